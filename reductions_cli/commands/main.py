@@ -1,0 +1,81 @@
+"""The top-level command, and the one place where failures become messages."""
+
+import errno
+import importlib
+import os
+import signal
+import sys
+from types import FrameType
+from typing import NoReturn
+
+import click
+
+from reductions_cli import __version__, notes
+from reductions_cli.errors import ReductionsError, printable
+
+# Each is a module here that defines `command`. Only the one that is run gets imported.
+COMMANDS = ("reduce", "train", "predict", "eval", "inspect", "convert")
+_STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+
+
+def _load(name: str) -> click.Command:
+    command: click.Command = importlib.import_module(f"{__package__}.{name}").command
+    return command
+
+
+class _LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        return _load(cmd_name) if cmd_name in COMMANDS else None
+
+
+@click.group(cls=_LazyGroup)
+@click.version_option(__version__, message="reductions %(version)s")
+def cli() -> None:
+    """Get costs, probabilities and many classes out of any binary learner.
+
+    \b
+    Example:
+      reduce ecoc sample_data/soybean.train.vw.gz | reductions train -o soybean.model
+      predict soybean.model sample_data/soybean.test.vw.gz
+    """
+
+
+class _Stopped(BaseException):
+    """Raised by a signal, so that every cleanup on the way out runs."""
+
+
+def _stop(number: int, frame: FrameType | None) -> None:
+    for each in _STOPPING:
+        signal.signal(each, signal.SIG_IGN)  # a second Ctrl-C must not cut the cleanup short
+    raise _Stopped(number)
+
+
+def _fail(message: str, status: int, error: BaseException) -> NoReturn:
+    remarks = "".join(f"\n{note}" for note in getattr(error, "__notes__", ()))
+    print(f"{notes.program}: {message}{remarks}", file=sys.stderr)
+    sys.exit(status)
+
+
+def run(name: str | None = None) -> None:
+    """Run `reductions`, or one of its commands under that command's own name."""
+    notes.program = name or "reductions"
+    for number in _STOPPING:
+        if number == signal.SIGINT or signal.getsignal(number) is not signal.SIG_IGN:  # nohup
+            signal.signal(number, _stop)
+    try:
+        command = _load(name) if name else cli
+        command.main(prog_name=notes.program, help_option_names=["-h", "--help"])
+    except ReductionsError as error:
+        _fail(str(error), error.exit_status, error)
+    except _Stopped as stopped:
+        _fail("interrupted before the end.", 128 + stopped.args[0], stopped)
+    except MemoryError as error:
+        _fail("out of memory. Try a smaller -j, a smaller stack or an external learner.", 1, error)
+    except OSError as error:
+        place = f"{printable(os.fsdecode(error.filename))}: " if error.filename else ""
+        full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        remedy = " Make room, or point TMPDIR at a larger disk." if full else ""
+        _fail(f"{place}{error.strerror or error}.{remedy}", 1, error)

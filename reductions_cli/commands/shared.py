@@ -1,0 +1,131 @@
+"""What the commands have in common, so that they all behave alike."""
+
+import dataclasses
+import functools
+import json
+import os
+import sys
+from collections.abc import Callable
+from typing import Any
+
+import click
+
+from reductions_cli import notes
+from reductions_cli.errors import UsageError
+from reductions_cli.limits import Limits
+from reductions_cli.problems import Problem
+from reductions_cli.system.files import write_output
+from reductions_cli.text.source import Source
+
+Function = Callable[..., Any]
+_LIMIT_NAMES = [field.name.replace("_", "-") for field in dataclasses.fields(Limits)]
+
+
+class Command(click.Command):
+    """A command that signs its messages, and that a closed pipe ends quietly."""
+
+    def invoke(self, ctx: click.Context) -> Any:
+        notes.program = ctx.command_path
+        try:
+            return super().invoke(ctx)
+        except BrokenPipeError:
+            return None
+
+
+def _limits(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> Limits:
+    changes = {}
+    for text in given:
+        name, _, number = text.partition("=")
+        if name not in _LIMIT_NAMES or not number.isdecimal():
+            raise click.BadParameter(f"give NAME=NUMBER, where NAME is {', '.join(_LIMIT_NAMES)}.")
+        changes[name.replace("-", "_")] = int(number)
+    return Limits(**changes)
+
+
+def _be_quiet(ctx: click.Context, param: click.Parameter, quiet: bool) -> None:
+    notes.quiet = notes.quiet or quiet
+
+
+quiet_option = click.option(
+    "-q",
+    "--quiet",
+    is_flag=True,
+    expose_value=False,
+    callback=_be_quiet,
+    help="Print only warnings and errors.",
+)
+limit_option = click.option(
+    "--limit",
+    "limits",
+    multiple=True,
+    metavar="NAME=N",
+    callback=_limits,
+    help=f"Move a limit: {', '.join(_LIMIT_NAMES)}.",
+)
+json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
+
+
+def reads_files(function: Function) -> Function:
+    """Add FILE... and the options on reading it. The command gets them as `source`."""
+
+    @click.argument(
+        "files", nargs=-1, metavar="[FILE]...", type=click.Path(allow_dash=True, readable=False)
+    )
+    @click.option("--skip-bad-lines", is_flag=True, help="Go on past bad lines, and report them.")
+    @limit_option
+    @quiet_option
+    def with_source(
+        files: tuple[str, ...], skip_bad_lines: bool, limits: Limits, **rest: Any
+    ) -> Any:
+        if not files and sys.stdin is not None and sys.stdin.isatty():
+            raise UsageError("there is no input. Give a FILE or a pipe, or - to type examples.")
+        return function(source=Source(files, skip_bad_lines=skip_bad_lines, limits=limits), **rest)
+
+    # Both sets of options are kept: update_wrapper alone would replace ours with the function's.
+    ours = vars(with_source)["__click_params__"]
+    functools.update_wrapper(with_source, function)
+    vars(with_source)["__click_params__"] = ours + vars(function).get("__click_params__", [])
+    return with_source
+
+
+def label_options() -> list[click.Option]:
+    """What the user can say about the labels: to a filter, to train, or inside --stack."""
+    return [
+        click.Option(
+            ["--classes"],
+            metavar="LIST",
+            help="The classes, which saves a first pass: 26 (for 1 to 26), 0..9 or cat,dog,fox.",
+        ),
+        click.Option(
+            ["--positive"], metavar="CLASS", help="Which of two named classes counts as yes."
+        ),
+        click.Option(
+            ["--task"],
+            type=click.Choice([problem.value for problem in Problem]),
+            callback=lambda ctx, param, task: task and Problem(task),
+            help="The problem, where the labels and the stack do not tell it.",
+        ),
+    ]
+
+
+partial_option = click.option(
+    "--partial", is_flag=True, help="Accept a reduced stream that has no end line."
+)
+
+
+def _cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
+
+
+jobs_option = click.option(
+    "-j",
+    "--jobs",
+    type=click.IntRange(1),
+    default=_cores,
+    metavar="N",
+    help="Subproblems to work on at once. Default: the cores.",
+)
+
+
+def print_json(value: Any) -> None:
+    write_output(json.dumps(value, allow_nan=False).encode() + b"\n")

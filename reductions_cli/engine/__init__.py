@@ -1,0 +1,1 @@
+"""Filtering, training and prediction: where data, stacks and learners meet."""

@@ -1,0 +1,1 @@
+"""Binary learners: the built-in one, and any program that a learner file describes."""

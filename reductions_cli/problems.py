@@ -1,0 +1,95 @@
+"""The problems that people have: their labels, their answers and their losses."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from enum import StrEnum
+
+import numpy as np
+
+from reductions_cli.arrays import Array, Bools, Floats, Ints
+from reductions_cli.randomness import uniform
+
+
+class Problem(StrEnum):
+    BINARY = "binary"
+    WEIGHTED = "weighted"
+    PROBABILITY = "probability"
+    MULTICLASS = "multiclass"
+    COST = "cost"
+
+
+# These share their labels, and differ only in the answer that is wanted.
+TWO_CLASS = (Problem.BINARY, Problem.WEIGHTED, Problem.PROBABILITY)
+
+
+@dataclass(frozen=True)
+class Labels:
+    """Examples without their features. Every array has one entry for each example."""
+
+    target: Array  # yes or no; a class's index; or a row of costs, NaN where a class is left out
+    weight: Floats
+    row: Ints  # the example's number in the original data, which keys its randomness
+    place: Ints  # where the caller keeps its features
+    node: Ints  # the subproblem that it belongs to
+
+    @classmethod
+    def of(cls, target: Array, weight: Floats | None = None, first_row: int = 1) -> "Labels":
+        place = np.arange(len(target))
+        weight = np.ones(len(target)) if weight is None else weight
+        return cls(target, weight, place + first_row, place, np.zeros_like(place))
+
+    @classmethod
+    def join(cls, parts: Sequence["Labels"]) -> "Labels":
+        return cls(*map(np.concatenate, zip(*(part._arrays() for part in parts), strict=True)))
+
+    def __len__(self) -> int:
+        return len(self.weight)
+
+    def _arrays(self) -> tuple[Array, ...]:
+        return self.target, self.weight, self.row, self.place, self.node
+
+    def take(self, which: Bools | Ints | slice) -> "Labels":
+        return Labels(*(array[which] for array in self._arrays()))
+
+    def relabel(self, target: Array, weight: Floats) -> "Labels":
+        """The same examples with new labels, less those that now weigh nothing."""
+        labels = replace(self, target=target, weight=weight)
+        counts = weight > 0
+        return labels if counts.all() else labels.take(counts)
+
+
+def decide(problem: Problem, scores: Floats, keys: Array, allowed: Bools | None = None) -> Array:
+    """Turn a stack's scores into answers. An example's key breaks its ties."""
+    if problem is Problem.PROBABILITY:
+        return scores
+    if problem in TWO_CLASS:
+        return scores > 0.5
+    merit = -scores if problem is Problem.COST else scores
+    if allowed is not None:
+        merit = np.where(allowed, merit, -np.inf)
+    # Sums that are equal on paper differ in their last bits.
+    tolerance = 1e-9 * np.abs(scores).max(axis=1, keepdims=True)
+    best = merit >= merit.max(axis=1, keepdims=True) - tolerance
+    pick = (uniform(keys) * best.sum(axis=1)).astype(np.int64)
+    chosen: Array = (best.cumsum(axis=1) > pick[:, None]).argmax(axis=1)
+    return chosen
+
+
+def losses(problem: Problem, labels: Labels, answers: Array) -> Floats:
+    """What each answer costs, times its example's weight."""
+    if problem is Problem.COST:
+        each = labels.target[np.arange(len(labels)), answers]
+    elif problem is Problem.PROBABILITY:
+        each = (answers - labels.target) ** 2
+    else:
+        each = answers != labels.target
+    weighted: Floats = labels.weight * each
+    return weighted
+
+
+def onto_simplex(scores: Floats) -> Floats:
+    """The nearest rows that are probabilities: none negative, and summing to 1."""
+    falling = -np.sort(-scores, axis=1)
+    shifts = (falling.cumsum(axis=1) - 1) / np.arange(1, scores.shape[1] + 1)
+    probabilities: Floats = np.maximum(scores - shifts.max(axis=1, keepdims=True), 0)
+    return probabilities

@@ -1,0 +1,25 @@
+"""Random numbers that are a function of their keys alone, never of order, chunk size or -j."""
+
+import numpy as np
+
+from reductions_cli.arrays import Array, Floats
+
+_GOLDEN = np.uint64(0x9E3779B97F4A7C15)
+
+
+def scramble(*keys: int | Array) -> Array:
+    """64 well-mixed bits for each combination of keys, which broadcast. The mixer is SplitMix64."""
+    state: Array = np.zeros(1, np.uint64)
+    for key in keys:
+        bits = np.uint64(key % 2**64) if isinstance(key, int) else key.astype(np.uint64)
+        state = (state ^ bits) + _GOLDEN
+        state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
+        state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+        state ^= state >> np.uint64(31)
+    return state
+
+
+def uniform(*keys: int | Array) -> Floats:
+    """A number in [0, 1) for each combination of keys."""
+    numbers: Floats = (scramble(*keys) >> np.uint64(11)) * 2.0**-53
+    return numbers

@@ -1,0 +1,1 @@
+"""The maths: a file per reduction, over numpy alone."""

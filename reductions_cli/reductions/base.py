@@ -1,0 +1,144 @@
+"""What every reduction declares, and its three pure parts: encode, decode and bound."""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar
+
+from reductions_cli.arrays import Floats
+from reductions_cli.errors import UsageError
+from reductions_cli.problems import Labels, Problem
+
+
+@dataclass(frozen=True)
+class Option:
+    """A setting of a reduction: a flag of its filter, and a word in --stack."""
+
+    name: str
+    kind: type
+    default: Any
+    help: str
+    above: float = -math.inf
+    most: float = math.inf
+    choices: tuple[str, ...] = ()
+
+    @property
+    def flag(self) -> str:
+        return "--" + self.name.replace("_", "-")
+
+    def check(self, value: Any) -> Any:
+        if value is None:
+            return self.default
+        if not isinstance(value, (int, float) if self.kind is float else self.kind):
+            raise UsageError(f"{self.flag} cannot be {value!r}.")
+        if self.choices and value not in self.choices:
+            raise UsageError(f"{self.flag} must be one of {', '.join(self.choices)}.")
+        if self.kind in (int, float) and not self.above < value <= self.most:
+            raise UsageError(
+                f"{self.flag} is {value}, and must be above {self.above:g} "
+                f"and at most {self.most:g}."
+            )
+        return value
+
+
+SEED = Option("seed", int, 0, "Seed of this stage's random choices.", above=-1, most=2**63)
+
+
+@dataclass(frozen=True)
+class Site:
+    """Where a reduction stands in a stack."""
+
+    problem: Problem  # what it is asked to solve
+    classes: tuple[str, ...]  # of the original problem
+    depth: int = 0  # the stages above it
+    nodes: int = 1  # the subproblems that they hand to it
+    classes_left_out: bool = False  # by some examples of a cost problem
+
+
+class Reduction(ABC):
+    """Turns each problem that it is given (a node) into `fanout` simpler ones (its branches)."""
+
+    name: ClassVar[str]
+    takes: ClassVar[tuple[Problem, ...]]  # the first is what plain data is read as
+    options: ClassVar[tuple[Option, ...]]
+    example: ClassVar[str]  # a command for --help
+    gives_probabilities: ClassVar[bool] = False  # from yes/no answers
+    makes: Problem
+    shape: tuple[int, ...]  # the branches, as the tags of a stream spell them
+    makes_weights: bool | None = None  # None passes on those that it is given
+    needs_survey = False  # needs figures of its whole input before it can encode
+    adaptive = False  # later branches depend on the answers to earlier ones
+
+    def __init__(self, site: Site, settings: Mapping[str, Any]) -> None:
+        self.site = site
+        self.settings = {
+            option.name: option.check(settings.get(option.name)) for option in self.options
+        }
+        self.seed: int = self.settings["seed"]
+
+    @property
+    def fanout(self) -> int:
+        return math.prod(self.shape)
+
+    @abstractmethod
+    def encode(self, labels: Labels, branch: int) -> Labels:
+        """One branch's examples. `labels` may mix nodes, and come in chunks of any size."""
+
+    @abstractmethod
+    def decode(self, answers: Floats, node: int) -> Floats:
+        """From answers in [0, 1], a column per branch, to one in [0, 1] or a score per class."""
+
+    @abstractmethod
+    def bound(self, labels: Labels, regrets: Floats, node: int) -> float | None:
+        """The most regret on `labels`, given each branch's; None if no theorem covers it.
+
+        Regrets are weighted sums over the examples, on the problems that `expected` gives.
+        """
+
+    @abstractmethod
+    def describe(self, node: int, branch: int) -> str:
+        """A branch in the user's terms."""
+
+    @abstractmethod
+    def traits(self, node: int, branch: int) -> dict[str, float]:
+        """A branch's identity as features, for the one-classifier trick."""
+
+    def expected(self, labels: Labels, branch: int) -> Labels:
+        """The problem that a branch's examples are a sample of."""
+        return self.encode(labels, branch)
+
+    def survey(self, batches: Iterable[Labels]) -> None:
+        """Find the figures of the nodes in `batches`, whatever their order and size."""
+        raise NotImplementedError
+
+    def figures(self) -> dict[str, Any]:
+        """What was found in the data, as plain values that `restore` takes back."""
+        return {}
+
+    def restore(self, figures: Mapping[str, Any]) -> None:
+        self.needs_survey = False
+
+    def waves(self) -> Iterator[Sequence[int]]:
+        """Branches that can train side by side. An adaptive stage observes between waves."""
+        yield range(self.fanout)
+
+    def observe(self, labels: Labels, answers: Floats, node: int) -> None:
+        """Plan a node's next wave from the answers so far, a column per trained branch."""
+        raise NotImplementedError
+
+    def expect_probabilities(self) -> None:  # noqa: B027
+        """The stage below answers with probabilities. Most stages just round them."""
+
+    def summary(self, examples_in: int, examples_out: int) -> str | None:
+        """What the user should know about this stage, once it has seen all the data."""
+        return None
+
+    def words(self) -> str:
+        """This stage as --stack spells it."""
+        words = [self.name]
+        for option in self.options:
+            value = self.settings[option.name]
+            if value != option.default:
+                words += [option.flag] if option.kind is bool else [option.flag, str(value)]
+        return " ".join(words)

@@ -1,0 +1,153 @@
+"""Output codes: 0/1 matrices with a row per subproblem and a column per class."""
+
+import itertools
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from reductions_cli.arrays import Bools, Floats
+from reductions_cli.errors import UsageError, listing
+from reductions_cli.randomness import uniform
+from reductions_cli.reductions.base import Option
+
+NAMES = ("hadamard", "random", "one-per-class")
+CODE = Option(
+    "code", str, "hadamard", f"{', '.join(NAMES)}, a code file, or rows such as 1100,1010,1001."
+)
+_MOST_CELLS = 1 << 24
+
+
+@dataclass(frozen=True)
+class Code:
+    name: str
+    matrix: Bools
+
+    def __len__(self) -> int:
+        return len(self.matrix)
+
+    @cached_property
+    def _signs(self) -> Floats:
+        """The matrix in 1 and -1, under the row of all classes, whose answer is known to be yes."""
+        return np.vstack([np.ones(self.matrix.shape[1]), 2.0 * self.matrix - 1])
+
+    @cached_property
+    def _inverse(self) -> Floats | None:
+        rows, classes = self._signs.shape
+        if self.name == "hadamard" or rows < classes:
+            return None
+        solvable = np.linalg.matrix_rank(self._signs) == classes
+        return np.linalg.pinv(self._signs).T if solvable else None
+
+    def closeness(self, answers: Floats) -> Floats:
+        """1 - 2 L1(y) / (rows + 1), where L1(y) is the distance from the answers to column y."""
+        return self._through(answers, self._signs) / len(self._signs)
+
+    def shares(self, answers: Floats) -> Floats:
+        """Each class's share of a whole, from each row's share of it.
+
+        For a Hadamard code this is the closeness. Another code is solved by least squares, or if
+        it has too few rows for that, closeness is the best that it can tell.
+        """
+        if self._inverse is None:
+            return self.closeness(answers)
+        return self._through(answers, self._inverse)
+
+    @staticmethod
+    def _through(answers: Floats, matrix: Floats) -> Floats:
+        result: Floats = matrix[0] + (2 * answers - 1) @ matrix[1:]
+        return result
+
+    @cached_property
+    def least_distance(self) -> int:
+        if self.name == "hadamard":
+            return (len(self) + 1) // 2
+        if self.name == "one-per-class":
+            return min(2, len(self))
+        signs = self._signs[1:].astype(np.float32)
+        agreement = -len(self)
+        for first in range(0, signs.shape[1] - 1, 256):
+            products = signs[:, first : first + 256].T @ signs[:, first + 1 :]
+            later = np.triu(np.ones(products.shape, bool))
+            agreement = max(agreement, int(products[later].max()))
+        return (len(self) - agreement) // 2
+
+    @property
+    def error_factor(self) -> float:
+        """Multiclass error is at most this times the mean binary error."""
+        return 2 * len(self) / self.least_distance
+
+    def spelled(self) -> str:
+        return ",".join("".join("01"[bit] for bit in row) for row in self.matrix.tolist())
+
+    def describe(self, row: int, classes: Sequence[str]) -> str:
+        inside = [classes[index] for index in np.flatnonzero(self.matrix[row])]
+        return f"{'class' if len(inside) == 1 else 'classes'} {listing(inside)} against the rest"
+
+
+def make_code(choice: str, classes: int, seed: int) -> Code:
+    """`choice` is one of NAMES, or rows of 0 and 1 with commas between them."""
+    if choice not in NAMES:
+        return Code("user", parse_rows(choice, classes))
+    if choice == "random":
+        return Code(choice, _random(classes, seed))
+    rows = 2 ** max(1, math.ceil(math.log2(classes))) - 1 if choice == "hadamard" else classes
+    if rows * classes > _MOST_CELLS:
+        raise UsageError(
+            f"the {choice} code for {classes:,} classes has {rows:,} rows, which is too many. "
+            f"--code random has {_random_length(classes)}."
+        )
+    return Code(choice, _hadamard(rows, classes) if choice == "hadamard" else np.eye(rows) > 0)
+
+
+def _hadamard(rows: int, classes: int) -> Bools:
+    """M[s, y] is 1 when s & y has an even number of bits. Row 0 is all ones, so is left out."""
+    matrix = np.ones((1, 1), bool)
+    while len(matrix) <= rows:
+        matrix = np.block([[matrix, matrix], [matrix, ~matrix]])
+    return matrix[1:, :classes]
+
+
+def _random_length(classes: int) -> int:
+    splits: int = 2 ** min(classes - 1, 20) - 1
+    return max(1, min(math.ceil(4 * math.log2(classes)), splits))
+
+
+def _random(classes: int, seed: int) -> Bools:
+    """The best of a few draws, in which no row is constant or says what another row says."""
+    if classes == 1:
+        return np.ones((1, 1), bool)
+    draws = (uniform(seed, draw, np.arange(classes)) < 0.5 for draw in itertools.count())
+    candidates: list[Code] = []
+    while len(candidates) < (20 if classes <= 256 else 1):
+        rows: dict[bytes, Bools] = {}
+        while len(rows) < _random_length(classes):
+            row = next(draws)
+            if row.any() and not row.all():
+                rows.setdefault((row ^ row[0]).tobytes(), row)
+        code = Code("random", np.array(list(rows.values())))
+        if code.least_distance > 0:
+            candidates.append(code)
+    return max(candidates, key=lambda code: code.least_distance).matrix
+
+
+def parse_rows(text: str, classes: int) -> Bools:
+    rows = text.split(",")
+    for number, row in enumerate(rows, 1):
+        if row.strip("01") or len(row) != classes:
+            raise UsageError(
+                f"row {number} of the code must be {classes} digits, a 0 or 1 for each class, "
+                f"and it has {len(row)}. --classes names the classes, in the columns' order."
+            )
+    matrix = np.array([[digit == "1" for digit in row] for row in rows])
+    seen: dict[bytes, int] = {}
+    for column in range(classes):
+        twin = seen.setdefault(matrix[:, column].tobytes(), column)
+        if twin != column:
+            raise UsageError(
+                f"columns {twin + 1} and {column + 1} of the code are equal, so their classes "
+                "cannot be told apart. Add a row that separates them."
+            )
+    return matrix

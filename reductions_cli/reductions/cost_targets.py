@@ -1,0 +1,161 @@
+"""The means that SECOC estimates, and how each class's cost follows from them.
+
+Each mean is a target in [0, 1] with a mass, ready for the threshold sweep.
+"""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from reductions_cli.arrays import Bools, Floats
+from reductions_cli.errors import count, printable
+from reductions_cli.reductions.codes import Code, make_code, parse_rows
+
+
+@dataclass
+class Extent:
+    """The range of some amount, which maps it to [0, 1] and back."""
+
+    least: float = np.inf
+    most: float = -np.inf
+
+    def add(self, amounts: Floats) -> None:
+        self.least = float(np.nanmin(amounts, initial=self.least))
+        self.most = float(np.nanmax(amounts, initial=self.most))
+
+    def target(self, amounts: Floats) -> tuple[Floats, Floats]:
+        """An amount that is missing, or that never varies, has no mass."""
+        span, known = self.most - self.least, ~np.isnan(amounts)
+        return np.where(known, amounts - self.least, 0) / (span or 1), span * known
+
+    def amount(self, target: Floats) -> Floats:
+        return self.least + target * (self.most - self.least)
+
+
+class SubsetShares:
+    """The share of an example's total cost that falls on each subset of a code.
+
+    Costs count from the example's least, which changes no regret and admits negative costs. To
+    give costs in place of shares, two more means follow: that total, and that least cost.
+    """
+
+    def __init__(self, classes: Sequence[str], settings: Mapping[str, Any]) -> None:
+        self.classes = classes
+        self.code = make_code(settings["code"], len(classes), settings["seed"])
+        self.hadamard = self.code.name == "hadamard"
+        self.shares = len(self.code)
+        self.extents = [Extent(), Extent()] if settings["estimate_costs"] else []
+        self.gives_costs = bool(self.extents)
+        self._seen: tuple[Floats, Floats, Floats, Floats] | None = None
+
+    def __len__(self) -> int:
+        return self.shares + len(self.extents)
+
+    def _excess_total_least(self, costs: Floats) -> tuple[Floats, Floats, Floats]:
+        if self._seen is None or self._seen[0] is not costs:  # every branch asks in turn
+            least = costs.min(axis=1)
+            excess = np.asfortranarray(costs - least[:, None])
+            self._seen = costs, excess, _total(excess, np.ones(len(self.classes), bool)), least
+        return self._seen[1:]
+
+    def survey(self, costs: Floats) -> None:
+        for extent, amounts in zip(self.extents, self._excess_total_least(costs)[1:], strict=False):
+            extent.add(amounts)
+
+    def target(self, costs: Floats, row: int) -> tuple[Floats, Floats]:
+        excess, total, least = self._excess_total_least(costs)
+        if row >= self.shares:
+            return self.extents[row - self.shares].target(total if row == self.shares else least)
+        return _total(excess, self.code.matrix[row]) / np.where(total > 0, total, 1), total
+
+    def costs(self, means: Floats) -> Floats:
+        shares = self.code.shares(means[:, : self.shares])
+        if not self.extents:
+            return shares
+        total = self.extents[0].amount(means[:, -2:-1])
+        # A total of 0 would make every class tie, though the shares still rank them.
+        total = np.maximum(total, 1e-4 * self.extents[0].most)
+        return self.extents[1].amount(means[:, -1:]) + total * shares
+
+    def describe(self, row: int) -> str:
+        if row < self.shares:
+            return self.code.describe(row, self.classes)
+        return ("the total cost", "the least cost")[row - self.shares]
+
+    def summary(self) -> str:
+        classes = count(len(self.classes), "class", "classes")
+        text = f"{self.code.name} code, {count(self.shares, 'row')} for {classes}."
+        return text if self.hadamard else f"{text} SECOC's bound holds only for the hadamard code."
+
+    def figures(self) -> dict[str, Any]:
+        code = {"code": self.code.spelled()} if self.code.name == "random" else {}
+        return code | {"extents": [[extent.least, extent.most] for extent in self.extents]}
+
+    def restore(self, figures: Mapping[str, Any]) -> None:
+        if self.code.name == "random":
+            self.code = Code("random", parse_rows(figures["code"], len(self.classes)))
+        for extent, saved in zip(self.extents, figures["extents"], strict=True):
+            extent.least, extent.most = map(float, saved)
+
+
+class ClassCosts:
+    """Each class's own cost, from the examples that allow it.
+
+    A subset's cost is unknown where one of its classes is left out, and any cost put in the gap
+    would bias that class. So data with gaps cannot use a code.
+    """
+
+    hadamard = False
+    gives_costs = True
+    shares = 0
+
+    def __init__(self, classes: Sequence[str]) -> None:
+        self.classes = classes
+        self.extents = [Extent() for _ in classes]
+
+    def __len__(self) -> int:
+        return len(self.classes)
+
+    def survey(self, costs: Floats) -> None:
+        for extent, amounts in zip(self.extents, costs.T, strict=True):
+            extent.add(amounts)
+
+    def _known(self) -> list[Extent]:
+        """A class that no example allows is taken to cost the most that any class did."""
+        worst = max(extent.most for extent in self.extents)
+        return [e if e.least <= e.most else Extent(worst, worst) for e in self.extents]
+
+    def target(self, costs: Floats, row: int) -> tuple[Floats, Floats]:
+        return self._known()[row].target(costs[:, row])
+
+    def costs(self, means: Floats) -> Floats:
+        return np.column_stack([e.amount(m) for e, m in zip(self._known(), means.T, strict=True)])
+
+    def describe(self, row: int) -> str:
+        return f"the cost of class {printable(self.classes[row])}"
+
+    def summary(self) -> str:
+        return (
+            "some examples leave classes out, so no code is used: "
+            "each class's cost is learnt from the examples that allow it."
+        )
+
+    def figures(self) -> dict[str, Any]:
+        return {"extents": [[extent.least, extent.most] for extent in self._known()]}
+
+    def restore(self, figures: Mapping[str, Any]) -> None:
+        for extent, saved in zip(self.extents, figures["extents"], strict=True):
+            extent.least, extent.most = map(float, saved)
+
+
+Targets: TypeAlias = SubsetShares | ClassCosts
+
+
+def _total(costs: Floats, classes: Bools) -> Floats:
+    """Added column by column, as numpy's own order of addition varies with the chunk's shape."""
+    total = np.zeros(len(costs))
+    for column in np.flatnonzero(classes):
+        total += costs[:, column]
+    return total

@@ -1,0 +1,120 @@
+"""Costing (Zadrozny, Langford and Abe 2003): weighted -> binary, by rejection sampling."""
+
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from reductions_cli.arrays import Floats
+from reductions_cli.errors import UsageError
+from reductions_cli.problems import Labels, Problem
+from reductions_cli.randomness import uniform
+from reductions_cli.reductions.base import SEED, Option, Reduction, Site
+
+_BIN_BITS = 44  # dropping these from a float leaves bins 0.4% wide
+
+
+class Costing(Reduction):
+    """Mistakes cost unequal amounts, and the learner takes no weights.
+
+    Each round keeps an example with probability weight / c, drops its weight and trains one
+    classifier. The majority answers, and the first round breaks a tie.
+    """
+
+    name = "costing"
+    takes = (Problem.WEIGHTED, Problem.BINARY, Problem.PROBABILITY)
+    options = (
+        Option("rounds", int, 10, "Samples to draw, one classifier each.", above=0, most=10_000),
+        Option(
+            "max_weight",
+            float,
+            None,
+            "c, which saves a first pass. Default: each subproblem's largest weight.",
+            above=0,
+            most=1e38,
+        ),
+        Option(
+            "quantile",
+            float,
+            None,
+            "Take c at this quantile of the weights, say 0.99: more rows, at the price of a bias.",
+            above=0,
+            most=1,
+        ),
+        SEED,
+    )
+    example = "reduce costing sample_data/bank.train.vw.gz | reductions train -o bank.model"
+    makes_weights = False
+
+    def __init__(self, site: Site, settings: Mapping[str, Any]) -> None:
+        super().__init__(site, settings)
+        cap = self.settings["max_weight"]
+        if cap and self.settings["quantile"]:
+            raise UsageError("--max-weight and --quantile both set Costing's c: give one of them.")
+        self.makes = site.problem if site.problem is Problem.PROBABILITY else Problem.BINARY
+        self.shape = (self.settings["rounds"],)
+        self.needs_survey = cap is None
+        self.caps = np.full(site.nodes, float(cap or 0))
+        self._biased = False
+
+    def survey(self, batches: Iterable[Labels]) -> None:
+        quantile = self.settings["quantile"]
+        bins: defaultdict[int, Counter[int]] = defaultdict(Counter)
+        for labels in batches:
+            np.maximum.at(self.caps, labels.node, labels.weight)
+            if quantile:
+                keys = labels.node << 20 | labels.weight.view(np.int64) >> _BIN_BITS
+                for key, rows in zip(*np.unique(keys, return_counts=True), strict=True):
+                    bins[int(key) >> 20][int(key) & 0xFFFFF] += int(rows)
+        for node, counts in bins.items():
+            ordered = sorted(counts)
+            below = np.cumsum([counts[key] for key in ordered])
+            reached = ordered[np.searchsorted(below, quantile * below[-1])]
+            top_of_bin = np.int64(reached + 1 << _BIN_BITS).view(np.float64)
+            self.caps[node] = min(self.caps[node], top_of_bin)
+
+    def encode(self, labels: Labels, branch: int) -> Labels:
+        """Never with replacement: a learner that memorises would overfit the duplicates."""
+        cap = self.caps[labels.node]
+        self._biased |= bool((labels.weight > cap).any())
+        # A soft example is two lines of one row, so the label is a key too.
+        draw = uniform(self.seed, self.site.depth, branch, labels.node, labels.row, labels.target)
+        return labels.relabel(labels.target, (draw * cap < labels.weight).astype(np.float64))
+
+    def expected(self, labels: Labels, branch: int) -> Labels:
+        return labels
+
+    def decode(self, answers: Floats, node: int) -> Floats:
+        share: Floats = answers.mean(axis=1)
+        if self.makes is Problem.PROBABILITY:
+            return share
+        return np.where(share == 0.5, 0.5 + (answers[:, 0] - 0.5) * 1e-9, share)
+
+    def bound(self, labels: Labels, regrets: Floats, node: int) -> float:
+        """A wrong majority needs half the rounds wrong; a mean is no worse than its parts."""
+        return float(regrets.mean()) * (1 if self.makes is Problem.PROBABILITY else 2)
+
+    def describe(self, node: int, branch: int) -> str:
+        return f"round {branch + 1}"
+
+    def traits(self, node: int, branch: int) -> dict[str, float]:
+        return {f"round={branch}": 1}
+
+    def figures(self) -> dict[str, Any]:
+        return {} if self.settings["max_weight"] else {"caps": self.caps.tolist()}
+
+    def restore(self, figures: Mapping[str, Any]) -> None:
+        super().restore(figures)
+        if not self.settings["max_weight"]:
+            self.caps = np.array(figures["caps"], float).reshape(self.site.nodes)
+
+    def summary(self, examples_in: int, examples_out: int) -> str:
+        samples = self.site.nodes * self.fanout
+        given, kept = examples_in / self.site.nodes, examples_out / samples
+        text = f"a round keeps about {kept:,.0f} of {given:,.0f} examples."
+        if self._biased:
+            return f"{text} Those heavier than c are always kept, so the sample is biased."
+        if kept < 0.02 * given and not self.settings["max_weight"]:
+            return f"{text} A few weights dwarf the rest: --quantile 0.99 keeps more, with a bias."
+        return text

@@ -1,0 +1,77 @@
+"""Error-correcting output codes (Dietterich and Bakiri 1995): multiclass -> binary.
+
+With probabilities for answers this is PECOC (Langford and Beygelzimer 2005).
+"""
+
+import math
+from collections.abc import Mapping
+from typing import Any
+
+from reductions_cli.arrays import Floats
+from reductions_cli.errors import count
+from reductions_cli.problems import Labels, Problem
+from reductions_cli.reductions.base import SEED, Option, Reduction, Site
+from reductions_cli.reductions.codes import CODE, Code, make_code, parse_rows
+
+
+class Ecoc(Reduction):
+    """There are many classes, and the learner knows two.
+
+    Each row of a code asks whether the class is in some subset. The answer is the class whose
+    column is nearest to the replies. Put `probe` under it for class probabilities.
+    """
+
+    name = "ecoc"
+    takes = (Problem.MULTICLASS,)
+    options = (
+        CODE,
+        Option("soft", bool, False, "Ask the learner for probabilities in place of yes or no."),
+        SEED,
+    )
+    example = "reduce ecoc sample_data/soybean.train.vw.gz | reductions train -o soybean.model"
+
+    def __init__(self, site: Site, settings: Mapping[str, Any]) -> None:
+        super().__init__(site, settings)
+        self.code = make_code(self.settings["code"], len(site.classes), self.seed)
+        self.shape = (len(self.code),)
+        self.makes = Problem.PROBABILITY if self.settings["soft"] else Problem.BINARY
+
+    def expect_probabilities(self) -> None:
+        self.makes = Problem.PROBABILITY
+
+    def encode(self, labels: Labels, branch: int) -> Labels:
+        return labels.relabel(self.code.matrix[branch, labels.target], labels.weight)
+
+    def decode(self, answers: Floats, node: int) -> Floats:
+        if self.makes is Problem.PROBABILITY:
+            return self.code.shares(answers)
+        return self.code.closeness(answers)
+
+    def bound(self, labels: Labels, regrets: Floats, node: int) -> float | None:
+        """From yes/no answers it bounds error by errors: ECOC is not consistent."""
+        if self.makes is not Problem.PROBABILITY:
+            return self.code.error_factor * float(regrets.mean())
+        if self.code.name != "hadamard":
+            return None
+        return math.sqrt(8 * labels.weight.sum() * regrets.mean())
+
+    def describe(self, node: int, branch: int) -> str:
+        return self.code.describe(branch, self.site.classes)
+
+    def traits(self, node: int, branch: int) -> dict[str, float]:
+        return {f"row={branch}": 1}
+
+    def figures(self) -> dict[str, Any]:
+        return {"code": self.code.spelled()} if self.code.name == "random" else {}
+
+    def restore(self, figures: Mapping[str, Any]) -> None:
+        if self.code.name == "random":
+            self.code = Code("random", parse_rows(figures["code"], len(self.site.classes)))
+            self.shape = (len(self.code),)
+
+    def summary(self, examples_in: int, examples_out: int) -> str:
+        return (
+            f"{self.code.name} code, {count(len(self.code), 'row')} for "
+            f"{count(len(self.site.classes), 'class', 'classes')}. From yes/no answers, "
+            f"error is at most {self.code.error_factor:.3g} times the mean binary error."
+        )

@@ -1,0 +1,27 @@
+"""Every reduction, by the name that users type."""
+
+from reductions_cli.problems import Problem
+from reductions_cli.reductions.base import Reduction
+from reductions_cli.reductions.costing import Costing
+from reductions_cli.reductions.ecoc import Ecoc
+from reductions_cli.reductions.probing import Probing
+from reductions_cli.reductions.secoc import Secoc
+
+REDUCTIONS: dict[str, type[Reduction]] = {
+    reduction.name: reduction
+    for reduction in (
+        Costing,
+        Probing,
+        Ecoc,
+        Secoc,
+    )
+}
+
+# What to suggest when a problem meets a stage that does not take it.
+USUAL_STAGE = {
+    Problem.BINARY: "probe",
+    Problem.WEIGHTED: "costing",
+    Problem.PROBABILITY: "probe",
+    Problem.MULTICLASS: "ecoc",
+    Problem.COST: "secoc",
+}

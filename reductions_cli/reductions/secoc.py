@@ -1,0 +1,133 @@
+"""Sensitive error-correcting output codes (Langford and Beygelzimer 2005): cost -> weighted."""
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from reductions_cli.arrays import Floats
+from reductions_cli.problems import Labels, Problem
+from reductions_cli.randomness import uniform
+from reductions_cli.reductions.base import SEED, Option, Reduction, Site
+from reductions_cli.reductions.codes import CODE
+from reductions_cli.reductions.cost_targets import ClassCosts, SubsetShares, Targets
+from reductions_cli.reductions.sweep import Grid, Spread, soft, sweep
+
+
+class Secoc(Reduction):
+    """Each choice has its own cost.
+
+    For each row of a code, a threshold sweep estimates the share of the total cost that falls on
+    that row's classes. The answer is the class with the least share.
+    """
+
+    name = "secoc"
+    takes = (Problem.COST,)
+    options = (
+        Option("grid", int, 10, "Thresholds for each row of the code.", above=0, most=10_000),
+        CODE,
+        Option(
+            "thresholds",
+            str,
+            "quantile",
+            "Where they go. With --classes, even and random save a first pass.",
+            choices=("quantile", "range", "even", "random"),
+        ),
+        Option("soft", bool, False, "Ask the learner for probabilities: one fit for each row."),
+        Option("estimate_costs", bool, False, "Make `predict --scores` give costs, not shares."),
+        SEED,
+    )
+    example = (
+        "reduce secoc sample_data/satellite-costs.train.vw.gz --soft "
+        "| reductions train -o costs.model"
+    )
+    makes_weights = True
+
+    def __init__(self, site: Site, settings: Mapping[str, Any]) -> None:
+        super().__init__(site, settings)
+        self.soft: bool = self.settings["soft"]
+        self.makes = Problem.PROBABILITY if self.soft else Problem.WEIGHTED
+        self._placed_by_data = not self.soft and self.settings["thresholds"] in _FROM_DATA
+        self.needs_survey = (
+            self._placed_by_data or self.settings["estimate_costs"] or site.classes_left_out
+        )
+        self.targets: Targets = (
+            ClassCosts(site.classes)
+            if site.classes_left_out
+            else SubsetShares(site.classes, self.settings)
+        )
+        cells = self.settings["grid"]
+        self.shape = (len(self.targets),) if self.soft else (len(self.targets), cells)
+        self.edges = np.zeros((len(self.targets), 0 if self.soft else cells + 1))
+        if not self.soft:
+            self.edges[:] = np.linspace(0, 1, cells + 1)
+        if not self.soft and self.settings["thresholds"] == "random":
+            rows, inner = np.ogrid[: len(self.targets), : cells - 1]
+            self.edges[:, 1:-1] = np.sort(uniform(self.seed, site.depth, rows, inner))
+
+    def survey(self, batches: Iterable[Labels]) -> None:
+        spreads = [Spread() for _ in range(self.targets.shares if self._placed_by_data else 0)]
+        for labels in batches:
+            self.targets.survey(labels.target)
+            for row, spread in enumerate(spreads):
+                target, mass = self.targets.target(labels.target, row)
+                spread.add(target[mass > 0])
+        for row, spread in enumerate(spreads):
+            self.edges[row] = _FROM_DATA[self.settings["thresholds"]](spread, self.shape[1])
+
+    def grid(self, row: int) -> Grid:
+        return Grid.between(self.edges[row])
+
+    def _row_and_threshold(self, branch: int) -> tuple[int, float]:
+        row, cell = divmod(branch, self.shape[1])
+        return row, float(self.grid(row).thresholds[cell])
+
+    def encode(self, labels: Labels, branch: int) -> Labels:
+        row, threshold = (branch, 0) if self.soft else self._row_and_threshold(branch)
+        target, mass = self.targets.target(labels.target, row)
+        mass = mass * labels.weight
+        return soft(labels, target, mass) if self.soft else sweep(labels, target, mass, threshold)
+
+    def decode(self, answers: Floats, node: int) -> Floats:
+        if not self.soft:
+            by_row = answers.reshape(len(answers), *self.shape).swapaxes(0, 1)
+            answers = np.column_stack([self.grid(r).estimate(a) for r, a in enumerate(by_row)])
+        return self.targets.costs(answers)
+
+    def bound(self, labels: Labels, regrets: Floats, node: int) -> float | None:
+        if not self.targets.hadamard:
+            return None
+        mass = float(labels.weight @ self.targets.target(labels.target, 0)[1])
+        by_row = regrets.reshape(self.shape)[: self.targets.shares]
+        squared = (
+            by_row if self.soft else [self.grid(r).bound(x, mass) for r, x in enumerate(by_row)]
+        )
+        return math.sqrt(8 * mass * np.mean(squared))
+
+    def describe(self, node: int, branch: int) -> str:
+        if self.soft:
+            return self.targets.describe(branch)
+        row, threshold = self._row_and_threshold(branch)
+        return f"{self.targets.describe(row)}, threshold {threshold:.4g}"
+
+    def traits(self, node: int, branch: int) -> dict[str, float]:
+        if self.soft:
+            return {f"row={branch}": 1}
+        row, threshold = self._row_and_threshold(branch)
+        return {f"row={row}": 1, "threshold": threshold}
+
+    def figures(self) -> dict[str, Any]:
+        return self.targets.figures() | ({} if self.soft else {"edges": self.edges.tolist()})
+
+    def restore(self, figures: Mapping[str, Any]) -> None:
+        super().restore(figures)
+        self.targets.restore(figures)
+        if not self.soft:
+            self.edges = np.array(figures["edges"], float).reshape(self.edges.shape)
+
+    def summary(self, examples_in: int, examples_out: int) -> str:
+        return self.targets.summary()
+
+
+_FROM_DATA = {"quantile": Spread.quantile_edges, "range": Spread.range_edges}

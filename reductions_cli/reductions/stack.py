@@ -1,0 +1,170 @@
+"""Reductions, one under another.
+
+A subproblem is a node: branch b of node n is node n * fanout + b one level down. The nodes under
+the last stage are the leaves, which the learner gets.
+"""
+
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from reductions_cli.arrays import Floats
+from reductions_cli.errors import UsageError
+from reductions_cli.problems import TWO_CLASS, Labels, Problem
+from reductions_cli.reductions.base import Reduction, Site
+from reductions_cli.reductions.registry import REDUCTIONS, USUAL_STAGE
+
+
+@dataclass(frozen=True)
+class StageRequest:
+    name: str
+    settings: Mapping[str, Any] = field(default_factory=dict)
+
+
+def as_printed(weights: Floats) -> Floats:
+    """Single precision prints short and reads back exactly, so a pipe and --stack agree."""
+    return np.minimum(weights, 3e38).astype(np.float32).astype(np.float64)
+
+
+def harden(answers: Floats) -> Floats:
+    """Yes or no. Exactly one half stays, as it is how an empty subproblem abstains."""
+    return (np.sign(answers - 0.5) + 1) / 2
+
+
+def mismatch(name: str, problem: Problem, given_by: str) -> UsageError:
+    takes = REDUCTIONS[name].takes[0]
+    if problem in TWO_CLASS:
+        remedy = f"`{name}` can only come first. On two classes use `costing` or `probe`"
+    else:
+        remedy = f"Use `{USUAL_STAGE[problem]}` " + ("first" if takes in TWO_CLASS else "instead")
+    return UsageError(
+        f"`{name}` takes a {takes} problem, but {given_by} a {problem} one. {remedy}."
+    )
+
+
+class Stack:
+    def __init__(
+        self, problem: Problem, classes: Sequence[str], classes_left_out: bool = False
+    ) -> None:
+        self.problem = problem
+        self.classes = tuple(classes)  # of two, the positive one is last
+        self.classes_left_out = classes_left_out
+        self.stages: list[Reduction] = []
+
+    def __len__(self) -> int:
+        return len(self.stages)
+
+    @property
+    def makes(self) -> Problem:
+        return self.stages[-1].makes if self.stages else self.problem
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return tuple(size for stage in self.stages for size in stage.shape)
+
+    @property
+    def leaves(self) -> int:
+        return self.stages[-1].site.nodes * self.stages[-1].fanout if self.stages else 1
+
+    @property
+    def makes_weights(self) -> bool:
+        said = [stage.makes_weights for stage in self.stages if stage.makes_weights is not None]
+        return bool(said) and said[-1]
+
+    def append(self, request: StageRequest) -> Reduction:
+        kind = REDUCTIONS[request.name]
+        if self.makes not in kind.takes:
+            given_by = f"`{self.stages[-1].name}` makes" if self.stages else "the data is"
+            raise mismatch(request.name, self.makes, given_by)
+        if self.stages and kind.gives_probabilities:
+            self.stages[-1].expect_probabilities()
+        site = Site(self.makes, self.classes, len(self), self.leaves, self.classes_left_out)
+        self.stages.append(kind(site, request.settings))
+        return self.stages[-1]
+
+    def encode(self, labels: Labels, depth: int, branch: int) -> Labels:
+        stage = self.stages[depth]
+        made = stage.encode(labels, branch)
+        made = made.relabel(made.target, as_printed(made.weight))
+        return replace(made, node=made.node * stage.fanout + branch)
+
+    def expand(self, labels: Labels, depth: int, stop: int) -> Iterator[Labels]:
+        """Take labels that stand above stage `depth` down every branch, to above stage `stop`."""
+        if depth == stop:
+            yield labels
+            return
+        for branch in range(self.stages[depth].fanout):
+            yield from self.expand(self.encode(labels, depth, branch), depth + 1, stop)
+
+    def decode(
+        self, leaf_answers: Callable[[int], Floats], depth: int = 0, node: int = 0
+    ) -> Floats:
+        """A node's answers, from those of the leaves under it."""
+        if depth == len(self):
+            return leaf_answers(node)
+        stage = self.stages[depth]
+        answers = self.branch_answers(leaf_answers, depth, node, range(stage.fanout))
+        return stage.decode(answers, node)
+
+    def branch_answers(
+        self, leaf_answers: Callable[[int], Floats], depth: int, node: int, branches: Sequence[int]
+    ) -> Floats:
+        """What stage `depth` hears from some of a node's branches, a column each."""
+        stage = self.stages[depth]
+        below = (self.decode(leaf_answers, depth + 1, node * stage.fanout + b) for b in branches)
+        answers = np.column_stack(list(below)).astype(np.float64, copy=False)
+        return answers if stage.makes is Problem.PROBABILITY else harden(answers)
+
+    def steps(self, leaf: int) -> list[tuple[Reduction, int, int]]:
+        """The stage, node and branch at each step down to a leaf."""
+        steps = []
+        for stage in reversed(self.stages):
+            leaf, branch = divmod(leaf, stage.fanout)
+            steps.append((stage, leaf, branch))
+        return steps[::-1]
+
+    def tag(self, leaf: int) -> str:
+        """A leaf as a stream spells it, such as 3/17/0."""
+        return "/".join(map(str, np.unravel_index(leaf, self.shape or (1,))))
+
+    def describe(self, leaf: int) -> str:
+        parts = [stage.describe(node, branch) for stage, node, branch in self.steps(leaf)]
+        return ", ".join(parts) or "the whole problem"
+
+    def words(self) -> str:
+        return " | ".join(stage.words() for stage in self.stages) or "none"
+
+    def state(self) -> dict[str, Any]:
+        """All that decoding needs, as plain values."""
+        state: dict[str, Any] = {"problem": str(self.problem), "classes": list(self.classes)}
+        if self.classes_left_out:
+            state["classes_left_out"] = True
+        state["stages"] = [
+            {"name": stage.name, "settings": stage.settings, "figures": stage.figures()}
+            for stage in self.stages
+        ]
+        return state
+
+    @classmethod
+    def from_state(cls, state: Any, most_leaves: int) -> "Stack":
+        """Raises ValueError if `state` is not what `state()` gives."""
+        try:
+            problem, classes = Problem(state["problem"]), state["classes"]
+            named = isinstance(classes, list) and all(isinstance(name, str) for name in classes)
+            if not named or not classes or (problem in TWO_CLASS and len(classes) != 2):
+                raise ValueError("its classes are not a list of names")
+            stack = cls(problem, classes, bool(state.get("classes_left_out")))
+            for stage in state["stages"]:
+                if stage["name"] not in REDUCTIONS:
+                    raise ValueError(f"this version has no stage {stage['name']!r}")
+                added = stack.append(StageRequest(stage["name"], stage["settings"]))
+                if stack.leaves > most_leaves:
+                    raise ValueError("it has too many subproblems for --limit subproblems=N")
+                added.restore(stage["figures"])
+        except (LookupError, TypeError, AttributeError, OverflowError, UsageError) as error:
+            raise ValueError(f"its stack is incomplete or wrong: {error}") from error
+        if stack.makes not in TWO_CLASS:
+            raise ValueError("its stack does not end in two classes")
+        return stack

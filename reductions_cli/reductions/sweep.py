@@ -1,0 +1,75 @@
+"""The threshold sweep, which estimates a mean from yes/no answers.
+
+Given a target u in [0, 1] and a mass m, ask "is u at least t?" with weight m|u - t|. The best
+classifier says yes just when q = E[m u | x] / E[m | x] is at least t, so the yeses measure q.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from reductions_cli.arrays import Array, Floats, Ints
+from reductions_cli.problems import Labels
+
+
+def sweep(labels: Labels, target: Array, mass: Floats, threshold: float | Floats) -> Labels:
+    return labels.relabel(target >= threshold, mass * np.abs(target - threshold))
+
+
+def soft(labels: Labels, target: Floats, mass: Floats) -> Labels:
+    """Each example as a no and as a yes, weighted so that the probability of yes is q."""
+    twice = labels.take(np.repeat(np.arange(len(labels)), 2))
+    weights = np.column_stack([mass * (1 - target), mass * target])
+    return twice.relabel(np.tile([False, True], len(labels)), weights.ravel())
+
+
+@dataclass(frozen=True)
+class Grid:
+    """Cells side by side from `floor` up. Each has a threshold in its middle."""
+
+    thresholds: Floats
+    widths: Floats
+    floor: float = 0.0
+
+    @classmethod
+    def between(cls, edges: Floats) -> "Grid":
+        return cls((edges[:-1] + edges[1:]) / 2, np.diff(edges), float(edges[0]))
+
+    def estimate(self, answers: Floats) -> Floats:
+        """Counting is sorting: the answers need not be monotone."""
+        return np.clip(self.floor + answers @ self.widths, 0, 1)
+
+    def bound(self, regrets: Floats, mass: float) -> float:
+        """The most that m(estimate - q)^2 sums to: the learner's share, and the grid's."""
+        return float(2 * regrets @ self.widths + mass * self.widths.max() ** 2 / 4)
+
+
+class Spread:
+    """Where targets lie. Counts in fixed bins keep memory flat and ignore the order of rows."""
+
+    BINS = 4096
+
+    def __init__(self) -> None:
+        self.least, self.most = 1.0, 0.0
+        self.counts: Ints = np.zeros(self.BINS + 1, np.int64)
+
+    def add(self, targets: Floats) -> None:
+        self.least = float(targets.min(initial=self.least))
+        self.most = float(targets.max(initial=self.most))
+        bins = np.rint(targets * self.BINS).astype(np.int64)
+        self.counts += np.bincount(bins, minlength=self.BINS + 1)
+
+    def range_edges(self, cells: int) -> Floats:
+        if self.least > self.most:
+            return np.linspace(0, 1, cells + 1)
+        return np.linspace(self.least, self.most, cells + 1)
+
+    def quantile_edges(self, cells: int) -> Floats:
+        """Quantiles, interpolated between values: a mean can lie where no single target does."""
+        bins = np.flatnonzero(self.counts)
+        if len(bins) < 2:
+            return self.range_edges(cells)
+        values = np.concatenate([[self.least], bins[1:-1] / self.BINS, [self.most]])
+        ranks = np.cumsum(self.counts[bins]) - self.counts[bins] / 2
+        edges: Floats = np.interp(np.linspace(ranks[0], ranks[-1], cells + 1), ranks, values)
+        return edges

@@ -1,0 +1,1 @@
+"""Figures about data and models, as plain values that the commands display."""

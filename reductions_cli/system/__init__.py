@@ -1,0 +1,1 @@
+"""Files and child processes that never outlive a run."""

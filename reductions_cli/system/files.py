@@ -1,0 +1,97 @@
+"""Scratch folders, and results that appear whole or not at all."""
+
+import os
+import secrets
+import shutil
+import stat
+import sys
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import IO
+
+from reductions_cli.errors import DataError, printable
+from reductions_cli.system import janitor
+
+
+@contextmanager
+def _temporary_name(folder: str, prefix: str) -> Iterator[str]:
+    """The janitor hears of the name before it exists, so there is no moment to leak it."""
+    path = os.path.join(os.path.abspath(folder), prefix + secrets.token_hex(8))
+    with janitor.watching(path):
+        try:
+            yield path
+        finally:
+            janitor.remove(path)
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    with _temporary_name(tempfile.gettempdir(), "reductions-") as path:
+        os.mkdir(path, 0o700)
+        yield Path(path)
+
+
+def _cannot_write(path: str, error: OSError) -> DataError:
+    return DataError(
+        f"{printable(path)}: cannot be written: {error.strerror}. "
+        "Nothing there was changed. Make room, or choose another path."
+    )
+
+
+def _is_device(path: str) -> bool:
+    return os.path.exists(path) and not os.path.isfile(path)
+
+
+def check_writable(path: str) -> None:
+    """Fail before the work that would be lost, not after it."""
+    try:
+        if os.path.isdir(path) or path.endswith(os.sep):
+            raise IsADirectoryError(0, "it is a folder")
+        if not _is_device(path):
+            tempfile.TemporaryFile(dir=os.path.dirname(os.path.realpath(path))).close()
+    except OSError as error:
+        raise _cannot_write(path, error) from error
+
+
+@contextmanager
+def replacing(path: str) -> Iterator[IO[bytes]]:
+    """A file that takes the place of `path` only once it is whole. `-` is standard output."""
+    try:
+        if path == "-" or _is_device(path):
+            with tempfile.TemporaryFile() as whole:
+                yield whole
+                whole.seek(0)
+                target = sys.stdout.fileno() if path == "-" else path
+                with open(target, "wb", closefd=path != "-") as device:
+                    shutil.copyfileobj(whole, device)
+            return
+        real = os.path.realpath(path)
+        with _temporary_name(os.path.dirname(real), ".reductions-") as temporary:
+            with open(temporary, "xb") as file:
+                yield file
+                file.flush()
+                os.fsync(file.fileno())
+            with suppress(FileNotFoundError):
+                os.chmod(temporary, stat.S_IMODE(os.stat(real).st_mode))
+            os.replace(temporary, real)
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise _cannot_write(path, error) from error
+
+
+def write_output(data: bytes) -> None:
+    """Write to standard output now, so that the next stage need not wait."""
+    rest = memoryview(data)
+    try:
+        while rest:
+            rest = rest[os.write(1, rest) :]
+    except BrokenPipeError:
+        raise
+    except OSError as error:
+        raise DataError(
+            f"the output cannot be written: {error.strerror}. It is incomplete: "
+            "make room, and run the command again."
+        ) from error

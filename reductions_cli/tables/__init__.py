@@ -1,0 +1,1 @@
+"""Tables and other formats, to and from VW lines."""

@@ -1,0 +1,1 @@
+"""Reading and writing text: VW lines, reduced streams and predictions."""

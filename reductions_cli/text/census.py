@@ -1,0 +1,117 @@
+"""A first pass over plain examples, to find their problem and their classes."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+
+from reductions_cli import notes
+from reductions_cli.errors import BadLine, DataError, listing, show
+from reductions_cli.limits import how_to_raise
+from reductions_cli.text.classes import as_bytes, class_key
+from reductions_cli.text.features import parse_features
+from reductions_cli.text.labels import MULTI_LINE, has_costs, parse_class, parse_costs, read_each
+from reductions_cli.text.lines import Lines, split_block
+from reductions_cli.text.numbers import NUMBER
+from reductions_cli.text.source import Source
+
+
+class LabelledLines:
+    """A source's lines that have a label. The others are counted."""
+
+    def __init__(self, source: Source) -> None:
+        self.source = source
+        self.unlabelled = 0
+
+    def read(self, *, last: bool) -> Iterator[Lines]:
+        self.unlabelled = 0
+        for block in self.source.blocks(last=last):
+            lines = split_block(block, self.source)
+            if not all(map(bytes.strip, lines.labels)):
+                labelled = [index for index, text in enumerate(lines.labels) if text.strip()]
+                self.unlabelled += len(lines) - len(labelled)
+                lines = lines.take(labelled)
+            if self.source.skip_bad_lines:
+                lines = with_sound_features(lines, self.source)
+            if lines:
+                yield lines
+
+    def none_found(self) -> DataError:
+        self.source.report_skipped()
+        if self.unlabelled:
+            return DataError(
+                f'{self.source.name}: no example has a label. Put one before the bar: "1 |f a".'
+            )
+        remedy = "If an earlier stage failed, see its message" if "-" in self.source.paths else ""
+        return DataError(
+            f"{self.source.name}: there are no examples. {remedy or 'Check the file'}."
+        )
+
+
+def with_sound_features(lines: Lines, source: Source) -> Lines:
+    """A skipped line must not take a row number, or it would change every later random draw."""
+    sound = []
+    for index, text in enumerate(lines.features):
+        try:
+            list(parse_features(text))
+            sound.append(index)
+        except BadLine as fault:
+            source.reject(lines.name, lines.numbers[index], fault)
+    return lines.take(sound)
+
+
+@dataclass
+class Census:
+    costs: bool
+    names: dict[str, str] = field(default_factory=dict)  # each class's first spelling, by its key
+    weighted: bool = False
+    cost_counts: set[int] = field(default_factory=set)  # how many classes an example lists
+    places: dict[str, str] = field(default_factory=dict)  # where the first three classes appear
+
+    def add(self, lines: Lines, source: Source) -> None:
+        if self.costs:
+            rows = read_each(lines, parse_costs, source)[1]
+            self.cost_counts.update(map(len, rows))
+            spellings = [name for names in dict.fromkeys(map(tuple, rows)) for name in names]
+        else:
+            lines, labels = read_each(lines, parse_class, source)
+            self.weighted = self.weighted or any(weight != 1 for _, weight in labels)
+            spellings = [name for name, _ in labels]
+        for name in dict.fromkeys(spellings):
+            key = class_key(name)
+            if key not in self.names and len(self.names) < 3 and not self.costs:
+                self.places[name] = f"{lines.name}:{lines.numbers[spellings.index(name)]}"
+            self.names.setdefault(key, name)
+        if len(self.names) > source.limits.classes:
+            raise DataError(
+                f"{source.name}: there are over {source.limits.classes:,} classes "
+                f"({listing(self.names.values(), 3)}). If the label is an amount, cut it into "
+                f"ranges. If they are classes, use {how_to_raise('classes')} and --code random."
+            )
+
+    def check(self, source: Source) -> None:
+        """Refuse classes that are more likely something else."""
+        names = list(self.names.values())
+        if self.cost_counts == {1} and len(names) > 1:
+            raise DataError(f"{source.name}: every example has one cost: {MULTI_LINE}")
+        fractions = [
+            name for name in names if "." in class_key(name) and NUMBER.fullmatch(as_bytes(name))
+        ]
+        if len(fractions) > 20:
+            raise DataError(
+                f"{source.name}: the labels ({listing(fractions, 3)}) look like amounts, not "
+                "classes. Cut them into ranges, or if they are classes, list them with --classes."
+            )
+        for name in names:
+            if name.startswith("#") and class_key(name[1:]) in self.names:
+                raise DataError(
+                    f"{source.name}: the label {show(name)} looks like a comment, but a line "
+                    "with a bar is an example. Remove those lines, or their #."
+                )
+        if len({name.lower() for name in names}) < len(names) and max(map(len, names)) > 1:
+            notes.warn(f"{source.name}: some classes differ only in case, and are kept apart.")
+
+
+def starts_with_costs(labelled: LabelledLines) -> bool:
+    for lines in labelled.read(last=False):
+        first = lines.labels[:100]
+        return 2 * sum(map(has_costs, first)) > len(first) or has_costs(first[0]) and len(first) < 3
+    raise labelled.none_found()

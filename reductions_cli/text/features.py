@@ -1,0 +1,99 @@
+"""Reading features as VW does. A feature's full name is `namespace|name`."""
+
+import re
+from collections.abc import Callable, Iterator, Sequence
+
+import numpy as np
+
+from reductions_cli.arrays import Floats, Ints
+from reductions_cli.errors import BadLine, show
+from reductions_cli.matrix import Matrix
+from reductions_cli.text.numbers import LARGEST, NUMBER, parse_number
+
+_SPACE_AFTER_COLON = re.compile(rb":\s+(?=[^\s|])(?![^\s|]*:)")
+_MEANT_AS_NUMBER = re.compile(rb"[+-]?(?:\.?\d|(?:nan|inf|infinity)$)", re.IGNORECASE)
+
+
+def parse_features(text: bytes) -> Iterator[tuple[bytes, float]]:
+    """The full name and value of each feature in the text after a line's first bar."""
+    for section in _SPACE_AFTER_COLON.sub(b":", text).split(b"|"):
+        words = section.split()
+        namespace, scale = b"", 1.0
+        if words and not section[:1].isspace():
+            namespace, scale = _namespace(words.pop(0))
+        nameless = 0
+        for word in words:
+            name, colon, value = word.partition(b":")
+            number = 1.0
+            if colon and (NUMBER.fullmatch(value) or _MEANT_AS_NUMBER.match(value)):
+                number = parse_number(value, f"the value in {show(word)}")
+                if not name:
+                    name, nameless = b":%d" % nameless, nameless + 1
+            elif colon and not value:
+                raise BadLine(f"feature {show(word)} has no value. Give one, or leave it out.")
+            else:
+                name = word  # a text value makes one feature of the pair
+            if abs(number * scale) > LARGEST:
+                raise BadLine(f"{show(word)} is too large, times its namespace's scale. Lower it.")
+            yield namespace + b"|" + name, number * scale
+
+
+def _namespace(word: bytes) -> tuple[bytes, float]:
+    name, colon, scale = word.partition(b":")
+    if not colon:
+        return name, 1.0
+    if not name or not NUMBER.match(scale):
+        raise BadLine(
+            f"{show(b'|' + word)} touches the bar, so it must be a namespace, with a number if it "
+            "has a scale. If it is a feature, put a space after the bar."
+        )
+    return name, parse_number(scale, f"the scale of namespace {show(name)}")
+
+
+class Vocabulary:
+    """Numbers for features' full names, in the order that they were met."""
+
+    def __init__(self, names: Sequence[bytes] = (), *, grows: bool = True) -> None:
+        self.numbers = {name: number for number, name in enumerate(names)}
+        self.grows = grows
+        self.seen = self.unknown = 0  # entries read, and those left out for their name
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def number(self, name: bytes) -> int:
+        """-1 for a new name, unless this vocabulary grows."""
+        if self.grows:
+            return self.numbers.setdefault(name, len(self.numbers))
+        return self.numbers.get(name, -1)
+
+
+def read_matrix_plainly(
+    texts: Sequence[bytes], vocabulary: Vocabulary, reject: Callable[[int, BadLine], None]
+) -> Matrix:
+    """A row for each text. A bad one goes to `reject` by its index, and its row is empty."""
+    lengths: list[int] = []
+    entries: list[tuple[bytes, float]] = []
+    for index, text in enumerate(texts):
+        try:
+            row = list(parse_features(text))
+        except BadLine as fault:
+            reject(index, fault)
+            row = []
+        lengths.append(len(row))
+        entries += row
+    columns = np.array([vocabulary.number(name) for name, _ in entries], np.int64)
+    values = np.array([value for _, value in entries], np.float64)
+    rows = np.repeat(np.arange(len(texts)), lengths)
+    return known_entries(len(texts), rows, columns, values, vocabulary)
+
+
+def known_entries(
+    height: int, rows: Ints, columns: Ints, values: Floats, vocabulary: Vocabulary
+) -> Matrix:
+    known = columns >= 0
+    vocabulary.seen += int(np.count_nonzero(values))
+    if not known.all():
+        vocabulary.unknown += int(np.count_nonzero(values[~known]))
+        rows, columns, values = rows[known], columns[known], values[known]
+    return Matrix.from_entries(height, rows, columns, values)

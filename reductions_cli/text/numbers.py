@@ -1,0 +1,19 @@
+"""Numbers in VW text, where Python's float() would take too much: nan, inf and 1_000."""
+
+import re
+
+from reductions_cli.errors import BadLine, show
+
+NUMBER = re.compile(rb"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?")
+LARGEST = 3e38  # VW and most learners keep single precision
+
+
+def parse_number(word: bytes, what: str) -> float:
+    if not NUMBER.fullmatch(word):
+        comma = NUMBER.fullmatch(word.replace(b",", b""))
+        remedy = "Write decimals with a point and no commas" if comma else "Give a finite number"
+        raise BadLine(f"{what} is {show(word)}, which is not a number. {remedy}.")
+    number = float(word)
+    if abs(number) > LARGEST:
+        raise BadLine(f"{what} is {show(word)}, which is too large. Scale it below {LARGEST:g}.")
+    return number

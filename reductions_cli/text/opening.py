@@ -1,0 +1,162 @@
+"""Opening files and pipes as people bring them: compressed or not, in UTF-8, UTF-16 or UTF-32."""
+
+import codecs
+import io
+import os
+import select
+import sys
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack
+from typing import Any, Protocol
+
+from reductions_cli.errors import DataError, printable
+
+CHUNK_BYTES = 1 << 20
+_NOT_TEXT = {
+    b"PK\x03\x04": "a zip file (a model or a spreadsheet?), not text. Check the order of the files",
+    b"\x28\xb5\x2f\xfd": "compressed with zstd. Unpack it on the way: <(zstdcat FILE)",
+    b"PAR1\x15": "a Parquet file, not text. Export it as CSV, and `reductions convert` that",
+    b"\xd0\xcf\x11\xe0": "an Excel file, not text. Save it as CSV, and `reductions convert` that",
+}
+_MARKS = {
+    codecs.BOM_UTF32_LE: "utf-32",
+    codecs.BOM_UTF32_BE: "utf-32",
+    codecs.BOM_UTF16_LE: "utf-16",
+    codecs.BOM_UTF16_BE: "utf-16",
+}
+
+
+class _Readable(Protocol):
+    def read1(self, size: int, /) -> bytes: ...
+
+
+def display_name(path: str) -> str:
+    return "<stdin>" if path == "-" else printable(path)
+
+
+def read_chunks(path: str, patience: float = 0.05) -> Iterator[bytes]:
+    """A file's bytes, unpacked, with UTF-16 and UTF-32 made UTF-8 and no byte-order mark.
+
+    A pipe's bytes are passed on once it has been silent for `patience` seconds.
+    """
+    name = display_name(path)
+    try:
+        with ExitStack() as stack:
+            file = sys.stdin.fileno() if path == "-" else path
+            raw = stack.enter_context(open(file, "rb", buffering=0, closefd=path != "-"))
+            start = b""
+            while len(start) < 10 and b"\n" not in start and (more := raw.read(10 - len(start))):
+                start += more
+            whole = io.BufferedReader(_Rewound(start, raw), CHUNK_BYTES)
+            chunks = _gather(_unpacked(whole, start, name), raw.fileno(), patience)
+            yield from _as_utf8(chunks, name)
+    except EOFError as error:
+        raise DataError(
+            f"{name}: the archive is truncated, so examples are missing. Fetch or make it again."
+        ) from error
+    except (OSError, zlib.error) as error:
+        if isinstance(error, OSError) and error.strerror:
+            raise DataError(f"{name}: cannot be read: {error.strerror}. Check the path.") from error
+        raise _damaged(name, error) from error
+
+
+def _damaged(name: str, error: Exception) -> DataError:
+    return DataError(f"{name}: the archive is damaged ({error}). Fetch or make it again.")
+
+
+class _Rewound(io.RawIOBase):
+    """A pipe, with the bytes that were read to tell its kind put back."""
+
+    def __init__(self, start: bytes, rest: io.RawIOBase) -> None:
+        self._start, self._rest = start, rest
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int | None:
+        if not self._start:
+            return self._rest.readinto(buffer)
+        given, self._start = self._start[: len(buffer)], self._start[len(buffer) :]
+        buffer[: len(given)] = given
+        return len(given)
+
+
+class _Xz:
+    """Gives lzma's error a message without every reader having to import lzma."""
+
+    def __init__(self, packed: "io.BufferedReader[_Rewound]", name: str) -> None:
+        import lzma
+
+        self._file, self._error, self._name = lzma.LZMAFile(packed), lzma.LZMAError, name
+
+    def read1(self, size: int, /) -> bytes:
+        try:
+            return self._file.read1(size)
+        except self._error as error:
+            raise _damaged(self._name, error) from error
+
+
+def _unpacked(stream: "io.BufferedReader[_Rewound]", start: bytes, name: str) -> _Readable:
+    if start.startswith(b"\x1f\x8b"):
+        import gzip
+
+        return gzip.GzipFile(fileobj=stream)
+    if start.startswith(b"BZh") and start[4:] in (b"1AY&SY", b"\x17rE8P\x90"):
+        import bz2
+
+        return bz2.BZ2File(stream)
+    if start.startswith(b"\xfd7zXZ"):
+        return _Xz(stream, name)
+    for magic, problem in _NOT_TEXT.items():
+        if start.startswith(magic):
+            raise DataError(f"{name}: this is {problem}.")
+    return stream
+
+
+def _gather(stream: _Readable, descriptor: int, patience: float) -> Iterator[bytes]:
+    waiting = select.poll()
+    waiting.register(descriptor, select.POLLIN)
+    pieces: list[bytes] = []
+    size = 0
+    while piece := stream.read1(CHUNK_BYTES - size):
+        pieces.append(piece)
+        size += len(piece)
+        if size >= CHUNK_BYTES or not waiting.poll(patience * 1000):
+            yield b"".join(pieces)
+            pieces, size = [], 0
+    if pieces:
+        yield b"".join(pieces)
+
+
+def _wide_encoding(start: bytes) -> str | None:
+    for mark, encoding in _MARKS.items():
+        if start.startswith(mark):
+            return encoding
+    for zeros, letters, encoding in ((1, 0, "utf-16-le"), (0, 1, "utf-16-be")):
+        if len(start) >= 4 and not any(start[zeros:4:2]) and all(start[letters:4:2]):
+            return encoding
+    return None
+
+
+def _as_utf8(chunks: Iterator[bytes], name: str) -> Iterator[bytes]:
+    first = next(chunks, b"")
+    encoding = _wide_encoding(first)
+    if encoding is None:
+        yield first.removeprefix(codecs.BOM_UTF8)
+        yield from chunks
+        return
+    decoder = codecs.getincrementaldecoder(encoding)()
+    try:
+        yield decoder.decode(first).encode()
+        for chunk in chunks:
+            yield decoder.decode(chunk).encode()
+        decoder.decode(b"", final=True)
+    except UnicodeError as error:
+        raise DataError(
+            f"{name}: it starts as {encoding.upper()} text but does not go on so. Save it as UTF-8."
+        ) from error
+
+
+def is_regular_file(path: str) -> bool:
+    return path != "-" and os.path.isfile(path) and not path.startswith(("/dev/", "/proc/"))

@@ -1,0 +1,165 @@
+"""Training examples as the user wrote them, before any reduction."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from itertools import chain
+
+import numpy as np
+
+from reductions_cli import notes
+from reductions_cli.errors import BadLine, DataError, UsageError, count, listing, show
+from reductions_cli.problems import TWO_CLASS, Labels, Problem
+from reductions_cli.reductions.registry import REDUCTIONS
+from reductions_cli.reductions.stack import Stack, as_printed, mismatch
+from reductions_cli.text.batch import Batch, Reading
+from reductions_cli.text.census import Census, LabelledLines, starts_with_costs
+from reductions_cli.text.classes import (
+    class_key,
+    in_order,
+    negative_then_positive,
+    parse_class_list,
+)
+from reductions_cli.text.labels import parse_class, parse_costs, read_each
+from reductions_cli.text.lines import Lines
+from reductions_cli.text.source import Source
+
+_MOST_COSTS = 1 << 21  # in one batch
+
+
+class PlainExamples:
+    def __init__(
+        self, source: Source, reading: Reading, first_stage: str | None, *, hurry: bool = False
+    ) -> None:
+        """In a `hurry`, a cost problem's --classes are taken to be on every example."""
+        self.source = source
+        self._labelled = LabelledLines(source)
+        self._reading = reading
+        self._first_stage = first_stage
+        self.stack = self._find_problem(hurry)
+        self._indexes = {class_key(name): index for index, name in enumerate(self.stack.classes)}
+        self._indexes_by_spelling: dict[str, int] = {}
+
+    def _find_problem(self, hurry: bool) -> Stack:
+        reading, stage = self._reading, self._first_stage
+        problem = reading.task or (REDUCTIONS[stage].takes[0] if stage else None)
+        given = None
+        if reading.classes is not None:
+            given = parse_class_list(reading.classes, self.source.limits.classes)
+        census = Census(starts_with_costs(self._labelled))
+        for lines in self._labelled.read(last=False):
+            census.add(lines, self.source)
+            if given and problem and (hurry or not census.costs):
+                break
+            if problem in TWO_CLASS and len(census.names) >= 2:
+                break
+        if not census.names:
+            raise self._labelled.none_found()
+        if not given:
+            census.check(self.source)
+        names = given or in_order(census.names.values())
+        found = _problem_of(census, names)
+        problem = problem or found
+        if problem in TWO_CLASS and len(names) > 2 and not census.costs and not given:
+            names = self._two_commonest(census)
+        elif (problem is Problem.COST) != census.costs or (problem in TWO_CLASS and len(names) > 2):
+            raise self._wrong_problem(found)
+        if problem in TWO_CLASS:
+            names = negative_then_positive(names, reading.positive, problem is Problem.PROBABILITY)
+        elif reading.positive is not None:
+            raise UsageError(f"--positive is for two classes, and this is a {problem} problem.")
+        return Stack(problem, names, census.costs and min(census.cost_counts) < len(names))
+
+    def _two_commonest(self, census: Census) -> list[str]:
+        """A third label is a bad line only where it is rare, and the user lets those go."""
+        if self.source.skip_bad_lines:
+            lines = next(self._labelled.read(last=False))
+            keys = Counter(
+                class_key(name) for name, _ in read_each(lines, parse_class, self.source)[1]
+            )
+            common = dict(keys.most_common(2))
+            if len(common) == 2 and sum(common.values()) >= 0.9 * keys.total():
+                return [census.names[key] for key in common]
+        first, second, (third, place) = *list(census.places)[:2], list(census.places.items())[2]
+        raise DataError(f"{place}: {_third_label(third, [first, second])}")
+
+    def _wrong_problem(self, found: Problem) -> Exception:
+        if self._first_stage and not self._reading.task:
+            return mismatch(self._first_stage, found, f"{self.source.name} holds")
+        return UsageError(
+            f"--task is {self._reading.task}, but {self.source.name} holds a {found} problem. "
+            "Leave --task out, or give another file."
+        )
+
+    def batches(self, *, last: bool) -> Iterator[Batch]:
+        rows = 0
+        for block in self._labelled.read(last=last):
+            step = len(block)
+            if self.stack.problem is Problem.COST:
+                step = max(1, _MOST_COSTS // len(self.stack.classes))
+            for start in range(0, len(block), step):
+                part = block.take(range(start, min(start + step, len(block))))
+                lines, labels = self._read(part, rows + 1)
+                rows += len(lines)
+                if lines:
+                    yield Batch(labels, lines.features, lines.name, lines.numbers)
+        if not rows:
+            raise self._labelled.none_found()
+        if last:
+            self.source.report_skipped()
+        if last and self._labelled.unlabelled:
+            notes.warn(f"skipped {count(self._labelled.unlabelled, 'example')} with no label.")
+
+    def _read(self, lines: Lines, first_row: int) -> tuple[Lines, Labels]:
+        if self.stack.problem is Problem.COST:
+            lines, costs = read_each(lines, self._costs, self.source)
+            table = np.array(costs, np.float64).reshape(len(lines), len(self.stack.classes))
+            return lines, Labels.of(table, first_row=first_row)
+        lines, pairs = read_each(lines, self._index_and_weight, self.source)
+        table = np.fromiter(chain.from_iterable(pairs), np.float64, 2 * len(pairs)).reshape(-1, 2)
+        target = table[:, 0].astype(bool if self.stack.problem in TWO_CLASS else np.int64)
+        labels = Labels.of(target, first_row=first_row)
+        return lines, labels.relabel(target, as_printed(table[:, 1]))
+
+    def _index(self, name: str) -> int:
+        if name not in self._indexes_by_spelling:
+            if class_key(name) in self._indexes:
+                self._indexes_by_spelling[name] = self._indexes[class_key(name)]
+            elif self.stack.problem in TWO_CLASS:
+                raise _third_label(name, self.stack.classes)
+            else:
+                raise BadLine(
+                    f"class {show(name)} is not among {listing(self.stack.classes)}. "
+                    "Give --classes a range (0..9) or every name (cat,dog), or leave it out."
+                )
+        return self._indexes_by_spelling[name]
+
+    def _index_and_weight(self, text: bytes) -> tuple[int, float]:
+        name, weight = parse_class(text)
+        return self._index(name), weight
+
+    def _costs(self, text: bytes) -> list[float]:
+        costs = parse_costs(text)
+        by_index = dict(zip(map(self._index, costs), costs.values(), strict=True))
+        if len(by_index) < len(costs):
+            raise BadLine("a class has two costs, under two spellings. Give it one.")
+        if len(costs) < len(self.stack.classes) and not self.stack.classes_left_out:
+            raise BadLine(
+                "this example leaves a class out, which takes a first pass to plan for. "
+                "Leave out --classes."
+            )
+        return [by_index.get(index, np.nan) for index in range(len(self.stack.classes))]
+
+
+def _problem_of(census: Census, names: list[str]) -> Problem:
+    if census.costs:
+        return Problem.COST
+    if len(names) > 2:
+        return Problem.MULTICLASS
+    return Problem.WEIGHTED if census.weighted else Problem.BINARY
+
+
+def _third_label(name: str, two: Sequence[str]) -> BadLine:
+    return BadLine(
+        f"{show(name)} is a third label, after {show(two[0])} and {show(two[1])}. "
+        "For many classes, put `ecoc` first."
+    )

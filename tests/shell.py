@@ -1,0 +1,31 @@
+"""Running the installed commands as a user does."""
+
+import json
+import os
+import subprocess
+import sys
+from pathlib import Path
+
+ROOT = Path(__file__).parent.parent
+SAMPLES = ROOT / "sample_data"
+FORMATS = ROOT / "formats"
+os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
+
+
+def sh(script, *, stdin=b"", status=0, timeout=600):
+    """Run a bash script in the test's folder. `out` and `err` are its output as text."""
+    done = subprocess.run(
+        ["bash", "-o", "pipefail", "-c", script],
+        input=stdin.encode() if isinstance(stdin, str) else stdin,
+        capture_output=True,
+        timeout=timeout,
+    )
+    done.out = done.stdout.decode(errors="surrogateescape")
+    done.err = done.stderr.decode(errors="replace")
+    assert "Traceback" not in done.err, done.err
+    assert done.returncode == status, f"exit {done.returncode} from {script}\n{done.err}"
+    return done
+
+
+def sh_json(script, **options):
+    return json.loads(sh(script, **options).out)
