@@ -20,7 +20,9 @@ class Matrix:
         return cls(np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)]), columns, values)
 
     @classmethod
-    def from_entries(cls, height: int, rows: Ints, columns: Ints, values: Floats) -> "Matrix":
+    def from_entries(
+        cls, height: int, rows: Ints, columns: Ints, values: Floats, keep_zeros: bool = False
+    ) -> "Matrix":
         """Put entries in order, add up the repeated ones and drop the zeros."""
         keys = rows.astype(np.int64) << 32 | columns
         if (keys[1:] <= keys[:-1]).any():
@@ -28,8 +30,8 @@ class Matrix:
             keys = keys[order]
             firsts = np.flatnonzero(np.diff(keys, prepend=-1))
             keys, values = keys[firsts], np.add.reduceat(values[order], firsts)
-        present = values != 0
-        keys, values = keys[present], values[present]
+        if not keep_zeros and not values.all():
+            keys, values = keys[values != 0], values[values != 0]
         lengths = np.bincount(keys >> 32, minlength=height)
         return cls.from_lengths(lengths, (keys & 0xFFFFFFFF).astype(np.int32), values)
 

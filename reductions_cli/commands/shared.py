@@ -11,7 +11,7 @@ from typing import Any
 import click
 
 from reductions_cli import notes
-from reductions_cli.errors import UsageError
+from reductions_cli.errors import UsageError, printable
 from reductions_cli.limits import Limits
 from reductions_cli.problems import Problem
 from reductions_cli.system.files import write_output
@@ -65,6 +65,14 @@ limit_option = click.option(
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
 
+def adds_options(wrapper: Function, function: Function) -> Function:
+    """Make `wrapper` stand for `function`, with the click options of both."""
+    own = vars(wrapper)["__click_params__"]
+    functools.update_wrapper(wrapper, function)
+    vars(wrapper)["__click_params__"] = vars(function).get("__click_params__", []) + own
+    return wrapper
+
+
 def reads_files(function: Function) -> Function:
     """Add FILE... and the options on reading it. The command gets them as `source`."""
 
@@ -81,11 +89,13 @@ def reads_files(function: Function) -> Function:
             raise UsageError("there is no input. Give a FILE or a pipe, or - to type examples.")
         return function(source=Source(files, skip_bad_lines=skip_bad_lines, limits=limits), **rest)
 
-    # Both sets of options are kept: update_wrapper alone would replace ours with the function's.
-    ours = vars(with_source)["__click_params__"]
-    functools.update_wrapper(with_source, function)
-    vars(with_source)["__click_params__"] = ours + vars(function).get("__click_params__", [])
-    return with_source
+    return adds_options(with_source, function)
+
+
+def refuse_overwriting(output: str, source: Source) -> None:
+    for path in source.paths:
+        if os.path.isfile(output) and os.path.isfile(path) and os.path.samefile(path, output):
+            raise UsageError(f"{printable(output)} is also an input. Give -o another name.")
 
 
 def label_options() -> list[click.Option]:

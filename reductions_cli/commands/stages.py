@@ -48,8 +48,8 @@ def requests_from(word: str, given: dict[str, Any], seed: int = 0) -> list[Stage
         settings["seed"] = seed
     for name, option in _options(word).items():
         option.check(settings[name])
-    if settings.get("code") is not None:
-        settings["code"] = _code(settings["code"])
+    if (code := settings.get("code")) is not None:
+        settings["code"] = _code(code)
     return [StageRequest(name, settings) for name in STAGES[word]]
 
 

@@ -34,7 +34,7 @@ class Option:
             raise UsageError(f"{self.flag} cannot be {value!r}.")
         if self.choices and value not in self.choices:
             raise UsageError(f"{self.flag} must be one of {', '.join(self.choices)}.")
-        if self.kind in (int, float) and not self.above < value <= self.most:
+        if isinstance(value, int | float) and not self.above < value <= self.most:
             raise UsageError(
                 f"{self.flag} is {value}, and must be above {self.above:g} "
                 f"and at most {self.most:g}."
@@ -132,6 +132,10 @@ class Reduction(ABC):
 
     def summary(self, examples_in: int, examples_out: int) -> str | None:
         """What the user should know about this stage, once it has seen all the data."""
+        return None
+
+    def scores_are(self) -> str | None:
+        """What `predict --scores` prints under this stage, if not probabilities or costs."""
         return None
 
     def words(self) -> str:

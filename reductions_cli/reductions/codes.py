@@ -83,7 +83,7 @@ class Code:
         return ",".join("".join("01"[bit] for bit in row) for row in self.matrix.tolist())
 
     def describe(self, row: int, classes: Sequence[str]) -> str:
-        inside = [classes[index] for index in np.flatnonzero(self.matrix[row])]
+        inside = [classes[index] for index in np.flatnonzero(self.matrix[row]).tolist()]
         return f"{'class' if len(inside) == 1 else 'classes'} {listing(inside)} against the rest"
 
 

@@ -109,6 +109,9 @@ class Costing(Reduction):
         if not self.settings["max_weight"]:
             self.caps = np.array(figures["caps"], float).reshape(self.site.nodes)
 
+    def scores_are(self) -> str | None:
+        return None if self.makes is Problem.PROBABILITY else "shares of the rounds' votes"
+
     def summary(self, examples_in: int, examples_out: int) -> str:
         samples = self.site.nodes * self.fanout
         given, kept = examples_in / self.site.nodes, examples_out / samples

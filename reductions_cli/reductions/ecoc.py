@@ -69,9 +69,14 @@ class Ecoc(Reduction):
             self.code = Code("random", parse_rows(figures["code"], len(self.site.classes)))
             self.shape = (len(self.code),)
 
+    def scores_are(self) -> str | None:
+        if self.makes is Problem.PROBABILITY:
+            return None
+        return "closeness to each class's column. For probabilities, train with `pecoc`"
+
     def summary(self, examples_in: int, examples_out: int) -> str:
-        return (
-            f"{self.code.name} code, {count(len(self.code), 'row')} for "
-            f"{count(len(self.site.classes), 'class', 'classes')}. From yes/no answers, "
-            f"error is at most {self.code.error_factor:.3g} times the mean binary error."
-        )
+        classes = count(len(self.site.classes), "class", "classes")
+        text = f"{self.code.name} code, {count(len(self.code), 'row')} for {classes}."
+        if self.makes is Problem.PROBABILITY:
+            return text
+        return f"{text} Bound: error <= factor {self.code.error_factor:.3g} x mean binary error."

@@ -126,6 +126,11 @@ class Secoc(Reduction):
         if not self.soft:
             self.edges = np.array(figures["edges"], float).reshape(self.edges.shape)
 
+    def scores_are(self) -> str | None:
+        if self.targets.gives_costs:
+            return None
+        return "shares of the total cost. For costs, train with `secoc --estimate-costs`"
+
     def summary(self, examples_in: int, examples_out: int) -> str:
         return self.targets.summary()
 

@@ -49,14 +49,14 @@ def check_writable(path: str) -> None:
     try:
         if os.path.isdir(path) or path.endswith(os.sep):
             raise IsADirectoryError(0, "it is a folder")
-        if not _is_device(path):
+        if path != "-" and not _is_device(path):
             tempfile.TemporaryFile(dir=os.path.dirname(os.path.realpath(path))).close()
     except OSError as error:
         raise _cannot_write(path, error) from error
 
 
 @contextmanager
-def replacing(path: str) -> Iterator[IO[bytes]]:
+def replacing(path: str, *, durable: bool = True) -> Iterator[IO[bytes]]:
     """A file that takes the place of `path` only once it is whole. `-` is standard output."""
     try:
         if path == "-" or _is_device(path):
@@ -72,7 +72,8 @@ def replacing(path: str) -> Iterator[IO[bytes]]:
             with open(temporary, "xb") as file:
                 yield file
                 file.flush()
-                os.fsync(file.fileno())
+                if durable:
+                    os.fsync(file.fileno())
             with suppress(FileNotFoundError):
                 os.chmod(temporary, stat.S_IMODE(os.stat(real).st_mode))
             os.replace(temporary, real)

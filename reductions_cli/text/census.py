@@ -14,6 +14,10 @@ from reductions_cli.text.numbers import NUMBER
 from reductions_cli.text.source import Source
 
 
+class NoLabels(DataError):
+    """There are examples, but none has a label."""
+
+
 class LabelledLines:
     """A source's lines that have a label. The others are counted."""
 
@@ -37,7 +41,7 @@ class LabelledLines:
     def none_found(self) -> DataError:
         self.source.report_skipped()
         if self.unlabelled:
-            return DataError(
+            return NoLabels(
                 f'{self.source.name}: no example has a label. Put one before the bar: "1 |f a".'
             )
         remedy = "If an earlier stage failed, see its message" if "-" in self.source.paths else ""
@@ -113,5 +117,5 @@ class Census:
 def starts_with_costs(labelled: LabelledLines) -> bool:
     for lines in labelled.read(last=False):
         first = lines.labels[:100]
-        return 2 * sum(map(has_costs, first)) > len(first) or has_costs(first[0]) and len(first) < 3
+        return 2 * sum(map(has_costs, first)) + has_costs(first[0]) > len(first)
     raise labelled.none_found()

@@ -88,7 +88,8 @@ class _Xz:
     def __init__(self, packed: "io.BufferedReader[_Rewound]", name: str) -> None:
         import lzma
 
-        self._file, self._error, self._name = lzma.LZMAFile(packed), lzma.LZMAError, name
+        self._file = lzma.LZMAFile(packed)  # noqa: SIM115
+        self._error, self._name = lzma.LZMAError, name
 
     def read1(self, size: int, /) -> bytes:
         try:

@@ -41,7 +41,7 @@ class Source:
         self.name = listing(map(display_name, self.paths), 3)
         self.skip_bad_lines = skip_bad_lines
         self.limits = limits
-        self._patience = patience
+        self.patience = patience  # seconds to wait for more of a pipe before passing it on
         self._pipes = {
             index: _Replay(self._read(path))
             for index, path in enumerate(self.paths)
@@ -71,7 +71,7 @@ class Source:
 
     def _read(self, path: str) -> Iterator[Block]:
         name, line, rest, after_return = display_name(path), 1, b"", False
-        for chunk in read_chunks(path, self._patience):
+        for chunk in read_chunks(path, self.patience):
             if after_return and chunk:  # the \n of a \r\n that fell across two chunks
                 after_return, chunk = False, chunk.removeprefix(b"\n")
             if b"\r" in chunk:

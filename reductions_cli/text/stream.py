@@ -52,6 +52,11 @@ class StreamExamples:
         self._headers = 0
         self._promised: int | None = None
 
+    @property
+    def ended(self) -> bool:
+        """Whether the latest reading met the end line."""
+        return self._promised is not None
+
     def batches(self, *, last: bool) -> Iterator[Batch]:
         self._headers, self._promised, found = 0, None, 0
         for block in self.source.blocks(last=last):

@@ -1,0 +1,106 @@
+"""The options of every command that calls a learner."""
+
+import shlex
+from pathlib import Path
+from typing import Any
+
+import click
+
+from reductions_cli.commands.shared import Function, adds_options, jobs_option, label_options
+from reductions_cli.engine.jobs import Patience
+from reductions_cli.engine.model_file import load_model
+from reductions_cli.engine.prediction import Predictor
+from reductions_cli.learners.catalog import DEFAULT, learner_of_model
+from reductions_cli.limits import Limits
+from reductions_cli.notes import Progress
+
+
+def _split_args(ctx: click.Context, param: click.Parameter, text: str) -> tuple[str, ...]:
+    try:
+        return tuple(shlex.split(text))
+    except ValueError as error:
+        raise click.BadParameter(f"{error}.") from error
+
+
+learner_args_option = click.option(
+    "--learner-args",
+    default="",
+    metavar="WORDS",
+    callback=_split_args,
+    help="Flags for the learner's training, such as '-c 10'. They replace a preset's own.",
+)
+
+
+def chooses_learner(function: Function) -> Function:
+    """Adds `learner_name` and `learner_args`."""
+    return click.option(
+        "--learner",
+        "learner_name",
+        default=DEFAULT,
+        show_default=True,
+        metavar="NAME|FILE",
+        help="A preset (see `reductions learners`) or a learner file.",
+    )(learner_args_option(function))
+
+
+def chooses_stack(function: Function) -> Function:
+    """Adds `stack`, `seed`, `classes`, `positive` and `task`."""
+    vars(function).setdefault("__click_params__", []).extend(reversed(label_options()))
+    function = click.option(
+        "--seed",
+        type=click.IntRange(0, 2**63),
+        default=0,
+        metavar="N",
+        help="Seed of the learner, and of any stage that is added here with none of its own.",
+    )(function)
+    return click.option(
+        "--stack",
+        metavar="WORDS",
+        help="Reductions to apply, such as 'ecoc | probe --grid 10'. Default: chosen and printed.",
+    )(function)
+
+
+def calls_learner(function: Function) -> Function:
+    """Adds `jobs` and `patience`."""
+
+    @jobs_option
+    @click.option(
+        "--timeout",
+        type=click.FloatRange(0, min_open=True),
+        metavar="SECONDS",
+        help="Count a learner's call as failed after this long.",
+    )
+    @click.option(
+        "--retries", type=click.IntRange(0), default=0, metavar="N", help="Try a failed call again."
+    )
+    @click.option(
+        "--keep",
+        type=click.Path(file_okay=False, path_type=Path),
+        metavar="FOLDER",
+        help="Keep a failed call's files here.",
+    )
+    def with_patience(timeout: float | None, retries: int, keep: Path | None, **rest: Any) -> Any:
+        return function(patience=Patience(timeout, retries, keep), **rest)
+
+    return adds_options(with_patience, function)
+
+
+model_argument = click.argument("model_path", metavar="MODEL", type=click.Path(readable=False))
+own_learner_option = click.option(
+    "--learner",
+    "learner_name",
+    metavar="FILE",
+    help="The learner file that trained the model, if it was not a preset.",
+)
+
+
+def open_predictor(
+    model_path: str,
+    learner_name: str | None,
+    limits: Limits,
+    jobs: int,
+    patience: Patience,
+    progress: Progress,
+) -> Predictor:
+    model = load_model(model_path, limits)
+    return Predictor(model, learner_of_model(model.learner, learner_name), jobs, patience, progress)

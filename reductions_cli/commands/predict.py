@@ -1,0 +1,72 @@
+"""`predict`."""
+
+import sys
+from collections.abc import Iterable
+
+import click
+
+from reductions_cli import notes
+from reductions_cli.commands.display import progress_bar
+from reductions_cli.commands.learner_options import (
+    calls_learner,
+    model_argument,
+    open_predictor,
+    own_learner_option,
+)
+from reductions_cli.commands.shared import Command, reads_files
+from reductions_cli.engine.jobs import Patience
+from reductions_cli.engine.prediction import Answered
+from reductions_cli.reductions.stack import Stack
+from reductions_cli.system.files import write_output
+from reductions_cli.text.predictions import spell_answers, spell_scores, with_tags
+from reductions_cli.text.source import Source
+
+scores_option = click.option(
+    "--scores", is_flag=True, help="Print CLASS:VALUE pairs in place of the answer."
+)
+
+
+def print_answers(stack: Stack, parts: Iterable[Answered], scores: bool) -> None:
+    if scores and stack.stages and (meaning := stack.stages[0].scores_are()):
+        notes.remark(f"the scores are {meaning}.")
+    for part in parts:
+        if scores:
+            lines = spell_scores(stack, part.scores, part.queries.allowed)
+        else:
+            lines = spell_answers(stack, part.answers)
+        write_output(with_tags(lines, part.queries.tags))
+
+
+@click.command("predict", cls=Command)
+@model_argument
+@scores_option
+@click.option(
+    "--line-buffered", is_flag=True, help="Answer each line as it arrives, as a co-process must."
+)
+@own_learner_option
+@calls_learner
+@reads_files
+def command(
+    model_path: str,
+    source: Source,
+    scores: bool,
+    line_buffered: bool,
+    learner_name: str | None,
+    jobs: int,
+    patience: Patience,
+) -> None:
+    """Answer the original problem: a line for each example, ANSWER or ANSWER TAG.
+
+    \b
+    Example:
+      reductions train sample_data/soybean.train.vw.gz -o soybean.model
+      predict soybean.model sample_data/soybean.test.vw.gz
+    """
+    if line_buffered:
+        source.patience = 0
+    with progress_bar(not sys.stdout.isatty() and not line_buffered) as progress:
+        predictor = open_predictor(
+            model_path, learner_name, source.limits, jobs, patience, progress
+        )
+        parts = predictor.answer_file(source, promptly=line_buffered)
+        print_answers(predictor.model.stack, parts, scores)

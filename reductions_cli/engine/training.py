@@ -1,0 +1,201 @@
+"""Training a learner on every leaf of a stack."""
+
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import closing
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from reductions_cli import notes
+from reductions_cli.arrays import Floats
+from reductions_cli.engine import resume
+from reductions_cli.engine.jobs import Executor, Job, Patience, RunJobs
+from reductions_cli.engine.leaves import Tree, as_subproblem, constant_answer
+from reductions_cli.engine.local_pool import LocalPool
+from reductions_cli.engine.model import UNION, Model, Shelf, about_leaf
+from reductions_cli.engine.one_classifier import Union
+from reductions_cli.engine.planning import add_costing, add_stages
+from reductions_cli.engine.training_set import TrainingSet
+from reductions_cli.errors import count
+from reductions_cli.learners.base import Learner, Subproblem, Table
+from reductions_cli.notes import Progress
+from reductions_cli.problems import Problem
+from reductions_cli.randomness import scramble
+from reductions_cli.reductions.stack import StageRequest
+from reductions_cli.text.batch import Reading
+from reductions_cli.text.examples import open_examples
+from reductions_cli.text.source import Source
+
+
+@dataclass(frozen=True)
+class Training:
+    """How to train. Only `seed` and `one_classifier` can change the model."""
+
+    seed: int = 0
+    one_classifier: bool = False
+    executor: Executor = field(default_factory=lambda: LocalPool(1))
+    patience: Patience = field(default_factory=Patience)
+    cache: resume.Cache | None = None
+    progress: Progress = field(default_factory=Progress)
+
+
+def train(
+    source: Source,
+    reading: Reading,
+    requests: Sequence[StageRequest] | None,
+    learner: Learner[Any, Any],
+    how: Training,
+) -> Model:
+    """With no `requests`, plain examples get a stack that suits them and the learner."""
+    tree = plant(source, reading, requests, learner, how)
+    with closing(tree.data):
+        return fit_tree(tree, learner, how)
+
+
+def plant(
+    source: Source,
+    reading: Reading,
+    requests: Sequence[StageRequest] | None,
+    learner: Learner[Any, Any],
+    how: Training,
+) -> Tree:
+    """Read the examples, and complete their stack for the learner."""
+    examples = open_examples(source, reading, requests[0].name if requests else None)
+    stack, name, depth = examples.stack, learner.record.name, len(examples.stack)
+    add_stages(stack, requests, name, learner.abilities, how.seed, source.limits)
+    data = TrainingSet(examples, depth, how.progress)
+    resampled = len(stack) > depth and stack.stages[-1].makes_weights is False
+    uneven = not resampled and data.labels.weight.min() < data.labels.weight.max()
+    if (stack.makes_weights or uneven) and not learner.abilities.takes_weights:
+        add_costing(stack, name, how.seed, source.limits)
+    elif requests is None and not depth:
+        notes.remark(f"a {stack.problem} problem: --task {stack.problem} --stack '{stack.words()}'")
+    return Tree(stack, data)
+
+
+def fit_tree(tree: Tree, learner: Learner[Any, Any], how: Training) -> Model:
+    if tree.stack.makes is Problem.PROBABILITY:
+        learner = learner.for_probabilities()
+    trainer = _Trainer(tree, learner, how)
+    if trainer.adaptive or not how.one_classifier:
+        trainer.train_each_leaf()
+    if how.one_classifier:
+        trainer.train_one_classifier()
+    if how.cache and how.cache.reused:
+        notes.remark(f"reused {count(how.cache.reused, 'subproblem')} from an earlier run.")
+    return Model(
+        tree.stack,
+        trainer.space,
+        learner.record,
+        dict(sorted(trainer.constants.items())),
+        trainer.classifiers,
+        trainer.table.height,
+        crossed=how.one_classifier and learner.abilities.linear,
+    )
+
+
+class _Trainer:
+    def __init__(self, tree: Tree, learner: Learner[Any, Any], how: Training) -> None:
+        self._tree, self._stack, self._learner, self._how = tree, tree.stack, learner, how
+        self.adaptive = any(stage.adaptive for stage in tree.stack.stages)
+        how.progress.begin("preparing features")
+        if self.adaptive:  # which rows its leaves will keep is not known yet
+            kept = np.zeros(tree.data.stored, bool)
+            kept[tree.data.labels.place] = True
+        else:
+            tree.survey_all()
+            kept = tree.kept()
+        arranged = tree.data.arrange(kept, learner.abilities, how.seed)
+        self.space, self.table, self._positions = arranged
+        self.constants: dict[int, float] = {}
+        self.classifiers = Shelf()
+        self._answers: dict[int, Floats] = {}
+        self._table_key = b""
+
+    def train_each_leaf(self) -> None:
+        self._key_table(self.table)
+        with self._how.executor.open(self._learner, self.table, self._how.patience) as run:
+            self._how.progress.begin("training", self._stack.leaves)
+            if self.adaptive:
+                self._grow(run, self._tree.data.depth, self._tree.roots)
+            else:
+                self._train(run, self._subproblems(range(self._stack.leaves)))
+
+    def train_one_classifier(self) -> None:
+        self.classifiers = Shelf()
+        if parts := dict(self._subproblems(range(self._stack.leaves))):
+            union = Union(self._stack, self.space.names, self._learner.abilities.linear)
+            table, subproblem = union.merge(self.table, parts, self._seed(UNION))
+            self._key_table(table)
+            with self._how.executor.open(self._learner, table, self._how.patience) as run:
+                self._how.progress.begin("training one classifier")
+                self._train(run, [(UNION, subproblem)])
+
+    def _grow(self, run: RunJobs, depth: int, nodes: Sequence[int]) -> None:
+        """Train all that is under `nodes`, in waves where a stage must hear answers to go on."""
+        if depth == len(self._stack):
+            self._train(run, self._subproblems(nodes), wants_answers=True)
+            return
+        stage = self._stack.stages[depth]
+        self._tree.survey(depth, nodes)
+        trained: list[int] = []
+        for branches in stage.waves():
+            for node in nodes if trained else ():
+                labels = self._tree.labels(depth, node)
+                heard = self._stack.branch_answers(self._leaf_answers, depth, node, trained)
+                stage.observe(labels, heard[self._positions[labels.place]], node)
+            self._grow(
+                run, depth + 1, [node * stage.fanout + b for node in nodes for b in branches]
+            )
+            trained += branches
+
+    def _leaf_answers(self, leaf: int) -> Floats:
+        if leaf in self.constants:
+            return np.full(self.table.height, self.constants[leaf])
+        return self._answers[leaf]
+
+    def _seed(self, leaf: int) -> int:
+        return int(scramble(self._how.seed, leaf)[0]) >> 33
+
+    def _subproblems(self, leaves: Sequence[int]) -> Iterator[tuple[int, Subproblem]]:
+        for leaf, labels in self._tree.leaves(leaves):
+            constant = constant_answer(labels, bool(self.space.names))
+            if constant is None:
+                yield leaf, as_subproblem(labels, self._positions, self._seed(leaf))
+            else:
+                self.constants[leaf] = constant
+                self._how.progress.advance()
+
+    def _key_table(self, table: Table) -> None:
+        if self._how.cache:
+            self._table_key = resume.table_key(table, self._learner.fingerprint())
+
+    def _train(
+        self,
+        run: RunJobs,
+        subproblems: Iterable[tuple[int, Subproblem]],
+        wants_answers: bool = False,
+    ) -> None:
+        cache, keys = self._how.cache, {}
+
+        def missing() -> Iterator[Job]:
+            for leaf, subproblem in subproblems:
+                job = Job(leaf, about_leaf(self._stack, leaf), subproblem, wants_answers)
+                if cache:
+                    key = resume.subproblem_key(self._table_key, subproblem)
+                    job = replace(job, trained=cache.get(key))
+                    keys[leaf] = None if job.trained else key
+                if job.trained and not wants_answers:
+                    self.classifiers.put(leaf, job.trained)
+                    self._how.progress.advance()
+                else:
+                    yield job
+
+        for result in run(missing()):
+            if cache and (key := keys[result.leaf]):
+                cache.put(key, result.classifier)
+            self.classifiers.put(result.leaf, result.classifier)
+            if result.answers is not None:
+                self._answers[result.leaf] = result.answers.astype(np.float32)
+            self._how.progress.advance()

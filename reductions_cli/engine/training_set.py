@@ -1,0 +1,134 @@
+"""Training examples, read once: their labels in memory and their features on disk."""
+
+import zlib
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import compress
+
+import numpy as np
+
+from reductions_cli.arrays import Bools, Ints
+from reductions_cli.engine.feature_space import FeatureSpace, Scaling
+from reductions_cli.engine.row_store import RowStore
+from reductions_cli.errors import BadLine, DataError
+from reductions_cli.learners.base import Abilities, Table
+from reductions_cli.limits import how_to_raise
+from reductions_cli.matrix import Matrix
+from reductions_cli.notes import Progress
+from reductions_cli.problems import Labels
+from reductions_cli.randomness import scramble
+from reductions_cli.text.batch import Batch, Examples
+from reductions_cli.text.fast_features import read_matrix
+from reductions_cli.text.features import Vocabulary
+
+
+class TrainingSet:
+    """A row's features are stored once, at its `place`, however many copies a stream holds."""
+
+    def __init__(self, examples: Examples, depth: int, progress: Progress) -> None:
+        self.depth = depth  # the stages that the examples have been through
+        self._source = examples.source
+        self._store, self._vocabulary = RowStore(), Vocabulary()
+        self._places: dict[int, int] = {}
+        self._rows: list[Ints] = []
+        self._checksums: list[int] = []
+        self.stored = 0
+        progress.begin("reading")
+        parts = []
+        for batch in examples.batches(last=True):
+            parts.append(self._add_copies(batch) if self.depth else self._add(batch))
+            progress.advance(len(batch.labels))
+        self._places.clear()
+        if not sum(map(len, parts)):
+            raise DataError(
+                f"{self._source.name}: there is nothing to learn from: no example is left with a "
+                "weight above 0. Check the weights or costs, and any --max-weight."
+            )
+        self.labels = Labels.join(parts)
+        if self.depth:
+            self.labels = self.labels.take(np.argsort(self.labels.node, kind="stable"))
+
+    def close(self) -> None:
+        self._store.close()
+
+    def given(self, node: int) -> Labels:
+        """The examples of one of the subproblems that the input holds."""
+        start, end = np.searchsorted(self.labels.node, [node, node + 1])
+        return self.labels.take(slice(start, end))
+
+    def _add(self, batch: Batch) -> Labels:
+        labels = replace(batch.labels, place=batch.labels.place + self.stored)
+        self._store_rows(batch, list(range(len(batch.features))))
+        return labels
+
+    def _add_copies(self, batch: Batch) -> Labels:
+        rows = self._rows_by_place(batch).tolist()
+        places: list[int] = []
+        new: list[int] = []
+        for index in range(len(batch.features)):
+            # An edit between stages may have made one copy of a row differ from another.
+            checksum = zlib.crc32(batch.features[index])
+            key = rows[index] << 32 | checksum
+            if key not in self._places:
+                self._places[key] = self.stored + len(new)
+                self._checksums.append(checksum)
+                new.append(index)
+            places.append(self._places[key])
+        self._store_rows(batch, new)
+        return replace(batch.labels, place=np.array(places, np.int64)[batch.labels.place])
+
+    @staticmethod
+    def _rows_by_place(batch: Batch) -> Ints:
+        rows = np.zeros(len(batch.features), np.int64)
+        rows[batch.labels.place] = batch.labels.row
+        return rows
+
+    def _store_rows(self, batch: Batch, indexes: list[int]) -> None:
+        rows = self._rows_by_place(batch)[indexes]
+
+        def reject(index: int, fault: BadLine) -> None:
+            if self.depth:
+                fault = BadLine(f"{fault} This is example {rows[index]} of the original data.")
+            self._source.reject(batch.name, batch.line_numbers[indexes[index]], fault)
+
+        self._store.add(read_matrix([batch.features[i] for i in indexes], self._vocabulary, reject))
+        self._rows.append(rows)
+        self.stored += len(indexes)
+        if len(self._vocabulary) > (most := self._source.limits.features):
+            raise DataError(
+                f"{batch.name}: there are over {most:,} different features. Drop those that "
+                f"identify a single example, or allow them with {how_to_raise('features')}."
+            )
+
+    def arrange(
+        self, kept: Bools, abilities: Abilities, seed: int
+    ) -> tuple[FeatureSpace, Table, Ints]:
+        """The features of the `kept` places as the learner needs them, and each place's row there.
+
+        Nothing here may depend on rows that no subproblem kept, or on the order in which rows
+        came, because a pipe sees neither.
+        """
+        places = np.flatnonzero(kept)
+        rows = np.concatenate(self._rows)[places]
+        keys = [np.array(self._checksums)[places]] if self.depth else []
+        places = places[np.lexsort([*keys, scramble(seed, rows) if abilities.shuffle else rows])]
+        positions = np.full(self.stored, -1, np.int32)
+        positions[places] = np.arange(len(places))
+
+        used = np.zeros(len(self._vocabulary), bool)
+        for block in self._store.blocks(np.flatnonzero(kept)):
+            used[block.columns] = True
+        numbers = self._vocabulary.numbers
+        names = sorted(compress(numbers, used.tolist()))
+        columns = np.full(len(used), -1, np.int32)
+        columns[[numbers[name] for name in names]] = np.arange(len(names))
+
+        def renumbered() -> Iterator[Matrix]:
+            for block in self._store.blocks(places):
+                yield Matrix.from_entries(
+                    len(block), block.rows, columns[block.columns], block.values
+                )
+
+        scaling = Scaling.measure(renumbered, len(names)) if abilities.scale and names else None
+        space = FeatureSpace(names, scaling)
+        return space, Table(names, len(places), lambda: map(space.scale, renumbered())), positions

@@ -1,0 +1,100 @@
+"""The one interface behind which every learner stands."""
+
+import threading
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Generic, TypeVar
+
+from reductions_cli.arrays import Bools, Floats, Ints
+from reductions_cli.matrix import Matrix
+
+Prepared = TypeVar("Prepared")
+Loaded = TypeVar("Loaded")
+Files = Mapping[str, bytes]  # a trained classifier
+
+
+@dataclass(frozen=True)
+class Table:
+    """The features that all subproblems share. It may not fit in memory, so it comes in blocks."""
+
+    names: Sequence[bytes]
+    height: int
+    blocks: Callable[[], Iterator[Matrix]]
+
+    @classmethod
+    def of(cls, names: Sequence[bytes], matrix: Matrix) -> "Table":
+        return cls(names, len(matrix), lambda: iter([matrix]))
+
+
+@dataclass(frozen=True)
+class Subproblem:
+    """Binary examples with both labels, over rows of a table. A row may appear more than once."""
+
+    rows: Ints  # ascending
+    yes: Bools
+    weights: Floats  # with mean 1, as many learners' regularisation depends on their scale
+    seed: int
+
+
+@dataclass(frozen=True)
+class Call:
+    """The circumstances of one call to a learner."""
+
+    about: str  # the subproblem, for messages
+    stop: threading.Event
+    timeout: float | None = None
+    keep: Path | None = None  # where a failed call leaves its files
+
+
+@dataclass(frozen=True)
+class Abilities:
+    takes_weights: bool
+    gives_probabilities: bool
+    scale: bool = False  # needs features of like size
+    shuffle: bool = False  # learns online, so sorted examples hurt
+    linear: bool = False  # cannot combine two features by itself
+
+
+@dataclass(frozen=True)
+class Record:
+    """What a model says of its learner. It names one, and never supplies a command."""
+
+    name: str
+    preset: bool
+    contract: str = ""  # how examples and answers were spelled
+    options: str = ""  # for people to read
+
+
+class Learner(ABC, Generic[Prepared, Loaded]):
+    """Calls may come from several threads at once."""
+
+    abilities: Abilities
+    record: Record
+
+    def for_probabilities(self) -> "Learner[Prepared, Loaded]":
+        """This learner, set to give probabilities where yes or no will not do."""
+        return self
+
+    @abstractmethod
+    def check_installed(self) -> None:
+        """Raise LearnerError, with how to install it, unless it can run here."""
+
+    @abstractmethod
+    def fingerprint(self) -> str:
+        """Changes whenever the same subproblem might train differently."""
+
+    @abstractmethod
+    def prepare(self, table: Table, folder: Path) -> Prepared:
+        """Do once what every call on this table needs. `folder` is its own, and outlives them."""
+
+    @abstractmethod
+    def fit(self, table: Prepared, subproblem: Subproblem, call: Call) -> Files: ...
+
+    @abstractmethod
+    def load(self, files: Files) -> Loaded: ...
+
+    @abstractmethod
+    def answer(self, table: Prepared, classifier: Loaded, call: Call) -> Floats:
+        """For each row, 0 for no and 1 for yes, or the probability of yes."""

@@ -1,0 +1,75 @@
+"""Finding a learner: by a preset's name, by its file, or in the user's configuration folder."""
+
+import os
+from pathlib import Path
+from typing import Any
+
+from reductions_cli.errors import LearnerError, UsageError, printable, show
+from reductions_cli.learners.base import Learner, Record
+from reductions_cli.learners.boosting import NAME
+from reductions_cli.learners.default import DefaultLearner
+from reductions_cli.learners.external import ExternalLearner
+from reductions_cli.learners.spec import Words, read_spec
+
+DEFAULT = NAME
+_PRESETS = Path(__file__).parent / "presets"
+
+
+def presets() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(_PRESETS.glob("*.yaml"))}
+
+
+def user_folder() -> Path:
+    return Path(
+        os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "reductions", "learners"
+    )
+
+
+def user_learners() -> dict[str, Path]:
+    return {path.stem: path for path in sorted(user_folder().glob("*.y*ml"))}
+
+
+def find_learner(choice: str, args: Words = ()) -> Learner[Any, Any]:
+    """`choice` is a name or a file, with `:VARIANT` after it if the learner has variants."""
+    name, variant = choice, ""
+    if ":" in choice and not os.path.exists(choice):
+        name, _, variant = choice.rpartition(":")
+    if name in (DEFAULT, "default"):
+        return DefaultLearner(variant, args)
+    path = presets().get(name) or user_learners().get(name) or Path(name)
+    if not path.exists():
+        raise UsageError(
+            f"there is no learner called {show(choice)}. "
+            f"Give a learner file, or one of {', '.join([DEFAULT, *presets(), *user_learners()])}."
+        )
+    preset = name in presets()
+    return ExternalLearner(read_spec(path), path.parent, preset=preset, variant=variant, args=args)
+
+
+def learner_to_train(choice: str, args: Words = ()) -> Learner[Any, Any]:
+    """As find_learner, checked before any work is done."""
+    learner = find_learner(choice, args)
+    learner.check_installed()
+    if isinstance(learner, ExternalLearner):
+        learner.settle_abilities()
+    return learner
+
+
+def learner_of_model(record: Record, choice: str | None) -> Learner[Any, Any]:
+    """A model only names its learner. The commands come from this machine, or from `choice`."""
+    if choice:
+        learner = find_learner(choice)
+    elif record.preset and (record.name == DEFAULT or record.name in presets()):
+        learner = find_learner(record.name)
+    elif not record.preset and (path := user_learners().get(record.name)):
+        learner = find_learner(str(path))
+    else:
+        raise LearnerError(
+            f"this model was trained by the learner {show(record.name)}, and a model never "
+            "supplies commands. Give that learner's file with --learner FILE, or copy it to "
+            f"{printable(str(user_folder() / record.name))}.yaml."
+        )
+    if (learner.record.name, learner.record.contract) != (record.name, record.contract):
+        trained, given = (printable(f"{r.name} ({r.contract})") for r in (record, learner.record))
+        raise UsageError(f"this model was trained by {trained}, not {given}. Give that learner.")
+    return learner

@@ -1,0 +1,18 @@
+version: 1
+name: liblinear
+about: LIBLINEAR's logistic regression
+install: apt-get install liblinear-tools
+format: libsvm
+labels: [-1, 1]
+weights: none
+output: label
+scale: true
+linear: true
+# Without -B there is no bias term.
+args: [-s, "0", -B, "1"]
+# Built from source its programs are `train` and `predict`, and the second is our name too.
+# So they are never tried: link them under these names.
+train: [liblinear-train, -q, "{args}", "{train}", "{model}"]
+predict: [liblinear-predict, -q, "{test}", "{model}", "{predictions}"]
+for_probabilities:
+  predict: [liblinear-predict, -q, -b, "1", "{test}", "{model}", "{predictions}"]

@@ -1,0 +1,18 @@
+version: 1
+name: vw
+about: Vowpal Wabbit's online logistic regression
+install: pip install vowpalwabbit
+format: vw
+labels: [-1, 1]
+weights: inline
+output: probability
+scale: true
+shuffle: true
+linear: true
+programs:
+  # PyPI's package has no executable.
+  vw: [[vw], ["{python}", -m, vowpalwabbit], [python3, -m, vowpalwabbit]]
+args: [--loss_function, logistic, --passes, "10", -b, "20"]
+train: [vw, --quiet, -d, "{train}", -f, "{model}", --cache_file, "{folder}/cache", --holdout_off,
+        --predict_only_model, "{args}"]
+predict: [vw, --quiet, -d, "{test}", -i, "{model}", -t, -p, "{predictions}", --link, logistic]

@@ -1,0 +1,59 @@
+"""Zip files that are the same for the same content, and that are safe to open."""
+
+import io
+import zipfile
+import zlib
+from collections.abc import Mapping
+
+# All that zipfile raises on a damaged archive.
+DAMAGE = (
+    zipfile.BadZipFile,
+    zlib.error,
+    EOFError,
+    ValueError,
+    RuntimeError,
+    OSError,
+    OverflowError,
+)
+
+
+def add(archive: zipfile.ZipFile, name: str, data: bytes, *, compress: bool = True) -> None:
+    member = zipfile.ZipInfo(name)  # with no date
+    member.external_attr = 0o644 << 16
+    archive.writestr(member, data, zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED, 1)
+
+
+def checked_size(archive: zipfile.ZipFile) -> int:
+    """The bytes that it unpacks to. Raises ValueError if a path would lead outside it."""
+    for member in archive.infolist():
+        parts = member.filename.replace("\\", "/").removesuffix("/").split("/")
+        if "" in parts or ".." in parts or "." in parts:
+            raise ValueError(f"it holds the path {member.filename!r}, which leads outside it")
+        if member.compress_type not in (zipfile.ZIP_DEFLATED, zipfile.ZIP_STORED):
+            raise ValueError("it is compressed by a method other than deflate")
+    return sum(member.file_size for member in archive.infolist())
+
+
+def read(archive: zipfile.ZipFile, name: str) -> bytes:
+    """Never more than the member's stated size, whatever its data would inflate to."""
+    with archive.open(name) as member:
+        return member.read(archive.getinfo(name).file_size + 1)
+
+
+def pack(files: Mapping[str, bytes]) -> bytes:
+    buffer = io.BytesIO()
+    with zipfile.ZipFile(buffer, "w") as archive:
+        for name in sorted(files):
+            add(archive, name, files[name])
+    return buffer.getvalue()
+
+
+def unpacked_size(packed: bytes) -> int:
+    with zipfile.ZipFile(io.BytesIO(packed)) as archive:
+        return checked_size(archive)
+
+
+def unpack(packed: bytes) -> dict[str, bytes]:
+    with zipfile.ZipFile(io.BytesIO(packed)) as archive:
+        checked_size(archive)
+        return {name: read(archive, name) for name in archive.namelist() if name[-1] != "/"}

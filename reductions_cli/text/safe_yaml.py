@@ -1,0 +1,33 @@
+"""YAML as plain values, and nothing that could run code or swell in memory."""
+
+from typing import Any
+
+import yaml
+
+_DEEPEST = 32
+
+
+class _Dumper(yaml.SafeDumper):
+    def ignore_aliases(self, data: Any) -> bool:
+        return True
+
+
+def dump_yaml(value: Any) -> bytes:
+    return yaml.dump(value, Dumper=_Dumper, sort_keys=False, default_flow_style=None).encode()
+
+
+def load_yaml(text: bytes) -> Any:
+    """Raises yaml.YAMLError."""
+    # The C parser is far faster, but refuses the escapes that keep names which are not UTF-8.
+    fast = yaml.__with_libyaml__ and b"\\uDC" not in text
+    loader = yaml.CSafeLoader if fast else yaml.SafeLoader
+    depth = 0
+    for event in yaml.parse(text, loader):
+        depth += isinstance(event, yaml.CollectionStartEvent)
+        depth -= isinstance(event, yaml.CollectionEndEvent)
+        if isinstance(event, yaml.AliasEvent) or depth > _DEEPEST:
+            raise yaml.YAMLError("aliases and deep nesting are not allowed")
+    try:
+        return yaml.load(text, loader)
+    except ValueError as error:  # such as a date that does not exist
+        raise yaml.YAMLError(str(error)) from error
