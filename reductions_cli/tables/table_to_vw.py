@@ -1,0 +1,108 @@
+"""The second pass: rows of a table as VW lines. Each different cell is worked out once a batch."""
+
+import re
+from collections.abc import Callable, Hashable, Iterator, Sequence
+from functools import partial
+from typing import TypeVar
+
+from reductions_cli import notes
+from reductions_cli.errors import BadLine, count
+from reductions_cli.tables.answers import OWN_WEIGHT, Answers
+from reductions_cli.tables.cells import ANY_CASE, number_in, number_text, tidy
+from reductions_cli.tables.escapes import escape, escape_tag
+from reductions_cli.tables.schema import FEATURE_TYPES, Schema
+from reductions_cli.tables.survey import Plan
+from reductions_cli.tables.table import Rows, Table
+from reductions_cli.text.classes import as_bytes
+from reductions_cli.text.source import Source
+
+Cell = TypeVar("Cell", bound=Hashable)
+Faults = dict[int, BadLine]  # by the row's index in its batch
+_READY = re.compile(r"-?(?:0|[1-9][0-9]{0,15})(?:\.[0-9]{0,19}[1-9])?")
+
+
+def table_lines(table: Table, plan: Plan, schema: Schema, source: Source) -> Iterator[bytes]:
+    answers = Answers(schema, plan, table.own_weights)
+    places = plan.places | {OWN_WEIGHT: len(table.names)}
+    tags = [name for name in schema.named("tag") if name in places]
+    features = {name: _feature_writer(name, schema, plan) for name in schema.named(*FEATURE_TYPES)}
+    unlabelled: list[int] = []
+    unlabelled_count = 0
+    for rows in table.batches:
+        faults: Faults = {}
+        labels = [""] * len(rows.lines)
+        if answers.columns:
+            cells = list(zip(*(rows.columns[places[n]] for n in answers.columns), strict=True))
+            labels = _each(cells, lambda row: _spaced(answers.label(row)), faults)
+            if "" in labels:
+                unlabelled = unlabelled or [rows.lines[labels.index("")]]
+                unlabelled_count += labels.count("") - len(faults)
+        parts = [
+            labels,
+            *(_each(rows.columns[places[name]], _tag, faults) for name in tags),
+            ["|f"] * len(labels),
+            *(_each(rows.columns[places[name]], write, faults) for name, write in features.items()),
+        ]
+        yield _joined(parts, faults, rows, table, source)
+    if unlabelled_count:
+        notes.warn(
+            f"{table.name}:{unlabelled[0]}: {count(unlabelled_count, 'row')} with no label, from "
+            "this one on, will be left out of training. If NA is a class, give --missing ''."
+        )
+
+
+def _joined(
+    parts: list[list[str]], faults: Faults, rows: Rows, table: Table, source: Source
+) -> bytes:
+    lines = list(map("".join, zip(*parts, strict=True)))
+    for index in sorted(faults):
+        source.reject(table.name, rows.lines[index], faults[index])
+    if faults:
+        lines = [line for index, line in enumerate(lines) if index not in faults]
+    return as_bytes("\n".join([*lines, ""]))
+
+
+def _each(cells: Sequence[Cell], write: Callable[[Cell], str], faults: Faults) -> list[str]:
+    written: dict[Cell, str] = {}
+    bad: dict[Cell, BadLine] = {}
+    for cell in set(cells):
+        try:
+            written[cell] = write(cell)
+        except BadLine as fault:
+            written[cell], bad[cell] = "", fault.with_traceback(None)
+    if bad:
+        for index, cell in enumerate(cells):
+            if cell in bad:
+                faults.setdefault(index, bad[cell])
+    return list(map(written.__getitem__, cells))
+
+
+def _spaced(label: str) -> str:
+    return label and label + " "
+
+
+def _tag(cell: str) -> str:
+    return f"'{escape_tag(tag)} " if (tag := tidy(cell)) else ""
+
+
+def _feature_writer(name: str, schema: Schema, plan: Plan) -> Callable[[str], str]:
+    if schema.columns[name] == "text":
+        return partial(_text_feature, f" {escape(name)}=", plan)
+    prefix, mark = f" {escape(name)}:", plan.marks.get(name, ".")
+    remedy = ", or give --missing WORD if it means no value, or --text COLUMN if it is all text"
+    no_value = plan.blanks.words
+
+    def write(cell: str) -> str:
+        if _READY.fullmatch(cell) and (mark == "." or "." not in cell) and cell not in no_value:
+            return prefix + cell
+        number = number_in(cell, name, mark, plan.blanks, remedy)
+        return "" if number is None else prefix + number_text(number)
+
+    return write
+
+
+def _text_feature(prefix: str, plan: Plan, cell: str) -> str:
+    if plan.blanks.among_text(cell):
+        return ""
+    text = tidy(cell)
+    return prefix + (text.lower() if text.lower() in ANY_CASE else escape(text))
