@@ -142,6 +142,7 @@ def test_a_doubtful_reading_is_never_silent(data, warning):
         ("a,b,y\n1,2,p\n1,2", "", "in.txt:3: this row has 2 cells"),
         ('a,y\n1,p\n"2,q\n3,p\n', "--skip-bad-lines", "in.txt:3: a quote opens"),
         ("w,y\n-1,p\n", "--weight w", "weights must be 0 or more"),
+        ("g,y\n5,yes\nx,no\n", "--amount g --action-cost 1", 'column "g" holds "x"'),
         ("w,y\n,p\n", "--weight w", "has no value"),
         ("a,y\n", "", "no rows"),
         ("", "", "no rows"),
@@ -289,7 +290,7 @@ def test_files_and_pipes_each_have_their_own_header_and_dialect():
 
 
 def test_a_late_bad_row_leaves_the_next_stage_nothing():
-    rows = "a,y\n" + "1,p\n" * 300_000 + "x,p\n"
+    rows = "a,y\n" + f"1,{'p' * 100}\n" * 30_000 + "x,p\n"
     done = sh("reductions convert --label y", stdin=rows, status=1)
     assert done.out == ""
-    assert "<stdin>:300002:" in done.err
+    assert "<stdin>:30002:" in done.err

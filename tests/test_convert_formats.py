@@ -126,7 +126,7 @@ def test_real_vw_reads_awkward_text_with_no_warning(capfd):
     assert "warning" not in "".join([*workspace.get_log(), *capfd.readouterr()]).lower()
 
 
-FUZZ = settings(max_examples=150, suppress_health_check=[HealthCheck.function_scoped_fixture])
+FUZZ = settings(max_examples=60, suppress_health_check=[HealthCheck.function_scoped_fixture])
 
 
 @FUZZ

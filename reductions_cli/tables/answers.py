@@ -63,11 +63,9 @@ class Answers:
 
     def _from_amount(self, row: dict[str, str], column: str, key: str | None) -> str:
         """Act where that gains, and weigh the row by what the wrong choice would lose."""
-        amount = 0.0
-        if key is None:
-            amount = self._number(row, column) or 0.0
-        elif key == self._positive:
-            amount = self._required(row, column)
+        amount = self._number(row, column) or 0.0
+        if key is not None:
+            amount = self._required(row, column) if key == self._positive else 0.0
         cost = self._required(row, self._acting) if self._acting else self._schema.action_cost
         gain = amount - (cost or 0.0)
         return self._with_weight("1" if gain > 0 else "-1", abs(gain) * self._weight(row))

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import filterfalse
 
 from reductions_cli import notes
 from reductions_cli.errors import BadLine, DataError, count, listing, show
@@ -20,6 +21,7 @@ from reductions_cli.tables.table import (
 )
 from reductions_cli.text.source import Source
 
+_DIGITS_ONLY = re.compile(r"[-0-9.,; \t]*")
 _TOTAL = re.compile(r"(?:(?:grand )?totals?|sum|summe|gesamt):?", re.IGNORECASE)
 
 
@@ -38,7 +40,8 @@ def open_delimited(text: TextFile, layout: Layout, source: Source) -> Table | No
     expected = {loose(name) for name in layout.expected if not name.isdecimal()} - {""}
 
     def names_in(cells: list[str]) -> int:
-        return len(expected.intersection(map(loose, cells))) if expected else 0
+        names = filterfalse(_DIGITS_ONLY.fullmatch, set(cells))
+        return len(expected.intersection(map(loose, names))) if expected else 0
 
     dialect = Dialect(layout.delimiter or ",", layout.quotes)
     if layout.delimiter is None:
@@ -73,7 +76,7 @@ def _filled_width(cells: list[str]) -> int:
 
 
 def _filled(cells: list[str]) -> int:
-    return sum(1 for cell in cells if cell.strip())
+    return sum(map(bool, map(str.strip, cells)))
 
 
 def _first_full_row(rows: list[Record], *, sparse: bool) -> int:
@@ -104,8 +107,7 @@ def _check_is_header(name: str, rows: list[Record], expected: set[str]) -> None:
     line, header = rows[0]
     below = [cells for _, cells in rows[1:] if len(cells) == len(header) and cells != header]
     recurs = [
-        bool(cell.strip()) and any(cells[index] == cell for cells in below)
-        for index, cell in enumerate(header)
+        bool(cell.strip()) and cell in rest for cell, *rest in zip(header, *below, strict=True)
     ]
     named = [index for index, cell in enumerate(header) if loose(cell) in expected]
     if named:

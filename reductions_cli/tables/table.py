@@ -8,7 +8,8 @@ from dataclasses import dataclass, field
 from reductions_cli.tables.decoding import TextFile
 
 Record = tuple[int, list[str]]  # the line that a row starts on, and its cells
-_BATCH_CELLS = 100_000
+_BATCH_CELLS = 20_000  # few enough to stay in the processor's cache
+_WIDE_BATCH_CELLS = 600_000
 
 
 @dataclass(frozen=True)
@@ -34,7 +35,9 @@ class Table:
 def in_batches(records: Iterable[Record], width: int, text: TextFile) -> Iterator[list[Record]]:
     """Few enough cells, and few enough bytes, that memory stays flat."""
     batch: list[Record] = []
-    most, block = max(1, _BATCH_CELLS // width), text.blocks_read
+    # Each column of a batch has a cost of its own, so a wide table needs more cells in one.
+    most = max(1, _BATCH_CELLS // width, min(100, _WIDE_BATCH_CELLS // width))
+    block = text.blocks_read
     for record in records:
         if batch and (len(batch) >= most or text.blocks_read > block + 1):
             yield batch

@@ -8,7 +8,7 @@ from typing import TypeVar
 from reductions_cli import notes
 from reductions_cli.errors import BadLine, count
 from reductions_cli.tables.answers import OWN_WEIGHT, Answers
-from reductions_cli.tables.cells import ANY_CASE, number_in, number_text, tidy
+from reductions_cli.tables.cells import ANY_CASE, MARK_NAMES, number_in, number_text, tidy
 from reductions_cli.tables.escapes import escape, escape_tag
 from reductions_cli.tables.schema import FEATURE_TYPES, Schema
 from reductions_cli.tables.survey import Plan
@@ -18,7 +18,11 @@ from reductions_cli.text.source import Source
 
 Cell = TypeVar("Cell", bound=Hashable)
 Faults = dict[int, BadLine]  # by the row's index in its batch
-_READY = re.compile(r"-?(?:0|[1-9][0-9]{0,15})(?:\.[0-9]{0,19}[1-9])?")
+_PLAIN = {
+    mark: re.compile(rf"-?(?:0|[1-9][0-9]{{0,15}})(?:[{mark}][0-9]{{1,20}})?")
+    for mark in MARK_NAMES
+}
+_NUMBER_REMEDY = ", or give --missing WORD if it means no value, or --text COLUMN if it is all text"
 
 
 def table_lines(table: Table, plan: Plan, schema: Schema, source: Source) -> Iterator[bytes]:
@@ -41,7 +45,7 @@ def table_lines(table: Table, plan: Plan, schema: Schema, source: Source) -> Ite
             labels,
             *(_each(rows.columns[places[name]], _tag, faults) for name in tags),
             ["|f"] * len(labels),
-            *(_each(rows.columns[places[name]], write, faults) for name, write in features.items()),
+            *(write(rows.columns[places[name]], faults) for name, write in features.items()),
         ]
         yield _joined(parts, faults, rows, table, source)
     if unlabelled_count:
@@ -62,10 +66,15 @@ def _joined(
     return as_bytes("\n".join([*lines, ""]))
 
 
-def _each(cells: Sequence[Cell], write: Callable[[Cell], str], faults: Faults) -> list[str]:
-    written: dict[Cell, str] = {}
+def _each(
+    cells: Sequence[Cell],
+    write: Callable[[Cell], str],
+    faults: Faults,
+    ready: dict[Cell, str] | None = None,
+) -> list[str]:
+    written = ready or {}
     bad: dict[Cell, BadLine] = {}
-    for cell in set(cells):
+    for cell in set(cells).difference(written):
         try:
             written[cell] = write(cell)
         except BadLine as fault:
@@ -85,20 +94,30 @@ def _tag(cell: str) -> str:
     return f"'{escape_tag(tag)} " if (tag := tidy(cell)) else ""
 
 
-def _feature_writer(name: str, schema: Schema, plan: Plan) -> Callable[[str], str]:
+def _feature_writer(
+    name: str, schema: Schema, plan: Plan
+) -> Callable[[Sequence[str], Faults], list[str]]:
     if schema.columns[name] == "text":
-        return partial(_text_feature, f" {escape(name)}=", plan)
-    prefix, mark = f" {escape(name)}:", plan.marks.get(name, ".")
-    remedy = ", or give --missing WORD if it means no value, or --text COLUMN if it is all text"
-    no_value = plan.blanks.words
+        write = partial(_text_feature, f" {escape(name)}=", plan)
+        return lambda cells, faults: _each(cells, write, faults)
+    return partial(_number_features, name, f" {escape(name)}:", plan)
+
+
+def _number_features(
+    name: str, prefix: str, plan: Plan, cells: Sequence[str], faults: Faults
+) -> list[str]:
+    mark = plan.marks.get(name, ".")
 
     def write(cell: str) -> str:
-        if _READY.fullmatch(cell) and (mark == "." or "." not in cell) and cell not in no_value:
-            return prefix + cell
-        number = number_in(cell, name, mark, plan.blanks, remedy)
+        number = number_in(cell, name, mark, plan.blanks, _NUMBER_REMEDY)
         return "" if number is None else prefix + number_text(number)
 
-    return write
+    # Most numbers need no parsing, only the loss of their last zeros.
+    plain = {
+        cell: prefix + (cell.rstrip("0").rstrip(mark).replace(",", ".") if mark in cell else cell)
+        for cell in filter(_PLAIN[mark].fullmatch, set(cells) - plan.blanks.words)
+    }
+    return _each(cells, write, faults, plain)
 
 
 def _text_feature(prefix: str, plan: Plan, cell: str) -> str:

@@ -19,7 +19,8 @@ from reductions_cli.tables.cells import (
 )
 from reductions_cli.tables.table import Rows
 
-_PLAIN = re.compile(r"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?(?:[eE][-+]?[0-9]{1,3})?")
+_PLAIN = re.compile(r"-?(?:0|[1-9][0-9]*)(?:[.,][0-9]+)?(?:[eE][-+]?[0-9]{1,3})?")
+_AMBIGUOUS = re.compile(r"-?[1-9][0-9]{0,2}[.,][0-9]{3}(?:[eE].*)?")
 _MAY_BE_NUMBER = re.compile(r"[\W\deE]*")
 _WITH_UNIT = re.compile(r"-?[0-9][0-9.,]* ?[^\W\d]{1,5}")
 _KEPT_WORDS = 200
@@ -47,7 +48,7 @@ class Tally:
             if mark not in marks:
                 marks[mark] = f"{file}:{rows.place(column, cell)}", cell
 
-        self.blanks += sum(counts.pop(word, 0) for word in blanks.words)
+        self.blanks += sum(map(counts.pop, blanks.words.intersection(counts)))
         for cell in list(filterfalse(_PLAIN.fullmatch, counts)):
             times = counts.pop(cell)
             if blanks.among_text(cell):
@@ -70,11 +71,13 @@ class Tally:
         self.numbers += counts.total()
         self._keep_numbers(counts)
         self.widths.update(map(len, counts))
-        for cell in counts:
-            if "." in marks:
-                break
-            if "." in cell:
-                note(_mark_of(cell) or "", cell)
+        for mark in MARK_NAMES:
+            if mark not in marks and mark in "".join(counts):
+                for cell in counts:
+                    if mark in cell:
+                        note(EITHER if _AMBIGUOUS.fullmatch(cell) else mark, cell)
+                    if mark in marks:
+                        break
 
     def _keep_numbers(self, cells: Iterable[str]) -> None:
         if len(self.some_numbers) <= _FEW_GRADES:
