@@ -77,6 +77,14 @@ class Learner(ABC, Generic[Prepared, Loaded]):
         """This learner, set to give probabilities where yes or no will not do."""
         return self
 
+    def own_files(self) -> Files:
+        """Scripts that came with the learner's file, which another machine will not have."""
+        return {}
+
+    def with_own_files(self, files: Files, folder: Path) -> "Learner[Prepared, Loaded]":
+        """This learner on another machine, where its own files are to go in `folder`."""
+        return self
+
     @abstractmethod
     def check_installed(self) -> None:
         """Raise LearnerError, with how to install it, unless it can run here."""

@@ -25,7 +25,8 @@ class StageRequest:
 
 def as_printed(weights: Floats) -> Floats:
     """Single precision prints short and reads back exactly, so a pipe and --stack agree."""
-    return np.asarray(np.minimum(weights, 3e38).astype(np.float32), np.float64)
+    rounded: Floats = np.minimum(weights, 3e38).astype(np.float32).astype(np.float64)
+    return rounded
 
 
 def harden(answers: Floats) -> Floats:
