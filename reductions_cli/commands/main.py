@@ -14,7 +14,17 @@ from reductions_cli import __version__, notes
 from reductions_cli.errors import ReductionsError, printable
 
 # Each is a module here that defines `command`. Only the one that is run gets imported.
-COMMANDS = ("reduce", "train", "predict", "eval", "inspect", "convert")
+COMMANDS = (
+    "reduce",
+    "train",
+    "predict",
+    "eval",
+    "inspect",
+    "convert",
+    "learners",
+    "split",
+    "decode",
+)
 _STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 

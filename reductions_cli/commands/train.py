@@ -1,6 +1,8 @@
 """`reductions train`."""
 
+import importlib.util
 import sys
+from contextlib import AbstractContextManager, nullcontext
 from pathlib import Path
 from typing import Any
 
@@ -11,16 +13,26 @@ from reductions_cli.commands.display import progress_bar
 from reductions_cli.commands.learner_options import calls_learner, chooses_learner, chooses_stack
 from reductions_cli.commands.shared import Command, partial_option, reads_files, refuse_overwriting
 from reductions_cli.commands.stages import parse_stack
-from reductions_cli.engine.jobs import Patience
+from reductions_cli.engine.jobs import Executor, Patience
 from reductions_cli.engine.local_pool import LocalPool
 from reductions_cli.engine.model_file import save_model
 from reductions_cli.engine.resume import open_cache
 from reductions_cli.engine.training import Training, train
-from reductions_cli.errors import UsageError
+from reductions_cli.errors import LearnerError, UsageError
 from reductions_cli.learners.catalog import learner_to_train
 from reductions_cli.system.files import check_writable
 from reductions_cli.text.batch import Reading
 from reductions_cli.text.source import Source
+
+
+def _executor(scheduler: str | None, jobs: int) -> AbstractContextManager[Executor]:
+    if scheduler is None:
+        return nullcontext(LocalPool(jobs))
+    if importlib.util.find_spec("distributed") is None:
+        raise LearnerError("--scheduler needs Dask. Install it: pip install 'dask[distributed]'")
+    from reductions_cli.engine.dask_pool import connect
+
+    return connect(scheduler)
 
 
 @click.command("train", cls=Command)
@@ -46,6 +58,9 @@ from reductions_cli.text.source import Source
     metavar="FOLDER",
     help="Keep finished subproblems here for later runs, even after success.",
 )
+@click.option(
+    "--scheduler", metavar="ADDRESS", help="Train on this Dask cluster, which you must trust."
+)
 @partial_option
 @reads_files
 def command(
@@ -59,6 +74,7 @@ def command(
     jobs: int,
     patience: Patience,
     cache: Path | None,
+    scheduler: str | None,
     **about_labels: Any,
 ) -> None:
     """Train a learner on every subproblem, and write one model.
@@ -77,8 +93,12 @@ def command(
     refuse_overwriting(output, source)
     check_writable(output)
     learner = learner_to_train(learner_name, learner_args)
-    with open_cache(cache, output) as finished, progress_bar() as progress:
-        how = Training(seed, one_classifier, LocalPool(jobs), patience, finished, progress)
+    with (
+        _executor(scheduler, jobs) as executor,
+        open_cache(cache, output) as finished,
+        progress_bar() as progress,
+    ):
+        how = Training(seed, one_classifier, executor, patience, finished, progress)
         model = train(source, reading, requests, learner, how)
         progress.begin("writing the model")
         save_model(model, output)

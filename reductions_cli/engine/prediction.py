@@ -118,8 +118,7 @@ class Predictor:
 
 def decode(stack: Stack, queries: Queries, leaf_answers: Floats) -> Answered:
     scores = stack.decode(leaf_answers.__getitem__)
-    # Ties are broken by the features, so an example's answer never depends on its neighbours.
-    keys = scramble(stack.stages[0].seed if stack.stages else 0, queries.matrix.fingerprints())
+    keys = scramble(stack.stages[0].seed if stack.stages else 0, queries.keys)
     return Answered(
         queries, leaf_answers, scores, decide(stack.problem, scores, keys, queries.allowed)
     )

@@ -27,8 +27,12 @@ def _temporary_name(folder: str, prefix: str) -> Iterator[str]:
 
 
 @contextmanager
-def scratch_folder() -> Iterator[Path]:
-    with _temporary_name(tempfile.gettempdir(), "reductions-") as path:
+def scratch_folder(beside: Path | None = None) -> Iterator[Path]:
+    """With `beside`, it is on the disk of that folder, so that its files can be renamed into it."""
+    parent, prefix = tempfile.gettempdir(), "reductions-"
+    if beside:
+        parent, prefix = str(beside if beside.is_dir() else beside.parent), ".reductions-"
+    with _temporary_name(parent, prefix) as path:
         os.mkdir(path, 0o700)
         yield Path(path)
 

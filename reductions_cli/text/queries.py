@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reductions_cli import notes
-from reductions_cli.arrays import Bools
+from reductions_cli.arrays import Array, Bools
 from reductions_cli.errors import BadLine, DataError, count, listing
 from reductions_cli.matrix import Matrix
 from reductions_cli.problems import TWO_CLASS, Labels, Problem
@@ -26,6 +26,7 @@ UNSEEN = -1  # the index of a class that the model does not know
 @dataclass(frozen=True)
 class Queries:
     matrix: Matrix
+    keys: Array  # to break ties by. They come from the features, never from the position
     tags: Sequence[bytes]
     allowed: Bools | None  # for a cost problem, the classes that each example may be given
     labels: Labels | None  # targets are class indexes, UNSEEN among them, or costs
@@ -39,6 +40,7 @@ class Queries:
         labels = [part.labels for part in parts if part.labels is not None]
         return cls(
             Matrix.join([part.matrix for part in parts]),
+            np.concatenate([part.keys for part in parts]),
             [tag for part in parts for tag in part.tags],
             np.concatenate(allowed) if allowed else None,
             Labels.join(labels) if labels else None,
@@ -97,7 +99,9 @@ class QueryReader:
             self._source.reject(lines.name, lines.numbers[index], fault)
 
         matrix = read_matrix(lines.features, self._vocabulary, reject)
-        return Queries(matrix, lines.tags, allowed, labels)
+        two_class = self._stack.problem in TWO_CLASS
+        keys = np.zeros(len(matrix), np.uint64) if two_class else matrix.fingerprints()
+        return Queries(matrix, keys, lines.tags, allowed, labels)
 
     def _index(self, name: str) -> int:
         key = class_key(name)

@@ -1,0 +1,37 @@
+"""`reductions decode`."""
+
+from pathlib import Path
+
+import click
+
+from reductions_cli.commands.predict import print_answers, scores_option
+from reductions_cli.commands.shared import Command, limit_option, quiet_option
+from reductions_cli.engine.splitting import decode_folder
+from reductions_cli.limits import Limits
+
+
+@click.command("decode", cls=Command)
+@click.argument("folder", type=click.Path(path_type=Path))
+@scores_option
+@click.option(
+    "--output",
+    type=click.Choice(["label", "score", "probability"]),
+    help="What the answer files hold, if not what `split` said.",
+)
+@limit_option
+@quiet_option
+def command(folder: Path, scores: bool, output: str | None, limits: Limits) -> None:
+    """Turn the answer files in a folder from `split` into predictions.
+
+    \b
+    Example:
+      reductions split sample_data/satellite.train.vw.gz --stack ecoc --learner liblinear \\
+        --test sample_data/satellite.test.vw.gz -o parts
+      for s in $(cat parts/subproblems.txt); do
+        liblinear-train -q -s 0 -B 1 parts/$s.train.libsvm parts/$s.model
+        liblinear-predict -q parts/test.libsvm parts/$s.model parts/$s.answers
+      done
+      reductions decode parts
+    """
+    stack, answered = decode_folder(folder, output, limits)
+    print_answers(stack, [answered], scores)
