@@ -1,0 +1,50 @@
+# `make demo` and `make test` set up all that they need, in .venv and build/.
+PYTHON ?= python3
+BIN := $(CURDIR)/.venv/bin
+export PATH := $(BIN):$(PATH)
+SHELL := bash
+.SHELLFLAGS := -o pipefail -c
+.DELETE_ON_ERROR:
+.PHONY: demo test lint learners clean
+
+# Each program that the tests run, and the Debian package that has it.
+LEARNERS := liblinear-train:liblinear-tools svm-train:libsvm-tools xgboost:xgboost \
+            fasttext:fasttext weka:weka
+MISSING = $(strip $(foreach pair,$(LEARNERS),\
+  $(if $(shell command -v $(firstword $(subst :, ,$(pair)))),,$(lastword $(subst :, ,$(pair))))))
+AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive
+
+demo: .venv/installed
+	mkdir -p build
+	reduce costing sample_data/bank.train.vw.gz | reductions train -o build/bank.model
+	reductions eval build/bank.model sample_data/bank.test.vw.gz
+	reduce secoc --soft sample_data/satellite-costs.train.vw.gz | reductions train -o build/costs.model
+	reductions eval build/costs.model sample_data/satellite-costs.test.vw.gz
+	predict build/costs.model sample_data/satellite-costs.test.vw.gz | head -3
+
+test: .venv/installed-dev learners
+	pytest -q -n auto --dist worksteal
+
+lint: .venv/installed-dev
+	ruff check .
+	ruff format --check .
+	mypy
+	lint-imports --no-logo
+
+learners:
+	$(if $(MISSING),$(AS_ROOT) apt-get update -qq,@true)
+	$(if $(MISSING),$(AS_ROOT) apt-get install -y -qq --no-install-recommends libgomp1 $(MISSING),@true)
+
+.venv/pyvenv.cfg:
+	$(PYTHON) -m venv .venv
+
+.venv/installed: pyproject.toml .venv/pyvenv.cfg
+	$(BIN)/pip install -q -e .
+	touch $@
+
+.venv/installed-dev: pyproject.toml .venv/pyvenv.cfg
+	$(BIN)/pip install -q -e '.[dev]'
+	touch $@ .venv/installed
+
+clean:
+	rm -rf .venv build
