@@ -18,6 +18,8 @@ def fill(command: Sequence[str], values: Mapping[str, str], args: Words = ()) ->
     def value(found: re.Match[str]) -> str:
         if found[1].startswith("env:"):
             return os.environ.get(found[1].removeprefix("env:"), "")
+        if found[1].startswith("python:"):
+            return sys.executable if _module_file(found[1].removeprefix("python:")) else ""
         return sys.executable if found[1] == "python" else values.get(found[1], found[0])
 
     filled: list[str] = []
@@ -49,6 +51,19 @@ def with_program(spec: Spec, command: Words, here: str) -> Words | None:
         if _can_start(tuple(fill(way, {"here": here}))):
             return (*way, *command[1:])
     return None
+
+
+def named_files(unfilled: Words, command: Sequence[str]) -> list[str]:
+    """The program, the files among its arguments and the Python modules that it depends on."""
+    modules = re.findall(r"\{python:(\w+)\}", " ".join(unfilled))
+    arguments = (word.rpartition("=")[2] for word in command[1:])
+    paths = [shutil.which(command[0]), *arguments, *map(_module_file, modules)]
+    return [path for path in paths if path and os.path.isfile(path)]
+
+
+def _module_file(module: str) -> str | None:
+    found = importlib.util.find_spec(module)
+    return found.origin if found else None
 
 
 def _can_start(way: Words) -> bool:

@@ -2,25 +2,23 @@
 
 import copy
 import os
+import re
 import shlex
 import shutil
-import tempfile
 import threading
-from collections.abc import Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
 
 from reductions_cli.arrays import Floats
-from reductions_cli.errors import DataError, LearnerError, UsageError, printable
+from reductions_cli.errors import DataError, LearnerError, UsageError, printable, show
 from reductions_cli.learners.answers import BadAnswers, read_answers
 from reductions_cli.learners.base import Abilities, Call, Files, Learner, Record, Subproblem, Table
-from reductions_cli.learners.command_lines import fill, merge_args, with_program
+from reductions_cli.learners.command_lines import fill, merge_args, named_files, with_program
 from reductions_cli.learners.example_files import SpelledTable
+from reductions_cli.learners.runs import Run, fresh_run
 from reductions_cli.learners.spec import Spec, Words, uses
-from reductions_cli.system import janitor
 from reductions_cli.system.files import scratch_folder
-from reductions_cli.system.processes import run_program
 
 _LARGEST_PRINTED_MODEL = 1 << 30
 
@@ -38,6 +36,11 @@ class ExternalLearner(Learner[SpelledTable, Files]):
                 raise UsageError(
                     f"{spec.name} takes no {what}: its `train` command has no {{{placeholder}}}."
                 )
+        for pattern, reason in spec.refused_args.items():
+            if found := re.search(pattern, " ".join(args)):
+                raise UsageError(
+                    f"{spec.name} cannot take {show(found[0])} in --learner-args: {reason}."
+                )
         self._here, self._given_args = str(here.absolute()), args
         spec = replace(spec, variant=variant or spec.variant)
         if spec.weighted_variants is not None and spec.variant not in spec.weighted_variants:
@@ -46,7 +49,15 @@ class ExternalLearner(Learner[SpelledTable, Files]):
         contract = f"format {spec.format}, labels {' '.join(spec.labels)}"
         options = shlex.join([spec.variant, *args] if spec.variant else args)
         self.record = Record(spec.name, preset, contract, options)
-        self.abilities = _abilities(self.spec)
+        self.abilities = self._declared_abilities()
+
+    def _declared_abilities(self) -> Abilities:
+        spec = self.spec
+        args = " ".join(merge_args(self.for_probabilities().spec.args, self._given_args))
+        offered = spec.output == "probability" or spec.for_probabilities is not None
+        probabilities = offered and re.search(spec.probability_args, args) is not None
+        takes_weights = spec.weights != "none"
+        return Abilities(takes_weights, probabilities, spec.scale, spec.shuffle, spec.linear)
 
     def for_probabilities(self) -> "ExternalLearner":
         if self.spec.for_probabilities is None:
@@ -58,20 +69,24 @@ class ExternalLearner(Learner[SpelledTable, Files]):
     def check_installed(self) -> None:
         self._command(self.spec.predict, {})
 
+    def check_can_train(self) -> None:
+        """A machine that only predicts need not have the training program."""
+        self._command(self.spec.train, {})
+
     def settle_abilities(self) -> None:
         """Before training: check its program, and ask what the chosen variant can do."""
-        self._command(self.spec.train, {})
+        self.check_can_train()
         if not self.spec.abilities:
             return
         with scratch_folder() as folder:
-            run = _Run(self, Call("its own settings", threading.Event(), timeout=300), folder)
+            run = Run(self.spec, Call("its own settings", threading.Event(), timeout=300), folder)
             run.program(self._command(self.spec.abilities, {}), stdout=folder / "abilities")
             words = (folder / "abilities").read_text(errors="replace").split()
         if "no-weights" in words:
             self.spec = replace(self.spec, weights="none")
+        self.abilities = self._declared_abilities()
         if "no-probabilities" in words:
-            self.spec = replace(self.spec, output="label", for_probabilities=None)
-        self.abilities = _abilities(self.spec)
+            self.abilities = replace(self.abilities, gives_probabilities=False)
 
     def _command(self, command: Words, values: Mapping[str, str]) -> list[str]:
         found = with_program(self.spec, command, self._here)
@@ -88,8 +103,8 @@ class ExternalLearner(Learner[SpelledTable, Files]):
     def fingerprint(self) -> str:
         """The settings, and the size and age of every file that the command names."""
         command = self._command(self.spec.train, {})
-        paths = [shutil.which(command[0]) or "", *(word.rpartition("=")[2] for word in command[1:])]
-        stats = [os.stat(path) for path in paths if os.path.isfile(path)]
+        way = with_program(self.spec, self.spec.train, self._here) or ()
+        stats = map(os.stat, named_files(way, command))
         return repr((self.spec, command, [(stat.st_size, stat.st_mtime_ns) for stat in stats]))
 
     def prepare(self, table: Table, folder: Path) -> SpelledTable:
@@ -97,14 +112,14 @@ class ExternalLearner(Learner[SpelledTable, Files]):
 
     def fit(self, table: SpelledTable, subproblem: Subproblem, call: Call) -> Files:
         spec = self.spec
-        with self._running(table, call) as run:
+        with fresh_run(spec, call, table.folder) as run:
             train = run.folder / f"train.{table.format.suffix}"
             with open(train, "wb") as file:
                 table.write(file, subproblem)
             if spec.weights == "file":
                 with open(run.folder / "weights", "wb") as file:
                     table.write_weights(file, subproblem)
-            values = run.values(table, train=train, weights=run.folder / "weights")
+            values = run.values(table.width, train=train, weights=run.folder / "weights")
             run.program(
                 self._command(spec.train, values | {"seed": str(subproblem.seed)}),
                 stdin=None if uses(spec.train, "train") else train,
@@ -122,93 +137,27 @@ class ExternalLearner(Learner[SpelledTable, Files]):
 
     def answer(self, table: SpelledTable, classifier: Files, call: Call) -> Floats:
         spec = self.spec
-        with self._running(table, call) as run:
+        with fresh_run(spec, call, table.folder) as run:
             _restore(classifier, run.folder)
             test, predictions = table.test_file(), run.folder / "predictions"
             if call.keep:
                 test = Path(shutil.copy(test, run.folder))
             most = (1 << 20) + 1024 * table.height
             run.program(
-                self._command(spec.predict, run.values(table, test=test, predictions=predictions)),
+                self._command(
+                    spec.predict, run.values(table.width, test=test, predictions=predictions)
+                ),
                 stdin=None if uses(spec.predict, "test") else test,
                 stdout=None if uses(spec.predict, "predictions") else predictions,
                 most_output=most,
+                watched=predictions,
             )
             if not predictions.is_file():
                 raise run.failure("exited with status 0, but wrote no answers")
-            if predictions.stat().st_size > most:
-                raise run.failure(f"flooded its output with over {most:,} bytes")
             try:
                 return read_answers(predictions.read_bytes(), spec, table.height)
             except BadAnswers as fault:
                 raise run.failure(str(fault)) from fault
-
-    @contextmanager
-    def _running(self, table: SpelledTable, call: Call) -> Iterator["_Run"]:
-        """A fresh folder for each call, so that no earlier file can pass for a result."""
-        if call.keep:
-            call.keep.mkdir(parents=True, exist_ok=True)
-        folder = tempfile.mkdtemp(prefix="call-", dir=(call.keep or table.folder).absolute())
-        keep = False
-        try:
-            yield _Run(self, call, Path(folder))
-        except LearnerError as error:
-            keep = call.keep is not None
-            hint = "Add --keep FOLDER to keep its files, and try the command by hand."
-            error.add_note(f"Its files are kept in {printable(folder)}." if keep else hint)
-            raise
-        finally:
-            if not keep:
-                janitor.remove(folder)
-
-
-class _Run:
-    """One command in one folder, and how to report its failure."""
-
-    def __init__(self, learner: ExternalLearner, call: Call, folder: Path) -> None:
-        self.name, self.call, self.folder = learner.spec.name, call, folder
-        self._command = self._last_words = ""
-
-    def values(self, table: SpelledTable, **paths: Path) -> dict[str, str]:
-        paths |= {"folder": self.folder, "model": self.folder / "model"}
-        return {"features": str(table.width)} | {name: str(path) for name, path in paths.items()}
-
-    def program(
-        self,
-        command: Sequence[str],
-        *,
-        stdin: Path | None = None,
-        stdout: Path | None = None,
-        most_output: int = 1 << 20,
-    ) -> None:
-        redirects = [
-            f" {sign} {shlex.quote(str(p))}" for sign, p in (("<", stdin), (">", stdout)) if p
-        ]
-        self._command = shlex.join(command) + "".join(redirects)
-        outcome = run_program(
-            command,
-            stop=self.call.stop,
-            stdin=stdin,
-            stdout=stdout,
-            most_output=most_output,
-            timeout=self.call.timeout,
-        )
-        self._last_words = outcome.last_words
-        if outcome.failure:
-            raise self.failure(outcome.failure)
-
-    def failure(self, what: str) -> LearnerError:
-        lines = [printable(line.expandtabs()[:300]) for line in self._last_words.splitlines()[-12:]]
-        said = "".join(f"\n    {line}" for line in lines)
-        return LearnerError(
-            f"on {self.call.about}, learner {self.name} {what}.\n  command: {self._command}"
-            + (f"\n  its output ended:{said}" if said else "")
-        )
-
-
-def _abilities(spec: Spec) -> Abilities:
-    probabilities = spec.output == "probability" or spec.for_probabilities is not None
-    return Abilities(spec.weights != "none", probabilities, spec.scale, spec.shuffle, spec.linear)
 
 
 def _model_files(folder: Path, suffix: str | None) -> dict[str, bytes]:

@@ -10,6 +10,8 @@ from typing import Any
 import yaml
 
 from reductions_cli.errors import DataError, printable, show
+from reductions_cli.learners import spec_values as read
+from reductions_cli.learners.spec_values import Fault
 from reductions_cli.text.opening import read_chunks
 
 VERSION = 1
@@ -36,6 +38,8 @@ class Spec:
     labels: Words = ("-1", "1")
     weights: str = "none"
     args: Words = ()
+    refused_args: Mapping[str, str] = field(default_factory=dict)
+    probability_args: str = ""
     variant: str = ""
     weighted_variants: Words | None = None
     abilities: Words = ()
@@ -47,136 +51,60 @@ class Spec:
     shuffle: bool = False
     linear: bool = False
     pad: bool = False
+    relative_paths: bool = False
     about: str = ""
     install: str = ""
-
-
-class _Fault(Exception):
-    def __init__(self, node: yaml.Node, message: str) -> None:
-        super().__init__(message)
-        self.line = node.start_mark.line + 1
-
-
-def _text(node: yaml.Node) -> str:
-    """Scalars keep their spelling: YAML would make 010 eight, and `no` false."""
-    if not isinstance(node, yaml.ScalarNode):
-        raise _Fault(node, 'must hold plain text. Put quotes round braces or colons: "{train}".')
-    if not node.tag.startswith("tag:yaml.org,2002:") or "python" in node.tag or "\0" in node.value:
-        raise _Fault(node, "must hold plain text, with no YAML tag or zero byte.")
-    return str(node.value)
-
-
-def _words(node: yaml.Node) -> Words:
-    if not isinstance(node, yaml.SequenceNode):
-        raise _Fault(node, 'must be a list, never a shell string: [program, -q, "{train}"].')
-    return tuple(map(_text, node.value))
-
-
-def _command(node: yaml.Node) -> Words:
-    if not (words := _words(node)) or not words[0]:
-        raise _Fault(node, "is empty. Start it with the program's name.")
-    return words
-
-
-def _one_of(*choices: str) -> Callable[[yaml.Node], str]:
-    def read(node: yaml.Node) -> str:
-        if _text(node) not in choices:
-            raise _Fault(node, f"is {show(_text(node))}, and must be one of {', '.join(choices)}.")
-        return _text(node)
-
-    return read
-
-
-def _flag(node: yaml.Node) -> bool:
-    return _one_of("true", "false", "yes", "no")(node) in ("true", "yes")
-
-
-def _name(node: yaml.Node) -> str:
-    if not re.fullmatch(r"\w[\w.+ -]*", _text(node)):
-        raise _Fault(node, "must be letters, digits, dots and dashes, such as my-svm.")
-    return _text(node)
-
-
-def _labels(node: yaml.Node) -> Words:
-    words = tuple(map(_text, node.value)) if isinstance(node, yaml.SequenceNode) else ()
-    if (
-        len(set(words)) != 2
-        or len(words) != 2
-        or not all(re.fullmatch(r"[^\s,|]+", w) for w in words)
-    ):
-        raise _Fault(node, "must be two different words, the negative one first: [-1, 1].")
-    return words
-
-
-def _pattern(node: yaml.Node) -> str:
-    try:
-        if "answer" not in re.compile(_text(node)).groupindex:
-            raise _Fault(node, "needs a group that finds the answer: (?P<answer>...).")
-    except re.error as error:
-        raise _Fault(node, f"is not a regular expression: {error}.") from error
-    return _text(node)
-
-
-def _pairs(node: yaml.Node) -> list[tuple[yaml.Node, yaml.Node]]:
-    if not isinstance(node, yaml.MappingNode):
-        raise _Fault(node, "must be lines of `key: value`.")
-    return list(node.value)
-
-
-def _programs(node: yaml.Node) -> dict[str, tuple[Words, ...]]:
-    programs = {}
-    for name, ways in _pairs(node):
-        if not isinstance(ways, yaml.SequenceNode):
-            raise _Fault(ways, "must give each program a list of ways to start it: [[vw], [vw8]].")
-        programs[_text(name)] = tuple(map(_command, ways.value))
-    return programs
 
 
 def _check_placeholders(key: str, node: yaml.Node) -> None:
     for item in node.value:
         for name in PLACEHOLDER.findall(item.value):
             if name in KNOWN_PLACEHOLDERS - _PLACEHOLDERS[key]:
-                raise _Fault(item, f"cannot use {{{name}}}, which belongs to another command.")
+                raise Fault(item, f"cannot use {{{name}}}, which belongs to another command.")
+            if name == "args" and item.value != "{args}":
+                raise Fault(item, 'has {args} inside a word. Give it a place of its own: "{args}".')
             # Braces are also awk's and Python's, so only a near miss counts as a mistake.
             close = difflib.get_close_matches(name, _PLACEHOLDERS[key], 1, 0.75)
             if close and close[0] != name and not re.search(r"\s", item.value):
-                raise _Fault(item, f"has {{{name}}}. Did you mean {{{close[0]}}}?")
+                raise Fault(item, f"has {{{name}}}. Did you mean {{{close[0]}}}?")
 
 
 _READERS: dict[str, Callable[[yaml.Node], Any]] = {
-    "version": _text,
-    "name": _name,
-    "format": _one_of("vw", "libsvm", "csv", "arff", "fasttext"),
-    "labels": _labels,
-    "weights": _one_of("none", "inline", "file"),
-    "output": _one_of("label", "score", "probability"),
-    "answer_pattern": _pattern,
-    "programs": _programs,
+    "version": read.text,
+    "name": read.name,
+    "format": read.one_of("vw", "libsvm", "csv", "arff", "fasttext"),
+    "labels": read.labels,
+    "weights": read.one_of("none", "inline", "file"),
+    "output": read.one_of("label", "score", "probability"),
+    "answer_pattern": read.answer_pattern,
+    "programs": read.programs,
     "for_probabilities": lambda node: _read_keys(
         node, ("args", "train", "predict", "answer_pattern")
     ),
-    **dict.fromkeys(("train", "predict", "abilities"), _command),
-    **dict.fromkeys(("args", "weighted_variants"), _words),
-    **dict.fromkeys(("scale", "shuffle", "linear", "pad"), _flag),
-    **dict.fromkeys(("variant", "model_suffix", "about", "install"), _text),
+    **dict.fromkeys(("train", "predict", "abilities"), read.command),
+    "probability_args": read.pattern,
+    "refused_args": lambda node: {read.pattern(k): read.text(v) for k, v in read.pairs(node)},
+    **dict.fromkeys(("args", "weighted_variants"), read.words),
+    **dict.fromkeys(("scale", "shuffle", "linear", "pad", "relative_paths"), read.flag),
+    **dict.fromkeys(("variant", "model_suffix", "about", "install"), read.text),
 }
 
 
 def _read_keys(node: yaml.Node, allowed: Words) -> dict[str, Any]:
     values: dict[str, Any] = {}
-    for key_node, value in _pairs(node):
-        key = _text(key_node)
+    for key_node, value in read.pairs(node):
+        key = read.text(key_node)
         if key not in allowed:
             close = difflib.get_close_matches(key, allowed, 1)
             remedy = f"Did you mean `{close[0]}`?" if close else f"Keys: {', '.join(allowed)}."
-            raise _Fault(key_node, f"`{printable(key)}` is not a key. {remedy}")
+            raise Fault(key_node, f"`{printable(key)}` is not a key. {remedy}")
         if key in values:
-            raise _Fault(key_node, f"`{key}` is given twice. Keep one.")
+            raise Fault(key_node, f"`{key}` is given twice. Keep one.")
         try:
             values[key] = _READERS[key](value)
             if key in _PLACEHOLDERS:
                 _check_placeholders(key, value)
-        except _Fault as fault:
+        except Fault as fault:
             fault.args = (f"`{key}` {fault}",)
             raise
     return values
@@ -188,28 +116,31 @@ def uses(command: Words, placeholder: str) -> bool:
 
 def _read(root: yaml.Node) -> Spec:
     if not isinstance(root, yaml.MappingNode):
-        raise _Fault(root, "a learner file is lines of `key: value`, starting with `version: 1`.")
-    nodes = {_text(key): value for key, value in root.value}
-    if "version" in nodes and _text(nodes["version"]) != str(VERSION):
-        raise _Fault(
+        raise Fault(root, "a learner file is lines of `key: value`, starting with `version: 1`.")
+    nodes = {read.text(key): value for key, value in root.value}
+    if "version" in nodes and read.text(nodes["version"]) != str(VERSION):
+        raise Fault(
             nodes["version"],
-            f"`version` is {show(_text(nodes['version']))}, and this program reads {VERSION}. "
+            f"`version` is {show(read.text(nodes['version']))}, and this program reads {VERSION}. "
             "If the file is newer, upgrade reductions.",
         )
     values = _read_keys(root, tuple(_READERS))
     needed = [f.name for f in fields(Spec) if f.default is f.default_factory is MISSING]
     for key in ("version", *needed):
         if key not in values:
-            raise _Fault(root, f"`{key}` is missing. A learner needs version, {', '.join(needed)}.")
+            raise Fault(root, f"`{key}` is missing. A learner needs version, {', '.join(needed)}.")
     del values["version"]
     spec = Spec(**values)
     if (spec.weights == "file") != uses(spec.train, "weights"):
         place = nodes.get("weights", nodes["train"])
-        raise _Fault(place, "`weights: file` and {weights} in `train` go together, or not at all.")
+        raise Fault(place, "`weights: file` and {weights} in `train` go together, or not at all.")
     if spec.weights == "inline" and spec.format == "fasttext":
-        raise _Fault(nodes["weights"], "`weights` cannot be inline in fasttext lines. Use none.")
+        raise Fault(nodes["weights"], "`weights` cannot be inline in fasttext lines. Use none.")
     if not uses(spec.predict, "model") and uses(spec.train, "model"):
-        raise _Fault(nodes["predict"], "`predict` must use {model}, or it cannot find the model.")
+        raise Fault(nodes["predict"], "`predict` must use {model}, or it cannot find the model.")
+    for key in ("args", "variant"):
+        if values.get(key) and not uses(spec.train, key):
+            raise Fault(nodes[key], f"`{key}` would be ignored. Put {{{key}}} in `train`.")
     return spec
 
 
@@ -220,7 +151,7 @@ def read_spec(path: Path) -> Spec:
         if root is None:
             raise DataError(f"{name}: the learner file is empty. Start it with `version: 1`.")
         return _read(root)
-    except _Fault as fault:
+    except Fault as fault:
         raise DataError(f"{name}:{fault.line}: {fault}") from fault
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1

@@ -6,15 +6,16 @@ import signal
 import subprocess
 import threading
 import time
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Generator, Sequence
+from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO
 
 from reductions_cli.system import janitor
 
-_TAIL_BYTES = 4096
+_KEPT_BYTES = 4096  # from each end of each output
+_MOST_DROPPED = 1 << 30  # no log is this long: the program is stuck in a loop
 _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 
 
@@ -25,7 +26,25 @@ class Cancelled(Exception):
 @dataclass(frozen=True)
 class Outcome:
     failure: str | None  # such as "exited with status 3"
-    last_words: str  # the end of its error output, or of its other output if it had none
+    # Of its error output, or of its other output if it had none:
+    opening: str = ""  # the start, if `last_words` does not reach back to it
+    last_words: str = ""
+
+
+class _Output:
+    """One of a program's pipes. Only its two ends stay in memory."""
+
+    def __init__(self, sink: IO[bytes] | None = None, most: int = _MOST_DROPPED) -> None:
+        self._sink, self.most = sink, most
+        self.head = self.tail = b""
+        self.size = 0
+
+    def add(self, data: bytes) -> None:
+        self.size += len(data)
+        self.head += data[: _KEPT_BYTES - len(self.head)]
+        self.tail = (self.tail + data[-_KEPT_BYTES:])[-_KEPT_BYTES:]
+        if self._sink:
+            self._sink.write(data)
 
 
 def run_program(
@@ -35,9 +54,14 @@ def run_program(
     stdin: Path | None = None,
     stdout: Path | None = None,
     most_output: int = 1 << 62,
+    watched: Path | None = None,
+    folder: Path | None = None,
     timeout: float | None = None,
 ) -> Outcome:
-    """Run a command to its end. Output with nowhere to go is dropped, however much there is."""
+    """Run a command to its end, in `folder`. Output with nowhere to go is dropped.
+
+    `most_output` bounds both `stdout` and `watched`, a file that the program writes itself.
+    """
     with ExitStack() as stack:
         source = stack.enter_context(open(stdin or os.devnull, "rb"))
         sink = stack.enter_context(open(stdout, "wb")) if stdout else None
@@ -47,54 +71,64 @@ def run_program(
                 stdin=source,
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
+                cwd=folder,
                 env=_ONE_THREAD | dict(os.environ),
                 start_new_session=True,
             )
         except OSError as error:
-            return Outcome(f"could not be started ({error.strerror})", "")
+            return Outcome(f"could not be started ({error.strerror})")
         stack.enter_context(janitor.watching(process.pid))
         stack.enter_context(process)
         stack.callback(janitor.end_group, process.pid)
-        tails = [b"", b""]
-        failure = _follow(process, tails, sink, most_output, timeout, stop)
-    if not failure and process.returncode:
-        failure = describe_exit(process.returncode)
-    return Outcome(failure, (tails[1].strip() or tails[0].strip()).decode(errors="replace"))
-
-
-def _follow(
-    process: "subprocess.Popen[bytes]",
-    tails: list[bytes],
-    sink: IO[bytes] | None,
-    most_output: int,
-    timeout: float | None,
-    stop: threading.Event,
-) -> str | None:
-    started, pause = time.monotonic(), 0.0001
-    with selectors.PollSelector() as pipes:
-        for index, pipe in enumerate((process.stdout, process.stderr)):
-            if pipe:
-                pipes.register(pipe, selectors.EVENT_READ, index)
-        while True:
+        out, err = _Output(sink, most_output) if sink else _Output(), _Output()
+        started, failure = time.monotonic(), None
+        for _ in stack.enter_context(closing(_follow(process, out, err))):
             if stop.is_set():
                 raise Cancelled
             if timeout and time.monotonic() - started > timeout:
-                return f"was still running at the --timeout of {timeout:g} seconds"
+                failure = f"was still running at the --timeout of {timeout:g} seconds"
+            sizes = (out.size, out.most), (err.size, err.most), (_size(watched), most_output)
+            for size, most in sizes:
+                if size > most:
+                    failure = f"flooded its output with over {most:,} bytes"
+            if failure:
+                break
+    if not failure and process.returncode:
+        failure = describe_exit(process.returncode)
+    said = err if err.tail.strip() else out
+    opening = said.head if said.size > _KEPT_BYTES else b""
+    return Outcome(failure, opening.decode(errors="replace"), said.tail.decode(errors="replace"))
+
+
+def _size(path: Path | None) -> int:
+    with suppress(OSError):
+        return path.stat().st_size if path else 0
+    return 0
+
+
+def _follow(
+    process: "subprocess.Popen[bytes]", out: _Output, err: _Output
+) -> Generator[None, None, None]:
+    """Read its output until it ends. Yields often, and once more after the end."""
+    pause = 0.0001
+    with selectors.PollSelector() as pipes:
+        for pipe, output in ((process.stdout, out), (process.stderr, err)):
+            if pipe:
+                pipes.register(pipe, selectors.EVENT_READ, output)
+        while True:
             if ended := process.poll() is not None:
                 janitor.end_group(process.pid)  # a child left behind would hold the pipes open
             if not pipes.get_map() and not ended:
                 time.sleep(pause := min(2 * pause, 0.05))
-                continue
-            ready = pipes.select(0 if ended else 0.05)
-            if ended and not ready:
-                return None
+            ready = pipes.select(0.05 if pipes.get_map() and not ended else 0)
             for key, _ in ready:
-                data = os.read(key.fd, 1 << 16)
-                tails[key.data] = (tails[key.data] + data)[-_TAIL_BYTES:]
-                if not data:
+                if data := os.read(key.fd, 1 << 16):
+                    key.data.add(data)
+                else:
                     pipes.unregister(key.fileobj)
-                elif sink and key.data == 0 and sink.write(data) and sink.tell() > most_output:
-                    return f"flooded its output with over {most_output:,} bytes"
+            yield
+            if ended and not ready:
+                return
 
 
 def describe_exit(status: int) -> str:

@@ -10,6 +10,10 @@ scale: true
 linear: true
 # Without -B there is no bias term.
 args: [-s, "0", -B, "1"]
+refused_args:
+  '-s \d\d': that is not a classifier. Use -s 0 to -s 7
+# Only its logistic regressions give probabilities.
+probability_args: '-s [067]\b'
 # Built from source its programs are `train` and `predict`, and the second is our name too.
 # So they are never tried: link them under these names.
 train: [liblinear-train, -q, "{args}", "{train}", "{model}"]

@@ -11,8 +11,16 @@ shuffle: true
 linear: true
 programs:
   # PyPI's package has no executable.
-  vw: [[vw], ["{python}", -m, vowpalwabbit], [python3, -m, vowpalwabbit]]
+  vw:
+    - [vw]
+    - ["{python:pylibvw}", -P, -m, reductions_cli.learners.vw_program]
+    - [python3, -m, vowpalwabbit]
 args: [--loss_function, logistic, --passes, "10", -b, "20"]
+refused_args:
+  '--(binary|boosting|link(?![ =]logistic))\b':
+    its answers must be probabilities, which that would change. Leave it out
+probability_args: '--loss_function[ =]logistic'
 train: [vw, --quiet, -d, "{train}", -f, "{model}", --cache_file, "{folder}/cache", --holdout_off,
         --predict_only_model, "{args}"]
-predict: [vw, --quiet, -d, "{test}", -i, "{model}", -t, -p, "{predictions}", --link, logistic]
+predict: [vw, --quiet, -d, "{test}", -i, "{model}", -t, -p, "{predictions}", --link, logistic,
+          --predict_only_model]

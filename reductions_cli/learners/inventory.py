@@ -1,0 +1,44 @@
+"""The learners that this machine knows by name, and which of them can run."""
+
+from dataclasses import dataclass
+
+from reductions_cli import notes
+from reductions_cli.errors import DataError, LearnerError
+from reductions_cli.learners.catalog import DEFAULT, find_learner, presets, user_learners
+from reductions_cli.learners.external import ExternalLearner
+
+
+@dataclass(frozen=True)
+class Entry:
+    name: str
+    installed: bool
+    about: str
+    install: str
+    weights: bool
+    probabilities: bool
+
+
+def _entry(name: str) -> Entry:
+    learner = find_learner(name)
+    about, install = "the default: LightGBM's boosted trees, as a library", "pip install lightgbm"
+    try:
+        if isinstance(learner, ExternalLearner):
+            about, install = learner.spec.about, learner.spec.install
+            learner.check_can_train()
+        learner.check_installed()
+        installed = True
+    except LearnerError:
+        installed = False
+    can = learner.abilities
+    return Entry(name, installed, about, install, can.takes_weights, can.gives_probabilities)
+
+
+def inventory() -> list[Entry]:
+    """No learner is started, so this is quick."""
+    entries = []
+    for name in dict.fromkeys([DEFAULT, *presets(), *user_learners()]):
+        try:
+            entries.append(_entry(name))
+        except DataError as error:  # one broken file of the user's must not hide the rest
+            notes.warn(str(error))
+    return entries

@@ -1,0 +1,17 @@
+version: 1
+name: sklearn
+about: a random forest, or any scikit-learn classifier as sklearn:NAME
+install: pip install scikit-learn skops
+format: libsvm
+labels: [0, 1]
+weights: file
+output: probability
+scale: true
+variant: RandomForestClassifier
+programs:
+  # skops requires scikit-learn. -P keeps the current folder's files from passing for modules.
+  scikit-learn: [["{python:skops}", -P, -m, reductions_cli.learners.sklearn_program]]
+abilities: [scikit-learn, abilities, "{variant}", "{args}"]
+train: [scikit-learn, train, "{features}", "{train}", "{weights}", "{model}", "{seed}",
+        "{variant}", "{args}"]
+predict: [scikit-learn, predict, "{features}", "{test}", "{model}"]
