@@ -52,10 +52,8 @@ def test_each_preset_beats_the_best_constant_under_each_reduction(preset, reduct
     stack, label = STACKS[reduction]
     write_examples("train.vw", label, 600, seed=1)
     write_examples("test.vw", label, 600, seed=2)
-    args = ARGS.get(preset, "")
-    sh(
-        f"reductions train train.vw --stack '{stack}' --learner {preset} --learner-args '{args}' -o m"
-    )
+    learner = f"--learner {preset} --learner-args '{ARGS.get(preset, '')}'"
+    sh(f"reductions train train.vw --stack '{stack}' {learner} -o m")
     report = sh_json("reductions eval m test.vw --json")
     assert report["loss"] < 0.8 * report["constant_loss"]
 

@@ -147,10 +147,10 @@ def test_liblinear_without_probabilities_gets_a_stack_that_needs_none():
 
 
 def test_xgboost_takes_an_absent_feature_as_zero():
-    """Were it missing, it would join the many large values, and not the small ones beside it."""
-    lines = [f"{1 if x > 3 else -1} |f x:{x}" for x in (-1, 1, 2, 5, 6, 7, 8, 9) * 20]
+    """Were it missing, it would join the lowest values, and not those beside 0."""
+    lines = [f"{1 if x < -3 else -1} |f x:{x}" for x in (-9, -8, -7, -6, -5, -2, -1, 1) * 20]
     assert loss(lines, "--learner xgboost") == 0
-    assert sh("predict m", stdin="|f\n|f x:0\n|f x:9\n").out.split() == ["-1", "-1", "1"]
+    assert sh("predict m", stdin="|f\n|f x:0\n|f x:-9\n").out.split() == ["-1", "-1", "1"]
 
 
 def test_fasttext_keeps_only_the_file_that_predicts():
