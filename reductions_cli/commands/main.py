@@ -24,6 +24,8 @@ COMMANDS = (
     "learners",
     "split",
     "decode",
+    "audit",
+    "compare",
 )
 _STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 

@@ -166,5 +166,5 @@ def _for_shape(rows: int, features: int) -> dict[str, Any]:
     # With few features, a tree that sees only half of them may miss every interaction.
     settings = {"feature_fraction": 0.5 if features >= 16 else 1.0}
     if rows >= _LARGE:
-        return settings | {"num_leaves": 127, "min_data_in_leaf": 50}
+        return settings | {"num_leaves": min(127, max(31, rows // 8000)), "min_data_in_leaf": 20}
     return settings | {"min_data_in_leaf": min(10, max(1, rows // 20))}

@@ -52,6 +52,8 @@ class DefaultLearner(Learner[Rows, "Booster"]):
 
     def load(self, files: Files) -> "Booster":
         try:
+            if b"\nend of trees" not in files["model"]:  # LightGBM would print its own complaint
+                raise ValueError("its trees are cut short")
             booster: Booster = lightgbm_module().Booster(model_str=files["model"].decode())
         except (lightgbm_module().basic.LightGBMError, KeyError, ValueError) as error:
             raise DataError(f"the model is damaged ({error}). Train it again.") from error

@@ -34,25 +34,29 @@ class Code:
         return np.vstack([np.ones(self.matrix.shape[1]), 2.0 * self.matrix - 1])
 
     @cached_property
-    def _inverse(self) -> Floats | None:
-        rows, classes = self._signs.shape
-        if self.name == "hadamard" or rows < classes:
-            return None
-        solvable = np.linalg.matrix_rank(self._signs) == classes
-        return np.linalg.pinv(self._signs).T if solvable else None
+    def _inverse(self) -> Floats:
+        if self.name == "hadamard":  # its columns are orthogonal
+            return self._signs / len(self._signs)
+        return np.linalg.pinv(self._signs).T
+
+    @cached_property
+    def determines_shares(self) -> bool:
+        """Whether it has enough independent rows to give every class's share."""
+        classes = self.matrix.shape[1]
+        return (
+            self.name in ("hadamard", "one-per-class")
+            or np.linalg.matrix_rank(self._signs) == classes
+        )
 
     def closeness(self, answers: Floats) -> Floats:
         """1 - 2 L1(y) / (rows + 1), where L1(y) is the distance from the answers to column y."""
         return self._through(answers, self._signs) / len(self._signs)
 
     def shares(self, answers: Floats) -> Floats:
-        """Each class's share of a whole, from each row's share of it.
+        """Each class's share of a whole, by least squares from each row's share of it.
 
-        For a Hadamard code this is the closeness. Another code is solved by least squares, or if
-        it has too few rows for that, closeness is the best that it can tell.
+        For a Hadamard code this is the closeness.
         """
-        if self._inverse is None:
-            return self.closeness(answers)
         return self._through(answers, self._inverse)
 
     @staticmethod

@@ -43,7 +43,7 @@ class Ecoc(Reduction):
         return labels.relabel(self.code.matrix[branch, labels.target], labels.weight)
 
     def decode(self, answers: Floats, node: int) -> Floats:
-        if self.makes is Problem.PROBABILITY:
+        if self.makes is Problem.PROBABILITY and self.code.determines_shares:
             return self.code.shares(answers)
         return self.code.closeness(answers)
 

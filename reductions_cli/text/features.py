@@ -24,18 +24,18 @@ def parse_features(text: bytes) -> Iterator[tuple[bytes, float]]:
         nameless = 0
         for word in words:
             name, colon, value = word.partition(b":")
-            number = 1.0
+            number = scale
             if colon and (NUMBER.fullmatch(value) or _MEANT_AS_NUMBER.match(value)):
-                number = parse_number(value, f"the value in {show(word)}")
+                number *= parse_number(value, f"the value in {show(word)}")
                 if not name:
                     name, nameless = b":%d" % nameless, nameless + 1
             elif colon and not value:
                 raise BadLine(f"feature {show(word)} has no value. Give one, or leave it out.")
-            else:
-                name = word  # a text value makes one feature of the pair
-            if abs(number * scale) > LARGEST:
+            elif colon:
+                name, number = word, 1.0  # a text value makes one feature, which VW never scales
+            if abs(number) > LARGEST:
                 raise BadLine(f"{show(word)} is too large, times its namespace's scale. Lower it.")
-            yield namespace + b"|" + name, number * scale
+            yield namespace + b"|" + name, number
 
 
 def _namespace(word: bytes) -> tuple[bytes, float]:

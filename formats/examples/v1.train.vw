@@ -1,0 +1,60 @@
+fox |f x:-0.119 y:8576 |g shade:blue rare
+dog |f x:1.861 y:4439 |g shade:blue rare
+cat |f x:-0.285 y:5370 |g shade:blue
+cat |f x:0.085 y:4331 |g shade:blue
+fox |f x:0.487 y:8193 |g shade:red
+fox |f x:1.363 y:9211 |g shade:blue
+cat |f x:1.184 y:5322 |g shade:red
+fox |f x:0.626 y:6934 |g shade:red rare
+fox |f x:-0.233 y:9425 |g shade:red
+dog |f x:2.444 y:6640 |g shade:red
+dog |f x:2.430 y:4660 |g shade:blue
+fox |f x:1.520 y:7741 |g shade:blue
+dog |f x:2.473 y:3793 |g shade:blue
+dog |f x:1.848 y:4358 |g shade:red
+cat |f x:0.182 y:5625 |g shade:blue rare
+fox |f x:0.760 y:8068 |g shade:blue
+fox |f x:-0.512 y:7073 |g shade:blue
+fox |f x:1.262 y:9035 |g shade:blue
+fox |f x:0.287 y:7677 |g shade:red
+dog |f x:2.235 y:4540 |g shade:red
+cat |f x:0.462 y:4732 |g shade:red
+dog |f x:4.483 y:5826 |g shade:red
+dog |f x:1.674 y:5926 |g shade:blue
+fox |f x:-0.393 y:8468 |g shade:red
+dog |f x:3.978 y:4954 |g shade:blue
+dog |f x:2.403 y:4448 |g shade:blue
+cat |f x:0.147 y:3837 |g shade:red
+dog |f x:2.824 y:5509 |g shade:blue
+fox |f x:-0.584 y:8610 |g shade:red
+cat |f x:-0.630 y:3674 |g shade:red
+cat |f x:-2.796 y:3972 |g shade:blue
+cat |f x:-0.344 y:7297 |g shade:red
+fox |f x:0.724 y:8767 |g shade:blue
+dog |f x:2.041 y:4688 |g shade:blue rare
+cat |f x:2.480 y:5937 |g shade:blue
+dog |f x:1.842 y:6280 |g shade:blue
+cat |f x:-0.963 y:4098 |g shade:red
+cat |f x:-0.863 y:5506 |g shade:blue
+fox |f x:0.503 y:4605 |g shade:blue
+cat |f x:-0.237 y:4583 |g shade:blue
+cat |f x:-0.828 y:5608 |g shade:blue
+cat |f x:0.377 y:4662 |g shade:blue
+dog |f x:3.323 y:4694 |g shade:red
+dog |f x:4.317 y:5250 |g shade:red
+cat |f x:0.560 y:3624 |g shade:blue
+cat |f x:0.197 y:5760 |g shade:red
+fox |f x:-0.872 y:8111 |g shade:red
+fox |f x:1.231 y:7015 |g shade:red
+fox |f x:-1.331 y:7220 |g shade:blue
+dog |f x:3.331 y:5715 |g shade:blue
+fox |f x:-0.986 y:8326 |g shade:red
+fox |f x:0.828 y:6991 |g shade:blue
+cat |f x:-2.670 y:4316 |g shade:blue
+fox |f x:1.246 y:8975 |g shade:red
+dog |f x:2.156 y:6756 |g shade:red
+fox |f x:1.222 y:7943 |g shade:red
+dog |f x:4.155 y:4514 |g shade:blue
+fox |f x:-0.091 y:7685 |g shade:red
+fox |f x:-1.744 y:7056 |g shade:red
+dog |f x:2.690 y:2745 |g shade:red
