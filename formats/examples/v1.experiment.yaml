@@ -10,9 +10,9 @@ learners:
     learner: lightgbm
     args: num_iterations=10
 data:
-  - name: held out
-    train: v1.train.vw
-    test: v1.test.vw
-  - name: cross-validated
+  - name: satellite
+    train: ../../sample_data/satellite.train.vw.gz
+    test: ../../sample_data/satellite.test.vw.gz
+  - name: animals
     train: v1.train.vw
     folds: 3

@@ -1,60 +1,154 @@
 """`reductions eval`."""
 
 from dataclasses import asdict
+from typing import Any
 
 import click
 
-from reductions_cli.commands.display import progress_bar, show_report, spelled
+from reductions_cli.commands.display import facts_table, progress_bar, rows_table, show, spelled
 from reductions_cli.commands.learner_options import (
     calls_learner,
-    model_argument,
     open_predictor,
     own_learner_option,
 )
-from reductions_cli.commands.shared import Command, json_option, print_json, reads_files
+from reductions_cli.commands.plotting import plot_option
+from reductions_cli.commands.shared import (
+    Command,
+    json_option,
+    label_options,
+    print_json,
+    reads_files,
+)
 from reductions_cli.engine.jobs import Patience
-from reductions_cli.reports.evaluation import evaluate
+from reductions_cli.engine.model_file import is_zip
+from reductions_cli.errors import UsageError, count
+from reductions_cli.reports import sketches
+from reductions_cli.reports.calibration import LEAST_PROBABILITY
+from reductions_cli.reports.eval_plots import plot_evaluation
+from reductions_cli.reports.evaluation import Evaluation, evaluate
+from reductions_cli.reports.intervals import Estimate
+from reductions_cli.reports.judged import Judged, gather
+from reductions_cli.reports.predictions_file import judge_predictions
+from reductions_cli.reports.sketches import with_interval
+from reductions_cli.text.batch import Reading
+from reductions_cli.text.opening import is_regular_file
 from reductions_cli.text.source import Source
 
 
-@click.command("eval", cls=Command)
-@model_argument
+class _Eval(Command):
+    def invoke(self, ctx: click.Context) -> Any:
+        """With --predictions there is no model, so the first argument is one of the files."""
+        given = ctx.params
+        if given["predictions"] is None and given["model_path"] is None:
+            raise click.UsageError("Give a MODEL, or --predictions FILE.", ctx)
+        if given["predictions"] is not None and given["model_path"] is not None:
+            given["files"] = (given["model_path"], *given["files"])
+        return super().invoke(ctx)
+
+
+@click.command("eval", cls=_Eval)
+@click.argument("model_path", metavar="MODEL", required=False, type=click.Path(readable=False))
+@click.option(
+    "--predictions",
+    type=click.Path(allow_dash=True, readable=False),
+    metavar="FILE",
+    help="Score these answers, a line for each example, in place of a MODEL's.",
+)
 @json_option
+@plot_option
 @own_learner_option
 @calls_learner
 @reads_files
 def command(
     model_path: str,
+    predictions: str | None,
     source: Source,
     as_json: bool,
+    plot: str | None,
     learner_name: str | None,
     jobs: int,
     patience: Patience,
+    **about_labels: Any,
 ) -> None:
-    """Measure a model's loss on labelled examples, beside the best constant answer's.
+    """Measure a model on labelled examples: loss, profit, calibration and confusion.
+
+    Ranges in brackets are 95% intervals. --task, --classes and --positive go with --predictions.
 
     \b
     Example:
       reductions train sample_data/bank.train.vw.gz -o bank.model
       reductions eval bank.model sample_data/bank.test.vw.gz
     """
-    with progress_bar() as progress:
-        predictor = open_predictor(
-            model_path, learner_name, source.limits, jobs, patience, progress
-        )
-        parts = predictor.answer_file(source, judged=True)
-        result = evaluate(predictor.model.stack, parts, source.name)
+    reading = Reading(**about_labels)
+    if predictions is not None:
+        judged = _judge_file(predictions, source, reading)
+    elif reading != Reading():
+        raise UsageError("a model knows its task and classes. Give them only with --predictions.")
+    else:
+        with progress_bar() as progress:
+            predictor = open_predictor(
+                model_path, learner_name, source.limits, jobs, patience, progress
+            )
+            parts = predictor.answer_file(source, judged=True)
+            judged = gather(predictor.model.stack, parts, source.name)
+    found = evaluate(judged)
+    if plot:
+        plot_evaluation(found, plot)
     if as_json:
-        print_json(asdict(result))
-        return
-    constant = "none: no class is allowed on every example"
-    if result.constant_loss is not None:
-        constant = f"{spelled(result.constant_loss)} (always {spelled(result.constant_answer)})"
-    show_report(
-        {
-            "examples": result.examples,
-            "metric": result.metric,
-            "loss": result.loss,
-            "best constant": constant,
-        }
-    )
+        print_json(asdict(found))
+    else:
+        _show(found)
+
+
+command.params += label_options()
+
+
+def _judge_file(predictions: str, source: Source, reading: Reading) -> Judged:
+    if source.skip_bad_lines:
+        raise UsageError("--skip-bad-lines would put --predictions out of step. Mend the lines.")
+    if predictions == "-" and "-" in source.paths:
+        raise UsageError("the predictions are on standard input, so give the examples as a FILE.")
+    if is_regular_file(source.paths[0]) and is_zip(source.paths[0]):
+        raise UsageError("--predictions takes the place of a MODEL. Give one or the other.")
+    return judge_predictions(Source([predictions], limits=source.limits), source, reading)
+
+
+def _facts(found: Evaluation) -> dict[str, Any]:
+    facts = {
+        "examples": found.examples,
+        "metric": found.metric,
+        "loss": with_interval(Estimate(found.loss, found.loss_interval)),
+        "best constant": "none: no class is allowed on every example",
+    }
+    if found.constant_loss is not None:
+        answer = spelled(found.constant_answer)
+        facts["best constant"] = f"{spelled(found.constant_loss)} (always {answer})"
+        facts["gain over it"] = with_interval(found.gain_over_constant)
+    if profit := found.profit:
+        facts["acts on"] = f"{profit.share_acted_on:.1%}, by answering {profit.acts_on}"
+        facts["profit over no one"] = with_interval(profit.model)
+        facts["profit over everyone"] = with_interval(profit.gain_over_everyone)
+    if calibration := found.calibration:
+        facts["log loss"] = with_interval(calibration.log_loss)
+        if calibration.clipped:
+            misses = count(calibration.clipped, "certain answer was", "certain answers were")
+            facts["clipped"] = f"{misses} wrong: each counts as {LEAST_PROBABILITY:g}, not 0"
+        facts["calibration error"] = calibration.error
+    return facts
+
+
+def _show(found: Evaluation) -> None:
+    tables = []
+    if found.calibration:
+        tables.append(sketches.reliability(found.calibration))
+    if found.profit:
+        tables.append(sketches.profit_curve(found.profit))
+    if found.by_class:
+        tables.append(sketches.classes(found))
+    parts = [part for rows in tables if rows for part in ("", rows_table(rows))]
+    if found.by_class:
+        parts += ["", "Each class (a row) by its answers (columns):"]
+        parts += sketches.confusion_lines(found)
+    if len(found.by_class) > sketches.MOST_CLASSES:
+        parts += ["", f"These are the {sketches.MOST_CLASSES} costliest classes. --json lists all."]
+    show(facts_table(_facts(found)), *parts)

@@ -1,15 +1,16 @@
-"""A model's loss on labelled examples, beside that of the best constant answer."""
+"""The loss of some answers, beside the best constant answer's, and what each field adds to it."""
 
-from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
-from reductions_cli.arrays import Array
-from reductions_cli.engine.prediction import Answered
-from reductions_cli.errors import DataError
-from reductions_cli.problems import Labels, Problem, losses
-from reductions_cli.reductions.stack import Stack
+from reductions_cli.arrays import Floats
+from reductions_cli.problems import Problem
+from reductions_cli.reports.by_class import ClassResult, Confusion, by_class, confusion
+from reductions_cli.reports.calibration import Calibration, calibration
+from reductions_cli.reports.intervals import Estimate, Interval, mean_of, rate_of
+from reductions_cli.reports.judged import Judged
+from reductions_cli.reports.profit import Profit, profit
 from reductions_cli.text.queries import UNSEEN
 
 
@@ -20,46 +21,60 @@ class Evaluation:
     examples: int
     constant_loss: float | None  # None if no one class is allowed on every example
     constant_answer: str | float | None
+    loss_interval: Interval
+    gain_over_constant: Estimate | None
+    profit: Profit | None
+    calibration: Calibration | None
+    by_class: list[ClassResult]
+    confusion: list[Confusion]
 
 
-def example_losses(problem: Problem, labels: Labels, answers: Array) -> Array:
-    """As `losses`, where an example of an unseen class is as wrong as can be."""
-    if problem is Problem.COST:
-        return losses(problem, labels, answers)
-    return np.where(labels.target == UNSEEN, labels.weight, losses(problem, labels, answers))
+def metric_of(judged: Judged) -> str:
+    if judged.problem is Problem.PROBABILITY:
+        return "squared"
+    if judged.problem is Problem.COST:
+        return "cost"
+    weighted = judged.problem is Problem.WEIGHTED or (judged.labels.weight != 1).any()
+    return "weighted" if weighted else "error"
 
 
-def evaluate(stack: Stack, answered: Iterable[Answered], name: str) -> Evaluation:
-    examples, loss, weight, weighted = 0, 0.0, 0.0, stack.problem is Problem.WEIGHTED
-    by_class = np.zeros(len(stack.classes))  # each class's total cost, or else its total weight
-    for part in answered:
-        if (labels := part.queries.labels) is None:
-            continue
-        examples += len(labels)
-        loss += float(example_losses(stack.problem, labels, part.answers).sum())
-        weight += float(labels.weight.sum())
-        weighted = weighted or bool((labels.weight != 1).any())
-        if stack.problem is Problem.COST:
-            by_class += labels.target.sum(axis=0)
-        else:
-            known = labels.take(labels.target != UNSEEN)
-            by_class += np.bincount(known.target, known.weight, len(by_class))
-    if not examples:
-        raise DataError(
-            f"{name}: there are no labelled examples to judge the model on. "
-            "For answers alone, use `predict`."
-        )
-    if stack.problem is Problem.PROBABILITY:
-        rate = float(by_class[1] / (by_class.sum() or 1))
-        constant_loss = weight - by_class.sum() * (1 - rate * (1 - rate))
-        return Evaluation("squared", loss / examples, examples, constant_loss / examples, rate)
-    if stack.problem is Problem.COST:
-        metric, totals = "cost", by_class
-    else:
-        metric, totals = "weighted" if weighted else "error", weight - by_class
-    if np.isnan(totals).all():
-        return Evaluation(metric, loss / examples, examples, None, None)
-    best = int(np.nanargmin(totals))
+def best_constant(judged: Judged) -> int | float | None:
+    """A probability, or a class's index. It is chosen with hindsight, on these same examples."""
+    labels = judged.labels
+    if judged.problem is Problem.COST:
+        totals = labels.target.sum(axis=0)
+        return None if np.isnan(totals).all() else int(np.nanargmin(totals))
+    known = labels.take(labels.target != UNSEEN)
+    weights = np.bincount(known.target, known.weight, len(judged.classes))
+    if judged.problem is Problem.PROBABILITY:
+        return float(weights[1] / (weights.sum() or 1))
+    return int(weights.argmax())
+
+
+def constant_losses(judged: Judged) -> Floats | None:
+    constant = best_constant(judged)
+    return None if constant is None else judged.losses(np.full(len(judged), constant))
+
+
+def evaluate(judged: Judged) -> Evaluation:
+    each, metric, constant = judged.losses(), metric_of(judged), best_constant(judged)
+    interval = (
+        rate_of(each, judged.labels.weight) if metric == "error" else mean_of(each)
+    ).interval
+    if interval and metric != "cost":
+        interval = max(interval[0], 0), interval[1]
+    of_constant = constant_losses(judged)
+    soft = judged.problem is Problem.PROBABILITY
     return Evaluation(
-        metric, loss / examples, examples, totals[best] / examples, stack.classes[best]
+        metric=metric,
+        loss=float(each.mean()),
+        examples=len(judged),
+        constant_loss=None if of_constant is None else float(of_constant.mean()),
+        constant_answer=judged.classes[constant] if isinstance(constant, int) else constant,
+        loss_interval=interval,
+        gain_over_constant=None if of_constant is None else mean_of(of_constant - each),
+        profit=profit(judged) if judged.problem in (Problem.BINARY, Problem.WEIGHTED) else None,
+        calibration=calibration(judged) if soft else None,
+        by_class=[] if soft else by_class(judged),
+        confusion=[] if soft else confusion(judged),
     )

@@ -1,0 +1,103 @@
+"""`reductions audit`."""
+
+from dataclasses import asdict
+
+import click
+
+from reductions_cli.commands.display import facts_table, progress_bar, rows_table, show
+from reductions_cli.commands.learner_options import (
+    calls_learner,
+    model_argument,
+    open_predictor,
+    own_learner_option,
+)
+from reductions_cli.commands.plotting import plot_option
+from reductions_cli.commands.shared import Command, json_option, print_json, reads_files
+from reductions_cli.engine.jobs import Patience
+from reductions_cli.errors import listing
+from reductions_cli.reports import sketches
+from reductions_cli.reports.advice import Advice, advise, verdict
+from reductions_cli.reports.audit import Audit, audit
+from reductions_cli.reports.audit_plots import plot_audit
+from reductions_cli.text.source import Source
+
+
+@click.command("audit", cls=Command)
+@model_argument
+@click.option(
+    "--top",
+    type=click.IntRange(1),
+    default=10,
+    show_default=True,
+    metavar="N",
+    help="Subproblems to list. --json lists all.",
+)
+@json_option
+@plot_option
+@own_learner_option
+@calls_learner
+@reads_files
+def command(
+    model_path: str,
+    source: Source,
+    top: int,
+    as_json: bool,
+    plot: str | None,
+    learner_name: str | None,
+    jobs: int,
+    patience: Patience,
+) -> None:
+    """Show each stage's regret beside its bound, the costliest subproblems and what to change.
+
+    \b
+    Example:
+      reductions train sample_data/satellite.train.vw.gz --stack ecoc -o satellite.model
+      reductions audit satellite.model sample_data/satellite.test.vw.gz
+    """
+    with progress_bar() as progress:
+        predictor = open_predictor(
+            model_path, learner_name, source.limits, jobs, patience, progress
+        )
+        stack = predictor.model.stack
+        found = audit(stack, predictor.answer_file(source, judged=True), source.name)
+    advice = advise(stack, found)
+    if plot:
+        plot_audit(found, plot)
+    if as_json:
+        words = {"verdict": verdict(found), "advice": [asdict(each) for each in advice]}
+        print_json(asdict(found) | words)
+    else:
+        _show(found, advice, top)
+
+
+def _show(found: Audit, advice: list[Advice], top: int) -> None:
+    facts = {
+        "stack": found.stack,
+        "examples": found.examples,
+        "metric": found.metric,
+        "loss": found.loss,
+        "regret": found.regret,
+        "bound": "none" if found.bound is None else found.bound,
+    }
+    if found.bound is not None:
+        facts |= {"  the grid's share": found.grid_share, "  the learner's": found.learner_share}
+        if found.outside_examples:
+            facts["  outside the stack"] = found.outside_share
+    parts = [facts_table(facts), "", verdict(found), "", rows_table(sketches.stages(found))]
+    if code := found.code:
+        heading = f"The {code.name} code, over classes {listing(code.classes)}:"
+        parts += ["", heading, rows_table(sketches.code_matrix(code), 32)]
+    costliest = [
+        {
+            "tag": each.tag,
+            "costliest subproblems": each.about,
+            "regret": each.regret,
+            "a constant's": each.constant_regret,
+            "share": f"{each.share:.1%}",
+        }
+        for each in found.subproblems[:top]
+    ]
+    parts += ["", rows_table(costliest, top)]
+    if len(found.subproblems) > top:
+        parts.append(f"and {len(found.subproblems) - top:,} more")
+    show(*parts, *[""] * bool(advice), *(each.why for each in advice))

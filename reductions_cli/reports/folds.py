@@ -1,0 +1,51 @@
+"""Cross-validation, in which every message still names the user's own file and line."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from reductions_cli.arrays import Bools, Ints
+from reductions_cli.errors import DataError, count
+from reductions_cli.limits import Limits
+from reductions_cli.randomness import uniform
+from reductions_cli.text.census import LabelledLines
+from reductions_cli.text.source import Block, Source
+
+
+@dataclass(frozen=True)
+class Fold:
+    train: Source
+    test: Source
+    held_out: Bools | None = None  # which of the file's labelled examples `test` holds
+
+
+class _SomeLines(Source):
+    """A file with all its other lines made blank."""
+
+    def __init__(self, path: str, numbers: Ints, limits: Limits) -> None:
+        super().__init__([path], limits=limits)
+        self._numbers = numbers
+
+    def blocks(self, *, last: bool) -> Iterator[Block]:
+        for block in super().blocks(last=last):
+            lines = block.lines()
+            kept = np.isin(np.arange(len(lines)) + block.first_line, self._numbers).tolist()
+            text = b"".join(line * keep + b"\n" for line, keep in zip(lines, kept, strict=True))
+            yield replace(block, text=text)
+
+
+def deal(path: str, folds: int, seed: int, limits: Limits) -> Iterator[Fold]:
+    """Folds of equal size, which depend on the seed alone, so that all methods get the same."""
+    source = Source([path], limits=limits)
+    numbers = np.array([n for part in LabelledLines(source).read(last=True) for n in part.numbers])
+    if len(numbers) < folds:
+        raise DataError(
+            f"{source.name}: {count(len(numbers), 'labelled example')} cannot make {folds} folds. "
+            "Lower `folds`."
+        )
+    dealt = np.argsort(uniform(seed, np.arange(len(numbers)))) % folds
+    for fold in range(folds):
+        held = dealt == fold
+        train, test = (_SomeLines(path, numbers[which], limits) for which in (~held, held))
+        yield Fold(train, test, held)

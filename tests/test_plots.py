@@ -1,0 +1,83 @@
+"""The pictures, in a terminal and in files."""
+
+import importlib.util
+from pathlib import Path
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from shell import sh
+
+from reductions_cli.errors import ReductionsError
+from reductions_cli.problems import Labels, Problem
+from reductions_cli.reports import sketches
+from reductions_cli.reports.canvas import check_plot
+from reductions_cli.reports.eval_plots import plot_evaluation
+from reductions_cli.reports.evaluation import evaluate
+from reductions_cli.reports.judged import Judged
+
+NAMES = ["$x^2$", "[bold]b", "<b>&amp;", "$\\nope$"]
+
+
+@pytest.fixture(autouse=True)
+def one_font_cache(tmp_path_factory, monkeypatch):
+    """matplotlib takes seconds to list the fonts, so it does that once."""
+    monkeypatch.setenv("MPLCONFIGDIR", str(tmp_path_factory.getbasetemp() / "matplotlib"))
+
+
+def words_in(path):
+    return {element.text for element in ElementTree.parse(path).iter()}
+
+
+def guessed(problem, classes, rows=300):
+    rng = np.random.default_rng(0)
+    truth, answers = rng.integers(classes, size=(2, rows))
+    answers = rng.uniform(size=rows) if problem is Problem.PROBABILITY else answers
+    return evaluate(Judged(problem, tuple(map(str, range(classes))), Labels.of(truth), answers))
+
+
+@pytest.mark.parametrize("command", ["audit", "eval"])
+def test_class_names_stay_text(command):
+    names = [*NAMES, "\x1b[31m"]
+    Path("x.vw").write_text("".join(f"{name} |f x:{i}\n" for i, name in enumerate(names)) * 5)
+    sh("reductions train x.vw --stack ecoc --learner liblinear -o m")
+    printed = sh(f"reductions {command} m x.vw --plot p.svg").out
+    assert all(name in printed for name in NAMES)
+    assert "\x1b" not in printed
+    assert words_in("p.svg") >= {*NAMES, "\\x1b[31m"}
+
+
+@pytest.mark.parametrize(
+    ("problem", "classes", "title"),
+    [
+        (Problem.PROBABILITY, 2, "Reliability"),
+        (Problem.WEIGHTED, 2, "Profit"),
+        (Problem.MULTICLASS, 200, "Confusion, the 26 costliest classes"),
+    ],
+)
+def test_each_problem_gets_its_own_picture(problem, classes, title):
+    plot_evaluation(guessed(problem, classes), "p.svg")
+    assert title in words_in("p.svg")
+
+
+def test_one_example_is_enough_for_a_png():
+    plot_evaluation(guessed(Problem.BINARY, 2, rows=1), "p.PNG")
+    assert Path("p.PNG").read_bytes().startswith(b"\x89PNG")
+
+
+def test_a_picture_that_cannot_be_made_is_refused_before_the_work(monkeypatch):
+    with pytest.raises(ReductionsError, match=r"ends in \.png or \.svg"):
+        check_plot("p.jpg")
+    with pytest.raises(ReductionsError, match="cannot be written"):
+        check_plot("missing/p.png")
+    monkeypatch.setattr(importlib.util, "find_spec", lambda name: None)
+    with pytest.raises(ReductionsError, match="pip install matplotlib"):
+        check_plot("p.png")
+
+
+def test_the_terminal_shows_a_loss_on_the_other_side_of_zero_from_a_profit():
+    labels = Labels.of(np.array([1, 0]), np.array([1.0, 3]))
+    found = evaluate(Judged(Problem.WEIGHTED, ("no", "yes"), labels, np.array([1, 0])))
+    drawn = [row[""] for row in sketches.profit_curve(found.profit)]
+    assert (drawn[4], drawn[9]) == (" " * 13 + "|" + "█" * 7, "░" * 13 + "|")
+    assert sketches.confusion_lines(found) == ["    no yes", " no  1   ·", "yes  ·   1"]
