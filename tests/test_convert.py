@@ -177,6 +177,24 @@ def test_options_that_cannot_be_met_are_bad_usage(options, message):
         convert(CLEAN, options)
 
 
+def test_classes_and_tags_are_escaped_only_where_they_must_be():
+    table = "y,id,a\n<=50K,2024/17,x=1\n>50K,YQ==,z\nshared,3/r17,z\n"
+    assert convert(table, "--label y --tag id").lines == [
+        "<=50K '2024/17 |f a=x%3D1",
+        ">50K 'YQ== |f a=z",
+        "%73hared '3%2Fr17 |f a=z",
+    ]
+
+
+def test_standard_input_and_the_schema_are_not_overwritten():
+    convert(CLEAN, "--label y --save-schema s.yaml")
+    assert convert(CLEAN, "--schema s.yaml --save-schema ./s.yaml").lines == LINES
+    with pytest.raises(UsageError, match="overwritten"):
+        convert(CLEAN, "--schema s.yaml -o s.yaml")
+    sh("! reductions convert --label y -o in.txt < in.txt")
+    assert Path("in.txt").read_text() == CLEAN
+
+
 def test_skipped_rows_are_counted_once():
     done = convert("a,y\n1,p\nx,q\n2\n3,q\n", "--label y --skip-bad-lines")
     assert done.lines == ["p |f a:1", "q |f a:3"]

@@ -130,7 +130,11 @@ def _request(given: dict[str, Any]) -> Request:
 def _check_outputs(source: Source, given: dict[str, Any]) -> None:
     if given["save_weights"] and given["output_format"] != "libsvm":
         raise UsageError("--save-weights is for --to libsvm. The other formats hold their weights.")
-    inputs = [*source.paths, given["cost_matrix"]]
+    inputs = ["/dev/stdin" if path == "-" else path for path in source.paths]
+    inputs.append(given["cost_matrix"])
+    schemas = {os.path.realpath(given[name] or "-") for name in ("schema", "save_schema")}
+    if len(schemas) > 1:  # a schema may be brought up to date in place
+        inputs.append(given["schema"])
     taken = {os.path.realpath(path) for path in inputs if path and os.path.isfile(path)}
     for path in filter(None, (given["output"], given["save_schema"], given["save_weights"])):
         real = path if path == "-" else os.path.realpath(path)

@@ -5,10 +5,10 @@ from urllib.parse import unquote
 
 from reductions_cli.text.classes import as_bytes
 
-_SPECIAL = r"""\s\x00-\x1f\x7f\ufeff%:|'"#,={\\"""
-_IN_WORD = re.compile(f"[{_SPECIAL}]")
-_IN_TAG = re.compile(f"[{_SPECIAL}/]|^@")  # or it could pass for the tag of a reduced line
-_RESERVED_LABEL = re.compile(r"^(?:s(?=hared$)|[nN](?=[aA][nN]$))")
+_SPECIAL = r"""\s\x00-\x1f\x7f\ufeff%:|'"#,{\\"""
+_IN_FEATURE = re.compile(f"[{_SPECIAL}=]")
+_IN_TAG = re.compile(rf"[{_SPECIAL}]|^@|/(?=r\d+$)")  # or it could pass for a reduced line's tag
+_IN_LABEL = re.compile(f"[{_SPECIAL}]|^s(?=hared$)|^[nN](?=[aA][nN]$)")
 _MONTH = r"(?:jan|feb|mar|apr|may|jun|jul|aug|sep|oct|nov|dec)[a-z]*"
 _SPREADSHEETS_CHANGE = re.compile(
     rf"'*(?:[-=+@\t\r].*|[(.$€£]*\d[-+\d\s.,:/%e)]*(?:[ap]m)?|true|false"
@@ -23,7 +23,7 @@ def _percent(found: re.Match[str]) -> str:
 
 def escape(text: str) -> str:
     """One VW word, with %XX for each character that means something there."""
-    return _IN_WORD.sub(_percent, text)
+    return _IN_FEATURE.sub(_percent, text)
 
 
 def escape_tag(text: str) -> str:
@@ -31,7 +31,7 @@ def escape_tag(text: str) -> str:
 
 
 def escape_label(text: str) -> str:
-    return _RESERVED_LABEL.sub(_percent, escape(text))
+    return _IN_LABEL.sub(_percent, text)
 
 
 def unescape(word: str) -> str:
