@@ -1,11 +1,23 @@
 """The three executables."""
 
 import os
+import signal
+import sys
+
+
+def _fill_closed_streams() -> None:
+    """Or the next file that is opened would take a closed stream's number, and get its text."""
+    for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
+        if getattr(sys, name) is None:
+            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
 
 
 def _start(*command: str) -> None:
     # Subproblems are spread over the cores, so numpy's own threads would only slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    # Until `run` has its handlers there is nothing to clean up, and no call for a traceback.
+    signal.signal(signal.SIGINT, signal.SIG_DFL)
+    _fill_closed_streams()
     from reductions_cli.commands.main import run
 
     run(*command)

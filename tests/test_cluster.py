@@ -101,4 +101,7 @@ def test_a_scheduler_that_is_not_there_is_one_message():
         silent.bind(("127.0.0.1", 0))
         address = f"tcp://127.0.0.1:{silent.getsockname()[1]}"
         said = sh(f"reductions train train.vw --scheduler {address} -o m", status=1).err
+    assert (
+        "tcp://" in sh("reductions train train.vw --scheduler foo://127.0.0.1 -o m", status=2).err
+    )
     assert said.count("\n") == 1 and "dask scheduler" in said

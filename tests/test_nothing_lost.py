@@ -66,6 +66,13 @@ def test_a_missing_file_or_empty_input_says_so():
     assert "also an input" in message("reductions train out/m -o out/m", status=2)
 
 
+def test_a_closed_stream_neither_ends_the_work_nor_spoils_the_data():
+    assert "also an input" in message("reductions train -o out/m < out/m", status=2)
+    assert "no examples" in message("reduce probe <&-")
+    assert sh("reduce costing train.vw 2>&- | tail -1").out.startswith("'@end")
+    sh("reductions train test.vw -o made 2>&1 | true; test -s made")
+
+
 def test_a_missing_learner_says_how_to_install_it():
     without_path = "ours=$(command -v reductions); PATH=/nowhere $ours"
     said = message(f"{without_path} train train.vw --learner libsvm -o out/m")

@@ -96,6 +96,7 @@ def test_a_line_means_what_the_format_says(line, expected):
     [
         ("1 3|f a\n-1 2|f a", "is a tag"),
         ("1 2 0.5 |f a\n-1 2 0.3 |f a", "initial prediction"),
+        ("1 |f a\n-1 |f b\n" * 60 + "l |f a", "a few have l"),
         ("1 |f a\n|f b\n id| a", "skipped 2 examples with no label"),
     ],
 )
@@ -120,6 +121,7 @@ def test_spellings_of_a_number_are_one_class_and_classes_need_not_count_from_1()
         ("1 nan |f a", "the weight"),
         ("1 inf |f a", "the weight"),
         ("1 1,5 |f a", "with a point"),
+        ("1 0.5 id7 |f a", "a tag starts with"),
         ("big cat |f a", "one word"),
         ("1:0 2:1 |f a", "gives costs"),
         ("1,2 |f a", "multi-label"),
@@ -188,6 +190,15 @@ def test_a_truncated_or_damaged_archive_is_an_error(pack):
         read(packed[:-3])
     with pytest.raises(DataError, match=r"damaged|truncated"):
         read(packed[:40] + bytes(20) + packed[60:])
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, bz2.compress, lzma.compress])
+def test_every_stream_of_an_archive_is_read_or_refused(pack):
+    packed = pack(CLEAN.encode())
+    assert read(packed + bytes(4) + packed + bytes(8)) == read(CLEAN * 2)
+    for at in (0, 30):
+        with pytest.raises(DataError, match=r"damaged|truncated"):
+            read(packed + packed[:at] + bytes([packed[at] ^ 0x55]) + packed[at + 1 :])
 
 
 def test_skipping_bad_lines_gives_the_stream_of_the_file_without_them(capsys):

@@ -25,6 +25,7 @@ def test_costs_with_classes_left_out_train_soundly_and_are_never_the_answer(stac
     rows = "|f x:1\nship van |f x:1\nship |f x:1\nexpress:9 ship:0 |f x:1\n"
     assert sh("predict m", stdin=rows).out == "express\nvan\nship\nexpress\n"
     assert sh("predict m --scores", stdin="van |f x:1").out.count(":") == 1
+    assert "allows one class" in sh("predict m", stdin="van |f x:1\nship |f x:2").err
     assert "allows none" in sh("predict m", stdin="plane |f x:1", status=1).err
 
 
@@ -38,7 +39,8 @@ def test_test_data_may_differ_from_training():
     unseen = sh("reductions eval m --json", stdin="cat |f x:0.1 y:5000\nyak |f x:0.1 y:5000\n")
     assert '"loss": 0.5' in unseen.out and "never saw 1 class of this file (yak)" in unseen.err
     assert "wrong file" in sh("predict m", stdin="|other a b c\n").err
-    assert "reduced stream" in sh("reduce ecoc -q test.vw | predict m", status=1).err
+    for edit in ("cat", "tail -9"):
+        assert "reduced stream" in sh(f"reduce ecoc -q test.vw | {edit} | predict m", status=1).err
     assert "Give the model first" in sh("predict test.vw m", status=1).err
 
 
@@ -64,6 +66,8 @@ def test_every_command_can_skip_bad_lines():
         assert ".vw:5: " in sh(command, status=1).err
         assert "skipped 1 bad line" in sh(f"{command} --skip-bad-lines").err
     assert Path("m").read_bytes() == Path("clean").read_bytes()
+    sh("reduce ecoc train.vw | reductions train --skip-bad-lines -o piped")
+    assert sh_json("reductions inspect piped --json")["examples"] == 60
 
 
 @pytest.mark.parametrize(

@@ -10,7 +10,9 @@ import pytest
 from shell import sh, sh_json
 from toy import AWK, NAMES, write_learner, write_toy
 
+from reductions_cli.errors import UsageError
 from reductions_cli.learners.boosting import lightgbm_module
+from reductions_cli.learners.default import DefaultLearner
 
 STACKS = [
     ("weighted", "costing --rounds 3 --seed 5"),
@@ -240,7 +242,7 @@ def test_a_terminal_gets_a_progress_bar_and_a_makefile_gets_nothing():
 
 
 @pytest.mark.parametrize("rows", [300, 60_000])
-def test_the_default_learner_is_nearer_the_truth_than_lightgbms_own_settings_on_few_rows_and_on_many(
+def test_the_default_learner_beats_lightgbms_own_settings_on_few_rows_and_on_many(
     rows,
 ):
     rng = np.random.default_rng(0)
@@ -260,9 +262,24 @@ def test_the_default_learner_is_nearer_the_truth_than_lightgbms_own_settings_on_
     assert ours < theirs < truth.var()
 
 
+@pytest.mark.parametrize("word", ["num_leafs=2", "metric=auc", "objective=l2", "num_leaves=many"])
+def test_the_default_learner_refuses_a_setting_that_it_would_ignore_or_misuse(word):
+    with pytest.raises(UsageError, match=word.partition("=")[0]):
+        DefaultLearner("", (word,))
+
+
+def test_a_stream_with_nothing_to_learn_gives_the_same_model_as_a_stack():
+    Path("train.vw").write_text("1:1 2:0 |f a\n1:1 3:2 |f b\n")
+    sh("reduce secoc --soft train.vw | reductions train -o piped")
+    sh("reductions train train.vw --stack 'secoc --soft' -o stacked")
+    assert Path("piped").read_bytes() == Path("stacked").read_bytes()
+    answered = sh("predict piped train.vw")
+    assert (answered.out, answered.err) == ("2\n1\n", "")
+
+
 def test_the_default_learner_takes_wide_sparse_data_and_settings():
     rng = np.random.default_rng(0)
     noise = (" ".join(f"w{word}" for word in rng.integers(5000, size=5)) for _ in range(400))
     lines = "".join(f"{i % 2} |t cue{i % 2} {words}\n" for i, words in enumerate(noise))
-    sh("reductions train -o m --learner-args 'num_iterations=7 num_leaves=4'", stdin=lines)
+    sh("reductions train -o m --learner-args 'n_estimators=7 num_leaves=4'", stdin=lines)
     assert sh("predict m", stdin="|t cue0 w1\n|t cue1 w1\n").out == "0\n1\n"

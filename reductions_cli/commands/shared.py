@@ -14,7 +14,7 @@ from reductions_cli import notes
 from reductions_cli.errors import UsageError, printable
 from reductions_cli.limits import Limits
 from reductions_cli.problems import Problem
-from reductions_cli.system.files import write_output
+from reductions_cli.system.files import OutputClosed, write_output
 from reductions_cli.text.source import Source
 
 Function = Callable[..., Any]
@@ -28,7 +28,7 @@ class Command(click.Command):
         notes.program = ctx.command_path
         try:
             return super().invoke(ctx)
-        except BrokenPipeError:
+        except OutputClosed:
             return None
 
 
@@ -85,7 +85,7 @@ def reads_files(function: Function) -> Function:
     def with_source(
         files: tuple[str, ...], skip_bad_lines: bool, limits: Limits, **rest: Any
     ) -> Any:
-        if not files and sys.stdin is not None and sys.stdin.isatty():
+        if not files and sys.stdin.isatty():
             raise UsageError("there is no input. Give a FILE or a pipe, or - to type examples.")
         return function(source=Source(files, skip_bad_lines=skip_bad_lines, limits=limits), **rest)
 
@@ -94,6 +94,7 @@ def reads_files(function: Function) -> Function:
 
 def refuse_overwriting(output: str, source: Source) -> None:
     for path in source.paths:
+        path = "/dev/stdin" if path == "-" else path
         if os.path.isfile(output) and os.path.isfile(path) and os.path.samefile(path, output):
             raise UsageError(f"{printable(output)} is also an input. Give -o another name.")
 

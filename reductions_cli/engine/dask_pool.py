@@ -13,7 +13,7 @@ from distributed import Client, KilledWorker, SchedulerPlugin, WorkerPlugin, get
 
 from reductions_cli import __version__, notes
 from reductions_cli.engine.jobs import Job, Patience, Result, RunJobs, run_job
-from reductions_cli.errors import LearnerError, ReductionsError, printable
+from reductions_cli.errors import LearnerError, ReductionsError, UsageError, printable, show
 from reductions_cli.learners.base import Learner, Table
 from reductions_cli.system.files import scratch_folder
 
@@ -145,9 +145,13 @@ class DaskPool:
 @contextmanager
 def connect(address: str) -> Iterator[DaskPool]:
     logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)  # we report failures, once
+    if address.rpartition("://")[0] not in ("", "tcp", "tls", "ws", "wss", "ucx"):
+        raise UsageError(
+            f"--scheduler is {show(address)}. Give an address such as tcp://HOST:8786."
+        )
     try:
         client: Any = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
-    except (OSError, ValueError) as error:
+    except (OSError, ValueError, TypeError, RuntimeError) as error:
         raise LearnerError(
             f"no Dask scheduler answers at {printable(address)}. "
             "Start one with `dask scheduler`, and give the address that it prints."

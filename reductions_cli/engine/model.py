@@ -2,6 +2,7 @@
 
 import os
 import tempfile
+import threading
 import weakref
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
@@ -33,20 +34,24 @@ def about_leaf(stack: Stack, leaf: int) -> str:
 
 
 class Shelf(Mapping[int, bytes]):
-    """Classifiers in a file with no name, as together they may not fit in memory."""
+    """Classifiers, in a file with no name once they are too large to keep in memory."""
 
     def __init__(self) -> None:
-        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        self._file = tempfile.SpooledTemporaryFile(8 << 20)  # noqa: SIM115
+        self._lock = threading.Lock()
         self._spans: dict[int, tuple[int, int]] = {}
         weakref.finalize(self, self._file.close)
 
     def put(self, leaf: int, classifier: bytes) -> None:
-        self._spans[leaf] = len(classifier), self._file.tell()
-        self._file.write(classifier)
-        self._file.flush()
+        with self._lock:
+            self._spans[leaf] = self._file.seek(0, os.SEEK_END), len(classifier)
+            self._file.write(classifier)
 
     def __getitem__(self, leaf: int) -> bytes:
-        return os.pread(self._file.fileno(), *self._spans[leaf])
+        start, size = self._spans[leaf]
+        with self._lock:
+            self._file.seek(start)
+            return self._file.read(size)
 
     def __contains__(self, leaf: object) -> bool:
         return leaf in self._spans

@@ -31,6 +31,21 @@ def _member(leaf: int) -> str:
 
 
 def save_model(model: Model, path: str) -> None:
+    with replacing(path) as file:
+        _write(model, file)
+
+
+def model_bytes(model: Model) -> bytes:
+    file = io.BytesIO()
+    _write(model, file)
+    return file.getvalue()
+
+
+def model_from_bytes(packed: bytes, name: str, limits: Limits) -> Model:
+    return _read(io.BytesIO(packed), name, limits)
+
+
+def _write(model: Model, file: IO[bytes]) -> None:
     manifest = {
         "format": _KIND,
         "version": VERSION,
@@ -42,7 +57,7 @@ def save_model(model: Model, path: str) -> None:
         "stack": model.stack.state(),
         "constants": dict(model.constants),
     }
-    with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
+    with zipfile.ZipFile(file, "w") as archive:
         archives.add(archive, "manifest.yaml", dump_yaml(manifest))
         archives.add(archive, "features.txt", b"".join(name + b"\n" for name in model.space.names))
         if scaling := model.space.scaling:
@@ -107,6 +122,10 @@ class _Reader:
             )
 
     def _manifest(self) -> dict[str, Any]:
+        if "policy.yaml" in self._archive.namelist():
+            raise DataError(
+                f"{self._name}: this is a policy. Use `reductions rl run` or `rl audit`."
+            )
         if self._archive.getinfo("manifest.yaml").file_size > _LARGEST_MANIFEST:
             raise ValueError("its manifest is oversized")
         manifest = load_yaml(archives.read(self._archive, "manifest.yaml"))

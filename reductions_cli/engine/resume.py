@@ -68,7 +68,9 @@ def _entry(key: str, classifier: bytes) -> bytes:
 
 
 @contextmanager
-def open_cache(asked_for: Path | None, output: str) -> Iterator[Cache | None]:
+def open_cache(
+    asked_for: Path | None, output: str, unit: str = "subproblem"
+) -> Iterator[Cache | None]:
     """The cache that was asked for, or else one for `output` that goes when the run succeeds."""
     if asked_for:
         asked_for.mkdir(parents=True, exist_ok=True)
@@ -93,7 +95,7 @@ def open_cache(asked_for: Path | None, output: str) -> Iterator[Cache | None]:
         except BaseException as error:
             if finished := cache.added + cache.reused:
                 error.add_note(
-                    f"The same command will reuse {count(finished, 'finished subproblem')}, "
+                    f"The same command will reuse {count(finished, f'finished {unit}')}, "
                     f"kept in {printable(str(cache.folder))}."
                 )
             elif not any(cache.folder.glob("*")):

@@ -66,7 +66,7 @@ def plant(
     add_stages(stack, requests, name, learner.abilities, how.seed, source.limits)
     data = TrainingSet(examples, depth, how.progress)
     resampled = len(stack) > depth and stack.stages[-1].makes_weights is False
-    uneven = not resampled and data.labels.weight.min() < data.labels.weight.max()
+    uneven = not resampled and bool((data.labels.weight != data.labels.weight[:1]).any())
     if (stack.makes_weights or uneven) and not learner.abilities.takes_weights:
         add_costing(stack, name, how.seed, source.limits)
     elif requests is None and not depth:

@@ -32,6 +32,7 @@ class TrainingSet:
         self._places: dict[int, int] = {}
         self._rows: list[Ints] = []
         self._checksums: list[int] = []
+        self._skipped: list[int] = []  # places whose features were bad
         self.stored = 0
         progress.begin("reading")
         parts = []
@@ -39,11 +40,8 @@ class TrainingSet:
             parts.append(self._add_copies(batch) if self.depth else self._add(batch))
             progress.advance(len(batch.labels))
         self._places.clear()
-        if not sum(map(len, parts)):
-            raise DataError(
-                f"{self._source.name}: there is nothing to learn from: no example is left with a "
-                "weight above 0. Check the weights or costs, and any --max-weight."
-            )
+        if not self.depth and not sum(map(len, parts)):
+            raise DataError(f"{self._source.name}: every example has weight 0. Check the weights.")
         self.labels = Labels.join(parts)
         if self.depth:
             self.labels = self.labels.take(np.argsort(self.labels.node, kind="stable"))
@@ -75,7 +73,8 @@ class TrainingSet:
                 new.append(index)
             places.append(self._places[key])
         self._store_rows(batch, new)
-        return replace(batch.labels, place=np.array(places, np.int64)[batch.labels.place])
+        labels = replace(batch.labels, place=np.array(places, np.int64)[batch.labels.place])
+        return labels.take(~np.isin(labels.place, self._skipped)) if self._skipped else labels
 
     @staticmethod
     def _rows_by_place(batch: Batch) -> Ints:
@@ -90,6 +89,7 @@ class TrainingSet:
             if self.depth:
                 fault = BadLine(f"{fault} This is example {rows[index]} of the original data.")
             self._source.reject(batch.name, batch.line_numbers[indexes[index]], fault)
+            self._skipped.append(self.stored + index)
 
         self._store.add(read_matrix([batch.features[i] for i in indexes], self._vocabulary, reject))
         self._rows.append(rows)

@@ -15,6 +15,25 @@ from reductions_cli.learners.boosting import NAME, SETTINGS, Fit, Rows, lightgbm
 if TYPE_CHECKING:
     from lightgbm import Booster
 
+_COUNT = r"[1-9][0-9]{0,8}", "a whole number above 0"
+_AMOUNT = r"[0-9]*\.?[0-9]+([eE]-?[0-9])?", "a number, 0 or more"
+# LightGBM ignores a name that it does not know, and others would change what its answers mean.
+_TUNABLE = {
+    **dict.fromkeys(("num_iterations", "num_leaves", "max_depth", "max_bin"), _COUNT),
+    **dict.fromkeys(("min_data_in_leaf", "bagging_freq"), _COUNT),
+    **dict.fromkeys(("learning_rate", "lambda_l1", "lambda_l2", "path_smooth"), _AMOUNT),
+    **dict.fromkeys(("feature_fraction", "bagging_fraction"), _AMOUNT),
+    **dict.fromkeys(("min_sum_hessian_in_leaf", "min_gain_to_split"), _AMOUNT),
+    "extra_trees": ("true|false", "true or false"),
+}
+_OTHER_NAMES = {
+    "n_estimators": "num_iterations",
+    "min_child_samples": "min_data_in_leaf",
+    "min_child_weight": "min_sum_hessian_in_leaf",
+    "reg_alpha": "lambda_l1",
+    "reg_lambda": "lambda_l2",
+    "colsample_bytree": "feature_fraction",
+}
 # Statistics that prediction never reads. They are two thirds of a model's text.
 _UNUSED = re.compile(
     r"^(?:tree_sizes|split_gain|leaf_weight|leaf_count|internal_\w+)=.*\n|^feature_importances:(?s:.*)",
@@ -66,11 +85,14 @@ class DefaultLearner(Learner[Rows, "Booster"]):
 
 
 def _setting(word: str) -> tuple[str, str]:
-    name, equals, value = word.partition("=")
-    if not equals or not re.fullmatch(r"[a-z_0-9]+", name):
+    name, _, value = word.partition("=")
+    name = _OTHER_NAMES.get(name, name)
+    if name not in _TUNABLE:
         raise UsageError(
-            f"{NAME} takes NAME=VALUE settings such as num_leaves=63, not {show(word)}."
+            f"{NAME} cannot take {show(word)}. Give NAME=VALUE, where NAME is one of "
+            f"{', '.join(_TUNABLE)}."
         )
-    if name == "num_iterations" and not re.fullmatch(r"[1-9][0-9]*", value):
-        raise UsageError(f"num_iterations is {show(value)}, and must be a count of trees.")
+    pattern, meaning = _TUNABLE[name]
+    if not re.fullmatch(pattern, value):
+        raise UsageError(f"{name} is {show(value)}, and must be {meaning}.")
     return name, value

@@ -66,6 +66,23 @@ class ExternalLearner(Learner[SpelledTable, Files]):
         changed.spec = replace(self.spec, output="probability", **self.spec.for_probabilities)
         return changed
 
+    def own_files(self) -> Files:
+        spec = self.spec
+        ways = [word for program in spec.programs.values() for way in program for word in way]
+        words = [*spec.train, *spec.predict, *spec.args, *ways]
+        names = {word.partition("{here}/")[2] for word in words}
+        beside = {name: Path(self._here, name) for name in names if ".." not in Path(name).parts}
+        return {name: path.read_bytes() for name, path in beside.items() if path.is_file()}
+
+    def with_own_files(self, files: Files, folder: Path) -> "ExternalLearner":
+        for name, data in files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(data)
+            (folder / name).chmod(0o700)
+        moved = copy.copy(self)
+        moved._here = str(folder) if files else self._here
+        return moved
+
     def check_installed(self) -> None:
         self._command(self.spec.predict, {})
 

@@ -112,7 +112,9 @@ class Costing(Reduction):
     def scores_are(self) -> str | None:
         return None if self.makes is Problem.PROBABILITY else "shares of the rounds' votes"
 
-    def summary(self, examples_in: int, examples_out: int) -> str:
+    def summary(self, examples_in: int, examples_out: int) -> str | None:
+        if not examples_in:
+            return None
         samples = self.site.nodes * self.fanout
         given, kept = examples_in / self.site.nodes, examples_out / samples
         text = f"a round keeps about {kept:,.0f} of {given:,.0f} examples."

@@ -25,13 +25,13 @@ class StageRequest:
 
 def as_printed(weights: Floats) -> Floats:
     """Single precision prints short and reads back exactly, so a pipe and --stack agree."""
-    rounded: Floats = np.minimum(weights, 3e38).astype(np.float32).astype(np.float64)
-    return rounded
+    return np.minimum(weights, 3e38).astype(np.float32).astype(np.float64)
 
 
 def harden(answers: Floats) -> Floats:
     """Yes or no. Exactly one half stays, as it is how an empty subproblem abstains."""
-    return (np.sign(answers - 0.5) + 1) / 2
+    hard: Floats = (np.sign(answers - 0.5) + 1) / 2
+    return hard
 
 
 def mismatch(name: str, problem: Problem, given_by: str) -> UsageError:

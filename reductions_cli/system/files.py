@@ -4,7 +4,6 @@ import os
 import secrets
 import shutil
 import stat
-import sys
 import tempfile
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -13,6 +12,10 @@ from typing import IO
 
 from reductions_cli.errors import DataError, printable
 from reductions_cli.system import janitor
+
+
+class OutputClosed(Exception):
+    """Whoever read standard output has had enough, as `head` does."""
 
 
 @contextmanager
@@ -67,7 +70,7 @@ def replacing(path: str, *, durable: bool = True) -> Iterator[IO[bytes]]:
             with tempfile.TemporaryFile() as whole:
                 yield whole
                 whole.seek(0)
-                target = sys.stdout.fileno() if path == "-" else path
+                target = 1 if path == "-" else path
                 with open(target, "wb", closefd=path != "-") as device:
                     shutil.copyfileobj(whole, device)
             return
@@ -81,9 +84,9 @@ def replacing(path: str, *, durable: bool = True) -> Iterator[IO[bytes]]:
             with suppress(FileNotFoundError):
                 os.chmod(temporary, stat.S_IMODE(os.stat(real).st_mode))
             os.replace(temporary, real)
-    except BrokenPipeError:
-        raise
     except OSError as error:
+        if path == "-" and isinstance(error, BrokenPipeError):
+            raise OutputClosed from error
         raise _cannot_write(path, error) from error
 
 
@@ -93,8 +96,8 @@ def write_output(data: bytes) -> None:
     try:
         while rest:
             rest = rest[os.write(1, rest) :]
-    except BrokenPipeError:
-        raise
+    except BrokenPipeError as error:
+        raise OutputClosed from error
     except OSError as error:
         raise DataError(
             f"the output cannot be written: {error.strerror}. It is incomplete: "

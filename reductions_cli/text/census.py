@@ -1,5 +1,6 @@
 """A first pass over plain examples, to find their problem and their classes."""
 
+from collections import Counter
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 
@@ -66,6 +67,7 @@ def with_sound_features(lines: Lines, source: Source) -> Lines:
 class Census:
     costs: bool
     names: dict[str, str] = field(default_factory=dict)  # each class's first spelling, by its key
+    sizes: Counter[str] = field(default_factory=Counter)  # by key too
     weighted: bool = False
     cost_counts: set[int] = field(default_factory=set)  # how many classes an example lists
     places: dict[str, str] = field(default_factory=dict)  # where the first three classes appear
@@ -79,8 +81,9 @@ class Census:
             lines, labels = read_each(lines, parse_class, source)
             self.weighted = self.weighted or any(weight != 1 for _, weight in labels)
             spellings = [name for name, _ in labels]
-        for name in dict.fromkeys(spellings):
+        for name, times in Counter(spellings).items():
             key = class_key(name)
+            self.sizes[key] += times
             if key not in self.names and len(self.names) < 3 and not self.costs:
                 self.places[name] = f"{lines.name}:{lines.numbers[spellings.index(name)]}"
             self.names.setdefault(key, name)
@@ -110,6 +113,12 @@ class Census:
                     f"{source.name}: the label {show(name)} looks like a comment, but a line "
                     "with a bar is an example. Remove those lines, or their #."
                 )
+        strays = self.sizes.most_common()[2:]
+        if not self.costs and 0 < 100 * sum(size for _, size in strays) < self.sizes.total():
+            notes.warn(
+                f"{source.name}: nearly every example has one of two labels, but a few have "
+                f"{listing(self.names[key] for key, _ in strays)}. Correct any slips."
+            )
         if len({name.lower() for name in names}) < len(names) and max(map(len, names)) > 1:
             notes.warn(f"{source.name}: some classes differ only in case, and are kept apart.")
 

@@ -75,11 +75,12 @@ def parse_class(text: bytes) -> tuple[str, float]:
             f"{show(text.strip())} is more than a label and a weight. "
             "A class is one word, and a tag starts with '."
         )
-    if not NUMBER.match(words[1]) and words[1].lower().lstrip(b"+-") not in (b"nan", b"inf"):
-        raise BadLine(
-            f"the weight is {show(words[1])}, which is not a number. "
-            "A class is one word, and a tag starts with '."
-        )
+    for word in words[1:]:
+        if not NUMBER.match(word) and word.lower().lstrip(b"+-") not in (b"nan", b"inf"):
+            raise BadLine(
+                f"{show(word)} follows the label, and is not a weight. "
+                "A class is one word, and a tag starts with '."
+            )
     weight = parse_number(words[1], "the weight")
     if weight < 0:
         raise BadLine(

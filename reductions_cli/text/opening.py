@@ -4,17 +4,17 @@ import codecs
 import io
 import os
 import select
-import sys
 import zlib
 from collections.abc import Iterator
 from contextlib import ExitStack
-from typing import Any, Protocol
+from typing import Any
 
 from reductions_cli.errors import DataError, printable
+from reductions_cli.text.unpacking import Readable, unpacked
 
 CHUNK_BYTES = 1 << 20
 _NOT_TEXT = {
-    b"PK\x03\x04": "a zip file (a model or a spreadsheet?), not text. Check the order of the files",
+    b"PK\x03\x04": "a zip file, not text. A model goes by its path, before the examples",
     b"\x28\xb5\x2f\xfd": "compressed with zstd. Unpack it on the way: <(zstdcat FILE)",
     b"PAR1\x15": "a Parquet file, not text. Export it as CSV, and `reductions convert` that",
     b"\xd0\xcf\x11\xe0": "an Excel file, not text. Save it as CSV, and `reductions convert` that",
@@ -25,10 +25,6 @@ _MARKS = {
     codecs.BOM_UTF16_LE: "utf-16",
     codecs.BOM_UTF16_BE: "utf-16",
 }
-
-
-class _Readable(Protocol):
-    def read1(self, size: int, /) -> bytes: ...
 
 
 def display_name(path: str) -> str:
@@ -43,13 +39,16 @@ def read_chunks(path: str, patience: float = 0.05) -> Iterator[bytes]:
     name = display_name(path)
     try:
         with ExitStack() as stack:
-            file = sys.stdin.fileno() if path == "-" else path
+            file = 0 if path == "-" else path
             raw = stack.enter_context(open(file, "rb", buffering=0, closefd=path != "-"))
             start = b""
             while len(start) < 10 and b"\n" not in start and (more := raw.read(10 - len(start))):
                 start += more
+            for magic, problem in _NOT_TEXT.items():
+                if start.startswith(magic):
+                    raise DataError(f"{name}: this is {problem}.")
             whole = io.BufferedReader(_Rewound(start, raw), CHUNK_BYTES)
-            chunks = _gather(_unpacked(whole, start, name), raw.fileno(), patience)
+            chunks = _gather(unpacked(whole, start), raw.fileno(), patience)
             yield from _as_utf8(chunks, name)
     except EOFError as error:
         raise DataError(
@@ -58,11 +57,9 @@ def read_chunks(path: str, patience: float = 0.05) -> Iterator[bytes]:
     except (OSError, zlib.error) as error:
         if isinstance(error, OSError) and error.strerror:
             raise DataError(f"{name}: cannot be read: {error.strerror}. Check the path.") from error
-        raise _damaged(name, error) from error
-
-
-def _damaged(name: str, error: Exception) -> DataError:
-    return DataError(f"{name}: the archive is damaged ({error}). Fetch or make it again.")
+        raise DataError(
+            f"{name}: the archive is damaged ({error}). Fetch or make it again."
+        ) from error
 
 
 class _Rewound(io.RawIOBase):
@@ -82,40 +79,7 @@ class _Rewound(io.RawIOBase):
         return len(given)
 
 
-class _Xz:
-    """Gives lzma's error a message without every reader having to import lzma."""
-
-    def __init__(self, packed: "io.BufferedReader[_Rewound]", name: str) -> None:
-        import lzma
-
-        self._file = lzma.LZMAFile(packed)  # noqa: SIM115
-        self._error, self._name = lzma.LZMAError, name
-
-    def read1(self, size: int, /) -> bytes:
-        try:
-            return self._file.read1(size)
-        except self._error as error:
-            raise _damaged(self._name, error) from error
-
-
-def _unpacked(stream: "io.BufferedReader[_Rewound]", start: bytes, name: str) -> _Readable:
-    if start.startswith(b"\x1f\x8b"):
-        import gzip
-
-        return gzip.GzipFile(fileobj=stream)
-    if start.startswith(b"BZh") and start[4:] in (b"1AY&SY", b"\x17rE8P\x90"):
-        import bz2
-
-        return bz2.BZ2File(stream)
-    if start.startswith(b"\xfd7zXZ"):
-        return _Xz(stream, name)
-    for magic, problem in _NOT_TEXT.items():
-        if start.startswith(magic):
-            raise DataError(f"{name}: this is {problem}.")
-    return stream
-
-
-def _gather(stream: _Readable, descriptor: int, patience: float) -> Iterator[bytes]:
+def _gather(stream: Readable, descriptor: int, patience: float) -> Iterator[bytes]:
     waiting = select.poll()
     waiting.register(descriptor, select.POLLIN)
     pieces: list[bytes] = []

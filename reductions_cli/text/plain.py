@@ -1,5 +1,6 @@
 """Training examples as the user wrote them, before any reduction."""
 
+import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import chain
@@ -159,7 +160,11 @@ def _problem_of(census: Census, names: list[str]) -> Problem:
 
 
 def _third_label(name: str, two: Sequence[str]) -> BadLine:
+    remedy = "For many classes, put `ecoc` first."
+    if any(re.fullmatch(r"0?\.\d*[1-9]\d*", label) for label in (name, *two)):
+        remedy = (
+            "For a fraction p, give the example twice: as 1 with weight p, and as 0 with 1 - p."
+        )
     return BadLine(
-        f"{show(name)} is a third label, after {show(two[0])} and {show(two[1])}. "
-        "For many classes, put `ecoc` first."
+        f"{show(name)} is a third label, after {show(two[0])} and {show(two[1])}. {remedy}"
     )

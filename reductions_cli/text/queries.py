@@ -18,7 +18,7 @@ from reductions_cli.text.features import Vocabulary
 from reductions_cli.text.labels import parse_allowed, parse_class, parse_costs, read_each
 from reductions_cli.text.lines import Lines, split_block
 from reductions_cli.text.source import Source
-from reductions_cli.text.stream import find_header, looks_reduced
+from reductions_cli.text.stream import looks_reduced
 
 UNSEEN = -1  # the index of a class that the model does not know
 
@@ -55,14 +55,15 @@ class QueryReader:
         self._indexes = {class_key(name): index for index, name in enumerate(stack.classes)}
         self._spelled_as: dict[int, str] = {}
         self._unseen: dict[str, None] = {}
-        self._unlabelled = 0
+        self._unlabelled = self._examples = 0
+        self._choices: set[int] = set()  # how many classes a cost example allows
 
     def read(self, most_rows: int) -> Iterator[Queries]:
         source = self._source
-        if looks_reduced(source) and find_header(source):
+        if looks_reduced(source):
             raise DataError(
-                f"{source.name}: this is a reduced stream, and a model answers the original "
-                "problem. Give it the examples as they were before `reduce`."
+                f"{source.name}: this is a reduced stream, by its header or its tags, and a model "
+                "answers the original problem. Give it the examples as they were before `reduce`."
             )
         for block in source.blocks(last=True):
             lines = split_block(block, source)
@@ -94,6 +95,10 @@ class QueryReader:
             labels = Labels.of(table[:, 0].astype(np.int64), table[:, 1])
         else:
             lines, _ = read_each(lines, _check_unused_label, self._source)
+
+        if allowed is not None:
+            self._choices.update(np.unique(allowed.sum(axis=1)).tolist())
+            self._examples += len(lines)
 
         def reject(index: int, fault: BadLine) -> None:
             self._source.reject(lines.name, lines.numbers[index], fault)
@@ -152,8 +157,13 @@ class QueryReader:
                 f"file ({listing(self._unseen)}). "
                 + ("It never answers with one." if cost else "Each example of one is a mistake.")
             )
+        if self._choices == {1} and min(self._examples, len(self._stack.classes)) > 1:
+            notes.warn(
+                f"every example of {self._source.name} allows one class, so that is its answer. "
+                "To a cost model, a label lists the classes allowed: remove it for a free choice."
+            )
         seen, unknown = self._vocabulary.seen, self._vocabulary.unknown
-        if unknown > 0.9 * seen:
+        if unknown > 0.9 * seen and self._vocabulary:
             notes.warn(
                 f"the model knows only {1 - unknown / seen:.0%} of the features in "
                 f"{self._source.name}. It is probably the wrong file, or another namespace."
