@@ -26,6 +26,7 @@ COMMANDS = (
     "decode",
     "audit",
     "compare",
+    "rl",
 )
 _STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
@@ -67,7 +68,7 @@ def _stop(number: int, frame: FrameType | None) -> None:
 
 def _fail(message: str, status: int, error: BaseException) -> NoReturn:
     remarks = "".join(f"\n{note}" for note in getattr(error, "__notes__", ()))
-    print(f"{notes.program}: {message}{remarks}", file=sys.stderr)
+    notes.say(message + remarks)
     sys.exit(status)
 
 

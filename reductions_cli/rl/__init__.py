@@ -1,0 +1,1 @@
+"""Reinforcement learning, reduced to one cost problem for each step."""

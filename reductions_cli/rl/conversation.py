@@ -1,0 +1,132 @@
+"""JSON lines to and from a program, which may die, hang or answer nonsense."""
+
+import json
+import os
+import select
+import shlex
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from contextlib import ExitStack, suppress
+from typing import Any, TypeVar
+
+from reductions_cli.errors import UsageError, printable, show
+from reductions_cli.rl.world import WorldError
+from reductions_cli.system import janitor
+from reductions_cli.system.processes import describe_exit
+
+VERSION = 1
+Value = TypeVar("Value")
+_LONGEST_REPLY = 64 << 20
+
+
+def command_of(text: str) -> list[str]:
+    """A file, or words split as a shell would split them. No shell runs."""
+    if os.path.isfile(text):
+        script = text.endswith(".py") and not os.access(text, os.X_OK)
+        return [*([sys.executable] if script else []), os.path.abspath(text)]
+    try:
+        return shlex.split(text) or [text]
+    except ValueError as error:
+        raise UsageError(f"{show(text)} cannot be split into words: {error}.") from error
+
+
+class Conversation:
+    def __init__(self, role: str, command: list[str], timeout: float, cleanup: ExitStack) -> None:
+        self._role, self._command, self._timeout = role, command, timeout
+        self._errors = cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
+        self._sent = self._received = self._unread = b""
+        ends = os.pipe(), os.pipe()
+        self._to, self._from = ends[0][1], ends[1][0]
+        for end in (self._to, self._from):
+            cleanup.callback(os.close, end)
+            os.set_blocking(end, False)
+        try:
+            self._process = subprocess.Popen(
+                command,
+                stdin=ends[0][0],
+                stdout=ends[1][1],
+                stderr=self._errors,
+                env={"OMP_NUM_THREADS": "1"} | dict(os.environ),
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise WorldError(
+                f"the {role} {show(command[0])} cannot be started: {error.strerror}. "
+                "Check its path, and see --help for the other kinds."
+            ) from error
+        finally:
+            os.close(ends[0][0])
+            os.close(ends[1][1])
+        cleanup.enter_context(janitor.watching(self._process.pid))
+        cleanup.callback(self._process.wait)
+        cleanup.callback(janitor.end_group, self._process.pid)
+
+    def send(self, message: dict[str, Any]) -> None:
+        self._sent, self._received = json.dumps(message).encode(), b""
+        rest, deadline = self._sent + b"\n", time.monotonic() + self._timeout
+        while rest:
+            self._wait(self._to, select.POLLOUT, deadline)
+            try:
+                rest = rest[os.write(self._to, rest) :]
+            except BrokenPipeError:
+                raise self._death() from None
+
+    def receive(self, read: Callable[[dict[str, Any]], Value]) -> Value:
+        """`read` raises ValueError or KeyError if the reply is not what was asked for."""
+        deadline = time.monotonic() + self._timeout
+        while b"\n" not in self._unread:
+            self._wait(self._from, select.POLLIN, deadline)
+            if not (more := os.read(self._from, 1 << 20)):
+                raise self._death()
+            self._received = self._unread = self._unread + more
+            if len(self._unread) > _LONGEST_REPLY:
+                raise self._failure("flooded its output with no end of line")
+        self._received, _, self._unread = self._unread.partition(b"\n")
+        try:
+            reply = json.loads(self._received)
+            if not isinstance(reply, dict):
+                raise ValueError("a reply must be a JSON object")
+            if self._unread.strip():
+                raise ValueError("it printed more than one line; send logs to standard error")
+            return read(reply)
+        except KeyError as error:
+            raise self._failure(f"answered nonsense ({error} is missing)") from error
+        except json.JSONDecodeError as error:
+            raise self._failure("answered with a line that is not JSON") from error
+        except (ValueError, OverflowError, RecursionError) as error:
+            raise self._failure(f"answered nonsense ({error})") from error
+
+    def _wait(self, descriptor: int, event: int, deadline: float) -> None:
+        waiting = select.poll()
+        waiting.register(descriptor, event)
+        if not waiting.poll(max(0, deadline - time.monotonic()) * 1000):
+            raise self._failure(
+                f"gave no answer within the --env-timeout of {self._timeout:g} seconds "
+                "(does it flush its output after each line?)"
+            )
+
+    def _death(self) -> WorldError:
+        with suppress(subprocess.TimeoutExpired):
+            return self._failure(describe_exit(self._process.wait(1)))
+        return self._failure("closed its input or output")
+
+    def _failure(self, what: str) -> WorldError:
+        size = os.fstat(self._errors.fileno()).st_size
+        tail = os.pread(self._errors.fileno(), 2000, max(0, size - 2000)).decode(errors="replace")
+        said = "".join(f"\n    {printable(line)}" for line in tail.splitlines()[-8:])
+        sent, received = (
+            printable(line[:300].decode(errors="replace")) for line in (self._sent, self._received)
+        )
+        return WorldError(
+            f"the {self._role} {what}.\n  command:  {shlex.join(self._command)}\n"
+            f"  sent:     {sent}\n  received: {received or '(nothing)'}"
+            + (f"\n  its error output ended:{said}" if said else "")
+        )
+
+
+def check_version(reply: dict[str, Any]) -> None:
+    if reply["version"] != VERSION:
+        raise ValueError(f"this program speaks version {VERSION} of the protocol")

@@ -1,0 +1,137 @@
+"""Experts that finish a try by acting: a program, or a person at the keyboard."""
+
+import hashlib
+import json
+import os
+import sys
+from collections.abc import Sequence
+from contextlib import ExitStack
+from pathlib import Path
+from typing import Any
+
+from reductions_cli.errors import DataError, printable
+from reductions_cli.rl.conversation import VERSION, Conversation, check_version
+from reductions_cli.rl.episodes import Actor, Episode
+from reductions_cli.rl.references import key_of
+from reductions_cli.rl.world import WorldError
+
+_JOURNAL = {"format": "reductions-answers", "version": 1}
+
+
+class ProgramExpert(Actor):
+    def __init__(
+        self,
+        command: list[str],
+        actions: tuple[str, ...],
+        horizon: int,
+        jobs: int,
+        timeout: float,
+        cleanup: ExitStack,
+    ) -> None:
+        self._actions = actions
+        self._copies = [Conversation("expert", command, timeout, cleanup) for _ in range(jobs)]
+        for copy in self._copies:
+            copy.send({"op": "hello", "version": VERSION, "actions": actions, "horizon": horizon})
+            copy.receive(self._hello)
+
+    def _hello(self, reply: dict[str, Any]) -> None:
+        check_version(reply)
+        self.needs_state = reply.get("state") is True
+
+    def _action(self, reply: dict[str, Any]) -> int:
+        if str(reply["action"]) not in self._actions:
+            raise ValueError(f"the actions are {', '.join(self._actions)}")
+        return self._actions.index(str(reply["action"]))
+
+    def act(self, episodes: Sequence[Episode]) -> list[int]:
+        actions: list[int] = []
+        for first in range(0, len(episodes), len(self._copies)):
+            asked = list(
+                zip(self._copies, episodes[first : first + len(self._copies)], strict=False)
+            )
+            for copy, episode in asked:
+                message = {
+                    "op": "act",
+                    "step": episode.step + 1,
+                    "observation": episode.observation,
+                }
+                if self.needs_state:
+                    message["state"] = _plain_state(episode)
+                copy.send(message)
+            actions += [copy.receive(self._action) for copy, _ in asked]
+        return actions
+
+
+def _plain_state(episode: Episode) -> Any:
+    """A Gymnasium state is not JSON, and neither is the lack of one."""
+    state = episode.saved.state if episode.saved else None
+    return None if isinstance(state, tuple) else state
+
+
+class Person(Actor):
+    """Each answer is on disk before the next question, and no situation is asked about twice."""
+
+    needs_state = True
+    one_at_a_time = True
+
+    def __init__(self, actions: tuple[str, ...], horizon: int, journal: Path) -> None:
+        self._actions, self._horizon, self._journal = actions, horizon, journal
+        self._answers: dict[str, str] = {}
+        if journal.exists():
+            self._read_journal()
+
+    def _read_journal(self) -> None:
+        whole = self._journal.read_bytes().rpartition(b"\n")[0]  # a crash may have cut a line
+        try:
+            header, *entries = map(json.loads, whole.splitlines())
+            if header != _JOURNAL:
+                raise ValueError
+            self._answers = {entry["situation"]: entry["action"] for entry in entries}
+        except (ValueError, LookupError, TypeError) as error:
+            raise DataError(
+                f"{printable(str(self._journal))}: this is not a version 1 file of a person's "
+                "answers. Move it, or give --answers another name."
+            ) from error
+        os.truncate(self._journal, len(whole) + 1)
+
+    def act(self, episodes: Sequence[Episode]) -> list[int]:
+        return [self._actions.index(self._answer(episode)) for episode in episodes]
+
+    def _answer(self, episode: Episode) -> str:
+        left = self._horizon - episode.step
+        facts = json.dumps(
+            [left, episode.observation, episode.drawing, key_of(episode)], default=str
+        )
+        situation = hashlib.sha256(facts.encode()).hexdigest()[:24]
+        if self._answers.get(situation) not in self._actions:
+            self._answers[situation] = self._ask(episode)
+            lines = [] if self._journal.exists() else [_JOURNAL]
+            entry = {
+                "situation": situation,
+                "step": episode.step + 1,
+                "action": self._answers[situation],
+            }
+            with open(self._journal, "a") as file:
+                file.write("".join(json.dumps(line) + "\n" for line in [*lines, entry]))
+                file.flush()
+                os.fsync(file.fileno())
+        return self._answers[situation]
+
+    def _ask(self, episode: Episode) -> str:
+        print(f"\n{picture(episode)}", file=sys.stderr)
+        while True:
+            question = f"step {episode.step + 1} of {self._horizon}. {', '.join(self._actions)}? "
+            print(question, end="", file=sys.stderr, flush=True)
+            if not (typed := sys.stdin.readline()):
+                raise WorldError(
+                    f"the input ended. Your answers are in {printable(str(self._journal))}, "
+                    "and the same command goes on from here."
+                )
+            word = typed.strip()
+            matches = [a for a in self._actions if word and a.startswith(word)]
+            if word in self._actions or len(matches) == 1:
+                return word if word in self._actions else matches[0]
+
+
+def picture(episode: Episode) -> str:
+    return episode.drawing or json.dumps(episode.observation, default=str)

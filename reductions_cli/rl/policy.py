@@ -1,0 +1,149 @@
+"""A learnt policy: a cost model for each step or one for all, and its file."""
+
+import io
+import itertools
+import zipfile
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import yaml
+
+from reductions_cli.engine.model import Model
+from reductions_cli.engine.model_file import load_model, model_from_bytes
+from reductions_cli.engine.prediction import Predictor
+from reductions_cli.errors import BadLine, DataError, listing, printable
+from reductions_cli.limits import Limits
+from reductions_cli.problems import Problem
+from reductions_cli.rl.episodes import Actor, Episode, spelled
+from reductions_cli.system import archives
+from reductions_cli.system.files import replacing
+from reductions_cli.text.classes import class_key
+from reductions_cli.text.fast_features import read_matrix
+from reductions_cli.text.features import Vocabulary
+from reductions_cli.text.queries import Queries
+from reductions_cli.text.safe_yaml import dump_yaml, load_yaml
+
+VERSION = 1
+_KIND = "reductions-policy"
+MANIFEST = "policy.yaml"
+_MOST_REMEMBERED = 200_000
+
+
+@dataclass
+class Policy:
+    horizon: int
+    window: int
+    shared: bool  # one model, with the step as a feature
+    models: list[Model] = field(default_factory=list)
+
+    def features(self, history: tuple[str, ...], step: int) -> str:
+        return spelled(history, step if self.shared else None)
+
+    def model_at(self, step: int) -> int:
+        """Steps that no training episode reached use the last model."""
+        return 0 if self.shared else min(step, len(self.models) - 1)
+
+
+def _unreadable(index: int, fault: BadLine) -> None:
+    raise DataError(f"an observation cannot be read: {fault}")
+
+
+class PolicyActor(Actor):
+    def __init__(
+        self, policy: Policy, actions: tuple[str, ...], predictor: Callable[[Model], Predictor]
+    ) -> None:
+        self.policy, self._actions, self._new_predictor = policy, actions, predictor
+        self._predictors: dict[int, Predictor] = {}
+        self._known: dict[tuple[int, str], int] = {}  # many worlds repeat their observations
+
+    def act(self, episodes: Sequence[Episode]) -> list[int]:
+        return self.choose([(episode.history, episode.step) for episode in episodes])
+
+    def choose(self, situations: Sequence[tuple[tuple[str, ...], int]]) -> list[int]:
+        policy = self.policy
+        keys = [(policy.model_at(step), policy.features(seen, step)) for seen, step in situations]
+        if len(self._known) > _MOST_REMEMBERED:
+            self._known.clear()
+        new = sorted({key for key in keys if key not in self._known})
+        for index, group in itertools.groupby(new, lambda key: key[0]):
+            asked = list(group)
+            predictor, actions = self.predictor(index), self.action_of_class(index)
+            answers = predictor.answer(self.queries(index, [text for _, text in asked])).answers
+            self._known.update(zip(asked, (actions[a] for a in answers.tolist()), strict=True))
+        return [self._known[key] for key in keys]
+
+    def predictor(self, index: int) -> Predictor:
+        if index not in self._predictors:
+            self._predictors[index] = self._new_predictor(self.policy.models[index])
+        return self._predictors[index]
+
+    def queries(self, index: int, texts: Sequence[str]) -> Queries:
+        names = Vocabulary(self.policy.models[index].space.names, grows=False)
+        matrix = read_matrix([text.encode() for text in texts], names, _unreadable)
+        return Queries(matrix, matrix.fingerprints(), [b""] * len(texts), None, None)
+
+    def action_of_class(self, index: int) -> list[int]:
+        stack = self.policy.models[index].stack
+        actions, classes = (
+            [class_key(name) for name in names] for names in (self._actions, stack.classes)
+        )
+        if stack.problem is not Problem.COST or sorted(actions) != sorted(classes):
+            raise DataError(
+                f"the policy chooses among {listing(stack.classes)}, and this world's actions "
+                f"are {listing(self._actions)}. Give the environment that it was trained in."
+            )
+        return [actions.index(name) for name in classes]
+
+
+def save_policy(policy: Policy, packed_models: Sequence[bytes], path: str) -> None:
+    manifest = {
+        "format": _KIND,
+        "version": VERSION,
+        "horizon": policy.horizon,
+        "window": policy.window,
+        "shared": policy.shared,
+        "models": len(packed_models),
+    }
+    with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
+        archives.add(archive, MANIFEST, dump_yaml(manifest))
+        for step, packed in enumerate(packed_models, 1):
+            archives.add(archive, f"{step}.model", packed, compress=False)
+
+
+def load_steps(folder: Path, limits: Limits, most: int | None = None) -> list[Model]:
+    """1.model, 2.model and so on, up to the first that is missing."""
+    paths = itertools.takewhile(
+        Path.exists, (folder / f"{step}.model" for step in itertools.count(1))
+    )
+    return [load_model(str(path), limits) for path in itertools.islice(paths, most)]
+
+
+def load_policy(path: Path, window: int | None, limits: Limits) -> Policy:
+    """A policy file, or a folder of step models, whose `window` must then be given."""
+    name = printable(str(path))
+    if path.is_dir():
+        if not (models := load_steps(path, limits)):
+            raise DataError(f"{name}: there is no 1.model in this folder, so it is not a policy.")
+        return Policy(len(models), window or 1, False, models)
+    packed = path.read_bytes()
+    try:
+        with zipfile.ZipFile(io.BytesIO(packed)) as archive:
+            if archives.checked_size(archive) > len(packed) + (1 << 20):
+                raise ValueError("it is oversized when unpacked")
+            said = load_yaml(archives.read(archive, MANIFEST))
+            if said["format"] != _KIND or said["version"] > VERSION:
+                raise DataError(
+                    f"{name}: this policy is newer than the program. Upgrade reductions."
+                )
+            horizon, window, count = (int(said[key]) for key in ("horizon", "window", "models"))
+            if min(horizon, window, count) < 1:
+                raise ValueError("its sizes are out of range")
+            members = (archives.read(archive, f"{step + 1}.model") for step in range(count))
+            models = [model_from_bytes(member, name, limits) for member in members]
+            return Policy(horizon, window, bool(said["shared"]), models)
+    except (*archives.DAMAGE, yaml.YAMLError, LookupError, TypeError) as error:
+        raise DataError(
+            f"{name}: this is not a policy, or it is damaged ({printable(str(error)[:100])}). "
+            "`reductions rl train` writes one."
+        ) from error

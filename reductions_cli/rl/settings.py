@@ -1,0 +1,86 @@
+"""Opening an environment and an expert from the words that name them."""
+
+import importlib.util
+import os
+import shutil
+from contextlib import ExitStack
+from dataclasses import dataclass
+from pathlib import Path
+
+from reductions_cli.errors import UsageError
+from reductions_cli.rl.conversation import command_of
+from reductions_cli.rl.episodes import Actor, Player
+from reductions_cli.rl.experts import Person, ProgramExpert
+from reductions_cli.rl.fleets import LocalFleet, in_processes
+from reductions_cli.rl.program_world import ProgramFleet
+from reductions_cli.rl.references import Planner, Solved, TooManyStates
+from reductions_cli.rl.tabular import Solution, Tabular, TabularWorld
+from reductions_cli.rl.tabular_file import read_tabular
+from reductions_cli.rl.world import Facts, Fleet, WorldError
+
+
+@dataclass(frozen=True)
+class World:
+    name: str
+    fleet: Fleet
+    table: Tabular | None  # if its transitions are known
+    jobs: int
+    timeout: float
+    cleanup: ExitStack
+
+
+def open_world(name: str, jobs: int, timeout: float, cleanup: ExitStack) -> World:
+    table: Tabular | None
+    if name.startswith("gym:"):
+        if importlib.util.find_spec("gymnasium") is None:
+            raise WorldError("this environment needs Gymnasium. Install it: pip install gymnasium")
+        from reductions_cli.rl.gym_world import Gym
+
+        gym = Gym(name.removeprefix("gym:"))
+        local, table = LocalFleet(gym.copy, gym.facts), gym.table()
+    elif name.endswith((".yaml", ".yml")) and (os.path.exists(name) or " " not in name):
+        table = known = read_tabular(name)
+        local = LocalFleet(lambda: TabularWorld(known), Facts(known.actions, restores=True))
+    else:
+        fleet = ProgramFleet(command_of(name), jobs, timeout, cleanup)
+        return World(name, fleet, None, jobs, timeout, cleanup)
+    shared = cleanup.enter_context(in_processes(local, jobs, timeout))
+    return World(name, shared, table, jobs, timeout, cleanup)
+
+
+def open_expert(name: str, world: World, player: Player, seed: int, answers: Path) -> Actor | None:
+    """None where tries are to be finished by the policy itself."""
+    if name == "rollouts":
+        return None
+    if name == "exact":
+        if world.table is None:
+            raise UsageError(
+                "--expert exact needs known transitions: a YAML file, or a Gymnasium toy-text "
+                "environment. Leave --expert out, or give a program."
+            )
+        return Solved(Solution(world.table.moves, len(player.actions), player.horizon))
+    if name == "person":
+        return Person(player.actions, player.horizon, answers)
+    if name not in ("none", "planner"):
+        command = command_of(name)
+        return ProgramExpert(
+            command, player.actions, player.horizon, world.jobs, world.timeout, world.cleanup
+        )
+    if not world.fleet.facts.restores:
+        raise UsageError(
+            "this world cannot be restored, so it needs an --expert: with neither an expert nor a "
+            "generative model there is no reduction. --expert rollouts tries, with no guarantee."
+        )
+    try:
+        return Planner(player, seed)
+    except TooManyStates:
+        if name == "planner":
+            raise UsageError("this world's states do not recur. Use --expert rollouts.") from None
+        return None
+
+
+def fingerprint(name: str) -> str:
+    """Changes with the name, and with any file that it mentions."""
+    paths = [shutil.which(word) or word for word in command_of(name)]
+    stats = [os.stat(path) for path in paths if os.path.isfile(path)]
+    return repr((name, [(stat.st_size, stat.st_mtime_ns) for stat in stats]))
