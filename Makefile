@@ -25,6 +25,12 @@ demo: .venv/installed
 test: .venv/installed-dev learners
 	pytest -q -n auto --dist worksteal
 
+.PHONY: experiments
+experiments: .venv/installed-dev learners
+	for example in reports charity doctor codes open-questions; do \
+	  $(MAKE) -C examples/$$example clean && $(MAKE) -C examples/$$example || exit; done
+	python3 examples/publish.py docs/audit.md docs/eval.md docs/experiments.md
+
 lint: .venv/installed-dev
 	ruff check .
 	ruff format --check .

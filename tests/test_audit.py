@@ -124,6 +124,26 @@ def test_a_decoder_broken_on_purpose_fails_that_test(monkeypatch, problem, stage
     assert "above the bound" in verdict(audited(stack, labels, right))
 
 
+OUT_OF_RANGE = pytest.mark.xfail(
+    strict=True, reason="Secoc.bound has no term for shares beyond the ends of its grid"
+)
+
+
+@pytest.mark.parametrize(
+    "placement",
+    ["even", "random", *(pytest.param(p, marks=OUT_OF_RANGE) for p in ("range", "quantile"))],
+)
+def test_the_bound_holds_on_costs_unlike_those_of_training(placement):
+    rng = np.random.default_rng(0)
+    secoc = ("secoc", {"grid": 20, "thresholds": placement})
+    stack = build(Problem.COST, Labels.of(1 - np.eye(4)), 4, secoc)
+    for _ in range(20):
+        labels = Labels.of(rng.exponential(size=(1, 4)) ** 2)
+        right = right_answers(stack, labels)
+        assert audited(stack, labels, right).holds
+        assert audited(stack, labels, LEARNERS["good"](rng, right)).holds
+
+
 def test_the_figures_are_the_published_ones():
     rng, stack, labels, right = case(Problem.MULTICLASS, [ECOC, PROBE])
     labels = Labels.of(labels.target)

@@ -1,13 +1,28 @@
 """`reductions audit` on real models."""
 
+import json
+import shlex
 from dataclasses import replace
 
 import pytest
-from shell import sh, sh_json
 from toy import write_toy
 
+from reductions_cli import notes
+from reductions_cli.commands.main import cli
 from reductions_cli.engine.model_file import load_model, save_model
 from reductions_cli.system import archives
+
+
+@pytest.fixture
+def run(capfd, monkeypatch):
+    """Runs a command in this process, which saves starting one, and gives its output."""
+    monkeypatch.setattr(notes, "program", notes.program)
+
+    def command(words):
+        cli.main(shlex.split(words), standalone_mode=False)
+        return capfd.readouterr().out
+
+    return command
 
 
 def sabotage(path, leaf):
@@ -24,13 +39,13 @@ def sabotage(path, leaf):
     ("problem", "stack"),
     [("multiclass", "pecoc --grid 3 | costing --rounds 1"), ("weighted", "costing --rounds 5")],
 )
-def test_a_sabotaged_classifier_is_ranked_first(problem, stack):
+def test_a_sabotaged_classifier_is_ranked_first(run, problem, stack):
     write_toy(problem)
-    sh(f"reductions train train.vw --stack '{stack}' --learner liblinear -o m")
-    before = sh_json("reductions audit m test.vw --json")
+    run(f"train train.vw --stack '{stack}' --learner liblinear -o m")
+    before = json.loads(run("audit m test.vw --json"))
     model, best = load_model("m"), before["subproblems"][-1]
     sabotage("m", next(leaf for leaf in model.classifiers if model.stack.tag(leaf) == best["tag"]))
-    after = sh_json("reductions audit m test.vw --json")
+    after = json.loads(run("audit m test.vw --json"))
     assert after["subproblems"][0]["about"] == best["about"]
     assert after["regret"] <= after["bound"] > before["bound"]
 
@@ -43,10 +58,10 @@ def test_a_sabotaged_classifier_is_ranked_first(problem, stack):
         ("cost", "--stack 'secoc --grid 2 --thresholds even' --one-classifier", 6),
     ],
 )
-def test_audit_finds_evals_loss_and_a_bound_above_its_regret(problem, options, subproblems):
+def test_audit_finds_evals_loss_and_a_bound_above_its_regret(run, problem, options, subproblems):
     write_toy(problem)
-    sh(f"reductions train train.vw {options} --learner-args num_iterations=10 -o m")
-    found = sh_json("reductions audit m --json < test.vw")
-    assert found["loss"] == sh_json("reductions eval m test.vw --json")["loss"]
+    run(f"train train.vw {options} --learner-args num_iterations=10 -o m")
+    found = json.loads(run("audit m test.vw --json"))
+    assert found["loss"] == json.loads(run("eval m test.vw --json"))["loss"]
     assert 0 < found["regret"] <= found["bound"]
     assert len(found["subproblems"]) == subproblems

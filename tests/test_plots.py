@@ -6,7 +6,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
-from shell import sh
+from test_audit_command import run  # noqa: F401
 
 from reductions_cli.errors import ReductionsError
 from reductions_cli.problems import Labels, Problem
@@ -37,11 +37,11 @@ def guessed(problem, classes, rows=300):
 
 
 @pytest.mark.parametrize("command", ["audit", "eval"])
-def test_class_names_stay_text(command):
+def test_class_names_stay_text(run, command):  # noqa: F811
     names = [*NAMES, "\x1b[31m"]
     Path("x.vw").write_text("".join(f"{name} |f x:{i}\n" for i, name in enumerate(names)) * 5)
-    sh("reductions train x.vw --stack ecoc --learner liblinear -o m")
-    printed = sh(f"reductions {command} m x.vw --plot p.svg").out
+    run("train x.vw --stack ecoc --learner liblinear -o m")
+    printed = run(f"{command} m x.vw --plot p.svg")
     assert all(name in printed for name in NAMES)
     assert "\x1b" not in printed
     assert words_in("p.svg") >= {*NAMES, "\\x1b[31m"}
@@ -79,5 +79,5 @@ def test_the_terminal_shows_a_loss_on_the_other_side_of_zero_from_a_profit():
     labels = Labels.of(np.array([1, 0]), np.array([1.0, 3]))
     found = evaluate(Judged(Problem.WEIGHTED, ("no", "yes"), labels, np.array([1, 0])))
     drawn = [row[""] for row in sketches.profit_curve(found.profit)]
-    assert (drawn[4], drawn[9]) == (" " * 13 + "|" + "█" * 7, "░" * 13 + "|")
+    assert (drawn[4], drawn[9]) == (" " * 11 + "|" + "█" * 5, "░" * 11 + "|")
     assert sketches.confusion_lines(found) == ["    no yes", " no  1   ·", "yes  ·   1"]

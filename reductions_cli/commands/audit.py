@@ -85,7 +85,8 @@ def _show(found: Audit, advice: list[Advice], top: int) -> None:
             facts["  outside the stack"] = found.outside_share
     parts = [facts_table(facts), "", verdict(found), "", rows_table(sketches.stages(found))]
     if code := found.code:
-        heading = f"The {code.name} code, over classes {listing(code.classes)}:"
+        classes = listing(code.classes, sketches.WIDEST_CODE)
+        heading = f"The {code.name} code, over classes {classes}:"
         parts += ["", heading, rows_table(sketches.code_matrix(code), 32)]
     costliest = [
         {

@@ -1,10 +1,13 @@
 """`reductions compare`."""
 
+import shutil
+import sys
+from itertools import groupby
 from pathlib import Path
 
 import click
 
-from reductions_cli.commands.display import progress_bar, rows_table, show
+from reductions_cli.commands.display import facts_table, progress_bar, rows_table, show
 from reductions_cli.commands.learner_options import calls_learner
 from reductions_cli.commands.shared import (
     Command,
@@ -21,6 +24,7 @@ from reductions_cli.limits import Limits
 from reductions_cli.reports.comparison import compare, run_trials
 from reductions_cli.reports.comparison_table import as_markdown, as_tsv, flat, for_people
 from reductions_cli.reports.experiment import read_experiment
+from reductions_cli.reports.sketches import Rows
 from reductions_cli.reports.trials import Runner, plan
 from reductions_cli.system.files import write_output
 
@@ -71,4 +75,18 @@ def command(
     elif layout in ("markdown", "tsv"):
         write_output((as_tsv if layout == "tsv" else as_markdown)(results).encode())
     else:
-        show(rows_table(for_people(results), len(results)))
+        _show(for_people(results))
+
+
+def _show(rows: Rows) -> None:
+    """Where a terminal is too narrow, what a data set's rows share goes above them."""
+    width = sum(2 + max(len(key), *(len(str(row[key])) for row in rows)) for key in rows[0])
+    if not sys.stdout.isatty() or width <= shutil.get_terminal_size().columns:
+        show(rows_table(rows, len(rows)))
+        return
+    for _, group in groupby(rows, lambda row: row["data"]):
+        own = list(group)
+        keys = ("data", "metric", "constant", "learner")
+        shared = {key: own[0][key] for key in keys if len({row[key] for row in own}) == 1}
+        rest = [{key: row[key] for key in row if key not in shared} for row in own]
+        show(facts_table(shared), rows_table(rest, len(rest)), "")

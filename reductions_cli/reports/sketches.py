@@ -12,8 +12,8 @@ from reductions_cli.reports.profit import Profit
 
 Rows: TypeAlias = list[dict[str, Any]]
 MOST_CLASSES = 26
-_WIDEST_CODE = 64
-_WIDTH = 20
+WIDEST_CODE = 64
+_WIDTH = 16  # of a bar, so that the usual tables fit 80 columns
 
 
 def figure(value: float, digits: int = 4, sign: str = "") -> str:
@@ -113,11 +113,11 @@ def stages(found: Audit) -> Rows:
 
 
 def code_matrix(code: CodeAudit) -> Rows:
-    most, cut = max(code.errors), "…" * (len(code.classes) > _WIDEST_CODE)
+    most, cut = max(code.errors), "…" * (len(code.classes) > WIDEST_CODE)
     return [
         {
             "row": number,
-            "classes": row[:_WIDEST_CODE].replace("1", "■").replace("0", "·") + cut,
+            "classes": row[:WIDEST_CODE].replace("1", "■").replace("0", "·") + cut,
             "squared error" if code.squared else "error": error,
             "": bar(error, most),
         }

@@ -1,0 +1,149 @@
+"""`reductions compare` and its experiment file."""
+
+import csv
+import io
+import json
+from pathlib import Path
+
+import pytest
+import yaml
+from shell import FORMATS, sh, sh_json
+from toy import write_noting_awk, write_toy
+
+from reductions_cli.commands.stages import parse_stack
+from reductions_cli.engine.jobs import Patience
+from reductions_cli.errors import ReductionsError
+from reductions_cli.limits import Limits
+from reductions_cli.notes import Progress
+from reductions_cli.reports.comparison import compare, run_trials
+from reductions_cli.reports.comparison_table import as_markdown, as_tsv, flat
+from reductions_cli.reports.experiment import read_experiment
+from reductions_cli.reports.folds import deal
+from reductions_cli.reports.trials import Runner, plan
+
+HELD_OUT = {"train": "train.vw", "test": "test.vw"}
+
+
+def write_experiment(**keys):
+    spec = {"version": 1, "data": [HELD_OUT], "learners": ["liblinear"]} | keys
+    Path("e.yaml").write_text(yaml.safe_dump(spec))
+
+
+def results(path="e.yaml"):
+    trials = plan(read_experiment(str(path)), parse_stack, Limits())
+    return compare(trials, run_trials(trials, Runner(1, Patience(), Limits(), None), Progress()))
+
+
+def test_a_row_is_what_train_and_eval_give_and_names_an_added_stage():
+    write_toy("weighted")
+    write_experiment(stacks=["none"], seeds=[3])
+    (row,) = sh_json("reductions compare e.yaml --json")["results"]
+    sh("reductions train train.vw --learner liblinear --seed 3 -o m")
+    alone = sh_json("reductions eval m test.vw --json")
+    assert all(row[key] == alone[key] for key in ("loss", "metric", "examples", "constant_loss"))
+    assert "none → costing" in sh("reductions compare e.yaml").out
+
+
+def test_the_example_file_runs():
+    rows = results(FORMATS / "examples" / "v1.experiment.yaml")
+    assert [(row.data, row.stack, row.baseline, row.seeds) for row in rows] == [
+        (data, *stack, 2)
+        for data in ("satellite", "animals")
+        for stack in (("ecoc", None), ("soft", "ecoc"))
+    ]
+    assert all(row.loss.interval[1] < row.constant_loss for row in rows)
+
+
+def test_differences_are_paired_example_by_example():
+    write_toy("multiclass")
+    learners = ["liblinear", {"learner": "liblinear", "args": "-c 0.01"}]
+    flipped = Path("train.vw").read_text().replace("cat |f x:0", "fox |f x:0")
+    Path("train.vw").write_text(flipped)
+    write_experiment(data=[{"train": "train.vw", "folds": 3}], stacks=["ecoc"], learners=learners)
+    first, second = results()
+    assert (second.baseline, second.examples) == ("liblinear", 200)
+    assert second.difference.value == pytest.approx(second.loss.value - first.loss.value)
+    (low, high), (least, most) = second.difference.interval, second.loss.interval
+    assert high - low < (most - least) * 0.75
+
+
+def test_each_example_is_held_out_once_and_never_trained_on_then():
+    lines = [b"%d |f x:%d" % (row % 2, row) for row in range(10)]
+    Path("x.vw").write_bytes(b"\n".join([b"|f unlabelled", *lines]))
+    held = []
+    for fold in deal("x.vw", 3, 0, Limits()):
+        train, test = (
+            [line for block in source.blocks(last=True) for line in block.lines() if line]
+            for source in (fold.train, fold.test)
+        )
+        assert sorted(train + test) == sorted(lines)
+        assert test == [line for line, out in zip(lines, fold.held_out, strict=True) if out]
+        held += test
+    assert sorted(held) == sorted(lines)
+
+
+def test_a_bad_line_in_a_fold_is_named_by_its_own_file_and_line():
+    Path("x.vw").write_text("1 |f a\n-1 |f b\n" * 4 + "1 |f a:1e999\n")
+    write_experiment(data=[{"train": "x.vw", "folds": 3}])
+    with pytest.raises(ReductionsError, match=r"^x\.vw:9: "):
+        results()
+
+
+def test_a_failed_run_resumes_and_changed_data_is_not_taken_from_the_cache(tmp_path):
+    write_toy("binary")
+    calls = tmp_path / "calls"
+    write_noting_awk(f"echo >> {calls}; [ $(wc -l < {calls}) != 3 ] || exit 1")
+    write_experiment(learners=["learner.yaml"], stacks=["none", "costing --rounds 3"])
+    failed = sh("reductions compare e.yaml -j 1", status=1)
+    assert not failed.out
+    assert "trial of train.vw, costing --rounds 3, learner.yaml, seed 0" in failed.err
+    resumed = sh("reductions compare e.yaml -j 1 --json")
+    assert "reused 1 trial" in resumed.err
+    assert len(calls.read_text()) == 4  # the first round is the plain classifier again
+    assert sh("reductions compare e.yaml --json --cache kept").out == resumed.out
+    sh("sed -i 1,50d test.vw")
+    assert sh_json("reductions compare e.yaml --json --cache kept")["results"][0]["examples"] == 100
+
+
+def test_names_stay_text_in_every_format():
+    write_toy("binary")
+    name = "=1+1|*b*\t<i>"
+    write_experiment(data=[HELD_OUT | {"name": name}])
+    rows = results()
+    assert json.loads(json.dumps(flat(rows[0])))["data"] == name
+    assert r"| =1+1\|\*b\*\\t\<i\> |" in as_markdown(rows)
+    (cells,) = csv.DictReader(io.StringIO(as_tsv(rows)), delimiter="\t")
+    assert (cells["data"], float(cells["loss"])) == ("'=1+1|*b*\\t<i>", rows[0].loss.value)
+
+
+@pytest.mark.parametrize(
+    ("rest", "message"),
+    [
+        ("seed: [1]", '3: "seed" is not a key'),
+        ("seeds: 3", "3: a list was expected"),
+        ("seeds: [1, 1]", "3: a seed is listed twice"),
+        ("seeds: [-1]", "3: .* whole number"),
+        ("data: []", "3: `data` is given twice"),
+        ("stacks: [none, none]", "3: two are called"),
+        ("stacks:\n- none\n- prob", '5: .* no stage called "prob"'),
+        ("stacks: [ecoc]", "3: `ecoc` takes a multiclass problem"),
+        ("stacks: [probe --task probability]", "3: give task"),
+        ("stacks: [{stack: none, one_classifier: maybe}]", "3: .* Give true, false"),
+        ("learners: [nothing]", "3: there is no learner"),
+        ("learners: !!python/object/apply:os.getpid []", "3: this is not plain YAML"),
+        ("  - {train: train.vw}", "3: give either"),
+        ("  - {train: lost.vw, folds: 2}", "3: there is no file lost.vw"),
+    ],
+)
+def test_a_slip_in_the_file_is_named_before_anything_trains(rest, message):
+    write_toy("binary", rows=20)
+    data = "data:\n" if rest.startswith(" ") else "data: [{train: train.vw, folds: 2}]\n"
+    Path("e.yaml").write_text(f"version: 1\n{data}{rest}\n")
+    with pytest.raises(ReductionsError, match=f"^e.yaml:{message}"):
+        plan(read_experiment("e.yaml"), parse_stack, Limits())
+
+
+def test_a_later_version_is_refused():
+    write_experiment(version=2, new_key=1)
+    with pytest.raises(ReductionsError, match="Upgrade"):
+        read_experiment("e.yaml")

@@ -1,0 +1,113 @@
+"""Each example's Makefile, on a little data, and the way its results reach the docs."""
+
+import re
+import shutil
+from pathlib import Path
+
+import pytest
+import yaml
+from shell import ROOT, SAMPLES, sh
+from test_plots import one_font_cache  # noqa: F401
+
+from reductions_cli.commands.stages import parse_stack
+from reductions_cli.limits import Limits
+from reductions_cli.reports.experiment import read_experiment
+from reductions_cli.reports.trials import plan
+
+
+def copy(example):
+    shutil.copytree(ROOT / "examples" / example, example, ignore=shutil.ignore_patterns("build"))
+    shutil.copy(ROOT / "examples" / "sample.awk", ".")
+
+
+def make(example, settings):
+    """Build in parallel, after which nothing is left to do."""
+    command = f"env -u MAKEFLAGS make -C {example} DATA={SAMPLES} {settings}"
+    sh(f"{command} -j 2")
+    sh(f"{command} --question")
+    return command
+
+
+def table(path):
+    heads, _, *rows = (
+        line.strip("| ").split(" | ") for line in Path(path).read_text().splitlines()
+    )
+    return [dict(zip(heads, row, strict=True)) for row in rows if len(row) == len(heads)]
+
+
+def number(cell):
+    return float(cell.split()[0])
+
+
+def test_the_charity_gains_by_costing_and_a_new_test_file_retrains_nothing():
+    copy("charity")
+    sh(f"gzip -cd {SAMPLES}/bank.train.vw.gz | sed -n 1,2000p > charity/few.vw")
+    sh(f"gzip -cd {SAMPLES}/bank.test.vw.gz | sed -n 1,2000p > charity/test.vw")
+    command = make("charity", "TRAIN=few.vw TEST=test.vw LEARNERS= MEMORISER=liblinear ROUNDS=5")
+    profits = {row["method"]: number(row["profit"]) for row in table("charity/build/charity.md")}
+    assert profits["costing"] > profits["plain"]
+    planned = sh(f"{command} --dry-run --what-if test.vw").out
+    assert (planned.count("reductions eval"), planned.count("reductions train")) == (3, 0)
+
+
+def test_the_doctor_gets_better_probabilities_from_probing_than_from_the_margin():
+    copy("doctor")
+    make("doctor", "FOLDS=1 METHODS='margin probing' PROBING='probe --grid 5 | costing --rounds 2'")
+    errors = {
+        row["method"]: number(row["squared error"]) for row in table("doctor/build/doctor.md")
+    }
+    assert errors["probing"] < errors["margin"]
+
+
+def test_ecoc_is_inconsistent_where_pecoc_is_not():
+    copy("codes")
+    make("codes", "TABLES=inconsistent ROWS=500")
+    ecoc, pecoc = (number(row["loss"]) for row in table("codes/build/inconsistent.md"))
+    assert (ecoc, pecoc) == (pytest.approx(2 / 3, abs=0.015), 0.6)
+
+
+def test_the_open_questions_are_answered_from_measurements():
+    copy("open-questions")
+    path = Path("open-questions/secoc.yaml")
+    spec = yaml.safe_load(path.read_text())
+    path.write_text(
+        yaml.safe_dump(spec | {"data": spec["data"][:1], "stacks": spec["stacks"][-1:]})
+    )
+    make("open-questions", "ROWS=200 TABLES=secoc COSTED=satellite")
+    (row,) = table("open-questions/build/secoc.md")
+    blind = Path("open-questions/build/cost-blind.txt").read_text().removeprefix("satellite-costs:")
+    assert max(number(row["loss"]), number(blind)) < number(row["constant"])
+
+
+@pytest.mark.parametrize("path", sorted(ROOT.glob("examples/*/*.yaml")), ids=lambda path: path.stem)
+def test_every_stack_and_learner_of_the_examples_fits_its_data(path):
+    Path("build").mkdir()
+    for name in set(re.findall(r"build/(\S+?\.vw)", path.read_text())):
+        if name.startswith("blind"):
+            Path("build", name).write_text("1 |a\n2 |a\n3 |a\n")
+        else:
+            sh(f"gzip -cd {SAMPLES}/{name}.gz | sed -n '1~50p' > build/{name}")
+    shutil.copy(path, "e.yaml")
+    assert len(plan(read_experiment("e.yaml"), parse_stack, Limits())) > 1
+
+
+def test_results_are_copied_into_a_page():
+    copy("reports")
+    sh("mkdir data docs")
+    for part in ("train", "test"):
+        name = f"satellite.{part}.vw.gz"
+        sh(f"gzip -cd {SAMPLES}/{name} | sed -n '1~20p' | gzip > data/{name}")
+    make("reports", "DATA=../data LEARNER=liblinear REPORTS=satellite.audit")
+    block = "<!-- from reports/build/satellite.audit.{} -->\n{}\n<!-- end -->\n"
+    Path("docs/page.md").write_text(block.format("txt", "stale") + block.format("png", "![a](b)"))
+    sh(f"python3 {ROOT}/examples/publish.py docs/page.md")
+    page = Path("docs/page.md").read_text()
+    assert re.search(r"```text\nstack +ecoc\n.*```\n<!-- end -->.*!\[a\]\(b\)", page, re.DOTALL)
+    assert "stale" not in page
+    assert Path("docs/images/satellite.audit.png").read_bytes().startswith(b"\x89PNG")
+
+
+def test_every_picture_in_the_docs_is_one_that_the_experiments_rebuild():
+    pages = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
+    rebuilt = set(re.findall(r"<!-- from examples/\S+/([^/]+\.png) -->", pages))
+    assert rebuilt == {path.name for path in (ROOT / "docs" / "images").iterdir()}
