@@ -37,6 +37,10 @@ STACKS = [
     (Problem.MULTICLASS, [ECOC, COSTING]),
     (Problem.MULTICLASS, [ECOC, PROBE]),
     (Problem.MULTICLASS, [("ecoc", {"soft": True})]),
+    (Problem.MULTICLASS, [("oaa", {})]),
+    (Problem.MULTICLASS, [("oaa", {"soft": True})]),
+    (Problem.MULTICLASS, [("pairs", {})]),
+    (Problem.COST, [("oaa", {})]),
     (Problem.COST, [SOFT_SECOC]),
     (Problem.COST, [SOFT_SECOC, PROBE]),
     (Problem.COST, [("secoc", {"grid": 3, "estimate_costs": True}), COSTING]),
@@ -124,19 +128,19 @@ def test_a_decoder_broken_on_purpose_fails_that_test(monkeypatch, problem, stage
     assert "above the bound" in verdict(audited(stack, labels, right))
 
 
-OUT_OF_RANGE = pytest.mark.xfail(
-    strict=True, reason="Secoc.bound has no term for shares beyond the ends of its grid"
-)
-
-
 @pytest.mark.parametrize(
-    "placement",
-    ["even", "random", *(pytest.param(p, marks=OUT_OF_RANGE) for p in ("range", "quantile"))],
+    "stage",
+    [
+        *(
+            ("secoc", {"grid": 20, "thresholds": p})
+            for p in ("even", "random", "range", "quantile")
+        ),
+        ("oaa", {}),
+    ],
 )
-def test_the_bound_holds_on_costs_unlike_those_of_training(placement):
+def test_the_bound_holds_on_costs_unlike_those_of_training(stage):
     rng = np.random.default_rng(0)
-    secoc = ("secoc", {"grid": 20, "thresholds": placement})
-    stack = build(Problem.COST, Labels.of(1 - np.eye(4)), 4, secoc)
+    stack = build(Problem.COST, Labels.of(1 - np.eye(4)), 4, stage)
     for _ in range(20):
         labels = Labels.of(rng.exponential(size=(1, 4)) ** 2)
         right = right_answers(stack, labels)

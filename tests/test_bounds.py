@@ -26,6 +26,9 @@ STACKS = [
     (Problem.MULTICLASS, [("ecoc", {}), PROBE]),
     (Problem.MULTICLASS, [("ecoc", {"soft": True})]),
     (Problem.MULTICLASS, [("ecoc", {"soft": True}), COSTING]),
+    (Problem.MULTICLASS, [("oaa", {"soft": True})]),
+    (Problem.MULTICLASS, [("oaa", {}), PROBE]),
+    (Problem.COST, [("oaa", {})]),
     (Problem.COST, [("secoc", {"soft": True})]),
     (Problem.COST, [("secoc", {"soft": True}), PROBE]),
     (Problem.COST, [("secoc", {"grid": 3}), COSTING]),
@@ -105,6 +108,21 @@ def test_ecocs_error_is_within_its_codes_factor_of_the_binary_error(code):
         error = loss(Problem.MULTICLASS, truth, answer(stack, heard, key))
         ratios.append(error / (factor * wrong.mean() + 1e-9))
     assert 0.9 < max(ratios) <= 1
+
+
+@pytest.mark.parametrize("name", ["oaa", "pairs"])
+def test_a_wrong_class_takes_at_least_one_wrong_binary_answer(name):
+    rng, errors = np.random.default_rng(0), []
+    for key in range(200):
+        truth = outcomes([rng.integers(4)], [1])
+        stack = build(Problem.MULTICLASS, truth, 4, (name, {}))
+        heard = np.abs(
+            perfect_answers(stack, truth).round() - (rng.uniform(size=stack.leaves) < 0.2)
+        )
+        error = loss(Problem.MULTICLASS, truth, answer(stack, heard, key))
+        errors.append((error, bound(stack, truth, heard)))
+    assert all(error <= most for error, most in errors)
+    assert min(most for error, most in errors if error) == (1 if name == "oaa" else 2)
 
 
 def test_probings_squared_loss_is_twice_its_binary_loss_when_answers_are_monotone():

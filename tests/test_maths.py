@@ -144,6 +144,14 @@ def test_perfect_pecoc_gives_the_class_probabilities(code, classes):
     assert answer(stack, perfect) == chances.argmax()
 
 
+@pytest.mark.parametrize("name", ["oaa", "pairs"])
+@pytest.mark.parametrize("chances", [[1], [0.3, 0.7], [0.1, 0.4, 0.2, 0.3], [0.6, 0, 0.4]])
+def test_perfect_soft_answers_give_the_class_probabilities(name, chances):
+    truth = outcomes(range(len(chances)), chances)
+    stack = build(Problem.MULTICLASS, truth, len(chances), (name, {"soft": True}))
+    assert scores(stack, perfect_answers(stack, truth))[0] == pytest.approx(chances, abs=1e-5)
+
+
 def test_secocs_labels_and_weights_are_the_tutorials():
     example = outcomes([[0.0, 1, 3, 4]], [1])
     settings = {"code": "1100,1010,1001", "grid": 2, "thresholds": "even"}
@@ -170,6 +178,12 @@ def test_perfect_secoc_gives_the_cheapest_class_and_the_expected_costs(code, set
     perfect = perfect_answers(stack, RISKY)
     assert regret(Problem.COST, RISKY, answer(stack, perfect), 5) == 0
     assert scores(stack, perfect)[0] == pytest.approx(RISKY.weight @ RISKY.target, abs=0.3)
+
+
+def test_perfect_one_against_all_gives_the_expected_costs():
+    stack = build(Problem.COST, RISKY, 5, ("oaa", {}))
+    expected = RISKY.weight @ RISKY.target
+    assert scores(stack, perfect_answers(stack, RISKY))[0] == pytest.approx(expected)
 
 
 def test_secoc_gives_shares_unless_asked_for_costs():

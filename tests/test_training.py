@@ -21,6 +21,8 @@ STACKS = [
     ("weighted", "probe --grid 3 | costing --rounds 2"),
     ("multiclass", "ecoc --code one-per-class"),
     ("multiclass", "ecoc | probe --grid 3 | costing --rounds 1"),
+    ("multiclass", "pairs"),
+    ("cost", "oaa | probe --grid 3 | costing --rounds 1"),
     ("cost", "secoc --grid 3 | costing --rounds 1"),
     ("cost", "secoc --grid 3 --thresholds random --estimate-costs | costing --rounds 1"),
     ("cost", "secoc --soft | probe --grid 3 | costing --rounds 1"),

@@ -62,7 +62,7 @@ def reduce_lines(
 
 def _streams(request: StageRequest) -> bool:
     kind = REDUCTIONS[request.name]
-    if kind.takes[0] is not Problem.COST:
+    if Problem.COST not in kind.takes:
         return True
     settings = {**request.settings, "code": None}
     return not kind(Site(Problem.COST, ("1", "2")), settings).needs_survey

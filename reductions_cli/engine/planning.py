@@ -11,7 +11,8 @@ from reductions_cli.problems import TWO_CLASS, Problem
 from reductions_cli.reductions.registry import USUAL_STAGE
 from reductions_cli.reductions.stack import Stack, StageRequest
 
-_MOST_HADAMARD_CLASSES = 256
+_MOST_PAIRED_CLASSES = 32  # which make 496 subproblems
+_MANY_CLASSES = 256
 
 
 def default_stages(stack: Stack, abilities: Abilities, seed: int) -> list[StageRequest]:
@@ -21,12 +22,14 @@ def default_stages(stack: Stack, abilities: Abilities, seed: int) -> list[StageR
         return [] if soft else [StageRequest("probe", {"seed": seed})]
     if stack.problem in TWO_CLASS:
         return []
-    settings = {"soft": soft, "seed": seed}
+    settings, classes = {"soft": soft, "seed": seed}, len(stack.classes)
     if stack.problem is Problem.COST:
-        return [StageRequest("secoc", settings)]
-    if len(stack.classes) > _MOST_HADAMARD_CLASSES:
+        return [StageRequest("oaa" if soft else "secoc", {"seed": seed})]
+    if classes > _MANY_CLASSES:
         return [StageRequest("ecoc", settings | {"code": "random"})]
-    return [StageRequest("ecoc", settings | ({"code": "one-per-class"} if soft else {}))]
+    if classes <= _MOST_PAIRED_CLASSES and (abilities.linear or not soft):
+        return [StageRequest("pairs", settings)]
+    return [StageRequest("oaa" if soft else "ecoc", settings)]
 
 
 def add_stages(

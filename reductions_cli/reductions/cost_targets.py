@@ -28,7 +28,7 @@ class Extent:
     def target(self, amounts: Floats) -> tuple[Floats, Floats]:
         """An amount that is missing, or that never varies, has no mass."""
         span, known = self.most - self.least, ~np.isnan(amounts)
-        return np.where(known, amounts - self.least, 0) / (span or 1), span * known
+        return np.clip(np.where(known, amounts - self.least, 0) / (span or 1), 0, 1), span * known
 
     def amount(self, target: Floats) -> Floats:
         return self.least + target * (self.most - self.least)
@@ -126,6 +126,15 @@ class ClassCosts:
         """A class that no example allows is taken to cost the most that any class did."""
         worst = max(extent.most for extent in self.extents)
         return [e if e.least <= e.most else Extent(worst, worst) for e in self.extents]
+
+    def beyond(self, costs: Floats) -> Floats:
+        """How far each cost lies outside the range that training saw."""
+        least, most = np.array([(extent.least, extent.most) for extent in self._known()]).T
+        outside: Floats = np.nan_to_num(costs - np.clip(costs, least, most))
+        return outside
+
+    def spans(self) -> Floats:
+        return np.array([extent.most - extent.least for extent in self._known()])
 
     def target(self, costs: Floats, row: int) -> tuple[Floats, Floats]:
         return self._known()[row].target(costs[:, row])

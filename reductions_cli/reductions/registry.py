@@ -4,6 +4,8 @@ from reductions_cli.problems import Problem
 from reductions_cli.reductions.base import Reduction
 from reductions_cli.reductions.costing import Costing
 from reductions_cli.reductions.ecoc import Ecoc
+from reductions_cli.reductions.one_against_all import OneAgainstAll
+from reductions_cli.reductions.pairs import AllPairs
 from reductions_cli.reductions.probing import Probing
 from reductions_cli.reductions.secoc import Secoc
 
@@ -14,6 +16,8 @@ REDUCTIONS: dict[str, type[Reduction]] = {
         Probing,
         Ecoc,
         Secoc,
+        OneAgainstAll,
+        AllPairs,
     )
 }
 

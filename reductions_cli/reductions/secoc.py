@@ -100,10 +100,19 @@ class Secoc(Reduction):
             return None
         mass = float(labels.weight @ self.targets.target(labels.target, 0)[1])
         by_row = regrets.reshape(self.shape)[: self.targets.shares]
-        squared = (
-            by_row if self.soft else [self.grid(r).bound(x, mass) for r, x in enumerate(by_row)]
-        )
+        if self.soft:
+            return math.sqrt(8 * mass * by_row.mean())
+        squared = [
+            self.grid(row).bound(each, mass) + self._beyond_grid(labels, row)
+            for row, each in enumerate(by_row)
+        ]
         return math.sqrt(8 * mass * np.mean(squared))
+
+    def _beyond_grid(self, labels: Labels, row: int) -> float:
+        """The squared error that a grid's ends cause, on shares that training never saw."""
+        target, mass = self.targets.target(labels.target, row)
+        beyond = target - np.clip(target, self.edges[row, 0], self.edges[row, -1])
+        return float((labels.weight * mass) @ beyond**2)
 
     def describe(self, node: int, branch: int) -> str:
         if self.soft:

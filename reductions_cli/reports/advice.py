@@ -38,10 +38,7 @@ def _on_the_bound(found: Audit) -> str:
         names = " or ".join(f"`{stage.stage}`" for stage in stages if stage.bound is None)
         return f"No theorem covers {names} with this code, data and stack, so there is no bound."
     if not found.holds:
-        return (
-            "The regret is above the bound, so the theorem's premises fail here: the file's "
-            "labels lie outside the range that the grid was trained for, or a decoder is at fault."
-        )
+        return "The regret is above the bound, so a decoder is at fault. Please report it."
     if found.vacuous:
         return (
             f"The bound holds, but is vacuous: no answers could have a regret above "

@@ -42,11 +42,14 @@ class PlainExamples:
 
     def _find_problem(self, hurry: bool) -> Stack:
         reading, stage = self._reading, self._first_stage
-        problem = reading.task or (REDUCTIONS[stage].takes[0] if stage else None)
         given = None
         if reading.classes is not None:
             given = parse_class_list(reading.classes, self.source.limits.classes)
         census = Census(starts_with_costs(self._labelled))
+        problem = reading.task
+        if stage and not problem:
+            takes = REDUCTIONS[stage].takes
+            problem = Problem.COST if census.costs and Problem.COST in takes else takes[0]
         for lines in self._labelled.read(last=False):
             census.add(lines, self.source)
             if given and problem and (hurry or not census.costs):

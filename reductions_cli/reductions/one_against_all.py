@@ -1,0 +1,88 @@
+"""One against all (Allwein, Schapire and Singer 2000): a subproblem for each class."""
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from reductions_cli.arrays import Floats
+from reductions_cli.errors import printable
+from reductions_cli.problems import Labels, Problem
+from reductions_cli.reductions.base import SEED, Option, Reduction, Site
+from reductions_cli.reductions.cost_targets import ClassCosts
+from reductions_cli.reductions.sweep import soft
+
+
+class OneAgainstAll(Reduction):
+    """There are many classes or costs, and the learner gives probabilities.
+
+    One subproblem for each class asks whether it is the right one or, given costs, what it costs.
+    """
+
+    name = "oaa"
+    takes = (Problem.MULTICLASS, Problem.COST)
+    options = (
+        Option("soft", bool, False, "Ask the learner for probabilities. Costs always do."),
+        SEED,
+    )
+    example = (
+        "reduce oaa --soft sample_data/soybean.train.vw.gz "
+        "| reductions train --learner liblinear -o soybean.model"
+    )
+
+    def __init__(self, site: Site, settings: Mapping[str, Any]) -> None:
+        super().__init__(site, settings)
+        self.shape = (len(site.classes),)
+        self._costs = ClassCosts(site.classes) if site.problem is Problem.COST else None
+        self.needs_survey = self._costs is not None
+        self.makes_weights = self.needs_survey or None
+        is_soft = self.settings["soft"] or self._costs is not None
+        self.makes = Problem.PROBABILITY if is_soft else Problem.BINARY
+
+    def expect_probabilities(self) -> None:
+        self.makes = Problem.PROBABILITY
+
+    def survey(self, batches: Iterable[Labels]) -> None:
+        if self._costs is not None:
+            for labels in batches:
+                self._costs.survey(labels.target)
+
+    def encode(self, labels: Labels, branch: int) -> Labels:
+        if self._costs is None:
+            return labels.relabel(labels.target == branch, labels.weight)
+        target, span = self._costs.target(labels.target, branch)
+        return soft(labels, target, span * labels.weight)
+
+    def decode(self, answers: Floats, node: int) -> Floats:
+        if self._costs is not None:
+            return self._costs.costs(answers)
+        shares: Floats = (answers + 1e-12) / (answers + 1e-12).sum(axis=1, keepdims=True)
+        return shares
+
+    def bound(self, labels: Labels, regrets: Floats, node: int) -> float:
+        """A wrong choice costs at most the errors in two estimates: its own and the best one's."""
+        if self.makes is Problem.BINARY:
+            return float(regrets.sum())
+        error = math.sqrt(regrets.sum())
+        if self._costs is not None:
+            beyond = labels.weight @ (self._costs.beyond(labels.target) ** 2).sum(axis=1)
+            error = math.sqrt(self._costs.spans() @ regrets) + math.sqrt(beyond)
+        return math.sqrt(2 * labels.weight.sum()) * error
+
+    def describe(self, node: int, branch: int) -> str:
+        if self._costs is not None:
+            return self._costs.describe(branch)
+        return f"class {printable(self.site.classes[branch])} against the rest"
+
+    def traits(self, node: int, branch: int) -> dict[str, float]:
+        return {f"row={branch}": 1}
+
+    def figures(self) -> dict[str, Any]:
+        return {} if self._costs is None else self._costs.figures()
+
+    def restore(self, figures: Mapping[str, Any]) -> None:
+        super().restore(figures)
+        if self._costs is not None:
+            self._costs.restore(figures)
+
+    def scores_are(self) -> str | None:
+        return "shares of the yeses" if self.makes is Problem.BINARY else None
