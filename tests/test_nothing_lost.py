@@ -103,6 +103,7 @@ def test_a_full_disk_is_one_message(script):
 def start_hanging():
     write_learner(train=HANG)
     command = ["reductions", "train", "train.vw", "-q", "-j2", "--learner", "learner.yaml"]
+    command = ["env", "--default-signal", *command]  # the tests may be running under nohup
     process = subprocess.Popen([*command, "-o", "out/m"], stderr=subprocess.PIPE, text=True)
     wait_until(lambda: Path("pids").exists() and len(Path("pids").read_text().split()) == 4)
     return process, Path("pids").read_text().split()

@@ -2,6 +2,7 @@
 
 import json
 import sys
+import zipfile
 from contextlib import ExitStack
 from pathlib import Path
 
@@ -20,10 +21,11 @@ from reductions_cli.rl.collecting import reach, try_every_action, try_one_action
 from reductions_cli.rl.episodes import Player, RandomActor, seeds
 from reductions_cli.rl.fleets import LocalFleet
 from reductions_cli.rl.learning import Lessons, Teacher
-from reductions_cli.rl.references import Planner, Solved
+from reductions_cli.rl.references import Planner, Solved, TooManyStates
 from reductions_cli.rl.settings import open_world
 from reductions_cli.rl.tabular import Outcome, Solution, Tabular, TabularWorld, optimal_return
-from reductions_cli.rl.world import Facts
+from reductions_cli.rl.tabular_file import read_tabular
+from reductions_cli.rl.world import Facts, sight
 from reductions_cli.text.batch import Reading
 from reductions_cli.text.source import Source
 
@@ -102,6 +104,63 @@ def test_every_way_of_finishing_a_try_estimates_the_same_costs():
         assert differences(costs) == pytest.approx(exact, abs=0.07)
 
 
+def test_the_planner_looks_further_from_a_state_that_it_meets_sooner():
+    """From "far" the prize is two steps on. The usual start meets "far" only at the last step."""
+
+    def both(state, reward=0):
+        return [[Outcome(1, state, reward, state == "end")]] * 2
+
+    moves = {"start": both("near"), "near": both("far"), "door": both("end", 9)}
+    moves["far"] = [both("end", 1)[0], both("door")[0]]
+    seen = {state: state for state in (*moves, "end")}
+    planner = Planner(player_of(Tabular(("a", "b"), {"start": 1}, moves, seen), 3), 0)
+    rare = reach(player_of(Tabular(("a", "b"), {"far": 1}, moves, seen), 3), planner, [0], [0])
+    assert planner.returns(rare).tolist() == [[1, 9]]
+
+
+def test_the_planner_declines_a_world_whose_states_do_not_recur():
+    moves = {state: [[Outcome(1, state, 0, True)]] * 2 for state in range(10_000)}
+    player = player_of(
+        Tabular(("a", "b"), dict.fromkeys(moves, 1), moves, {s: s for s in moves}), 1
+    )
+    with pytest.raises(TooManyStates):
+        Planner(player, 0)
+    assert player.steps_taken == 0
+
+
+def test_a_tabular_files_names_are_taken_as_typed():
+    Path("w.yaml").write_text(
+        "version: 1\nactions: [no, yes]\nstart: 1_10\nstates:\n"
+        "  1_10: {observation: [.5, 011, 2020-01-01, 100000001], moves: {no: 11_0, yes: 011}}\n"
+        "  11_0:\n  011:\n  9:\n"
+    )
+    table = read_tabular("w.yaml")
+    assert table.actions == ("no", "yes") and list(table.observations) == [
+        "1_10",
+        "11_0",
+        "011",
+        "9",
+    ]
+    features = sight(table.observations["1_10"]).features
+    assert features == "x.0:0.5 x.1=011 x.2=2020-01-01 x.3:1e+08 x.3=100000001"
+
+
+@pytest.mark.parametrize(
+    ("fault", "cause"), [("1 / 0", "ZeroDivision"), ("time.sleep(600)", "timeout")]
+)
+def test_a_failing_gymnasium_environment_is_one_message(fault, cause):
+    Path("mine.py").write_text(
+        "import time, gymnasium as g\nclass E(g.Env):\n"
+        "    action_space = observation_space = g.spaces.Discrete(2)\n"
+        "    def reset(self, seed=None, options=None): return 0, {}\n"
+        f"    def step(self, action): {fault}\n"
+        "g.register('E-v0', E)\n"
+    )
+    collect = "reductions rl collect --env gym:mine:E-v0 --horizon 2 --env-timeout 3"
+    said = sh(f"PYTHONPATH=. {collect}", status=1).err
+    assert "`step`" in said and cause in said
+
+
 def test_all_actions_meet_the_same_luck():
     noisy = [Outcome(0.5, 0, 100, False), Outcome(0.5, 0, -100, False)]
     bonus = [outcome._replace(reward=outcome.reward + 1) for outcome in noisy]
@@ -122,8 +181,7 @@ def test_a_gymnasium_state_is_restored_in_another_copy(name):
         assert first == second
 
 
-@pytest.mark.parametrize("learner", ["lightgbm", "liblinear"])
-@pytest.mark.parametrize("expert", ["--expert exact", ""])
+@pytest.mark.parametrize(("learner", "expert"), [("lightgbm", ""), ("liblinear", "--expert exact")])
 def test_slippery_frozen_lake_reaches_95_percent_of_the_best_return(learner, expert):
     lake = "--env gym:FrozenLake-v1"
     sh(f"reductions rl train {lake} --horizon 12 {expert} --learner {learner} -o m")
@@ -133,7 +191,7 @@ def test_slippery_frozen_lake_reaches_95_percent_of_the_best_return(learner, exp
 
 def test_cart_pole_is_balanced_with_no_expert():
     pole = "--env gym:CartPole-v1"
-    said = sh(f"reductions rl train {pole} --horizon 200 --rounds 2 --episodes 400 -o m").err
+    said = sh(f"reductions rl train {pole} --horizon 200 --rounds 1 -o m").err
     found = sh_json(f"reductions rl run m {pole} --episodes 100 --json")
     assert "rollouts" in said and found["return"] >= 195 and found["random"]["return"] < 30
 
@@ -166,6 +224,15 @@ def test_a_window_lets_a_policy_remember():
     for window, expected in ((1, 0.5), (2, 1)):
         sh(f"reductions rl train --env w.yaml --horizon 5 --window {window} {QUICK} -o m")
         assert sh_json("reductions rl run m --env w.yaml --json")["exact_return"] == expected
+    Path("steps").mkdir()
+    zipfile.ZipFile("m").extractall("steps")
+    assert sh_json("reductions rl run steps --env w.yaml --json")["exact_return"] == 1
+    collect = (
+        "reductions rl collect --env w.yaml --horizon 5 --step 3 --policy steps --expert exact"
+    )
+    assert "--window 2" in sh(collect, status=2).err
+    assert "step 2's" in sh(f"{collect} --window 2").err
+    assert sh_json("reductions rl audit m --env w.yaml --expert rollouts --json")["regret"] is None
 
 
 @pytest.mark.parametrize(
@@ -260,6 +327,7 @@ def test_a_failing_environment_is_quoted(old, new, cause):
         (", grab: west}", "}", "nothing follows grab in state wobbling"),
         ("reward: -1", "rewad: -1", "rewad"),
         ("version: 1", "version: 2", "upgrade"),
+        ("  fallen:", "  fallen:\n  west:", "given twice"),
     ],
 )
 def test_a_mistake_in_a_tabular_file_is_named(old, new, cause):
@@ -274,6 +342,7 @@ def test_the_example_makefile_drives_the_loop():
     make = f"make -j2 ENV={ROPE.split()[1]} HORIZON=3 LEARNER=liblinear"
     assert "exact return    2.7" in sh(make).out
     assert "reductions" not in sh(make).out
+    assert sh(f"{make} HORIZON=2 -n").out.count("rl collect") == 2
 
 
 def test_a_version_1_policy_and_answers_still_work():

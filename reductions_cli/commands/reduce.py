@@ -17,7 +17,7 @@ _PECOC = """There are many classes, and their probabilities are needed.
 
 The same as `reduce ecoc | reduce probe`. `predict --scores` prints the probabilities."""
 _PECOC_EXAMPLE = (
-    "reduce pecoc sample_data/soybean.train.vw.gz --grid 4 | reductions train -o soybean.model"
+    "reduce pecoc sample_data/satellite.train.vw.gz --grid 3 | reductions train -o satellite.model"
 )
 
 

@@ -23,7 +23,7 @@ from reductions_cli.errors import DataError, UsageError, printable
 from reductions_cli.limits import Limits
 from reductions_cli.rl.collecting import collect
 from reductions_cli.rl.episodes import Player, RandomActor, seeds
-from reductions_cli.rl.policy import Policy, load_steps
+from reductions_cli.rl.policy import Policy, check_window, load_steps
 from reductions_cli.rl.settings import World, open_expert
 from reductions_cli.system.files import write_output
 
@@ -76,17 +76,17 @@ def collect_command(
         raise DataError(
             f"{missing} is missing, and step {step} needs it. Train the steps in order."
         )
-    player = Player(world.fleet, horizon, window)
+    player = Player(world.fleet, horizon, check_window(models, window))
     expert = open_expert(expert_name, world, player, seed, answers)
     if expert is None:
         notes.remark("with no expert or planner, random actions finish each try.")
     learner = policy_actor(Policy(horizon, window, False, models), world, learner_name, patience)
     luck = seeds(episodes_for(expert, world, episodes), seed, 13, step)
     reference = expert or RandomActor(len(player.actions))
-    costs = collect(player, learner, reference, luck, [step - 1] * len(luck), tries)
-    if not costs.episodes:
-        raise DataError(
-            f"every episode ended before step {step}. Stop at the steps that you have: "
-            "`rl run --horizon` goes on with the last."
-        )
+    for reached in range(step, 0, -1):
+        costs = collect(player, learner, reference, luck, [reached - 1] * len(luck), tries)
+        if costs.episodes:
+            break
+    if reached < step:
+        notes.remark(f"every episode ended before step {step}, so these are step {reached}'s.")
     write_output(costs.lines(player.actions, with_step=False))

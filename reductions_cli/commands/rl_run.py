@@ -51,7 +51,6 @@ def _plays_policy(function: Function) -> Function:
 
     @policy_argument
     @count_option("--horizon", "Play this many steps. Default: as many as it was trained for.")
-    @count_option("--window", "For a folder of step models: the window that they saw.")
     @seed_option
     @own_learner_option
     @limit_option
@@ -61,13 +60,12 @@ def _plays_policy(function: Function) -> Function:
         policy_path: Path,
         world: World,
         horizon: int | None,
-        window: int | None,
         learner_name: str | None,
         limits: Limits,
         patience: Patience,
         **rest: Any,
     ) -> Any:
-        policy = load_policy(policy_path, window, limits)
+        policy = load_policy(policy_path, limits)
         policy.horizon = horizon or policy.horizon
         player = Player(world.fleet, policy.horizon, policy.window)
         actor = policy_actor(policy, world, learner_name, patience)
@@ -177,6 +175,6 @@ def audit_command(
             raise UsageError(
                 "an audit tries every action, so it needs a world that can be restored."
             )
-        reference = open_expert(expert_name, world, player, seed, answers) or actor
-        found = audit_by_sampling(player, actor, reference, episodes, tries, seed)
+        expert = open_expert(expert_name, world, player, seed, answers)
+        found = audit_by_sampling(player, actor, expert, episodes, tries, seed)
     (print_json if as_json else show_report)(asdict(found))

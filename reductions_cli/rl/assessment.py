@@ -12,6 +12,7 @@ from reductions_cli.reports.audit import audit
 from reductions_cli.rl.collecting import advance, reach, try_every_action
 from reductions_cli.rl.episodes import Actor, Player, remember, seeds
 from reductions_cli.rl.policy import PolicyActor
+from reductions_cli.rl.references import Planner
 from reductions_cli.rl.tabular import Solution, Tabular, optimal_return
 from reductions_cli.rl.world import sight
 
@@ -34,7 +35,8 @@ class StepAudit:
 @dataclass(frozen=True)
 class PolicyAudit:
     exact: bool
-    regret: float  # of the whole policy
+    reference: str
+    regret: float | None  # of the whole policy; unknown if it is its own reference
     sum_of_steps: float
     bound: float | None
     steps: list[StepAudit]
@@ -85,10 +87,17 @@ def _audit_step(
     return StepAudit(step + 1, float(chances.sum()), found.regret, found.bound)
 
 
-def _summed(exact: bool, regret: float, steps: list[StepAudit]) -> PolicyAudit:
+def _summed(reference: str, regret: float | None, steps: list[StepAudit]) -> PolicyAudit:
     bounds = [step.bound for step in steps if step.bound is not None]
     bound = sum(bounds) if len(bounds) == len(steps) else None
-    return PolicyAudit(exact, regret, sum(step.regret for step in steps), bound, steps)
+    return PolicyAudit(
+        reference == "the optimal policy",
+        reference,
+        regret,
+        sum(step.regret for step in steps),
+        bound,
+        steps,
+    )
 
 
 def audit_exactly(table: Tabular, actor: PolicyActor) -> PolicyAudit:
@@ -100,15 +109,17 @@ def audit_exactly(table: Tabular, actor: PolicyActor) -> PolicyAudit:
         chances = np.array(list(now.values()))
         steps.append(_audit_step(actor, step, [history for _, history in now], costs, chances))
         gained += reward
-    return _summed(True, optimal_return(table, solution) - gained, steps)
+    return _summed("the optimal policy", optimal_return(table, solution) - gained, steps)
 
 
 def audit_by_sampling(
-    player: Player, actor: PolicyActor, reference: Actor, episodes: int, tries: int, seed: int
+    player: Player, actor: PolicyActor, expert: Actor | None, episodes: int, tries: int, seed: int
 ) -> PolicyAudit:
-    """Regret against the reference. The best of noisy tries looks too good, so steps read high."""
-    luck = seeds(episodes, seed, 11)
-    regret = np.mean(player.returns(reference, luck)) - np.mean(player.returns(actor, luck))
+    """Regret against the expert. The best of noisy tries looks too good, so steps read high."""
+    luck, reference = seeds(episodes, seed, 11), expert or actor
+    regret = None
+    if expert:
+        regret = float(np.mean(player.returns(expert, luck)) - np.mean(player.returns(actor, luck)))
     going = reach(player, actor, luck, [0] * episodes)
     steps: list[StepAudit] = []
     while going and len(steps) < player.horizon:
@@ -116,4 +127,5 @@ def audit_by_sampling(
         histories, chances = [e.history for e in going], np.full(len(going), 1 / episodes)
         steps.append(_audit_step(actor, len(steps), histories, costs, chances))
         going = advance(player, going, actor, seeds(len(going), seed, 12, len(steps)))
-    return _summed(False, float(regret), steps)
+    name = "the planner" if isinstance(expert, Planner) else "the expert"
+    return _summed(name if expert else "the policy itself", regret, steps)

@@ -14,6 +14,7 @@ from reductions_cli.rl.conversation import VERSION, Conversation, check_version
 from reductions_cli.rl.episodes import Actor, Episode
 from reductions_cli.rl.references import key_of
 from reductions_cli.rl.world import WorldError
+from reductions_cli.system.files import check_writable
 
 _JOURNAL = {"format": "reductions-answers", "version": 1}
 
@@ -77,8 +78,12 @@ class Person(Actor):
     def __init__(self, actions: tuple[str, ...], horizon: int, journal: Path) -> None:
         self._actions, self._horizon, self._journal = actions, horizon, journal
         self._answers: dict[str, str] = {}
-        if journal.exists():
+        check_writable(str(journal))
+        if self._started():
             self._read_journal()
+
+    def _started(self) -> bool:
+        return self._journal.exists() and self._journal.stat().st_size > 0
 
     def _read_journal(self) -> None:
         whole = self._journal.read_bytes().rpartition(b"\n")[0]  # a crash may have cut a line
@@ -105,7 +110,7 @@ class Person(Actor):
         situation = hashlib.sha256(facts.encode()).hexdigest()[:24]
         if self._answers.get(situation) not in self._actions:
             self._answers[situation] = self._ask(episode)
-            lines = [] if self._journal.exists() else [_JOURNAL]
+            lines = [] if self._started() else [_JOURNAL]
             entry = {
                 "situation": situation,
                 "step": episode.step + 1,

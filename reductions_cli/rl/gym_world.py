@@ -42,7 +42,9 @@ class GymWorld(Environment):
 
     def _sight(self, observation: Any, reward: float = 0, done: bool = False) -> Sight:
         self._seen = _plain(observation)
-        return sight(str(self._seen) if self._countable else self._seen, float(reward), bool(done))
+        # A Discrete observation's numbers are only names, so their order must not be a feature.
+        seen = sight(str(self._seen) if self._countable else self._seen, float(reward), bool(done))
+        return seen._replace(observation=self._seen)
 
     def reset(self, seed: int) -> Sight:
         return self._sight(self._env.reset(seed=seed)[0])

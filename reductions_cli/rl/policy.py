@@ -2,6 +2,7 @@
 
 import io
 import itertools
+import re
 import zipfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
@@ -12,7 +13,7 @@ import yaml
 from reductions_cli.engine.model import Model
 from reductions_cli.engine.model_file import load_model, model_from_bytes
 from reductions_cli.engine.prediction import Predictor
-from reductions_cli.errors import BadLine, DataError, listing, printable
+from reductions_cli.errors import BadLine, DataError, UsageError, listing, printable
 from reductions_cli.limits import Limits
 from reductions_cli.problems import Problem
 from reductions_cli.rl.episodes import Actor, Episode, spelled
@@ -119,13 +120,23 @@ def load_steps(folder: Path, limits: Limits, most: int | None = None) -> list[Mo
     return [load_model(str(path), limits) for path in itertools.islice(paths, most)]
 
 
-def load_policy(path: Path, window: int | None, limits: Limits) -> Policy:
-    """A policy file, or a folder of step models, whose `window` must then be given."""
+def check_window(models: Sequence[Model], window: int | None) -> int:
+    """The window to play step models with. Their features show the least that they need."""
+    names = (name for model in models for name in model.space.names)
+    ages = (int(found[1]) for name in names if (found := re.match(rb"back(\d{1,6})\|", name)))
+    needed = 1 + max(ages, default=0)
+    if window and window < needed:
+        raise UsageError(f"these models were trained with a longer window. Give --window {needed}.")
+    return window or needed
+
+
+def load_policy(path: Path, limits: Limits) -> Policy:
+    """A policy file, or a folder of step models."""
     name = printable(str(path))
     if path.is_dir():
         if not (models := load_steps(path, limits)):
             raise DataError(f"{name}: there is no 1.model in this folder, so it is not a policy.")
-        return Policy(len(models), window or 1, False, models)
+        return Policy(len(models), check_window(models, None), False, models)
     packed = path.read_bytes()
     try:
         with zipfile.ZipFile(io.BytesIO(packed)) as archive:

@@ -1,14 +1,17 @@
 """References that know what every action is worth: the exact solution, and a sampling planner."""
 
 from collections import Counter
-from collections.abc import Hashable, Sequence
+from collections.abc import Hashable, Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from reductions_cli.arrays import Floats
+from reductions_cli.errors import UsageError
 from reductions_cli.rl.episodes import Actor, Episode, Player, RandomActor, seeds
 from reductions_cli.rl.tabular import Outcome, Solution
 
+_STARTS = 200
 _MOST_STATES = 2_000
 _FIRST_SAMPLES = 8
 _MOST_SAMPLES = 2_000
@@ -37,8 +40,9 @@ class Solved(Actor):
         return actions
 
 
-class TooManyStates(Exception):
-    pass
+class TooManyStates(UsageError):
+    def __init__(self) -> None:
+        super().__init__("this world has too many states for the planner. Use --expert rollouts.")
 
 
 class Planner(Solved):
@@ -50,37 +54,52 @@ class Planner(Solved):
     def __init__(self, player: Player, seed: int) -> None:
         """Raises TooManyStates."""
         self._player, self._seed = player, seed
-        self._moves: dict[Hashable, list[list[Outcome]]] = {}
-        starts = [Episode(luck, 0) for luck in seeds(200, seed, 1)]
+        starts = [Episode(luck, 0) for luck in seeds(_STARTS, seed, 1)]
         player.play(starts, RandomActor(1), keep=True)
-        self._samples, self._most_states = _FIRST_SAMPLES, _MOST_STATES
-        self._explore(starts)
+        if len(set(map(key_of, starts))) > 0.95 * _STARTS:
+            raise TooManyStates
+        self._most_states = _MOST_STATES
+        self._start_over(starts, _FIRST_SAMPLES)
         pairs = len(self._moves) * len(player.actions)
         if pairs * _FIRST_SAMPLES < _STEP_BUDGET:  # now that its size is known, sample it well
-            self._samples, self._moves = min(_MOST_SAMPLES, _STEP_BUDGET // pairs), {}
-            self._explore(starts)
+            self._start_over(starts, min(_MOST_SAMPLES, _STEP_BUDGET // pairs))
         self._most_states = 10 * _MOST_STATES  # rare states may still turn up
 
+    def _start_over(self, starts: Sequence[Episode], samples: int) -> None:
+        self._samples = samples
+        self._moves: dict[Hashable, list[list[Outcome]]] = {}
+        self._successors: dict[Hashable, list[Episode]] = {}
+        self._earliest: dict[Hashable, int] = {}  # a state met sooner has more steps ahead of it
+        self._explore(starts)
+
     def returns(self, episodes: Sequence[Episode]) -> Floats:
-        if any(key_of(episode) not in self._moves for episode in episodes):
+        if self._unexplored(episodes):
             self._explore(episodes)
         return super().returns(episodes)
 
-    def _explore(self, frontier: Sequence[Episode]) -> None:
-        player = self._player
-        while new := {key_of(e): e for e in frontier if key_of(e) not in self._moves}:
+    def _unexplored(self, episodes: Iterable[Episode]) -> dict[Hashable, Episode]:
+        latest_first = sorted(episodes, key=lambda episode: -episode.step)
+        never = self._player.horizon
+        return {key_of(e): e for e in latest_first if e.step < self._earliest.get(key_of(e), never)}
+
+    def _explore(self, frontier: Iterable[Episode]) -> None:
+        while met := self._unexplored(frontier):
+            new = {key: episode for key, episode in met.items() if key not in self._moves}
             if None in new or len(self._moves) + len(new) > self._most_states:
                 raise TooManyStates
-            frontier = self._sample(new)
-        self._solution = Solution(self._moves, len(player.actions), player.horizon)
+            self._sample(new)
+            self._earliest |= {key: episode.step for key, episode in met.items()}
+            frontier = [
+                replace(after, step=episode.step + 1)
+                for key, episode in met.items()
+                for after in self._successors[key]
+            ]
+        self._solution = Solution(self._moves, len(self._player.actions), self._player.horizon)
 
-    def _sample(self, states: dict[Hashable, Episode]) -> list[Episode]:
-        """Every action meets the same luck. Gives the states that follow, within the horizon."""
-        player = self._player
-        reached: dict[Hashable, Episode] = {}
+    def _sample(self, states: dict[Hashable, Episode]) -> None:
+        """Every action meets the same luck."""
         luck, actions = seeds(self._samples, self._seed, 2), range(len(self._player.actions))
-        group = max(1, 20_000 // (len(luck) * len(actions)))
-        keys = list(states)
+        group, keys = max(1, 20_000 // (len(luck) * len(actions))), list(states)
         for first in range(0, len(keys), group):
             tries = {
                 key: [
@@ -90,12 +109,12 @@ class Planner(Solved):
                 for key in keys[first : first + group]
             }
             flat = [each for rows in tries.values() for row in rows for each in row]
-            player.play(flat, RandomActor(1), keep=True)
+            self._player.play(flat, RandomActor(1), keep=True)
             for key, rows in tries.items():
                 counts = [Counter((key_of(e), e.gained, e.done) for e in row) for row in rows]
                 self._moves[key] = [
                     [Outcome(n / len(luck), *outcome) for outcome, n in each.items()]
                     for each in counts
                 ]
-            reached |= {key_of(e): e for e in flat if not e.done and e.step < player.horizon}
-        return list(reached.values())
+                going = {key_of(e): e for row in rows for e in row if not e.done}
+                self._successors[key] = list(going.values())

@@ -3,11 +3,14 @@
 import importlib.util
 import os
 import shutil
-from contextlib import ExitStack
+import signal
+import traceback
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
-from reductions_cli.errors import UsageError
+from reductions_cli.errors import ReductionsError, UsageError, printable
 from reductions_cli.rl.conversation import command_of
 from reductions_cli.rl.episodes import Actor, Player
 from reductions_cli.rl.experts import Person, ProgramExpert
@@ -29,6 +32,34 @@ class World:
     cleanup: ExitStack
 
 
+class _Hung(BaseException):
+    pass
+
+
+@contextmanager
+def _first_trial(name: str, timeout: float) -> Iterator[None]:
+    """Guards the little play that happens in this process, before any worker starts."""
+
+    def ring(*_: object) -> None:
+        raise _Hung
+
+    before = signal.signal(signal.SIGALRM, ring)
+    signal.setitimer(signal.ITIMER_REAL, timeout)
+    try:
+        yield
+    except ReductionsError:
+        raise
+    except (Exception, _Hung) as error:  # another project's code can raise anything
+        hung = f"was still running at the --env-timeout of {timeout:g} seconds"
+        what = hung if isinstance(error, _Hung) else f"failed with {error!r}"
+        calls = [frame.name for frame in traceback.extract_tb(error.__traceback__)]
+        asked = next((call for call in calls if call in ("reset", "step")), "make")
+        raise WorldError(printable(f"on first trying `{asked}`, {name} {what}.")) from error
+    finally:
+        signal.setitimer(signal.ITIMER_REAL, 0)
+        signal.signal(signal.SIGALRM, before)
+
+
 def open_world(name: str, jobs: int, timeout: float, cleanup: ExitStack) -> World:
     table: Tabular | None
     if name.startswith("gym:"):
@@ -36,8 +67,9 @@ def open_world(name: str, jobs: int, timeout: float, cleanup: ExitStack) -> Worl
             raise WorldError("this environment needs Gymnasium. Install it: pip install gymnasium")
         from reductions_cli.rl.gym_world import Gym
 
-        gym = Gym(name.removeprefix("gym:"))
-        local, table = LocalFleet(gym.copy, gym.facts), gym.table()
+        with _first_trial(name, timeout):
+            gym = Gym(name.removeprefix("gym:"))
+            local, table = LocalFleet(gym.copy, gym.facts), gym.table()
     elif name.endswith((".yaml", ".yml")) and (os.path.exists(name) or " " not in name):
         table = known = read_tabular(name)
         local = LocalFleet(lambda: TabularWorld(known), Facts(known.actions, restores=True))
@@ -75,7 +107,7 @@ def open_expert(name: str, world: World, player: Player, seed: int, answers: Pat
         return Planner(player, seed)
     except TooManyStates:
         if name == "planner":
-            raise UsageError("this world's states do not recur. Use --expert rollouts.") from None
+            raise
         return None
 
 

@@ -1,6 +1,9 @@
 """A tabular decision process in YAML, as formats/environment.md specifies it."""
 
+import json
+import re
 from collections.abc import Hashable
+from contextlib import suppress
 from typing import Any
 
 import yaml
@@ -8,9 +11,9 @@ import yaml
 from reductions_cli.errors import DataError, printable, show
 from reductions_cli.rl.tabular import Outcome, Tabular
 from reductions_cli.rl.world import check_actions, sight
-from reductions_cli.text.numbers import LARGEST
+from reductions_cli.text.numbers import LARGEST, NUMBER
 from reductions_cli.text.opening import read_chunks
-from reductions_cli.text.safe_yaml import load_yaml
+from reductions_cli.text.safe_yaml import compose_yaml
 
 VERSION = 1
 
@@ -18,7 +21,7 @@ VERSION = 1
 def read_tabular(path: str) -> Tabular:
     name = printable(path)
     try:
-        return _tabular(load_yaml(b"".join(read_chunks(path))))
+        return _tabular(_as_typed(compose_yaml(b"".join(read_chunks(path)))))
     except yaml.MarkedYAMLError as error:
         line = error.problem_mark.line + 1 if error.problem_mark else 1
         raise DataError(f"{name}:{line}: this is not valid YAML: {error.problem}.") from error
@@ -26,25 +29,47 @@ def read_tabular(path: str) -> Tabular:
         raise DataError(f"{name}: {printable(str(error))}. See formats/environment.md.") from error
 
 
+def _as_typed(node: yaml.Node | None, observed: bool = False) -> Any:
+    """Names keep their spelling, where YAML would make 011 nine and 1_10 the same as 11_0."""
+    if isinstance(node, yaml.SequenceNode):
+        return [_as_typed(item, observed) for item in node.value]
+    if isinstance(node, yaml.MappingNode):
+        values: dict[str, Any] = {}
+        for key, value in node.value:
+            if not isinstance(key, yaml.ScalarNode) or key.value in values:
+                line = key.start_mark.line + 1
+                raise ValueError(f"the key on line {line} is given twice, or is not a name")
+            values[key.value] = _as_typed(value, observed or key.value == "observation")
+        return values
+    if not isinstance(node, yaml.ScalarNode) or node.tag.endswith(":null"):
+        return None
+    if (
+        observed
+        and not node.style
+        and (NUMBER.fullmatch(node.value.encode()) or node.value in ("true", "false"))
+    ):
+        with suppress(ValueError):  # such as 011, which stays a word
+            return json.loads(re.sub(r"^([+-]?)\.", r"\g<1>0.", node.value).removeprefix("+"))
+    return node.value
+
+
 def _mapping(value: Any, where: str, keys: tuple[str, ...] = ()) -> dict[str, Any]:
     if not isinstance(value, dict):
         raise ValueError(f"{where} must be lines of `key: value`")
-    named = {_name(key, where): item for key, item in value.items()}
+    named: dict[str, Any] = value
     if unknown := [key for key in named if keys and key not in keys]:
         raise ValueError(f"{where} has {show(unknown[0])}, which is not one of {', '.join(keys)}")
     return named
 
 
 def _name(value: Any, where: str) -> str:
-    if isinstance(value, bool) or not isinstance(value, str | int):
-        raise ValueError(
-            f"{where} has {value!r} for a name. Put quotes round words such as no or on"
-        )
-    return str(value)
+    if not isinstance(value, str):
+        raise ValueError(f"{where} needs a name")
+    return value
 
 
 def _number(value: Any, where: str) -> float:
-    """YAML reads 1e-3 and 1/3 as text."""
+    """A decimal, or a fraction such as 1/3."""
     try:
         above, _, below = str(value).partition("/")
         number = float(above) / float(below or 1)
@@ -62,7 +87,7 @@ def _check_chances(chances: list[float], where: str) -> list[float]:
 
 
 def _tabular(document: Any) -> Tabular:
-    if _mapping(document, "the file").get("version") != VERSION:
+    if _mapping(document, "the file").get("version") != str(VERSION):
         raise ValueError(f"`version` must be {VERSION}. If the file is newer, upgrade reductions")
     top = _mapping(document, "the file", ("version", "actions", "start", "states"))
     if not isinstance(top.get("actions"), list):

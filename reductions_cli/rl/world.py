@@ -94,8 +94,9 @@ def _features(name: str, value: Any) -> Iterator[str]:
         if not abs(value) <= LARGEST:
             raise ValueError("the observation holds a number that is not finite")
         yield f"{name}:{value:.7g}"
-        if name == "x" and isinstance(value, int):  # a lone integer most often names a state
-            yield f"x={value}"
+        # A lone integer most often names a state, and a long one would lose its last digits.
+        if isinstance(value, int) and (name == "x" or abs(value) >= 10**7):
+            yield f"{name}={value}"
     elif isinstance(value, list | tuple):
         for index, item in enumerate(value):
             yield from _features(f"{name}.{index}", item)
