@@ -5,14 +5,17 @@ export PATH := $(BIN):$(PATH)
 SHELL := bash
 .SHELLFLAGS := -o pipefail -c
 .DELETE_ON_ERROR:
-.PHONY: demo test lint learners clean
+.PHONY: demo test lint learners experiments clean
+
+AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive
+APT_INSTALL = $(AS_ROOT) apt-get update -qq && \
+              $(AS_ROOT) apt-get install -y -qq --no-install-recommends
 
 # Each program that the tests run, and the Debian package that has it.
-LEARNERS := liblinear-train:liblinear-tools svm-train:libsvm-tools xgboost:xgboost \
-            fasttext:fasttext weka:weka
-MISSING = $(strip $(foreach pair,$(LEARNERS),\
+PROGRAMS := liblinear-train:liblinear-tools svm-train:libsvm-tools xgboost:xgboost \
+            fasttext:fasttext weka:weka git:git xz:xz-utils
+MISSING = $(strip $(foreach pair,$(PROGRAMS),\
   $(if $(shell command -v $(firstword $(subst :, ,$(pair)))),,$(lastword $(subst :, ,$(pair))))))
-AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive
 
 demo: .venv/installed
 	mkdir -p build
@@ -25,7 +28,6 @@ demo: .venv/installed
 test: .venv/installed-dev learners
 	pytest -q -n auto --dist worksteal
 
-.PHONY: experiments
 experiments: .venv/installed-dev learners
 	for example in reports charity doctor codes open-questions; do \
 	  $(MAKE) -C examples/$$example clean && $(MAKE) -C examples/$$example || exit; done
@@ -38,10 +40,13 @@ lint: .venv/installed-dev
 	lint-imports --no-logo
 
 learners:
-	$(if $(MISSING),$(AS_ROOT) apt-get update -qq,@true)
-	$(if $(MISSING),$(AS_ROOT) apt-get install -y -qq --no-install-recommends libgomp1 $(MISSING),@true)
+	$(if $(MISSING),$(APT_INSTALL) $(MISSING),@true)
 
+# Debian ships venv apart from Python, and LightGBM needs the system's OpenMP library.
 .venv/pyvenv.cfg:
+	@if command -v apt-get >/dev/null && \
+	  ! $(PYTHON) -c 'import ensurepip, ctypes; ctypes.CDLL("libgomp.so.1")' 2>/dev/null; \
+	  then $(APT_INSTALL) python3-venv libgomp1; fi
 	$(PYTHON) -m venv .venv
 
 .venv/installed: pyproject.toml .venv/pyvenv.cfg

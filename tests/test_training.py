@@ -156,6 +156,16 @@ def test_answers_keep_the_training_files_spelling_and_the_tags(no, yes):
     assert sh_json("reductions eval m --json", stdin="1 |f a\n-1 |f b\n")["loss"] == 0
 
 
+def test_a_line_buffered_predict_answers_each_line_as_it_arrives():
+    sh("reductions train -o m", stdin="yes |f a\nno |f b\n" * 20)
+    command, pipe = ["timeout", "120", "predict", "m", "--line-buffered"], subprocess.PIPE
+    with subprocess.Popen(command, stdin=pipe, stdout=pipe, text=True, bufsize=1) as process:
+        for line, answer in (("|f a\n", "yes\n"), ("|f b\n", "no\n"), ("'x |f a\n", "yes x\n")):
+            process.stdin.write(line)
+            assert process.stdout.readline() == answer
+        process.stdin.close()
+
+
 def test_a_probability_needs_to_know_which_named_class_is_meant():
     Path("train.vw").write_text("spam |f a\nham |f b\n" * 20)
     assert "--positive" in sh("reduce probe train.vw", status=2).err

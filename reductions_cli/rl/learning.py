@@ -1,9 +1,12 @@
 """Learning a policy: a step at a time, or one classifier over rounds of play."""
 
 import hashlib
+import math
+from collections import Counter
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
+from itertools import cycle, islice
 
 import numpy as np
 
@@ -28,6 +31,7 @@ from reductions_cli.rl.policy import Policy, PolicyActor
 from reductions_cli.rl.references import Solved
 
 _JUDGING_EPISODES = 200
+_ENOUGH_ROWS = 40
 _LEAST_GAIN = 0.01  # of all that has been gained on random play, for another round to follow
 
 
@@ -49,6 +53,16 @@ class Learnt:
     def add(self, packed: bytes) -> None:
         self.packed.append(packed)
         self.actor.policy.models.append(model_from_bytes(packed, "a step's model", Limits()))
+
+
+def _rare_repeated(episodes: list[Episode]) -> list[Episode]:
+    """A learner takes a few rows for noise, but solved costs have none, so rare ones are repeated.
+
+    All episodes with one history are repeated alike, which leaves its best action as it was.
+    """
+    counts = Counter(episode.history for episode in episodes)
+    enough = min(_ENOUGH_ROWS, len(episodes) // max(len(counts), 1))
+    return [e for e in episodes for _ in range(math.ceil(enough / counts[e.history]))]
 
 
 @dataclass
@@ -121,7 +135,9 @@ class Teacher:
 
         def lesson(step: int) -> bytes:
             if carries_on:
-                return self._fit(try_every_action(player, going, reference, lessons.tries))
+                return self._fit(
+                    try_every_action(player, _rare_repeated(going), reference, lessons.tries)
+                )
             luck = seeds(lessons.episodes, lessons.seed, 5, number, step)
             steps = [step] * len(luck)
             return self._fit(collect(player, learnt.actor, reference, luck, steps, lessons.tries))
@@ -131,7 +147,10 @@ class Teacher:
             if not (packed := self._kept(f"step {number} {step}", partial(lesson, step))):
                 break  # every episode has ended
             learnt.add(packed)
-            going = advance(player, going, learnt.actor, seeds(len(going), lessons.seed, 6, step))
+            # Copies of the survivors replace the episodes that end, or late steps would starve.
+            going = list(islice(cycle(going), lessons.episodes))
+            luck = seeds(len(going), lessons.seed, 6, step)
+            going = advance(player, going, learnt.actor, luck)
             self.progress.advance()
         return learnt
 
