@@ -31,12 +31,12 @@ def like_a_checkout():
         Path(folder).symlink_to(ROOT / folder)
 
 
-@pytest.mark.parametrize("page", filter(commands_in, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", list(filter(commands_in, PAGES)), ids=lambda page: page.name)
 def test_a_pages_commands_work(page):
     sh("set -e\n" + "\n".join(commands_in(page)))
 
 
-@pytest.mark.parametrize("words", every_command())
+@pytest.mark.parametrize("words", list(every_command()))
 def test_help_has_an_example_that_works(words):
     example = re.search(r"^  Example:\n((?:    .*\n)+)", sh(f"{words} --help").out, re.MULTILINE)
     assert example and words.split()[-1] in example[1]
