@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reductions_cli.arrays import Array, Bools, Floats, Ints
+from reductions_cli.arrays import Array, Floats, Ints
 from reductions_cli.randomness import scramble
 
 
@@ -60,10 +60,6 @@ class Matrix:
         shift = self.starts[rows] - (np.cumsum(lengths) - lengths)
         entries = np.arange(lengths.sum()) + np.repeat(shift, lengths)
         return Matrix.from_lengths(lengths, self.columns[entries], self.values[entries])
-
-    def keep_entries(self, keep: Bools) -> "Matrix":
-        kept_before = np.concatenate([[0], np.cumsum(keep)])
-        return Matrix(kept_before[self.starts], self.columns[keep], self.values[keep])
 
     def dense(self, width: int) -> Floats:
         table = np.zeros((len(self), width))

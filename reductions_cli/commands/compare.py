@@ -8,7 +8,7 @@ from pathlib import Path
 import click
 
 from reductions_cli.commands.display import facts_table, progress_bar, rows_table, show
-from reductions_cli.commands.learner_options import calls_learner
+from reductions_cli.commands.learner_options import cache_option, calls_learner
 from reductions_cli.commands.shared import (
     Command,
     json_option,
@@ -38,12 +38,7 @@ from reductions_cli.system.files import write_output
     help="How to print the table. Default: terminal.",
 )
 @json_option
-@click.option(
-    "--cache",
-    type=click.Path(file_okay=False, path_type=Path),
-    metavar="FOLDER",
-    help="Keep finished work here for later runs, even after success.",
-)
+@cache_option
 @calls_learner
 @limit_option
 @quiet_option

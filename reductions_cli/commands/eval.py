@@ -31,7 +31,6 @@ from reductions_cli.reports.judged import Judged, gather
 from reductions_cli.reports.predictions_file import judge_predictions
 from reductions_cli.reports.sketches import with_interval
 from reductions_cli.text.batch import Reading
-from reductions_cli.text.opening import is_regular_file
 from reductions_cli.text.source import Source
 
 
@@ -108,7 +107,7 @@ def _judge_file(predictions: str, source: Source, reading: Reading) -> Judged:
         raise UsageError("--skip-bad-lines would put --predictions out of step. Mend the lines.")
     if predictions == "-" and "-" in source.paths:
         raise UsageError("the predictions are on standard input, so give the examples as a FILE.")
-    if is_regular_file(source.paths[0]) and is_zip(source.paths[0]):
+    if is_zip(source.paths[0]):
         raise UsageError("--predictions takes the place of a MODEL. Give one or the other.")
     return judge_predictions(Source([predictions], limits=source.limits), source, reading)
 

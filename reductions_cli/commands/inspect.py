@@ -6,7 +6,6 @@ from reductions_cli.commands.display import progress_bar, show_report
 from reductions_cli.commands.shared import Command, json_option, print_json, reads_files
 from reductions_cli.engine.model_file import is_zip, load_model
 from reductions_cli.reports.inspection import inspect_model, inspect_text
-from reductions_cli.text.opening import is_regular_file
 from reductions_cli.text.source import Source
 
 
@@ -22,7 +21,7 @@ def command(source: Source, as_json: bool) -> None:
       reduce ecoc sample_data/satellite.train.vw.gz | reductions inspect
     """
     path = source.paths[0]
-    if len(source.paths) == 1 and is_regular_file(path) and is_zip(path):
+    if len(source.paths) == 1 and is_zip(path):
         report = inspect_model(load_model(path, source.limits))
     else:
         with progress_bar() as progress:

@@ -85,6 +85,12 @@ def calls_learner(function: Function) -> Function:
     return adds_options(with_patience, function)
 
 
+cache_option = click.option(
+    "--cache",
+    type=click.Path(file_okay=False, path_type=Path),
+    metavar="FOLDER",
+    help="Keep finished work here for later runs, even after success.",
+)
 model_argument = click.argument("model_path", metavar="MODEL", type=click.Path(readable=False))
 own_learner_option = click.option(
     "--learner",

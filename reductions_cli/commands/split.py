@@ -18,7 +18,6 @@ from reductions_cli.learners.catalog import find_learner
 from reductions_cli.learners.external import ExternalLearner
 from reductions_cli.learners.formats import FORMATS
 from reductions_cli.learners.spec import Spec
-from reductions_cli.problems import Problem
 from reductions_cli.text.batch import Reading
 from reductions_cli.text.source import Source
 
@@ -106,8 +105,7 @@ def command(
     queries = Source([test], skip_bad_lines=source.skip_bad_lines, limits=source.limits)
     with progress_bar() as progress:
         tree = plant(source, reading, requests, learner, Training(seed, progress=progress))
-        soft = tree.stack.makes is Problem.PROBABILITY
-        spec = (learner.for_probabilities() if soft else learner).spec
+        spec = learner.for_problem(tree.stack.makes).spec
         with closing(tree.data):
             plan = split(tree, spec, learner.abilities, queries, folder, seed, progress)
     notes.remark(

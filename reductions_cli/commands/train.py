@@ -10,7 +10,12 @@ import click
 
 from reductions_cli import notes
 from reductions_cli.commands.display import progress_bar
-from reductions_cli.commands.learner_options import calls_learner, chooses_learner, chooses_stack
+from reductions_cli.commands.learner_options import (
+    cache_option,
+    calls_learner,
+    chooses_learner,
+    chooses_stack,
+)
 from reductions_cli.commands.shared import Command, partial_option, reads_files, refuse_overwriting
 from reductions_cli.commands.stages import parse_stack
 from reductions_cli.engine.jobs import Executor, Patience
@@ -52,12 +57,7 @@ def _executor(scheduler: str | None, jobs: int) -> AbstractContextManager[Execut
     help="Train one classifier on all subproblems, with their identity as features.",
 )
 @calls_learner
-@click.option(
-    "--cache",
-    type=click.Path(file_okay=False, path_type=Path),
-    metavar="FOLDER",
-    help="Keep finished subproblems here for later runs, even after success.",
-)
+@cache_option
 @click.option(
     "--scheduler", metavar="ADDRESS", help="Train on this Dask cluster, which you must trust."
 )

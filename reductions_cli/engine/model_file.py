@@ -18,6 +18,7 @@ from reductions_cli.limits import Limits, how_to_raise
 from reductions_cli.reductions.stack import Stack
 from reductions_cli.system import archives
 from reductions_cli.system.files import replacing
+from reductions_cli.text.opening import is_regular_file
 from reductions_cli.text.safe_yaml import dump_yaml, load_yaml
 
 VERSION = 1
@@ -68,7 +69,9 @@ def _write(model: Model, file: IO[bytes]) -> None:
 
 
 def is_zip(path: str) -> bool:
-    """Only for a regular file, as looking would use up a pipe."""
+    """Never for a pipe, as looking would use it up."""
+    if not is_regular_file(path):
+        return False
     try:
         with open(path, "rb") as file:
             return file.read(4) == b"PK\x03\x04"

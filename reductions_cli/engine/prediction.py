@@ -15,7 +15,7 @@ from reductions_cli.errors import DataError
 from reductions_cli.learners.base import Learner, Table
 from reductions_cli.matrix import Matrix
 from reductions_cli.notes import Progress
-from reductions_cli.problems import Problem, decide
+from reductions_cli.problems import decide
 from reductions_cli.randomness import scramble
 from reductions_cli.reductions.stack import Stack
 from reductions_cli.system import archives
@@ -47,8 +47,7 @@ class Predictor:
         progress: Progress | None = None,
     ) -> None:
         self.model, self._jobs = model, jobs
-        soft = model.stack.makes is Problem.PROBABILITY
-        self._learner = learner.for_probabilities() if soft else learner
+        self._learner = learner.for_problem(model.stack.makes)
         if model.classifiers:
             self._learner.check_installed()
         self._patience, self._progress = patience or Patience(), progress or Progress()

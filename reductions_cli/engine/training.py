@@ -20,7 +20,6 @@ from reductions_cli.engine.training_set import TrainingSet
 from reductions_cli.errors import count
 from reductions_cli.learners.base import Learner, Subproblem, Table
 from reductions_cli.notes import Progress
-from reductions_cli.problems import Problem
 from reductions_cli.randomness import scramble
 from reductions_cli.reductions.stack import StageRequest
 from reductions_cli.text.batch import Reading
@@ -75,8 +74,7 @@ def plant(
 
 
 def fit_tree(tree: Tree, learner: Learner[Any, Any], how: Training) -> Model:
-    if tree.stack.makes is Problem.PROBABILITY:
-        learner = learner.for_probabilities()
+    learner = learner.for_problem(tree.stack.makes)
     trainer = _Trainer(tree, learner, how)
     if trainer.adaptive or not how.one_classifier:
         trainer.train_each_leaf()

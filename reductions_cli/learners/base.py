@@ -5,10 +5,11 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Generic, TypeVar
+from typing import Generic, Self, TypeVar
 
 from reductions_cli.arrays import Bools, Floats, Ints
 from reductions_cli.matrix import Matrix
+from reductions_cli.problems import Problem
 
 Prepared = TypeVar("Prepared")
 Loaded = TypeVar("Loaded")
@@ -73,9 +74,12 @@ class Learner(ABC, Generic[Prepared, Loaded]):
     abilities: Abilities
     record: Record
 
-    def for_probabilities(self) -> "Learner[Prepared, Loaded]":
+    def for_probabilities(self) -> Self:
         """This learner, set to give probabilities where yes or no will not do."""
         return self
+
+    def for_problem(self, problem: Problem) -> Self:
+        return self.for_probabilities() if problem is Problem.PROBABILITY else self
 
     def own_files(self) -> Files:
         """Scripts that came with the learner's file, which another machine will not have."""

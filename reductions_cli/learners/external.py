@@ -1,7 +1,6 @@
 """The subprocess oracle: any program that a learner file describes."""
 
 import copy
-import os
 import re
 import shlex
 import shutil
@@ -9,6 +8,7 @@ import threading
 from collections.abc import Mapping
 from dataclasses import replace
 from pathlib import Path
+from typing import Self
 
 from reductions_cli.arrays import Floats
 from reductions_cli.errors import DataError, LearnerError, UsageError, printable, show
@@ -18,7 +18,7 @@ from reductions_cli.learners.command_lines import fill, merge_args, named_files,
 from reductions_cli.learners.example_files import SpelledTable
 from reductions_cli.learners.runs import Run, fresh_run
 from reductions_cli.learners.spec import Spec, Words, uses
-from reductions_cli.system.files import scratch_folder
+from reductions_cli.system.files import scratch_folder, stamps
 
 _LARGEST_PRINTED_MODEL = 1 << 30
 
@@ -59,7 +59,7 @@ class ExternalLearner(Learner[SpelledTable, Files]):
         takes_weights = spec.weights != "none"
         return Abilities(takes_weights, probabilities, spec.scale, spec.shuffle, spec.linear)
 
-    def for_probabilities(self) -> "ExternalLearner":
+    def for_probabilities(self) -> Self:
         if self.spec.for_probabilities is None:
             return self
         changed = copy.copy(self)
@@ -121,8 +121,7 @@ class ExternalLearner(Learner[SpelledTable, Files]):
         """The settings, and the size and age of every file that the command names."""
         command = self._command(self.spec.train, {})
         way = with_program(self.spec, self.spec.train, self._here) or ()
-        stats = map(os.stat, named_files(way, command))
-        return repr((self.spec, command, [(stat.st_size, stat.st_mtime_ns) for stat in stats]))
+        return repr((self.spec, command, stamps(named_files(way, command))))
 
     def prepare(self, table: Table, folder: Path) -> SpelledTable:
         return SpelledTable(self.spec, table, folder)

@@ -2,9 +2,10 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
@@ -85,6 +86,15 @@ class Code:
 
     def spelled(self) -> str:
         return ",".join("".join("01"[bit] for bit in row) for row in self.matrix.tolist())
+
+    def figures(self) -> dict[str, Any]:
+        """A random code is stored, so that a model does not depend on how it was drawn."""
+        return {"code": self.spelled()} if self.name == "random" else {}
+
+    def restored(self, figures: Mapping[str, Any]) -> "Code":
+        if self.name != "random":
+            return self
+        return Code(self.name, parse_rows(figures["code"], self.matrix.shape[1]))
 
     def describe(self, row: int, classes: Sequence[str]) -> str:
         inside = [classes[index] for index in np.flatnonzero(self.matrix[row]).tolist()]

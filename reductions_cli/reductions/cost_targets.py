@@ -5,13 +5,14 @@ Each mean is a target in [0, 1] with a mass, ready for the threshold sweep.
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from reductions_cli.arrays import Bools, Floats
 from reductions_cli.errors import count, printable
-from reductions_cli.reductions.codes import Code, make_code, parse_rows
+from reductions_cli.reductions.codes import make_code
 
 
 @dataclass
@@ -90,12 +91,12 @@ class SubsetShares:
         return text if self.hadamard else f"{text} SECOC's bound holds only for the hadamard code."
 
     def figures(self) -> dict[str, Any]:
-        code = {"code": self.code.spelled()} if self.code.name == "random" else {}
-        return code | {"extents": [[extent.least, extent.most] for extent in self.extents]}
+        return self.code.figures() | {
+            "extents": [[extent.least, extent.most] for extent in self.extents]
+        }
 
     def restore(self, figures: Mapping[str, Any]) -> None:
-        if self.code.name == "random":
-            self.code = Code("random", parse_rows(figures["code"], len(self.classes)))
+        self.code = self.code.restored(figures)
         for extent, saved in zip(self.extents, figures["extents"], strict=True):
             extent.least, extent.most = map(float, saved)
 
@@ -122,25 +123,26 @@ class ClassCosts:
         for extent, amounts in zip(self.extents, costs.T, strict=True):
             extent.add(amounts)
 
+    @cached_property
     def _known(self) -> list[Extent]:
-        """A class that no example allows is taken to cost the most that any class did."""
+        """Once surveyed. A class that no example allows costs the most that any class did."""
         worst = max(extent.most for extent in self.extents)
         return [e if e.least <= e.most else Extent(worst, worst) for e in self.extents]
 
     def beyond(self, costs: Floats) -> Floats:
         """How far each cost lies outside the range that training saw."""
-        least, most = np.array([(extent.least, extent.most) for extent in self._known()]).T
+        least, most = np.array([(extent.least, extent.most) for extent in self._known]).T
         outside: Floats = np.nan_to_num(costs - np.clip(costs, least, most))
         return outside
 
     def spans(self) -> Floats:
-        return np.array([extent.most - extent.least for extent in self._known()])
+        return np.array([extent.most - extent.least for extent in self._known])
 
     def target(self, costs: Floats, row: int) -> tuple[Floats, Floats]:
-        return self._known()[row].target(costs[:, row])
+        return self._known[row].target(costs[:, row])
 
     def costs(self, means: Floats) -> Floats:
-        return np.column_stack([e.amount(m) for e, m in zip(self._known(), means.T, strict=True)])
+        return np.column_stack([e.amount(m) for e, m in zip(self._known, means.T, strict=True)])
 
     def describe(self, row: int) -> str:
         return f"the cost of class {printable(self.classes[row])}"
@@ -152,7 +154,7 @@ class ClassCosts:
         )
 
     def figures(self) -> dict[str, Any]:
-        return {"extents": [[extent.least, extent.most] for extent in self._known()]}
+        return {"extents": [[extent.least, extent.most] for extent in self._known]}
 
     def restore(self, figures: Mapping[str, Any]) -> None:
         for extent, saved in zip(self.extents, figures["extents"], strict=True):

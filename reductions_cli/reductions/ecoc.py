@@ -11,7 +11,7 @@ from reductions_cli.arrays import Floats
 from reductions_cli.errors import count
 from reductions_cli.problems import Labels, Problem
 from reductions_cli.reductions.base import SEED, Option, Reduction, Site
-from reductions_cli.reductions.codes import CODE, Code, make_code, parse_rows
+from reductions_cli.reductions.codes import CODE, make_code
 
 
 class Ecoc(Reduction):
@@ -62,12 +62,11 @@ class Ecoc(Reduction):
         return {f"row={branch}": 1}
 
     def figures(self) -> dict[str, Any]:
-        return {"code": self.code.spelled()} if self.code.name == "random" else {}
+        return self.code.figures()
 
     def restore(self, figures: Mapping[str, Any]) -> None:
-        if self.code.name == "random":
-            self.code = Code("random", parse_rows(figures["code"], len(self.site.classes)))
-            self.shape = (len(self.code),)
+        self.code = self.code.restored(figures)
+        self.shape = (len(self.code),)
 
     def scores_are(self) -> str | None:
         if self.makes is Problem.PROBABILITY:

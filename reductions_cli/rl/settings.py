@@ -20,6 +20,7 @@ from reductions_cli.rl.references import Planner, Solved, TooManyStates
 from reductions_cli.rl.tabular import Solution, Tabular, TabularWorld
 from reductions_cli.rl.tabular_file import read_tabular
 from reductions_cli.rl.world import Facts, Fleet, WorldError
+from reductions_cli.system.files import stamps
 
 
 @dataclass(frozen=True)
@@ -114,5 +115,4 @@ def open_expert(name: str, world: World, player: Player, seed: int, answers: Pat
 def fingerprint(name: str) -> str:
     """Changes with the name, and with any file that it mentions."""
     paths = [shutil.which(word) or word for word in command_of(name)]
-    stats = [os.stat(path) for path in paths if os.path.isfile(path)]
-    return repr((name, [(stat.st_size, stat.st_mtime_ns) for stat in stats]))
+    return repr((name, stamps(paths)))

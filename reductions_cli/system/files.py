@@ -5,7 +5,7 @@ import secrets
 import shutil
 import stat
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
@@ -38,6 +38,12 @@ def scratch_folder(beside: Path | None = None) -> Iterator[Path]:
     with _temporary_name(parent, prefix) as path:
         os.mkdir(path, 0o700)
         yield Path(path)
+
+
+def stamps(paths: Iterable[str]) -> list[tuple[int, int]]:
+    """The size and age of those that are files: it changes when any of them does."""
+    stats = [os.stat(path) for path in paths if os.path.isfile(path)]
+    return [(each.st_size, each.st_mtime_ns) for each in stats]
 
 
 def _cannot_write(path: str, error: OSError) -> DataError:

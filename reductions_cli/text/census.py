@@ -29,11 +29,9 @@ class LabelledLines:
     def read(self, *, last: bool) -> Iterator[Lines]:
         self.unlabelled = 0
         for block in self.source.blocks(last=last):
-            lines = split_block(block, self.source)
-            if not all(map(bytes.strip, lines.labels)):
-                labelled = [index for index, text in enumerate(lines.labels) if text.strip()]
-                self.unlabelled += len(lines) - len(labelled)
-                lines = lines.take(labelled)
+            every = split_block(block, self.source)
+            lines = every.labelled()
+            self.unlabelled += len(every) - len(lines)
             if self.source.skip_bad_lines:
                 lines = with_sound_features(lines, self.source)
             if lines:

@@ -35,6 +35,11 @@ class Lines:
             [self.features[index] for index in which],
         )
 
+    def labelled(self) -> "Lines":
+        if all(map(bytes.strip, self.labels)):
+            return self
+        return self.take([index for index, text in enumerate(self.labels) if text.strip()])
+
 
 def split_block(block: Block, source: Source) -> Lines:
     lines = block.lines()

@@ -66,11 +66,9 @@ class QueryReader:
                 "answers the original problem. Give it the examples as they were before `reduce`."
             )
         for block in source.blocks(last=True):
-            lines = split_block(block, source)
-            if self._judged:
-                labelled = [index for index, text in enumerate(lines.labels) if text.strip()]
-                self._unlabelled += len(lines) - len(labelled)
-                lines = lines.take(labelled)
+            every = split_block(block, source)
+            lines = every.labelled() if self._judged else every
+            self._unlabelled += len(every) - len(lines)
             if source.skip_bad_lines:
                 lines = with_sound_features(lines, source)
             for start in range(0, len(lines), most_rows):
