@@ -16,17 +16,25 @@ class Problem(StrEnum):
     PROBABILITY = "probability"
     MULTICLASS = "multiclass"
     COST = "cost"
+    BANDIT = "bandit"
+    QUANTILE = "quantile"
 
 
 # These share their labels, and differ only in the answer that is wanted.
 TWO_CLASS = (Problem.BINARY, Problem.WEIGHTED, Problem.PROBABILITY)
+# These are answered with a number, and the others with a class.
+NUMERIC = (Problem.PROBABILITY, Problem.QUANTILE)
 
 
 @dataclass(frozen=True)
 class Labels:
-    """Examples without their features. Every array has one entry for each example."""
+    """Examples without their features. Every array has one entry for each example.
 
-    target: Array  # yes or no; a class's index; or a row of costs, NaN where a class is left out
+    A target is yes or no; a class's index; a row of costs, NaN where a class is left out; a logged
+    row of an action's index, its cost and its probability; or an amount.
+    """
+
+    target: Array
     weight: Floats
     row: Ints  # the example's number in the original data, which keys its randomness
     place: Ints  # where the caller keeps its features
@@ -60,11 +68,11 @@ class Labels:
 
 def decide(problem: Problem, scores: Floats, keys: Array, allowed: Bools | None = None) -> Array:
     """Turn a stack's scores into answers. An example's key breaks its ties."""
-    if problem is Problem.PROBABILITY:
+    if problem in NUMERIC:
         return scores
     if problem in TWO_CLASS:
         return scores > 0.5
-    merit = -scores if problem is Problem.COST else scores
+    merit = scores if problem is Problem.MULTICLASS else -scores
     if allowed is not None:
         merit = np.where(allowed, merit, -np.inf)
     # Sums that are equal on paper differ in their last bits.
@@ -75,10 +83,18 @@ def decide(problem: Problem, scores: Floats, keys: Array, allowed: Bools | None 
     return chosen
 
 
-def losses(problem: Problem, labels: Labels, answers: Array) -> Floats:
-    """What each answer costs, times its example's weight."""
+def losses(problem: Problem, labels: Labels, answers: Array, quantile: float = 0.5) -> Floats:
+    """What each answer costs, times its example's weight.
+
+    A log shows one action's cost. Divided by that action's probability, its mean is unbiased.
+    """
     if problem is Problem.COST:
         each = labels.target[np.arange(len(labels)), answers]
+    elif problem is Problem.BANDIT:
+        actions, costs, chances = labels.target.T
+        each = np.where(answers == actions, costs / chances, 0)
+    elif problem is Problem.QUANTILE:
+        each = (labels.target - answers) * (quantile - (labels.target < answers))
     elif problem is Problem.PROBABILITY:
         each = (answers - labels.target) ** 2
     else:

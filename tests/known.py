@@ -17,6 +17,8 @@ def build(problem, labels, classes, *stages):
         stage = stack.append(StageRequest(name, settings))
         if stage.needs_survey:
             stage.survey(stack.expand(labels, 0, depth))
+        if stage is stack.tournament and labels is not None:
+            labels = stage.enter(labels)
     return stack
 
 

@@ -17,10 +17,12 @@ from reductions_cli.reductions.registry import REDUCTIONS
 from reductions_cli.reductions.sweep import Grid
 from reductions_cli.reports.advice import advise, verdict
 from reductions_cli.reports.audit import audit
-from reductions_cli.text.queries import UNSEEN, Queries
+from reductions_cli.text.queries import Queries
+from reductions_cli.text.query_labels import UNSEEN
 
 PROBE, COSTING = ("probe", {"grid": 5}), ("costing", {"rounds": 4})
 ECOC, SOFT_SECOC = ("ecoc", {}), ("secoc", {"soft": True})
+TREE = ("filter-tree", {})
 STACKS = [
     (Problem.WEIGHTED, []),
     (Problem.WEIGHTED, [COSTING]),
@@ -40,6 +42,18 @@ STACKS = [
     (Problem.MULTICLASS, [("oaa", {})]),
     (Problem.MULTICLASS, [("oaa", {"soft": True})]),
     (Problem.MULTICLASS, [("pairs", {})]),
+    (Problem.MULTICLASS, [TREE]),
+    (Problem.MULTICLASS, [TREE, PROBE]),
+    (Problem.COST, [TREE]),
+    (Problem.COST, [TREE, COSTING]),
+    (Problem.COST, [("wap", {})]),
+    (Problem.COST, [("wap", {}), COSTING]),
+    (Problem.COST, [("least-cost", {})]),
+    (Problem.COST, [("least-cost", {}), PROBE]),
+    (Problem.BANDIT, [("offset-tree", {})]),
+    (Problem.BANDIT, [("offset-tree", {"offset": 0.5}), COSTING]),
+    (Problem.QUANTILE, [("quanting", {"grid": 4})]),
+    (Problem.QUANTILE, [("quanting", {"quantile": 0.9}), COSTING]),
     (Problem.COST, [("oaa", {})]),
     (Problem.COST, [SOFT_SECOC]),
     (Problem.COST, [SOFT_SECOC, PROBE]),
@@ -61,7 +75,19 @@ def random_labels(rng, problem, rows, classes):
     if problem is Problem.COST:
         costs = rng.exponential(size=(rows, classes)) * rng.integers(0, 2, (rows, classes))
         return Labels.of(costs - rng.integers(0, 2))
+    if problem is Problem.BANDIT:
+        logged = rng.integers(classes, size=rows), rng.normal(size=rows), rng.uniform(0.1, 1, rows)
+        return Labels.of(np.column_stack(logged))
+    if problem is Problem.QUANTILE:
+        return Labels.of(rng.lognormal(size=rows) - 2, rng.exponential(size=rows))
     return Labels.of(rng.integers(classes, size=rows), rng.exponential(size=rows))
+
+
+def played_perfectly(stage, labels):
+    labels = stage.enter(labels)
+    for branches in stage.waves():
+        labels = stage.play(labels, branches, lambda b, _, now=labels: stage.encode(now, b).target)
+    return labels
 
 
 def right_answers(stack, labels, rows=None, depth=0):
@@ -71,6 +97,8 @@ def right_answers(stack, labels, rows=None, depth=0):
         yes, mass = (np.bincount(labels.place, labels.weight * t, rows) for t in (labels.target, 1))
         return np.where(mass > 0, yes / np.where(mass > 0, mass, 1), 0.5)[None]
     stage = stack.stages[depth]
+    if stage is stack.tournament:
+        labels = played_perfectly(stage, labels)
     made = (stage.expected(labels, branch) for branch in range(stage.fanout))
     return np.vstack([right_answers(stack, each, rows, depth + 1) for each in made])
 

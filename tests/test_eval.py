@@ -14,7 +14,7 @@ from reductions_cli.reports.intervals import mean_of, mean_over_seeds, rate_of
 from reductions_cli.reports.judged import Judged
 from reductions_cli.reports.predictions_file import judge_predictions
 from reductions_cli.text.batch import Reading
-from reductions_cli.text.queries import UNSEEN
+from reductions_cli.text.query_labels import UNSEEN
 from reductions_cli.text.source import Source
 
 

@@ -59,7 +59,7 @@ def command(
             model_path, learner_name, source.limits, jobs, patience, progress
         )
         stack = predictor.model.stack
-        found = audit(stack, predictor.answer_file(source, judged=True), source.name)
+        found = audit(stack, predictor.answer_file(source, judged=True, fully=True), source.name)
     advice = advise(stack, found)
     if plot:
         plot_audit(found, plot)

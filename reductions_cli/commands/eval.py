@@ -1,10 +1,11 @@
 """`reductions eval`."""
 
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from typing import Any
 
 import click
 
+from reductions_cli import notes
 from reductions_cli.commands.display import facts_table, progress_bar, rows_table, show, spelled
 from reductions_cli.commands.learner_options import (
     calls_learner,
@@ -12,6 +13,7 @@ from reductions_cli.commands.learner_options import (
     own_learner_option,
 )
 from reductions_cli.commands.plotting import plot_option
+from reductions_cli.commands.prices import cost_matrix_option
 from reductions_cli.commands.shared import (
     Command,
     json_option,
@@ -22,12 +24,14 @@ from reductions_cli.commands.shared import (
 from reductions_cli.engine.jobs import Patience
 from reductions_cli.engine.model_file import is_zip
 from reductions_cli.errors import UsageError, count
+from reductions_cli.problems import Problem
 from reductions_cli.reports import sketches
 from reductions_cli.reports.calibration import LEAST_PROBABILITY
 from reductions_cli.reports.eval_plots import plot_evaluation
 from reductions_cli.reports.evaluation import Evaluation, evaluate
 from reductions_cli.reports.intervals import Estimate
 from reductions_cli.reports.judged import Judged, gather
+from reductions_cli.reports.off_policy import doubt
 from reductions_cli.reports.predictions_file import judge_predictions
 from reductions_cli.reports.sketches import with_interval
 from reductions_cli.text.batch import Reading
@@ -53,17 +57,26 @@ class _Eval(Command):
     metavar="FILE",
     help="Score these answers, a line for each example, in place of a MODEL's.",
 )
+@click.option(
+    "--quantile",
+    type=click.FloatRange(0, 1, min_open=True, max_open=True),
+    metavar="Q",
+    help="The quantile that --predictions estimate, for amounts. Default: the median.",
+)
 @json_option
 @plot_option
+@cost_matrix_option
 @own_learner_option
 @calls_learner
 @reads_files
 def command(
     model_path: str,
     predictions: str | None,
+    quantile: float | None,
     source: Source,
     as_json: bool,
     plot: str | None,
+    cost_matrix: str | None,
     learner_name: str | None,
     jobs: int,
     patience: Patience,
@@ -79,18 +92,24 @@ def command(
       reductions eval bank.model sample_data/bank.test.vw.gz
     """
     reading = Reading(**about_labels)
+    if quantile is not None:
+        reading = replace(reading, task=reading.task or Problem.QUANTILE)
     if predictions is not None:
-        judged = _judge_file(predictions, source, reading)
+        if cost_matrix is not None:
+            raise UsageError("--cost-matrix changes a MODEL's answers, and --predictions are made.")
+        judged = replace(_judge_file(predictions, source, reading), quantile=quantile or 0.5)
     elif reading != Reading():
         raise UsageError("a model knows its task and classes. Give them only with --predictions.")
     else:
         with progress_bar() as progress:
             predictor = open_predictor(
-                model_path, learner_name, source.limits, jobs, patience, progress
+                model_path, learner_name, source.limits, jobs, patience, progress, cost_matrix
             )
             parts = predictor.answer_file(source, judged=True)
-            judged = gather(predictor.model.stack, parts, source.name)
+            judged = gather(predictor.question, parts, source.name)
     found = evaluate(judged)
+    if found.off_policy and (reason := doubt(found.off_policy, found.examples)):
+        notes.warn(reason)
     if plot:
         plot_evaluation(found, plot)
     if as_json:
@@ -127,6 +146,18 @@ def _facts(found: Evaluation) -> dict[str, Any]:
         facts["acts on"] = f"{profit.share_acted_on:.1%}, by answering {profit.acts_on}"
         facts["profit over no one"] = with_interval(profit.model)
         facts["profit over everyone"] = with_interval(profit.gain_over_everyone)
+    if log := found.off_policy:
+        facts["the log's own cost"] = with_interval(log.logged_cost)
+        facts["gain over the log"] = with_interval(log.gain_over_log)
+        facts["self-normalised loss"] = (
+            "none" if log.self_normalised is None else log.self_normalised
+        )
+        facts["agrees with the log on"] = log.matched
+        facts["effective examples"] = round(log.effective_examples)
+    if coverage := found.coverage:
+        facts["quantile"] = coverage.quantile
+        facts["amounts below the answer"] = with_interval(coverage.below)
+        facts["at or below it"] = with_interval(coverage.at_or_below)
     if calibration := found.calibration:
         facts["log loss"] = with_interval(calibration.log_loss)
         if calibration.clipped:

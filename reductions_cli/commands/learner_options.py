@@ -1,16 +1,18 @@
 """The options of every command that calls a learner."""
 
 import shlex
+from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
 import click
 
+from reductions_cli.commands.prices import read_prices
 from reductions_cli.commands.shared import Function, adds_options, jobs_option, label_options
 from reductions_cli.engine.jobs import Patience
 from reductions_cli.engine.model_file import load_model
 from reductions_cli.engine.prediction import Predictor
-from reductions_cli.learners.catalog import DEFAULT, learner_of_model
+from reductions_cli.learners.catalog import learner_of_model
 from reductions_cli.limits import Limits
 from reductions_cli.notes import Progress
 
@@ -31,16 +33,17 @@ learner_args_option = click.option(
 )
 
 
-def chooses_learner(function: Function) -> Function:
+def chooses_learner(default: str) -> Callable[[Function], Function]:
     """Adds `learner_name` and `learner_args`."""
-    return click.option(
+    name_option = click.option(
         "--learner",
         "learner_name",
-        default=DEFAULT,
+        default=default,
         show_default=True,
         metavar="NAME|FILE",
         help="A preset (see `reductions learners`) or a learner file.",
-    )(learner_args_option(function))
+    )
+    return lambda function: name_option(learner_args_option(function))
 
 
 def chooses_stack(function: Function) -> Function:
@@ -107,6 +110,9 @@ def open_predictor(
     jobs: int,
     patience: Patience,
     progress: Progress,
+    cost_matrix: str | None = None,
 ) -> Predictor:
     model = load_model(model_path, limits)
-    return Predictor(model, learner_of_model(model.learner, learner_name), jobs, patience, progress)
+    prices = None if cost_matrix is None else read_prices(cost_matrix, model.stack)
+    learner = learner_of_model(model.learner, learner_name)
+    return Predictor(model, learner, jobs, patience, progress, prices)

@@ -13,9 +13,12 @@ from reductions_cli.commands.learner_options import (
     open_predictor,
     own_learner_option,
 )
+from reductions_cli.commands.prices import cost_matrix_option
 from reductions_cli.commands.shared import Command, reads_files
 from reductions_cli.engine.jobs import Patience
 from reductions_cli.engine.prediction import Answered
+from reductions_cli.errors import UsageError
+from reductions_cli.problems import Problem
 from reductions_cli.reductions.stack import Stack
 from reductions_cli.system.files import write_output
 from reductions_cli.text.predictions import spell_answers, spell_scores, with_tags
@@ -27,6 +30,8 @@ scores_option = click.option(
 
 
 def print_answers(stack: Stack, parts: Iterable[Answered], scores: bool) -> None:
+    if scores and stack.problem is Problem.QUANTILE:
+        raise UsageError("a quantile is one number, and has no scores. Leave out --scores.")
     if scores and stack.stages and (meaning := stack.stages[0].scores_are()):
         notes.remark(f"the scores are {meaning}.")
     for part in parts:
@@ -43,6 +48,7 @@ def print_answers(stack: Stack, parts: Iterable[Answered], scores: bool) -> None
 @click.option(
     "--line-buffered", is_flag=True, help="Answer each line as it arrives, as a co-process must."
 )
+@cost_matrix_option
 @own_learner_option
 @calls_learner
 @reads_files
@@ -51,6 +57,7 @@ def command(
     source: Source,
     scores: bool,
     line_buffered: bool,
+    cost_matrix: str | None,
     learner_name: str | None,
     jobs: int,
     patience: Patience,
@@ -66,7 +73,7 @@ def command(
         source.patience = 0
     with progress_bar(not sys.stdout.isatty() and not line_buffered) as progress:
         predictor = open_predictor(
-            model_path, learner_name, source.limits, jobs, patience, progress
+            model_path, learner_name, source.limits, jobs, patience, progress, cost_matrix
         )
-        parts = predictor.answer_file(source, promptly=line_buffered)
-        print_answers(predictor.model.stack, parts, scores)
+        parts = predictor.answer_file(source, promptly=line_buffered, fully=scores)
+        print_answers(predictor.question, parts, scores)

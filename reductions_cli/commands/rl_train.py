@@ -27,6 +27,7 @@ from reductions_cli.engine.prediction import Predictor
 from reductions_cli.engine.resume import open_cache
 from reductions_cli.engine.training import Training, train
 from reductions_cli.errors import UsageError, count
+from reductions_cli.learners.boosting import NAME
 from reductions_cli.learners.catalog import learner_to_train
 from reductions_cli.problems import Problem
 from reductions_cli.rl.episodes import Player
@@ -53,7 +54,7 @@ from reductions_cli.text.source import Source
 @tries_option
 @count_option("--rounds", "The most rounds, for one classifier or for rollouts.", 6)
 @click.option("--imitate", is_flag=True, help="Only copy the expert's own episodes, to compare.")
-@chooses_learner
+@chooses_learner(NAME)
 @click.option(
     "--stack", metavar="WORDS", help="For each cost problem. Default: secoc, soft if it can be."
 )

@@ -24,7 +24,7 @@ from reductions_cli.engine.model_file import save_model
 from reductions_cli.engine.resume import open_cache
 from reductions_cli.engine.training import Training, train
 from reductions_cli.errors import LearnerError, UsageError
-from reductions_cli.learners.catalog import learner_to_train
+from reductions_cli.learners.catalog import DEFAULT, learner_to_train
 from reductions_cli.system.files import check_writable
 from reductions_cli.text.batch import Reading
 from reductions_cli.text.source import Source
@@ -49,7 +49,7 @@ def _executor(scheduler: str | None, jobs: int) -> AbstractContextManager[Execut
     metavar="MODEL",
     help="The model to write.",
 )
-@chooses_learner
+@chooses_learner(DEFAULT)
 @chooses_stack
 @click.option(
     "--one-classifier",

@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 from reductions_cli import notes
-from reductions_cli.arrays import Floats
+from reductions_cli.arrays import Floats, Ints
 from reductions_cli.errors import LearnerError
 from reductions_cli.learners.base import Call, Learner, Subproblem, Table
 from reductions_cli.system import archives
@@ -38,7 +38,7 @@ class Job:
     leaf: int
     about: str
     subproblem: Subproblem
-    wants_answers: bool = False  # on every row of the table, for a stage that adapts to them
+    asked: Ints | None = None  # rows of the table to answer, for a stage that adapts to answers
     trained: bytes | None = None  # its classifier, if only the answers are missing
 
 
@@ -60,7 +60,9 @@ def run_job(
             if job.trained
             else learner.fit(table, job.subproblem, call)
         )
-        answers = learner.answer(table, learner.load(files), call) if job.wants_answers else None
+        answers = None
+        if job.asked is not None:
+            answers = learner.answer(table, learner.load(files), call, job.asked)
         return Result(job.leaf, job.trained or archives.pack(files), answers)
 
     return patience.attempt(work, job.about, stop)

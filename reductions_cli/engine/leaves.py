@@ -19,6 +19,7 @@ class Tree:
     def __init__(self, stack: Stack, data: TrainingSet) -> None:
         self.stack, self.data = stack, data
         self._latest: dict[int, tuple[int, Labels]] = {}  # siblings are asked for in turn
+        self._carried: Labels | None = None
 
     @property
     def roots(self) -> range:
@@ -26,9 +27,14 @@ class Tree:
         stages = self.stack.stages[self.data.depth :]
         return range(stages[0].site.nodes if stages else self.stack.leaves)
 
+    def carry(self, labels: Labels) -> None:
+        """From now on these are the first stage's examples, as a tournament's round left them."""
+        self._carried = labels
+        self._latest.clear()
+
     def labels(self, depth: int, node: int) -> Labels:
         if depth == self.data.depth:
-            return self.data.given(node)
+            return self.data.given(node) if self._carried is None else self._carried
         if depth not in self._latest or self._latest[depth][0] != node:
             parent, branch = divmod(node, self.stack.stages[depth - 1].fanout)
             made = self.stack.encode(self.labels(depth - 1, parent), depth - 1, branch)

@@ -1,35 +1,62 @@
 """Completing a stack, so that its leaves are problems that the learner can take."""
 
 from collections.abc import Sequence
+from typing import Any
 
 from reductions_cli import notes
+from reductions_cli.arrays import Floats
 from reductions_cli.engine.stacking import extend
+from reductions_cli.engine.training_set import TrainingSet
 from reductions_cli.errors import UsageError
-from reductions_cli.learners.base import Abilities
+from reductions_cli.learners.base import Abilities, Learner
 from reductions_cli.limits import Limits
-from reductions_cli.problems import TWO_CLASS, Problem
+from reductions_cli.problems import TWO_CLASS, Labels, Problem
+from reductions_cli.reductions.least_cost import MeanCosts
 from reductions_cli.reductions.registry import USUAL_STAGE
 from reductions_cli.reductions.stack import Stack, StageRequest
 
-_MOST_PAIRED_CLASSES = 32  # which make 496 subproblems
+MOST_PAIRED_CLASSES = 32  # which make 496 subproblems
 _MANY_CLASSES = 256
+_MOST_COPIES = 20_000_000  # of examples, over all subproblems, before a tree takes their place
+_LEAST_EXPLAINED = 0.9  # of the costs' variance, by the cheapest class alone
 
 
-def default_stages(stack: Stack, abilities: Abilities, seed: int) -> list[StageRequest]:
+def default_stages(
+    stack: Stack, abilities: Abilities, seed: int, labels: Labels | None = None
+) -> list[StageRequest]:
     """Where the learner gives probabilities, one soft fit does the work of a whole sweep."""
-    soft = abilities.gives_probabilities
-    if stack.problem is Problem.PROBABILITY:
-        return [] if soft else [StageRequest("probe", {"seed": seed})]
+    soft, classes = abilities.gives_probabilities, len(stack.classes)
+    copies = classes * (0 if labels is None else len(labels))
+    too_many = classes > _MANY_CLASSES or (copies > _MOST_COPIES and classes > MOST_PAIRED_CLASSES)
+    paired = classes <= MOST_PAIRED_CLASSES and (abilities.linear or not soft)
+
+    def stage(name: str, **settings: bool) -> list[StageRequest]:
+        return [StageRequest(name, settings | {"seed": seed})]
+
     if stack.problem in TWO_CLASS:
-        return []
-    settings, classes = {"soft": soft, "seed": seed}, len(stack.classes)
-    if stack.problem is Problem.COST:
-        return [StageRequest("oaa" if soft else "secoc", {"seed": seed})]
-    if classes > _MANY_CLASSES:
-        return [StageRequest("ecoc", settings | {"code": "random"})]
-    if classes <= _MOST_PAIRED_CLASSES and (abilities.linear or not soft):
-        return [StageRequest("pairs", settings)]
-    return [StageRequest("oaa" if soft else "ecoc", settings)]
+        return stage("probe") if stack.problem is Problem.PROBABILITY and not soft else []
+    if stack.problem is Problem.QUANTILE:
+        return stage("quanting")
+    if stack.problem is Problem.BANDIT:
+        return stage("oaa" if soft and not too_many else "offset-tree")
+    if too_many:
+        return stage("filter-tree")
+    if stack.problem is Problem.MULTICLASS:
+        return stage("pairs" if paired else "oaa" if soft else "ecoc", soft=soft)
+    if not soft:
+        return stage("secoc")
+    if labels is not None and not stack.classes_left_out and costs_go_by_class(labels.target):
+        return stage("least-cost", pairs=paired)
+    return stage("oaa")
+
+
+def costs_go_by_class(costs: Floats) -> bool:
+    """Whether an example's cheapest choice nearly tells how much dearer the others are."""
+    excess = costs - costs.min(axis=1, keepdims=True)
+    means = MeanCosts(costs.shape[1])
+    means.add(excess)
+    unexplained = ((excess - means.matrix()[excess.argmin(axis=1)]) ** 2).mean(axis=0).sum()
+    return bool(unexplained <= (1 - _LEAST_EXPLAINED) * excess.var(axis=0).sum())
 
 
 def add_stages(
@@ -39,10 +66,11 @@ def add_stages(
     abilities: Abilities,
     seed: int,
     limits: Limits,
+    labels: Labels | None = None,
 ) -> None:
     """Add the stages that were asked for. With None, and no stages yet, choose them."""
     if requests is None:
-        requests = [] if stack.stages else default_stages(stack, abilities, seed)
+        requests = [] if stack.stages else default_stages(stack, abilities, seed, labels)
     extend(stack, requests, limits)
     if stack.makes not in TWO_CLASS:
         raise UsageError(
@@ -56,6 +84,15 @@ def add_stages(
         )
 
 
-def add_costing(stack: Stack, learner: str, seed: int, limits: Limits) -> None:
+def add_costing(
+    stack: Stack, data: TrainingSet, learner: Learner[Any, Any], seed: int, limits: Limits
+) -> bool:
+    """Only where weights would reach a learner that takes none. Returns whether it was added."""
+    resampled = len(stack) > data.depth and stack.stages[-1].makes_weights is False
+    uneven = not resampled and bool((data.labels.weight != data.labels.weight[:1]).any())
+    if learner.abilities.takes_weights or not (stack.makes_weights or uneven):
+        return False
     extend(stack, [StageRequest("costing", {"seed": seed})], limits)
-    notes.remark(f"{learner} takes no weights, so Costing was added: --stack '{stack.words()}'")
+    name = learner.record.name
+    notes.remark(f"{name} takes no weights, so Costing was added: --stack '{stack.words()}'")
+    return True

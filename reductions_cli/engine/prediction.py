@@ -1,23 +1,26 @@
-"""Answering the original problem: ask every leaf, then decode up the stack."""
+"""Answering the original problem: ask the leaves, then decode up the stack."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
 
 import numpy as np
 
-from reductions_cli.arrays import Array, Floats
+from reductions_cli.arrays import Array, Floats, Ints
 from reductions_cli.engine.jobs import Patience
 from reductions_cli.engine.local_pool import Threads
 from reductions_cli.engine.model import UNION, Model, about_leaf
 from reductions_cli.engine.one_classifier import Union
+from reductions_cli.engine.prices import Prices
 from reductions_cli.errors import DataError
 from reductions_cli.learners.base import Learner, Table
 from reductions_cli.matrix import Matrix
 from reductions_cli.notes import Progress
-from reductions_cli.problems import decide
+from reductions_cli.problems import Problem, decide
 from reductions_cli.randomness import scramble
 from reductions_cli.reductions.stack import Stack
+from reductions_cli.reductions.tournament import Tournament
 from reductions_cli.system import archives
 from reductions_cli.system.files import scratch_folder
 from reductions_cli.text.queries import Queries, QueryReader
@@ -27,10 +30,14 @@ from reductions_cli.text.source import Source
 _MOST_ROWS = 1 << 17
 _MOST_ENTRIES = 1 << 20
 _MOST_ANSWERS = 1 << 22
+# Asks some leaves, each about some rows or all of them, and yields their answers as they come.
+_Ask = Callable[[Mapping[int, Ints | None]], Iterator[tuple[int, Floats]]]
 
 
 @dataclass(frozen=True)
 class Answered:
+    """A tournament that asked only the leaves on its way has no leaf answers and no scores."""
+
     queries: Queries
     leaf_answers: Floats  # a row for each leaf
     scores: Floats  # the probability or vote for yes, or a column for each class
@@ -45,8 +52,11 @@ class Predictor:
         jobs: int = 1,
         patience: Patience | None = None,
         progress: Progress | None = None,
+        prices: Prices | None = None,
     ) -> None:
-        self.model, self._jobs = model, jobs
+        self.model, self._jobs, self._prices = model, jobs, prices
+        # The problem and the classes that the answers are for.
+        self.question = Stack(Problem.COST, prices.choices) if prices else model.stack
         self._learner = learner.for_problem(model.stack.makes)
         if model.classifiers:
             self._learner.check_installed()
@@ -57,16 +67,43 @@ class Predictor:
             self._union = Union(model.stack, model.space.names, model.crossed)
 
     def answer_file(
-        self, source: Source, *, judged: bool = False, promptly: bool = False
+        self, source: Source, *, judged: bool = False, promptly: bool = False, fully: bool = False
     ) -> Iterator[Answered]:
         """If `judged`, labels are read too. If `promptly`, no example waits for later ones."""
-        stack = self.model.stack
-        most_rows = min(_MOST_ROWS, max(1, _MOST_ANSWERS // max(stack.leaves, len(stack.classes))))
-        parts = QueryReader(source, stack, self.model.space.names, judged).read(most_rows)
-        return map(self.answer, parts if promptly else _gathered(parts, most_rows))
+        stack, prices = self.question, self._prices
+        width = max(self.model.stack.leaves, len(self.model.stack.classes), len(stack.classes))
+        if self._routes(fully):  # only a table of the classes allowed grows with their number
+            width = 1 if stack.problem is Problem.MULTICLASS else width // 8 + 1
+        most_rows = min(_MOST_ROWS, max(1, _MOST_ANSWERS // width))
+        names, class_costs = self.model.space.names, prices.by_class if prices else None
+        parts = QueryReader(source, stack, names, judged, class_costs).read(most_rows)
+        return (self.answer(p, fully) for p in (parts if promptly else _gathered(parts, most_rows)))
 
-    def answer(self, queries: Queries) -> Answered:
-        return decode(self.model.stack, queries, self.leaf_answers(queries.matrix))
+    def _routes(self, fully: bool) -> Tournament | None:
+        return None if fully or self._union else self.model.stack.tournament
+
+    def answer(self, queries: Queries, fully: bool = True) -> Answered:
+        """Unless `fully`, only the answers are wanted, and not what they come from."""
+        if tournament := self._routes(fully):
+            return Answered(queries, np.zeros(0), np.zeros(0), self._route(tournament, queries))
+        return decode(self.model.stack, queries, self.leaf_answers(queries.matrix), self._prices)
+
+    def _route(self, tournament: Tournament, queries: Queries) -> Ints:
+        model, stack = self.model, self.model.stack
+        with self._asking(Table.of(model.space.names, model.space.scale(queries.matrix))) as ask:
+
+            def ask_matches(matches: Mapping[int, Ints]) -> dict[int, Floats]:
+                asked = {
+                    leaf: rows for b, rows in matches.items() for leaf in stack.leaves_under(b)
+                }
+                heard = dict(
+                    ask({leaf: asked[leaf] for leaf in asked if leaf in model.classifiers})
+                )
+                for leaf in asked.keys() - heard.keys():
+                    heard[leaf] = np.full(len(asked[leaf]), model.constants[leaf])
+                return {branch: stack.decode(heard.__getitem__, 1, branch) for branch in matches}
+
+            return tournament.route(ask_matches, len(queries), queries.allowed)
 
     def leaf_answers(self, matrix: Matrix) -> Floats:
         """A row for each leaf, and a column for each row of `matrix`, which is not yet scaled."""
@@ -79,28 +116,35 @@ class Predictor:
             leaves = np.setdiff1d(np.arange(len(answers)), list(model.constants))
             rows = np.repeat(np.arange(len(matrix)), len(leaves))
             pairs = self._union.table(table, rows, np.tile(leaves, len(matrix)))
-            answers[leaves] = dict(self._ask(pairs))[UNION].reshape(len(matrix), -1).T
+            with self._asking(pairs) as ask:
+                answers[leaves] = dict(ask({UNION: None}))[UNION].reshape(len(matrix), -1).T
         elif model.classifiers:
-            for leaf, heard in self._ask(table):
-                answers[leaf] = heard
+            with self._asking(table) as ask:
+                for leaf, heard in ask(dict.fromkeys(model.classifiers)):
+                    answers[leaf] = heard
         return answers
 
-    def _ask(self, table: Table) -> Iterator[tuple[int, Floats]]:
+    @contextmanager
+    def _asking(self, table: Table) -> Iterator[_Ask]:
         with scratch_folder() as folder, Threads(self._jobs) as threads:
             prepared = self._learner.prepare(table, folder)
 
-            def ask(leaf: int) -> tuple[int, Floats]:
+            def ask_one(question: tuple[int, Ints | None]) -> tuple[int, Floats]:
+                leaf, rows = question
                 classifier = self._classifier(leaf)
                 return leaf, self._patience.attempt(
-                    lambda call: self._learner.answer(prepared, classifier, call),
+                    lambda call: self._learner.answer(prepared, classifier, call, rows),
                     about_leaf(self.model.stack, leaf),
                     threads.stop,
                 )
 
+            def ask(questions: Mapping[int, Ints | None]) -> Iterator[tuple[int, Floats]]:
+                for answered in threads.map(ask_one, questions.items()):
+                    self._progress.advance()
+                    yield answered
+
             self._progress.begin("predicting", len(self.model.classifiers))
-            for answered in threads.map(ask, self.model.classifiers):
-                self._progress.advance()
-                yield answered
+            yield ask
 
     def _classifier(self, leaf: int) -> Any:
         if leaf in self._loaded:
@@ -115,12 +159,15 @@ class Predictor:
         return classifier
 
 
-def decode(stack: Stack, queries: Queries, leaf_answers: Floats) -> Answered:
-    scores = stack.decode(leaf_answers.__getitem__)
+def decode(
+    stack: Stack, queries: Queries, leaf_answers: Floats, prices: Prices | None = None
+) -> Answered:
+    if prices:
+        problem, scores = Problem.COST, prices.expected(stack, leaf_answers)
+    else:
+        problem, scores = stack.problem, stack.decode(leaf_answers.__getitem__)
     keys = scramble(stack.stages[0].seed if stack.stages else 0, queries.keys)
-    return Answered(
-        queries, leaf_answers, scores, decide(stack.problem, scores, keys, queries.allowed)
-    )
+    return Answered(queries, leaf_answers, scores, decide(problem, scores, keys, queries.allowed))
 
 
 def _gathered(parts: Iterable[Queries], most_rows: int) -> Iterator[Queries]:

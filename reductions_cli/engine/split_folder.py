@@ -89,7 +89,7 @@ def read_examples(folder: Path, stack: Stack) -> Queries:
         rows = [line.split(b" ") for line in (folder / EXAMPLES).read_bytes().split(b"\n")[:-1]]
         keys = np.array([int(key, 16) for key, _, _ in rows], np.uint64)
         allowed = None
-        if stack.problem is Problem.COST:
+        if stack.problem in (Problem.COST, Problem.BANDIT):
             digits = np.frombuffer(b"".join(row[1] for row in rows), np.uint8)
             allowed = digits.reshape(len(rows), len(stack.classes)) == ord("1")
     except (ValueError, OverflowError) as error:

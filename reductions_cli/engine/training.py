@@ -1,14 +1,15 @@
 """Training a learner on every leaf of a stack."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
+from functools import partial
 from typing import Any
 
 import numpy as np
 
 from reductions_cli import notes
-from reductions_cli.arrays import Floats
+from reductions_cli.arrays import Floats, Ints
 from reductions_cli.engine import resume
 from reductions_cli.engine.jobs import Executor, Job, Patience, RunJobs
 from reductions_cli.engine.leaves import Tree, as_subproblem, constant_answer
@@ -17,6 +18,7 @@ from reductions_cli.engine.model import UNION, Model, Shelf, about_leaf
 from reductions_cli.engine.one_classifier import Union
 from reductions_cli.engine.planning import add_costing, add_stages
 from reductions_cli.engine.training_set import TrainingSet
+from reductions_cli.engine.waves import Waves
 from reductions_cli.errors import count
 from reductions_cli.learners.base import Learner, Subproblem, Table
 from reductions_cli.notes import Progress
@@ -61,14 +63,17 @@ def plant(
 ) -> Tree:
     """Read the examples, and complete their stack for the learner."""
     examples = open_examples(source, reading, requests[0].name if requests else None)
-    stack, name, depth = examples.stack, learner.record.name, len(examples.stack)
-    add_stages(stack, requests, name, learner.abilities, how.seed, source.limits)
+    stack, depth = examples.stack, len(examples.stack)
+    add = partial(
+        add_stages, stack, requests, learner.record.name, learner.abilities, how.seed, source.limits
+    )
+    chooses = requests is None and not depth
+    if not chooses:  # a slip in the stack should not wait for the reading
+        add()
     data = TrainingSet(examples, depth, how.progress)
-    resampled = len(stack) > depth and stack.stages[-1].makes_weights is False
-    uneven = not resampled and bool((data.labels.weight != data.labels.weight[:1]).any())
-    if (stack.makes_weights or uneven) and not learner.abilities.takes_weights:
-        add_costing(stack, name, how.seed, source.limits)
-    elif requests is None and not depth:
+    if chooses:
+        add(data.labels)
+    if not add_costing(stack, data, learner, how.seed, source.limits) and chooses:
         notes.remark(f"a {stack.problem} problem: --task {stack.problem} --stack '{stack.words()}'")
     return Tree(stack, data)
 
@@ -108,7 +113,6 @@ class _Trainer:
         self.space, self.table, self._positions = arranged
         self.constants: dict[int, float] = {}
         self.classifiers = Shelf()
-        self._answers: dict[int, Floats] = {}
         self._table_key = b""
 
     def train_each_leaf(self) -> None:
@@ -116,7 +120,7 @@ class _Trainer:
         with self._how.executor.open(self._learner, self.table, self._how.patience) as run:
             self._how.progress.begin("training", self._stack.leaves)
             if self.adaptive:
-                self._grow(run, self._tree.data.depth, self._tree.roots)
+                Waves(self._tree, self.table, self._positions, partial(self._hear, run)).grow()
             else:
                 self._train(run, self._subproblems(range(self._stack.leaves)))
 
@@ -130,28 +134,13 @@ class _Trainer:
                 self._how.progress.begin("training one classifier")
                 self._train(run, [(UNION, subproblem)])
 
-    def _grow(self, run: RunJobs, depth: int, nodes: Sequence[int]) -> None:
-        """Train all that is under `nodes`, in waves where a stage must hear answers to go on."""
-        if depth == len(self._stack):
-            self._train(run, self._subproblems(nodes), wants_answers=True)
-            return
-        stage = self._stack.stages[depth]
-        self._tree.survey(depth, nodes)
-        trained: list[int] = []
-        for branches in stage.waves():
-            for node in nodes if trained else ():
-                labels = self._tree.labels(depth, node)
-                heard = self._stack.branch_answers(self._leaf_answers, depth, node, trained)
-                stage.observe(labels, heard[self._positions[labels.place]], node)
-            self._grow(
-                run, depth + 1, [node * stage.fanout + b for node in nodes for b in branches]
-            )
-            trained += branches
-
-    def _leaf_answers(self, leaf: int) -> Floats:
-        if leaf in self.constants:
-            return np.full(self.table.height, self.constants[leaf])
-        return self._answers[leaf]
+    def _hear(
+        self, run: RunJobs, leaves: Sequence[int], asked: Callable[[int], Ints]
+    ) -> dict[int, Floats]:
+        heard = self._train(run, self._subproblems(leaves), asked)
+        for leaf in self.constants.keys() & leaves:
+            heard[leaf] = np.full(len(asked(leaf)), self.constants[leaf])
+        return heard
 
     def _seed(self, leaf: int) -> int:
         return int(scramble(self._how.seed, leaf)[0]) >> 33
@@ -173,18 +162,21 @@ class _Trainer:
         self,
         run: RunJobs,
         subproblems: Iterable[tuple[int, Subproblem]],
-        wants_answers: bool = False,
-    ) -> None:
-        cache, keys = self._how.cache, {}
+        asked: Callable[[int], Ints] | None = None,
+    ) -> dict[int, Floats]:
+        """Returns each leaf's answers on the rows that it is `asked` about."""
+        cache, keys, heard = self._how.cache, {}, {}
 
         def missing() -> Iterator[Job]:
             for leaf, subproblem in subproblems:
-                job = Job(leaf, about_leaf(self._stack, leaf), subproblem, wants_answers)
+                job = Job(
+                    leaf, about_leaf(self._stack, leaf), subproblem, asked(leaf) if asked else None
+                )
                 if cache:
                     key = resume.subproblem_key(self._table_key, subproblem)
                     job = replace(job, trained=cache.get(key))
                     keys[leaf] = None if job.trained else key
-                if job.trained and not wants_answers:
+                if job.trained and not asked:
                     self.classifiers.put(leaf, job.trained)
                     self._how.progress.advance()
                 else:
@@ -195,5 +187,6 @@ class _Trainer:
                 cache.put(key, result.classifier)
             self.classifiers.put(result.leaf, result.classifier)
             if result.answers is not None:
-                self._answers[result.leaf] = result.answers.astype(np.float32)
+                heard[result.leaf] = result.answers.astype(np.float32)
             self._how.progress.advance()
+        return heard

@@ -1,8 +1,10 @@
 """Training examples, read once: their labels in memory and their features on disk."""
 
+import copy
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 from itertools import compress
 
 import numpy as np
@@ -48,6 +50,28 @@ class TrainingSet:
 
     def close(self) -> None:
         self._store.close()
+
+    def with_only(self, labels: Labels) -> "TrainingSet":
+        """Some of these examples, over the same store."""
+        part = copy.copy(self)
+        part.labels = labels
+        return part
+
+    @property
+    def width(self) -> int:
+        return len(self._vocabulary)
+
+    def features(self, places: Ints, names: Sequence[bytes]) -> Iterator[Matrix]:
+        """The rows at `places`, in blocks, with a column for each of `names` and no others."""
+        numbers = self._vocabulary.numbers
+        columns = np.full(self.width, -1, np.int32)
+        columns[[numbers[name] for name in names]] = np.arange(len(names))
+        for block in self._store.blocks(places):
+            renumbered = columns[block.columns]
+            known = renumbered >= 0 if len(names) < self.width else slice(None)
+            yield Matrix.from_entries(
+                len(block), block.rows[known], renumbered[known], block.values[known]
+            )
 
     def given(self, node: int) -> Labels:
         """The examples of one of the subproblems that the input holds."""
@@ -118,17 +142,8 @@ class TrainingSet:
         used = np.zeros(len(self._vocabulary), bool)
         for block in self._store.blocks(np.flatnonzero(kept)):
             used[block.columns] = True
-        numbers = self._vocabulary.numbers
-        names = sorted(compress(numbers, used.tolist()))
-        columns = np.full(len(used), -1, np.int32)
-        columns[[numbers[name] for name in names]] = np.arange(len(names))
-
-        def renumbered() -> Iterator[Matrix]:
-            for block in self._store.blocks(places):
-                yield Matrix.from_entries(
-                    len(block), block.rows, columns[block.columns], block.values
-                )
-
+        names = sorted(compress(self._vocabulary.numbers, used.tolist()))
+        renumbered = partial(self.features, places, names)
         scaling = Scaling.measure(renumbered, len(names)) if abilities.scale and names else None
         space = FeatureSpace(names, scaling)
         return space, Table(names, len(places), lambda: map(space.scale, renumbered())), positions

@@ -108,5 +108,7 @@ class Learner(ABC, Generic[Prepared, Loaded]):
     def load(self, files: Files) -> Loaded: ...
 
     @abstractmethod
-    def answer(self, table: Prepared, classifier: Loaded, call: Call) -> Floats:
-        """For each row, 0 for no and 1 for yes, or the probability of yes."""
+    def answer(
+        self, table: Prepared, classifier: Loaded, call: Call, rows: Ints | None = None
+    ) -> Floats:
+        """0 for no and 1 for yes, or the probability of yes: for each row, or these, ascending."""

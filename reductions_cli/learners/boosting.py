@@ -1,8 +1,8 @@
 """Growing LightGBM's trees on one subproblem, for as long as held-out rows gain by it."""
 
+import re
 import sys
 import threading
-import time
 from functools import cache
 from typing import TYPE_CHECKING, Any
 
@@ -10,15 +10,15 @@ import numpy as np
 
 from reductions_cli.arrays import Bools, Floats, Ints
 from reductions_cli.errors import LearnerError
-from reductions_cli.learners.base import Call, Subproblem, Table
+from reductions_cli.learners.base import Table
+from reductions_cli.learners.samples import LARGE, Clock, Sample
 from reductions_cli.matrix import Matrix
-from reductions_cli.randomness import uniform
-from reductions_cli.system.processes import Cancelled
 
 if TYPE_CHECKING:
     from lightgbm import Booster, Dataset
 
 NAME = "lightgbm"
+QUIETLY: dict[str, Any] = {"num_threads": 1, "verbose": -1}
 SETTINGS: dict[str, Any] = {
     "objective": "cross_entropy",  # takes a fractional label, so a soft example is one row
     "metric": "kullback_leibler",  # cross-entropy less the part that no model can remove
@@ -33,11 +33,13 @@ SETTINGS: dict[str, Any] = {
 }
 _MOST_TREES = 500
 _PATIENCE = 15  # trees with no gain on the held-out rows
-_SMALL = 2_000  # rows, below which one held-out part is too noisy, so three take turns
-_LARGE = 50_000  # rows, from which a tenth is enough to hold out and little enough to lose
-_TINY = 30  # rows, below which too few can be held out to tell anything
 _WIDEST_DENSE = 200
 _OPTIONAL = ("sklearn", "pandas", "dask", "pyarrow", "matplotlib", "graphviz")
+# Statistics that prediction never reads. They are two thirds of a model's text.
+_UNUSED = re.compile(
+    r"^(?:tree_sizes|split_gain|leaf_weight|leaf_count|internal_\w+)=.*\n|^feature_importances:(?s:.*)",
+    re.MULTILINE,
+)
 
 
 @cache
@@ -91,42 +93,42 @@ class Rows:
 
 
 class Fit:
-    def __init__(
-        self, table: Rows, examples: Subproblem, given: dict[str, str], call: Call
-    ) -> None:
-        self._table, self._call, self._started = table, call, time.monotonic()
-        self._rows, which = np.unique(examples.rows, return_inverse=True)
-        weights = np.bincount(which, examples.weights)
-        self._labels = np.bincount(which, examples.weights * examples.yes) / weights
-        self._weights = weights / weights.mean()
-        size = len(self._rows)
-        suited = _for_shape(size, table.values.shape[1])
-        self._settings = SETTINGS | {"seed": examples.seed} | suited | given
-        self._fixed_trees = self._settings.pop("num_iterations", 50 if size < _TINY else None)
-        # Ranked by label, then dealt out in turn, so that rare labels reach every fold.
-        self._ranks = np.empty(size, np.int64)
-        self._ranks[np.lexsort([uniform(examples.seed, self._rows), self._labels])] = np.arange(
-            size
-        )
+    def __init__(self, table: Rows, sample: Sample, given: dict[str, str], clock: Clock) -> None:
+        self._table, self._sample, self._clock = table, sample, clock
+        suited = _for_shape(len(sample), table.values.shape[1])
+        self._settings = SETTINGS | {"seed": sample.seed} | suited | given
+        self._count = int(self._settings.pop("num_iterations", 0 if sample.folds else 50))
+        self._tried: list[Booster] = []
+        if not self._count:
+            self._tried = [self._holding_out(held) for held in sample.folds]
+            self._count = self._best_count(self._tried)
 
-    def run(self) -> tuple["Booster", int]:
-        """A model, and how many of its trees to keep."""
-        if self._fixed_trees:
-            trees = int(self._fixed_trees)
-        elif len(self._rows) >= _LARGE:
-            booster = self._holding_out(self._ranks % 10 == 9)
-            return booster, self._best_count([booster])
-        elif len(self._rows) >= _SMALL:
-            trees = self._best_count([self._holding_out(self._ranks % 5 == 4)])
+    def held_out_logits(self) -> Floats | None:
+        """For each fold's rows in turn, unless the number of trees was fixed."""
+        logits = [
+            booster.predict(
+                self._table.values[self._sample.rows[held]],
+                num_iteration=self._count,
+                raw_score=True,
+                **QUIETLY,
+            )
+            for booster, held in zip(self._tried, self._sample.folds, strict=False)
+        ]
+        return np.concatenate(logits) if logits else None
+
+    def text(self) -> bytes:
+        """The model, from every row unless they are so many that the held-out ones add little."""
+        if self._tried and len(self._sample) >= LARGE:
+            booster = self._tried[0]
         else:
-            trees = self._best_count([self._holding_out(self._ranks % 3 == i) for i in range(3)])
-        booster = self._booster(np.ones(len(self._rows), bool))
-        for number in range(1, trees + 1):
-            self._add_tree(booster, number)
-        return booster, trees
+            booster = self._booster(np.ones(len(self._sample), bool))
+            for number in range(1, self._count + 1):
+                self._add_tree(booster, number)
+        return _UNUSED.sub("", booster.model_to_string(num_iteration=self._count)).encode()
 
     def _part(self, which: Bools) -> "Dataset":
-        return self._table.subset(self._rows[which], self._labels[which], self._weights[which])
+        sample = self._sample
+        return self._table.subset(sample.rows[which], sample.labels[which], sample.weights[which])
 
     def _booster(self, which: Bools) -> "Booster":
         booster: Booster = lightgbm_module().Booster(dict(self._settings), self._part(which))
@@ -148,23 +150,31 @@ class Fit:
         return max(best, 1)
 
     def _add_tree(self, booster: "Booster", number: int) -> None:
-        call = self._call
-        if call.stop.is_set():
-            raise Cancelled
-        if call.timeout and time.monotonic() - self._started > call.timeout:
-            raise LearnerError(
-                f"on {call.about}, {NAME} was still running at the --timeout of "
-                f"{call.timeout:g} seconds."
-            )
+        self._clock.check()
         if "extra_trees" not in self._settings:
             # Greedy splits find sharp edges, and random ones smooth them, so they take turns.
             booster.reset_parameter({"extra_trees": number % 2 == 0})
         booster.update()
 
 
+class Trees:
+    def __init__(self, text: bytes) -> None:
+        """Raises ValueError if `text` is damaged."""
+        if b"\nend of trees" not in text:  # LightGBM would print its own complaint
+            raise ValueError("its trees are cut short")
+        try:
+            self._booster: Booster = lightgbm_module().Booster(model_str=text.decode())
+        except lightgbm_module().basic.LightGBMError as error:
+            raise ValueError(error) from error
+        self.width = self._booster.num_feature()
+
+    def logits(self, values: Any) -> Floats:
+        return np.asarray(self._booster.predict(values, raw_score=True, **QUIETLY))
+
+
 def _for_shape(rows: int, features: int) -> dict[str, Any]:
     # With few features, a tree that sees only half of them may miss every interaction.
     settings = {"feature_fraction": 0.5 if features >= 16 else 1.0}
-    if rows >= _LARGE:
+    if rows >= LARGE:
         return settings | {"num_leaves": min(127, max(31, rows // 8000)), "min_data_in_leaf": 20}
     return settings | {"min_data_in_leaf": min(10, max(1, rows // 20))}

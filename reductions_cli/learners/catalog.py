@@ -11,7 +11,8 @@ from reductions_cli.learners.default import DefaultLearner
 from reductions_cli.learners.external import ExternalLearner
 from reductions_cli.learners.spec import Words, read_spec
 
-DEFAULT = NAME
+DEFAULT = "default"
+BUILT_IN = (DEFAULT, NAME)
 _PRESETS = Path(__file__).parent / "presets"
 
 
@@ -34,13 +35,13 @@ def find_learner(choice: str, args: Words = ()) -> Learner[Any, Any]:
     name, variant = choice, ""
     if ":" in choice and not os.path.exists(choice):
         name, _, variant = choice.rpartition(":")
-    if name in (DEFAULT, "default"):
-        return DefaultLearner(variant, args)
+    if name in BUILT_IN:
+        return DefaultLearner(variant, args, only_trees=name == NAME)
     path = presets().get(name) or user_learners().get(name) or Path(name)
     if not path.exists():
+        known = ", ".join([*BUILT_IN, *presets(), *user_learners()])
         raise UsageError(
-            f"there is no learner called {show(choice)}. "
-            f"Give a learner file, or one of {', '.join([DEFAULT, *presets(), *user_learners()])}."
+            f"there is no learner called {show(choice)}. Give a learner file, or one of {known}."
         )
     preset = name in presets()
     return ExternalLearner(read_spec(path), path.parent, preset=preset, variant=variant, args=args)
@@ -59,7 +60,7 @@ def learner_of_model(record: Record, choice: str | None) -> Learner[Any, Any]:
     """A model only names its learner. The commands come from this machine, or from `choice`."""
     if choice:
         learner = find_learner(choice)
-    elif record.preset and (record.name == DEFAULT or record.name in presets()):
+    elif record.preset and (record.name == NAME or record.name in presets()):
         learner = find_learner(record.name)
     elif not record.preset and (path := user_learners().get(record.name)):
         learner = find_learner(str(path))

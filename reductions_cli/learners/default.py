@@ -1,98 +1,137 @@
-"""The default learner: LightGBM, called as a library."""
+"""The default learner: LightGBM's trees, a linear model and a kernel, alone or mixed.
+
+A mixture's log-odds are its parts', weighted by their shares. Unless the shares are given, each
+subproblem mixes trees and the linear model as its own held-out rows advise.
+"""
 
 import importlib.util
-import re
+import json
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 import numpy as np
 
-from reductions_cli.arrays import Floats
+from reductions_cli.arrays import Floats, Ints
 from reductions_cli.errors import DataError, LearnerError, UsageError, show
 from reductions_cli.learners.base import Abilities, Call, Files, Learner, Record, Subproblem, Table
-from reductions_cli.learners.boosting import NAME, SETTINGS, Fit, Rows, lightgbm_module
+from reductions_cli.learners.boosting import NAME, SETTINGS, Fit, Rows, Trees, lightgbm_module
+from reductions_cli.learners.default_settings import OF_TREES, PART_OF, PARTS, read_setting
+from reductions_cli.learners.kernel import WIDEST, Kernel, fit_kernel
+from reductions_cli.learners.linear import Linear, LinearFit
+from reductions_cli.learners.samples import LARGE, Clock, Sample, probability
 
-if TYPE_CHECKING:
-    from lightgbm import Booster
-
-_COUNT = r"[1-9][0-9]{0,8}", "a whole number above 0"
-_AMOUNT = r"[0-9]*\.?[0-9]+([eE]-?[0-9])?", "a number, 0 or more"
-# LightGBM ignores a name that it does not know, and others would change what its answers mean.
-_TUNABLE = {
-    **dict.fromkeys(("num_iterations", "num_leaves", "max_depth", "max_bin"), _COUNT),
-    **dict.fromkeys(("min_data_in_leaf", "bagging_freq"), _COUNT),
-    **dict.fromkeys(("learning_rate", "lambda_l1", "lambda_l2", "path_smooth"), _AMOUNT),
-    **dict.fromkeys(("feature_fraction", "bagging_fraction"), _AMOUNT),
-    **dict.fromkeys(("min_sum_hessian_in_leaf", "min_gain_to_split"), _AMOUNT),
-    "extra_trees": ("true|false", "true or false"),
+Mixture = list[tuple[float, Trees | Linear | Kernel]]
+_LOADERS: dict[str, type[Trees | Linear | Kernel]] = {
+    "trees": Trees,
+    "linear": Linear,
+    "kernel": Kernel,
 }
-_OTHER_NAMES = {
-    "n_estimators": "num_iterations",
-    "min_child_samples": "min_data_in_leaf",
-    "min_child_weight": "min_sum_hessian_in_leaf",
-    "reg_alpha": "lambda_l1",
-    "reg_lambda": "lambda_l2",
-    "colsample_bytree": "feature_fraction",
-}
-# Statistics that prediction never reads. They are two thirds of a model's text.
-_UNUSED = re.compile(
-    r"^(?:tree_sizes|split_gain|leaf_weight|leaf_count|internal_\w+)=.*\n|^feature_importances:(?s:.*)",
-    re.MULTILINE,
-)
+_LINEAR_SHARES = (0, 0.25, 0.5, 0.75, 1)
 
 
-class DefaultLearner(Learner[Rows, "Booster"]):
-    abilities = Abilities(takes_weights=True, gives_probabilities=True)
-
-    def __init__(self, variant: str = "", args: tuple[str, ...] = ()) -> None:
-        if variant:
-            raise UsageError(f"{NAME} has no variant called {show(variant)}.")
-        self._given = dict(_setting(word) for word in args)
-        self.record = Record(NAME, preset=True, options=" ".join(args))
+class DefaultLearner(Learner[Rows, Mixture]):
+    def __init__(
+        self, variant: str = "", args: tuple[str, ...] = (), *, only_trees: bool = False
+    ) -> None:
+        """A variant is one of the parts, alone."""
+        if variant and (only_trees or variant not in PARTS):
+            raise UsageError(
+                f"{NAME if only_trees else 'default'} has no variant called {show(variant)}. "
+                f"Use {', '.join(f'default:{part}' for part in PARTS)}."
+            )
+        self._given = dict(read_setting(word, only_trees) for word in args)
+        if variant or only_trees:
+            self._given.setdefault(variant or "trees", "1")
+        shares = {part: float(self._given[part]) for part in PARTS if part in self._given}
+        self._shares = {part: n / sum(shares.values()) for part, n in shares.items() if n}
+        if shares and not self._shares:
+            raise UsageError("every share in --learner-args is 0. Give one above it: trees=1.")
+        for name in self._given.keys() & PART_OF:
+            if PART_OF[name] not in (self._shares or ("trees", "linear")):
+                raise UsageError(
+                    f"{name} is a setting of a part with no share. Add {PART_OF[name]}=1."
+                )
+        self._of_trees = {name: self._given[name] for name in self._given if name in OF_TREES}
+        linear = list(self._shares) == ["linear"]
+        self.abilities = Abilities(True, True, scale=not only_trees, linear=linear)
+        self.record = Record(NAME, preset=True, options=" ".join([variant, *args]).strip())
 
     def check_installed(self) -> None:
         if importlib.util.find_spec("lightgbm") is None:
             raise LearnerError("the default learner is missing. Install it: pip install lightgbm")
 
     def fingerprint(self) -> str:
-        return repr((lightgbm_module().__version__, SETTINGS, self._given))
+        return repr((lightgbm_module().__version__, SETTINGS, PARTS, self._given))
 
     def prepare(self, table: Table, folder: Path) -> Rows:
         lightgbm_module()
-        return Rows(table, SETTINGS | self._given)
+        if "kernel" in self._shares and len(table.names) > WIDEST:
+            raise LearnerError(
+                f"the kernel takes at most {WIDEST:,} features, and there are "
+                f"{len(table.names):,}. Use --learner default:linear."
+            )
+        return Rows(table, SETTINGS | self._of_trees)
 
     def fit(self, table: Rows, subproblem: Subproblem, call: Call) -> Files:
         try:
-            booster, trees = Fit(table, subproblem, self._given, call).run()
-        except lightgbm_module().basic.LightGBMError as error:
+            shares, files = self._fit(table, Sample(subproblem), Clock(NAME, call))
+        except (lightgbm_module().basic.LightGBMError, np.linalg.LinAlgError) as error:
             raise LearnerError(f"on {call.about}, {NAME} failed: {str(error).strip()}") from error
-        text = _UNUSED.sub("", booster.model_to_string(num_iteration=trees))
-        return {"model": text.encode()}
+        if list(shares) == ["trees"]:
+            return {"model": files["trees"]}
+        return files | {"shares": json.dumps(shares).encode()}
 
-    def load(self, files: Files) -> "Booster":
+    def _fit(
+        self, table: Rows, sample: Sample, clock: Clock
+    ) -> tuple[dict[str, float], dict[str, bytes]]:
+        shares, given, files = self._shares, self._given, {}
+        penalty = float(given["penalty"]) if "penalty" in given else None
+        trees = linear = None
+        if not shares or "trees" in shares:
+            trees = Fit(table, sample, self._of_trees, clock)
+        if trees and not shares:
+            shares = {"trees": 1.0}
+            # On many rows of few features the trees win, so a linear model is not worth its time.
+            hopeless = len(sample) >= LARGE and isinstance(table.values, np.ndarray)
+            if not hopeless and (by_trees := trees.held_out_logits()) is not None:
+                linear = LinearFit(table.values, sample, penalty, clock)
+                shares = _best_shares(sample, by_trees, linear.held_out_logits)
+        if trees and "trees" in shares:
+            files["trees"] = trees.text()
+        if "linear" in shares:
+            files["linear"] = (linear or LinearFit(table.values, sample, penalty, clock)).packed()
+        if "kernel" in shares:
+            gamma, c = float(given.get("gamma", 1)), float(given.get("c", 3))
+            files["kernel"] = fit_kernel(table.values, sample, gamma, c, clock)
+        return shares, files
+
+    def load(self, files: Files) -> Mixture:
         try:
-            if b"\nend of trees" not in files["model"]:  # LightGBM would print its own complaint
-                raise ValueError("its trees are cut short")
-            booster: Booster = lightgbm_module().Booster(model_str=files["model"].decode())
-        except (lightgbm_module().basic.LightGBMError, KeyError, ValueError) as error:
+            if "model" in files:
+                return [(1.0, Trees(files["model"]))]
+            shares = json.loads(files["shares"])
+            if not abs(sum(shares.values()) - 1) < 1e-6:
+                raise ValueError("its shares do not add up to 1")
+            return [(shares[part], _LOADERS[part](files[part])) for part in shares]
+        except (KeyError, ValueError, TypeError, AttributeError, RecursionError) as error:
             raise DataError(f"the model is damaged ({error}). Train it again.") from error
-        return booster
 
-    def answer(self, table: Rows, classifier: "Booster", call: Call) -> Floats:
-        if classifier.num_feature() != table.values.shape[1]:
-            raise DataError("the model is damaged (its features do not match). Train it again.")
-        return np.asarray(classifier.predict(table.values, num_threads=1, verbose=-1))
-
-
-def _setting(word: str) -> tuple[str, str]:
-    name, _, value = word.partition("=")
-    name = _OTHER_NAMES.get(name, name)
-    if name not in _TUNABLE:
-        raise UsageError(
-            f"{NAME} cannot take {show(word)}. Give NAME=VALUE, where NAME is one of "
-            f"{', '.join(_TUNABLE)}."
+    def answer(
+        self, table: Rows, classifier: Mixture, call: Call, rows: Ints | None = None
+    ) -> Floats:
+        values = (
+            table.values
+            if rows is None or len(rows) == table.values.shape[0]
+            else table.values[rows]
         )
-    pattern, meaning = _TUNABLE[name]
-    if not re.fullmatch(pattern, value):
-        raise UsageError(f"{name} is {show(value)}, and must be {meaning}.")
-    return name, value
+        if any(part.width != values.shape[1] for _, part in classifier):
+            raise DataError("the model is damaged (its features do not match). Train it again.")
+        return probability(np.sum([share * part.logits(values) for share, part in classifier], 0))
+
+
+def _best_shares(sample: Sample, by_trees: Floats, by_linear: Floats | None) -> dict[str, float]:
+    if by_linear is None:
+        return {"trees": 1.0}
+    share = min(
+        _LINEAR_SHARES, key=lambda s: sample.held_out_loss(by_trees + s * (by_linear - by_trees))
+    )
+    return {part: n for part, n in (("trees", 1 - share), ("linear", share)) if n}

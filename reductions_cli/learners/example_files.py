@@ -7,7 +7,7 @@ from typing import IO
 
 import numpy as np
 
-from reductions_cli.arrays import Array
+from reductions_cli.arrays import Array, Ints
 from reductions_cli.learners.base import Subproblem, Table
 from reductions_cli.learners.formats import FORMATS, spell
 from reductions_cli.learners.spec import Spec
@@ -22,6 +22,7 @@ class SpelledTable:
     def __init__(self, spec: Spec, table: Table, folder: Path) -> None:
         self.format = FORMATS[spec.format](spec, table.names)
         self.height, self.width, self.folder = table.height, len(table.names), folder
+        self.test_name = f"test.{self.format.suffix}"
         self._inline = spec.weights == "inline"
         self._blocks: list[Array | int] = []  # the rows, or their size on disk
         self._lock = threading.Lock()
@@ -71,16 +72,16 @@ class SpelledTable:
             weights = examples.weights[first : first + _LINES_PER_WRITE]
             file.write(b"".join(spell(weights, _WEIGHT + b"\n").tolist()))
 
-    def write_test(self, file: IO[bytes]) -> None:
-        """Every row, with the columns of a training line: most programs insist on a label."""
-        no = np.zeros(self.height, bool)
-        self.write(file, Subproblem(np.arange(self.height), no, np.ones(self.height), 0))
+    def write_test(self, file: IO[bytes], rows: Ints | None = None) -> None:
+        """Every row, or these. Most programs insist on a label, so each says no."""
+        rows = np.arange(self.height) if rows is None else rows
+        self.write(file, Subproblem(rows, np.zeros(len(rows), bool), np.ones(len(rows)), 0))
 
     def test_file(self) -> Path:
         """One file that every classifier answers."""
         with self._lock:
             if self._test_file is None:
-                path = self.folder / f"test.{self.format.suffix}"
+                path = self.folder / self.test_name
                 with open(path, "wb") as file:
                     self.write_test(file)
                 self._test_file = path

@@ -10,7 +10,7 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
-from reductions_cli.arrays import Floats
+from reductions_cli.arrays import Floats, Ints
 from reductions_cli.errors import DataError, LearnerError, UsageError, printable, show
 from reductions_cli.learners.answers import BadAnswers, read_answers
 from reductions_cli.learners.base import Abilities, Call, Files, Learner, Record, Subproblem, Table
@@ -151,14 +151,21 @@ class ExternalLearner(Learner[SpelledTable, Files]):
     def load(self, files: Files) -> Files:
         return files
 
-    def answer(self, table: SpelledTable, classifier: Files, call: Call) -> Floats:
-        spec = self.spec
+    def answer(
+        self, table: SpelledTable, classifier: Files, call: Call, rows: Ints | None = None
+    ) -> Floats:
+        spec, height = self.spec, table.height if rows is None else len(rows)
         with fresh_run(spec, call, table.folder) as run:
             _restore(classifier, run.folder)
-            test, predictions = table.test_file(), run.folder / "predictions"
-            if call.keep:
-                test = Path(shutil.copy(test, run.folder))
-            most = (1 << 20) + 1024 * table.height
+            test, predictions = run.folder / table.test_name, run.folder / "predictions"
+            if rows is not None:
+                with open(test, "wb") as file:
+                    table.write_test(file, rows)
+            elif call.keep:
+                shutil.copy(table.test_file(), test)
+            else:
+                test = table.test_file()
+            most = (1 << 20) + 1024 * height
             run.program(
                 self._command(
                     spec.predict, run.values(table.width, test=test, predictions=predictions)
@@ -171,7 +178,7 @@ class ExternalLearner(Learner[SpelledTable, Files]):
             if not predictions.is_file():
                 raise run.failure("exited with status 0, but wrote no answers")
             try:
-                return read_answers(predictions.read_bytes(), spec, table.height)
+                return read_answers(predictions.read_bytes(), spec, height)
             except BadAnswers as fault:
                 raise run.failure(str(fault)) from fault
 

@@ -4,8 +4,13 @@ from dataclasses import dataclass
 
 from reductions_cli import notes
 from reductions_cli.errors import DataError, LearnerError
-from reductions_cli.learners.catalog import DEFAULT, find_learner, presets, user_learners
+from reductions_cli.learners.catalog import BUILT_IN, find_learner, presets, user_learners
 from reductions_cli.learners.external import ExternalLearner
+
+_BUILT_IN_ABOUT = {
+    "default": "LightGBM's trees, mixed with a linear model where that validates better",
+    "lightgbm": "LightGBM's boosted trees alone, as a library",
+}
 
 
 @dataclass(frozen=True)
@@ -20,7 +25,7 @@ class Entry:
 
 def _entry(name: str) -> Entry:
     learner = find_learner(name)
-    about, install = "the default: LightGBM's boosted trees, as a library", "pip install lightgbm"
+    about, install = _BUILT_IN_ABOUT.get(name, ""), "pip install lightgbm"
     try:
         if isinstance(learner, ExternalLearner):
             about, install = learner.spec.about, learner.spec.install
@@ -36,7 +41,7 @@ def _entry(name: str) -> Entry:
 def inventory() -> list[Entry]:
     """No learner is started, so this is quick."""
     entries = []
-    for name in dict.fromkeys([DEFAULT, *presets(), *user_learners()]):
+    for name in dict.fromkeys([*BUILT_IN, *presets(), *user_learners()]):
         try:
             entries.append(_entry(name))
         except DataError as error:  # one broken file of the user's must not hide the rest

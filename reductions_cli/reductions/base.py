@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
+import numpy as np
+
 from reductions_cli.arrays import Floats
 from reductions_cli.errors import UsageError
 from reductions_cli.problems import Labels, Problem
@@ -107,6 +109,10 @@ class Reduction(ABC):
     def expected(self, labels: Labels, branch: int) -> Labels:
         """The problem that a branch's examples are a sample of."""
         return self.encode(labels, branch)
+
+    def hear(self, answers: Floats) -> Floats:
+        """Yes or no, unless it asked for probabilities. An empty subproblem abstains with 1/2."""
+        return answers if self.makes is Problem.PROBABILITY else (np.sign(answers - 0.5) + 1) / 2
 
     def survey(self, batches: Iterable[Labels]) -> None:
         """Find the figures of the nodes in `batches`, whatever their order and size."""

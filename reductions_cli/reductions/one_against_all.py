@@ -4,6 +4,8 @@ import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+import numpy as np
+
 from reductions_cli.arrays import Floats
 from reductions_cli.errors import printable
 from reductions_cli.problems import Labels, Problem
@@ -16,10 +18,11 @@ class OneAgainstAll(Reduction):
     """There are many classes or costs, and the learner gives probabilities.
 
     One subproblem for each class asks whether it is the right one or, given costs, what it costs.
+    Given a bandit log, it learns each action's cost from the examples that took it.
     """
 
     name = "oaa"
-    takes = (Problem.MULTICLASS, Problem.COST)
+    takes = (Problem.MULTICLASS, Problem.COST, Problem.BANDIT)
     options = (
         Option("soft", bool, False, "Ask the learner for probabilities. Costs always do."),
         SEED,
@@ -32,7 +35,8 @@ class OneAgainstAll(Reduction):
     def __init__(self, site: Site, settings: Mapping[str, Any]) -> None:
         super().__init__(site, settings)
         self.shape = (len(site.classes),)
-        self._costs = ClassCosts(site.classes) if site.problem is Problem.COST else None
+        self._costs = None if site.problem is Problem.MULTICLASS else ClassCosts(site.classes)
+        self._seen: tuple[Floats, Floats] | None = None
         self.needs_survey = self._costs is not None
         self.makes_weights = self.needs_survey or None
         is_soft = self.settings["soft"] or self._costs is not None
@@ -44,12 +48,20 @@ class OneAgainstAll(Reduction):
     def survey(self, batches: Iterable[Labels]) -> None:
         if self._costs is not None:
             for labels in batches:
-                self._costs.survey(labels.target)
+                self._costs.survey(self._table(labels))
+
+    def _table(self, labels: Labels) -> Floats:
+        if self.site.problem is Problem.COST:
+            return labels.target
+        if self._seen is None or self._seen[0] is not labels.target:  # every branch asks in turn
+            taken = labels.target[:, :1] == np.arange(self.fanout)
+            self._seen = labels.target, np.where(taken, labels.target[:, 1:2], np.nan)
+        return self._seen[1]
 
     def encode(self, labels: Labels, branch: int) -> Labels:
         if self._costs is None:
             return labels.relabel(labels.target == branch, labels.weight)
-        target, span = self._costs.target(labels.target, branch)
+        target, span = self._costs.target(self._table(labels), branch)
         return soft(labels, target, span * labels.weight)
 
     def decode(self, answers: Floats, node: int) -> Floats:
@@ -58,8 +70,10 @@ class OneAgainstAll(Reduction):
         shares: Floats = (answers + 1e-12) / (answers + 1e-12).sum(axis=1, keepdims=True)
         return shares
 
-    def bound(self, labels: Labels, regrets: Floats, node: int) -> float:
+    def bound(self, labels: Labels, regrets: Floats, node: int) -> float | None:
         """A wrong choice costs at most the errors in two estimates: its own and the best one's."""
+        if self.site.problem is Problem.BANDIT:
+            return None
         if self.makes is Problem.BINARY:
             return float(regrets.sum())
         error = math.sqrt(regrets.sum())

@@ -14,7 +14,36 @@ from reductions_cli.reductions.base import SEED, Option, Reduction, Site
 _MOST_CELLS = 1 << 20  # of the linear systems that are solved at once
 
 
-class AllPairs(Reduction):
+class Pairing(Reduction):
+    """A branch for each two classes. Yes is a win for the first."""
+
+    def __init__(self, site: Site, settings: Mapping[str, Any]) -> None:
+        super().__init__(site, settings)
+        self.size = len(site.classes)
+        self.shape = (max(1, self.size * (self.size - 1) // 2),)
+
+    @cached_property
+    def pairs(self) -> Ints:
+        """A lone class is paired with itself, so that there is a branch."""
+        return np.array(np.triu_indices(self.size, min(1, self.size - 1))).T
+
+    def votes(self, answers: Floats) -> Floats:
+        """Each class's share of all the wins."""
+        wins = np.zeros((self.size, len(answers)))
+        for (first, second), heard in zip(self.pairs, answers.T, strict=True):
+            wins[first] += heard
+            wins[second] += 1 - heard
+        return wins.T / self.fanout
+
+    def describe(self, node: int, branch: int) -> str:
+        first, second = (printable(self.site.classes[each]) for each in self.pairs[branch].tolist())
+        return f"class {first} against class {second}"
+
+    def traits(self, node: int, branch: int) -> dict[str, float]:
+        return {f"row={branch}": 1}
+
+
+class AllPairs(Pairing):
     """There are many classes, and the learner is linear or slow on many examples.
 
     Each subproblem has the examples of just two classes, which are easier to tell apart than one
@@ -34,14 +63,7 @@ class AllPairs(Reduction):
 
     def __init__(self, site: Site, settings: Mapping[str, Any]) -> None:
         super().__init__(site, settings)
-        self.size = len(site.classes)
-        self.shape = (max(1, self.size * (self.size - 1) // 2),)
         self.makes = Problem.PROBABILITY if self.settings["soft"] else Problem.BINARY
-
-    @cached_property
-    def pairs(self) -> Ints:
-        """A lone class is paired with itself, so that there is a branch."""
-        return np.array(np.triu_indices(self.size, min(1, self.size - 1))).T
 
     def expect_probabilities(self) -> None:
         self.makes = Problem.PROBABILITY
@@ -52,17 +74,9 @@ class AllPairs(Reduction):
 
     def decode(self, answers: Floats, node: int) -> Floats:
         if self.makes is Problem.BINARY or self.size == 1:
-            return self._votes(answers)
+            return self.votes(answers)
         parts = np.array_split(answers, 1 + len(answers) * self.size**2 // _MOST_CELLS)
         return np.concatenate([self._coupled(part) for part in parts])
-
-    def _votes(self, answers: Floats) -> Floats:
-        """Each class's share of all the wins."""
-        wins = np.zeros((self.size, len(answers)))
-        for (first, second), heard in zip(self.pairs, answers.T, strict=True):
-            wins[first] += heard
-            wins[second] += 1 - heard
-        return wins.T / self.fanout
 
     def _coupled(self, answers: Floats) -> Floats:
         """The p that sums to 1 with the least sum of (r_ji p_i - r_ij p_j)^2.
@@ -83,13 +97,6 @@ class AllPairs(Reduction):
     def bound(self, labels: Labels, regrets: Floats, node: int) -> float | None:
         """The right class loses only after a wrong answer, or an abstention, which is half one."""
         return 2 * float(regrets.sum()) if self.makes is Problem.BINARY else None
-
-    def describe(self, node: int, branch: int) -> str:
-        first, second = (printable(self.site.classes[each]) for each in self.pairs[branch].tolist())
-        return f"class {first} against class {second}"
-
-    def traits(self, node: int, branch: int) -> dict[str, float]:
-        return {f"row={branch}": 1}
 
     def scores_are(self) -> str | None:
         return "shares of the contests won" if self.makes is Problem.BINARY else None

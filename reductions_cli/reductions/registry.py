@@ -4,10 +4,15 @@ from reductions_cli.problems import Problem
 from reductions_cli.reductions.base import Reduction
 from reductions_cli.reductions.costing import Costing
 from reductions_cli.reductions.ecoc import Ecoc
+from reductions_cli.reductions.filter_tree import FilterTree
+from reductions_cli.reductions.least_cost import LeastCost
+from reductions_cli.reductions.offset_tree import OffsetTree
 from reductions_cli.reductions.one_against_all import OneAgainstAll
 from reductions_cli.reductions.pairs import AllPairs
 from reductions_cli.reductions.probing import Probing
+from reductions_cli.reductions.quanting import Quanting
 from reductions_cli.reductions.secoc import Secoc
+from reductions_cli.reductions.weighted_pairs import WeightedAllPairs
 
 REDUCTIONS: dict[str, type[Reduction]] = {
     reduction.name: reduction
@@ -18,6 +23,11 @@ REDUCTIONS: dict[str, type[Reduction]] = {
         Secoc,
         OneAgainstAll,
         AllPairs,
+        WeightedAllPairs,
+        LeastCost,
+        FilterTree,
+        OffsetTree,
+        Quanting,
     )
 }
 
@@ -28,4 +38,6 @@ USUAL_STAGE = {
     Problem.PROBABILITY: "probe",
     Problem.MULTICLASS: "ecoc",
     Problem.COST: "secoc",
+    Problem.BANDIT: "offset-tree",
+    Problem.QUANTILE: "quanting",
 }

@@ -15,6 +15,7 @@ from reductions_cli.errors import UsageError
 from reductions_cli.problems import TWO_CLASS, Labels, Problem
 from reductions_cli.reductions.base import Reduction, Site
 from reductions_cli.reductions.registry import REDUCTIONS, USUAL_STAGE
+from reductions_cli.reductions.tournament import Tournament
 
 
 @dataclass(frozen=True)
@@ -26,12 +27,6 @@ class StageRequest:
 def as_printed(weights: Floats) -> Floats:
     """Single precision prints short and reads back exactly, so a pipe and --stack agree."""
     return np.minimum(weights, 3e38).astype(np.float32).astype(np.float64)
-
-
-def harden(answers: Floats) -> Floats:
-    """Yes or no. Exactly one half stays, as it is how an empty subproblem abstains."""
-    hard: Floats = (np.sign(answers - 0.5) + 1) / 2
-    return hard
 
 
 def mismatch(name: str, problem: Problem, given_by: str) -> UsageError:
@@ -74,6 +69,22 @@ class Stack:
         said = [stage.makes_weights for stage in self.stages if stage.makes_weights is not None]
         return bool(said) and said[-1]
 
+    @property
+    def tournament(self) -> Tournament | None:
+        """Only a first stage can be one."""
+        first = self.stages[0] if self.stages else None
+        return first if isinstance(first, Tournament) else None
+
+    @property
+    def quantile(self) -> float:
+        """The one that a quantile problem asks for."""
+        return float(getattr(self.stages[0], "quantile", 0.5)) if self.stages else 0.5
+
+    def leaves_under(self, branch: int) -> range:
+        """Of a branch of the first stage."""
+        each = self.leaves // self.stages[0].fanout
+        return range(branch * each, (branch + 1) * each)
+
     def append(self, request: StageRequest) -> Reduction:
         kind = REDUCTIONS[request.name]
         if self.makes not in kind.takes:
@@ -115,8 +126,7 @@ class Stack:
         """What stage `depth` hears from some of a node's branches, a column each."""
         stage = self.stages[depth]
         below = (self.decode(leaf_answers, depth + 1, node * stage.fanout + b) for b in branches)
-        answers = np.column_stack(list(below)).astype(np.float64, copy=False)
-        return answers if stage.makes is Problem.PROBABILITY else harden(answers)
+        return stage.hear(np.column_stack(list(below)).astype(np.float64, copy=False))
 
     def steps(self, leaf: int) -> list[tuple[Reduction, int, int]]:
         """The stage, node and branch at each step down to a leaf."""
@@ -154,7 +164,8 @@ class Stack:
         try:
             problem, classes = Problem(state["problem"]), state["classes"]
             named = isinstance(classes, list) and all(isinstance(name, str) for name in classes)
-            if not named or not classes or (problem in TWO_CLASS and len(classes) != 2):
+            named = named and bool(classes) != (problem is Problem.QUANTILE)
+            if not named or (problem in TWO_CLASS and len(classes) != 2):
                 raise ValueError("its classes are not a list of names")
             stack = cls(problem, classes, bool(state.get("classes_left_out")))
             for stage in state["stages"]:

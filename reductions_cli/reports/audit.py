@@ -1,17 +1,19 @@
 """A stack's guarantee on a labelled file. Every figure is a mean over the examples."""
 
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from reductions_cli.arrays import Floats
 from reductions_cli.engine.prediction import Answered
+from reductions_cli.errors import DataError
 from reductions_cli.reductions.codes import Code
+from reductions_cli.reductions.offset_tree import OffsetTree
 from reductions_cli.reductions.stack import Stack
 from reductions_cli.reports.evaluation import constant_losses, metric_of
-from reductions_cli.reports.judged import gather
+from reductions_cli.reports.judged import Judged, gather
 from reductions_cli.reports.regrets import (
     FROM_BRANCHES,
     FROM_LEAVES,
@@ -83,15 +85,16 @@ def _known(value: float) -> float | None:
 
 def audit(stack: Stack, answered: Iterable[Answered], name: str) -> Audit:
     regrets = Regrets(stack)
-    judged = gather(stack, regrets.counting(answered), name)
+    judged = gather(stack, regrets.counting(_of_own_problem(stack, answered, name)), name)
+    loss, judged = float(judged.losses().mean()), _from_offset(stack, judged)
     size, each, (least, most) = len(judged), judged.losses(), judged.loss_range()
-    loss, regret, worst = (float(a.mean()) for a in (each, each - least, most - least))
+    regret, worst = (float(a.mean()) for a in (each - least, most - least))
     constant = constant_losses(judged)
     constant_regret = None if constant is None else float((constant - least).mean())
     outside = ~covered(stack, judged.labels)
     outside_share = float((each - least)[outside].sum() / size)
 
-    bounds = [each_node.mean(axis=0) / size for each_node in regrets.bounds(judged.labels)]
+    bounds = [each_node.mean(axis=0) / size for each_node in regrets.bounds()]
     bound, grid = math.nan if outside.all() else regret, 0.0
     if bounds:
         bounds[0][[FROM_BRANCHES, FROM_LEAVES]] += math.nan if outside.all() else outside_share
@@ -127,6 +130,24 @@ def audit(stack: Stack, answered: Iterable[Answered], name: str) -> Audit:
         subproblems=_ranked(stack, regrets.levels[-1], size) if stages else [whole],
         code=_code_audit(stack, regrets.levels[0]) if stages else None,
     )
+
+
+def _of_own_problem(stack: Stack, answered: Iterable[Answered], name: str) -> Iterator[Answered]:
+    for part in answered:
+        if part.queries.problem not in (None, stack.problem):
+            raise DataError(
+                f"{name}: it holds a {part.queries.problem} problem, and the model's guarantee is "
+                f"for a {stack.problem} one. Use `reductions eval`, or labels like the training's."
+            )
+        yield part
+
+
+def _from_offset(stack: Stack, judged: Judged) -> Judged:
+    """A logged example's regret depends on where its cost counts from."""
+    if not isinstance(stage := stack.tournament, OffsetTree):
+        return judged
+    target = judged.labels.target - np.array([0, stage.offset, 0])
+    return replace(judged, labels=replace(judged.labels, target=target))
 
 
 def _ranked(stack: Stack, leaves: Level, size: int) -> list[SubproblemAudit]:

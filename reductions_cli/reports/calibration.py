@@ -6,7 +6,7 @@ import numpy as np
 
 from reductions_cli.reports.intervals import Estimate, mean_of, rate_of
 from reductions_cli.reports.judged import Judged
-from reductions_cli.text.queries import UNSEEN
+from reductions_cli.text.query_labels import UNSEEN
 
 LEAST_PROBABILITY = 1e-6  # Probing answers 0 and 1, where one miss makes log loss infinite
 _BINS = 10

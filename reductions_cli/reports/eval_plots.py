@@ -4,6 +4,7 @@ from typing import TYPE_CHECKING
 
 import numpy as np
 
+from reductions_cli.errors import UsageError
 from reductions_cli.reports.by_class import as_matrix, costliest
 from reductions_cli.reports.calibration import Calibration
 from reductions_cli.reports.canvas import BLUE, GREY, ORANGE, PALE, label, name_columns, panels
@@ -19,6 +20,8 @@ _METRICS = {"squared": "squared error", "weighted": "weighted loss"}
 
 
 def plot_evaluation(found: Evaluation, path: str) -> None:
+    if found.off_policy or found.coverage:
+        raise UsageError("there is no plot for a bandit log or for amounts. Leave out --plot.")
     loss = with_interval(Estimate(found.loss, found.loss_interval), 3)
     title = f"{_METRICS.get(found.metric, found.metric)} {loss} on {found.examples:,} examples"
     if found.calibration:

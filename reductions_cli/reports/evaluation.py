@@ -5,13 +5,30 @@ from dataclasses import dataclass
 import numpy as np
 
 from reductions_cli.arrays import Floats
-from reductions_cli.problems import Problem
+from reductions_cli.problems import NUMERIC, Problem
 from reductions_cli.reports.by_class import ClassResult, Confusion, by_class, confusion
 from reductions_cli.reports.calibration import Calibration, calibration
 from reductions_cli.reports.intervals import Estimate, Interval, mean_of, rate_of
 from reductions_cli.reports.judged import Judged
+from reductions_cli.reports.off_policy import OffPolicy, off_policy
 from reductions_cli.reports.profit import Profit, profit
-from reductions_cli.text.queries import UNSEEN
+from reductions_cli.text.query_labels import UNSEEN
+
+_METRICS = {
+    Problem.PROBABILITY: "squared",
+    Problem.COST: "cost",
+    Problem.BANDIT: "ips",  # inverse propensity scoring
+    Problem.QUANTILE: "pinball",
+}
+
+
+@dataclass(frozen=True)
+class Coverage:
+    """Answers are the right quantile where it lies between these two shares of the amounts."""
+
+    quantile: float
+    below: Estimate
+    at_or_below: Estimate
 
 
 @dataclass(frozen=True)
@@ -27,23 +44,30 @@ class Evaluation:
     calibration: Calibration | None
     by_class: list[ClassResult]
     confusion: list[Confusion]
+    off_policy: OffPolicy | None
+    coverage: Coverage | None
 
 
 def metric_of(judged: Judged) -> str:
-    if judged.problem is Problem.PROBABILITY:
-        return "squared"
-    if judged.problem is Problem.COST:
-        return "cost"
+    if judged.problem in _METRICS:
+        return _METRICS[judged.problem]
     weighted = judged.problem is Problem.WEIGHTED or (judged.labels.weight != 1).any()
     return "weighted" if weighted else "error"
 
 
 def best_constant(judged: Judged) -> int | float | None:
-    """A probability, or a class's index. It is chosen with hindsight, on these same examples."""
+    """A number, or a class's index. It is chosen with hindsight, on these same examples."""
     labels = judged.labels
     if judged.problem is Problem.COST:
         totals = labels.target.sum(axis=0)
         return None if np.isnan(totals).all() else int(np.nanargmin(totals))
+    if judged.problem is Problem.QUANTILE:
+        order = np.argsort(labels.target)
+        below = np.cumsum(labels.weight[order])
+        return float(labels.target[order[np.searchsorted(below, judged.quantile * below[-1])]])
+    if judged.problem is Problem.BANDIT:
+        actions, costs, chances = labels.target[labels.target[:, 0] != UNSEEN].T
+        return int(np.bincount(actions.astype(int), costs / chances, len(judged.classes)).argmin())
     known = labels.take(labels.target != UNSEEN)
     weights = np.bincount(known.target, known.weight, len(judged.classes))
     if judged.problem is Problem.PROBABILITY:
@@ -61,10 +85,11 @@ def evaluate(judged: Judged) -> Evaluation:
     interval = (
         rate_of(each, judged.labels.weight) if metric == "error" else mean_of(each)
     ).interval
-    if interval and metric != "cost":
+    if interval and metric not in ("cost", "ips"):
         interval = max(interval[0], 0), interval[1]
     of_constant = constant_losses(judged)
     soft = judged.problem is Problem.PROBABILITY
+    has_truth = judged.problem not in (*NUMERIC, Problem.BANDIT)
     return Evaluation(
         metric=metric,
         loss=float(each.mean()),
@@ -75,6 +100,16 @@ def evaluate(judged: Judged) -> Evaluation:
         gain_over_constant=None if of_constant is None else mean_of(of_constant - each),
         profit=profit(judged) if judged.problem in (Problem.BINARY, Problem.WEIGHTED) else None,
         calibration=calibration(judged) if soft else None,
-        by_class=[] if soft else by_class(judged),
-        confusion=[] if soft else confusion(judged),
+        by_class=by_class(judged) if has_truth else [],
+        confusion=confusion(judged) if has_truth else [],
+        off_policy=off_policy(judged) if judged.problem is Problem.BANDIT else None,
+        coverage=_coverage(judged) if judged.problem is Problem.QUANTILE else None,
     )
+
+
+def _coverage(judged: Judged) -> Coverage:
+    amounts, weights = judged.labels.target, judged.labels.weight
+    shares = (
+        rate_of(under(amounts, judged.answers), weights) for under in (np.less, np.less_equal)
+    )
+    return Coverage(judged.quantile, *shares)

@@ -100,7 +100,11 @@ def _inspect_data(examples: Examples, progress: Progress) -> Report:
         if stack.problem is Problem.COST:
             counts += (~np.isnan(labels.target)).sum(axis=0)
             costs += np.nansum(labels.target, axis=0)
-        else:
+        elif stack.problem is Problem.BANDIT:
+            actions = labels.target[:, 0].astype(np.int64)
+            counts += np.bincount(actions, minlength=len(counts))
+            costs += np.bincount(actions, labels.target[:, 1], len(counts))
+        elif stack.classes:
             counts += np.bincount(labels.target, minlength=len(counts))
     report: Report = {"kind": "data", "problem": str(stack.problem), "examples": features.rows}
     report["classes"] = list(stack.classes)
@@ -108,9 +112,10 @@ def _inspect_data(examples: Examples, progress: Progress) -> Report:
         report |= {"mean_weight": total / features.rows, "largest_weight": heaviest}
         report["examples_of_weight_0"] = weightless
     report |= features.report()
+    has_costs = stack.problem in (Problem.COST, Problem.BANDIT)
     report["by_class"] = [
         {"class": name, "examples": int(count)}
-        | ({"mean_cost": float(cost / count)} if stack.problem is Problem.COST else {})
+        | ({"mean_cost": float(cost / max(count, 1))} if has_costs else {})
         for name, count, cost in zip(stack.classes, counts, costs, strict=True)
     ]
     return report

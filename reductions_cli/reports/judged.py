@@ -10,7 +10,7 @@ from reductions_cli.engine.prediction import Answered
 from reductions_cli.errors import DataError
 from reductions_cli.problems import TWO_CLASS, Labels, Problem, losses
 from reductions_cli.reductions.stack import Stack
-from reductions_cli.text.queries import UNSEEN
+from reductions_cli.text.query_labels import UNSEEN
 
 
 @dataclass(frozen=True)
@@ -20,14 +20,16 @@ class Judged:
     labels: Labels
     answers: Array
     votes: Floats | None = None  # for yes, where there are two classes
+    quantile: float = 0.5  # that the answers estimate, where they are amounts
 
     def __len__(self) -> int:
         return len(self.labels)
 
     def losses(self, answers: Array | None = None) -> Floats:
         """Of its own answers, or of others. An example of an unseen class is as wrong as can be."""
-        each = losses(self.problem, self.labels, self.answers if answers is None else answers)
-        if self.problem is Problem.COST:
+        answers = self.answers if answers is None else answers
+        each = losses(self.problem, self.labels, answers, self.quantile)
+        if self.problem in (Problem.COST, Problem.BANDIT, Problem.QUANTILE):
             return each
         return np.where(self.labels.target == UNSEEN, self.labels.weight, each)
 
@@ -35,13 +37,21 @@ class Judged:
         """The least and the most that an answer could lose on each example."""
         if self.problem is Problem.COST:
             return np.nanmin(self.labels.target, axis=1), np.nanmax(self.labels.target, axis=1)
+        if self.problem is Problem.BANDIT:
+            taken = self.losses(self.labels.target[:, 0]) * (self.labels.target[:, 0] != UNSEEN)
+            return np.minimum(taken, 0), np.maximum(taken, 0)
+        if self.problem is Problem.QUANTILE:  # of answers in the range of these amounts and answers
+            seen = np.concatenate([self.labels.target, self.answers])
+            ends = (self.losses(np.full(len(self), end)) for end in (seen.min(), seen.max()))
+            return np.zeros(len(self)), np.maximum(*ends)
         return np.zeros(len(self)), self.labels.weight
 
 
 def gather(stack: Stack, answered: Iterable[Answered], name: str) -> Judged:
-    parts, answers, votes = [], [], []
+    problem, parts, answers, votes = stack.problem, [], [], []
     for part in answered:
         if part.queries.labels is not None:
+            problem = part.queries.problem or problem
             parts.append(part.queries.labels)
             answers.append(part.answers)
             if stack.problem in TWO_CLASS:
@@ -53,9 +63,10 @@ def gather(stack: Stack, answered: Iterable[Answered], name: str) -> Judged:
         )
     joined = Labels.join(parts)
     return Judged(
-        stack.problem,
+        problem,
         stack.classes,
         Labels.of(joined.target, joined.weight),
         np.concatenate(answers),
         np.concatenate(votes) if votes else None,
+        stack.quantile,
     )

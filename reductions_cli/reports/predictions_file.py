@@ -12,7 +12,7 @@ from reductions_cli.reductions.stack import Stack
 from reductions_cli.reports.judged import Judged
 from reductions_cli.text.batch import Reading
 from reductions_cli.text.classes import as_text, class_key, polarity
-from reductions_cli.text.labels import parse_class, parse_costs
+from reductions_cli.text.labels import parse_amount, parse_class, parse_costs, parse_logged
 from reductions_cli.text.lines import split_block
 from reductions_cli.text.numbers import NUMBER, parse_number
 from reductions_cli.text.plain import PlainExamples
@@ -78,14 +78,19 @@ class _Parser:
             )
         return self._indexes[class_key(name)]
 
-    def label(self, text: bytes) -> tuple[int | list[float], float]:
+    def label(self, text: bytes) -> tuple[float | list[float], float]:
+        if self._stack.problem is Problem.QUANTILE:
+            return parse_amount(text)
+        if self._stack.problem is Problem.BANDIT:
+            name, cost, chance = parse_logged(text)
+            return [self._index(name), cost, chance], 1.0
         if self._stack.problem is not Problem.COST:
             name, weight = parse_class(text)
             return self._index(name), weight
         costs = {self._index(name): cost for name, cost in parse_costs(text).items()}
         return [costs.get(index, np.nan) for index in range(len(self._indexes))], 1.0
 
-    def answer(self, words: list[bytes], tag: bytes, target: int | list[float]) -> float:
+    def answer(self, words: list[bytes], tag: bytes, target: float | list[float]) -> float:
         if words[1:] not in ([], [tag], [b"'" + tag]):
             raise BadLine(
                 f"{show(b' '.join(words[1:]))} follows the answer, and the example has "
@@ -94,8 +99,14 @@ class _Parser:
             )
         if self._stack.problem is Problem.PROBABILITY:
             return _probability(words[0])
+        if self._stack.problem is Problem.QUANTILE:
+            return parse_number(words[0], "the answer")
         index = self._class(words[0])
-        if isinstance(target, list) and np.isnan(target[index]):
+        if (
+            self._stack.problem is Problem.COST
+            and isinstance(target, list)
+            and np.isnan(target[index])
+        ):
             raise BadLine(
                 f"the example has no cost for class {show(words[0])}. "
                 "Answer with a class that it lists."

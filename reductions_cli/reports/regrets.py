@@ -14,7 +14,7 @@ from reductions_cli.arrays import Array, Bools, Floats
 from reductions_cli.engine.prediction import Answered
 from reductions_cli.problems import TWO_CLASS, Labels, Problem
 from reductions_cli.reductions.stack import Stack
-from reductions_cli.text.queries import UNSEEN
+from reductions_cli.text.query_labels import UNSEEN
 
 # What a node's bound is worked out from: measured regrets or none, one stage down or at the bottom.
 FROM_BRANCHES, FROM_LEAVES, PERFECT_LEAVES, PERFECT_BRANCHES = range(4)
@@ -23,6 +23,10 @@ _YES_OR_NO = (Problem.BINARY, Problem.WEIGHTED)
 
 def covered(stack: Stack, labels: Labels) -> Bools:
     """The examples that the stack can encode: none of an unseen class, or with an unplanned gap."""
+    if stack.problem is Problem.QUANTILE:
+        return np.ones(len(labels), bool)
+    if stack.problem is Problem.BANDIT:
+        return np.asarray(labels.target[:, 0] != UNSEEN)
     if stack.problem is not Problem.COST:
         return np.asarray(labels.target != UNSEEN)
     return np.asarray(stack.classes_left_out | ~np.isnan(labels.target).any(axis=1))
@@ -75,14 +79,29 @@ class Regrets:
     def __init__(self, stack: Stack) -> None:
         self._stack = stack
         self.levels = [Level(s.makes, s.site.nodes * s.fanout) for s in stack.stages]
+        self._roots: list[Labels] = []
 
     def counting(self, answered: Iterable[Answered]) -> Iterator[Answered]:
         """Passes each part on once it is counted, so that no leaf's answers need be kept."""
+        seen = 0
         for part in answered:
             if part.queries.labels is not None and self._stack.stages:
-                labels = _root(self._stack, part.queries.labels)
-                self._add(part.leaf_answers.__getitem__, labels, 0, 0)
+                answers = part.leaf_answers.__getitem__
+                labels = self._played(_root(self._stack, part.queries.labels), answers)
+                self._add(answers, labels, 0, 0)
+                self._roots.append(replace(labels, place=labels.place + seen))
+                seen += len(part.queries)
             yield part
+
+    def _played(self, labels: Labels, answers: Callable[[int], Floats]) -> Labels:
+        """A tournament's subproblems on a file depend on its own answers there."""
+        if stage := self._stack.tournament:
+            labels = stage.enter(labels)
+            for branches in stage.waves():
+                labels = stage.play(
+                    labels, branches, lambda b, places: self._stack.decode(answers, 1, b)[places]
+                )
+        return labels
 
     def _add(self, answers: Callable[[int], Floats], labels: Labels, depth: int, node: int) -> None:
         stack = self._stack
@@ -94,11 +113,14 @@ class Regrets:
             if depth + 1 < len(stack):
                 self._add(answers, made, depth + 1, below)
 
-    def bounds(self, labels: Labels) -> list[Floats]:
+    def bounds(self) -> list[Floats]:
         """For each stage, a row per node and a column per kind of bound. NaN is no theorem."""
         found: list[Floats] = [np.zeros((stage.site.nodes, 4)) for stage in self._stack.stages]
         if found:
-            self._bound(_root(self._stack, labels), 0, 0, found)
+            labels = Labels.join(self._roots)
+            if self._stack.tournament:  # it needs its examples in order of their first column
+                labels = labels.take(np.argsort(labels.target[:, 0], kind="stable"))
+            self._bound(labels, 0, 0, found)
         return found
 
     def _bound(self, labels: Labels, depth: int, node: int, found: list[Floats]) -> None:

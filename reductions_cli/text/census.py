@@ -1,15 +1,24 @@
 """A first pass over plain examples, to find their problem and their classes."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
 from reductions_cli import notes
 from reductions_cli.errors import BadLine, DataError, listing, show
 from reductions_cli.limits import how_to_raise
+from reductions_cli.problems import Problem
 from reductions_cli.text.classes import as_bytes, class_key
 from reductions_cli.text.features import parse_features
-from reductions_cli.text.labels import MULTI_LINE, has_costs, parse_class, parse_costs, read_each
+from reductions_cli.text.labels import (
+    MULTI_LINE,
+    has_costs,
+    is_logged,
+    parse_class,
+    parse_costs,
+    parse_logged,
+    read_each,
+)
 from reductions_cli.text.lines import Lines, split_block
 from reductions_cli.text.numbers import NUMBER
 from reductions_cli.text.source import Source
@@ -64,6 +73,7 @@ def with_sound_features(lines: Lines, source: Source) -> Lines:
 @dataclass
 class Census:
     costs: bool
+    logged: bool = False
     names: dict[str, str] = field(default_factory=dict)  # each class's first spelling, by its key
     sizes: Counter[str] = field(default_factory=Counter)  # by key too
     weighted: bool = False
@@ -71,7 +81,9 @@ class Census:
     places: dict[str, str] = field(default_factory=dict)  # where the first three classes appear
 
     def add(self, lines: Lines, source: Source) -> None:
-        if self.costs:
+        if self.logged:
+            spellings = [name for name, _, _ in read_each(lines, parse_logged, source)[1]]
+        elif self.costs:
             rows = read_each(lines, parse_costs, source)[1]
             self.cost_counts.update(map(len, rows))
             spellings = [name for names in dict.fromkeys(map(tuple, rows)) for name in names]
@@ -88,8 +100,8 @@ class Census:
         if len(self.names) > source.limits.classes:
             raise DataError(
                 f"{source.name}: there are over {source.limits.classes:,} classes "
-                f"({listing(self.names.values(), 3)}). If the label is an amount, cut it into "
-                f"ranges. If they are classes, use {how_to_raise('classes')} and --code random."
+                f"({listing(self.names.values(), 3)}). If the label is an amount, give --task "
+                f"quantile. If they are classes, use {how_to_raise('classes')} and --code random."
             )
 
     def check(self, source: Source) -> None:
@@ -103,7 +115,7 @@ class Census:
         if len(fractions) > 20:
             raise DataError(
                 f"{source.name}: the labels ({listing(fractions, 3)}) look like amounts, not "
-                "classes. Cut them into ranges, or if they are classes, list them with --classes."
+                "classes. Give --task quantile, or if they are classes, list them with --classes."
             )
         for name in names:
             if name.startswith("#") and class_key(name[1:]) in self.names:
@@ -121,8 +133,16 @@ class Census:
             notes.warn(f"{source.name}: some classes differ only in case, and are kept apart.")
 
 
-def starts_with_costs(labelled: LabelledLines) -> bool:
+def kind_of(labels: Sequence[bytes]) -> Problem:
+    """Bandit, cost or else multiclass, by how most of the first labels look."""
+    first = labels[:100]
+    for problem, looks_so in ((Problem.BANDIT, is_logged), (Problem.COST, has_costs)):
+        if 2 * sum(map(looks_so, first)) + looks_so(first[0]) > len(first):
+            return problem
+    return Problem.MULTICLASS
+
+
+def starting_kind(labelled: LabelledLines) -> Problem:
     for lines in labelled.read(last=False):
-        first = lines.labels[:100]
-        return 2 * sum(map(has_costs, first)) + has_costs(first[0]) > len(first)
+        return kind_of(lines.labels)
     raise labelled.none_found()

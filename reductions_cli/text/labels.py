@@ -1,4 +1,4 @@
-"""The words before the tag: a class with a weight, or a cost for each class."""
+"""The words before the tag: a class or an amount with a weight, costs, or a logged action."""
 
 import re
 from collections.abc import Callable
@@ -14,6 +14,7 @@ from reductions_cli.text.source import Source
 
 Parsed = TypeVar("Parsed")
 _MULTI_LABEL = re.compile(rb"[^,]+(,[^,]*)+")
+_LEAST_CHANCE = 1e-12
 MULTI_LINE = (
     "this is VW's multi-line mode (label-dependent features), which is not read. "
     'Put each example on one line, with all its costs: "1:0.5 2:0 3:2 |f ...".'
@@ -44,6 +45,10 @@ def has_costs(text: bytes) -> bool:
     return any(b":" in word and NUMBER.match(word.rpartition(b":")[2]) for word in words)
 
 
+def is_logged(text: bytes) -> bool:
+    return any(word.count(b":") == 2 for word in text.split())
+
+
 @lru_cache(maxsize=1 << 15)
 def _class_name(word: bytes) -> str:
     if word == b"shared":
@@ -67,9 +72,43 @@ def parse_class(text: bytes) -> tuple[str, float]:
             f"the label {show(text.strip())} gives costs, where one class was expected. "
             "Give every example costs and use `secoc`, or give none."
         )
-    name = _class_name(words[0])
+    return _class_name(words[0]), _weight(text, words)
+
+
+def parse_amount(text: bytes) -> tuple[float, float]:
+    """`amount [weight [initial]]`."""
+    words = text.split()
+    return parse_number(words[0], "the amount"), _weight(text, words)
+
+
+def parse_logged(text: bytes) -> tuple[str, float, float]:
+    """`action:cost:probability`."""
+    words = text.split()
+    if words[0] == b"shared":
+        raise BadLine(MULTI_LINE)
+    if len(words) > 1 and is_logged(text):
+        raise BadLine(
+            f"{show(text.strip())} lists more than the action that was taken, and actions that "
+            'vary by example are not read. Give just "action:cost:probability".'
+        )
+    parts = words[0].split(b":")
+    if len(words) > 1 or len(parts) != 3 or not parts[0]:
+        raise BadLine(
+            f"the label {show(text.strip())} is not a line of a bandit log. "
+            'Give "action:cost:probability", as in "2:0.5:0.25".'
+        )
+    chance = parse_number(parts[2], "the probability")
+    if not _LEAST_CHANCE <= chance <= 1:
+        raise BadLine(
+            f"the action's probability is {chance:g}, and must be from {_LEAST_CHANCE:g} to 1. "
+            "Give the chance with which the logging policy took it."
+        )
+    return _class_name(parts[0]), parse_number(parts[1], "the cost"), chance
+
+
+def _weight(text: bytes, words: list[bytes]) -> float:
     if len(words) == 1:
-        return name, 1.0
+        return 1.0
     if len(words) > 3:
         raise BadLine(
             f"{show(text.strip())} is more than a label and a weight. "
@@ -93,7 +132,7 @@ def parse_class(text: bytes) -> tuple[str, float]:
             "a third number in a label is VW's initial prediction, which is ignored.",
             topic="initial prediction",
         )
-    return name, weight
+    return weight
 
 
 def parse_costs(text: bytes) -> dict[str, float]:
@@ -110,7 +149,8 @@ def parse_costs(text: bytes) -> dict[str, float]:
         if b":" in cost:
             raise BadLine(
                 f"{show(word)} is VW's contextual-bandit mode (action:cost:probability), "
-                'which is not read. Give a cost for each class: "1:0.5 2:0".'
+                "which this stage or model does not take. Use `train --stack offset-tree`, or "
+                'give a cost for each class: "1:0.5 2:0".'
             )
         if not name:
             raise BadLine(f'the cost {show(word)} has no class. Write it as "class:cost".')

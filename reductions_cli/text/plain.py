@@ -13,14 +13,20 @@ from reductions_cli.problems import TWO_CLASS, Labels, Problem
 from reductions_cli.reductions.registry import REDUCTIONS
 from reductions_cli.reductions.stack import Stack, as_printed, mismatch
 from reductions_cli.text.batch import Batch, Reading
-from reductions_cli.text.census import Census, LabelledLines, starts_with_costs
+from reductions_cli.text.census import Census, LabelledLines, starting_kind
 from reductions_cli.text.classes import (
     class_key,
     in_order,
     negative_then_positive,
     parse_class_list,
 )
-from reductions_cli.text.labels import parse_class, parse_costs, read_each
+from reductions_cli.text.labels import (
+    parse_amount,
+    parse_class,
+    parse_costs,
+    parse_logged,
+    read_each,
+)
 from reductions_cli.text.lines import Lines
 from reductions_cli.text.source import Source
 
@@ -45,14 +51,20 @@ class PlainExamples:
         given = None
         if reading.classes is not None:
             given = parse_class_list(reading.classes, self.source.limits.classes)
-        census = Census(starts_with_costs(self._labelled))
-        problem = reading.task
+        kind, problem = starting_kind(self._labelled), reading.task
         if stage and not problem:
             takes = REDUCTIONS[stage].takes
-            problem = Problem.COST if census.costs and Problem.COST in takes else takes[0]
+            problem = kind if kind in takes else takes[0]
+        elif kind is Problem.BANDIT and not problem:
+            problem = kind
+        if problem is Problem.QUANTILE:
+            if given or reading.positive is not None:
+                raise UsageError("amounts have no classes. Leave out --classes and --positive.")
+            return Stack(problem, ())
+        census = Census(kind is not Problem.MULTICLASS, logged=problem is Problem.BANDIT)
         for lines in self._labelled.read(last=False):
             census.add(lines, self.source)
-            if given and problem and (hurry or not census.costs):
+            if given and problem and (hurry or census.logged or not census.costs):
                 break
             if problem in TWO_CLASS and len(census.names) >= 2:
                 break
@@ -65,13 +77,15 @@ class PlainExamples:
         problem = problem or found
         if problem in TWO_CLASS and len(names) > 2 and not census.costs and not given:
             names = self._two_commonest(census)
-        elif (problem is Problem.COST) != census.costs or (problem in TWO_CLASS and len(names) > 2):
+        elif (problem in (Problem.COST, Problem.BANDIT)) != census.costs or (
+            problem in TWO_CLASS and len(names) > 2
+        ):
             raise self._wrong_problem(found)
         if problem in TWO_CLASS:
             names = negative_then_positive(names, reading.positive, problem is Problem.PROBABILITY)
         elif reading.positive is not None:
             raise UsageError(f"--positive is for two classes, and this is a {problem} problem.")
-        return Stack(problem, names, census.costs and min(census.cost_counts) < len(names))
+        return Stack(problem, names, min(census.cost_counts, default=len(names)) < len(names))
 
     def _two_commonest(self, census: Census) -> list[str]:
         """A third label is a bad line only where it is rare, and the user lets those go."""
@@ -118,9 +132,15 @@ class PlainExamples:
             lines, costs = read_each(lines, self._costs, self.source)
             table = np.array(costs, np.float64).reshape(len(lines), len(self.stack.classes))
             return lines, Labels.of(table, first_row=first_row)
-        lines, pairs = read_each(lines, self._index_and_weight, self.source)
+        if self.stack.problem is Problem.BANDIT:
+            lines, logs = read_each(lines, self._logged, self.source)
+            return lines, Labels.of(np.array(logs, np.float64).reshape(-1, 3), first_row=first_row)
+        amounts = self.stack.problem is Problem.QUANTILE
+        parse = parse_amount if amounts else self._index_and_weight
+        lines, pairs = read_each(lines, parse, self.source)
         table = np.fromiter(chain.from_iterable(pairs), np.float64, 2 * len(pairs)).reshape(-1, 2)
-        target = table[:, 0].astype(bool if self.stack.problem in TWO_CLASS else np.int64)
+        kind = np.float64 if amounts else bool if self.stack.problem in TWO_CLASS else np.int64
+        target = table[:, 0].astype(kind)
         labels = Labels.of(target, first_row=first_row)
         return lines, labels.relabel(target, as_printed(table[:, 1]))
 
@@ -137,9 +157,13 @@ class PlainExamples:
                 )
         return self._indexes_by_spelling[name]
 
-    def _index_and_weight(self, text: bytes) -> tuple[int, float]:
+    def _index_and_weight(self, text: bytes) -> tuple[float, float]:
         name, weight = parse_class(text)
         return self._index(name), weight
+
+    def _logged(self, text: bytes) -> tuple[int, float, float]:
+        name, cost, chance = parse_logged(text)
+        return self._index(name), cost, chance
 
     def _costs(self, text: bytes) -> list[float]:
         costs = parse_costs(text)

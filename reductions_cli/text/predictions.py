@@ -13,6 +13,8 @@ from reductions_cli.text.classes import as_bytes
 def spell_answers(stack: Stack, answers: Array) -> list[bytes]:
     if stack.problem is Problem.PROBABILITY:
         return [b"%.6g" % probability for probability in answers.tolist()]
+    if stack.problem is Problem.QUANTILE:
+        return [b"%.12g" % amount for amount in answers.tolist()]
     names = [as_bytes(name) for name in stack.classes]
     return [names[index] for index in answers.tolist()]
 

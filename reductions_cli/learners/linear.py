@@ -1,0 +1,112 @@
+"""The default learner's linear part: logistic regression, with the penalty that validates best."""
+
+from typing import Any
+
+import numpy as np
+
+from reductions_cli.arrays import Floats
+from reductions_cli.learners.samples import Clock, Sample, log_loss, probability
+
+_PENALTIES = 10.0 ** np.arange(2.5, -3.1, -0.5)  # falling, so that each fit starts from the last
+_MOST_STEPS = 30
+_MOST_GRADIENT_STEPS = 50
+
+
+class Logistic:
+    """Newton's method on a dense array or a sparse matrix. The last coefficient is the bias."""
+
+    def __init__(self, values: Any, labels: Floats, weights: Floats, clock: Clock) -> None:
+        self._values, self._labels = values.astype(np.float64), labels
+        self._weights, self._clock = weights, clock
+        self.coefficients: Floats = np.zeros(values.shape[1] + 1)
+        rate = (weights @ labels + 0.5) / (weights.sum() + 1)
+        self.coefficients[-1] = np.log(rate / (1 - rate))
+
+    def fit(self, penalty: float) -> Floats:
+        penalties = np.append(np.full(self._values.shape[1], penalty), 1e-3)
+
+        def objective(coefficients: Floats) -> tuple[float, Floats]:
+            logits = linear_logits(self._values, coefficients)
+            loss = log_loss(logits, self._labels, self._weights)
+            return loss + float(penalties @ coefficients**2) / 2, logits
+
+        least, logits = objective(self.coefficients)
+        for _ in range(_MOST_STEPS):
+            self._clock.check()
+            chances = probability(logits)
+            slope = self._summed(self._weights * (chances - self._labels))
+            slope += penalties * self.coefficients
+            step = self._solve(self._weights * chances * (1 - chances), penalties, slope)
+            for length in 0.5 ** np.arange(12):
+                value, logits = objective(self.coefficients - length * step)
+                if value < least:
+                    self.coefficients = self.coefficients - length * step
+                    break
+            if not value < least * (1 - 1e-4):
+                break
+            least = value
+        return self.coefficients
+
+    def _summed(self, by_row: Floats) -> Floats:
+        return np.append(self._values.T @ by_row, by_row.sum())
+
+    def _solve(self, curvature: Floats, penalties: Floats, slope: Floats) -> Floats:
+        if isinstance(self._values, np.ndarray):
+            rows = np.column_stack([self._values, np.ones(len(curvature))])
+            rows *= np.sqrt(curvature)[:, None]
+            return np.asarray(np.linalg.solve(rows.T @ rows + np.diag(penalties), slope))
+        from scipy.sparse.linalg import LinearOperator, cg  # LightGBM itself depends on scipy
+
+        def curved(step: Floats) -> Floats:
+            return self._summed(curvature * linear_logits(self._values, step)) + penalties * step
+
+        hessian = LinearOperator((len(slope), len(slope)), curved, dtype=np.float64)
+        return np.asarray(cg(hessian, slope, rtol=0.05, maxiter=_MOST_GRADIENT_STEPS)[0])
+
+
+def linear_logits(values: Any, coefficients: Floats) -> Floats:
+    return np.asarray(values @ coefficients[:-1] + coefficients[-1])
+
+
+class LinearFit:
+    def __init__(self, table: Any, sample: Sample, penalty: float | None, clock: Clock) -> None:
+        self._values, self._sample, self._clock = table[sample.rows], sample, clock
+        self._penalty = 1.0 if penalty is None else max(penalty, 1e-6)
+        self._start: Floats | None = None
+        self.held_out_logits: Floats | None = None  # for each fold's rows in turn
+        if sample.folds:
+            self._validate(_PENALTIES.tolist() if penalty is None else [self._penalty])
+
+    def _validate(self, penalties: list[float]) -> None:
+        values, sample = self._values, self._sample
+        fits = [
+            (Logistic(values[~held], sample.labels[~held], sample.weights[~held], self._clock),
+             values[held])
+            for held in sample.folds
+        ]  # fmt: skip
+        least, failures = np.inf, 0
+        for penalty in penalties:
+            logits = np.concatenate([linear_logits(held, fit.fit(penalty)) for fit, held in fits])
+            if (loss := sample.held_out_loss(logits)) < least * 0.999:
+                least, failures, self._penalty = loss, 0, penalty
+                self.held_out_logits, self._start = logits, fits[0][0].coefficients
+            elif (failures := failures + 1) == 2 and penalty < 10:
+                break
+
+    def packed(self) -> bytes:
+        final = Logistic(self._values, self._sample.labels, self._sample.weights, self._clock)
+        if self._start is not None:
+            final.coefficients = self._start
+        return final.fit(self._penalty).astype("<f4").tobytes()
+
+
+class Linear:
+    def __init__(self, packed: bytes) -> None:
+        """Raises ValueError if `packed` is damaged."""
+        self._coefficients = np.frombuffer(packed, "<f4").astype(np.float64)
+        self.width = len(self._coefficients) - 1
+        if not np.isfinite(self._coefficients).all():
+            raise ValueError("its coefficients are not numbers")
+
+    def logits(self, values: Any) -> Floats:
+        return linear_logits(values, self._coefficients)

@@ -1,0 +1,70 @@
+"""A subproblem as the default learner's parts take it, and the rows that they hold out."""
+
+import time
+from functools import cached_property
+
+import numpy as np
+
+from reductions_cli.arrays import Bools, Floats
+from reductions_cli.errors import LearnerError
+from reductions_cli.learners.base import Call, Subproblem
+from reductions_cli.randomness import uniform
+from reductions_cli.system.processes import Cancelled
+
+LARGE = 50_000  # rows, from which a tenth is enough to hold out and little enough to lose
+_SMALL = 2_000  # rows, below which one held-out part is too noisy, so three take turns
+_TINY = 30  # rows, below which too few can be held out to tell anything
+
+
+class Sample:
+    """Each row once, with the share of its weight that says yes as its label."""
+
+    def __init__(self, examples: Subproblem) -> None:
+        self.seed = examples.seed
+        self.rows, which = np.unique(examples.rows, return_inverse=True)
+        weights = np.bincount(which, examples.weights)
+        self.labels: Floats = np.bincount(which, examples.weights * examples.yes) / weights
+        self.weights: Floats = weights / weights.mean()
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @cached_property
+    def folds(self) -> list[Bools]:
+        """Rows are ranked by label and dealt out in turn, so rare labels reach every fold."""
+        ranks = np.empty(len(self), np.int64)
+        ranks[np.lexsort([uniform(self.seed, self.rows), self.labels])] = np.arange(len(self))
+        if len(self) >= _SMALL:
+            return [ranks % 10 == 9 if len(self) >= LARGE else ranks % 5 == 4]
+        return [ranks % 3 == fold for fold in range(3 if len(self) >= _TINY else 0)]
+
+    def held_out_loss(self, logits: Floats) -> float:
+        """Of answers for each fold's rows in turn."""
+        held = np.concatenate([np.flatnonzero(fold) for fold in self.folds])
+        return log_loss(logits, self.labels[held], self.weights[held])
+
+
+def log_loss(logits: Floats, labels: Floats, weights: Floats) -> float:
+    return float(weights @ (np.logaddexp(0, logits) - labels * logits))
+
+
+def probability(logits: Floats) -> Floats:
+    chances: Floats = 1 / (1 + np.exp(-np.maximum(logits, -700)))
+    return chances
+
+
+class Clock:
+    """Work in this process cannot be killed, so it asks between steps whether to go on."""
+
+    def __init__(self, learner: str, call: Call) -> None:
+        self._learner, self._call, self._started = learner, call, time.monotonic()
+
+    def check(self) -> None:
+        call = self._call
+        if call.stop.is_set():
+            raise Cancelled
+        if call.timeout and time.monotonic() - self._started > call.timeout:
+            raise LearnerError(
+                f"on {call.about}, {self._learner} was still running at the --timeout of "
+                f"{call.timeout:g} seconds."
+            )

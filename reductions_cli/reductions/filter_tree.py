@@ -1,0 +1,66 @@
+"""The filter tree (Beygelzimer, Langford and Ravikumar 2009): multiclass or cost -> weighted."""
+
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from reductions_cli.arrays import Floats, Ints
+from reductions_cli.problems import Labels, Problem
+from reductions_cli.reductions.base import SEED, Site
+from reductions_cli.reductions.tournament import Backers, Heard, Tournament
+
+
+class FilterTree(Tournament):
+    """There are very many classes, or costs, and each example must be cheap.
+
+    The classes play a knockout tournament, and each match learns from the winners of the round
+    before. So it runs under `reductions train --stack`, and not as a filter.
+    """
+
+    name = "filter-tree"
+    takes = (Problem.MULTICLASS, Problem.COST)
+    options = (SEED,)
+    example = "reductions train sample_data/satellite.train.vw.gz --stack filter-tree -o tree.model"
+
+    def __init__(self, site: Site, settings: Mapping[str, Any]) -> None:
+        super().__init__(site, settings)
+        self._backers = Backers(self) if site.problem is Problem.MULTICLASS else None
+        self.makes = Problem.BINARY if self._backers else Problem.WEIGHTED
+        self.makes_weights = None if self._backers else True
+
+    def favourites(self, labels: Labels) -> Ints:
+        return labels.target if self._backers else np.nanargmin(labels.target, axis=1)
+
+    def enter(self, labels: Labels) -> Labels:
+        """With costs, a target holds each seat's cost, and then that of each match's winner."""
+        if self._backers:
+            return self._backers.enter(labels, labels.target, np.ones(len(labels)))
+        unplayed = np.full((len(labels), self.fanout), np.nan)
+        return labels.relabel(np.hstack([labels.target[:, self.seated], unplayed]), labels.weight)
+
+    def _sides(self, costs: Floats, branch: int) -> tuple[Floats, Floats]:
+        def winner(low: int, high: int) -> Floats:
+            return costs[:, low if high - low == 1 else self.size + (low + high) // 2 - 1]
+
+        if self.size == 1:
+            return costs[:, 0], costs[:, 0]
+        return winner(self.low[branch], branch + 1), winner(branch + 1, self.high[branch])
+
+    def encode(self, labels: Labels, branch: int) -> Labels:
+        if self._backers:
+            return self._backers.encode(labels, branch)
+        left, right = self._sides(labels.target, branch)
+        return labels.relabel(right < left, labels.weight * np.nan_to_num(np.abs(left - right)))
+
+    def play(self, labels: Labels, branches: Sequence[int], heard: Heard) -> Labels:
+        if self._backers:
+            return self._backers.play(labels, branches, heard)
+        costs = labels.target.copy()
+        for branch in branches:
+            left, right = self._sides(costs, branch)
+            right_won = np.isnan(left)  # a class that is left out gives the other a bye
+            matters = np.abs(left - right) > 0
+            right_won[matters] = heard(branch, labels.place[matters]) > 0.5
+            costs[:, self.size + branch] = np.where(right_won, right, left)
+        return labels.relabel(costs, labels.weight)

@@ -1,0 +1,104 @@
+"""The least expected cost: cost -> probability, where costs depend on an example's class."""
+
+import math
+from collections.abc import Iterable, Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from reductions_cli.arrays import Floats
+from reductions_cli.errors import UsageError
+from reductions_cli.problems import Labels, Problem, onto_simplex
+from reductions_cli.reductions.base import SEED, Option, Reduction, Site
+from reductions_cli.reductions.one_against_all import OneAgainstAll
+from reductions_cli.reductions.pairs import AllPairs
+
+
+class MeanCosts:
+    """What each choice costs on the examples of each class. The cheapest choice is the class."""
+
+    def __init__(self, classes: int) -> None:
+        self._sums, self._sizes = np.zeros((classes, classes)), np.zeros(classes)
+
+    def add(self, costs: Floats) -> None:
+        # One row after another, so that the last bits do not depend on the chunks.
+        np.add.at(self._sums, costs.argmin(axis=1), costs)
+        np.add.at(self._sizes, costs.argmin(axis=1), 1)
+
+    def matrix(self) -> Floats:
+        """A class with no examples gets the mean of all."""
+        overall, sizes = self._sums.sum(axis=0) / max(1, self._sizes.sum()), self._sizes[:, None]
+        return np.where(sizes > 0, self._sums / np.maximum(sizes, 1), overall)
+
+
+class LeastCost(Reduction):
+    """Each choice has its own cost, and the costs depend on the example's class.
+
+    It learns the probability of each class, which is an example's cheapest choice, and answers
+    with the least expected cost. `predict --cost-matrix` changes the costs with no retraining.
+    """
+
+    name = "least-cost"
+    takes = (Problem.COST,)
+    options = (
+        Option("pairs", bool, False, "Learn the probabilities by all pairs, not one against all."),
+        SEED,
+    )
+    example = (
+        "reduce least-cost sample_data/satellite-costs.train.vw.gz "
+        "| reductions train -o costs.model"
+    )
+    makes = Problem.PROBABILITY
+    needs_survey = True
+
+    def __init__(self, site: Site, settings: Mapping[str, Any]) -> None:
+        super().__init__(site, settings)
+        if site.classes_left_out:
+            raise UsageError(
+                "`least-cost` needs every class's cost on every example, and some examples "
+                "leave classes out. Use `oaa`."
+            )
+        kind = AllPairs if self.settings["pairs"] else OneAgainstAll
+        self._classes = kind(replace(site, problem=Problem.MULTICLASS), {"soft": True})
+        self.shape = self._classes.shape
+        self.matrix: Floats = np.zeros((0, 0))  # true classes by choices
+
+    def survey(self, batches: Iterable[Labels]) -> None:
+        means = MeanCosts(len(self.site.classes))
+        for labels in batches:
+            means.add(labels.target)
+        self.matrix = means.matrix()
+
+    def encode(self, labels: Labels, branch: int) -> Labels:
+        return self._classes.encode(replace(labels, target=labels.target.argmin(axis=1)), branch)
+
+    def probabilities(self, answers: Floats) -> Floats:
+        return onto_simplex(self._classes.decode(answers, 0))
+
+    def decode(self, answers: Floats, node: int) -> Floats:
+        return self.probabilities(answers) @ self.matrix
+
+    def bound(self, labels: Labels, regrets: Floats, node: int) -> float | None:
+        """The probabilities' error times the widest gap in cost, and what the class leaves open."""
+        if self.settings["pairs"]:
+            return None
+        error = 2 * math.sqrt(self.fanout * labels.weight.sum() * regrets.sum())
+        unexplained = labels.target - self.matrix[labels.target.argmin(axis=1)]
+        gap = np.ptp(self.matrix, axis=1).max()
+        return float(gap * error + labels.weight @ np.ptp(unexplained, axis=1))
+
+    def describe(self, node: int, branch: int) -> str:
+        return self._classes.describe(node, branch)
+
+    def traits(self, node: int, branch: int) -> dict[str, float]:
+        return self._classes.traits(node, branch)
+
+    def figures(self) -> dict[str, Any]:
+        return {"matrix": self.matrix.tolist()}
+
+    def restore(self, figures: Mapping[str, Any]) -> None:
+        super().restore(figures)
+        self.matrix = np.array(figures["matrix"], float).reshape([len(self.site.classes)] * 2)
+        if not np.isfinite(self.matrix).all():
+            raise ValueError("its costs are not numbers")

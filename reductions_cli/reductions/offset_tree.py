@@ -1,0 +1,63 @@
+"""The offset tree (Beygelzimer and Langford 2009): logged bandit feedback -> weighted."""
+
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any
+
+from reductions_cli.problems import Labels, Problem
+from reductions_cli.reductions.base import SEED, Option, Site
+from reductions_cli.reductions.tournament import Backers, Heard, Tournament
+
+
+class OffsetTree(Tournament):
+    """A log shows the cost of only the action that was taken: ACTION:COST:PROBABILITY.
+
+    An action that cost less than the offset is an example for it, and one that cost more is an
+    example against it, with weight |cost - offset| / probability. The actions play a tournament,
+    so it runs under `reductions train --stack`, and not as a filter.
+    """
+
+    name = "offset-tree"
+    takes = (Problem.BANDIT,)
+    options = (
+        Option(
+            "offset",
+            float,
+            None,
+            "The cost that counts neither for nor against. Default: the log's mean cost.",
+            above=-1e38,
+            most=1e38,
+        ),
+        SEED,
+    )
+    example = (
+        "printf '%s |f %s\\n' 1:0:0.5 new 2:1:0.5 new 1:1:0.5 old 2:0:0.5 old "
+        "| reductions train --stack offset-tree -o log.model"
+    )
+    makes = Problem.WEIGHTED
+    makes_weights = True
+
+    def __init__(self, site: Site, settings: Mapping[str, Any]) -> None:
+        super().__init__(site, settings)
+        self._backers = Backers(self)
+        self.needs_survey = self.settings["offset"] is None
+        self.offset = float(self.settings["offset"] or 0)
+
+    def survey(self, batches: Iterable[Labels]) -> None:
+        self.offset = float(Labels.join(list(batches)).target[:, 1].mean())
+
+    def enter(self, labels: Labels) -> Labels:
+        actions, costs, chances = labels.target.T
+        return self._backers.enter(labels, actions, (self.offset - costs) / chances)
+
+    def encode(self, labels: Labels, branch: int) -> Labels:
+        return self._backers.encode(labels, branch)
+
+    def play(self, labels: Labels, branches: Sequence[int], heard: Heard) -> Labels:
+        return self._backers.play(labels, branches, heard)
+
+    def figures(self) -> dict[str, Any]:
+        return super().figures() | {"offset": self.offset}
+
+    def restore(self, figures: Mapping[str, Any]) -> None:
+        super().restore(figures)
+        self.offset = float(figures["offset"])

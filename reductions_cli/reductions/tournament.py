@@ -1,0 +1,168 @@
+"""Knockout tournaments among the classes, in which a classifier decides each match.
+
+The classes sit in a row. A match is between the winners of two neighbouring runs of seats, and
+branch b is the match whose right run starts at seat b + 1. Yes means that the right one wins.
+"""
+
+from abc import abstractmethod
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from reductions_cli.arrays import Array, Bools, Floats, Ints
+from reductions_cli.errors import listing
+from reductions_cli.problems import Labels, Problem
+from reductions_cli.reductions.base import Reduction, Site
+
+Heard = Callable[[int, Ints], Floats]  # a match's answers on the examples at some places
+Ask = Callable[[Mapping[int, Ints]], Mapping[int, Floats]]  # many matches', each on its own rows
+
+
+class Tournament(Reduction):
+    """Training goes up from the first round. Prediction goes down, and asks log k classifiers."""
+
+    adaptive = True
+
+    def __init__(self, site: Site, settings: Mapping[str, Any]) -> None:
+        super().__init__(site, settings)
+        self.size = len(site.classes)
+        self.shape = (max(1, self.size - 1),)
+        self.seated: Ints = np.arange(self.size)  # the class in each seat
+        self.low, self.high, self.depth = np.zeros((3, self.fanout), np.int64)
+        runs = [(0, self.size, 0)]
+        for low, high, depth in runs:
+            if high - low > 1:
+                middle = (low + high) // 2
+                self.low[middle - 1], self.high[middle - 1] = low, high
+                self.depth[middle - 1] = depth
+                runs += [(low, middle, depth + 1), (middle, high, depth + 1)]
+
+    @abstractmethod
+    def enter(self, labels: Labels) -> Labels:
+        """The examples before any match is played, in the form that `encode` takes."""
+
+    @abstractmethod
+    def play(self, labels: Labels, branches: Sequence[int], heard: Heard) -> Labels:
+        """The examples after one round. Only those that `encode` gave a match are asked about."""
+
+    def favourites(self, labels: Labels) -> Ints | None:
+        """Each example's best class, where its label tells."""
+        return None
+
+    def seat(self, centres: Floats) -> None:
+        """Put classes with like features side by side, so that the last matches are learnable."""
+        for branch in np.argsort(self.depth, kind="stable").tolist():
+            run = slice(self.low[branch], self.high[branch])
+            if self.size > 1:
+                self.seated[run] = self.seated[run][_halved(centres[self.seated[run]])]
+
+    def waves(self) -> Iterator[Sequence[int]]:
+        for depth in range(self.depth.max(), -1, -1):
+            yield np.flatnonzero(self.depth == depth).tolist()
+
+    def hear(self, answers: Floats) -> Floats:
+        """A match must have a winner, so the left wins one that had no examples."""
+        return (answers > 0.5).astype(np.float64)
+
+    def decode(self, answers: Floats, node: int) -> Floats:
+        """A later defeat outweighs all earlier ones, so the least total is where `route` ends."""
+        defeats = np.zeros((len(answers), self.size))
+        for branch, right_won in enumerate(answers.T[: self.size - 1, :, None]):
+            stake = 0.5 ** self.depth[branch]
+            defeats[:, self.low[branch] : branch + 1] += stake * right_won
+            defeats[:, branch + 1 : self.high[branch]] += stake * (1 - right_won)
+        defeats = defeats[:, np.argsort(self.seated)]
+        return 1.0 * (defeats == 0) if self.site.problem is Problem.MULTICLASS else defeats
+
+    def route(self, ask: Ask, rows: int, allowed: Bools | None) -> Ints:
+        """The winner for each row. A side with no class that is `allowed` loses."""
+        low, high = np.zeros(rows, np.int64), np.full(rows, self.size)
+        if allowed is not None:
+            before = np.pad(allowed[:, self.seated].cumsum(axis=1), ((0, 0), (1, 0)))
+        while len(playing := np.flatnonzero(high - low > 1)):
+            playing = playing[np.argsort(low[playing], kind="stable")]
+            middle = (low[playing] + high[playing]) // 2
+            branches, firsts = np.unique(middle - 1, return_index=True)
+            asked = dict(zip(branches.tolist(), np.split(playing, firsts[1:]), strict=True))
+            heard = ask(asked)
+            right = np.concatenate([heard[branch] for branch in asked]) > 0.5
+            if allowed is not None:
+                right |= before[playing, low[playing]] == before[playing, middle]
+                right &= before[playing, middle] < before[playing, high[playing]]
+            low[playing[right]], high[playing[~right]] = middle[right], middle[~right]
+        return self.seated[low]
+
+    def bound(self, labels: Labels, regrets: Floats, node: int) -> float:
+        """The best class is lost only at matches, and each loses what its example weighs."""
+        return float(regrets.sum())
+
+    def describe(self, node: int, branch: int) -> str:
+        runs = (
+            self.seated[self.low[branch] : branch + 1],
+            self.seated[branch + 1 : self.high[branch]],
+        )
+        left, right = (listing([self.site.classes[c] for c in run], 3) for run in runs)
+        return f"match of {right} against {left}"
+
+    def traits(self, node: int, branch: int) -> dict[str, float]:
+        return {f"row={branch}": 1}
+
+    def figures(self) -> dict[str, Any]:
+        return {"seated": self.seated.tolist()}
+
+    def restore(self, figures: Mapping[str, Any]) -> None:
+        super().restore(figures)
+        if sorted(figures["seated"]) != list(range(self.size)):
+            raise ValueError("its tournament does not seat each class once")
+        self.seated = np.array(figures["seated"], np.int64)
+
+    def scores_are(self) -> str:
+        if self.site.problem is Problem.MULTICLASS:
+            return "1 for the winner of the tournament. For probabilities, train with `oaa --soft`"
+        return "defeats on the way to the final, not costs. For costs, train with `oaa`"
+
+
+class Backers:
+    """Examples that each gain, or lose, by one class alone. Each plays only that class's matches.
+
+    A target holds the class's seat, the gain, and the depth of the match that put the class out.
+    They are sorted by seat, so a match finds its examples without reading the others.
+    """
+
+    def __init__(self, tree: Tournament) -> None:
+        self._tree = tree
+
+    def enter(self, labels: Labels, classes: Array, gains: Floats) -> Labels:
+        seats = np.argsort(self._tree.seated)[classes.astype(np.int64)]
+        target = np.column_stack([seats, gains, np.zeros(len(labels))])
+        return labels.relabel(target, labels.weight).take(np.argsort(seats, kind="stable"))
+
+    def _playing(self, labels: Labels, branch: int) -> Ints:
+        tree = self._tree
+        start, end = np.searchsorted(labels.target[:, 0], [tree.low[branch], tree.high[branch]])
+        _, gains, out = labels.target[start:end].T
+        return int(start) + np.flatnonzero((out <= tree.depth[branch]) & (gains != 0))
+
+    def encode(self, labels: Labels, branch: int) -> Labels:
+        playing = labels.take(self._playing(labels, branch))
+        seats, gains, _ = playing.target.T
+        return playing.relabel((seats > branch) == (gains > 0), playing.weight * np.abs(gains))
+
+    def play(self, labels: Labels, branches: Sequence[int], heard: Heard) -> Labels:
+        target = labels.target.copy()
+        for branch in branches:
+            playing = self._playing(labels, branch)
+            lost = (target[playing, 0] > branch) != (heard(branch, labels.place[playing]) > 0.5)
+            target[playing[lost], 2] = self._tree.depth[branch]
+        return labels.relabel(target, labels.weight)
+
+
+def _halved(centres: Floats) -> Ints:
+    """An order whose halves lie apart: along the main axis, then between the halves' means."""
+    centres = centres - centres.mean(axis=0)
+    direction = np.linalg.svd(centres, full_matrices=False)[2][0]
+    for _ in range(10):
+        order = np.argsort(centres @ direction, kind="stable")
+        direction = centres[order[len(order) // 2 :]].mean(axis=0)
+    return order

@@ -1,0 +1,130 @@
+"""The labels of examples to answer, in a model's terms: what they allow, and what is right."""
+
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from reductions_cli import notes
+from reductions_cli.arrays import Bools
+from reductions_cli.errors import BadLine, count, listing, show
+from reductions_cli.problems import TWO_CLASS, Labels, Problem
+from reductions_cli.reductions.stack import Stack
+from reductions_cli.text.census import kind_of
+from reductions_cli.text.classes import class_key, polarity
+from reductions_cli.text.labels import (
+    has_costs,
+    is_logged,
+    parse_allowed,
+    parse_amount,
+    parse_class,
+    parse_costs,
+    parse_logged,
+    read_each,
+)
+from reductions_cli.text.lines import Lines
+from reductions_cli.text.source import Source
+
+UNSEEN = -1  # the index of a class that the model does not know
+ClassCosts = Mapping[str, Sequence[float]]  # by class_key
+_CHOICES = (Problem.MULTICLASS, Problem.COST, Problem.BANDIT)
+
+
+class QueryLabels:
+    def __init__(self, source: Source, stack: Stack, class_costs: ClassCosts | None) -> None:
+        """With `class_costs`, a label that is one class stands for that class's row of costs."""
+        self._source, self._stack, self._class_costs = source, stack, class_costs
+        self._indexes = {class_key(name): index for index, name in enumerate(stack.classes)}
+        self._spelled_as: dict[int, str] = {}
+        self._unseen: dict[str, None] = {}
+        self.problem: Problem | None = None  # that the labels pose, once some are judged
+
+    def allowed(self, lines: Lines) -> tuple[Lines, Bools | None]:
+        if self._stack.problem not in (Problem.COST, Problem.BANDIT):
+            return read_each(lines, _check_unused_label, self._source)[0], None
+        lines, rows = read_each(lines, self._allowed, self._source)
+        return lines, np.array(rows, bool).reshape(len(lines), len(self._indexes))
+
+    def truth(self, lines: Lines) -> tuple[Lines, Labels]:
+        """Any policy can be judged on a log, and one that a log taught on any labels."""
+        if self.problem is None:
+            own, kind = self._stack.problem, kind_of(lines.labels)
+            self.problem = kind if own in _CHOICES and Problem.BANDIT in (own, kind) else own
+        if self.problem in (Problem.COST, Problem.BANDIT):
+            logged = self.problem is Problem.BANDIT
+            lines, rows = read_each(lines, self._logged if logged else self._costs, self._source)
+            width = 3 if logged else len(self._indexes)
+            return lines, Labels.of(np.array(rows, np.float64).reshape(len(lines), width))
+        amounts = self.problem is Problem.QUANTILE
+        parse = parse_amount if amounts else self._index_and_weight
+        lines, pairs = read_each(lines, parse, self._source)
+        target, weight = np.array(pairs, np.float64).reshape(len(lines), 2).T
+        return lines, Labels.of(target if amounts else target.astype(np.int64), weight)
+
+    def _index(self, name: str) -> int:
+        key = class_key(name)
+        index = self._indexes.get(key, UNSEEN)
+        if index == UNSEEN and self._stack.problem in TWO_CLASS:
+            # A model trained on -1 and 1 can be judged on 0 and 1, but not on all three.
+            meanings = [polarity(known) for known in self._stack.classes]
+            if polarity(name) is not None and set(meanings) == {False, True}:
+                index = meanings.index(polarity(name))
+        if index == UNSEEN:
+            self._unseen[name] = None
+        elif self._spelled_as.setdefault(index, key) != key:
+            raise BadLine(
+                f"the labels {self._spelled_as[index]} and {key} would both be the model's "
+                f"{self._stack.classes[index]}. Spell the two classes one way each."
+            )
+        return index
+
+    def _index_and_weight(self, text: bytes) -> tuple[float, float]:
+        name, weight = parse_class(text)
+        return self._index(name), weight
+
+    def _check_some_known(self, indexes: Sequence[int]) -> None:
+        if set(indexes) == {UNSEEN}:
+            raise BadLine(
+                f"this example allows none of the model's classes ({listing(self._stack.classes)})."
+                " Allow one of them, or list no classes."
+            )
+
+    def _logged(self, text: bytes) -> list[float]:
+        name, cost, chance = parse_logged(text)
+        return [self._index(name), cost, chance]
+
+    def _costs(self, text: bytes) -> list[float]:
+        if self._class_costs and not has_costs(text):
+            name, weight = parse_class(text)
+            if class_key(name) not in self._class_costs:
+                raise BadLine(f"the cost matrix has no row for the class {show(name)}. Add one.")
+            return [weight * cost for cost in self._class_costs[class_key(name)]]
+        by_index = {self._index(name): cost for name, cost in parse_costs(text).items()}
+        self._check_some_known(list(by_index))
+        return [by_index.get(index, np.nan) for index in range(len(self._indexes))]
+
+    def _allowed(self, text: bytes) -> list[bool]:
+        names_the_truth = self._class_costs and not has_costs(text)
+        one_action = self._stack.problem is Problem.BANDIT and len(text.split()) == 1
+        if is_logged(text) or names_the_truth or (one_action and not has_costs(text)):
+            _check_unused_label(text)
+            return [True] * len(self._indexes)
+        indexes = {self._index(name) for name in parse_allowed(text)}
+        self._check_some_known(list(indexes))
+        return [not indexes or index in indexes for index in range(len(self._indexes))]
+
+    def report(self) -> None:
+        if self._unseen:
+            never = (self.problem or self._stack.problem) in (Problem.COST, Problem.BANDIT)
+            notes.warn(
+                f"the model never saw {count(len(self._unseen), 'class', 'classes')} of this "
+                f"file ({listing(self._unseen)}). "
+                + ("It never answers with one." if never else "Each example of one is a mistake.")
+            )
+
+
+def _check_unused_label(text: bytes) -> None:
+    """The label is not needed, but a malformed one shows that the line is not what it seems."""
+    if b":" in text and is_logged(text):
+        parse_logged(text)
+    elif text.strip():
+        parse_class(text)

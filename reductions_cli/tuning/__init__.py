@@ -1,0 +1,1 @@
+"""`train --tune`: choosing a stack and the learner's settings by validation."""
