@@ -1,5 +1,6 @@
 """The three executables."""
 
+import gc
 import os
 import signal
 import sys
@@ -12,15 +13,28 @@ def _fill_closed_streams() -> None:
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
 
 
+def _keep_freed_memory() -> None:
+    """glibc hands large arrays back to the system, and each block would fault its pages in again.
+
+    Once it has seen a request this large freed, it keeps smaller ones for reuse.
+    """
+    bytes(8 << 20)
+
+
 def _start(*command: str) -> None:
     # Subproblems are spread over the cores, so numpy's own threads would only slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Until `run` has its handlers there is nothing to clean up, and no call for a traceback.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     _fill_closed_streams()
+    _keep_freed_memory()
+    gc.set_threshold(50_000)  # imports and blocks of lines make many objects, and few cycles
     from reductions_cli.commands.main import run
 
-    run(*command)
+    try:
+        run(*command)
+    finally:
+        gc.freeze()  # or Python would search every module for cycles on its way out
 
 
 def reductions() -> None:

@@ -1,5 +1,6 @@
-"""Short names for numpy's array types."""
+"""Short names for numpy's array types, and arrays of text."""
 
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -9,3 +10,8 @@ Array: TypeAlias = NDArray[Any]
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Bools: TypeAlias = NDArray[np.bool_]
+
+
+def objects(items: Sequence[bytes]) -> Array:
+    """Pieces of text that numpy can select and repeat without copying them."""
+    return np.fromiter(items, object, len(items))

@@ -24,16 +24,18 @@ class Matrix:
         cls, height: int, rows: Ints, columns: Ints, values: Floats, keep_zeros: bool = False
     ) -> "Matrix":
         """Put entries in order, add up the repeated ones and drop the zeros."""
-        keys = rows.astype(np.int64) << 32 | columns
+        column_bits = int(columns.max(initial=0)).bit_length()
+        keys: Ints = rows.astype(np.int64, copy=False) << column_bits | columns
         if (keys[1:] <= keys[:-1]).any():
-            order = np.argsort(keys, kind="stable")
-            keys = keys[order]
-            firsts = np.flatnonzero(np.diff(keys, prepend=-1))
-            keys, values = keys[firsts], np.add.reduceat(values[order], firsts)
-        if not keep_zeros and not values.all():
-            keys, values = keys[values != 0], values[values != 0]
-        lengths = np.bincount(keys >> 32, minlength=height)
-        return cls.from_lengths(lengths, (keys & 0xFFFFFFFF).astype(np.int32), values)
+            keys, order = _sorted_with_order(keys, height.bit_length() + column_bits)
+            values, is_new = values[order], np.concatenate([[True], keys[1:] != keys[:-1]])
+            if not is_new.all():
+                firsts = np.flatnonzero(is_new)
+                keys, values = keys[firsts], np.add.reduceat(values, firsts)
+        if not keep_zeros and not (nonzero := values != 0).all():
+            keys, values = keys[nonzero], values[nonzero]
+        starts = np.searchsorted(keys, np.arange(height + 1) << column_bits)
+        return cls(starts, (keys & (1 << column_bits) - 1).astype(np.int32), values)
 
     @classmethod
     def join(cls, parts: Sequence["Matrix"]) -> "Matrix":
@@ -71,3 +73,14 @@ class Matrix:
         bits = scramble(self.columns, self.values.astype(np.float64).view(np.uint64))
         totals = np.concatenate([np.zeros(1, np.uint64), np.cumsum(bits)])
         return np.diff(totals[self.starts])
+
+
+def _sorted_with_order(keys: Ints, key_bits: int) -> tuple[Ints, Ints]:
+    """A stable sort. With each key's place in its low bits, it is much faster than argsort."""
+    place_bits = len(keys).bit_length()
+    if key_bits + place_bits > 63:
+        order = np.argsort(keys, kind="stable")
+        return keys[order], order
+    both = keys << place_bits | np.arange(len(keys))
+    both.sort()
+    return both >> place_bits, both & (1 << place_bits) - 1

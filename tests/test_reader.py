@@ -30,8 +30,9 @@ from reductions_cli.text.source import Block, Source
 
 
 @pytest.fixture(autouse=True)
-def fresh_warnings(monkeypatch):
+def fresh_warnings_and_the_fast_reader(monkeypatch):
     monkeypatch.setattr(notes, "_warned", set())
+    monkeypatch.setattr(fast_features, "_FEWEST_BYTES", 0)
 
 
 def source_of(text, **options):

@@ -16,6 +16,7 @@ from reductions_cli.text import control
 from reductions_cli.text.batch import Batch, Reading
 from reductions_cli.text.examples import open_examples
 from reductions_cli.text.source import Source
+from reductions_cli.text.spans import lengths_of
 from reductions_cli.text.stream_writer import StreamWriter
 
 _LINES_IN_MEMORY = 200_000
@@ -69,6 +70,6 @@ def _streams(request: StageRequest) -> bool:
 
 
 def _in_pieces(writer: StreamWriter, labels: Labels, batch: Batch) -> Iterator[bytes]:
-    step = max(1, _BYTES_PER_WRITE // (max(map(len, batch.features)) + 32))
+    step = max(1, _BYTES_PER_WRITE // (int(lengths_of(batch.features).max()) + 32))
     for first in range(0, len(labels), step):
         yield writer.text(labels.take(slice(first, first + step)), batch.features)

@@ -7,11 +7,10 @@ from typing import IO
 
 import numpy as np
 
-from reductions_cli.arrays import Array, Ints
+from reductions_cli.arrays import Array, Ints, objects
 from reductions_cli.learners.base import Subproblem, Table
 from reductions_cli.learners.formats import FORMATS, spell
 from reductions_cli.learners.spec import Spec
-from reductions_cli.text.stream_writer import objects
 
 _IN_MEMORY = 32 << 20  # bytes of spelled features; the rest wait on disk
 _WEIGHT = b"%.7g"

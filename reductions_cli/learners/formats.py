@@ -5,19 +5,18 @@ A row's features are spelled once for all subproblems. Each then adds its own la
 
 from abc import ABC, abstractmethod
 from collections.abc import Sequence
-from itertools import pairwise
 
 import numpy as np
 
-from reductions_cli.arrays import Array, Floats, Ints
+from reductions_cli.arrays import Array, Floats, Ints, objects
 from reductions_cli.errors import LearnerError
 from reductions_cli.learners.spec import Spec
 from reductions_cli.matrix import Matrix
-from reductions_cli.text.stream_writer import objects
+from reductions_cli.text import spelling
 
 _WIDEST_DENSE = 20_000
 _WIDEST_DENSE_ARFF = 500
-_DENSE_CELLS = 1 << 20  # spelled at a time
+_DENSE_CELLS = 1 << 18  # spelled at a time
 FASTTEXT_LABEL = "__label__"
 
 
@@ -27,11 +26,15 @@ def spell(values: Floats, pattern: bytes) -> Array:
     return spelled
 
 
-def _join_rows(starts: Ints, *parts: Array) -> list[bytes]:
-    """Each row's entries, joined. Every part has a piece of text for each entry."""
-    pieces = np.column_stack(parts).ravel().tolist()
-    bounds = (starts * len(parts)).tolist()
-    return [b"".join(pieces[start:end]) for start, end in pairwise(bounds)]
+def _join_rows(starts: Ints, names: Array, *values: Array | bytes) -> list[bytes]:
+    """Each row's entries, joined. An entry is its name, then its value from `spelling`."""
+    filled = np.flatnonzero(np.diff(starts))
+    line_ends = np.zeros((len(names), 1), np.uint8)
+    line_ends[starts[filled + 1] - 1] = ord("\n")
+    text = spelling.joined(b"%s", *values, line_ends) % tuple(names.tolist())
+    rows = np.full(len(starts) - 1, b"", object)
+    rows[filled] = objects(text.split(b"\n")[:-1])
+    return list(rows.tolist())
 
 
 class Format(ABC):
@@ -41,7 +44,7 @@ class Format(ABC):
         self.spec, self.names = spec, names
         self.labels = [label.encode() for label in spec.labels]
         # Scaled values need few digits. Raw ones may be dates or identifiers.
-        self.number = b"%.6g" if spec.scale else b"%.15g"
+        self._digits = 6 if spec.scale else 15
 
     def header(self) -> bytes:
         return b""
@@ -57,13 +60,16 @@ class Format(ABC):
     def around(self, label: bytes, weight: bytes | None) -> tuple[bytes, bytes]:
         """What goes before a row's features, and after them."""
 
-    def _dense_rows(self, matrix: Matrix, pattern: bytes) -> list[bytes]:
+    def _spelled(self, values: Floats) -> Array:
+        return spelling.significant(values, self._digits)
+
+    def _dense_rows(self, matrix: Matrix, before: bytes, after: bytes) -> list[bytes]:
         width, rows = len(self.names), []
         step = max(1, _DENSE_CELLS // width)
         for first in range(0, len(matrix), step):
             part = matrix.take(np.arange(first, min(first + step, len(matrix))))
-            cells = spell(part.dense(width).ravel(), pattern)
-            rows += _join_rows(np.arange(len(part) + 1) * width, cells)
+            cells = spelling.beside(before, self._spelled(part.dense(width).ravel()), after)
+            rows += spelling.joined(cells.reshape(len(part), -1), b"\n").split(b"\n")[:-1]
         return rows
 
 
@@ -85,7 +91,7 @@ class Vw(Format):
         opens[matrix.starts[:-1][matrix.lengths > 0]] = True
         names = self._within[matrix.columns]
         names[opens] = self._opening[matrix.columns[opens]]
-        rows = _join_rows(matrix.starts, names, spell(matrix.values, self.number))
+        rows = _join_rows(matrix.starts, names, self._spelled(matrix.values))
         return [row or b" |" for row in rows]
 
     def around(self, label: bytes, weight: bytes | None) -> tuple[bytes, bytes]:
@@ -103,7 +109,7 @@ class Libsvm(Format):
         return b" %d:0" % (len(self.names) + 1) if self.spec.pad else b""
 
     def rows(self, matrix: Matrix) -> list[bytes]:
-        values = spell(matrix.values, self.number)
+        values = self._spelled(matrix.values)
         return _join_rows(matrix.starts, self._indexes[matrix.columns], values)
 
     def around(self, label: bytes, weight: bytes | None) -> tuple[bytes, bytes]:
@@ -119,7 +125,7 @@ class Csv(Format):
                 f"{self.spec.name} reads csv, which would spell out {len(self.names):,} features "
                 "on every line. Use a learner with a sparse format, such as libsvm or vw."
             )
-        return self._dense_rows(matrix, b"," + self.number)
+        return self._dense_rows(matrix, b",", b"")
 
     def around(self, label: bytes, weight: bytes | None) -> tuple[bytes, bytes]:
         return label + b"," + weight if weight else label, b"\n"
@@ -140,9 +146,9 @@ class Arff(Format):
 
     def rows(self, matrix: Matrix) -> list[bytes]:
         if not self._sparse:
-            return self._dense_rows(matrix, self.number + b",")
-        values = spell(matrix.values, self.number + b",")
-        return _join_rows(matrix.starts, self._indexes[matrix.columns], values)
+            return self._dense_rows(matrix, b"", b",")
+        values = self._spelled(matrix.values)
+        return _join_rows(matrix.starts, self._indexes[matrix.columns], values, b",")
 
     def around(self, label: bytes, weight: bytes | None) -> tuple[bytes, bytes]:
         end = b",{%s}\n" % weight if weight else b"\n"
@@ -163,7 +169,7 @@ class FastText(Format):
         self._words = objects([b" f%d_" % (column + 1) for column in range(len(names))])
 
     def rows(self, matrix: Matrix) -> list[bytes]:
-        bins = spell(np.floor(2 * np.arcsinh(2 * matrix.values)), b"%d")
+        bins = self._spelled(np.floor(2 * np.arcsinh(2 * matrix.values)) + 0.0)  # never -0
         return _join_rows(matrix.starts, self._words[matrix.columns], bins)
 
     def around(self, label: bytes, weight: bytes | None) -> tuple[bytes, bytes]:

@@ -9,6 +9,7 @@ from reductions_cli.arrays import Floats, Ints
 from reductions_cli.errors import BadLine, show
 from reductions_cli.matrix import Matrix
 from reductions_cli.text.numbers import LARGEST, NUMBER, parse_number
+from reductions_cli.text.word_cache import WordCache
 
 _SPACE_AFTER_COLON = re.compile(rb":\s+(?=[^\s|])(?![^\s|]*:)")
 _MEANT_AS_NUMBER = re.compile(rb"[+-]?(?:\.?\d|(?:nan|inf|infinity)$)", re.IGNORECASE)
@@ -57,6 +58,8 @@ class Vocabulary:
         self.numbers = {name: number for number, name in enumerate(names)}
         self.grows = grows
         self.seen = self.unknown = 0  # entries read, and those left out for their name
+        self.recent = WordCache()  # the fast reader's way into `numbers`
+        self.namespaces: dict[bytes, int] = {}  # the numbers by which `recent` knows them
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -92,7 +95,7 @@ def known_entries(
     height: int, rows: Ints, columns: Ints, values: Floats, vocabulary: Vocabulary
 ) -> Matrix:
     known = columns >= 0
-    vocabulary.seen += int(np.count_nonzero(values))
+    vocabulary.seen += int(np.count_nonzero(values != 0))
     if not known.all():
         vocabulary.unknown += int(np.count_nonzero(values[~known]))
         rows, columns, values = rows[known], columns[known], values[known]

@@ -4,10 +4,13 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
+import numpy as np
+
 from reductions_cli import notes
 from reductions_cli.errors import BadLine, DataError, show
 from reductions_cli.text.numbers import NUMBER
 from reductions_cli.text.source import Block, Source
+from reductions_cli.text.spans import Spans, taken
 
 CONTROL = b"'@"
 _LIBSVM = re.compile(rb"\S+(\s+qid:\S+)?(\s+\d+:\S+)+(\s*#.*)?")
@@ -27,35 +30,60 @@ class Lines:
     def take(self, which: Sequence[int]) -> "Lines":
         if len(which) == len(self):
             return self
-        return Lines(
-            self.name,
-            [self.numbers[index] for index in which],
-            [self.labels[index] for index in which],
-            [self.tags[index] for index in which],
-            [self.features[index] for index in which],
-        )
+        texts = (taken(each, which) for each in (self.labels, self.tags, self.features))
+        return Lines(self.name, [self.numbers[index] for index in which], *texts)
 
     def labelled(self) -> "Lines":
+        if isinstance(self.labels, Spans) and self.labels.all_start_with_a_word():
+            return self
         if all(map(bytes.strip, self.labels)):
             return self
         return self.take([index for index, text in enumerate(self.labels) if text.strip()])
 
 
 def split_block(block: Block, source: Source) -> Lines:
-    lines = block.lines()
-    heads, bars, features = zip(*[line.partition(b"|") for line in lines], strict=True)
-    joined = b"|".join(heads) + b"|"
-    # The usual block: every line has a label, then a space, then a bar.
-    if all(bars) and joined.count(b" |") == len(lines) and not re.search(rb"['{#]", joined):
-        numbers = range(block.first_line, block.first_line + len(lines))
-        return Lines(block.name, numbers, heads, [b""] * len(lines), features)
-    return _split_each(block, lines, source)
+    return _split_at_once(block) or split_plainly(block, source)
 
 
-def _split_each(block: Block, lines: list[bytes], source: Source) -> Lines:
+def _split_at_once(block: Block) -> Lines | None:
+    """The usual block: every line has a bar, and any tag starts with a quote."""
+    halves = _halves_at_bar(block.text)
+    if halves is None:
+        return None
+    heads, features = halves[0].packed(), halves[1]
+    if b"{" in heads.text or b"#" in heads.text:
+        return None
+    numbers = range(block.first_line, block.first_line + len(heads))
+    if b"'" not in heads.text and (heads.end_with(b" ").all() or not heads.text):
+        return Lines(block.name, numbers, heads, [b""] * len(heads), features)
+    labels, tags = heads.cut_at(b"'")
+    tags = tags.without_last(b" ")
+    if (
+        b"  " in heads.text
+        or (heads.data < ord(" ")).any()
+        or not (labels.end_with(b" ") | (labels.lengths == 0)).all()
+        or b" " in tags.packed().text
+    ):
+        return None
+    return Lines(block.name, numbers, labels.without_last(b" "), tags, features)
+
+
+def _halves_at_bar(text: bytes) -> tuple[Spans, Spans] | None:
+    """What is before each line's first bar, and what is after. None if a line has no bar."""
+    data = np.frombuffer(text, np.uint8)
+    marks = np.flatnonzero((data == ord("\n")) | (data == ord("|")))
+    line_ends = np.flatnonzero(data[marks] == ord("\n"))
+    firsts = np.concatenate([[0], line_ends[:-1] + 1])
+    if not len(line_ends) or (firsts == line_ends).any():
+        return None
+    bars, ends = marks[firsts], marks[line_ends]
+    return Spans(text, np.concatenate([[0], ends[:-1] + 1]), bars), Spans(text, bars + 1, ends)
+
+
+def split_plainly(block: Block, source: Source) -> Lines:
     rows: list[tuple[int, bytes, bytes, bytes]] = []
     touching: list[bytes] = []
-    for number, line in enumerate(lines, block.first_line):
+    for number, line in enumerate(block.lines(), block.first_line):
         head, bar, features = line.partition(b"|")
         words = head.split()
         if not bar and (not words or words[0].startswith(b"#")):

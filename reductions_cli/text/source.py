@@ -83,7 +83,7 @@ class Source:
             if whole:
                 text, rest = rest[:whole], rest[whole:]
                 yield Block(name, line, _without_marks(text))
-                line += text.count(b"\n")
+                line += count_lines(text)
         if rest.strip(b"\x1a"):  # the end-of-file mark of old Windows programs
             yield Block(name, line, _without_marks(rest.rstrip(b"\x1a")) + b"\n", cut_short=True)
 
@@ -102,6 +102,11 @@ class Source:
                         f"{name}:{number}: the line is longer than {most:,} bytes. "
                         f"If it really is one example, allow it with {how_to_raise('line_bytes')}."
                     )
+
+
+def count_lines(text: bytes) -> int:
+    """`replace` finds line ends with memchr, many times as fast as `count` does."""
+    return len(text) - len(text.replace(b"\n", b""))
 
 
 def _without_marks(text: bytes) -> bytes:

@@ -12,9 +12,10 @@ from reductions_cli.problems import Labels
 from reductions_cli.reductions.stack import Stack, as_printed
 from reductions_cli.text import control
 from reductions_cli.text.batch import Batch
-from reductions_cli.text.labels import parse_class, read_each
+from reductions_cli.text.fast_labels import read_classes
+from reductions_cli.text.labels import read_each
 from reductions_cli.text.lines import CONTROL, Lines
-from reductions_cli.text.source import Block, Source
+from reductions_cli.text.source import Block, Source, count_lines
 
 # The label and weight; the subproblem; and the source row with the features, which copies share.
 _EXAMPLE = re.compile(rb"^([^|'\n]*)'((?:\d+/)+)r(\d{1,18}[ \t]*\|.*)", re.MULTILINE)
@@ -80,7 +81,7 @@ class StreamExamples:
             block = replace(block, text=b"")  # half a line would be misread
         parts = _EXAMPLE.findall(block.text)
         numbers: Sequence[int] = range(block.first_line, block.first_line + len(parts))
-        if len(parts) != block.text.count(b"\n"):
+        if len(parts) != count_lines(block.text):
             numbered = enumerate(block.lines(), block.first_line)
             numbers = [n for n, line in numbered if self._is_example(line, block.name, n)]
         if not parts:
@@ -126,7 +127,7 @@ class StreamExamples:
             replace(lines, labels=lines.tags, tags=lines.labels), self._node, self.source
         )
         lines = replace(by_path, labels=by_path.tags, tags=by_path.labels)
-        lines, signed = read_each(lines, _signed_weight, self.source)
+        lines, meanings, kinds, weights = read_classes(lines, _is_yes, self.source)
         size = len(lines)
         nodes = np.fromiter(map(self._nodes.__getitem__, lines.tags), np.int64, size)
         tails: dict[bytes, int] = {}
@@ -135,14 +136,12 @@ class StreamExamples:
         rows = np.array([int(row) for row, _, _ in cut], np.int64)
         numbers = np.zeros(len(tails), np.int64)
         numbers[places[::-1]] = np.fromiter(lines.numbers, np.int64, size)[::-1]
-        weights = np.array(signed, np.float64)
-        labels = Labels(~np.signbit(weights), np.abs(weights), rows[places], places, nodes)
+        labels = Labels(np.array(meanings, bool)[kinds], weights, rows[places], places, nodes)
         labels = labels.relabel(labels.target, as_printed(labels.weight))
         return Batch(labels, [features for _, _, features in cut], lines.name, numbers.tolist())
 
 
-def _signed_weight(text: bytes) -> float:
-    name, weight = parse_class(text) if text.strip() else ("", 0)
+def _is_yes(name: str) -> bool:
     if name not in _YES:
         raise BadLine(f"the label is {show(name)}, and a reduced example's must be 1 or -1.")
-    return weight if _YES[name] else -weight
+    return _YES[name]

@@ -1,0 +1,117 @@
+"""Pieces of one buffer of text, which numpy can work on without cutting them out."""
+
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from typing import overload
+
+import numpy as np
+
+from reductions_cli.arrays import Array, Bools, Ints
+
+LOW_BYTES = np.array([(1 << 8 * size) - 1 for size in range(9)], np.uint64)
+
+
+class Unusual(Exception):
+    """A fast reader leaves this text to the plain one, which also words every fault."""
+
+
+class Spans(Sequence[bytes]):
+    def __init__(self, text: bytes, starts: Ints, ends: Ints) -> None:
+        self.text, self.starts, self.ends = text, starts, ends
+
+    @classmethod
+    def of(cls, pieces: Sequence[bytes]) -> "Spans":
+        if isinstance(pieces, Spans):
+            return pieces
+        lengths = lengths_of(pieces)
+        ends = np.cumsum(lengths)
+        return cls(b"".join(pieces), ends - lengths, ends)
+
+    def __len__(self) -> int:
+        return len(self.starts)
+
+    @overload
+    def __getitem__(self, which: int) -> bytes: ...
+    @overload
+    def __getitem__(self, which: slice) -> "Spans": ...
+    def __getitem__(self, which: int | slice) -> "bytes | Spans":
+        return self.take(which) if isinstance(which, slice) else self._pieces[which]
+
+    def __iter__(self) -> Iterator[bytes]:
+        return iter(self._pieces)
+
+    @cached_property
+    def _pieces(self) -> list[bytes]:
+        text, bounds = self.text, zip(self.starts.tolist(), self.ends.tolist(), strict=True)
+        return [text[start:end] for start, end in bounds]
+
+    @cached_property
+    def lengths(self) -> Ints:
+        return self.ends - self.starts
+
+    @property
+    def data(self) -> Array:
+        return np.frombuffer(self.text, np.uint8)
+
+    def take(self, which: Ints | Bools | slice) -> "Spans":
+        return Spans(self.text, self.starts[which], self.ends[which])
+
+    def all_start_with_a_word(self) -> bool:
+        return bool(self.lengths.all() and (self.data[self.starts] > ord(" ")).all())
+
+    def packed(self) -> "Spans":
+        """The same pieces in a buffer of their own, which is quicker to search."""
+        ends = np.cumsum(self.lengths)
+        shifts = np.repeat(self.ends - ends, self.lengths)
+        return Spans(
+            self.data[np.arange(len(shifts)) + shifts].tobytes(), ends - self.lengths, ends
+        )
+
+    def cut_at(self, byte: bytes) -> tuple["Spans", "Spans"]:
+        """What is before and after each piece's first `byte`, as `bytes.partition` gives."""
+        places = np.append(np.flatnonzero(self.data == ord(byte)), len(self.text))
+        cuts = np.minimum(places[np.searchsorted(places, self.starts)], self.ends)
+        after = np.minimum(cuts + 1, self.ends)
+        return Spans(self.text, self.starts, cuts), Spans(self.text, after, self.ends)
+
+    def end_with(self, byte: bytes) -> Bools:
+        if not self.text:
+            return np.zeros(len(self), bool)
+        ending: Bools = (self.data[self.ends - 1] == ord(byte)) & (self.lengths > 0)
+        return ending
+
+    def without_last(self, byte: bytes) -> "Spans":
+        return Spans(self.text, self.starts, self.ends - self.end_with(byte))
+
+    def eight_bytes(self, places: Ints) -> Array:
+        """The text from each place on, as a little-endian integer. Outside it are zeros."""
+        text, last = self.text.ljust(8, b"\0"), max(len(self.text) - 8, 0)
+        windows = np.ndarray(last + 1, "<u8", text, strides=(1,))
+        if places.min(initial=0) >= 0 and places.max(initial=0) <= last:
+            return windows[places]
+        inside = np.clip(places, 0, last)
+        right, left = (8 * np.maximum(by, 0) for by in (places - inside, inside - places))
+        shifted: Array = windows[inside] >> right.astype(np.uint64) << left.astype(np.uint64)
+        return shifted
+
+    def in_eights(self, longest: int) -> list[Array]:
+        """Each span as a few integers of eight bytes, padded with zeros."""
+        width = int(self.lengths.max(initial=1))
+        if width > longest:
+            raise Unusual
+        return [
+            self.eight_bytes(self.starts + at) & LOW_BYTES.take(self.lengths - at, mode="clip")
+            for at in range(0, width, 8)
+        ]
+
+
+def lengths_of(texts: Sequence[bytes]) -> Ints:
+    if isinstance(texts, Spans):
+        return texts.lengths
+    return np.fromiter(map(len, texts), np.int64, len(texts))
+
+
+def taken(texts: Sequence[bytes], which: Sequence[int] | Ints) -> Sequence[bytes]:
+    if isinstance(texts, Spans):
+        return texts.take(np.asarray(which, np.int64))
+    return [texts[index] for index in (which.tolist() if isinstance(which, np.ndarray) else which)]

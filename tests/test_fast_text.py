@@ -1,0 +1,149 @@
+"""Each whole-buffer reader and writer gives just what its plain twin gives."""
+
+from contextlib import suppress
+
+import numpy as np
+import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from reductions_cli.errors import BadLine
+from reductions_cli.matrix import Matrix
+from reductions_cli.text import fast_features, fast_labels, lines, spelling, word_cache
+from reductions_cli.text.fast_numbers import read_numbers
+from reductions_cli.text.features import Vocabulary, read_matrix_plainly
+from reductions_cli.text.numbers import parse_number
+from reductions_cli.text.source import Block, Source
+from reductions_cli.text.spans import Spans, Unusual
+
+
+class Recording(Source):
+    def __init__(self):
+        super().__init__(["f"])
+        self.faults = []
+
+    def reject(self, name, line, fault):
+        self.faults.append((line, str(fault)))
+
+
+def made_of(pieces, most):
+    return st.lists(st.sampled_from(pieces), max_size=most).map(b"".join)
+
+
+@settings(max_examples=300)
+@given(made_of([b"1", b"07", b"98765", b"4321", b".", b"-", b"+", b"e", b"_", b"/", b"\xfa"], 7))
+def test_a_number_is_read_or_refused_as_the_plain_reader_does(word):
+    fast = plain = None
+    with suppress(Unusual):
+        fast = read_numbers(Spans.of([b"2.5", word, b"1"]))[1].hex()
+    with suppress(BadLine):
+        plain = parse_number(word, "it").hex()
+    assert fast == plain or len(word) > 32
+
+
+def test_numbers_of_every_length_are_rounded_correctly():
+    random = np.random.default_rng(0)
+    values = random.normal(size=20_000) * 10.0 ** random.integers(-3, 17, 20_000)
+    words = [
+        b"%.*f" % pair for pair in zip(random.integers(0, 13, 20_000).tolist(), values, strict=True)
+    ]
+    assert read_numbers(Spans.of(words)).tolist() == list(map(float, words))
+
+
+HEAD = [b"1 ", b"-1 ", b"cat ", b"2.5 ", b"'id", b"'7 "] * 4 + [
+    *(b" |'|\t|#|{\"|3|:|,".split(b"|"))
+]
+
+
+@settings(max_examples=300)
+@given(st.lists(st.tuples(made_of(HEAD, 3), made_of([b"|f a", b"|g it's #"], 2)), max_size=3))
+def test_lines_are_cut_as_the_plain_reader_cuts_them(rows):
+    block = Block("f", 1, b"".join(head + b"|" + rest + b"\n" for head, rest in rows))
+
+    def with_reader(split):
+        source = Recording()
+        cut = split(block, source)
+        parts = cut.numbers, map(bytes.split, cut.labels), cut.tags, cut.features
+        return list(zip(*parts, strict=True)), source.faults
+
+    assert with_reader(lines.split_block) == with_reader(lines.split_plainly)
+
+
+@settings(max_examples=300)
+@given(st.lists(made_of([b"1 ", b"2.5 ", b"cat ", b"-1", b"1e2"] * 3 + HEAD[-8:], 3), max_size=4))
+def test_labels_are_read_as_the_plain_reader_reads_them(labels):
+    given = lines.Lines("f", range(len(labels)), labels, labels, labels)
+
+    def with_reader(read):
+        source = Recording()
+        sound, names, kinds, weights = read(given, str, source)
+        return list(sound.numbers), names, kinds.tolist(), weights.tolist(), source.faults
+
+    assert with_reader(fast_labels.read_classes) == with_reader(fast_labels.read_classes_plainly)
+
+
+def test_ordinary_lines_never_reach_the_plain_readers(monkeypatch):
+    monkeypatch.setattr(lines, "split_plainly", None)
+    monkeypatch.setattr(fast_labels, "read_classes_plainly", None)
+    cut = lines.split_block(Block("f", 1, b"1 2.5 'a |f x\ncat |f y |g z\n'b|f\n|f\n"), None)
+    _, names, kinds, weights = fast_labels.read_classes(cut, str, None)
+    assert list(cut.tags) == [b"a", b"", b"b", b""]
+    assert [names[kind] for kind in kinds] == ["1", "cat", "", ""]
+    assert weights.tolist() == [2.5, 1, 1, 1]
+
+
+@pytest.mark.parametrize("slot_bits", [3, 12])
+def test_names_keep_their_numbers_however_crowded_the_cache(monkeypatch, slot_bits):
+    monkeypatch.setattr(word_cache, "_SLOT_BITS", slot_bits)
+    monkeypatch.setattr(fast_features, "_BYTES_AT_ONCE", 200)
+    random = np.random.default_rng(0)
+    names = [stem + b"%d" % n for stem in (b"", b"seven__", b"x" * 15) for n in range(30)]
+    texts = [
+        b"%s %s" % (random.choice([b"f", b"g", b""]), b" ".join(random.choice(names[:most], 8)))
+        for most in random.choice([30, 40, 90], 300)
+    ]
+    texts[200] += b" bad:"
+    known = [namespace + name for namespace in (b"f|", b"g|", b"|") for name in names[::2]]
+
+    def with_reader(read):
+        vocabulary, bad = Vocabulary(known, grows=False), []
+        matrix = read(texts, vocabulary, lambda index, _: bad.append(index))
+        return matrix.dense(len(known)).tolist(), vocabulary.unknown, bad
+
+    assert with_reader(fast_features.read_matrix) == with_reader(read_matrix_plainly)
+
+
+@pytest.mark.parametrize("height", [2, 1 << 16])
+def test_entries_are_ordered_and_added_up_however_large_their_numbers(height):
+    columns = np.tile([2**31 - 1, 5], 1 << 15)
+    matrix = Matrix.from_entries(height, np.ones(1 << 16, int), columns, np.ones(1 << 16))
+    assert matrix.starts[:3].tolist() == [0, 0, 2]
+    assert matrix.columns.tolist() == [5, 2**31 - 1] and matrix.values.tolist() == [1 << 15] * 2
+
+
+def awkward_numbers():
+    random = np.random.default_rng(0)
+    tens = 10.0 ** np.arange(-8, 18)
+    return np.concatenate(
+        [
+            random.normal(size=5000) * random.choice(tens, 5000),
+            random.integers(-(10**7), 10**7, 5000) / 10.0 ** random.integers(0, 12, 5000),
+            np.arange(1, 3000) / 64 + 1e4,  # exact ties
+            2.0 ** np.arange(-30, 30),
+            *(tens * (1 + step) for step in (0, 2e-16, -2e-16, -1e-15, 1e-7, -1e-7, -6e-7)),
+            [0.0, -0.0],
+        ]
+    )
+
+
+@pytest.mark.parametrize("digits", [6, 7, 15])
+def test_numbers_are_written_as_python_writes_them(digits):
+    values = awkward_numbers()
+    written = spelling.joined(spelling.significant(values, digits), b" ").split()
+    assert written == [b"%.*g" % (digits, value) for value in values.tolist()]
+
+
+def test_weights_are_written_as_numpy_writes_them():
+    singles = awkward_numbers().astype(np.float32)
+    written = spelling.joined(spelling.shortest(singles), b" ").split()
+    assert written == [word.removesuffix(b".0") for word in singles.astype("S").tolist()]
