@@ -3,6 +3,7 @@
 import importlib.util
 import sys
 from contextlib import AbstractContextManager, nullcontext
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -52,6 +53,17 @@ def _executor(scheduler: str | None, jobs: int) -> AbstractContextManager[Execut
 @chooses_learner(DEFAULT)
 @chooses_stack
 @click.option(
+    "--tune",
+    is_flag=True,
+    help="Choose the stack and the learner's settings by validation on the training data.",
+)
+@click.option(
+    "--budget",
+    type=click.FloatRange(0, min_open=True),
+    metavar="SECONDS",
+    help="End --tune's search in time to have the model after this long.",
+)
+@click.option(
     "--one-classifier",
     is_flag=True,
     help="Train one classifier on all subproblems, with their identity as features.",
@@ -70,6 +82,8 @@ def command(
     learner_args: tuple[str, ...],
     stack: str | None,
     seed: int,
+    tune: bool,
+    budget: float | None,
     one_classifier: bool,
     jobs: int,
     patience: Patience,
@@ -88,6 +102,8 @@ def command(
     reading, requests = Reading(**about_labels), None
     if stack is not None:
         requests, reading = parse_stack(stack, reading, seed)
+    if budget is not None and not (tune and budget > 0):  # NaN passes click's range
+        raise UsageError("--budget is the seconds that --tune may take. Give --tune, and a number.")
     if output == "-" and sys.stdout.isatty():
         raise UsageError("a model is a zip file, not text for a terminal. Give -o a file name.")
     refuse_overwriting(output, source)
@@ -99,7 +115,14 @@ def command(
         progress_bar() as progress,
     ):
         how = Training(seed, one_classifier, executor, patience, finished, progress)
-        model = train(source, reading, requests, learner, how)
+        if tune:
+            from reductions_cli.tuning.tune import Tuning, tune_and_train
+
+            make = partial(learner_to_train, learner_name)
+            tuning = Tuning(requests, learner_args, make, budget, jobs)
+            model = tune_and_train(source, reading, tuning, how)
+        else:
+            model = train(source, reading, requests, learner, how)
         progress.begin("writing the model")
         save_model(model, output)
     if not model.classifiers:

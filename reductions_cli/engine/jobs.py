@@ -1,19 +1,25 @@
 """One subproblem's training, and the interface of whatever runs many of them."""
 
+import math
 import threading
+import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import AbstractContextManager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 from reductions_cli import notes
 from reductions_cli.arrays import Floats, Ints
-from reductions_cli.errors import LearnerError
+from reductions_cli.errors import LearnerError, ReductionsError
 from reductions_cli.learners.base import Call, Learner, Subproblem, Table
 from reductions_cli.system import archives
 
 Value = TypeVar("Value")
+
+
+class OutOfTime(ReductionsError):
+    """The deadline passed. It is no fault of the learner's, so nothing is tried again."""
 
 
 @dataclass(frozen=True)
@@ -23,14 +29,25 @@ class Patience:
     timeout: float | None = None
     retries: int = 0
     keep: Path | None = None
+    deadline: float = math.inf  # by the wall clock, which a cluster shares
 
     def attempt(self, work: Callable[[Call], Value], about: str, stop: threading.Event) -> Value:
         for _ in range(self.retries):
             try:
-                return work(Call(about, stop, self.timeout))
+                return self._in_time(work, Call(about, stop, self.timeout))
             except LearnerError as error:
                 notes.remark(f"{str(error).splitlines()[0]} Trying again.")
-        return work(Call(about, stop, self.timeout, self.keep))
+        return self._in_time(work, Call(about, stop, self.timeout, self.keep))
+
+    def _in_time(self, work: Callable[[Call], Value], call: Call) -> Value:
+        if (left := self.deadline - time.time()) <= 0:
+            raise OutOfTime
+        try:
+            return work(replace(call, timeout=left) if left < (call.timeout or math.inf) else call)
+        except LearnerError as error:
+            if time.time() >= self.deadline:
+                raise OutOfTime from error
+            raise
 
 
 @dataclass(frozen=True)

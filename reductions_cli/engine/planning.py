@@ -16,7 +16,7 @@ from reductions_cli.reductions.registry import USUAL_STAGE
 from reductions_cli.reductions.stack import Stack, StageRequest
 
 MOST_PAIRED_CLASSES = 32  # which make 496 subproblems
-_MANY_CLASSES = 256
+MANY_CLASSES = 256
 _MOST_COPIES = 20_000_000  # of examples, over all subproblems, before a tree takes their place
 _LEAST_EXPLAINED = 0.9  # of the costs' variance, by the cheapest class alone
 
@@ -27,7 +27,7 @@ def default_stages(
     """Where the learner gives probabilities, one soft fit does the work of a whole sweep."""
     soft, classes = abilities.gives_probabilities, len(stack.classes)
     copies = classes * (0 if labels is None else len(labels))
-    too_many = classes > _MANY_CLASSES or (copies > _MOST_COPIES and classes > MOST_PAIRED_CLASSES)
+    too_many = classes > MANY_CLASSES or (copies > _MOST_COPIES and classes > MOST_PAIRED_CLASSES)
     paired = classes <= MOST_PAIRED_CLASSES and (abilities.linear or not soft)
 
     def stage(name: str, **settings: bool) -> list[StageRequest]:

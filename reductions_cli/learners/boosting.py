@@ -139,13 +139,15 @@ class Fit:
 
     def _best_count(self, boosters: list["Booster"]) -> int:
         best, least = 0, np.inf
-        for trees in range(1, _MOST_TREES + 1):
+        # Smaller steps need more of them.
+        pace = min(1, max(0.25, float(self._settings["learning_rate"]) / SETTINGS["learning_rate"]))
+        for trees in range(1, round(_MOST_TREES / pace) + 1):
             for booster in boosters:
                 self._add_tree(booster, trees)
             loss = sum(booster.eval_valid()[0][2] for booster in boosters)
-            if loss < least * 0.999 - 1e-5:
+            if loss < least * (1 - 0.001 * pace) - 1e-5 * pace:
                 best, least = trees, loss
-            if trees - best >= _PATIENCE:
+            if trees - best >= _PATIENCE / pace:
                 break
         return max(best, 1)
 

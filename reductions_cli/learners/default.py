@@ -39,8 +39,9 @@ class DefaultLearner(Learner[Rows, Mixture]):
                 f"Use {', '.join(f'default:{part}' for part in PARTS)}."
             )
         self._given = dict(read_setting(word, only_trees) for word in args)
-        if variant or only_trees:
-            self._given.setdefault(variant or "trees", "1")
+        self.only_part = "trees" if only_trees else variant
+        if self.only_part:
+            self._given.setdefault(self.only_part, "1")
         shares = {part: float(self._given[part]) for part in PARTS if part in self._given}
         self._shares = {part: n / sum(shares.values()) for part, n in shares.items() if n}
         if shares and not self._shares:

@@ -7,7 +7,7 @@ import numpy as np
 from reductions_cli.arrays import Floats
 from reductions_cli.learners.samples import Clock, Sample, log_loss, probability
 
-_PENALTIES = 10.0 ** np.arange(2.5, -3.1, -0.5)  # falling, so that each fit starts from the last
+_PENALTIES = 10.0 ** np.linspace(2.5, -3.1, 9)  # falling, so that each fit starts from the last
 _MOST_STEPS = 30
 _MOST_GRADIENT_STEPS = 50
 

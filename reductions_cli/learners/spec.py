@@ -38,6 +38,7 @@ class Spec:
     labels: Words = ("-1", "1")
     weights: str = "none"
     args: Words = ()
+    tune: tuple[tuple[Words, ...], ...] = ()
     refused_args: Mapping[str, str] = field(default_factory=dict)
     probability_args: str = ""
     variant: str = ""
@@ -78,6 +79,7 @@ _READERS: dict[str, Callable[[yaml.Node], Any]] = {
     "output": read.one_of("label", "score", "probability"),
     "answer_pattern": read.answer_pattern,
     "programs": read.programs,
+    "tune": read.ways,
     "for_probabilities": lambda node: _read_keys(
         node, ("args", "train", "predict", "answer_pattern")
     ),
@@ -138,9 +140,9 @@ def _read(root: yaml.Node) -> Spec:
         raise Fault(nodes["weights"], "`weights` cannot be inline in fasttext lines. Use none.")
     if not uses(spec.predict, "model") and uses(spec.train, "model"):
         raise Fault(nodes["predict"], "`predict` must use {model}, or it cannot find the model.")
-    for key in ("args", "variant"):
-        if values.get(key) and not uses(spec.train, key):
-            raise Fault(nodes[key], f"`{key}` would be ignored. Put {{{key}}} in `train`.")
+    for key, word in (("args", "args"), ("tune", "args"), ("variant", "variant")):
+        if values.get(key) and not uses(spec.train, word):
+            raise Fault(nodes[key], f"`{key}` would be ignored. Put {{{word}}} in `train`.")
     return spec
 
 

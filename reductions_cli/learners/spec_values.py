@@ -92,3 +92,12 @@ def programs(node: yaml.Node) -> dict[str, tuple[tuple[str, ...], ...]]:
             raise Fault(ways, "must give each program a list of ways to start it: [[vw], [vw8]].")
         found[text(program)] = tuple(map(command, ways.value))
     return found
+
+
+def ways(node: yaml.Node) -> tuple[tuple[tuple[str, ...], ...], ...]:
+    lists = node.value if isinstance(node, yaml.SequenceNode) else [node]
+    if all(isinstance(way, yaml.SequenceNode) for way in lists):
+        found = tuple(tuple(tuple(step.split()) for step in words(way)) for way in lists)
+        if all(way and all(way) for way in found):
+            return found
+    raise Fault(node, "must be lists of flags to try in turn: [[-c 10, -c 100], [-c 0.1]].")

@@ -1,7 +1,7 @@
 """Training on part of the examples, and judging the answers on another part."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -19,6 +19,7 @@ from reductions_cli.matrix import Matrix
 from reductions_cli.problems import TWO_CLASS, Labels, Problem, losses
 from reductions_cli.randomness import uniform
 from reductions_cli.reductions.stack import Stack, StageRequest
+from reductions_cli.reports.judged import gather
 from reductions_cli.reports.regrets import Regrets
 from reductions_cli.text.queries import Queries
 
@@ -45,6 +46,7 @@ class Heard:
 @dataclass(frozen=True)
 class Loss:
     each: Floats  # held-out example's, on the original problem
+    regret: float  # its mean above the least possible, which gives its differences a scale
     below: float  # the mean on the subproblems: less noisy, but comparable only within a stack
 
     @property
@@ -77,7 +79,7 @@ class Validation:
         most = min(4 * _ENOUGH_HELD_OUT, max(1000, _MOST_ANSWERS // max(1, len(given.classes))))
         self._held = min(len(self._labels) // _FOLDS, most)
         self.folds = min(_FOLDS, -(-min(most, _ENOUGH_HELD_OUT) // max(1, self._held)))
-        self.taught = len(self._labels) - self._held
+        self.size, self.taught = len(self._labels), len(self._labels) - self._held
 
     def fold(self, number: int, taught: int) -> Fold:
         held = np.arange(len(self._labels)) // self._held == number
@@ -95,9 +97,14 @@ class Validation:
         return stack
 
     def hear(
-        self, requests: Sequence[StageRequest], learner: Learner[Any, Any], fold: Fold
+        self,
+        requests: Sequence[StageRequest],
+        learner: Learner[Any, Any],
+        fold: Fold,
+        deadline: float,
     ) -> Heard:
-        how, stack = self._how, self.complete(requests, learner)
+        how = replace(self._how, patience=replace(self._how.patience, deadline=deadline))
+        stack = self.complete(requests, learner)
         with notes.without_remarks():
             model = fit_tree(Tree(stack, self._data.with_only(fold.taught)), learner, how)
         matrix = Matrix.join(list(self._data.features(fold.held.place, model.space.names)))
@@ -108,18 +115,20 @@ class Validation:
         if stack.problem in TWO_CLASS:
             target = target.astype(np.int64)
         labels = Labels.of(target, fold.held.weight)
-        no_features = matrix.take(np.zeros(0, np.int64))
+        no_features = Matrix.from_lengths(np.zeros(len(labels), int), np.zeros(0, int), np.zeros(0))
         return Heard(stack, Queries(no_features, fold.held.row, [], allowed, labels), answers)
 
 
 def judge(heard: Sequence[Heard]) -> Loss:
     """One candidate's loss over its folds."""
-    each, below = [], 0.0
+    each, least, below = [], 0.0, 0.0
     for part in heard:
         stack, labels = part.stack, part.queries.labels
         assert labels is not None
         answered = decode(stack, part.queries, part.leaf_answers.astype(np.float64))
-        each.append(losses(stack.problem, labels, answered.answers, stack.quantile))
+        judged = gather(stack, [answered], "")
+        each.append(judged.losses())
+        least += float(judged.loss_range()[0].sum())
         if stack.stages:
             regrets = Regrets(stack)
             list(regrets.counting([answered]))
@@ -127,4 +136,4 @@ def judge(heard: Sequence[Heard]) -> Loss:
         else:
             below += float(losses(Problem.PROBABILITY, labels, answered.scores).sum())
     joined = np.concatenate(each)
-    return Loss(joined, below / len(joined))
+    return Loss(joined, float(joined.mean()) - least / len(joined), below / len(joined))

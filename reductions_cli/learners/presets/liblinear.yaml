@@ -10,6 +10,7 @@ scale: true
 linear: true
 # Without -B there is no bias term.
 args: [-s, "0", -B, "1"]
+tune: [[-c 10, -c 100, -c 1000], [-c 0.1, -c 0.01], [-s 6]]
 refused_args:
   '-s \d\d': that is not a classifier. Use -s 0 to -s 7
 # Only its logistic regressions give probabilities.

@@ -9,6 +9,7 @@ output: label
 scale: true
 train: [svm-train, -q, "{args}", "{train}", "{model}"]
 predict: [svm-predict, -q, "{test}", "{model}", "{predictions}"]
+tune: [[-c 8, -c 64, -c 512], [-c 0.25], [-g 0.1, -g 0.3, -g 1], [-g 0.01, -g 0.002]]
 refused_args:
   '-s [234]\b': that is not a classifier. Use -s 0 or -s 1
 # Platt scaling trains five more times, so it is used only when a probability is asked for.

@@ -16,6 +16,7 @@ programs:
     - ["{python:pylibvw}", -P, -m, reductions_cli.learners.vw_program]
     - [python3, -m, vowpalwabbit]
 args: [--loss_function, logistic, --passes, "10", -b, "20"]
+tune: [[-l 2, -l 8], [-l 0.1, -l 0.02], [--passes 30], [--passes 3, --passes 1]]
 refused_args:
   '--(binary|boosting|link(?![ =]logistic))\b':
     its answers must be probabilities, which that would change. Leave it out

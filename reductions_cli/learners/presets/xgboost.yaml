@@ -13,6 +13,8 @@ pad: true
 # It cuts a path at a space, and reads ? # and ; in one as syntax.
 relative_paths: true
 args: [objective=binary:logistic, num_round=100, eta=0.1, max_depth=6]
+tune: [[max_depth=3, max_depth=2], [max_depth=10], [num_round=400], [num_round=40],
+       [colsample_bytree=0.5]]
 refused_args:
   '(?<!\S)(?!\w+=\S)\S+': it would skip that in silence. Give NAME=VALUE, such as max_depth=3
   'objective=(?!binary:(logistic|hinge)\b|reg:logistic\b)\S+':

@@ -1,0 +1,127 @@
+"""The order of the search: stacks, then the learner's settings, then a mixture of the best."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import product
+from typing import Any
+
+import numpy as np
+
+from reductions_cli.errors import UsageError
+from reductions_cli.learners.base import Learner
+from reductions_cli.learners.command_lines import merge_args
+from reductions_cli.learners.samples import probability
+from reductions_cli.learners.spec import Words
+from reductions_cli.reductions.stack import StageRequest
+from reductions_cli.tuning.candidates import Family
+from reductions_cli.tuning.race import Race, Trial, gap, sigmas
+from reductions_cli.tuning.validation import Validation
+
+MakeLearner = Callable[[Words], Learner[Any, Any]]
+_LEAST_GAIN = 0.005  # of a setting over the one before it
+_USEFUL_IN_A_MIXTURE = 0.4  # a part may be this much worse than the best, and still help it
+_WORTH_TUNING = {"trees": 0.12}  # their settings seldom close a wider gap, and are slow to try
+_PORTIONS = 4
+
+
+class Search:
+    def __init__(self, validation: Validation, race: Race, make: MakeLearner) -> None:
+        first = race.first
+        self._validation, self.race, self._make = validation, race, make
+        self._first = self.best = first
+        self._tried = {(first.stack, first.args)}
+
+    def _new(self, requests: Sequence[StageRequest], args: Words) -> Trial | None:
+        learner = self._first.learner if args == self._first.args else self._make(args)
+        try:
+            stack = self._validation.complete(requests, learner).words()
+        except UsageError:  # it needs more of the learner, or more subproblems, than there are
+            return None
+        if (stack, args) in self._tried or self.race.out_of_time:
+            return None
+        self._tried.add((stack, args))
+        return Trial(requests, stack, args, learner)
+
+    def _offer(self, trial: Trial) -> None:
+        """A change of stack must gain by more than noise. The plain one wins back on any gain."""
+        own, best = self.race.loss(trial), self.race.loss(self.best)
+        if trial.stack == self.best.stack:
+            better = gap(own, best) < 0
+        else:
+            better = sigmas(own, best) < (0 if trial.stack == self._first.stack else -1)
+        affordable = trial.final_seconds <= max(self.race.spare(), self.best.final_seconds)
+        if better and affordable:
+            self.best, self.race.reserve = trial, trial.final_seconds
+        verdict = "best so far" if affordable else "too slow"
+        self.race.report(trial, verdict if better else "")
+
+    def try_stack(self, requests: Sequence[StageRequest], args: Words) -> None:
+        if (trial := self._new(requests, args)) and self.race.finishes(trial, self.best):
+            self._offer(trial)
+
+    def try_settings(self, base: Trial, families: Sequence[Family]) -> None:
+        """Every family's start comes before any fine tuning, as time may run out."""
+        leaders: list[tuple[Family, Trial]] = []
+        for family in families:
+            if not family.start:
+                leaders.append((family, base))
+            elif (trial := self._new(base.requests, family.start)) and self.race.finishes(
+                trial, base, _USEFUL_IN_A_MIXTURE
+            ):
+                self._offer(trial)
+                leaders.append((family, trial))
+        self._mix(leaders)
+        for index, (family, leader) in reversed(list(enumerate(leaders))):  # the cheapest first
+            own = self.race.loss(leader)
+            lag = max(gap(own, self.race.loss(other)) for _, other in leaders)
+            if lag < _WORTH_TUNING.get(family.part, math.inf):
+                leaders[index] = family, self._climb(family, leader)
+                self._mix(leaders)
+
+    def _climb(self, family: Family, leader: Trial) -> Trial:
+        moved: set[str] = set()
+        for way in family.ways:
+            if (name := way[0][0].partition("=")[0]) in moved:  # the other way gained
+                continue
+            for step in way:
+                trial = self._new(leader.requests, tuple(merge_args(leader.args, step)))
+                if not trial or not self.race.finishes(trial, leader):
+                    break
+                self._offer(trial)
+                if gap(self.race.loss(trial), self.race.loss(leader)) > -_LEAST_GAIN:
+                    break
+                leader = trial
+                moved.add(name)
+        return leader
+
+    def _mix(self, leaders: Sequence[tuple[Family, Trial]]) -> None:
+        """The parts have answered already, so mixtures are judged with no more training."""
+        parts = {family.part: trial for family, trial in leaders if family.part}
+        mixtures = [
+            self._mixture(parts, dict(zip(parts, portions, strict=True)))
+            for portions in product(range(_PORTIONS), repeat=len(parts))
+            if sum(portions) == _PORTIONS
+        ]
+        if mixtures:
+            yardstick = self.race.loss(mixtures[0])
+            mixture = min(mixtures, key=lambda each: gap(self.race.loss(each), yardstick))
+            if (mixture.stack, mixture.args) not in self._tried:
+                self._tried.add((mixture.stack, mixture.args))
+                self._offer(mixture)
+
+    def _mixture(self, parts: dict[str, Trial], portions: dict[str, int]) -> Trial:
+        shares = {part: n / _PORTIONS for part, n in portions.items() if n}
+        trials = [parts[part] for part in shares]
+        heard = []
+        for of_heat in zip(*(trial.heard for trial in trials), strict=True):
+            chances = np.clip([each.leaf_answers for each in of_heat], 1e-30, 1 - 1e-7)
+            logits = np.tensordot(list(shares.values()), np.log(chances / (1 - chances)), 1)
+            heard.append(replace(of_heat[0], leaf_answers=probability(logits).astype(np.float32)))
+        args = tuple(
+            word
+            for part, share in shares.items()
+            for word in (f"{part}={share:g}", *parts[part].args[1:])
+        )
+        seconds = sum(trial.final_seconds for trial in trials)
+        return Trial(trials[0].requests, trials[0].stack, args, self._make(args), heard, 0, seconds)
