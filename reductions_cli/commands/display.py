@@ -1,17 +1,36 @@
 """Tables and progress bars. rich is imported only when one is drawn."""
 
+import os
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, TextIO
 
 from reductions_cli import notes
 from reductions_cli.errors import listing, printable
 from reductions_cli.system.files import write_output
+from reductions_cli.system.terminal import columns
 
 if TYPE_CHECKING:
-    from rich.console import RenderableType
+    from rich.console import Console, RenderableType
     from rich.progress import Progress
+
+_ROOM_FOR_WORDS = 60  # beside a progress bar
+
+
+def _console(stream: TextIO) -> "Console":
+    """Users' text is never read as markup."""
+    from rich.console import Console
+
+    return Console(
+        stderr=stream is sys.stderr,
+        markup=False,
+        emoji=False,
+        highlight=False,
+        color_system=None if os.environ.get("NO_COLOR") else "auto",
+        width=columns(stream),
+        height=25,  # without one, rich ignores the width on a dumb terminal
+    )
 
 
 class _Bar(notes.Progress):
@@ -39,13 +58,22 @@ def progress_bar(wanted: bool = True) -> Iterator[notes.Progress]:
     if not wanted or notes.quiet or not sys.stderr.isatty():
         yield notes.Progress()
         return
-    from rich.console import Console
-    from rich.progress import BarColumn, Progress, TimeElapsedColumn, TimeRemainingColumn
+    from rich import progress
+    from rich.table import Column
 
-    columns = BarColumn(), "{task.fields[count]}", TimeElapsedColumn(), TimeRemainingColumn()
-    console = Console(stderr=True)
-    bar = Progress(
-        "{task.description}", *columns, console=console, transient=True, redirect_stdout=False
+    console = _console(sys.stderr)
+    spare = console.width - _ROOM_FOR_WORDS
+    bar = progress.Progress(
+        progress.TextColumn(
+            "{task.description}", markup=False, table_column=Column(overflow="fold")
+        ),
+        *[progress.BarColumn(min(spare, 40))] * (spare > 0),
+        "{task.fields[count]}",
+        *[progress.TimeElapsedColumn(Column(no_wrap=True))] * (spare > 0),
+        progress.TimeRemainingColumn(table_column=Column(no_wrap=True)),
+        console=console,
+        transient=True,
+        redirect_stdout=False,
     )
     try:
         yield _Bar(bar)
@@ -66,11 +94,8 @@ def spelled(value: Any) -> str:
 
 
 def show(*things: "RenderableType") -> None:
-    """Print to standard output. Users' text is never read as markup."""
-    from rich.console import Console
-
-    width = None if sys.stdout.isatty() else 200
-    console = Console(markup=False, emoji=False, highlight=False, width=width)
+    """Print to standard output."""
+    console = _console(sys.stdout)
     with console.capture() as captured:
         for thing in things:
             console.print(thing)
@@ -79,29 +104,24 @@ def show(*things: "RenderableType") -> None:
 
 
 def facts_table(facts: Mapping[str, Any]) -> "RenderableType":
-    from rich.table import Column, Table
+    from reductions_cli.commands.fitted_table import pairs_table
 
-    table = Table.grid(
-        Column(style="bold", overflow="fold"), Column(overflow="fold"), padding=(0, 2)
-    )
-    for name, value in facts.items():
-        table.add_row(name.replace("_", " "), spelled(value))
-    return table
+    return pairs_table([(name.replace("_", " "), spelled(value)) for name, value in facts.items()])
 
 
 def rows_table(rows: Sequence[Mapping[str, Any]], most: int = 30) -> "RenderableType":
-    from rich.table import Table
+    from reductions_cli.commands.fitted_table import Field, FittedTable
 
-    table = Table(box=None, pad_edge=False)
-    for name, value in rows[0].items():
-        heading, is_text = name.replace("_", " "), isinstance(value, str)
-        table.add_column(heading, justify="left" if is_text else "right", overflow="fold")
-    for row in rows[:most]:
-        table.add_row(*map(spelled, row.values()))
-    if len(rows) > most:
-        table.caption = f"and {len(rows) - most:,} more, which --json lists"
-        table.caption_justify = "left"
-    return table
+    fields = [
+        Field(
+            name.replace("_", " "),
+            [spelled(row[name]) for row in rows[:most]],
+            isinstance(value, str),
+        )
+        for name, value in rows[0].items()
+    ]
+    hidden = len(rows) - most
+    return FittedTable(fields, f"and {hidden:,} more, which --json lists" if hidden > 0 else "")
 
 
 def show_report(report: Mapping[str, Any]) -> None:

@@ -11,6 +11,7 @@ from typing import NoReturn
 import click
 
 from reductions_cli import __version__, notes
+from reductions_cli.commands.help_pages import FittedHelp
 from reductions_cli.errors import ReductionsError, printable
 
 # Each is a module here that defines `command`. Only the one that is run gets imported.
@@ -27,12 +28,17 @@ COMMANDS = (
     "audit",
     "compare",
     "rl",
+    "completion",
 )
 _STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 
 def _load(name: str) -> click.Command:
     command: click.Command = importlib.import_module(f"{__package__}.{name}").command
+    if f"_{notes.program.upper()}_COMPLETE" in os.environ:
+        from reductions_cli.commands.completion import add_offers
+
+        add_offers(command)
     return command
 
 
@@ -75,6 +81,7 @@ def _fail(message: str, status: int, error: BaseException) -> NoReturn:
 def run(name: str | None = None) -> None:
     """Run `reductions`, or one of its commands under that command's own name."""
     notes.program = name or "reductions"
+    click.Context.formatter_class = FittedHelp
     for number in _STOPPING:
         if number == signal.SIGINT or signal.getsignal(number) is not signal.SIG_IGN:  # nohup
             signal.signal(number, _stop)
