@@ -5,7 +5,7 @@ export PATH := $(BIN):$(PATH)
 SHELL := bash
 .SHELLFLAGS := -o pipefail -c
 .DELETE_ON_ERROR:
-.PHONY: demo test lint learners experiments clean
+.PHONY: demo test lint learners experiments bench bench-quality clean
 
 AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive
 APT_INSTALL = $(AS_ROOT) apt-get update -qq && \
@@ -33,6 +33,13 @@ experiments: .venv/installed-dev learners
 	  $(MAKE) -C examples/$$example clean && $(MAKE) -C examples/$$example || exit; done
 	python3 examples/publish.py docs/audit.md docs/eval.md docs/experiments.md
 
+# Flags go in ARGS, such as ARGS='--set spam --redo'.
+bench: .venv/installed-dev learners
+	python -m benchmarks.speed $(ARGS)
+
+bench-quality: .venv/installed-bench learners
+	python -m benchmarks.quality $(ARGS)
+
 lint: .venv/installed-dev
 	ruff check .
 	ruff format --check .
@@ -56,6 +63,10 @@ learners:
 .venv/installed-dev: pyproject.toml .venv/pyvenv.cfg
 	$(BIN)/pip install -q -e '.[dev]'
 	touch $@ .venv/installed
+
+.venv/installed-bench: .venv/installed-dev
+	$(BIN)/pip install -q -e '.[bench]'
+	touch $@
 
 clean:
 	rm -rf .venv build

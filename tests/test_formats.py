@@ -2,6 +2,7 @@
 
 import contextlib
 import random
+import re
 import zipfile
 from pathlib import Path
 
@@ -34,6 +35,16 @@ def test_a_version_1_model_gives_the_version_1_predictions():
 def test_version_1_models_of_other_stacks_give_the_same_scores(model, scores):
     line = "|f x:0.1 y:5000 |g shade:red"
     assert sh(f"predict {V1}.{model}.model --scores", stdin=line).out == scores
+
+
+@pytest.mark.parametrize("model", ["mixture", "filter-tree", "offset-tree", "quanting", "text"])
+def test_version_2_models_give_the_same_answers(model):
+    stem, flag = V1.with_name("v2"), "--scores" * (model != "quanting")
+    said = sh(f"predict {stem}.{model}.model {V1}.test.vw {flag}").out
+    stored = Path(f"{stem}.{model}.txt").read_text()
+    now, then = (re.findall(r"-?\d[-\d.e]*", text) for text in (said, stored))
+    assert [*map(float, now)] == pytest.approx([*map(float, then)], rel=1e-4)
+    assert len(set(then)) > 1
 
 
 def test_a_version_1_stream_and_code_file_still_work():
@@ -70,7 +81,7 @@ def with_member(name, data):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (in_manifest(b"version: 1", b"version: 2"), "newer"),
+        (in_manifest(b"version: 1", b"version: 3"), "newer"),
         (in_manifest(b"grid: 2", b"grid: -2"), "damaged"),
         (in_manifest(b"name: probe", b"name: prod"), "no stage"),
         (in_manifest(b"examples: 60", b"examples: !!python/name:os.system"), "damaged"),

@@ -9,9 +9,10 @@ from shell import sh, sh_json
 from toy import write_toy
 
 from reductions_cli.commands.prices import read_prices
+from reductions_cli.engine.model import Model
 from reductions_cli.engine.planning import default_stages
 from reductions_cli.errors import DataError, UsageError
-from reductions_cli.learners.base import Abilities
+from reductions_cli.learners.base import Abilities, Record
 from reductions_cli.problems import Labels, Problem, losses
 from reductions_cli.reductions.stack import Stack
 from reductions_cli.reports.evaluation import evaluate
@@ -115,8 +116,9 @@ def test_a_cost_model_takes_a_new_matrix_too():
 )
 def test_a_cost_matrix_that_cannot_be_used_is_refused(stage, matrix, error, message):
     Path("costs.csv").write_text(matrix)
+    stack = build(Problem.MULTICLASS, None, 3, ("oaa", stage))
     with pytest.raises(error, match=message.replace("'", ".")):
-        read_prices("costs.csv", build(Problem.MULTICLASS, None, 3, ("oaa", stage)))
+        read_prices("costs.csv", Model(stack, None, Record("vw", preset=True), {}, {}, 0))
 
 
 @pytest.mark.parametrize(

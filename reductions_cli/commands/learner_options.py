@@ -113,6 +113,6 @@ def open_predictor(
     cost_matrix: str | None = None,
 ) -> Predictor:
     model = load_model(model_path, limits)
-    prices = None if cost_matrix is None else read_prices(cost_matrix, model.stack)
+    prices = None if cost_matrix is None else read_prices(cost_matrix, model)
     learner = learner_of_model(model.learner, learner_name)
     return Predictor(model, learner, jobs, patience, progress, prices)

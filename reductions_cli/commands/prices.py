@@ -2,9 +2,9 @@
 
 import click
 
+from reductions_cli.engine.model import Model
 from reductions_cli.engine.prices import Prices, check_gives_probabilities
 from reductions_cli.errors import DataError, listing, printable, show
-from reductions_cli.reductions.stack import Stack
 from reductions_cli.text.classes import class_key
 
 cost_matrix_option = click.option(
@@ -15,13 +15,14 @@ cost_matrix_option = click.option(
 )
 
 
-def read_prices(path: str, stack: Stack) -> Prices:
+def read_prices(path: str, model: Model) -> Prices:
     """Names are matched as `convert` matches them, and keep the model's spelling."""
     from reductions_cli.tables.cost_matrix import read_cost_matrix
     from reductions_cli.tables.escapes import escape_label, unescape
     from reductions_cli.tables.labels import label_key
 
-    check_gives_probabilities(stack)
+    check_gives_probabilities(model)
+    stack = model.stack
     known = {label_key(unescape(name), False): name for name in stack.classes}
     keep_case = len(known) < len(stack.classes)
     known = {label_key(unescape(name), keep_case): name for name in stack.classes}

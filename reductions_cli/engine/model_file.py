@@ -21,7 +21,7 @@ from reductions_cli.system.files import replacing
 from reductions_cli.text.opening import is_regular_file
 from reductions_cli.text.safe_yaml import dump_yaml, load_yaml
 
-VERSION = 1
+VERSION = 2
 _KIND = "reductions-model"
 _LARGEST_MANIFEST = 64 << 20
 _LARGEST_RATIO = 300  # of a large member's size to its packed size; real ones stay under 50

@@ -6,8 +6,10 @@ from dataclasses import dataclass
 import numpy as np
 
 from reductions_cli.arrays import Floats
+from reductions_cli.engine.model import Model
 from reductions_cli.errors import UsageError
-from reductions_cli.problems import Problem, onto_simplex
+from reductions_cli.learners.boosting import NAME
+from reductions_cli.problems import TWO_CLASS, Problem, onto_simplex
 from reductions_cli.reductions.least_cost import LeastCost
 from reductions_cli.reductions.stack import Stack
 from reductions_cli.text.classes import class_key
@@ -31,13 +33,16 @@ def _probabilities(stack: Stack, leaf_answers: Floats) -> Floats:
         heard = stack.branch_answers(leaf_answers.__getitem__, 0, 0, range(first.fanout))
         return first.probabilities(heard)
     scores = stack.decode(leaf_answers.__getitem__)
-    if stack.problem is Problem.PROBABILITY:
+    if stack.problem in TWO_CLASS:
         return np.column_stack([1 - scores, scores])
     return onto_simplex(scores)
 
 
-def check_gives_probabilities(stack: Stack) -> None:
-    if stack.problem is Problem.PROBABILITY:
+def check_gives_probabilities(model: Model) -> None:
+    stack = model.stack
+    # The default learner gives probabilities even where it is asked only for yes or no.
+    unasked = model.learner.preset and model.learner.name == NAME and not stack.stages
+    if stack.problem is Problem.PROBABILITY or (stack.problem is Problem.BINARY and unasked):
         return
     first = stack.stages[0] if stack.stages else None
     soft = first is not None and first.makes is Problem.PROBABILITY

@@ -82,12 +82,25 @@ class Rows:
         self._binned: Dataset | None = None
         self._lock = threading.Lock()
 
+    def _splittable(self) -> Any:
+        """Without the features that too few rows have to fill a leaf: most of a text's words.
+
+        LightGBM would visit each for every tree.
+        """
+        if isinstance(self.values, np.ndarray):
+            return self.values
+        fewest = int((_for_shape(*self.values.shape) | self._settings)["min_data_in_leaf"])
+        common = self.values.copy()
+        common.data[np.bincount(common.indices)[common.indices] < fewest] = 0
+        common.eliminate_zeros()
+        return common
+
     def subset(self, rows: Ints, labels: Floats, weights: Floats) -> "Dataset":
         from lightgbm import Dataset
 
         with self._lock:
             if self._binned is None:
-                self._binned = Dataset(self.values, params=self._settings).construct()
+                self._binned = Dataset(self._splittable(), params=self._settings).construct()
             subset = self._binned.subset(rows.tolist()).construct()
         return subset.set_label(labels).set_weight(weights)
 

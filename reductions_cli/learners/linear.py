@@ -8,6 +8,7 @@ from reductions_cli.arrays import Floats
 from reductions_cli.learners.samples import Clock, Sample, log_loss, probability
 
 _PENALTIES = 10.0 ** np.linspace(2.5, -3.1, 9)  # falling, so that each fit starts from the last
+_LENGTH = 4  # of an evened row: about that of a short text, so the same penalties suit both
 _MOST_STEPS = 30
 _MOST_GRADIENT_STEPS = 50
 
@@ -68,17 +69,31 @@ def linear_logits(values: Any, coefficients: Floats) -> Floats:
     return np.asarray(values @ coefficients[:-1] + coefficients[-1])
 
 
+def _evened(values: Any) -> Any:
+    """Sparse rows damped and brought to one length, so that a long text counts as a short one."""
+    from scipy.sparse import csr_matrix
+
+    evened = csr_matrix(values, dtype=np.float64, copy=True)
+    evened.data = np.arcsinh(2 * evened.data)
+    lengths = np.sqrt(np.asarray(evened.power(2).sum(axis=1)).ravel())
+    evened.data *= _LENGTH / np.repeat(np.maximum(lengths, 1e-30), np.diff(evened.indptr))
+    return evened
+
+
 class LinearFit:
     def __init__(self, table: Any, sample: Sample, penalty: float | None, clock: Clock) -> None:
         self._values, self._sample, self._clock = table[sample.rows], sample, clock
-        self._penalty = 1.0 if penalty is None else max(penalty, 1e-6)
+        self._penalty, self._evens = 1.0 if penalty is None else max(penalty, 1e-6), False
         self._start: Floats | None = None
+        self._least = np.inf
         self.held_out_logits: Floats | None = None  # for each fold's rows in turn
         if sample.folds:
-            self._validate(_PENALTIES.tolist() if penalty is None else [self._penalty])
+            self._validate(_PENALTIES.tolist() if penalty is None else [self._penalty], False)
+        if sample.folds and penalty is None and not isinstance(table, np.ndarray):
+            self._validate(_PENALTIES.tolist(), True)
 
-    def _validate(self, penalties: list[float]) -> None:
-        values, sample = self._values, self._sample
+    def _validate(self, penalties: list[float], evens: bool) -> None:
+        values, sample = _evened(self._values) if evens else self._values, self._sample
         fits = [
             (Logistic(values[~held], sample.labels[~held], sample.weights[~held], self._clock),
              values[held])
@@ -88,25 +103,29 @@ class LinearFit:
         for penalty in penalties:
             logits = np.concatenate([linear_logits(held, fit.fit(penalty)) for fit, held in fits])
             if (loss := sample.held_out_loss(logits)) < least * 0.999:
-                least, failures, self._penalty = loss, 0, penalty
-                self.held_out_logits, self._start = logits, fits[0][0].coefficients
-            elif (failures := failures + 1) == 2 and penalty < 10:
+                least, failures = loss, 0
+            elif (failures := failures + 1) >= 2 and penalty < 10:
                 break
+            if loss < self._least * 0.999:
+                self._least, self._penalty, self._evens = loss, penalty, evens
+                self.held_out_logits, self._start = logits, fits[0][0].coefficients
 
     def packed(self) -> bytes:
-        final = Logistic(self._values, self._sample.labels, self._sample.weights, self._clock)
+        values = _evened(self._values) if self._evens else self._values
+        final = Logistic(values, self._sample.labels, self._sample.weights, self._clock)
         if self._start is not None:
             final.coefficients = self._start
-        return final.fit(self._penalty).astype("<f4").tobytes()
+        return np.append(self._evens, final.fit(self._penalty)).astype("<f4").tobytes()
 
 
 class Linear:
     def __init__(self, packed: bytes) -> None:
         """Raises ValueError if `packed` is damaged."""
-        self._coefficients = np.frombuffer(packed, "<f4").astype(np.float64)
-        self.width = len(self._coefficients) - 1
-        if not np.isfinite(self._coefficients).all():
+        numbers = np.frombuffer(packed, "<f4").astype(np.float64)
+        if len(numbers) < 2 or not np.isfinite(numbers).all():
             raise ValueError("its coefficients are not numbers")
+        self._evens, self._coefficients = bool(numbers[0]), numbers[1:]
+        self.width = len(self._coefficients) - 1
 
     def logits(self, values: Any) -> Floats:
-        return linear_logits(values, self._coefficients)
+        return linear_logits(_evened(values) if self._evens else values, self._coefficients)

@@ -1,0 +1,132 @@
+"""The default learner's parts, and their mixtures."""
+
+import json
+import threading
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from reductions_cli.errors import DataError, LearnerError, UsageError
+from reductions_cli.learners.base import Call, Subproblem, Table
+from reductions_cli.learners.catalog import find_learner
+from reductions_cli.matrix import Matrix
+
+CALL = Call("a test", threading.Event())
+
+
+def table(values):
+    rows, columns = np.nonzero(values)
+    names = [b"f|%d" % column for column in range(values.shape[1])]
+    return Table.of(names, Matrix.from_entries(len(values), rows, columns, values[rows, columns]))
+
+
+def fitted(words, values, yes, weights=None):
+    """Its files, and a function that answers other rows."""
+    name, *args = words.split()
+    learner = find_learner(name, tuple(args))
+    weights = np.ones(len(yes)) if weights is None else weights / weights.mean()
+    examples = Subproblem(np.arange(len(yes)), yes, weights, 0)
+    files = learner.fit(learner.prepare(table(values), Path()), examples, CALL)
+    return files, lambda rows, files=files: learner.answer(
+        learner.prepare(table(rows), Path()), learner.load(files), CALL
+    )
+
+
+@pytest.mark.parametrize("width", [5, 300], ids=["dense", "sparse"])
+def test_the_linear_part_agrees_with_scikit_learn(width):
+    from sklearn.linear_model import LogisticRegression
+
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(400, width)) * (rng.uniform(size=(400, width)) < 10 / width)
+    yes, weights = values.sum(axis=1) + rng.logistic(size=400) > 1, rng.uniform(0.5, 1.5, 400)
+    peer = LogisticRegression(C=0.5, tol=1e-8).fit(values, yes, weights / weights.mean())
+    _, answer = fitted("default:linear penalty=2", values, yes, weights)
+    assert answer(values) == pytest.approx(peer.predict_proba(values)[:, 1], abs=2e-3)
+
+
+def test_the_linear_part_reads_a_long_text_as_it_does_a_short_one():
+    rng = np.random.default_rng(0)
+    words = 1.0 * (rng.uniform(size=(300, 250)) < 0.04)
+    yes = words @ rng.normal(size=250) > 0
+    _, answer = fitted("default:linear", words * rng.lognormal(1, 2, (300, 1)), yes)
+    assert answer(100 * words) == pytest.approx(answer(words))
+
+
+def test_the_kernel_gives_the_probabilities_of_a_ring():
+    rng = np.random.default_rng(0)
+    values, later = rng.normal(size=(2, 1500, 2))
+
+    def chance(points):
+        return 1 / (1 + np.exp(8 * (np.hypot(*points.T) - 1)))
+
+    _, answer = fitted("default:kernel", values, rng.uniform(size=1500) < chance(values))
+    assert np.mean((answer(later) - chance(later)) ** 2) < 0.003
+    assert answer(later[:1]) == pytest.approx(answer(later)[:1], rel=1e-9)
+
+
+@pytest.mark.parametrize("words", ["default", "default:linear", "default:kernel c=0 gamma=0"])
+@pytest.mark.parametrize("rows", [2, 40])
+def test_every_part_survives_one_yes_repeated_rows_and_wild_weights(words, rows):
+    values, weights = np.ones((rows, 2)), np.logspace(-20, 20, rows)
+    values[::2, 0] = 1e30
+    for each in (None, weights):
+        answers = fitted(words, values, np.arange(rows) == 1, each)[1](values)
+        assert ((answers >= 0) & (answers <= 1)).all()
+
+
+def test_held_out_rows_pick_the_linear_model_for_many_weak_words_and_trees_for_an_interaction():
+    rng = np.random.default_rng(0)
+    words = 1.0 * (rng.uniform(size=(500, 400)) < 0.015)
+    files, _ = fitted("default", words, words @ rng.normal(size=400) > 0)
+    assert json.loads(files["shares"])["linear"] >= 0.75
+    points = rng.normal(size=(500, 2))
+    assert list(fitted("default", points, points.prod(axis=1) > 0)[0]) == ["model"]
+
+
+def test_a_mixture_averages_its_parts_log_odds():
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(100, 3))
+    yes = values[:, 0] + rng.normal(size=100) > 0
+
+    def logits(words):
+        chances = fitted(words, values, yes)[1](values)
+        return np.log(chances / (1 - chances))
+
+    parts = [logits(f"default:{part}") for part in ("trees", "linear", "kernel")]
+    assert logits("default trees=1 linear=2 kernel=5") == pytest.approx(
+        np.array([1, 2, 5]) / 8 @ parts
+    )
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("default:forest", "default:linear"),
+        ("lightgbm:linear", "default:linear"),
+        ("lightgbm kernel=1", "cannot take"),
+        ("default gamma=2", "Add kernel=1"),
+        ("default:linear num_leaves=4", "Add trees=1"),
+        ("default trees=0", "every share"),
+        ("default kernel=-1", "0 or more"),
+    ],
+)
+def test_a_setting_that_would_do_nothing_is_refused(words, message):
+    name, *args = words.split()
+    with pytest.raises(UsageError, match=message):
+        find_learner(name, tuple(args))
+
+
+def test_the_kernel_refuses_wide_data():
+    with pytest.raises(LearnerError, match="default:linear"):
+        fitted("default:kernel", np.eye(2, 1001), np.array([True, False]))
+
+
+@pytest.mark.parametrize("member", ["shares", "linear", "kernel"])
+def test_a_damaged_part_is_refused(member):
+    values = np.random.default_rng(0).normal(size=(20, 2))
+    files, answer = fitted("default linear=1 kernel=1", values, values[:, 0] > 0)
+    whole = files[member]
+    for damaged in (b"", whole[:-1], whole[:-4], b"\xff" * len(whole)):
+        with pytest.raises(DataError, match="damaged"):
+            answer(values, files | {member: damaged})

@@ -1,0 +1,149 @@
+"""`train --tune`."""
+
+import itertools
+import time
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pytest
+from shell import sh
+from toy import write_learner, write_toy
+
+from reductions_cli.engine.prediction import Predictor
+from reductions_cli.engine.training import Training
+from reductions_cli.engine.training_set import TrainingSet
+from reductions_cli.errors import DataError, UsageError
+from reductions_cli.learners.catalog import find_learner
+from reductions_cli.learners.default import DefaultLearner
+from reductions_cli.notes import Progress
+from reductions_cli.problems import Problem
+from reductions_cli.reductions.stack import StageRequest
+from reductions_cli.reports.judged import gather
+from reductions_cli.text.batch import Reading
+from reductions_cli.text.examples import open_examples
+from reductions_cli.text.source import Source
+from reductions_cli.tuning.tune import Tuning, tune_and_train
+from reductions_cli.tuning.validation import Validation
+
+LINEAR = partial(find_learner, "default:linear")
+
+
+def tuned(make=LINEAR, requests=None, args=(), budget=None, task=None):
+    tuning = Tuning(requests, args, make, budget)
+    return tune_and_train(Source(["train.vw"]), Reading(task), tuning, Training())
+
+
+def loss_on(name, model):
+    answered = Predictor(model, find_learner("default")).answer_file(Source([name]), judged=True)
+    return gather(model.stack, answered, name).losses().mean()
+
+
+def write_points(name, label, rows=300, seed=0):
+    points = np.random.default_rng(seed).normal(size=(rows, 2))
+    Path(name).write_text("".join(f"{label(x, y)} |f x:{x:.3f} y:{y:.3f}\n" for x, y in points))
+
+
+def test_folds_are_apart_in_proportion_and_cover_the_examples():
+    Path("train.vw").write_text("".join(f"{c} |f a\n" for c in "a" * 70 + "b" * 20 + "c" * 10))
+    examples = open_examples(source := Source(["train.vw"]), Reading())
+    data = TrainingSet(examples, 0, Progress())
+    validation = Validation(examples.stack, data, Training(), 1, source.limits)
+    folds = [validation.fold(number, validation.taught) for number in range(validation.folds)]
+    assert sorted(np.concatenate([fold.held.row for fold in folds])) == list(range(1, 101))
+    for fold in folds:
+        assert sorted([*fold.taught.row, *fold.held.row]) == list(range(1, 101))
+        assert np.bincount(fold.held.target).tolist() == [14, 4, 2]
+
+
+def test_it_finds_the_part_that_suits_the_data_and_drops_the_one_that_does_not(capsys):
+    for name, seed in (("train.vw", 0), ("test.vw", 1)):
+        write_points(name, lambda x, y: int(np.hypot(x, y) < 1.2), seed=seed)
+    model = tuned(partial(find_learner, "default"), task=Problem.PROBABILITY, requests=[])
+    lines = capsys.readouterr().err.splitlines()
+    assert "kernel=" in model.learner.options
+    assert any("dropped early" in line and line.endswith("linear=1") for line in lines)
+    assert loss_on("test.vw", model) < 0.02
+
+
+def test_it_leaves_the_default_stack_where_another_is_better():
+    """The class is the sign of x, but the costs depend on y, which all but a few rows ignore."""
+    write_points(
+        "train.vw", lambda x, y: f"a:{max(x, 0) ** 3:.2f} b:{max(-x, 0) * 9 + (y > 2):.2f}"
+    )
+    assert tuned().stack.words() != "oaa"
+
+
+@pytest.mark.parametrize(
+    ("label", "task"),
+    [
+        (lambda x, y: f"{int(x > 0)} {abs(y):.2f}", None),
+        (lambda x, y: int(x > 0) + 2 * int(y > 0), None),
+        (lambda x, y: f"a:{x:.1f} b:{y:.1f}" + " c:0" * int(x > -1), None),
+        (lambda x, y: f"{int(y > 0)}:{int((x > 0) == (y > 0))}:0.5", None),
+        (lambda x, y: f"{round(x)}", Problem.QUANTILE),
+    ],
+    ids=["weighted", "multiclass", "cost", "bandit", "quantile"],
+)
+def test_every_problem_can_be_tuned(label, task, capsys):
+    write_points("train.vw", label, 60)
+    model = tuned(args=("penalty=1",), task=task)
+    said = capsys.readouterr().err
+    assert said.count("--stack") >= 3
+    assert f"chose --task {model.stack.problem} --stack '{model.stack.words()}'" in said
+
+
+def test_the_choice_can_be_pasted_back_and_an_external_learners_flags_are_tried():
+    write_toy("binary", 100)
+    said = sh("reductions train train.vw --tune --learner liblinear --seed 3 -o tuned").err
+    assert "--learner-args '-c 10'" in said
+    choice = said.partition("chose ")[2].splitlines()[0]
+    sh(f"reductions train train.vw {choice} --learner liblinear --seed 3 -o pasted")
+    assert Path("tuned").read_bytes() == Path("pasted").read_bytes()
+
+
+@pytest.mark.parametrize(
+    ("budget", "remark"), [(2, "too short"), (18, "ended the search"), (60, "c=")]
+)
+def test_the_search_fits_the_budget(budget, remark, monkeypatch, capsys):
+    """By a clock on which each fit takes a second."""
+    fits = itertools.count(1)
+    now = 0
+
+    class Slow(DefaultLearner):
+        def fit(self, table, subproblem, call):
+            nonlocal now
+            now = next(fits)
+            return super().fit(table, subproblem, call)
+
+    monkeypatch.setattr(time, "time", lambda: now)
+    write_toy("multiclass", 100)
+    model = tuned(partial(Slow, "kernel"), budget=budget)
+    assert remark in capsys.readouterr().err
+    assert now <= max(budget, 4)
+    assert (model.examples, loss_on("test.vw", model) < 0.15) == (100, True)
+
+
+def test_a_setting_that_fails_is_left_out(capsys):
+    write_toy("binary", 30)
+    train = ["sh", "-c", 'cp "$0" "$1" && test -z "$2"', "{train}", "{model}", "{args}"]
+    write_learner(train=train, tune=[["--broken"]])
+    assert tuned(partial(find_learner, "learner.yaml")).learner.options == ""
+    assert "It is left out" in capsys.readouterr().err
+
+
+@pytest.mark.parametrize("tune", [["-c 1"], [[]], [[""]], "-c 1"])
+def test_a_malformed_list_of_settings_is_refused(tune):
+    write_learner(train=["cp", "{args}", "{train}", "{model}"], tune=tune)
+    with pytest.raises(DataError, match="`tune` must be"):
+        find_learner("learner.yaml")
+
+
+def test_what_cannot_be_tuned_says_so(capsys):
+    write_toy("binary", 10)
+    assert tuned(requests=[StageRequest("costing")]).stack.words() == "costing"
+    assert "too few" in capsys.readouterr().err
+    assert "--tune" in sh("reductions train train.vw --budget 5 -o m", status=2).err
+    sh("reduce costing train.vw > stream && mv stream train.vw")
+    with pytest.raises(UsageError, match="original labels"):
+        tuned()
