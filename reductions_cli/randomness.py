@@ -12,9 +12,13 @@ def scramble(*keys: int | Array) -> Array:
     state: Array = np.zeros(1, np.uint64)
     for key in keys:
         bits = np.uint64(key % 2**64) if isinstance(key, int) else key.astype(np.uint64)
-        state = (state ^ bits) + _GOLDEN
-        state = (state ^ (state >> np.uint64(30))) * np.uint64(0xBF58476D1CE4E5B9)
-        state = (state ^ (state >> np.uint64(27))) * np.uint64(0x94D049BB133111EB)
+        state = state ^ bits
+        del bits  # the rest is in place, as there may be a key for every example of a large file
+        state += _GOLDEN
+        state ^= state >> np.uint64(30)
+        state *= np.uint64(0xBF58476D1CE4E5B9)
+        state ^= state >> np.uint64(27)
+        state *= np.uint64(0x94D049BB133111EB)
         state ^= state >> np.uint64(31)
     return state
 

@@ -84,6 +84,8 @@ def as_subproblem(labels: Labels, positions: Ints, seed: int) -> Subproblem:
     """In an order that does not depend on the order in which the examples came."""
     rows, yes, weights = positions[labels.place], labels.target, labels.weight
     if (rows[1:] <= rows[:-1]).any():
-        order = np.lexsort([weights, yes, rows])
+        order = np.argsort(rows)
+        if (np.diff(rows[order]) == 0).any():
+            order = np.lexsort([weights, yes, rows])
         rows, yes, weights = rows[order], yes[order], weights[order]
     return Subproblem(rows, yes, weights / weights.mean(), seed)

@@ -9,6 +9,8 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
+import numpy as np
+
 from reductions_cli import __version__, notes
 from reductions_cli.errors import DataError, count, printable
 from reductions_cli.learners.base import Subproblem, Table
@@ -21,7 +23,8 @@ _ABANDONED_AFTER = 14 * 24 * 3600
 def table_key(table: Table, learner_fingerprint: str) -> bytes:
     digest = hashlib.sha256(f"{__version__}\n{learner_fingerprint}\n".encode(errors="replace"))
     digest.update(b"\n".join(table.names))
-    for block in table.blocks():
+    digest.update(table.digest)
+    for block in () if table.digest else table.blocks():
         for array in (block.starts, block.columns, block.values):
             digest.update(array.tobytes())
     return digest.digest()
@@ -30,7 +33,7 @@ def table_key(table: Table, learner_fingerprint: str) -> bytes:
 def subproblem_key(table: bytes, subproblem: Subproblem) -> str:
     digest = hashlib.sha256(b"%s%d\n" % (table, subproblem.seed))
     for array in (subproblem.rows, subproblem.yes, subproblem.weights):
-        digest.update(array.tobytes())
+        digest.update(np.ascontiguousarray(array).data)
     return digest.hexdigest()
 
 

@@ -28,13 +28,15 @@ class RowStore:
     def add(self, matrix: Matrix) -> None:
         entries = np.empty(len(matrix.values), _ENTRY)
         entries["column"], entries["value"] = matrix.columns, matrix.values
-        self._file.write(entries.tobytes())
+        self._file.write(entries.data)
         self._lengths.append(matrix.lengths.astype(np.int32))
 
     @cached_property
     def _starts(self) -> Ints:
         self._file.flush()
-        return np.cumsum(np.concatenate(self._lengths), dtype=np.int64)
+        starts = np.concatenate(self._lengths, dtype=np.int64)
+        self._lengths.clear()
+        return np.cumsum(starts, out=starts)
 
     def blocks(self, places: Ints) -> Iterator[Matrix]:
         """Where blocks end depends on these rows alone, so sums over them always agree."""

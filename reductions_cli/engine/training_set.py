@@ -4,13 +4,14 @@ import copy
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import compress
 
 import numpy as np
 
 from reductions_cli.arrays import Bools, Ints
+from reductions_cli.engine.block_file import BlockFile
 from reductions_cli.engine.feature_space import FeatureSpace, Scaling
+from reductions_cli.engine.held_labels import joined, narrowed
 from reductions_cli.engine.row_store import RowStore
 from reductions_cli.errors import BadLine, DataError
 from reductions_cli.learners.base import Abilities, Table
@@ -22,6 +23,7 @@ from reductions_cli.randomness import scramble
 from reductions_cli.text.batch import Batch, Examples
 from reductions_cli.text.fast_features import read_matrix
 from reductions_cli.text.features import Vocabulary
+from reductions_cli.text.spans import taken
 
 
 class TrainingSet:
@@ -32,19 +34,18 @@ class TrainingSet:
         self._source = examples.source
         self._store, self._vocabulary = RowStore(), Vocabulary()
         self._places: dict[int, int] = {}
-        self._rows: list[Ints] = []
         self._checksums: list[int] = []
         self._skipped: list[int] = []  # places whose features were bad
         self.stored = 0
         progress.begin("reading")
         parts = []
         for batch in examples.batches(last=True):
-            parts.append(self._add_copies(batch) if self.depth else self._add(batch))
+            parts.append(narrowed(self._add_copies(batch) if self.depth else self._add(batch)))
             progress.advance(len(batch.labels))
         self._places.clear()
         if not self.depth and not sum(map(len, parts)):
             raise DataError(f"{self._source.name}: every example has weight 0. Check the weights.")
-        self.labels = Labels.join(parts)
+        self.labels = joined(parts)
         if self.depth:
             self.labels = self.labels.take(np.argsort(self.labels.node, kind="stable"))
 
@@ -75,28 +76,30 @@ class TrainingSet:
 
     def given(self, node: int) -> Labels:
         """The examples of one of the subproblems that the input holds."""
+        if not self.depth:
+            return self.labels
         start, end = np.searchsorted(self.labels.node, [node, node + 1])
         return self.labels.take(slice(start, end))
 
     def _add(self, batch: Batch) -> Labels:
         labels = replace(batch.labels, place=batch.labels.place + self.stored)
-        self._store_rows(batch, list(range(len(batch.features))))
+        self._store_rows(batch, np.arange(len(batch.features)))
         return labels
 
     def _add_copies(self, batch: Batch) -> Labels:
         rows = self._rows_by_place(batch).tolist()
         places: list[int] = []
         new: list[int] = []
-        for index in range(len(batch.features)):
+        for index, features in enumerate(batch.features):
             # An edit between stages may have made one copy of a row differ from another.
-            checksum = zlib.crc32(batch.features[index])
+            checksum = zlib.crc32(features)
             key = rows[index] << 32 | checksum
             if key not in self._places:
                 self._places[key] = self.stored + len(new)
                 self._checksums.append(checksum)
                 new.append(index)
             places.append(self._places[key])
-        self._store_rows(batch, new)
+        self._store_rows(batch, np.array(new, np.int64))
         labels = replace(batch.labels, place=np.array(places, np.int64)[batch.labels.place])
         return labels.take(~np.isin(labels.place, self._skipped)) if self._skipped else labels
 
@@ -106,17 +109,15 @@ class TrainingSet:
         rows[batch.labels.place] = batch.labels.row
         return rows
 
-    def _store_rows(self, batch: Batch, indexes: list[int]) -> None:
-        rows = self._rows_by_place(batch)[indexes]
-
+    def _store_rows(self, batch: Batch, indexes: Ints) -> None:
         def reject(index: int, fault: BadLine) -> None:
             if self.depth:
-                fault = BadLine(f"{fault} This is example {rows[index]} of the original data.")
+                row = self._rows_by_place(batch)[indexes[index]]
+                fault = BadLine(f"{fault} This is example {row} of the original data.")
             self._source.reject(batch.name, batch.line_numbers[indexes[index]], fault)
             self._skipped.append(self.stored + index)
 
-        self._store.add(read_matrix([batch.features[i] for i in indexes], self._vocabulary, reject))
-        self._rows.append(rows)
+        self._store.add(read_matrix(taken(batch.features, indexes), self._vocabulary, reject))
         self.stored += len(indexes)
         if len(self._vocabulary) > (most := self._source.limits.features):
             raise DataError(
@@ -132,18 +133,25 @@ class TrainingSet:
         Nothing here may depend on rows that no subproblem kept, or on the order in which rows
         came, because a pipe sees neither.
         """
-        places = np.flatnonzero(kept)
-        rows = np.concatenate(self._rows)[places]
-        keys = [np.array(self._checksums)[places]] if self.depth else []
-        places = places[np.lexsort([*keys, scramble(seed, rows) if abilities.shuffle else rows])]
+        places = self._in_order(np.flatnonzero(kept).astype(np.int32), abilities.shuffle, seed)
         positions = np.full(self.stored, -1, np.int32)
-        positions[places] = np.arange(len(places))
+        positions[places] = np.arange(len(places), dtype=np.int32)
 
         used = np.zeros(len(self._vocabulary), bool)
         for block in self._store.blocks(np.flatnonzero(kept)):
             used[block.columns] = True
         names = sorted(compress(self._vocabulary.numbers, used.tolist()))
-        renumbered = partial(self.features, places, names)
-        scaling = Scaling.measure(renumbered, len(names)) if abilities.scale and names else None
-        space = FeatureSpace(names, scaling)
-        return space, Table(names, len(places), lambda: map(space.scale, renumbered())), positions
+        arranged = BlockFile(self.features(places, names))
+        scaling = (
+            Scaling.measure(arranged.blocks, len(names)) if abilities.scale and names else None
+        )
+        space, digest = FeatureSpace(names, scaling), arranged.digest + bytes([abilities.scale])
+        table = Table(names, len(places), lambda: map(space.scale, arranged.blocks()), digest)
+        return space, table, positions
+
+    def _in_order(self, places: Ints, shuffle: bool, seed: int) -> Ints:
+        rows = np.zeros(self.stored, self.labels.row.dtype)
+        rows[self.labels.place] = self.labels.row
+        keys = [np.array(self._checksums)[places]] if self.depth else []
+        keys.append(scramble(seed, rows[places]) if shuffle else rows[places])
+        return places[np.lexsort(keys)]

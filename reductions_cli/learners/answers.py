@@ -9,6 +9,8 @@ from reductions_cli.arrays import Floats
 from reductions_cli.errors import show
 from reductions_cli.learners.formats import FASTTEXT_LABEL
 from reductions_cli.learners.spec import Spec
+from reductions_cli.text.fast_numbers import read_numbers
+from reductions_cli.text.spans import Spans, Unusual
 
 _SLACK = 1e-3  # fastText, for one, prints probabilities such as 1.00001
 
@@ -19,6 +21,8 @@ class BadAnswers(Exception):
 
 def read_answers(text: bytes, spec: Spec, expected: int) -> Floats:
     """For each example, 0 for no and 1 for yes, or the probability of yes."""
+    if (numbers := _only_numbers(text, spec)) is not None and len(numbers) == expected:
+        return numbers
     lines = list(filter(None, map(str.strip, text.decode("utf-8-sig", "replace").splitlines())))
     column = 0
     if spec.answer_pattern:
@@ -31,6 +35,21 @@ def read_answers(text: bytes, spec: Spec, expected: int) -> Floats:
     if len(lines) != expected:
         raise BadAnswers(f"gave {len(lines):,} answers for {expected:,} examples")
     return np.fromiter(map(values.__getitem__, lines), np.float64, len(lines))
+
+
+def _only_numbers(text: bytes, spec: Spec) -> Floats | None:
+    """The answers, if each line is one sound score or probability and nothing else."""
+    if spec.answer_pattern or spec.output == "label" or not text.endswith(b"\n") or b"\0" in text:
+        return None
+    ends = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n"))
+    try:
+        numbers = read_numbers(Spans(text, np.concatenate([[0], ends[:-1] + 1]), ends))
+    except Unusual:
+        return None
+    if spec.output == "score":
+        return (numbers > 0).astype(np.float64)
+    sound = ((numbers >= -_SLACK) & (numbers <= 1 + _SLACK)).all()
+    return np.clip(numbers, 0, 1) if sound else None
 
 
 def _value(line: str, column: int, spec: Spec) -> float:

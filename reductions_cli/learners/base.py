@@ -23,6 +23,7 @@ class Table:
     names: Sequence[bytes]
     height: int
     blocks: Callable[[], Iterator[Matrix]]
+    digest: bytes = b""  # tells these blocks from any others, if that is known without a pass
 
     @classmethod
     def of(cls, names: Sequence[bytes], matrix: Matrix) -> "Table":

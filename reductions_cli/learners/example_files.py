@@ -1,20 +1,21 @@
 """Writing a learner's training and test files, from features that are spelled only once."""
 
 import threading
-from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
 import numpy as np
 
-from reductions_cli.arrays import Array, Ints, objects
+from reductions_cli.arrays import Array, Ints
 from reductions_cli.learners.base import Subproblem, Table
-from reductions_cli.learners.formats import FORMATS, spell
+from reductions_cli.learners.formats import FORMATS
 from reductions_cli.learners.spec import Spec
+from reductions_cli.learners.spelled_rows import SpelledRows
+from reductions_cli.text import spelling
 
-_IN_MEMORY = 32 << 20  # bytes of spelled features; the rest wait on disk
-_WEIGHT = b"%.7g"
-_LINES_PER_WRITE = 16_384
+_WEIGHT_DIGITS = 7
+_WEIGHTS_PER_WRITE = 16_384
+_GAP = b"\0"  # stands for a weight
 
 
 class SpelledTable:
@@ -23,53 +24,36 @@ class SpelledTable:
         self.height, self.width, self.folder = table.height, len(table.names), folder
         self.test_name = f"test.{self.format.suffix}"
         self._inline = spec.weights == "inline"
-        self._blocks: list[Array | int] = []  # the rows, or their size on disk
+        self._rows = SpelledRows(map(self.format.rows, table.blocks()), folder / "rows")
         self._lock = threading.Lock()
         self._test_file: Path | None = None
-        size = 0
-        with open(folder / "rows", "wb") as spill:
-            for block in table.blocks():
-                rows = self.format.rows(block)
-                size += sum(map(len, rows)) + 50 * len(rows)
-                spills = size > _IN_MEMORY
-                self._blocks.append(spill.write(b"\n".join(rows)) if spills else objects(rows))
+        self._before_weight, self._after_weight = self._patterns()
 
-    def _rows(self) -> Iterator[Array]:
-        with open(self.folder / "rows", "rb") as spill:
-            for block in self._blocks:
-                yield objects(spill.read(block).split(b"\n")) if isinstance(block, int) else block
+    def _patterns(self) -> tuple[Array, Array]:
+        """A line for each label, with %s for its features, cut where its weight goes."""
+        lines = []
+        for label in self.format.labels:
+            around = self.format.around(label, _GAP if self._inline else None)
+            lines.append(b"%s".join(part.replace(b"%", b"%%") for part in around))
+        before, _, after = zip(*(line.partition(_GAP) for line in lines), strict=True)
+        return spelling.of_words(before), spelling.of_words(after)
 
     def write(self, file: IO[bytes], examples: Subproblem) -> None:
         file.write(self.format.header())
-        first_row, padding = 0, self.format.padding()
-        for rows in self._rows():
-            start, end = np.searchsorted(examples.rows, [first_row, first_row + len(rows)])
-            for first in range(start, end, _LINES_PER_WRITE):
-                part = slice(first, min(first + _LINES_PER_WRITE, end))
-                lines = self._around(examples.yes[part], examples.weights[part])
-                lines[:, 1] = rows[examples.rows[part] - first_row]
-                lines[0, 1] += padding
-                file.write(b"".join(lines.ravel().tolist()))
-                padding = b""
-            first_row += len(rows)
-
-    def _around(self, yes: Array, weights: Array) -> Array:
-        """A row for each example: what comes before its features, a gap, and what comes after."""
-        keys = np.where(yes, 1.0, -1.0) * (weights if self._inline else 1)
-        distinct, which = np.unique(keys, return_inverse=True)
-        parts = np.empty((len(distinct), 3), object)
-        parts[:, ::2] = [
-            self.format.around(
-                self.format.labels[key > 0], _WEIGHT % abs(key) if self._inline else None
-            )
-            for key in distinct.tolist()
-        ]
-        return parts[which]
+        for part, rows in self._rows.pieces(examples.rows):
+            if not part.start:
+                rows[0] += self.format.padding()
+            label = examples.yes[part].astype(np.int64)
+            columns = [self._before_weight.take(label, axis=0)]
+            if self._inline:
+                columns.append(spelling.significant(examples.weights[part], _WEIGHT_DIGITS))
+                columns.append(self._after_weight.take(label, axis=0))
+            file.write(spelling.joined(*columns) % tuple(rows))
 
     def write_weights(self, file: IO[bytes], examples: Subproblem) -> None:
-        for first in range(0, len(examples.weights), _LINES_PER_WRITE):
-            weights = examples.weights[first : first + _LINES_PER_WRITE]
-            file.write(b"".join(spell(weights, _WEIGHT + b"\n").tolist()))
+        for first in range(0, len(examples.weights), _WEIGHTS_PER_WRITE):
+            weights = examples.weights[first : first + _WEIGHTS_PER_WRITE]
+            file.write(spelling.joined(spelling.significant(weights, _WEIGHT_DIGITS), b"\n"))
 
     def write_test(self, file: IO[bytes], rows: Ints | None = None) -> None:
         """Every row, or these. Most programs insist on a label, so each says no."""

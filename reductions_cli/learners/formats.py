@@ -20,12 +20,6 @@ _DENSE_CELLS = 1 << 18  # spelled at a time
 FASTTEXT_LABEL = "__label__"
 
 
-def spell(values: Floats, pattern: bytes) -> Array:
-    distinct, which = np.unique(values, return_inverse=True)
-    spelled: Array = objects([pattern % value for value in distinct.tolist()])[which]
-    return spelled
-
-
 def _join_rows(starts: Ints, names: Array, *values: Array | bytes) -> list[bytes]:
     """Each row's entries, joined. An entry is its name, then its value from `spelling`."""
     filled = np.flatnonzero(np.diff(starts))

@@ -4,17 +4,20 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 
+import numpy as np
+
 from reductions_cli import notes
 from reductions_cli.errors import BadLine, DataError, listing, show
 from reductions_cli.limits import how_to_raise
 from reductions_cli.problems import Problem
 from reductions_cli.text.classes import as_bytes, class_key
-from reductions_cli.text.features import parse_features
+from reductions_cli.text.fast_features import read_matrix
+from reductions_cli.text.fast_labels import read_classes
+from reductions_cli.text.features import Vocabulary
 from reductions_cli.text.labels import (
     MULTI_LINE,
     has_costs,
     is_logged,
-    parse_class,
     parse_costs,
     parse_logged,
     read_each,
@@ -60,14 +63,14 @@ class LabelledLines:
 
 def with_sound_features(lines: Lines, source: Source) -> Lines:
     """A skipped line must not take a row number, or it would change every later random draw."""
-    sound = []
-    for index, text in enumerate(lines.features):
-        try:
-            list(parse_features(text))
-            sound.append(index)
-        except BadLine as fault:
-            source.reject(lines.name, lines.numbers[index], fault)
-    return lines.take(sound)
+    bad = set()
+
+    def reject(index: int, fault: BadLine) -> None:
+        bad.add(index)
+        source.reject(lines.name, lines.numbers[index], fault)
+
+    read_matrix(lines.features, Vocabulary(grows=False), reject)
+    return lines.take([index for index in range(len(lines)) if index not in bad])
 
 
 @dataclass
@@ -81,28 +84,33 @@ class Census:
     places: dict[str, str] = field(default_factory=dict)  # where the first three classes appear
 
     def add(self, lines: Lines, source: Source) -> None:
-        if self.logged:
-            spellings = [name for name, _, _ in read_each(lines, parse_logged, source)[1]]
-        elif self.costs:
-            rows = read_each(lines, parse_costs, source)[1]
-            self.cost_counts.update(map(len, rows))
-            spellings = [name for names in dict.fromkeys(map(tuple, rows)) for name in names]
-        else:
-            lines, labels = read_each(lines, parse_class, source)
-            self.weighted = self.weighted or any(weight != 1 for _, weight in labels)
-            spellings = [name for name, _ in labels]
-        for name, times in Counter(spellings).items():
-            key = class_key(name)
-            self.sizes[key] += times
-            if key not in self.names and len(self.names) < 3 and not self.costs:
-                self.places[name] = f"{lines.name}:{lines.numbers[spellings.index(name)]}"
-            self.names.setdefault(key, name)
+        count = self._count_listed if self.costs or self.logged else self._count_classes
+        for name, times in count(lines, source):
+            self.sizes[class_key(name)] += times
+            self.names.setdefault(class_key(name), name)
         if len(self.names) > source.limits.classes:
             raise DataError(
                 f"{source.name}: there are over {source.limits.classes:,} classes "
                 f"({listing(self.names.values(), 3)}). If the label is an amount, give --task "
                 f"quantile. If they are classes, use {how_to_raise('classes')} and --code random."
             )
+
+    def _count_listed(self, lines: Lines, source: Source) -> Iterator[tuple[str, int]]:
+        if self.logged:
+            spellings = [name for name, _, _ in read_each(lines, parse_logged, source)[1]]
+        else:
+            rows = read_each(lines, parse_costs, source)[1]
+            self.cost_counts.update(map(len, rows))
+            spellings = [name for names in dict.fromkeys(map(tuple, rows)) for name in names]
+        yield from Counter(spellings).items()
+
+    def _count_classes(self, lines: Lines, source: Source) -> Iterator[tuple[str, int]]:
+        lines, names, kinds, weights = read_classes(lines, str, source)
+        self.weighted = self.weighted or bool((weights != 1).any())
+        for kind, (name, times) in enumerate(zip(names, np.bincount(kinds).tolist(), strict=True)):
+            if class_key(name) not in self.names and len(self.names) < 3:
+                self.places[name] = f"{lines.name}:{lines.numbers[int(np.argmax(kinds == kind))]}"
+            yield name, times
 
     def check(self, source: Source) -> None:
         """Refuse classes that are more likely something else."""

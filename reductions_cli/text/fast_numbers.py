@@ -29,7 +29,9 @@ def _each_byte(byte: int) -> np.uint64:
 
 def read_numbers(words: Spans) -> Floats:
     """Raises Unusual unless every word is a number that `parse_number` takes."""
-    negative = words.data.take(words.starts, mode="clip") == ord("-")
+    if not words.lengths.all():
+        raise Unusual
+    negative = words.data.take(words.starts) == ord("-")
     lengths = words.lengths - negative
     whole, decimals, has_point, plain = _last_eight(words, words.ends, lengths)
     plain &= lengths > has_point

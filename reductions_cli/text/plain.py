@@ -3,7 +3,6 @@
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import chain
 
 import numpy as np
 
@@ -20,8 +19,8 @@ from reductions_cli.text.classes import (
     negative_then_positive,
     parse_class_list,
 )
+from reductions_cli.text.fast_labels import read_amounts, read_classes
 from reductions_cli.text.labels import (
-    parse_amount,
     parse_class,
     parse_costs,
     parse_logged,
@@ -135,14 +134,12 @@ class PlainExamples:
         if self.stack.problem is Problem.BANDIT:
             lines, logs = read_each(lines, self._logged, self.source)
             return lines, Labels.of(np.array(logs, np.float64).reshape(-1, 3), first_row=first_row)
-        amounts = self.stack.problem is Problem.QUANTILE
-        parse = parse_amount if amounts else self._index_and_weight
-        lines, pairs = read_each(lines, parse, self.source)
-        table = np.fromiter(chain.from_iterable(pairs), np.float64, 2 * len(pairs)).reshape(-1, 2)
-        kind = np.float64 if amounts else bool if self.stack.problem in TWO_CLASS else np.int64
-        target = table[:, 0].astype(kind)
-        labels = Labels.of(target, first_row=first_row)
-        return lines, labels.relabel(target, as_printed(table[:, 1]))
+        if self.stack.problem is Problem.QUANTILE:
+            lines, target, weights = read_amounts(lines, self.source)
+        else:
+            lines, indexes, kinds, weights = read_classes(lines, self._index, self.source)
+            target = np.array(indexes, bool if self.stack.problem in TWO_CLASS else np.int64)[kinds]
+        return lines, Labels.of(target, first_row=first_row).relabel(target, as_printed(weights))
 
     def _index(self, name: str) -> int:
         if name not in self._indexes_by_spelling:
@@ -156,10 +153,6 @@ class PlainExamples:
                     "Give --classes a range (0..9) or every name (cat,dog), or leave it out."
                 )
         return self._indexes_by_spelling[name]
-
-    def _index_and_weight(self, text: bytes) -> tuple[float, float]:
-        name, weight = parse_class(text)
-        return self._index(name), weight
 
     def _logged(self, text: bytes) -> tuple[int, float, float]:
         name, cost, chance = parse_logged(text)

@@ -11,11 +11,11 @@ from reductions_cli.problems import TWO_CLASS, Labels, Problem
 from reductions_cli.reductions.stack import Stack
 from reductions_cli.text.census import kind_of
 from reductions_cli.text.classes import class_key, polarity
+from reductions_cli.text.fast_labels import are_sound_classes, read_amounts, read_classes
 from reductions_cli.text.labels import (
     has_costs,
     is_logged,
     parse_allowed,
-    parse_amount,
     parse_class,
     parse_costs,
     parse_logged,
@@ -40,7 +40,9 @@ class QueryLabels:
 
     def allowed(self, lines: Lines) -> tuple[Lines, Bools | None]:
         if self._stack.problem not in (Problem.COST, Problem.BANDIT):
-            return read_each(lines, _check_unused_label, self._source)[0], None
+            if not are_sound_classes(lines):
+                lines, _ = read_each(lines, _check_unused_label, self._source)
+            return lines, None
         lines, rows = read_each(lines, self._allowed, self._source)
         return lines, np.array(rows, bool).reshape(len(lines), len(self._indexes))
 
@@ -54,11 +56,11 @@ class QueryLabels:
             lines, rows = read_each(lines, self._logged if logged else self._costs, self._source)
             width = 3 if logged else len(self._indexes)
             return lines, Labels.of(np.array(rows, np.float64).reshape(len(lines), width))
-        amounts = self.problem is Problem.QUANTILE
-        parse = parse_amount if amounts else self._index_and_weight
-        lines, pairs = read_each(lines, parse, self._source)
-        target, weight = np.array(pairs, np.float64).reshape(len(lines), 2).T
-        return lines, Labels.of(target if amounts else target.astype(np.int64), weight)
+        if self.problem is Problem.QUANTILE:
+            lines, amounts, weights = read_amounts(lines, self._source)
+            return lines, Labels.of(amounts, weights)
+        lines, indexes, kinds, weights = read_classes(lines, self._index, self._source)
+        return lines, Labels.of(np.array(indexes, np.int64)[kinds], weights)
 
     def _index(self, name: str) -> int:
         key = class_key(name)
@@ -76,10 +78,6 @@ class QueryLabels:
                 f"{self._stack.classes[index]}. Spell the two classes one way each."
             )
         return index
-
-    def _index_and_weight(self, text: bytes) -> tuple[float, float]:
-        name, weight = parse_class(text)
-        return self._index(name), weight
 
     def _check_some_known(self, indexes: Sequence[int]) -> None:
         if set(indexes) == {UNSEEN}:
