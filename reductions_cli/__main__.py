@@ -13,11 +13,10 @@ def _fill_closed_streams() -> None:
             setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
 
 
-def _keep_freed_memory() -> None:
-    """glibc hands large arrays back to the system, and each block would fault its pages in again.
-
-    Once it has seen a request this large freed, it keeps smaller ones for reuse.
-    """
+def tune_interpreter() -> None:
+    gc.set_threshold(100_000)  # imports and blocks of rows make many objects, and few cycles
+    # glibc hands large arrays back to the system, so each block would fault its pages in again.
+    # Once it has seen a request of this size freed, it keeps smaller ones for reuse.
     bytes(8 << 20)
 
 
@@ -27,8 +26,7 @@ def _start(*command: str) -> None:
     # Until `run` has its handlers there is nothing to clean up, and no call for a traceback.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     _fill_closed_streams()
-    _keep_freed_memory()
-    gc.set_threshold(50_000)  # imports and blocks of lines make many objects, and few cycles
+    tune_interpreter()
     from reductions_cli.commands.main import run
 
     try:

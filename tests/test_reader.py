@@ -295,7 +295,7 @@ def test_the_fast_reader_agrees_with_the_plain_one(texts):
 
 
 def test_the_fast_reader_takes_ordinary_lines_itself(monkeypatch):
-    monkeypatch.setattr(fast_features, "read_matrix_plainly", None)
+    monkeypatch.setattr(fast_features, "read_entries_plainly", None)
     texts = [b"f w%d a:%d |g b:2.5" % (number, number + 1) for number in range(5000)]
     vocabulary = Vocabulary()
     rows = named(fast_features.read_matrix(texts, vocabulary, None), vocabulary)

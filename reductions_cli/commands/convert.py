@@ -1,6 +1,5 @@
 """`reductions convert`: tables and other formats to VW lines, and back."""
 
-import gc
 import os
 from contextlib import ExitStack
 from typing import Any
@@ -89,7 +88,6 @@ def command(source: Source, **given: Any) -> None:
         --ignore interest --save-schema bank.yaml > bank.vw
       reductions convert sample_data/bank-new.csv --schema bank.yaml
     """
-    gc.set_threshold(100_000)  # rows are many small lists with no cycles among them
     request = _request(given)
     _check_outputs(source, given)
     schema = _schema(request, given)

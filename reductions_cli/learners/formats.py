@@ -22,13 +22,7 @@ FASTTEXT_LABEL = "__label__"
 
 def _join_rows(starts: Ints, names: Array, *values: Array | bytes) -> list[bytes]:
     """Each row's entries, joined. An entry is its name, then its value from `spelling`."""
-    filled = np.flatnonzero(np.diff(starts))
-    line_ends = np.zeros((len(names), 1), np.uint8)
-    line_ends[starts[filled + 1] - 1] = ord("\n")
-    text = spelling.joined(b"%s", *values, line_ends) % tuple(names.tolist())
-    rows = np.full(len(starts) - 1, b"", object)
-    rows[filled] = objects(text.split(b"\n")[:-1])
-    return list(rows.tolist())
+    return spelling.by_row(starts, b"%s", *values, fill=names.tolist())
 
 
 class Format(ABC):

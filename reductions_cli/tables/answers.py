@@ -15,6 +15,7 @@ OWN_WEIGHT = "{weight}"  # the one that a row of an ARFF file may end with
 class Answers:
     def __init__(self, schema: Schema, plan: Plan, own_weights: bool) -> None:
         self._schema, self._plan = schema, plan
+        self._keys: dict[str, str] = {}
         self._label, self._amount, self._acting = (
             next(iter(schema.named(kind)), None) for kind in ("label", "amount", "action-cost")
         )
@@ -103,4 +104,6 @@ class Answers:
         return number
 
     def _key(self, cell: str) -> str:
-        return label_key(cell, self._schema.keep_case)
+        if cell not in self._keys:
+            self._keys[cell] = label_key(cell, self._schema.keep_case)
+        return self._keys[cell]

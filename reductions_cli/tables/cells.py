@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 
 from reductions_cli.errors import BadLine, show
 from reductions_cli.tables.escapes import unguard
@@ -54,8 +54,17 @@ def lookalikes(words: Iterable[str]) -> tuple[str, str] | None:
     return None
 
 
+def all_match(pattern: str, cells: Collection[str]) -> str | None:
+    """The cells between line ends, if all fit the pattern. One search is quicker than many."""
+    text = "\n".join(["", *cells, ""])
+    fits = text.count("\n") == len(cells) + 1 and not re.search(rf"\n(?!{pattern}\n|\Z)", text)
+    return text if fits else None
+
+
 def read_number(cell: str, mark: str) -> float | None:
     """The number in a cell, where `mark` is the decimal mark. None if it is not one."""
+    if cell.isascii() and cell.replace(mark, "", 1).isdigit():
+        return float(cell.replace(mark, "."))
     if not cell.isascii():
         # Not for digits like ², which would turn 10² into 102.
         if any(char.isnumeric() and not char.isdecimal() for char in cell):

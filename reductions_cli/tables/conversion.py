@@ -77,9 +77,10 @@ def _vw_lines(source: Source, form: str, request: Request, schema: Schema) -> It
     if form == "libsvm":
         yield from libsvm_lines(source)
     elif form == "vw":
-        from reductions_cli.tables.examples import read_examples
+        from reductions_cli.tables.examples import Names, read_blocks, whole_lines
 
-        yield from (example.line + b"\n" for example in read_examples(source, last=True))
+        for lines, _ in read_blocks(source, Names().next_block, last=True):
+            yield b"\n".join([*whole_lines(lines), b""])
     else:
         delimiter = request.delimiter or ("\t" if form == "tsv" else None)
         expected = expected_names(request.roles, schema)

@@ -3,6 +3,7 @@
 import codecs
 import csv
 import re
+from functools import lru_cache
 from typing import IO
 
 from reductions_cli import notes
@@ -16,6 +17,7 @@ from reductions_cli.text.source import Source
 
 Column = tuple[str, str]  # a type, and the class or feature that it holds
 _PAIR = re.compile(r"([^|]*\|[^=:]+)[=:](.+)")
+_pair = lru_cache(maxsize=1 << 15)(_PAIR.fullmatch)
 _SAFE_NUMBER = re.compile(r"[-+]?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?")
 _SPREADSHEET_COLUMNS = 16_384
 
@@ -40,7 +42,7 @@ def write_csv(source: Source, schema: Schema, out: IO[bytes], *, absent: str) ->
         row = empty.copy()
         cells = _answer_cells(example)
         for name, value in example.features.items():
-            pair = _PAIR.fullmatch(name) if value == 1 else None
+            pair = _pair(name) if value == 1 else None
             if pair and ("text", pair[1]) in places and ("text", pair[1]) not in cells:
                 cells["text", pair[1]] = guard(_plain(pair[2]))
             else:
@@ -90,7 +92,7 @@ def _find_columns(source: Source) -> tuple[list[Column], bool]:
                     answers[column] = None
             texts = set()
             for name, value in example.features.items():
-                pair = _PAIR.fullmatch(name)
+                pair = _pair(name)
                 if pair and (value != 1 or pair[1] in texts):
                     not_text.add(pair[1])
                 if pair and pair[1] not in not_text:

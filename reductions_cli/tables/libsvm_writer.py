@@ -1,14 +1,19 @@
 """Examples as libsvm lines, where classes and features are numbers."""
 
 import re
+from collections.abc import Sequence
 from typing import IO
 
+import numpy as np
+
 from reductions_cli import notes
+from reductions_cli.arrays import Array, Floats, Ints, objects
 from reductions_cli.errors import DataError, UsageError, count, listing
 from reductions_cli.limits import how_to_raise
 from reductions_cli.tables.cells import number_text
-from reductions_cli.tables.examples import check_feature_count, read_examples
+from reductions_cli.tables.examples import Names, check_feature_count, gives_costs, read_blocks
 from reductions_cli.tables.schema import Schema
+from reductions_cli.text import spelling
 from reductions_cli.text.classes import (
     as_bytes,
     class_key,
@@ -16,6 +21,8 @@ from reductions_cli.text.classes import (
     negative_then_positive,
     polarity,
 )
+from reductions_cli.text.fast_labels import read_classes
+from reductions_cli.text.features import Entries
 from reductions_cli.text.numbers import NUMBER
 from reductions_cli.text.source import Source
 
@@ -25,58 +32,97 @@ _NUMBERED = re.compile(r"([^|]*)\|(0|[1-9][0-9]{0,9})")
 def write_libsvm(source: Source, schema: Schema, out: IO[bytes], weights: IO[bytes] | None) -> None:
     _number(source, schema)
     classes = {class_key(name): str(n) for name, n in (schema.libsvm_classes or {}).items()}
-    numbers = {name: number for number, name in enumerate(schema.libsvm_features or (), 1)}
-    unknown = unlabelled = 0
-    for example in read_examples(source, last=True):
-        pairs = []
-        for name, value in example.features.items():
-            number = numbers.get(name) if numbers else _own_number(name)
-            if value and number is None:
-                unknown += 1
-            elif value:
-                pairs.append((number, value))
-        unlabelled += not example.label
-        label = classes.get(class_key(example.label), example.label) or "0"
-        features = "".join([f" {number}:{number_text(value)}" for number, value in sorted(pairs)])
-        out.write(as_bytes(f"{label}{features}\n"))
+    features, unlabelled = _Features(schema.libsvm_features or ()), 0
+    for lines, entries in read_blocks(source, features.names.next_block, last=True):
+        lines, names, kinds, given = read_classes(lines, str, source)
+        if "" in names:
+            unlabelled += int(np.count_nonzero(kinds == names.index("")))
+        labels = [as_bytes(classes.get(class_key(name), name) or "0") for name in names]
+        rows = map(bytes.__add__, objects(labels)[kinds], features.rows(entries))
+        out.write(b"\n".join([*rows, b""]))
         if weights:
-            weights.write(as_bytes(number_text(example.weight) + "\n"))
-        elif example.weight != 1:
+            weights.write(spelling.joined(_spelled(given), b"\n"))
+        elif (given != 1).any():
             notes.warn("libsvm lines have no weights. Keep them with --save-weights FILE.")
-        if example.tag:
+        if any(lines.tags):
             notes.warn("libsvm lines have no tags, so they are left out.")
-    if unknown:
-        notes.warn(f"left out {count(unknown, 'value')} of features that are not in the schema.")
+    if features.unknown:
+        values = count(features.unknown, "value")
+        notes.warn(f"left out {values} of features that are not in the schema.")
     if unlabelled:
         notes.warn(f"libsvm needs a label, so {count(unlabelled, 'example')} without one got 0.")
 
 
-def _own_number(name: str) -> int | None:
-    numbered = _NUMBERED.fullmatch(name)
-    return int(numbered[2]) if numbered else None
+def _spelled(values: Floats) -> Array:
+    return spelling.significant(values, 15, lambda value: number_text(value).encode())
+
+
+def _added_up(entries: Entries) -> tuple[Ints, Ints, Floats]:
+    """Without repeats or zeros. Repeats are added in the order given, which every digit shows."""
+    keys, values = entries.rows << 32 | entries.columns, entries.values
+    if (np.diff(keys) <= 0).any():
+        keys, kinds = np.unique(keys, return_inverse=True)
+        values = np.bincount(kinds, values).astype(np.float64)
+    keys, values = keys[values != 0], values[values != 0]
+    return keys >> 32, keys & 0xFFFFFFFF, values
+
+
+class _Features:
+    """Each has its place among the `listed`, or if none are, the number that its name spells."""
+
+    def __init__(self, listed: Sequence[str]) -> None:
+        self.names, self.unknown = Names(), 0
+        self._listed = {name: number for number, name in enumerate(listed, 1)}
+        self._numbers: Ints = np.zeros(0, np.int64)  # by column, and -1 for a name with none
+        self._numbered = self.names.vocabulary
+
+    def rows(self, entries: Entries) -> list[bytes]:
+        rows, columns, values = _added_up(entries)
+        numbers = self._by_column()[columns]
+        keys = rows << 34 | numbers
+        order = np.flatnonzero(numbers >= 0)
+        self.unknown += len(numbers) - len(order)
+        if (np.diff(keys[order]) <= 0).any():
+            order = order[np.lexsort([values[order], keys[order]])]
+        starts = np.searchsorted(rows[order], np.arange(entries.height + 1))
+        pairs = b" ", spelling.whole(numbers[order]), b":", _spelled(values[order])
+        return spelling.by_row(starts, *pairs)
+
+    def _by_column(self) -> Ints:
+        if self._numbered is not self.names.vocabulary:
+            self._numbered, self._numbers = self.names.vocabulary, self._numbers[:0]
+        new = [self._number(name) for name in self.names.texts[len(self._numbers) :]]
+        self._numbers = np.append(self._numbers, np.array(new, np.int64))
+        return self._numbers
+
+    def _number(self, name: str) -> int:
+        if self._listed:
+            return self._listed.get(name, -1)
+        numbered = _NUMBERED.fullmatch(name)
+        return int(numbered[2]) if numbered else -1
 
 
 def _number(source: Source, schema: Schema) -> None:
     """Give numbers to the classes and features that have none in the schema."""
     labels: dict[str, str] = {}
-    names: dict[str, None] = {}
-    for example in read_examples(source, last=False):
-        if example.costs:
+    met = Names(remembers=schema.libsvm_features is None)
+    for lines, _ in read_blocks(source, met.next_block, last=False):
+        if any(map(gives_costs, lines.labels)):
             raise UsageError("libsvm lines cannot hold costs. Give --to csv or --to vw.")
-        if example.label:
-            labels.setdefault(class_key(example.label), example.label)
+        for label in filter(None, read_classes(lines, str, source)[1]):
+            labels.setdefault(class_key(label), label)
         if len(labels) > source.limits.classes:
             raise DataError(
                 f"there are over {source.limits.classes:,} classes. "
                 f"Allow it with {how_to_raise('classes')}."
             )
         if schema.libsvm_features is None:
-            names.update(dict.fromkeys(example.features))
-            check_feature_count(len(names), source)
+            check_feature_count(len(met.vocabulary), source)
     if schema.libsvm_features is None:
+        names = met.texts
         one_namespace = len({name.partition("|")[0] for name in names}) <= 1
         keep = one_namespace and all(map(_NUMBERED.fullmatch, names))
-        schema.libsvm_features = [] if keep else list(names)
+        schema.libsvm_features = [] if keep else names
     schema.libsvm_classes = _class_numbers(list(labels.values()), schema.libsvm_classes)
 
 

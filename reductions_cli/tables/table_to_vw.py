@@ -8,7 +8,14 @@ from typing import TypeVar
 from reductions_cli import notes
 from reductions_cli.errors import BadLine, count
 from reductions_cli.tables.answers import OWN_WEIGHT, Answers
-from reductions_cli.tables.cells import ANY_CASE, MARK_NAMES, number_in, number_text, tidy
+from reductions_cli.tables.cells import (
+    ANY_CASE,
+    MARK_NAMES,
+    all_match,
+    number_in,
+    number_text,
+    tidy,
+)
 from reductions_cli.tables.escapes import escape, escape_tag
 from reductions_cli.tables.schema import FEATURE_TYPES, Schema
 from reductions_cli.tables.survey import Plan
@@ -22,6 +29,8 @@ _PLAIN = {
     mark: re.compile(rf"-?(?:0|[1-9][0-9]{{0,15}})(?:[{mark}][0-9]{{1,20}})?")
     for mark in MARK_NAMES
 }
+# In text that is backwards, as a search is quick when it starts with a fixed "\n0".
+_LAST_ZEROS = re.compile(r"\n00*(?:\.|(?=[0-9]*\.))")
 _NUMBER_REMEDY = ", or give --missing WORD if it means no value, or --text COLUMN if it is all text"
 
 
@@ -113,6 +122,10 @@ def _number_features(
         return "" if number is None else prefix + number_text(number)
 
     # Most numbers need no parsing, only the loss of their last zeros.
+    if plan.blanks.words.isdisjoint(cells) and (text := all_match(_PLAIN[mark].pattern, cells)):
+        if mark in text:
+            text = _LAST_ZEROS.sub("\n", text.replace(",", ".")[::-1])[::-1]
+        return [prefix + number for number in text.split()]
     plain = {
         cell: prefix + (cell.rstrip("0").rstrip(mark).replace(",", ".") if mark in cell else cell)
         for cell in filter(_PLAIN[mark].fullmatch, set(cells) - plan.blanks.words)

@@ -13,6 +13,7 @@ from reductions_cli.tables.cells import (
     CURRENCIES,
     MARK_NAMES,
     Blanks,
+    all_match,
     lookalikes,
     read_number,
     tidy,
@@ -49,7 +50,8 @@ class Tally:
                 marks[mark] = f"{file}:{rows.place(column, cell)}", cell
 
         self.blanks += sum(map(counts.pop, blanks.words.intersection(counts)))
-        for cell in list(filterfalse(_PLAIN.fullmatch, counts)):
+        plain = all_match(_PLAIN.pattern, counts)
+        for cell in [] if plain else list(filterfalse(_PLAIN.fullmatch, counts)):
             times = counts.pop(cell)
             if blanks.among_text(cell):
                 self.blanks += times

@@ -11,7 +11,7 @@ from reductions_cli.errors import BadLine, DataError, listing, show
 from reductions_cli.limits import how_to_raise
 from reductions_cli.problems import Problem
 from reductions_cli.text.classes import as_bytes, class_key
-from reductions_cli.text.fast_features import read_matrix
+from reductions_cli.text.fast_features import read_entries
 from reductions_cli.text.fast_labels import read_classes
 from reductions_cli.text.features import Vocabulary
 from reductions_cli.text.labels import (
@@ -69,7 +69,7 @@ def with_sound_features(lines: Lines, source: Source) -> Lines:
         bad.add(index)
         source.reject(lines.name, lines.numbers[index], fault)
 
-    read_matrix(lines.features, Vocabulary(grows=False), reject)
+    list(read_entries(lines.features, Vocabulary(grows=False), reject))
     return lines.take([index for index in range(len(lines)) if index not in bad])
 
 

@@ -4,16 +4,22 @@ It takes only the usual spellings. Anything else, and every fault, goes to the p
 features.py, which the tests hold this one to.
 """
 
-from collections.abc import Callable, Sequence
-from itertools import pairwise
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from itertools import pairwise, starmap
 
 import numpy as np
 
 from reductions_cli.arrays import Ints
-from reductions_cli.errors import BadLine
 from reductions_cli.matrix import Matrix
 from reductions_cli.text.fast_numbers import read_numbers
-from reductions_cli.text.features import Vocabulary, known_entries, read_matrix_plainly
+from reductions_cli.text.features import (
+    Entries,
+    Reject,
+    Vocabulary,
+    as_matrix,
+    read_entries_plainly,
+)
 from reductions_cli.text.spans import Spans, Unusual, lengths_of
 from reductions_cli.text.word_cache import distinct
 
@@ -24,28 +30,31 @@ _MOST_NAMESPACES = 1 << 16
 _MARGIN = b" " * 8  # so that eight bytes can be read on either side of any word
 
 
-def read_matrix(
-    texts: Sequence[bytes], vocabulary: Vocabulary, reject: Callable[[int, BadLine], None]
-) -> Matrix:
+def read_matrix(texts: Sequence[bytes], vocabulary: Vocabulary, reject: Reject) -> Matrix:
     """A row for each text. A bad one goes to `reject` by its index, and its row is empty."""
+    parts = read_entries(texts, vocabulary, reject)
+    return Matrix.join([as_matrix(entries, vocabulary) for entries in parts])
 
-    def read_part(first: int, end: int) -> Matrix:
-        try:
-            return _read_at_once(texts[first:end], vocabulary)
-        except Unusual:
-            return read_matrix_plainly(
-                texts[first:end], vocabulary, lambda index, fault: reject(first + index, fault)
-            )
 
+def read_entries(
+    texts: Sequence[bytes], vocabulary: Vocabulary, reject: Reject
+) -> Iterator[Entries]:
+    """The texts' entries, in one part or more."""
     size = int(lengths_of(texts).sum())
-    if size < _FEWEST_BYTES:
-        return read_matrix_plainly(texts, vocabulary, reject)
+
+    def read_part(first: int, end: int) -> Entries:
+        if size >= _FEWEST_BYTES:
+            with suppress(Unusual):
+                return _read_at_once(texts[first:end], vocabulary)
+        return read_entries_plainly(
+            texts[first:end], vocabulary, lambda index, fault: reject(first + index, fault)
+        )
+
     parts = max(1, min(len(texts), round(size / _BYTES_AT_ONCE)))
-    bounds = [len(texts) * part // parts for part in range(parts + 1)]
-    return Matrix.join([read_part(first, end) for first, end in pairwise(bounds)])
+    return starmap(read_part, pairwise(len(texts) * part // parts for part in range(parts + 1)))
 
 
-def _read_at_once(texts: Sequence[bytes], vocabulary: Vocabulary) -> Matrix:
+def _read_at_once(texts: Sequence[bytes], vocabulary: Vocabulary) -> Entries:
     text = b"\n|".join([_MARGIN, *texts, _MARGIN])
     data = np.frombuffer(text, np.uint8)
     # Each mark starts a piece: a namespace after a bar, a value after a colon, or else a name.
@@ -72,7 +81,7 @@ def _read_at_once(texts: Sequence[bytes], vocabulary: Vocabulary) -> Matrix:
     sizes = np.diff(np.searchsorted(named, bars), append=len(named))
     columns = _columns(pieces.take(bars), sizes, pieces.take(named), vocabulary)
     rows = np.repeat(np.searchsorted(line_ends, bars) - 1, sizes)
-    return known_entries(len(texts), rows, columns, values, vocabulary)
+    return Entries(len(texts), rows, columns, values)
 
 
 def _columns(namespaces: Spans, sizes: Ints, names: Spans, vocabulary: Vocabulary) -> Ints:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterator, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
@@ -11,6 +12,7 @@ from reductions_cli.matrix import Matrix
 from reductions_cli.text.numbers import LARGEST, NUMBER, parse_number
 from reductions_cli.text.word_cache import WordCache
 
+Reject = Callable[[int, BadLine], None]
 _SPACE_AFTER_COLON = re.compile(rb":\s+(?=[^\s|])(?![^\s|]*:)")
 _MEANT_AS_NUMBER = re.compile(rb"[+-]?(?:\.?\d|(?:nan|inf|infinity)$)", re.IGNORECASE)
 
@@ -26,8 +28,8 @@ def parse_features(text: bytes) -> Iterator[tuple[bytes, float]]:
         for word in words:
             name, colon, value = word.partition(b":")
             number = scale
-            if colon and (NUMBER.fullmatch(value) or _MEANT_AS_NUMBER.match(value)):
-                number *= parse_number(value, f"the value in {show(word)}")
+            if colon and ((given := _value(word, value)) is not None):
+                number *= given
                 if not name:
                     name, nameless = b":%d" % nameless, nameless + 1
             elif colon and not value:
@@ -37,6 +39,15 @@ def parse_features(text: bytes) -> Iterator[tuple[bytes, float]]:
             if abs(number) > LARGEST:
                 raise BadLine(f"{show(word)} is too large, times its namespace's scale. Lower it.")
             yield namespace + b"|" + name, number
+
+
+def _value(word: bytes, value: bytes) -> float | None:
+    """None for a text value."""
+    if NUMBER.fullmatch(value) and abs(number := float(value)) <= LARGEST:
+        return number
+    if _MEANT_AS_NUMBER.match(value):
+        return parse_number(value, f"the value in {show(word)}")
+    return None
 
 
 def _namespace(word: bytes) -> tuple[bytes, float]:
@@ -71,9 +82,20 @@ class Vocabulary:
         return self.numbers.get(name, -1)
 
 
-def read_matrix_plainly(
-    texts: Sequence[bytes], vocabulary: Vocabulary, reject: Callable[[int, BadLine], None]
-) -> Matrix:
+class Entries(NamedTuple):
+    """Features as they were written: in order, with their repeats and zeros."""
+
+    height: int
+    rows: Ints
+    columns: Ints  # -1 for a name that the vocabulary does not have
+    values: Floats
+
+
+def read_matrix_plainly(texts: Sequence[bytes], vocabulary: Vocabulary, reject: Reject) -> Matrix:
+    return as_matrix(read_entries_plainly(texts, vocabulary, reject), vocabulary)
+
+
+def read_entries_plainly(texts: Sequence[bytes], vocabulary: Vocabulary, reject: Reject) -> Entries:
     """A row for each text. A bad one goes to `reject` by its index, and its row is empty."""
     lengths: list[int] = []
     entries: list[tuple[bytes, float]] = []
@@ -88,12 +110,11 @@ def read_matrix_plainly(
     columns = np.array([vocabulary.number(name) for name, _ in entries], np.int64)
     values = np.array([value for _, value in entries], np.float64)
     rows = np.repeat(np.arange(len(texts)), lengths)
-    return known_entries(len(texts), rows, columns, values, vocabulary)
+    return Entries(len(texts), rows, columns, values)
 
 
-def known_entries(
-    height: int, rows: Ints, columns: Ints, values: Floats, vocabulary: Vocabulary
-) -> Matrix:
+def as_matrix(entries: Entries, vocabulary: Vocabulary) -> Matrix:
+    height, rows, columns, values = entries
     known = columns >= 0
     vocabulary.seen += int(np.count_nonzero(values != 0))
     if not known.all():

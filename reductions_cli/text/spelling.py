@@ -9,7 +9,7 @@ from functools import cache
 
 import numpy as np
 
-from reductions_cli.arrays import Array, Bools, Floats, Ints
+from reductions_cli.arrays import Array, Bools, Floats, Ints, objects
 
 _MOST_DECIMALS = 12
 _TENS = 10 ** np.arange(_MOST_DECIMALS + 1)
@@ -36,6 +36,16 @@ def beside(*columns: Array | bytes) -> Array:
 
 def joined(*columns: Array | bytes) -> bytes:
     return beside(*columns).tobytes().translate(None, b"\0")
+
+
+def by_row(starts: Ints, *columns: Array | bytes, fill: Sequence[bytes] = ()) -> list[bytes]:
+    """Row i joins the items from starts[i] to starts[i + 1]. `fill` replaces each %s in turn."""
+    filled = np.flatnonzero(np.diff(starts))
+    line_ends = np.zeros((starts[-1], 1), np.uint8)
+    line_ends[starts[filled + 1] - 1] = ord("\n")
+    rows = np.full(len(starts) - 1, b"", object)
+    rows[filled] = objects((joined(*columns, line_ends) % tuple(fill)).split(b"\n")[:-1])
+    return list(rows.tolist())
 
 
 @cache
