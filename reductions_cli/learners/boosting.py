@@ -33,6 +33,7 @@ SETTINGS: dict[str, Any] = {
 }
 _MOST_TREES = 500
 _PATIENCE = 15  # trees with no gain on the held-out rows
+_NEGLIGIBLE = 0.25  # nats, over all the held-out rows
 _WIDEST_DENSE = 200
 _OPTIONAL = ("sklearn", "pandas", "dask", "pyarrow", "matplotlib", "graphviz")
 # Statistics that prediction never reads. They are two thirds of a model's text.
@@ -116,8 +117,8 @@ class Fit:
             self._tried = [self._holding_out(held) for held in sample.folds]
             self._count = self._best_count(self._tried)
 
-    def held_out_logits(self) -> Floats | None:
-        """For each fold's rows in turn, unless the number of trees was fixed."""
+    def held_out_logits(self) -> Floats:
+        """For each fold's rows in turn, where the number of trees was not fixed."""
         logits = [
             booster.predict(
                 self._table.values[self._sample.rows[held]],
@@ -125,9 +126,9 @@ class Fit:
                 raw_score=True,
                 **QUIETLY,
             )
-            for booster, held in zip(self._tried, self._sample.folds, strict=False)
+            for booster, held in zip(self._tried, self._sample.folds, strict=True)
         ]
-        return np.concatenate(logits) if logits else None
+        return np.concatenate(logits)
 
     def text(self) -> bytes:
         """The model, from every row unless they are so many that the held-out ones add little."""
@@ -154,11 +155,15 @@ class Fit:
         best, least = 0, np.inf
         # Smaller steps need more of them.
         pace = min(1, max(0.25, float(self._settings["learning_rate"]) / SETTINGS["learning_rate"]))
+        # One yes or no more or less would change the held-out loss by far more than this.
+        sample = self._sample
+        noise = sum(_NEGLIGIBLE / held.sum() for held in sample.folds) / len(sample.folds)
+        least_gain = max(1e-5 * pace, noise * np.isin(sample.labels, (0, 1)).all())
         for trees in range(1, round(_MOST_TREES / pace) + 1):
             for booster in boosters:
                 self._add_tree(booster, trees)
             loss = sum(booster.eval_valid()[0][2] for booster in boosters)
-            if loss < least * (1 - 0.001 * pace) - 1e-5 * pace:
+            if loss < least * (1 - 0.001 * pace) - least_gain:
                 best, least = trees, loss
             if trees - best >= _PATIENCE / pace:
                 break

@@ -86,18 +86,19 @@ class DefaultLearner(Learner[Rows, Mixture]):
     ) -> tuple[dict[str, float], dict[str, bytes]]:
         shares, given, files = self._shares, self._given, {}
         penalty = float(given["penalty"]) if "penalty" in given else None
-        trees = linear = None
-        if not shares or "trees" in shares:
-            trees = Fit(table, sample, self._of_trees, clock)
-        if trees and not shares:
-            shares = {"trees": 1.0}
+        linear = trees = None
+        if not shares:
             # On many rows of few features the trees win, so a linear model is not worth its time.
             hopeless = len(sample) >= LARGE and isinstance(table.values, np.ndarray)
-            if not hopeless and (by_trees := trees.held_out_logits()) is not None:
-                linear = LinearFit(table.values, sample, penalty, clock)
-                shares = _best_shares(sample, by_trees, linear.held_out_logits)
-        if trees and "trees" in shares:
-            files["trees"] = trees.text()
+            if hopeless or not sample.folds or "num_iterations" in given:
+                shares = {"trees": 1.0}
+            elif (linear := LinearFit(table.values, sample, penalty, clock)).is_perfect():
+                shares = {"linear": 1.0}
+            else:
+                trees = Fit(table, sample, self._of_trees, clock)
+                shares = _best_shares(sample, trees.held_out_logits(), linear.held_out_logits)
+        if "trees" in shares:
+            files["trees"] = (trees or Fit(table, sample, self._of_trees, clock)).text()
         if "linear" in shares:
             files["linear"] = (linear or LinearFit(table.values, sample, penalty, clock)).packed()
         if "kernel" in shares:
@@ -129,9 +130,7 @@ class DefaultLearner(Learner[Rows, Mixture]):
         return probability(np.sum([share * part.logits(values) for share, part in classifier], 0))
 
 
-def _best_shares(sample: Sample, by_trees: Floats, by_linear: Floats | None) -> dict[str, float]:
-    if by_linear is None:
-        return {"trees": 1.0}
+def _best_shares(sample: Sample, by_trees: Floats, by_linear: Floats) -> dict[str, float]:
     share = min(
         _LINEAR_SHARES, key=lambda s: sample.held_out_loss(by_trees + s * (by_linear - by_trees))
     )

@@ -9,6 +9,7 @@ from reductions_cli.learners.samples import Clock, Sample, log_loss, probability
 
 _PENALTIES = 10.0 ** np.linspace(2.5, -3.1, 9)  # falling, so that each fit starts from the last
 _LENGTH = 4  # of an evened row: about that of a short text, so the same penalties suit both
+_PERFECT = 0.01  # of a constant answer's held-out loss
 _MOST_STEPS = 30
 _MOST_GRADIENT_STEPS = 50
 
@@ -86,7 +87,7 @@ class LinearFit:
         self._penalty, self._evens = 1.0 if penalty is None else max(penalty, 1e-6), False
         self._start: Floats | None = None
         self._least = np.inf
-        self.held_out_logits: Floats | None = None  # for each fold's rows in turn
+        self.held_out_logits: Floats = np.zeros(0)  # for each fold's rows in turn
         if sample.folds:
             self._validate(_PENALTIES.tolist() if penalty is None else [self._penalty], False)
         if sample.folds and penalty is None and not isinstance(table, np.ndarray):
@@ -109,6 +110,12 @@ class LinearFit:
             if loss < self._least * 0.999:
                 self._least, self._penalty, self._evens = loss, penalty, evens
                 self.held_out_logits, self._start = logits, fits[0][0].coefficients
+
+    def is_perfect(self) -> bool:
+        """Whether it leaves next to nothing for another model to learn."""
+        sample = self._sample
+        share = np.clip(sample.labels @ sample.weights / len(sample), 1e-12, 1 - 1e-12)
+        return self._least < _PERFECT * sample.held_out_loss(np.log(share / (1 - share)))
 
     def packed(self) -> bytes:
         values = _evened(self._values) if self._evens else self._values
