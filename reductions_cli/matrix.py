@@ -27,11 +27,11 @@ class Matrix:
         column_bits = int(columns.max(initial=0)).bit_length()
         keys: Ints = rows.astype(np.int64, copy=False) << column_bits | columns
         if (keys[1:] <= keys[:-1]).any():
-            keys, order = _sorted_with_order(keys, height.bit_length() + column_bits)
-            values, is_new = values[order], np.concatenate([[True], keys[1:] != keys[:-1]])
+            keys, order = _sorted_with_order(keys, height << column_bits)
+            values, is_new = values.take(order), np.concatenate([[True], keys[1:] != keys[:-1]])
             if not is_new.all():
                 firsts = np.flatnonzero(is_new)
-                keys, values = keys[firsts], np.add.reduceat(values, firsts)
+                keys, values = keys.take(firsts), np.add.reduceat(values, firsts)
         if not keep_zeros and not (nonzero := values != 0).all():
             keys, values = keys[nonzero], values[nonzero]
         starts = np.searchsorted(keys, np.arange(height + 1) << column_bits)
@@ -39,6 +39,8 @@ class Matrix:
 
     @classmethod
     def join(cls, parts: Sequence["Matrix"]) -> "Matrix":
+        if len(parts) == 1:
+            return parts[0]
         return cls.from_lengths(
             np.concatenate([part.lengths for part in parts]),
             np.concatenate([part.columns for part in parts]),
@@ -64,9 +66,9 @@ class Matrix:
         return Matrix.from_lengths(lengths, self.columns[entries], self.values[entries])
 
     def dense(self, width: int) -> Floats:
-        table = np.zeros((len(self), width))
-        table[self.rows, self.columns] = self.values
-        return table
+        table = np.zeros(len(self) * width)
+        table[self.rows * width + self.columns] = self.values
+        return table.reshape(len(self), width)
 
     def fingerprints(self) -> Array:
         """64 bits for each row, the same for rows with the same entries."""
@@ -75,12 +77,20 @@ class Matrix:
         return np.diff(totals[self.starts])
 
 
-def _sorted_with_order(keys: Ints, key_bits: int) -> tuple[Ints, Ints]:
-    """A stable sort. With each key's place in its low bits, it is much faster than argsort."""
+def _sorted_with_order(keys: Ints, bound: int) -> tuple[Ints, Ints]:
+    """A stable sort of keys below `bound`. It spoils them, to be much faster than argsort."""
+    places = np.arange(len(keys))
+    if bound <= 3 * len(keys):  # dense rows: each key has a cell, unless it is repeated
+        cells = np.full(bound, -1, np.int32)
+        cells[keys] = places
+        filled = np.flatnonzero(cells >= 0)
+        if len(filled) == len(keys):
+            return filled, cells[filled]
     place_bits = len(keys).bit_length()
-    if key_bits + place_bits > 63:
-        order = np.argsort(keys, kind="stable")
-        return keys[order], order
-    both = keys << place_bits | np.arange(len(keys))
-    both.sort()
-    return both >> place_bits, both & (1 << place_bits) - 1
+    if bound << place_bits < 2**63:
+        keys <<= place_bits
+        keys |= places
+        keys.sort()
+        return keys >> place_bits, keys & (1 << place_bits) - 1
+    order = np.argsort(keys, kind="stable")
+    return keys[order], order

@@ -56,9 +56,16 @@ HEAD = [b"1 ", b"-1 ", b"cat ", b"2.5 ", b"'id", b"'7 "] * 4 + [
 
 
 @settings(max_examples=300)
-@given(st.lists(st.tuples(made_of(HEAD, 3), made_of([b"|f a", b"|g it's #"], 2)), max_size=3))
-def test_lines_are_cut_as_the_plain_reader_cuts_them(rows):
-    block = Block("f", 1, b"".join(head + b"|" + rest + b"\n" for head, rest in rows))
+@given(
+    st.sampled_from([1, 10]),
+    st.lists(
+        st.tuples(made_of(HEAD, 3), st.sampled_from([b"|f a", b"|", b"|f |g it's #"] * 3 + [b""])),
+        max_size=3,
+    ),
+)
+def test_lines_are_cut_as_the_plain_reader_cuts_them(copies, rows):
+    text = b"".join(head + rest + b"\n" for head, rest in rows)
+    block = Block("f", 1, text * copies)  # of ten lines or more, numpy finds the ends
 
     def with_reader(split):
         source = Recording()

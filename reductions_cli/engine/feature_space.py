@@ -41,6 +41,10 @@ class Scaling:
     def apply(self, matrix: Matrix) -> Matrix:
         centred = np.flatnonzero(self.centres)
         height = len(matrix)
+        if len(centred) == len(self.centres) > 0:  # the result is dense, so it needs no sorting
+            table = np.clip((matrix.dense(len(centred)) - self.centres) / self.spreads, -1e30, 1e30)
+            columns = np.tile(centred.astype(np.int32), height)
+            return Matrix(np.arange(height + 1) * len(centred), columns, table.ravel())
         if np.count_nonzero(self.centres[matrix.columns]) == height * len(centred):
             values = matrix.values - self.centres[matrix.columns]
             shifted = Matrix(matrix.starts, matrix.columns, values)

@@ -58,28 +58,32 @@ def _read_at_once(texts: Sequence[bytes], vocabulary: Vocabulary) -> Entries:
     text = b"\n|".join([_MARGIN, *texts, _MARGIN])
     data = np.frombuffer(text, np.uint8)
     # Each mark starts a piece: a namespace after a bar, a value after a colon, or else a name.
-    marks = np.flatnonzero((data <= ord(" ")) | (data == ord(":")) | (data == ord("|")))
+    is_mark = data <= ord(" ")
+    is_mark |= data == ord(":")
+    is_mark |= data == ord("|")
+    marks = np.flatnonzero(is_mark)
     kinds = data.take(marks)
     is_colon, is_bar = kinds == ord(":"), kinds == ord("|")
     line_ends = np.flatnonzero(kinds == ord("\n"))
     if np.count_nonzero((kinds < ord(" ")) & (kinds != ord("\t"))) != len(texts) + 1:
         raise Unusual
-    starts, ends = marks[:-1] + 1, marks[1:]
-    pieces = Spans(text, starts, ends)
-    named = np.flatnonzero((kinds[:-1] <= ord(" ")) & (starts < ends))
+    named = np.flatnonzero((kinds[:-1] <= ord(" ")) & (np.diff(marks) > 1))
+
+    def pieces(which: Ints) -> Spans:
+        return Spans(text, marks.take(which) + 1, marks[1:].take(which))
 
     has_value = is_colon[1:].take(named)
     valued = named if has_value.all() else named[has_value]
     if len(valued) != np.count_nonzero(is_colon):  # a scale, a nameless value or a second colon
         raise Unusual
-    values = read_numbers(pieces.take(valued + 1))
+    values = read_numbers(pieces(valued + 1))
     if valued is not named:
         given, values = values, np.ones(len(named))
         values[has_value] = given
 
     bars = np.flatnonzero(is_bar)
     sizes = np.diff(np.searchsorted(named, bars), append=len(named))
-    columns = _columns(pieces.take(bars), sizes, pieces.take(named), vocabulary)
+    columns = _columns(pieces(bars), sizes, pieces(named), vocabulary)
     rows = np.repeat(np.searchsorted(line_ends, bars) - 1, sizes)
     return Entries(len(texts), rows, columns, values)
 

@@ -7,11 +7,13 @@ from dataclasses import dataclass
 import numpy as np
 
 from reductions_cli import notes
+from reductions_cli.arrays import Ints
 from reductions_cli.errors import BadLine, DataError, show
 from reductions_cli.text.numbers import NUMBER
 from reductions_cli.text.source import Block, Source
 from reductions_cli.text.spans import Spans, taken
 
+_LONG_LINE = 800  # bytes
 CONTROL = b"'@"
 _LIBSVM = re.compile(rb"\S+(\s+qid:\S+)?(\s+\d+:\S+)+(\s*#.*)?")
 
@@ -70,14 +72,30 @@ def _split_at_once(block: Block) -> Lines | None:
 
 def _halves_at_bar(text: bytes) -> tuple[Spans, Spans] | None:
     """What is before each line's first bar, and what is after. None if a line has no bar."""
+    long_lines = text.count(b"\n", 0, 10 * _LONG_LINE) < 10
+    bars, ends = _bars_and_ends_in_turn(text) if long_lines else _bars_and_ends(text)
+    if not len(ends) or (bars >= ends).any():
+        return None
+    return Spans(text, np.concatenate([[0], ends[:-1] + 1]), bars), Spans(text, bars + 1, ends)
+
+
+def _bars_and_ends(text: bytes) -> tuple[Ints, Ints]:
+    """Each line's first bar, or its end if it has none; and its end."""
     data = np.frombuffer(text, np.uint8)
     marks = np.flatnonzero((data == ord("\n")) | (data == ord("|")))
     line_ends = np.flatnonzero(data[marks] == ord("\n"))
-    firsts = np.concatenate([[0], line_ends[:-1] + 1])
-    if not len(line_ends) or (firsts == line_ends).any():
-        return None
-    bars, ends = marks[firsts], marks[line_ends]
-    return Spans(text, np.concatenate([[0], ends[:-1] + 1]), bars), Spans(text, bars + 1, ends)
+    return marks[np.concatenate([[0], line_ends[:-1] + 1])], marks[line_ends]
+
+
+def _bars_and_ends_in_turn(text: bytes) -> tuple[Ints, Ints]:
+    """The same. `find` skips through a long line faster than numpy looks at its every byte."""
+    bars, ends, start = [], [], 0
+    while (end := text.find(b"\n", start)) >= 0:
+        bar = text.find(b"|", start, end)
+        bars.append(end if bar < 0 else bar)
+        ends.append(end)
+        start = end + 1
+    return np.array(bars, np.int64), np.array(ends, np.int64)
 
 
 def split_plainly(block: Block, source: Source) -> Lines:

@@ -77,13 +77,15 @@ class Source:
             if b"\r" in chunk:
                 after_return = chunk.endswith(b"\r")
                 chunk = chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-            rest += chunk
-            whole = rest.rfind(b"\n") + 1
-            self._check(rest, name, line)
-            if whole:
-                text, rest = rest[:whole], rest[whole:]
-                yield Block(name, line, _without_marks(text))
-                line += count_lines(text)
+            if whole := chunk.rfind(b"\n") + 1:
+                text, rest = rest + memoryview(chunk)[:whole], chunk[whole:]
+                self._check(text, name, line)
+                first, line = line, line + count_lines(text)
+                self._check(rest, name, line)
+                yield Block(name, first, _without_marks(text))
+            else:
+                rest += chunk
+                self._check(rest, name, line)
         if rest.strip(b"\x1a"):  # the end-of-file mark of old Windows programs
             yield Block(name, line, _without_marks(rest.rstrip(b"\x1a")) + b"\n", cut_short=True)
 
