@@ -1,0 +1,82 @@
+"""peers.py NAME ARGUMENT...: the programs that our commands are timed against."""
+
+import json
+import sys
+import time
+from collections.abc import Iterator
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from reductions_cli.matrix import Matrix
+    from reductions_cli.text.features import Vocabulary
+
+
+def _matrices(path: str, vocabulary: "Vocabulary") -> Iterator["Matrix"]:
+    from reductions_cli.errors import BadLine
+    from reductions_cli.text.fast_features import read_matrix
+    from reductions_cli.text.lines import split_block
+    from reductions_cli.text.source import Source
+
+    def reject(index: int, fault: BadLine) -> None:
+        raise fault
+
+    source = Source([path])
+    for block in source.blocks(last=True):
+        yield read_matrix(split_block(block, source).features, vocabulary, reject)
+
+
+def read_and_answer(model_path: str, path: str) -> None:
+    """Read the features and ask each classifier, and print the seconds that each of those took.
+
+    No label is checked, and no answer decoded or written. Building the learner's table is not
+    counted, as that is our work and not the learner's.
+    """
+    import threading
+    from pathlib import Path
+
+    from reductions_cli.__main__ import tune_interpreter
+
+    tune_interpreter()
+
+    from reductions_cli.engine.model_file import load_model
+    from reductions_cli.learners.base import Call, Table
+    from reductions_cli.learners.catalog import learner_of_model
+    from reductions_cli.limits import Limits
+    from reductions_cli.system import archives
+    from reductions_cli.text.features import Vocabulary
+
+    model = load_model(model_path, Limits())
+    names, call = model.space.names, Call("the benchmark", threading.Event())
+    started = time.process_time()
+    learner = learner_of_model(model.learner, None)
+    classifiers = [learner.load(archives.unpack(each)) for each in model.classifiers.values()]
+    answering, preparing = time.process_time() - started, 0.0
+    for matrix in _matrices(path, Vocabulary(names, grows=False)):
+        read = time.process_time()
+        table = learner.prepare(Table.of(names, model.space.scale(matrix)), Path())
+        prepared = time.process_time()
+        for classifier in classifiers:
+            learner.answer(table, classifier, call)
+        preparing += prepared - read
+        answering += time.process_time() - prepared
+    print(time.process_time() - answering - preparing, answering, file=sys.stderr)
+
+
+def output_codes(path: str, code_rows: str, jobs: str, settings: str) -> None:
+    """Fit scikit-learn's output codes to a libsvm file, and print how many rows it fitted."""
+    from joblib import parallel_config  # type: ignore[import-untyped]
+    from lightgbm import LGBMClassifier
+    from sklearn.datasets import load_svmlight_file
+    from sklearn.multiclass import OutputCodeClassifier
+
+    features, classes = load_svmlight_file(path)
+    trees = LGBMClassifier(n_jobs=1).set_params(**json.loads(settings))
+    size = (int(code_rows) + 0.5) / len(set(classes))
+    codes = OutputCodeClassifier(trees, code_size=size, n_jobs=int(jobs), random_state=0)
+    with parallel_config("threading"):  # its own choice, processes, is slower here
+        codes.fit(features.toarray(), classes)
+    print(len(codes.estimators_), file=sys.stderr)
+
+
+if __name__ == "__main__":
+    globals()[sys.argv[1]](*sys.argv[2:])
