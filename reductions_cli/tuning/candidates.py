@@ -20,6 +20,7 @@ _PARTS = {
         [
             ["num_leaves=8", "num_leaves=3"],
             _MORE_LEAVES,
+            ["min_data_in_leaf=3"],
             ["extra_trees=true"],
             ["extra_trees=false"],
             ["learning_rate=0.06"],
