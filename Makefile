@@ -38,6 +38,7 @@ bench: .venv/installed-dev learners
 	python -m benchmarks.speed $(ARGS)
 
 bench-quality: .venv/installed-bench learners
+	test -d /usr/share/games/fortunes || { $(APT_INSTALL) fortunes; }
 	python -m benchmarks.quality $(ARGS)
 
 lint: .venv/installed-dev

@@ -6,14 +6,12 @@ import click
 
 from reductions_cli.commands.display import facts_table, progress_bar, rows_table, show
 from reductions_cli.commands.learner_options import (
-    calls_learner,
+    OpenPredictor,
     model_argument,
-    open_predictor,
-    own_learner_option,
+    uses_model,
 )
 from reductions_cli.commands.plotting import plot_option
 from reductions_cli.commands.shared import Command, json_option, print_json, reads_files
-from reductions_cli.engine.jobs import Patience
 from reductions_cli.errors import listing
 from reductions_cli.reports import sketches
 from reductions_cli.reports.advice import Advice, advise, verdict
@@ -34,8 +32,7 @@ from reductions_cli.text.source import Source
 )
 @json_option
 @plot_option
-@own_learner_option
-@calls_learner
+@uses_model
 @reads_files
 def command(
     model_path: str,
@@ -43,9 +40,7 @@ def command(
     top: int,
     as_json: bool,
     plot: str | None,
-    learner_name: str | None,
-    jobs: int,
-    patience: Patience,
+    open_predictor: OpenPredictor,
 ) -> None:
     """Show each stage's regret beside its bound, the costliest subproblems and what to change.
 
@@ -55,9 +50,7 @@ def command(
       reductions audit satellite.model sample_data/satellite.test.vw.gz
     """
     with progress_bar() as progress:
-        predictor = open_predictor(
-            model_path, learner_name, source.limits, jobs, patience, progress
-        )
+        predictor = open_predictor(model_path, source.limits, progress)
         stack = predictor.model.stack
         found = audit(stack, predictor.answer_file(source, judged=True, fully=True), source.name)
     advice = advise(stack, found)

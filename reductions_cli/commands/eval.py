@@ -8,9 +8,8 @@ import click
 from reductions_cli import notes
 from reductions_cli.commands.display import facts_table, progress_bar, rows_table, show, spelled
 from reductions_cli.commands.learner_options import (
-    calls_learner,
-    open_predictor,
-    own_learner_option,
+    OpenPredictor,
+    uses_model,
 )
 from reductions_cli.commands.plotting import plot_option
 from reductions_cli.commands.prices import cost_matrix_option
@@ -21,7 +20,6 @@ from reductions_cli.commands.shared import (
     print_json,
     reads_files,
 )
-from reductions_cli.engine.jobs import Patience
 from reductions_cli.engine.model_file import is_zip
 from reductions_cli.errors import UsageError, count
 from reductions_cli.problems import Problem
@@ -66,8 +64,7 @@ class _Eval(Command):
 @json_option
 @plot_option
 @cost_matrix_option
-@own_learner_option
-@calls_learner
+@uses_model
 @reads_files
 def command(
     model_path: str,
@@ -77,9 +74,7 @@ def command(
     as_json: bool,
     plot: str | None,
     cost_matrix: str | None,
-    learner_name: str | None,
-    jobs: int,
-    patience: Patience,
+    open_predictor: OpenPredictor,
     **about_labels: Any,
 ) -> None:
     """Measure a model on labelled examples: loss, profit, calibration and confusion.
@@ -102,9 +97,7 @@ def command(
         raise UsageError("a model knows its task and classes. Give them only with --predictions.")
     else:
         with progress_bar() as progress:
-            predictor = open_predictor(
-                model_path, learner_name, source.limits, jobs, patience, progress, cost_matrix
-            )
+            predictor = open_predictor(model_path, source.limits, progress, cost_matrix)
             parts = predictor.answer_file(source, judged=True)
             judged = gather(predictor.question, parts, source.name)
     found = evaluate(judged)

@@ -3,7 +3,7 @@
 import shlex
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, Protocol
 
 import click
 
@@ -103,16 +103,26 @@ own_learner_option = click.option(
 )
 
 
-def open_predictor(
-    model_path: str,
-    learner_name: str | None,
-    limits: Limits,
-    jobs: int,
-    patience: Patience,
-    progress: Progress,
-    cost_matrix: str | None = None,
-) -> Predictor:
-    model = load_model(model_path, limits)
-    prices = None if cost_matrix is None else read_prices(cost_matrix, model)
-    learner = learner_of_model(model.learner, learner_name)
-    return Predictor(model, learner, jobs, patience, progress, prices)
+class OpenPredictor(Protocol):
+    def __call__(
+        self, model_path: str, limits: Limits, progress: Progress, cost_matrix: str | None = None
+    ) -> Predictor: ...
+
+
+def uses_model(function: Function) -> Function:
+    """Adds the options on calling a model's learner. The command gets them in `open_predictor`."""
+
+    @own_learner_option
+    @calls_learner
+    def with_opener(learner_name: str | None, jobs: int, patience: Patience, **rest: Any) -> Any:
+        def open_predictor(
+            model_path: str, limits: Limits, progress: Progress, cost_matrix: str | None = None
+        ) -> Predictor:
+            model = load_model(model_path, limits)
+            prices = None if cost_matrix is None else read_prices(cost_matrix, model)
+            learner = learner_of_model(model.learner, learner_name)
+            return Predictor(model, learner, jobs, patience, progress, prices)
+
+        return function(open_predictor=open_predictor, **rest)
+
+    return adds_options(with_opener, function)

@@ -8,14 +8,12 @@ import click
 from reductions_cli import notes
 from reductions_cli.commands.display import progress_bar
 from reductions_cli.commands.learner_options import (
-    calls_learner,
+    OpenPredictor,
     model_argument,
-    open_predictor,
-    own_learner_option,
+    uses_model,
 )
 from reductions_cli.commands.prices import cost_matrix_option
 from reductions_cli.commands.shared import Command, reads_files
-from reductions_cli.engine.jobs import Patience
 from reductions_cli.engine.prediction import Answered
 from reductions_cli.errors import UsageError
 from reductions_cli.problems import Problem
@@ -49,8 +47,7 @@ def print_answers(stack: Stack, parts: Iterable[Answered], scores: bool) -> None
     "--line-buffered", is_flag=True, help="Answer each line as it arrives, as a co-process must."
 )
 @cost_matrix_option
-@own_learner_option
-@calls_learner
+@uses_model
 @reads_files
 def command(
     model_path: str,
@@ -58,9 +55,7 @@ def command(
     scores: bool,
     line_buffered: bool,
     cost_matrix: str | None,
-    learner_name: str | None,
-    jobs: int,
-    patience: Patience,
+    open_predictor: OpenPredictor,
 ) -> None:
     """Answer the original problem: a line for each example, ANSWER or ANSWER TAG.
 
@@ -72,8 +67,6 @@ def command(
     if line_buffered:
         source.patience = 0
     with progress_bar(not sys.stdout.isatty() and not line_buffered) as progress:
-        predictor = open_predictor(
-            model_path, learner_name, source.limits, jobs, patience, progress, cost_matrix
-        )
+        predictor = open_predictor(model_path, source.limits, progress, cost_matrix)
         parts = predictor.answer_file(source, promptly=line_buffered, fully=scores)
         print_answers(predictor.question, parts, scores)

@@ -95,9 +95,7 @@ def command(
       reductions split sample_data/satellite.train.vw.gz --stack ecoc --learner liblinear \\
         --test sample_data/satellite.test.vw.gz -o parts
     """
-    reading, requests = Reading(**about_labels), None
-    if stack is not None:
-        requests, reading = parse_stack(stack, reading, seed)
+    requests, reading = parse_stack(stack, Reading(**about_labels), seed)
     if test == "-" and "-" in source.paths:
         raise UsageError("standard input cannot hold both sets of examples. Give one as a file.")
     check_folder(folder)

@@ -63,8 +63,12 @@ def _code(choice: str) -> str:
     return read_code_file(choice)
 
 
-def parse_stack(text: str, reading: Reading, seed: int) -> tuple[list[StageRequest], Reading]:
-    """The stages in `text`, and `reading` with what they say about the labels."""
+def parse_stack(
+    text: str | None, reading: Reading, seed: int
+) -> tuple[list[StageRequest] | None, Reading]:
+    """The stages in `text`, if there is one, and `reading` with what they say about the labels."""
+    if text is None:
+        return None, reading
     lexer = shlex.shlex(text, posix=True, punctuation_chars="|")
     lexer.whitespace_split, lexer.commenters = True, ""
     stages: list[list[str]] = [[]]

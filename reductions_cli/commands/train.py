@@ -99,9 +99,7 @@ def command(
     Example:
       reductions train sample_data/bank.train.vw.gz --stack costing -o bank.model
     """
-    reading, requests = Reading(**about_labels), None
-    if stack is not None:
-        requests, reading = parse_stack(stack, reading, seed)
+    requests, reading = parse_stack(stack, Reading(**about_labels), seed)
     if budget is not None and not (tune and budget > 0):  # NaN passes click's range
         raise UsageError("--budget is the seconds that --tune may take. Give --tune, and a number.")
     if output == "-" and sys.stdout.isatty():

@@ -32,7 +32,9 @@ from reductions_cli.text.batch import Reading
 from reductions_cli.text.plain import PlainExamples
 from reductions_cli.text.source import Source
 
-ParseStack: TypeAlias = Callable[[str, Reading, int], tuple[list[StageRequest], Reading]]
+ParseStack: TypeAlias = Callable[
+    [str | None, Reading, int], tuple[list[StageRequest] | None, Reading]
+]
 
 
 @dataclass(frozen=True)
@@ -97,10 +99,8 @@ def plan(experiment: Experiment, parse_stack: ParseStack, limits: Limits) -> lis
             with _at(choice.place):
                 learner = learner_to_train(choice.learner, choice.args)
             for stack, seed in product(data.stacks, experiment.seeds):
-                requests, said = None, reading
                 with _at(stack.place), chdir(experiment.folder):
-                    if stack.words is not None:
-                        requests, said = parse_stack(stack.words, reading, seed)
+                    requests, said = parse_stack(stack.words, reading, seed)
                     if said != reading:
                         raise UsageError("give task, classes and positive with the data set.")
                     trying = Stack(given.problem, given.classes, given.classes_left_out)
