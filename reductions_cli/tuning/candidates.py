@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from reductions_cli.engine.planning import MANY_CLASSES, MOST_PAIRED_CLASSES
-from reductions_cli.learners.base import Abilities, Learner
+from reductions_cli.learners.base import Learner
 from reductions_cli.learners.default import DefaultLearner
 from reductions_cli.learners.external import ExternalLearner
 from reductions_cli.learners.kernel import WIDEST
@@ -68,11 +68,14 @@ def families(learner: Learner[Any, Any], rows: int, width: int) -> list[Family]:
 
 
 def other_stacks(
-    given: Stack, abilities: Abilities, weighted: bool, seed: int
+    given: Stack, learner: Learner[Any, Any], weighted: bool, seed: int
 ) -> list[StageRequest]:
     """The likeliest first, as time may run out. Each is one stage; Costing is added as needed."""
-    soft, classes = abilities.gives_probabilities, len(given.classes)
-    paired, few = classes <= MOST_PAIRED_CLASSES, classes <= _FEW_CLASSES
+    soft, classes = learner.abilities.gives_probabilities, len(given.classes)
+    few = classes <= _FEW_CLASSES
+    # The trees' held-out fits are slow even on few rows, and pairs multiply them.
+    has_trees = isinstance(learner, DefaultLearner) and learner.only_part in ("", "trees")
+    paired = few if has_trees else classes <= MOST_PAIRED_CLASSES
     by_class = soft and not given.classes_left_out
     code = "hadamard" if classes <= 2 * MOST_PAIRED_CLASSES else "random"
     choices: dict[Problem, list[tuple[bool, str, dict[str, Any]]]] = {
@@ -82,7 +85,7 @@ def other_stacks(
             (classes <= MANY_CLASSES, "oaa", {"soft": soft}),
             (paired, "pairs", {"soft": soft}),
             (classes > 3, "ecoc", {"soft": soft, "code": code}),
-            (not paired, "filter-tree", {}),
+            (classes > MOST_PAIRED_CLASSES, "filter-tree", {}),
         ],
         Problem.COST: [
             (soft and classes <= MANY_CLASSES, "oaa", {}),

@@ -77,7 +77,7 @@ def _search(
     settings = [] if tuning.args else families(first.learner, len(data.labels), data.width)
     if tuning.requests is None:
         weighted = bool((data.labels.weight != data.labels.weight[0]).any())
-        for request in other_stacks(given, first.learner.abilities, weighted, how.seed):
+        for request in other_stacks(given, first.learner, weighted, how.seed):
             search.try_stack([request], first.args)
     # A stack that won with one setting may lose with others, so the default gets its turn too.
     for base in [search.best] if search.best is first else [search.best, first]:
