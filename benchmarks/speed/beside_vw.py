@@ -54,7 +54,7 @@ def costing(bench: Bench) -> Iterator[Finding]:
 def probe(bench: Bench) -> Iterator[Finding]:
     """CPU time of `reduce probe --grid 20`, over that of `vw --noop` on its output."""
     for shape, (spell, rows) in SHAPES.items():
-        rows, output = bench.rows(rows // 5), bench.folder / "probed.vw"
+        rows, output = bench.rows(rows // 10), bench.folder / "probed.vw"
         ours = probe_filter(bench.file(spell, rows))
         bench.once(replace(ours, output=output))
         yield _beside_noop(bench, f"{rows:,} {shape} lines", ours, output, rows * _GRID, 0.5)

@@ -32,7 +32,7 @@ def read_numbers(words: Spans) -> Floats:
     if not words.lengths.all():
         raise Unusual
     negative = words.data.take(words.starts) == ord("-")
-    lengths = words.lengths - negative
+    lengths = words.lengths - negative if negative.any() else words.lengths
     whole, decimals, has_point, plain = _last_eight(words, words.ends, lengths)
     plain &= lengths > has_point
     if lengths.max(initial=0) > 8:
@@ -44,7 +44,8 @@ def read_numbers(words: Spans) -> Floats:
         decimals[long] = np.where(head_point, head_decimals + 8, decimals[long])
         plain[long] &= head_plain & (lengths[long] <= 16) & ~(head_point & has_point[long])
     numbers: Floats = whole / _TENS.take(decimals, mode="clip")
-    numbers *= 1 - 2 * negative.view(np.int8)
+    if negative.any():
+        numbers *= 1 - 2 * negative.view(np.int8)
     if not plain.all():
         numbers[~plain] = _one_by_one(words.take(~plain))
     return numbers
@@ -58,7 +59,10 @@ def _last_eight(words: Spans, ends: Ints, lengths: Ints) -> tuple[Ints, Ints, Bo
     digits: Array = words.eight_bytes(ends - 8) ^ _each_byte(ord("0"))
     digits &= _HIGH_BYTES.take(lengths, mode="clip")
     # A 1 in each byte that is over 9. In a plain number, that is the point alone.
-    point = (digits + _each_byte(0x80 - 10) | digits) >> np.uint64(7) & _each_byte(1)
+    point = digits + _each_byte(0x80 - 10)
+    point |= digits
+    point >>= np.uint64(7)
+    point &= _each_byte(1)
     has_point = point != 0
     before_point = point - has_point
     digits ^= point * _POINT

@@ -87,7 +87,7 @@ class Spans(Sequence[bytes]):
         """The text from each place on, as a little-endian integer. Outside it are zeros."""
         text, last = self.text.ljust(8, b"\0"), max(len(self.text) - 8, 0)
         windows = np.ndarray(last + 1, "<u8", text, strides=(1,))
-        if places.min(initial=0) >= 0 and places.max(initial=0) <= last:
+        if places.view(np.uint64).max(initial=0) <= last:  # as unsigned, a negative one is huge
             return windows[places]
         inside = np.clip(places, 0, last)
         right, left = (8 * np.maximum(by, 0) for by in (places - inside, inside - places))
@@ -99,10 +99,11 @@ class Spans(Sequence[bytes]):
         width = int(self.lengths.max(initial=1))
         if width > longest:
             raise Unusual
-        return [
-            self.eight_bytes(self.starts + at) & LOW_BYTES.take(self.lengths - at, mode="clip")
-            for at in range(0, width, 8)
-        ]
+        parts = [self.eight_bytes(self.starts) & LOW_BYTES.take(self.lengths, mode="clip")]
+        for at in range(8, width, 8):
+            kept = LOW_BYTES.take(self.lengths - at, mode="clip")
+            parts.append(self.eight_bytes(self.starts + at) & kept)
+        return parts
 
 
 def lengths_of(texts: Sequence[bytes]) -> Ints:
