@@ -116,7 +116,7 @@ class Race:
                 if trial.stack == rival.stack:
                     behind = gap(own, other) > slack * leeway
                 else:
-                    behind = sigmas(own, other) > slack
+                    behind = sigmas(own, other) > slack - 1
                 if behind and heat + 1 < len(self._heats):
                     self.report(trial, "dropped early")
                     return False

@@ -1,4 +1,4 @@
-"""The order of the search: stacks, then the learner's settings, then a mixture of the best."""
+"""The order of the search: the learner's parts, other stacks, then finer settings."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -19,6 +19,7 @@ from reductions_cli.tuning.race import Race, Trial, gap, sigmas
 from reductions_cli.tuning.validation import Validation
 
 MakeLearner = Callable[[Words], Learner[Any, Any]]
+Leaders = list[tuple[Family, Trial]]  # the best of each family so far, within one stack
 _LEAST_GAIN = 0.005  # of a setting over the one before it
 _USEFUL_IN_A_MIXTURE = 0.4  # a part may be this much worse than the best, and still help it
 _WORTH_TUNING = {"trees": 0.12}  # their settings seldom close a wider gap, and are slow to try
@@ -56,13 +57,28 @@ class Search:
         verdict = "best so far" if affordable else "too slow"
         self.race.report(trial, verdict if better else "")
 
-    def try_stack(self, requests: Sequence[StageRequest], args: Words) -> None:
-        if (trial := self._new(requests, args)) and self.race.finishes(trial, self.best):
-            self._offer(trial)
+    def run(self, stacks: Sequence[StageRequest], families: Sequence[Family]) -> None:
+        """What gains most for its time comes first, as time may run out."""
+        leaders, champion = self._start(self._first, families), self._first
+        for request in stacks:
+            trial = self.challenge([request], self._first.args, champion)
+            if trial and sigmas(self.race.loss(trial), self.race.loss(champion)) < -1:
+                champion = trial
+        if champion is not self._first:
+            self._refine(self._start(champion, families))
+        # A stack that won with one setting may lose with others, so the default gets its turn too.
+        self._refine(leaders)
 
-    def try_settings(self, base: Trial, families: Sequence[Family]) -> None:
-        """Every family's start comes before any fine tuning, as time may run out."""
-        leaders: list[tuple[Family, Trial]] = []
+    def challenge(
+        self, requests: Sequence[StageRequest], args: Words, rival: Trial
+    ) -> Trial | None:
+        if (trial := self._new(requests, args)) and self.race.finishes(trial, rival):
+            self._offer(trial)
+            return trial
+        return None
+
+    def _start(self, base: Trial, families: Sequence[Family]) -> Leaders:
+        leaders: Leaders = []
         for family in families:
             if not family.start:
                 leaders.append((family, base))
@@ -72,6 +88,9 @@ class Search:
                 self._offer(trial)
                 leaders.append((family, trial))
         self._mix(leaders)
+        return leaders
+
+    def _refine(self, leaders: Leaders) -> None:
         for index, (family, leader) in reversed(list(enumerate(leaders))):  # the cheapest first
             own = self.race.loss(leader)
             lag = max(gap(own, self.race.loss(other)) for _, other in leaders)
@@ -95,7 +114,7 @@ class Search:
                 moved.add(name)
         return leader
 
-    def _mix(self, leaders: Sequence[tuple[Family, Trial]]) -> None:
+    def _mix(self, leaders: Leaders) -> None:
         """The parts have answered already, so mixtures are judged with no more training."""
         parts = {family.part: trial for family, trial in leaders if family.part}
         mixtures = [

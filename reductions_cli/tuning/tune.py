@@ -75,16 +75,14 @@ def _search(
         notes.warn("the --budget is too short to try anything, so this is what plain `train` does.")
         return first
     settings = [] if tuning.args else families(first.learner, len(data.labels), data.width)
-    if tuning.requests is None:
-        weighted = bool((data.labels.weight != data.labels.weight[0]).any())
-        for request in other_stacks(given, first.learner, weighted, how.seed):
-            search.try_stack([request], first.args)
-    # A stack that won with one setting may lose with others, so the default gets its turn too.
-    for base in [search.best] if search.best is first else [search.best, first]:
-        search.try_settings(base, settings)
+    weighted = bool((data.labels.weight != data.labels.weight[0]).any())
+    stacks = other_stacks(given, first.learner, weighted, how.seed)
+    search.run(stacks if tuning.requests is None else [], settings)
+    # A linear part has a default stack of its own.
     for family in settings if tuning.requests is None else ():
         abilities = tuning.make_learner(family.start).abilities
-        search.try_stack(default_stages(given, abilities, how.seed, data.labels), family.start)
+        own = default_stages(given, abilities, how.seed, data.labels)
+        search.challenge(own, family.start, search.best)
     if race.out_of_time:
         notes.remark("the --budget ended the search.")
     return search.best
