@@ -1,6 +1,6 @@
 """A sparse matrix of features, in compressed rows. Importing scipy's would slow every command."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -64,6 +64,13 @@ class Matrix:
         shift = self.starts[rows] - (np.cumsum(lengths) - lengths)
         entries = np.arange(lengths.sum()) + np.repeat(shift, lengths)
         return Matrix.from_lengths(lengths, self.columns[entries], self.values[entries])
+
+    def blocks(self, rows: int) -> Iterator["Matrix"]:
+        """At least one, with up to so many rows each."""
+        for first in range(0, max(1, len(self)), rows):
+            starts = self.starts[first : first + rows + 1]
+            entries = slice(starts[0], starts[-1])
+            yield Matrix(starts - starts[0], self.columns[entries], self.values[entries])
 
     def dense(self, width: int) -> Floats:
         table = np.zeros(len(self) * width)

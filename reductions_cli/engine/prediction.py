@@ -30,6 +30,8 @@ from reductions_cli.text.source import Source
 _MOST_ROWS = 1 << 17
 _MOST_ENTRIES = 1 << 20
 _MOST_ANSWERS = 1 << 22
+_MOST_DECODED = 1 << 17  # answers at once, as decoding makes several copies
+_BLOCK_ENTRIES = 1 << 17
 # Asks some leaves, each about some rows or all of them, and yields their answers as they come.
 _Ask = Callable[[Mapping[int, Ints | None]], Iterator[tuple[int, Floats]]]
 
@@ -76,8 +78,27 @@ class Predictor:
             width = 1 if stack.problem is Problem.MULTICLASS else width // 8 + 1
         most_rows = min(_MOST_ROWS, max(1, _MOST_ANSWERS // width))
         names, class_costs = self.model.space.names, prices.by_class if prices else None
-        parts = QueryReader(source, stack, names, judged, class_costs).read(most_rows)
-        return (self.answer(p, fully) for p in (parts if promptly else _gathered(parts, most_rows)))
+        reader = QueryReader(source, stack, names, judged, class_costs)
+        parts = reader.read(max(1, min(most_rows, _MOST_DECODED // width)))
+        for group in ([part] for part in parts) if promptly else _gathered(parts, most_rows):
+            yield from self._answer_together(group, fully)
+
+    def _answer_together(self, parts: list[Queries], fully: bool) -> Iterator[Answered]:
+        if self._routes(fully):
+            yield self.answer(Queries.join(parts), fully)
+            return
+        heard, first = self.leaf_answers(Matrix.join([part.matrix for part in parts])), 0
+        for part in parts:
+            own = heard[:, first : first + len(part)].copy()  # or it would keep all of them alive
+            yield decode(self.model.stack, part, own, self._prices)
+            first += len(part)
+
+    def _table(self, matrix: Matrix) -> Table:
+        """In blocks, as scaling and spelling take many times the memory of what they are given."""
+        space = self.model.space
+        filled = int(np.count_nonzero(space.scaling.centres)) if space.scaling else 0
+        step = max(1, _BLOCK_ENTRIES // (len(matrix.values) // max(1, len(matrix)) + filled + 1))
+        return Table(space.names, len(matrix), lambda: map(space.scale, matrix.blocks(step)))
 
     def _routes(self, fully: bool) -> Tournament | None:
         return None if fully or self._union else self.model.stack.tournament
@@ -90,7 +111,7 @@ class Predictor:
 
     def _route(self, tournament: Tournament, queries: Queries) -> Ints:
         model, stack = self.model, self.model.stack
-        with self._asking(Table.of(model.space.names, model.space.scale(queries.matrix))) as ask:
+        with self._asking(self._table(queries.matrix)) as ask:
 
             def ask_matches(matches: Mapping[int, Ints]) -> dict[int, Floats]:
                 asked = {
@@ -111,7 +132,7 @@ class Predictor:
         answers = np.empty((model.stack.leaves, len(matrix)))
         for leaf, constant in model.constants.items():
             answers[leaf] = constant
-        table = Table.of(model.space.names, model.space.scale(matrix))
+        table = self._table(matrix)
         if self._union:
             leaves = np.setdiff1d(np.arange(len(answers)), list(model.constants))
             rows = np.repeat(np.arange(len(matrix)), len(leaves))
@@ -170,14 +191,14 @@ def decode(
     return Answered(queries, leaf_answers, scores, decide(problem, scores, keys, queries.allowed))
 
 
-def _gathered(parts: Iterable[Queries], most_rows: int) -> Iterator[Queries]:
+def _gathered(parts: Iterable[Queries], most_rows: int) -> Iterator[list[Queries]]:
     waiting: list[Queries] = []
     rows = entries = 0
     for part in parts:
         rows, entries = rows + len(part), entries + len(part.matrix.values)
         if waiting and (rows > most_rows or entries > _MOST_ENTRIES):
-            yield Queries.join(waiting)
+            yield waiting
             waiting, rows, entries = [], len(part), len(part.matrix.values)
         waiting.append(part)
     if waiting:
-        yield Queries.join(waiting)
+        yield waiting
