@@ -1,3 +1,3 @@
 """Learning reductions as unix filters."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"

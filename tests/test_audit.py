@@ -284,3 +284,12 @@ def test_a_new_reduction_is_audited_through_the_interface_alone(monkeypatch):
     found = audited(stack, labels, LEARNERS["good"](rng, right))
     assert found.bound == pytest.approx(found.regret)
     assert (found.subproblems[0].about, found.code) == ("1 against 2", None)
+
+
+@pytest.mark.parametrize(
+    ("problem", "stage"),
+    [(Problem.BANDIT, "offset-tree"), (Problem.COST, "filter-tree"), (Problem.COST, "wap")],
+)
+def test_a_lone_class_has_no_regret(problem, stage):
+    _, stack, labels, right = case(problem, [(stage, {})], classes=1)
+    assert audited(stack, labels, right).regret == 0

@@ -65,7 +65,9 @@ def test_the_kernel_gives_the_probabilities_of_a_ring():
     assert answer(later[:1]) == pytest.approx(answer(later)[:1], rel=1e-9)
 
 
-@pytest.mark.parametrize("words", ["default", "default:linear", "default:kernel c=0 gamma=0"])
+@pytest.mark.parametrize(
+    "words", ["default", "default:linear", "default:kernel c=1e-20 gamma=1e-20"]
+)
 @pytest.mark.parametrize("rows", [2, 40])
 def test_every_part_survives_one_yes_repeated_rows_and_wild_weights(words, rows):
     values, weights = np.ones((rows, 2)), np.logspace(-20, 20, rows)
@@ -107,6 +109,10 @@ def test_a_mixture_averages_its_parts_log_odds():
         ("lightgbm kernel=1", "cannot take"),
         ("default gamma=2", "Add kernel=1"),
         ("default:linear num_leaves=4", "Add trees=1"),
+        ("default num_iterations=5 penalty=3", "Add linear=1"),
+        ("default learning_rate=0.0", "above 0"),
+        ("default num_leaves=1", "from 2"),
+        ("default feature_fraction=1.5", "at most 1"),
         ("default trees=0", "every share"),
         ("default kernel=-1", "0 or more"),
     ],

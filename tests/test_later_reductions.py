@@ -20,6 +20,7 @@ from reductions_cli.reports.judged import Judged
 from reductions_cli.reports.off_policy import doubt
 from reductions_cli.text.batch import Reading
 from reductions_cli.text.plain import PlainExamples
+from reductions_cli.text.queries import QueryReader
 from reductions_cli.text.query_labels import QueryLabels
 from reductions_cli.text.source import Source
 
@@ -65,6 +66,24 @@ def test_quanting_is_within_its_bound_and_perfect_answers_give_the_quantile(quan
         regret = each[0] - min(each[1:])
         assert regret <= bound(stack, truth, heard) + 1e-9
         assert regret < 1e-9 or grid < 6 or trial % 4
+
+
+@pytest.mark.parametrize("outliers", [[], [1e6], [-1e9, 1e4, 1e30]])
+def test_outliers_take_one_cell_each_from_quanting(outliers):
+    amounts = Labels.of(np.append(np.random.default_rng(0).uniform(size=200), outliers))
+    edges = build(Problem.QUANTILE, amounts, 0, ("quanting", {})).stages[0].edges
+    assert len(set(edges)) == 33
+    assert np.count_nonzero(np.diff(edges) > 0.1) == len(outliers)
+
+
+def test_two_quantiles_are_not_compared_and_amounts_can_be_inspected():
+    Path("q.vw").write_text("".join(f"{n / 7} |f x:{n}\n" for n in range(30)))
+    stacks = "stacks: [quanting, quanting --quantile 0.9]"
+    Path("e.yaml").write_text(
+        f"version: 1\ndata: [{{train: q.vw, task: quantile, folds: 2}}]\n{stacks}\n"
+    )
+    assert "cannot be compared" in sh("reductions compare e.yaml", status=2).err
+    assert sh_json("reductions inspect q.vw --task quantile --json")["examples"] == 30
 
 
 def test_a_quantile_model_covers_its_share_and_a_pipe_agrees():
@@ -154,7 +173,24 @@ def test_the_off_policy_estimates_by_hand():
     assert (found.loss, found.off_policy.matched) == ((4 + 12) / 4, 2)
     assert found.off_policy.self_normalised == pytest.approx(16 / 6)
     assert found.off_policy.effective_examples == pytest.approx(36 / 20)
-    assert (found.constant_answer, found.constant_loss) == ("a", 6 / 4)
+    assert (found.constant_answer, found.constant_loss) == ("a", 3.75 + (-3.5 - 5.5) / 4)
+
+
+def test_gains_on_a_log_ignore_a_shift_in_costs_and_an_action_that_was_never_taken():
+    log = np.array([[0, 2, 0.5], [0, 3, 0.25], [0, 9, 0.5]])
+    plain, shifted = (off_policy_of(log + np.array([0, by, 0]), [0, 1, 0]) for by in (0, 100))
+    assert plain.constant_answer == shifted.constant_answer == "a"
+    assert plain.gain_over_constant.value == pytest.approx(shifted.gain_over_constant.value)
+    assert plain.off_policy.gain_over_log.value == pytest.approx(
+        shifted.off_policy.gain_over_log.value
+    )
+
+
+def test_a_two_class_model_is_judged_on_a_log():
+    Path("log.vw").write_text("yes:3:0.5 |f a\n")
+    reader = QueryReader(Source(["log.vw"]), Stack(Problem.BINARY, ["no", "yes"]), [], True)
+    (queries,) = reader.read(9)
+    assert (queries.problem, queries.labels.target.tolist()) == (Problem.BANDIT, [[1, 3, 0.5]])
 
 
 def test_a_log_that_cannot_support_an_estimate_is_doubted():
@@ -182,6 +218,8 @@ SOFT, LINEAR, HARD = (
         (Problem.MULTICLASS, 100, 10**6, SOFT, "filter-tree"),
         (Problem.MULTICLASS, 1000, 10**4, HARD, "filter-tree"),
         (Problem.BANDIT, 5, 100, HARD, "offset-tree"),
+        (Problem.BANDIT, 5, 100, Abilities(True, False, interactive=False), "oaa"),
+        (Problem.MULTICLASS, 1000, 100, Abilities(True, False, interactive=False), "ecoc"),
         (Problem.QUANTILE, 0, 100, SOFT, "quanting"),
     ],
 )

@@ -94,7 +94,9 @@ def command(
             raise UsageError("--cost-matrix changes a MODEL's answers, and --predictions are made.")
         judged = replace(_judge_file(predictions, source, reading), quantile=quantile or 0.5)
     elif reading != Reading():
-        raise UsageError("a model knows its task and classes. Give them only with --predictions.")
+        raise UsageError(
+            "a model knows its task, classes and quantile. Give them only with --predictions."
+        )
     else:
         with progress_bar() as progress:
             predictor = open_predictor(model_path, source.limits, progress, cost_matrix)

@@ -1,18 +1,27 @@
 """`reductions inspect`."""
 
+from typing import Any
+
 import click
 
 from reductions_cli.commands.display import progress_bar, show_report
-from reductions_cli.commands.shared import Command, json_option, print_json, reads_files
+from reductions_cli.commands.shared import (
+    Command,
+    json_option,
+    label_options,
+    print_json,
+    reads_files,
+)
 from reductions_cli.engine.model_file import is_zip, load_model
 from reductions_cli.reports.inspection import inspect_model, inspect_text
+from reductions_cli.text.batch import Reading
 from reductions_cli.text.source import Source
 
 
 @click.command("inspect", cls=Command)
 @json_option
 @reads_files
-def command(source: Source, as_json: bool) -> None:
+def command(source: Source, as_json: bool, **about_labels: Any) -> None:
     """Describe a data file, a reduced stream or a model.
 
     \b
@@ -25,5 +34,8 @@ def command(source: Source, as_json: bool) -> None:
         report = inspect_model(load_model(path, source.limits))
     else:
         with progress_bar() as progress:
-            report = inspect_text(source, progress)
+            report = inspect_text(source, Reading(partial=True, **about_labels), progress)
     (print_json if as_json else show_report)(report)
+
+
+command.params += label_options()

@@ -1,6 +1,7 @@
 """`reductions split`."""
 
 from contextlib import closing
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -100,6 +101,7 @@ def command(
         raise UsageError("standard input cannot hold both sets of examples. Give one as a file.")
     check_folder(folder)
     learner = _learner(learner_name, file_format)
+    learner.abilities = replace(learner.abilities, interactive=False)
     queries = Source([test], skip_bad_lines=source.skip_bad_lines, limits=source.limits)
     with progress_bar() as progress:
         tree = plant(source, reading, requests, learner, Training(seed, progress=progress))

@@ -30,17 +30,19 @@ def default_stages(
     too_many = classes > MANY_CLASSES or (copies > _MOST_COPIES and classes > MOST_PAIRED_CLASSES)
     paired = classes <= MOST_PAIRED_CLASSES and (abilities.linear or not soft)
 
-    def stage(name: str, **settings: bool) -> list[StageRequest]:
+    def stage(name: str, **settings: Any) -> list[StageRequest]:
         return [StageRequest(name, settings | {"seed": seed})]
 
     if stack.problem in TWO_CLASS:
         return stage("probe") if stack.problem is Problem.PROBABILITY and not soft else []
     if stack.problem is Problem.QUANTILE:
         return stage("quanting")
+    if abilities.interactive and (too_many or (stack.problem is Problem.BANDIT and not soft)):
+        return stage("offset-tree" if stack.problem is Problem.BANDIT else "filter-tree")
     if stack.problem is Problem.BANDIT:
-        return stage("oaa" if soft and not too_many else "offset-tree")
-    if too_many:
-        return stage("filter-tree")
+        return stage("oaa") + ([] if soft else stage("probe"))
+    if stack.problem is Problem.MULTICLASS and classes > MANY_CLASSES:
+        return stage("ecoc", soft=soft, code="random")
     if stack.problem is Problem.MULTICLASS:
         return stage("pairs" if paired else "oaa" if soft else "ecoc", soft=soft)
     if not soft:

@@ -57,6 +57,7 @@ class Abilities:
     scale: bool = False  # needs features of like size
     shuffle: bool = False  # learns online, so sorted examples hurt
     linear: bool = False  # cannot combine two features by itself
+    interactive: bool = True  # its answers can be had before the next subproblems are made
 
 
 @dataclass(frozen=True)

@@ -197,4 +197,5 @@ def _for_shape(rows: int, features: int) -> dict[str, Any]:
     settings = {"feature_fraction": 0.5 if features >= 16 else 1.0}
     if rows >= LARGE:
         return settings | {"num_leaves": min(127, max(31, rows // 8000)), "min_data_in_leaf": 20}
-    return settings | {"min_data_in_leaf": min(10, max(1, rows // 20))}
+    fewest = 10 if features <= _WIDEST_DENSE else 4  # a rare word can be a telling one
+    return settings | {"min_data_in_leaf": min(fewest, max(1, rows // 20))}

@@ -46,15 +46,18 @@ class DefaultLearner(Learner[Rows, Mixture]):
         self._shares = {part: n / sum(shares.values()) for part, n in shares.items() if n}
         if shares and not self._shares:
             raise UsageError("every share in --learner-args is 0. Give one above it: trees=1.")
-        for name in self._given.keys() & PART_OF:
-            if PART_OF[name] not in (self._shares or ("trees", "linear")):
+        unasked = ("trees",) if "num_iterations" in self._given else ("trees", "linear")
+        for name in self._given:
+            if name in PART_OF and PART_OF[name] not in (self._shares or unasked):
                 raise UsageError(
                     f"{name} is a setting of a part with no share. Add {PART_OF[name]}=1."
                 )
         self._of_trees = {name: self._given[name] for name in self._given if name in OF_TREES}
         linear = list(self._shares) == ["linear"]
         self.abilities = Abilities(True, True, scale=not only_trees, linear=linear)
-        self.record = Record(NAME, preset=True, options=" ".join([variant, *args]).strip())
+        self.record = Record(
+            NAME, preset=True, options=" ".join([f"default:{variant}", *args] if variant else args)
+        )
 
     def check_installed(self) -> None:
         if importlib.util.find_spec("lightgbm") is None:

@@ -7,16 +7,25 @@ from reductions_cli.learners.boosting import NAME
 
 PARTS = ("trees", "linear", "kernel")
 _COUNT = r"[1-9][0-9]{0,8}", "a whole number above 0"
-_AMOUNT = r"[0-9]{0,9}\.?[0-9]{1,20}([eE]-?[0-9])?", "a number, 0 or more"
+_NUMBER = r"[0-9]{0,9}\.?[0-9]{1,20}([eE](\+?0?[0-9]|-[12]?[0-9]|-0[0-9]))?"
+_AMOUNT = _NUMBER, "a number, 0 or more"
+_POSITIVE = r"(?=[0.]*[1-9])" + _NUMBER, "a number above 0"
+_FRACTION = (
+    r"1(\.0*)?|0?\.(?=0*[1-9])[0-9]{1,20}|[1-9](\.[0-9]*)?[eE]-0?[1-9]",
+    "above 0, and at most 1",
+)
+_SEVERAL = r"(?!1$)[1-9][0-9]{0,4}", "a whole number from 2 to 99999"
 # LightGBM ignores a name that it does not know, and others would change what its answers mean.
 OF_TREES = {
-    **dict.fromkeys(("num_iterations", "num_leaves", "max_depth", "max_bin"), _COUNT),
-    **dict.fromkeys(("min_data_in_leaf", "bagging_freq"), _COUNT),
-    **dict.fromkeys(("learning_rate", "lambda_l1", "lambda_l2", "path_smooth"), _AMOUNT),
-    **dict.fromkeys(("feature_fraction", "bagging_fraction"), _AMOUNT),
+    **dict.fromkeys(("num_iterations", "max_depth", "min_data_in_leaf", "bagging_freq"), _COUNT),
+    **dict.fromkeys(("num_leaves", "max_bin"), _SEVERAL),
+    "learning_rate": _POSITIVE,
+    **dict.fromkeys(("lambda_l1", "lambda_l2", "path_smooth"), _AMOUNT),
+    **dict.fromkeys(("feature_fraction", "bagging_fraction"), _FRACTION),
     **dict.fromkeys(("min_sum_hessian_in_leaf", "min_gain_to_split"), _AMOUNT),
     "extra_trees": ("true|false", "true or false"),
 }
+_OF_OTHERS = dict.fromkeys((*PARTS, "penalty"), _AMOUNT) | {"gamma": _POSITIVE, "c": _POSITIVE}
 PART_OF = dict.fromkeys(OF_TREES, "trees") | {"penalty": "linear", "gamma": "kernel", "c": "kernel"}
 _OTHER_NAMES = {
     "n_estimators": "num_iterations",
@@ -29,7 +38,7 @@ _OTHER_NAMES = {
 
 
 def read_setting(word: str, only_trees: bool) -> tuple[str, str]:
-    known = OF_TREES if only_trees else dict.fromkeys([*PARTS, *PART_OF], _AMOUNT) | OF_TREES
+    known = OF_TREES if only_trees else _OF_OTHERS | OF_TREES
     name, _, value = word.partition("=")
     name = _OTHER_NAMES.get(name, name)
     if name not in known:

@@ -99,6 +99,11 @@ def _edges(amounts: Floats, cells: int) -> Floats:
     values, counts = np.unique(amounts, return_counts=True)
     if len(values) <= cells + 1:
         return np.pad(values, (0, cells + 1 - len(values)), mode="edge")
-    reach = np.pad(np.cumsum(np.sqrt(np.diff(values) * (counts[1:] + counts[:-1]))), (1, 0))
+    gaps = np.sqrt(np.diff(values) * (counts[1:] + counts[:-1]))
+    # No edge can stand inside a gap, so even an outlier's counts for just one cell.
+    rising = np.sort(gaps)
+    widths = np.cumsum(rising)[::-1][:cells] / np.arange(cells, 0, -1)
+    width = widths[np.argmax(rising[::-1][:cells] <= widths)]
+    reach = np.pad(np.cumsum(np.minimum(gaps, width)), (1, 0))
     places = np.interp(np.linspace(0, reach[-1], cells + 1), reach, np.arange(len(values)))
-    return values[np.rint(places).astype(np.int64)]
+    return values[(places + 0.5).astype(np.int64)]

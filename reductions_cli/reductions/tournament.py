@@ -103,7 +103,7 @@ class Tournament(Reduction):
             self.seated[branch + 1 : self.high[branch]],
         )
         left, right = (listing([self.site.classes[c] for c in run], 3) for run in runs)
-        return f"match of {right} against {left}"
+        return f"match of {right} against {left}" if right else "the only class"
 
     def traits(self, node: int, branch: int) -> dict[str, float]:
         return {f"row={branch}": 1}

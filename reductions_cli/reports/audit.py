@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -144,10 +144,8 @@ def _of_own_problem(stack: Stack, answered: Iterable[Answered], name: str) -> It
 
 def _from_offset(stack: Stack, judged: Judged) -> Judged:
     """A logged example's regret depends on where its cost counts from."""
-    if not isinstance(stage := stack.tournament, OffsetTree):
-        return judged
-    target = judged.labels.target - np.array([0, stage.offset, 0])
-    return replace(judged, labels=replace(judged.labels, target=target))
+    stage = stack.tournament
+    return judged.less(stage.offset) if isinstance(stage, OffsetTree) else judged
 
 
 def _ranked(stack: Stack, leaves: Level, size: int) -> list[SubproblemAudit]:

@@ -66,8 +66,12 @@ def best_constant(judged: Judged) -> int | float | None:
         below = np.cumsum(labels.weight[order])
         return float(labels.target[order[np.searchsorted(below, judged.quantile * below[-1])]])
     if judged.problem is Problem.BANDIT:
-        actions, costs, chances = labels.target[labels.target[:, 0] != UNSEEN].T
-        return int(np.bincount(actions.astype(int), costs / chances, len(judged.classes)).argmin())
+        actions, costs, chances = labels.target.T
+        totals = {
+            int(action): ((costs - costs.mean()) / chances)[actions == action].sum()
+            for action in np.unique(actions[actions != UNSEEN])
+        }
+        return min(totals, key=totals.__getitem__, default=None)
     known = labels.take(labels.target != UNSEEN)
     weights = np.bincount(known.target, known.weight, len(judged.classes))
     if judged.problem is Problem.PROBABILITY:
@@ -77,7 +81,7 @@ def best_constant(judged: Judged) -> int | float | None:
 
 def constant_losses(judged: Judged) -> Floats | None:
     constant = best_constant(judged)
-    return None if constant is None else judged.losses(np.full(len(judged), constant))
+    return None if constant is None else judged.steady_losses(np.full(len(judged), constant))
 
 
 def evaluate(judged: Judged) -> Evaluation:
@@ -97,7 +101,9 @@ def evaluate(judged: Judged) -> Evaluation:
         constant_loss=None if of_constant is None else float(of_constant.mean()),
         constant_answer=judged.classes[constant] if isinstance(constant, int) else constant,
         loss_interval=interval,
-        gain_over_constant=None if of_constant is None else mean_of(of_constant - each),
+        gain_over_constant=None
+        if of_constant is None
+        else mean_of(of_constant - judged.steady_losses()),
         profit=profit(judged) if judged.problem in (Problem.BINARY, Problem.WEIGHTED) else None,
         calibration=calibration(judged) if soft else None,
         by_class=by_class(judged) if has_truth else [],

@@ -45,10 +45,10 @@ def inspect_model(model: Model) -> Report:
     }
 
 
-def inspect_text(source: Source, progress: Progress) -> Report:
+def inspect_text(source: Source, reading: Reading, progress: Progress) -> Report:
     progress.begin("reading")
     try:
-        examples = open_examples(source, Reading(partial=True))
+        examples = open_examples(source, reading)
     except NoLabels:
         return _inspect_unlabelled(source)
     if isinstance(examples, StreamExamples):

@@ -1,7 +1,7 @@
 """Answers beside their labels, without the features, for a whole file."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -33,13 +33,27 @@ class Judged:
             return each
         return np.where(self.labels.target == UNSEEN, self.labels.weight, each)
 
+    def steady_losses(self, answers: Array | None = None) -> Floats:
+        """For comparing. A log's costs count from their mean, or their size would be all noise."""
+        if self.problem is not Problem.BANDIT:
+            return self.losses(answers)
+        mean = self.labels.target[:, 1].mean()
+        steady: Floats = mean + self.less(mean).losses(answers)
+        return steady
+
+    def less(self, offset: float) -> "Judged":
+        """A log with `offset` taken from each cost."""
+        target = self.labels.target - np.array([0, offset, 0])
+        return replace(self, labels=replace(self.labels, target=target))
+
     def loss_range(self) -> tuple[Floats, Floats]:
         """The least and the most that an answer could lose on each example."""
         if self.problem is Problem.COST:
             return np.nanmin(self.labels.target, axis=1), np.nanmax(self.labels.target, axis=1)
         if self.problem is Problem.BANDIT:
             taken = self.losses(self.labels.target[:, 0]) * (self.labels.target[:, 0] != UNSEEN)
-            return np.minimum(taken, 0), np.maximum(taken, 0)
+            other = 0 if len(self.classes) > 1 else taken
+            return np.minimum(taken, other), np.maximum(taken, other)
         if self.problem is Problem.QUANTILE:  # of answers in the range of these amounts and answers
             seen = np.concatenate([self.labels.target, self.answers])
             ends = (self.losses(np.full(len(self), end)) for end in (seen.min(), seen.max()))

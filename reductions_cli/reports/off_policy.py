@@ -24,7 +24,7 @@ def off_policy(judged: Judged) -> OffPolicy:
     total = float(weights.sum())
     return OffPolicy(
         logged_cost=mean_of(costs),
-        gain_over_log=mean_of(costs - judged.losses()),
+        gain_over_log=mean_of(costs - judged.steady_losses()),
         self_normalised=float(weights @ costs) / total if total else None,
         matched=int(np.count_nonzero(weights)),
         effective_examples=total**2 / float(weights @ weights) if total else 0.0,

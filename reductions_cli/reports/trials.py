@@ -95,6 +95,7 @@ def plan(experiment: Experiment, parse_stack: ParseStack, limits: Limits) -> lis
         given = PlainExamples(Source([data.train], limits=limits), data.reading, None).stack
         reading = replace(data.reading, task=given.problem)
         files = _checksum(data.train), _checksum(data.test), data.folds
+        quantiles = set()
         for choice in data.learners:
             with _at(choice.place):
                 learner = learner_to_train(choice.learner, choice.args)
@@ -105,6 +106,12 @@ def plan(experiment: Experiment, parse_stack: ParseStack, limits: Limits) -> lis
                         raise UsageError("give task, classes and positive with the data set.")
                     trying = Stack(given.problem, given.classes, given.classes_left_out)
                     add_stages(trying, requests, choice.name, learner.abilities, seed, limits)
+                    quantiles.add(trying.quantile)
+                    if len(quantiles) > 1:
+                        raise UsageError(
+                            "two quantiles have different losses, which cannot be compared. "
+                            "Give each its own data set."
+                        )
                 method = (
                     trying.state(),
                     requests is None,
@@ -142,7 +149,7 @@ class Runner:
             fits.append(len(model.classifiers))
             if fold.held_out is not None:
                 places.append(np.flatnonzero(fold.held_out))
-        losses = np.concatenate([part.losses() for part in parts])
+        losses = np.concatenate([part.steady_losses() for part in parts])
         if places:
             losses = losses[np.argsort(np.concatenate(places))]
         metric = max(map(metric_of, parts), key="weighted".__eq__)

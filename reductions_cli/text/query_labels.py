@@ -7,7 +7,7 @@ import numpy as np
 from reductions_cli import notes
 from reductions_cli.arrays import Bools
 from reductions_cli.errors import BadLine, count, listing, show
-from reductions_cli.problems import TWO_CLASS, Labels, Problem
+from reductions_cli.problems import NUMERIC, TWO_CLASS, Labels, Problem
 from reductions_cli.reductions.stack import Stack
 from reductions_cli.text.census import kind_of
 from reductions_cli.text.classes import class_key, polarity
@@ -26,7 +26,6 @@ from reductions_cli.text.source import Source
 
 UNSEEN = -1  # the index of a class that the model does not know
 ClassCosts = Mapping[str, Sequence[float]]  # by class_key
-_CHOICES = (Problem.MULTICLASS, Problem.COST, Problem.BANDIT)
 
 
 class QueryLabels:
@@ -50,7 +49,7 @@ class QueryLabels:
         """Any policy can be judged on a log, and one that a log taught on any labels."""
         if self.problem is None:
             own, kind = self._stack.problem, kind_of(lines.labels)
-            self.problem = kind if own in _CHOICES and Problem.BANDIT in (own, kind) else own
+            self.problem = kind if own not in NUMERIC and Problem.BANDIT in (own, kind) else own
         if self.problem in (Problem.COST, Problem.BANDIT):
             logged = self.problem is Problem.BANDIT
             lines, rows = read_each(lines, self._logged if logged else self._costs, self._source)

@@ -80,7 +80,10 @@ def other_stacks(
     code = "hadamard" if classes <= 2 * MOST_PAIRED_CLASSES else "random"
     choices: dict[Problem, list[tuple[bool, str, dict[str, Any]]]] = {
         Problem.WEIGHTED: [(weighted, "costing", {}), (weighted, "costing", {"quantile": 0.99})],
-        Problem.PROBABILITY: [(True, "probe", {}), (not soft, "probe", {"on_demand": True})],
+        Problem.PROBABILITY: [
+            (True, "probe", {}),
+            (not soft, "probe", {"on_demand": True}),
+        ],
         Problem.MULTICLASS: [
             (classes <= MANY_CLASSES, "oaa", {"soft": soft}),
             (paired, "pairs", {"soft": soft}),

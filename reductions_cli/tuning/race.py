@@ -21,10 +21,11 @@ from reductions_cli.tuning.validation import Heard, Loss, Validation, judge
 _SCREEN_ABOVE = 6_000  # examples, from which a candidate must first do well on a part of them
 _MOST_SCREENED = 10_000
 _TELLING = 800  # held-out examples; on fewer, a candidate must be further behind to be dropped
+_FEWEST_HELD_OUT = 200  # that a budget may leave: it is better to try less than to choose by luck
 _MOST_TAUGHT = 200_000
 _TRIALS_IN_A_BUDGET = 8  # fewer folds are used, if more would leave no time for this many
 _MARGIN = 1.25  # on an estimate of the last training's time
-_ROW = "{:>9} {:>7} {:>8} {:>7}  {:<13}  {}"
+_ROW = "{:>9} {:>7} {:>9} {:>8} {:>7}  {:<13}  {}"
 
 
 @dataclass
@@ -88,7 +89,8 @@ class Race:
         self.reserve = trial.final_seconds
         rows = np.cumsum([taught for _, taught in self._heats])
         affordable = (self.spare() - self.reserve) / _TRIALS_IN_A_BUDGET
-        del self._heats[max(1, int((rows * trial.seconds / rows[0] <= affordable).sum())) :]
+        fewest = math.ceil(_FEWEST_HELD_OUT / len(self.loss(trial).each))
+        del self._heats[max(fewest, int((rows * trial.seconds / rows[0] <= affordable).sum())) :]
         with suppress(OutOfTime):
             while len(trial.heard) < len(self._heats):
                 self._run(trial, self._deadline - self.reserve)
@@ -96,7 +98,7 @@ class Race:
         del self._heats[len(trial.heard) :]
         if self._screens:
             notes.remark(f"* marks a loss after training on only {rows[0]:,} examples.")
-        notes.remark(_ROW.format("loss", "change", "held out", "seconds", "", "").rstrip())
+        notes.remark(_ROW.format("loss", "change", "below", "held out", "seconds", "", "").rstrip())
         self.report(trial, "the default")
 
     def _run(self, trial: Trial, deadline: float) -> None:
@@ -122,6 +124,7 @@ class Race:
                     return False
         except OutOfTime:
             self.out_of_time = True
+            notes.remark(f"the --budget ended the search, at {flags(trial)}")
             return False
         except LearnerError as error:
             notes.remark(f"{flags(trial)}: {str(error).splitlines()[0]} It is left out.")
@@ -133,7 +136,7 @@ class Race:
         own, first = self.loss(trial), self.loss(self.first, len(trial.heard) - 1)
         change = f"{(own.mean - first.mean) / abs(first.mean):+.1%}" if first.mean else ""
         size = f"{len(own.each):,}" + "*" * (len(trial.heard) <= self._screens)
-        figures = f"{own.mean:.4g}", change, size, f"{trial.seconds:.1f}"
+        figures = f"{own.mean:.4g}", change, f"{own.below:.4g}", size, f"{trial.seconds:.1f}"
         notes.remark(_ROW.format(*figures, verdict, flags(trial)))
 
 

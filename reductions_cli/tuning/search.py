@@ -48,7 +48,7 @@ class Search:
         """A change of stack must gain by more than noise. The plain one wins back on any gain."""
         own, best = self.race.loss(trial), self.race.loss(self.best)
         if trial.stack == self.best.stack:
-            better = gap(own, best) < 0
+            better = gap(own, best) < (-2 / len(own.each) if self.best is self._first else 0)
         else:
             better = sigmas(own, best) < (0 if trial.stack == self._first.stack else -1)
         affordable = trial.final_seconds <= max(self.race.spare(), self.best.final_seconds)
@@ -60,6 +60,9 @@ class Search:
     def run(self, stacks: Sequence[StageRequest], families: Sequence[Family]) -> None:
         """What gains most for its time comes first, as time may run out."""
         leaders, champion = self._start(self._first, families), self._first
+        if not self._first.requests:  # one subproblem is far cheaper than any stack
+            self._refine(leaders)
+            leaders = []
         for request in stacks:
             trial = self.challenge([request], self._first.args, champion)
             if trial and sigmas(self.race.loss(trial), self.race.loss(champion)) < -1:

@@ -83,6 +83,4 @@ def _search(
         abilities = tuning.make_learner(family.start).abilities
         own = default_stages(given, abilities, how.seed, data.labels)
         search.challenge(own, family.start, search.best)
-    if race.out_of_time:
-        notes.remark("the --budget ended the search.")
     return search.best

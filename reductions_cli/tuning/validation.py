@@ -127,7 +127,7 @@ def judge(heard: Sequence[Heard]) -> Loss:
         assert labels is not None
         answered = decode(stack, part.queries, part.leaf_answers.astype(np.float64))
         judged = gather(stack, [answered], "")
-        each.append(judged.losses())
+        each.append(judged.steady_losses())
         least += float(judged.loss_range()[0].sum())
         if stack.stages:
             regrets = Regrets(stack)
@@ -136,4 +136,4 @@ def judge(heard: Sequence[Heard]) -> Loss:
         else:
             below += float(losses(Problem.PROBABILITY, labels, answered.scores).sum())
     joined = np.concatenate(each)
-    return Loss(joined, float(joined.mean()) - least / len(joined), below / len(joined))
+    return Loss(joined, abs(float(joined.mean()) - least / len(joined)), below / len(joined))
