@@ -18,7 +18,7 @@ _SHOWN = 8
 
 def _place(frame: FrameType | None) -> str | None:
     """None for a thread that only waits for another."""
-    if frame and frame.f_globals["__name__"] == "threading":
+    if frame and frame.f_globals.get("__name__") == "threading":
         return None
     while frame:
         name = frame.f_globals.get("__name__", "")
