@@ -73,7 +73,7 @@ def test_each_preset_passes_the_check_among_awkward_paths(preset, monkeypatch):
 
 def test_the_list_says_what_is_installed_and_how_to_install_the_rest():
     here = sh_json("reductions learners --json")["learners"]
-    assert {each["name"] for each in here if each["installed"]} == {"lightgbm", *PRESETS}
+    assert {each["name"] for each in here if each["installed"]} == {"default", "lightgbm", *PRESETS}
     bare = 'PATH=$(dirname "$(command -v reductions)") reductions'
     rows = {line.split()[0]: line for line in sh(f"{bare} learners").out.splitlines()}
     assert rows["xgboost"].split()[1] == "no"

@@ -57,8 +57,8 @@ def cli() -> None:
 
     \b
     Example:
-      reduce ecoc sample_data/soybean.train.vw.gz | reductions train -o soybean.model
-      predict soybean.model sample_data/soybean.test.vw.gz
+      reduce ecoc sample_data/vehicle.train.vw.gz | reductions train -o vehicle.model
+      predict vehicle.model sample_data/vehicle.test.vw.gz
     """
 
 

@@ -61,8 +61,8 @@ def command(
 
     \b
     Example:
-      reductions train sample_data/soybean.train.vw.gz -o soybean.model
-      predict soybean.model sample_data/soybean.test.vw.gz
+      reductions train sample_data/vehicle.train.vw.gz -o vehicle.model
+      predict vehicle.model sample_data/vehicle.test.vw.gz
     """
     if line_buffered:
         source.patience = 0

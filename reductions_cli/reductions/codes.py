@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, lru_cache
 from typing import Any
 
 import numpy as np
@@ -129,6 +129,7 @@ def _random_length(classes: int) -> int:
     return max(1, min(math.ceil(4 * math.log2(classes)), splits))
 
 
+@lru_cache(maxsize=16)  # each candidate of a search builds its stack anew
 def _random(classes: int, seed: int) -> Bools:
     """The best of a few draws, in which no row is constant or says what another row says."""
     if classes == 1:

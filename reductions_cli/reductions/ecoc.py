@@ -28,7 +28,7 @@ class Ecoc(Reduction):
         Option("soft", bool, False, "Ask the learner for probabilities in place of yes or no."),
         SEED,
     )
-    example = "reduce ecoc sample_data/soybean.train.vw.gz | reductions train -o soybean.model"
+    example = "reduce ecoc sample_data/vehicle.train.vw.gz | reductions train -o vehicle.model"
 
     def __init__(self, site: Site, settings: Mapping[str, Any]) -> None:
         super().__init__(site, settings)

@@ -28,8 +28,8 @@ class OneAgainstAll(Reduction):
         SEED,
     )
     example = (
-        "reduce oaa --soft sample_data/soybean.train.vw.gz "
-        "| reductions train --learner liblinear -o soybean.model"
+        "reduce oaa --soft sample_data/vehicle.train.vw.gz "
+        "| reductions train --learner liblinear -o vehicle.model"
     )
 
     def __init__(self, site: Site, settings: Mapping[str, Any]) -> None:
