@@ -24,7 +24,7 @@ from reductions_cli.text.spans import Spans, Unusual, lengths_of
 from reductions_cli.text.word_cache import distinct
 
 _LONGEST_NAME = 64
-_BYTES_AT_ONCE = 1 << 19  # few enough for the arrays to stay in the processor's cache
+_BYTES_AT_ONCE = 1 << 20  # the arrays take many times this, and smaller parts are slower
 _FEWEST_BYTES = 500  # below this, the plain reader is done before numpy has started
 _MOST_NAMESPACES = 1 << 16
 _MARGIN = b" " * 8  # so that eight bytes can be read on either side of any word
