@@ -354,7 +354,7 @@ def test_no_input_gives_a_traceback(tmp_path_factory, text, edits, stage, skip):
     cost_model = Stack(Problem.COST, ["1", "2"])
     for use in (
         lambda source: list(reduce_lines(source, Reading(), [StageRequest(stage)])),
-        lambda source: inspect_text(source, Progress()),
+        lambda source: inspect_text(source, Reading(partial=True), Progress()),
         lambda source: list(QueryReader(source, cost_model, [b"f|a"], judged=skip).read(9)),
     ):
         try:
