@@ -33,7 +33,7 @@ experiments: .venv/installed-dev learners
 	  $(MAKE) -C examples/$$example clean && $(MAKE) -C examples/$$example || exit; done
 	python3 examples/publish.py docs/audit.md docs/eval.md docs/experiments.md
 
-# Flags go in ARGS, such as ARGS='--set spam --redo'.
+# Flags go in ARGS: make bench ARGS=predict, or make bench-quality ARGS='--set spam --redo'.
 bench: .venv/installed-dev learners
 	python -m benchmarks.speed $(ARGS)
 

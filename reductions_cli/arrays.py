@@ -15,3 +15,19 @@ Bools: TypeAlias = NDArray[np.bool_]
 def objects(items: Sequence[bytes]) -> Array:
     """Pieces of text that numpy can select and repeat without copying them."""
     return np.fromiter(items, object, len(items))
+
+
+class Growing:
+    """An array that grows in place. Joining parts would need twice the room, and not return it."""
+
+    def __init__(self) -> None:
+        self._bytes = bytearray()
+        self._like: Array = np.zeros(0)
+
+    def add(self, part: Array) -> None:
+        """Every part has the same type and width."""
+        self._bytes += part.tobytes()
+        self._like = np.empty((0, *part.shape[1:]), part.dtype)
+
+    def whole(self) -> Array:
+        return np.frombuffer(self._bytes, self._like.dtype).reshape(-1, *self._like.shape[1:])

@@ -8,6 +8,7 @@ from pathlib import Path
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from shell import sh
 from test_convert import convert
 
 from reductions_cli.errors import DataError, ReductionsError, UsageError
@@ -175,3 +176,8 @@ def test_nonsense_gives_whole_lines_or_a_message(start, options, noise):
     with suppress(ReductionsError):
         done = convert(start if "noise" in options else start + noise, options)
         assert done.out[-1:] in ("", "\n")
+
+
+def test_the_first_bad_line_is_the_one_reported_whichever_part_is_bad():
+    said = sh("reductions convert --from vw --to libsvm", stdin="1 |f a:\n1,2 |f a\n", status=1).err
+    assert ":1: " in said

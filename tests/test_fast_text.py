@@ -154,3 +154,12 @@ def test_weights_are_written_as_numpy_writes_them():
     singles = awkward_numbers().astype(np.float32)
     written = spelling.joined(spelling.shortest(singles), b" ").split()
     assert written == [word.removesuffix(b".0") for word in singles.astype("S").tolist()]
+
+
+def test_a_crowded_block_is_read_in_parts_to_the_same_matrix(monkeypatch):
+    texts = [b"f a b:%d " % number + b"n" * (number % 60 + 1) for number in range(200)]
+    whole = fast_features.read_matrix(texts, Vocabulary(), None)
+    monkeypatch.setattr(fast_features, "_MOST_ROOM", 100)
+    assert len(list(fast_features.read_entries(texts, Vocabulary(), None))) == 200
+    parts = fast_features.read_matrix(texts, Vocabulary(), None)
+    assert (parts.dense(62).sum(axis=1) == whole.dense(62).sum(axis=1)).all()

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import click
 
-from benchmarks.speed import at_scale, beside_learners, beside_vw, report
+from benchmarks.speed import at_scale, beside_learners, beside_vw, many_classes, report
 from benchmarks.speed.bench import Bench, Measure
 from benchmarks.speed.co_process import co_process
 from benchmarks.speed.running import ROOT, Failed
@@ -22,6 +22,7 @@ ROWS: dict[str, Measure] = {
     "jobs": beside_learners.jobs,
     "predict": beside_learners.predict,
     "growth": at_scale.growth,
+    "classes": many_classes.classes,
     "memory": at_scale.memory,
     "cap": at_scale.cap,
     "co-process": co_process,

@@ -13,7 +13,7 @@ from benchmarks.speed.beside_vw import costing_filter, probe_filter, reader
 from benchmarks.speed.running import Command, command
 
 _MEGABYTE, _GIGABYTE = 10**6, 10**9
-_ROWS_IN_2_GB = 1_400_000
+_ROWS_IN_2_GB = {"sparse": 1_400_000, "dense": 15_800_000}
 _IDLE_LEARNER = {
     "version": 1,
     "name": "idle",
@@ -49,8 +49,8 @@ def _streaming(bench: Bench) -> Iterator[Work]:
 
 
 def growth(bench: Bench) -> Iterator[Finding]:
-    """CPU time of one run on ten times the rows, over that of one on the smaller file, start-up
-    included. `train` has a learner that does nothing, so all of its time is ours."""
+    """CPU time on ten times the rows, over that on the smaller file, each less the time on 20
+    lines. `train` has a learner that does nothing, so all of its time is ours."""
     idle = bench.folder / "idle.yaml"
     idle.write_text(json.dumps(_IDLE_LEARNER))
     train = partial(command, "reductions", "train", "--learner", idle, "-o", "idle.model")
@@ -60,9 +60,10 @@ def growth(bench: Bench) -> Iterator[Finding]:
         works.append((f"`train`, {shape}", spell, rows, train))
     for work, spell, rows, on in works:
         few = bench.rows(rows // 10)
-        small, large = (on(bench.file(spell, count)) for count in (few, 10 * few))
-        seconds = bench.once(large).cpu, bench.once(small).cpu
-        yield ratio(f"{work}, {10 * few:,} rows", *seconds, 11, large)
+        tiny, small, large = (on(bench.file(spell, count)) for count in (20, few, 10 * few))
+        start, *used = bench.in_turn(tiny, small, repeats=2) + bench.in_turn(large, repeats=1)
+        before, after = (max(each.cpu - start.cpu, 0.01) for each in used)
+        yield ratio(f"{work}, {10 * few:,} rows", after, before, 11, large)
 
 
 def memory(bench: Bench) -> Iterator[Finding]:
@@ -76,6 +77,13 @@ def memory(bench: Bench) -> Iterator[Finding]:
         few = bench.rows(rows // 10)
         small, large = (on(bench.file(spell, count)) for count in (few, 10 * few))
         yield peak(f"{work}, {10 * few:,} rows", small, large)
+    model = model_of(bench, *SHAPES["dense"], "lightgbm")
+    for work, on in (
+        ("`predict`", partial(predictor, model)),
+        ("`convert`", partial(_to, "libsvm")),
+    ):
+        small, large = (on(bench.file(data.letters, bench.rows(n))) for n in (10_000, 100_000))
+        yield peak(f"{work}, one-letter names and a long one", small, large)
     letter, tenfold = bench.letter(), bench.folder / "letter-tenfold.vw"
     tenfold.write_bytes(letter.read_bytes() * 10)
     model = bench.model("letter", letter, "--stack", "ecoc", *LIGHTGBM)
@@ -86,9 +94,10 @@ def memory(bench: Bench) -> Iterator[Finding]:
 def cap(bench: Bench) -> Iterator[Finding]:
     """Peak resident memory of `train --learner vw` with one pass, where neither we nor VW may take
     over 1 GB of address space (`ulimit -v`)."""
-    path = bench.file(data.sparse, bench.rows(_ROWS_IN_2_GB))
     options = "--learner", "vw", "--learner-args", "--passes 1", "-o", "capped.model"
-    used = bench.once(replace(command("reductions", "train", path, *options), cap=_GIGABYTE))
-    work = f"{path.stat().st_size / _GIGABYTE:.2f} GB of sparse lines"
-    path.unlink()
-    yield Finding(work, f"done in {used.wall:.0f} s", used.peak / _MEGABYTE, 1000, " MB")
+    for shape, rows in _ROWS_IN_2_GB.items():
+        path = bench.file(SHAPES[shape][0], bench.rows(rows))
+        used = bench.once(replace(command("reductions", "train", path, *options), cap=_GIGABYTE))
+        work = f"{path.stat().st_size / _GIGABYTE:.2f} GB of {shape} lines"
+        path.unlink()
+        yield Finding(work, f"done in {used.wall:.0f} s", used.peak / _MEGABYTE, 1000, " MB")

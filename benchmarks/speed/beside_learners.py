@@ -46,7 +46,7 @@ def liblinear(bench: Bench) -> Iterator[Finding]:
 def sklearn(bench: Bench) -> Iterator[Finding]:
     """Wall time of `train --stack ecoc --learner lightgbm -j 2` with 50 trees, over that of a
     script that reads a libsvm file and fits scikit-learn's `OutputCodeClassifier` in two threads,
-    with as many code rows and the same LightGBM settings."""
+    with as many code rows and the same LightGBM settings. Both times include imports."""
     ours = _train_ecoc(bench, 2, *LIGHTGBM)
     libsvm, about = bench.folder / "letter.libsvm", bench.folder / "ecoc.json"
     bench.once(command("reductions", "convert", bench.letter(), "--to", "libsvm", "-o", libsvm))
@@ -82,7 +82,8 @@ def predictor(model: Path, path: Path) -> Command:
 
 def predict(bench: Bench) -> Iterator[Finding]:
     """CPU time of `predict` with one classifier, over that of a script that only reads the
-    features and calls the learner. `lightgbm` has 50 trees, and `default` is plain `train`."""
+    features, with our reader, and calls the learner. `lightgbm` has 50 trees, and
+    `default` is plain `train`."""
     for shape, learner in (("dense", "lightgbm"), ("dense", "default"), ("sparse", "lightgbm")):
         spell, rows = SHAPES[shape]
         model, path = model_of(bench, spell, rows, learner), bench.file(spell, bench.rows(rows))

@@ -70,6 +70,14 @@ def sparse(random: np.random.Generator, rows: int) -> bytes:
     return _joined(_labels(yes), b" ", _weights(random, rows), b" |f", *features, b"\n")
 
 
+def letters(random: np.random.Generator, rows: int) -> bytes:
+    """As many words as a line can hold, and now and then a long one."""
+    short = (
+        b"1 |f " + b" ".join(bytes([letter]) for letter in range(ord("a"), ord("z") + 1)) + b"\n"
+    )
+    return b"-1 |f " + b"n" * 64 + b"\n" + short * (rows - 1)
+
+
 def _pieces(spell: Spell, rows: int) -> Iterator[bytes]:
     random = np.random.default_rng(0)
     for first in range(0, rows, _ROWS_AT_ONCE):

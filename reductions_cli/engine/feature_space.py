@@ -38,6 +38,7 @@ class Scaling:
         constant = spreads <= 1e-12 * np.abs(centres)
         return cls(centres, np.where(constant, np.abs(centres) + (centres == 0), spreads))
 
+    @np.errstate(over="ignore")  # the result is clipped
     def apply(self, matrix: Matrix) -> Matrix:
         centred = np.flatnonzero(self.centres)
         height = len(matrix)

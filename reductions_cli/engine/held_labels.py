@@ -1,30 +1,25 @@
 """Training holds every example's label in memory, so they take no more room than they need."""
 
-from dataclasses import replace
-
 import numpy as np
 
-from reductions_cli.arrays import Ints
+from reductions_cli.arrays import Growing
 from reductions_cli.problems import Labels
 
 
-def narrowed(labels: Labels) -> Labels:
-    row = labels.row.astype(np.int32) if labels.row.max(initial=0) < 2**31 else labels.row
-    node = labels.node if labels.node.any() else _zeros(len(labels))
-    return replace(labels, row=row, place=labels.place.astype(np.int32), node=node)
+class HeldLabels:
+    def __init__(self, of_stream: bool) -> None:
+        """Plain examples are all of node 0, and their rows are as few as their places."""
+        self._of_stream = of_stream
+        self._columns = [Growing() for _ in range(4 + of_stream)]
 
+    def add(self, labels: Labels) -> None:
+        rows = labels.row.astype(np.int64 if self._of_stream else np.int32)
+        parts = labels.target, labels.weight, rows, labels.place.astype(np.int32), labels.node
+        for column, part in zip(self._columns, parts, strict=False):
+            column.add(part)
 
-def joined(parts: list[Labels]) -> Labels:
-    """As `Labels.join`, but the parts are let go, and nodes that are all 0 still take no room."""
-    whole = [
-        np.concatenate([getattr(part, name) for part in parts])
-        for name in ("target", "weight", "row", "place")
-    ]
-    nodes = [part.node for part in parts]
-    parts.clear()
-    whole.append(np.concatenate(nodes) if any(map(np.any, nodes)) else _zeros(len(whole[0])))
-    return Labels(*whole)
-
-
-def _zeros(size: int) -> Ints:
-    return np.broadcast_to(np.int64(0), size)
+    def whole(self) -> Labels:
+        columns = [column.whole() for column in self._columns]
+        if not self._of_stream:
+            columns.append(np.broadcast_to(np.int64(0), len(columns[0])))
+        return Labels(*columns)

@@ -83,9 +83,13 @@ def constant_answer(labels: Labels, has_features: bool) -> float | None:
 def as_subproblem(labels: Labels, positions: Ints, seed: int) -> Subproblem:
     """In an order that does not depend on the order in which the examples came."""
     rows, yes, weights = positions[labels.place], labels.target, labels.weight
-    if (rows[1:] <= rows[:-1]).any():
-        order = np.argsort(rows)
-        if (np.diff(rows[order]) == 0).any():
-            order = np.lexsort([weights, yes, rows])
-        rows, yes, weights = rows[order], yes[order], weights[order]
-    return Subproblem(rows, yes, weights / weights.mean(), seed)
+    if (rows[1:] > rows[:-1]).all():
+        return Subproblem(rows, yes, weights / weights.mean(), seed)
+    # With as few copies as may be, since this is where a large file needs most memory.
+    order: Ints = np.argsort(rows).astype(np.int32)
+    rows.sort()
+    if (rows[1:] == rows[:-1]).any():
+        order = np.lexsort([weights, yes, positions[labels.place]])
+    yes, weights = yes[order], weights[order]
+    weights /= weights.mean()
+    return Subproblem(rows, yes, weights, seed)

@@ -8,7 +8,7 @@ from typing import IO
 
 import numpy as np
 
-from reductions_cli.arrays import Ints
+from reductions_cli.arrays import Growing, Ints
 from reductions_cli.matrix import Matrix
 
 _ENTRY = np.dtype([("column", "<i4"), ("value", "<f8")])
@@ -20,22 +20,23 @@ class RowStore:
 
     def __init__(self) -> None:
         self._file: IO[bytes] = tempfile.TemporaryFile()  # noqa: SIM115
-        self._lengths: list[Ints] = [np.zeros(1, np.int32)]
+        self._lengths = Growing()
+        self._lengths.add(np.zeros(1, np.int64))
 
     def close(self) -> None:
         self._file.close()
+        vars(self).pop("_starts", None)
 
     def add(self, matrix: Matrix) -> None:
         entries = np.empty(len(matrix.values), _ENTRY)
         entries["column"], entries["value"] = matrix.columns, matrix.values
         self._file.write(entries.data)
-        self._lengths.append(matrix.lengths.astype(np.int32))
+        self._lengths.add(matrix.lengths.astype(np.int64))
 
     @cached_property
     def _starts(self) -> Ints:
         self._file.flush()
-        starts = np.concatenate(self._lengths, dtype=np.int64)
-        self._lengths.clear()
+        starts, self._lengths = self._lengths.whole(), Growing()
         return np.cumsum(starts, out=starts)
 
     def blocks(self, places: Ints) -> Iterator[Matrix]:

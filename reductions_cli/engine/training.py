@@ -111,6 +111,7 @@ class _Trainer:
             kept = tree.kept()
         arranged = tree.data.arrange(kept, learner.abilities, how.seed)
         self.space, self.table, self._positions = arranged
+        tree.data.close()
         self.constants: dict[int, float] = {}
         self.classifiers = Shelf()
         self._table_key = b""

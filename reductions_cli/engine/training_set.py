@@ -11,7 +11,7 @@ import numpy as np
 from reductions_cli.arrays import Bools, Ints
 from reductions_cli.engine.block_file import BlockFile
 from reductions_cli.engine.feature_space import FeatureSpace, Scaling
-from reductions_cli.engine.held_labels import joined, narrowed
+from reductions_cli.engine.held_labels import HeldLabels
 from reductions_cli.engine.row_store import RowStore
 from reductions_cli.errors import BadLine, DataError
 from reductions_cli.learners.base import Abilities, Table
@@ -36,26 +36,29 @@ class TrainingSet:
         self._places: dict[int, int] = {}
         self._checksums: list[int] = []
         self._skipped: list[int] = []  # places whose features were bad
+        self._borrowed = False
         self.stored = 0
         progress.begin("reading")
-        parts = []
+        held = HeldLabels(of_stream=bool(depth))
         for batch in examples.batches(last=True):
-            parts.append(narrowed(self._add_copies(batch) if self.depth else self._add(batch)))
+            held.add(self._add_copies(batch) if self.depth else self._add(batch))
             progress.advance(len(batch.labels))
         self._places.clear()
-        if not self.depth and not sum(map(len, parts)):
+        self.labels = held.whole()
+        if not self.depth and not len(self.labels):
             raise DataError(f"{self._source.name}: every example has weight 0. Check the weights.")
-        self.labels = joined(parts)
         if self.depth:
             self.labels = self.labels.take(np.argsort(self.labels.node, kind="stable"))
 
     def close(self) -> None:
-        self._store.close()
+        """Let the features go. The labels, and a table that was arranged, stay."""
+        if not self._borrowed:
+            self._store.close()
 
     def with_only(self, labels: Labels) -> "TrainingSet":
         """Some of these examples, over the same store."""
         part = copy.copy(self)
-        part.labels = labels
+        part.labels, part._borrowed = labels, True
         return part
 
     @property
@@ -138,7 +141,7 @@ class TrainingSet:
         positions[places] = np.arange(len(places), dtype=np.int32)
 
         used = np.zeros(len(self._vocabulary), bool)
-        for block in self._store.blocks(np.flatnonzero(kept)):
+        for block in self._store.blocks(np.sort(places)):
             used[block.columns] = True
         names = sorted(compress(self._vocabulary.numbers, used.tolist()))
         arranged = BlockFile(self.features(places, names))
@@ -150,8 +153,13 @@ class TrainingSet:
         return space, table, positions
 
     def _in_order(self, places: Ints, shuffle: bool, seed: int) -> Ints:
-        rows = np.zeros(self.stored, self.labels.row.dtype)
-        rows[self.labels.place] = self.labels.row
-        keys = [np.array(self._checksums)[places]] if self.depth else []
-        keys.append(scramble(seed, rows[places]) if shuffle else rows[places])
-        return places[np.lexsort(keys)]
+        keys = np.zeros(self.stored, np.uint64)
+        keys[self.labels.place] = self.labels.row
+        keys = keys[places]
+        for part in np.array_split(keys, 64) if shuffle else ():  # whole, it would need more room
+            part[:] = scramble(seed, part)
+        if self.depth:
+            return places[np.lexsort([np.array(self._checksums)[places], keys])]
+        order = np.argsort(keys)  # no two rows have the same key
+        del keys
+        return places[order]

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
-from reductions_cli.arrays import Array, Ints, objects
+from reductions_cli.arrays import Array, Growing, Ints, objects
 from reductions_cli.text.spans import Spans, lengths_of
 
 _IN_MEMORY = 32 << 20  # bytes
@@ -19,17 +19,19 @@ class SpelledRows:
     def __init__(self, blocks: Iterable[list[bytes]], path: Path) -> None:
         self._path = path
         held: list[bytes] = []
-        lengths, size = [np.zeros(1, np.uint32)], 0
+        lengths, size = Growing(), 0
+        lengths.add(np.zeros(1, np.int64))
         with open(path, "wb") as file:
             for rows in blocks:
-                lengths.append(lengths_of(rows).astype(np.uint32))
-                size += int(lengths[-1].sum()) + _OBJECT_BYTES * len(rows)
+                lengths.add(each := lengths_of(rows).astype(np.int64))
+                size += int(each.sum()) + _OBJECT_BYTES * len(rows)
                 held += rows
                 if size > _IN_MEMORY:
                     file.write(b"".join(held))
                     held = []
         self._held: Array | None = None if size > _IN_MEMORY else objects(held)
-        self._starts = np.cumsum(np.concatenate(lengths), dtype=np.int64)
+        self._starts = lengths.whole()
+        np.cumsum(self._starts, out=self._starts)
 
     def pieces(self, rows: Ints) -> Iterator[tuple[slice, list[bytes]]]:
         """The text of ascending `rows`, a slice of them at a time."""

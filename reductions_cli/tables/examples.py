@@ -12,7 +12,7 @@ from reductions_cli.text.classes import as_text
 from reductions_cli.text.fast_features import read_entries
 from reductions_cli.text.fast_labels import are_sound_classes
 from reductions_cli.text.features import Entries, Vocabulary
-from reductions_cli.text.labels import has_costs, parse_class, parse_costs, read_each
+from reductions_cli.text.labels import has_costs, is_logged, parse_class, parse_costs, read_each
 from reductions_cli.text.lines import Lines, split_block
 from reductions_cli.text.source import Source
 
@@ -53,10 +53,11 @@ def read_blocks(
     """The sound lines, with their features."""
     found = False
     for block in source.blocks(last=last):
-        lines = split_block(block, source)
-        if not are_sound_classes(lines):
-            lines, _ = read_each(lines, _label, source)
-        lines, entries = _with_entries(lines, vocabulary(), source)
+        with source.faults_in_order():
+            lines = split_block(block, source)
+            if not are_sound_classes(lines):
+                lines, _ = read_each(lines, _label, source)
+            lines, entries = _with_entries(lines, vocabulary(), source)
         if lines:
             found = True
             yield lines, entries
@@ -100,12 +101,10 @@ def whole_lines(lines: Lines) -> Iterator[bytes]:
         yield b" ".join(filter(None, [label.strip(), tag and b"'" + tag, b"|" + features]))
 
 
-def gives_costs(label: bytes) -> bool:
-    return b":" in label and has_costs(label)
-
-
 def _label(text: bytes) -> tuple[str, float, dict[str, float]]:
-    if gives_costs(text):
+    if has_costs(text):
+        if is_logged(text):
+            raise BadLine("a bandit log cannot be converted. `train` and `eval` read it as it is.")
         return "", 1.0, parse_costs(text)
     name, weight = parse_class(text) if text.strip() else ("", 1.0)
     return name, weight, {}

@@ -11,7 +11,7 @@ from reductions_cli.arrays import Array, Floats, Ints, objects
 from reductions_cli.errors import DataError, UsageError, count, listing
 from reductions_cli.limits import how_to_raise
 from reductions_cli.tables.cells import number_text
-from reductions_cli.tables.examples import Names, check_feature_count, gives_costs, read_blocks
+from reductions_cli.tables.examples import Names, check_feature_count, read_blocks
 from reductions_cli.tables.schema import Schema
 from reductions_cli.text import spelling
 from reductions_cli.text.classes import (
@@ -23,6 +23,7 @@ from reductions_cli.text.classes import (
 )
 from reductions_cli.text.fast_labels import read_classes
 from reductions_cli.text.features import Entries
+from reductions_cli.text.labels import has_costs
 from reductions_cli.text.numbers import NUMBER
 from reductions_cli.text.source import Source
 
@@ -107,7 +108,7 @@ def _number(source: Source, schema: Schema) -> None:
     labels: dict[str, str] = {}
     met = Names(remembers=schema.libsvm_features is None)
     for lines, _ in read_blocks(source, met.next_block, last=False):
-        if any(map(gives_costs, lines.labels)):
+        if any(map(has_costs, lines.labels)):
             raise UsageError("libsvm lines cannot hold costs. Give --to csv or --to vw.")
         for label in filter(None, read_classes(lines, str, source)[1]):
             labels.setdefault(class_key(label), label)

@@ -5,8 +5,7 @@ features.py, which the tests hold this one to.
 """
 
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
-from itertools import pairwise, starmap
+from itertools import pairwise
 
 import numpy as np
 
@@ -28,6 +27,11 @@ _BYTES_AT_ONCE = 1 << 20  # the arrays take many times this, and smaller parts a
 _FEWEST_BYTES = 500  # below this, the plain reader is done before numpy has started
 _MOST_NAMESPACES = 1 << 16
 _MARGIN = b" " * 8  # so that eight bytes can be read on either side of any word
+_BYTES_AN_ENTRY, _MOST_ROOM = 150, 32 << 20  # every name takes the room of the longest
+
+
+class _Crowded(Exception):
+    """There are so many words that fewer lines must be read at once."""
 
 
 def read_matrix(texts: Sequence[bytes], vocabulary: Vocabulary, reject: Reject) -> Matrix:
@@ -42,16 +46,22 @@ def read_entries(
     """The texts' entries, in one part or more."""
     size = int(lengths_of(texts).sum())
 
-    def read_part(first: int, end: int) -> Entries:
-        if size >= _FEWEST_BYTES:
-            with suppress(Unusual):
-                return _read_at_once(texts[first:end], vocabulary)
-        return read_entries_plainly(
-            texts[first:end], vocabulary, lambda index, fault: reject(first + index, fault)
-        )
+    def read_part(first: int, end: int) -> Iterator[Entries]:
+        try:
+            if size < _FEWEST_BYTES:
+                raise Unusual
+            yield _read_at_once(texts[first:end], vocabulary)
+        except _Crowded:
+            yield from read_part(first, (first + end) // 2)
+            yield from read_part((first + end) // 2, end)
+        except Unusual:
+            yield read_entries_plainly(
+                texts[first:end], vocabulary, lambda index, fault: reject(first + index, fault)
+            )
 
     parts = max(1, min(len(texts), round(size / _BYTES_AT_ONCE)))
-    return starmap(read_part, pairwise(len(texts) * part // parts for part in range(parts + 1)))
+    for first, end in pairwise(len(texts) * part // parts for part in range(parts + 1)):
+        yield from read_part(first, end)
 
 
 def _read_at_once(texts: Sequence[bytes], vocabulary: Vocabulary) -> Entries:
@@ -72,6 +82,10 @@ def _read_at_once(texts: Sequence[bytes], vocabulary: Vocabulary) -> Entries:
     def pieces(which: Ints) -> Spans:
         return Spans(text, marks.take(which) + 1, marks[1:].take(which))
 
+    names = pieces(named)
+    width = min(int(names.lengths.max(initial=0)), _LONGEST_NAME)
+    if len(named) * (_BYTES_AN_ENTRY + 4 * width) > _MOST_ROOM and len(texts) > 1:
+        raise _Crowded
     has_value = is_colon[1:].take(named)
     valued = named if has_value.all() else named[has_value]
     if len(valued) != np.count_nonzero(is_colon):  # a scale, a nameless value or a second colon
@@ -83,7 +97,7 @@ def _read_at_once(texts: Sequence[bytes], vocabulary: Vocabulary) -> Entries:
 
     bars = np.flatnonzero(is_bar)
     sizes = np.diff(np.searchsorted(named, bars), append=len(named))
-    columns = _columns(pieces(bars), sizes, pieces(named), vocabulary)
+    columns = _columns(pieces(bars), sizes, names, vocabulary)
     rows = np.repeat(np.searchsorted(line_ends, bars) - 1, sizes)
     return Entries(len(texts), rows, columns, values)
 

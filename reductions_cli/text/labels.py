@@ -41,7 +41,7 @@ def read_each(
 
 
 def has_costs(text: bytes) -> bool:
-    words = text.split()
+    words = text.split() if b":" in text else ()
     return any(b":" in word and NUMBER.match(word.rpartition(b":")[2]) for word in words)
 
 
@@ -66,7 +66,7 @@ def _class_name(word: bytes) -> str:
 def parse_class(text: bytes) -> tuple[str, float]:
     """`label [weight [initial]]`."""
     words = text.split()
-    if b":" in text and has_costs(text):
+    if has_costs(text):
         parse_costs(text)  # names the mode, if it is another
         raise BadLine(
             f"the label {show(text.strip())} gives costs, where one class was expected. "

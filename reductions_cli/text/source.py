@@ -4,6 +4,7 @@ import codecs
 import struct
 import tempfile
 from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import IO
 
@@ -47,6 +48,7 @@ class Source:
             for index, path in enumerate(self.paths)
             if not is_regular_file(path)
         }
+        self._waiting: list[tuple[int, str, BadLine]] | None = None
         self._skipped = 0
         self._first_skipped: list[str] = []
 
@@ -57,12 +59,26 @@ class Source:
             yield from self._pipes[index].blocks(last) if index in self._pipes else self._read(path)
 
     def reject(self, name: str, line: int, fault: BadLine) -> None:
+        if self._waiting is not None:
+            self._waiting.append((line, name, fault))
+            return
         message = f"{name}:{line}: {fault}"
         if not self.skip_bad_lines:
             raise DataError(message)
         self._skipped += 1
         if len(self._first_skipped) < 3:
             self._first_skipped.append(message)
+
+    @contextmanager
+    def faults_in_order(self) -> Iterator[None]:
+        """For several passes over one block: the first fault reported is that of the first line."""
+        faults = self._waiting = list[tuple[int, str, BadLine]]()
+        try:
+            yield
+        finally:
+            self._waiting = None
+        for line, name, fault in sorted(faults, key=lambda each: each[0]):
+            self.reject(name, line, fault)
 
     def report_skipped(self) -> None:
         if self._skipped:
