@@ -1,5 +1,6 @@
 """Each whole-buffer reader and writer gives just what its plain twin gives."""
 
+import gc
 from contextlib import suppress
 
 import numpy as np
@@ -163,3 +164,11 @@ def test_a_crowded_block_is_read_in_parts_to_the_same_matrix(monkeypatch):
     assert len(list(fast_features.read_entries(texts, Vocabulary(), None))) == 200
     parts = fast_features.read_matrix(texts, Vocabulary(), None)
     assert (parts.dense(62).sum(axis=1) == whole.dense(62).sum(axis=1)).all()
+
+
+def test_reading_leaves_no_cycle_to_hold_a_block_until_the_next_collection():
+    texts, vocabulary = [b"f a b:1"] * 200, Vocabulary()
+    fast_features.read_matrix(texts, vocabulary, None)
+    gc.collect()
+    fast_features.read_matrix(texts, vocabulary, None)
+    assert gc.collect() == 0

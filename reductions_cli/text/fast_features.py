@@ -45,23 +45,22 @@ def read_entries(
 ) -> Iterator[Entries]:
     """The texts' entries, in one part or more."""
     size = int(lengths_of(texts).sum())
-
-    def read_part(first: int, end: int) -> Iterator[Entries]:
+    parts = max(1, min(len(texts), round(size / _BYTES_AT_ONCE)))
+    waiting = list(pairwise(len(texts) * part // parts for part in range(parts + 1)))[::-1]
+    while waiting:
+        first, end = waiting.pop()
         try:
             if size < _FEWEST_BYTES:
                 raise Unusual
             yield _read_at_once(texts[first:end], vocabulary)
         except _Crowded:
-            yield from read_part(first, (first + end) // 2)
-            yield from read_part((first + end) // 2, end)
+            waiting += [((first + end) // 2, end), (first, (first + end) // 2)]
         except Unusual:
-            yield read_entries_plainly(
-                texts[first:end], vocabulary, lambda index, fault: reject(first + index, fault)
-            )
+            yield read_entries_plainly(texts[first:end], vocabulary, _shifted(reject, first))
 
-    parts = max(1, min(len(texts), round(size / _BYTES_AT_ONCE)))
-    for first, end in pairwise(len(texts) * part // parts for part in range(parts + 1)):
-        yield from read_part(first, end)
+
+def _shifted(reject: Reject, by: int) -> Reject:
+    return lambda index, fault: reject(by + index, fault)
 
 
 def _read_at_once(texts: Sequence[bytes], vocabulary: Vocabulary) -> Entries:
