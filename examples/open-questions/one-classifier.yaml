@@ -1,4 +1,4 @@
-# The default learner settles its own number of trees, so the one classifier may grow as it needs.
+# LightGBM settles its own number of trees, so the one classifier may grow as it needs.
 version: 1
 learners: [lightgbm]
 data:
