@@ -2,8 +2,10 @@
 
 import dataclasses
 import errno
+import hashlib
 import io
 import zipfile
+from collections.abc import Mapping
 from typing import IO, Any
 
 import numpy as np
@@ -31,6 +33,12 @@ def _member(leaf: int) -> str:
     return f"classifiers/{'all' if leaf == UNION else leaf}.zip"
 
 
+def _names_digest(classifiers: Mapping[int, bytes]) -> str:
+    """A checksum of the names of each classifier's files, which shows a lost or added one."""
+    names = (" ".join(archives.file_names(classifiers[leaf])) for leaf in sorted(classifiers))
+    return hashlib.sha256("\n".join(names).encode()).hexdigest()
+
+
 def save_model(model: Model, path: str) -> None:
     with replacing(path) as file:
         _write(model, file)
@@ -55,6 +63,8 @@ def _write(model: Model, file: IO[bytes]) -> None:
         "examples": model.examples,
         "one_classifier": UNION in model.classifiers,
         "crossed": model.crossed,
+        "scaled": model.space.scaling is not None,
+        "classifier_files": _names_digest(model.classifiers),
         "stack": model.stack.state(),
         "constants": dict(model.constants),
     }
@@ -148,17 +158,28 @@ class _Reader:
         if not all(0 <= leaf < stack.leaves and 0 <= p <= 1 for leaf, p in constants.items()):
             raise ValueError("a constant is out of range")
         trained = [leaf for leaf in range(stack.leaves) if leaf not in constants]
+        leaves = [UNION] if manifest["one_classifier"] else trained
+        members = ["manifest.yaml", "features.txt", *map(_member, leaves)]
+        archives.check_members(self._archive, members + ["scaling.txt"] * self._is_scaled(manifest))
         classifiers = Shelf()
-        for leaf in [UNION] if manifest["one_classifier"] else trained:
+        for leaf in leaves:
             packed = archives.read(self._archive, _member(leaf))
             self._count(archives.unpacked_size(packed), len(packed))
             classifiers.put(leaf, packed)
+        if manifest.get("classifier_files") not in (None, _names_digest(classifiers)):
+            raise ValueError("a classifier has a missing or unexpected file")
         said = manifest["learner"]
         record = Record(
             str(said["name"]), bool(said["preset"]), str(said["contract"]), str(said["options"])
         )
         examples, crossed = int(manifest["examples"]), bool(manifest["crossed"])
         return Model(stack, self._space(), record, constants, classifiers, examples, crossed)
+
+    def _is_scaled(self, manifest: dict[str, Any]) -> bool:
+        """Older manifests do not say, but all of their presets except two always scaled."""
+        learner, features = manifest["learner"], self._archive.getinfo("features.txt").file_size
+        always = features and learner["preset"] and learner["name"] not in ("lightgbm", "weka")
+        return bool(manifest.get("scaled", always or "scaling.txt" in self._archive.namelist()))
 
     def _space(self) -> FeatureSpace:
         names = archives.read(self._archive, "features.txt").split(b"\n")[:-1]

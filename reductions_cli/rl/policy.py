@@ -148,9 +148,11 @@ def load_policy(path: Path, limits: Limits) -> Policy:
                     f"{name}: this policy is newer than the program. Upgrade reductions."
                 )
             horizon, window, count = (int(said[key]) for key in ("horizon", "window", "models"))
-            if min(horizon, window, count) < 1:
+            if min(horizon, window, count) < 1 or count > len(packed):
                 raise ValueError("its sizes are out of range")
-            members = (archives.read(archive, f"{step + 1}.model") for step in range(count))
+            steps = [f"{step + 1}.model" for step in range(count)]
+            archives.check_members(archive, [MANIFEST, *steps])
+            members = (archives.read(archive, step) for step in steps)
             models = [model_from_bytes(member, name, limits) for member in members]
             return Policy(horizon, window, bool(said["shared"]), models)
     except (*archives.DAMAGE, yaml.YAMLError, LookupError, TypeError) as error:

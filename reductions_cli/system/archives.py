@@ -3,7 +3,8 @@
 import io
 import zipfile
 import zlib
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Iterable, Mapping
 
 # All that zipfile raises on a damaged archive.
 DAMAGE = (
@@ -34,6 +35,17 @@ def checked_size(archive: zipfile.ZipFile) -> int:
     return sum(member.file_size for member in archive.infolist())
 
 
+def check_members(archive: zipfile.ZipFile, expected: Iterable[str]) -> None:
+    """Raise ValueError unless it holds each of these files once, and no other."""
+    # Some zip programs add an empty entry for each folder.
+    found = Counter(m.filename for m in archive.infolist() if m.file_size or not m.is_dir())
+    wanted = Counter(expected)
+    if extra := found - wanted:
+        raise ValueError(f"it has an unexpected member, {min(extra)!r}")
+    if missing := wanted - found:
+        raise ValueError(f"its member {min(missing)!r} is missing")
+
+
 def read(archive: zipfile.ZipFile, name: str) -> bytes:
     """Never more than the member's stated size, whatever its data would inflate to."""
     with archive.open(name) as member:
@@ -46,6 +58,11 @@ def pack(files: Mapping[str, bytes]) -> bytes:
         for name in sorted(files):
             add(archive, name, files[name])
     return buffer.getvalue()
+
+
+def file_names(packed: bytes) -> list[str]:
+    with zipfile.ZipFile(io.BytesIO(packed)) as archive:
+        return sorted(name for name in archive.namelist() if not name.endswith("/"))
 
 
 def unpacked_size(packed: bytes) -> int:
