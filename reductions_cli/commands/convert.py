@@ -54,7 +54,7 @@ def _delimiter(ctx: click.Context, param: click.Parameter, given: str | None) ->
 @click.option(
     "--from",
     "input_format",
-    type=click.Choice(["csv", "tsv", "arff", "libsvm", "vw"]),
+    type=click.Choice(["csv", "tsv", "arff", "libsvm", "weighted-libsvm", "vw"]),
     help="Default: told from the first lines.",
 )
 @click.option(
@@ -89,6 +89,7 @@ def command(source: Source, **given: Any) -> None:
       reductions convert sample_data/bank-new.csv --schema bank.yaml
     """
     request = _request(given)
+    source.encoding = request.encoding
     _check_outputs(source, given)
     schema = _schema(request, given)
     numbered = schema.libsvm_features is not None

@@ -64,7 +64,13 @@ class Answers:
 
     def _from_amount(self, row: dict[str, str], column: str, key: str | None) -> str:
         """Act where that gains, and weigh the row by what the wrong choice would lose."""
-        amount = self._number(row, column) or 0.0
+        known = self._number(row, column)
+        if known is None and self._plan.stored_schema:
+            needed = [*self._weights, *filter(None, [self._acting])]
+            earns = key is not None and key == self._positive
+            if earns or any(self._number(row, name) is None for name in needed):
+                return ""
+        amount = known or 0.0
         if key is not None:
             amount = self._required(row, column) if key == self._positive else 0.0
         cost = self._required(row, self._acting) if self._acting else self._schema.action_cost

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from dataclasses import dataclass
 
+from reductions_cli import notes
 from reductions_cli.errors import BadLine, DataError, count, listing, show
 from reductions_cli.tables.decoding import TextFile
 from reductions_cli.tables.table import Record, Table, by_column, in_batches, unique_names
@@ -12,6 +13,7 @@ from reductions_cli.text.source import Source
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _TOKEN = re.compile(rf"""{_QUOTED}|%.*|[^\s,{{}}'"%][^\s,{{}}%]*|\S""")
 _NEEDS_TOKENS = re.compile(r"""['"%{\s]""")
+_TAB_BETWEEN_VALUES = re.compile(r"[^\s,] *\t\s*[^\s,]")
 _ESCAPES = {"n": "\n", "t": "\t", "r": "\r"}
 
 
@@ -35,7 +37,7 @@ def open_arff(text: TextFile, source: Source) -> Table:
             break
         try:
             if keyword.startswith("@attribute"):
-                attributes.append(_attribute(_tokens(line)[1:]))
+                attributes.append(_attribute(line))
             elif keyword and not keyword.startswith(("%", "@relation")):
                 raise BadLine(f"{show(line.strip())} is not an @attribute. Correct the header.")
         except BadLine as fault:
@@ -69,6 +71,10 @@ def _value(token: str) -> str:
     return "" if token == "?" else token
 
 
+def _without_commas(tokens: list[str]) -> list[str]:
+    return [token for token in tokens if token != ","]
+
+
 def _values(tokens: list[str]) -> list[str]:
     """Commas part values, and a file with none uses spaces."""
     if "," not in tokens:
@@ -82,9 +88,16 @@ def _values(tokens: list[str]) -> list[str]:
     return [" ".join(group) for group in groups]
 
 
-def _attribute(tokens: list[str]) -> _Attribute:
+def _attribute(line: str) -> _Attribute:
+    tokens = _tokens(line)[1:]
+    if len(tokens) > 4 and tokens[-3] == "{" and tokens[-1] == "}":
+        notes.warn("the weights of attributes are ignored. Those of rows are kept.")
+        del tokens[-3:]
     if len(tokens) > 2 and tokens[1] == "{" and tokens[-1] == "}":
-        return _Attribute(_value(tokens[0]), "text", dict.fromkeys(_values(tokens[2:-1])))
+        listed = tokens[2:-1]
+        if _TAB_BETWEEN_VALUES.search(line.partition("{")[2].partition("}")[0]):
+            listed = _without_commas(listed)
+        return _Attribute(_value(tokens[0]), "text", dict.fromkeys(_values(listed)))
     kind = tokens[1].lower() if len(tokens) > 1 else ""
     if kind in ("numeric", "real", "integer"):
         return _Attribute(_value(tokens[0]), "number", {})
@@ -128,6 +141,8 @@ def _cells(line: str, left_out: list[str]) -> list[str]:
         if len(tokens) > 3 and tokens[-3] == "{" and tokens[-1] == "}":
             weight, tokens = tokens[-2], tokens[: -4 if tokens[-4] == "," else -3]
         cells = _sparse(tokens, left_out) if tokens[:1] == ["{"] else _values(tokens)
+        if len(cells) < len(left_out) and "\t" in line:  # tabs part some of the values
+            cells = _values(_without_commas(tokens))
     if len(cells) == len(left_out) + 1 and line.endswith(","):
         cells.pop()
     if len(cells) != len(left_out):
@@ -140,7 +155,7 @@ def _cells(line: str, left_out: list[str]) -> list[str]:
 
 def _sparse(tokens: list[str], left_out: list[str]) -> list[str]:
     cells = left_out.copy()
-    pairs = [token for token in tokens[1:-1] if token != ","]
+    pairs = _without_commas(tokens[1:-1])
     indexes = [int(word) if re.fullmatch("[0-9]{1,9}", word) else len(cells) for word in pairs[::2]]
     sound = len(set(indexes)) == len(indexes) and max(indexes, default=0) < len(cells)
     if tokens[-1] != "}" or len(pairs) % 2 or not sound:

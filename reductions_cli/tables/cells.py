@@ -80,6 +80,10 @@ def read_number(cell: str, mark: str) -> float | None:
     return float(f"{number / 100:.15g}") if "%" in parts["after"] else number
 
 
+def is_number(cell: str) -> bool:
+    return any(read_number(cell, mark) is not None for mark in MARK_NAMES)
+
+
 def number_text(number: float) -> str:
     return repr(number + 0.0).removesuffix(".0")
 
@@ -111,8 +115,7 @@ def number_in(cell: str, column: str, mark: str, blanks: Blanks, remedy: str = "
         return None
     number = read_number(cell, mark)
     if number is None:
-        other_mark = any(read_number(cell, each) is not None for each in MARK_NAMES)
-        kind = f"a number with a decimal {MARK_NAMES[mark]}" if other_mark else "a number"
+        kind = f"a number with a decimal {MARK_NAMES[mark]}" if is_number(cell) else "a number"
         raise BadLine(
             f"column {show(column)} holds {show(cell)}, which is not {kind}. "
             f"Correct the cell{remedy}."

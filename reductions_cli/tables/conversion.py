@@ -74,8 +74,8 @@ def _check_no_columns(form: str, request: Request, schema: Schema, source: Sourc
 
 
 def _vw_lines(source: Source, form: str, request: Request, schema: Schema) -> Iterator[bytes]:
-    if form == "libsvm":
-        yield from libsvm_lines(source)
+    if form in ("libsvm", "weighted-libsvm"):
+        yield from libsvm_lines(source, weighted=form != "libsvm")
     elif form == "vw":
         from reductions_cli.tables.examples import Names, read_blocks, whole_lines
 

@@ -6,13 +6,14 @@ from itertools import chain, groupby
 
 from reductions_cli import notes
 from reductions_cli.errors import DataError, UsageError, show
+from reductions_cli.text.opening import is_wide
 from reductions_cli.text.source import Block, Source
 
 
 def checked_encoding(name: str) -> str:
     try:
-        if codecs.lookup(name).name.startswith(("utf-16", "utf-32")):
-            return "utf-8"  # which is what they have become by the time they get here
+        if is_wide(standard := codecs.lookup(name).name):
+            return standard
         if b"a,\\x\n".decode(name) == "a,\\x\n":
             return name
     except (LookupError, ValueError):
@@ -26,7 +27,7 @@ class TextFile:
         self.name = first.name
         self.blocks_read = 0
         self.last_line = ""
-        self._encoding = encoding
+        self._encoding = "utf-8" if encoding and is_wide(encoding) else encoding  # as it is now
         self._blocks = map(self._decode, chain([first], blocks))
         self._ahead: list[str] = []
 

@@ -7,12 +7,12 @@ from itertools import filterfalse
 
 from reductions_cli import notes
 from reductions_cli.errors import BadLine, DataError, count, listing, show
-from reductions_cli.tables.cells import read_number, tidy
+from reductions_cli.tables.cells import is_number, tidy
 from reductions_cli.tables.decoding import TextFile
+from reductions_cli.tables.footer import without_footer
 from reductions_cli.tables.records import Dialect, find_dialect, read_records, sample, usual_width
 from reductions_cli.tables.table import (
     Record,
-    Rows,
     Table,
     by_column,
     in_batches,
@@ -21,8 +21,8 @@ from reductions_cli.tables.table import (
 )
 from reductions_cli.text.source import Source
 
+_NO_CELLS = ' \t\n,;|"'
 _DIGITS_ONLY = re.compile(r"[-0-9.,; \t]*")
-_TOTAL = re.compile(r"(?:(?:grand )?totals?|sum|summe|gesamt):?", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,7 @@ def open_delimited(text: TextFile, layout: Layout, source: Source) -> Table | No
         dialect = find_dialect(text, layout.quotes, names_in)
     rows = sample(text, dialect)
     if not rows:
-        if any(line.strip(' \t\n,;|"') for line in text):
+        if any(line.strip(_NO_CELLS) for line in text):
             raise DataError(f"{text.name}: no table starts in the first lines. Remove them.")
         return None
     top = _first_full_row(rows, sparse=layout.header is False)
@@ -58,6 +58,8 @@ def open_delimited(text: TextFile, layout: Layout, source: Source) -> Table | No
     start, cells = rows[top]
     _report_title(text.name, rows[:top], start)
     if layout.header is False:
+        if top == 0 and not text.peek(1)[0].strip(_NO_CELLS):
+            start = 1  # so that empty rows at the top are reported
         header = [f"c{index + 1}" for index in range(usual_width(rows[top:])[0])]
     else:
         if layout.header is None:
@@ -67,7 +69,7 @@ def open_delimited(text: TextFile, layout: Layout, source: Source) -> Table | No
     heading = None if layout.header is False else next(records, (start, cells))[1]
     data = _data_rows(records, len(header), heading, text.name, source)
     names = unique_names(name or f"c{index + 1}" for index, name in enumerate(header))
-    batches = _without_total(in_batches(data, len(names), text), text.name)
+    batches = map(by_column, without_footer(in_batches(data, len(names), text), text.name))
     return Table(text.name, names, batches, dialect.delimiter, row_names=not header[0])
 
 
@@ -99,10 +101,6 @@ def _report_title(name: str, above: list[Record], start: int) -> None:
         tell(f"{name}: the table starts on line {start}, below {show(first)}.")
 
 
-def _is_number(cell: str) -> bool:
-    return read_number(cell, ".") is not None or read_number(cell, ",") is not None
-
-
 def _check_is_header(name: str, rows: list[Record], expected: set[str]) -> None:
     line, header = rows[0]
     below = [cells for _, cells in rows[1:] if len(cells) == len(header) and cells != header]
@@ -113,7 +111,7 @@ def _check_is_header(name: str, rows: list[Record], expected: set[str]) -> None:
     if named:
         is_data = all(recurs[index] for index in named) and sum(recurs) > 1
     else:
-        is_data = any(map(_is_number, header)) or 2 * sum(recurs) > len(header)
+        is_data = any(map(is_number, header)) or 2 * sum(recurs) > len(header)
     if is_data:
         raise DataError(
             f"{name}:{line}: this row ({listing((cell[:20] for cell in header), 4)}) looks like "
@@ -125,10 +123,14 @@ def _check_is_header(name: str, rows: list[Record], expected: set[str]) -> None:
 def _data_rows(
     records: Iterable[Record], width: int, heading: list[str] | None, name: str, source: Source
 ) -> Iterator[Record]:
+    first_empty = empty = at_end = 0  # blank lines at the end of the file are not rows
     for record in records:
         line, cells = record
         if not (cells and cells[0].strip()) and not "".join(cells).strip():
+            first_empty, empty = first_empty or line, empty + 1
+            at_end = at_end + 1 if len(cells) < 2 else 0
             continue
+        at_end = 0
         if cells == heading:
             notes.remark(f"{name}:{line}: skipped a repeat of the header.")
         elif len(cells) == width:
@@ -143,22 +145,9 @@ def _data_rows(
                 remedy = "Put quotes round any cell that holds the delimiter, and name every column"
             problem = f"this row has {count(len(cells), 'cell')}, and the table has {width}"
             source.reject(name, line, BadLine(f"{problem}. {remedy}."))
-
-
-def _without_total(batches: Iterator[list[Record]], name: str) -> Iterator[Rows]:
-    batch = next(batches, [])
-    for following in batches:
-        yield by_column(batch)
-        batch = following
-    if batch:
-        line, cells = batch[-1]
-        word, *rest = (cell.strip() for cell in cells if cell.strip())
-        if (
-            _TOTAL.fullmatch(word)
-            and all(map(_is_number, rest))
-            and not any(word in earlier for _, earlier in batch[:-1])
-        ):
-            notes.warn(f"{name}:{line}: skipped the last row, {show(word)}, as a row of totals.")
-            batch.pop()
-    if batch:
-        yield by_column(batch)
+    if empty > at_end:
+        notes.warn(
+            f"{name}:{first_empty}: skipped {count(empty - at_end, 'empty row')}, from this one "
+            "on, so later answers will not line up with their rows. To keep a row, write ? in a "
+            "cell; or match answers by --tag."
+        )

@@ -34,6 +34,7 @@ def settle_classes(cells: Counter[str], schema: Schema) -> None:
         )
         if chosen != name and chosen.casefold() == name.casefold():
             merged.append(f"{show(name)} as {show(chosen)}")
+    _warn_of_merged_numbers(spellings, schema)
     if merged:
         notes.remark(f"read the labels {listing(dict.fromkeys(merged), 4)}. See --keep-case.")
     if known and new:
@@ -41,6 +42,18 @@ def settle_classes(cells: Counter[str], schema: Schema) -> None:
     elif not schema.keep_case and (pair := lookalikes(new.values())):
         notes.warn(f"the labels {show(pair[0])} and {show(pair[1])} are kept as two classes.")
     schema.classes += in_order(new.values())
+
+
+def _warn_of_merged_numbers(spellings: Counter[str], schema: Schema) -> None:
+    first: dict[str, str] = {}
+    for name in spellings:
+        other = first.setdefault(label_key(name, schema.keep_case), name)
+        if other.casefold() != name.casefold():
+            notes.warn(
+                f"the labels {show(other)} and {show(name)} are one number, so they are one "
+                "class. If they are different codes, put a letter before every label.",
+                topic="merged labels",
+            )
 
 
 def positive_key(schema: Schema) -> str:

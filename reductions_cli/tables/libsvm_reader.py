@@ -15,15 +15,22 @@ _USUAL = re.compile(rb"(?: (?:0|[1-9]\d*):-?\d{1,30}(?:\.\d+)?(?:e-\d{1,3})?)*")
 _INDEX = re.compile(rb" (\d+):")
 
 
-def libsvm_lines(source: Source) -> Iterator[bytes]:
+def libsvm_lines(source: Source, *, weighted: bool) -> Iterator[bytes]:
+    """If `weighted`, a line may start with LABEL:WEIGHT, as XGBoost's do."""
     found = False
     for block in source.blocks(last=True):
         lines = []
         for number, line in enumerate(block.lines(), block.first_line):
             data, _, comment = line.partition(b"#")
             if words := data.split():
+                if b":" in words[0] and not weighted and not words[0].startswith(b"qid:"):
+                    notes.warn(
+                        f"{block.name}:{number}: {show(words[0])} is read as a feature, so the "
+                        "line has no label. If it is LABEL:WEIGHT, give --from weighted-libsvm.",
+                        topic="LABEL:WEIGHT",
+                    )
                 try:
-                    lines.append(_line(words, comment.strip()))
+                    lines.append(_line(words, comment.strip(), weighted))
                 except BadLine as fault:
                     source.reject(block.name, number, fault)
         found = found or bool(lines)
@@ -33,16 +40,20 @@ def libsvm_lines(source: Source) -> Iterator[bytes]:
         raise DataError(f"{source.name}: there are no examples. Check the file.")
 
 
-def _line(words: list[bytes], comment: bytes) -> bytes:
+def _line(words: list[bytes], comment: bytes, weighted: bool) -> bytes:
     head = ""
-    if b":" not in words[0]:
-        label = words.pop(0)
+    if weighted or b":" not in words[0]:
+        label, colon, weight = words.pop(0).partition(b":")
         if b"," in label:
             raise BadLine(
                 f"the label {show(label)} lists several classes, which is not read. "
                 "Give each example one class."
             )
         head = escape_label(as_text(label)) + " "
+        if colon:
+            if not label or parse_number(weight, "the weight") < 0:
+                raise BadLine('start the line with a label and a weight of 0 or more: "1:0.5".')
+            head += as_text(weight) + " "
     if comment:
         head += f"'{escape_tag(as_text(comment))} "
     if words and words[0].startswith(b"qid:"):

@@ -28,6 +28,7 @@ from reductions_cli.text.numbers import NUMBER
 from reductions_cli.text.source import Source
 
 _NUMBERED = re.compile(r"([^|]*)\|(0|[1-9][0-9]{0,9})")
+_MOST_SHIFTED = 100_000  # past this, the schema lists only the indexes that occur
 
 
 def write_libsvm(source: Source, schema: Schema, out: IO[bytes], weights: IO[bytes] | None) -> None:
@@ -100,6 +101,8 @@ class _Features:
         if self._listed:
             return self._listed.get(name, -1)
         numbered = _NUMBERED.fullmatch(name)
+        if numbered and numbered[2] == "0":
+            notes.warn("this schema keeps index 0, which LIBSVM's tools refuse. Save a new one.")
         return int(numbered[2]) if numbered else -1
 
 
@@ -120,11 +123,22 @@ def _number(source: Source, schema: Schema) -> None:
         if schema.libsvm_features is None:
             check_feature_count(len(met.vocabulary), source)
     if schema.libsvm_features is None:
-        names = met.texts
-        one_namespace = len({name.partition("|")[0] for name in names}) <= 1
-        keep = one_namespace and all(map(_NUMBERED.fullmatch, names))
-        schema.libsvm_features = [] if keep else names
+        schema.libsvm_features = _feature_list(met.texts)
     schema.libsvm_classes = _class_numbers(list(labels.values()), schema.libsvm_classes)
+
+
+def _feature_list(names: list[str]) -> list[str]:
+    """Empty where the names can serve as indexes, which LIBSVM's tools count from 1."""
+    namespaces = {name.partition("|")[0] for name in names}
+    if len(namespaces) != 1 or not all(map(_NUMBERED.fullmatch, names)):
+        return names
+    indexes: Sequence[int] = sorted(int(name.partition("|")[2]) for name in names)
+    if indexes[0] > 0:
+        return []
+    if indexes[-1] < _MOST_SHIFTED:
+        indexes = range(indexes[-1] + 1)
+    notes.remark("the features are numbered from 0, and libsvm's from 1, so they are renumbered.")
+    return [f"{namespace}|{index}" for namespace in namespaces for index in indexes]
 
 
 def _class_numbers(labels: list[str], given: dict[str, int] | None) -> dict[str, int]:

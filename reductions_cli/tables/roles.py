@@ -82,7 +82,15 @@ def locate(schema: Schema, table: Table) -> dict[str, int]:
     found = find_columns(list(schema.columns), table.names)
     places = {name: at for name, at in zip(schema.columns, found, strict=True) if at is not None}
     needed = schema.named(*FEATURE_TYPES, UNKNOWN)
-    if any(name in places for name in schema.named("label", "cost", "amount")):
+    outcome = schema.named("label", "amount")
+    lacking = [name for name in outcome if name not in places]
+    if 0 < len(lacking) < len(outcome):
+        notes.warn(
+            f"{table.name}: there is no column {show(lacking[0])}, so the lines have no label, "
+            "which suits only `predict`."
+        )
+        places = {name: at for name, at in places.items() if name not in outcome}
+    elif any(name in places for name in schema.named("label", "cost", "amount")):
         needed += schema.named(*ANSWER_TYPES)
     if absent := [name for name in needed if name not in places]:
         raise DataError(
@@ -100,7 +108,8 @@ def locate(schema: Schema, table: Table) -> dict[str, int]:
 
 def _by_position(schema: Schema, table: Table) -> dict[str, int]:
     questions = [name for name, kind in schema.columns.items() if kind not in ANSWER_TYPES]
-    for names in (list(schema.columns), questions):
+    outcome = schema.named("label", "cost", "amount")
+    for names in (list(schema.columns), questions, [n for n in schema.columns if n not in outcome]):
         if len(names) == len(table.names):
             return {name: index for index, name in enumerate(names)}
     raise DataError(

@@ -3,6 +3,7 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 
 from reductions_cli import notes
 from reductions_cli.errors import DataError, count, listing, show
@@ -11,7 +12,7 @@ from reductions_cli.tables.cells import Blanks
 from reductions_cli.tables.labels import settle_classes
 from reductions_cli.tables.roles import UNKNOWN, Role, assign, check_roles, locate
 from reductions_cli.tables.schema import Schema
-from reductions_cli.tables.table import Table
+from reductions_cli.tables.table import Rows, Table
 from reductions_cli.tables.tally import Marks, Tally, decimal_marks
 from reductions_cli.text.source import Source
 
@@ -25,6 +26,7 @@ class Plan:
     places: dict[str, int]
     marks: dict[str, str]
     blanks: Blanks
+    stored_schema: bool  # so the rows may be new cases, whose amounts are not yet known
 
 
 def survey(
@@ -38,19 +40,24 @@ def survey(
     tallies: dict[str, Tally] = defaultdict(Tally)
     labels: Counter[str] = Counter()
     files: list[tuple[Table, Plan, dict[str, Marks]]] = []
-    rows = 0
+    lone_labels: dict[str, str] = {}
+    rows, stored_schema = 0, bool(schema.columns)
     for table in tables:
         if not files:
             assign(roles, table, schema)
             check_roles(schema)
         blanks = Blanks([*schema.missing, ""] if table.declared else schema.missing)
-        plan = Plan(locate(schema, table), {}, blanks)
+        plan = Plan(locate(schema, table), {}, blanks, stored_schema)
         marks: dict[str, Marks] = defaultdict(dict)
         for batch in table.batches:
             rows += len(batch.lines)
             for name, at in plan.places.items():
                 if schema.columns[name] == "label":
+                    known = len(labels)
                     labels.update(batch.columns[at])
+                    for cell in islice(reversed(labels), len(labels) - known):
+                        if labels[cell] == 1 and _is_alone(batch, at, cell, table):
+                            lone_labels[cell] = f"{table.name}:{batch.place(at, cell)}"
                     _check_classes(labels, name, source)
                 elif schema.columns[name] not in _NOT_TALLIED:
                     tallies[name].add(batch, at, table.name, blanks, marks[name])
@@ -61,6 +68,13 @@ def survey(
         raise DataError(f"{source.name}: there are no rows of data. Check the file.")
     _settle_types(schema, tallies)
     settle_classes(labels, schema)
+    for cell, place in lone_labels.items():
+        if labels[cell] == 1:
+            notes.warn(
+                f"{place}: the class {show(cell)} comes only in this row, which is otherwise "
+                "empty. If it is a heading or a note, remove it.",
+                topic="lone label",
+            )
     shown = set()
     for table, plan, marks in files:
         numeric = {n: marks[n] for n in marks if schema.columns[n] not in ("text", "ignore")}
@@ -72,6 +86,12 @@ def survey(
     schema.decimal = schema.decimal or decimal or (shown.pop() if len(shown) == 1 else None)
     _report(schema, tallies, files[0][1], rows)
     return [plan for _, plan, _ in files]
+
+
+def _is_alone(batch: Rows, at: int, cell: str, table: Table) -> bool:
+    row = batch.columns[at].index(cell)
+    others = (column for index, column in enumerate(batch.columns) if index != at)
+    return len(table.names) > 1 and not any(column[row].strip() for column in others)
 
 
 def _check_classes(labels: Counter[str], name: str, source: Source) -> None:
@@ -93,6 +113,17 @@ def _settle_types(schema: Schema, tallies: dict[str, Tally]) -> None:
         tally.check(name, schema.columns[name])
     if empty:
         notes.warn(f"some columns have no values: {listing(empty)}.")
+    doubtful = {
+        name: words
+        for name in schema.named("text")
+        if name in tallies and (words := tallies[name].missing_words.difference(schema.missing))
+    }
+    if doubtful:
+        word = min(next(iter(doubtful.values())))
+        notes.warn(
+            f"{word} is read as no value among the text of {listing(map(show, doubtful))}. "
+            f"If it is a value, give --missing ''. If not, --missing {word} says so."
+        )
 
 
 def _report(schema: Schema, tallies: dict[str, Tally], plan: Plan, rows: int) -> None:

@@ -24,6 +24,7 @@ _PLAIN = re.compile(r"-?(?:0|[1-9][0-9]*)(?:[.,][0-9]+)?(?:[eE][-+]?[0-9]{1,3})?
 _AMBIGUOUS = re.compile(r"-?[1-9][0-9]{0,2}[.,][0-9]{3}(?:[eE].*)?")
 _MAY_BE_NUMBER = re.compile(r"[\W\deE]*")
 _WITH_UNIT = re.compile(r"-?[0-9][0-9.,]* ?[^\W\d]{1,5}")
+_ZERO_PADDED = re.compile(r"0[0-9]+(?:[.,][0-9]+)?")
 _KEPT_WORDS = 200
 _FEW_GRADES = 10
 EITHER = "either"  # a cell such as 1,234, which is a different number under each mark
@@ -39,7 +40,11 @@ class Tally:
     some_words: set[str] = field(default_factory=set)
     some_numbers: set[str] = field(default_factory=set)
     widths: set[int] = field(default_factory=set)
-    zero_padded: bool = False
+    zero_padded: int = 0
+    padded_cell: str = ""
+    negative: bool = False
+    same_number: tuple[str, str] | None = None  # two spellings, such as 250.1 and 250.10
+    missing_words: set[str] = field(default_factory=set)  # such as NA, which may be a value
     currencies: set[str] = field(default_factory=set)
 
     def add(self, rows: Rows, column: int, file: str, blanks: Blanks, marks: Marks) -> None:
@@ -49,21 +54,24 @@ class Tally:
             if mark not in marks:
                 marks[mark] = f"{file}:{rows.place(column, cell)}", cell
 
+        self.missing_words.update(filter(str.isalpha, blanks.words.intersection(counts)))
         self.blanks += sum(map(counts.pop, blanks.words.intersection(counts)))
         plain = all_match(_PLAIN.pattern, counts)
         for cell in [] if plain else list(filterfalse(_PLAIN.fullmatch, counts)):
             times = counts.pop(cell)
             if blanks.among_text(cell):
                 self.blanks += times
+                self.missing_words.update(filter(str.isalpha, [cell.strip()]))
             elif blanks.among_numbers(cell):
                 self.no_numbers += times
             elif _MAY_BE_NUMBER.fullmatch(cell) and (mark := _mark_of(cell)) is not None:
                 self.numbers += times
                 self._keep_numbers([cell])
                 self.widths.add(len(cell.strip()))
-                self.zero_padded |= (
-                    cell.strip().isdecimal() and re.match(" *0[0-9]", cell) is not None
-                )
+                self.negative |= "-" in cell
+                if _ZERO_PADDED.fullmatch(cell.strip()):
+                    self.zero_padded += times
+                    self.padded_cell = self.padded_cell or cell.strip()
                 self.currencies.update(sign for sign in CURRENCIES if sign in cell)
                 note(mark, cell)
             else:
@@ -73,8 +81,13 @@ class Tally:
         self.numbers += counts.total()
         self._keep_numbers(counts)
         self.widths.update(map(len, counts))
+        joined = "\n" + "\n".join(counts)
+        self.negative |= "\n-" in joined
+        if "." in joined and not (self.same_number or self.negative):
+            longer = (c for c in counts if c[-1] == "0" and c[:-1] in counts and "." in c)
+            self.same_number = next(((cell[:-1], cell) for cell in longer), None)
         for mark in MARK_NAMES:
-            if mark not in marks and mark in "".join(counts):
+            if mark not in marks and mark in joined:
                 for cell in counts:
                     if mark in cell:
                         note(EITHER if _AMBIGUOUS.fullmatch(cell) else mark, cell)
@@ -89,12 +102,17 @@ class Tally:
         """A few words among numbers leave it a column of numbers, where they will be errors."""
         if not self.numbers:
             return "text" if self.words or self.no_numbers else "ignore"
-        if self.zero_padded and len(self.widths) == 1:
-            return "text"  # codes, such as 02134
+        if self._holds_codes(name):
+            return "text"
         few = len(self.some_words) <= 2 or self.words <= 0.1 * self.numbers
         # A scale such as 0, 1, 2, 3+ has few steps, and its words come up again and again.
         grades = len(self.some_numbers) <= _FEW_GRADES and self.words > max(2, 0.02 * self.numbers)
         if few and self.words <= self.numbers and not grades:
+            if spellings := [self.padded_cell] if self.padded_cell else self.same_number:
+                notes.warn(
+                    f"column {show(name)} is read as numbers, though it has "
+                    f"{' and '.join(map(show, spellings))}. If these are codes, give --text."
+                )
             return "number"
         if self.numbers >= 0.25 * self.words:
             notes.warn(
@@ -102,6 +120,18 @@ class Tally:
                 "as text. If the words mean that there is no value, list them with --missing."
             )
         return "text"
+
+    def _holds_codes(self, name: str) -> bool:
+        """Leading zeros mark codes, unless they are rare slips or some numbers are negative."""
+        if self.padded_cell.isdecimal() and len(self.widths) == 1 and not self.negative:
+            return True  # such as 02134
+        if self.negative or self.zero_padded < 0.01 * self.numbers:
+            return False
+        notes.warn(
+            f"column {show(name)} has leading zeros ({show(self.padded_cell)}), so it is read as "
+            "codes. If these are amounts, give --number."
+        )
+        return True
 
     def check(self, name: str, kind: str) -> None:
         if kind != "text" and len(self.currencies) > 1:

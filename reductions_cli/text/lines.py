@@ -10,6 +10,7 @@ from reductions_cli import notes
 from reductions_cli.arrays import Ints
 from reductions_cli.errors import BadLine, DataError, show
 from reductions_cli.text.numbers import NUMBER
+from reductions_cli.text.other_formats import other_format
 from reductions_cli.text.source import Block, Source
 from reductions_cli.text.spans import Spans, taken
 
@@ -137,6 +138,8 @@ def _not_an_example(line: bytes) -> BadLine:
         return BadLine("a line with a bar is an example, even after a #. Remove the line or the #.")
     if line.startswith((b"{", b"[")):
         return BadLine('this looks like JSON, which is not read. Write VW text: "1 |f height:1.8".')
+    if message := other_format(line):
+        return BadLine(message)
     if _LIBSVM.fullmatch(line):
         looks_like = "libsvm"
     elif line.lower().startswith((b"@relation", b"@attribute", b"%")):

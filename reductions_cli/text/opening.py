@@ -13,10 +13,20 @@ from reductions_cli.errors import DataError, printable
 from reductions_cli.text.unpacking import Readable, unpacked
 
 CHUNK_BYTES = 1 << 20
+_EXPORT = "not text. Export it as CSV, and `reductions convert` that"
 _NOT_TEXT = {
     b"PK\x03\x04": "a zip file, not text. A model goes by its path, before the examples",
     b"\x28\xb5\x2f\xfd": "compressed with zstd. Unpack it on the way: <(zstdcat FILE)",
-    b"PAR1\x15": "a Parquet file, not text. Export it as CSV, and `reductions convert` that",
+    b"PAR1\x15": f"a Parquet file, {_EXPORT}",
+    b"SQLite for": f"an SQLite database, {_EXPORT}",
+    b"\x93NUMPY": f"a NumPy file, {_EXPORT}",
+    b"\x89HDF": f"an HDF5 file, {_EXPORT}",
+    b"ARROW1\0": f"an Arrow or Feather file, {_EXPORT}",
+    b"\x80\x04\x95": f"a pickle, {_EXPORT}",
+    b"\x80\x05\x95": f"a pickle, {_EXPORT}",
+    b"%PDF-": f"a PDF file, {_EXPORT}",
+    b"7z\xbc\xaf": "a 7z archive. Unpack it first",
+    b"\x04\x22\x4d\x18": "compressed with lz4. Unpack it on the way: <(lz4cat FILE)",
     b"\xd0\xcf\x11\xe0": "an Excel file, not text. Save it as CSV, and `reductions convert` that",
 }
 _MARKS = {
@@ -31,10 +41,11 @@ def display_name(path: str) -> str:
     return "<stdin>" if path == "-" else printable(path)
 
 
-def read_chunks(path: str, patience: float = 0.05) -> Iterator[bytes]:
+def read_chunks(path: str, patience: float = 0.05, encoding: str | None = None) -> Iterator[bytes]:
     """A file's bytes, unpacked, with UTF-16 and UTF-32 made UTF-8 and no byte-order mark.
 
-    A pipe's bytes are passed on once it has been silent for `patience` seconds.
+    An `encoding` is applied here only if it is one of those two. A pipe's bytes are passed on
+    once it has been silent for `patience` seconds.
     """
     name = display_name(path)
     try:
@@ -49,7 +60,7 @@ def read_chunks(path: str, patience: float = 0.05) -> Iterator[bytes]:
                     raise DataError(f"{name}: this is {problem}.")
             whole = io.BufferedReader(_Rewound(start, raw), CHUNK_BYTES)
             chunks = _gather(unpacked(whole, start), raw.fileno(), patience)
-            yield from _as_utf8(chunks, name)
+            yield from _as_utf8(chunks, name, encoding)
     except EOFError as error:
         raise DataError(
             f"{name}: the archive is truncated, so examples are missing. Fetch or make it again."
@@ -94,6 +105,10 @@ def _gather(stream: Readable, descriptor: int, patience: float) -> Iterator[byte
         yield b"".join(pieces)
 
 
+def is_wide(encoding: str) -> bool:
+    return encoding.startswith(("utf-16", "utf-32"))
+
+
 def _wide_encoding(start: bytes) -> str | None:
     for mark, encoding in _MARKS.items():
         if start.startswith(mark):
@@ -104,9 +119,11 @@ def _wide_encoding(start: bytes) -> str | None:
     return None
 
 
-def _as_utf8(chunks: Iterator[bytes], name: str) -> Iterator[bytes]:
+def _as_utf8(chunks: Iterator[bytes], name: str, given: str | None) -> Iterator[bytes]:
     first = next(chunks, b"")
     encoding = _wide_encoding(first)
+    if given and is_wide(given) and not (encoding or "").startswith(given):
+        encoding = given if given.endswith("e") else f"{given}-le"  # the order that Windows writes
     if encoding is None:
         yield first.removeprefix(codecs.BOM_UTF8)
         yield from chunks
@@ -119,7 +136,7 @@ def _as_utf8(chunks: Iterator[bytes], name: str) -> Iterator[bytes]:
         decoder.decode(b"", final=True)
     except UnicodeError as error:
         raise DataError(
-            f"{name}: it starts as {encoding.upper()} text but does not go on so. Save it as UTF-8."
+            f"{name}: it is read as {encoding.upper()} text, but is not. Save it as UTF-8."
         ) from error
 
 

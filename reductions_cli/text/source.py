@@ -30,6 +30,8 @@ class Block:
 class Source:
     """The files that a command reads, and what is done about their bad lines."""
 
+    interactive = False  # its writer waits for each answer, so nothing may look ahead
+
     def __init__(
         self,
         paths: Sequence[str],
@@ -37,12 +39,14 @@ class Source:
         skip_bad_lines: bool = False,
         limits: Limits = Limits(),  # noqa: B008
         patience: float = 0.05,
+        encoding: str | None = None,
     ) -> None:
         self.paths = list(paths) or ["-"]
         self.name = listing(map(display_name, self.paths), 3)
         self.skip_bad_lines = skip_bad_lines
         self.limits = limits
         self.patience = patience  # seconds to wait for more of a pipe before passing it on
+        self.encoding = encoding
         self._pipes = {
             index: _Replay(self._read(path))
             for index, path in enumerate(self.paths)
@@ -87,7 +91,7 @@ class Source:
 
     def _read(self, path: str) -> Iterator[Block]:
         name, line, rest, after_return = display_name(path), 1, b"", False
-        for chunk in read_chunks(path, self.patience):
+        for chunk in read_chunks(path, self.patience, self.encoding):
             if after_return and chunk:  # the \n of a \r\n that fell across two chunks
                 after_return, chunk = False, chunk.removeprefix(b"\n")
             if b"\r" in chunk:
@@ -106,12 +110,18 @@ class Source:
             yield Block(name, line, _without_marks(rest.rstrip(b"\x1a")) + b"\n", cut_short=True)
 
     def _check(self, text: bytes, name: str, line: int) -> None:
+        self._check_is_text(text, name, line)
+        self._check_length(text, name, line)
+
+    def _check_is_text(self, text: bytes, name: str, line: int) -> None:
         if (zero := text.find(b"\0")) >= 0:
             line += text.count(b"\n", 0, zero)
             raise DataError(
                 f"{name}:{line}: there is a zero byte, so this is not a text file, or it is "
                 "damaged. Check that it is the right file."
             )
+
+    def _check_length(self, text: bytes, name: str, line: int) -> None:
         most = self.limits.line_bytes
         if len(text) > most:
             for number, each in enumerate(text.split(b"\n"), line):

@@ -1,0 +1,30 @@
+"""Text formats that are not read, recognised so that the error can name them."""
+
+import re
+
+_AS_CSV = "Export it as CSV, and `reductions convert` that"
+_FORMATS = [
+    (rb'\{\s*"|\[\s*[{\[]|[{\[]$|\[[-0-9"].*,.*\],?$', "JSON", _AS_CSV),
+    (rb"(?i)<(?:\?xml|!doctype|html|table)\b|<\w[^,;\t|]*>$", "XML or HTML", _AS_CSV),
+    (rb"%%MatrixMarket", "Matrix Market", "Export it as libsvm, and `reductions convert` that"),
+    (rb"(?i)(?:create table|insert into) |-- .*\bdump\b|pragma \w+=", "SQL", _AS_CSV),
+    (rb"\|? *:?---+:? *\|[-:| ]*$", "a Markdown table", "Remove the row of dashes"),
+    (
+        rb"[-+0-9.]+(?:\s+\d+:\d+:[-+0-9.e]+){2,}$",
+        "libffm",
+        "Write FEATURE:VALUE without the fields, which is libsvm",
+    ),
+    (
+        rb"__label__[^\s,;|]+ (?! *\|)|[^|,;\t]* __label__[^|]+$",
+        "fastText's format",
+        'Write each example as a VW line, with one class: "pos |text good film"',
+    ),
+]
+
+
+def other_format(line: bytes) -> str | None:
+    """The message for a line in one of these formats."""
+    for pattern, name, remedy in _FORMATS:
+        if re.match(pattern, line[:2000].strip()):
+            return f"this looks like {name}, which is not read. {remedy}."
+    return None
