@@ -1,16 +1,22 @@
 """The three executables."""
 
 import gc
+import io
 import os
 import signal
 import sys
 
 
 def _fill_closed_streams() -> None:
-    """Or the next file that is opened would take a closed stream's number, and get its text."""
+    """Or the next file that is opened would take a closed stream's number, and get its text.
+
+    Standard output is opened for reading only, so that writing data to it still fails.
+    """
     for name, mode in (("stdin", "r"), ("stdout", "w"), ("stderr", "w")):
         if getattr(sys, name) is None:
-            setattr(sys, name, open(os.devnull, mode))  # noqa: SIM115
+            number = os.open(os.devnull, os.O_WRONLY if name == "stderr" else os.O_RDONLY)
+            file = io.FileIO(number, mode)
+            setattr(sys, name, io.TextIOWrapper(file, errors="replace", write_through=True))
 
 
 def tune_interpreter() -> None:

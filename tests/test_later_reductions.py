@@ -158,7 +158,7 @@ def test_a_bad_line_of_a_log_is_named(label, message):
         PlainExamples(Source(["log.vw"]), Reading(), None)
 
 
-def test_one_action_does_not_bind_a_policy_but_a_list_does():
+def test_one_action_does_not_bind_a_policy_until_a_list_is_seen():
     reader = QueryLabels(Source([]), Stack(Problem.BANDIT, ["1", "2", "3"]), None)
     allowed = [reader._allowed(label) for label in (b"", b"2:1:0.5", b"2", b"1 3", b"2:0 3:1")]
     assert allowed == [[1, 1, 1], [1, 1, 1], [1, 1, 1], [1, 0, 1], [0, 1, 1]]

@@ -73,6 +73,8 @@ def _stop(number: int, frame: FrameType | None) -> None:
 
 
 def _fail(message: str, status: int, error: BaseException) -> NoReturn:
+    if errno.EBADF in (getattr(each, "errno", None) for each in (error, error.__cause__)):
+        message = "standard output is closed, so the output is lost. Send it to a file or a pipe."
     remarks = "".join(f"\n{note}" for note in getattr(error, "__notes__", ()))
     notes.say(message + remarks)
     sys.exit(status)

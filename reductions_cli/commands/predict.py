@@ -19,6 +19,7 @@ from reductions_cli.errors import UsageError
 from reductions_cli.problems import Problem
 from reductions_cli.reductions.stack import Stack
 from reductions_cli.system.files import write_output
+from reductions_cli.text.co_process import CoProcess
 from reductions_cli.text.predictions import spell_answers, spell_scores, with_tags
 from reductions_cli.text.source import Source
 
@@ -27,7 +28,9 @@ scores_option = click.option(
 )
 
 
-def print_answers(stack: Stack, parts: Iterable[Answered], scores: bool) -> None:
+def print_answers(
+    stack: Stack, parts: Iterable[Answered], scores: bool, co_process: CoProcess | None = None
+) -> None:
     if scores and stack.problem is Problem.QUANTILE:
         raise UsageError("a quantile is one number, and has no scores. Leave out --scores.")
     if scores and stack.stages and (meaning := stack.stages[0].scores_are()):
@@ -37,7 +40,8 @@ def print_answers(stack: Stack, parts: Iterable[Answered], scores: bool) -> None
             lines = spell_scores(stack, part.scores, part.queries.allowed)
         else:
             lines = spell_answers(stack, part.answers)
-        write_output(with_tags(lines, part.queries.tags))
+        text = with_tags(lines, part.queries.tags)
+        write_output(co_process.lined_up(text, part.queries.line_numbers) if co_process else text)
 
 
 @click.command("predict", cls=Command)
@@ -45,6 +49,11 @@ def print_answers(stack: Stack, parts: Iterable[Answered], scores: bool) -> None
 @scores_option
 @click.option(
     "--line-buffered", is_flag=True, help="Answer each line as it arrives, as a co-process must."
+)
+@click.option(
+    "--labels",
+    type=click.Choice(["allowed", "ignored"]),
+    help="For a cost or bandit model: whether labels list the choices allowed. Default: found.",
 )
 @cost_matrix_option
 @uses_model
@@ -54,6 +63,7 @@ def command(
     source: Source,
     scores: bool,
     line_buffered: bool,
+    labels: str | None,
     cost_matrix: str | None,
     open_predictor: OpenPredictor,
 ) -> None:
@@ -64,9 +74,11 @@ def command(
       reductions train sample_data/vehicle.train.vw.gz -o vehicle.model
       predict vehicle.model sample_data/vehicle.test.vw.gz
     """
-    if line_buffered:
-        source.patience = 0
+    co_process = CoProcess(source) if line_buffered else None
+    lists = None if labels is None else labels == "allowed"
     with progress_bar(not sys.stdout.isatty() and not line_buffered) as progress:
         predictor = open_predictor(model_path, source.limits, progress, cost_matrix)
-        parts = predictor.answer_file(source, promptly=line_buffered, fully=scores)
-        print_answers(predictor.question, parts, scores)
+        parts = predictor.answer_file(
+            co_process or source, promptly=line_buffered, fully=scores, lists=lists
+        )
+        print_answers(predictor.question, parts, scores, co_process)

@@ -69,7 +69,13 @@ class Predictor:
             self._union = Union(model.stack, model.space.names, model.crossed)
 
     def answer_file(
-        self, source: Source, *, judged: bool = False, promptly: bool = False, fully: bool = False
+        self,
+        source: Source,
+        *,
+        judged: bool = False,
+        promptly: bool = False,
+        fully: bool = False,
+        lists: bool | None = None,
     ) -> Iterator[Answered]:
         """If `judged`, labels are read too. If `promptly`, no example waits for later ones."""
         stack, prices = self.question, self._prices
@@ -78,7 +84,7 @@ class Predictor:
             width = 1 if stack.problem is Problem.MULTICLASS else width // 8 + 1
         most_rows = min(_MOST_ROWS, max(1, _MOST_ANSWERS // width))
         names, class_costs = self.model.space.names, prices.by_class if prices else None
-        reader = QueryReader(source, stack, names, judged, class_costs)
+        reader = QueryReader(source, stack, names, judged, class_costs, lists)
         parts = reader.read(max(1, min(most_rows, _MOST_DECODED // width)))
         for group in ([part] for part in parts) if promptly else _gathered(parts, most_rows):
             yield from self._answer_together(group, fully)

@@ -16,6 +16,7 @@ from reductions_cli.text.fast_labels import read_classes
 from reductions_cli.text.features import Vocabulary
 from reductions_cli.text.labels import (
     MULTI_LINE,
+    NO_PROBABILITIES,
     has_costs,
     is_logged,
     parse_costs,
@@ -82,8 +83,10 @@ class Census:
     weighted: bool = False
     cost_counts: set[int] = field(default_factory=set)  # how many classes an example lists
     places: dict[str, str] = field(default_factory=dict)  # where the first three classes appear
+    gaps: int = 0  # lines between examples, such as the empty ones of VW's multi-line mode
 
     def add(self, lines: Lines, source: Source) -> None:
+        self.gaps += lines.numbers[-1] - lines.numbers[0] + 1 - len(lines)
         count = self._count_listed if self.costs or self.logged else self._count_classes
         for name, times in count(lines, source):
             self.sizes[class_key(name)] += times
@@ -112,11 +115,14 @@ class Census:
                 self.places[name] = f"{lines.name}:{lines.numbers[int(np.argmax(kinds == kind))]}"
             yield name, times
 
+    def check_costs(self, source: Source) -> None:
+        if self.cost_counts == {1} and len(self.names) > 1:
+            cause = f"{MULTI_LINE} Or else {NO_PROBABILITIES}" if self.gaps else NO_PROBABILITIES
+            raise DataError(f"{source.name}: every example has one cost: {cause}")
+
     def check(self, source: Source) -> None:
         """Refuse classes that are more likely something else."""
         names = list(self.names.values())
-        if self.cost_counts == {1} and len(names) > 1:
-            raise DataError(f"{source.name}: every example has one cost: {MULTI_LINE}")
         fractions = [
             name for name in names if "." in class_key(name) and NUMBER.fullmatch(as_bytes(name))
         ]
@@ -131,6 +137,14 @@ class Census:
                     f"{source.name}: the label {show(name)} looks like a comment, but a line "
                     "with a bar is an example. Remove those lines, or their #."
                 )
+        whole = [size for key, size in self.sizes.items() if key.removeprefix("-").isdecimal()]
+        rare = sum(size <= 2 for size in whole)
+        if not self.costs and len(whole) >= 100 and 2 * rare > len(names):
+            notes.warn(
+                f"{source.name}: the labels look like amounts, not classes: {len(whole):,} whole "
+                f"numbers, {rare:,} of them seen once or twice. If so, give --task quantile. "
+                "If they are classes, list them with --classes."
+            )
         strays = self.sizes.most_common()[2:]
         if not self.costs and 0 < 100 * sum(size for _, size in strays) < self.sizes.total():
             notes.warn(

@@ -84,7 +84,7 @@ def _opposite(name: str) -> str:
 
 def parse_class_list(text: str, most: int) -> list[str]:
     """--classes: a count (26 means 1 to 26), a range (0..9) or names (cat,dog)."""
-    if numbered := re.fullmatch(r"(?:(-?[0-9]{1,9})\.\.)?([0-9]{1,9})", text):
+    if numbered := re.fullmatch(r"(?:(-?[0-9]{1,999})\.\.)?([0-9]{1,999})", text):
         numbers = range(int(numbered[1] or 1), int(numbered[2]) + 1)
         names = [str(number) for number in numbers[: most + 1]]
     else:

@@ -13,6 +13,8 @@ from reductions_cli.text.stream import StreamExamples, find_header, looks_reduce
 def open_examples(
     source: Source, reading: Reading, first_stage: str | None = None, *, hurry: bool = False
 ) -> Examples:
+    if reading.classes:  # a fault in it is reported before any wait for input
+        parse_class_list(reading.classes, source.limits.classes)
     if looks_reduced(source):
         if header := find_header(source):
             stream = StreamExamples(source, header, partial=reading.partial)

@@ -19,6 +19,10 @@ MULTI_LINE = (
     "this is VW's multi-line mode (label-dependent features), which is not read. "
     'Put each example on one line, with all its costs: "1:0.5 2:0 3:2 |f ...".'
 )
+NO_PROBABILITIES = (
+    "this log has no probabilities. Add the probability with which each action was chosen: "
+    '"2:0.5:0.25" is action:cost:probability. If all K actions were equally likely, it is 1/K.'
+)
 
 
 def read_each(
@@ -92,6 +96,11 @@ def parse_logged(text: bytes) -> tuple[str, float, float]:
             'vary by example are not read. Give just "action:cost:probability".'
         )
     parts = words[0].split(b":")
+    if len(words) == 1 and len(parts) == 2:
+        raise BadLine(
+            f"{show(words[0])} is not a line of a bandit log: it has no probability. "
+            'Give "action:cost:probability", as in "2:0.5:0.25".'
+        )
     if len(words) > 1 or len(parts) != 3 or not parts[0]:
         raise BadLine(
             f"the label {show(text.strip())} is not a line of a bandit log. "

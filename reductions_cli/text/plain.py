@@ -69,6 +69,7 @@ class PlainExamples:
                 break
         if not census.names:
             raise self._labelled.none_found()
+        census.check_costs(self.source)
         if not given:
             census.check(self.source)
         names = given or in_order(census.names.values())

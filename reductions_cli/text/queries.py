@@ -16,7 +16,7 @@ from reductions_cli.text.fast_features import read_matrix
 from reductions_cli.text.features import Vocabulary
 from reductions_cli.text.lines import Lines, split_block
 from reductions_cli.text.query_labels import ClassCosts, QueryLabels
-from reductions_cli.text.source import Source
+from reductions_cli.text.source import Block, Source
 from reductions_cli.text.stream import looks_reduced
 
 
@@ -28,6 +28,7 @@ class Queries:
     allowed: Bools | None  # for a cost problem, the classes that each example may be given
     labels: Labels | None  # targets are class indexes, UNSEEN among them, or costs
     problem: Problem | None = None  # that the labels pose, where it may not be the model's
+    line_numbers: Sequence[int] = ()
 
     def __len__(self) -> int:
         return len(self.matrix)
@@ -43,6 +44,7 @@ class Queries:
             np.concatenate(allowed) if allowed else None,
             Labels.join(labels) if labels else None,
             parts[0].problem,
+            [number for part in parts for number in part.line_numbers],
         )
 
 
@@ -54,11 +56,15 @@ class QueryReader:
         names: Sequence[bytes],
         judged: bool,
         class_costs: ClassCosts | None = None,
+        lists: bool | None = None,
     ) -> None:
-        """If the answers are to be `judged`, examples with no label are skipped."""
+        """If the answers are to be `judged`, examples with no label are skipped.
+
+        `lists` says whether labels list the classes allowed. None is for finding out.
+        """
         self._source, self._stack, self._judged = source, stack, judged
         self._vocabulary = Vocabulary(names, grows=False)
-        self._labels = QueryLabels(source, stack, class_costs)
+        self._labels = QueryLabels(source, stack, class_costs, lists)
         self._unlabelled = self._examples = 0
         self._choices: set[int] = set()  # how many classes a cost example allows
 
@@ -69,8 +75,12 @@ class QueryReader:
                 f"{source.name}: this is a reduced stream, by its header or its tags, and a model "
                 "answers the original problem. Give it the examples as they were before `reduce`."
             )
+        if not self._judged:
+            self._labels.look_ahead()
         for block in source.blocks(last=True):
             every = split_block(block, source)
+            if not (self._judged or source.interactive):
+                _warn_of_empty_line(block, every)
             lines = every.labelled() if self._judged else every
             self._unlabelled += len(every) - len(lines)
             if source.skip_bad_lines:
@@ -99,14 +109,17 @@ class QueryReader:
         matrix = read_matrix(lines.features, self._vocabulary, reject)
         two_class = self._stack.problem in TWO_CLASS
         keys = np.zeros(len(matrix), np.uint64) if two_class else matrix.fingerprints()
-        return Queries(matrix, keys, lines.tags, allowed, labels, self._labels.problem)
+        return Queries(
+            matrix, keys, lines.tags, allowed, labels, self._labels.problem, lines.numbers
+        )
 
     def _report(self) -> None:
         self._source.report_skipped()
         if self._unlabelled:
             notes.warn(f"skipped {count(self._unlabelled, 'example')} with no label.")
         self._labels.report()
-        if self._choices == {1} and min(self._examples, len(self._stack.classes)) > 1:
+        one_choice = self._choices == {1} and not self._labels.lists
+        if one_choice and min(self._examples, len(self._stack.classes)) > 1:
             notes.warn(
                 f"every example of {self._source.name} allows one class, so that is its answer. "
                 "To a cost model, a label lists the classes allowed: remove it for a free choice."
@@ -117,3 +130,15 @@ class QueryReader:
                 f"the model knows only {1 - unknown / seen:.0%} of the features in "
                 f"{self._source.name}. It is probably the wrong file, or another namespace."
             )
+
+
+def _warn_of_empty_line(block: Block, examples: Lines) -> None:
+    if examples and examples.numbers[-1] - block.first_line >= len(examples):
+        for number, line in enumerate(block.lines(), block.first_line):
+            if not line.strip() and number < examples.numbers[-1]:
+                notes.warn(
+                    f"{block.name}:{number}: an empty line gets no answer, so later answers will "
+                    'not line up with their lines. An example with no features is "|".',
+                    topic="empty line",
+                )
+                return

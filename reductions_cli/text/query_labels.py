@@ -1,6 +1,7 @@
 """The labels of examples to answer, in a model's terms: what they allow, and what is right."""
 
 from collections.abc import Mapping, Sequence
+from typing import Literal
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from reductions_cli.errors import BadLine, count, listing, show
 from reductions_cli.problems import NUMERIC, TWO_CLASS, Labels, Problem
 from reductions_cli.reductions.stack import Stack
 from reductions_cli.text.census import kind_of
-from reductions_cli.text.classes import class_key, polarity
+from reductions_cli.text.classes import as_text, class_key, polarity
 from reductions_cli.text.fast_labels import are_sound_classes, read_amounts, read_classes
 from reductions_cli.text.labels import (
     has_costs,
@@ -21,21 +22,77 @@ from reductions_cli.text.labels import (
     parse_logged,
     read_each,
 )
-from reductions_cli.text.lines import Lines
+from reductions_cli.text.lines import Lines, split_block
+from reductions_cli.text.numbers import NUMBER
 from reductions_cli.text.source import Source
 
 UNSEEN = -1  # the index of a class that the model does not know
 ClassCosts = Mapping[str, Sequence[float]]  # by class_key
+_Form = Literal["class", "weighted", "list", "other"]  # "2", "2 0.5", "1 3"; costs or no label
 
 
 class QueryLabels:
-    def __init__(self, source: Source, stack: Stack, class_costs: ClassCosts | None) -> None:
+    def __init__(
+        self,
+        source: Source,
+        stack: Stack,
+        class_costs: ClassCosts | None,
+        lists: bool | None = None,
+    ) -> None:
         """With `class_costs`, a label that is one class stands for that class's row of costs."""
         self._source, self._stack, self._class_costs = source, stack, class_costs
         self._indexes = {class_key(name): index for index, name in enumerate(stack.classes)}
         self._spelled_as: dict[int, str] = {}
         self._unseen: dict[str, None] = {}
         self.problem: Problem | None = None  # that the labels pose, once some are judged
+        self.lists = lists  # whether labels list the classes allowed, if the user has said
+        self._forms: set[_Form] = set()
+        self._only_classes = False  # there are several examples, and each names one class
+
+    def look_ahead(self) -> None:
+        """A lone class may be the true one or the only one allowed. The other labels tell which."""
+        chooses = self._stack.problem in (Problem.COST, Problem.BANDIT)
+        if not chooses or self.lists is not None or self._class_costs or self._source.interactive:
+            return
+        examples = 0
+        for block in self._source.blocks(last=False):
+            lines = split_block(block, self._source)
+            examples += len(lines)
+            self._forms.update(map(self._form, set(lines.labels)))
+            if "list" in self._forms or (examples and not self._forms & {"class", "weighted"}):
+                return
+        self._only_classes = examples > 1 and self._forms <= {"class", "weighted"}
+
+    def _form(self, text: bytes) -> _Form:
+        words = [class_key(as_text(word)) for word in text.split()]
+        if not words or has_costs(text):
+            return "other"
+        may_be_weight = len(words) == 2 and NUMBER.fullmatch(text.split()[1])
+        if may_be_weight and (words[1] not in self._indexes or words[0] == words[1]):
+            return "weighted"
+        return "class" if len(words) == 1 else "list"
+
+    def _is_ignored(self, text: bytes) -> bool:
+        """Whether this label is taken for the true class, which must not decide the answer."""
+        if self.lists is not None:
+            return not self.lists
+        if has_costs(text) or not text.strip():
+            return False
+        if self._class_costs:
+            return True
+        self._forms.add(self._form(text))
+        bandit = self._stack.problem is Problem.BANDIT
+        ignored = self._only_classes or (
+            bandit and ("weighted" in self._forms or "list" not in self._forms)
+        )
+        if ignored:
+            notes.warn(
+                f"{self._source.name}: labels like {show(text.strip())} look like true classes, "
+                "and are ignored. If each allows one class, or lists those allowed, give "
+                "`predict --labels allowed`. If not, `--labels ignored` says so.",
+                topic="true classes",
+            )
+        return ignored
 
     def allowed(self, lines: Lines) -> tuple[Lines, Bools | None]:
         if self._stack.problem not in (Problem.COST, Problem.BANDIT):
@@ -100,10 +157,11 @@ class QueryLabels:
         return [by_index.get(index, np.nan) for index in range(len(self._indexes))]
 
     def _allowed(self, text: bytes) -> list[bool]:
-        names_the_truth = self._class_costs and not has_costs(text)
-        one_action = self._stack.problem is Problem.BANDIT and len(text.split()) == 1
-        if is_logged(text) or names_the_truth or (one_action and not has_costs(text)):
-            _check_unused_label(text)
+        if is_logged(text) or self._is_ignored(text):
+            if is_logged(text) or (self._class_costs and not has_costs(text)):
+                _check_unused_label(text)
+            else:
+                parse_allowed(text)
             return [True] * len(self._indexes)
         indexes = {self._index(name) for name in parse_allowed(text)}
         self._check_some_known(list(indexes))
