@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 import yaml
 from shell import FORMATS, sh
+from toy import OLD_MODEL
 
 TRAIN = "reductions train data.vw --stack 'costing --rounds 2' --learner mine.yaml -o m"
 SOUND = 'echo model > "$2"'
@@ -63,13 +64,13 @@ def assert_nothing_is_left():
 )
 def test_a_failed_training_names_the_subproblem_the_command_and_the_cause(script, said):
     write_learner(f"echo last' 'words >&2; {script}")
-    Path("m").write_text("the old model")
+    Path("m").write_bytes(OLD_MODEL)
     message = sh(f"{TRAIN} -j 1", status=1).err
     assert re.search(f"on subproblem .*, learner mine .*{said}", message)
     assert re.search(r"command: sh -c .*/train.libsvm .*/model\n", message)
     assert "\n    last words\n" in message
     assert "--keep FOLDER" in message
-    assert Path("m").read_text() == "the old model"
+    assert Path("m").read_bytes() == OLD_MODEL
     assert not os.listdir(os.environ["TMPDIR"])
 
 

@@ -7,6 +7,7 @@ import yaml
 from shell import FORMATS
 
 AWK = FORMATS / "examples" / "awk.learner.yaml"
+OLD_MODEL = (FORMATS / "examples" / "v1.secoc.model").read_bytes()
 NAMES = ["cat", "dog", "fox"]
 
 

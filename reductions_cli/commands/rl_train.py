@@ -8,6 +8,7 @@ import click
 from reductions_cli import __version__, notes
 from reductions_cli.commands.display import progress_bar
 from reductions_cli.commands.learner_options import calls_learner, chooses_learner
+from reductions_cli.commands.model_output import check_model_output
 from reductions_cli.commands.rl_shared import (
     count_option,
     episodes_for,
@@ -35,7 +36,7 @@ from reductions_cli.rl.learning import Lessons, Teacher
 from reductions_cli.rl.policy import save_policy
 from reductions_cli.rl.references import Planner
 from reductions_cli.rl.settings import World, fingerprint, open_expert
-from reductions_cli.system.files import check_writable, scratch_folder
+from reductions_cli.system.files import scratch_folder
 from reductions_cli.text.batch import Reading
 from reductions_cli.text.source import Source
 
@@ -86,7 +87,7 @@ def train_command(
       reductions rl train --env gym:FrozenLake-v1 --horizon 8 --expert exact -o lake.policy
     """
     started = time.monotonic()
-    check_writable(output)
+    check_model_output(output)
     learner = learner_to_train(learner_name, learner_args)
     stack = stack or "secoc" + " --soft" * learner.abilities.gives_probabilities
     requests, reading = parse_stack(stack, Reading(Problem.COST), seed)

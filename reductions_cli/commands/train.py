@@ -17,6 +17,7 @@ from reductions_cli.commands.learner_options import (
     chooses_learner,
     chooses_stack,
 )
+from reductions_cli.commands.model_output import check_model_output
 from reductions_cli.commands.shared import Command, partial_option, reads_files, refuse_overwriting
 from reductions_cli.commands.stages import parse_stack
 from reductions_cli.engine.jobs import Executor, Patience
@@ -26,7 +27,6 @@ from reductions_cli.engine.resume import open_cache
 from reductions_cli.engine.training import Training, train
 from reductions_cli.errors import LearnerError, UsageError
 from reductions_cli.learners.catalog import DEFAULT, learner_to_train
-from reductions_cli.system.files import check_writable
 from reductions_cli.text.batch import Reading
 from reductions_cli.text.source import Source
 
@@ -105,7 +105,7 @@ def command(
     if output == "-" and sys.stdout.isatty():
         raise UsageError("a model is a zip file, not text for a terminal. Give -o a file name.")
     refuse_overwriting(output, source)
-    check_writable(output)
+    check_model_output(output)
     learner = learner_to_train(learner_name, learner_args)
     with (
         _executor(scheduler, jobs) as executor,
