@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import socket
 import subprocess
 from contextlib import ExitStack
@@ -105,3 +106,19 @@ def test_a_scheduler_that_is_not_there_is_one_message():
         "tcp://" in sh("reductions train train.vw --scheduler foo://127.0.0.1 -o m", status=2).err
     )
     assert said.count("\n") == 1 and "dask scheduler" in said
+
+
+@pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
+def test_a_scheduler_that_stops_in_mid_run_is_one_message(cluster, stop):
+    write_toy("weighted")
+    write_noting_awk("echo >> calls; sleep 0.2")
+    cluster.add_worker("worker")
+    train = "reductions train train.vw -q --learner learner.yaml --stack 'costing --rounds 500'"
+    command = f"{train} --scheduler {cluster.address} -o m"
+    with subprocess.Popen(command, shell=True, stderr=subprocess.PIPE, text=True) as client:
+        wait_until(lambda: calls("worker") > 2)
+        cluster.scheduler.send_signal(stop)
+        said = client.communicate(timeout=120)[1]
+    message, resuming = said.splitlines()
+    assert f"the scheduler at {cluster.address} went away" in message and "reuse" in resuming
+    assert client.returncode == 1 and not Path("m").exists()

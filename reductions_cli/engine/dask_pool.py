@@ -18,6 +18,8 @@ from reductions_cli.learners.base import Learner, Table
 from reductions_cli.system.files import scratch_folder
 
 _CONNECT_SECONDS = 10
+# Dask gives each its own level, so silencing a parent is not enough.
+_LOGGERS = ("distributed", "distributed.client", "tornado", "tornado.application", "asyncio")
 
 
 class _Features(WorkerPlugin):
@@ -122,7 +124,10 @@ class DaskPool:
                     result: Result = future.result()
                 return result
             if self._client.status == "closed":
-                raise LearnerError(f"the scheduler at {self._address} went away. Start it again.")
+                raise self._gone()
+
+    def _gone(self) -> LearnerError:
+        return LearnerError(f"the scheduler at {self._address} went away. Start it again.")
 
     @contextmanager
     def _explained(self, about: str) -> Iterator[None]:
@@ -135,6 +140,8 @@ class DaskPool:
                 f"{about} killed each worker that tried it. Give the workers more memory."
             ) from error
         except (Exception, CancelledError) as error:  # Dask passes on whatever went wrong there
+            if self._client.status != "running":
+                raise self._gone() from error
             raise LearnerError(
                 f"on {about}, the cluster at {self._address} failed: "
                 f"{printable(repr(error)[:300])}. "
@@ -144,7 +151,8 @@ class DaskPool:
 
 @contextmanager
 def connect(address: str) -> Iterator[DaskPool]:
-    logging.getLogger("distributed").setLevel(logging.CRITICAL + 1)  # we report failures, once
+    for name in _LOGGERS:
+        logging.getLogger(name).setLevel(logging.CRITICAL + 1)  # we report failures, once
     if address.rpartition("://")[0] not in ("", "tcp", "tls", "ws", "wss", "ucx"):
         raise UsageError(
             f"--scheduler is {show(address)}. Give an address such as tcp://HOST:8786."
