@@ -54,7 +54,7 @@ def _split_at_once(block: Block) -> Lines | None:
     if halves is None:
         return None
     heads, features = halves[0].packed(), halves[1]
-    if b"{" in heads.text or b"#" in heads.text:
+    if b"{" in heads.text or b"#" in heads.text or b"\t" in heads.text:
         return None
     numbers = range(block.first_line, block.first_line + len(heads))
     if b"'" not in heads.text and (heads.end_with(b" ").all() or not heads.text):
@@ -121,6 +121,12 @@ def split_plainly(block: Block, source: Source) -> Lines:
         elif words and not head[-1:].isspace():
             tag = words.pop()
             touching.append(tag)
+        if len(words) > 1 and len(head.partition(b"\t")[0].split()) in range(1, len(words)):
+            notes.warn(
+                f"{block.name}:{number}: the tab in this label is read as a space, but VW drops "
+                "what stands before it. If that is an identifier, remove it with `cut -f2-`.",
+                topic="tabs in labels",
+            )
         rows.append((number, b" ".join(words), tag, features))
     if touching and all(map(NUMBER.fullmatch, touching)):
         notes.warn(
