@@ -1,13 +1,14 @@
 """Whatever goes wrong: one message, a non-zero exit, the older model intact and nothing left."""
 
 import os
+import shutil
 import signal
 import subprocess
 from pathlib import Path
 
 import pytest
 from shell import is_running, sh, wait_until
-from toy import write_learner, write_toy
+from toy import OLD_MODEL, write_learner, write_toy
 
 HANG = ["sh", "-c", 'sleep 600 & echo $$ $! >> "$0"; wait', "pids", "{model}"]
 
@@ -16,9 +17,9 @@ HANG = ["sh", "-c", 'sleep 600 & echo $$ $! >> "$0"; wait', "pids", "{model}"]
 def older_model_and_no_litter():
     write_toy("weighted", 3000)
     Path("out").mkdir()
-    Path("out/m").write_text("older")
+    Path("out/m").write_bytes(OLD_MODEL)
     yield
-    assert {path.name: path.read_text() for path in Path("out").iterdir()} == {"m": "older"}
+    assert {path.name: path.read_bytes() for path in Path("out").iterdir()} == {"m": OLD_MODEL}
     assert os.listdir(os.environ["TMPDIR"]) == []
 
 
@@ -133,3 +134,54 @@ def test_ctrl_c_stops_the_default_learner():
         process.send_signal(signal.SIGINT)
         assert "interrupted" in process.communicate(timeout=120)[1]
     assert process.returncode == 130
+
+
+@pytest.mark.parametrize("pack", ["cp train.vw d", "gzip < train.vw > d"])
+def test_a_model_is_never_written_over_the_data_that_feeds_the_pipe(pack):
+    sh(f"{pack}; cp d copy")
+    said = sh("reduce costing d | reductions train -o d", status=2).err
+    assert "d exists and is not a model" in said
+    assert Path("d").read_bytes() == Path("copy").read_bytes()
+
+
+def test_neither_a_model_nor_a_policy_replaces_a_zip_of_other_files():
+    sh("echo 'a: 1' > manifest.yaml; python -m zipfile -c d manifest.yaml train.vw; cp d copy")
+    assert "not a model" in message("reductions train train.vw -o d", status=2)
+    assert "not a model" in message(
+        "reductions rl train --env gym:FrozenLake-v1 --horizon 2 -o d", status=2
+    )
+    assert Path("d").read_bytes() == Path("copy").read_bytes()
+
+
+@pytest.mark.parametrize("old", [OLD_MODEL, OLD_MODEL[:200], b""], ids=["whole", "cut", "empty"])
+def test_an_old_model_or_an_empty_file_is_replaced(old):
+    Path("m").write_bytes(old)
+    train = "reductions train test.vw --learner liblinear"
+    sh(f"{train} -o m && {train} -o fresh && cmp m fresh")
+
+
+def test_a_model_that_cannot_predict_is_neither_saved_nor_cached():
+    write_learner(predict=["sh", "-c", "echo cut short >&2; exit 1", "{model}"])
+    said = sh("reductions train train.vw --learner learner.yaml --cache c -o out/m", status=1).err
+    assert "trial of the new model" in said and "cut short" in said
+    assert os.listdir("c") == []
+
+
+@pytest.mark.parametrize("learner", ["vw", "fasttext"])
+def test_a_learner_that_runs_out_of_room_leaves_no_model_and_names_the_disk(learner):
+    """These exit with 0 when a write fails. The limit admits their input, but not their model."""
+    sh('seq 400 | awk \'{ print ($1 % 2 ? 1 : -1), "|f a" $1, "b" $1 }\' > few.vw')
+    args = {"vw": "--nn 20 --passes 1", "fasttext": "-dim 100"}[learner]
+    Path("fasttext").write_text(f'#!/bin/sh\ntrap "" XFSZ; exec {shutil.which("fasttext")} "$@"\n')
+    Path("fasttext").chmod(0o755)
+    train = f"reductions train few.vw --learner {learner} --learner-args='{args}' --cache c -q"
+    said = message(f"ulimit -f 64; PATH=$PWD:$PATH {train} -o out/m")
+    assert f"{os.environ['TMPDIR']}: this disk is too full" in said
+    assert os.listdir("c") == []
+
+
+@pytest.mark.parametrize("learner", ["default", "liblinear"])
+def test_a_full_temporary_folder_is_named(learner):
+    sh("for i in $(seq 100); do cat train.vw; done > long.vw")
+    said = message(f"ulimit -f 20; reductions train -q long.vw --learner {learner} -o out/m")
+    assert f"{os.environ['TMPDIR']}: " in said

@@ -76,8 +76,8 @@ def test_the_list_says_what_is_installed_and_how_to_install_the_rest():
     assert {each["name"] for each in here if each["installed"]} == {"default", "lightgbm", *PRESETS}
     bare = 'PATH=$(dirname "$(command -v reductions)") reductions'
     rows = {line.split()[0]: line for line in sh(f"{bare} learners").out.splitlines()}
-    assert rows["xgboost"].split()[1] == "no"
-    assert "apt-get install xgboost" in rows["xgboost"]
+    assert rows["fasttext"].split()[1] == "no"
+    assert "apt-get install fasttext" in rows["fasttext"]
     assert "apt-get install weka" in sh(f"{bare} learners check weka", status=1).err
 
 

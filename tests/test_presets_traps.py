@@ -11,6 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from shell import sh, sh_json
+from toy import write_learner
 
 from reductions_cli.engine.jobs import Patience
 from reductions_cli.errors import LearnerError, UsageError
@@ -125,7 +126,7 @@ def test_a_vw_on_the_path_is_preferred_and_agrees_with_the_package(monkeypatch):
     Path("bin/vw").chmod(0o755)
     monkeypatch.setenv("PATH", str(Path("bin").absolute()), prepend=os.pathsep)
     _, from_path = fit_and_answer(learner("vw"), values, values[:, 0] > 0)
-    assert Path("calls").read_text() == "\n\n"
+    assert Path("calls").read_text() == "\n" * 3  # to train, to try the model, to answer
     assert from_path.tolist() == from_package.tolist()
 
 
@@ -178,3 +179,44 @@ def test_wekas_status_of_zero_does_not_hide_its_complaint():
     values = points()
     with pytest.raises(LearnerError, match=r"(?s)wrote no model.*Illegal options: -Z"):
         fit_and_answer(learner("weka", "-Z 3"), values, values[:, 0] > 0)
+
+
+def test_a_vw_older_than_9_is_named_as_the_cause(monkeypatch):
+    Path("vw").write_text(
+        "#!/bin/sh\necho \"unrecognised option '--predict_only_model'\"; exit 1\n"
+    )
+    Path("vw").chmod(0o755)
+    monkeypatch.setenv("PATH", str(Path.cwd()), prepend=os.pathsep)
+    values = points()
+    with pytest.raises(LearnerError, match=r"older than 9\.0.*pip install vowpalwabbit"):
+        fit_and_answer(learner("vw"), values, values[:, 0] > 0)
+
+
+@pytest.mark.parametrize(("label", "warned"), [("7\t1 ", True), ("1\t", False), ("1 2\t'a", False)])
+def test_a_tab_in_a_label_that_vw_would_read_as_another_label_is_pointed_out(label, warned):
+    said = sh("reduce costing --classes=1,7", stdin=f"{label}|f a\n").err
+    assert ("VW drops what stands before it" in said) == warned
+
+
+def test_xgboosts_python_package_stands_in_for_its_executable(monkeypatch):
+    values = points(width=3)
+    values[:150, 2] = values[[0, -1]] = 0
+    yes, call = values[:, 0] > 0, Call("a test", threading.Event())
+    files, by_executable = fit_and_answer(learner("xgboost"), values, yes)
+    with monkeypatch.context() as bare:
+        bare.setenv("PATH", str(Path.cwd()))
+        package = learner("xgboost")
+        assert package.answer(prepared(package, values), files, call) == pytest.approx(
+            by_executable
+        )
+        files, by_package = fit_and_answer(package, values, yes, rows=np.arange(150))
+        assert np.mean((by_package > 0.5) == yes) > 0.95
+        assert [found for found in check_learner(package, Patience()) if not found.passed] == []
+    executable = learner("xgboost")
+    assert executable.answer(prepared(executable, values), files, call) == pytest.approx(by_package)
+
+
+def test_a_learner_file_can_set_its_programs_environment():
+    write_learner(environment={"WORD": "a b"}, train=["sh", "-c", 'echo "$WORD" > $0', "{model}"])
+    values = points()
+    assert fit_and_answer(learner("learner.yaml"), values, values[:, 0] > 0)[0]["model"] == b"a b\n"

@@ -7,7 +7,7 @@ import time
 from pathlib import Path
 
 from shell import sh, wait_until
-from toy import write_noting_awk, write_toy
+from toy import OLD_MODEL, write_noting_awk, write_toy
 
 TRAIN = "reductions train train.vw --learner learner.yaml --stack 'costing --rounds 12'"
 
@@ -44,13 +44,13 @@ def test_twenty_runs_killed_at_random_moments_each_resume_to_the_same_model():
     whole, moments = Path("m").read_bytes(), random.Random(0)
     for _ in range(20):
         Path("calls").unlink(missing_ok=True)
-        Path("m").write_bytes(b"older")
+        Path("m").write_bytes(OLD_MODEL)
         with subprocess.Popen(["sh", "-c", f"exec {TRAIN} -q -j2 -o m"]) as process:
             started = moments.randint(0, 12)
             wait_until(lambda: calls() >= started)  # noqa: B023
             time.sleep(moments.uniform(0, 0.04))
             process.kill()
-        assert Path("m").read_bytes() in (b"older", whole)
+        assert Path("m").read_bytes() in (OLD_MODEL, whole)
         sh(f"{TRAIN} -o m")
         assert Path("m").read_bytes() == whole
     wait_until(lambda: not leftovers() and not list(Path().glob(".reductions*")))
@@ -120,3 +120,19 @@ def test_scratch_disk_grows_with_j_not_with_the_subproblems():
     sh(f"{TRAIN} -j2 -o m")
     files = [int(line) for line in Path("files").read_text().split()]
     assert len(files) == 12 and 1 <= max(files) <= 2
+
+
+def test_an_entry_is_stale_once_something_that_the_learner_depends_on_changes():
+    prepare()
+    sh("mkdir -p lib/deep; echo 1 > lib/deep/a.py; echo 1 > b.txt; echo 1 > c.cfg")
+    sh("""echo 'depends_on: [lib, "{here}/b.txt", "*.cfg", "{python:yaml}"]' >> learner.yaml""")
+    for change, expected in [
+        ("true", 12),
+        ("touch b.txt; mkdir lib/__pycache__; echo 1 > lib/__pycache__/a.pyc", 0),
+        ("echo 2 > lib/deep/a.py", 12),
+        ("echo 2 > b.txt", 12),
+        ("touch new.cfg", 12),
+    ]:
+        sh(f"rm -f calls; {change}; {TRAIN} --cache cache -o m")
+        assert calls() == expected, change
+    assert "b.txt" in sh(f"rm b.txt; {TRAIN} --cache cache -o m", status=1).err

@@ -97,7 +97,10 @@ def run(name: str | None = None) -> None:
     except MemoryError as error:
         _fail("out of memory. Try a smaller -j, a smaller stack or an external learner.", 1, error)
     except OSError as error:
-        place = f"{printable(os.fsdecode(error.filename))}: " if error.filename else ""
+        import tempfile
+
         full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+        path = error.filename or (full and tempfile.gettempdir())  # scratch files have no names
+        place = f"{printable(os.fsdecode(path))}: " if path else ""
         remedy = " Make room, or point TMPDIR at a larger disk." if full else ""
         _fail(f"{place}{error.strerror or error}.{remedy}", 1, error)

@@ -10,17 +10,21 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Self
 
+import numpy as np
+
 from reductions_cli.arrays import Floats, Ints
 from reductions_cli.errors import DataError, LearnerError, UsageError, printable, show
 from reductions_cli.learners.answers import BadAnswers, read_answers
 from reductions_cli.learners.base import Abilities, Call, Files, Learner, Record, Subproblem, Table
 from reductions_cli.learners.command_lines import fill, merge_args, named_files, with_program
+from reductions_cli.learners.dependencies import checksums, dependencies
 from reductions_cli.learners.example_files import SpelledTable
 from reductions_cli.learners.runs import Run, fresh_run
 from reductions_cli.learners.spec import Spec, Words, uses
 from reductions_cli.system.files import scratch_folder, stamps
 
 _LARGEST_PRINTED_MODEL = 1 << 30
+_TRIAL_ROWS = 32
 
 
 class ExternalLearner(Learner[SpelledTable, Files]):
@@ -71,7 +75,9 @@ class ExternalLearner(Learner[SpelledTable, Files]):
         ways = [word for program in spec.programs.values() for way in program for word in way]
         words = [*spec.train, *spec.predict, *spec.args, *ways]
         names = {word.partition("{here}/")[2] for word in words}
-        beside = {name: Path(self._here, name) for name in names if ".." not in Path(name).parts}
+        names |= dependencies(spec, self._here).keys()
+        inside = (name for name in names if not {"..", "/"} & set(Path(name).parts))
+        beside = {name: Path(self._here, name) for name in inside}
         return {name: path.read_bytes() for name, path in beside.items() if path.is_file()}
 
     def with_own_files(self, files: Files, folder: Path) -> "ExternalLearner":
@@ -93,6 +99,7 @@ class ExternalLearner(Learner[SpelledTable, Files]):
     def settle_abilities(self) -> None:
         """Before training: check its program, and ask what the chosen variant can do."""
         self.check_can_train()
+        dependencies(self.spec, self._here)
         if not self.spec.abilities:
             return
         with scratch_folder() as folder:
@@ -118,15 +125,23 @@ class ExternalLearner(Learner[SpelledTable, Files]):
         return fill(found, known, merge_args(self.spec.args, self._given_args))
 
     def fingerprint(self) -> str:
-        """The settings, and the size and age of every file that the command names."""
+        """The settings, and the state of each file that the command names or depends on."""
         command = self._command(self.spec.train, {})
         way = with_program(self.spec, self.spec.train, self._here) or ()
-        return repr((self.spec, command, stamps(named_files(way, command))))
+        named = stamps(named_files((*way, *self.spec.depends_on), command))
+        return repr((self.spec, command, named, checksums(dependencies(self.spec, self._here))))
 
     def prepare(self, table: Table, folder: Path) -> SpelledTable:
         return SpelledTable(self.spec, table, folder)
 
     def fit(self, table: SpelledTable, subproblem: Subproblem, call: Call) -> Files:
+        files = self._train(table, subproblem, call)
+        if self.spec.verify:
+            trial = replace(call, about=f"{call.about}, in a trial of the new model")
+            self.answer(table, files, trial, np.arange(min(table.height, _TRIAL_ROWS)))
+        return files
+
+    def _train(self, table: SpelledTable, subproblem: Subproblem, call: Call) -> Files:
         spec = self.spec
         with fresh_run(spec, call, table.folder) as run:
             train = run.folder / f"train.{table.format.suffix}"

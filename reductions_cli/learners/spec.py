@@ -46,6 +46,9 @@ class Spec:
     abilities: Words = ()
     for_probabilities: Mapping[str, Any] | None = None
     programs: Mapping[str, tuple[Words, ...]] = field(default_factory=dict)
+    environment: Mapping[str, str] = field(default_factory=dict)
+    depends_on: Words = ()
+    hints: Mapping[str, str] = field(default_factory=dict)
     answer_pattern: str = ""
     model_suffix: str | None = None
     scale: bool = False
@@ -53,6 +56,7 @@ class Spec:
     linear: bool = False
     pad: bool = False
     relative_paths: bool = False
+    verify: bool = True
     about: str = ""
     install: str = ""
 
@@ -85,9 +89,10 @@ _READERS: dict[str, Callable[[yaml.Node], Any]] = {
     ),
     **dict.fromkeys(("train", "predict", "abilities"), read.command),
     "probability_args": read.pattern,
-    "refused_args": lambda node: {read.pattern(k): read.text(v) for k, v in read.pairs(node)},
-    **dict.fromkeys(("args", "weighted_variants"), read.words),
-    **dict.fromkeys(("scale", "shuffle", "linear", "pad", "relative_paths"), read.flag),
+    "environment": read.environment,
+    **dict.fromkeys(("refused_args", "hints"), read.texts_by_pattern),
+    **dict.fromkeys(("args", "weighted_variants", "depends_on"), read.words),
+    **dict.fromkeys(("scale", "shuffle", "linear", "pad", "relative_paths", "verify"), read.flag),
     **dict.fromkeys(("variant", "model_suffix", "about", "install"), read.text),
 }
 

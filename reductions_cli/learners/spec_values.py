@@ -85,6 +85,17 @@ def pairs(node: yaml.Node) -> list[tuple[yaml.Node, yaml.Node]]:
     return list(node.value)
 
 
+def texts_by_pattern(node: yaml.Node) -> dict[str, str]:
+    return {pattern(key): text(value) for key, value in pairs(node)}
+
+
+def environment(node: yaml.Node) -> dict[str, str]:
+    variables = {text(key): text(value) for key, value in pairs(node)}
+    if not all(map(str.isidentifier, variables)):
+        raise Fault(node, "must map variables' names to their values: {LC_ALL: C}.")
+    return variables
+
+
 def programs(node: yaml.Node) -> dict[str, tuple[tuple[str, ...], ...]]:
     found = {}
     for program, ways in pairs(node):

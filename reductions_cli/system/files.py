@@ -1,5 +1,6 @@
 """Scratch folders, and results that appear whole or not at all."""
 
+import errno
 import os
 import secrets
 import shutil
@@ -12,6 +13,9 @@ from typing import IO
 
 from reductions_cli.errors import DataError, printable
 from reductions_cli.system import janitor
+
+NO_ROOM = (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
+_SPARE_BYTES = 32 << 10
 
 
 class OutputClosed(Exception):
@@ -37,7 +41,20 @@ def scratch_folder(beside: Path | None = None) -> Iterator[Path]:
         parent, prefix = str(beside if beside.is_dir() else beside.parent), ".reductions-"
     with _temporary_name(parent, prefix) as path:
         os.mkdir(path, 0o700)
-        yield Path(path)
+        try:
+            yield Path(path)
+        except OSError as error:
+            if error.errno in NO_ROOM:
+                error.filename = error.filename or parent
+            raise
+
+
+def check_room(folder: Path) -> None:
+    """Raise OSError if the files in `folder` could not grow, and so may have been cut short."""
+    largest = max((path.stat().st_size for path in folder.rglob("*") if path.is_file()), default=0)
+    with tempfile.TemporaryFile(dir=folder) as file:
+        file.seek(max(0, largest + 1 - _SPARE_BYTES))  # to meet a limit on file size too
+        file.write(bytes(_SPARE_BYTES))
 
 
 def stamps(paths: Iterable[str]) -> list[tuple[int, int]]:

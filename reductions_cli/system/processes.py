@@ -6,7 +6,7 @@ import signal
 import subprocess
 import threading
 import time
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
@@ -57,6 +57,7 @@ def run_program(
     watched: Path | None = None,
     folder: Path | None = None,
     timeout: float | None = None,
+    environment: Mapping[str, str] | None = None,
 ) -> Outcome:
     """Run a command to its end, in `folder`. Output with nowhere to go is dropped.
 
@@ -72,7 +73,7 @@ def run_program(
                 stdout=subprocess.PIPE,
                 stderr=subprocess.PIPE,
                 cwd=folder,
-                env=_ONE_THREAD | dict(os.environ),
+                env=_ONE_THREAD | dict(os.environ) | dict(environment or {}),
                 start_new_session=True,
             )
         except OSError as error:

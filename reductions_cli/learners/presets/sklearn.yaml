@@ -11,6 +11,9 @@ variant: RandomForestClassifier
 programs:
   # skops requires scikit-learn. -P keeps the current folder's files from passing for modules.
   scikit-learn: [["{python:skops}", -P, -m, reductions_cli.learners.sklearn_program]]
+depends_on: ["{python:sklearn}"]
+# The program reads its own model back, and starting it again would double the time.
+verify: false
 abilities: [scikit-learn, abilities, "{variant}", "{args}"]
 train: [scikit-learn, train, "{features}", "{train}", "{weights}", "{model}", "{seed}",
         "{variant}", "{args}"]

@@ -20,6 +20,10 @@ tune: [[-l 2, -l 8], [-l 0.1, -l 0.02], [--passes 30], [--passes 3, --passes 1]]
 refused_args:
   '--(binary|boosting|link(?![ =]logistic))\b':
     its answers must be probabilities, which that would change. Leave it out
+hints:
+  '(?i)unrecogni[sz]ed option.*predict_only_model':
+    "This vw is older than 9.0, which is not supported. Upgrade it, or take it off PATH and run:
+    pip install vowpalwabbit"
 probability_args: '--loss_function[ =]logistic'
 train: [vw, --quiet, -d, "{train}", -f, "{model}", --cache_file, "{folder}/cache", --holdout_off,
         --predict_only_model, "{args}"]

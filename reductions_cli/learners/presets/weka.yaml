@@ -36,7 +36,8 @@ programs:
     - [java, -XX:+UseSerialGC, -XX:-UsePerfData, -cp, /usr/share/java/weka.jar]
 # Without -no-cv it also trains ten more times.
 train: [weka, "{variant}", -t, "{train}", -d, "{model}", -no-cv, -o, -v, "{args}"]
-# -l loads a model of any class, whichever classifier is named.
-predict: [weka, weka.classifiers.trees.J48, -l, "{model}", -T, "{test}", -p, "0"]
+# From 3.8, -l needs the model's own class. This classifier loads any, and learns nothing from -t.
+predict: [weka, weka.classifiers.misc.SerializedClassifier, -model, "{model}", -t, "{test}",
+          -T, "{test}", -p, "0"]
 # A row of its table: number, actual label, predicted label, + if they differ, and how likely.
 answer_pattern: '^\d+\s+\S+\s+\d:(?P<label>\S+)\s+(\+\s+)?(?P<answer>\S+)$'

@@ -1,7 +1,7 @@
 version: 1
 name: xgboost
-about: XGBoost's boosted trees, by its command line
-install: apt-get install xgboost
+about: XGBoost's boosted trees, by its command line or its Python package
+install: apt-get install xgboost (or pip install xgboost)
 format: libsvm
 labels: [0, 1]
 weights: inline
@@ -12,6 +12,11 @@ scale: true
 pad: true
 # It cuts a path at a space, and reads ? # and ; in one as syntax.
 relative_paths: true
+programs:
+  # From 3.2 there is no executable.
+  xgboost:
+    - [xgboost]
+    - ["{python:xgboost}", -P, -m, reductions_cli.learners.xgboost_program]
 args: [objective=binary:logistic, num_round=100, eta=0.1, max_depth=6]
 tune: [[max_depth=3, max_depth=2], [max_depth=10], [num_round=400], [num_round=40],
        [colsample_bytree=0.5]]
