@@ -2,10 +2,9 @@
 PYTHON ?= python3
 BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
-SHELL := bash
-.SHELLFLAGS := -o pipefail -c
+SHELL := bash -o pipefail
 .DELETE_ON_ERROR:
-.PHONY: demo test lint learners experiments bench bench-quality clean
+.PHONY: demo test lint learners reports experiments bench bench-quality clean
 
 AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive
 APT_INSTALL = $(AS_ROOT) apt-get update -qq && \
@@ -13,7 +12,7 @@ APT_INSTALL = $(AS_ROOT) apt-get update -qq && \
 
 # Each program that the tests run, and the Debian package that has it.
 PROGRAMS := liblinear-train:liblinear-tools svm-train:libsvm-tools xgboost:xgboost \
-            fasttext:fasttext weka:weka git:git xz:xz-utils
+            fasttext:fasttext weka:weka git:git xz:xz-utils fish:fish
 MISSING = $(strip $(foreach pair,$(PROGRAMS),\
   $(if $(shell command -v $(firstword $(subst :, ,$(pair)))),,$(lastword $(subst :, ,$(pair))))))
 
@@ -27,6 +26,11 @@ demo: .venv/installed
 
 test: .venv/installed-dev learners
 	pytest -q -n auto --dist worksteal
+
+# Refresh the reports that the manual shows. `experiments` also refreshes its slow tables.
+reports: .venv/installed-dev
+	$(MAKE) -C examples/reports clean && $(MAKE) -C examples/reports
+	python3 examples/publish.py docs/audit.md docs/eval.md
 
 experiments: .venv/installed-dev learners
 	for example in reports charity doctor codes open-questions; do \

@@ -111,7 +111,8 @@ def test_awkward_text_survives_the_trip_to_vw_lines_and_back():
 
 
 def test_real_vw_reads_awkward_text_with_no_warning(capfd):
-    vw = pytest.importorskip("vowpalwabbit")
+    import vowpalwabbit as vw
+
     lines = convert(awkward_table(), "--label label --tag tag").lines
     names = ",".join(line.split()[0] for line in lines)
     arguments = ["--oaa", str(len(lines)), "--named_labels", names, "--noconstant"]

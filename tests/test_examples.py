@@ -111,3 +111,15 @@ def test_every_picture_in_the_docs_is_one_that_the_experiments_rebuild():
     pages = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
     rebuilt = set(re.findall(r"<!-- from examples/\S+/([^/]+\.png) -->", pages))
     assert rebuilt == {path.name for path in (ROOT / "docs" / "images").iterdir()}
+
+
+@pytest.mark.parametrize(
+    "path",
+    [ROOT / "Makefile", *sorted(ROOT.glob("examples/*/Makefile"))],
+    ids=lambda path: path.parent.name if "examples" in path.parts else "top",
+)
+def test_no_makefile_needs_a_newer_make_than_macos_has(path):
+    """GNU make 3.81 misreads or ignores each of these."""
+    assert not re.findall(
+        r"&:|::=|^\w+ *!=|\.SHELLFLAGS|\.ONESHELL", path.read_text(), re.MULTILINE
+    )

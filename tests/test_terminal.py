@@ -4,7 +4,6 @@ import os
 import pty
 import re
 import shlex
-import shutil
 import subprocess
 import sys
 import termios
@@ -134,7 +133,6 @@ def test_tab_completes_commands_flags_learners_and_files_in_bash():
     assert Path("lines").read_text().splitlines() == list(completed.values())
 
 
-@pytest.mark.skipif(not shutil.which("fish"), reason="fish is not installed")
 def test_fish_completes_too():
     script = "reductions completion fish | source; complete -C 'reductions train --learner libl'"
     assert sh(f"fish --no-config -c {shlex.quote(script)}").out.split() == ["liblinear"]

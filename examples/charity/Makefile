@@ -8,19 +8,20 @@ MEMORISER ?= sklearn:DecisionTreeClassifier
 ROUNDS    ?= 10
 OUT       ?= build
 
-SHELL := bash
-.SHELLFLAGS := -o pipefail -c
+SHELL := bash -o pipefail
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: clean
+.PHONY: all clean
 
 # Each result is METHOD/LEARNER.json.
 RESULTS := $(foreach learner,$(LEARNERS) memoriser,plain/$(learner) costing/$(learner))
 RESULTS += resampled/memoriser
 learner = $(patsubst memoriser,$(MEMORISER),$(*F))
 
-$(OUT)/charity.md $(OUT)/charity.png &: report.py $(RESULTS:%=$(OUT)/%.json)
-	python3 $< $(OUT)/charity $(filter %.json,$^)
+all: $(OUT)/charity.md $(OUT)/charity.png
+
+$(OUT)/%.md $(OUT)/%.png: report.py $(RESULTS:%=$(OUT)/%.json)
+	python3 $< $(OUT)/$* $(filter %.json,$^)
 
 $(OUT)/plain.vw: $(TRAIN)
 	mkdir -p $(@D)

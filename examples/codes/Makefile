@@ -5,8 +5,7 @@ SAMPLE ?= ../sample.awk
 ROWS   ?= 1500
 TABLES ?= inconsistent real
 
-SHELL := bash
-.SHELLFLAGS := -o pipefail -c
+SHELL := bash -o pipefail
 .DELETE_ON_ERROR:
 .SECONDARY:
 .PHONY: all clean

@@ -4,18 +4,19 @@ FOLDS   ?= 1 2 3 4 5
 PROBING ?= probe --grid 20 | costing --rounds 5
 OUT     ?= build
 
-SHELL := bash
-.SHELLFLAGS := -o pipefail -c
+SHELL := bash -o pipefail
 .DELETE_ON_ERROR:
 .SECONDARY:
-.PHONY: clean
+.PHONY: all clean
 
 METHODS := margin hard probing platt
 TESTS   := $(FOLDS:%=$(OUT)/%.test.vw)
 TRAIN    = reductions train $< --learner libsvm -o $@
 
-$(OUT)/doctor.md $(OUT)/doctor.png &: report.py $(METHODS:%=$(OUT)/%.json)
-	python3 $< $(OUT)/doctor $(filter %.json,$^)
+all: $(OUT)/doctor.md $(OUT)/doctor.png
+
+$(OUT)/%.md $(OUT)/%.png: report.py $(METHODS:%=$(OUT)/%.json)
+	python3 $< $(OUT)/$* $(filter %.json,$^)
 
 $(OUT)/%.train.vw $(OUT)/%.test.vw $(OUT)/%.margin.txt: fold.py
 	mkdir -p $(OUT)

@@ -7,8 +7,7 @@ TABLES ?= secoc which-code one-classifier
 COSTED ?= satellite letter
 BLIND  ?= --stack 'ecoc --soft --code one-per-class' --learner-args num_iterations=50
 
-SHELL := bash
-.SHELLFLAGS := -o pipefail -c
+SHELL := bash -o pipefail
 .DELETE_ON_ERROR:
 .SECONDARY:
 .PHONY: all clean

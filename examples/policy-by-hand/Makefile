@@ -4,8 +4,7 @@ HORIZON ?= 5
 EXPERT  ?= exact
 LEARNER ?= lightgbm
 
-SHELL := bash
-.SHELLFLAGS := -o pipefail -c
+SHELL := bash -o pipefail
 .DELETE_ON_ERROR:
 .PHONY: clean always
 
