@@ -1,20 +1,36 @@
-"""Every command that the manual and --help show must work."""
+"""Every command that the manual and --help show must work, and print what is shown."""
 
 import re
+import shutil
 import textwrap
 from pathlib import Path
 
 import click
 import pytest
-from shell import ROOT, sh
+from shell import ROOT, SAMPLES, sh
+from shown import agrees
+from test_plots import one_font_cache  # noqa: F401
 
 from reductions_cli.commands.main import cli
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("formats/*.md"))]
 
 
-def commands_in(page):
-    return re.findall(r"^```sh\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+# Results that are quick to make again, and the target that refreshes each in the manual.
+REBUILT = {"reports": "reports", "codes/build/inconsistent.md": "experiments"}
+
+
+def blocks_in(page):
+    """A `sh` block is commands. A `console` block is commands after `$ `, each with its output."""
+    return re.findall(r"^```(sh|console)\n(.*?)^```", page.read_text(), re.MULTILINE | re.DOTALL)
+
+
+def results_shown():
+    block = r"^<!-- from examples/(\S+\.(?:txt|md)) -->\n(?:```text\n)?(.*?)(?:```\n)?<!-- end -->"
+    for page in PAGES:
+        for path, shown in re.findall(block, page.read_text(), re.MULTILINE | re.DOTALL):
+            if path.startswith(tuple(REBUILT)):
+                yield pytest.param(path, shown, id=Path(path).name)
 
 
 def every_command(command=cli, words="reductions"):
@@ -31,9 +47,52 @@ def like_a_checkout():
         Path(folder).symlink_to(ROOT / folder)
 
 
-@pytest.mark.parametrize("page", list(filter(commands_in, PAGES)), ids=lambda page: page.name)
-def test_a_pages_commands_work(page):
-    sh("set -e\n" + "\n".join(commands_in(page)))
+@pytest.mark.parametrize("page", list(filter(blocks_in, PAGES)), ids=lambda page: page.name)
+def test_a_pages_commands_work_and_print_what_it_shows(page):
+    script, shown = ["set -e"], []
+    for kind, text in blocks_in(page):
+        if kind == "sh":
+            script.append(text)
+            continue
+        for step in re.split(r"^\$ ", text, flags=re.MULTILINE)[1:]:
+            command, _, output = step.partition("\n")
+            script.append(f"{{ {command}\n}} > printed-{len(shown)} 2>&1 || true")
+            shown.append(output)
+    sh("\n".join(script))
+    for number, output in enumerate(shown):
+        printed = Path(f"printed-{number}").read_text()
+        assert agrees(output, printed), f"{page.name} shows:\n{output}\nbut it prints:\n{printed}"
+
+
+@pytest.mark.parametrize(("path", "shown"), list(results_shown()))
+def test_a_report_on_a_page_is_what_its_example_prints_today(path, shown):
+    example, _, target = path.partition("/")
+    shutil.copytree(Path("examples", example), example, ignore=shutil.ignore_patterns("build"))
+    sh(f"env -u MAKEFLAGS make -C {example} DATA={SAMPLES} {target}")
+    printed = Path(path).read_text()
+    refresh = REBUILT.get(example) or REBUILT[path]
+    assert agrees(shown, printed), f"Run `make {refresh}` if this is right:\n{printed}"
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_no_output_is_shown_where_these_tests_would_miss_it(page):
+    unchecked = r"^```sh\n(?:(?!```).*\n)*```\s*```text|^```text\n\$ "
+    assert not re.search(unchecked, page.read_text(), re.MULTILINE), "use a `console` block"
+
+
+@pytest.mark.parametrize(
+    ("printed", "same"),
+    [
+        ("loss  0.3979 of 1,534 ███\nin /tmp/a", True),
+        ("loss 0.3991 of 1,534 ██\nin /b", True),
+        ("loss  0.4179 of 1,534 ███\nin /tmp/a", False),
+        ("loss  -0.3979 of 1,534 ███\nin /tmp/a", False),
+        ("cost  0.3979 of 1,534 ███\nin /tmp/a", False),
+        ("loss  0.3979 of 1,534 ███", False),
+    ],
+)
+def test_shown_output_may_differ_only_in_its_last_digits(printed, same):
+    assert agrees("loss  0.3979 of 1,534 ███\nin /...", printed) == same
 
 
 @pytest.mark.parametrize("words", list(every_command()))
