@@ -127,6 +127,11 @@ def test_a_schema_with_an_amount_reads_rows_that_have_none_yet(options, new):
     assert convert(new, "--schema s.yaml").lines == ["|f a:5"]
 
 
+def test_valid_utf8_is_never_taken_for_a_code_page():
+    joined = "a,y\naK£,p\n".encode() + "Köln,q\n".encode("cp1252")
+    assert convert(joined, "--label y").lines == ["p |f a=aK£", "q |f a=Köln"]
+
+
 def test_arff_may_mix_commas_and_tabs_and_weigh_its_attributes():
     header = "@attribute a real {2}\n@attribute b real\n@attribute y {p\tq, r} {0.5}\n@data\n"
     done = convert(header + "1,2\tq\n3\t4,r\n5\t6\tp\n")

@@ -173,6 +173,7 @@ SAVED = {
     "utf-16": lambda text: text.replace("\n", "\r\n").encode("utf-16"),
     "utf-16 with no mark": lambda text: text.encode("utf-16-be"),
     "utf-32": lambda text: text.encode("utf-32"),
+    "utf-32 with no mark": lambda text: text.encode("utf-32-le"),
     "gzip": lambda text: gzip.compress(text[:99].encode()) + gzip.compress(text[99:].encode()),
     "bzip2": lambda text: bz2.compress(text.encode()),
     "xz of utf-16": lambda text: lzma.compress(text.encode("utf-16")),

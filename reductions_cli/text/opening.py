@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import json
 import os
 import select
 import zlib
@@ -28,12 +29,6 @@ _NOT_TEXT = {
     b"7z\xbc\xaf": "a 7z archive. Unpack it first",
     b"\x04\x22\x4d\x18": "compressed with lz4. Unpack it on the way: <(lz4cat FILE)",
     b"\xd0\xcf\x11\xe0": "an Excel file, not text. Save it as CSV, and `reductions convert` that",
-}
-_MARKS = {
-    codecs.BOM_UTF32_LE: "utf-32",
-    codecs.BOM_UTF32_BE: "utf-32",
-    codecs.BOM_UTF16_LE: "utf-16",
-    codecs.BOM_UTF16_BE: "utf-16",
 }
 
 
@@ -109,22 +104,12 @@ def is_wide(encoding: str) -> bool:
     return encoding.startswith(("utf-16", "utf-32"))
 
 
-def _wide_encoding(start: bytes) -> str | None:
-    for mark, encoding in _MARKS.items():
-        if start.startswith(mark):
-            return encoding
-    for zeros, letters, encoding in ((1, 0, "utf-16-le"), (0, 1, "utf-16-be")):
-        if len(start) >= 4 and not any(start[zeros:4:2]) and all(start[letters:4:2]):
-            return encoding
-    return None
-
-
 def _as_utf8(chunks: Iterator[bytes], name: str, given: str | None) -> Iterator[bytes]:
     first = next(chunks, b"")
-    encoding = _wide_encoding(first)
-    if given and is_wide(given) and not (encoding or "").startswith(given):
+    encoding: str = json.detect_encoding(first)  # by the mark, or the zeros round ASCII letters
+    if given and is_wide(given) and not encoding.startswith(given):
         encoding = given if given.endswith("e") else f"{given}-le"  # the order that Windows writes
-    if encoding is None:
+    if not is_wide(encoding):
         yield first.removeprefix(codecs.BOM_UTF8)
         yield from chunks
         return

@@ -1,7 +1,8 @@
 """Compressed input, read whole or refused.
 
 Python's bz2 and lzma readers take damage at the start of a later stream for the end of the file,
-and parallel compressors write many streams. So this drives the decompressors itself.
+and parallel compressors write many streams. xopen does the same, and libarchive does it for gzip
+and bzip2. So this drives the decompressors itself.
 """
 
 import io
