@@ -26,6 +26,7 @@ _MAY_BE_NUMBER = re.compile(r"[\W\deE]*")
 _WITH_UNIT = re.compile(r"-?[0-9][0-9.,]* ?[^\W\d]{1,5}")
 _ZERO_PADDED = re.compile(r"0[0-9]+(?:[.,][0-9]+)?")
 _KEPT_WORDS = 200
+_SEARCHED_NUMBERS = 10_000  # for two spellings of one number, as the search is slow
 _FEW_GRADES = 10
 EITHER = "either"  # a cell such as 1,234, which is a different number under each mark
 Marks = dict[str, tuple[str, str]]  # for a mark or EITHER, the first place and cell to show it
@@ -49,6 +50,7 @@ class Tally:
 
     def add(self, rows: Rows, column: int, file: str, blanks: Blanks, marks: Marks) -> None:
         counts = Counter(rows.columns[column])
+        searched = self.numbers < _SEARCHED_NUMBERS
 
         def note(mark: str, cell: str) -> None:
             if mark not in marks:
@@ -83,7 +85,7 @@ class Tally:
         self.widths.update(map(len, counts))
         joined = "\n" + "\n".join(counts)
         self.negative |= "\n-" in joined
-        if "." in joined and not (self.same_number or self.negative):
+        if searched and "." in joined and not (self.same_number or self.negative):
             longer = (c for c in counts if c[-1] == "0" and c[:-1] in counts and "." in c)
             self.same_number = next(((cell[:-1], cell) for cell in longer), None)
         for mark in MARK_NAMES:
