@@ -8,18 +8,18 @@ from reductions_cli.errors import show
 from reductions_cli.tables.cells import is_number
 from reductions_cli.tables.table import Record
 
+_CARRIED_ROWS = 100
 _TOTAL = re.compile(r"(?:(?:grand )?totals?|sum|summe|gesamt):?", re.IGNORECASE)
 _FOOTNOTE = re.compile(r"(?:sources?|(?:foot)?notes?) ?:|[*†‡©]+ ?\w|\(\w\) \w", re.IGNORECASE)
 
 
 def without_footer(batches: Iterator[list[Record]], name: str) -> Iterator[list[Record]]:
-    """The last two batches are taken together, as the last may hold nothing but the footer."""
-    held: list[list[Record]] = []
-    for batch in batches:
-        held.append(batch)
-        if len(held) > 2:
-            yield held.pop(0)
-    rows = [record for batch in held for record in batch]
+    """Some rows are carried into the next batch, as the last may hold nothing but the footer."""
+    rows = next(batches, [])
+    for following in batches:
+        kept = len(rows) - min(len(rows) // 2, _CARRIED_ROWS)
+        yield rows[:kept]
+        rows = rows[kept:] + following
     end = len(rows)
     while end and len(_filled(rows[end - 1])) == 1:
         end -= 1
