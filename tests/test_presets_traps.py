@@ -170,6 +170,12 @@ def test_weka_reads_a_model_of_any_class_and_sparse_rows():
     assert np.mean((answers > 0.5) == yes) > 0.9
 
 
+def test_weka_answers_fewer_rows_than_its_classifier_needs_to_train():
+    lines = [f"{1 if x > 0 else -1} |f x:{x:.3f}" for x, _ in points()]
+    assert loss(lines, "--learner weka:weka.classifiers.rules.JRip") == 0
+    assert sh("predict m", stdin="|f x:2\n|f x:-2\n").out == "1\n-1\n"
+
+
 def test_a_weka_classifier_that_ignores_weights_gets_costing():
     assert learner("weka:weka.classifiers.bayes.NaiveBayes").abilities.takes_weights
     assert not learner("weka:weka.classifiers.rules.OneR").abilities.takes_weights

@@ -170,6 +170,10 @@ class ExternalLearner(Learner[SpelledTable, Files]):
         self, table: SpelledTable, classifier: Files, call: Call, rows: Ints | None = None
     ) -> Floats:
         spec, height = self.spec, table.height if rows is None else len(rows)
+        if 0 < height < spec.min_test_rows:
+            rows = np.arange(height) if rows is None else rows
+            padded = np.pad(rows, (0, spec.min_test_rows - height), "edge")
+            return self.answer(table, classifier, call, padded)[:height]
         with fresh_run(spec, call, table.folder) as run:
             _restore(classifier, run.folder)
             test, predictions = run.folder / table.test_name, run.folder / "predictions"

@@ -56,6 +56,7 @@ class Spec:
     linear: bool = False
     pad: bool = False
     relative_paths: bool = False
+    min_test_rows: int = 0
     verify: bool = True
     about: str = ""
     install: str = ""
@@ -89,6 +90,7 @@ _READERS: dict[str, Callable[[yaml.Node], Any]] = {
     ),
     **dict.fromkeys(("train", "predict", "abilities"), read.command),
     "probability_args": read.pattern,
+    "min_test_rows": read.row_count,
     "environment": read.environment,
     **dict.fromkeys(("refused_args", "hints"), read.texts_by_pattern),
     **dict.fromkeys(("args", "weighted_variants", "depends_on"), read.words),

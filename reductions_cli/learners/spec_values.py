@@ -48,6 +48,12 @@ def flag(node: yaml.Node) -> bool:
     return one_of("true", "false", "yes", "no")(node) in ("true", "yes")
 
 
+def row_count(node: yaml.Node) -> int:
+    if not re.fullmatch(r"[0-9]{1,6}", text(node)):
+        raise Fault(node, "must be a whole number below a million, such as 100.")
+    return int(text(node))
+
+
 def name(node: yaml.Node) -> str:
     if not re.fullmatch(r"\w[\w.+ -]*", text(node)):
         raise Fault(node, "must be letters, digits, dots and dashes, such as my-svm.")

@@ -39,5 +39,7 @@ train: [weka, "{variant}", -t, "{train}", -d, "{model}", -no-cv, -o, -v, "{args}
 # From 3.8, -l needs the model's own class. This classifier loads any, and learns nothing from -t.
 predict: [weka, weka.classifiers.misc.SerializedClassifier, -model, "{model}", -t, "{test}",
           -T, "{test}", -p, "0"]
+# It still wants as many rows as the model would to train: one for each of its folds.
+min_test_rows: 100
 # A row of its table: number, actual label, predicted label, + if they differ, and how likely.
 answer_pattern: '^\d+\s+\S+\s+\d:(?P<label>\S+)\s+(\+\s+)?(?P<answer>\S+)$'
