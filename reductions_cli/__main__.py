@@ -6,6 +6,8 @@ import os
 import signal
 import sys
 
+from reductions_cli.system.startup import own_process
+
 
 def _fill_closed_streams() -> None:
     """Or the next file that is opened would take a closed stream's number, and get its text.
@@ -19,20 +21,13 @@ def _fill_closed_streams() -> None:
             setattr(sys, name, io.TextIOWrapper(file, errors="replace", write_through=True))
 
 
-def tune_interpreter() -> None:
-    gc.set_threshold(100_000)  # imports and blocks of rows make many objects, and few cycles
-    # glibc hands large arrays back to the system, so each block would fault its pages in again.
-    # Once it has seen a request of this size freed, it keeps smaller ones for reuse.
-    bytes(8 << 20)
-
-
 def _start(*command: str) -> None:
     # Subproblems are spread over the cores, so numpy's own threads would only slow the start.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     # Until `run` has its handlers there is nothing to clean up, and no call for a traceback.
     signal.signal(signal.SIGINT, signal.SIG_DFL)
     _fill_closed_streams()
-    tune_interpreter()
+    own_process()
     from reductions_cli.commands.main import run
 
     try:

@@ -38,6 +38,12 @@ class Matrix:
         return cls(starts, (keys & (1 << column_bits) - 1).astype(np.int32), values)
 
     @classmethod
+    def in_order(cls, height: int, rows: Ints, columns: Ints, values: Floats) -> "Matrix":
+        """Each row's entries in the order given, with their repeats."""
+        order = np.argsort(rows, kind="stable")
+        return cls.from_lengths(np.bincount(rows, minlength=height), columns[order], values[order])
+
+    @classmethod
     def join(cls, parts: Sequence["Matrix"]) -> "Matrix":
         if len(parts) == 1:
             return parts[0]
@@ -77,10 +83,12 @@ class Matrix:
         table[self.rows * width + self.columns] = self.values
         return table.reshape(len(self), width)
 
+    def entry_hashes(self) -> Array:
+        return scramble(self.columns, self.values.astype(np.float64).view(np.uint64))
+
     def fingerprints(self) -> Array:
         """64 bits for each row, the same for rows with the same entries."""
-        bits = scramble(self.columns, self.values.astype(np.float64).view(np.uint64))
-        totals = np.concatenate([np.zeros(1, np.uint64), np.cumsum(bits)])
+        totals = np.concatenate([np.zeros(1, np.uint64), np.cumsum(self.entry_hashes())])
         return np.diff(totals[self.starts])
 
 

@@ -75,9 +75,10 @@ def decide(problem: Problem, scores: Floats, keys: Array, allowed: Bools | None 
     merit = scores if problem is Problem.MULTICLASS else -scores
     if allowed is not None:
         merit = np.where(allowed, merit, -np.inf)
-    # Sums that are equal on paper differ in their last bits.
-    tolerance = 1e-9 * np.abs(scores).max(axis=1, keepdims=True)
-    best = merit >= merit.max(axis=1, keepdims=True) - tolerance
+    # Sums that are equal on paper differ in their last bits. A huge rival must not widen that.
+    top = merit.max(axis=1, keepdims=True)
+    near_zero = 1e-12 * np.minimum(np.abs(scores).max(axis=1, keepdims=True), 1)
+    best = merit >= top - 1e-14 * np.abs(top) - near_zero
     pick = (uniform(keys) * best.sum(axis=1)).astype(np.int64)
     chosen: Array = (best.cumsum(axis=1) > pick[:, None]).argmax(axis=1)
     return chosen

@@ -34,9 +34,9 @@ def read_and_answer(model_path: str, path: str) -> None:
     import threading
     from pathlib import Path
 
-    from reductions_cli.__main__ import tune_interpreter
+    from reductions_cli.system.startup import own_process
 
-    tune_interpreter()
+    own_process()
 
     from reductions_cli.engine.model_file import load_model
     from reductions_cli.learners.base import Call, Table

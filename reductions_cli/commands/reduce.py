@@ -40,7 +40,9 @@ def _add_filter(word: str, about: str, example: str) -> None:
     @partial_option
     @reads_files
     def run_filter(source: Source, partial: bool, **given: Any) -> None:
-        reading = Reading(given["task"], given["classes"], given["positive"], partial)
+        reading = Reading(
+            given["task"], given["classes"], given["positive"], partial, given["cost_cap"]
+        )
         for text in reduce_lines(source, reading, requests_from(word, given)):
             write_output(text)
 

@@ -116,6 +116,13 @@ def label_options() -> list[click.Option]:
             callback=lambda ctx, param, task: task and Problem(task),
             help="The problem, where the labels and the stack do not tell it.",
         ),
+        click.Option(
+            ["--cost-cap"],
+            type=click.FloatRange(0, min_open=True),
+            metavar="N",
+            help="Learn from costs at most N above their example's least. Default: only extreme "
+            "costs are capped. inf keeps them all.",
+        ),
     ]
 
 

@@ -98,6 +98,8 @@ def parse_stack(
                 f"See `reduce {words[0]} --help`."
             ) from error
         requests += requests_from(words[0], given, seed)
-        said = {name: given[name] for name in ("classes", "positive", "task") if given[name]}
+        said = {
+            name: given[name] for name in ("classes", "positive", "task", "cost_cap") if given[name]
+        }
         reading = replace(reading, **said)
     return requests, reading

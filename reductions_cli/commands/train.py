@@ -9,7 +9,6 @@ from typing import Any
 
 import click
 
-from reductions_cli import notes
 from reductions_cli.commands.display import progress_bar
 from reductions_cli.commands.learner_options import (
     cache_option,
@@ -123,5 +122,3 @@ def command(
             model = train(source, reading, requests, learner, how)
         progress.begin("writing the model")
         save_model(model, output)
-    if not model.classifiers:
-        notes.warn("no subproblem had two labels and a feature, so every answer will be the same.")

@@ -12,7 +12,7 @@ import numpy as np
 import yaml
 
 from reductions_cli import __version__
-from reductions_cli.engine.feature_space import FeatureSpace, Scaling
+from reductions_cli.engine.feature_space import FeatureSpace, Scaling, Winsorising
 from reductions_cli.engine.model import UNION, Model, Shelf
 from reductions_cli.errors import DataError, printable
 from reductions_cli.learners.base import Record
@@ -23,7 +23,7 @@ from reductions_cli.system.files import replacing
 from reductions_cli.text.opening import is_regular_file
 from reductions_cli.text.safe_yaml import dump_yaml, load_yaml
 
-VERSION = 2
+VERSION = 3
 _KIND = "reductions-model"
 _LARGEST_MANIFEST = 64 << 20
 _LARGEST_RATIO = 300  # of a large member's size to its packed size; real ones stay under 50
@@ -63,6 +63,7 @@ def _write(model: Model, file: IO[bytes]) -> None:
         "examples": model.examples,
         "one_classifier": UNION in model.classifiers,
         "crossed": model.crossed,
+        "ordered": model.space.ordered,
         "scaled": model.space.scaling is not None,
         "classifier_files": _names_digest(model.classifiers),
         "stack": model.stack.state(),
@@ -72,10 +73,27 @@ def _write(model: Model, file: IO[bytes]) -> None:
         archives.add(archive, "manifest.yaml", dump_yaml(manifest))
         archives.add(archive, "features.txt", b"".join(name + b"\n" for name in model.space.names))
         if scaling := model.space.scaling:
-            pairs = zip(scaling.centres.tolist(), scaling.spreads.tolist(), strict=True)
-            archives.add(archive, "scaling.txt", b"".join(b"%r %r\n" % pair for pair in pairs))
+            archives.add(archive, "scaling.txt", _scaling_text(scaling))
         for leaf, classifier in model.classifiers.items():
             archives.add(archive, _member(leaf), classifier, compress=False)
+
+
+def _scaling_text(scaling: Scaling) -> bytes:
+    outliers = scaling.winsorising
+    table = [scaling.centres, scaling.spreads, outliers.lows, outliers.highs, outliers.widths]
+    rows = zip(np.column_stack(table).tolist(), outliers.applies.tolist(), strict=True)
+    return "".join(" ".join(map(repr, row[: 5 if has else 2])) + "\n" for row, has in rows).encode()
+
+
+def _read_scaling(text: bytes, width: int) -> Scaling:
+    rows = [[*line.split(), b"-inf", b"inf", b"1"][:5] for line in text.splitlines()]
+    table = np.array([float(word) for row in rows for word in row]).reshape(width, 5).T
+    centres, spreads, lows, highs, widths = table
+    if not (
+        np.isfinite(table[[0, 1, 4]]).all() and (table[[1, 4]] > 0).all() and (lows <= highs).all()
+    ):
+        raise ValueError("its scaling is out of range")
+    return Scaling(centres, spreads, Winsorising(lows, highs, widths))
 
 
 def is_zip(path: str) -> bool:
@@ -173,7 +191,8 @@ class _Reader:
             str(said["name"]), bool(said["preset"]), str(said["contract"]), str(said["options"])
         )
         examples, crossed = int(manifest["examples"]), bool(manifest["crossed"])
-        return Model(stack, self._space(), record, constants, classifiers, examples, crossed)
+        space = self._space(bool(manifest.get("ordered")))
+        return Model(stack, space, record, constants, classifiers, examples, crossed)
 
     def _is_scaled(self, manifest: dict[str, Any]) -> bool:
         """Older manifests do not say, but all of their presets except two always scaled."""
@@ -181,12 +200,9 @@ class _Reader:
         always = features and learner["preset"] and learner["name"] not in ("lightgbm", "weka")
         return bool(manifest.get("scaled", always or "scaling.txt" in self._archive.namelist()))
 
-    def _space(self) -> FeatureSpace:
+    def _space(self, ordered: bool) -> FeatureSpace:
         names = archives.read(self._archive, "features.txt").split(b"\n")[:-1]
         if "scaling.txt" not in self._archive.namelist():
-            return FeatureSpace(names, None)
-        numbers = list(map(float, archives.read(self._archive, "scaling.txt").split()))
-        centres, spreads = np.array(numbers).reshape(len(names), 2).T
-        if not (np.isfinite(numbers).all() and (spreads > 0).all()):
-            raise ValueError("its scaling is out of range")
-        return FeatureSpace(names, Scaling(centres, spreads))
+            return FeatureSpace(names, None, ordered)
+        scaling = _read_scaling(archives.read(self._archive, "scaling.txt"), len(names))
+        return FeatureSpace(names, scaling, ordered)

@@ -10,24 +10,23 @@ from reductions_cli.engine.training_set import TrainingSet
 from reductions_cli.errors import UsageError
 from reductions_cli.learners.base import Abilities, Learner
 from reductions_cli.limits import Limits
-from reductions_cli.problems import TWO_CLASS, Labels, Problem
+from reductions_cli.problems import TWO_CLASS, Problem
+from reductions_cli.reductions.cost_cap import share_an_amount, span_widely
 from reductions_cli.reductions.least_cost import MeanCosts
 from reductions_cli.reductions.registry import USUAL_STAGE
 from reductions_cli.reductions.stack import Stack, StageRequest
 
 MOST_PAIRED_CLASSES = 32  # which make 496 subproblems
 MANY_CLASSES = 256
-_MOST_COPIES = 20_000_000  # of examples, over all subproblems, before a tree takes their place
+_ROOMY = 4  # features for each class, from which one against all does as well as pairs
 _LEAST_EXPLAINED = 0.9  # of the costs' variance, by the cheapest class alone
 
 
 def default_stages(
-    stack: Stack, abilities: Abilities, seed: int, labels: Labels | None = None
+    stack: Stack, abilities: Abilities, seed: int, data: TrainingSet | None = None
 ) -> list[StageRequest]:
     """Where the learner gives probabilities, one soft fit does the work of a whole sweep."""
     soft, classes = abilities.gives_probabilities, len(stack.classes)
-    copies = classes * (0 if labels is None else len(labels))
-    too_many = classes > MANY_CLASSES or (copies > _MOST_COPIES and classes > MOST_PAIRED_CLASSES)
     paired = classes <= MOST_PAIRED_CLASSES and (abilities.linear or not soft)
 
     def stage(name: str, **settings: Any) -> list[StageRequest]:
@@ -37,19 +36,29 @@ def default_stages(
         return stage("probe") if stack.problem is Problem.PROBABILITY and not soft else []
     if stack.problem is Problem.QUANTILE:
         return stage("quanting")
-    if abilities.interactive and (too_many or (stack.problem is Problem.BANDIT and not soft)):
-        return stage("offset-tree" if stack.problem is Problem.BANDIT else "filter-tree")
     if stack.problem is Problem.BANDIT:
+        if abilities.interactive and not soft:
+            return stage("offset-tree")
         return stage("oaa") + ([] if soft else stage("probe"))
-    if stack.problem is Problem.MULTICLASS and classes > MANY_CLASSES:
-        return stage("ecoc", soft=soft, code="random")
     if stack.problem is Problem.MULTICLASS:
-        return stage("pairs" if paired else "oaa" if soft else "ecoc", soft=soft)
+        if paired:
+            return stage("pairs", soft=soft)
+        if not soft:
+            return stage("oaa") + stage("probe", grid=5)
+        # With few features, a line cannot part a class from all the others around it.
+        crowded = abilities.linear and data is not None and data.width < _ROOMY * classes
+        return stage("shortlist") if crowded and abilities.interactive else stage("oaa", soft=True)
+    labels = data.labels if data else None
+    shared = labels is not None and share_an_amount(labels.target)
+    # Costing samples a wide range of costs thinly, and a comparison needs fewer rows than a mean.
+    starved = labels is not None and not abilities.takes_weights and span_widely(labels.target)
+    if (starved or (shared and stack.classes_left_out)) and classes <= MOST_PAIRED_CLASSES:
+        return stage("wap")
     if not soft:
         return stage("secoc")
     if labels is not None and not stack.classes_left_out and costs_go_by_class(labels.target):
         return stage("least-cost", pairs=paired)
-    return stage("oaa")
+    return stage("oaa", relative=shared and not stack.classes_left_out)
 
 
 def costs_go_by_class(costs: Floats) -> bool:
@@ -68,11 +77,11 @@ def add_stages(
     abilities: Abilities,
     seed: int,
     limits: Limits,
-    labels: Labels | None = None,
+    data: TrainingSet | None = None,
 ) -> None:
     """Add the stages that were asked for. With None, and no stages yet, choose them."""
     if requests is None:
-        requests = [] if stack.stages else default_stages(stack, abilities, seed, labels)
+        requests = [] if stack.stages else default_stages(stack, abilities, seed, data)
     extend(stack, requests, limits)
     if stack.makes not in TWO_CLASS:
         raise UsageError(

@@ -84,7 +84,8 @@ class Predictor:
             width = 1 if stack.problem is Problem.MULTICLASS else width // 8 + 1
         most_rows = min(_MOST_ROWS, max(1, _MOST_ANSWERS // width))
         names, class_costs = self.model.space.names, prices.by_class if prices else None
-        reader = QueryReader(source, stack, names, judged, class_costs, lists)
+        ordered = self.model.space.ordered
+        reader = QueryReader(source, stack, names, judged, class_costs, lists, ordered)
         parts = reader.read(max(1, min(most_rows, _MOST_DECODED // width)))
         for group in ([part] for part in parts) if promptly else _gathered(parts, most_rows):
             yield from self._answer_together(group, fully)

@@ -100,7 +100,9 @@ def _write_test(
 
     def blocks() -> Iterator[Matrix]:
         with open(folder / EXAMPLES, "wb") as file:
-            for queries in QueryReader(test, stack, space.names, judged=False).read(16_384):
+            for queries in QueryReader(test, stack, space.names, False, ordered=space.ordered).read(
+                16_384
+            ):
                 file.write(examples_text(queries))
                 heights.append(len(queries))
                 yield space.scale(queries.matrix)

@@ -1,5 +1,6 @@
 """Training a learner on every leaf of a stack."""
 
+import math
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import closing
 from dataclasses import dataclass, field, replace
@@ -24,9 +25,16 @@ from reductions_cli.learners.base import Learner, Subproblem, Table
 from reductions_cli.notes import Progress
 from reductions_cli.randomness import scramble
 from reductions_cli.reductions.stack import StageRequest
+from reductions_cli.system import archives
 from reductions_cli.text.batch import Reading
 from reductions_cli.text.examples import open_examples
 from reductions_cli.text.source import Source
+
+NO_BETTER_THAN_CONSTANT = (
+    "on its validation set the model does no better than a constant answer. "
+    "Check that the features say something about the label, or add examples."
+)
+_CLEAR_GAIN = 0.2
 
 
 @dataclass(frozen=True)
@@ -51,7 +59,22 @@ def train(
     """With no `requests`, plain examples get a stack that suits them and the learner."""
     tree = plant(source, reading, requests, learner, how)
     with closing(tree.data):
-        return fit_tree(tree, learner, how)
+        model = fit_tree(tree, learner, how)
+    warn_if_constant(model, learner)
+    return model
+
+
+def warn_if_constant(model: Model, learner: Learner[Any, Any]) -> None:
+    if not model.classifiers:
+        notes.warn("no subproblem had two labels and a feature, so every answer will be the same.")
+        return
+    # Early stopping picks the luckiest round, and the luckiest of many subproblems is luckier yet.
+    luck = 1.3 + math.sqrt(2 * math.log(len(model.classifiers)))
+    for classifier in model.classifiers.values():
+        validated = learner.validation(archives.unpack(classifier))
+        if not validated or validated.standard_errors > luck or validated.gain > _CLEAR_GAIN:
+            return
+    notes.warn(NO_BETTER_THAN_CONSTANT)
 
 
 def plant(
@@ -70,9 +93,9 @@ def plant(
     chooses = requests is None and not depth
     if not chooses:  # a slip in the stack should not wait for the reading
         add()
-    data = TrainingSet(examples, depth, how.progress)
+    data = TrainingSet(examples, depth, how.progress, learner.abilities.ordered)
     if chooses:
-        add(data.labels)
+        add(data)
     if not add_costing(stack, data, learner, how.seed, source.limits) and chooses:
         notes.remark(f"a {stack.problem} problem: --task {stack.problem} --stack '{stack.words()}'")
     return Tree(stack, data)
@@ -136,11 +159,12 @@ class _Trainer:
                 self._train(run, [(UNION, subproblem)])
 
     def _hear(
-        self, run: RunJobs, leaves: Sequence[int], asked: Callable[[int], Ints]
+        self, run: RunJobs, leaves: Sequence[int], asked: Callable[[int], Ints] | None
     ) -> dict[int, Floats]:
         heard = self._train(run, self._subproblems(leaves), asked)
-        for leaf in self.constants.keys() & leaves:
-            heard[leaf] = np.full(len(asked(leaf)), self.constants[leaf])
+        if asked:
+            for leaf in self.constants.keys() & leaves:
+                heard[leaf] = np.full(len(asked(leaf)), self.constants[leaf])
         return heard
 
     def _seed(self, leaf: int) -> int:

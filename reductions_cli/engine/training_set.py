@@ -14,6 +14,7 @@ from reductions_cli.engine.feature_space import FeatureSpace, Scaling
 from reductions_cli.engine.held_labels import HeldLabels
 from reductions_cli.engine.row_store import RowStore
 from reductions_cli.errors import BadLine, DataError
+from reductions_cli.folds import find_originals, find_repeats
 from reductions_cli.learners.base import Abilities, Table
 from reductions_cli.limits import how_to_raise
 from reductions_cli.matrix import Matrix
@@ -29,10 +30,12 @@ from reductions_cli.text.spans import taken
 class TrainingSet:
     """A row's features are stored once, at its `place`, however many copies a stream holds."""
 
-    def __init__(self, examples: Examples, depth: int, progress: Progress) -> None:
+    def __init__(
+        self, examples: Examples, depth: int, progress: Progress, ordered: bool = False
+    ) -> None:
         self.depth = depth  # the stages that the examples have been through
         self._source = examples.source
-        self._store, self._vocabulary = RowStore(), Vocabulary()
+        self._store, self._vocabulary = RowStore(), Vocabulary(ordered=ordered)
         self._places: dict[int, int] = {}
         self._checksums: list[int] = []
         self._skipped: list[int] = []  # places whose features were bad
@@ -73,9 +76,13 @@ class TrainingSet:
         for block in self._store.blocks(places):
             renumbered = columns[block.columns]
             known = renumbered >= 0 if len(names) < self.width else slice(None)
-            yield Matrix.from_entries(
-                len(block), block.rows[known], renumbered[known], block.values[known]
-            )
+            build = Matrix.in_order if self._vocabulary.ordered else Matrix.from_entries
+            yield build(len(block), block.rows[known], renumbered[known], block.values[known])
+
+    def originals(self) -> Ints:
+        """For each example, the first of which it is a copy."""
+        repeats = find_repeats(lambda: self._store.blocks(self.labels.place))
+        return find_originals(repeats, self.labels.target, self.labels.weight)
 
     def given(self, node: int) -> Labels:
         """The examples of one of the subproblems that the input holds."""
@@ -146,9 +153,12 @@ class TrainingSet:
         names = sorted(compress(self._vocabulary.numbers, used.tolist()))
         arranged = BlockFile(self.features(places, names))
         scaling = (
-            Scaling.measure(arranged.blocks, len(names)) if abilities.scale and names else None
+            Scaling.measure(arranged.blocks, len(names), abilities.centre)
+            if abilities.scale and names
+            else None
         )
-        space, digest = FeatureSpace(names, scaling), arranged.digest + bytes([abilities.scale])
+        space = FeatureSpace(names, scaling, self._vocabulary.ordered)
+        digest = arranged.digest + bytes([abilities.scale, abilities.centre])
         table = Table(names, len(places), lambda: map(space.scale, arranged.blocks()), digest)
         return space, table, positions
 

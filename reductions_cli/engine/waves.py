@@ -1,6 +1,7 @@
 """Training a stack in which some stage must hear answers before it can go on."""
 
 from collections.abc import Callable, Sequence
+from functools import partial
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from reductions_cli.problems import Labels
 from reductions_cli.reductions.tournament import Tournament
 
 # Trains some leaves, and gives each one's answers on the rows of the table that it is asked about.
-TrainLeaves = Callable[[Sequence[int], Callable[[int], Ints]], dict[int, Floats]]
+TrainLeaves = Callable[[Sequence[int], Callable[[int], Ints] | None], dict[int, Floats]]
 _MOST_AXES = 256  # features beyond these share them, which keeps the classes' centres small
 
 
@@ -28,11 +29,13 @@ class Waves:
         if tournament := self._stack.tournament:
             self._play(tournament)
         else:
-            self._grow(self._tree.data.depth, self._tree.roots)
+            self._grow(self._tree.data.depth, self._tree.roots, answers_needed=False)
 
-    def _grow(self, depth: int, nodes: Sequence[int]) -> None:
+    def _grow(self, depth: int, nodes: Sequence[int], answers_needed: bool = True) -> None:
         if depth == len(self._stack):
-            self._answers |= self._train(nodes, lambda leaf: self._asked(depth, leaf))
+            self._answers |= self._train(
+                nodes, partial(self._asked, depth) if answers_needed else None
+            )
             return
         stage = self._stack.stages[depth]
         self._tree.survey(depth, nodes)
@@ -42,8 +45,9 @@ class Waves:
                 labels = self._tree.labels(depth, node)
                 heard = self._stack.branch_answers(self._answers.__getitem__, depth, node, trained)
                 stage.observe(labels, heard[self._among(depth, node, labels.place)], node)
-            self._grow(depth + 1, [node * stage.fanout + b for node in nodes for b in branches])
             trained += branches
+            below = [node * stage.fanout + branch for node in nodes for branch in branches]
+            self._grow(depth + 1, below, answers_needed or len(trained) < stage.fanout)
 
     def _play(self, stage: Tournament) -> None:
         def heard(branch: int, places: Ints) -> Floats:

@@ -58,6 +58,16 @@ class Abilities:
     shuffle: bool = False  # learns online, so sorted examples hurt
     linear: bool = False  # cannot combine two features by itself
     interactive: bool = True  # its answers can be had before the next subproblems are made
+    ordered: bool = False  # reads the order of a row's words, as for n-grams
+    centre: bool = True  # if not, scaling keeps each value's sign, as counts need
+
+
+@dataclass(frozen=True)
+class Validated:
+    """A classifier's loss on its validation set, beside the best constant's."""
+
+    gain: float  # as a share of the constant's loss
+    standard_errors: float  # in that gain
 
 
 @dataclass(frozen=True)
@@ -105,6 +115,10 @@ class Learner(ABC, Generic[Prepared, Loaded]):
 
     @abstractmethod
     def fit(self, table: Prepared, subproblem: Subproblem, call: Call) -> Files: ...
+
+    def validation(self, files: Files) -> Validated | None:
+        """How a classifier did on its validation set, if the learner held one out."""
+        return None
 
     @abstractmethod
     def load(self, files: Files) -> Loaded: ...

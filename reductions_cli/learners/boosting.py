@@ -1,18 +1,20 @@
 """Growing LightGBM's trees on one subproblem, for as long as held-out rows gain by it."""
 
 import re
-import sys
 import threading
-from functools import cache
+from functools import cache, cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from reductions_cli.arrays import Bools, Floats, Ints
 from reductions_cli.errors import LearnerError
+from reductions_cli.folds import find_repeats
 from reductions_cli.learners.base import Table
 from reductions_cli.learners.samples import LARGE, Clock, Sample
 from reductions_cli.matrix import Matrix
+from reductions_cli.randomness import scramble
+from reductions_cli.system.startup import without_optional_imports
 
 if TYPE_CHECKING:
     from lightgbm import Booster, Dataset
@@ -25,6 +27,7 @@ SETTINGS: dict[str, Any] = {
     "learning_rate": 0.15,
     "num_leaves": 31,
     "lambda_l2": 1,
+    "histogram_pool_size": 32,  # megabytes; with no bound, a wide table's take gigabytes
     "feature_pre_filter": False,
     "force_col_wise": True,
     "deterministic": True,
@@ -35,7 +38,6 @@ _MOST_TREES = 500
 _PATIENCE = 15  # trees with no gain on the held-out rows
 _NEGLIGIBLE = 0.25  # nats, over all the held-out rows
 _WIDEST_DENSE = 200
-_OPTIONAL = ("sklearn", "pandas", "dask", "pyarrow", "matplotlib", "graphviz")
 # Statistics that prediction never reads. They are two thirds of a model's text.
 _UNUSED = re.compile(
     r"^(?:tree_sizes|split_gain|leaf_weight|leaf_count|internal_\w+)=.*\n|^feature_importances:(?s:.*)",
@@ -45,20 +47,14 @@ _UNUSED = re.compile(
 
 @cache
 def lightgbm_module() -> Any:
-    # LightGBM imports these if they are installed, for wrappers that we never call, and they take
-    # seconds. They are hidden from it, unless this process uses them anyway.
-    hidden = () if any(name in sys.modules for name in _OPTIONAL) else _OPTIONAL
-    vars(sys)["modules"].update(dict.fromkeys(hidden))
     try:
-        import lightgbm
+        with without_optional_imports():
+            import lightgbm
     except OSError as error:
         raise LearnerError(
             f"LightGBM cannot be loaded ({error}). It needs the OpenMP library: "
             "apt-get install libgomp1, or brew install libomp."
         ) from error
-    finally:
-        for name in hidden:
-            del sys.modules[name]
     return lightgbm
 
 
@@ -79,7 +75,8 @@ class Rows:
             whole = Matrix.join(list(table.blocks()))
             parts = whole.values.astype(np.float32), whole.columns, whole.starts
             self.values = csr_matrix(parts, shape=(table.height, width))
-        self._settings = settings
+        self._settings, self._blocks = settings, table.blocks
+        self._repeats: Ints | None = None
         self._binned: Dataset | None = None
         self._lock = threading.Lock()
 
@@ -96,13 +93,29 @@ class Rows:
         common.eliminate_zeros()
         return common
 
-    def subset(self, rows: Ints, labels: Floats, weights: Floats) -> "Dataset":
-        from lightgbm import Dataset
+    def repeats(self) -> Ints:
+        with self._lock:
+            if self._repeats is None:
+                self._repeats = find_repeats(self._blocks)
+            return self._repeats
 
+    def _bins(self) -> "Dataset":
         with self._lock:
             if self._binned is None:
-                self._binned = Dataset(self._splittable(), params=self._settings).construct()
-            subset = self._binned.subset(rows.tolist()).construct()
+                dataset = lightgbm_module().Dataset(self._splittable(), params=self._settings)
+                self._binned = dataset.construct()
+            return self._binned
+
+    @cached_property
+    def can_split(self) -> bool:
+        """LightGBM fails on a table in which no feature has two bins."""
+        bins = self._bins()
+        return any(bins.feature_num_bin(column) > 1 for column in range(bins.num_feature()))
+
+    def subset(self, rows: Ints, labels: Floats, weights: Floats) -> "Dataset":
+        bins = self._bins()
+        with self._lock:
+            subset = bins.subset(rows.tolist()).construct()
         return subset.set_label(labels).set_weight(weights)
 
 
@@ -110,6 +123,8 @@ class Fit:
     def __init__(self, table: Rows, sample: Sample, given: dict[str, str], clock: Clock) -> None:
         self._table, self._sample, self._clock = table, sample, clock
         suited = _for_shape(len(sample), table.values.shape[1])
+        if "bagging_fraction" in given:  # LightGBM ignores it unless it has a frequency
+            suited["bagging_freq"] = 1
         self._settings = SETTINGS | {"seed": sample.seed} | suited | given
         self._count = int(self._settings.pop("num_iterations", 0 if sample.folds else 50))
         self._tried: list[Booster] = []
@@ -117,8 +132,9 @@ class Fit:
             self._tried = [self._holding_out(held) for held in sample.folds]
             self._count = self._best_count(self._tried)
 
+    @cached_property
     def held_out_logits(self) -> Floats:
-        """For each fold's rows in turn, where the number of trees was not fixed."""
+        """For each fold's rows in turn. None are held out where the number of trees is fixed."""
         logits = [
             booster.predict(
                 self._table.values[self._sample.rows[held]],
@@ -126,9 +142,9 @@ class Fit:
                 raw_score=True,
                 **QUIETLY,
             )
-            for booster, held in zip(self._tried, self._sample.folds, strict=True)
+            for booster, held in zip(self._tried, self._sample.folds, strict=False)
         ]
-        return np.concatenate(logits)
+        return np.concatenate([np.zeros(0), *logits])
 
     def text(self) -> bytes:
         """The model, from every row unless they are so many that the held-out ones add little."""
@@ -173,7 +189,9 @@ class Fit:
         self._clock.check()
         if "extra_trees" not in self._settings:
             # Greedy splits find sharp edges, and random ones smooth them, so they take turns.
-            booster.reset_parameter({"extra_trees": number % 2 == 0})
+            # A reset starts the random draws again, so each tree needs a seed of its own.
+            seed = int(scramble(self._sample.seed, number)[0]) >> 34
+            booster.reset_parameter({"extra_trees": number % 2 == 0, "extra_seed": seed})
         booster.update()
 
 

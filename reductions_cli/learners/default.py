@@ -6,18 +6,30 @@ subproblem mixes trees and the linear model as its own held-out rows advise.
 
 import importlib.util
 import json
+from collections.abc import Callable
+from dataclasses import astuple
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 
 from reductions_cli.arrays import Floats, Ints
 from reductions_cli.errors import DataError, LearnerError, UsageError, show
-from reductions_cli.learners.base import Abilities, Call, Files, Learner, Record, Subproblem, Table
+from reductions_cli.learners.base import (
+    Abilities,
+    Call,
+    Files,
+    Learner,
+    Record,
+    Subproblem,
+    Table,
+    Validated,
+)
 from reductions_cli.learners.boosting import NAME, SETTINGS, Fit, Rows, Trees, lightgbm_module
 from reductions_cli.learners.default_settings import OF_TREES, PART_OF, PARTS, read_setting
 from reductions_cli.learners.kernel import WIDEST, Kernel, fit_kernel
-from reductions_cli.learners.linear import Linear, LinearFit
-from reductions_cli.learners.samples import LARGE, Clock, Sample, probability
+from reductions_cli.learners.linear import Linear, LinearFit, constant_model
+from reductions_cli.learners.samples import Clock, Sample, probability
 
 Mixture = list[tuple[float, Trees | Linear | Kernel]]
 _LOADERS: dict[str, type[Trees | Linear | Kernel]] = {
@@ -54,7 +66,7 @@ class DefaultLearner(Learner[Rows, Mixture]):
                 )
         self._of_trees = {name: self._given[name] for name in self._given if name in OF_TREES}
         linear = list(self._shares) == ["linear"]
-        self.abilities = Abilities(True, True, scale=not only_trees, linear=linear)
+        self.abilities = Abilities(True, True, scale=True, linear=linear)
         self.record = Record(
             NAME, preset=True, options=" ".join([f"default:{variant}", *args] if variant else args)
         )
@@ -77,37 +89,62 @@ class DefaultLearner(Learner[Rows, Mixture]):
 
     def fit(self, table: Rows, subproblem: Subproblem, call: Call) -> Files:
         try:
-            shares, files = self._fit(table, Sample(subproblem), Clock(NAME, call))
+            return self._fit(table, Sample(subproblem, table.repeats()), Clock(NAME, call))
         except (lightgbm_module().basic.LightGBMError, np.linalg.LinAlgError) as error:
             raise LearnerError(f"on {call.about}, {NAME} failed: {str(error).strip()}") from error
-        if list(shares) == ["trees"]:
-            return {"model": files["trees"]}
-        return files | {"shares": json.dumps(shares).encode()}
 
-    def _fit(
-        self, table: Rows, sample: Sample, clock: Clock
-    ) -> tuple[dict[str, float], dict[str, bytes]]:
-        shares, given, files = self._shares, self._given, {}
+    def _fit(self, table: Rows, sample: Sample, clock: Clock) -> Files:
+        given, files = self._given, {}
         penalty = float(given["penalty"]) if "penalty" in given else None
-        linear = trees = None
-        if not shares:
-            # On many rows of few features the trees win, so a linear model is not worth its time.
-            hopeless = len(sample) >= LARGE and isinstance(table.values, np.ndarray)
-            if hopeless or not sample.folds or "num_iterations" in given:
-                shares = {"trees": 1.0}
-            elif (linear := LinearFit(table.values, sample, penalty, clock)).is_perfect():
-                shares = {"linear": 1.0}
-            else:
-                trees = Fit(table, sample, self._of_trees, clock)
-                shares = _best_shares(sample, trees.held_out_logits(), linear.held_out_logits)
+        linear = cache(lambda: LinearFit(table.values, sample, penalty, clock))
+        trees = cache(lambda: Fit(table, sample, self._of_trees, clock))
+        shares = self._shares or self._choose_shares(table, sample, trees, linear)
+        held_out = []
+        if "trees" in shares and not table.can_split:
+            shares = {part: n for part, n in shares.items() if part != "trees"}
+            shares = {part: n / sum(shares.values()) for part, n in shares.items()}
         if "trees" in shares:
-            files["trees"] = (trees or Fit(table, sample, self._of_trees, clock)).text()
+            files["trees"] = trees().text()
+            held_out.append(shares["trees"] * trees().held_out_logits)
         if "linear" in shares:
-            files["linear"] = (linear or LinearFit(table.values, sample, penalty, clock)).packed()
+            files["linear"] = linear().packed()
+            held_out.append(shares["linear"] * linear().held_out_logits)
         if "kernel" in shares:
             gamma, c = float(given.get("gamma", 1)), float(given.get("c", 3))
             files["kernel"] = fit_kernel(table.values, sample, gamma, c, clock)
-        return shares, files
+        if not shares:
+            files["linear"] = constant_model(table.values.shape[1], sample.constant_logit)
+            shares, validated = {"linear": 1}, Validated(0, 0)
+        elif "kernel" not in shares and all(map(len, held_out)):
+            validated = sample.validate(np.sum(held_out, axis=0))
+        else:
+            validated = None
+        if list(shares) == ["trees"]:
+            files = {"model": files["trees"]}
+        else:
+            files["shares"] = json.dumps(shares).encode()
+        return files | ({"validation": b"%.4g %.4g" % astuple(validated)} if validated else {})
+
+    def _choose_shares(
+        self, table: Rows, sample: Sample, trees: Callable[[], Fit], linear: Callable[[], LinearFit]
+    ) -> dict[str, float]:
+        if not table.can_split:
+            return {"linear": 1}
+        if not sample.folds or "num_iterations" in self._given:
+            return {"trees": 1}
+        if linear().is_perfect():
+            return {"linear": 1}
+        by_trees, by_linear = trees().held_out_logits, linear().held_out_logits
+        share = min(
+            _LINEAR_SHARES,
+            key=lambda share: sample.held_out_loss(by_trees + share * (by_linear - by_trees)),
+        )
+        return {part: n for part, n in (("trees", 1 - share), ("linear", share)) if n}
+
+    def validation(self, files: Files) -> Validated | None:
+        if "validation" not in files:
+            return None
+        return Validated(*map(float, files["validation"].split()))
 
     def load(self, files: Files) -> Mixture:
         try:
@@ -131,10 +168,3 @@ class DefaultLearner(Learner[Rows, Mixture]):
         if any(part.width != values.shape[1] for _, part in classifier):
             raise DataError("the model is damaged (its features do not match). Train it again.")
         return probability(np.sum([share * part.logits(values) for share, part in classifier], 0))
-
-
-def _best_shares(sample: Sample, by_trees: Floats, by_linear: Floats) -> dict[str, float]:
-    share = min(
-        _LINEAR_SHARES, key=lambda s: sample.held_out_loss(by_trees + s * (by_linear - by_trees))
-    )
-    return {part: n for part, n in (("trees", 1 - share), ("linear", share)) if n}

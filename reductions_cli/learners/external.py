@@ -61,7 +61,16 @@ class ExternalLearner(Learner[SpelledTable, Files]):
         offered = spec.output == "probability" or spec.for_probabilities is not None
         probabilities = offered and re.search(spec.probability_args, args) is not None
         takes_weights = spec.weights != "none"
-        return Abilities(takes_weights, probabilities, spec.scale, spec.shuffle, spec.linear)
+        ordered = spec.ordered_args is not None and re.search(spec.ordered_args, args) is not None
+        return Abilities(
+            takes_weights,
+            probabilities,
+            spec.scale,
+            spec.shuffle,
+            spec.linear,
+            ordered=ordered,
+            centre=spec.centre,
+        )
 
     def for_probabilities(self) -> Self:
         if self.spec.for_probabilities is None:

@@ -32,7 +32,7 @@ class Format(ABC):
         self.spec, self.names = spec, names
         self.labels = [label.encode() for label in spec.labels]
         # Scaled values need few digits. Raw ones may be dates or identifiers.
-        self._digits = 6 if spec.scale else 15
+        self._digits = 6 if spec.scale and spec.centre else 15
 
     def header(self) -> bytes:
         return b""

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from reductions_cli.arrays import Floats, Ints
+from reductions_cli.folds import stratified_order
 from reductions_cli.learners.linear import Logistic
 from reductions_cli.learners.samples import LARGE, Clock, Sample
 from reductions_cli.randomness import uniform
@@ -47,11 +48,11 @@ def fit_kernel(table: Any, sample: Sample, gamma: float, c: float, clock: Clock)
     """A `gamma` of 1 is one over the features' total variance. `c` is the price of a mistake."""
     from scipy.linalg import cho_solve, cholesky, lapack  # LightGBM itself depends on scipy
 
-    # Any first part of this order holds each label in proportion, and a rare one at least once.
     is_yes = sample.labels > 0.5
-    shuffled = np.lexsort([uniform(sample.seed, sample.rows), is_yes])
-    turns = np.concatenate([np.linspace(0, 1, n, False) for n in np.bincount(is_yes, minlength=2)])
-    order = shuffled[np.argsort(turns, kind="stable")][:LARGE]
+    order = stratified_order(is_yes, uniform(sample.seed, sample.rows))
+    # A rare label must be among the first rows too.
+    firsts = np.unique(is_yes[order], return_index=True)[1]
+    order = np.concatenate([order[firsts], np.delete(order, firsts)])[:LARGE]
     points, labels, weights = (
         _squashed(table[sample.rows[order]]),
         *(each[order] for each in (sample.labels, sample.weights)),

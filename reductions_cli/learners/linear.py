@@ -5,11 +5,12 @@ from typing import Any
 import numpy as np
 
 from reductions_cli.arrays import Floats
-from reductions_cli.learners.samples import Clock, Sample, log_loss, probability
+from reductions_cli.learners.samples import LARGE, Clock, Sample, log_loss, probability
 
 _PENALTIES = 10.0 ** np.linspace(2.5, -3.1, 9)  # falling, so that each fit starts from the last
 _LENGTH = 4  # of an evened row: about that of a short text, so the same penalties suit both
 _PERFECT = 0.01  # of a constant answer's held-out loss
+_ENOUGH = 1000  # rows for each coefficient, beyond which a refit on all rows gains nothing
 _MOST_STEPS = 30
 _MOST_GRADIENT_STEPS = 50
 
@@ -83,7 +84,8 @@ def _evened(values: Any) -> Any:
 
 class LinearFit:
     def __init__(self, table: Any, sample: Sample, penalty: float | None, clock: Clock) -> None:
-        self._values, self._sample, self._clock = table[sample.rows], sample, clock
+        self._values = table if len(sample) == table.shape[0] else table[sample.rows]
+        self._sample, self._clock = sample, clock
         self._penalty, self._evens = 1.0 if penalty is None else max(penalty, 1e-6), False
         self._start: Floats | None = None
         self._least = np.inf
@@ -95,11 +97,13 @@ class LinearFit:
 
     def _validate(self, penalties: list[float], evens: bool) -> None:
         values, sample = _evened(self._values) if evens else self._values, self._sample
-        fits = [
-            (Logistic(values[~held], sample.labels[~held], sample.weights[~held], self._clock),
-             values[held])
-            for held in sample.folds
-        ]  # fmt: skip
+        fits = []
+        for held in sample.folds:
+            # Few coefficients are settled long before the rows run out.
+            step = 1 + len(sample) // LARGE if isinstance(values, np.ndarray) else 1
+            rows = np.flatnonzero(~held)[::step]
+            fit = Logistic(values[rows], sample.labels[rows], sample.weights[rows], self._clock)
+            fits.append((fit, values[held]))
         least, failures = np.inf, 0
         for penalty in penalties:
             logits = np.concatenate([linear_logits(held, fit.fit(penalty)) for fit, held in fits])
@@ -114,15 +118,22 @@ class LinearFit:
     def is_perfect(self) -> bool:
         """Whether it leaves next to nothing for another model to learn."""
         sample = self._sample
-        share = np.clip(sample.labels @ sample.weights / len(sample), 1e-12, 1 - 1e-12)
-        return self._least < _PERFECT * sample.held_out_loss(np.log(share / (1 - share)))
+        constant = np.full(len(self.held_out_logits), sample.constant_logit)
+        return self._least < _PERFECT * sample.held_out_loss(constant)
 
     def packed(self) -> bytes:
+        if self._start is not None and len(self._sample) >= _ENOUGH * len(self._start) + LARGE:
+            return np.append(self._evens, self._start).astype("<f4").tobytes()
         values = _evened(self._values) if self._evens else self._values
         final = Logistic(values, self._sample.labels, self._sample.weights, self._clock)
         if self._start is not None:
             final.coefficients = self._start
         return np.append(self._evens, final.fit(self._penalty)).astype("<f4").tobytes()
+
+
+def constant_model(width: int, logit: float) -> bytes:
+    """A linear model that is only its bias."""
+    return np.append(np.zeros(width + 1), logit).astype("<f4").tobytes()
 
 
 class Linear:

@@ -5,9 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from reductions_cli.arrays import Bools, Floats
+from reductions_cli.arrays import Bools, Floats, Ints
 from reductions_cli.errors import LearnerError
-from reductions_cli.learners.base import Call, Subproblem
+from reductions_cli.folds import find_originals
+from reductions_cli.learners.base import Call, Subproblem, Validated
 from reductions_cli.randomness import uniform
 from reductions_cli.system.processes import Cancelled
 
@@ -17,14 +18,21 @@ _TINY = 30  # rows, below which too few can be held out to tell anything
 
 
 class Sample:
-    """Each row once, with the share of its weight that says yes as its label."""
+    """Each row once, with the share of its weight that says yes as its label.
 
-    def __init__(self, examples: Subproblem) -> None:
+    Copies of a row become one heavier row, so that no fold is validated on what it was taught.
+    """
+
+    def __init__(self, examples: Subproblem, repeats: Ints) -> None:
+        """`repeats` is what `find_repeats` gives for the table."""
         self.seed = examples.seed
-        self.rows, which = np.unique(examples.rows, return_inverse=True)
+        rows, which = np.unique(examples.rows, return_inverse=True)
         weights = np.bincount(which, examples.weights)
-        self.labels: Floats = np.bincount(which, examples.weights * examples.yes) / weights
-        self.weights: Floats = weights / weights.mean()
+        labels = np.bincount(which, examples.weights * examples.yes) / weights
+        kept, which = np.unique(find_originals(repeats[rows], labels), return_inverse=True)
+        self.rows: Ints = rows[kept]
+        self.labels: Floats = labels[kept]
+        self.weights: Floats = np.bincount(which, weights) * (len(kept) / weights.sum())
 
     def __len__(self) -> int:
         return len(self.rows)
@@ -38,10 +46,29 @@ class Sample:
             return [ranks % 10 == 9 if len(self) >= LARGE else ranks % 5 == 4]
         return [ranks % 3 == fold for fold in range(3 if len(self) >= _TINY else 0)]
 
+    @cached_property
+    def _held(self) -> Ints:
+        return np.concatenate([np.flatnonzero(fold) for fold in self.folds])
+
+    @property
+    def constant_logit(self) -> float:
+        share = np.clip(self.labels @ self.weights / len(self), 1e-12, 1 - 1e-12)
+        return float(np.log(share / (1 - share)))
+
     def held_out_loss(self, logits: Floats) -> float:
         """Of answers for each fold's rows in turn."""
-        held = np.concatenate([np.flatnonzero(fold) for fold in self.folds])
-        return log_loss(logits, self.labels[held], self.weights[held])
+        return log_loss(logits, self.labels[self._held], self.weights[self._held])
+
+    def validate(self, logits: Floats) -> Validated:
+        """Compare answers for each fold's rows with the best constant."""
+        labels, weights = self.labels[self._held], self.weights[self._held]
+        constant, own = (
+            weights * (probability(each) - labels) ** 2
+            for each in (np.full(len(labels), self.constant_logit), logits)
+        )
+        gains = constant - own
+        error = float(gains.std()) * len(gains) ** 0.5
+        return Validated(gains.sum() / (constant.sum() or 1), gains.sum() / (error or 1e-30))
 
 
 def log_loss(logits: Floats, labels: Floats, weights: Floats) -> float:

@@ -41,6 +41,7 @@ class Spec:
     tune: tuple[tuple[Words, ...], ...] = ()
     refused_args: Mapping[str, str] = field(default_factory=dict)
     probability_args: str = ""
+    ordered_args: str | None = None
     variant: str = ""
     weighted_variants: Words | None = None
     abilities: Words = ()
@@ -52,6 +53,7 @@ class Spec:
     answer_pattern: str = ""
     model_suffix: str | None = None
     scale: bool = False
+    centre: bool = True
     shuffle: bool = False
     linear: bool = False
     pad: bool = False
@@ -89,12 +91,13 @@ _READERS: dict[str, Callable[[yaml.Node], Any]] = {
         node, ("args", "train", "predict", "answer_pattern")
     ),
     **dict.fromkeys(("train", "predict", "abilities"), read.command),
-    "probability_args": read.pattern,
     "min_test_rows": read.row_count,
+    **dict.fromkeys(("probability_args", "ordered_args"), read.pattern),
     "environment": read.environment,
     **dict.fromkeys(("refused_args", "hints"), read.texts_by_pattern),
     **dict.fromkeys(("args", "weighted_variants", "depends_on"), read.words),
-    **dict.fromkeys(("scale", "shuffle", "linear", "pad", "relative_paths", "verify"), read.flag),
+    **dict.fromkeys(("scale", "centre"), read.flag),
+    **dict.fromkeys(("shuffle", "linear", "pad", "relative_paths", "verify"), read.flag),
     **dict.fromkeys(("variant", "model_suffix", "about", "install"), read.text),
 }
 
@@ -145,6 +148,8 @@ def _read(root: yaml.Node) -> Spec:
         raise Fault(place, "`weights: file` and {weights} in `train` go together, or not at all.")
     if spec.weights == "inline" and spec.format == "fasttext":
         raise Fault(nodes["weights"], "`weights` cannot be inline in fasttext lines. Use none.")
+    if spec.ordered_args is not None and spec.format not in ("vw", "fasttext"):
+        raise Fault(nodes["ordered_args"], "`ordered_args` needs the format vw or fasttext.")
     if not uses(spec.predict, "model") and uses(spec.train, "model"):
         raise Fault(nodes["predict"], "`predict` must use {model}, or it cannot find the model.")
     for key, word in (("args", "args"), ("tune", "args"), ("variant", "variant")):

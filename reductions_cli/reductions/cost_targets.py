@@ -112,12 +112,13 @@ class ClassCosts:
     gives_costs = True
     shares = 0
 
-    def __init__(self, classes: Sequence[str]) -> None:
-        self.classes = classes
-        self.extents = [Extent() for _ in classes]
+    def __init__(self, classes: Sequence[str], *others: str) -> None:
+        """`others` describe further amounts to estimate."""
+        self._descriptions = [*(f"the cost of class {printable(c)}" for c in classes), *others]
+        self.extents = [Extent() for _ in self._descriptions]
 
     def __len__(self) -> int:
-        return len(self.classes)
+        return len(self.extents)
 
     def survey(self, costs: Floats) -> None:
         for extent, amounts in zip(self.extents, costs.T, strict=True):
@@ -145,7 +146,7 @@ class ClassCosts:
         return np.column_stack([e.amount(m) for e, m in zip(self._known, means.T, strict=True)])
 
     def describe(self, row: int) -> str:
-        return f"the cost of class {printable(self.classes[row])}"
+        return self._descriptions[row]
 
     def summary(self) -> str:
         return (

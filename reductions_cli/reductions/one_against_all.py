@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from reductions_cli.arrays import Floats
-from reductions_cli.errors import printable
+from reductions_cli.errors import UsageError, printable
 from reductions_cli.problems import Labels, Problem
 from reductions_cli.reductions.base import SEED, Option, Reduction, Site
+from reductions_cli.reductions.cost_cap import excess, share_an_amount
 from reductions_cli.reductions.cost_targets import ClassCosts
 from reductions_cli.reductions.sweep import soft
 
@@ -25,6 +26,12 @@ class OneAgainstAll(Reduction):
     takes = (Problem.MULTICLASS, Problem.COST, Problem.BANDIT)
     options = (
         Option("soft", bool, False, "Ask the learner for probabilities. Costs always do."),
+        Option(
+            "relative",
+            bool,
+            False,
+            "Learn each cost above its example's least, where the choices share a large amount.",
+        ),
         SEED,
     )
     example = (
@@ -34,8 +41,14 @@ class OneAgainstAll(Reduction):
 
     def __init__(self, site: Site, settings: Mapping[str, Any]) -> None:
         super().__init__(site, settings)
-        self.shape = (len(site.classes),)
-        self._costs = None if site.problem is Problem.MULTICLASS else ClassCosts(site.classes)
+        self._relative: bool = self.settings["relative"]
+        if self._relative and (site.problem is not Problem.COST or site.classes_left_out):
+            raise UsageError("`oaa --relative` needs every class's cost on every example.")
+        others = ["the least cost"] * self._relative
+        self.shape = (len(site.classes) + len(others),)
+        of_classes = site.problem is Problem.MULTICLASS
+        self._costs = None if of_classes else ClassCosts(site.classes, *others)
+        self._shared = False
         self._seen: tuple[Floats, Floats] | None = None
         self.needs_survey = self._costs is not None
         self.makes_weights = self.needs_survey or None
@@ -49,13 +62,17 @@ class OneAgainstAll(Reduction):
         if self._costs is not None:
             for labels in batches:
                 self._costs.survey(self._table(labels))
+                if self.site.problem is Problem.COST and not self._relative and len(labels):
+                    self._shared = self._shared or share_an_amount(labels.target, 3)
 
     def _table(self, labels: Labels) -> Floats:
-        if self.site.problem is Problem.COST:
-            return labels.target
         if self._seen is None or self._seen[0] is not labels.target:  # every branch asks in turn
-            taken = labels.target[:, :1] == np.arange(self.fanout)
-            self._seen = labels.target, np.where(taken, labels.target[:, 1:2], np.nan)
+            table = target = labels.target
+            if self._relative:
+                table = np.column_stack([excess(target), target.min(axis=1)])
+            elif self.site.problem is Problem.BANDIT:
+                table = np.where(target[:, :1] == np.arange(self.fanout), target[:, 1:2], np.nan)
+            self._seen = target, table
         return self._seen[1]
 
     def encode(self, labels: Labels, branch: int) -> Labels:
@@ -66,7 +83,8 @@ class OneAgainstAll(Reduction):
 
     def decode(self, answers: Floats, node: int) -> Floats:
         if self._costs is not None:
-            return self._costs.costs(answers)
+            costs = self._costs.costs(answers)
+            return costs[:, :-1] + costs[:, -1:] if self._relative else costs
         shares: Floats = (answers + 1e-12) / (answers + 1e-12).sum(axis=1, keepdims=True)
         return shares
 
@@ -78,8 +96,9 @@ class OneAgainstAll(Reduction):
             return float(regrets.sum())
         error = math.sqrt(regrets.sum())
         if self._costs is not None:
-            beyond = labels.weight @ (self._costs.beyond(labels.target) ** 2).sum(axis=1)
-            error = math.sqrt(self._costs.spans() @ regrets) + math.sqrt(beyond)
+            own = slice(len(self.site.classes))  # the least cost decides nothing
+            beyond = labels.weight @ (self._costs.beyond(self._table(labels))[:, own] ** 2).sum(1)
+            error = math.sqrt(self._costs.spans()[own] @ regrets[own]) + math.sqrt(beyond)
         return math.sqrt(2 * labels.weight.sum()) * error
 
     def describe(self, node: int, branch: int) -> str:
@@ -97,6 +116,12 @@ class OneAgainstAll(Reduction):
         super().restore(figures)
         if self._costs is not None:
             self._costs.restore(figures)
+
+    def summary(self, examples_in: int, examples_out: int) -> str | None:
+        if not self._shared:
+            return None
+        remedy = "`wap`" if self.site.classes_left_out else "`oaa --relative`"
+        return f"an example's choices share an amount that dwarfs their differences. Use {remedy}."
 
     def scores_are(self) -> str | None:
         return "shares of the yeses" if self.makes is Problem.BINARY else None

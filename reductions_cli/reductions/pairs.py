@@ -14,6 +14,21 @@ from reductions_cli.reductions.base import SEED, Option, Reduction, Site
 _MOST_CELLS = 1 << 20  # of the linear systems that are solved at once
 
 
+def couple(beats: Floats) -> Floats:
+    """Class probabilities from pairwise ones, by the second method of Wu, Lin and Weng (2004).
+
+    They are the p that sums to 1 with the least sum of (r_ji p_i - r_ij p_j)^2.
+    """
+    rows, size, _ = beats.shape
+    beats = np.clip(beats, 1e-7, 1 - 1e-7) * (1 - np.eye(size))
+    system = np.ones((rows, size + 1, size + 1))
+    system[:, :size, :size] = -beats * beats.swapaxes(1, 2)
+    system[:, range(size), range(size)] = (beats**2).sum(axis=1)
+    system[:, size, size] = 0
+    sums_to_one = np.broadcast_to(np.eye(size + 1)[:, -1:], (rows, size + 1, 1))
+    return np.linalg.solve(system, sums_to_one)[:, :size, 0]
+
+
 class Pairing(Reduction):
     """A branch for each two classes. Yes is a win for the first."""
 
@@ -79,20 +94,10 @@ class AllPairs(Pairing):
         return np.concatenate([self._coupled(part) for part in parts])
 
     def _coupled(self, answers: Floats) -> Floats:
-        """The p that sums to 1 with the least sum of (r_ji p_i - r_ij p_j)^2.
-
-        This is the second method of Wu, Lin and Weng (2004).
-        """
-        size, (first, second) = self.size, self.pairs.T
-        beats = np.zeros((len(answers), size, size))
-        beats[:, first, second] = np.clip(answers, 1e-7, 1 - 1e-7)
-        beats[:, second, first] = 1 - beats[:, first, second]
-        system = np.ones((len(answers), size + 1, size + 1))
-        system[:, :size, :size] = -beats * beats.swapaxes(1, 2)
-        system[:, range(size), range(size)] = (beats**2).sum(axis=1)
-        system[:, size, size] = 0
-        sums_to_one = np.broadcast_to(np.eye(size + 1)[:, -1:], (len(answers), size + 1, 1))
-        return np.linalg.solve(system, sums_to_one)[:, :size, 0]
+        first, second = self.pairs.T
+        beats = np.zeros((len(answers), self.size, self.size))
+        beats[:, first, second], beats[:, second, first] = answers, 1 - answers
+        return couple(beats)
 
     def bound(self, labels: Labels, regrets: Floats, node: int) -> float | None:
         """The right class loses only after a wrong answer, or an abstention, which is half one."""

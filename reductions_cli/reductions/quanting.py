@@ -7,6 +7,7 @@ import numpy as np
 
 from reductions_cli.arrays import Floats
 from reductions_cli.errors import UsageError
+from reductions_cli.outliers import inlier_ranges
 from reductions_cli.problems import Labels, Problem
 from reductions_cli.randomness import uniform
 from reductions_cli.reductions.base import SEED, Option, Reduction, Site
@@ -46,7 +47,8 @@ class Quanting(Reduction):
 
     @property
     def thresholds(self) -> Floats:
-        return (self.edges[:-1] + self.edges[1:]) / 2
+        """Where an amount loses as much by its cell's lower edge as by the upper one."""
+        return self.edges[:-1] + (1 - self.quantile) * np.diff(self.edges)
 
     def survey(self, batches: Iterable[Labels]) -> None:
         """The sample is the rows with the least draws, so the chunks do not matter."""
@@ -56,7 +58,8 @@ class Quanting(Reduction):
             sample = np.hstack([sample, [uniform(self.seed, labels.row), labels.target]])
             sample = sample[:, np.argsort(sample[0])[:_SAMPLE]]
         if sample.size:
-            self.edges = _edges(np.concatenate([[least, most], sample[1]]), self.fanout)
+            amounts = _without_strays(np.concatenate([[least, most], sample[1]]), self.quantile)
+            self.edges = _edges(amounts, self.fanout)
 
     def encode(self, labels: Labels, branch: int) -> Labels:
         above = labels.target >= self.thresholds[branch]
@@ -69,7 +72,7 @@ class Quanting(Reduction):
         return amounts
 
     def bound(self, labels: Labels, regrets: Floats, node: int) -> float:
-        """The learner's share, and the grid's: how far each amount is from the nearest edge."""
+        """The learner's share, and the grid's: how far each amount is from its edge."""
         nearest = self.edges[np.searchsorted(self.thresholds, labels.target, "right")]
         off_grid = labels.weight @ np.abs(labels.target - nearest)
         return float(regrets @ np.diff(self.edges) / 2 + off_grid)
@@ -88,6 +91,15 @@ class Quanting(Reduction):
         self.edges = np.array(figures["edges"], float).reshape(self.edges.shape)
         if not (np.isfinite(self.edges).all() and (np.diff(self.edges) >= 0).all()):
             raise ValueError("its thresholds are out of order")
+
+
+def _without_strays(amounts: Floats, quantile: float) -> Floats:
+    """Outliers too rare to be the answer get no cell, as one wrong yes would add its width."""
+    (low,), (high,), _ = inlier_ranges(np.zeros(len(amounts), np.int64), amounts, 1)
+    for beyond, tail in ((amounts < low, quantile), (amounts > high, 1 - quantile)):
+        if beyond.sum() <= max(3, min(tail, 0.01) * len(amounts)):
+            amounts = np.where(beyond, np.clip(amounts, low, high), amounts)
+    return amounts
 
 
 def _edges(amounts: Floats, cells: int) -> Floats:

@@ -12,6 +12,7 @@ from reductions_cli.reductions.pairs import AllPairs
 from reductions_cli.reductions.probing import Probing
 from reductions_cli.reductions.quanting import Quanting
 from reductions_cli.reductions.secoc import Secoc
+from reductions_cli.reductions.shortlist import Shortlist
 from reductions_cli.reductions.weighted_pairs import WeightedAllPairs
 
 REDUCTIONS: dict[str, type[Reduction]] = {
@@ -23,6 +24,7 @@ REDUCTIONS: dict[str, type[Reduction]] = {
         Secoc,
         OneAgainstAll,
         AllPairs,
+        Shortlist,
         WeightedAllPairs,
         LeastCost,
         FilterTree,

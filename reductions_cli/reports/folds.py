@@ -1,5 +1,6 @@
 """Cross-validation, in which every message still names the user's own file and line."""
 
+import zlib
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
@@ -7,9 +8,12 @@ import numpy as np
 
 from reductions_cli.arrays import Bools, Ints
 from reductions_cli.errors import DataError, count
+from reductions_cli.folds import find_originals, find_repeats, fold_ranks
 from reductions_cli.limits import Limits
 from reductions_cli.randomness import uniform
 from reductions_cli.text.census import LabelledLines
+from reductions_cli.text.fast_features import read_matrix
+from reductions_cli.text.features import Vocabulary
 from reductions_cli.text.source import Block, Source
 
 
@@ -38,13 +42,24 @@ class _SomeLines(Source):
 def deal(path: str, folds: int, seed: int, limits: Limits) -> Iterator[Fold]:
     """Folds of equal size, which depend on the seed alone, so that all methods get the same."""
     source = Source([path], limits=limits)
-    numbers = np.array([n for part in LabelledLines(source).read(last=True) for n in part.numbers])
-    if len(numbers) < folds:
+    vocabulary, parts = Vocabulary(), []
+    labels: list[int] = []
+    found: list[int] = []
+    for lines in LabelledLines(source).read(last=True):
+        parts.append(read_matrix(lines.features, vocabulary, lambda index, fault: None))
+        labels += map(zlib.crc32, map(bytes.strip, lines.labels))
+        found += lines.numbers
+    numbers = np.array(found)
+    groups = (
+        find_originals(find_repeats(lambda: iter(parts)), np.array(labels)) if found else numbers
+    )
+    if len(np.unique(groups)) < folds:
         raise DataError(
-            f"{source.name}: {count(len(numbers), 'labelled example')} cannot make {folds} folds. "
-            "Lower `folds`."
+            f"{source.name}: {count(len(np.unique(groups)), 'labelled example')} cannot make "
+            f"{folds} folds. Lower `folds`."
         )
-    dealt = np.argsort(uniform(seed, np.arange(len(numbers)))) % folds
+    draws = uniform(seed, np.arange(len(numbers)))
+    dealt = (fold_ranks(np.zeros(len(numbers)), groups, draws) * folds).astype(np.int64)
     for fold in range(folds):
         held = dealt == fold
         train, test = (_SomeLines(path, numbers[which], limits) for which in (~held, held))

@@ -51,6 +51,7 @@ class Level:
     def __init__(self, problem: Problem, nodes: int) -> None:
         self.soft = problem is Problem.PROBABILITY
         self.loss, self.regret, self.yes, self.no = np.zeros((4, nodes))
+        self.by_example: Floats = np.zeros(0)  # the regrets of the latest batch, over all nodes
 
     def add(self, node: int, labels: Labels, heard: Floats) -> None:
         """A soft example is a yes and a no at one place. An abstention is half a mistake."""
@@ -59,7 +60,9 @@ class Level:
         power = 2 if self.soft else 1
         loss = yes * (1 - heard) ** power + no * heard**power
         self.loss[node] += loss.sum()
-        self.regret[node] += np.maximum(loss - self._least(yes, no), 0).sum()
+        regrets = np.maximum(loss - self._least(yes, no), 0)
+        self.regret[node] += regrets.sum()
+        self.by_example = self.by_example + regrets if node else regrets
         self.yes[node] += yes.sum()
         self.no[node] += no.sum()
 

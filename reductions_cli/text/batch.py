@@ -17,6 +17,7 @@ class Reading:
     classes: str | None = None
     positive: str | None = None
     partial: bool = False
+    cost_cap: float | None = None
 
 
 @dataclass(frozen=True)

@@ -10,6 +10,7 @@ from reductions_cli import notes
 from reductions_cli.errors import BadLine, DataError, listing, show
 from reductions_cli.limits import how_to_raise
 from reductions_cli.problems import Problem
+from reductions_cli.reductions.cost_cap import CostCap
 from reductions_cli.text.classes import as_bytes, class_key
 from reductions_cli.text.fast_features import read_entries
 from reductions_cli.text.fast_labels import read_classes
@@ -83,6 +84,7 @@ class Census:
     weighted: bool = False
     cost_counts: set[int] = field(default_factory=set)  # how many classes an example lists
     places: dict[str, str] = field(default_factory=dict)  # where the first three classes appear
+    cap: CostCap = field(default_factory=CostCap)
     gaps: int = 0  # lines between examples, such as the empty ones of VW's multi-line mode
 
     def add(self, lines: Lines, source: Source) -> None:
@@ -104,6 +106,8 @@ class Census:
         else:
             rows = read_each(lines, parse_costs, source)[1]
             self.cost_counts.update(map(len, rows))
+            for size in set(map(len, rows)):
+                self.cap.add(np.array([[*row.values()] for row in rows if len(row) == size]))
             spellings = [name for names in dict.fromkeys(map(tuple, rows)) for name in names]
         yield from Counter(spellings).items()
 

@@ -65,7 +65,11 @@ def _namespace(word: bytes) -> tuple[bytes, float]:
 class Vocabulary:
     """Numbers for features' full names, in the order that they were met."""
 
-    def __init__(self, names: Sequence[bytes] = (), *, grows: bool = True) -> None:
+    def __init__(
+        self, names: Sequence[bytes] = (), *, grows: bool = True, ordered: bool = False
+    ) -> None:
+        """If `ordered`, rows read through it keep their features' order and repeats."""
+        self.ordered = ordered
         self.numbers = {name: number for number, name in enumerate(names)}
         self.grows = grows
         self.seen = self.unknown = 0  # entries read, and those left out for their name
@@ -120,4 +124,6 @@ def as_matrix(entries: Entries, vocabulary: Vocabulary) -> Matrix:
     if not known.all():
         vocabulary.unknown += int(np.count_nonzero(values[~known]))
         rows, columns, values = rows[known], columns[known], values[known]
+    if vocabulary.ordered:
+        return Matrix.in_order(height, *(each[values != 0] for each in (rows, columns, values)))
     return Matrix.from_entries(height, rows, columns, values)

@@ -1,5 +1,6 @@
 """Training examples as the user wrote them, before any reduction."""
 
+import math
 import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -9,6 +10,7 @@ import numpy as np
 from reductions_cli import notes
 from reductions_cli.errors import BadLine, DataError, UsageError, count, listing, show
 from reductions_cli.problems import TWO_CLASS, Labels, Problem
+from reductions_cli.reductions.cost_cap import CostCap, truncate
 from reductions_cli.reductions.registry import REDUCTIONS
 from reductions_cli.reductions.stack import Stack, as_printed, mismatch
 from reductions_cli.text.batch import Batch, Reading
@@ -63,6 +65,7 @@ class PlainExamples:
         census = Census(kind is not Problem.MULTICLASS, logged=problem is Problem.BANDIT)
         for lines in self._labelled.read(last=False):
             census.add(lines, self.source)
+            hurry = hurry and (reading.cost_cap is not None or math.isinf(census.cap.cap()))
             if given and problem and (hurry or census.logged or not census.costs):
                 break
             if problem in TWO_CLASS and len(census.names) >= 2:
@@ -70,6 +73,14 @@ class PlainExamples:
         if not census.names:
             raise self._labelled.none_found()
         census.check_costs(self.source)
+        self._cost_cap = reading.cost_cap or census.cap.cap()
+        if not reading.cost_cap and math.isfinite(self._cost_cap):
+            notes.warn(
+                f"{self.source.name}: some costs are so extreme that they would drown the rest, so "
+                f"they count as {self._cost_cap:g} above their example's least. To keep them, give "
+                "--cost-cap inf."
+            )
+        self._unplanned = CostCap() if hurry and not reading.cost_cap else None
         if not given:
             census.check(self.source)
         names = given or in_order(census.names.values())
@@ -122,6 +133,10 @@ class PlainExamples:
                     yield Batch(labels, lines.features, lines.name, lines.numbers)
         if not rows:
             raise self._labelled.none_found()
+        if self._unplanned and math.isfinite(cap := self._unplanned.cap()):
+            notes.warn(
+                f"some costs are so extreme that they drown the rest. Give --cost-cap {cap:g}."
+            )
         if last:
             self.source.report_skipped()
         if last and self._labelled.unlabelled:
@@ -131,7 +146,9 @@ class PlainExamples:
         if self.stack.problem is Problem.COST:
             lines, costs = read_each(lines, self._costs, self.source)
             table = np.array(costs, np.float64).reshape(len(lines), len(self.stack.classes))
-            return lines, Labels.of(table, first_row=first_row)
+            if self._unplanned:
+                self._unplanned.add(table)
+            return lines, Labels.of(truncate(table, self._cost_cap), first_row=first_row)
         if self.stack.problem is Problem.BANDIT:
             lines, logs = read_each(lines, self._logged, self.source)
             return lines, Labels.of(np.array(logs, np.float64).reshape(-1, 3), first_row=first_row)

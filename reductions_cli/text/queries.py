@@ -57,13 +57,14 @@ class QueryReader:
         judged: bool,
         class_costs: ClassCosts | None = None,
         lists: bool | None = None,
+        ordered: bool = False,
     ) -> None:
         """If the answers are to be `judged`, examples with no label are skipped.
 
         `lists` says whether labels list the classes allowed. None is for finding out.
         """
         self._source, self._stack, self._judged = source, stack, judged
-        self._vocabulary = Vocabulary(names, grows=False)
+        self._vocabulary = Vocabulary(names, grows=False, ordered=ordered)
         self._labels = QueryLabels(source, stack, class_costs, lists)
         self._unlabelled = self._examples = 0
         self._choices: set[int] = set()  # how many classes a cost example allows

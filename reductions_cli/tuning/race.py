@@ -16,7 +16,7 @@ from reductions_cli.errors import LearnerError
 from reductions_cli.learners.base import Learner
 from reductions_cli.learners.spec import Words
 from reductions_cli.reductions.stack import StageRequest
-from reductions_cli.tuning.validation import Heard, Loss, Validation, judge
+from reductions_cli.tuning.validation import Heard, Loss, Validation, judge, standard_errors
 
 _SCREEN_ABOVE = 6_000  # examples, from which a candidate must first do well on a part of them
 _MOST_SCREENED = 10_000
@@ -45,21 +45,22 @@ class Trial:
         return self._losses[last]
 
 
-def _difference(one: Loss, other: Loss) -> tuple[float, float]:
-    """The mean over the same examples, and its standard error."""
-    each = one.each - other.each
-    return float(each.mean()), float(each.std()) / math.sqrt(len(each))
-
-
 def sigmas(one: Loss, other: Loss) -> float:
     """By how many standard errors `one` is worse on the original problem."""
-    mean, error = _difference(one, other)
-    return mean / error if error else float(np.sign(mean)) * 10
+    return standard_errors(one.each - other.each)
+
+
+def beats(one: Loss, other: Loss, same_stack: bool) -> bool:
+    """Whether a gain is beyond what the best of many candidates would show by luck."""
+    if same_stack and sigmas(one, other) < -0.5:
+        return min(sigmas(one, other), standard_errors(one.each_below - other.each_below)) < -2
+    return sigmas(one, other) < -2
 
 
 def gap(one: Loss, other: Loss) -> float:
     """By what share `one` is worse, within one stack. Noise in the original loss discounts it."""
-    mean, error = _difference(one, other)
+    each = one.each - other.each
+    mean, error = float(each.mean()), float(each.std()) / math.sqrt(len(each))
     original = mean / ((one.regret + other.regret) / 2 + 10 * error or 1)
     below = (one.below - other.below) / ((one.below + other.below) / 2 or 1)
     return (original + 2 * below) / 3

@@ -1,5 +1,6 @@
 """Training on part of the examples, and judging the answers on another part."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -7,18 +8,20 @@ from typing import Any
 import numpy as np
 
 from reductions_cli import notes
-from reductions_cli.arrays import Floats
+from reductions_cli.arrays import Array, Floats
 from reductions_cli.engine.leaves import Tree
 from reductions_cli.engine.planning import add_costing, add_stages
 from reductions_cli.engine.prediction import Predictor, decode
 from reductions_cli.engine.training import Training, fit_tree
 from reductions_cli.engine.training_set import TrainingSet
+from reductions_cli.folds import fold_ranks
 from reductions_cli.learners.base import Learner
 from reductions_cli.limits import Limits
 from reductions_cli.matrix import Matrix
 from reductions_cli.problems import TWO_CLASS, Labels, Problem, losses
 from reductions_cli.randomness import uniform
 from reductions_cli.reductions.stack import Stack, StageRequest
+from reductions_cli.reports.evaluation import constant_losses
 from reductions_cli.reports.judged import gather
 from reductions_cli.reports.regrets import Regrets
 from reductions_cli.text.queries import Queries
@@ -47,25 +50,33 @@ class Heard:
 class Loss:
     each: Floats  # held-out example's, on the original problem
     regret: float  # its mean above the least possible, which gives its differences a scale
-    below: float  # the mean on the subproblems: less noisy, but comparable only within a stack
+    each_below: Floats  # on the subproblems: less noisy, but comparable only within a stack
+    each_constant: Floats | None  # of the best constant answer, if there is one
+
+    @property
+    def below(self) -> float:
+        return float(self.each_below.mean())
+
+    def no_better_than_constant(self) -> bool:
+        return (
+            self.each_constant is not None and standard_errors(self.each - self.each_constant) > -1
+        )
 
     @property
     def mean(self) -> float:
         return float(self.each.mean())
 
 
-def _dealt(problem: Problem, labels: Labels, seed: int) -> Labels:
-    """In a random order, any run of which holds each class in proportion."""
-    target = labels.target
+def standard_errors(differences: Floats) -> float:
+    """How far the mean of paired differences is from 0."""
+    mean, error = float(differences.mean()), float(differences.std()) / math.sqrt(len(differences))
+    return mean / error if error else float(np.sign(mean)) * 10
+
+
+def _strata(problem: Problem, labels: Labels) -> Array:
     if problem is Problem.COST:
-        target = np.nanargmin(target, axis=1)
-    elif problem in (Problem.BANDIT, Problem.QUANTILE):
-        target = np.zeros(len(labels))
-    order = np.lexsort([uniform(seed, _FOLDS, labels.row), target])
-    sizes = np.unique(target, return_counts=True)[1]
-    starts = uniform(seed, np.arange(len(sizes)))
-    turns = np.concatenate([(np.arange(n) + at) / n for n, at in zip(sizes, starts, strict=True)])
-    return labels.take(order[np.argsort(turns, kind="stable")])
+        return np.asarray(np.nanargmin(labels.target, axis=1))
+    return np.zeros(len(labels)) if problem in (Problem.BANDIT, Problem.QUANTILE) else labels.target
 
 
 class Validation:
@@ -75,17 +86,23 @@ class Validation:
         """`given` has the problem, and no stages."""
         self._given, self._data, self._how, self._jobs = given, data, how, jobs
         self._limits = limits
-        self._labels = _dealt(given.problem, data.labels, how.seed)
+        self._labels, self._originals = data.labels, data.originals()
+        draws = uniform(how.seed, _FOLDS, data.labels.row)
+        self._ranks = fold_ranks(_strata(given.problem, data.labels), self._originals, draws)
         most = min(4 * _ENOUGH_HELD_OUT, max(1000, _MOST_ANSWERS // max(1, len(given.classes))))
         self._held = min(len(self._labels) // _FOLDS, most)
         self.folds = min(_FOLDS, -(-min(most, _ENOUGH_HELD_OUT) // max(1, self._held)))
         self.size, self.taught = len(self._labels), len(self._labels) - self._held
 
     def fold(self, number: int, taught: int) -> Fold:
-        held = np.arange(len(self._labels)) // self._held == number
-        parts = np.flatnonzero(~held)[:taught], np.flatnonzero(held)
-        places = self._labels.place
-        return Fold(*(self._labels.take(part[np.argsort(places[part])]) for part in parts))
+        """A held-out row's copies are neither taught nor counted, as they tell nothing more."""
+        held = self._ranks * self.size // self._held == number
+        others = np.flatnonzero(~held)
+        others = np.sort(others[np.argsort(self._ranks[others], kind="stable")[:taught]])
+        held &= self._originals == np.arange(self.size)
+        copies = np.bincount(self._originals, minlength=self.size)
+        weights = self._labels.weight * copies / copies[copies > 0].mean()
+        return Fold(self._labels.take(others), replace(self._labels, weight=weights).take(held))
 
     def complete(self, requests: Sequence[StageRequest], learner: Learner[Any, Any]) -> Stack:
         """An untrained stack that the learner can take. Raises UsageError if there is none."""
@@ -121,19 +138,26 @@ class Validation:
 
 def judge(heard: Sequence[Heard]) -> Loss:
     """One candidate's loss over its folds."""
-    each, least, below = [], 0.0, 0.0
+    each, below, constant, least = [], [], [], 0.0
     for part in heard:
         stack, labels = part.stack, part.queries.labels
         assert labels is not None
         answered = decode(stack, part.queries, part.leaf_answers.astype(np.float64))
         judged = gather(stack, [answered], "")
         each.append(judged.steady_losses())
+        constant.append(constant_losses(judged))
         least += float(judged.loss_range()[0].sum())
         if stack.stages:
             regrets = Regrets(stack)
             list(regrets.counting([answered]))
-            below += float(regrets.levels[0].regret.sum())
+            below.append(regrets.levels[0].by_example)
         else:
-            below += float(losses(Problem.PROBABILITY, labels, answered.scores).sum())
+            below.append(losses(Problem.PROBABILITY, labels, answered.scores))
     joined = np.concatenate(each)
-    return Loss(joined, abs(float(joined.mean()) - least / len(joined)), below / len(joined))
+    known = [part for part in constant if part is not None]
+    return Loss(
+        joined,
+        abs(float(joined.mean()) - least / len(joined)),
+        np.concatenate(below),
+        np.concatenate(known) if len(known) == len(constant) else None,
+    )

@@ -10,6 +10,7 @@ shuffle: true
 linear: true
 # Two labels need few dimensions. With its own -bucket and -dim, -wordNgrams makes 800 MB a model.
 args: [-dim, "10", -bucket, "100000", -epoch, "25"]
+ordered_args: -wordNgrams
 tune: [[-lr 0.5, -lr 1], [-epoch 100], [-epoch 5]]
 # It also writes {model}.vec, which predicting does not read.
 model_suffix: .bin

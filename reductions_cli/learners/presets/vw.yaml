@@ -24,6 +24,7 @@ hints:
   '(?i)unrecogni[sz]ed option.*predict_only_model':
     "This vw is older than 9.0, which is not supported. Upgrade it, or take it off PATH and run:
     pip install vowpalwabbit"
+ordered_args: --ngram
 probability_args: '--loss_function[ =]logistic'
 train: [vw, --quiet, -d, "{train}", -f, "{model}", --cache_file, "{folder}/cache", --holdout_off,
         --predict_only_model, "{args}"]

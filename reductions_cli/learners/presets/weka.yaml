@@ -6,6 +6,9 @@ format: arff
 labels: ["no", "yes"]
 weights: inline
 output: probability
+scale: true
+# The multinomial classifiers take no negative values.
+centre: false
 variant: weka.classifiers.trees.J48
 # Other classifiers drop weights in silence, so they get Costing.
 weighted_variants:

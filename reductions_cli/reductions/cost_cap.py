@@ -1,0 +1,69 @@
+"""The scale of costs: amounts that choices share, and extreme costs that would drown the rest."""
+
+import math
+
+import numpy as np
+
+from reductions_cli.arrays import Floats
+
+_BINS_PER_OCTAVE = 4
+_OCTAVES = 300  # on either side of 1
+_ORDINARY = 1000  # times the lower quartile
+_EXTREME = 5000  # times the mean of the ordinary ones
+
+
+def excess(costs: Floats) -> Floats:
+    """Each cost above its example's least, which is all that decides."""
+    above: Floats = costs - np.nanmin(costs, axis=1, keepdims=True)
+    return above
+
+
+def share_an_amount(costs: Floats, times: float = 1) -> bool:
+    """Whether the least cost varies more between examples than the choices do within them."""
+    within = np.sqrt(np.nanmean(excess(costs) ** 2))
+    return bool(np.nanmin(costs, axis=1).std() > times * within > 0)
+
+
+def span_widely(costs: Floats) -> bool:
+    above = excess(costs)
+    return bool((above > 0).any() and np.nanmax(above) > 30 * np.median(above[above > 0]))
+
+
+def truncate(costs: Floats, cap: float) -> Floats:
+    """No cost is left more than `cap` above its example's least."""
+    if math.isinf(cap):
+        return costs
+    above = excess(costs)
+    rows = np.flatnonzero((above > cap).any(axis=1))
+    # The extreme cost may be a reward, far below 0. Then it is the one that moves.
+    least = np.nanmin(costs[rows], axis=1, keepdims=True)
+    floor = np.minimum(np.nanmax(costs[rows], axis=1, keepdims=True), 0) - cap
+    truncated = costs.copy()
+    truncated[rows] = np.maximum(least, floor) + np.minimum(above[rows], cap)
+    return truncated
+
+
+class CostCap:
+    """Where to truncate costs (after Ionides 2008), from a histogram that keeps memory flat."""
+
+    def __init__(self) -> None:
+        self._counts = np.zeros(2 * _OCTAVES * _BINS_PER_OCTAVE + 1, np.int64)
+        self._examples = 0
+
+    def add(self, costs: Floats) -> None:
+        above = excess(costs)
+        octaves = np.clip(np.log2(above[above > 0]), -_OCTAVES, _OCTAVES) + _OCTAVES
+        bins = np.rint(octaves * _BINS_PER_OCTAVE).astype(np.int64)
+        self._counts += np.bincount(bins, minlength=len(self._counts))
+        self._examples += len(costs)
+
+    def cap(self) -> float:
+        """Infinite, unless some cost is extreme. It grows with the examples, so its bias fades."""
+        bins = np.flatnonzero(self._counts)
+        if not len(bins):
+            return math.inf
+        sizes, counts = 2.0 ** (bins / _BINS_PER_OCTAVE - _OCTAVES), self._counts[bins]
+        quartile = sizes[np.searchsorted(counts.cumsum(), counts.sum() / 4)]
+        mean = np.average(sizes, weights=counts * (sizes <= _ORDINARY * quartile))
+        cap = float(f"{mean * max(30, math.sqrt(self._examples)):.2g}")
+        return cap if sizes[-1] > max(cap, _EXTREME * mean) else math.inf

@@ -1,0 +1,106 @@
+"""One against all, then pairs among the likeliest classes: multiclass -> probability."""
+
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Any
+
+import numpy as np
+
+from reductions_cli.arrays import Floats, Ints
+from reductions_cli.errors import printable
+from reductions_cli.problems import Labels, Problem
+from reductions_cli.reductions.base import SEED, Reduction, Site
+from reductions_cli.reductions.pairs import couple
+
+_LENGTH = 8  # classes on an example's shortlist
+_PAIRS, _PAIRS_PER_CLASS = 400, 3
+
+
+class Shortlist(Reduction):
+    """The learner is linear, and there are too many classes for all pairs.
+
+    One against all picks each example's likeliest classes. The pairs that it confuses most get
+    a classifier of their own, so it runs under `reductions train --stack`, and not as a filter.
+    """
+
+    name = "shortlist"
+    takes = (Problem.MULTICLASS,)
+    options = (SEED,)
+    example = (
+        "reductions train sample_data/vehicle.train.vw.gz --stack shortlist "
+        "--learner liblinear -o vehicle.model"
+    )
+    makes = Problem.PROBABILITY
+    adaptive = True
+
+    def __init__(self, site: Site, settings: Mapping[str, Any]) -> None:
+        super().__init__(site, settings)
+        self.size = size = len(site.classes)
+        count = min(size * (size - 1) // 2, max(_PAIRS, _PAIRS_PER_CLASS * size))
+        self.shape = (size + count,)
+        self.pairs: Ints = np.zeros(count, np.int64)  # first * size + second, ascending
+
+    def waves(self) -> Iterator[Sequence[int]]:
+        yield range(self.size)
+        yield range(self.size, self.fanout)
+
+    def observe(self, labels: Labels, answers: Floats, node: int) -> None:
+        """A pair's confusion is the probability that each class's examples give to the other."""
+        confusion = np.zeros((self.size, self.size))
+        np.add.at(confusion, labels.target, _shares(answers) * labels.weight[:, None])
+        first, second = np.triu_indices(self.size, 1)
+        worst = np.argsort(-(confusion + confusion.T)[first, second], kind="stable")
+        self.pairs = np.sort((first * self.size + second)[worst[: len(self.pairs)]])
+
+    def encode(self, labels: Labels, branch: int) -> Labels:
+        if branch < self.size:
+            return labels.relabel(labels.target == branch, labels.weight)
+        first, second = (labels.target == each for each in self._classes(branch))
+        return labels.relabel(first, labels.weight * (first | second))
+
+    def decode(self, answers: Floats, node: int) -> Floats:
+        shares, rows = _shares(answers[:, : self.size]), np.arange(len(answers))[:, None]
+        if not len(self.pairs):
+            return shares
+        listed = np.sort(np.argsort(-shares, axis=1, kind="stable")[:, :_LENGTH], axis=1)
+        own = shares[rows, listed]
+        keys = listed[:, :, None] * self.size + listed[:, None, :]
+        found = np.minimum(np.searchsorted(self.pairs, keys), len(self.pairs) - 1)
+        # A pair with no classifier of its own is decided as one against all decided it.
+        beats = np.where(
+            self.pairs[found] == keys,
+            answers[rows[:, :, None], self.size + found],
+            own[:, :, None] / (own[:, :, None] + own[:, None, :]),
+        )
+        beats = np.triu(beats, 1) + np.tril(1 - beats.swapaxes(1, 2), -1)
+        shares *= 1e-3  # so that no class off the list can win
+        shares[rows, listed] = 0
+        shares[rows, listed] = couple(beats) * (1 - shares.sum(axis=1, keepdims=True))
+        return shares
+
+    def bound(self, labels: Labels, regrets: Floats, node: int) -> None:
+        """No theorem covers coupled probabilities."""
+
+    def _classes(self, branch: int) -> tuple[int, int]:
+        return divmod(int(self.pairs[branch - self.size]), self.size)
+
+    def describe(self, node: int, branch: int) -> str:
+        if branch < self.size:
+            return f"class {printable(self.site.classes[branch])} against the rest"
+        first, second = (printable(self.site.classes[each]) for each in self._classes(branch))
+        return f"class {first} against class {second}"
+
+    def traits(self, node: int, branch: int) -> dict[str, float]:
+        return {f"row={branch}": 1}
+
+    def figures(self) -> dict[str, Any]:
+        return {"pairs": self.pairs.tolist()}
+
+    def restore(self, figures: Mapping[str, Any]) -> None:
+        self.pairs = np.array(figures["pairs"], np.int64).reshape(self.pairs.shape)
+        if (np.diff(self.pairs, prepend=0, append=self.size**2) <= 0).any():
+            raise ValueError("its pairs are out of order")
+
+
+def _shares(answers: Floats) -> Floats:
+    shares: Floats = (answers + 1e-12) / (answers + 1e-12).sum(axis=1, keepdims=True)
+    return shares
