@@ -37,14 +37,14 @@ class Labels:
     target: Array
     weight: Floats
     row: Ints  # the example's number in the original data, which keys its randomness
-    place: Ints  # where the caller keeps its features
+    index: Ints  # of its features, wherever the caller keeps them
     node: Ints  # the subproblem that it belongs to
 
     @classmethod
     def of(cls, target: Array, weight: Floats | None = None, first_row: int = 1) -> "Labels":
-        place = np.arange(len(target))
+        index = np.arange(len(target))
         weight = np.ones(len(target)) if weight is None else weight
-        return cls(target, weight, place + first_row, place, np.zeros_like(place))
+        return cls(target, weight, index + first_row, index, np.zeros_like(index))
 
     @classmethod
     def join(cls, parts: Sequence["Labels"]) -> "Labels":
@@ -54,7 +54,7 @@ class Labels:
         return len(self.weight)
 
     def _arrays(self) -> tuple[Array, ...]:
-        return self.target, self.weight, self.row, self.place, self.node
+        return self.target, self.weight, self.row, self.index, self.node
 
     def take(self, which: Bools | Ints | slice) -> "Labels":
         return Labels(*(array[which] for array in self._arrays()))
@@ -92,8 +92,8 @@ def losses(problem: Problem, labels: Labels, answers: Array, quantile: float = 0
     if problem is Problem.COST:
         each = labels.target[np.arange(len(labels)), answers]
     elif problem is Problem.BANDIT:
-        actions, costs, chances = labels.target.T
-        each = np.where(answers == actions, costs / chances, 0)
+        actions, costs, propensities = labels.target.T
+        each = np.where(answers == actions, costs / propensities, 0)
     elif problem is Problem.QUANTILE:
         each = (labels.target - answers) * (quantile - (labels.target < answers))
     elif problem is Problem.PROBABILITY:

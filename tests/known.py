@@ -15,8 +15,8 @@ def build(problem, labels, classes, *stages):
     stack = Stack(problem, [str(number + 1) for number in range(classes)], gaps)
     for depth, (name, settings) in enumerate(stages):
         stage = stack.append(StageRequest(name, settings))
-        if stage.needs_survey:
-            stage.survey(stack.expand(labels, 0, depth))
+        if stage.needs_fit:
+            stage.fit(stack.expand(labels, 0, depth))
         if stage is stack.tournament and labels is not None:
             labels = stage.enter(labels)
     return stack
@@ -68,21 +68,23 @@ def regret(problem, labels, answer, classes=2):
     return loss(problem, labels, answer) - least
 
 
-def scores(stack, leaf_answers):
-    return stack.decode(lambda leaf: leaf_answers[leaf : leaf + 1])
+def scores(stack, leaf_predictions):
+    return stack.decode(lambda leaf: leaf_predictions[leaf : leaf + 1])
 
 
-def answer(stack, leaf_answers, key=0):
-    return decide(stack.problem, scores(stack, leaf_answers), np.array([key]))[0]
+def answer(stack, leaf_predictions, key=0):
+    return decide(stack.problem, scores(stack, leaf_predictions), np.array([key]))[0]
 
 
-def bound(stack, labels, leaf_answers, depth=0, node=0):
+def bound(stack, labels, leaf_predictions, depth=0, node=0):
     """The bound that the leaves' regrets imply, carried up through every stage."""
     if depth == len(stack):
-        return regret(stack.makes, labels, leaf_answers[node])
+        return regret(stack.makes, labels, leaf_predictions[node])
     stage = stack.stages[depth]
     below = [
-        bound(stack, stage.expected(labels, b), leaf_answers, depth + 1, node * stage.fanout + b)
+        bound(
+            stack, stage.expected(labels, b), leaf_predictions, depth + 1, node * stage.fanout + b
+        )
         for b in range(stage.fanout)
     ]
     return stage.bound(labels, np.maximum(below, 0), node)

@@ -7,18 +7,18 @@ import numpy as np
 import pytest
 from known import build
 
-from reductions_cli.engine.prediction import decode
-from reductions_cli.matrix import Matrix
+from reductions_cli.data.matrix import Matrix
+from reductions_cli.evaluation.advice import advise, verdict
+from reductions_cli.evaluation.audit import audit
+from reductions_cli.io.queries import Queries
+from reductions_cli.io.query_labels import UNSEEN
+from reductions_cli.prediction.predictor import decode
 from reductions_cli.problems import TWO_CLASS, Labels, Problem
 from reductions_cli.reductions.codes import Code
 from reductions_cli.reductions.costing import Costing
 from reductions_cli.reductions.ecoc import Ecoc
 from reductions_cli.reductions.registry import REDUCTIONS
 from reductions_cli.reductions.sweep import Grid
-from reductions_cli.reports.advice import advise, verdict
-from reductions_cli.reports.audit import audit
-from reductions_cli.text.queries import Queries
-from reductions_cli.text.query_labels import UNSEEN
 
 PROBE, COSTING = ("probe", {"grid": 5}), ("costing", {"rounds": 4})
 ECOC, SOFT_SECOC = ("ecoc", {}), ("secoc", {"soft": True})
@@ -85,7 +85,7 @@ def random_labels(rng, problem, rows, classes):
 
 def played_perfectly(stage, labels):
     labels = stage.enter(labels)
-    for branches in stage.waves():
+    for branches in stage.rounds():
         labels = stage.play(labels, branches, lambda b, _, now=labels: stage.encode(now, b).target)
     return labels
 
@@ -94,7 +94,7 @@ def right_answers(stack, labels, rows=None, depth=0):
     """A row for each leaf. An example that a leaf does not hold gets an abstention."""
     rows = len(labels) if rows is None else rows
     if depth == len(stack):
-        yes, mass = (np.bincount(labels.place, labels.weight * t, rows) for t in (labels.target, 1))
+        yes, mass = (np.bincount(labels.index, labels.weight * t, rows) for t in (labels.target, 1))
         return np.where(mass > 0, yes / np.where(mass > 0, mass, 1), 0.5)[None]
     stage = stack.stages[depth]
     if stage is stack.tournament:

@@ -7,16 +7,16 @@ from dataclasses import replace
 import pytest
 from toy import write_toy
 
-from reductions_cli import notes
+from reductions_cli import log
 from reductions_cli.commands.main import cli
-from reductions_cli.engine.model_file import load_model, save_model
+from reductions_cli.io.model_file import load_model, save_model
 from reductions_cli.system import archives
 
 
 @pytest.fixture
 def run(capfd, monkeypatch):
     """Runs a command in this process, which saves starting one, and gives its output."""
-    monkeypatch.setattr(notes, "program", notes.program)
+    monkeypatch.setattr(log, "program", log.program)
 
     def command(words):
         cli.main(shlex.split(words), standalone_mode=False)

@@ -11,15 +11,15 @@ from shell import FORMATS, sh, sh_json
 from toy import write_noting_awk, write_toy
 
 from reductions_cli.commands.stages import parse_stack
-from reductions_cli.engine.jobs import Patience
 from reductions_cli.errors import ReductionsError
+from reductions_cli.learners.jobs import RetryPolicy
 from reductions_cli.limits import Limits
-from reductions_cli.notes import Progress
-from reductions_cli.reports.comparison import compare, run_trials
-from reductions_cli.reports.comparison_table import as_markdown, as_tsv, flat
-from reductions_cli.reports.experiment import read_experiment
-from reductions_cli.reports.folds import deal
-from reductions_cli.reports.trials import Runner, plan
+from reductions_cli.log import Progress
+from reductions_cli.selection.comparison import compare, run_trials
+from reductions_cli.selection.comparison_table import as_markdown, as_tsv, flat
+from reductions_cli.selection.experiment import read_experiment
+from reductions_cli.selection.line_folds import deal
+from reductions_cli.selection.trials import Runner, plan
 
 HELD_OUT = {"train": "train.vw", "test": "test.vw"}
 
@@ -31,7 +31,7 @@ def write_experiment(**keys):
 
 def results(path="e.yaml"):
     trials = plan(read_experiment(str(path)), parse_stack, Limits())
-    return compare(trials, run_trials(trials, Runner(1, Patience(), Limits(), None), Progress()))
+    return compare(trials, run_trials(trials, Runner(1, RetryPolicy(), Limits(), None), Progress()))
 
 
 def test_a_row_is_what_train_and_eval_give_and_names_an_added_stage():

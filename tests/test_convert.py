@@ -10,7 +10,7 @@ from types import SimpleNamespace
 import pytest
 from shell import FORMATS, SAMPLES, sh
 
-from reductions_cli import notes
+from reductions_cli import log
 from reductions_cli.commands.convert import command
 from reductions_cli.errors import DataError, UsageError
 
@@ -18,14 +18,14 @@ from reductions_cli.errors import DataError, UsageError
 def convert(data, options=""):
     """Run the command in this process, on a file that holds `data`."""
     Path("in.txt").write_bytes(data.encode() if isinstance(data, str) else data)
-    err, program = io.StringIO(), notes.program
-    notes.quiet = False
-    notes._warned.clear()
+    err, program = io.StringIO(), log.program
+    log.quiet = False
+    log._warned.clear()
     try:
         with contextlib.redirect_stderr(err):
             command.main(["in.txt", "-o", "out.txt", *shlex.split(options)], standalone_mode=False)
     finally:
-        notes.program = program
+        log.program = program
     out = Path("out.txt").read_bytes().decode(errors="surrogateescape")
     return SimpleNamespace(out=out, lines=out.split("\n")[:-1], err=err.getvalue())
 

@@ -12,9 +12,16 @@ from shell import sh
 from test_convert import convert
 
 from reductions_cli.errors import DataError, ReductionsError, UsageError
-from reductions_cli.tables.escapes import escape, escape_label, escape_tag, guard, unescape, unguard
-from reductions_cli.text.features import parse_features
-from reductions_cli.text.labels import parse_class
+from reductions_cli.io.tables.escapes import (
+    escape,
+    escape_label,
+    escape_tag,
+    guard,
+    unescape,
+    unguard,
+)
+from reductions_cli.io.vw.features import parse_features
+from reductions_cli.io.vw.labels import parse_class
 
 ARFF = """% A comment
 @RELATION pets

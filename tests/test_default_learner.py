@@ -7,10 +7,10 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+from reductions_cli.data.matrix import Matrix
 from reductions_cli.errors import DataError, LearnerError, UsageError
 from reductions_cli.learners.base import Call, Subproblem, Table
 from reductions_cli.learners.catalog import find_learner
-from reductions_cli.matrix import Matrix
 
 CALL = Call("a test", threading.Event())
 
@@ -92,8 +92,8 @@ def test_a_mixture_averages_its_parts_log_odds():
     yes = values[:, 0] + rng.normal(size=100) > 0
 
     def logits(words):
-        chances = fitted(words, values, yes)[1](values)
-        return np.log(chances / (1 - chances))
+        probabilities = fitted(words, values, yes)[1](values)
+        return np.log(probabilities / (1 - probabilities))
 
     parts = [logits(f"default:{part}") for part in ("trees", "linear", "kernel")]
     assert logits("default trees=1 linear=2 kernel=5") == pytest.approx(

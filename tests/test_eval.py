@@ -8,20 +8,22 @@ from shell import sh, sh_json
 from toy import write_toy
 
 from reductions_cli.errors import DataError
+from reductions_cli.evaluation.intervals import mean_of, mean_over_seeds, rate_of
+from reductions_cli.evaluation.labelled import LabelledPredictions
+from reductions_cli.evaluation.metrics import evaluate
+from reductions_cli.evaluation.predictions_file import read_predictions_file
+from reductions_cli.io.batch import LabelOptions
+from reductions_cli.io.query_labels import UNSEEN
+from reductions_cli.io.source import Source
 from reductions_cli.problems import Labels, Problem
-from reductions_cli.reports.evaluation import evaluate
-from reductions_cli.reports.intervals import mean_of, mean_over_seeds, rate_of
-from reductions_cli.reports.judged import Judged
-from reductions_cli.reports.predictions_file import judge_predictions
-from reductions_cli.text.batch import Reading
-from reductions_cli.text.query_labels import UNSEEN
-from reductions_cli.text.source import Source
 
 
 def scored(examples, predictions, **reading):
     Path("x.vw").write_text(examples)
     Path("p.txt").write_bytes(predictions.encode())
-    return evaluate(judge_predictions(Source(["p.txt"]), Source(["x.vw"]), Reading(**reading)))
+    return evaluate(
+        read_predictions_file(Source(["p.txt"]), Source(["x.vw"]), LabelOptions(**reading))
+    )
 
 
 def test_profit_is_shown_against_acting_on_everyone_and_on_no_one():
@@ -38,7 +40,7 @@ def test_probabilities_are_scored_as_scikit_learn_scores_them():
     rng = np.random.default_rng(0)
     said = rng.uniform(size=500)
     yes = (rng.uniform(size=500) < said**2).astype(int)
-    found = evaluate(Judged(Problem.PROBABILITY, ("0", "1"), Labels.of(yes), said))
+    found = evaluate(LabelledPredictions(Problem.PROBABILITY, ("0", "1"), Labels.of(yes), said))
     assert found.loss == pytest.approx(brier_score_loss(yes, said))
     assert found.calibration.log_loss.value == pytest.approx(log_loss(yes, said))
     observed, predicted = calibration_curve(yes, said, n_bins=10)
@@ -62,7 +64,9 @@ def test_cost_falls_on_the_cheapest_class():
 
 def test_an_unseen_class_has_its_own_row():
     labels = Labels.of(np.array([0, 2, UNSEEN]))
-    found = evaluate(Judged(Problem.MULTICLASS, ("a", "b", "c"), labels, np.array([0, 2, 2])))
+    found = evaluate(
+        LabelledPredictions(Problem.MULTICLASS, ("a", "b", "c"), labels, np.array([0, 2, 2]))
+    )
     assert [(row.name, row.adds) for row in found.by_class][-1] == ("(unseen class)", 1 / 3)
 
 

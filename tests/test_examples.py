@@ -11,8 +11,8 @@ from test_plots import one_font_cache  # noqa: F401
 
 from reductions_cli.commands.stages import parse_stack
 from reductions_cli.limits import Limits
-from reductions_cli.reports.experiment import read_experiment
-from reductions_cli.reports.trials import plan
+from reductions_cli.selection.experiment import read_experiment
+from reductions_cli.selection.trials import plan
 
 
 def copy(example):

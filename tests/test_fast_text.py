@@ -8,13 +8,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from reductions_cli.data.matrix import Matrix
 from reductions_cli.errors import BadLine
-from reductions_cli.matrix import Matrix
-from reductions_cli.text import fast_features, fast_labels, lines, spelling, word_cache
+from reductions_cli.io.source import Block, Source
+from reductions_cli.io.vw import fast_features, fast_labels, lines, word_cache
+from reductions_cli.io.vw.features import Vocabulary, read_matrix_plainly
+from reductions_cli.text import formatting
 from reductions_cli.text.fast_numbers import read_numbers
-from reductions_cli.text.features import Vocabulary, read_matrix_plainly
 from reductions_cli.text.numbers import parse_number
-from reductions_cli.text.source import Block, Source
 from reductions_cli.text.spans import Spans, Unusual
 
 
@@ -147,13 +148,13 @@ def awkward_numbers():
 @pytest.mark.parametrize("digits", [6, 7, 15])
 def test_numbers_are_written_as_python_writes_them(digits):
     values = awkward_numbers()
-    written = spelling.joined(spelling.significant(values, digits), b" ").split()
+    written = formatting.joined(formatting.significant(values, digits), b" ").split()
     assert written == [b"%.*g" % (digits, value) for value in values.tolist()]
 
 
 def test_weights_are_written_as_numpy_writes_them():
     singles = awkward_numbers().astype(np.float32)
-    written = spelling.joined(spelling.shortest(singles), b" ").split()
+    written = formatting.joined(formatting.shortest(singles), b" ").split()
     assert written == [word.removesuffix(b".0") for word in singles.astype("S").tolist()]
 
 

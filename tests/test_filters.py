@@ -10,11 +10,11 @@ import pytest
 from shell import sh, sh_json
 from toy import AWK, toy_lines, write_toy
 
-from reductions_cli.engine.filtering import reduce_lines
+from reductions_cli.io import opening
+from reductions_cli.io.batch import LabelOptions
+from reductions_cli.io.source import Source
 from reductions_cli.reductions.stack import StageRequest
-from reductions_cli.text import opening
-from reductions_cli.text.batch import Reading
-from reductions_cli.text.source import Source
+from reductions_cli.training.filtering import reduce_lines
 
 PIPES = [
     ("weighted", "reduce costing train.vw"),
@@ -101,7 +101,7 @@ def test_output_does_not_depend_on_chunks(problem, stages, monkeypatch):
 
     def stream():
         requests = [StageRequest(*stage) for stage in stages]
-        return b"".join(reduce_lines(Source(["train.vw"]), Reading(), requests))
+        return b"".join(reduce_lines(Source(["train.vw"]), LabelOptions(), requests))
 
     whole = stream()
     monkeypatch.setattr(opening, "CHUNK_BYTES", 37)

@@ -10,8 +10,8 @@ import pytest
 from shell import FORMATS, sh, sh_json
 from toy import AWK, write_toy
 
-from reductions_cli.engine.model_file import load_model
 from reductions_cli.errors import DataError
+from reductions_cli.io.model_file import load_model
 from reductions_cli.limits import Limits
 from reductions_cli.system import archives
 

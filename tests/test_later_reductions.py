@@ -8,21 +8,21 @@ from known import answer, bound, build, leaf_problems, outcomes, perfect_answers
 from shell import sh, sh_json
 from toy import write_toy
 
-from reductions_cli.commands.prices import read_prices
-from reductions_cli.engine.model import Model
-from reductions_cli.engine.planning import default_stages
+from reductions_cli.commands.cost_matrix import read_cost_rule
 from reductions_cli.errors import DataError, UsageError
+from reductions_cli.evaluation.labelled import LabelledPredictions
+from reductions_cli.evaluation.metrics import evaluate
+from reductions_cli.evaluation.off_policy import doubt
+from reductions_cli.io.batch import LabelOptions
+from reductions_cli.io.labelled import LabelledExamples
+from reductions_cli.io.model import Model
+from reductions_cli.io.queries import QueryReader
+from reductions_cli.io.query_labels import QueryLabels
+from reductions_cli.io.source import Source
 from reductions_cli.learners.base import Abilities, Record
 from reductions_cli.problems import Labels, Problem, losses
 from reductions_cli.reductions.stack import Stack
-from reductions_cli.reports.evaluation import evaluate
-from reductions_cli.reports.judged import Judged
-from reductions_cli.reports.off_policy import doubt
-from reductions_cli.text.batch import Reading
-from reductions_cli.text.plain import PlainExamples
-from reductions_cli.text.queries import QueryReader
-from reductions_cli.text.query_labels import QueryLabels
-from reductions_cli.text.source import Source
+from reductions_cli.training.plan import default_stages
 
 
 def test_weighted_all_pairs_shares_each_rise_in_cost_among_the_classes_below_it():
@@ -137,7 +137,7 @@ def test_a_cost_matrix_that_cannot_be_used_is_refused(stage, matrix, error, mess
     Path("costs.csv").write_text(matrix)
     stack = build(Problem.MULTICLASS, None, 3, ("oaa", stage))
     with pytest.raises(error, match=message.replace("'", ".")):
-        read_prices("costs.csv", Model(stack, None, Record("vw", preset=True), {}, {}, 0))
+        read_cost_rule("costs.csv", Model(stack, None, Record("vw", preset=True), {}, {}, 0))
 
 
 @pytest.mark.parametrize(
@@ -155,7 +155,7 @@ def test_a_cost_matrix_that_cannot_be_used_is_refused(stage, matrix, error, mess
 def test_a_bad_line_of_a_log_is_named(label, message):
     Path("log.vw").write_text(f"1:0:0.5 |f a\n2:1:0.5 |f b\n{label} |f a\n")
     with pytest.raises(DataError, match=f"log.vw:3: .*{message}"):
-        PlainExamples(Source(["log.vw"]), Reading(), None)
+        LabelledExamples(Source(["log.vw"]), LabelOptions(), None)
 
 
 def test_one_action_does_not_bind_a_policy_until_a_list_is_seen():
@@ -165,7 +165,9 @@ def test_one_action_does_not_bind_a_policy_until_a_list_is_seen():
 
 
 def off_policy_of(log, answers):
-    return evaluate(Judged(Problem.BANDIT, ("a", "b"), Labels.of(np.array(log)), np.array(answers)))
+    return evaluate(
+        LabelledPredictions(Problem.BANDIT, ("a", "b"), Labels.of(np.array(log)), np.array(answers))
+    )
 
 
 def test_the_off_policy_estimates_by_hand():

@@ -8,8 +8,8 @@ import pytest
 from shell import FORMATS
 
 from reductions_cli.errors import DataError
-from reductions_cli.learners.command_lines import merge_args
-from reductions_cli.learners.spec import KNOWN_PLACEHOLDERS, Spec, read_spec
+from reductions_cli.learners.external.command_lines import merge_args
+from reductions_cli.learners.external.spec import KNOWN_PLACEHOLDERS, Spec, read_spec
 
 LINES = [
     "version: 1",

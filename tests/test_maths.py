@@ -56,7 +56,7 @@ def test_probing_on_demand_beats_a_uniform_grid_on_a_rare_event(grid):
     truth = outcomes([False, True], [0.97, 0.03])
     stack = build(Problem.PROBABILITY, truth, 2, ("probe", {"grid": grid, "on_demand": True}))
     stage, trained = stack.stages[0], 0
-    for wave in stage.waves():
+    for wave in stage.rounds():
         if trained:
             heard = perfect_answers(stack, truth)[:trained]
             stage.observe(truth, np.tile(heard, (2, 1)), 0)
@@ -135,21 +135,21 @@ def test_a_users_code_must_tell_the_classes_apart(rows, cause):
 @pytest.mark.parametrize("code", ["hadamard", "one-per-class", "random"])
 @pytest.mark.parametrize("classes", [3, 4, 6])
 def test_perfect_pecoc_gives_the_class_probabilities(code, classes):
-    chances = np.random.default_rng(classes).dirichlet(np.ones(classes))
-    truth = outcomes(range(classes), chances)
+    probabilities = np.random.default_rng(classes).dirichlet(np.ones(classes))
+    truth = outcomes(range(classes), probabilities)
     stages = ("ecoc", {"code": code}), ("probe", {"grid": 200})
     stack = build(Problem.MULTICLASS, truth, classes, *stages)
     perfect = perfect_answers(stack, truth)
-    assert onto_simplex(scores(stack, perfect))[0] == pytest.approx(chances, abs=0.01)
-    assert answer(stack, perfect) == chances.argmax()
+    assert onto_simplex(scores(stack, perfect))[0] == pytest.approx(probabilities, abs=0.01)
+    assert answer(stack, perfect) == probabilities.argmax()
 
 
 @pytest.mark.parametrize("name", ["oaa", "pairs"])
 @pytest.mark.parametrize("chances", [[1], [0.3, 0.7], [0.1, 0.4, 0.2, 0.3], [0.6, 0, 0.4]])
-def test_perfect_soft_answers_give_the_class_probabilities(name, chances):
-    truth = outcomes(range(len(chances)), chances)
-    stack = build(Problem.MULTICLASS, truth, len(chances), (name, {"soft": True}))
-    assert scores(stack, perfect_answers(stack, truth))[0] == pytest.approx(chances, abs=1e-5)
+def test_perfect_soft_answers_give_the_class_probabilities(name, probabilities):
+    truth = outcomes(range(len(probabilities)), probabilities)
+    stack = build(Problem.MULTICLASS, truth, len(probabilities), (name, {"soft": True}))
+    assert scores(stack, perfect_answers(stack, truth))[0] == pytest.approx(probabilities, abs=1e-5)
 
 
 def test_secocs_labels_and_weights_are_the_tutorials():

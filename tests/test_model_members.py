@@ -8,8 +8,8 @@ import pytest
 from shell import FORMATS, sh
 from toy import write_toy
 
-from reductions_cli.engine.model_file import load_model, model_bytes, model_from_bytes
 from reductions_cli.errors import DataError
+from reductions_cli.io.model_file import load_model, model_bytes, model_from_bytes
 from reductions_cli.limits import Limits
 from reductions_cli.rl.policy import load_policy
 from reductions_cli.system import archives

@@ -9,12 +9,12 @@ import pytest
 from test_audit_command import run  # noqa: F401
 
 from reductions_cli.errors import ReductionsError
+from reductions_cli.evaluation import terminal_plots
+from reductions_cli.evaluation.canvas import check_plot
+from reductions_cli.evaluation.eval_plots import plot_evaluation
+from reductions_cli.evaluation.labelled import LabelledPredictions
+from reductions_cli.evaluation.metrics import evaluate
 from reductions_cli.problems import Labels, Problem
-from reductions_cli.reports import sketches
-from reductions_cli.reports.canvas import check_plot
-from reductions_cli.reports.eval_plots import plot_evaluation
-from reductions_cli.reports.evaluation import evaluate
-from reductions_cli.reports.judged import Judged
 
 NAMES = ["$x^2$", "[bold]b", "<b>&amp;", "$\\nope$"]
 
@@ -33,7 +33,9 @@ def guessed(problem, classes, rows=300):
     rng = np.random.default_rng(0)
     truth, answers = rng.integers(classes, size=(2, rows))
     answers = rng.uniform(size=rows) if problem is Problem.PROBABILITY else answers
-    return evaluate(Judged(problem, tuple(map(str, range(classes))), Labels.of(truth), answers))
+    return evaluate(
+        LabelledPredictions(problem, tuple(map(str, range(classes))), Labels.of(truth), answers)
+    )
 
 
 @pytest.mark.parametrize("command", ["audit", "eval"])
@@ -77,7 +79,7 @@ def test_a_picture_that_cannot_be_made_is_refused_before_the_work(monkeypatch):
 
 def test_the_terminal_shows_a_loss_on_the_other_side_of_zero_from_a_profit():
     labels = Labels.of(np.array([1, 0]), np.array([1.0, 3]))
-    found = evaluate(Judged(Problem.WEIGHTED, ("no", "yes"), labels, np.array([1, 0])))
-    drawn = [row[""] for row in sketches.profit_curve(found.profit)]
+    found = evaluate(LabelledPredictions(Problem.WEIGHTED, ("no", "yes"), labels, np.array([1, 0])))
+    drawn = [row[""] for row in terminal_plots.profit_curve(found.profit)]
     assert (drawn[4], drawn[9]) == (" " * 11 + "|" + "█" * 5, "░" * 11 + "|")
-    assert sketches.confusion_lines(found) == ["    no yes", " no  1   ·", "yes  ·   1"]
+    assert terminal_plots.confusion_lines(found) == ["    no yes", " no  1   ·", "yes  ·   1"]

@@ -6,21 +6,21 @@ from pathlib import Path
 import pytest
 from shell import FORMATS, sh
 
-from reductions_cli import notes
+from reductions_cli import log
 from reductions_cli.errors import DataError, UsageError
+from reductions_cli.io.batch import LabelOptions
+from reductions_cli.io.examples import open_examples
+from reductions_cli.io.queries import QueryReader
+from reductions_cli.io.source import Source
 from reductions_cli.problems import Problem
 from reductions_cli.reductions.stack import Stack
-from reductions_cli.text.batch import Reading
-from reductions_cli.text.examples import open_examples
-from reductions_cli.text.queries import QueryReader
-from reductions_cli.text.source import Source
 
 MODEL = FORMATS / "examples" / "v2.filter-tree.model"
 TEST = FORMATS / "examples" / "v1.test.vw"
 
 
 def source_of(text):
-    notes._warned.clear()
+    log._warned.clear()
     Path("f").write_text(text)
     return Source(["f"])
 
@@ -52,19 +52,21 @@ def test_lists_bind_the_answer_and_true_classes_do_not(
 
 def test_a_log_with_no_probabilities_is_told_so():
     with pytest.raises(DataError, match="cost: this log has no probabilities"):
-        open_examples(source_of("1:0 |f a\n2:1 |f a\n"), Reading())
+        open_examples(source_of("1:0 |f a\n2:1 |f a\n"), LabelOptions())
 
 
 @pytest.mark.parametrize(("copies", "warns"), [(1, True), (3, False)])
 def test_classes_that_look_like_amounts_get_a_warning(copies, warns, capsys):
-    open_examples(source_of("".join(f"{7 * n} |f a\n" for n in range(200)) * copies), Reading())
+    open_examples(
+        source_of("".join(f"{7 * n} |f a\n" for n in range(200)) * copies), LabelOptions()
+    )
     assert ("--task quantile" in capsys.readouterr().err) == warns
 
 
 @pytest.mark.parametrize("classes", ["1000000000", "0..1000000000", "9" * 30])
 def test_too_many_classes_are_refused_before_any_input_is_read(classes):
     with pytest.raises(UsageError, match="over 10,000"):
-        open_examples(Source(["absent"]), Reading(classes=classes))
+        open_examples(Source(["absent"]), LabelOptions(classes=classes))
 
 
 @pytest.mark.parametrize(

@@ -13,12 +13,12 @@ import pytest
 from shell import sh, sh_json
 from toy import write_learner
 
-from reductions_cli.engine.jobs import Patience
+from reductions_cli.data.matrix import Matrix
 from reductions_cli.errors import LearnerError, UsageError
 from reductions_cli.learners.base import Call, Subproblem, Table
 from reductions_cli.learners.catalog import learner_to_train
-from reductions_cli.matrix import Matrix
-from reductions_cli.reports.learner_check import check_learner
+from reductions_cli.learners.check import check_learner
+from reductions_cli.learners.jobs import RetryPolicy
 
 
 def learner(name, args=""):
@@ -70,7 +70,7 @@ def loss(lines, options):
 def test_presets_take_the_users_flags(name, args, probabilities):
     chosen = learner(name, args)
     assert chosen.abilities.gives_probabilities == probabilities
-    assert [found for found in check_learner(chosen, Patience()) if not found.passed] == []
+    assert [found for found in check_learner(chosen, RetryPolicy()) if not found.passed] == []
 
 
 @pytest.mark.parametrize(
@@ -217,7 +217,7 @@ def test_xgboosts_python_package_stands_in_for_its_executable(monkeypatch):
         )
         files, by_package = fit_and_answer(package, values, yes, rows=np.arange(150))
         assert np.mean((by_package > 0.5) == yes) > 0.95
-        assert [found for found in check_learner(package, Patience()) if not found.passed] == []
+        assert [found for found in check_learner(package, RetryPolicy()) if not found.passed] == []
     executable = learner("xgboost")
     assert executable.answer(prepared(executable, values), files, call) == pytest.approx(by_package)
 

@@ -12,26 +12,26 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 from toy import toy_lines
 
-from reductions_cli import notes
-from reductions_cli.engine.filtering import reduce_lines
+from reductions_cli import log
 from reductions_cli.errors import DataError, ReductionsError
-from reductions_cli.notes import Progress
+from reductions_cli.evaluation.inspection import inspect_text
+from reductions_cli.io.batch import LabelOptions
+from reductions_cli.io.examples import open_examples
+from reductions_cli.io.queries import QueryReader
+from reductions_cli.io.source import Block, Source
+from reductions_cli.io.vw import fast_features
+from reductions_cli.io.vw.features import Vocabulary, parse_features, read_matrix_plainly
+from reductions_cli.io.vw.labels import parse_class
+from reductions_cli.io.vw.lines import split_block
+from reductions_cli.log import Progress
 from reductions_cli.problems import Problem
 from reductions_cli.reductions.stack import Stack, StageRequest
-from reductions_cli.reports.inspection import inspect_text
-from reductions_cli.text import fast_features
-from reductions_cli.text.batch import Reading
-from reductions_cli.text.examples import open_examples
-from reductions_cli.text.features import Vocabulary, parse_features, read_matrix_plainly
-from reductions_cli.text.labels import parse_class
-from reductions_cli.text.lines import split_block
-from reductions_cli.text.queries import QueryReader
-from reductions_cli.text.source import Block, Source
+from reductions_cli.training.filtering import reduce_lines
 
 
 @pytest.fixture(autouse=True)
 def fresh_warnings_and_the_fast_reader(monkeypatch):
-    monkeypatch.setattr(notes, "_warned", set())
+    monkeypatch.setattr(log, "_warned", set())
     monkeypatch.setattr(fast_features, "_FEWEST_BYTES", 0)
 
 
@@ -51,7 +51,7 @@ def named(matrix, vocabulary):
 def read(text, task=None, **options):
     """Each example's class or costs, weight and features."""
     source, vocabulary, rows = source_of(text, **options), Vocabulary(), []
-    examples = open_examples(source, Reading(task))
+    examples = open_examples(source, LabelOptions(task))
     for batch in examples.batches(last=True):
 
         def reject(index, fault, batch=batch):
@@ -59,7 +59,7 @@ def read(text, task=None, **options):
 
         features = named(fast_features.read_matrix(batch.features, vocabulary, reject), vocabulary)
         labels, classes = batch.labels, examples.stack.classes
-        for target, weight, place in zip(labels.target, labels.weight, labels.place, strict=True):
+        for target, weight, place in zip(labels.target, labels.weight, labels.index, strict=True):
             if examples.stack.problem is Problem.COST:
                 label = {name: c for name, c in zip(classes, target, strict=True) if c == c}
             else:
@@ -206,7 +206,7 @@ def test_every_stream_of_an_archive_is_read_or_refused(pack):
 def test_skipping_bad_lines_gives_the_stream_of_the_file_without_them(capsys):
     def stream(text):
         source = source_of(text, skip_bad_lines=True)
-        return b"".join(reduce_lines(source, Reading(), [StageRequest("costing")]))
+        return b"".join(reduce_lines(source, LabelOptions(), [StageRequest("costing")]))
 
     lines = CLEAN.splitlines(keepends=True)
     bad = ["oops\n", "1 99 |f a:nan\n", "1 -1 |f a\n", "7 |f a\n"]
@@ -354,8 +354,8 @@ def test_no_input_gives_a_traceback(tmp_path_factory, text, edits, stage, skip):
     path.write_bytes(text)
     cost_model = Stack(Problem.COST, ["1", "2"])
     for use in (
-        lambda source: list(reduce_lines(source, Reading(), [StageRequest(stage)])),
-        lambda source: inspect_text(source, Reading(partial=True), Progress()),
+        lambda source: list(reduce_lines(source, LabelOptions(), [StageRequest(stage)])),
+        lambda source: inspect_text(source, LabelOptions(partial=True), Progress()),
         lambda source: list(QueryReader(source, cost_model, [b"f|a"], judged=skip).read(9)),
     ):
         try:

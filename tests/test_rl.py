@@ -11,23 +11,23 @@ import pytest
 import yaml
 from shell import FORMATS, ROOT, sh, sh_json
 
-from reductions_cli.engine.model_file import model_bytes
-from reductions_cli.engine.prediction import Predictor
-from reductions_cli.engine.training import Training, train
-from reductions_cli.learners.default import DefaultLearner
+from reductions_cli.io.batch import LabelOptions
+from reductions_cli.io.model_file import model_bytes
+from reductions_cli.io.source import Source
+from reductions_cli.learners.builtin.mixture import DefaultLearner
+from reductions_cli.prediction.predictor import Predictor
 from reductions_cli.reductions.stack import StageRequest
 from reductions_cli.rl.assessment import audit_exactly
 from reductions_cli.rl.collecting import reach, try_every_action, try_one_action
+from reductions_cli.rl.environment import Facts, sight
 from reductions_cli.rl.episodes import Player, RandomActor, seeds
-from reductions_cli.rl.fleets import LocalFleet
 from reductions_cli.rl.learning import Lessons, Teacher
 from reductions_cli.rl.references import Planner, Solved, TooManyStates
 from reductions_cli.rl.settings import open_world
 from reductions_cli.rl.tabular import Outcome, Solution, Tabular, TabularWorld, optimal_return
 from reductions_cli.rl.tabular_file import read_tabular
-from reductions_cli.rl.world import Facts, sight
-from reductions_cli.text.batch import Reading
-from reductions_cli.text.source import Source
+from reductions_cli.rl.vector_environment import LocalFleet
+from reductions_cli.training.fit import Training, train
 
 ROPE = f"--env {FORMATS}/examples/tightrope.env.yaml"
 CORRIDOR = f"{sys.executable} -S {FORMATS}/examples/corridor.py"
@@ -62,7 +62,7 @@ def test_the_steps_regrets_sum_to_the_policys_and_are_within_the_bound(seed):
 
     def fit(lines):
         Path("costs").write_bytes(lines)
-        return model_bytes(train(Source(["costs"]), Reading(), [stage], learner, Training()))
+        return model_bytes(train(Source(["costs"]), LabelOptions(), [stage], learner, Training()))
 
     # Few episodes and a random reference make a poor policy, which is the harder test.
     lessons = Lessons(

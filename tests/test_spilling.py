@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from reductions_cli.engine import block_file
-from reductions_cli.learners import spelled_rows
-from reductions_cli.matrix import Matrix
+from reductions_cli.data import block_file
+from reductions_cli.data.matrix import Matrix
+from reductions_cli.learners.external import row_texts
 
 
 @pytest.mark.parametrize("in_memory", [0, 200, 1 << 20])
@@ -26,9 +26,9 @@ def test_blocks_come_back_on_every_pass(monkeypatch, in_memory):
 @pytest.mark.parametrize("in_memory", [0, 8000, 1 << 20])
 @pytest.mark.parametrize("wanted", [range(300), [0, 0, 1, 150, 299], [200], []])
 def test_any_rows_of_text_can_be_read_alone(monkeypatch, in_memory, wanted):
-    monkeypatch.setattr(spelled_rows, "_IN_MEMORY", in_memory)
-    monkeypatch.setattr(spelled_rows, "_BYTES_AT_ONCE", 100)
+    monkeypatch.setattr(row_texts, "_IN_MEMORY", in_memory)
+    monkeypatch.setattr(row_texts, "_BYTES_AT_ONCE", 100)
     rows = [b" %d" % number * (number % 4) for number in range(300)]
-    kept = spelled_rows.SpelledRows([rows[:100], rows[100:120], rows[120:]], Path("rows"))
+    kept = row_texts.RowTexts([rows[:100], rows[100:120], rows[120:]], Path("rows"))
     pieces = kept.pieces(np.array(wanted, np.int32))
     assert [row for _, piece in pieces for row in piece] == [rows[number] for number in wanted]

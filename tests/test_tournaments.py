@@ -8,13 +8,13 @@ from known import build, loss, random_outcomes, regret
 from shell import sh, sh_json
 from toy import AWK, NAMES, write_toy
 
-from reductions_cli.engine.prediction import Predictor
-from reductions_cli.engine.training import Training, train
-from reductions_cli.learners.default import DefaultLearner
+from reductions_cli.io.batch import LabelOptions
+from reductions_cli.io.source import Source
+from reductions_cli.learners.builtin.mixture import DefaultLearner
+from reductions_cli.prediction.predictor import Predictor
 from reductions_cli.problems import Labels, Problem, decide
 from reductions_cli.reductions.stack import StageRequest
-from reductions_cli.text.batch import Reading
-from reductions_cli.text.source import Source
+from reductions_cli.training.fit import Training, train
 
 TREE = ("filter-tree", {})
 
@@ -23,7 +23,7 @@ def play_at_one_x(stack, truth, errs):
     """Each match gives one answer for all outcomes. Returns the winner and each match's regret."""
     stage = stack.tournament
     labels, said, regrets = stage.enter(truth), np.zeros(stage.fanout), np.zeros(stage.fanout)
-    for branches in stage.waves():
+    for branches in stage.rounds():
         for branch in branches:
             match = stage.encode(labels, branch)
             no, yes = (loss(Problem.WEIGHTED, match, answer) for answer in (False, True))
@@ -51,8 +51,8 @@ def test_the_offset_tree_finds_the_cheapest_action_however_seldom_it_was_logged(
     rng = np.random.default_rng(0)
     for trial in range(100):
         actions = 2 + trial % 6
-        costs, chances = rng.normal(size=actions), rng.dirichlet(np.full(actions, 0.5)) + 1e-6
-        log = Labels.of(np.column_stack([np.arange(actions), costs, chances]), chances)
+        costs, probabilities = rng.normal(size=actions), rng.dirichlet(np.full(actions, 0.5)) + 1e-6
+        log = Labels.of(np.column_stack([np.arange(actions), costs, probabilities]), probabilities)
         stack = build(Problem.BANDIT, log, actions, ("offset-tree", {}))
         winner, regrets = play_at_one_x(stack, log, rng.uniform(size=actions) < trial % 2 / 3)
         assert costs[winner] - costs.min() <= stack.tournament.bound(log, regrets, 0) + 1e-9
@@ -70,7 +70,9 @@ def test_the_way_down_ends_where_the_full_decoding_does_whatever_is_allowed():
             routed = stage.route(
                 lambda asked, said=said: {b: said[rows, b] for b, rows in asked.items()}, 200, mask
             )
-            full = decide(Problem.COST, stage.decode(stage.hear(said), 0), np.arange(200), mask)
+            full = decide(
+                Problem.COST, stage.decode(stage.threshold(said), 0), np.arange(200), mask
+            )
             assert routed.tolist() == full.tolist()
 
 
@@ -98,11 +100,11 @@ def test_with_1000_classes_an_example_meets_ten_classifiers_and_like_classes_sit
         words = (" ".join(f"{i}:{x:.3f}" for i, x in enumerate(row)) for row in points)
         Path(name).write_text("".join(f"{c} |f {w}\n" for c, w in zip(classes, words, strict=True)))
     learner = Counting("linear", ("penalty=0.01",))
-    model = train(Source(["train.vw"]), Reading(), None, learner, Training())
+    model = train(Source(["train.vw"]), LabelOptions(), None, learner, Training())
     assert model.stack.words() == "filter-tree"
     assert max(learner.learnt, learner.answered) <= 10 * 6000
     learner.answered = 0
-    (part,) = Predictor(model, learner).answer_file(Source(["test.vw"]))
+    (part,) = Predictor(model, learner).predict_file(Source(["test.vw"]))
     assert learner.answered <= 10 * 1000
     assert np.mean(part.answers == np.arange(1000)) > 0.7
 
@@ -113,9 +115,9 @@ def test_a_trained_tree_answers_the_same_with_and_without_its_scores(below):
     settings = {"rounds": 2, "grid": 4, "on_demand": True}
     requests = [StageRequest(name, settings) for name in ("filter-tree", *below)]
     learner = DefaultLearner("linear")
-    model = train(Source(["train.vw"]), Reading(), requests, learner, Training())
+    model = train(Source(["train.vw"]), LabelOptions(), requests, learner, Training())
     routed, full = (
-        next(Predictor(model, learner).answer_file(Source(["test.vw"]), judged=True, fully=fully))
+        next(Predictor(model, learner).predict_file(Source(["test.vw"]), judged=True, fully=fully))
         for fully in (False, True)
     )
     assert routed.answers.tolist() == full.answers.tolist()
@@ -138,10 +140,10 @@ def test_a_tree_runs_on_an_external_learner_and_refuses_to_be_a_filter():
 def write_log(name, rows, seed):
     """The logging policy favours `cat`, and the cheapest action is the example's class."""
     write_toy("multiclass", rows) if seed == 0 else None
-    rng, chances, lines = np.random.default_rng(seed), [0.6, 0.3, 0.1], []
+    rng, probabilities, lines = np.random.default_rng(seed), [0.6, 0.3, 0.1], []
     for line in Path("train.vw").read_text().splitlines(keepends=True):
         truth, features = line.split(" ", 1)
-        action = rng.choice(3, p=chances)
+        action = rng.choice(3, p=probabilities)
         lines.append(f"{NAMES[action]}:{5 + (NAMES[action] != truth)}:{chances[action]} {features}")
     Path(name).write_text("".join(lines))
 

@@ -11,8 +11,8 @@ from shell import sh, sh_json
 from toy import AWK, NAMES, write_learner, write_toy
 
 from reductions_cli.errors import UsageError
-from reductions_cli.learners.boosting import lightgbm_module
-from reductions_cli.learners.default import DefaultLearner
+from reductions_cli.learners.builtin.mixture import DefaultLearner
+from reductions_cli.learners.builtin.trees import lightgbm_module
 
 STACKS = [
     ("weighted", "costing --rounds 3 --seed 5"),
@@ -184,10 +184,10 @@ def test_pecocs_scores_are_probabilities_that_agree_with_its_answers():
     for answer, line in zip(
         answers, sh("predict m test.vw --scores").out.splitlines(), strict=True
     ):
-        chances = pairs_of(line)
-        assert list(chances) == NAMES and min(chances.values()) >= 0
-        assert sum(chances.values()) == pytest.approx(1, abs=1e-5)
-        assert chances[answer] == max(chances.values())
+        probabilities = pairs_of(line)
+        assert list(probabilities) == NAMES and min(probabilities.values()) >= 0
+        assert sum(probabilities.values()) == pytest.approx(1, abs=1e-5)
+        assert probabilities[answer] == max(probabilities.values())
 
 
 def test_secocs_scores_are_called_shares_unless_they_are_costs():

@@ -10,32 +10,32 @@ import pytest
 from shell import sh
 from toy import write_learner, write_toy
 
-from reductions_cli.engine.prediction import Predictor
-from reductions_cli.engine.training import Training
-from reductions_cli.engine.training_set import TrainingSet
 from reductions_cli.errors import DataError, UsageError
+from reductions_cli.evaluation.labelled import gather
+from reductions_cli.io.batch import LabelOptions
+from reductions_cli.io.examples import open_examples
+from reductions_cli.io.source import Source
+from reductions_cli.learners.builtin.mixture import DefaultLearner
 from reductions_cli.learners.catalog import find_learner
-from reductions_cli.learners.default import DefaultLearner
-from reductions_cli.notes import Progress
+from reductions_cli.log import Progress
+from reductions_cli.prediction.predictor import Predictor
 from reductions_cli.problems import Problem
 from reductions_cli.reductions.stack import StageRequest
-from reductions_cli.reports.judged import gather
-from reductions_cli.text.batch import Reading
-from reductions_cli.text.examples import open_examples
-from reductions_cli.text.source import Source
-from reductions_cli.tuning.tune import Tuning, tune_and_train
-from reductions_cli.tuning.validation import Validation
+from reductions_cli.selection.cross_validation import Validation
+from reductions_cli.selection.tune import Tuning, tune_and_train
+from reductions_cli.training.fit import Training
+from reductions_cli.training.training_set import TrainingSet
 
 LINEAR = partial(find_learner, "default:linear")
 
 
 def tuned(make=LINEAR, requests=None, args=(), budget=None, task=None):
     tuning = Tuning(requests, args, make, budget)
-    return tune_and_train(Source(["train.vw"]), Reading(task), tuning, Training())
+    return tune_and_train(Source(["train.vw"]), LabelOptions(task), tuning, Training())
 
 
 def loss_on(name, model):
-    answered = Predictor(model, find_learner("default")).answer_file(Source([name]), judged=True)
+    answered = Predictor(model, find_learner("default")).predict_file(Source([name]), judged=True)
     return gather(model.stack, answered, name).losses().mean()
 
 
@@ -46,7 +46,7 @@ def write_points(name, label, rows=300, seed=0):
 
 def test_folds_are_apart_in_proportion_and_cover_the_examples():
     Path("train.vw").write_text("".join(f"{c} |f a\n" for c in "a" * 70 + "b" * 20 + "c" * 10))
-    examples = open_examples(source := Source(["train.vw"]), Reading())
+    examples = open_examples(source := Source(["train.vw"]), LabelOptions())
     data = TrainingSet(examples, 0, Progress())
     validation = Validation(examples.stack, data, Training(), 1, source.limits)
     folds = [validation.fold(number, validation.taught) for number in range(validation.folds)]
@@ -105,7 +105,7 @@ def test_the_choice_can_be_pasted_back_and_an_external_learners_flags_are_tried(
 @pytest.mark.parametrize(
     ("budget", "remark"), [(2, "too short"), (18, "ended the search"), (60, "c=")]
 )
-def test_the_search_fits_the_budget(budget, remark, monkeypatch, capsys):
+def test_the_search_fits_the_budget(budget, info, monkeypatch, capsys):
     """By a clock on which each fit takes a second."""
     fits = itertools.count(1)
     now = 0
@@ -119,7 +119,7 @@ def test_the_search_fits_the_budget(budget, remark, monkeypatch, capsys):
     monkeypatch.setattr(time, "time", lambda: now)
     write_toy("multiclass", 100)
     model = tuned(partial(Slow, "kernel"), budget=budget)
-    assert remark in capsys.readouterr().err
+    assert info in capsys.readouterr().err
     assert now <= max(budget, 4)
     assert (model.examples, loss_on("test.vw", model) < 0.15) == (100, True)
 

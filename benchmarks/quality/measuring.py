@@ -11,7 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.quality.figures import Figure
 from benchmarks.quality.peers import PEERS
-from benchmarks.quality.peers.tuning import Answered
+from benchmarks.quality.peers.tuning import Predictions
 from benchmarks.quality.rows import Rows
 from benchmarks.quality.sets import DataSet
 
@@ -28,14 +28,14 @@ def _reductions(*arguments: str | Path) -> str:
     return subprocess.run(command, check=True, capture_output=True, text=True).stdout
 
 
-def _ours(method: str, data: DataSet, classes: list[str]) -> Answered:
+def _ours(method: str, data: DataSet, classes: list[str]) -> Predictions:
     task = ["--task", "probability"] if data.wants_probability else []
     with tempfile.TemporaryDirectory() as scratch:
         model = Path(scratch, "model")
         _reductions("train", data.train, *task, *OURS[method], "-o", model)
         said = _reductions("predict", model, data.test).split()
     answers = [float(word) if task else classes.index(word) for word in said]
-    return Answered(np.array(answers), {})
+    return Predictions(np.array(answers), {})
 
 
 def is_entered(method: str, train: Rows) -> bool:

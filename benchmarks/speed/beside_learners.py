@@ -8,7 +8,7 @@ from pathlib import Path
 from benchmarks.speed import data
 from benchmarks.speed.bench import SHAPES, Bench, Finding, ratio
 from benchmarks.speed.running import Command, Failed, command, module
-from reductions_cli.learners.boosting import SETTINGS
+from reductions_cli.learners.builtin.trees import SETTINGS
 
 _PEERS = "benchmarks.speed.peers"
 _TREES = {

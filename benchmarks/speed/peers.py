@@ -7,15 +7,15 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from reductions_cli.matrix import Matrix
-    from reductions_cli.text.features import Vocabulary
+    from reductions_cli.data.matrix import Matrix
+    from reductions_cli.io.vw.features import Vocabulary
 
 
 def _matrices(path: str, vocabulary: "Vocabulary") -> Iterator["Matrix"]:
     from reductions_cli.errors import BadLine
-    from reductions_cli.text.fast_features import read_matrix
-    from reductions_cli.text.lines import split_block
-    from reductions_cli.text.source import Source
+    from reductions_cli.io.source import Source
+    from reductions_cli.io.vw.fast_features import read_matrix
+    from reductions_cli.io.vw.lines import split_block
 
     def reject(index: int, fault: BadLine) -> None:
         raise fault
@@ -38,12 +38,12 @@ def read_and_answer(model_path: str, path: str) -> None:
 
     own_process()
 
-    from reductions_cli.engine.model_file import load_model
+    from reductions_cli.io.model_file import load_model
+    from reductions_cli.io.vw.features import Vocabulary
     from reductions_cli.learners.base import Call, Table
     from reductions_cli.learners.catalog import learner_of_model
     from reductions_cli.limits import Limits
     from reductions_cli.system import archives
-    from reductions_cli.text.features import Vocabulary
 
     model = load_model(model_path, Limits())
     names, call = model.space.names, Call("the benchmark", threading.Event())

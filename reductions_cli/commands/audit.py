@@ -13,11 +13,11 @@ from reductions_cli.commands.learner_options import (
 from reductions_cli.commands.plotting import plot_option
 from reductions_cli.commands.shared import Command, json_option, print_json, reads_files
 from reductions_cli.errors import listing
-from reductions_cli.reports import sketches
-from reductions_cli.reports.advice import Advice, advise, verdict
-from reductions_cli.reports.audit import Audit, audit
-from reductions_cli.reports.audit_plots import plot_audit
-from reductions_cli.text.source import Source
+from reductions_cli.evaluation import terminal_plots
+from reductions_cli.evaluation.advice import Advice, advise, verdict
+from reductions_cli.evaluation.audit import Audit, audit
+from reductions_cli.evaluation.audit_plots import plot_audit
+from reductions_cli.io.source import Source
 
 
 @click.command("audit", cls=Command)
@@ -52,7 +52,7 @@ def command(
     with progress_bar() as progress:
         predictor = open_predictor(model_path, source.limits, progress)
         stack = predictor.model.stack
-        found = audit(stack, predictor.answer_file(source, judged=True, fully=True), source.name)
+        found = audit(stack, predictor.predict_file(source, judged=True, fully=True), source.name)
     advice = advise(stack, found)
     if plot:
         plot_audit(found, plot)
@@ -76,11 +76,11 @@ def _show(found: Audit, advice: list[Advice], top: int) -> None:
         facts |= {"  the grid's share": found.grid_share, "  the learner's": found.learner_share}
         if found.outside_examples:
             facts["  outside the stack"] = found.outside_share
-    parts = [facts_table(facts), "", verdict(found), "", rows_table(sketches.stages(found))]
+    parts = [facts_table(facts), "", verdict(found), "", rows_table(terminal_plots.stages(found))]
     if code := found.code:
-        classes = listing(code.classes, sketches.WIDEST_CODE)
+        classes = listing(code.classes, terminal_plots.WIDEST_CODE)
         heading = f"The {code.name} code, over classes {classes}:"
-        parts += ["", heading, rows_table(sketches.code_matrix(code), 32)]
+        parts += ["", heading, rows_table(terminal_plots.code_matrix(code), 32)]
     costliest = [
         {
             "tag": each.tag,

@@ -17,16 +17,16 @@ from reductions_cli.commands.shared import (
     quiet_option,
 )
 from reductions_cli.commands.stages import parse_stack
-from reductions_cli.engine.jobs import Patience
-from reductions_cli.engine.resume import open_cache
 from reductions_cli.errors import UsageError
+from reductions_cli.evaluation.terminal_plots import Rows
+from reductions_cli.learners.jobs import RetryPolicy
 from reductions_cli.limits import Limits
-from reductions_cli.reports.comparison import compare, run_trials
-from reductions_cli.reports.comparison_table import as_markdown, as_tsv, flat, for_people
-from reductions_cli.reports.experiment import read_experiment
-from reductions_cli.reports.sketches import Rows
-from reductions_cli.reports.trials import Runner, plan
+from reductions_cli.selection.comparison import compare, run_trials
+from reductions_cli.selection.comparison_table import as_markdown, as_tsv, flat, for_people
+from reductions_cli.selection.experiment import read_experiment
+from reductions_cli.selection.trials import Runner, plan
 from reductions_cli.system.files import write_output
+from reductions_cli.training.resume import open_cache
 
 
 @click.command("compare", cls=Command)
@@ -48,7 +48,7 @@ def command(
     as_json: bool,
     cache: Path | None,
     jobs: int,
-    patience: Patience,
+    retry: RetryPolicy,
     limits: Limits,
 ) -> None:
     """Try stacks and learners on data sets, and print one table with paired 95% intervals.
@@ -63,7 +63,7 @@ def command(
         raise UsageError(f"--json and --format {layout} disagree. Give one of them.")
     trials = plan(read_experiment(path), parse_stack, limits)
     with open_cache(cache, path) as finished, progress_bar() as progress:
-        outcomes = run_trials(trials, Runner(jobs, patience, limits, finished), progress)
+        outcomes = run_trials(trials, Runner(jobs, retry, limits, finished), progress)
     results = compare(trials, outcomes)
     if as_json or layout == "json":
         print_json({"results": [flat(result) for result in results]})

@@ -6,16 +6,16 @@ from typing import Any
 
 import click
 
-from reductions_cli import notes
+from reductions_cli import log
 from reductions_cli.commands.shared import Command, reads_files
 from reductions_cli.errors import UsageError, show
+from reductions_cli.io.source import Source
+from reductions_cli.io.tables.cells import MARK_NAMES
+from reductions_cli.io.tables.conversion import Request, convert
+from reductions_cli.io.tables.cost_matrix import read_cost_matrix
+from reductions_cli.io.tables.decoding import checked_encoding
+from reductions_cli.io.tables.schema import ONE_COLUMN_TYPES, Schema, load_schema
 from reductions_cli.system.files import check_writable, replacing
-from reductions_cli.tables.cells import MARK_NAMES
-from reductions_cli.tables.conversion import Request, convert
-from reductions_cli.tables.cost_matrix import read_cost_matrix
-from reductions_cli.tables.decoding import checked_encoding
-from reductions_cli.tables.schema import ONE_COLUMN_TYPES, Schema, load_schema
-from reductions_cli.text.source import Source
 
 _ROLES = {
     "label": "The true class.",
@@ -104,7 +104,7 @@ def command(source: Source, **given: Any) -> None:
         if saved:
             saved.write(schema.dump())
         elif schema.libsvm_features and not numbered:
-            notes.warn(
+            log.warn(
                 "these feature numbers are for this input alone. To share them with a test file, "
                 "give --save-schema FILE here and --schema FILE there."
             )

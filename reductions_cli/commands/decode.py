@@ -4,10 +4,10 @@ from pathlib import Path
 
 import click
 
-from reductions_cli.commands.predict import print_answers, scores_option
+from reductions_cli.commands.predict import print_predictions, scores_option
 from reductions_cli.commands.shared import Command, limit_option, quiet_option
-from reductions_cli.engine.splitting import decode_folder
 from reductions_cli.limits import Limits
+from reductions_cli.training.split import decode_folder
 
 
 @click.command("decode", cls=Command)
@@ -34,4 +34,4 @@ def command(folder: Path, scores: bool, output: str | None, limits: Limits) -> N
       reductions decode parts
     """
     stack, answered = decode_folder(folder, output, limits)
-    print_answers(stack, [answered], scores)
+    print_predictions(stack, [answered], scores)

@@ -1,12 +1,13 @@
 """Tables and progress bars. rich is imported only when one is drawn."""
 
+import logging
 import os
 import sys
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TextIO
 
-from reductions_cli import notes
+from reductions_cli import log
 from reductions_cli.errors import listing, printable
 from reductions_cli.system.files import write_output
 from reductions_cli.system.terminal import columns
@@ -33,7 +34,7 @@ def _console(stream: TextIO) -> "Console":
     )
 
 
-class _Bar(notes.Progress):
+class _Bar(log.Progress):
     def __init__(self, bar: "Progress") -> None:
         self._bar = bar
         self._task = bar.add_task("starting", total=None, count="")
@@ -53,10 +54,10 @@ class _Bar(notes.Progress):
 
 
 @contextmanager
-def progress_bar(wanted: bool = True) -> Iterator[notes.Progress]:
+def progress_bar(wanted: bool = True) -> Iterator[log.Progress]:
     """A bar on a terminal, and nothing anywhere else."""
-    if not wanted or notes.quiet or not sys.stderr.isatty():
-        yield notes.Progress()
+    if not wanted or not log.logger.isEnabledFor(logging.INFO) or not sys.stderr.isatty():
+        yield log.Progress()
         return
     from rich import progress
     from rich.table import Column

@@ -5,14 +5,14 @@ from typing import Any
 
 import click
 
-from reductions_cli import notes
+from reductions_cli import log
+from reductions_cli.commands.cost_matrix import cost_matrix_option
 from reductions_cli.commands.display import facts_table, progress_bar, rows_table, show, spelled
 from reductions_cli.commands.learner_options import (
     OpenPredictor,
     uses_model,
 )
 from reductions_cli.commands.plotting import plot_option
-from reductions_cli.commands.prices import cost_matrix_option
 from reductions_cli.commands.shared import (
     Command,
     json_option,
@@ -20,20 +20,20 @@ from reductions_cli.commands.shared import (
     print_json,
     reads_files,
 )
-from reductions_cli.engine.model_file import is_zip
 from reductions_cli.errors import UsageError, count
+from reductions_cli.evaluation import terminal_plots
+from reductions_cli.evaluation.calibration import LEAST_PROBABILITY
+from reductions_cli.evaluation.eval_plots import plot_evaluation
+from reductions_cli.evaluation.intervals import Estimate
+from reductions_cli.evaluation.labelled import LabelledPredictions, gather
+from reductions_cli.evaluation.metrics import Evaluation, evaluate
+from reductions_cli.evaluation.off_policy import doubt
+from reductions_cli.evaluation.predictions_file import read_predictions_file
+from reductions_cli.evaluation.terminal_plots import with_interval
+from reductions_cli.io.batch import LabelOptions
+from reductions_cli.io.model_file import is_zip
+from reductions_cli.io.source import Source
 from reductions_cli.problems import Problem
-from reductions_cli.reports import sketches
-from reductions_cli.reports.calibration import LEAST_PROBABILITY
-from reductions_cli.reports.eval_plots import plot_evaluation
-from reductions_cli.reports.evaluation import Evaluation, evaluate
-from reductions_cli.reports.intervals import Estimate
-from reductions_cli.reports.judged import Judged, gather
-from reductions_cli.reports.off_policy import doubt
-from reductions_cli.reports.predictions_file import judge_predictions
-from reductions_cli.reports.sketches import with_interval
-from reductions_cli.text.batch import Reading
-from reductions_cli.text.source import Source
 
 
 class _Eval(Command):
@@ -86,25 +86,25 @@ def command(
       reductions train sample_data/bank.train.vw.gz -o bank.model
       reductions eval bank.model sample_data/bank.test.vw.gz
     """
-    reading = Reading(**about_labels)
+    reading = LabelOptions(**about_labels)
     if quantile is not None:
         reading = replace(reading, task=reading.task or Problem.QUANTILE)
     if predictions is not None:
         if cost_matrix is not None:
             raise UsageError("--cost-matrix changes a MODEL's answers, and --predictions are made.")
         judged = replace(_judge_file(predictions, source, reading), quantile=quantile or 0.5)
-    elif reading != Reading():
+    elif reading != LabelOptions():
         raise UsageError(
             "a model knows its task, classes and quantile. Give them only with --predictions."
         )
     else:
         with progress_bar() as progress:
             predictor = open_predictor(model_path, source.limits, progress, cost_matrix)
-            parts = predictor.answer_file(source, judged=True)
+            parts = predictor.predict_file(source, judged=True)
             judged = gather(predictor.question, parts, source.name)
     found = evaluate(judged)
     if found.off_policy and (reason := doubt(found.off_policy, found.examples)):
-        notes.warn(reason)
+        log.warn(reason)
     if plot:
         plot_evaluation(found, plot)
     if as_json:
@@ -116,14 +116,14 @@ def command(
 command.params += label_options()
 
 
-def _judge_file(predictions: str, source: Source, reading: Reading) -> Judged:
+def _judge_file(predictions: str, source: Source, reading: LabelOptions) -> LabelledPredictions:
     if source.skip_bad_lines:
         raise UsageError("--skip-bad-lines would put --predictions out of step. Mend the lines.")
     if predictions == "-" and "-" in source.paths:
         raise UsageError("the predictions are on standard input, so give the examples as a FILE.")
     if is_zip(source.paths[0]):
         raise UsageError("--predictions takes the place of a MODEL. Give one or the other.")
-    return judge_predictions(Source([predictions], limits=source.limits), source, reading)
+    return read_predictions_file(Source([predictions], limits=source.limits), source, reading)
 
 
 def _facts(found: Evaluation) -> dict[str, Any]:
@@ -165,15 +165,18 @@ def _facts(found: Evaluation) -> dict[str, Any]:
 def _show(found: Evaluation) -> None:
     tables = []
     if found.calibration:
-        tables.append(sketches.reliability(found.calibration))
+        tables.append(terminal_plots.reliability(found.calibration))
     if found.profit:
-        tables.append(sketches.profit_curve(found.profit))
+        tables.append(terminal_plots.profit_curve(found.profit))
     if found.by_class:
-        tables.append(sketches.classes(found))
+        tables.append(terminal_plots.classes(found))
     parts = [part for rows in tables if rows for part in ("", rows_table(rows))]
     if found.by_class:
         parts += ["", "Each class (a row) by its answers (columns):"]
-        parts += sketches.confusion_lines(found)
-    if len(found.by_class) > sketches.MOST_CLASSES:
-        parts += ["", f"These are the {sketches.MOST_CLASSES} costliest classes. --json lists all."]
+        parts += terminal_plots.confusion_lines(found)
+    if len(found.by_class) > terminal_plots.MOST_CLASSES:
+        parts += [
+            "",
+            f"These are the {terminal_plots.MOST_CLASSES} costliest classes. --json lists all.",
+        ]
     show(facts_table(_facts(found)), *parts)

@@ -12,10 +12,10 @@ from reductions_cli.commands.shared import (
     print_json,
     reads_files,
 )
-from reductions_cli.engine.model_file import is_zip, load_model
-from reductions_cli.reports.inspection import inspect_model, inspect_text
-from reductions_cli.text.batch import Reading
-from reductions_cli.text.source import Source
+from reductions_cli.evaluation.inspection import inspect_model, inspect_text
+from reductions_cli.io.batch import LabelOptions
+from reductions_cli.io.model_file import is_zip, load_model
+from reductions_cli.io.source import Source
 
 
 @click.command("inspect", cls=Command)
@@ -34,7 +34,7 @@ def command(source: Source, as_json: bool, **about_labels: Any) -> None:
         report = inspect_model(load_model(path, source.limits))
     else:
         with progress_bar() as progress:
-            report = inspect_text(source, Reading(partial=True, **about_labels), progress)
+            report = inspect_text(source, LabelOptions(partial=True, **about_labels), progress)
     (print_json if as_json else show_report)(report)
 
 

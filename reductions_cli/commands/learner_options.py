@@ -7,14 +7,14 @@ from typing import Any, Protocol
 
 import click
 
-from reductions_cli.commands.prices import read_prices
+from reductions_cli.commands.cost_matrix import read_cost_rule
 from reductions_cli.commands.shared import Function, adds_options, jobs_option, label_options
-from reductions_cli.engine.jobs import Patience
-from reductions_cli.engine.model_file import load_model
-from reductions_cli.engine.prediction import Predictor
+from reductions_cli.io.model_file import load_model
 from reductions_cli.learners.catalog import learner_of_model
+from reductions_cli.learners.jobs import RetryPolicy
 from reductions_cli.limits import Limits
-from reductions_cli.notes import Progress
+from reductions_cli.log import Progress
+from reductions_cli.prediction.predictor import Predictor
 
 
 def _split_args(ctx: click.Context, param: click.Parameter, text: str) -> tuple[str, ...]:
@@ -83,7 +83,7 @@ def calls_learner(function: Function) -> Function:
         help="Keep a failed call's files here.",
     )
     def with_patience(timeout: float | None, retries: int, keep: Path | None, **rest: Any) -> Any:
-        return function(patience=Patience(timeout, retries, keep), **rest)
+        return function(retry=RetryPolicy(timeout, retries, keep), **rest)
 
     return adds_options(with_patience, function)
 
@@ -114,14 +114,14 @@ def uses_model(function: Function) -> Function:
 
     @own_learner_option
     @calls_learner
-    def with_opener(learner_name: str | None, jobs: int, patience: Patience, **rest: Any) -> Any:
+    def with_opener(learner_name: str | None, jobs: int, retry: RetryPolicy, **rest: Any) -> Any:
         def open_predictor(
             model_path: str, limits: Limits, progress: Progress, cost_matrix: str | None = None
         ) -> Predictor:
             model = load_model(model_path, limits)
-            prices = None if cost_matrix is None else read_prices(cost_matrix, model)
+            prices = None if cost_matrix is None else read_cost_rule(cost_matrix, model)
             learner = learner_of_model(model.learner, learner_name)
-            return Predictor(model, learner, jobs, patience, progress, prices)
+            return Predictor(model, learner, jobs, retry, progress, prices)
 
         return function(open_predictor=open_predictor, **rest)
 

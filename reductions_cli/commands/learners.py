@@ -7,11 +7,11 @@ import click
 from reductions_cli.commands.display import rows_table, show
 from reductions_cli.commands.learner_options import calls_learner, learner_args_option
 from reductions_cli.commands.shared import Command, json_option, print_json
-from reductions_cli.engine.jobs import Patience
 from reductions_cli.errors import LearnerError, listing
 from reductions_cli.learners.catalog import learner_to_train, presets
+from reductions_cli.learners.check import check_learner
 from reductions_cli.learners.inventory import inventory
-from reductions_cli.reports.learner_check import check_learner
+from reductions_cli.learners.jobs import RetryPolicy
 from reductions_cli.system.files import write_output
 
 
@@ -44,7 +44,7 @@ def command(ctx: click.Context, as_json: bool) -> None:
 @learner_args_option
 @calls_learner
 @json_option
-def check(choice: str, learner_args: tuple[str, ...], patience: Patience, as_json: bool) -> None:
+def check(choice: str, learner_args: tuple[str, ...], retry: RetryPolicy, as_json: bool) -> None:
     """Run a small known problem through a learner, and say what is wrong.
 
     \b
@@ -52,7 +52,7 @@ def check(choice: str, learner_args: tuple[str, ...], patience: Patience, as_jso
       reductions learners check formats/examples/awk.learner.yaml
     """
     learner = learner_to_train(choice, learner_args)
-    findings = list(check_learner(learner, patience))
+    findings = list(check_learner(learner, retry))
     failed = [finding for finding in findings if not finding.passed]
     if as_json:
         checks = [dataclasses.asdict(finding) for finding in findings]

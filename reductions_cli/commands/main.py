@@ -10,8 +10,9 @@ from typing import NoReturn
 
 import click
 
-from reductions_cli import __version__, notes
+from reductions_cli import __version__, log
 from reductions_cli.commands.help_pages import FittedHelp
+from reductions_cli.commands.messages import handler, print_log
 from reductions_cli.errors import ReductionsError, printable
 
 # Each is a module here that defines `command`. Only the one that is run gets imported.
@@ -35,7 +36,7 @@ _STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 def _load(name: str) -> click.Command:
     command: click.Command = importlib.import_module(f"{__package__}.{name}").command
-    if f"_{notes.program.upper()}_COMPLETE" in os.environ:
+    if f"_{handler.program.upper()}_COMPLETE" in os.environ:
         from reductions_cli.commands.completion import add_offers
 
         add_offers(command)
@@ -76,20 +77,20 @@ def _fail(message: str, status: int, error: BaseException) -> NoReturn:
     if errno.EBADF in (getattr(each, "errno", None) for each in (error, error.__cause__)):
         message = "standard output is closed, so the output is lost. Send it to a file or a pipe."
     remarks = "".join(f"\n{note}" for note in getattr(error, "__notes__", ()))
-    notes.say(message + remarks)
+    log.logger.error(message + remarks)
     sys.exit(status)
 
 
 def run(name: str | None = None) -> None:
     """Run `reductions`, or one of its commands under that command's own name."""
-    notes.program = name or "reductions"
+    print_log(name or "reductions")
     click.Context.formatter_class = FittedHelp
     for number in _STOPPING:
         if number == signal.SIGINT or signal.getsignal(number) is not signal.SIG_IGN:  # nohup
             signal.signal(number, _stop)
     try:
         command = _load(name) if name else cli
-        command.main(prog_name=notes.program, help_option_names=["-h", "--help"])
+        command.main(prog_name=handler.program, help_option_names=["-h", "--help"])
     except ReductionsError as error:
         _fail(str(error), error.exit_status, error)
     except _Stopped as stopped:

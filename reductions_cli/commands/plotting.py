@@ -2,7 +2,7 @@
 
 import click
 
-from reductions_cli.reports.canvas import check_plot
+from reductions_cli.evaluation.canvas import check_plot
 
 
 def _checked(ctx: click.Context, param: click.Parameter, path: str | None) -> str | None:

@@ -5,41 +5,41 @@ from collections.abc import Iterable
 
 import click
 
-from reductions_cli import notes
+from reductions_cli import log
+from reductions_cli.commands.cost_matrix import cost_matrix_option
 from reductions_cli.commands.display import progress_bar
 from reductions_cli.commands.learner_options import (
     OpenPredictor,
     model_argument,
     uses_model,
 )
-from reductions_cli.commands.prices import cost_matrix_option
 from reductions_cli.commands.shared import Command, reads_files
-from reductions_cli.engine.prediction import Answered
 from reductions_cli.errors import UsageError
+from reductions_cli.io.co_process import CoProcess
+from reductions_cli.io.predictions import format_predictions, format_scores, with_tags
+from reductions_cli.io.source import Source
+from reductions_cli.prediction.predictor import Predictions
 from reductions_cli.problems import Problem
 from reductions_cli.reductions.stack import Stack
 from reductions_cli.system.files import write_output
-from reductions_cli.text.co_process import CoProcess
-from reductions_cli.text.predictions import spell_answers, spell_scores, with_tags
-from reductions_cli.text.source import Source
 
 scores_option = click.option(
     "--scores", is_flag=True, help="Print CLASS:VALUE pairs in place of the answer."
 )
 
 
-def print_answers(
-    stack: Stack, parts: Iterable[Answered], scores: bool, co_process: CoProcess | None = None
+def print_predictions(
+    stack: Stack, parts: Iterable[Predictions], scores: bool, co_process: CoProcess | None = None
 ) -> None:
     if scores and stack.problem is Problem.QUANTILE:
         raise UsageError("a quantile is one number, and has no scores. Leave out --scores.")
     if scores and stack.stages and (meaning := stack.stages[0].scores_are()):
-        notes.remark(f"the scores are {meaning}.")
+        log.info(f"the scores are {meaning}.")
     for part in parts:
         if scores:
-            lines = spell_scores(stack, part.scores, part.queries.allowed)
+            lines = format_scores(stack, part.scores, part.queries.allowed)
         else:
-            lines = spell_answers(stack, part.answers)
+            lines = format_predictions(stack, part.answers)
         text = with_tags(lines, part.queries.tags)
         write_output(co_process.lined_up(text, part.queries.line_numbers) if co_process else text)
 
@@ -78,7 +78,7 @@ def command(
     lists = None if labels is None else labels == "allowed"
     with progress_bar(not sys.stdout.isatty() and not line_buffered) as progress:
         predictor = open_predictor(model_path, source.limits, progress, cost_matrix)
-        parts = predictor.answer_file(
+        parts = predictor.predict_file(
             co_process or source, promptly=line_buffered, fully=scores, lists=lists
         )
-        print_answers(predictor.question, parts, scores, co_process)
+        print_predictions(predictor.question, parts, scores, co_process)

@@ -7,11 +7,11 @@ import click
 
 from reductions_cli.commands.shared import Command, partial_option, reads_files
 from reductions_cli.commands.stages import STAGES, requests_from, stage_options
-from reductions_cli.engine.filtering import reduce_lines
+from reductions_cli.io.batch import LabelOptions
+from reductions_cli.io.source import Source
 from reductions_cli.reductions.registry import REDUCTIONS
 from reductions_cli.system.files import write_output
-from reductions_cli.text.batch import Reading
-from reductions_cli.text.source import Source
+from reductions_cli.training.filtering import reduce_lines
 
 _PECOC = """There are many classes, and their probabilities are needed.
 
@@ -40,7 +40,7 @@ def _add_filter(word: str, about: str, example: str) -> None:
     @partial_option
     @reads_files
     def run_filter(source: Source, partial: bool, **given: Any) -> None:
-        reading = Reading(
+        reading = LabelOptions(
             given["task"], given["classes"], given["positive"], partial, given["cost_cap"]
         )
         for text in reduce_lines(source, reading, requests_from(word, given)):

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import click
 
-from reductions_cli import notes
+from reductions_cli import log
 from reductions_cli.commands.learner_options import calls_learner, own_learner_option
 from reductions_cli.commands.rl_shared import (
     count_option,
@@ -18,8 +18,8 @@ from reductions_cli.commands.rl_shared import (
     window_option,
 )
 from reductions_cli.commands.shared import Command
-from reductions_cli.engine.jobs import Patience
 from reductions_cli.errors import DataError, UsageError, printable
+from reductions_cli.learners.jobs import RetryPolicy
 from reductions_cli.limits import Limits
 from reductions_cli.rl.collecting import collect
 from reductions_cli.rl.episodes import Player, RandomActor, seeds
@@ -59,7 +59,7 @@ def collect_command(
     tries: int,
     seed: int,
     learner_name: str | None,
-    patience: Patience,
+    retry: RetryPolicy,
 ) -> None:
     """Print one step's cost examples, to drive the loop yourself.
 
@@ -79,8 +79,8 @@ def collect_command(
     player = Player(world.fleet, horizon, check_window(models, window))
     expert = open_expert(expert_name, world, player, seed, answers)
     if expert is None:
-        notes.remark("with no expert or planner, random actions finish each try.")
-    learner = policy_actor(Policy(horizon, window, False, models), world, learner_name, patience)
+        log.info("with no expert or planner, random actions finish each try.")
+    learner = policy_actor(Policy(horizon, window, False, models), world, learner_name, retry)
     luck = seeds(episodes_for(expert, world, episodes), seed, 13, step)
     reference = expert or RandomActor(len(player.actions))
     for reached in range(step, 0, -1):
@@ -88,5 +88,5 @@ def collect_command(
         if costs.episodes:
             break
     if reached < step:
-        notes.remark(f"every episode ended before step {step}, so these are step {reached}'s.")
+        log.info(f"every episode ended before step {step}, so these are step {reached}'s.")
     write_output(costs.lines(player.actions, with_step=False))

@@ -29,10 +29,10 @@ from reductions_cli.commands.shared import (
     limit_option,
     print_json,
 )
-from reductions_cli.engine.jobs import Patience
 from reductions_cli.errors import UsageError
+from reductions_cli.evaluation.intervals import mean_of
+from reductions_cli.learners.jobs import RetryPolicy
 from reductions_cli.limits import Limits
-from reductions_cli.reports.intervals import mean_of
 from reductions_cli.rl.assessment import (
     TooManySituations,
     audit_by_sampling,
@@ -62,13 +62,13 @@ def _plays_policy(function: Function) -> Function:
         horizon: int | None,
         learner_name: str | None,
         limits: Limits,
-        patience: Patience,
+        retry: RetryPolicy,
         **rest: Any,
     ) -> Any:
         policy = load_policy(policy_path, limits)
         policy.horizon = horizon or policy.horizon
         player = Player(world.fleet, policy.horizon, policy.window)
-        actor = policy_actor(policy, world, learner_name, patience)
+        actor = policy_actor(policy, world, learner_name, retry)
         return function(world=world, player=player, actor=actor, **rest)
 
     return adds_options(with_policy, function)

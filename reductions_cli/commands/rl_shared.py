@@ -7,10 +7,10 @@ from typing import Any
 import click
 
 from reductions_cli.commands.shared import Function, adds_options, quiet_option
-from reductions_cli.engine.jobs import Patience
-from reductions_cli.engine.model import Model
-from reductions_cli.engine.prediction import Predictor
+from reductions_cli.io.model import Model
 from reductions_cli.learners.catalog import learner_of_model
+from reductions_cli.learners.jobs import RetryPolicy
+from reductions_cli.prediction.predictor import Predictor
 from reductions_cli.rl.episodes import Actor
 from reductions_cli.rl.policy import Policy, PolicyActor
 from reductions_cli.rl.settings import World, open_world
@@ -79,9 +79,9 @@ def episodes_for(expert: Actor | None, world: World, given: int | None) -> int:
 
 
 def policy_actor(
-    policy: Policy, world: World, learner_name: str | None, patience: Patience
+    policy: Policy, world: World, learner_name: str | None, retry: RetryPolicy
 ) -> PolicyActor:
     def predictor(model: Model) -> Predictor:
-        return Predictor(model, learner_of_model(model.learner, learner_name), world.jobs, patience)
+        return Predictor(model, learner_of_model(model.learner, learner_name), world.jobs, retry)
 
     return PolicyActor(policy, world.fleet.facts.actions, predictor)

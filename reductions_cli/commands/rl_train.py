@@ -5,7 +5,7 @@ from pathlib import Path
 
 import click
 
-from reductions_cli import __version__, notes
+from reductions_cli import __version__, log
 from reductions_cli.commands.display import progress_bar
 from reductions_cli.commands.learner_options import calls_learner, chooses_learner
 from reductions_cli.commands.model_output import check_model_output
@@ -21,15 +21,14 @@ from reductions_cli.commands.rl_shared import (
 )
 from reductions_cli.commands.shared import Command
 from reductions_cli.commands.stages import parse_stack
-from reductions_cli.engine.jobs import Patience
-from reductions_cli.engine.local_pool import LocalPool
-from reductions_cli.engine.model_file import model_bytes
-from reductions_cli.engine.prediction import Predictor
-from reductions_cli.engine.resume import open_cache
-from reductions_cli.engine.training import Training, train
 from reductions_cli.errors import UsageError, count
-from reductions_cli.learners.boosting import NAME
+from reductions_cli.io.batch import LabelOptions
+from reductions_cli.io.model_file import model_bytes
+from reductions_cli.io.source import Source
+from reductions_cli.learners.builtin.trees import NAME
 from reductions_cli.learners.catalog import learner_to_train
+from reductions_cli.learners.jobs import RetryPolicy
+from reductions_cli.prediction.predictor import Predictor
 from reductions_cli.problems import Problem
 from reductions_cli.rl.episodes import Player
 from reductions_cli.rl.learning import Lessons, Teacher
@@ -37,8 +36,9 @@ from reductions_cli.rl.policy import save_policy
 from reductions_cli.rl.references import Planner
 from reductions_cli.rl.settings import World, fingerprint, open_expert
 from reductions_cli.system.files import scratch_folder
-from reductions_cli.text.batch import Reading
-from reductions_cli.text.source import Source
+from reductions_cli.training.fit import Training, train
+from reductions_cli.training.local_pool import LocalPool
+from reductions_cli.training.resume import open_cache
 
 
 @click.command("train", cls=Command)
@@ -78,7 +78,7 @@ def train_command(
     learner_args: tuple[str, ...],
     stack: str | None,
     seed: int,
-    patience: Patience,
+    retry: RetryPolicy,
 ) -> None:
     """Learn a policy, as a cost problem for each step.
 
@@ -90,20 +90,20 @@ def train_command(
     check_model_output(output)
     learner = learner_to_train(learner_name, learner_args)
     stack = stack or "secoc" + " --soft" * learner.abilities.gives_probabilities
-    requests, reading = parse_stack(stack, Reading(Problem.COST), seed)
+    requests, reading = parse_stack(stack, LabelOptions(Problem.COST), seed)
     player = Player(world.fleet, horizon, window)
     expert = open_expert(expert_name, world, player, seed, answers)
     if imitate and not expert:
         raise UsageError("--imitate needs someone to copy. Give --expert.")
     if expert_name == "none":
         chosen = "planner" if isinstance(expert, Planner) else "rollouts"
-        notes.remark(f"with no expert, tries are finished by: --expert {chosen}")
+        log.info(f"with no expert, tries are finished by: --expert {chosen}")
     shared = classifiers == "one" if classifiers else expert is None
     lessons = Lessons(episodes_for(expert, world, episodes), tries, rounds, shared, imitate, seed)
-    how = Training(seed, executor=LocalPool(world.jobs), patience=patience)
+    how = Training(seed, executor=LocalPool(world.jobs), retry=retry)
 
     def fit(lines: bytes) -> bytes:
-        with scratch_folder() as folder, notes.without_remarks():
+        with scratch_folder() as folder, log.warnings_only():
             (folder / "costs").write_bytes(lines)
             return model_bytes(
                 train(Source([str(folder / "costs")]), reading, requests, learner, how)
@@ -117,13 +117,13 @@ def train_command(
             expert,
             lessons,
             fit,
-            lambda model: Predictor(model, learner, world.jobs, patience),
+            lambda model: Predictor(model, learner, world.jobs, retry),
             None if asks_a_person else cache,  # a person's work is in --answers, and may be edited
             repr((__version__, names, horizon, window, lessons, requests)),
             progress,
         ).learn()
         save_policy(learnt.actor.policy, learnt.packed, output)
-    notes.remark(
+    log.info(
         f"{count(len(learnt.packed), 'cost model')}, from {player.steps_taken:,} environment steps "
         f"in {time.monotonic() - started:.1f} seconds."
     )

@@ -3,6 +3,7 @@
 import dataclasses
 import functools
 import json
+import logging
 import os
 import sys
 from collections.abc import Callable
@@ -10,12 +11,13 @@ from typing import Any
 
 import click
 
-from reductions_cli import notes
+from reductions_cli import log
+from reductions_cli.commands.messages import handler
 from reductions_cli.errors import UsageError, printable
+from reductions_cli.io.source import Source
 from reductions_cli.limits import Limits
 from reductions_cli.problems import Problem
 from reductions_cli.system.files import OutputClosed, write_output
-from reductions_cli.text.source import Source
 
 Function = Callable[..., Any]
 _LIMIT_NAMES = [field.name.replace("_", "-") for field in dataclasses.fields(Limits)]
@@ -25,7 +27,7 @@ class Command(click.Command):
     """A command that signs its messages, and that a closed pipe ends quietly."""
 
     def invoke(self, ctx: click.Context) -> Any:
-        notes.program = ctx.command_path
+        handler.program = ctx.command_path
         try:
             return super().invoke(ctx)
         except OutputClosed:
@@ -43,7 +45,8 @@ def _limits(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) 
 
 
 def _be_quiet(ctx: click.Context, param: click.Parameter, quiet: bool) -> None:
-    notes.quiet = notes.quiet or quiet
+    if quiet:
+        log.logger.setLevel(logging.WARNING)
 
 
 quiet_option = click.option(

@@ -7,20 +7,20 @@ from typing import Any
 
 import click
 
-from reductions_cli import notes
+from reductions_cli import log
 from reductions_cli.commands.display import progress_bar
 from reductions_cli.commands.learner_options import chooses_stack
 from reductions_cli.commands.shared import Command, partial_option, reads_files
 from reductions_cli.commands.stages import parse_stack
-from reductions_cli.engine.splitting import check_folder, split
-from reductions_cli.engine.training import Training, plant
 from reductions_cli.errors import UsageError, count, printable
+from reductions_cli.io.batch import LabelOptions
+from reductions_cli.io.source import Source
 from reductions_cli.learners.catalog import find_learner
-from reductions_cli.learners.external import ExternalLearner
-from reductions_cli.learners.formats import FORMATS
-from reductions_cli.learners.spec import Spec
-from reductions_cli.text.batch import Reading
-from reductions_cli.text.source import Source
+from reductions_cli.learners.external.formats import FORMATS
+from reductions_cli.learners.external.learner import ExternalLearner
+from reductions_cli.learners.external.spec import Spec
+from reductions_cli.training.fit import Training, plan_subproblems
+from reductions_cli.training.split import check_folder, split
 
 
 def _learner(name: str | None, file_format: str | None) -> ExternalLearner:
@@ -96,7 +96,7 @@ def command(
       reductions split sample_data/satellite.train.vw.gz --stack ecoc --learner liblinear \\
         --test sample_data/satellite.test.vw.gz -o parts
     """
-    requests, reading = parse_stack(stack, Reading(**about_labels), seed)
+    requests, reading = parse_stack(stack, LabelOptions(**about_labels), seed)
     if test == "-" and "-" in source.paths:
         raise UsageError("standard input cannot hold both sets of examples. Give one as a file.")
     check_folder(folder)
@@ -104,11 +104,13 @@ def command(
     learner.abilities = replace(learner.abilities, interactive=False)
     queries = Source([test], skip_bad_lines=source.skip_bad_lines, limits=source.limits)
     with progress_bar() as progress:
-        tree = plant(source, reading, requests, learner, Training(seed, progress=progress))
+        tree = plan_subproblems(
+            source, reading, requests, learner, Training(seed, progress=progress)
+        )
         spec = learner.for_problem(tree.stack.makes).spec
         with closing(tree.data):
             plan = split(tree, spec, learner.abilities, queries, folder, seed, progress)
-    notes.remark(
+    log.info(
         f"{count(tree.stack.leaves - len(plan.constants), 'subproblem')} to train in "
         f"{printable(str(folder))}. Each must answer with a {spec.output} for each test line."
     )

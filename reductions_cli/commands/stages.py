@@ -10,12 +10,12 @@ import click
 
 from reductions_cli.commands.shared import label_options
 from reductions_cli.errors import UsageError, show
+from reductions_cli.io.batch import LabelOptions
+from reductions_cli.io.code_file import read_code_file
 from reductions_cli.reductions import codes
 from reductions_cli.reductions.base import Option
 from reductions_cli.reductions.registry import REDUCTIONS
 from reductions_cli.reductions.stack import StageRequest
-from reductions_cli.text.batch import Reading
-from reductions_cli.text.code_file import read_code_file
 
 # The stages that each word stands for.
 STAGES = {name: (name,) for name in REDUCTIONS} | {"pecoc": ("ecoc", "probe")}
@@ -64,8 +64,8 @@ def _code(choice: str) -> str:
 
 
 def parse_stack(
-    text: str | None, reading: Reading, seed: int
-) -> tuple[list[StageRequest] | None, Reading]:
+    text: str | None, reading: LabelOptions, seed: int
+) -> tuple[list[StageRequest] | None, LabelOptions]:
     """The stages in `text`, if there is one, and `reading` with what they say about the labels."""
     if text is None:
         return None, reading

@@ -19,15 +19,15 @@ from reductions_cli.commands.learner_options import (
 from reductions_cli.commands.model_output import check_model_output
 from reductions_cli.commands.shared import Command, partial_option, reads_files, refuse_overwriting
 from reductions_cli.commands.stages import parse_stack
-from reductions_cli.engine.jobs import Executor, Patience
-from reductions_cli.engine.local_pool import LocalPool
-from reductions_cli.engine.model_file import save_model
-from reductions_cli.engine.resume import open_cache
-from reductions_cli.engine.training import Training, train
 from reductions_cli.errors import LearnerError, UsageError
+from reductions_cli.io.batch import LabelOptions
+from reductions_cli.io.model_file import save_model
+from reductions_cli.io.source import Source
 from reductions_cli.learners.catalog import DEFAULT, learner_to_train
-from reductions_cli.text.batch import Reading
-from reductions_cli.text.source import Source
+from reductions_cli.learners.jobs import Executor, RetryPolicy
+from reductions_cli.training.fit import Training, train
+from reductions_cli.training.local_pool import LocalPool
+from reductions_cli.training.resume import open_cache
 
 
 def _executor(scheduler: str | None, jobs: int) -> AbstractContextManager[Executor]:
@@ -35,7 +35,7 @@ def _executor(scheduler: str | None, jobs: int) -> AbstractContextManager[Execut
         return nullcontext(LocalPool(jobs))
     if importlib.util.find_spec("distributed") is None:
         raise LearnerError("--scheduler needs Dask. Install it: pip install 'dask[distributed]'")
-    from reductions_cli.engine.dask_pool import connect
+    from reductions_cli.training.dask_pool import connect
 
     return connect(scheduler)
 
@@ -85,7 +85,7 @@ def command(
     budget: float | None,
     one_classifier: bool,
     jobs: int,
-    patience: Patience,
+    retry: RetryPolicy,
     cache: Path | None,
     scheduler: str | None,
     **about_labels: Any,
@@ -98,7 +98,7 @@ def command(
     Example:
       reductions train sample_data/bank.train.vw.gz --stack costing -o bank.model
     """
-    requests, reading = parse_stack(stack, Reading(**about_labels), seed)
+    requests, reading = parse_stack(stack, LabelOptions(**about_labels), seed)
     if budget is not None and not (tune and budget > 0):  # NaN passes click's range
         raise UsageError("--budget is the seconds that --tune may take. Give --tune, and a number.")
     if output == "-" and sys.stdout.isatty():
@@ -111,9 +111,9 @@ def command(
         open_cache(cache, output) as finished,
         progress_bar() as progress,
     ):
-        how = Training(seed, one_classifier, executor, patience, finished, progress)
+        how = Training(seed, one_classifier, executor, retry, finished, progress)
         if tune:
-            from reductions_cli.tuning.tune import Tuning, tune_and_train
+            from reductions_cli.selection.tune import Tuning, tune_and_train
 
             make = partial(learner_to_train, learner_name)
             tuning = Tuning(requests, learner_args, make, budget, jobs)

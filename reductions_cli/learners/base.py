@@ -8,7 +8,7 @@ from pathlib import Path
 from typing import Generic, Self, TypeVar
 
 from reductions_cli.arrays import Bools, Floats, Ints
-from reductions_cli.matrix import Matrix
+from reductions_cli.data.matrix import Matrix
 from reductions_cli.problems import Problem
 
 Prepared = TypeVar("Prepared")

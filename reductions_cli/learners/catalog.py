@@ -6,10 +6,10 @@ from typing import Any
 
 from reductions_cli.errors import LearnerError, UsageError, printable, show
 from reductions_cli.learners.base import Learner, Record
-from reductions_cli.learners.boosting import NAME
-from reductions_cli.learners.default import DefaultLearner
-from reductions_cli.learners.external import ExternalLearner
-from reductions_cli.learners.spec import Words, read_spec
+from reductions_cli.learners.builtin.mixture import DefaultLearner
+from reductions_cli.learners.builtin.trees import NAME
+from reductions_cli.learners.external.learner import ExternalLearner
+from reductions_cli.learners.external.spec import Words, read_spec
 
 DEFAULT = "default"
 BUILT_IN = (DEFAULT, NAME)

@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from reductions_cli import notes
+from reductions_cli import log
 from reductions_cli.errors import DataError, LearnerError
 from reductions_cli.learners.catalog import BUILT_IN, find_learner, presets, user_learners
-from reductions_cli.learners.external import ExternalLearner
+from reductions_cli.learners.external.learner import ExternalLearner
 
 _BUILT_IN_ABOUT = {
     "default": "LightGBM's trees, mixed with a linear model where that validates better",
@@ -45,5 +45,5 @@ def inventory() -> list[Entry]:
         try:
             entries.append(_entry(name))
         except DataError as error:  # one broken file of the user's must not hide the rest
-            notes.warn(str(error))
+            log.warn(str(error))
     return entries

@@ -69,7 +69,7 @@ class Reduction(ABC):
     makes: Problem
     shape: tuple[int, ...]  # the branches, as the tags of a stream spell them
     makes_weights: bool | None = None  # None passes on those that it is given
-    needs_survey = False  # needs figures of its whole input before it can encode
+    needs_fit = False  # needs figures of its whole input before it can encode
     adaptive = False  # later branches depend on the answers to earlier ones
 
     def __init__(self, site: Site, settings: Mapping[str, Any]) -> None:
@@ -110,22 +110,22 @@ class Reduction(ABC):
         """The problem that a branch's examples are a sample of."""
         return self.encode(labels, branch)
 
-    def hear(self, answers: Floats) -> Floats:
+    def threshold(self, answers: Floats) -> Floats:
         """Yes or no, unless it asked for probabilities. An empty subproblem abstains with 1/2."""
         return answers if self.makes is Problem.PROBABILITY else (np.sign(answers - 0.5) + 1) / 2
 
-    def survey(self, batches: Iterable[Labels]) -> None:
+    def fit(self, batches: Iterable[Labels]) -> None:
         """Find the figures of the nodes in `batches`, whatever their order and size."""
         raise NotImplementedError
 
-    def figures(self) -> dict[str, Any]:
+    def state(self) -> dict[str, Any]:
         """What was found in the data, as plain values that `restore` takes back."""
         return {}
 
-    def restore(self, figures: Mapping[str, Any]) -> None:
-        self.needs_survey = False
+    def load_state(self, state: Mapping[str, Any]) -> None:
+        self.needs_fit = False
 
-    def waves(self) -> Iterator[Sequence[int]]:
+    def rounds(self) -> Iterator[Sequence[int]]:
         """Branches that can train side by side. An adaptive stage observes between waves."""
         yield range(self.fanout)
 

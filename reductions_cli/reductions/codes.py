@@ -87,14 +87,14 @@ class Code:
     def spelled(self) -> str:
         return ",".join("".join("01"[bit] for bit in row) for row in self.matrix.tolist())
 
-    def figures(self) -> dict[str, Any]:
+    def state(self) -> dict[str, Any]:
         """A random code is stored, so that a model does not depend on how it was drawn."""
         return {"code": self.spelled()} if self.name == "random" else {}
 
-    def restored(self, figures: Mapping[str, Any]) -> "Code":
+    def restored(self, state: Mapping[str, Any]) -> "Code":
         if self.name != "random":
             return self
-        return Code(self.name, parse_rows(figures["code"], self.matrix.shape[1]))
+        return Code(self.name, parse_rows(state["code"], self.matrix.shape[1]))
 
     def describe(self, row: int, classes: Sequence[str]) -> str:
         inside = [classes[index] for index in np.flatnonzero(self.matrix[row]).tolist()]

@@ -61,7 +61,7 @@ class SubsetShares:
             self._seen = costs, excess, _total(excess, np.ones(len(self.classes), bool)), least
         return self._seen[1:]
 
-    def survey(self, costs: Floats) -> None:
+    def fit(self, costs: Floats) -> None:
         for extent, amounts in zip(self.extents, self._excess_total_least(costs)[1:], strict=False):
             extent.add(amounts)
 
@@ -90,14 +90,14 @@ class SubsetShares:
         text = f"{self.code.name} code, {count(self.shares, 'row')} for {classes}."
         return text if self.hadamard else f"{text} SECOC's bound holds only for the hadamard code."
 
-    def figures(self) -> dict[str, Any]:
-        return self.code.figures() | {
+    def state(self) -> dict[str, Any]:
+        return self.code.state() | {
             "extents": [[extent.least, extent.most] for extent in self.extents]
         }
 
-    def restore(self, figures: Mapping[str, Any]) -> None:
-        self.code = self.code.restored(figures)
-        for extent, saved in zip(self.extents, figures["extents"], strict=True):
+    def load_state(self, state: Mapping[str, Any]) -> None:
+        self.code = self.code.restored(state)
+        for extent, saved in zip(self.extents, state["extents"], strict=True):
             extent.least, extent.most = map(float, saved)
 
 
@@ -120,7 +120,7 @@ class ClassCosts:
     def __len__(self) -> int:
         return len(self.extents)
 
-    def survey(self, costs: Floats) -> None:
+    def fit(self, costs: Floats) -> None:
         for extent, amounts in zip(self.extents, costs.T, strict=True):
             extent.add(amounts)
 
@@ -154,11 +154,11 @@ class ClassCosts:
             "each class's cost is learnt from the examples that allow it."
         )
 
-    def figures(self) -> dict[str, Any]:
+    def state(self) -> dict[str, Any]:
         return {"extents": [[extent.least, extent.most] for extent in self._known]}
 
-    def restore(self, figures: Mapping[str, Any]) -> None:
-        for extent, saved in zip(self.extents, figures["extents"], strict=True):
+    def load_state(self, state: Mapping[str, Any]) -> None:
+        for extent, saved in zip(self.extents, state["extents"], strict=True):
             extent.least, extent.most = map(float, saved)
 
 

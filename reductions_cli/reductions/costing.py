@@ -54,11 +54,11 @@ class Costing(Reduction):
             raise UsageError("--max-weight and --quantile both set Costing's c: give one of them.")
         self.makes = site.problem if site.problem is Problem.PROBABILITY else Problem.BINARY
         self.shape = (self.settings["rounds"],)
-        self.needs_survey = cap is None
+        self.needs_fit = cap is None
         self.caps = np.full(site.nodes, float(cap or 0))
         self._biased = False
 
-    def survey(self, batches: Iterable[Labels]) -> None:
+    def fit(self, batches: Iterable[Labels]) -> None:
         quantile = self.settings["quantile"]
         bins: defaultdict[int, Counter[int]] = defaultdict(Counter)
         for labels in batches:
@@ -101,13 +101,13 @@ class Costing(Reduction):
     def traits(self, node: int, branch: int) -> dict[str, float]:
         return {f"round={branch}": 1}
 
-    def figures(self) -> dict[str, Any]:
+    def state(self) -> dict[str, Any]:
         return {} if self.settings["max_weight"] else {"caps": self.caps.tolist()}
 
-    def restore(self, figures: Mapping[str, Any]) -> None:
-        super().restore(figures)
+    def load_state(self, state: Mapping[str, Any]) -> None:
+        super().load_state(state)
         if not self.settings["max_weight"]:
-            self.caps = np.array(figures["caps"], float).reshape(self.site.nodes)
+            self.caps = np.array(state["caps"], float).reshape(self.site.nodes)
 
     def scores_are(self) -> str | None:
         return None if self.makes is Problem.PROBABILITY else "shares of the rounds' votes"

@@ -61,11 +61,11 @@ class Ecoc(Reduction):
     def traits(self, node: int, branch: int) -> dict[str, float]:
         return {f"row={branch}": 1}
 
-    def figures(self) -> dict[str, Any]:
-        return self.code.figures()
+    def state(self) -> dict[str, Any]:
+        return self.code.state()
 
-    def restore(self, figures: Mapping[str, Any]) -> None:
-        self.code = self.code.restored(figures)
+    def load_state(self, state: Mapping[str, Any]) -> None:
+        self.code = self.code.restored(state)
         self.shape = (len(self.code),)
 
     def scores_are(self) -> str | None:

@@ -61,6 +61,6 @@ class FilterTree(Tournament):
             left, right = self._sides(costs, branch)
             right_won = np.isnan(left)  # a class that is left out gives the other a bye
             matters = np.abs(left - right) > 0
-            right_won[matters] = heard(branch, labels.place[matters]) > 0.5
+            right_won[matters] = heard(branch, labels.index[matters]) > 0.5
             costs[:, self.size + branch] = np.where(right_won, right, left)
         return labels.relabel(costs, labels.weight)

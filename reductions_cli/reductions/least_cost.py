@@ -50,7 +50,7 @@ class LeastCost(Reduction):
         "| reductions train -o costs.model"
     )
     makes = Problem.PROBABILITY
-    needs_survey = True
+    needs_fit = True
 
     def __init__(self, site: Site, settings: Mapping[str, Any]) -> None:
         super().__init__(site, settings)
@@ -64,7 +64,7 @@ class LeastCost(Reduction):
         self.shape = self._classes.shape
         self.matrix: Floats = np.zeros((0, 0))  # true classes by choices
 
-    def survey(self, batches: Iterable[Labels]) -> None:
+    def fit(self, batches: Iterable[Labels]) -> None:
         means = MeanCosts(len(self.site.classes))
         for labels in batches:
             means.add(labels.target)
@@ -94,11 +94,11 @@ class LeastCost(Reduction):
     def traits(self, node: int, branch: int) -> dict[str, float]:
         return self._classes.traits(node, branch)
 
-    def figures(self) -> dict[str, Any]:
+    def state(self) -> dict[str, Any]:
         return {"matrix": self.matrix.tolist()}
 
-    def restore(self, figures: Mapping[str, Any]) -> None:
-        super().restore(figures)
-        self.matrix = np.array(figures["matrix"], float).reshape([len(self.site.classes)] * 2)
+    def load_state(self, state: Mapping[str, Any]) -> None:
+        super().load_state(state)
+        self.matrix = np.array(state["matrix"], float).reshape([len(self.site.classes)] * 2)
         if not np.isfinite(self.matrix).all():
             raise ValueError("its costs are not numbers")

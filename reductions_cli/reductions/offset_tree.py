@@ -39,15 +39,15 @@ class OffsetTree(Tournament):
     def __init__(self, site: Site, settings: Mapping[str, Any]) -> None:
         super().__init__(site, settings)
         self._backers = Backers(self)
-        self.needs_survey = self.settings["offset"] is None
+        self.needs_fit = self.settings["offset"] is None
         self.offset = float(self.settings["offset"] or 0)
 
-    def survey(self, batches: Iterable[Labels]) -> None:
+    def fit(self, batches: Iterable[Labels]) -> None:
         self.offset = float(Labels.join(list(batches)).target[:, 1].mean())
 
     def enter(self, labels: Labels) -> Labels:
-        actions, costs, chances = labels.target.T
-        return self._backers.enter(labels, actions, (self.offset - costs) / chances)
+        actions, costs, propensities = labels.target.T
+        return self._backers.enter(labels, actions, (self.offset - costs) / propensities)
 
     def encode(self, labels: Labels, branch: int) -> Labels:
         return self._backers.encode(labels, branch)
@@ -55,9 +55,9 @@ class OffsetTree(Tournament):
     def play(self, labels: Labels, branches: Sequence[int], heard: Heard) -> Labels:
         return self._backers.play(labels, branches, heard)
 
-    def figures(self) -> dict[str, Any]:
-        return super().figures() | {"offset": self.offset}
+    def state(self) -> dict[str, Any]:
+        return super().state() | {"offset": self.offset}
 
-    def restore(self, figures: Mapping[str, Any]) -> None:
-        super().restore(figures)
-        self.offset = float(figures["offset"])
+    def load_state(self, state: Mapping[str, Any]) -> None:
+        super().load_state(state)
+        self.offset = float(state["offset"])

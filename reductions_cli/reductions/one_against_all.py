@@ -50,18 +50,18 @@ class OneAgainstAll(Reduction):
         self._costs = None if of_classes else ClassCosts(site.classes, *others)
         self._shared = False
         self._seen: tuple[Floats, Floats] | None = None
-        self.needs_survey = self._costs is not None
-        self.makes_weights = self.needs_survey or None
+        self.needs_fit = self._costs is not None
+        self.makes_weights = self.needs_fit or None
         is_soft = self.settings["soft"] or self._costs is not None
         self.makes = Problem.PROBABILITY if is_soft else Problem.BINARY
 
     def expect_probabilities(self) -> None:
         self.makes = Problem.PROBABILITY
 
-    def survey(self, batches: Iterable[Labels]) -> None:
+    def fit(self, batches: Iterable[Labels]) -> None:
         if self._costs is not None:
             for labels in batches:
-                self._costs.survey(self._table(labels))
+                self._costs.fit(self._table(labels))
                 if self.site.problem is Problem.COST and not self._relative and len(labels):
                     self._shared = self._shared or share_an_amount(labels.target, 3)
 
@@ -109,13 +109,13 @@ class OneAgainstAll(Reduction):
     def traits(self, node: int, branch: int) -> dict[str, float]:
         return {f"row={branch}": 1}
 
-    def figures(self) -> dict[str, Any]:
-        return {} if self._costs is None else self._costs.figures()
+    def state(self) -> dict[str, Any]:
+        return {} if self._costs is None else self._costs.state()
 
-    def restore(self, figures: Mapping[str, Any]) -> None:
-        super().restore(figures)
+    def load_state(self, state: Mapping[str, Any]) -> None:
+        super().load_state(state)
         if self._costs is not None:
-            self._costs.restore(figures)
+            self._costs.load_state(state)
 
     def summary(self, examples_in: int, examples_out: int) -> str | None:
         if not self._shared:

@@ -60,7 +60,7 @@ class Probing(Reduction):
     def bound(self, labels: Labels, regrets: Floats, node: int) -> float:
         return self.grid(node).bound(regrets, float(labels.weight.sum()))
 
-    def waves(self) -> Iterator[Sequence[int]]:
+    def rounds(self) -> Iterator[Sequence[int]]:
         yield range(self._first)
         for branch in range(self._first, self.fanout, 2):
             yield branch, branch + 1
@@ -84,12 +84,12 @@ class Probing(Reduction):
     def traits(self, node: int, branch: int) -> dict[str, float]:
         return {"threshold": float(self.thresholds[node, branch])}
 
-    def figures(self) -> dict[str, Any]:
+    def state(self) -> dict[str, Any]:
         if not self.adaptive:
             return {}
         return {"thresholds": self.thresholds.tolist(), "widths": self.widths.tolist()}
 
-    def restore(self, figures: Mapping[str, Any]) -> None:
+    def load_state(self, state: Mapping[str, Any]) -> None:
         if self.adaptive:
-            self.thresholds = np.array(figures["thresholds"], float).reshape(self.thresholds.shape)
-            self.widths = np.array(figures["widths"], float).reshape(self.widths.shape)
+            self.thresholds = np.array(state["thresholds"], float).reshape(self.thresholds.shape)
+            self.widths = np.array(state["widths"], float).reshape(self.widths.shape)

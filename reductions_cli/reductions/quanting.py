@@ -6,8 +6,8 @@ from typing import Any
 import numpy as np
 
 from reductions_cli.arrays import Floats
+from reductions_cli.data.outliers import inlier_ranges
 from reductions_cli.errors import UsageError
-from reductions_cli.outliers import inlier_ranges
 from reductions_cli.problems import Labels, Problem
 from reductions_cli.randomness import uniform
 from reductions_cli.reductions.base import SEED, Option, Reduction, Site
@@ -34,7 +34,7 @@ class Quanting(Reduction):
         "| reduce quanting --quantile 0.9 --grid 8 | reductions train -o amounts.model"
     )
     makes = Problem.WEIGHTED
-    needs_survey = True
+    needs_fit = True
 
     def __init__(self, site: Site, settings: Mapping[str, Any]) -> None:
         super().__init__(site, settings)
@@ -50,7 +50,7 @@ class Quanting(Reduction):
         """Where an amount loses as much by its cell's lower edge as by the upper one."""
         return self.edges[:-1] + (1 - self.quantile) * np.diff(self.edges)
 
-    def survey(self, batches: Iterable[Labels]) -> None:
+    def fit(self, batches: Iterable[Labels]) -> None:
         """The sample is the rows with the least draws, so the chunks do not matter."""
         least, most, sample = np.inf, -np.inf, np.zeros((2, 0))
         for labels in batches:
@@ -83,12 +83,12 @@ class Quanting(Reduction):
     def traits(self, node: int, branch: int) -> dict[str, float]:
         return {"threshold": float(self.thresholds[branch])}
 
-    def figures(self) -> dict[str, Any]:
+    def state(self) -> dict[str, Any]:
         return {"edges": self.edges.tolist()}
 
-    def restore(self, figures: Mapping[str, Any]) -> None:
-        super().restore(figures)
-        self.edges = np.array(figures["edges"], float).reshape(self.edges.shape)
+    def load_state(self, state: Mapping[str, Any]) -> None:
+        super().load_state(state)
+        self.edges = np.array(state["edges"], float).reshape(self.edges.shape)
         if not (np.isfinite(self.edges).all() and (np.diff(self.edges) >= 0).all()):
             raise ValueError("its thresholds are out of order")
 

@@ -49,7 +49,7 @@ class Secoc(Reduction):
         self.soft: bool = self.settings["soft"]
         self.makes = Problem.PROBABILITY if self.soft else Problem.WEIGHTED
         self._placed_by_data = not self.soft and self.settings["thresholds"] in _FROM_DATA
-        self.needs_survey = (
+        self.needs_fit = (
             self._placed_by_data or self.settings["estimate_costs"] or site.classes_left_out
         )
         self.targets: Targets = (
@@ -66,10 +66,10 @@ class Secoc(Reduction):
             rows, inner = np.ogrid[: len(self.targets), : cells - 1]
             self.edges[:, 1:-1] = np.sort(uniform(self.seed, site.depth, rows, inner))
 
-    def survey(self, batches: Iterable[Labels]) -> None:
+    def fit(self, batches: Iterable[Labels]) -> None:
         spreads = [Spread() for _ in range(self.targets.shares if self._placed_by_data else 0)]
         for labels in batches:
-            self.targets.survey(labels.target)
+            self.targets.fit(labels.target)
             for row, spread in enumerate(spreads):
                 target, mass = self.targets.target(labels.target, row)
                 spread.add(target[mass > 0])
@@ -126,14 +126,14 @@ class Secoc(Reduction):
         row, threshold = self._row_and_threshold(branch)
         return {f"row={row}": 1, "threshold": threshold}
 
-    def figures(self) -> dict[str, Any]:
-        return self.targets.figures() | ({} if self.soft else {"edges": self.edges.tolist()})
+    def state(self) -> dict[str, Any]:
+        return self.targets.state() | ({} if self.soft else {"edges": self.edges.tolist()})
 
-    def restore(self, figures: Mapping[str, Any]) -> None:
-        super().restore(figures)
-        self.targets.restore(figures)
+    def load_state(self, state: Mapping[str, Any]) -> None:
+        super().load_state(state)
+        self.targets.load_state(state)
         if not self.soft:
-            self.edges = np.array(figures["edges"], float).reshape(self.edges.shape)
+            self.edges = np.array(state["edges"], float).reshape(self.edges.shape)
 
     def scores_are(self) -> str | None:
         if self.targets.gives_costs:

@@ -39,7 +39,7 @@ class Shortlist(Reduction):
         self.shape = (size + count,)
         self.pairs: Ints = np.zeros(count, np.int64)  # first * size + second, ascending
 
-    def waves(self) -> Iterator[Sequence[int]]:
+    def rounds(self) -> Iterator[Sequence[int]]:
         yield range(self.size)
         yield range(self.size, self.fanout)
 
@@ -92,11 +92,11 @@ class Shortlist(Reduction):
     def traits(self, node: int, branch: int) -> dict[str, float]:
         return {f"row={branch}": 1}
 
-    def figures(self) -> dict[str, Any]:
+    def state(self) -> dict[str, Any]:
         return {"pairs": self.pairs.tolist()}
 
-    def restore(self, figures: Mapping[str, Any]) -> None:
-        self.pairs = np.array(figures["pairs"], np.int64).reshape(self.pairs.shape)
+    def load_state(self, state: Mapping[str, Any]) -> None:
+        self.pairs = np.array(state["pairs"], np.int64).reshape(self.pairs.shape)
         if (np.diff(self.pairs, prepend=0, append=self.size**2) <= 0).any():
             raise ValueError("its pairs are out of order")
 

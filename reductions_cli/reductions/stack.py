@@ -111,22 +111,28 @@ class Stack:
             yield from self.expand(self.encode(labels, depth, branch), depth + 1, stop)
 
     def decode(
-        self, leaf_answers: Callable[[int], Floats], depth: int = 0, node: int = 0
+        self, leaf_predictions: Callable[[int], Floats], depth: int = 0, node: int = 0
     ) -> Floats:
         """A node's answers, from those of the leaves under it."""
         if depth == len(self):
-            return leaf_answers(node)
+            return leaf_predictions(node)
         stage = self.stages[depth]
-        answers = self.branch_answers(leaf_answers, depth, node, range(stage.fanout))
+        answers = self.branch_predictions(leaf_predictions, depth, node, range(stage.fanout))
         return stage.decode(answers, node)
 
-    def branch_answers(
-        self, leaf_answers: Callable[[int], Floats], depth: int, node: int, branches: Sequence[int]
+    def branch_predictions(
+        self,
+        leaf_predictions: Callable[[int], Floats],
+        depth: int,
+        node: int,
+        branches: Sequence[int],
     ) -> Floats:
         """What stage `depth` hears from some of a node's branches, a column each."""
         stage = self.stages[depth]
-        below = (self.decode(leaf_answers, depth + 1, node * stage.fanout + b) for b in branches)
-        return stage.hear(np.column_stack(list(below)).astype(np.float64, copy=False))
+        below = (
+            self.decode(leaf_predictions, depth + 1, node * stage.fanout + b) for b in branches
+        )
+        return stage.threshold(np.column_stack(list(below)).astype(np.float64, copy=False))
 
     def steps(self, leaf: int) -> list[tuple[Reduction, int, int]]:
         """The stage, node and branch at each step down to a leaf."""
@@ -153,7 +159,7 @@ class Stack:
         if self.classes_left_out:
             state["classes_left_out"] = True
         state["stages"] = [
-            {"name": stage.name, "settings": stage.settings, "figures": stage.figures()}
+            {"name": stage.name, "settings": stage.settings, "figures": stage.state()}
             for stage in self.stages
         ]
         return state
@@ -174,7 +180,7 @@ class Stack:
                 added = stack.append(StageRequest(stage["name"], stage["settings"]))
                 if stack.leaves > most_leaves:
                     raise ValueError("it has too many subproblems for --limit subproblems=N")
-                added.restore(stage["figures"])
+                added.load_state(stage["figures"])
         except (LookupError, TypeError, AttributeError, OverflowError, UsageError) as error:
             raise ValueError(f"its stack is incomplete or wrong: {error}") from error
         if stack.makes not in TWO_CLASS:

@@ -57,11 +57,11 @@ class Tournament(Reduction):
             if self.size > 1:
                 self.seated[run] = self.seated[run][_halved(centres[self.seated[run]])]
 
-    def waves(self) -> Iterator[Sequence[int]]:
+    def rounds(self) -> Iterator[Sequence[int]]:
         for depth in range(self.depth.max(), -1, -1):
             yield np.flatnonzero(self.depth == depth).tolist()
 
-    def hear(self, answers: Floats) -> Floats:
+    def threshold(self, answers: Floats) -> Floats:
         """A match must have a winner, so the left wins one that had no examples."""
         return (answers > 0.5).astype(np.float64)
 
@@ -108,14 +108,14 @@ class Tournament(Reduction):
     def traits(self, node: int, branch: int) -> dict[str, float]:
         return {f"row={branch}": 1}
 
-    def figures(self) -> dict[str, Any]:
+    def state(self) -> dict[str, Any]:
         return {"seated": self.seated.tolist()}
 
-    def restore(self, figures: Mapping[str, Any]) -> None:
-        super().restore(figures)
-        if sorted(figures["seated"]) != list(range(self.size)):
+    def load_state(self, state: Mapping[str, Any]) -> None:
+        super().load_state(state)
+        if sorted(state["seated"]) != list(range(self.size)):
             raise ValueError("its tournament does not seat each class once")
-        self.seated = np.array(figures["seated"], np.int64)
+        self.seated = np.array(state["seated"], np.int64)
 
     def scores_are(self) -> str:
         if self.site.problem is Problem.MULTICLASS:
@@ -153,7 +153,7 @@ class Backers:
         target = labels.target.copy()
         for branch in branches:
             playing = self._playing(labels, branch)
-            lost = (target[playing, 0] > branch) != (heard(branch, labels.place[playing]) > 0.5)
+            lost = (target[playing, 0] > branch) != (heard(branch, labels.index[playing]) > 0.5)
             target[playing[lost], 2] = self._tree.depth[branch]
         return labels.relabel(target, labels.weight)
 

@@ -7,14 +7,14 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from reductions_cli.arrays import Floats
+from reductions_cli.evaluation.audit import audit
 from reductions_cli.problems import Labels
-from reductions_cli.reports.audit import audit
 from reductions_cli.rl.collecting import advance, reach, try_every_action
+from reductions_cli.rl.environment import sight
 from reductions_cli.rl.episodes import Actor, Player, remember, seeds
 from reductions_cli.rl.policy import PolicyActor
 from reductions_cli.rl.references import Planner
 from reductions_cli.rl.tabular import Solution, Tabular, optimal_return
-from reductions_cli.rl.world import sight
 
 _MOST_SITUATIONS = 100_000
 History = tuple[str, ...]

@@ -13,7 +13,7 @@ from contextlib import ExitStack, suppress
 from typing import Any, TypeVar
 
 from reductions_cli.errors import UsageError, printable, show
-from reductions_cli.rl.world import WorldError
+from reductions_cli.rl.environment import WorldError
 from reductions_cli.system import janitor
 from reductions_cli.system.processes import describe_exit
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from reductions_cli.randomness import scramble, uniform
-from reductions_cli.rl.world import Fleet, Saved, Sight
+from reductions_cli.rl.environment import Fleet, Saved, Sight
 
 
 @dataclass(slots=True)

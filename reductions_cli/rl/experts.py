@@ -11,9 +11,9 @@ from typing import Any
 
 from reductions_cli.errors import DataError, printable
 from reductions_cli.rl.conversation import VERSION, Conversation, check_version
+from reductions_cli.rl.environment import WorldError
 from reductions_cli.rl.episodes import Actor, Episode
 from reductions_cli.rl.references import key_of
-from reductions_cli.rl.world import WorldError
 from reductions_cli.system.files import check_writable
 
 _JOURNAL = {"format": "reductions-answers", "version": 1}

@@ -10,13 +10,12 @@ from itertools import cycle, islice
 
 import numpy as np
 
-from reductions_cli import notes
-from reductions_cli.engine.model import Model
-from reductions_cli.engine.model_file import model_from_bytes
-from reductions_cli.engine.prediction import Predictor
-from reductions_cli.engine.resume import Cache
+from reductions_cli import log
+from reductions_cli.io.model import Model
+from reductions_cli.io.model_file import model_from_bytes
 from reductions_cli.limits import Limits
-from reductions_cli.notes import Progress
+from reductions_cli.log import Progress
+from reductions_cli.prediction.predictor import Predictor
 from reductions_cli.randomness import uniform
 from reductions_cli.rl.collecting import (
     Costs,
@@ -29,6 +28,7 @@ from reductions_cli.rl.collecting import (
 from reductions_cli.rl.episodes import Actor, Episode, Player, RandomActor, seeds
 from reductions_cli.rl.policy import Policy, PolicyActor
 from reductions_cli.rl.references import Solved
+from reductions_cli.training.resume import Cache
 
 _JUDGING_EPISODES = 200
 _ENOUGH_ROWS = 40
@@ -96,7 +96,7 @@ class Teacher:
             else:
                 learnt = self._each_step(reference, number)
             tried.append((float(np.mean(player.returns(learnt.actor, judging))), learnt))
-            notes.remark(f"round {number + 1}: the mean return is {tried[-1][0]:.4g}.")
+            log.info(f"round {number + 1}: the mean return is {tried[-1][0]:.4g}.")
             if number and tried[-1][0] - tried[-2][0] <= _LEAST_GAIN * abs(
                 tried[-2][0] - by_chance
             ):

@@ -10,20 +10,20 @@ from pathlib import Path
 
 import yaml
 
-from reductions_cli.engine.model import Model
-from reductions_cli.engine.model_file import load_model, model_from_bytes
-from reductions_cli.engine.prediction import Predictor
+from reductions_cli.data.classes import class_key
 from reductions_cli.errors import BadLine, DataError, UsageError, listing, printable
+from reductions_cli.io.model import Model
+from reductions_cli.io.model_file import load_model, model_from_bytes
+from reductions_cli.io.queries import Queries
+from reductions_cli.io.safe_yaml import dump_yaml, load_yaml
+from reductions_cli.io.vw.fast_features import read_matrix
+from reductions_cli.io.vw.features import Vocabulary
 from reductions_cli.limits import Limits
+from reductions_cli.prediction.predictor import Predictor
 from reductions_cli.problems import Problem
 from reductions_cli.rl.episodes import Actor, Episode, spelled
 from reductions_cli.system import archives
 from reductions_cli.system.files import replacing
-from reductions_cli.text.classes import class_key
-from reductions_cli.text.fast_features import read_matrix
-from reductions_cli.text.features import Vocabulary
-from reductions_cli.text.queries import Queries
-from reductions_cli.text.safe_yaml import dump_yaml, load_yaml
 
 VERSION = 1
 _KIND = "reductions-policy"

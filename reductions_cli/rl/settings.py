@@ -12,14 +12,14 @@ from pathlib import Path
 
 from reductions_cli.errors import ReductionsError, UsageError, printable
 from reductions_cli.rl.conversation import command_of
+from reductions_cli.rl.environment import Facts, Fleet, WorldError
 from reductions_cli.rl.episodes import Actor, Player
 from reductions_cli.rl.experts import Person, ProgramExpert
-from reductions_cli.rl.fleets import LocalFleet, in_processes
-from reductions_cli.rl.program_world import ProgramFleet
+from reductions_cli.rl.program_environment import ProgramFleet
 from reductions_cli.rl.references import Planner, Solved, TooManyStates
 from reductions_cli.rl.tabular import Solution, Tabular, TabularWorld
 from reductions_cli.rl.tabular_file import read_tabular
-from reductions_cli.rl.world import Facts, Fleet, WorldError
+from reductions_cli.rl.vector_environment import LocalFleet, in_processes
 from reductions_cli.system.files import stamps
 
 
@@ -66,7 +66,7 @@ def open_world(name: str, jobs: int, timeout: float, cleanup: ExitStack) -> Worl
     if name.startswith("gym:"):
         if importlib.util.find_spec("gymnasium") is None:
             raise WorldError("this environment needs Gymnasium. Install it: pip install gymnasium")
-        from reductions_cli.rl.gym_world import Gym
+        from reductions_cli.rl.gym_environment import Gym
 
         with _first_trial(name, timeout):
             gym = Gym(name.removeprefix("gym:"))

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from reductions_cli.arrays import Floats
-from reductions_cli.rl.world import Environment, Saved, Sight, sight
+from reductions_cli.rl.environment import Environment, Saved, Sight, sight
 
 
 class Outcome(NamedTuple):

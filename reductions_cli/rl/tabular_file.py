@@ -9,11 +9,11 @@ from typing import Any
 import yaml
 
 from reductions_cli.errors import DataError, printable, show
+from reductions_cli.io.opening import read_chunks
+from reductions_cli.io.safe_yaml import compose_yaml
+from reductions_cli.rl.environment import check_actions, sight
 from reductions_cli.rl.tabular import Outcome, Tabular
-from reductions_cli.rl.world import check_actions, sight
 from reductions_cli.text.numbers import LARGEST, NUMBER
-from reductions_cli.text.opening import read_chunks
-from reductions_cli.text.safe_yaml import compose_yaml
 
 VERSION = 1
 

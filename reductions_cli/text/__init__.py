@@ -1,1 +1,1 @@
-"""Reading and writing text: VW lines, reduced streams and predictions."""
+"""Reading and writing many numbers and words at once, as bytes."""

@@ -5,7 +5,7 @@ from functools import partial
 from typing import NamedTuple
 
 from benchmarks.quality.peers import boosted, kernel, linear, vw, wrappers
-from benchmarks.quality.peers.tuning import Answered
+from benchmarks.quality.peers.tuning import Predictions
 from benchmarks.quality.rows import Features, Rows
 
 
@@ -19,7 +19,7 @@ def _problem_of(rows: Rows) -> str:
 
 
 class Peer(NamedTuple):
-    answer: Callable[[Rows, Features], Answered]
+    answer: Callable[[Rows, Features], Predictions]
     problems: tuple[str, ...]
     takes_wide: bool = True
     takes_large: bool = True

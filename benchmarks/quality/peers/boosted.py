@@ -6,7 +6,7 @@ from typing import NamedTuple
 import lightgbm
 import numpy as np
 
-from benchmarks.quality.peers.tuning import Answered, Settings, decided, folds
+from benchmarks.quality.peers.tuning import Predictions, Settings, decided, folds
 from benchmarks.quality.rows import Array, Features, Rows
 
 _FIXED: Settings = {"num_threads": 1, "verbose": -1, "seed": 0, "force_col_wise": True}
@@ -30,7 +30,7 @@ def _search(
     decide: Callable[[Rows, list[Array]], Array],
     train: Rows,
     queries: Features,
-) -> Answered:
+) -> Predictions:
     """There is one model for each target, and `decide` turns their outputs into answers."""
 
     def tables(rows: Rows) -> list[lightgbm.Dataset]:
@@ -53,7 +53,7 @@ def _search(
         np.asarray(lightgbm.train(_FIXED | objective | shape, table, int(count)).predict(queries))
         for table, count in zip(tables(train), trees, strict=True)
     ]
-    return Answered(decide(train, outputs), shape | {"trees": round(trees.mean())})
+    return Predictions(decide(train, outputs), shape | {"trees": round(trees.mean())})
 
 
 def _log_loss(train: Rows) -> Settings:
@@ -66,20 +66,20 @@ def _from_probabilities(train: Rows, outputs: list[Array]) -> Array:
     return decided(train, said if said.ndim == 2 else np.column_stack([1 - said, said]))
 
 
-def probabilities(train: Rows, queries: Features) -> Answered:
+def probabilities(train: Rows, queries: Features) -> Predictions:
     return _search(
         _log_loss(train), lambda rows: [_Target(rows.cheapest)], _from_probabilities, train, queries
     )
 
 
-def untuned(train: Rows, queries: Features) -> Answered:
+def untuned(train: Rows, queries: Features) -> Predictions:
     """LightGBM's own settings, which can win: log loss stops improving before the error does."""
     table = lightgbm.Dataset(train.features, train.cheapest)
     said = lightgbm.train(_FIXED | _log_loss(train), table).predict(queries)
-    return Answered(_from_probabilities(train, [np.asarray(said)]), {})
+    return Predictions(_from_probabilities(train, [np.asarray(said)]), {})
 
 
-def weighted(train: Rows, queries: Features) -> Answered:
+def weighted(train: Rows, queries: Features) -> Predictions:
     return _search(
         {"objective": "binary"},
         lambda rows: [_Target(rows.cheapest, rows.stakes)],
@@ -89,7 +89,7 @@ def weighted(train: Rows, queries: Features) -> Answered:
     )
 
 
-def regression(train: Rows, queries: Features) -> Answered:
+def regression(train: Rows, queries: Features) -> Predictions:
     return _search(
         {"objective": "regression"},
         lambda rows: [_Target(np.ascontiguousarray(column)) for column in rows.costs.T],

@@ -7,7 +7,7 @@ import numpy as np
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.svm import SVC
 
-from benchmarks.quality.peers.tuning import Answered, Settings, decided, scaled, scalings, tuned
+from benchmarks.quality.peers.tuning import Predictions, Settings, decided, scaled, scalings, tuned
 from benchmarks.quality.rows import Array, Features, Rows
 
 
@@ -20,7 +20,7 @@ def _fit(train: Rows, queries: Features, settings: Settings) -> Array:
     return np.asarray(_machine(features, settings).fit(features, train.cheapest).predict(queries))
 
 
-def search(train: Rows, queries: Features) -> Answered:
+def search(train: Rows, queries: Features) -> Predictions:
     """It is tuned to name the cheapest class, and then calibrated if that is not the problem."""
     mistakes = 1 - np.eye(len(train.classes))[train.cheapest]
     found = tuned(
@@ -36,4 +36,4 @@ def search(train: Rows, queries: Features) -> Answered:
     features, queries = scaled(train.features, queries, found.settings["scaling"])
     model = CalibratedClassifierCV(_machine(features, found.settings), cv=3, ensemble=False)
     probabilities = model.fit(features, train.cheapest).predict_proba(queries)
-    return Answered(decided(train, probabilities), found.settings)
+    return Predictions(decided(train, probabilities), found.settings)

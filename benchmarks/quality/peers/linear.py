@@ -8,7 +8,7 @@ from sklearn.exceptions import ConvergenceWarning
 from sklearn.linear_model import LogisticRegression, Ridge
 from sklearn.svm import LinearSVC
 
-from benchmarks.quality.peers.tuning import Answered, Settings, decided, scaled, scalings, tuned
+from benchmarks.quality.peers.tuning import Predictions, Settings, decided, scaled, scalings, tuned
 from benchmarks.quality.rows import Array, Features, Rows
 
 
@@ -30,7 +30,7 @@ def _fit(model: str, train: Rows, queries: Features, settings: Settings) -> Arra
     return decided(train, probabilities)
 
 
-def search(model: str, train: Rows, queries: Features) -> Answered:
+def search(model: str, train: Rows, queries: Features) -> Predictions:
     grid = [way | {"C": c} for way in scalings(train) for c in (0.01, 0.1, 1, 10, 100, 1000)]
     with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
         return tuned(partial(_fit, model), train, queries, grid)

@@ -13,7 +13,7 @@ Fit: TypeAlias = Callable[[Rows, Features, Settings], Array]
 _FEW_ROWS = 2000
 
 
-class Answered(NamedTuple):
+class Predictions(NamedTuple):
     answers: Array
     settings: Settings
 
@@ -26,7 +26,7 @@ def folds(train: Rows) -> list[tuple[Rows, Rows]]:
     return [(train.take(order[fold != n]), train.take(order[fold == n])) for n in range(used)]
 
 
-def tuned(fit: Fit, train: Rows, queries: Features, *steps: Sequence[Settings]) -> Answered:
+def tuned(fit: Fit, train: Rows, queries: Features, *steps: Sequence[Settings]) -> Predictions:
     """Each step tries its changes on the best settings so far. The winner is fitted on all rows."""
     held_out, losses = folds(train), dict[str, float]()
 
@@ -42,7 +42,7 @@ def tuned(fit: Fit, train: Rows, queries: Features, *steps: Sequence[Settings]) 
     for step in steps:
         candidates = [best | change for change in step]
         best = min(candidates, key=loss) if candidates[1:] else candidates[0]
-    return Answered(fit(train, queries, best), best)
+    return Predictions(fit(train, queries, best), best)
 
 
 def scalings(train: Rows) -> list[Settings]:

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.sparse import csr_matrix
 from vowpalwabbit import Workspace
 
-from benchmarks.quality.peers.tuning import Answered, Settings, decided, scaled, scalings, tuned
+from benchmarks.quality.peers.tuning import Predictions, Settings, decided, scaled, scalings, tuned
 from benchmarks.quality.rows import Array, Features, Rows
 
 _RATES = (0.1, 0.5, 2.5, 10)
@@ -58,7 +58,7 @@ def _fit(mode: str, train: Rows, queries: Features, settings: Settings) -> Array
     return np.asarray(said - 1, int)
 
 
-def search(mode: str, train: Rows, queries: Features) -> Answered:
+def search(mode: str, train: Rows, queries: Features) -> Predictions:
     losses = ["squared"] if mode == "csoaa" else ["logistic"]
     if train.metric == "error" and mode != "logistic":
         losses.append("squared")

@@ -8,7 +8,7 @@ from lightgbm import LGBMClassifier
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.multiclass import OneVsRestClassifier, OutputCodeClassifier
 
-from benchmarks.quality.peers.tuning import Answered, Settings, tuned
+from benchmarks.quality.peers.tuning import Predictions, Settings, tuned
 from benchmarks.quality.rows import Array, Features, Rows
 
 _SHAPES: list[Settings] = [{"num_leaves": 31}, {"num_leaves": 6, "min_child_samples": 5}]
@@ -44,6 +44,6 @@ def _fit(wrapper: str, train: Rows, queries: Features, settings: Settings) -> Ar
     return np.asarray(model.fit(train.features, train.cheapest).predict(queries))
 
 
-def search(wrapper: str, train: Rows, queries: Features) -> Answered:
+def search(wrapper: str, train: Rows, queries: Features) -> Predictions:
     shapes = _SHAPES[:1] if train.is_large else _SHAPES
     return tuned(partial(_fit, wrapper), train, queries, shapes)

@@ -1,1 +1,0 @@
-"""Filtering, training and prediction: where data, stacks and learners meet."""

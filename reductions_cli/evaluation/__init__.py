@@ -1,0 +1,1 @@
+"""Metrics, audits and plots. Nothing here trains a model."""

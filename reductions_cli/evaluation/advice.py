@@ -1,0 +1,114 @@
+"""What an audit's figures mean, and what to change. The advice is rules of thumb, not theorems."""
+
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from reductions_cli.errors import count
+from reductions_cli.evaluation.audit import Audit
+from reductions_cli.problems import Problem
+from reductions_cli.reductions.stack import Stack
+
+_WORTH_MORE_ROUNDS = 0.03  # of the vote's regret
+_HARD_ROWS = 0.5  # of a constant answer's regret
+
+
+@dataclass(frozen=True)
+class Advice:
+    change: str  # grid, code, rounds or learner
+    why: str
+
+
+def verdict(found: Audit) -> str:
+    text = _on_the_bound(found)
+    if not found.outside_examples:
+        return text
+    cause = "classes left out" if found.metric == "cost" else "a class that the model never saw"
+    outside = count(found.outside_examples, "example")
+    counted = "" if found.bound is None else ", and the bound counts their regret in full"
+    return f"{text} The stack cannot encode {outside} with {cause}{counted}."
+
+
+def _on_the_bound(found: Audit) -> str:
+    *stages, _ = found.stages
+    if found.outside_examples == found.examples:
+        return "No theorem covers any example of this file."
+    if not stages:
+        return "Nothing is reduced, so the bound is just the learner's own regret."
+    if found.bound is None:
+        names = " or ".join(f"`{stage.stage}`" for stage in stages if stage.bound is None)
+        return f"No theorem covers {names} with this code, data and stack, so there is no bound."
+    if not found.holds:
+        return "The regret is above the bound, so a decoder is at fault. Please report it."
+    if found.vacuous:
+        return (
+            f"The bound holds, but is vacuous: no answers could have a regret above "
+            f"{found.worst_regret:.4g}."
+        )
+    constant = stages[0].constant_regret
+    if constant is not None and found.bound > constant:
+        return (
+            f"The bound holds, but promises less than the best constant's regret, {constant:.4g}."
+        )
+    return "The bound holds."
+
+
+def advise(stack: Stack, found: Audit) -> list[Advice]:
+    if found.regret <= found.outside_share:
+        return []
+    return [*_on_grid(found), *_on_code(found), *_on_rounds(stack, found), *_on_learner(found)]
+
+
+def _grid_leads(found: Audit) -> bool:
+    return (found.grid_share or 0) > (found.learner_share or 0)
+
+
+def _on_grid(found: Audit) -> Iterator[Advice]:
+    if _grid_leads(found):
+        names = " and ".join(f"`{stage.stage}`" for stage in found.stages if stage.floor)
+        yield Advice(
+            "grid", f"Use a finer grid in {names}: a perfect learner would leave most of the bound."
+        )
+
+
+def _on_code(found: Audit) -> Iterator[Advice]:
+    if not found.code:
+        return
+    rows, code = found.stages[1], found.code
+    hard = rows.constant_regret and rows.regret > _HARD_ROWS * rows.constant_regret
+    if hard and code.name != "one-per-class":
+        yield Advice(
+            "code",
+            "Try another code, such as --code one-per-class: on these rows the learner is left "
+            "with over half of a constant answer's regret.",
+        )
+    elif code.least_distance < 3 and rows.problem == Problem.BINARY and code.name != "hadamard":
+        yield Advice(
+            "code",
+            "Try another code, such as --code hadamard, or ask for probabilities: "
+            "this one cannot correct even one wrong answer.",
+        )
+
+
+def _on_rounds(stack: Stack, found: Audit) -> Iterator[Advice]:
+    """A vote of n rounds keeps about 1/n of the regret that is the luck of one sample."""
+    for stage, vote, one in zip(stack.stages, found.stages, found.stages[1:], strict=False):
+        rounds = stage.settings.get("rounds")
+        if rounds == 1:
+            yield Advice("rounds", f"Use more rounds in `{vote.stage}`: one sample is no vote.")
+        elif (
+            rounds and (one.regret - vote.regret) / (rounds - 1) > _WORTH_MORE_ROUNDS * vote.regret
+        ):
+            yield Advice(
+                "rounds",
+                f"Use more rounds in `{vote.stage}`: voting takes the regret from "
+                f"{one.regret:.3g} to {vote.regret:.3g}, so the rounds still disagree.",
+            )
+
+
+def _on_learner(found: Audit) -> Iterator[Advice]:
+    if not _grid_leads(found) and found.stages[-1].regret > 0:
+        yield Advice(
+            "learner",
+            "Use a stronger learner, more examples or better features, for the costliest "
+            "subproblems first. Noise in the labels counts as the learner's regret too.",
+        )

@@ -1,0 +1,177 @@
+"""A stack's guarantee on a labelled file. Every figure is a mean over the examples."""
+
+import math
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+
+import numpy as np
+
+from reductions_cli.arrays import Floats
+from reductions_cli.errors import DataError
+from reductions_cli.evaluation.labelled import LabelledPredictions, gather
+from reductions_cli.evaluation.metrics import constant_losses, metric_of
+from reductions_cli.evaluation.regrets import (
+    FROM_BRANCHES,
+    FROM_LEAVES,
+    PERFECT_BRANCHES,
+    PERFECT_LEAVES,
+    Level,
+    Regrets,
+    covered,
+)
+from reductions_cli.prediction.predictor import Predictions
+from reductions_cli.reductions.codes import Code
+from reductions_cli.reductions.offset_tree import OffsetTree
+from reductions_cli.reductions.stack import Stack
+
+
+@dataclass(frozen=True)
+class StageAudit:
+    """Means over the problems that a stage is given. The learner is the last stage."""
+
+    stage: str
+    problem: str
+    problems: int
+    loss: float
+    regret: float
+    constant_regret: float | None
+    bound: float | None  # from the regrets of the stage below
+    floor: float | None  # the bound if those were 0
+
+
+@dataclass(frozen=True)
+class SubproblemAudit:
+    tag: str
+    about: str
+    loss: float
+    regret: float
+    constant_regret: float | None
+    share: float  # of all the subproblems' regret
+
+
+@dataclass(frozen=True)
+class CodeAudit:
+    name: str
+    least_distance: int
+    classes: list[str]
+    rows: list[str]  # a 0 or 1 for each class
+    errors: list[float]  # each row's regret, as a share of its weight
+    squared: bool
+
+
+@dataclass(frozen=True)
+class Audit:
+    stack: str
+    metric: str
+    examples: int
+    loss: float
+    regret: float
+    bound: float | None  # from the learner's regrets, carried up through every stage
+    holds: bool | None
+    vacuous: bool | None
+    worst_regret: float
+    grid_share: float | None  # these three add up to the bound
+    learner_share: float | None
+    outside_share: float
+    outside_examples: int  # those that the stack cannot encode
+    stages: list[StageAudit]
+    subproblems: list[SubproblemAudit]  # the costliest first
+    code: CodeAudit | None
+
+
+def _known(value: float) -> float | None:
+    return None if math.isnan(value) else float(value)
+
+
+def audit(stack: Stack, answered: Iterable[Predictions], name: str) -> Audit:
+    regrets = Regrets(stack)
+    judged = gather(stack, regrets.counting(_of_own_problem(stack, answered, name)), name)
+    loss, judged = float(judged.losses().mean()), _from_offset(stack, judged)
+    size, each, (least, most) = len(judged), judged.losses(), judged.loss_range()
+    regret, worst = (float(a.mean()) for a in (each - least, most - least))
+    constant = constant_losses(judged)
+    constant_regret = None if constant is None else float((constant - least).mean())
+    outside = ~covered(stack, judged.labels)
+    outside_share = float((each - least)[outside].sum() / size)
+
+    bounds = [each_node.mean(axis=0) / size for each_node in regrets.bounds()]
+    bound, grid = math.nan if outside.all() else regret, 0.0
+    if bounds:
+        bounds[0][[FROM_BRANCHES, FROM_LEAVES]] += math.nan if outside.all() else outside_share
+        bound, grid = bounds[0][[FROM_LEAVES, PERFECT_LEAVES]]
+
+    given = [(str(stack.problem), 1, loss, regret, constant_regret)]
+    for stage, level in zip(stack.stages, regrets.levels, strict=True):
+        means = (float(a.mean() / size) for a in (level.loss, level.regret, level.constant_regret))
+        given.append((str(stage.makes), len(level.loss), next(means), next(means), next(means)))
+    stages = [
+        StageAudit(
+            stage.words(), *figures, _known(own[FROM_BRANCHES]), _known(own[PERFECT_BRANCHES])
+        )
+        for stage, figures, own in zip(stack.stages, given, bounds, strict=False)
+    ]
+    whole = SubproblemAudit(stack.tag(0), stack.describe(0), loss, regret, constant_regret, 1.0)
+    proved = not math.isnan(bound)
+    return Audit(
+        stack=stack.words(),
+        metric=metric_of(judged),
+        examples=size,
+        loss=loss,
+        regret=regret,
+        bound=_known(bound),
+        holds=bool(regret <= bound + 1e-9 * worst) if proved else None,
+        vacuous=bool(bound >= worst > 0) if proved else None,
+        worst_regret=worst,
+        grid_share=float(grid) if proved else None,
+        learner_share=_known(np.maximum(bound - grid - outside_share, 0)),
+        outside_share=outside_share,
+        outside_examples=int(outside.sum()),
+        stages=[*stages, StageAudit("the learner", *given[-1], None, None)],
+        subproblems=_ranked(stack, regrets.levels[-1], size) if stages else [whole],
+        code=_code_audit(stack, regrets.levels[0]) if stages else None,
+    )
+
+
+def _of_own_problem(
+    stack: Stack, answered: Iterable[Predictions], name: str
+) -> Iterator[Predictions]:
+    for part in answered:
+        if part.queries.problem not in (None, stack.problem):
+            raise DataError(
+                f"{name}: it holds a {part.queries.problem} problem, and the model's guarantee is "
+                f"for a {stack.problem} one. Use `reductions eval`, or labels like the training's."
+            )
+        yield part
+
+
+def _from_offset(stack: Stack, judged: LabelledPredictions) -> LabelledPredictions:
+    """A logged example's regret depends on where its cost counts from."""
+    stage = stack.tournament
+    return judged.less(stage.offset) if isinstance(stage, OffsetTree) else judged
+
+
+def _ranked(stack: Stack, leaves: Level, size: int) -> list[SubproblemAudit]:
+    figures = np.column_stack([leaves.loss, leaves.regret, leaves.constant_regret]) / size
+    shares = leaves.regret / (leaves.regret.sum() or 1)
+    table = np.column_stack([figures, shares]).tolist()
+    return [
+        SubproblemAudit(stack.tag(leaf), stack.describe(leaf), *table[leaf])
+        for leaf in np.argsort(-leaves.regret, kind="stable").tolist()
+    ]
+
+
+def _code_audit(stack: Stack, branches: Level) -> CodeAudit | None:
+    """For a first stage that keeps a code, whose rows are the first axis of its branches."""
+    stage = stack.stages[0]
+    code = getattr(getattr(stage, "targets", stage), "code", None)
+    if not isinstance(code, Code):
+        return None
+
+    def by_row(sums: Floats) -> Floats:
+        totals: Floats = sums.reshape(stage.shape[0], -1).sum(axis=1)[: len(code)]
+        return totals
+
+    weights = by_row(branches.yes + branches.no)
+    errors = by_row(branches.regret) / np.where(weights > 0, weights, 1)
+    rows, classes = code.spelled().split(","), list(stack.classes)
+    return CodeAudit(code.name, code.least_distance, classes, rows, errors.tolist(), branches.soft)

@@ -1,0 +1,85 @@
+"""The pictures of `audit`: the code, the costliest subproblems, and regret against its bound."""
+
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from reductions_cli.errors import count
+from reductions_cli.evaluation.audit import Audit, CodeAudit
+from reductions_cli.evaluation.canvas import BLUE, GREY, ORANGE, PALE, label, name_columns, panels
+from reductions_cli.evaluation.terminal_plots import figure
+
+if TYPE_CHECKING:
+    from matplotlib.axes import Axes
+
+_MOST_NAMED = 32  # rows and columns of a code
+
+
+def plot_audit(found: Audit, path: str) -> None:
+    made = found.stages[-1]
+    title = (
+        f"{label(found.stack, 70)}: a {found.stages[0].problem} problem, "
+        f"solved as {count(made.problems, f'{made.problem} problem')}"
+    )
+    height = 4.2 if not found.code or len(found.code.rows) <= 16 else 7
+    widths = [height - 0.4, 2.2, 4.4] if found.code else [6, 4.4]
+    with panels(path, title, widths, height) as axes:
+        if found.code:
+            _code(axes[0], axes[1], found.code)
+        else:
+            _costliest(axes[0], found)
+        _bounds(axes[-1], found)
+
+
+def _code(axes: "Axes", beside: "Axes", code: CodeAudit) -> None:
+    matrix = np.array([[digit == "1" for digit in row] for row in code.rows])
+    rows, classes = matrix.shape
+    edges = np.arange(classes + 1) - 0.5, np.arange(rows + 1) - 0.5
+    named = max(rows, classes) <= _MOST_NAMED
+    gaps = "white" if named else "none"
+    axes.pcolormesh(
+        *edges, matrix, cmap="Blues", vmin=-0.15, vmax=1.25, edgecolors=gaps, rasterized=not named
+    )
+    axes.invert_yaxis()
+    if named:
+        name_columns(axes, code.classes)
+        axes.set_yticks(range(rows))
+    axes.set(title=f"Each row of the {code.name} code asks:\nis the class a dark one?")
+    axes.set(xlabel="class" if named else "class, by position", ylabel="row")
+    beside.sharey(axes)
+    bars = beside.barh(range(rows), code.errors, 0.7, color=ORANGE)
+    if named:
+        beside.bar_label(bars, [figure(error, 2) for error in code.errors], padding=3, fontsize=9)
+    beside.set_xlim(0, 1.4 * max(code.errors) or 1)
+    beside.tick_params(left=False, labelleft=False)
+    beside.locator_params(axis="x", nbins=3)
+    beside.set(title="How wrong its\nanswers are", xlabel="squared " * code.squared + "error")
+
+
+def _costliest(axes: "Axes", found: Audit) -> None:
+    shown = found.subproblems[:12]
+    axes.barh(range(len(shown)), [each.regret for each in shown], 0.7, color=ORANGE)
+    axes.set_yticks(range(len(shown)), [label(each.about, 44) for each in shown])
+    axes.invert_yaxis()
+    axes.set(title="The costliest subproblems", xlabel="regret")
+
+
+def _bounds(axes: "Axes", found: Audit) -> None:
+    """Stages differ in their units, so each has a scale of its own."""
+    pairs = [(s.stage, s.regret, s.bound) for s in found.stages[:-1]]
+    if len(pairs) != 1:
+        pairs.insert(0, ("the whole stack", found.regret, found.bound))
+    for place, (name, regret, bound) in enumerate(pairs):
+        most = max(regret, bound or 0) or 1
+        axes.barh(place, (bound or 0) / most, 0.36, color=PALE, label="the bound" * (not place))
+        axes.barh(place, regret / most, 0.2, color=BLUE, label="measured regret" * (not place))
+        promise = "no theorem" if bound is None else f"bound {figure(bound, 3)}"
+        vacuous = " (vacuous)" if found.vacuous and not place else ""
+        axes.text(0, place - 0.22, label(name, 50), va="bottom")
+        axes.text(0, place + 0.22, f"regret {figure(regret, 3)}", va="top", color=BLUE)
+        axes.text(1, place + 0.22, promise + vacuous, va="top", ha="right", color=GREY)
+    margin = max(3 - len(pairs), 0) / 2
+    axes.set(xlim=(-0.08, 1.04), ylim=(len(pairs) - 0.2 + margin, -0.6 - margin))
+    axes.set_title("The decoded answers, against the most\nthat those errors allow", x=0.07)
+    axes.set_axis_off()
+    axes.legend(loc="upper center", bbox_to_anchor=(0.5, 0), ncols=2)

@@ -1,0 +1,75 @@
+"""Which classes the loss falls on, and what they are taken for."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from reductions_cli.arrays import Ints
+from reductions_cli.evaluation.intervals import Estimate, mean_of, rate_of
+from reductions_cli.evaluation.labelled import LabelledPredictions
+from reductions_cli.problems import Problem
+
+UNSEEN_NAME = "(unseen class)"  # a real class is one word
+
+
+@dataclass(frozen=True)
+class ClassResult:
+    name: str
+    examples: int
+    answered: int
+    loss: Estimate | None  # the mean over its own examples
+    adds: float  # to the mean loss of the whole file
+
+
+@dataclass(frozen=True)
+class Confusion:
+    truth: str
+    answer: str
+    examples: int
+
+
+def _truths(judged: LabelledPredictions) -> Ints:
+    """With costs, the cheapest class: the answer if that is one of them, and else the first."""
+    target = judged.labels.target
+    if judged.problem is not Problem.COST:
+        return target % (len(judged.classes) + 1)  # UNSEEN goes last
+    cheapest = judged.losses() == judged.loss_range()[0]
+    return np.where(cheapest, judged.answers, np.nanargmin(target, axis=1))
+
+
+def by_class(judged: LabelledPredictions) -> list[ClassResult]:
+    names, truths, each = [*judged.classes, UNSEEN_NAME], _truths(judged), judged.losses()
+    sizes = np.bincount(truths, minlength=len(names))
+    answered = np.bincount(judged.answers, minlength=len(names))
+    counted = judged.problem is not Problem.COST and bool((judged.labels.weight == 1).all())
+    groups = np.split(each[np.argsort(truths, kind="stable")], sizes.cumsum()[:-1])
+    results = []
+    for name, own, times in zip(names, groups, answered.tolist(), strict=True):
+        if len(own):
+            loss = rate_of(own, np.ones(len(own))) if counted else mean_of(own)
+            results.append(ClassResult(name, len(own), times, loss, float(own.sum() / len(each))))
+        elif times:
+            results.append(ClassResult(name, 0, times, None, 0.0))
+    return results
+
+
+def confusion(judged: LabelledPredictions) -> list[Confusion]:
+    """Only the cells that are not empty, as there may be thousands of classes."""
+    names = [*judged.classes, UNSEEN_NAME]
+    cells, sizes = np.unique(_truths(judged) * len(names) + judged.answers, return_counts=True)
+    return [
+        Confusion(names[cell // len(names)], names[cell % len(names)], size)
+        for cell, size in zip(cells.tolist(), sizes.tolist(), strict=True)
+    ]
+
+
+def costliest(results: Sequence[ClassResult], most: int) -> list[ClassResult]:
+    """Those that add most to the loss, in their own order."""
+    kept = {result.name for result in sorted(results, key=lambda result: -result.adds)[:most]}
+    return [result for result in results if result.name in kept]
+
+
+def as_matrix(cells: Sequence[Confusion], names: Sequence[str]) -> Ints:
+    sizes = {(cell.truth, cell.answer): cell.examples for cell in cells}
+    return np.array([[sizes.get((truth, answer), 0) for answer in names] for truth in names])

@@ -1,0 +1,48 @@
+"""What a policy would have cost, from a log of another policy's actions."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from reductions_cli.evaluation.intervals import Estimate, mean_of
+from reductions_cli.evaluation.labelled import LabelledPredictions
+
+
+@dataclass(frozen=True)
+class OffPolicy:
+    logged_cost: Estimate  # the logging policy's own mean cost
+    gain_over_log: Estimate
+    self_normalised: float | None  # slightly biased, but within the range of the costs
+    matched: int  # examples on which the two policies agree
+    effective_examples: float  # as many unweighted examples would tell as much
+    mean_weight: float  # near 1, if the log's probabilities are right and cover the policy
+
+
+def off_policy(judged: LabelledPredictions) -> OffPolicy:
+    actions, costs, propensities = judged.labels.target.T
+    weights = (judged.answers == actions) / propensities
+    total = float(weights.sum())
+    return OffPolicy(
+        logged_cost=mean_of(costs),
+        gain_over_log=mean_of(costs - judged.steady_losses()),
+        self_normalised=float(weights @ costs) / total if total else None,
+        matched=int(np.count_nonzero(weights)),
+        effective_examples=total**2 / float(weights @ weights) if total else 0.0,
+        mean_weight=total / len(weights),
+    )
+
+
+def doubt(found: OffPolicy, examples: int) -> str | None:
+    """Why the estimate may be far off, if the weights show it."""
+    if found.effective_examples < 30:
+        return (
+            f"the estimate rests on about {found.effective_examples:.0f} examples, where the "
+            "answers and the log agree. Use a longer log, or one that explores more."
+        )
+    spread = found.mean_weight * np.sqrt(max(1 / found.effective_examples - 1 / examples, 0))
+    if abs(found.mean_weight - 1) > 0.05 + 4 * spread:
+        return (
+            f"the weights' mean is {found.mean_weight:.2g}, not 1, so the estimate is biased. The "
+            "log's probabilities are wrong, or it never tried some actions that are answered."
+        )
+    return None

@@ -1,0 +1,153 @@
+"""The loss and regret of every node of a stack on a file, and the bounds that they imply.
+
+Each example is its own x, so its regret is its loss above the least that it could have had.
+All figures here are weighted sums over the examples.
+"""
+
+import math
+from collections.abc import Callable, Iterable, Iterator
+from dataclasses import replace
+
+import numpy as np
+
+from reductions_cli.arrays import Array, Bools, Floats
+from reductions_cli.io.query_labels import UNSEEN
+from reductions_cli.prediction.predictor import Predictions
+from reductions_cli.problems import TWO_CLASS, Labels, Problem
+from reductions_cli.reductions.stack import Stack
+
+# What a node's bound is worked out from: measured regrets or none, one stage down or at the bottom.
+FROM_BRANCHES, FROM_LEAVES, PERFECT_LEAVES, PERFECT_BRANCHES = range(4)
+_YES_OR_NO = (Problem.BINARY, Problem.WEIGHTED)
+
+
+def covered(stack: Stack, labels: Labels) -> Bools:
+    """The examples that the stack can encode: none of an unseen class, or with an unplanned gap."""
+    if stack.problem is Problem.QUANTILE:
+        return np.ones(len(labels), bool)
+    if stack.problem is Problem.BANDIT:
+        return np.asarray(labels.target[:, 0] != UNSEEN)
+    if stack.problem is not Problem.COST:
+        return np.asarray(labels.target != UNSEEN)
+    return np.asarray(stack.classes_left_out | ~np.isnan(labels.target).any(axis=1))
+
+
+def _root(stack: Stack, labels: Labels) -> Labels:
+    """As training reads them, with `place` counting the examples of `labels`."""
+    target = labels.target == 1 if stack.problem in TWO_CLASS else labels.target
+    return Labels.of(target, labels.weight).take(covered(stack, labels) & (labels.weight > 0))
+
+
+def _branches(stack: Stack, labels: Labels, depth: int, node: int) -> Iterator[tuple[int, Labels]]:
+    stage = stack.stages[depth]
+    for branch in range(stage.fanout):
+        made, below = stage.expected(labels, branch), node * stage.fanout + branch
+        yield below, replace(made, node=np.full(len(made), below))
+
+
+class Level:
+    """The two-class problems that one stage makes, judged on what that stage hears from them."""
+
+    def __init__(self, problem: Problem, nodes: int) -> None:
+        self.soft = problem is Problem.PROBABILITY
+        self.loss, self.regret, self.yes, self.no = np.zeros((4, nodes))
+        self.by_example: Floats = np.zeros(0)  # the regrets of the latest batch, over all nodes
+
+    def add(self, node: int, labels: Labels, heard: Floats) -> None:
+        """A soft example is a yes and a no at one place. An abstention is half a mistake."""
+        yes: Array = np.bincount(labels.index, labels.weight * labels.target, len(heard))
+        no: Array = np.bincount(labels.index, labels.weight * (1 - labels.target), len(heard))
+        power = 2 if self.soft else 1
+        loss = yes * (1 - heard) ** power + no * heard**power
+        self.loss[node] += loss.sum()
+        regrets = np.maximum(loss - self._least(yes, no), 0)
+        self.regret[node] += regrets.sum()
+        self.by_example = self.by_example + regrets if node else regrets
+        self.yes[node] += yes.sum()
+        self.no[node] += no.sum()
+
+    def _least(self, yes: Floats, no: Floats) -> Floats:
+        if not self.soft:
+            return np.minimum(yes, no)
+        least: Floats = yes * no / np.where(yes + no > 0, yes + no, 1)
+        return least
+
+    @property
+    def constant_regret(self) -> Floats:
+        """Of each node's best constant answer."""
+        return np.maximum(self._least(self.yes, self.no) - (self.loss - self.regret), 0)
+
+
+class Regrets:
+    def __init__(self, stack: Stack) -> None:
+        self._stack = stack
+        self.levels = [Level(s.makes, s.site.nodes * s.fanout) for s in stack.stages]
+        self._roots: list[Labels] = []
+
+    def counting(self, answered: Iterable[Predictions]) -> Iterator[Predictions]:
+        """Passes each part on once it is counted, so that no leaf's answers need be kept."""
+        seen = 0
+        for part in answered:
+            if part.queries.labels is not None and self._stack.stages:
+                answers = part.leaf_predictions.__getitem__
+                labels = self._played(_root(self._stack, part.queries.labels), answers)
+                self._add(answers, labels, 0, 0)
+                self._roots.append(replace(labels, index=labels.index + seen))
+                seen += len(part.queries)
+            yield part
+
+    def _played(self, labels: Labels, answers: Callable[[int], Floats]) -> Labels:
+        """A tournament's subproblems on a file depend on its own answers there."""
+        if stage := self._stack.tournament:
+            labels = stage.enter(labels)
+            for branches in stage.rounds():
+                labels = stage.play(
+                    labels, branches, lambda b, places: self._stack.decode(answers, 1, b)[places]
+                )
+        return labels
+
+    def _add(self, answers: Callable[[int], Floats], labels: Labels, depth: int, node: int) -> None:
+        stack = self._stack
+        heard = stack.branch_predictions(answers, depth, node, range(stack.stages[depth].fanout))
+        for column, (below, made) in zip(
+            heard.T, _branches(stack, labels, depth, node), strict=True
+        ):
+            self.levels[depth].add(below, made, column)
+            if depth + 1 < len(stack):
+                self._add(answers, made, depth + 1, below)
+
+    def bounds(self) -> list[Floats]:
+        """For each stage, a row per node and a column per kind of bound. NaN is no theorem."""
+        found: list[Floats] = [np.zeros((stage.site.nodes, 4)) for stage in self._stack.stages]
+        if found:
+            labels = Labels.join(self._roots)
+            if self._stack.tournament:  # it needs its examples in order of their first column
+                labels = labels.take(np.argsort(labels.target[:, 0], kind="stable"))
+            self._bound(labels, 0, 0, found)
+        return found
+
+    def _bound(self, labels: Labels, depth: int, node: int, found: list[Floats]) -> None:
+        stage = self._stack.stages[depth]
+        own = slice(node * stage.fanout, (node + 1) * stage.fanout)
+        measured, none = self.levels[depth].regret[own], np.zeros(stage.fanout)
+        carried: Floats = np.column_stack([measured, none])
+        if depth + 1 < len(self._stack):
+            for below, made in _branches(self._stack, labels, depth, node):
+                self._bound(made, depth + 1, below, found)
+            carried = found[depth + 1][own][:, [FROM_LEAVES, PERFECT_LEAVES]]
+        rounded = stage.gives_probabilities and stage.site.problem in _YES_OR_NO
+        for kind, regrets in enumerate((measured, *carried.T, none)):
+            bound = None if np.isnan(regrets).any() else stage.bound(labels, regrets, node)
+            if bound is not None and rounded:
+                bound = _after_rounding(bound, labels)
+            found[depth][node, kind] = np.nan if bound is None else bound
+
+
+def _after_rounding(squared: float, labels: Labels) -> float:
+    """A probability that rounds the wrong way is off by at least |q - 1/2|, and costs twice that.
+
+    Where each example has one label, that is off by a half and costs 1.
+    """
+    bound = 2 * math.sqrt(float(labels.weight.sum()) * squared)
+    one_label_each = len(np.unique(labels.index)) == len(labels)
+    return min(bound, 4 * squared) if one_label_each else bound

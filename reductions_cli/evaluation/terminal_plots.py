@@ -1,0 +1,140 @@
+"""The pictures as rows of text, for a terminal."""
+
+import sys
+from typing import Any, TypeAlias
+
+from reductions_cli.errors import printable
+from reductions_cli.evaluation.audit import Audit, CodeAudit
+from reductions_cli.evaluation.by_class import as_matrix, costliest
+from reductions_cli.evaluation.calibration import Calibration
+from reductions_cli.evaluation.intervals import Estimate
+from reductions_cli.evaluation.metrics import Evaluation
+from reductions_cli.evaluation.profit import Profit
+from reductions_cli.system.terminal import columns
+
+Rows: TypeAlias = list[dict[str, Any]]
+MOST_CLASSES = 26
+WIDEST_CODE = 64
+_WIDTH = 16  # of a bar, so that the usual tables fit 80 columns
+
+
+def figure(value: float, digits: int = 4, sign: str = "") -> str:
+    large = abs(value) >= 10**digits - 0.5
+    return f"{value:{sign},.0f}" if large else f"{value + 0.0:{sign}.{digits}g}"
+
+
+def with_interval(estimate: Estimate | None, digits: int = 4, sign: str = "") -> str:
+    if estimate is None:
+        return "-"
+    ends = " to ".join(figure(end, digits, sign) for end in estimate.interval or ())
+    return figure(estimate.value, digits, sign) + (f" ({ends})" if ends else "")
+
+
+def _cells(value: float, most: float) -> int:
+    return round(_WIDTH * min(max(value / most, 0), 1)) if most > 0 else 0
+
+
+def bar(value: float, most: float) -> str:
+    return "█" * _cells(value, most)
+
+
+def reliability(found: Calibration) -> Rows:
+    rows = []
+    for each in found.bins:
+        line = ["·"] * (_WIDTH + 1)
+        low, high = (_cells(end, 1) for end in each.observed.interval or (0, 0))
+        line[low : high + 1] = "─" * (high + 1 - low)
+        said, seen = _cells(each.predicted, 1), _cells(each.observed.value, 1)
+        line[said], line[seen] = "|", "●"
+        rows.append(
+            {
+                "examples": each.examples,
+                "predicted": round(each.predicted, 3),
+                "observed": with_interval(each.observed, 2),
+                "| predicted ● observed": "".join(line),
+            }
+        )
+    return rows
+
+
+def profit_curve(found: Profit) -> Rows:
+    lowest, highest = min(found.curve), max(found.curve)
+    zero = _cells(-lowest, highest - lowest)
+    rows = []
+    for percent in range(10, 101, 10):
+        end = _cells(found.curve[percent] - lowest, highest - lowest)
+        drawn = " " * min(zero, end) + "░" * (zero - end) + "|" + "█" * (end - zero)
+        rows.append({"acting on": f"top {percent}%", "profit": found.curve[percent], "": drawn})
+    return rows
+
+
+def classes(found: Evaluation) -> Rows:
+    shown = costliest(found.by_class, MOST_CLASSES)
+    most = max(result.adds for result in shown)
+    return [
+        {
+            "cheapest class" if found.metric == "cost" else "class": result.name,
+            "examples": result.examples,
+            "answered": result.answered,
+            "mean loss": with_interval(result.loss, 3),
+            "adds": result.adds,
+            "": bar(result.adds, most),
+        }
+        for result in shown
+    ]
+
+
+def confusion_lines(found: Evaluation) -> list[str]:
+    """Columns are numbered where the names are too long to head them."""
+    names = [result.name for result in costliest(found.by_class, MOST_CLASSES)]
+    cells = [[str(n or "·") for n in row] for row in as_matrix(found.confusion, names).tolist()]
+    heads = sides = [printable(name) for name in names]
+    if max(map(len, heads)) > max(3, 60 // len(heads)):
+        heads = [f"#{number}" for number in range(1, len(names) + 1)]
+        sides = [f"{head} {side}" for head, side in zip(heads, sides, strict=True)]
+    table = [["", *heads], *([side, *row] for side, row in zip(sides, cells, strict=True))]
+    return _in_blocks(table, columns(sys.stdout))
+
+
+def _in_blocks(table: list[list[str]], room: int) -> list[str]:
+    """Columns that do not fit go below, beside another copy of the first."""
+    first, *others = (
+        [cell.rjust(max(map(len, column))) for cell in column]
+        for column in zip(*table, strict=True)
+    )
+    blocks = [first]
+    for column in others:
+        if blocks[-1] is not first and len(f"{blocks[-1][0]} {column[0]}") > room:
+            blocks.append(first)
+        blocks[-1] = [f"{line} {cell}" for line, cell in zip(blocks[-1], column, strict=True)]
+    return [line for block in blocks for line in ("", *block)][1:]
+
+
+def stages(found: Audit) -> Rows:
+    rows = []
+    for stage in found.stages:
+        most = max(stage.regret, stage.bound or 0)
+        rows.append(
+            {
+                "stage": stage.stage,
+                "solves": f"{stage.problems:,} {stage.problem}",
+                "loss": stage.loss,
+                "regret": stage.regret,
+                "bound": stage.bound,
+                "█ regret ░ bound": bar(stage.regret, most).ljust(_WIDTH, "░") * bool(stage.bound),
+            }
+        )
+    return rows
+
+
+def code_matrix(code: CodeAudit) -> Rows:
+    most, cut = max(code.errors), "…" * (len(code.classes) > WIDEST_CODE)
+    return [
+        {
+            "row": number,
+            "classes": row[:WIDEST_CODE].replace("1", "■").replace("0", "·") + cut,
+            "squared error" if code.squared else "error": error,
+            "": bar(error, most),
+        }
+        for number, (row, error) in enumerate(zip(code.rows, code.errors, strict=True))
+    ]

@@ -1,0 +1,1 @@
+"""Reading and writing files: examples, reduced streams and models."""

@@ -1,0 +1,208 @@
+"""The model file: one zip, as formats/model.md specifies it."""
+
+import dataclasses
+import errno
+import hashlib
+import io
+import zipfile
+from collections.abc import Mapping
+from typing import IO, Any
+
+import numpy as np
+import yaml
+
+from reductions_cli import __version__
+from reductions_cli.data.scaling import FeatureSpace, Scaling, Winsorising
+from reductions_cli.errors import DataError, printable
+from reductions_cli.io.model import UNION, ClassifierStore, Model
+from reductions_cli.io.opening import is_regular_file
+from reductions_cli.io.safe_yaml import dump_yaml, load_yaml
+from reductions_cli.learners.base import Record
+from reductions_cli.limits import Limits, how_to_raise
+from reductions_cli.reductions.stack import Stack
+from reductions_cli.system import archives
+from reductions_cli.system.files import replacing
+
+VERSION = 3
+_KIND = "reductions-model"
+_LARGEST_MANIFEST = 64 << 20
+_LARGEST_RATIO = 300  # of a large member's size to its packed size; real ones stay under 50
+
+
+def _member(leaf: int) -> str:
+    return f"classifiers/{'all' if leaf == UNION else leaf}.zip"
+
+
+def _names_digest(classifiers: Mapping[int, bytes]) -> str:
+    """A checksum of the names of each classifier's files, which shows a lost or added one."""
+    names = (" ".join(archives.file_names(classifiers[leaf])) for leaf in sorted(classifiers))
+    return hashlib.sha256("\n".join(names).encode()).hexdigest()
+
+
+def save_model(model: Model, path: str) -> None:
+    with replacing(path) as file:
+        _write(model, file)
+
+
+def model_bytes(model: Model) -> bytes:
+    file = io.BytesIO()
+    _write(model, file)
+    return file.getvalue()
+
+
+def model_from_bytes(packed: bytes, name: str, limits: Limits) -> Model:
+    return _read(io.BytesIO(packed), name, limits)
+
+
+def _write(model: Model, file: IO[bytes]) -> None:
+    manifest = {
+        "format": _KIND,
+        "version": VERSION,
+        "written_by": f"reductions {__version__}",
+        "learner": dataclasses.asdict(model.learner),
+        "examples": model.examples,
+        "one_classifier": UNION in model.classifiers,
+        "crossed": model.crossed,
+        "ordered": model.space.ordered,
+        "scaled": model.space.scaling is not None,
+        "classifier_files": _names_digest(model.classifiers),
+        "stack": model.stack.state(),
+        "constants": dict(model.constants),
+    }
+    with zipfile.ZipFile(file, "w") as archive:
+        archives.add(archive, "manifest.yaml", dump_yaml(manifest))
+        archives.add(archive, "features.txt", b"".join(name + b"\n" for name in model.space.names))
+        if scaling := model.space.scaling:
+            archives.add(archive, "scaling.txt", _scaling_text(scaling))
+        for leaf, classifier in model.classifiers.items():
+            archives.add(archive, _member(leaf), classifier, compress=False)
+
+
+def _scaling_text(scaling: Scaling) -> bytes:
+    outliers = scaling.winsorising
+    table = [scaling.centres, scaling.spreads, outliers.lows, outliers.highs, outliers.widths]
+    rows = zip(np.column_stack(table).tolist(), outliers.applies.tolist(), strict=True)
+    return "".join(" ".join(map(repr, row[: 5 if has else 2])) + "\n" for row, has in rows).encode()
+
+
+def _read_scaling(text: bytes, width: int) -> Scaling:
+    rows = [[*line.split(), b"-inf", b"inf", b"1"][:5] for line in text.splitlines()]
+    table = np.array([float(word) for row in rows for word in row]).reshape(width, 5).T
+    centres, spreads, lows, highs, widths = table
+    if not (
+        np.isfinite(table[[0, 1, 4]]).all() and (table[[1, 4]] > 0).all() and (lows <= highs).all()
+    ):
+        raise ValueError("its scaling is out of range")
+    return Scaling(centres, spreads, Winsorising(lows, highs, widths))
+
+
+def is_zip(path: str) -> bool:
+    """Never for a pipe, as looking would use it up."""
+    if not is_regular_file(path):
+        return False
+    try:
+        with open(path, "rb") as file:
+            return file.read(4) == b"PK\x03\x04"
+    except OSError:
+        return False
+
+
+def load_model(path: str, limits: Limits = Limits()) -> Model:  # noqa: B008
+    name = printable(path)
+    try:
+        with open(path, "rb") as file:
+            whole = file if file.seekable() else io.BytesIO(file.read())
+            if whole.read(2) != b"PK":
+                raise DataError(
+                    f"{name}: this is not a model. Give the model first, then the examples; "
+                    "`reductions train` writes one."
+                )
+            return _read(whole, name, limits)
+    except OSError as error:
+        raise DataError(f"{name}: cannot be read: {error.strerror}. Check the path.") from error
+
+
+def _read(file: IO[bytes], name: str, limits: Limits) -> Model:
+    try:
+        with zipfile.ZipFile(file) as archive:
+            return _Reader(archive, name, limits).model()
+    except (*archives.DAMAGE, yaml.YAMLError, LookupError, TypeError, AttributeError) as error:
+        if isinstance(error, OSError) and error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG):
+            raise DataError(f"{name}: there is no room to unpack it. Set TMPDIR.") from error
+        cause = printable(" ".join(str(error).split())[:200])
+        raise DataError(
+            f"{name}: the model is damaged ({cause}). Copy it again, or train it again."
+        ) from error
+
+
+class _Reader:
+    def __init__(self, archive: zipfile.ZipFile, name: str, limits: Limits) -> None:
+        self._archive, self._name, self._limits = archive, name, limits
+        self._size = 0
+        self._count(archives.checked_size(archive), sum(m.compress_size for m in archive.filelist))
+
+    def _count(self, size: int, packed: int) -> None:
+        self._size += size
+        default = self._limits.model_bytes <= Limits().model_bytes
+        swollen = default and size > max(_LARGEST_MANIFEST, _LARGEST_RATIO * packed)
+        if swollen or self._size > self._limits.model_bytes:
+            raise DataError(
+                f"{self._name}: the model is oversized: {packed:,} of its bytes would unpack to "
+                f"{size:,}. If you trust it, raise {how_to_raise('model_bytes')} above "
+                f"{max(self._size, self._limits.model_bytes):,}."
+            )
+
+    def _manifest(self) -> dict[str, Any]:
+        if "policy.yaml" in self._archive.namelist():
+            raise DataError(
+                f"{self._name}: this is a policy. Use `reductions rl run` or `rl audit`."
+            )
+        if self._archive.getinfo("manifest.yaml").file_size > _LARGEST_MANIFEST:
+            raise ValueError("its manifest is oversized")
+        manifest = load_yaml(archives.read(self._archive, "manifest.yaml"))
+        if not isinstance(manifest, dict) or manifest.get("format") != _KIND:
+            raise ValueError("its manifest is not a model's")
+        if manifest["version"] > VERSION:
+            raise DataError(
+                f"{self._name}: this model has format version {manifest['version']}, which is "
+                f"newer than this program's {VERSION}. Upgrade reductions."
+            )
+        return manifest
+
+    def model(self) -> Model:
+        manifest = self._manifest()
+        stack = Stack.from_state(manifest["stack"], self._limits.subproblems)
+        constants = {int(leaf): float(answer) for leaf, answer in manifest["constants"].items()}
+        if not all(0 <= leaf < stack.leaves and 0 <= p <= 1 for leaf, p in constants.items()):
+            raise ValueError("a constant is out of range")
+        trained = [leaf for leaf in range(stack.leaves) if leaf not in constants]
+        leaves = [UNION] if manifest["one_classifier"] else trained
+        members = ["manifest.yaml", "features.txt", *map(_member, leaves)]
+        archives.check_members(self._archive, members + ["scaling.txt"] * self._is_scaled(manifest))
+        classifiers = ClassifierStore()
+        for leaf in leaves:
+            packed = archives.read(self._archive, _member(leaf))
+            self._count(archives.unpacked_size(packed), len(packed))
+            classifiers.put(leaf, packed)
+        if manifest.get("classifier_files") not in (None, _names_digest(classifiers)):
+            raise ValueError("a classifier has a missing or unexpected file")
+        said = manifest["learner"]
+        record = Record(
+            str(said["name"]), bool(said["preset"]), str(said["contract"]), str(said["options"])
+        )
+        examples, crossed = int(manifest["examples"]), bool(manifest["crossed"])
+        space = self._space(bool(manifest.get("ordered")))
+        return Model(stack, space, record, constants, classifiers, examples, crossed)
+
+    def _is_scaled(self, manifest: dict[str, Any]) -> bool:
+        """Older manifests do not say, but all of their presets except two always scaled."""
+        learner, features = manifest["learner"], self._archive.getinfo("features.txt").file_size
+        always = features and learner["preset"] and learner["name"] not in ("lightgbm", "weka")
+        return bool(manifest.get("scaled", always or "scaling.txt" in self._archive.namelist()))
+
+    def _space(self, ordered: bool) -> FeatureSpace:
+        names = archives.read(self._archive, "features.txt").split(b"\n")[:-1]
+        if "scaling.txt" not in self._archive.namelist():
+            return FeatureSpace(names, None, ordered)
+        scaling = _read_scaling(archives.read(self._archive, "scaling.txt"), len(names))
+        return FeatureSpace(names, scaling, ordered)

@@ -1,0 +1,129 @@
+"""Opening files and pipes as people bring them: compressed or not, in UTF-8, UTF-16 or UTF-32."""
+
+import codecs
+import io
+import json
+import os
+import select
+import zlib
+from collections.abc import Iterator
+from contextlib import ExitStack
+from typing import Any
+
+from reductions_cli.errors import DataError, printable
+from reductions_cli.io.decompression import Readable, unpacked
+
+CHUNK_BYTES = 1 << 20
+_EXPORT = "not text. Export it as CSV, and `reductions convert` that"
+_NOT_TEXT = {
+    b"PK\x03\x04": "a zip file, not text. A model goes by its path, before the examples",
+    b"\x28\xb5\x2f\xfd": "compressed with zstd. Unpack it on the way: <(zstdcat FILE)",
+    b"PAR1\x15": f"a Parquet file, {_EXPORT}",
+    b"SQLite for": f"an SQLite database, {_EXPORT}",
+    b"\x93NUMPY": f"a NumPy file, {_EXPORT}",
+    b"\x89HDF": f"an HDF5 file, {_EXPORT}",
+    b"ARROW1\0": f"an Arrow or Feather file, {_EXPORT}",
+    b"\x80\x04\x95": f"a pickle, {_EXPORT}",
+    b"\x80\x05\x95": f"a pickle, {_EXPORT}",
+    b"%PDF-": f"a PDF file, {_EXPORT}",
+    b"7z\xbc\xaf": "a 7z archive. Unpack it first",
+    b"\x04\x22\x4d\x18": "compressed with lz4. Unpack it on the way: <(lz4cat FILE)",
+    b"\xd0\xcf\x11\xe0": "an Excel file, not text. Save it as CSV, and `reductions convert` that",
+}
+
+
+def display_name(path: str) -> str:
+    return "<stdin>" if path == "-" else printable(path)
+
+
+def read_chunks(path: str, patience: float = 0.05, encoding: str | None = None) -> Iterator[bytes]:
+    """A file's bytes, unpacked, with UTF-16 and UTF-32 made UTF-8 and no byte-order mark.
+
+    An `encoding` is applied here only if it is one of those two. A pipe's bytes are passed on
+    once it has been silent for `patience` seconds.
+    """
+    name = display_name(path)
+    try:
+        with ExitStack() as stack:
+            file = 0 if path == "-" else path
+            raw = stack.enter_context(open(file, "rb", buffering=0, closefd=path != "-"))
+            start = b""
+            while len(start) < 10 and b"\n" not in start and (more := raw.read(10 - len(start))):
+                start += more
+            for magic, problem in _NOT_TEXT.items():
+                if start.startswith(magic):
+                    raise DataError(f"{name}: this is {problem}.")
+            whole = io.BufferedReader(_Rewound(start, raw), CHUNK_BYTES)
+            chunks = _gather(unpacked(whole, start), raw.fileno(), patience)
+            yield from _as_utf8(chunks, name, encoding)
+    except EOFError as error:
+        raise DataError(
+            f"{name}: the archive is truncated, so examples are missing. Fetch or make it again."
+        ) from error
+    except (OSError, zlib.error) as error:
+        if isinstance(error, OSError) and error.strerror:
+            raise DataError(f"{name}: cannot be read: {error.strerror}. Check the path.") from error
+        raise DataError(
+            f"{name}: the archive is damaged ({error}). Fetch or make it again."
+        ) from error
+
+
+class _Rewound(io.RawIOBase):
+    """A pipe, with the bytes that were read to tell its kind put back."""
+
+    def __init__(self, start: bytes, rest: io.RawIOBase) -> None:
+        self._start, self._rest = start, rest
+
+    def readable(self) -> bool:
+        return True
+
+    def readinto(self, buffer: Any) -> int | None:
+        if not self._start:
+            return self._rest.readinto(buffer)
+        given, self._start = self._start[: len(buffer)], self._start[len(buffer) :]
+        buffer[: len(given)] = given
+        return len(given)
+
+
+def _gather(stream: Readable, descriptor: int, patience: float) -> Iterator[bytes]:
+    waiting = select.poll()
+    waiting.register(descriptor, select.POLLIN)
+    pieces: list[bytes] = []
+    size = 0
+    while piece := stream.read1(CHUNK_BYTES - size):
+        pieces.append(piece)
+        size += len(piece)
+        if size >= CHUNK_BYTES or not waiting.poll(patience * 1000):
+            yield b"".join(pieces)
+            pieces, size = [], 0
+    if pieces:
+        yield b"".join(pieces)
+
+
+def is_wide(encoding: str) -> bool:
+    return encoding.startswith(("utf-16", "utf-32"))
+
+
+def _as_utf8(chunks: Iterator[bytes], name: str, given: str | None) -> Iterator[bytes]:
+    first = next(chunks, b"")
+    encoding: str = json.detect_encoding(first)  # by the mark, or the zeros round ASCII letters
+    if given and is_wide(given) and not encoding.startswith(given):
+        encoding = given if given.endswith("e") else f"{given}-le"  # the order that Windows writes
+    if not is_wide(encoding):
+        yield first.removeprefix(codecs.BOM_UTF8)
+        yield from chunks
+        return
+    decoder = codecs.getincrementaldecoder(encoding)()
+    try:
+        yield decoder.decode(first).encode()
+        for chunk in chunks:
+            yield decoder.decode(chunk).encode()
+        decoder.decode(b"", final=True)
+    except UnicodeError as error:
+        raise DataError(
+            f"{name}: it is read as {encoding.upper()} text, but is not. Save it as UTF-8."
+        ) from error
+
+
+def is_regular_file(path: str) -> bool:
+    return path != "-" and os.path.isfile(path) and not path.startswith(("/dev/", "/proc/"))

@@ -1,0 +1,168 @@
+"""Input files as blocks of whole lines, which can be read more than once."""
+
+import codecs
+import struct
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import IO
+
+from reductions_cli import log
+from reductions_cli.errors import BadLine, DataError, count, listing
+from reductions_cli.io.opening import display_name, is_regular_file, read_chunks
+from reductions_cli.limits import Limits, how_to_raise
+
+_SPOOLED = struct.Struct("qq?")
+
+
+@dataclass(frozen=True)
+class Block:
+    name: str
+    first_line: int
+    text: bytes  # lines that each end in \n
+    cut_short: bool = False  # the last line had no \n of its own
+
+    def lines(self) -> list[bytes]:
+        return self.text.split(b"\n")[:-1]
+
+
+class Source:
+    """The files that a command reads, and what is done about their bad lines."""
+
+    interactive = False  # its writer waits for each answer, so nothing may look ahead
+
+    def __init__(
+        self,
+        paths: Sequence[str],
+        *,
+        skip_bad_lines: bool = False,
+        limits: Limits = Limits(),  # noqa: B008
+        patience: float = 0.05,
+        encoding: str | None = None,
+    ) -> None:
+        self.paths = list(paths) or ["-"]
+        self.name = listing(map(display_name, self.paths), 3)
+        self.skip_bad_lines = skip_bad_lines
+        self.limits = limits
+        self.patience = patience  # seconds to wait for more of a pipe before passing it on
+        self.encoding = encoding
+        self._pipes = {
+            index: _Replay(self._read(path))
+            for index, path in enumerate(self.paths)
+            if not is_regular_file(path)
+        }
+        self._waiting: list[tuple[int, str, BadLine]] | None = None
+        self._skipped = 0
+        self._first_skipped: list[str] = []
+
+    def blocks(self, *, last: bool) -> Iterator[Block]:
+        """Read from the start. Unless this is the `last` reading, pipes are spooled to disk."""
+        self._skipped, self._first_skipped = 0, []
+        for index, path in enumerate(self.paths):
+            yield from self._pipes[index].blocks(last) if index in self._pipes else self._read(path)
+
+    def reject(self, name: str, line: int, fault: BadLine) -> None:
+        if self._waiting is not None:
+            self._waiting.append((line, name, fault))
+            return
+        message = f"{name}:{line}: {fault}"
+        if not self.skip_bad_lines:
+            raise DataError(message)
+        self._skipped += 1
+        if len(self._first_skipped) < 3:
+            self._first_skipped.append(message)
+
+    @contextmanager
+    def faults_in_order(self) -> Iterator[None]:
+        """For several passes over one block: the first fault reported is that of the first line."""
+        faults = self._waiting = list[tuple[int, str, BadLine]]()
+        try:
+            yield
+        finally:
+            self._waiting = None
+        for line, name, fault in sorted(faults, key=lambda each: each[0]):
+            self.reject(name, line, fault)
+
+    def report_skipped(self) -> None:
+        if self._skipped:
+            shown = "".join(f"\n  {message}" for message in self._first_skipped)
+            log.warn(f"skipped {count(self._skipped, 'bad line')}, starting with:{shown}")
+
+    def _read(self, path: str) -> Iterator[Block]:
+        name, line, rest, after_return = display_name(path), 1, b"", False
+        for chunk in read_chunks(path, self.patience, self.encoding):
+            if after_return and chunk:  # the \n of a \r\n that fell across two chunks
+                after_return, chunk = False, chunk.removeprefix(b"\n")
+            if b"\r" in chunk:
+                after_return = chunk.endswith(b"\r")
+                chunk = chunk.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+            if whole := chunk.rfind(b"\n") + 1:
+                text, rest = rest + memoryview(chunk)[:whole], chunk[whole:]
+                self._check(text, name, line)
+                first, line = line, line + count_lines(text)
+                self._check(rest, name, line)
+                yield Block(name, first, _without_marks(text))
+            else:
+                rest += chunk
+                self._check(rest, name, line)
+        if rest.strip(b"\x1a"):  # the end-of-file mark of old Windows programs
+            yield Block(name, line, _without_marks(rest.rstrip(b"\x1a")) + b"\n", cut_short=True)
+
+    def _check(self, text: bytes, name: str, line: int) -> None:
+        self._check_is_text(text, name, line)
+        self._check_length(text, name, line)
+
+    def _check_is_text(self, text: bytes, name: str, line: int) -> None:
+        if (zero := text.find(b"\0")) >= 0:
+            line += text.count(b"\n", 0, zero)
+            raise DataError(
+                f"{name}:{line}: there is a zero byte, so this is not a text file, or it is "
+                "damaged. Check that it is the right file."
+            )
+
+    def _check_length(self, text: bytes, name: str, line: int) -> None:
+        most = self.limits.line_bytes
+        if len(text) > most:
+            for number, each in enumerate(text.split(b"\n"), line):
+                if len(each) > most:
+                    raise DataError(
+                        f"{name}:{number}: the line is longer than {most:,} bytes. "
+                        f"If it really is one example, allow it with {how_to_raise('line_bytes')}."
+                    )
+
+
+def count_lines(text: bytes) -> int:
+    """`replace` finds line ends with memchr, many times as fast as `count` does."""
+    return len(text) - len(text.replace(b"\n", b""))
+
+
+def _without_marks(text: bytes) -> bytes:
+    """Files joined by cat keep their byte-order marks."""
+    if b"\xef" not in text:
+        return text
+    return text.removeprefix(codecs.BOM_UTF8).replace(b"\n" + codecs.BOM_UTF8, b"\n")
+
+
+class _Replay:
+    """A pipe's blocks: first those that were spooled, then those still to come."""
+
+    def __init__(self, live: Iterator[Block]) -> None:
+        self._live = live
+        self._spool: IO[bytes] | None = None
+        self._name = ""
+
+    def blocks(self, last: bool) -> Iterator[Block]:
+        if self._spool:
+            self._spool.seek(0)
+            while header := self._spool.read(_SPOOLED.size):
+                first_line, size, cut_short = _SPOOLED.unpack(header)
+                yield Block(self._name, first_line, self._spool.read(size), cut_short)
+        # Not `yield from`, which would close the pipe when a reading stops early.
+        while block := next(self._live, None):
+            if not last:
+                self._spool = self._spool or tempfile.SpooledTemporaryFile(4 << 20)  # noqa: SIM115
+                self._name = block.name
+                self._spool.write(_SPOOLED.pack(block.first_line, len(block.text), block.cut_short))
+                self._spool.write(block.text)
+            yield block

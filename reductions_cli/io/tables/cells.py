@@ -1,0 +1,128 @@
+"""What one cell says: a number as people write it, some text, or nothing."""
+
+import re
+import unicodedata
+from collections.abc import Collection, Iterable, Sequence
+
+from reductions_cli.errors import BadLine, show
+from reductions_cli.io.tables.escapes import unguard
+from reductions_cli.text.numbers import LARGEST
+
+MISSING = ("NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N", "?")
+# Spreadsheets change the case of these when they save a file.
+ANY_CASE = {"true", "false", "yes", "no"}
+CURRENCIES = "$€£¥₹"
+MARK_NAMES = {".": "point", ",": "comma"}
+# Among words these may be values, so they are missing only among numbers.
+_NO_NUMBER = {"-", "--", "\u2013", "\u2014", ".", "none", *map(str.lower, MISSING)}
+_DRESSED = re.compile(
+    rf"(?P<before>[-+(]?(?:[{CURRENCIES}] ?)?[-+(]?)"
+    r"(?P<digits>[0-9.,](?:[0-9.,]|[ '\u2019](?=[0-9]))*)(?P<exponent>[eE][-+]?[0-9]{1,4})?"
+    rf"(?P<after>\)?(?: ?[{CURRENCIES}%])?[-)]?)"
+)
+_SIGNS = {"": 1, "+": 1, "-": -1, "()": -1}
+_DIGITS = {
+    mark: re.compile(
+        rf"(?:[0-9]+|[1-9][0-9]{{0,2}}([{other} '\u2019])(?:[0-9]{{3}}\1)*[0-9]{{3}}"
+        rf"|[1-9][0-9]?(?:{other}[0-9]{{2}})+{other}[0-9]{{3}}"  # lakhs and crores
+        rf"|(?={point}[0-9]))(?:{point}[0-9]*)?"
+    )
+    for mark, point, other in ((".", r"\.", ","), (",", ",", r"\."))
+}
+_NOT_A_SIGN = str.maketrans("", "", CURRENCIES + "% ")
+_TYPED = str.maketrans("\u2018\u2019\u201c\u201d\u2013\u2014", "''\"\"--")
+_UNGROUPED = {
+    ".": str.maketrans("", "", ", '\u2019"),
+    ",": str.maketrans(",", ".", ". '\u2019"),
+}
+
+
+def tidy(cell: str) -> str:
+    """Text without the differences that nobody can see."""
+    if not cell.isascii():
+        cell = unicodedata.normalize("NFC", cell).replace("\xa0", " ")
+    return unguard(cell.strip())
+
+
+def lookalikes(words: Iterable[str]) -> tuple[str, str] | None:
+    """Two words that differ only in case, width or punctuation, and may be meant as one."""
+    seen: dict[str, str] = {}
+    for word in words:
+        bare = unicodedata.normalize("NFKC", word).casefold().translate(_TYPED).rstrip(".,;")
+        if (other := seen.setdefault(bare, word)) != word:
+            return other, word
+    return None
+
+
+def all_match(pattern: str, cells: Collection[str]) -> str | None:
+    """The cells between line ends, if all fit the pattern. One search is quicker than many."""
+    text = "\n".join(["", *cells, ""])
+    fits = text.count("\n") == len(cells) + 1 and not re.search(rf"\n(?!{pattern}\n|\Z)", text)
+    return text if fits else None
+
+
+def read_number(cell: str, mark: str) -> float | None:
+    """The number in a cell, where `mark` is the decimal mark. None if it is not one."""
+    if cell.isascii() and cell.replace(mark, "", 1).isdigit():
+        return float(cell.replace(mark, "."))
+    if not cell.isascii():
+        # Not for digits like ², which would turn 10² into 102.
+        if any(char.isnumeric() and not char.isdecimal() for char in cell):
+            return None
+        cell = unicodedata.normalize("NFKC", cell).replace("\u2212", "-")
+    parts = _DRESSED.fullmatch(cell.strip())
+    if not parts or not _DIGITS[mark].fullmatch(parts["digits"]):
+        return None
+    sign = _SIGNS.get((parts["before"] + parts["after"]).translate(_NOT_A_SIGN))
+    if sign is None:
+        return None
+    number = sign * float(parts["digits"].translate(_UNGROUPED[mark]) + (parts["exponent"] or ""))
+    return float(f"{number / 100:.15g}") if "%" in parts["after"] else number
+
+
+def is_number(cell: str) -> bool:
+    return any(read_number(cell, mark) is not None for mark in MARK_NAMES)
+
+
+def number_text(number: float) -> str:
+    return repr(number + 0.0).removesuffix(".0")
+
+
+def computed_text(number: float, what: str) -> str:
+    """A sum or a product, without the noise of binary arithmetic."""
+    if abs(number) > LARGEST:
+        raise BadLine(f"{what} comes to {number:g}, which is too large. Scale it down.")
+    return f"{number + 0.0:.12g}"
+
+
+class Blanks:
+    """Which cells hold no value. Among the user's `words`, "" turns the usual ones off."""
+
+    def __init__(self, words: Sequence[str] = ()) -> None:
+        self.words = {"", *words, *(() if "" in words else MISSING)}
+        self._among_numbers = set() if "" in words else _NO_NUMBER
+
+    def among_text(self, cell: str) -> bool:
+        return cell.strip() in self.words
+
+    def among_numbers(self, cell: str) -> bool:
+        return self.among_text(cell) or cell.strip().lower() in self._among_numbers
+
+
+def number_in(cell: str, column: str, mark: str, blanks: Blanks, remedy: str = "") -> float | None:
+    """The number that must be in a cell, or None for a blank."""
+    if blanks.among_numbers(cell):
+        return None
+    number = read_number(cell, mark)
+    if number is None:
+        kind = f"a number with a decimal {MARK_NAMES[mark]}" if is_number(cell) else "a number"
+        raise BadLine(
+            f"column {show(column)} holds {show(cell)}, which is not {kind}. "
+            f"Correct the cell{remedy}."
+        )
+    if abs(number) > LARGEST:
+        raise BadLine(
+            f"column {show(column)} holds {show(cell)}, which is too large. "
+            f"Scale it below {LARGEST:g}{remedy}."
+        )
+    return number

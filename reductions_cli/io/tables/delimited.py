@@ -1,0 +1,159 @@
+"""CSV and TSV as people save them: finding the header, and the rows that are data."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import filterfalse
+
+from reductions_cli import log
+from reductions_cli.errors import BadLine, DataError, count, listing, show
+from reductions_cli.io.source import Source
+from reductions_cli.io.tables.cells import is_number, tidy
+from reductions_cli.io.tables.decoding import TextFile
+from reductions_cli.io.tables.footer import without_footer
+from reductions_cli.io.tables.records import (
+    Dialect,
+    find_dialect,
+    read_records,
+    sample,
+    usual_width,
+)
+from reductions_cli.io.tables.table import (
+    Record,
+    Table,
+    by_column,
+    in_batches,
+    loose,
+    unique_names,
+)
+
+_NO_CELLS = ' \t\n,;|"'
+_DIGITS_ONLY = re.compile(r"[-0-9.,; \t]*")
+
+
+@dataclass(frozen=True)
+class Layout:
+    """What the user has said of a file. None is for finding out."""
+
+    delimiter: str | None = None
+    header: bool | None = None
+    quotes: bool = True
+    expected: Sequence[str] = ()  # names that the header is likely to hold
+
+
+def open_delimited(text: TextFile, layout: Layout, source: Source) -> Table | None:
+    """None for a file with nothing in it."""
+    expected = {loose(name) for name in layout.expected if not name.isdecimal()} - {""}
+
+    def names_in(cells: list[str]) -> int:
+        names = filterfalse(_DIGITS_ONLY.fullmatch, set(cells))
+        return len(expected.intersection(map(loose, names))) if expected else 0
+
+    dialect = Dialect(layout.delimiter or ",", layout.quotes)
+    if layout.delimiter is None:
+        dialect = find_dialect(text, layout.quotes, names_in)
+    rows = sample(text, dialect)
+    if not rows:
+        if any(line.strip(_NO_CELLS) for line in text):
+            raise DataError(f"{text.name}: no table starts in the first lines. Remove them.")
+        return None
+    top = _first_full_row(rows, sparse=layout.header is False)
+    named = max(range(min(len(rows), 30)), key=lambda index: names_in(rows[index][1]))
+    if layout.header is not False and names_in(rows[named][1]) > names_in(rows[top][1]):
+        top = named
+    start, cells = rows[top]
+    _report_title(text.name, rows[:top], start)
+    if layout.header is False:
+        if top == 0 and not text.peek(1)[0].strip(_NO_CELLS):
+            start = 1  # so that empty rows at the top are reported
+        header = [f"c{index + 1}" for index in range(usual_width(rows[top:])[0])]
+    else:
+        if layout.header is None:
+            _check_is_header(text.name, rows[top:], expected)
+        header = [tidy(cell) for cell in cells[: _filled_width(cells)]]
+    records = read_records(text, dialect, source, start)
+    heading = None if layout.header is False else next(records, (start, cells))[1]
+    data = _data_rows(records, len(header), heading, text.name, source)
+    names = unique_names(name or f"c{index + 1}" for index, name in enumerate(header))
+    batches = map(by_column, without_footer(in_batches(data, len(names), text), text.name))
+    return Table(text.name, names, batches, dialect.delimiter, row_names=not header[0])
+
+
+def _filled_width(cells: list[str]) -> int:
+    return max((index + 1 for index, cell in enumerate(cells) if cell.strip()), default=0)
+
+
+def _filled(cells: list[str]) -> int:
+    return sum(map(bool, map(str.strip, cells)))
+
+
+def _first_full_row(rows: list[Record], *, sparse: bool) -> int:
+    """Titles and comments fill few of the columns, but so may a `sparse` row of data."""
+    width = usual_width(rows)[0]
+    most = max((_filled(cells) for _, cells in rows if len(cells) == width), default=1)
+    for index, (_, cells) in enumerate(rows):
+        comment = cells[0].startswith("#") and len(cells) != width
+        corner = not cells[0].strip() and len(cells) == 2
+        if not comment and (2 * _filled(cells) > most or corner or (sparse and len(cells) > 1)):
+            return index
+    return 0
+
+
+def _report_title(name: str, above: list[Record], start: int) -> None:
+    if above:
+        # A row of several cells may have been data, so that is more than a remark.
+        tell = log.warn if any(_filled(cells) > 1 for _, cells in above) else log.info
+        first = " ".join(above[0][1]).strip()
+        tell(f"{name}: the table starts on line {start}, below {show(first)}.")
+
+
+def _check_is_header(name: str, rows: list[Record], expected: set[str]) -> None:
+    line, header = rows[0]
+    below = [cells for _, cells in rows[1:] if len(cells) == len(header) and cells != header]
+    recurs = [
+        bool(cell.strip()) and cell in rest for cell, *rest in zip(header, *below, strict=True)
+    ]
+    named = [index for index, cell in enumerate(header) if loose(cell) in expected]
+    if named:
+        is_data = all(recurs[index] for index in named) and sum(recurs) > 1
+    else:
+        is_data = any(map(is_number, header)) or 2 * sum(recurs) > len(header)
+    if is_data:
+        raise DataError(
+            f"{name}:{line}: this row ({listing((cell[:20] for cell in header), 4)}) looks like "
+            "data, not column names. Give --no-header and name columns by number, as in "
+            "--label 1. If they are names, give --header."
+        )
+
+
+def _data_rows(
+    records: Iterable[Record], width: int, heading: list[str] | None, name: str, source: Source
+) -> Iterator[Record]:
+    first_empty = empty = at_end = 0  # blank lines at the end of the file are not rows
+    for record in records:
+        line, cells = record
+        if not (cells and cells[0].strip()) and not "".join(cells).strip():
+            first_empty, empty = first_empty or line, empty + 1
+            at_end = at_end + 1 if len(cells) < 2 else 0
+            continue
+        at_end = 0
+        if cells == heading:
+            log.info(f"{name}:{line}: skipped a repeat of the header.")
+        elif len(cells) == width:
+            yield record
+        elif len(cells) > width >= _filled_width(cells):
+            yield line, cells[:width]
+        elif len(cells) == 1 and cells[0].startswith(("# ", "```")):
+            log.info(f"{name}:{line}: skipped the comment {show(cells[0])}.")
+        else:
+            remedy = "Give it every cell, even the empty ones, and check that the file is whole"
+            if len(cells) > width:
+                remedy = "Put quotes round any cell that holds the delimiter, and name every column"
+            problem = f"this row has {count(len(cells), 'cell')}, and the table has {width}"
+            source.reject(name, line, BadLine(f"{problem}. {remedy}."))
+    if empty > at_end:
+        log.warn(
+            f"{name}:{first_empty}: skipped {count(empty - at_end, 'empty row')}, from this one "
+            "on, so later answers will not line up with their rows. To keep a row, write ? in a "
+            "cell; or match answers by --tag."
+        )

@@ -1,0 +1,41 @@
+"""Telling a file's format from its first lines, since pipes have no name."""
+
+import re
+
+from reductions_cli.errors import DataError
+from reductions_cli.io.other_formats import other_format
+from reductions_cli.io.source import Source
+
+_LIBSVM = re.compile(
+    rb"(?:[^\s:|;]+\s+|[-+0-9.]+:[0-9.]+\s+)?(?:qid:\S+\s+)?\d+:[^\s,;:]+(?:\s+\d+:\S+)*\s*(?:#.*)?"
+)
+_ONLY_A_LABEL = re.compile(rb"[-+0-9.,]+\s*(?:#.*)?")
+_SURELY_VW = re.compile(rb"""(?:[^|,;"]*(?: |'\S+))?\|.*""")
+_MAYBE_VW = re.compile(rb"""[^|,;"]*\|[^|]*[\s:].*""")
+
+
+def detect_format(source: Source, *, columns_named: bool) -> str:
+    """A table is "csv", whatever its delimiter."""
+    lines: list[bytes] = []
+    top = b""
+    for block in source.blocks(last=False):
+        top = top or block.text.partition(b"\n")[0]
+        stripped = map(bytes.strip, block.lines())
+        lines += [line for line in stripped if line and not line.startswith((b"#", b"%"))]
+        if len(lines) > 1:
+            break
+    if not lines:
+        return "csv"
+    first = lines[0][:10_000]
+    if first.lower().startswith((b"@relation", b"@attribute")):
+        return "arff"
+    # A second line may be a table's text, unless it is Markdown's row of dashes.
+    for line in [top, first, *(line for line in lines[1:2] if not line.strip(b"-:| "))]:
+        if message := other_format(line):
+            raise DataError(f"{source.name}: {message} If it is a table, give --from csv.")
+    with_features = next((line for line in lines if not _ONLY_A_LABEL.fullmatch(line)), b"")
+    if _LIBSVM.fullmatch(b" ".join(with_features.split()[:5])):
+        return "libsvm"
+    if not columns_named and (_MAYBE_VW.fullmatch(first) or _SURELY_VW.fullmatch(first)):
+        return "vw"
+    return "vw" if first.startswith(b"'@") or re.match(rb"[-+0-9. ]+ \|", first) else "csv"

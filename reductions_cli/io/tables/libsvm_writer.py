@@ -1,0 +1,154 @@
+"""Examples as libsvm lines, where classes and features are numbers."""
+
+import re
+from collections.abc import Sequence
+from typing import IO
+
+import numpy as np
+
+from reductions_cli import log
+from reductions_cli.arrays import Array, Floats, Ints, objects
+from reductions_cli.data.classes import (
+    as_bytes,
+    class_key,
+    in_order,
+    negative_then_positive,
+    polarity,
+)
+from reductions_cli.errors import DataError, UsageError, count, listing
+from reductions_cli.io.source import Source
+from reductions_cli.io.tables.cells import number_text
+from reductions_cli.io.tables.examples import Names, check_feature_count, read_blocks
+from reductions_cli.io.tables.schema import Schema
+from reductions_cli.io.vw.fast_labels import read_classes
+from reductions_cli.io.vw.features import Entries
+from reductions_cli.io.vw.labels import has_costs
+from reductions_cli.limits import how_to_raise
+from reductions_cli.text import formatting
+from reductions_cli.text.numbers import NUMBER
+
+_NUMBERED = re.compile(r"([^|]*)\|(0|[1-9][0-9]{0,9})")
+_MOST_SHIFTED = 100_000  # past this, the schema lists only the indexes that occur
+
+
+def write_libsvm(source: Source, schema: Schema, out: IO[bytes], weights: IO[bytes] | None) -> None:
+    _number(source, schema)
+    classes = {class_key(name): str(n) for name, n in (schema.libsvm_classes or {}).items()}
+    features, unlabelled = _Features(schema.libsvm_features or ()), 0
+    for lines, entries in read_blocks(source, features.names.next_block, last=True):
+        lines, names, kinds, given = read_classes(lines, str, source)
+        if "" in names:
+            unlabelled += int(np.count_nonzero(kinds == names.index("")))
+        labels = [as_bytes(classes.get(class_key(name), name) or "0") for name in names]
+        rows = map(bytes.__add__, objects(labels)[kinds], features.rows(entries))
+        out.write(b"\n".join([*rows, b""]))
+        if weights:
+            weights.write(formatting.joined(_spelled(given), b"\n"))
+        elif (given != 1).any():
+            log.warn("libsvm lines have no weights. Keep them with --save-weights FILE.")
+        if any(lines.tags):
+            log.warn("libsvm lines have no tags, so they are left out.")
+    if features.unknown:
+        values = count(features.unknown, "value")
+        log.warn(f"left out {values} of features that are not in the schema.")
+    if unlabelled:
+        log.warn(f"libsvm needs a label, so {count(unlabelled, 'example')} without one got 0.")
+
+
+def _spelled(values: Floats) -> Array:
+    return formatting.significant(values, 15, lambda value: number_text(value).encode())
+
+
+def _added_up(entries: Entries) -> tuple[Ints, Ints, Floats]:
+    """Without repeats or zeros. Repeats are added in the order given, which every digit shows."""
+    keys, values = entries.rows << 32 | entries.columns, entries.values
+    if (np.diff(keys) <= 0).any():
+        keys, kinds = np.unique(keys, return_inverse=True)
+        values = np.bincount(kinds, values).astype(np.float64)
+    keys, values = keys[values != 0], values[values != 0]
+    return keys >> 32, keys & 0xFFFFFFFF, values
+
+
+class _Features:
+    """Each has its place among the `listed`, or if none are, the number that its name spells."""
+
+    def __init__(self, listed: Sequence[str]) -> None:
+        self.names, self.unknown = Names(), 0
+        self._listed = {name: number for number, name in enumerate(listed, 1)}
+        self._numbers: Ints = np.zeros(0, np.int64)  # by column, and -1 for a name with none
+        self._numbered = self.names.vocabulary
+
+    def rows(self, entries: Entries) -> list[bytes]:
+        rows, columns, values = _added_up(entries)
+        numbers = self._by_column()[columns]
+        keys = rows << 34 | numbers
+        order = np.flatnonzero(numbers >= 0)
+        self.unknown += len(numbers) - len(order)
+        if (np.diff(keys[order]) <= 0).any():
+            order = order[np.lexsort([values[order], keys[order]])]
+        starts = np.searchsorted(rows[order], np.arange(entries.height + 1))
+        pairs = b" ", formatting.whole(numbers[order]), b":", _spelled(values[order])
+        return formatting.by_row(starts, *pairs)
+
+    def _by_column(self) -> Ints:
+        if self._numbered is not self.names.vocabulary:
+            self._numbered, self._numbers = self.names.vocabulary, self._numbers[:0]
+        new = [self._number(name) for name in self.names.texts[len(self._numbers) :]]
+        self._numbers = np.append(self._numbers, np.array(new, np.int64))
+        return self._numbers
+
+    def _number(self, name: str) -> int:
+        if self._listed:
+            return self._listed.get(name, -1)
+        numbered = _NUMBERED.fullmatch(name)
+        if numbered and numbered[2] == "0":
+            log.warn("this schema keeps index 0, which LIBSVM's tools refuse. Save a new one.")
+        return int(numbered[2]) if numbered else -1
+
+
+def _number(source: Source, schema: Schema) -> None:
+    """Give numbers to the classes and features that have none in the schema."""
+    labels: dict[str, str] = {}
+    met = Names(remembers=schema.libsvm_features is None)
+    for lines, _ in read_blocks(source, met.next_block, last=False):
+        if any(map(has_costs, lines.labels)):
+            raise UsageError("libsvm lines cannot hold costs. Give --to csv or --to vw.")
+        for label in filter(None, read_classes(lines, str, source)[1]):
+            labels.setdefault(class_key(label), label)
+        if len(labels) > source.limits.classes:
+            raise DataError(
+                f"there are over {source.limits.classes:,} classes. "
+                f"Allow it with {how_to_raise('classes')}."
+            )
+        if schema.libsvm_features is None:
+            check_feature_count(len(met.vocabulary), source)
+    if schema.libsvm_features is None:
+        schema.libsvm_features = _feature_list(met.texts)
+    schema.libsvm_classes = _class_numbers(list(labels.values()), schema.libsvm_classes)
+
+
+def _feature_list(names: list[str]) -> list[str]:
+    """Empty where the names can serve as indexes, which LIBSVM's tools count from 1."""
+    namespaces = {name.partition("|")[0] for name in names}
+    if len(namespaces) != 1 or not all(map(_NUMBERED.fullmatch, names)):
+        return names
+    indexes: Sequence[int] = sorted(int(name.partition("|")[2]) for name in names)
+    if indexes[0] > 0:
+        return []
+    if indexes[-1] < _MOST_SHIFTED:
+        indexes = range(indexes[-1] + 1)
+    log.info("the features are numbered from 0, and libsvm's from 1, so they are renumbered.")
+    return [f"{namespace}|{index}" for namespace in namespaces for index in indexes]
+
+
+def _class_numbers(labels: list[str], given: dict[str, int] | None) -> dict[str, int]:
+    if not given and all(NUMBER.fullmatch(as_bytes(label)) for label in labels):
+        return {}
+    numbers = dict(given or {})
+    if not numbers and (len(labels) == 2 or (len(labels) == 1 and polarity(labels[0]) is not None)):
+        numbers = dict(zip(negative_then_positive(labels, None, False), (-1, 1), strict=True))
+    known = set(map(class_key, numbers))
+    new = [label for label in in_order(labels) if class_key(label) not in known]
+    numbers |= {label: n for n, label in enumerate(new, max(numbers.values(), default=0) + 1)}
+    log.info(f"the classes are numbered: {listing(f'{c}={n}' for c, n in numbers.items())}.")
+    return numbers

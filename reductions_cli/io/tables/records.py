@@ -1,0 +1,108 @@
+"""Cutting delimited text into cells, and finding its delimiter."""
+
+import csv
+import re
+from collections import Counter
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from reductions_cli.errors import BadLine, DataError
+from reductions_cli.io.source import Source
+from reductions_cli.io.tables.decoding import TextFile
+from reductions_cli.io.tables.table import Record
+
+if TYPE_CHECKING:
+    from _csv import Reader
+
+_HINT = re.compile(r'"?sep=([^"\n])"?[,;\t]*\n', re.IGNORECASE)
+_SAMPLE_LINES = 200
+_QUOTE_REMEDY = 'Write a quote inside a cell as "", or if quotes are plain text, give --no-quotes.'
+
+
+@dataclass(frozen=True)
+class Dialect:
+    delimiter: str
+    quotes: bool = True
+
+    def cut(self, lines: Iterable[str], *, strict: bool = False) -> "Reader":
+        return csv.reader(
+            lines,
+            delimiter=self.delimiter,
+            quoting=csv.QUOTE_MINIMAL if self.quotes else csv.QUOTE_NONE,
+            skipinitialspace=True,
+            strict=strict,
+        )
+
+
+def sample(text: TextFile, dialect: Dialect) -> list[Record]:
+    """The first rows that hold anything."""
+    reader, line, rows = dialect.cut(text.peek(_SAMPLE_LINES)), 1, []
+    with suppress(csv.Error):  # reading it in earnest will say where
+        for cells in reader:
+            if "".join(cells).strip() and not (line == 1 and _HINT.fullmatch(text.peek(1)[0])):
+                rows.append((line, cells))
+            line = reader.line_num + 1
+    return rows
+
+
+def usual_width(rows: list[Record]) -> tuple[int, float]:
+    """The commonest number of cells, and the share of rows that have it."""
+    widths = Counter(len(cells) for _, cells in rows if not cells[0].startswith("#"))
+    width = max(widths, key=lambda each: (each > 1, widths[each], each), default=1)
+    return width, widths[width] / (widths.total() or 1)
+
+
+def find_dialect(text: TextFile, quotes: bool, names_in: Callable[[list[str]], int]) -> Dialect:
+    """The delimiter that shows the expected names, or else cuts the rows most evenly."""
+    if hint := _HINT.fullmatch(text.peek(1)[0]):
+        return Dialect(hint[1], quotes)
+
+    def fit(dialect: Dialect) -> tuple[int, bool, float, bool]:
+        rows = sample(text, dialect)
+        width, share = usual_width(rows)
+        named = max((names_in(cells) for _, cells in rows[:30]), default=0)
+        splits = width > 1 and share > 0.3
+        if dialect.delimiter == " ":  # spaces are in titles and in text, so they come last
+            return min(named, splits and share > 0.9), False, share, splits
+        return named, splits, share, dialect.delimiter == "," and not splits
+
+    # Commas come after semicolons, because they may be decimal marks.
+    return max((Dialect(delimiter, quotes) for delimiter in "\t;,| "), key=fit)
+
+
+def read_records(text: TextFile, dialect: Dialect, source: Source, start: int) -> Iterator[Record]:
+    """The rows from line `start` on."""
+    lines = iter(text)
+    for _ in range(start - 1):
+        next(lines, "")
+    reader, line = dialect.cut(lines, strict=True), start
+    while True:
+        try:
+            for cells in reader:
+                yield line, cells
+                line = start + reader.line_num
+            return
+        except csv.Error as error:
+            # It swallowed other rows, so --skip-bad-lines could not say how many were lost.
+            if start + reader.line_num > line + 1 or "expected after" not in str(error):
+                raise DataError(
+                    f"{text.name}:{line}: a quote opens in this row and is never properly closed. "
+                    f"Check that the file is whole. {_QUOTE_REMEDY}"
+                ) from error
+        try:
+            yield line, _mended(text.last_line, dialect)
+        except BadLine as fault:
+            source.reject(text.name, line, fault)
+        line += 1
+
+
+def _mended(line: str, dialect: Dialect) -> list[str]:
+    """A row with something after a closing quote: spaces, or the plain quotes of a TSV file."""
+    trimmed = re.sub(rf'" +(?={re.escape(dialect.delimiter)}|$)', '"', line)
+    with suppress(csv.Error):
+        return list(next(dialect.cut([trimmed], strict=True)))
+    if dialect.delimiter == "\t":
+        return line.removesuffix("\n").split("\t")
+    raise BadLine(f"a quoted cell goes on after its closing quote. {_QUOTE_REMEDY}")

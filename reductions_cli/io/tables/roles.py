@@ -1,0 +1,151 @@
+"""Which column is what: from the user's options for the first file, then from the schema."""
+
+from collections.abc import Sequence
+
+from reductions_cli import log
+from reductions_cli.errors import DataError, UsageError, listing, show
+from reductions_cli.io.tables.cells import read_number, tidy
+from reductions_cli.io.tables.schema import ANSWER_TYPES, FEATURE_TYPES, ONE_COLUMN_TYPES, Schema
+from reductions_cli.io.tables.table import Table, find_columns, loose
+
+Role = tuple[str, str]  # a type, and the user's words for the columns that have it
+UNKNOWN = "unknown"  # the type of a column until its cells have been seen
+
+
+def expected_names(roles: Sequence[Role], schema: Schema) -> list[str]:
+    parts = [part.rpartition("=")[2] for _, words in roles for part in words.split(",")]
+    return [*schema.columns, *(words for _, words in roles), *parts]
+
+
+def assign(roles: Sequence[Role], table: Table, schema: Schema) -> None:
+    """Give the schema its columns. If it has them already, the options must agree."""
+    names = list(schema.columns) or table.names
+    given: dict[str, str] = {}
+    for kind, words in roles:
+        is_column = find_columns([tidy(words)], names) != [None]
+        if kind == "action-cost" and not is_column and (cost := _plain_number(words)) is not None:
+            schema.action_cost = cost
+            continue
+        for part in [words] if is_column or kind in ONE_COLUMN_TYPES else words.split(","):
+            chosen = ""
+            if kind == "cost" and not is_column:
+                chosen, _, part = part.rpartition("=")
+            name = _column(tidy(part), kind, names, table.name)
+            if given.setdefault(name, kind) != kind:
+                raise UsageError(
+                    f"{show(name)} is given to --{given[name]} and --{kind}. Pick one."
+                )
+            if chosen:
+                schema.cost_classes[name] = tidy(chosen)
+    if not schema.columns:
+        schema.columns = _defaults(table, given) | given
+    for name, kind in given.items():
+        if schema.columns[name] != kind:
+            raise UsageError(
+                f"--{kind} {show(name)} disagrees with the schema, where its type is "
+                f"{schema.columns[name]}. Leave the option out, or edit the schema."
+            )
+
+
+def _plain_number(words: str) -> float | None:
+    number = read_number(words, ".")
+    return number if "," not in words else None
+
+
+def _column(word: str, kind: str, names: list[str], file: str) -> str:
+    (index,) = find_columns([word], names)
+    if index is None and word.isdecimal() and len(word) < 9 and 1 <= int(word) <= len(names):
+        index = int(word) - 1
+    if index is None:
+        raise UsageError(
+            f"--{kind} is {show(word)}, but the columns of {file} are "
+            f"{listing((name[:40] for name in names), 20)}. Give one of them, or its number."
+        )
+    return names[index]
+
+
+def _defaults(table: Table, given: dict[str, str]) -> dict[str, str]:
+    types = {name: table.declared.get(name, UNKNOWN) for name in table.names}
+    first, last = table.names[0], table.names[-1]
+    if table.row_names and first not in given:
+        types[first] = "ignore"
+        log.info("the first column has no name, so it is ignored as row names. See --tag 1.")
+    if table.declared and last not in given and not {"label", "cost", "amount"} & {*given.values()}:
+        types[last] = "label"
+    return types
+
+
+def locate(schema: Schema, table: Table) -> dict[str, int]:
+    """Where the schema's columns are in a file. Those that may be absent are left out."""
+    if schema.header is False and not table.declared:
+        return _by_position(schema, table)
+    found = find_columns(list(schema.columns), table.names)
+    places = {name: at for name, at in zip(schema.columns, found, strict=True) if at is not None}
+    needed = schema.named(*FEATURE_TYPES, UNKNOWN)
+    outcome = schema.named("label", "amount")
+    lacking = [name for name in outcome if name not in places]
+    if 0 < len(lacking) < len(outcome):
+        log.warn(
+            f"{table.name}: there is no column {show(lacking[0])}, so the lines have no label, "
+            "which suits only `predict`."
+        )
+        places = {name: at for name, at in places.items() if name not in outcome}
+    elif any(name in places for name in schema.named("label", "cost", "amount")):
+        needed += schema.named(*ANSWER_TYPES)
+    if absent := [name for name in needed if name not in places]:
+        raise DataError(
+            f"{table.name}: there is no column {listing(map(show, absent))}. "
+            "Add it, with empty cells where the value is not known."
+        )
+    for name in schema.named("tag"):
+        if name not in places:
+            log.warn(f"{table.name}: there is no column {show(name)}, so there are no tags.")
+    used = {*found, *([0] if table.row_names else [])}
+    if extra := [name for index, name in enumerate(table.names) if index not in used]:
+        log.warn(f"{table.name}: ignored columns that are new: {listing(extra)}.")
+    return places
+
+
+def _by_position(schema: Schema, table: Table) -> dict[str, int]:
+    questions = [name for name, kind in schema.columns.items() if kind not in ANSWER_TYPES]
+    outcome = schema.named("label", "cost", "amount")
+    for names in (list(schema.columns), questions, [n for n in schema.columns if n not in outcome]):
+        if len(names) == len(table.names):
+            return {name: index for index, name in enumerate(names)}
+    raise DataError(
+        f"{table.name}: there are {len(table.names)} columns and no header to tell them by. "
+        f"Give all {len(schema.columns)}, or the {len(questions)} that are not part of the answer."
+    )
+
+
+def check_roles(schema: Schema) -> None:
+    label, costs, amount = (bool(schema.named(kind)) for kind in ("label", "cost", "amount"))
+    acting = schema.action_cost is not None or bool(schema.named("action-cost"))
+    matrix, positive = bool(schema.cost_matrix), schema.positive is not None
+    chosen = [loose(schema.cost_classes.get(name, name)) for name in schema.named("cost")]
+    faults = {
+        "--cost columns take the place of --label and --amount. Give one kind.": (
+            costs and (label or amount)
+        ),
+        "give --cost for each of two or more different classes.": (
+            costs and (len(set(chosen) - {""}) < max(2, len(chosen)))
+        ),
+        "--amount and --action-cost go together. Give both.": amount != acting,
+        "--cost-matrix and --positive need the true class. Give --label.": (
+            (matrix or positive) and not label
+        ),
+        "--cost-matrix does not go with --amount or --positive. Give one.": (
+            matrix and (amount or positive)
+        ),
+        "--weight needs --label, --cost or --amount.": (
+            bool(schema.named("weight")) and not (label or costs or amount)
+        ),
+    }
+    for message, at_fault in faults.items():
+        if at_fault:
+            raise UsageError(message)
+    if not (label or costs or amount):
+        log.warn(
+            "the lines have no label, which suits only `predict`. For training give --label, "
+            "and for a test file give --schema."
+        )

@@ -1,0 +1,182 @@
+"""The words before the tag: a class or an amount with a weight, costs, or a logged action."""
+
+import re
+from collections.abc import Callable
+from functools import lru_cache
+from typing import TypeVar
+
+from reductions_cli import log
+from reductions_cli.data.classes import as_text, class_key
+from reductions_cli.errors import BadLine, show
+from reductions_cli.io.source import Source
+from reductions_cli.io.vw.lines import Lines
+from reductions_cli.text.numbers import NUMBER, parse_number
+
+Parsed = TypeVar("Parsed")
+_MULTI_LABEL = re.compile(rb"[^,]+(,[^,]*)+")
+_LEAST_CHANCE = 1e-12
+MULTI_LINE = (
+    "this is VW's multi-line mode (label-dependent features), which is not read. "
+    'Put each example on one line, with all its costs: "1:0.5 2:0 3:2 |f ...".'
+)
+NO_PROBABILITIES = (
+    "this log has no probabilities. Add the probability with which each action was chosen: "
+    '"2:0.5:0.25" is action:cost:probability. If all K actions were equally likely, it is 1/K.'
+)
+
+
+def read_each(
+    lines: Lines, parse: Callable[[bytes], Parsed], source: Source
+) -> tuple[Lines, list[Parsed]]:
+    """Parse every label, each spelling once. Lines with a bad one are rejected and left out."""
+    parsed: dict[bytes, Parsed] = {}
+    faults: dict[bytes, BadLine] = {}
+    for text in dict.fromkeys(lines.labels):
+        try:
+            parsed[text] = parse(text)
+        except BadLine as fault:
+            faults[text] = fault
+    if faults:
+        for number, text in zip(lines.numbers, lines.labels, strict=True):
+            if text in faults:
+                source.reject(lines.name, number, faults[text])
+        lines = lines.take([index for index, text in enumerate(lines.labels) if text in parsed])
+    return lines, list(map(parsed.__getitem__, lines.labels))
+
+
+def has_costs(text: bytes) -> bool:
+    words = text.split() if b":" in text else ()
+    return any(b":" in word and NUMBER.match(word.rpartition(b":")[2]) for word in words)
+
+
+def is_logged(text: bytes) -> bool:
+    return any(word.count(b":") == 2 for word in text.split())
+
+
+@lru_cache(maxsize=1 << 15)
+def _class_name(word: bytes) -> str:
+    if word == b"shared":
+        raise BadLine(MULTI_LINE)
+    if _MULTI_LABEL.fullmatch(word):
+        raise BadLine(
+            f"the label {show(word)} is VW's multi-label mode, which is not read. "
+            "Give each example one class, or train a binary model for each label."
+        )
+    if word.lower() == b"nan":
+        raise BadLine("the label is NaN. Give the example a class, or no label at all.")
+    return as_text(word)
+
+
+def parse_class(text: bytes) -> tuple[str, float]:
+    """`label [weight [initial]]`."""
+    words = text.split()
+    if has_costs(text):
+        parse_costs(text)  # names the mode, if it is another
+        raise BadLine(
+            f"the label {show(text.strip())} gives costs, where one class was expected. "
+            "Give every example costs and use `secoc`, or give none."
+        )
+    return _class_name(words[0]), _weight(text, words)
+
+
+def parse_amount(text: bytes) -> tuple[float, float]:
+    """`amount [weight [initial]]`."""
+    words = text.split()
+    return parse_number(words[0], "the amount"), _weight(text, words)
+
+
+def parse_logged(text: bytes) -> tuple[str, float, float]:
+    """`action:cost:probability`."""
+    words = text.split()
+    if words[0] == b"shared":
+        raise BadLine(MULTI_LINE)
+    if len(words) > 1 and is_logged(text):
+        raise BadLine(
+            f"{show(text.strip())} lists more than the action that was taken, and actions that "
+            'vary by example are not read. Give just "action:cost:probability".'
+        )
+    parts = words[0].split(b":")
+    if len(words) == 1 and len(parts) == 2:
+        raise BadLine(
+            f"{show(words[0])} is not a line of a bandit log: it has no probability. "
+            'Give "action:cost:probability", as in "2:0.5:0.25".'
+        )
+    if len(words) > 1 or len(parts) != 3 or not parts[0]:
+        raise BadLine(
+            f"the label {show(text.strip())} is not a line of a bandit log. "
+            'Give "action:cost:probability", as in "2:0.5:0.25".'
+        )
+    chance = parse_number(parts[2], "the probability")
+    if not _LEAST_CHANCE <= chance <= 1:
+        raise BadLine(
+            f"the action's probability is {chance:g}, and must be from {_LEAST_CHANCE:g} to 1. "
+            "Give the chance with which the logging policy took it."
+        )
+    return _class_name(parts[0]), parse_number(parts[1], "the cost"), chance
+
+
+def _weight(text: bytes, words: list[bytes]) -> float:
+    if len(words) == 1:
+        return 1.0
+    if len(words) > 3:
+        raise BadLine(
+            f"{show(text.strip())} is more than a label and a weight. "
+            "A class is one word, and a tag starts with '."
+        )
+    for word in words[1:]:
+        if not NUMBER.match(word) and word.lower().lstrip(b"+-") not in (b"nan", b"inf"):
+            raise BadLine(
+                f"{show(word)} follows the label, and is not a weight. "
+                "A class is one word, and a tag starts with '."
+            )
+    weight = parse_number(words[1], "the weight")
+    if weight < 0:
+        raise BadLine(
+            f"the weight is {weight:g}, and weights must be 0 or more. "
+            'To reward a choice, give costs: "1:0 2:-3".'
+        )
+    if len(words) == 3:
+        parse_number(words[2], "the initial prediction")
+        log.warn(
+            "a third number in a label is VW's initial prediction, which is ignored.",
+            topic="initial prediction",
+        )
+    return weight
+
+
+def parse_costs(text: bytes) -> dict[str, float]:
+    """`class:cost ...`. A class that is left out is not allowed on this example."""
+    costs: dict[str, float] = {}
+    for word in text.split():
+        name, colon, cost = word.partition(b":")
+        spelled = _class_name(name)
+        if not colon:
+            raise BadLine(
+                f"class {show(name)} has no cost, and an unknown cost cannot be learnt from. "
+                f"Give it one, as in {show(name + b':1')}, or leave the class out."
+            )
+        if b":" in cost:
+            raise BadLine(
+                f"{show(word)} is VW's contextual-bandit mode (action:cost:probability), "
+                "which this stage or model does not take. Use `train --stack offset-tree`, or "
+                'give a cost for each class: "1:0.5 2:0".'
+            )
+        if not name:
+            raise BadLine(f'the cost {show(word)} has no class. Write it as "class:cost".')
+        if spelled in costs:
+            raise BadLine(f"class {show(name)} has two costs. Give it one.")
+        costs[spelled] = (
+            float(cost) if _plain(cost) else parse_number(cost, f"the cost of {show(name)}")
+        )
+    return costs
+
+
+def _plain(number: bytes) -> bool:
+    return len(number) < 30 and number.replace(b".", b"", 1).isdigit()
+
+
+def parse_allowed(text: bytes) -> list[str]:
+    """The classes that a test example of a cost problem allows, with or without their costs."""
+    words = text.split()
+    parse_costs(b" ".join(word for word in words if b":" in word))
+    return [class_key(_class_name(word.partition(b":")[0])) for word in words]

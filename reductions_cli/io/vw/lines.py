@@ -1,0 +1,163 @@
+"""Cutting VW lines into label, tag and features, without reading any of them."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from reductions_cli import log
+from reductions_cli.arrays import Ints
+from reductions_cli.errors import BadLine, DataError, show
+from reductions_cli.io.other_formats import other_format
+from reductions_cli.io.source import Block, Source
+from reductions_cli.text.numbers import NUMBER
+from reductions_cli.text.spans import Spans, taken
+
+_LONG_LINE = 800  # bytes
+CONTROL = b"'@"
+_LIBSVM = re.compile(rb"\S+(\s+qid:\S+)?(\s+\d+:\S+)+(\s*#.*)?")
+
+
+@dataclass(frozen=True)
+class Lines:
+    name: str
+    numbers: Sequence[int]
+    labels: Sequence[bytes]  # all before the tag; blank on a line with no label
+    tags: Sequence[bytes]
+    features: Sequence[bytes]  # all after the first bar
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def take(self, which: Sequence[int]) -> "Lines":
+        if len(which) == len(self):
+            return self
+        texts = (taken(each, which) for each in (self.labels, self.tags, self.features))
+        return Lines(self.name, [self.numbers[index] for index in which], *texts)
+
+    def labelled(self) -> "Lines":
+        if isinstance(self.labels, Spans) and self.labels.all_start_with_a_word():
+            return self
+        if all(map(bytes.strip, self.labels)):
+            return self
+        return self.take([index for index, text in enumerate(self.labels) if text.strip()])
+
+
+def split_block(block: Block, source: Source) -> Lines:
+    return _split_at_once(block) or split_plainly(block, source)
+
+
+def _split_at_once(block: Block) -> Lines | None:
+    """The usual block: every line has a bar, and any tag starts with a quote."""
+    halves = _halves_at_bar(block.text)
+    if halves is None:
+        return None
+    heads, features = halves[0].packed(), halves[1]
+    if b"{" in heads.text or b"#" in heads.text or b"\t" in heads.text:
+        return None
+    numbers = range(block.first_line, block.first_line + len(heads))
+    if b"'" not in heads.text and (heads.end_with(b" ").all() or not heads.text):
+        return Lines(block.name, numbers, heads, [b""] * len(heads), features)
+    labels, tags = heads.cut_at(b"'")
+    tags = tags.without_last(b" ")
+    if (
+        b"  " in heads.text
+        or (heads.data < ord(" ")).any()
+        or not (labels.end_with(b" ") | (labels.lengths == 0)).all()
+        or b" " in tags.packed().text
+    ):
+        return None
+    return Lines(block.name, numbers, labels.without_last(b" "), tags, features)
+
+
+def _halves_at_bar(text: bytes) -> tuple[Spans, Spans] | None:
+    """What is before each line's first bar, and what is after. None if a line has no bar."""
+    long_lines = text.count(b"\n", 0, 10 * _LONG_LINE) < 10
+    bars, ends = _bars_and_ends_in_turn(text) if long_lines else _bars_and_ends(text)
+    if not len(ends) or (bars >= ends).any():
+        return None
+    return Spans(text, np.concatenate([[0], ends[:-1] + 1]), bars), Spans(text, bars + 1, ends)
+
+
+def _bars_and_ends(text: bytes) -> tuple[Ints, Ints]:
+    """Each line's first bar, or its end if it has none; and its end."""
+    data = np.frombuffer(text, np.uint8)
+    marks = np.flatnonzero((data == ord("\n")) | (data == ord("|")))
+    line_ends = np.flatnonzero(data[marks] == ord("\n"))
+    return marks[np.concatenate([[0], line_ends[:-1] + 1])], marks[line_ends]
+
+
+def _bars_and_ends_in_turn(text: bytes) -> tuple[Ints, Ints]:
+    """The same. `find` skips through a long line faster than numpy looks at its every byte."""
+    bars, ends, start = [], [], 0
+    while (end := text.find(b"\n", start)) >= 0:
+        bar = text.find(b"|", start, end)
+        bars.append(end if bar < 0 else bar)
+        ends.append(end)
+        start = end + 1
+    return np.array(bars, np.int64), np.array(ends, np.int64)
+
+
+def split_plainly(block: Block, source: Source) -> Lines:
+    rows: list[tuple[int, bytes, bytes, bytes]] = []
+    touching: list[bytes] = []
+    for number, line in enumerate(block.lines(), block.first_line):
+        head, bar, features = line.partition(b"|")
+        words = head.split()
+        if not bar and (not words or words[0].startswith(b"#")):
+            continue
+        if not bar and words[0].startswith((CONTROL + b"reductions/", CONTROL + b"end,")):
+            raise DataError(
+                f"{block.name}:{number}: a reduced stream starts or ends here, among plain "
+                "examples. Join the original files, then reduce them together."
+            )
+        if not bar or head.lstrip().startswith(b'{"') or words[:1] == [b"#"]:
+            source.reject(block.name, number, _not_an_example(line.strip()))
+            continue
+        tag = b""
+        if words and words[-1].startswith(b"'"):
+            tag = words.pop()[1:]
+        elif words and not head[-1:].isspace():
+            tag = words.pop()
+            touching.append(tag)
+        if len(words) > 1 and len(head.partition(b"\t")[0].split()) in range(1, len(words)):
+            log.warn(
+                f"{block.name}:{number}: the tab in this label is read as a space, but VW drops "
+                "what stands before it. If that is an identifier, remove it with `cut -f2-`.",
+                topic="tabs in labels",
+            )
+        rows.append((number, b" ".join(words), tag, features))
+    if touching and all(map(NUMBER.fullmatch, touching)):
+        log.warn(
+            f"{block.name}: a word that touches the bar, like {show(touching[0] + b'|')}, is a "
+            "tag. If it is a label or a weight, put a space before the bar.",
+            topic="numeric tags",
+        )
+    if not rows:
+        return Lines(block.name, (), (), (), ())
+    return Lines(block.name, *zip(*rows, strict=True))
+
+
+def _not_an_example(line: bytes) -> BadLine:
+    if line.startswith(b"#"):
+        return BadLine("a line with a bar is an example, even after a #. Remove the line or the #.")
+    if line.startswith((b"{", b"[")):
+        return BadLine('this looks like JSON, which is not read. Write VW text: "1 |f height:1.8".')
+    if message := other_format(line):
+        return BadLine(message)
+    if _LIBSVM.fullmatch(line):
+        looks_like = "libsvm"
+    elif line.lower().startswith((b"@relation", b"@attribute", b"%")):
+        looks_like = "ARFF"
+    elif re.search(rb"[,;\t]", line):
+        looks_like = "TSV" if b"\t" in line else "CSV"
+    else:
+        return BadLine(
+            f"{show(line)} has no bar, so it is not an example. "
+            'Put "|" between the label and the features: "1 |f height:1.8".'
+        )
+    return BadLine(
+        f"there is no bar: this looks like {looks_like}, not VW text. "
+        "Turn it into VW lines with `reductions convert`."
+    )

@@ -1,0 +1,1 @@
+"""The default learner: trees, a linear model and a kernel machine."""

@@ -1,0 +1,97 @@
+"""A subproblem as the default learner's parts take it, and the rows that they hold out."""
+
+import time
+from functools import cached_property
+
+import numpy as np
+
+from reductions_cli.arrays import Bools, Floats, Ints
+from reductions_cli.data.folds import find_originals
+from reductions_cli.errors import LearnerError
+from reductions_cli.learners.base import Call, Subproblem, Validated
+from reductions_cli.randomness import uniform
+from reductions_cli.system.processes import Cancelled
+
+LARGE = 50_000  # rows, from which a tenth is enough to hold out and little enough to lose
+_SMALL = 2_000  # rows, below which one held-out part is too noisy, so three take turns
+_TINY = 30  # rows, below which too few can be held out to tell anything
+
+
+class Sample:
+    """Each row once, with the share of its weight that says yes as its label.
+
+    Copies of a row become one heavier row, so that no fold is validated on what it was taught.
+    """
+
+    def __init__(self, examples: Subproblem, repeats: Ints) -> None:
+        """`repeats` is what `find_repeats` gives for the table."""
+        self.seed = examples.seed
+        rows, which = np.unique(examples.rows, return_inverse=True)
+        weights = np.bincount(which, examples.weights)
+        labels = np.bincount(which, examples.weights * examples.yes) / weights
+        kept, which = np.unique(find_originals(repeats[rows], labels), return_inverse=True)
+        self.rows: Ints = rows[kept]
+        self.labels: Floats = labels[kept]
+        self.weights: Floats = np.bincount(which, weights) * (len(kept) / weights.sum())
+
+    def __len__(self) -> int:
+        return len(self.rows)
+
+    @cached_property
+    def folds(self) -> list[Bools]:
+        """Rows are ranked by label and dealt out in turn, so rare labels reach every fold."""
+        ranks = np.empty(len(self), np.int64)
+        ranks[np.lexsort([uniform(self.seed, self.rows), self.labels])] = np.arange(len(self))
+        if len(self) >= _SMALL:
+            return [ranks % 10 == 9 if len(self) >= LARGE else ranks % 5 == 4]
+        return [ranks % 3 == fold for fold in range(3 if len(self) >= _TINY else 0)]
+
+    @cached_property
+    def _held(self) -> Ints:
+        return np.concatenate([np.flatnonzero(fold) for fold in self.folds])
+
+    @property
+    def constant_logit(self) -> float:
+        share = np.clip(self.labels @ self.weights / len(self), 1e-12, 1 - 1e-12)
+        return float(np.log(share / (1 - share)))
+
+    def held_out_loss(self, logits: Floats) -> float:
+        """Of answers for each fold's rows in turn."""
+        return log_loss(logits, self.labels[self._held], self.weights[self._held])
+
+    def validate(self, logits: Floats) -> Validated:
+        """Compare answers for each fold's rows with the best constant."""
+        labels, weights = self.labels[self._held], self.weights[self._held]
+        constant, own = (
+            weights * (probability(each) - labels) ** 2
+            for each in (np.full(len(labels), self.constant_logit), logits)
+        )
+        gains = constant - own
+        error = float(gains.std()) * len(gains) ** 0.5
+        return Validated(gains.sum() / (constant.sum() or 1), gains.sum() / (error or 1e-30))
+
+
+def log_loss(logits: Floats, labels: Floats, weights: Floats) -> float:
+    return float(weights @ (np.logaddexp(0, logits) - labels * logits))
+
+
+def probability(logits: Floats) -> Floats:
+    probabilities: Floats = 1 / (1 + np.exp(-np.maximum(logits, -700)))
+    return probabilities
+
+
+class Clock:
+    """Work in this process cannot be killed, so it asks between steps whether to go on."""
+
+    def __init__(self, learner: str, call: Call) -> None:
+        self._learner, self._call, self._started = learner, call, time.monotonic()
+
+    def check(self) -> None:
+        call = self._call
+        if call.stop.is_set():
+            raise Cancelled
+        if call.timeout and time.monotonic() - self._started > call.timeout:
+            raise LearnerError(
+                f"on {call.about}, {self._learner} was still running at the --timeout of "
+                f"{call.timeout:g} seconds."
+            )

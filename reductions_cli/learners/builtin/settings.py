@@ -1,0 +1,52 @@
+"""What the default learner takes in --learner-args."""
+
+import re
+
+from reductions_cli.errors import UsageError, show
+from reductions_cli.learners.builtin.trees import NAME
+
+PARTS = ("trees", "linear", "kernel")
+_COUNT = r"[1-9][0-9]{0,8}", "a whole number above 0"
+_NUMBER = r"[0-9]{0,9}\.?[0-9]{1,20}([eE](\+?0?[0-9]|-[12]?[0-9]|-0[0-9]))?"
+_AMOUNT = _NUMBER, "a number, 0 or more"
+_POSITIVE = r"(?=[0.]*[1-9])" + _NUMBER, "a number above 0"
+_FRACTION = (
+    r"1(\.0*)?|0?\.(?=0*[1-9])[0-9]{1,20}|[1-9](\.[0-9]*)?[eE]-0?[1-9]",
+    "above 0, and at most 1",
+)
+_SEVERAL = r"(?!1$)[1-9][0-9]{0,4}", "a whole number from 2 to 99999"
+# LightGBM ignores a name that it does not know, and others would change what its answers mean.
+OF_TREES = {
+    **dict.fromkeys(("num_iterations", "max_depth", "min_data_in_leaf", "bagging_freq"), _COUNT),
+    **dict.fromkeys(("num_leaves", "max_bin"), _SEVERAL),
+    "learning_rate": _POSITIVE,
+    **dict.fromkeys(("lambda_l1", "lambda_l2", "path_smooth"), _AMOUNT),
+    **dict.fromkeys(("feature_fraction", "bagging_fraction"), _FRACTION),
+    **dict.fromkeys(("min_sum_hessian_in_leaf", "min_gain_to_split"), _AMOUNT),
+    "extra_trees": ("true|false", "true or false"),
+}
+_OF_OTHERS = dict.fromkeys((*PARTS, "penalty"), _AMOUNT) | {"gamma": _POSITIVE, "c": _POSITIVE}
+PART_OF = dict.fromkeys(OF_TREES, "trees") | {"penalty": "linear", "gamma": "kernel", "c": "kernel"}
+_OTHER_NAMES = {
+    "n_estimators": "num_iterations",
+    "min_child_samples": "min_data_in_leaf",
+    "min_child_weight": "min_sum_hessian_in_leaf",
+    "reg_alpha": "lambda_l1",
+    "reg_lambda": "lambda_l2",
+    "colsample_bytree": "feature_fraction",
+}
+
+
+def read_setting(word: str, only_trees: bool) -> tuple[str, str]:
+    known = OF_TREES if only_trees else _OF_OTHERS | OF_TREES
+    name, _, value = word.partition("=")
+    name = _OTHER_NAMES.get(name, name)
+    if name not in known:
+        raise UsageError(
+            f"{NAME if only_trees else 'the default learner'} cannot take {show(word)}. "
+            f"Give NAME=VALUE, where NAME is one of {', '.join(known)}."
+        )
+    pattern, meaning = known[name]
+    if not re.fullmatch(pattern, value):
+        raise UsageError(f"{name} is {show(value)}, and must be {meaning}.")
+    return name, value

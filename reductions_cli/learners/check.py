@@ -1,0 +1,136 @@
+"""Running a small known problem through a learner, to find what its file has wrong."""
+
+import tempfile
+import threading
+from collections.abc import Iterator
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from reductions_cli.arrays import Bools, Floats
+from reductions_cli.data.matrix import Matrix
+from reductions_cli.learners.base import Call, Learner, Subproblem, Table
+from reductions_cli.learners.jobs import RetryPolicy
+from reductions_cli.system.files import scratch_folder
+
+_NAMES = (b"f|noise", b"f|signal", b"f|unseen")
+_TRAINING_ROWS, _TEST_ROWS = 400, 300
+_MOST_ERROR = 0.3  # guessing is 0.5, and any real learner is under 0.2
+_NOISE = 0.06  # labels that are flipped, so that a learner's random choices show in its answers
+
+
+@dataclass(frozen=True)
+class Finding:
+    check: str
+    passed: bool
+    detail: str
+
+
+class _Trial:
+    """The label is the sign of one feature. The last feature is seen only in the test."""
+
+    def __init__(self, learner: Learner[Any, Any], retry: RetryPolicy, scratch: Path) -> None:
+        self._learner, self._patience = learner, retry
+        random = np.random.RandomState(0)  # unlike a Generator, the same in every numpy
+        training, test = random.randn(_TRAINING_ROWS, 3), random.randn(_TEST_ROWS, 3)
+        training[:, 2], test[1:, 2] = 0, 0
+        self.labels: Bools = (training[:, 1] > 0) ^ (random.rand(_TRAINING_ROWS) < _NOISE)
+        self.truth: Bools = test[:, 1] > 0
+        self._training, self._test = self._prepare(training, scratch), self._prepare(test, scratch)
+
+    def _prepare(self, values: Floats, scratch: Path) -> Any:
+        rows, columns = np.nonzero(values)
+        matrix = Matrix.from_entries(len(values), rows, columns, values[rows, columns])
+        return self._learner.prepare(Table.of(_NAMES, matrix), Path(tempfile.mkdtemp(dir=scratch)))
+
+    def answers(self, labels: Bools, *, outvoted: bool = False) -> Floats:
+        """If `outvoted`, each example is followed by two light ones with the other label."""
+        rows, weights = np.arange(len(labels)), np.ones(len(labels))
+        if outvoted:
+            labels = np.column_stack([labels, ~labels, ~labels]).ravel()
+            rows, weights = np.repeat(rows, 3), np.tile([2.8, 0.1, 0.1], len(rows))
+
+        def work(call: Call) -> Floats:
+            files = self._learner.fit(self._training, Subproblem(rows, labels, weights, 1), call)
+            return self._learner.answer(self._test, self._learner.load(files), call)
+
+        return self._patience.attempt(work, "the test problem", threading.Event())
+
+    def error(self, answers: Floats) -> float:
+        return float(np.mean((answers > 0.5) != self.truth))
+
+
+def _learns(trial: _Trial, answers: Floats, check: str) -> Finding:
+    error = trial.error(answers)
+    if error <= _MOST_ERROR:
+        return Finding(check, True, f"{error:.0%} wrong, where guessing is 50%")
+    if error >= 1 - _MOST_ERROR:
+        cause = (
+            "the labels are swapped. A score or a probability must be that of the second "
+            "of `labels`, which lists the negative one first"
+        )
+    elif (answers > 0.5).all():
+        cause = "it always says yes. If it prints probabilities, use `output: probability`"
+    elif (answers <= 0.5).all():
+        cause = "it always says no. See that it reads `format` and `labels` as they are given"
+    else:
+        cause = "it does not learn. See that it reads `format`, and answers the lines in order"
+    return Finding(check, False, f"{error:.0%} wrong: {cause}")
+
+
+def _learns_opposite(trial: _Trial, *, outvoted: bool = False) -> bool:
+    """The opposite problem's file also starts with the other label."""
+    return trial.error(1 - trial.answers(~trial.labels, outvoted=outvoted)) <= _MOST_ERROR
+
+
+def _label_order(passed: bool, check: str) -> Finding:
+    fault = (
+        "it does not learn the opposite problem. Its answers may be about whichever label came "
+        "first in the file, or come from an old model"
+    )
+    return Finding(check, passed, "it learns the opposite problem too" if passed else fault)
+
+
+def _weights(passed: bool) -> Finding:
+    fault = (
+        "weights are declared but ignored. Pass them to the program, or use `weights: none` "
+        "and Costing will stand in for them"
+    )
+    detail = "one heavy example outweighs two light ones" if passed else fault
+    return Finding("weights", passed, detail)
+
+
+def _repeats(trial: _Trial, first: Floats) -> Finding:
+    if changed := np.count_nonzero(trial.answers(trial.labels) != first):
+        return Finding(
+            "repeats",
+            False,
+            f"results do not repeat: {changed} of {len(first)} answers changed on a second run. "
+            "Give it {seed}, and one thread",
+        )
+    return Finding("repeats", True, "a second run gives the same answers")
+
+
+def check_learner(learner: Learner[Any, Any], retry: RetryPolicy) -> Iterator[Finding]:
+    """Raises LearnerError if the program fails, or if its answers cannot be read."""
+    with scratch_folder() as scratch:
+        trial = _Trial(learner, retry, scratch)
+        first = trial.answers(trial.labels)
+        yield Finding("runs", True, f"{len(first)} valid answers for {_TEST_ROWS} examples")
+        yield (learns := _learns(trial, first, "learns"))
+        yield _repeats(trial, first)
+        if not learns.passed:
+            return  # the other checks would only fail for the same reason
+        weighted = learner.abilities.takes_weights
+        weighs = weighted and _learns_opposite(trial, outvoted=True)
+        follows = weighs or _learns_opposite(trial)
+        yield _label_order(follows, "label order")
+        if weighted and follows:
+            yield _weights(weighs)
+        soft = learner.for_probabilities()
+        if soft is not learner and learner.abilities.gives_probabilities:
+            trial = _Trial(soft, retry, scratch)
+            yield _learns(trial, trial.answers(trial.labels), "probabilities")
+            yield _label_order(_learns_opposite(trial), "probability order")

@@ -1,0 +1,1 @@
+"""Any program as a learner, described by a learner file."""

@@ -1,0 +1,71 @@
+"""Writing a learner's training and test files, from features that are spelled only once."""
+
+import threading
+from pathlib import Path
+from typing import IO
+
+import numpy as np
+
+from reductions_cli.arrays import Array, Ints
+from reductions_cli.learners.base import Subproblem, Table
+from reductions_cli.learners.external.formats import FORMATS
+from reductions_cli.learners.external.row_texts import RowTexts
+from reductions_cli.learners.external.spec import Spec
+from reductions_cli.text import formatting
+
+_WEIGHT_DIGITS = 7
+_WEIGHTS_PER_WRITE = 16_384
+_GAP = b"\0"  # stands for a weight
+
+
+class FormattedTable:
+    def __init__(self, spec: Spec, table: Table, folder: Path) -> None:
+        self.format = FORMATS[spec.format](spec, table.names)
+        self.height, self.width, self.folder = table.height, len(table.names), folder
+        self.test_name = f"test.{self.format.suffix}"
+        self._inline = spec.weights == "inline"
+        self._rows = RowTexts(map(self.format.rows, table.blocks()), folder / "rows")
+        self._lock = threading.Lock()
+        self._test_file: Path | None = None
+        self._before_weight, self._after_weight = self._patterns()
+
+    def _patterns(self) -> tuple[Array, Array]:
+        """A line for each label, with %s for its features, cut where its weight goes."""
+        lines = []
+        for label in self.format.labels:
+            around = self.format.around(label, _GAP if self._inline else None)
+            lines.append(b"%s".join(part.replace(b"%", b"%%") for part in around))
+        before, _, after = zip(*(line.partition(_GAP) for line in lines), strict=True)
+        return formatting.of_words(before), formatting.of_words(after)
+
+    def write(self, file: IO[bytes], examples: Subproblem) -> None:
+        file.write(self.format.header())
+        for part, rows in self._rows.pieces(examples.rows):
+            if not part.start:
+                rows[0] += self.format.padding()
+            label = examples.yes[part].astype(np.int64)
+            columns = [self._before_weight.take(label, axis=0)]
+            if self._inline:
+                columns.append(formatting.significant(examples.weights[part], _WEIGHT_DIGITS))
+                columns.append(self._after_weight.take(label, axis=0))
+            file.write(formatting.joined(*columns) % tuple(rows))
+
+    def write_weights(self, file: IO[bytes], examples: Subproblem) -> None:
+        for first in range(0, len(examples.weights), _WEIGHTS_PER_WRITE):
+            weights = examples.weights[first : first + _WEIGHTS_PER_WRITE]
+            file.write(formatting.joined(formatting.significant(weights, _WEIGHT_DIGITS), b"\n"))
+
+    def write_test(self, file: IO[bytes], rows: Ints | None = None) -> None:
+        """Every row, or these. Most programs insist on a label, so each says no."""
+        rows = np.arange(self.height) if rows is None else rows
+        self.write(file, Subproblem(rows, np.zeros(len(rows), bool), np.ones(len(rows)), 0))
+
+    def test_file(self) -> Path:
+        """One file that every classifier answers."""
+        with self._lock:
+            if self._test_file is None:
+                path = self.folder / self.test_name
+                with open(path, "wb") as file:
+                    self.write_test(file)
+                self._test_file = path
+            return self._test_file

@@ -1,0 +1,231 @@
+"""The subprocess oracle: any program that a learner file describes."""
+
+import copy
+import re
+import shlex
+import shutil
+import threading
+from collections.abc import Mapping
+from dataclasses import replace
+from pathlib import Path
+from typing import Self
+
+import numpy as np
+
+from reductions_cli.arrays import Floats, Ints
+from reductions_cli.errors import DataError, LearnerError, UsageError, printable, show
+from reductions_cli.learners.base import Abilities, Call, Files, Learner, Record, Subproblem, Table
+from reductions_cli.learners.external.command_lines import (
+    fill,
+    merge_args,
+    named_files,
+    with_program,
+)
+from reductions_cli.learners.external.dependencies import checksums, dependencies
+from reductions_cli.learners.external.example_files import FormattedTable
+from reductions_cli.learners.external.output import BadAnswers, read_answers
+from reductions_cli.learners.external.runs import Run, fresh_run
+from reductions_cli.learners.external.spec import Spec, Words, uses
+from reductions_cli.system.files import scratch_folder, stamps
+
+_LARGEST_PRINTED_MODEL = 1 << 30
+_TRIAL_ROWS = 32
+
+
+class ExternalLearner(Learner[FormattedTable, Files]):
+    def __init__(
+        self, spec: Spec, here: Path, *, preset: bool, variant: str = "", args: Words = ()
+    ) -> None:
+        """`here` is the learner file's folder. `variant` and `args` are the user's choices."""
+        for given, placeholder, what in (
+            (args, "args", "--learner-args"),
+            (variant, "variant", "NAME:VARIANT"),
+        ):
+            if given and not uses(spec.train, placeholder):
+                raise UsageError(
+                    f"{spec.name} takes no {what}: its `train` command has no {{{placeholder}}}."
+                )
+        for pattern, reason in spec.refused_args.items():
+            if found := re.search(pattern, " ".join(args)):
+                raise UsageError(
+                    f"{spec.name} cannot take {show(found[0])} in --learner-args: {reason}."
+                )
+        self._here, self._given_args = str(here.absolute()), args
+        spec = replace(spec, variant=variant or spec.variant)
+        if spec.weighted_variants is not None and spec.variant not in spec.weighted_variants:
+            spec = replace(spec, weights="none")
+        self.spec = replace(spec, scale=spec.scale or spec.format == "fasttext")
+        contract = f"format {spec.format}, labels {' '.join(spec.labels)}"
+        options = shlex.join([spec.variant, *args] if spec.variant else args)
+        self.record = Record(spec.name, preset, contract, options)
+        self.abilities = self._declared_abilities()
+
+    def _declared_abilities(self) -> Abilities:
+        spec = self.spec
+        args = " ".join(merge_args(self.for_probabilities().spec.args, self._given_args))
+        offered = spec.output == "probability" or spec.for_probabilities is not None
+        probabilities = offered and re.search(spec.probability_args, args) is not None
+        takes_weights = spec.weights != "none"
+        ordered = spec.ordered_args is not None and re.search(spec.ordered_args, args) is not None
+        return Abilities(
+            takes_weights,
+            probabilities,
+            spec.scale,
+            spec.shuffle,
+            spec.linear,
+            ordered=ordered,
+            centre=spec.centre,
+        )
+
+    def for_probabilities(self) -> Self:
+        if self.spec.for_probabilities is None:
+            return self
+        changed = copy.copy(self)
+        changed.spec = replace(self.spec, output="probability", **self.spec.for_probabilities)
+        return changed
+
+    def own_files(self) -> Files:
+        spec = self.spec
+        ways = [word for program in spec.programs.values() for way in program for word in way]
+        words = [*spec.train, *spec.predict, *spec.args, *ways]
+        names = {word.partition("{here}/")[2] for word in words}
+        names |= dependencies(spec, self._here).keys()
+        inside = (name for name in names if not {"..", "/"} & set(Path(name).parts))
+        beside = {name: Path(self._here, name) for name in inside}
+        return {name: path.read_bytes() for name, path in beside.items() if path.is_file()}
+
+    def with_own_files(self, files: Files, folder: Path) -> "ExternalLearner":
+        for name, data in files.items():
+            (folder / name).parent.mkdir(parents=True, exist_ok=True)
+            (folder / name).write_bytes(data)
+            (folder / name).chmod(0o700)
+        moved = copy.copy(self)
+        moved._here = str(folder) if files else self._here
+        return moved
+
+    def check_installed(self) -> None:
+        self._command(self.spec.predict, {})
+
+    def check_can_train(self) -> None:
+        """A machine that only predicts need not have the training program."""
+        self._command(self.spec.train, {})
+
+    def settle_abilities(self) -> None:
+        """Before training: check its program, and ask what the chosen variant can do."""
+        self.check_can_train()
+        dependencies(self.spec, self._here)
+        if not self.spec.abilities:
+            return
+        with scratch_folder() as folder:
+            run = Run(self.spec, Call("its own settings", threading.Event(), timeout=300), folder)
+            run.program(self._command(self.spec.abilities, {}), stdout=folder / "abilities")
+            words = (folder / "abilities").read_text(errors="replace").split()
+        if "no-weights" in words:
+            self.spec = replace(self.spec, weights="none")
+        self.abilities = self._declared_abilities()
+        if "no-probabilities" in words:
+            self.abilities = replace(self.abilities, gives_probabilities=False)
+
+    def _command(self, command: Words, values: Mapping[str, str]) -> list[str]:
+        found = with_program(self.spec, command, self._here)
+        if found is None:
+            remedy = self.spec.install and f"Install it: {self.spec.install}"
+            program = printable(fill(command[:1], {"here": self._here})[0])
+            raise LearnerError(
+                f"learner {self.spec.name} needs the program {program}, which cannot be found or "
+                f"is not executable. {remedy or 'Install it, or correct the learner file.'}"
+            )
+        known = {"here": self._here, "variant": self.spec.variant, **values}
+        return fill(found, known, merge_args(self.spec.args, self._given_args))
+
+    def fingerprint(self) -> str:
+        """The settings, and the state of each file that the command names or depends on."""
+        command = self._command(self.spec.train, {})
+        way = with_program(self.spec, self.spec.train, self._here) or ()
+        named = stamps(named_files((*way, *self.spec.depends_on), command))
+        return repr((self.spec, command, named, checksums(dependencies(self.spec, self._here))))
+
+    def prepare(self, table: Table, folder: Path) -> FormattedTable:
+        return FormattedTable(self.spec, table, folder)
+
+    def fit(self, table: FormattedTable, subproblem: Subproblem, call: Call) -> Files:
+        files = self._train(table, subproblem, call)
+        if self.spec.verify:
+            trial = replace(call, about=f"{call.about}, in a trial of the new model")
+            self.answer(table, files, trial, np.arange(min(table.height, _TRIAL_ROWS)))
+        return files
+
+    def _train(self, table: FormattedTable, subproblem: Subproblem, call: Call) -> Files:
+        spec = self.spec
+        with fresh_run(spec, call, table.folder) as run:
+            train = run.folder / f"train.{table.format.suffix}"
+            with open(train, "wb") as file:
+                table.write(file, subproblem)
+            if spec.weights == "file":
+                with open(run.folder / "weights", "wb") as file:
+                    table.write_weights(file, subproblem)
+            values = run.values(table.width, train=train, weights=run.folder / "weights")
+            run.program(
+                self._command(spec.train, values | {"seed": str(subproblem.seed)}),
+                stdin=None if uses(spec.train, "train") else train,
+                stdout=None if uses(spec.train, "model") else run.folder / "model",
+                most_output=_LARGEST_PRINTED_MODEL,
+            )
+            files = _model_files(run.folder, spec.model_suffix)
+            # A learner whose `predict` reads no model, such as a fixed rule, need not write one.
+            if not any(files.values()) and uses(spec.predict, "model"):
+                raise run.failure("exited with status 0, but wrote no model or an empty one")
+            return files
+
+    def load(self, files: Files) -> Files:
+        return files
+
+    def answer(
+        self, table: FormattedTable, classifier: Files, call: Call, rows: Ints | None = None
+    ) -> Floats:
+        spec, height = self.spec, table.height if rows is None else len(rows)
+        if 0 < height < spec.min_test_rows:
+            rows = np.arange(height) if rows is None else rows
+            padded = np.pad(rows, (0, spec.min_test_rows - height), "edge")
+            return self.answer(table, classifier, call, padded)[:height]
+        with fresh_run(spec, call, table.folder) as run:
+            _restore(classifier, run.folder)
+            test, predictions = run.folder / table.test_name, run.folder / "predictions"
+            if rows is not None:
+                with open(test, "wb") as file:
+                    table.write_test(file, rows)
+            elif call.keep:
+                shutil.copy(table.test_file(), test)
+            else:
+                test = table.test_file()
+            most = (1 << 20) + 1024 * height
+            run.program(
+                self._command(
+                    spec.predict, run.values(table.width, test=test, predictions=predictions)
+                ),
+                stdin=None if uses(spec.predict, "test") else test,
+                stdout=None if uses(spec.predict, "predictions") else predictions,
+                most_output=most,
+                watched=predictions,
+            )
+            if not predictions.is_file():
+                raise run.failure("exited with status 0, but wrote no answers")
+            try:
+                return read_answers(predictions.read_bytes(), spec, height)
+            except BadAnswers as fault:
+                raise run.failure(str(fault)) from fault
+
+
+def _model_files(folder: Path, suffix: str | None) -> dict[str, bytes]:
+    """The file or folder {model}, and any whose name goes on from it."""
+    found = folder.glob("model*") if suffix is None else [folder / f"model{suffix}"]
+    paths = [each for path in found for each in (path, *path.rglob("*")) if each.is_file()]
+    return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
+
+
+def _restore(files: Files, folder: Path) -> None:
+    for name, data in files.items():
+        if not name.startswith("model"):
+            raise DataError(f"the model is damaged: it holds a stray file, {printable(name)}.")
+        (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).write_bytes(data)

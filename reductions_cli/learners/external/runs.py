@@ -1,0 +1,128 @@
+"""One call to a learner's program, in a folder of its own, and how to report its failure."""
+
+import os
+import re
+import shlex
+import tempfile
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+
+from reductions_cli.errors import DataError, LearnerError, printable
+from reductions_cli.learners.base import Call
+from reductions_cli.learners.external.spec import Spec
+from reductions_cli.system import janitor
+from reductions_cli.system.files import NO_ROOM, check_room
+from reductions_cli.system.processes import Outcome, run_program
+
+_FIRST_LINES, _LAST_LINES = 4, 10
+# Scratch folders that have filled. The call that finds one full then removes its files, which
+# would hide from the calls beside it that theirs were cut short.
+_filled: dict[Path, OSError] = {}
+
+
+class Run:
+    def __init__(self, spec: Spec, call: Call, folder: Path) -> None:
+        self.folder, self._spec, self._call = folder, spec, call
+        self._inside = folder if spec.relative_paths else None
+        self._command = ""
+        self._outcome = Outcome(None)
+
+    def values(self, features: int, **paths: Path) -> dict[str, str]:
+        """What its placeholders stand for."""
+        paths |= {"folder": self.folder, "model": self.folder / "model"}
+        return {"features": str(features)} | {
+            name: os.path.relpath(path, self._inside) if self._inside else str(path)
+            for name, path in paths.items()
+        }
+
+    def program(
+        self,
+        command: Sequence[str],
+        *,
+        stdin: Path | None = None,
+        stdout: Path | None = None,
+        most_output: int = 1 << 20,
+        watched: Path | None = None,
+    ) -> None:
+        enter = f"cd {shlex.quote(str(self._inside))} && " if self._inside else ""
+        redirects = [
+            f" {sign} {shlex.quote(str(p))}" for sign, p in (("<", stdin), (">", stdout)) if p
+        ]
+        settings = [f"{name}={shlex.quote(text)} " for name, text in self._spec.environment.items()]
+        self._command = "".join([enter, *settings, shlex.join(command), *redirects])
+        self._outcome = run_program(
+            command,
+            stop=self._call.stop,
+            stdin=stdin,
+            stdout=stdout,
+            most_output=most_output,
+            watched=watched,
+            folder=self._inside,
+            timeout=self._call.timeout,
+            environment=self._spec.environment,
+        )
+        check_room(self.folder)  # many programs exit with 0 after a failed write
+        if self._outcome.failure:
+            raise self.failure(self._outcome.failure)
+
+    def failure(self, what: str) -> LearnerError:
+        said = "".join(f"\n    {line}" for line in _excerpt(self._outcome))
+        output = self._outcome.opening + self._outcome.last_words
+        hints = [hint for pattern, hint in self._spec.hints.items() if re.search(pattern, output)]
+        return LearnerError(
+            f"on {self._call.about}, learner {self._spec.name} {what}.\n  command: {self._command}"
+            + (f"\n  its output:{said}" if said else "")
+            + "".join(f"\n{printable(hint)}" for hint in hints)
+        )
+
+
+def _excerpt(outcome: Outcome) -> list[str]:
+    """The end, and the start too: many programs give the cause, and then pages of usage."""
+    opening, lines = (
+        list(filter(str.strip, text.splitlines())) for text in (outcome.opening, outcome.last_words)
+    )
+    if opening or len(lines) > _FIRST_LINES + _LAST_LINES:
+        lines = [*(opening or lines)[:_FIRST_LINES], "...", *lines[-_LAST_LINES:]]
+    return [printable(_shortened(line.expandtabs())) for line in lines]
+
+
+def _shortened(line: str) -> str:
+    return line if len(line) <= 300 else f"{line[:150]}...{line[-150:]}"
+
+
+@contextmanager
+def _reporting_full_disk(spec: Spec, call: Call, scratch: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in NO_ROOM:
+            raise
+        _filled[scratch] = error
+    finally:
+        if cause := _filled.get(scratch):
+            disk, choice = (call.keep, "--keep") if call.keep else (tempfile.gettempdir(), "TMPDIR")
+            raise DataError(
+                f"{printable(str(disk))}: this disk is too full for the files of learner "
+                f"{spec.name} ({cause.strerror}). Make room, or point {choice} at a larger disk."
+            )
+
+
+@contextmanager
+def fresh_run(spec: Spec, call: Call, scratch: Path) -> Iterator[Run]:
+    """A new folder for each call, so that no earlier file can pass for a result."""
+    if call.keep:
+        call.keep.mkdir(parents=True, exist_ok=True)
+    folder = tempfile.mkdtemp(prefix="call-", dir=(call.keep or scratch).absolute())
+    keep = False
+    try:
+        with _reporting_full_disk(spec, call, scratch):
+            yield Run(spec, call, Path(folder))
+    except LearnerError as error:
+        keep = call.keep is not None
+        hint = "Add --keep FOLDER to keep its files, and try the command by hand."
+        error.add_note(f"Its files are kept in {printable(folder)}." if keep else hint)
+        raise
+    finally:
+        if not keep:
+            janitor.remove(folder)

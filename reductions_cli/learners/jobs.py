@@ -1,0 +1,98 @@
+"""One subproblem's training, and the interface of whatever runs many of them."""
+
+import math
+import threading
+import time
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import AbstractContextManager
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Protocol, TypeVar
+
+from reductions_cli import log
+from reductions_cli.arrays import Floats, Ints
+from reductions_cli.errors import LearnerError, ReductionsError
+from reductions_cli.learners.base import Call, Learner, Subproblem, Table
+from reductions_cli.system import archives
+
+Value = TypeVar("Value")
+
+
+class OutOfTime(ReductionsError):
+    """The deadline passed. It is no fault of the learner's, so nothing is tried again."""
+
+
+@dataclass(frozen=True)
+class RetryPolicy:
+    """What to do about a learner that hangs or fails."""
+
+    timeout: float | None = None
+    retries: int = 0
+    keep: Path | None = None
+    deadline: float = math.inf  # by the wall clock, which a cluster shares
+
+    def attempt(self, work: Callable[[Call], Value], about: str, stop: threading.Event) -> Value:
+        for _ in range(self.retries):
+            try:
+                return self._in_time(work, Call(about, stop, self.timeout))
+            except LearnerError as error:
+                log.info(f"{str(error).splitlines()[0]} Trying again.")
+        return self._in_time(work, Call(about, stop, self.timeout, self.keep))
+
+    def _in_time(self, work: Callable[[Call], Value], call: Call) -> Value:
+        if (left := self.deadline - time.time()) <= 0:
+            raise OutOfTime
+        try:
+            return work(replace(call, timeout=left) if left < (call.timeout or math.inf) else call)
+        except LearnerError as error:
+            if time.time() >= self.deadline:
+                raise OutOfTime from error
+            raise
+
+
+@dataclass(frozen=True)
+class Job:
+    leaf: int
+    about: str
+    subproblem: Subproblem
+    asked: Ints | None = None  # rows of the table to answer, for a stage that adapts to answers
+    trained: bytes | None = None  # its classifier, if only the answers are missing
+
+
+@dataclass(frozen=True)
+class Result:
+    leaf: int
+    classifier: bytes  # its files, zipped
+    answers: Floats | None
+
+
+def run_job(
+    learner: Learner[Any, Any], table: Any, job: Job, retry: RetryPolicy, stop: threading.Event
+) -> Result:
+    """`table` is what `learner.prepare` gave."""
+
+    def work(call: Call) -> Result:
+        files = (
+            archives.unpack(job.trained)
+            if job.trained
+            else learner.fit(table, job.subproblem, call)
+        )
+        answers = None
+        if job.asked is not None:
+            answers = learner.answer(table, learner.load(files), call, job.asked)
+        return Result(job.leaf, job.trained or archives.pack(files), answers)
+
+    return retry.attempt(work, job.about, stop)
+
+
+RunJobs = Callable[[Iterable[Job]], Iterator[Result]]
+
+
+class Executor(Protocol):
+    def open(
+        self, learner: Learner[Any, Any], table: Table, retry: RetryPolicy
+    ) -> AbstractContextManager[RunJobs]:
+        """Make the table ready for jobs. Results come in any order; leaving ends all work.
+
+        Jobs hold labels, so only a few may be taken from the iterable ahead of their results.
+        """

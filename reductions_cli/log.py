@@ -1,0 +1,48 @@
+"""Remarks and warnings, through the `reductions_cli` logger. Only the commands print them."""
+
+import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+
+logger = logging.getLogger("reductions_cli")
+logger.addHandler(logging.NullHandler())
+_warned: set[str] = set()
+_informs = ContextVar("informs", default=True)
+
+
+def info(text: str) -> None:
+    """Say what was chosen or done for the user. --quiet drops it."""
+    if _informs.get():
+        logger.info(text)
+
+
+def warn(text: str, *, topic: str | None = None) -> None:
+    """Say that the result may not be what the user meant, once for each topic."""
+    if (topic or text) not in _warned:
+        _warned.add(topic or text)
+        logger.warning(text)
+
+
+def start_run() -> None:
+    """Forget the warnings that were given, as a new command or call begins."""
+    _warned.clear()
+
+
+@contextmanager
+def warnings_only() -> Iterator[None]:
+    token = _informs.set(False)
+    try:
+        yield
+    finally:
+        _informs.reset(token)
+
+
+class Progress:
+    """A receiver for the progress of long work. This one ignores it; a terminal gets a bar."""
+
+    def begin(self, activity: str, total: int | None = None) -> None:
+        pass
+
+    def advance(self, steps: int = 1) -> None:
+        pass

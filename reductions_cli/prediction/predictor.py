@@ -1,0 +1,215 @@
+"""Answering the original problem: ask the leaves, then decode up the stack."""
+
+from collections.abc import Callable, Iterable, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from reductions_cli.arrays import Array, Floats, Ints
+from reductions_cli.data.matrix import Matrix
+from reductions_cli.errors import DataError
+from reductions_cli.io.model import UNION, Model, about_leaf
+from reductions_cli.io.queries import Queries, QueryReader
+from reductions_cli.io.source import Source
+from reductions_cli.learners.base import Learner, Table
+from reductions_cli.learners.jobs import RetryPolicy
+from reductions_cli.log import Progress
+from reductions_cli.prediction.cost_matrix import CostMatrixRule
+from reductions_cli.prediction.one_classifier import Union
+from reductions_cli.problems import Problem, decide
+from reductions_cli.randomness import scramble
+from reductions_cli.reductions.stack import Stack
+from reductions_cli.reductions.tournament import Tournament
+from reductions_cli.system import archives
+from reductions_cli.system.files import scratch_folder
+from reductions_cli.training.local_pool import Threads
+
+# Starting a program costs more than answering a few rows, so rows are gathered up to these.
+_MOST_ROWS = 1 << 17
+_MOST_ENTRIES = 1 << 20
+_MOST_ANSWERS = 1 << 22
+_MOST_DECODED = 1 << 17  # answers at once, as decoding makes several copies
+_BLOCK_ENTRIES = 1 << 17
+# Asks some leaves, each about some rows or all of them, and yields their answers as they come.
+_Ask = Callable[[Mapping[int, Ints | None]], Iterator[tuple[int, Floats]]]
+
+
+@dataclass(frozen=True)
+class Predictions:
+    """A tournament that asked only the leaves on its way has no leaf answers and no scores."""
+
+    queries: Queries
+    leaf_predictions: Floats  # a row for each leaf
+    scores: Floats  # the probability or vote for yes, or a column for each class
+    answers: Array
+
+
+class Predictor:
+    def __init__(
+        self,
+        model: Model,
+        learner: Learner[Any, Any],
+        jobs: int = 1,
+        retry: RetryPolicy | None = None,
+        progress: Progress | None = None,
+        prices: CostMatrixRule | None = None,
+    ) -> None:
+        self.model, self._jobs, self._prices = model, jobs, prices
+        # The problem and the classes that the answers are for.
+        self.question = Stack(Problem.COST, prices.choices) if prices else model.stack
+        self._learner = learner.for_problem(model.stack.makes)
+        if model.classifiers:
+            self._learner.check_installed()
+        self._patience, self._progress = retry or RetryPolicy(), progress or Progress()
+        self._loaded: dict[int, Any] = {}
+        self._union = None
+        if UNION in model.classifiers:
+            self._union = Union(model.stack, model.space.names, model.crossed)
+
+    def predict_file(
+        self,
+        source: Source,
+        *,
+        judged: bool = False,
+        promptly: bool = False,
+        fully: bool = False,
+        lists: bool | None = None,
+    ) -> Iterator[Predictions]:
+        """If `judged`, labels are read too. If `promptly`, no example waits for later ones."""
+        stack, prices = self.question, self._prices
+        width = max(self.model.stack.leaves, len(self.model.stack.classes), len(stack.classes))
+        if self._routes(fully):  # only a table of the classes allowed grows with their number
+            width = 1 if stack.problem is Problem.MULTICLASS else width // 8 + 1
+        most_rows = min(_MOST_ROWS, max(1, _MOST_ANSWERS // width))
+        names, class_costs = self.model.space.names, prices.by_class if prices else None
+        ordered = self.model.space.ordered
+        reader = QueryReader(source, stack, names, judged, class_costs, lists, ordered)
+        parts = reader.read(max(1, min(most_rows, _MOST_DECODED // width)))
+        for group in ([part] for part in parts) if promptly else _gathered(parts, most_rows):
+            yield from self._answer_together(group, fully)
+
+    def _answer_together(self, parts: list[Queries], fully: bool) -> Iterator[Predictions]:
+        if self._routes(fully):
+            yield self.answer(Queries.join(parts), fully)
+            return
+        heard, first = self.leaf_predictions(Matrix.join([part.matrix for part in parts])), 0
+        for part in parts:
+            own = heard[:, first : first + len(part)].copy()  # or it would keep all of them alive
+            yield decode(self.model.stack, part, own, self._prices)
+            first += len(part)
+
+    def _table(self, matrix: Matrix) -> Table:
+        """In blocks, as scaling and spelling take many times the memory of what they are given."""
+        space = self.model.space
+        filled = int(np.count_nonzero(space.scaling.centres)) if space.scaling else 0
+        step = max(1, _BLOCK_ENTRIES // (len(matrix.values) // max(1, len(matrix)) + filled + 1))
+        return Table(space.names, len(matrix), lambda: map(space.scale, matrix.blocks(step)))
+
+    def _routes(self, fully: bool) -> Tournament | None:
+        return None if fully or self._union else self.model.stack.tournament
+
+    def answer(self, queries: Queries, fully: bool = True) -> Predictions:
+        """Unless `fully`, only the answers are wanted, and not what they come from."""
+        if tournament := self._routes(fully):
+            return Predictions(queries, np.zeros(0), np.zeros(0), self._route(tournament, queries))
+        return decode(
+            self.model.stack, queries, self.leaf_predictions(queries.matrix), self._prices
+        )
+
+    def _route(self, tournament: Tournament, queries: Queries) -> Ints:
+        model, stack = self.model, self.model.stack
+        with self._asking(self._table(queries.matrix)) as ask:
+
+            def ask_matches(matches: Mapping[int, Ints]) -> dict[int, Floats]:
+                asked = {
+                    leaf: rows for b, rows in matches.items() for leaf in stack.leaves_under(b)
+                }
+                heard = dict(
+                    ask({leaf: asked[leaf] for leaf in asked if leaf in model.classifiers})
+                )
+                for leaf in asked.keys() - heard.keys():
+                    heard[leaf] = np.full(len(asked[leaf]), model.constants[leaf])
+                return {branch: stack.decode(heard.__getitem__, 1, branch) for branch in matches}
+
+            return tournament.route(ask_matches, len(queries), queries.allowed)
+
+    def leaf_predictions(self, matrix: Matrix) -> Floats:
+        """A row for each leaf, and a column for each row of `matrix`, which is not yet scaled."""
+        model = self.model
+        answers = np.empty((model.stack.leaves, len(matrix)))
+        for leaf, constant in model.constants.items():
+            answers[leaf] = constant
+        table = self._table(matrix)
+        if self._union:
+            leaves = np.setdiff1d(np.arange(len(answers)), list(model.constants))
+            rows = np.repeat(np.arange(len(matrix)), len(leaves))
+            pairs = self._union.table(table, rows, np.tile(leaves, len(matrix)))
+            with self._asking(pairs) as ask:
+                answers[leaves] = dict(ask({UNION: None}))[UNION].reshape(len(matrix), -1).T
+        elif model.classifiers:
+            with self._asking(table) as ask:
+                for leaf, heard in ask(dict.fromkeys(model.classifiers)):
+                    answers[leaf] = heard
+        return answers
+
+    @contextmanager
+    def _asking(self, table: Table) -> Iterator[_Ask]:
+        with scratch_folder() as folder, Threads(self._jobs) as threads:
+            prepared = self._learner.prepare(table, folder)
+
+            def ask_one(question: tuple[int, Ints | None]) -> tuple[int, Floats]:
+                leaf, rows = question
+                classifier = self._classifier(leaf)
+                return leaf, self._patience.attempt(
+                    lambda call: self._learner.answer(prepared, classifier, call, rows),
+                    about_leaf(self.model.stack, leaf),
+                    threads.stop,
+                )
+
+            def ask(questions: Mapping[int, Ints | None]) -> Iterator[tuple[int, Floats]]:
+                for answered in threads.map(ask_one, questions.items()):
+                    self._progress.advance()
+                    yield answered
+
+            self._progress.begin("predicting", len(self.model.classifiers))
+            yield ask
+
+    def _classifier(self, leaf: int) -> Any:
+        if leaf in self._loaded:
+            return self._loaded[leaf]
+        try:
+            files = archives.unpack(self.model.classifiers[leaf])
+        except archives.DAMAGE as error:
+            raise DataError(f"the model is damaged ({error}). Train it again.") from error
+        classifier = self._learner.load(files)
+        if classifier is not files:  # loading was real work, so it is not done again
+            self._loaded[leaf] = classifier
+        return classifier
+
+
+def decode(
+    stack: Stack, queries: Queries, leaf_predictions: Floats, prices: CostMatrixRule | None = None
+) -> Predictions:
+    if prices:
+        problem, scores = Problem.COST, prices.expected(stack, leaf_predictions)
+    else:
+        problem, scores = stack.problem, stack.decode(leaf_predictions.__getitem__)
+    keys = scramble(stack.stages[0].seed if stack.stages else 0, queries.keys)
+    return Predictions(
+        queries, leaf_predictions, scores, decide(problem, scores, keys, queries.allowed)
+    )
+
+
+def _gathered(parts: Iterable[Queries], most_rows: int) -> Iterator[list[Queries]]:
+    waiting: list[Queries] = []
+    rows = entries = 0
+    for part in parts:
+        rows, entries = rows + len(part), entries + len(part.matrix.values)
+        if waiting and (rows > most_rows or entries > _MOST_ENTRIES):
+            yield waiting
+            waiting, rows, entries = [], len(part), len(part.matrix.values)
+        waiting.append(part)
+    if waiting:
+        yield waiting

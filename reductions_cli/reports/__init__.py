@@ -1,1 +1,0 @@
-"""Figures about data and models, as plain values that the commands display."""

@@ -1,0 +1,105 @@
+"""What every environment offers, and how its observations become features."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Hashable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import lru_cache
+from typing import Any, NamedTuple, Protocol
+from urllib.parse import quote
+
+from reductions_cli.data.classes import class_key
+from reductions_cli.errors import ReductionsError
+from reductions_cli.text.numbers import LARGEST
+
+
+class WorldError(ReductionsError):
+    """An environment or an expert died, hung or answered nonsense."""
+
+
+class Sight(NamedTuple):
+    observation: Any  # plain JSON values
+    features: str
+    reward: float = 0.0
+    done: bool = False
+
+
+class Saved(NamedTuple):
+    state: Any
+    key: Hashable | None  # equal for states with the same future; None if that cannot be told
+
+
+@dataclass(frozen=True)
+class Facts:
+    actions: tuple[str, ...]
+    restores: bool
+
+
+class Environment(ABC):
+    """One copy of a world, inside a Python process."""
+
+    @abstractmethod
+    def reset(self, seed: int) -> Sight: ...
+
+    @abstractmethod
+    def step(self, action: int) -> Sight: ...
+
+    @abstractmethod
+    def save(self) -> Saved: ...
+
+    @abstractmethod
+    def restore(self, state: Any, seed: int) -> None:
+        """What happens next must depend only on the state, the seed and the actions."""
+
+    def draw(self) -> str | None:
+        return None
+
+
+Request = tuple[int, tuple[Any, ...]]  # a copy's number, and the arguments for it
+
+
+class Fleet(Protocol):
+    """Copies of a world that move together, so that a classifier can answer for all at once."""
+
+    facts: Facts
+    capacity: int
+
+    def call(self, method: str, requests: Sequence[Request]) -> list[Any]:
+        """Call one of Environment's methods on several copies, in parallel where it can."""
+
+
+def check_actions(names: Sequence[str]) -> tuple[str, ...]:
+    """Raises ValueError unless they can be the classes of a cost line."""
+    words = all(name.replace("-", "").replace("_", "").replace(".", "").isalnum() for name in names)
+    if not words or len({class_key(name) for name in names}) != len(names) or len(names) < 2:
+        raise ValueError("actions must be two or more different words")
+    return tuple(names)
+
+
+def sight(observation: Any, reward: float = 0.0, done: bool = False) -> Sight:
+    """Raises ValueError on a number that is not finite."""
+    if not abs(reward) <= LARGEST:
+        raise ValueError("the reward is not a finite number")
+    return Sight(observation, " ".join(_features("x", observation)), reward, done)
+
+
+@lru_cache(maxsize=1 << 14)
+def _word(text: str) -> str:
+    return quote(text, safe="", errors="surrogatepass")
+
+
+def _features(name: str, value: Any) -> Iterator[str]:
+    if isinstance(value, str | bool):
+        yield f"{name}={_word(str(value))}"
+    elif isinstance(value, int | float):
+        if not abs(value) <= LARGEST:
+            raise ValueError("the observation holds a number that is not finite")
+        yield f"{name}:{value:.7g}"
+        # A lone integer most often names a state, and a long one would lose its last digits.
+        if isinstance(value, int) and (name == "x" or abs(value) >= 10**7):
+            yield f"{name}={value}"
+    elif isinstance(value, list | tuple):
+        for index, item in enumerate(value):
+            yield from _features(f"{name}.{index}", item)
+    elif isinstance(value, dict):
+        for key, item in value.items():
+            yield from _features(f"{name}.{_word(str(key))}", item)

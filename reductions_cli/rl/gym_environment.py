@@ -1,0 +1,149 @@
+"""Gymnasium's environments. Import this only when one is asked for: it is an optional extra."""
+
+import copy
+import sys
+import warnings
+from collections.abc import Hashable
+from typing import Any
+
+import gymnasium
+import numpy as np
+from gymnasium.spaces import Discrete
+
+from reductions_cli.errors import UsageError, printable
+from reductions_cli.rl.environment import Environment, Facts, Saved, Sight, sight
+from reductions_cli.rl.tabular import Outcome, Tabular
+
+_PLAIN = (int, float, str, bool, type(None), np.generic)
+
+
+def _plain(value: Any) -> Any:
+    if isinstance(value, np.ndarray | np.generic):
+        return value.tolist()
+    if isinstance(value, dict):
+        return {key: _plain(item) for key, item in value.items()}
+    return [_plain(item) for item in value] if isinstance(value, list | tuple) else value
+
+
+def _copied(value: Any) -> Any:
+    if isinstance(value, _PLAIN):
+        return value
+    return value.copy() if isinstance(value, np.ndarray) else copy.deepcopy(value)
+
+
+class GymWorld(Environment):
+    """Gymnasium cannot save a state, so this copies the attributes that play changes."""
+
+    def __init__(self, env: Any, fixed: frozenset[str]) -> None:
+        self._env, self._fixed = env, fixed
+        self._first_action = int(env.action_space.start)
+        self._countable = isinstance(env.observation_space, Discrete)
+        self._seen: Any = None
+
+    def _sight(self, observation: Any, reward: float = 0, done: bool = False) -> Sight:
+        self._seen = _plain(observation)
+        # A Discrete observation's numbers are only names, so their order must not be a feature.
+        seen = sight(str(self._seen) if self._countable else self._seen, float(reward), bool(done))
+        return seen._replace(observation=self._seen)
+
+    def reset(self, seed: int) -> Sight:
+        return self._sight(self._env.reset(seed=seed)[0])
+
+    def step(self, action: int) -> Sight:
+        observation, reward, ended, cut_short, _ = self._env.step(self._first_action + action)
+        return self._sight(observation, reward, ended or cut_short)
+
+    def save(self) -> Saved:
+        changing = {k: _copied(v) for k, v in vars(self._env).items() if k not in self._fixed}
+        return Saved((changing, self._seen), self._seen if self._countable else None)
+
+    def restore(self, state: Any, seed: int) -> None:
+        changing, self._seen = state
+        vars(self._env).update({name: _copied(value) for name, value in changing.items()})
+        self._env.np_random = np.random.default_rng(seed)
+
+    def draw(self) -> str | None:
+        if "ansi" not in self._env.metadata.get("render_modes", ()):
+            return None
+        self._env.render_mode = "ansi"
+        return str(self._env.render()).strip("\n")
+
+
+class Gym:
+    """One registered environment, without Gymnasium's time limit: the horizon is the limit."""
+
+    def __init__(self, name: str) -> None:
+        self._name = name
+        self._original = self._make()
+        if not isinstance(space := self._original.action_space, Discrete):
+            raise UsageError(
+                f"gym:{printable(name)} has the actions {space}, which are not discrete."
+            )
+        actions = tuple(str(int(space.start) + index) for index in range(int(space.n)))
+        self._fixed = self._find_fixed(len(actions))
+        self.facts = Facts(actions, self._restores(len(actions)))
+
+    def _make(self) -> Any:
+        try:
+            with warnings.catch_warnings(action="ignore"):
+                return gymnasium.make(self._name).unwrapped
+        except (gymnasium.error.Error, ImportError) as error:
+            raise UsageError(f"gym:{printable(self._name)} cannot be made: {error}") from error
+
+    def copy(self) -> GymWorld:
+        return GymWorld(
+            copy.copy(self._original) if self.facts.restores else self._make(), self._fixed
+        )
+
+    def _find_fixed(self, actions: int) -> frozenset[str]:
+        """Large attributes that some random play leaves alone, such as a table of transitions."""
+
+        def looks() -> dict[str, str]:
+            with np.printoptions(threshold=sys.maxsize):
+                attributes = vars(self._original).items()
+                return {name: repr(v) for name, v in attributes if not isinstance(v, _PLAIN)}
+
+        world, rng = GymWorld(self._original, frozenset()), np.random.default_rng(0)
+        fixed = looks().items() & looks().items()
+        for seed in range(4):
+            world.reset(seed)
+            for _ in range(200):
+                if world.step(int(rng.integers(actions))).done:
+                    break
+            fixed &= looks().items()
+        return frozenset(name for name, _ in fixed) | {"_np_random", "render_mode"}
+
+    def _restores(self, actions: int) -> bool:
+        """Whether a second copy replays a saved state as the first did."""
+
+        def replay(world: GymWorld, state: Any) -> list[Sight]:
+            world.restore(state, 1)
+            sights = [world.step(0)]
+            while len(sights) < 20 and not sights[-1].done:
+                sights.append(world.step(len(sights) % actions))
+            return sights
+
+        first, second = (GymWorld(copy.copy(self._original), self._fixed) for _ in range(2))
+        try:
+            first.reset(0)
+            state = first.save().state
+            return replay(first, state) == replay(second, state)
+        except Exception:  # anything may happen when another project's objects are copied
+            return False
+
+    def table(self) -> Tabular | None:
+        """The toy-text environments publish their transitions."""
+        env = self._original
+        if not (
+            hasattr(env, "P") and hasattr(env, "initial_state_distrib") and self.facts.restores
+        ):
+            return None
+        moves: dict[Hashable, list[list[Outcome]]] = {
+            state: [
+                [Outcome(float(p), int(after), float(r), bool(done)) for p, after, r, done in each]
+                for _, each in sorted(choices.items())
+            ]
+            for state, choices in env.P.items()
+        }
+        start: dict[Hashable, float] = {s: p for s, p in enumerate(env.initial_state_distrib) if p}
+        return Tabular(self.facts.actions, start, moves, {state: str(state) for state in moves})

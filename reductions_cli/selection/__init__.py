@@ -1,0 +1,1 @@
+"""Model selection by cross-validation: `train --tune` and `compare`."""

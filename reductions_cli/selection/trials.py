@@ -1,0 +1,166 @@
+"""An experiment's trials: one stack and one learner on one data set, with one seed."""
+
+import hashlib
+import json
+import re
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import chdir, contextmanager
+from dataclasses import dataclass, replace
+from itertools import product
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from reductions_cli import __version__, log
+from reductions_cli.arrays import Floats
+from reductions_cli.errors import ReductionsError, UsageError, printable
+from reductions_cli.evaluation.labelled import gather
+from reductions_cli.evaluation.metrics import constant_losses, metric_of
+from reductions_cli.io.batch import LabelOptions
+from reductions_cli.io.labelled import LabelledExamples
+from reductions_cli.io.source import Source
+from reductions_cli.learners.base import Learner
+from reductions_cli.learners.catalog import learner_to_train
+from reductions_cli.learners.jobs import RetryPolicy
+from reductions_cli.limits import Limits
+from reductions_cli.prediction.predictor import Predictor
+from reductions_cli.reductions.stack import Stack, StageRequest
+from reductions_cli.selection.experiment import DataSet, Experiment, StackChoice
+from reductions_cli.selection.line_folds import Fold, deal
+from reductions_cli.training.fit import Training, train
+from reductions_cli.training.local_pool import LocalPool
+from reductions_cli.training.plan import add_stages
+from reductions_cli.training.resume import Cache
+
+ParseStack: TypeAlias = Callable[
+    [str | None, LabelOptions, int], tuple[list[StageRequest] | None, LabelOptions]
+]
+
+
+@dataclass(frozen=True)
+class Trial:
+    data: DataSet
+    stack: StackChoice
+    learner_name: str
+    seed: int
+    requests: Sequence[StageRequest] | None
+    reading: LabelOptions
+    learner: Learner[Any, Any]
+    key: str  # changes with anything that could change the outcome
+
+    def __str__(self) -> str:
+        names = self.data.name, self.stack.name, self.learner_name
+        return printable(f"{', '.join(names)}, seed {self.seed}")
+
+
+@dataclass(frozen=True)
+class Outcome:
+    metric: str
+    trained: str  # the stack, less its seeds
+    stages_added: bool
+    fits: float  # in each fold
+    constant_loss: float | None
+    losses: Floats  # of each example, in the file's order
+
+    def packed(self) -> bytes:
+        head = {key: value for key, value in vars(self).items() if key != "losses"}
+        return json.dumps(head).encode() + b"\n" + self.losses.astype("<f8").tobytes()
+
+    @classmethod
+    def unpacked(cls, packed: bytes) -> "Outcome":
+        head, _, losses = packed.partition(b"\n")
+        return cls(**json.loads(head), losses=np.frombuffer(losses, "<f8"))
+
+
+@contextmanager
+def _at(place: str) -> Iterator[None]:
+    try:
+        yield
+    except ReductionsError as error:
+        raise type(error)(f"{place}: {error}") from error
+
+
+def _checksum(path: str | None) -> str:
+    if path is None:
+        return ""
+    with open(path, "rb") as file:
+        return hashlib.file_digest(file, "sha256").hexdigest()
+
+
+def plan(experiment: Experiment, parse_stack: ParseStack, limits: Limits) -> list[Trial]:
+    """Every stack and learner is checked here, so that a slip does not end a long run."""
+    trials = []
+    for data in experiment.data:
+        # Settled once, or `probe` would be judged on squared error beside another stack's error.
+        given = LabelledExamples(Source([data.train], limits=limits), data.reading, None).stack
+        reading = replace(data.reading, task=given.problem)
+        files = _checksum(data.train), _checksum(data.test), data.folds
+        quantiles = set()
+        for choice in data.learners:
+            with _at(choice.place):
+                learner = learner_to_train(choice.learner, choice.args)
+            for stack, seed in product(data.stacks, experiment.seeds):
+                with _at(stack.place), chdir(experiment.folder):
+                    requests, said = parse_stack(stack.words, reading, seed)
+                    if said != reading:
+                        raise UsageError("give task, classes and positive with the data set.")
+                    trying = Stack(given.problem, given.classes, given.classes_left_out)
+                    add_stages(trying, requests, choice.name, learner.abilities, seed, limits)
+                    quantiles.add(trying.quantile)
+                    if len(quantiles) > 1:
+                        raise UsageError(
+                            "two quantiles have different losses, which cannot be compared. "
+                            "Give each its own data set."
+                        )
+                method = (
+                    trying.state(),
+                    requests is None,
+                    stack.one_classifier,
+                    learner.fingerprint(),
+                    seed,
+                )
+                key = hashlib.sha256(ascii((__version__, files, reading, method)).encode())
+                trials.append(
+                    Trial(
+                        data, stack, choice.name, seed, requests, reading, learner, key.hexdigest()
+                    )
+                )
+    return trials
+
+
+@dataclass(frozen=True)
+class Runner:
+    jobs: int
+    retry: RetryPolicy
+    limits: Limits
+    cache: Cache | None  # of classifiers, so that even a trial that was cut short is not all lost
+
+    def run(self, trial: Trial) -> Outcome:
+        how = Training(
+            trial.seed, trial.stack.one_classifier, LocalPool(self.jobs), self.retry, self.cache
+        )
+        parts, places, fits = [], [], []
+        for fold in self._folds(trial):
+            with log.warnings_only():
+                model = train(fold.train, trial.reading, trial.requests, trial.learner, how)
+            predictor = Predictor(model, trial.learner, self.jobs, self.retry)
+            answered = predictor.predict_file(fold.test, judged=True)
+            parts.append(gather(model.stack, answered, fold.test.name))
+            fits.append(len(model.classifiers))
+            if fold.held_out is not None:
+                places.append(np.flatnonzero(fold.held_out))
+        losses = np.concatenate([part.steady_losses() for part in parts])
+        if places:
+            losses = losses[np.argsort(np.concatenate(places))]
+        metric = max(map(metric_of, parts), key="weighted".__eq__)
+        constants = [each for each in map(constant_losses, parts) if each is not None]
+        constant = float(np.concatenate(constants).mean()) if len(constants) == len(parts) else None
+        trained = re.sub(rf" --seed {trial.seed}\b", "", model.stack.words())
+        added = trial.requests is None or len(model.stack) > len(trial.requests)
+        return Outcome(metric, trained, added, float(np.mean(fits)), constant, losses)
+
+    def _folds(self, trial: Trial) -> Iterator[Fold]:
+        data, limits = trial.data, self.limits
+        if data.test is None:
+            return deal(data.train, data.folds, trial.seed, limits)
+        return iter([Fold(Source([data.train], limits=limits), Source([data.test], limits=limits))])

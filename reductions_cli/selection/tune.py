@@ -1,0 +1,102 @@
+"""Training the stack and the settings that do best on held-out training examples."""
+
+import math
+import time
+from collections.abc import Sequence
+from contextlib import closing
+from dataclasses import dataclass, replace
+
+from reductions_cli import log
+from reductions_cli.errors import UsageError
+from reductions_cli.io.batch import LabelOptions
+from reductions_cli.io.examples import open_examples
+from reductions_cli.io.model import Model
+from reductions_cli.io.source import Source
+from reductions_cli.learners.external.spec import Words
+from reductions_cli.learners.jobs import OutOfTime
+from reductions_cli.reductions.stack import Stack, StageRequest
+from reductions_cli.selection.candidates import families, other_stacks
+from reductions_cli.selection.cross_validation import Validation
+from reductions_cli.selection.halving import Halving, Trial, beats, flags
+from reductions_cli.selection.search import MakeLearner, Search
+from reductions_cli.training.fit import (
+    NO_BETTER_THAN_CONSTANT,
+    Training,
+    fit_model,
+    warn_if_constant,
+)
+from reductions_cli.training.plan import default_stages
+from reductions_cli.training.subproblems import Subproblems
+from reductions_cli.training.training_set import TrainingSet
+
+_FEWEST_EXAMPLES = 25
+
+
+@dataclass(frozen=True)
+class Tuning:
+    """What the user gave stays as it is, and the rest is searched."""
+
+    requests: Sequence[StageRequest] | None
+    args: Words
+    make_learner: MakeLearner
+    budget: float | None = None  # seconds, from reading to the end of the last training
+    jobs: int = 1
+
+
+def tune_and_train(source: Source, reading: LabelOptions, tuning: Tuning, how: Training) -> Model:
+    deadline = time.time() + (tuning.budget or math.inf)
+    learner, requests = tuning.make_learner(tuning.args), tuning.requests
+    examples = open_examples(source, reading, requests[0].name if requests else None)
+    if (given := examples.stack).stages:
+        raise UsageError(
+            "--tune needs the original labels, and this is a reduced stream. Give it the examples "
+            f"as they were before `reduce`, with --stack '{given.words()}' to keep these stages."
+        )
+    with closing(TrainingSet(examples, 0, how.progress, learner.abilities.ordered)) as data:
+        validation = Validation(given, data, replace(how, cache=None), tuning.jobs, source.limits)
+        if requests is None:
+            requests = default_stages(given, learner.abilities, how.seed, data)
+        best = Trial(requests, validation.complete(requests, learner).words(), tuning.args, learner)
+        if len(data.labels) < _FEWEST_EXAMPLES:
+            log.warn(f"under {_FEWEST_EXAMPLES} examples are too few to tune on.")
+        else:
+            halving = Halving(validation, best, deadline)
+            best = _search(
+                given, data, Search(validation, halving, tuning.make_learner), tuning, how
+            )
+        log.info(f"chose --task {given.problem} {flags(best)}")
+        stack = validation.complete(best.requests, best.learner)
+        model = fit_model(Subproblems(stack, data), best.learner, how)
+    warn_if_constant(model, best.learner)
+    if (late := time.time() - deadline) > 1:
+        log.warn(f"training on every example ran {late:.0f} s over the --budget.")
+    return model
+
+
+def _search(
+    given: Stack, data: TrainingSet, search: Search, tuning: Tuning, how: Training
+) -> Trial:
+    halving, first = search.halving, search.best
+    try:
+        halving.open()
+    except OutOfTime:
+        log.warn("the --budget is too short to try anything, so this is what plain `train` does.")
+        return first
+    settings = [] if tuning.args else families(first.learner, len(data.labels), data.width)
+    weighted = bool((data.labels.weight != data.labels.weight[0]).any())
+    stacks = other_stacks(given, first.learner, weighted, how.seed)
+    search.run(stacks if tuning.requests is None else [], settings)
+    # A linear part has a default stack of its own.
+    for family in settings if tuning.requests is None else ():
+        abilities = tuning.make_learner(family.start).abilities
+        own = default_stages(given, abilities, how.seed, data)
+        search.challenge(own, family.start, search.best)
+    best = search.best
+    if best is not first and not beats(
+        halving.loss(best), halving.loss(first), best.stack == first.stack
+    ):
+        log.info("no candidate beat the default by more than the validation's noise.")
+        best = first
+    if halving.loss(best).no_better_than_constant():
+        log.warn(NO_BETTER_THAN_CONSTANT)
+    return best

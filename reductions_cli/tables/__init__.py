@@ -1,1 +1,0 @@
-"""Tables and other formats, to and from VW lines."""

@@ -1,0 +1,1 @@
+"""Planning a stack, making its subproblems and fitting the learner to them."""

@@ -1,0 +1,171 @@
+"""Jobs on a Dask cluster. Import this only when one is asked for: Dask is an optional extra."""
+
+import logging
+import queue
+import secrets
+import threading
+from collections.abc import Iterable, Iterator
+from concurrent.futures import CancelledError
+from contextlib import ExitStack, contextmanager, suppress
+from typing import Any
+
+from distributed import Client, KilledWorker, SchedulerPlugin, WorkerPlugin, get_worker
+
+from reductions_cli import __version__, log
+from reductions_cli.errors import LearnerError, ReductionsError, UsageError, printable, show
+from reductions_cli.learners.base import Learner, Table
+from reductions_cli.learners.jobs import Job, Result, RetryPolicy, RunJobs, run_job
+from reductions_cli.system.files import scratch_folder
+
+_CONNECT_SECONDS = 10
+# Dask gives each its own level, so silencing a parent is not enough.
+_LOGGERS = ("distributed", "distributed.client", "tornado", "tornado.application", "asyncio")
+
+
+class _Features(WorkerPlugin):
+    """A run's table. As a plugin it reaches each worker once, even one that joins late.
+
+    Scattered data would not do: Dask drops spare copies, and loses it with its worker.
+    """
+
+    def __init__(self, learner: Learner[Any, Any], table: Table, retry: RetryPolicy) -> None:
+        self._version, self._learner, self._patience = __version__, learner, retry
+        self._files = learner.own_files()
+        self._names, self._height, self._blocks = table.names, table.height, list(table.blocks())
+
+    def setup(self, worker: Any) -> None:
+        self._lock, self._stop, self._cleanup = threading.Lock(), threading.Event(), ExitStack()
+        self._prepared: Any = None
+
+    def teardown(self, worker: Any) -> None:
+        self._stop.set()
+        threading.Thread(target=self._close).start()  # so the worker does not wait on the lock
+
+    def _close(self) -> None:
+        with self._lock:
+            self._cleanup.close()
+
+    def run(self, job: Job) -> Result:
+        if self._version != __version__:
+            raise LearnerError(
+                f"a worker has reductions {__version__}, and this is {self._version}. "
+                "Install the same version everywhere."
+            )
+        with self._lock:
+            if self._prepared is None and not self._stop.is_set():
+                folder = self._cleanup.enter_context(scratch_folder())
+                self._learner = self._learner.with_own_files(self._files, folder / "learner")
+                table = Table(self._names, self._height, lambda: iter(self._blocks))
+                self._prepared, self._blocks = self._learner.prepare(table, folder), []
+        return run_job(self._learner, self._prepared, job, self._patience, self._stop)
+
+
+class _Watch(SchedulerPlugin):
+    """Takes a run's features off the cluster when its client goes, even by kill -9."""
+
+    def __init__(self, run: str, client: str) -> None:
+        self._run, self._client = run, client
+
+    def remove_client(self, scheduler: Any, client: str) -> None:
+        if client == self._client:
+            scheduler.remove_plugin(self._run)
+            if self._run in scheduler.worker_plugins:
+                scheduler.loop.add_callback(scheduler.unregister_worker_plugin, None, self._run)
+
+
+def _on_worker(run: str, job: Job) -> Result:
+    features: Any = get_worker().plugins[run]
+    result: Result = features.run(job)
+    return result
+
+
+class DaskPool:
+    def __init__(self, client: Any, address: str) -> None:
+        self._client, self._address = client, address
+
+    @contextmanager
+    def open(
+        self, learner: Learner[Any, Any], table: Table, retry: RetryPolicy
+    ) -> Iterator[RunJobs]:
+        client, run = self._client, f"reductions-{secrets.token_hex(8)}"
+        features = _Features(learner, table, retry)
+        with self._explained("sending the features"):
+            client.register_plugin(_Watch(run, client.id), name=run)
+            client.register_plugin(features, name=run)
+            if not client.nthreads():
+                log.info(f"waiting for a worker to join {self._address}.")
+        del features
+        try:
+            yield lambda jobs: self._results(run, jobs)
+        finally:
+            if client.status == "running":
+                with suppress(Exception):  # if the cluster is going down, _Watch or that will do it
+                    client.unregister_worker_plugin(run)
+
+    def _results(self, run: str, jobs: Iterable[Job]) -> Iterator[Result]:
+        finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
+        running: dict[Any, str] = {}
+        for job in jobs:
+            with self._explained(job.about):
+                future = self._client.submit(_on_worker, run, job, pure=False)
+                running[future] = job.about
+                future.add_done_callback(finished.put)
+                room = 2 * max(1, sum(self._client.nthreads().values()))
+            while len(running) >= room:
+                yield self._next(finished, running)
+        while running:
+            yield self._next(finished, running)
+
+    def _next(self, finished: "queue.SimpleQueue[Any]", running: dict[Any, str]) -> Result:
+        while True:
+            with suppress(queue.Empty):
+                future = finished.get(timeout=0.1)
+                with self._explained(running.pop(future)):
+                    result: Result = future.result()
+                return result
+            if self._client.status == "closed":
+                raise self._gone()
+
+    def _gone(self) -> LearnerError:
+        return LearnerError(f"the scheduler at {self._address} went away. Start it again.")
+
+    @contextmanager
+    def _explained(self, about: str) -> Iterator[None]:
+        try:
+            yield
+        except ReductionsError:
+            raise
+        except KilledWorker as error:
+            raise LearnerError(
+                f"{about} killed each worker that tried it. Give the workers more memory."
+            ) from error
+        except (Exception, CancelledError) as error:  # Dask passes on whatever went wrong there
+            if self._client.status != "running":
+                raise self._gone() from error
+            raise LearnerError(
+                f"on {about}, the cluster at {self._address} failed: "
+                f"{printable(repr(error)[:300])}. "
+                "Check that it is up, and that reductions is installed on every machine."
+            ) from error
+
+
+@contextmanager
+def connect(address: str) -> Iterator[DaskPool]:
+    for name in _LOGGERS:
+        logging.getLogger(name).setLevel(logging.CRITICAL + 1)  # we report failures, once
+    if address.rpartition("://")[0] not in ("", "tcp", "tls", "ws", "wss", "ucx"):
+        raise UsageError(
+            f"--scheduler is {show(address)}. Give an address such as tcp://HOST:8786."
+        )
+    try:
+        client: Any = Client(address, timeout=_CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, TypeError, RuntimeError) as error:
+        raise LearnerError(
+            f"no Dask scheduler answers at {printable(address)}. "
+            "Start one with `dask scheduler`, and give the address that it prints."
+        ) from error
+    try:
+        yield DaskPool(client, printable(address))
+    finally:
+        with suppress(Exception):
+            client.close(timeout=_CONNECT_SECONDS)

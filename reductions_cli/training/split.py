@@ -1,0 +1,180 @@
+"""Writing each subproblem to a file for the user's own scheduler, and decoding its answers."""
+
+import filecmp
+import os
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+
+import numpy as np
+
+from reductions_cli.data.matrix import Matrix
+from reductions_cli.data.scaling import FeatureSpace
+from reductions_cli.errors import DataError, UsageError, count, listing, printable
+from reductions_cli.io.model import about_leaf
+from reductions_cli.io.queries import QueryReader
+from reductions_cli.io.source import Source
+from reductions_cli.learners.base import Abilities, Table
+from reductions_cli.learners.external.example_files import FormattedTable
+from reductions_cli.learners.external.formats import FORMATS
+from reductions_cli.learners.external.output import BadAnswers, read_answers
+from reductions_cli.learners.external.spec import Spec
+from reductions_cli.limits import Limits
+from reductions_cli.log import Progress
+from reductions_cli.prediction.predictor import Predictions, decode
+from reductions_cli.problems import Problem
+from reductions_cli.reductions.stack import Stack
+from reductions_cli.system.files import scratch_folder
+from reductions_cli.training.split_folder import (
+    EXAMPLES,
+    NAMES,
+    PLAN,
+    TEST,
+    Plan,
+    examples_text,
+    file_stem,
+    read_examples,
+    read_plan,
+)
+from reductions_cli.training.subproblems import Subproblems, as_subproblem, constant_answer
+
+_SUFFIXES = ("weights", *(kind.suffix for kind in FORMATS.values()))
+
+
+def check_folder(folder: Path) -> None:
+    if folder.is_dir() and any(folder.iterdir()) and not (folder / NAMES).exists():
+        raise UsageError(
+            f"{printable(str(folder))} holds files that `split` did not write, and some might be "
+            "replaced. Give a new or empty folder."
+        )
+
+
+def split(
+    tree: Subproblems,
+    spec: Spec,
+    abilities: Abilities,
+    test: Source,
+    folder: Path,
+    seed: int,
+    progress: Progress,
+) -> Plan:
+    stack = tree.stack
+    if adaptive := [stage.words() for stage in stack.stages if stage.adaptive]:
+        raise UsageError(
+            f"`{adaptive[0]}` plans its subproblems from the learner's answers, so they cannot be "
+            "written beforehand. Use `reductions train`."
+        )
+    tree.fit_stages()
+    space, table, positions = tree.data.arrange(tree.kept(), abilities, seed)
+    if not space.names:
+        raise DataError("the examples have no features, so there is nothing to train on.")
+    folder.parent.mkdir(parents=True, exist_ok=True)
+    # Beside the folder, so that a failure changes nothing in it and a success only renames.
+    with scratch_folder(beside=folder) as new, scratch_folder() as scratch:
+        _write_test(test, stack, space, spec, new, scratch)
+        spelled, constants = FormattedTable(spec, table, scratch), {}
+        progress.begin("writing", stack.leaves)
+        for leaf, labels in tree.leaves(range(stack.leaves)):
+            progress.advance()
+            if (constant := constant_answer(labels, has_features=True)) is not None:
+                constants[leaf] = constant
+                continue
+            subproblem, stem = as_subproblem(labels, positions, seed), file_stem(stack, leaf)
+            with open(new / f"{stem}.train.{spelled.format.suffix}", "wb") as file:
+                spelled.write(file, subproblem)
+            if spec.weights == "file":
+                with open(new / f"{stem}.weights", "wb") as file:
+                    spelled.write_weights(file, subproblem)
+        plan = Plan(stack, constants, spec)
+        (new / NAMES).write_text("".join(f"{stem}\n" for _, stem in plan.files()))
+        _move_in(new, folder)
+        (new / PLAN).write_bytes(plan.text())
+        os.replace(new / PLAN, folder / PLAN)
+    return plan
+
+
+def _write_test(
+    test: Source, stack: Stack, space: FeatureSpace, spec: Spec, folder: Path, scratch: Path
+) -> None:
+    heights = []
+
+    def blocks() -> Iterator[Matrix]:
+        with open(folder / EXAMPLES, "wb") as file:
+            for queries in QueryReader(test, stack, space.names, False, ordered=space.ordered).read(
+                16_384
+            ):
+                file.write(examples_text(queries))
+                heights.append(len(queries))
+                yield space.scale(queries.matrix)
+
+    spelled = FormattedTable(spec, Table(space.names, 0, blocks), scratch)
+    spelled.height = sum(heights)  # known only now, as the test file may be a pipe
+    if not spelled.height:
+        raise DataError(f"{test.name}: there are no examples to answer. Check the file.")
+    with open(folder / f"{TEST}.{spelled.format.suffix}", "wb") as file:
+        spelled.write_test(file)
+
+
+def _move_in(new: Path, folder: Path) -> None:
+    """A file that has not changed keeps its date, so that make redoes only what it must."""
+    folder.mkdir(exist_ok=True)
+    (folder / PLAN).unlink(missing_ok=True)  # the folder is not whole again until it is back
+    for old in [
+        *folder.glob("[0-9]*.train.*"),
+        *folder.glob("[0-9]*.weights"),
+        *folder.glob(f"{TEST}.*"),
+    ]:
+        if old.suffix[1:] in _SUFFIXES and not (new / old.name).exists():
+            old.unlink()
+    for path in sorted(new.iterdir(), key=lambda path: path.name != NAMES):
+        old = folder / path.name
+        if not old.exists() or not filecmp.cmp(path, old, shallow=False):
+            os.replace(path, old)
+
+
+def decode_folder(folder: Path, output: str | None, limits: Limits) -> tuple[Stack, Predictions]:
+    """`output` is what the answer files hold, if not what the learner's file said."""
+    plan = read_plan(folder, limits)
+    stack, spec = plan.stack, replace(plan.spec, output=output or plan.spec.output)
+    if stack.makes is Problem.PROBABILITY and spec.output != "probability":
+        raise UsageError(f"`{stack.words()}` needs probabilities. Split again, with `probe` added.")
+    paths = {leaf: folder / f"{stem}.answers" for leaf, stem in plan.files()}
+    _check_answered(folder, list(paths.values()))
+    queries = read_examples(folder, stack)
+    answers = np.empty((stack.leaves, len(queries)))
+    for leaf in plan.constants.keys() & range(stack.leaves):
+        answers[leaf] = plan.constants[leaf]
+    for leaf, path in paths.items():
+        try:
+            answers[leaf] = read_answers(path.read_bytes(), spec, len(queries))
+        except BadAnswers as fault:
+            raise DataError(
+                f"{printable(str(path))}: on {about_leaf(stack, leaf)}, the learner {fault}."
+                " Make the file again, or say what it holds with --output."
+            ) from fault
+    return stack, decode(stack, queries, answers)
+
+
+def _check_answered(folder: Path, paths: list[Path]) -> None:
+    where = printable(str(folder))
+    if missing := [path.name for path in paths if not path.exists()]:
+        raise DataError(
+            f"{where}: {len(missing):,} of {count(len(paths), 'answer file')} missing: "
+            f"{listing(missing, 50)}. Train those subproblems, and have each answer the test file."
+        )
+    # Inputs that the user has cleared away cannot have changed.
+    written: dict[str, int] = {}
+    for suffix in _SUFFIXES:
+        for path in folder.glob(f"*.{suffix}"):
+            stem = path.name.partition(".")[0]
+            written[stem] = max(written.get(stem, 0), path.stat().st_mtime_ns)
+    stale = [
+        path.name
+        for path in paths
+        if path.stat().st_mtime_ns < max(written.get(path.stem, 0), written.get(TEST, 0))
+    ]
+    if stale:
+        raise DataError(
+            f"{where}: some answers are older than the files that they come from: "
+            f"{listing(stale, 50)}. Make them again, or if they are right, touch them."
+        )

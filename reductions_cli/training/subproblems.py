@@ -1,0 +1,95 @@
+"""The subproblems of a stack over a training set, made one at a time as they are needed."""
+
+import math
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+
+from reductions_cli import log
+from reductions_cli.arrays import Bools, Ints
+from reductions_cli.learners.base import Subproblem
+from reductions_cli.problems import Labels
+from reductions_cli.reductions.stack import Stack
+from reductions_cli.training.training_set import TrainingSet
+
+ABSTAIN = 0.5
+
+
+class Subproblems:
+    def __init__(self, stack: Stack, data: TrainingSet) -> None:
+        self.stack, self.data = stack, data
+        self._latest: dict[int, tuple[int, Labels]] = {}  # siblings are asked for in turn
+        self._carried: Labels | None = None
+
+    @property
+    def roots(self) -> range:
+        """The subproblems that the input holds."""
+        stages = self.stack.stages[self.data.depth :]
+        return range(stages[0].site.nodes if stages else self.stack.leaves)
+
+    def carry(self, labels: Labels) -> None:
+        """From now on these are the first stage's examples, as a tournament's round left them."""
+        self._carried = labels
+        self._latest.clear()
+
+    def labels(self, depth: int, node: int) -> Labels:
+        if depth == self.data.depth:
+            return self.data.given(node) if self._carried is None else self._carried
+        if depth not in self._latest or self._latest[depth][0] != node:
+            parent, branch = divmod(node, self.stack.stages[depth - 1].fanout)
+            made = self.stack.encode(self.labels(depth - 1, parent), depth - 1, branch)
+            self._latest[depth] = node, made
+        return self._latest[depth][1]
+
+    def fit(self, depth: int, nodes: Iterable[int]) -> None:
+        if self.stack.stages[depth].needs_fit:
+            self.stack.stages[depth].fit(self.labels(depth, node) for node in nodes)
+
+    def fit_stages(self) -> None:
+        """For a stack in which no stage adapts."""
+        for depth in range(self.data.depth, len(self.stack)):
+            self.fit(depth, range(self.stack.stages[depth].site.nodes))
+
+    def leaves(self, which: Sequence[int]) -> Iterator[tuple[int, Labels]]:
+        return ((leaf, self.labels(len(self.stack), leaf)) for leaf in which)
+
+    def kept(self) -> Bools:
+        """The places that some leaf uses. This is also when each stage says what it did."""
+        kept = np.zeros(self.data.stored, bool)
+        examples_in = examples_out = 0
+        for leaf, labels in self.leaves(range(self.stack.leaves)):
+            kept[labels.index] = True
+            examples_out += len(labels)
+            if len(self.stack) > self.data.depth:
+                parent, branch = divmod(leaf, self.stack.stages[-1].fanout)
+                examples_in += 0 if branch else len(self.labels(len(self.stack) - 1, parent))
+        for stage in self.stack.stages[self.data.depth :]:
+            if summary := stage.summary(examples_in, examples_out):
+                log.info(f"{stage.name}: {summary}")
+        return kept
+
+
+def constant_answer(labels: Labels, has_features: bool) -> float | None:
+    """The answer to a subproblem that no learner could improve on, and that many would fail on."""
+    if not len(labels):
+        return ABSTAIN
+    if labels.target.all() or not labels.target.any():
+        return float(labels.target[0])
+    if not has_features:
+        return math.fsum(labels.weight[labels.target]) / math.fsum(labels.weight)
+    return None
+
+
+def as_subproblem(labels: Labels, positions: Ints, seed: int) -> Subproblem:
+    """In an order that does not depend on the order in which the examples came."""
+    rows, yes, weights = positions[labels.index], labels.target, labels.weight
+    if (rows[1:] > rows[:-1]).all():
+        return Subproblem(rows, yes, weights / weights.mean(), seed)
+    # With as few copies as may be, since this is where a large file needs most memory.
+    order: Ints = np.argsort(rows).astype(np.int32)
+    rows.sort()
+    if (rows[1:] == rows[:-1]).any():
+        order = np.lexsort([weights, yes, positions[labels.index]])
+    yes, weights = yes[order], weights[order]
+    weights /= weights.mean()
+    return Subproblem(rows, yes, weights, seed)

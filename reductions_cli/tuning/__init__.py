@@ -1,1 +1,0 @@
-"""`train --tune`: choosing a stack and the learner's settings by validation."""
