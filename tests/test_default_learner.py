@@ -28,7 +28,7 @@ def fitted(words, values, yes, weights=None):
     weights = np.ones(len(yes)) if weights is None else weights / weights.mean()
     examples = Subproblem(np.arange(len(yes)), yes, weights, 0)
     files = learner.fit(learner.prepare(table(values), Path()), examples, CALL)
-    return files, lambda rows, files=files: learner.answer(
+    return files, lambda rows, files=files: learner.predict(
         learner.prepare(table(rows), Path()), learner.load(files), CALL
     )
 

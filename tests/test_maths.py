@@ -123,7 +123,7 @@ def test_a_code_separates_every_pair_and_knows_by_how_much(name, classes):
 
 def test_a_random_code_is_short_and_follows_its_seed():
     assert len(make_code("random", 1000, 0)) == 40
-    assert make_code("random", 26, 1).spelled() != make_code("random", 26, 2).spelled()
+    assert make_code("random", 26, 1).serialise() != make_code("random", 26, 2).serialise()
 
 
 @pytest.mark.parametrize(("rows", "cause"), [("110,110", "columns 1 and 2"), ("10,01", "3 digits")])

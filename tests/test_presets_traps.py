@@ -37,7 +37,7 @@ def fit_and_answer(chosen, values, yes, rows=None):
     rows = np.arange(len(values)) if rows is None else rows
     table, call = prepared(chosen, values), Call("a test", threading.Event())
     files = chosen.fit(table, Subproblem(rows, yes[rows], np.ones(len(rows)), 1), call)
-    return files, chosen.answer(table, files, call)
+    return files, chosen.predict(table, files, call)
 
 
 def points(count=200, width=2):
@@ -166,7 +166,7 @@ def test_weka_reads_a_model_of_any_class_and_sparse_rows():
     files, _ = fit_and_answer(learner("weka:weka.classifiers.functions.Logistic"), values, yes)
     assert b"weka.classifiers.functions.Logistic" in files["model"]
     plain = learner("weka")
-    answers = plain.answer(prepared(plain, values), files, Call("a test", threading.Event()))
+    answers = plain.predict(prepared(plain, values), files, Call("a test", threading.Event()))
     assert np.mean((answers > 0.5) == yes) > 0.9
 
 
@@ -212,14 +212,16 @@ def test_xgboosts_python_package_stands_in_for_its_executable(monkeypatch):
     with monkeypatch.context() as bare:
         bare.setenv("PATH", str(Path.cwd()))
         package = learner("xgboost")
-        assert package.answer(prepared(package, values), files, call) == pytest.approx(
+        assert package.predict(prepared(package, values), files, call) == pytest.approx(
             by_executable
         )
         files, by_package = fit_and_answer(package, values, yes, rows=np.arange(150))
         assert np.mean((by_package > 0.5) == yes) > 0.95
         assert [found for found in check_learner(package, RetryPolicy()) if not found.passed] == []
     executable = learner("xgboost")
-    assert executable.answer(prepared(executable, values), files, call) == pytest.approx(by_package)
+    assert executable.predict(prepared(executable, values), files, call) == pytest.approx(
+        by_package
+    )
 
 
 def test_a_learner_file_can_set_its_programs_environment():

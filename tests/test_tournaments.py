@@ -40,7 +40,7 @@ def test_the_filter_tree_is_consistent_and_within_its_bound(problem):
         classes = 2 + trial % 8
         truth = random_outcomes(rng, problem, classes)
         stack = build(problem, truth, classes, TREE)
-        stack.tournament.seat(rng.normal(size=(classes, 2)))
+        stack.tournament.order_leaves(rng.normal(size=(classes, 2)))
         winner, regrets = play_at_one_x(stack, truth, rng.uniform(size=classes) < trial % 3 / 4)
         bound = stack.tournament.bound(truth, regrets, 0)
         tightest = max(tightest, regret(problem, truth, winner, classes) / (bound + 1e-9))
@@ -62,7 +62,7 @@ def test_the_way_down_ends_where_the_full_decoding_does_whatever_is_allowed():
     rng = np.random.default_rng(0)
     for classes in (1, 2, 3, 7, 12):
         stage = build(Problem.COST, Labels.of(np.eye(classes)), classes, TREE).tournament
-        stage.seat(rng.normal(size=(classes, 3)))
+        stage.order_leaves(rng.normal(size=(classes, 3)))
         said = rng.choice([0, 0.3, 0.5, 1], (200, stage.fanout))
         allowed = rng.uniform(size=(200, classes)) < 0.4
         allowed[np.arange(200), rng.integers(classes, size=200)] = True
@@ -85,8 +85,8 @@ class Counting(DefaultLearner):
         self.learnt += len(subproblem.rows)
         return super().fit(table, subproblem, call)
 
-    def answer(self, table, classifier, call, rows=None):
-        answers = super().answer(table, classifier, call, rows)
+    def predict(self, table, classifier, call, rows=None):
+        answers = super().predict(table, classifier, call, rows)
         self.answered += len(answers)
         return answers
 

@@ -56,7 +56,7 @@ def read_and_answer(model_path: str, path: str) -> None:
         table = learner.prepare(Table.of(names, model.space.scale(matrix)), Path())
         prepared = time.process_time()
         for classifier in classifiers:
-            learner.answer(table, classifier, call)
+            learner.predict(table, classifier, call)
         preparing += prepared - read
         answering += time.process_time() - prepared
     print(time.process_time() - answering - preparing, answering, file=sys.stderr)

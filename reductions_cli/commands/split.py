@@ -43,7 +43,7 @@ def _learner(name: str | None, file_format: str | None) -> ExternalLearner:
     if not isinstance(learner, ExternalLearner):
         raise UsageError(f"{learner.record.name} reads no files. Choose another, or give --format.")
     if learner.spec.abilities:
-        learner.settle_abilities()
+        learner.query_abilities()
     return learner
 
 

@@ -124,7 +124,7 @@ class Learner(ABC, Generic[Prepared, Loaded]):
     def load(self, files: Files) -> Loaded: ...
 
     @abstractmethod
-    def answer(
+    def predict(
         self, table: Prepared, classifier: Loaded, call: Call, rows: Ints | None = None
     ) -> Floats:
         """0 for no and 1 for yes, or the probability of yes: for each row, or these, ascending."""

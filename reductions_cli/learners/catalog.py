@@ -52,7 +52,7 @@ def learner_to_train(choice: str, args: Words = ()) -> Learner[Any, Any]:
     learner = find_learner(choice, args)
     learner.check_installed()
     if isinstance(learner, ExternalLearner):
-        learner.settle_abilities()
+        learner.query_abilities()
     return learner
 
 

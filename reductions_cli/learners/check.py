@@ -54,7 +54,7 @@ class _Trial:
 
         def work(call: Call) -> Floats:
             files = self._learner.fit(self._training, Subproblem(rows, labels, weights, 1), call)
-            return self._learner.answer(self._test, self._learner.load(files), call)
+            return self._learner.predict(self._test, self._learner.load(files), call)
 
         return self._patience.attempt(work, "the test problem", threading.Event())
 

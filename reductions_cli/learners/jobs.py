@@ -79,7 +79,7 @@ def run_job(
         )
         answers = None
         if job.asked is not None:
-            answers = learner.answer(table, learner.load(files), call, job.asked)
+            answers = learner.predict(table, learner.load(files), call, job.asked)
         return Result(job.leaf, job.trained or archives.pack(files), answers)
 
     return retry.attempt(work, job.about, stop)

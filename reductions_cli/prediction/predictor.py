@@ -163,7 +163,7 @@ class Predictor:
                 leaf, rows = question
                 classifier = self._classifier(leaf)
                 return leaf, self._patience.attempt(
-                    lambda call: self._learner.answer(prepared, classifier, call, rows),
+                    lambda call: self._learner.predict(prepared, classifier, call, rows),
                     about_leaf(self.model.stack, leaf),
                     threads.stop,
                 )

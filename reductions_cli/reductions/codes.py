@@ -84,12 +84,12 @@ class Code:
         """Multiclass error is at most this times the mean binary error."""
         return 2 * len(self) / self.least_distance
 
-    def spelled(self) -> str:
+    def serialise(self) -> str:
         return ",".join("".join("01"[bit] for bit in row) for row in self.matrix.tolist())
 
     def state(self) -> dict[str, Any]:
         """A random code is stored, so that a model does not depend on how it was drawn."""
-        return {"code": self.spelled()} if self.name == "random" else {}
+        return {"code": self.serialise()} if self.name == "random" else {}
 
     def restored(self, state: Mapping[str, Any]) -> "Code":
         if self.name != "random":

@@ -18,13 +18,13 @@ def excess(costs: Floats) -> Floats:
     return above
 
 
-def share_an_amount(costs: Floats, times: float = 1) -> bool:
+def has_common_offset(costs: Floats, times: float = 1) -> bool:
     """Whether the least cost varies more between examples than the choices do within them."""
     within = np.sqrt(np.nanmean(excess(costs) ** 2))
     return bool(np.nanmin(costs, axis=1).std() > times * within > 0)
 
 
-def span_widely(costs: Floats) -> bool:
+def has_wide_range(costs: Floats) -> bool:
     above = excess(costs)
     return bool((above > 0).any() and np.nanmax(above) > 30 * np.median(above[above > 0]))
 

@@ -29,7 +29,7 @@ class FilterTree(Tournament):
         self.makes = Problem.BINARY if self._backers else Problem.WEIGHTED
         self.makes_weights = None if self._backers else True
 
-    def favourites(self, labels: Labels) -> Ints:
+    def best_classes(self, labels: Labels) -> Ints:
         return labels.target if self._backers else np.nanargmin(labels.target, axis=1)
 
     def enter(self, labels: Labels) -> Labels:

@@ -10,7 +10,7 @@ from reductions_cli.arrays import Floats
 from reductions_cli.errors import UsageError, printable
 from reductions_cli.problems import Labels, Problem
 from reductions_cli.reductions.base import SEED, Option, Reduction, Site
-from reductions_cli.reductions.cost_cap import excess, share_an_amount
+from reductions_cli.reductions.cost_cap import excess, has_common_offset
 from reductions_cli.reductions.cost_targets import ClassCosts
 from reductions_cli.reductions.sweep import soft
 
@@ -63,7 +63,7 @@ class OneAgainstAll(Reduction):
             for labels in batches:
                 self._costs.fit(self._table(labels))
                 if self.site.problem is Problem.COST and not self._relative and len(labels):
-                    self._shared = self._shared or share_an_amount(labels.target, 3)
+                    self._shared = self._shared or has_common_offset(labels.target, 3)
 
     def _table(self, labels: Labels) -> Floats:
         if self._seen is None or self._seen[0] is not labels.target:  # every branch asks in turn

@@ -46,11 +46,11 @@ class Tournament(Reduction):
     def play(self, labels: Labels, branches: Sequence[int], heard: Heard) -> Labels:
         """The examples after one round. Only those that `encode` gave a match are asked about."""
 
-    def favourites(self, labels: Labels) -> Ints | None:
+    def best_classes(self, labels: Labels) -> Ints | None:
         """Each example's best class, where its label tells."""
         return None
 
-    def seat(self, centres: Floats) -> None:
+    def order_leaves(self, centres: Floats) -> None:
         """Put classes with like features side by side, so that the last matches are learnable."""
         for branch in np.argsort(self.depth, kind="stable").tolist():
             run = slice(self.low[branch], self.high[branch])

@@ -9,7 +9,7 @@ from reductions_cli.errors import UsageError
 from reductions_cli.learners.base import Abilities, Learner
 from reductions_cli.limits import Limits
 from reductions_cli.problems import TWO_CLASS, Problem
-from reductions_cli.reductions.cost_cap import share_an_amount, span_widely
+from reductions_cli.reductions.cost_cap import has_common_offset, has_wide_range
 from reductions_cli.reductions.least_cost import MeanCosts
 from reductions_cli.reductions.registry import USUAL_STAGE
 from reductions_cli.reductions.stack import Stack, StageRequest
@@ -49,9 +49,9 @@ def default_stages(
         crowded = abilities.linear and data is not None and data.width < _ROOMY * classes
         return stage("shortlist") if crowded and abilities.interactive else stage("oaa", soft=True)
     labels = data.labels if data else None
-    shared = labels is not None and share_an_amount(labels.target)
+    shared = labels is not None and has_common_offset(labels.target)
     # Costing samples a wide range of costs thinly, and a comparison needs fewer rows than a mean.
-    starved = labels is not None and not abilities.takes_weights and span_widely(labels.target)
+    starved = labels is not None and not abilities.takes_weights and has_wide_range(labels.target)
     if (starved or (shared and stack.classes_left_out)) and classes <= MOST_PAIRED_CLASSES:
         return stage("wap")
     if not soft:

@@ -60,8 +60,8 @@ class Rounds:
 
         self._tree.fit(0, [0])
         labels = self._tree.labels(0, 0)
-        if (favourites := stage.favourites(labels)) is not None and self._table.names:
-            stage.seat(self._centres(labels, favourites))
+        if (favourites := stage.best_classes(labels)) is not None and self._table.names:
+            stage.order_leaves(self._centres(labels, favourites))
         labels = stage.enter(labels)
         for branches in stage.rounds():
             self._tree.carry(labels)

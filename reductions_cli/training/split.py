@@ -17,7 +17,7 @@ from reductions_cli.io.source import Source
 from reductions_cli.learners.base import Abilities, Table
 from reductions_cli.learners.external.example_files import FormattedTable
 from reductions_cli.learners.external.formats import FORMATS
-from reductions_cli.learners.external.output import BadAnswers, read_answers
+from reductions_cli.learners.external.output import BadPredictions, read_predictions
 from reductions_cli.learners.external.spec import Spec
 from reductions_cli.limits import Limits
 from reductions_cli.log import Progress
@@ -146,8 +146,8 @@ def decode_folder(folder: Path, output: str | None, limits: Limits) -> tuple[Sta
         answers[leaf] = plan.constants[leaf]
     for leaf, path in paths.items():
         try:
-            answers[leaf] = read_answers(path.read_bytes(), spec, len(queries))
-        except BadAnswers as fault:
+            answers[leaf] = read_predictions(path.read_bytes(), spec, len(queries))
+        except BadPredictions as fault:
             raise DataError(
                 f"{printable(str(path))}: on {about_leaf(stack, leaf)}, the learner {fault}."
                 " Make the file again, or say what it holds with --output."

@@ -157,7 +157,7 @@ class DefaultLearner(Learner[Rows, Mixture]):
         except (KeyError, ValueError, TypeError, AttributeError, RecursionError) as error:
             raise DataError(f"the model is damaged ({error}). Train it again.") from error
 
-    def answer(
+    def predict(
         self, table: Rows, classifier: Mixture, call: Call, rows: Ints | None = None
     ) -> Floats:
         values = (

@@ -23,7 +23,7 @@ from reductions_cli.learners.external.command_lines import (
 )
 from reductions_cli.learners.external.dependencies import checksums, dependencies
 from reductions_cli.learners.external.example_files import FormattedTable
-from reductions_cli.learners.external.output import BadAnswers, read_answers
+from reductions_cli.learners.external.output import BadPredictions, read_predictions
 from reductions_cli.learners.external.runs import Run, fresh_run
 from reductions_cli.learners.external.spec import Spec, Words, uses
 from reductions_cli.system.files import scratch_folder, stamps
@@ -110,7 +110,7 @@ class ExternalLearner(Learner[FormattedTable, Files]):
         """A machine that only predicts need not have the training program."""
         self._command(self.spec.train, {})
 
-    def settle_abilities(self) -> None:
+    def query_abilities(self) -> None:
         """Before training: check its program, and ask what the chosen variant can do."""
         self.check_can_train()
         dependencies(self.spec, self._here)
@@ -152,7 +152,7 @@ class ExternalLearner(Learner[FormattedTable, Files]):
         files = self._train(table, subproblem, call)
         if self.spec.verify:
             trial = replace(call, about=f"{call.about}, in a trial of the new model")
-            self.answer(table, files, trial, np.arange(min(table.height, _TRIAL_ROWS)))
+            self.predict(table, files, trial, np.arange(min(table.height, _TRIAL_ROWS)))
         return files
 
     def _train(self, table: FormattedTable, subproblem: Subproblem, call: Call) -> Files:
@@ -180,14 +180,14 @@ class ExternalLearner(Learner[FormattedTable, Files]):
     def load(self, files: Files) -> Files:
         return files
 
-    def answer(
+    def predict(
         self, table: FormattedTable, classifier: Files, call: Call, rows: Ints | None = None
     ) -> Floats:
         spec, height = self.spec, table.height if rows is None else len(rows)
         if 0 < height < spec.min_test_rows:
             rows = np.arange(height) if rows is None else rows
             padded = np.pad(rows, (0, spec.min_test_rows - height), "edge")
-            return self.answer(table, classifier, call, padded)[:height]
+            return self.predict(table, classifier, call, padded)[:height]
         with fresh_run(spec, call, table.folder) as run:
             _restore(classifier, run.folder)
             test, predictions = run.folder / table.test_name, run.folder / "predictions"
@@ -211,8 +211,8 @@ class ExternalLearner(Learner[FormattedTable, Files]):
             if not predictions.is_file():
                 raise run.failure("exited with status 0, but wrote no answers")
             try:
-                return read_answers(predictions.read_bytes(), spec, height)
-            except BadAnswers as fault:
+                return read_predictions(predictions.read_bytes(), spec, height)
+            except BadPredictions as fault:
                 raise run.failure(str(fault)) from fault
 
 

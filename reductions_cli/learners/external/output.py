@@ -15,11 +15,11 @@ from reductions_cli.text.spans import Spans, Unusual
 _SLACK = 1e-3  # fastText, for one, prints probabilities such as 1.00001
 
 
-class BadAnswers(Exception):
+class BadPredictions(Exception):
     """Completes the sentence "The learner ..."."""
 
 
-def read_answers(text: bytes, spec: Spec, expected: int) -> Floats:
+def read_predictions(text: bytes, spec: Spec, expected: int) -> Floats:
     """For each example, 0 for no and 1 for yes, or the probability of yes."""
     if (numbers := _only_numbers(text, spec)) is not None and len(numbers) == expected:
         return numbers
@@ -33,7 +33,7 @@ def read_answers(text: bytes, spec: Spec, expected: int) -> Floats:
         column = order.index(True) + 1 if spec.output == "probability" and True in order else 0
     values = {line: _value(line, column, spec) for line in dict.fromkeys(lines)}
     if len(lines) != expected:
-        raise BadAnswers(f"gave {len(lines):,} answers for {expected:,} examples")
+        raise BadPredictions(f"gave {len(lines):,} answers for {expected:,} examples")
     return np.fromiter(map(values.__getitem__, lines), np.float64, len(lines))
 
 
@@ -65,11 +65,11 @@ def _value(line: str, column: int, spec: Spec) -> float:
         return float(_is_yes(word, spec))
     number = _number(word)
     if not math.isfinite(number):
-        raise BadAnswers(f"answered {show(word)}, which is not a finite number")
+        raise BadPredictions(f"answered {show(word)}, which is not a finite number")
     if spec.output == "score":
         number = float(number > 0)
     elif not -_SLACK <= number <= 1 + _SLACK:
-        raise BadAnswers(
+        raise BadPredictions(
             f"answered {show(word)}, which is not a probability "
             "(if it prints margins, its file needs `output: score`)"
         )
@@ -89,7 +89,7 @@ def _is_yes(word: str, spec: Spec) -> bool:
     for yes, label in enumerate(spec.labels):
         if bare == label.removeprefix(FASTTEXT_LABEL) or _number(bare) == _number(label):
             return bool(yes)
-    raise BadAnswers(
+    raise BadPredictions(
         f"answered {show(word)}, which is not one of its labels, {' and '.join(spec.labels)} "
         "(see `labels` and `output` in its file)"
     )
