@@ -1,3 +1,19 @@
-"""Learning reductions as unix filters."""
+"""Learning reductions as unix filters, and as the small interface of docs/python.md."""
 
-__version__ = "0.2.0"
+from typing import TYPE_CHECKING, Any
+
+if TYPE_CHECKING:
+    from reductions_cli.api import Model, load, train
+    from reductions_cli.errors import ReductionsError
+
+__version__ = "0.3.0"
+__all__ = ["Model", "ReductionsError", "load", "train"]
+
+
+def __getattr__(name: str) -> Any:
+    """Imported on first use, as a filter must start fast."""
+    if name not in __all__:
+        raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    from reductions_cli import api
+
+    return getattr(api, name)

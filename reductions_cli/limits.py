@@ -1,6 +1,9 @@
 """Sizes past which input is more likely a mistake than a plan. --limit moves each of them."""
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+
+from reductions_cli.errors import UsageError
 
 
 @dataclass(frozen=True)
@@ -10,6 +13,16 @@ class Limits:
     features: int = 10_000_000
     subproblems: int = 50_000
     model_bytes: int = 8 << 30
+
+    @classmethod
+    def of(cls, changes: Mapping[str, int]) -> "Limits":
+        given = {name.replace("-", "_"): number for name, number in changes.items()}
+        if given.keys() - vars(cls()).keys() or not all(isinstance(n, int) for n in given.values()):
+            raise UsageError(f"give --limit NAME=NUMBER, where NAME is {', '.join(LIMIT_NAMES)}.")
+        return cls(**given)
+
+
+LIMIT_NAMES = [name.replace("_", "-") for name in vars(Limits())]
 
 
 def how_to_raise(name: str) -> str:

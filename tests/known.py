@@ -5,7 +5,8 @@ A distribution at one x is a few outcomes, each with its probability as its weig
 
 import numpy as np
 
-from reductions_cli.problems import TWO_CLASS, Labels, Problem, decide, losses
+from reductions_cli.data.labels import Labels
+from reductions_cli.reductions.problems import TWO_CLASS, Problem
 from reductions_cli.reductions.stack import Stack, StageRequest
 
 

@@ -7,16 +7,16 @@ import numpy as np
 import pytest
 from known import build
 
+from reductions_cli.data.labels import UNSEEN, Labels
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.evaluation.advice import advise, verdict
 from reductions_cli.evaluation.audit import audit
 from reductions_cli.io.queries import Queries
-from reductions_cli.io.query_labels import UNSEEN
 from reductions_cli.prediction.predictor import decode
-from reductions_cli.problems import TWO_CLASS, Labels, Problem
 from reductions_cli.reductions.codes import Code
 from reductions_cli.reductions.costing import Costing
 from reductions_cli.reductions.ecoc import Ecoc
+from reductions_cli.reductions.problems import TWO_CLASS, Problem
 from reductions_cli.reductions.registry import REDUCTIONS
 from reductions_cli.reductions.sweep import Grid
 

@@ -15,7 +15,7 @@ from known import (
     scores,
 )
 
-from reductions_cli.problems import Problem
+from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.sweep import Grid
 
 PROBE, COSTING = ("probe", {"grid": 5}), ("costing", {"rounds": 2})

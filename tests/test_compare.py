@@ -10,15 +10,14 @@ import yaml
 from shell import FORMATS, sh, sh_json
 from toy import write_noting_awk, write_toy
 
-from reductions_cli.commands.stages import parse_stack
 from reductions_cli.errors import ReductionsError
+from reductions_cli.io.stack_words import parse_stack
 from reductions_cli.learners.jobs import RetryPolicy
 from reductions_cli.limits import Limits
 from reductions_cli.log import Progress
 from reductions_cli.selection.comparison import compare, run_trials
 from reductions_cli.selection.comparison_table import as_markdown, as_tsv, flat
 from reductions_cli.selection.experiment import read_experiment
-from reductions_cli.selection.line_folds import deal
 from reductions_cli.selection.trials import Runner, plan
 
 HELD_OUT = {"train": "train.vw", "test": "test.vw"}

@@ -21,7 +21,7 @@ from reductions_cli.io.tables.escapes import (
     unguard,
 )
 from reductions_cli.io.vw.features import parse_features
-from reductions_cli.io.vw.labels import parse_class
+from reductions_cli.tasks.label_text import parse_class
 
 ARFF = """% A comment
 @RELATION pets

@@ -7,15 +7,15 @@ import pytest
 from shell import sh, sh_json
 from toy import write_toy
 
+from reductions_cli.data.labels import UNSEEN, Labels
 from reductions_cli.errors import DataError
 from reductions_cli.evaluation.intervals import mean_of, mean_over_seeds, rate_of
 from reductions_cli.evaluation.labelled import LabelledPredictions
 from reductions_cli.evaluation.metrics import evaluate
 from reductions_cli.evaluation.predictions_file import read_predictions_file
-from reductions_cli.io.batch import LabelOptions
-from reductions_cli.io.query_labels import UNSEEN
 from reductions_cli.io.source import Source
-from reductions_cli.problems import Labels, Problem
+from reductions_cli.reductions.problems import Problem
+from reductions_cli.tasks.base import LabelOptions
 
 
 def scored(examples, predictions, **reading):

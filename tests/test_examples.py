@@ -9,7 +9,7 @@ import yaml
 from shell import ROOT, SAMPLES, sh
 from test_plots import one_font_cache  # noqa: F401
 
-from reductions_cli.commands.stages import parse_stack
+from reductions_cli.io.stack_words import parse_stack
 from reductions_cli.limits import Limits
 from reductions_cli.selection.experiment import read_experiment
 from reductions_cli.selection.trials import plan

@@ -9,10 +9,12 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reductions_cli.data.matrix import Matrix
+from reductions_cli.data.vocabulary import Vocabulary
 from reductions_cli.errors import BadLine
-from reductions_cli.io.source import Block, Source
-from reductions_cli.io.vw import fast_features, fast_labels, lines, word_cache
-from reductions_cli.io.vw.features import Vocabulary, read_matrix_plainly
+from reductions_cli.io.source import Source
+from reductions_cli.io.vw import fast_features, lines
+from reductions_cli.io.vw.features import read_matrix_plainly
+from reductions_cli.io.vw.lines import Block
 from reductions_cli.text import formatting
 from reductions_cli.text.fast_numbers import read_numbers
 from reductions_cli.text.numbers import parse_number
@@ -81,7 +83,7 @@ def test_lines_are_cut_as_the_plain_reader_cuts_them(copies, rows):
 @settings(max_examples=300)
 @given(st.lists(made_of([b"1 ", b"2.5 ", b"cat ", b"-1", b"1e2"] * 3 + HEAD[-8:], 3), max_size=4))
 def test_labels_are_read_as_the_plain_reader_reads_them(labels):
-    given = lines.Lines("f", range(len(labels)), labels, labels, labels)
+    given = lines.Batch("f", range(len(labels)), labels, labels, labels)
 
     def with_reader(read):
         source = Recording()

@@ -8,20 +8,19 @@ from known import answer, bound, build, leaf_problems, outcomes, perfect_answers
 from shell import sh, sh_json
 from toy import write_toy
 
-from reductions_cli.commands.cost_matrix import read_cost_rule
+from reductions_cli.data.labels import Labels
 from reductions_cli.errors import DataError, UsageError
 from reductions_cli.evaluation.labelled import LabelledPredictions
 from reductions_cli.evaluation.metrics import evaluate
 from reductions_cli.evaluation.off_policy import doubt
-from reductions_cli.io.batch import LabelOptions
-from reductions_cli.io.labelled import LabelledExamples
 from reductions_cli.io.model import Model
 from reductions_cli.io.queries import QueryReader
-from reductions_cli.io.query_labels import QueryLabels
 from reductions_cli.io.source import Source
 from reductions_cli.learners.base import Abilities, Record
-from reductions_cli.problems import Labels, Problem, losses
+from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.stack import Stack
+from reductions_cli.tasks.base import LabelOptions
+from reductions_cli.tasks.query_labels import QueryLabels
 from reductions_cli.training.plan import default_stages
 
 

@@ -4,9 +4,10 @@ import numpy as np
 import pytest
 from known import answer, build, leaf_problems, loss, outcomes, perfect_answers, regret, scores
 
+from reductions_cli.data.labels import Labels
 from reductions_cli.errors import UsageError
-from reductions_cli.problems import Labels, Problem, onto_simplex
 from reductions_cli.reductions.codes import make_code
+from reductions_cli.reductions.problems import Problem, onto_simplex
 
 TUTORIAL_CODE = {"code": "1100,1010,1001"}
 

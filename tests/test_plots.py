@@ -8,13 +8,14 @@ import numpy as np
 import pytest
 from test_audit_command import run  # noqa: F401
 
+from reductions_cli.data.labels import Labels
 from reductions_cli.errors import ReductionsError
 from reductions_cli.evaluation import terminal_plots
 from reductions_cli.evaluation.canvas import check_plot
 from reductions_cli.evaluation.eval_plots import plot_evaluation
 from reductions_cli.evaluation.labelled import LabelledPredictions
 from reductions_cli.evaluation.metrics import evaluate
-from reductions_cli.problems import Labels, Problem
+from reductions_cli.reductions.problems import Problem
 
 NAMES = ["$x^2$", "[bold]b", "<b>&amp;", "$\\nope$"]
 

@@ -8,12 +8,12 @@ from shell import FORMATS, sh
 
 from reductions_cli import log
 from reductions_cli.errors import DataError, UsageError
-from reductions_cli.io.batch import LabelOptions
 from reductions_cli.io.examples import open_examples
 from reductions_cli.io.queries import QueryReader
 from reductions_cli.io.source import Source
-from reductions_cli.problems import Problem
+from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.stack import Stack
+from reductions_cli.tasks.base import LabelOptions
 
 MODEL = FORMATS / "examples" / "v2.filter-tree.model"
 TEST = FORMATS / "examples" / "v1.test.vw"

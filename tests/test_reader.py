@@ -13,19 +13,19 @@ from hypothesis import strategies as st
 from toy import toy_lines
 
 from reductions_cli import log
+from reductions_cli.data.vocabulary import Vocabulary
 from reductions_cli.errors import DataError, ReductionsError
-from reductions_cli.evaluation.inspection import inspect_text
-from reductions_cli.io.batch import LabelOptions
 from reductions_cli.io.examples import open_examples
 from reductions_cli.io.queries import QueryReader
-from reductions_cli.io.source import Block, Source
+from reductions_cli.io.source import Source
 from reductions_cli.io.vw import fast_features
-from reductions_cli.io.vw.features import Vocabulary, parse_features, read_matrix_plainly
-from reductions_cli.io.vw.labels import parse_class
-from reductions_cli.io.vw.lines import split_block
+from reductions_cli.io.vw.features import parse_features, read_matrix_plainly
+from reductions_cli.io.vw.lines import Block, split_block
 from reductions_cli.log import Progress
-from reductions_cli.problems import Problem
+from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.stack import Stack, StageRequest
+from reductions_cli.tasks.base import LabelOptions
+from reductions_cli.tasks.label_text import parse_class
 from reductions_cli.training.filtering import reduce_lines
 
 

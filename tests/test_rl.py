@@ -11,7 +11,6 @@ import pytest
 import yaml
 from shell import FORMATS, ROOT, sh, sh_json
 
-from reductions_cli.io.batch import LabelOptions
 from reductions_cli.io.model_file import model_bytes
 from reductions_cli.io.source import Source
 from reductions_cli.learners.builtin.mixture import DefaultLearner
@@ -27,6 +26,7 @@ from reductions_cli.rl.settings import open_world
 from reductions_cli.rl.tabular import Outcome, Solution, Tabular, TabularWorld, optimal_return
 from reductions_cli.rl.tabular_file import read_tabular
 from reductions_cli.rl.vector_environment import LocalFleet
+from reductions_cli.tasks.base import LabelOptions
 from reductions_cli.training.fit import Training, train
 
 ROPE = f"--env {FORMATS}/examples/tightrope.env.yaml"

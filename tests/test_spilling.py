@@ -5,9 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from reductions_cli.data import block_file
 from reductions_cli.data.matrix import Matrix
-from reductions_cli.learners.external import row_texts
 
 
 @pytest.mark.parametrize("in_memory", [0, 200, 1 << 20])

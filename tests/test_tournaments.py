@@ -8,12 +8,13 @@ from known import build, loss, random_outcomes, regret
 from shell import sh, sh_json
 from toy import AWK, NAMES, write_toy
 
-from reductions_cli.io.batch import LabelOptions
+from reductions_cli.data.labels import Labels
 from reductions_cli.io.source import Source
 from reductions_cli.learners.builtin.mixture import DefaultLearner
 from reductions_cli.prediction.predictor import Predictor
-from reductions_cli.problems import Labels, Problem, decide
+from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.stack import StageRequest
+from reductions_cli.tasks.base import LabelOptions
 from reductions_cli.training.fit import Training, train
 
 TREE = ("filter-tree", {})
@@ -144,7 +145,9 @@ def write_log(name, rows, seed):
     for line in Path("train.vw").read_text().splitlines(keepends=True):
         truth, features = line.split(" ", 1)
         action = rng.choice(3, p=probabilities)
-        lines.append(f"{NAMES[action]}:{5 + (NAMES[action] != truth)}:{chances[action]} {features}")
+        lines.append(
+            f"{NAMES[action]}:{5 + (NAMES[action] != truth)}:{probabilities[action]} {features}"
+        )
     Path(name).write_text("".join(lines))
 
 

@@ -12,17 +12,17 @@ from toy import write_learner, write_toy
 
 from reductions_cli.errors import DataError, UsageError
 from reductions_cli.evaluation.labelled import gather
-from reductions_cli.io.batch import LabelOptions
 from reductions_cli.io.examples import open_examples
 from reductions_cli.io.source import Source
 from reductions_cli.learners.builtin.mixture import DefaultLearner
 from reductions_cli.learners.catalog import find_learner
 from reductions_cli.log import Progress
 from reductions_cli.prediction.predictor import Predictor
-from reductions_cli.problems import Problem
+from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.stack import StageRequest
 from reductions_cli.selection.cross_validation import Validation
 from reductions_cli.selection.tune import Tuning, tune_and_train
+from reductions_cli.tasks.base import LabelOptions
 from reductions_cli.training.fit import Training
 from reductions_cli.training.training_set import TrainingSet
 

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from reductions_cli.data.matrix import Matrix
-    from reductions_cli.io.vw.features import Vocabulary
+    from reductions_cli.data.vocabulary import Vocabulary
 
 
 def _matrices(path: str, vocabulary: "Vocabulary") -> Iterator["Matrix"]:
@@ -38,8 +38,8 @@ def read_and_answer(model_path: str, path: str) -> None:
 
     own_process()
 
+    from reductions_cli.data.vocabulary import Vocabulary
     from reductions_cli.io.model_file import load_model
-    from reductions_cli.io.vw.features import Vocabulary
     from reductions_cli.learners.base import Call, Table
     from reductions_cli.learners.catalog import learner_of_model
     from reductions_cli.limits import Limits

@@ -5,11 +5,7 @@ from dataclasses import asdict
 import click
 
 from reductions_cli.commands.display import facts_table, progress_bar, rows_table, show
-from reductions_cli.commands.learner_options import (
-    OpenPredictor,
-    model_argument,
-    uses_model,
-)
+from reductions_cli.commands.learner_options import LoadModel, model_argument, uses_model
 from reductions_cli.commands.plotting import plot_option
 from reductions_cli.commands.shared import Command, json_option, print_json, reads_files
 from reductions_cli.errors import listing
@@ -40,7 +36,7 @@ def command(
     top: int,
     as_json: bool,
     plot: str | None,
-    open_predictor: OpenPredictor,
+    load: LoadModel,
 ) -> None:
     """Show each stage's regret beside its bound, the costliest subproblems and what to change.
 
@@ -50,9 +46,9 @@ def command(
       reductions audit satellite.model sample_data/satellite.test.vw.gz
     """
     with progress_bar() as progress:
-        predictor = open_predictor(model_path, source.limits, progress)
+        predictor = load(model_path, source.limits).predictor(None, progress)
         stack = predictor.model.stack
-        found = audit(stack, predictor.predict_file(source, judged=True, fully=True), source.name)
+        found = audit(stack, predictor.predict_file(source, labelled=True, fully=True), source.name)
     advice = advise(stack, found)
     if plot:
         plot_audit(found, plot)

@@ -16,7 +16,6 @@ from reductions_cli.commands.shared import (
     print_json,
     quiet_option,
 )
-from reductions_cli.commands.stages import parse_stack
 from reductions_cli.errors import UsageError
 from reductions_cli.evaluation.terminal_plots import Rows
 from reductions_cli.learners.jobs import RetryPolicy
@@ -61,7 +60,7 @@ def command(
     """
     if as_json and layout not in (None, "json"):
         raise UsageError(f"--json and --format {layout} disagree. Give one of them.")
-    trials = plan(read_experiment(path), parse_stack, limits)
+    trials = plan(read_experiment(path), limits)
     with open_cache(cache, path) as finished, progress_bar() as progress:
         outcomes = run_trials(trials, Runner(jobs, retry, limits, finished), progress)
     results = compare(trials, outcomes)

@@ -19,7 +19,7 @@ def _learners() -> list[str]:
 
 
 def _stages() -> list[str]:
-    from reductions_cli.commands.stages import STAGES
+    from reductions_cli.reductions.grammar import STAGES
 
     return [*STAGES, "none"]
 

@@ -33,5 +33,5 @@ def command(folder: Path, scores: bool, output: str | None, limits: Limits) -> N
       done
       reductions decode parts
     """
-    stack, answered = decode_folder(folder, output, limits)
-    print_predictions(stack, [answered], scores)
+    task, predictions = decode_folder(folder, output, limits)
+    print_predictions(task, [predictions], scores)

@@ -5,18 +5,13 @@ from typing import Any
 
 import click
 
-from reductions_cli import log
-from reductions_cli.commands.cost_matrix import cost_matrix_option
 from reductions_cli.commands.display import facts_table, progress_bar, rows_table, show, spelled
-from reductions_cli.commands.learner_options import (
-    OpenPredictor,
-    uses_model,
-)
+from reductions_cli.commands.learner_options import LoadModel, cost_matrix_option, uses_model
 from reductions_cli.commands.plotting import plot_option
 from reductions_cli.commands.shared import (
     Command,
+    describes_labels,
     json_option,
-    label_options,
     print_json,
     reads_files,
 )
@@ -25,15 +20,15 @@ from reductions_cli.evaluation import terminal_plots
 from reductions_cli.evaluation.calibration import LEAST_PROBABILITY
 from reductions_cli.evaluation.eval_plots import plot_evaluation
 from reductions_cli.evaluation.intervals import Estimate
-from reductions_cli.evaluation.labelled import LabelledPredictions, gather
-from reductions_cli.evaluation.metrics import Evaluation, evaluate
-from reductions_cli.evaluation.off_policy import doubt
+from reductions_cli.evaluation.labelled import LabelledPredictions
+from reductions_cli.evaluation.metrics import Evaluation, evaluate, evaluate_model
 from reductions_cli.evaluation.predictions_file import read_predictions_file
 from reductions_cli.evaluation.terminal_plots import with_interval
-from reductions_cli.io.batch import LabelOptions
 from reductions_cli.io.model_file import is_zip
 from reductions_cli.io.source import Source
-from reductions_cli.problems import Problem
+from reductions_cli.io.stack_words import label_options
+from reductions_cli.reductions.problems import Problem
+from reductions_cli.tasks.base import LabelOptions
 
 
 class _Eval(Command):
@@ -65,6 +60,7 @@ class _Eval(Command):
 @plot_option
 @cost_matrix_option
 @uses_model
+@describes_labels
 @reads_files
 def command(
     model_path: str,
@@ -74,7 +70,7 @@ def command(
     as_json: bool,
     plot: str | None,
     cost_matrix: str | None,
-    open_predictor: OpenPredictor,
+    load: LoadModel,
     **about_labels: Any,
 ) -> None:
     """Measure a model on labelled examples: loss, profit, calibration and confusion.
@@ -86,25 +82,21 @@ def command(
       reductions train sample_data/bank.train.vw.gz -o bank.model
       reductions eval bank.model sample_data/bank.test.vw.gz
     """
-    reading = LabelOptions(**about_labels)
+    reading = label_options(about_labels)
     if quantile is not None:
         reading = replace(reading, task=reading.task or Problem.QUANTILE)
     if predictions is not None:
         if cost_matrix is not None:
             raise UsageError("--cost-matrix changes a MODEL's answers, and --predictions are made.")
-        judged = replace(_judge_file(predictions, source, reading), quantile=quantile or 0.5)
+        found = evaluate(_read_predictions(predictions, source, reading, quantile))
     elif reading != LabelOptions():
         raise UsageError(
             "a model knows its task, classes and quantile. Give them only with --predictions."
         )
     else:
         with progress_bar() as progress:
-            predictor = open_predictor(model_path, source.limits, progress, cost_matrix)
-            parts = predictor.predict_file(source, judged=True)
-            judged = gather(predictor.question, parts, source.name)
-    found = evaluate(judged)
-    if found.off_policy and (reason := doubt(found.off_policy, found.examples)):
-        log.warn(reason)
+            predictor = load(model_path, source.limits).predictor(cost_matrix, progress)
+            found = evaluate_model(predictor, source)
     if plot:
         plot_evaluation(found, plot)
     if as_json:
@@ -113,17 +105,18 @@ def command(
         _show(found)
 
 
-command.params += label_options()
-
-
-def _judge_file(predictions: str, source: Source, reading: LabelOptions) -> LabelledPredictions:
+def _read_predictions(
+    predictions: str, source: Source, reading: LabelOptions, quantile: float | None
+) -> LabelledPredictions:
     if source.skip_bad_lines:
         raise UsageError("--skip-bad-lines would put --predictions out of step. Mend the lines.")
     if predictions == "-" and "-" in source.paths:
         raise UsageError("the predictions are on standard input, so give the examples as a FILE.")
     if is_zip(source.paths[0]):
         raise UsageError("--predictions takes the place of a MODEL. Give one or the other.")
-    return read_predictions_file(Source([predictions], limits=source.limits), source, reading)
+    return read_predictions_file(
+        Source([predictions], limits=source.limits), source, reading, quantile
+    )
 
 
 def _facts(found: Evaluation) -> dict[str, Any]:

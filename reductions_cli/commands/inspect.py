@@ -7,19 +7,20 @@ import click
 from reductions_cli.commands.display import progress_bar, show_report
 from reductions_cli.commands.shared import (
     Command,
+    describes_labels,
     json_option,
-    label_options,
     print_json,
     reads_files,
 )
-from reductions_cli.evaluation.inspection import inspect_model, inspect_text
-from reductions_cli.io.batch import LabelOptions
+from reductions_cli.evaluation.inspection import inspect_dataset, inspect_model
 from reductions_cli.io.model_file import is_zip, load_model
 from reductions_cli.io.source import Source
+from reductions_cli.io.stack_words import label_options
 
 
 @click.command("inspect", cls=Command)
 @json_option
+@describes_labels
 @reads_files
 def command(source: Source, as_json: bool, **about_labels: Any) -> None:
     """Describe a data file, a reduced stream or a model.
@@ -34,8 +35,7 @@ def command(source: Source, as_json: bool, **about_labels: Any) -> None:
         report = inspect_model(load_model(path, source.limits))
     else:
         with progress_bar() as progress:
-            report = inspect_text(source, LabelOptions(partial=True, **about_labels), progress)
+            report = inspect_dataset(
+                source, label_options(about_labels | {"partial": True}), progress
+            )
     (print_json if as_json else show_report)(report)
-
-
-command.params += label_options()

@@ -1,34 +1,22 @@
 """The options of every command that calls a learner."""
 
-import shlex
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, Protocol
+from typing import Any
 
 import click
 
-from reductions_cli.commands.cost_matrix import read_cost_rule
-from reductions_cli.commands.shared import Function, adds_options, jobs_option, label_options
+from reductions_cli import api
+from reductions_cli.commands.shared import Function, adds_options, describes_labels, jobs_option
 from reductions_cli.io.model_file import load_model
-from reductions_cli.learners.catalog import learner_of_model
 from reductions_cli.learners.jobs import RetryPolicy
 from reductions_cli.limits import Limits
-from reductions_cli.log import Progress
-from reductions_cli.prediction.predictor import Predictor
-
-
-def _split_args(ctx: click.Context, param: click.Parameter, text: str) -> tuple[str, ...]:
-    try:
-        return tuple(shlex.split(text))
-    except ValueError as error:
-        raise click.BadParameter(f"{error}.") from error
-
 
 learner_args_option = click.option(
     "--learner-args",
     default="",
     metavar="WORDS",
-    callback=_split_args,
+    callback=lambda ctx, param, text: api.split_words(text),
     help="Flags for the learner's training, such as '-c 10'. They replace a preset's own.",
 )
 
@@ -47,8 +35,8 @@ def chooses_learner(default: str) -> Callable[[Function], Function]:
 
 
 def chooses_stack(function: Function) -> Function:
-    """Adds `stack`, `seed`, `classes`, `positive` and `task`."""
-    vars(function).setdefault("__click_params__", []).extend(reversed(label_options()))
+    """Adds `stack`, `seed` and the options on labels."""
+    function = describes_labels(function)
     function = click.option(
         "--seed",
         type=click.IntRange(0, 2**63),
@@ -64,7 +52,7 @@ def chooses_stack(function: Function) -> Function:
 
 
 def calls_learner(function: Function) -> Function:
-    """Adds `jobs` and `patience`."""
+    """Adds `jobs` and `retry`."""
 
     @jobs_option
     @click.option(
@@ -82,10 +70,10 @@ def calls_learner(function: Function) -> Function:
         metavar="FOLDER",
         help="Keep a failed call's files here.",
     )
-    def with_patience(timeout: float | None, retries: int, keep: Path | None, **rest: Any) -> Any:
+    def with_retry(timeout: float | None, retries: int, keep: Path | None, **rest: Any) -> Any:
         return function(retry=RetryPolicy(timeout, retries, keep), **rest)
 
-    return adds_options(with_patience, function)
+    return adds_options(with_retry, function)
 
 
 cache_option = click.option(
@@ -103,26 +91,24 @@ own_learner_option = click.option(
 )
 
 
-class OpenPredictor(Protocol):
-    def __call__(
-        self, model_path: str, limits: Limits, progress: Progress, cost_matrix: str | None = None
-    ) -> Predictor: ...
+cost_matrix_option = click.option(
+    "--cost-matrix",
+    type=click.Path(readable=False),
+    metavar="FILE",
+    help="Answer with the least expected cost, by these costs for each true class and choice.",
+)
+LoadModel = Callable[[str, Limits], api.Model]
 
 
 def uses_model(function: Function) -> Function:
-    """Adds the options on calling a model's learner. The command gets them in `open_predictor`."""
+    """Adds the options on calling a model's learner. The command gets them in `load`."""
 
     @own_learner_option
     @calls_learner
-    def with_opener(learner_name: str | None, jobs: int, retry: RetryPolicy, **rest: Any) -> Any:
-        def open_predictor(
-            model_path: str, limits: Limits, progress: Progress, cost_matrix: str | None = None
-        ) -> Predictor:
-            model = load_model(model_path, limits)
-            prices = None if cost_matrix is None else read_cost_rule(cost_matrix, model)
-            learner = learner_of_model(model.learner, learner_name)
-            return Predictor(model, learner, jobs, retry, progress, prices)
+    def with_loader(learner_name: str | None, jobs: int, retry: RetryPolicy, **rest: Any) -> Any:
+        def load(path: str, limits: Limits) -> api.Model:
+            return api.Model(load_model(path, limits), learner_name, jobs, retry, limits)
 
-        return function(open_predictor=open_predictor, **rest)
+        return function(load=load, **rest)
 
-    return adds_options(with_opener, function)
+    return adds_options(with_loader, function)

@@ -13,7 +13,8 @@ import click
 from reductions_cli import __version__, log
 from reductions_cli.commands.help_pages import FittedHelp
 from reductions_cli.commands.messages import handler, print_log
-from reductions_cli.errors import ReductionsError, printable
+from reductions_cli.errors import ReductionsError
+from reductions_cli.system.files import describe_os_error
 
 # Each is a module here that defines `command`. Only the one that is run gets imported.
 COMMANDS = (
@@ -98,10 +99,4 @@ def run(name: str | None = None) -> None:
     except MemoryError as error:
         _fail("out of memory. Try a smaller -j, a smaller stack or an external learner.", 1, error)
     except OSError as error:
-        import tempfile
-
-        full = error.errno in (errno.ENOSPC, errno.EDQUOT, errno.EFBIG)
-        path = error.filename or (full and tempfile.gettempdir())  # scratch files have no names
-        place = f"{printable(os.fsdecode(path))}: " if path else ""
-        remedy = " Make room, or point TMPDIR at a larger disk." if full else ""
-        _fail(f"{place}{error.strerror or error}.{remedy}", 1, error)
+        _fail(describe_os_error(error), 1, error)

@@ -6,22 +6,21 @@ from collections.abc import Iterable
 import click
 
 from reductions_cli import log
-from reductions_cli.commands.cost_matrix import cost_matrix_option
 from reductions_cli.commands.display import progress_bar
 from reductions_cli.commands.learner_options import (
-    OpenPredictor,
+    LoadModel,
+    cost_matrix_option,
     model_argument,
     uses_model,
 )
 from reductions_cli.commands.shared import Command, reads_files
 from reductions_cli.errors import UsageError
 from reductions_cli.io.co_process import CoProcess
-from reductions_cli.io.predictions import format_predictions, format_scores, with_tags
+from reductions_cli.io.predictions import format_scores, with_tags
 from reductions_cli.io.source import Source
 from reductions_cli.prediction.predictor import Predictions
-from reductions_cli.problems import Problem
-from reductions_cli.reductions.stack import Stack
 from reductions_cli.system.files import write_output
+from reductions_cli.tasks.base import Task
 
 scores_option = click.option(
     "--scores", is_flag=True, help="Print CLASS:VALUE pairs in place of the answer."
@@ -29,17 +28,18 @@ scores_option = click.option(
 
 
 def print_predictions(
-    stack: Stack, parts: Iterable[Predictions], scores: bool, co_process: CoProcess | None = None
+    task: Task, parts: Iterable[Predictions], scores: bool, co_process: CoProcess | None = None
 ) -> None:
-    if scores and stack.problem is Problem.QUANTILE:
-        raise UsageError("a quantile is one number, and has no scores. Leave out --scores.")
+    stack = task.stack
+    if scores and not task.has_scores:
+        raise UsageError(f"a {task.problem} is one number, and has no scores. Leave out --scores.")
     if scores and stack.stages and (meaning := stack.stages[0].scores_are()):
         log.info(f"the scores are {meaning}.")
     for part in parts:
         if scores:
-            lines = format_scores(stack, part.scores, part.queries.allowed)
+            lines = format_scores(task, part.scores, part.queries.allowed)
         else:
-            lines = format_predictions(stack, part.answers)
+            lines = task.format(part.decisions)
         text = with_tags(lines, part.queries.tags)
         write_output(co_process.lined_up(text, part.queries.line_numbers) if co_process else text)
 
@@ -65,7 +65,7 @@ def command(
     line_buffered: bool,
     labels: str | None,
     cost_matrix: str | None,
-    open_predictor: OpenPredictor,
+    load: LoadModel,
 ) -> None:
     """Answer the original problem: a line for each example, ANSWER or ANSWER TAG.
 
@@ -77,8 +77,8 @@ def command(
     co_process = CoProcess(source) if line_buffered else None
     lists = None if labels is None else labels == "allowed"
     with progress_bar(not sys.stdout.isatty() and not line_buffered) as progress:
-        predictor = open_predictor(model_path, source.limits, progress, cost_matrix)
+        predictor = load(model_path, source.limits).predictor(cost_matrix, progress)
         parts = predictor.predict_file(
             co_process or source, promptly=line_buffered, fully=scores, lists=lists
         )
-        print_predictions(predictor.question, parts, scores, co_process)
+        print_predictions(predictor.task, parts, scores, co_process)

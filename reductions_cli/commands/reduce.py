@@ -5,10 +5,16 @@ from typing import Any
 
 import click
 
-from reductions_cli.commands.shared import Command, partial_option, reads_files
-from reductions_cli.commands.stages import STAGES, requests_from, stage_options
-from reductions_cli.io.batch import LabelOptions
+from reductions_cli.commands.shared import (
+    Command,
+    as_click,
+    describes_labels,
+    partial_option,
+    reads_files,
+)
 from reductions_cli.io.source import Source
+from reductions_cli.io.stack_words import label_options, requests_from
+from reductions_cli.reductions.grammar import STAGES, options_of
 from reductions_cli.reductions.registry import REDUCTIONS
 from reductions_cli.system.files import write_output
 from reductions_cli.training.filtering import reduce_lines
@@ -35,15 +41,16 @@ def command() -> None:
 
 def _add_filter(word: str, about: str, example: str) -> None:
     @command.command(
-        word, cls=Command, params=stage_options(word), help=f"{about}\n\n\b\nExample:\n  {example}"
+        word,
+        cls=Command,
+        params=list(map(as_click, options_of(word).values())),
+        help=f"{about}\n\n\b\nExample:\n  {example}",
     )
+    @describes_labels
     @partial_option
     @reads_files
-    def run_filter(source: Source, partial: bool, **given: Any) -> None:
-        reading = LabelOptions(
-            given["task"], given["classes"], given["positive"], partial, given["cost_cap"]
-        )
-        for text in reduce_lines(source, reading, requests_from(word, given)):
+    def run_filter(source: Source, **given: Any) -> None:
+        for text in reduce_lines(source, label_options(given), requests_from(word, given)):
             write_output(text)
 
 

@@ -8,7 +8,6 @@ import click
 from reductions_cli import __version__, log
 from reductions_cli.commands.display import progress_bar
 from reductions_cli.commands.learner_options import calls_learner, chooses_learner
-from reductions_cli.commands.model_output import check_model_output
 from reductions_cli.commands.rl_shared import (
     count_option,
     episodes_for,
@@ -20,22 +19,23 @@ from reductions_cli.commands.rl_shared import (
     window_option,
 )
 from reductions_cli.commands.shared import Command
-from reductions_cli.commands.stages import parse_stack
 from reductions_cli.errors import UsageError, count
-from reductions_cli.io.batch import LabelOptions
 from reductions_cli.io.model_file import model_bytes
+from reductions_cli.io.model_output import check_model_output
 from reductions_cli.io.source import Source
+from reductions_cli.io.stack_words import parse_stack
 from reductions_cli.learners.builtin.trees import NAME
 from reductions_cli.learners.catalog import learner_to_train
 from reductions_cli.learners.jobs import RetryPolicy
 from reductions_cli.prediction.predictor import Predictor
-from reductions_cli.problems import Problem
+from reductions_cli.reductions.problems import Problem
 from reductions_cli.rl.episodes import Player
 from reductions_cli.rl.learning import Lessons, Teacher
 from reductions_cli.rl.policy import save_policy
 from reductions_cli.rl.references import Planner
 from reductions_cli.rl.settings import World, fingerprint, open_expert
 from reductions_cli.system.files import scratch_folder
+from reductions_cli.tasks.base import LabelOptions
 from reductions_cli.training.fit import Training, train
 from reductions_cli.training.local_pool import LocalPool
 from reductions_cli.training.resume import open_cache

@@ -1,10 +1,8 @@
 """What the commands have in common, so that they all behave alike."""
 
-import dataclasses
 import functools
 import json
 import logging
-import os
 import sys
 from collections.abc import Callable
 from typing import Any
@@ -13,14 +11,15 @@ import click
 
 from reductions_cli import log
 from reductions_cli.commands.messages import handler
-from reductions_cli.errors import UsageError, printable
+from reductions_cli.errors import UsageError
 from reductions_cli.io.source import Source
-from reductions_cli.limits import Limits
-from reductions_cli.problems import Problem
+from reductions_cli.io.stack_words import LABEL_OPTIONS
+from reductions_cli.limits import LIMIT_NAMES, Limits
+from reductions_cli.reductions.base import Option
 from reductions_cli.system.files import OutputClosed, write_output
+from reductions_cli.system.threads import cores
 
 Function = Callable[..., Any]
-_LIMIT_NAMES = [field.name.replace("_", "-") for field in dataclasses.fields(Limits)]
 
 
 class Command(click.Command):
@@ -35,13 +34,13 @@ class Command(click.Command):
 
 
 def _limits(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> Limits:
-    changes = {}
-    for text in given:
-        name, _, number = text.partition("=")
-        if name not in _LIMIT_NAMES or not number.isdecimal():
-            raise click.BadParameter(f"give NAME=NUMBER, where NAME is {', '.join(_LIMIT_NAMES)}.")
-        changes[name.replace("-", "_")] = int(number)
-    return Limits(**changes)
+    pairs = (text.partition("=")[::2] for text in given)
+    return Limits.of(
+        {
+            name if number.isdecimal() else "": int(number.isdecimal() and number)
+            for name, number in pairs
+        }
+    )
 
 
 def _be_quiet(ctx: click.Context, param: click.Parameter, quiet: bool) -> None:
@@ -63,7 +62,7 @@ limit_option = click.option(
     multiple=True,
     metavar="NAME=N",
     callback=_limits,
-    help=f"Move a limit: {', '.join(_LIMIT_NAMES)}.",
+    help=f"Move a limit: {', '.join(LIMIT_NAMES)}.",
 )
 json_option = click.option("--json", "as_json", is_flag=True, help="Print one JSON object.")
 
@@ -95,38 +94,18 @@ def reads_files(function: Function) -> Function:
     return adds_options(with_source, function)
 
 
-def refuse_overwriting(output: str, source: Source) -> None:
-    for path in source.paths:
-        path = "/dev/stdin" if path == "-" else path
-        if os.path.isfile(output) and os.path.isfile(path) and os.path.samefile(path, output):
-            raise UsageError(f"{printable(output)} is also an input. Give -o another name.")
+def as_click(option: Option) -> click.Option:
+    if option.kind is bool:
+        return click.Option([option.flag], is_flag=True, help=option.help)
+    kind = click.Choice(option.choices) if option.choices else option.kind
+    default = "" if option.default is None else f"  [default: {option.default}]"
+    return click.Option([option.flag], type=kind, help=option.help + default)
 
 
-def label_options() -> list[click.Option]:
-    """What the user can say about the labels: to a filter, to train, or inside --stack."""
-    return [
-        click.Option(
-            ["--classes"],
-            metavar="LIST",
-            help="The classes, which saves a first pass: 26 (for 1 to 26), 0..9 or cat,dog,fox.",
-        ),
-        click.Option(
-            ["--positive"], metavar="CLASS", help="Which of two named classes counts as yes."
-        ),
-        click.Option(
-            ["--task"],
-            type=click.Choice([problem.value for problem in Problem]),
-            callback=lambda ctx, param, task: task and Problem(task),
-            help="The problem, where the labels and the stack do not tell it.",
-        ),
-        click.Option(
-            ["--cost-cap"],
-            type=click.FloatRange(0, min_open=True),
-            metavar="N",
-            help="Learn from costs at most N above their example's least. Default: only extreme "
-            "costs are capped. inf keeps them all.",
-        ),
-    ]
+def describes_labels(function: Function) -> Function:
+    """Adds the options that `label_options` takes."""
+    vars(function).setdefault("__click_params__", []).extend(map(as_click, reversed(LABEL_OPTIONS)))
+    return function
 
 
 partial_option = click.option(
@@ -134,15 +113,11 @@ partial_option = click.option(
 )
 
 
-def _cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
-
-
 jobs_option = click.option(
     "-j",
     "--jobs",
     type=click.IntRange(1),
-    default=_cores,
+    default=cores,
     metavar="N",
     help="Subproblems to work on at once. Default: the cores.",
 )

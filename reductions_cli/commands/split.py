@@ -1,6 +1,5 @@
 """`reductions split`."""
 
-from contextlib import closing
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
@@ -11,40 +10,12 @@ from reductions_cli import log
 from reductions_cli.commands.display import progress_bar
 from reductions_cli.commands.learner_options import chooses_stack
 from reductions_cli.commands.shared import Command, partial_option, reads_files
-from reductions_cli.commands.stages import parse_stack
 from reductions_cli.errors import UsageError, count, printable
-from reductions_cli.io.batch import LabelOptions
 from reductions_cli.io.source import Source
-from reductions_cli.learners.catalog import find_learner
+from reductions_cli.io.stack_words import label_options, parse_stack
 from reductions_cli.learners.external.formats import FORMATS
-from reductions_cli.learners.external.learner import ExternalLearner
-from reductions_cli.learners.external.spec import Spec
-from reductions_cli.training.fit import Training, plan_subproblems
-from reductions_cli.training.split import check_folder, split
-
-
-def _learner(name: str | None, file_format: str | None) -> ExternalLearner:
-    if (name is None) == (file_format is None):
-        raise UsageError("say how to write the files, with one of --learner and --format.")
-    if file_format:
-        vw = file_format == "vw"
-        spec = Spec(
-            f"a {file_format} learner",
-            file_format,
-            "label",
-            train=(),
-            predict=(),
-            weights="inline" if vw else "none",
-            scale=True,
-            shuffle=True,
-        )
-        return ExternalLearner(spec, Path(), preset=False)
-    learner = find_learner(name or "")
-    if not isinstance(learner, ExternalLearner):
-        raise UsageError(f"{learner.record.name} reads no files. Choose another, or give --format.")
-    if learner.spec.abilities:
-        learner.query_abilities()
-    return learner
+from reductions_cli.training.plan import plan_subproblems
+from reductions_cli.training.split import check_folder, learner_to_split_for, split
 
 
 @click.command("split", cls=Command)
@@ -96,21 +67,18 @@ def command(
       reductions split sample_data/satellite.train.vw.gz --stack ecoc --learner liblinear \\
         --test sample_data/satellite.test.vw.gz -o parts
     """
-    requests, reading = parse_stack(stack, LabelOptions(**about_labels), seed)
+    requests, reading = parse_stack(stack, label_options(about_labels), seed)
     if test == "-" and "-" in source.paths:
         raise UsageError("standard input cannot hold both sets of examples. Give one as a file.")
     check_folder(folder)
-    learner = _learner(learner_name, file_format)
+    learner = learner_to_split_for(learner_name, file_format)
     learner.abilities = replace(learner.abilities, interactive=False)
     queries = Source([test], skip_bad_lines=source.skip_bad_lines, limits=source.limits)
     with progress_bar() as progress:
-        tree = plan_subproblems(
-            source, reading, requests, learner, Training(seed, progress=progress)
-        )
-        spec = learner.for_problem(tree.stack.makes).spec
-        with closing(tree.data):
-            plan = split(tree, spec, learner.abilities, queries, folder, seed, progress)
+        subproblems = plan_subproblems(source, reading, requests, learner, seed, progress)
+        spec = learner.for_problem(subproblems.stack.makes).spec
+        plan = split(subproblems, spec, learner.abilities, queries, folder, seed, progress)
     log.info(
-        f"{count(tree.stack.leaves - len(plan.constants), 'subproblem')} to train in "
+        f"{count(subproblems.stack.leaves - len(plan.constants), 'subproblem')} to train in "
         f"{printable(str(folder))}. Each must answer with a {spec.output} for each test line."
     )

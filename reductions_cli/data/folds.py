@@ -23,15 +23,14 @@ def stratified_order(strata: Array, draws: Floats) -> Ints:
     return order[np.argsort(turns, kind="stable")]
 
 
-def fold_ranks(strata: Array, groups: Ints, draws: Floats) -> Floats:
-    """A number in [0, 1) for each example, the same within a group. Any interval makes a fold."""
-    _, firsts, members, sizes = np.unique(
-        groups, return_index=True, return_inverse=True, return_counts=True
-    )
-    order = stratified_order(strata[firsts], draws[firsts])
-    ranks = np.empty(len(firsts))
-    ranks[order] = (sizes[order].cumsum() - sizes[order] / 2) / len(groups)
-    return ranks[members]
+def assign_folds(folds: int, strata: Array, draws: Floats, groups: Ints | None = None) -> Ints:
+    """Each example's fold. A group's members share one, and rare strata reach every fold."""
+    if groups is not None:
+        _, firsts, members = np.unique(groups, return_index=True, return_inverse=True)
+        return assign_folds(folds, strata[firsts], draws[firsts])[members]
+    assigned = np.empty(len(draws), np.int64)
+    assigned[np.lexsort([draws, strata])] = np.arange(len(draws)) % folds
+    return assigned
 
 
 def find_repeats(blocks: Callable[[], Iterator[Matrix]]) -> Ints:

@@ -20,6 +20,10 @@ class Matrix:
         return cls(np.concatenate([[0], np.cumsum(lengths, dtype=np.int64)]), columns, values)
 
     @classmethod
+    def empty(cls, height: int) -> "Matrix":
+        return cls(np.zeros(height + 1, np.int64), np.zeros(0, np.int32), np.zeros(0))
+
+    @classmethod
     def from_entries(
         cls, height: int, rows: Ints, columns: Ints, values: Floats, keep_zeros: bool = False
     ) -> "Matrix":

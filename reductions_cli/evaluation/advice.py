@@ -5,7 +5,6 @@ from dataclasses import dataclass
 
 from reductions_cli.errors import count
 from reductions_cli.evaluation.audit import Audit
-from reductions_cli.problems import Problem
 from reductions_cli.reductions.stack import Stack
 
 _WORTH_MORE_ROUNDS = 0.03  # of the vote's regret
@@ -81,7 +80,7 @@ def _on_code(found: Audit) -> Iterator[Advice]:
             "Try another code, such as --code one-per-class: on these rows the learner is left "
             "with over half of a constant answer's regret.",
         )
-    elif code.least_distance < 3 and rows.problem == Problem.BINARY and code.name != "hadamard":
+    elif code.least_distance < 3 and not code.squared and code.name != "hadamard":
         yield Advice(
             "code",
             "Try another code, such as --code hadamard, or ask for probabilities: "

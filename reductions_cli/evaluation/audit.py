@@ -2,14 +2,13 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from reductions_cli.arrays import Floats
 from reductions_cli.errors import DataError
-from reductions_cli.evaluation.labelled import LabelledPredictions, gather
-from reductions_cli.evaluation.metrics import constant_losses, metric_of
+from reductions_cli.evaluation.labelled import gather
 from reductions_cli.evaluation.regrets import (
     FROM_BRANCHES,
     FROM_LEAVES,
@@ -17,12 +16,11 @@ from reductions_cli.evaluation.regrets import (
     PERFECT_LEAVES,
     Level,
     Regrets,
-    covered,
 )
 from reductions_cli.prediction.predictor import Predictions
 from reductions_cli.reductions.codes import Code
-from reductions_cli.reductions.offset_tree import OffsetTree
 from reductions_cli.reductions.stack import Stack
+from reductions_cli.tasks.registry import task_of
 
 
 @dataclass(frozen=True)
@@ -85,13 +83,18 @@ def _known(value: float) -> float | None:
 
 def audit(stack: Stack, answered: Iterable[Predictions], name: str) -> Audit:
     regrets = Regrets(stack)
-    judged = gather(stack, regrets.counting(_of_own_problem(stack, answered, name)), name)
-    loss, judged = float(judged.losses().mean()), _from_offset(stack, judged)
-    size, each, (least, most) = len(judged), judged.losses(), judged.loss_range()
+    tested = gather(
+        task := task_of(stack), regrets.counting(_of_own_problem(stack, answered, name)), name
+    )
+    loss, tested = (
+        float(tested.losses().mean()),
+        replace(tested, labels=task.regret_labels(tested.labels)),
+    )
+    size, each, (least, most) = len(tested), tested.losses(), tested.loss_range()
     regret, worst = (float(a.mean()) for a in (each - least, most - least))
-    constant = constant_losses(judged)
+    constant = tested.constant_losses()
     constant_regret = None if constant is None else float((constant - least).mean())
-    outside = ~covered(stack, judged.labels)
+    outside = ~task.encodable(tested.labels)
     outside_share = float((each - least)[outside].sum() / size)
 
     bounds = [each_node.mean(axis=0) / size for each_node in regrets.bounds()]
@@ -114,7 +117,7 @@ def audit(stack: Stack, answered: Iterable[Predictions], name: str) -> Audit:
     proved = not math.isnan(bound)
     return Audit(
         stack=stack.words(),
-        metric=metric_of(judged),
+        metric=tested.metric,
         examples=size,
         loss=loss,
         regret=regret,
@@ -136,18 +139,12 @@ def _of_own_problem(
     stack: Stack, answered: Iterable[Predictions], name: str
 ) -> Iterator[Predictions]:
     for part in answered:
-        if part.queries.problem not in (None, stack.problem):
+        if (posed := part.queries.task) and posed.problem is not stack.problem:
             raise DataError(
-                f"{name}: it holds a {part.queries.problem} problem, and the model's guarantee is "
+                f"{name}: it holds a {posed.problem} problem, and the model's guarantee is "
                 f"for a {stack.problem} one. Use `reductions eval`, or labels like the training's."
             )
         yield part
-
-
-def _from_offset(stack: Stack, judged: LabelledPredictions) -> LabelledPredictions:
-    """A logged example's regret depends on where its cost counts from."""
-    stage = stack.tournament
-    return judged.less(stage.offset) if isinstance(stage, OffsetTree) else judged
 
 
 def _ranked(stack: Stack, leaves: Level, size: int) -> list[SubproblemAudit]:

@@ -8,7 +8,6 @@ import numpy as np
 from reductions_cli.arrays import Ints
 from reductions_cli.evaluation.intervals import Estimate, mean_of, rate_of
 from reductions_cli.evaluation.labelled import LabelledPredictions
-from reductions_cli.problems import Problem
 
 UNSEEN_NAME = "(unseen class)"  # a real class is one word
 
@@ -29,20 +28,15 @@ class Confusion:
     examples: int
 
 
-def _truths(judged: LabelledPredictions) -> Ints:
-    """With costs, the cheapest class: the answer if that is one of them, and else the first."""
-    target = judged.labels.target
-    if judged.problem is not Problem.COST:
-        return target % (len(judged.classes) + 1)  # UNSEEN goes last
-    cheapest = judged.losses() == judged.loss_range()[0]
-    return np.where(cheapest, judged.answers, np.nanargmin(target, axis=1))
-
-
-def by_class(judged: LabelledPredictions) -> list[ClassResult]:
-    names, truths, each = [*judged.classes, UNSEEN_NAME], _truths(judged), judged.losses()
+def by_class(tested: LabelledPredictions) -> list[ClassResult]:
+    names, truths, each = (
+        [*tested.task.classes, UNSEEN_NAME],
+        tested.task.true_classes(tested.labels, tested.predictions),
+        tested.losses(),
+    )
     sizes = np.bincount(truths, minlength=len(names))
-    answered = np.bincount(judged.answers, minlength=len(names))
-    counted = judged.problem is not Problem.COST and bool((judged.labels.weight == 1).all())
+    answered = np.bincount(tested.predictions, minlength=len(names))
+    counted = tested.metric != "cost" and bool((tested.labels.weight == 1).all())
     groups = np.split(each[np.argsort(truths, kind="stable")], sizes.cumsum()[:-1])
     results = []
     for name, own, times in zip(names, groups, answered.tolist(), strict=True):
@@ -54,10 +48,14 @@ def by_class(judged: LabelledPredictions) -> list[ClassResult]:
     return results
 
 
-def confusion(judged: LabelledPredictions) -> list[Confusion]:
+def confusion(tested: LabelledPredictions) -> list[Confusion]:
     """Only the cells that are not empty, as there may be thousands of classes."""
-    names = [*judged.classes, UNSEEN_NAME]
-    cells, sizes = np.unique(_truths(judged) * len(names) + judged.answers, return_counts=True)
+    names = [*tested.task.classes, UNSEEN_NAME]
+    cells, sizes = np.unique(
+        tested.task.true_classes(tested.labels, tested.predictions) * len(names)
+        + tested.predictions,
+        return_counts=True,
+    )
     return [
         Confusion(names[cell // len(names)], names[cell % len(names)], size)
         for cell, size in zip(cells.tolist(), sizes.tolist(), strict=True)
@@ -70,6 +68,6 @@ def costliest(results: Sequence[ClassResult], most: int) -> list[ClassResult]:
     return [result for result in results if result.name in kept]
 
 
-def as_matrix(cells: Sequence[Confusion], names: Sequence[str]) -> Ints:
+def confusion_matrix(cells: Sequence[Confusion], names: Sequence[str]) -> Ints:
     sizes = {(cell.truth, cell.answer): cell.examples for cell in cells}
     return np.array([[sizes.get((truth, answer), 0) for answer in names] for truth in names])

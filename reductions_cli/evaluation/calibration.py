@@ -4,9 +4,9 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from reductions_cli.data.labels import UNSEEN
 from reductions_cli.evaluation.intervals import Estimate, mean_of, rate_of
 from reductions_cli.evaluation.labelled import LabelledPredictions
-from reductions_cli.io.query_labels import UNSEEN
 
 LEAST_PROBABILITY = 1e-6  # Probing answers 0 and 1, where one miss makes log loss infinite
 _BINS = 10
@@ -29,9 +29,9 @@ class Calibration:
     bins: list[Bin]
 
 
-def calibration(judged: LabelledPredictions) -> Calibration:
-    said, weights, yes = judged.answers, judged.labels.weight, judged.labels.target == 1
-    of_label = np.where(judged.labels.target == UNSEEN, 0, np.where(yes, said, 1 - said))
+def calibration(tested: LabelledPredictions) -> Calibration:
+    said, weights, yes = tested.predictions, tested.labels.weight, tested.labels.target == 1
+    of_label = np.where(tested.labels.target == UNSEEN, 0, np.where(yes, said, 1 - said))
     # A sum of grid cells may fall just short of the edge that it equals on paper.
     places = np.minimum((said * _BINS + 1e-9).astype(np.int64), _BINS - 1)
     bins, gaps = [], 0.0

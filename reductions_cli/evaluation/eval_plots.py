@@ -5,7 +5,7 @@ from typing import TYPE_CHECKING
 import numpy as np
 
 from reductions_cli.errors import UsageError
-from reductions_cli.evaluation.by_class import as_matrix, costliest
+from reductions_cli.evaluation.by_class import confusion_matrix, costliest
 from reductions_cli.evaluation.calibration import Calibration
 from reductions_cli.evaluation.canvas import BLUE, GREY, ORANGE, PALE, label, name_columns, panels
 from reductions_cli.evaluation.intervals import Estimate
@@ -70,7 +70,7 @@ def _profit(axes: "Axes", found: Profit) -> None:
 def _confusion(axes: "Axes", found: Evaluation) -> None:
     shown = costliest(found.by_class, MOST_CLASSES)
     names = [result.name for result in shown]
-    counts = as_matrix(found.confusion, names)
+    counts = confusion_matrix(found.confusion, names)
     shares = counts / np.maximum([[result.examples] for result in shown], 1)
     axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto")
     for row, column in np.argwhere(counts).tolist():

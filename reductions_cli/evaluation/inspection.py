@@ -1,24 +1,21 @@
 """What a data file, a reduced stream or a model holds."""
 
-from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 
 from reductions_cli.data.classes import as_text
-from reductions_cli.errors import BadLine
-from reductions_cli.io.batch import Examples, LabelOptions
+from reductions_cli.data.dataset import Batch, Dataset
+from reductions_cli.data.vocabulary import Vocabulary
 from reductions_cli.io.examples import open_examples
-from reductions_cli.io.label_statistics import NoLabels
+from reductions_cli.io.labelled import Examples
 from reductions_cli.io.model import UNION, Model
-from reductions_cli.io.source import Source
 from reductions_cli.io.stream import StreamExamples
-from reductions_cli.io.vw.fast_features import read_matrix
-from reductions_cli.io.vw.features import Vocabulary
-from reductions_cli.io.vw.lines import split_block
 from reductions_cli.log import Progress
-from reductions_cli.problems import Problem
 from reductions_cli.reductions.stack import Stack
+from reductions_cli.tasks.base import LabelOptions
+from reductions_cli.tasks.label_statistics import NoLabels
+from reductions_cli.tasks.registry import task_of
 
 Report = dict[str, Any]
 
@@ -45,28 +42,25 @@ def inspect_model(model: Model) -> Report:
     }
 
 
-def inspect_text(source: Source, reading: LabelOptions, progress: Progress) -> Report:
+def inspect_dataset(dataset: Dataset, options: LabelOptions, progress: Progress) -> Report:
     progress.begin("reading")
     try:
-        examples = open_examples(source, reading)
+        examples = open_examples(dataset, options)
     except NoLabels:
-        return _inspect_unlabelled(source)
+        return _inspect_unlabelled(dataset)
     if isinstance(examples, StreamExamples):
         return _inspect_stream(examples, progress)
     return _inspect_data(examples, progress)
 
 
 class _Features:
-    def __init__(self, source: Source) -> None:
-        self._source, self._vocabulary = source, Vocabulary()
+    def __init__(self, dataset: Dataset) -> None:
+        self._dataset, self._vocabulary = dataset, Vocabulary()
         self.rows = self._entries = 0
 
-    def add(self, texts: Sequence[bytes], name: str, numbers: Sequence[int]) -> None:
-        def reject(index: int, fault: BadLine) -> None:
-            self._source.reject(name, numbers[index], fault)
-
-        self._entries += len(read_matrix(texts, self._vocabulary, reject).values)
-        self.rows += len(texts)
+    def add(self, batch: Batch) -> None:
+        self._entries += len(self._dataset.matrix(batch, self._vocabulary).values)
+        self.rows += len(batch)
 
     def report(self) -> Report:
         namespaces = {name.partition(b"|")[0] for name in self._vocabulary.numbers}
@@ -77,46 +71,35 @@ class _Features:
         }
 
 
-def _inspect_unlabelled(source: Source) -> Report:
-    features = _Features(source)
-    for block in source.blocks(last=True):
-        lines = split_block(block, source)
-        features.add(lines.features, lines.name, lines.numbers)
-    source.report_skipped()
+def _inspect_unlabelled(dataset: Dataset) -> Report:
+    features = _Features(dataset)
+    for batch in dataset.batches(last=True):
+        features.add(batch)
+    dataset.report_skipped()
     return {"kind": "data", "problem": "unlabelled", "examples": features.rows, **features.report()}
 
 
 def _inspect_data(examples: Examples, progress: Progress) -> Report:
-    stack, features = examples.stack, _Features(examples.source)
-    counts, costs = np.zeros(len(stack.classes), int), np.zeros(len(stack.classes))
+    stack, features = examples.stack, _Features(examples.dataset)
+    task, totals = task_of(stack), np.zeros((1, len(stack.classes)))
     total, heaviest, weightless = 0.0, 0.0, 0
-    for batch in examples.batches(last=True):
-        labels = batch.labels
-        features.add(batch.features, batch.name, batch.line_numbers)
+    for batch, labels in examples.batches(last=True):
+        features.add(batch)
         progress.advance(len(batch.features))
         total += float(labels.weight.sum())
         heaviest = float(labels.weight.max(initial=heaviest))
         weightless += len(batch.features) - len(labels)
-        if stack.problem is Problem.COST:
-            counts += (~np.isnan(labels.target)).sum(axis=0)
-            costs += np.nansum(labels.target, axis=0)
-        elif stack.problem is Problem.BANDIT:
-            actions = labels.target[:, 0].astype(np.int64)
-            counts += np.bincount(actions, minlength=len(counts))
-            costs += np.bincount(actions, labels.target[:, 1], len(counts))
-        elif stack.classes:
-            counts += np.bincount(labels.target, minlength=len(counts))
+        totals = totals + task.class_totals(labels)
     report: Report = {"kind": "data", "problem": str(stack.problem), "examples": features.rows}
     report["classes"] = list(stack.classes)
     if (heaviest, total) != (1, features.rows):
         report |= {"mean_weight": total / features.rows, "largest_weight": heaviest}
         report["examples_of_weight_0"] = weightless
     report |= features.report()
-    has_costs = stack.problem in (Problem.COST, Problem.BANDIT)
     report["by_class"] = [
         {"class": name, "examples": int(count)}
-        | ({"mean_cost": float(cost / max(count, 1))} if has_costs else {})
-        for name, count, cost in zip(stack.classes, counts, costs, strict=True)
+        | ({"mean_cost": costs[0] / max(count, 1)} if costs else {})
+        for name, (count, *costs) in zip(stack.classes, totals.T.tolist(), strict=True)
     ]
     return report
 
@@ -124,8 +107,7 @@ def _inspect_data(examples: Examples, progress: Progress) -> Report:
 def _inspect_stream(examples: StreamExamples, progress: Progress) -> Report:
     stack = examples.stack
     counts, yeses, weights = np.zeros((3, stack.leaves))
-    for batch in examples.batches(last=True):
-        labels = batch.labels
+    for _, labels in examples.batches(last=True):
         counts += np.bincount(labels.node, minlength=stack.leaves)
         yeses += np.bincount(labels.node, labels.target, stack.leaves)
         weights += np.bincount(labels.node, labels.weight, stack.leaves)

@@ -1,86 +1,66 @@
-"""Answers beside their labels, without the features, for a whole file."""
+"""A whole file's predictions beside their labels, without the features."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from reductions_cli.arrays import Array, Floats
+from reductions_cli.data.labels import Labels
 from reductions_cli.errors import DataError
-from reductions_cli.io.query_labels import UNSEEN
 from reductions_cli.prediction.predictor import Predictions
-from reductions_cli.problems import TWO_CLASS, Labels, Problem, losses
-from reductions_cli.reductions.stack import Stack
+from reductions_cli.tasks.base import Task
 
 
 @dataclass(frozen=True)
 class LabelledPredictions:
-    problem: Problem
-    classes: tuple[str, ...]
+    task: Task
     labels: Labels
-    answers: Array
-    votes: Floats | None = None  # for yes, where there are two classes
-    quantile: float = 0.5  # that the answers estimate, where they are amounts
+    predictions: Array
+    scores: Floats | None = None  # where the task has one for each example
 
     def __len__(self) -> int:
         return len(self.labels)
 
-    def losses(self, answers: Array | None = None) -> Floats:
-        """Of its own answers, or of others. An example of an unseen class is as wrong as can be."""
-        answers = self.answers if answers is None else answers
-        each = losses(self.problem, self.labels, answers, self.quantile)
-        if self.problem in (Problem.COST, Problem.BANDIT, Problem.QUANTILE):
-            return each
-        return np.where(self.labels.target == UNSEEN, self.labels.weight, each)
+    @property
+    def metric(self) -> str:
+        return self.task.metric_name(self.labels)
 
-    def steady_losses(self, answers: Array | None = None) -> Floats:
-        """For comparing. A log's costs count from their mean, or their size would be all noise."""
-        if self.problem is not Problem.BANDIT:
-            return self.losses(answers)
-        mean = self.labels.target[:, 1].mean()
-        steady: Floats = mean + self.less(mean).losses(answers)
-        return steady
+    def losses(self) -> Floats:
+        return self.task.losses(self.labels, self.predictions)
 
-    def less(self, offset: float) -> "LabelledPredictions":
-        """A log with `offset` taken from each cost."""
-        target = self.labels.target - np.array([0, offset, 0])
-        return replace(self, labels=replace(self.labels, target=target))
+    def comparable_losses(self) -> Floats:
+        return self.task.comparable_losses(self.labels, self.predictions)
+
+    def constant_losses(self) -> Floats | None:
+        """The comparable losses of the best constant prediction, if one is allowed."""
+        constant = self.task.best_constant(self.labels)
+        if constant is None:
+            return None
+        return self.task.comparable_losses(self.labels, np.full(len(self), constant))
 
     def loss_range(self) -> tuple[Floats, Floats]:
-        """The least and the most that an answer could lose on each example."""
-        if self.problem is Problem.COST:
-            return np.nanmin(self.labels.target, axis=1), np.nanmax(self.labels.target, axis=1)
-        if self.problem is Problem.BANDIT:
-            taken = self.losses(self.labels.target[:, 0]) * (self.labels.target[:, 0] != UNSEEN)
-            other = 0 if len(self.classes) > 1 else taken
-            return np.minimum(taken, other), np.maximum(taken, other)
-        if self.problem is Problem.QUANTILE:  # of answers in the range of these amounts and answers
-            seen = np.concatenate([self.labels.target, self.answers])
-            ends = (self.losses(np.full(len(self), end)) for end in (seen.min(), seen.max()))
-            return np.zeros(len(self)), np.maximum(*ends)
-        return np.zeros(len(self)), self.labels.weight
+        return self.task.loss_range(self.labels, self.predictions)
 
 
-def gather(stack: Stack, answered: Iterable[Predictions], name: str) -> LabelledPredictions:
-    problem, parts, answers, votes = stack.problem, [], [], []
-    for part in answered:
+def gather(task: Task, predicted: Iterable[Predictions], name: str) -> LabelledPredictions:
+    labels, decisions, scores = [], [], []
+    for part in predicted:
         if part.queries.labels is not None:
-            problem = part.queries.problem or problem
-            parts.append(part.queries.labels)
-            answers.append(part.answers)
-            if stack.problem in TWO_CLASS:
-                votes.append(part.scores)
-    if not parts:
+            task = part.queries.task or task
+            labels.append(part.queries.labels)
+            decisions.append(part.decisions)
+            if part.scores.shape == (len(part.queries),):
+                scores.append(part.scores)
+    if not labels:
         raise DataError(
-            f"{name}: there are no labelled examples to judge the model on. "
+            f"{name}: there are no labelled examples to evaluate the model on. "
             "For answers alone, use `predict`."
         )
-    joined = Labels.join(parts)
+    joined = Labels.join(labels)
     return LabelledPredictions(
-        problem,
-        stack.classes,
+        task,
         Labels.of(joined.target, joined.weight),
-        np.concatenate(answers),
-        np.concatenate(votes) if votes else None,
-        stack.quantile,
+        np.concatenate(decisions),
+        np.concatenate(scores) if scores else None,
     )

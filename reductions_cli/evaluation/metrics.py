@@ -1,25 +1,18 @@
-"""The loss of some answers, beside the best constant answer's, and what each field adds to it."""
+"""The loss of some predictions beside the best constant's, and the reports that suit the task."""
 
 from dataclasses import dataclass
 
 import numpy as np
 
-from reductions_cli.arrays import Floats
+from reductions_cli import log
+from reductions_cli.data.dataset import Dataset
 from reductions_cli.evaluation.by_class import ClassResult, Confusion, by_class, confusion
 from reductions_cli.evaluation.calibration import Calibration, calibration
 from reductions_cli.evaluation.intervals import Estimate, Interval, mean_of, rate_of
-from reductions_cli.evaluation.labelled import LabelledPredictions
-from reductions_cli.evaluation.off_policy import OffPolicy, off_policy
+from reductions_cli.evaluation.labelled import LabelledPredictions, gather
+from reductions_cli.evaluation.off_policy import OffPolicy, doubt, off_policy
 from reductions_cli.evaluation.profit import Profit, profit
-from reductions_cli.io.query_labels import UNSEEN
-from reductions_cli.problems import NUMERIC, Problem
-
-_METRICS = {
-    Problem.PROBABILITY: "squared",
-    Problem.COST: "cost",
-    Problem.BANDIT: "ips",  # inverse propensity scoring
-    Problem.QUANTILE: "pinball",
-}
+from reductions_cli.prediction.predictor import Predictor
 
 
 @dataclass(frozen=True)
@@ -48,74 +41,49 @@ class Evaluation:
     coverage: Coverage | None
 
 
-def metric_of(judged: LabelledPredictions) -> str:
-    if judged.problem in _METRICS:
-        return _METRICS[judged.problem]
-    weighted = judged.problem is Problem.WEIGHTED or (judged.labels.weight != 1).any()
-    return "weighted" if weighted else "error"
-
-
-def best_constant(judged: LabelledPredictions) -> int | float | None:
-    """A number, or a class's index. It is chosen with hindsight, on these same examples."""
-    labels = judged.labels
-    if judged.problem is Problem.COST:
-        totals = labels.target.sum(axis=0)
-        return None if np.isnan(totals).all() else int(np.nanargmin(totals))
-    if judged.problem is Problem.QUANTILE:
-        order = np.argsort(labels.target)
-        below = np.cumsum(labels.weight[order])
-        return float(labels.target[order[np.searchsorted(below, judged.quantile * below[-1])]])
-    if judged.problem is Problem.BANDIT:
-        actions, costs, propensities = labels.target.T
-        totals = {
-            int(action): ((costs - costs.mean()) / propensities)[actions == action].sum()
-            for action in np.unique(actions[actions != UNSEEN])
-        }
-        return min(totals, key=totals.__getitem__, default=None)
-    known = labels.take(labels.target != UNSEEN)
-    weights = np.bincount(known.target, known.weight, len(judged.classes))
-    if judged.problem is Problem.PROBABILITY:
-        return float(weights[1] / (weights.sum() or 1))
-    return int(weights.argmax())
-
-
-def constant_losses(judged: LabelledPredictions) -> Floats | None:
-    constant = best_constant(judged)
-    return None if constant is None else judged.steady_losses(np.full(len(judged), constant))
-
-
-def evaluate(judged: LabelledPredictions) -> Evaluation:
-    each, metric, constant = judged.losses(), metric_of(judged), best_constant(judged)
+def evaluate(tested: LabelledPredictions) -> Evaluation:
+    each, metric, constant = (
+        tested.losses(),
+        tested.metric,
+        tested.task.best_constant(tested.labels),
+    )
     interval = (
-        rate_of(each, judged.labels.weight) if metric == "error" else mean_of(each)
+        rate_of(each, tested.labels.weight) if metric == "error" else mean_of(each)
     ).interval
     if interval and metric not in ("cost", "ips"):
         interval = max(interval[0], 0), interval[1]
-    of_constant = constant_losses(judged)
-    soft = judged.problem is Problem.PROBABILITY
-    has_truth = judged.problem not in (*NUMERIC, Problem.BANDIT)
-    return Evaluation(
+    of_constant = tested.constant_losses()
+    reports = tested.task.reports
+    found = Evaluation(
         metric=metric,
         loss=float(each.mean()),
-        examples=len(judged),
+        examples=len(tested),
         constant_loss=None if of_constant is None else float(of_constant.mean()),
-        constant_answer=judged.classes[constant] if isinstance(constant, int) else constant,
+        constant_answer=tested.task.classes[constant] if isinstance(constant, int) else constant,
         loss_interval=interval,
         gain_over_constant=None
         if of_constant is None
-        else mean_of(of_constant - judged.steady_losses()),
-        profit=profit(judged) if judged.problem in (Problem.BINARY, Problem.WEIGHTED) else None,
-        calibration=calibration(judged) if soft else None,
-        by_class=by_class(judged) if has_truth else [],
-        confusion=confusion(judged) if has_truth else [],
-        off_policy=off_policy(judged) if judged.problem is Problem.BANDIT else None,
-        coverage=_coverage(judged) if judged.problem is Problem.QUANTILE else None,
+        else mean_of(of_constant - tested.comparable_losses()),
+        profit=profit(tested) if "profit" in reports else None,
+        calibration=calibration(tested) if "calibration" in reports else None,
+        by_class=by_class(tested) if "by_class" in reports else [],
+        confusion=confusion(tested) if "by_class" in reports else [],
+        off_policy=off_policy(tested) if "off_policy" in reports else None,
+        coverage=_coverage(tested) if "coverage" in reports else None,
     )
+    if found.off_policy and (reason := doubt(found.off_policy, found.examples)):
+        log.warn(reason)
+    return found
 
 
-def _coverage(judged: LabelledPredictions) -> Coverage:
-    amounts, weights = judged.labels.target, judged.labels.weight
+def _coverage(tested: LabelledPredictions) -> Coverage:
+    amounts, weights = tested.labels.target, tested.labels.weight
     shares = (
-        rate_of(under(amounts, judged.answers), weights) for under in (np.less, np.less_equal)
+        rate_of(under(amounts, tested.predictions), weights) for under in (np.less, np.less_equal)
     )
-    return Coverage(judged.quantile, *shares)
+    return Coverage(tested.task.stack.quantile, *shares)
+
+
+def evaluate_model(predictor: Predictor, dataset: Dataset) -> Evaluation:
+    parts = predictor.predict_file(dataset, labelled=True)
+    return evaluate(gather(predictor.task, parts, dataset.name))

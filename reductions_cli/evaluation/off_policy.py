@@ -18,13 +18,13 @@ class OffPolicy:
     mean_weight: float  # near 1, if the log's probabilities are right and cover the policy
 
 
-def off_policy(judged: LabelledPredictions) -> OffPolicy:
-    actions, costs, propensities = judged.labels.target.T
-    weights = (judged.answers == actions) / propensities
+def off_policy(tested: LabelledPredictions) -> OffPolicy:
+    actions, costs, propensities = tested.labels.target.T
+    weights = (tested.predictions == actions) / propensities
     total = float(weights.sum())
     return OffPolicy(
         logged_cost=mean_of(costs),
-        gain_over_log=mean_of(costs - judged.steady_losses()),
+        gain_over_log=mean_of(costs - tested.comparable_losses()),
         self_normalised=float(weights @ costs) / total if total else None,
         matched=int(np.count_nonzero(weights)),
         effective_examples=total**2 / float(weights @ weights) if total else 0.0,

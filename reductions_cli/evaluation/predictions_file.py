@@ -1,61 +1,59 @@
-"""Another program's predictions, lined up with the examples that they answer."""
+"""Another program's predictions, lined up with the examples that they are for."""
 
 from collections.abc import Iterator
-from itertools import zip_longest
 
 import numpy as np
 
 from reductions_cli import log
-from reductions_cli.data.classes import as_text, class_key, polarity
+from reductions_cli.data.classes import as_bytes
+from reductions_cli.data.dataset import Dataset
+from reductions_cli.data.labels import UNSEEN, Labels
 from reductions_cli.errors import BadLine, DataError, count, listing, show
 from reductions_cli.evaluation.labelled import LabelledPredictions
-from reductions_cli.io.batch import LabelOptions
-from reductions_cli.io.labelled import LabelledExamples
 from reductions_cli.io.source import Source
-from reductions_cli.io.vw.labels import parse_amount, parse_class, parse_costs, parse_logged
-from reductions_cli.io.vw.lines import split_block
-from reductions_cli.problems import TWO_CLASS, Labels, Problem
-from reductions_cli.reductions.stack import Stack
-from reductions_cli.text.numbers import NUMBER, parse_number
+from reductions_cli.reductions.stack import StageRequest
+from reductions_cli.tasks.base import LabelOptions, Task
+from reductions_cli.tasks.inference import KnownClasses, infer_task
+from reductions_cli.tasks.label_statistics import LabelledBatches
+from reductions_cli.tasks.query_labels import ModelClasses
+from reductions_cli.text.numbers import NUMBER
 
 
 def read_predictions_file(
-    predictions: Source, examples: Source, reading: LabelOptions
+    predictions: Source, dataset: Dataset, options: LabelOptions, quantile: float | None = None
 ) -> LabelledPredictions:
     """An example with no label has a prediction too, as it does from `predict`."""
-    stack = LabelledExamples(examples, reading, None).stack
-    parser = _Parser(stack)
-    targets, weights, answers, unlabelled = [], [], [], 0
-    for example, prediction in zip_longest(_examples(examples), _lines(predictions)):
-        if example is None or prediction is None:
-            place, lacks = (example[0], "prediction") if example else (prediction[0], "example")
-            raise DataError(
-                f"{place}: there is no {lacks} for this line. {predictions.name} must have one "
-                f"line for each example of {examples.name}, in order, and no header."
-            )
-        place, label, tag = example
-        if not label.strip():
-            unlabelled += 1
-            continue
-        try:
-            target, weight = parser.label(label)
-            place = prediction[0]
-            answers.append(parser.answer(prediction[1], tag, target))
-        except BadLine as fault:
-            raise DataError(f"{place}: {fault}") from fault
-        targets.append(target)
-        weights.append(weight)
+    task = infer_task(LabelledBatches(dataset), options, None)
+    if quantile is not None and not task.classes:
+        task.stack.append(StageRequest("quanting", {"quantile": quantile}))
+    known, lookup, lines = KnownClasses(task.stack), _PredictedClasses(task), _lines(predictions)
+    remedy = (
+        f"{predictions.name} must have one line for each example of {dataset.name}, in order, "
+        "and no header."
+    )
+    parts, values, unlabelled = [], [], 0
+    for every in dataset.batches(last=True):
+        batch, labels = task.read_labels(every.labelled(), known, dataset)
+        parts.append(labels)
+        targets = dict(zip(batch.numbers, labels.target, strict=True))
+        unlabelled += len(every) - len(batch)
+        for number, tag in zip(every.numbers, every.tags, strict=True):
+            where, words = next(lines, ("", []))
+            if not words:
+                raise DataError(
+                    f"{every.name}:{number}: there is no prediction for this line. {remedy}"
+                )
+            try:
+                if number in targets:
+                    _check_tag(words, tag)
+                    values.append(task.parse_prediction(words[0], lookup, targets[number]))
+            except BadLine as fault:
+                raise DataError(f"{where}: {fault}") from fault
+    if extra := next(lines, None):
+        raise DataError(f"{extra[0]}: there is no example for this line. {remedy}")
     if unlabelled:
         log.warn(f"skipped {count(unlabelled, 'example')} with no label.")
-    labels = Labels.of(np.array(targets), np.array(weights))
-    return LabelledPredictions(stack.problem, stack.classes, labels, np.array(answers))
-
-
-def _examples(source: Source) -> Iterator[tuple[str, bytes, bytes]]:
-    for block in source.blocks(last=True):
-        lines = split_block(block, source)
-        for number, label, tag in zip(lines.numbers, lines.labels, lines.tags, strict=True):
-            yield f"{lines.name}:{number}", label, tag
+    return LabelledPredictions(task, Labels.join(parts), np.array(values))
 
 
 def _lines(source: Source) -> Iterator[tuple[str, list[bytes]]]:
@@ -65,73 +63,27 @@ def _lines(source: Source) -> Iterator[tuple[str, list[bytes]]]:
                 yield f"{block.name}:{number}", words
 
 
-class _Parser:
-    def __init__(self, stack: Stack) -> None:
-        self._stack = stack
-        self._indexes = {class_key(name): index for index, name in enumerate(stack.classes)}
-        meanings = [polarity(name) for name in stack.classes]
-        self._meanings = meanings if stack.problem in TWO_CLASS and None not in meanings else []
-        self._spellings: dict[int, str] = {}
+def _check_tag(words: list[bytes], tag: bytes) -> None:
+    if words[1:] not in ([], [tag], [b"'" + tag]):
+        raise BadLine(
+            f"{show(b' '.join(words[1:]))} follows the answer, and the example has "
+            f"{f'the tag {show(tag)}' if tag else 'no tag'}. "
+            "Give ANSWER or ANSWER TAG on each line, in the examples' order."
+        )
 
-    def _index(self, name: str, remedy: str = "List every class with --classes") -> int:
-        if class_key(name) not in self._indexes:
-            raise BadLine(
-                f"{show(name)} is not among the classes ({listing(self._stack.classes)}). {remedy}."
-            )
-        return self._indexes[class_key(name)]
 
-    def label(self, text: bytes) -> tuple[float | list[float], float]:
-        if self._stack.problem is Problem.QUANTILE:
-            return parse_amount(text)
-        if self._stack.problem is Problem.BANDIT:
-            name, cost, chance = parse_logged(text)
-            return [self._index(name), cost, chance], 1.0
-        if self._stack.problem is not Problem.COST:
-            name, weight = parse_class(text)
-            return self._index(name), weight
-        costs = {self._index(name): cost for name, cost in parse_costs(text).items()}
-        return [costs.get(index, np.nan) for index in range(len(self._indexes))], 1.0
+class _PredictedClasses(ModelClasses):
+    """A prediction may write yes and no in its own way, but must be one of the classes."""
 
-    def answer(self, words: list[bytes], tag: bytes, target: float | list[float]) -> float:
-        if words[1:] not in ([], [tag], [b"'" + tag]):
+    def __init__(self, task: Task) -> None:
+        super().__init__(task.stack)
+
+    def __call__(self, name: str) -> int:
+        if (index := super().__call__(name)) == UNSEEN:
+            remedy = "Spell it as the examples do, or list every class with --classes"
+            if len(self.indexes) == 2 and NUMBER.fullmatch(as_bytes(name)):
+                remedy = "If it is a probability, give --task probability"
             raise BadLine(
-                f"{show(b' '.join(words[1:]))} follows the answer, and the example has "
-                f"{f'the tag {show(tag)}' if tag else 'no tag'}. "
-                "Give ANSWER or ANSWER TAG on each line, in the examples' order."
-            )
-        if self._stack.problem is Problem.PROBABILITY:
-            return _probability(words[0])
-        if self._stack.problem is Problem.QUANTILE:
-            return parse_number(words[0], "the answer")
-        index = self._class(words[0])
-        if (
-            self._stack.problem is Problem.COST
-            and isinstance(target, list)
-            and np.isnan(target[index])
-        ):
-            raise BadLine(
-                f"the example has no cost for class {show(words[0])}. "
-                "Answer with a class that it lists."
+                f"{show(name)} is not among the classes ({listing(self.indexes)}). {remedy}."
             )
         return index
-
-    def _class(self, word: bytes) -> int:
-        name = as_text(word)
-        if polarity(name) in self._meanings:  # 0 and 1 may answer -1 and 1, but not all three
-            index = self._meanings.index(polarity(name))
-            if self._spellings.setdefault(index, class_key(name)) != class_key(name):
-                raise BadLine(
-                    f"the answers {self._spellings[index]} and {class_key(name)} would both be "
-                    f"class {self._stack.classes[index]}. Spell the two classes one way each."
-                )
-            return index
-        if self._stack.problem in TWO_CLASS and NUMBER.fullmatch(word):
-            return self._index(name, "If it is a probability, give --task probability")
-        return self._index(name, "Spell it as the examples do, or list every class with --classes")
-
-
-def _probability(word: bytes) -> float:
-    number = parse_number(word, "the probability")
-    if not 0 <= number <= 1:
-        raise BadLine(f"the probability is {number:g}. Turn scores into numbers from 0 to 1 first.")
-    return number

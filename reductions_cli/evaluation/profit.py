@@ -21,16 +21,16 @@ class Profit:
     curve: list[float]  # from acting on the 0%, 1%, ... 100% with the most votes
 
 
-def profit(judged: LabelledPredictions) -> Profit:
-    gains = np.where(judged.labels.target == 1, 1, -1) * judged.labels.weight
-    acted = judged.answers == 1
-    votes = acted.astype(np.float64) if judged.votes is None else judged.votes
+def profit(tested: LabelledPredictions) -> Profit:
+    gains = np.where(tested.labels.target == 1, 1, -1) * tested.labels.weight
+    acted = tested.predictions == 1
+    votes = acted.astype(np.float64) if tested.scores is None else tested.scores
     # Examples with equal votes cannot be ranked, so the curve is straight across them.
     _, rank, sizes = np.unique(-votes, return_inverse=True, return_counts=True)
-    shares = np.append(0, sizes.cumsum()) / len(judged)
-    profits = np.append(0, np.bincount(rank, gains).cumsum()) / len(judged)
+    shares = np.append(0, sizes.cumsum()) / len(tested)
+    profits = np.append(0, np.bincount(rank, gains).cumsum()) / len(tested)
     return Profit(
-        acts_on=judged.classes[1],
+        acts_on=tested.task.classes[1],
         share_acted_on=float(acted.mean()),
         model=mean_of(gains * acted),
         everyone=mean_of(gains),

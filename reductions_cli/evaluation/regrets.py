@@ -10,32 +10,22 @@ from dataclasses import replace
 
 import numpy as np
 
-from reductions_cli.arrays import Array, Bools, Floats
-from reductions_cli.io.query_labels import UNSEEN
+from reductions_cli.arrays import Array, Floats
+from reductions_cli.data.labels import Labels
 from reductions_cli.prediction.predictor import Predictions
-from reductions_cli.problems import TWO_CLASS, Labels, Problem
+from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.stack import Stack
+from reductions_cli.tasks.registry import task_of
 
 # What a node's bound is worked out from: measured regrets or none, one stage down or at the bottom.
 FROM_BRANCHES, FROM_LEAVES, PERFECT_LEAVES, PERFECT_BRANCHES = range(4)
-_YES_OR_NO = (Problem.BINARY, Problem.WEIGHTED)
-
-
-def covered(stack: Stack, labels: Labels) -> Bools:
-    """The examples that the stack can encode: none of an unseen class, or with an unplanned gap."""
-    if stack.problem is Problem.QUANTILE:
-        return np.ones(len(labels), bool)
-    if stack.problem is Problem.BANDIT:
-        return np.asarray(labels.target[:, 0] != UNSEEN)
-    if stack.problem is not Problem.COST:
-        return np.asarray(labels.target != UNSEEN)
-    return np.asarray(stack.classes_left_out | ~np.isnan(labels.target).any(axis=1))
 
 
 def _root(stack: Stack, labels: Labels) -> Labels:
-    """As training reads them, with `place` counting the examples of `labels`."""
-    target = labels.target == 1 if stack.problem in TWO_CLASS else labels.target
-    return Labels.of(target, labels.weight).take(covered(stack, labels) & (labels.weight > 0))
+    """As training reads them, with `index` counting the examples of `labels`."""
+    task = task_of(stack)
+    encoded = Labels.of(task.encoder_targets(labels.target), labels.weight)
+    return encoded.take(task.encodable(labels) & (labels.weight > 0))
 
 
 def _branches(stack: Stack, labels: Labels, depth: int, node: int) -> Iterator[tuple[int, Labels]]:
@@ -46,19 +36,19 @@ def _branches(stack: Stack, labels: Labels, depth: int, node: int) -> Iterator[t
 
 
 class Level:
-    """The two-class problems that one stage makes, judged on what that stage hears from them."""
+    """The two-class problems that one stage makes, with their losses and regrets."""
 
     def __init__(self, problem: Problem, nodes: int) -> None:
         self.soft = problem is Problem.PROBABILITY
         self.loss, self.regret, self.yes, self.no = np.zeros((4, nodes))
         self.by_example: Floats = np.zeros(0)  # the regrets of the latest batch, over all nodes
 
-    def add(self, node: int, labels: Labels, heard: Floats) -> None:
-        """A soft example is a yes and a no at one place. An abstention is half a mistake."""
-        yes: Array = np.bincount(labels.index, labels.weight * labels.target, len(heard))
-        no: Array = np.bincount(labels.index, labels.weight * (1 - labels.target), len(heard))
+    def add(self, node: int, labels: Labels, predicted: Floats) -> None:
+        """A soft example is a yes and a no at one index. An abstention is half a mistake."""
+        yes: Array = np.bincount(labels.index, labels.weight * labels.target, len(predicted))
+        no: Array = np.bincount(labels.index, labels.weight * (1 - labels.target), len(predicted))
         power = 2 if self.soft else 1
-        loss = yes * (1 - heard) ** power + no * heard**power
+        loss = yes * (1 - predicted) ** power + no * predicted**power
         self.loss[node] += loss.sum()
         regrets = np.maximum(loss - self._least(yes, no), 0)
         self.regret[node] += regrets.sum()
@@ -102,15 +92,17 @@ class Regrets:
             labels = stage.enter(labels)
             for branches in stage.rounds():
                 labels = stage.play(
-                    labels, branches, lambda b, places: self._stack.decode(answers, 1, b)[places]
+                    labels, branches, lambda b, rows: self._stack.decode(answers, 1, b)[rows]
                 )
         return labels
 
     def _add(self, answers: Callable[[int], Floats], labels: Labels, depth: int, node: int) -> None:
         stack = self._stack
-        heard = stack.branch_predictions(answers, depth, node, range(stack.stages[depth].fanout))
+        predicted = stack.branch_predictions(
+            answers, depth, node, range(stack.stages[depth].fanout)
+        )
         for column, (below, made) in zip(
-            heard.T, _branches(stack, labels, depth, node), strict=True
+            predicted.T, _branches(stack, labels, depth, node), strict=True
         ):
             self.levels[depth].add(below, made, column)
             if depth + 1 < len(stack):
@@ -135,7 +127,7 @@ class Regrets:
             for below, made in _branches(self._stack, labels, depth, node):
                 self._bound(made, depth + 1, below, found)
             carried = found[depth + 1][own][:, [FROM_LEAVES, PERFECT_LEAVES]]
-        rounded = stage.gives_probabilities and stage.site.problem in _YES_OR_NO
+        rounded = stage.gives_probabilities and stage.site.problem is not Problem.PROBABILITY
         for kind, regrets in enumerate((measured, *carried.T, none)):
             bound = None if np.isnan(regrets).any() else stage.bound(labels, regrets, node)
             if bound is not None and rounded:

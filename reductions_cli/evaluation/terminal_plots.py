@@ -5,7 +5,7 @@ from typing import Any, TypeAlias
 
 from reductions_cli.errors import printable
 from reductions_cli.evaluation.audit import Audit, CodeAudit
-from reductions_cli.evaluation.by_class import as_matrix, costliest
+from reductions_cli.evaluation.by_class import confusion_matrix, costliest
 from reductions_cli.evaluation.calibration import Calibration
 from reductions_cli.evaluation.intervals import Estimate
 from reductions_cli.evaluation.metrics import Evaluation
@@ -87,7 +87,9 @@ def classes(found: Evaluation) -> Rows:
 def confusion_lines(found: Evaluation) -> list[str]:
     """Columns are numbered where the names are too long to head them."""
     names = [result.name for result in costliest(found.by_class, MOST_CLASSES)]
-    cells = [[str(n or "·") for n in row] for row in as_matrix(found.confusion, names).tolist()]
+    cells = [
+        [str(n or "·") for n in row] for row in confusion_matrix(found.confusion, names).tolist()
+    ]
     heads = sides = [printable(name) for name in names]
     if max(map(len, heads)) > max(3, 60 // len(heads)):
         heads = [f"#{number}" for number in range(1, len(names) + 1)]

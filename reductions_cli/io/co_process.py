@@ -6,7 +6,8 @@ from itertools import islice
 
 from reductions_cli import log
 from reductions_cli.errors import BadLine
-from reductions_cli.io.source import Block, Source, count_lines
+from reductions_cli.io.source import Source, count_lines
+from reductions_cli.io.vw.lines import Block
 from reductions_cli.system.files import write_output
 
 

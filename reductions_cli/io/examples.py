@@ -1,42 +1,78 @@
-"""Opening training examples, whether plain or already reduced."""
+"""Training examples with their labels read, whether plain or already reduced."""
+
+from collections.abc import Iterator
+from dataclasses import replace
 
 from reductions_cli.data.classes import class_key, parse_class_list
+from reductions_cli.data.dataset import Dataset
 from reductions_cli.errors import DataError, UsageError
-from reductions_cli.io.batch import Examples, LabelOptions
-from reductions_cli.io.labelled import LabelledExamples
+from reductions_cli.io.labelled import Examples, LabelledBatch
 from reductions_cli.io.source import Source
 from reductions_cli.io.stream import StreamExamples, find_header, looks_reduced
-from reductions_cli.problems import TWO_CLASS
-from reductions_cli.reductions.stack import Stack
+from reductions_cli.reductions.stack import Stack, as_printed
+from reductions_cli.tasks.base import LabelOptions
+from reductions_cli.tasks.inference import KnownClasses, infer_task
+from reductions_cli.tasks.label_statistics import LabelledBatches
+
+_MOST_TARGETS = 1 << 21  # numbers in one batch
+
+
+class PlainExamples(Examples):
+    """Examples as the user wrote them, before any reduction."""
+
+    def __init__(
+        self,
+        dataset: Dataset,
+        options: LabelOptions,
+        first_stage: str | None = None,
+        hurry: bool = False,
+    ) -> None:
+        self.dataset, self._labelled = dataset, LabelledBatches(dataset)
+        self.task = infer_task(self._labelled, options, first_stage, hurry)
+        self.stack = self.task.stack
+
+    def batches(self, *, last: bool) -> Iterator[LabelledBatch]:
+        task, lookup, rows = self.task, KnownClasses(self.stack), 0
+        for whole in self._labelled.read(last=last):
+            for part in whole.parts(max(1, _MOST_TARGETS // task.label_width)):
+                batch, labels = task.read_labels(part, lookup, self.dataset)
+                if batch:
+                    labels = replace(labels, row=labels.row + rows)
+                    rows += len(batch)
+                    targets = task.encoder_targets(labels.target)
+                    yield LabelledBatch(batch, labels.relabel(targets, as_printed(labels.weight)))
+        if not rows:
+            raise self._labelled.none_found()
+        if last:
+            task.finish_reading()
+            self._labelled.report()
 
 
 def open_examples(
-    source: Source, reading: LabelOptions, first_stage: str | None = None, *, hurry: bool = False
+    dataset: Dataset, options: LabelOptions, first_stage: str | None = None, *, hurry: bool = False
 ) -> Examples:
-    if reading.classes:  # a fault in it is reported before any wait for input
-        parse_class_list(reading.classes, source.limits.classes)
-    if looks_reduced(source):
-        if header := find_header(source):
-            stream = StreamExamples(source, header, partial=reading.partial)
-            _check_agrees(stream.stack, reading, source)
+    if isinstance(dataset, Source) and looks_reduced(dataset):
+        if header := find_header(dataset):
+            stream = StreamExamples(dataset, header, partial=options.partial)
+            _check_agrees(stream.stack, options, dataset)
             return stream
-        if not reading.task:
+        if not options.task:
             raise DataError(
-                f"{source.name}: these are reduced lines, but their header line is gone. Keep the "
+                f"{dataset.name}: these are reduced lines, but their header line is gone. Keep the "
                 "lines that start with '@ (grep -e \"^'@\" -e PATTERN). "
                 "To read them as plain examples, give --task."
             )
-    return LabelledExamples(source, reading, first_stage, hurry=hurry)
+    return PlainExamples(dataset, options, first_stage, hurry)
 
 
-def _check_agrees(stack: Stack, reading: LabelOptions, source: Source) -> None:
+def _check_agrees(stack: Stack, options: LabelOptions, source: Source) -> None:
     keys = [class_key(name) for name in stack.classes]
-    listed = reading.classes and parse_class_list(reading.classes, source.limits.classes)
+    listed = options.classes and parse_class_list(options.classes, source.limits.classes)
     conflicts = {
-        "--task": reading.task and reading.task is not stack.problem,
+        "--task": options.task and options.task is not stack.problem,
         "--classes": listed and [class_key(name) for name in listed] != keys,
-        "--positive": reading.positive
-        and (stack.problem not in TWO_CLASS or class_key(reading.positive) != keys[-1]),
+        "--positive": options.positive
+        and (len(keys) != 2 or class_key(options.positive) != keys[-1]),
     }
     for flag, conflict in conflicts.items():
         if conflict:

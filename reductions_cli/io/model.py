@@ -1,13 +1,12 @@
 """A trained model: a stack, the features that it knows, and an answer for each leaf."""
 
-import os
-import tempfile
-import threading
-import weakref
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
 
+import numpy as np
+
 from reductions_cli.data.scaling import FeatureSpace
+from reductions_cli.data.store import Store
 from reductions_cli.learners.base import Record
 from reductions_cli.reductions.stack import Stack
 
@@ -34,30 +33,24 @@ def about_leaf(stack: Stack, leaf: int) -> str:
 
 
 class ClassifierStore(Mapping[int, bytes]):
-    """Classifiers, in a file with no name once they are too large to keep in memory."""
+    """Each subproblem's classifier. Add them all before reading any."""
 
     def __init__(self) -> None:
-        self._file = tempfile.SpooledTemporaryFile(8 << 20)  # noqa: SIM115
-        self._lock = threading.Lock()
-        self._spans: dict[int, tuple[int, int]] = {}
-        weakref.finalize(self, self._file.close)
+        self._store = Store()
+        self._indexes: dict[int, int] = {}
 
     def put(self, leaf: int, classifier: bytes) -> None:
-        with self._lock:
-            self._spans[leaf] = self._file.seek(0, os.SEEK_END), len(classifier)
-            self._file.write(classifier)
+        self._indexes[leaf] = len(self._indexes)
+        self._store.add(classifier, np.array([len(classifier)]))
 
     def __getitem__(self, leaf: int) -> bytes:
-        start, size = self._spans[leaf]
-        with self._lock:
-            self._file.seek(start)
-            return self._file.read(size)
+        return self._store[self._indexes[leaf]]
 
     def __contains__(self, leaf: object) -> bool:
-        return leaf in self._spans
+        return leaf in self._indexes
 
     def __iter__(self) -> Iterator[int]:
-        return iter(sorted(self._spans))
+        return iter(sorted(self._indexes))
 
     def __len__(self) -> int:
-        return len(self._spans)
+        return len(self._indexes)

@@ -4,33 +4,21 @@ import codecs
 import struct
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from dataclasses import dataclass
 from typing import IO
 
-from reductions_cli import log
-from reductions_cli.errors import BadLine, DataError, count, listing
+from reductions_cli.data.dataset import Batch, Dataset
+from reductions_cli.data.vocabulary import Entries, Reject, Vocabulary
+from reductions_cli.errors import DataError, listing
 from reductions_cli.io.opening import display_name, is_regular_file, read_chunks
+from reductions_cli.io.vw.fast_features import read_entries
+from reductions_cli.io.vw.lines import Block, split_block, warn_of_empty_line
 from reductions_cli.limits import Limits, how_to_raise
 
 _SPOOLED = struct.Struct("qq?")
 
 
-@dataclass(frozen=True)
-class Block:
-    name: str
-    first_line: int
-    text: bytes  # lines that each end in \n
-    cut_short: bool = False  # the last line had no \n of its own
-
-    def lines(self) -> list[bytes]:
-        return self.text.split(b"\n")[:-1]
-
-
-class Source:
-    """The files that a command reads, and what is done about their bad lines."""
-
-    interactive = False  # its writer waits for each answer, so nothing may look ahead
+class Source(Dataset):
+    """Files or pipes. As a dataset they hold VW lines; other readers take their `blocks`."""
 
     def __init__(
         self,
@@ -42,9 +30,7 @@ class Source:
         encoding: str | None = None,
     ) -> None:
         self.paths = list(paths) or ["-"]
-        self.name = listing(map(display_name, self.paths), 3)
-        self.skip_bad_lines = skip_bad_lines
-        self.limits = limits
+        super().__init__(listing(map(display_name, self.paths), 3), skip_bad_lines, limits)
         self.patience = patience  # seconds to wait for more of a pipe before passing it on
         self.encoding = encoding
         self._pipes = {
@@ -52,42 +38,27 @@ class Source:
             for index, path in enumerate(self.paths)
             if not is_regular_file(path)
         }
-        self._waiting: list[tuple[int, str, BadLine]] | None = None
-        self._skipped = 0
-        self._first_skipped: list[str] = []
+
+    def batches(self, *, last: bool) -> Iterator[Batch]:
+        return (split_block(block, self) for block in self.blocks(last=last))
+
+    def batches_to_predict(self) -> Iterator[Batch]:
+        for block in self.blocks(last=True):
+            batch = split_block(block, self)
+            if not self.interactive:
+                warn_of_empty_line(block, batch)
+            yield batch
+
+    def entries(
+        self, features: Sequence[bytes], vocabulary: Vocabulary, reject: Reject
+    ) -> Iterator[Entries]:
+        return read_entries(features, vocabulary, reject)
 
     def blocks(self, *, last: bool) -> Iterator[Block]:
         """Read from the start. Unless this is the `last` reading, pipes are spooled to disk."""
         self._skipped, self._first_skipped = 0, []
         for index, path in enumerate(self.paths):
             yield from self._pipes[index].blocks(last) if index in self._pipes else self._read(path)
-
-    def reject(self, name: str, line: int, fault: BadLine) -> None:
-        if self._waiting is not None:
-            self._waiting.append((line, name, fault))
-            return
-        message = f"{name}:{line}: {fault}"
-        if not self.skip_bad_lines:
-            raise DataError(message)
-        self._skipped += 1
-        if len(self._first_skipped) < 3:
-            self._first_skipped.append(message)
-
-    @contextmanager
-    def faults_in_order(self) -> Iterator[None]:
-        """For several passes over one block: the first fault reported is that of the first line."""
-        faults = self._waiting = list[tuple[int, str, BadLine]]()
-        try:
-            yield
-        finally:
-            self._waiting = None
-        for line, name, fault in sorted(faults, key=lambda each: each[0]):
-            self.reject(name, line, fault)
-
-    def report_skipped(self) -> None:
-        if self._skipped:
-            shown = "".join(f"\n  {message}" for message in self._first_skipped)
-            log.warn(f"skipped {count(self._skipped, 'bad line')}, starting with:{shown}")
 
     def _read(self, path: str) -> Iterator[Block]:
         name, line, rest, after_return = display_name(path), 1, b"", False

@@ -7,15 +7,16 @@ from dataclasses import replace
 import numpy as np
 
 from reductions_cli import log
+from reductions_cli.data.dataset import Batch
+from reductions_cli.data.labels import Labels
 from reductions_cli.errors import BadLine, DataError, show
 from reductions_cli.io import stream_header
-from reductions_cli.io.batch import Batch
-from reductions_cli.io.source import Block, Source, count_lines
-from reductions_cli.io.vw.fast_labels import read_classes
-from reductions_cli.io.vw.labels import read_each
-from reductions_cli.io.vw.lines import CONTROL, Lines
-from reductions_cli.problems import Labels
-from reductions_cli.reductions.stack import Stack, as_printed
+from reductions_cli.io.labelled import Examples, LabelledBatch
+from reductions_cli.io.source import Source, count_lines
+from reductions_cli.io.vw.lines import CONTROL, Block
+from reductions_cli.reductions.stack import as_printed
+from reductions_cli.tasks.fast_labels import read_classes
+from reductions_cli.tasks.label_text import read_each
 
 # The label and weight; the subproblem; and the source row with the features, which copies share.
 _EXAMPLE = re.compile(rb"^([^|'\n]*)'((?:\d+/)+)r(\d{1,18}[ \t]*\|.*)", re.MULTILINE)
@@ -40,12 +41,12 @@ def find_header(source: Source) -> bytes | None:
     return None
 
 
-class StreamExamples:
+class StreamExamples(Examples):
     def __init__(self, source: Source, header: bytes, *, partial: bool) -> None:
-        self.source = source
+        self.dataset = self.source = source
         self._header, self._partial = header, partial
         try:
-            self.stack: Stack = stream_header.parse_header(header, source.limits.subproblems)
+            self.stack = stream_header.parse_header(header, source.limits.subproblems)
         except BadLine as fault:
             raise DataError(f"{source.name}: {fault}") from fault
         self._shape = self.stack.shape  # as it is now: stages may be added under it
@@ -58,7 +59,7 @@ class StreamExamples:
         """Whether the latest reading met the end line."""
         return self._promised is not None
 
-    def batches(self, *, last: bool) -> Iterator[Batch]:
+    def batches(self, *, last: bool) -> Iterator[LabelledBatch]:
         self._headers, self._promised, found = 0, None, 0
         for block in self.source.blocks(last=last):
             batch = self._read(self._split(block))
@@ -75,7 +76,7 @@ class StreamExamples:
         if last and self._promised not in (None, found):
             log.warn(f"the stream had {self._promised:,} examples, and now has {found:,}.")
 
-    def _split(self, block: Block) -> Lines:
+    def _split(self, block: Block) -> Batch:
         """Lines whose `tags` are the subproblems, and whose `features` start with the row."""
         if (
             block.cut_short
@@ -89,8 +90,8 @@ class StreamExamples:
             numbered = enumerate(block.lines(), block.first_line)
             numbers = [n for n, line in numbered if self._is_example(line, block.name, n)]
         if not parts:
-            return Lines(block.name, (), (), (), ())
-        return Lines(block.name, numbers, *zip(*parts, strict=True))
+            return Batch(block.name, (), (), (), ())
+        return Batch(block.name, numbers, *zip(*parts, strict=True))
 
     def _is_example(self, line: bytes, name: str, number: int) -> bool:
         if _EXAMPLE.match(line):
@@ -126,7 +127,7 @@ class StreamExamples:
             self._nodes[path] = int(np.ravel_multi_index(steps, self._shape))
         return self._nodes[path]
 
-    def _read(self, lines: Lines) -> Batch:
+    def _read(self, lines: Batch) -> LabelledBatch:
         by_path, _ = read_each(
             replace(lines, labels=lines.tags, tags=lines.labels), self._node, self.source
         )
@@ -142,7 +143,9 @@ class StreamExamples:
         numbers[places[::-1]] = np.fromiter(lines.numbers, np.int64, size)[::-1]
         labels = Labels(np.array(meanings, bool)[kinds], weights, rows[places], places, nodes)
         labels = labels.relabel(labels.target, as_printed(labels.weight))
-        return Batch(labels, [features for _, _, features in cut], lines.name, numbers.tolist())
+        features = [features for _, _, features in cut]
+        blank = [b""] * len(cut)
+        return LabelledBatch(Batch(lines.name, numbers.tolist(), blank, blank, features), labels)
 
 
 def _is_yes(name: str) -> bool:

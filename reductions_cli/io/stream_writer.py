@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from reductions_cli.arrays import objects
-from reductions_cli.problems import Labels
+from reductions_cli.data.labels import Labels
 from reductions_cli.reductions.stack import Stack
 from reductions_cli.text import formatting
 from reductions_cli.text.spans import taken

@@ -9,7 +9,7 @@ from typing import Generic, Self, TypeVar
 
 from reductions_cli.arrays import Bools, Floats, Ints
 from reductions_cli.data.matrix import Matrix
-from reductions_cli.problems import Problem
+from reductions_cli.reductions.problems import Problem
 
 Prepared = TypeVar("Prepared")
 Loaded = TypeVar("Loaded")

@@ -1,58 +1,49 @@
 """The least-expected-cost decision, for any model that gives class probabilities."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
-
-import numpy as np
-
-from reductions_cli.arrays import Floats
 from reductions_cli.data.classes import class_key
-from reductions_cli.errors import UsageError
+from reductions_cli.errors import DataError, UsageError, listing, printable, show
 from reductions_cli.io.model import Model
 from reductions_cli.learners.builtin.trees import NAME
-from reductions_cli.problems import TWO_CLASS, Problem, onto_simplex
-from reductions_cli.reductions.least_cost import LeastCost
-from reductions_cli.reductions.stack import Stack
+from reductions_cli.tasks.cost import Cost
+from reductions_cli.tasks.registry import task_of
 
 
-@dataclass(frozen=True)
-class CostMatrixRule:
-    """What each choice costs for each true class. The choices need not be the classes."""
+def cost_task(path: str, model: Model) -> Cost:
+    """The task that a cost matrix makes of a model. Its choices need not be the model's classes.
 
-    choices: Sequence[str]
-    by_class: Mapping[str, Sequence[float]]  # by class_key, with a row for each of the model's
+    Names are matched as `convert` matches them, and keep the model's spelling.
+    """
+    from reductions_cli.io.tables.cost_matrix import read_cost_matrix
+    from reductions_cli.io.tables.escapes import escape_label, unescape
+    from reductions_cli.io.tables.labels import label_key
 
-    def expected(self, stack: Stack, leaf_predictions: Floats) -> Floats:
-        matrix = np.array([self.by_class[class_key(name)] for name in stack.classes])
-        costs: Floats = _probabilities(stack, leaf_predictions) @ matrix
-        return costs
+    stack, own = model.stack, task_of(model.stack)
+    if not own.gives_probabilities(model.learner.preset and model.learner.name == NAME):
+        raise UsageError(
+            f"--cost-matrix needs class probabilities, and this {stack.problem} model "
+            f"(`{stack.words()}`) gives none. Train with {own.probabilities_need}."
+        )
+    known = {label_key(unescape(name), False): name for name in stack.classes}
+    keep_case = len(known) < len(stack.classes)
+    known = {label_key(unescape(name), keep_case): name for name in stack.classes}
 
+    def as_in_model(name: str) -> str:
+        return known.get(label_key(name, keep_case)) or escape_label(name)
 
-def _probabilities(stack: Stack, leaf_predictions: Floats) -> Floats:
-    if stack.stages and isinstance(first := stack.stages[0], LeastCost):
-        heard = stack.branch_predictions(leaf_predictions.__getitem__, 0, 0, range(first.fanout))
-        return first.probabilities(heard)
-    scores = stack.decode(leaf_predictions.__getitem__)
-    if stack.problem in TWO_CLASS:
-        return np.column_stack([1 - scores, scores])
-    return onto_simplex(scores)
-
-
-def check_gives_probabilities(model: Model) -> None:
-    stack = model.stack
-    # The default learner gives probabilities even where it is asked only for yes or no.
-    unasked = model.learner.preset and model.learner.name == NAME and not stack.stages
-    if stack.problem is Problem.PROBABILITY or (stack.problem is Problem.BINARY and unasked):
-        return
-    first = stack.stages[0] if stack.stages else None
-    soft = first is not None and first.makes is Problem.PROBABILITY
-    if isinstance(first, LeastCost) or (stack.problem is Problem.MULTICLASS and soft):
-        return
-    remedy = {
-        Problem.MULTICLASS: "--stack 'oaa --soft', or 'oaa | probe'",
-        Problem.COST: "--stack least-cost",
-    }.get(stack.problem, "class labels and, for two classes, --task probability")
-    raise UsageError(
-        f"--cost-matrix needs class probabilities, and this {stack.problem} model "
-        f"(`{stack.words()}`) gives none. Train with {remedy}."
-    )
+    matrix = read_cost_matrix(path, None, None, keep_case)
+    choices = list(dict.fromkeys(choice for costs in matrix.values() for choice in costs))
+    for true, costs in matrix.items():
+        if gaps := [choice for choice in choices if choice not in costs]:
+            raise DataError(
+                f"{printable(path)}: class {show(true)} has no cost for {show(gaps[0])}. A model "
+                "does not know the true class, so give every cell a cost, however large."
+            )
+    rows = {
+        class_key(as_in_model(true)): [costs[c] for c in choices] for true, costs in matrix.items()
+    }
+    if missing := [name for name in stack.classes if class_key(name) not in rows]:
+        raise DataError(
+            f"{printable(path)}: there is no row for the model's class {listing(missing)}, only "
+            f"for {listing(matrix)}. Add one."
+        )
+    return Cost.by_class([as_in_model(choice) for choice in choices], rows)

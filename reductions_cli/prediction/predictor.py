@@ -1,4 +1,4 @@
-"""Answering the original problem: ask the leaves, then decode up the stack."""
+"""Prediction: call each subproblem's classifier, then decode up the stack."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -8,23 +8,23 @@ from typing import Any
 import numpy as np
 
 from reductions_cli.arrays import Array, Floats, Ints
+from reductions_cli.data.dataset import Dataset
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.errors import DataError
 from reductions_cli.io.model import UNION, Model, about_leaf
 from reductions_cli.io.queries import Queries, QueryReader
-from reductions_cli.io.source import Source
 from reductions_cli.learners.base import Learner, Table
 from reductions_cli.learners.jobs import RetryPolicy
 from reductions_cli.log import Progress
-from reductions_cli.prediction.cost_matrix import CostMatrixRule
 from reductions_cli.prediction.one_classifier import Union
-from reductions_cli.problems import Problem, decide
 from reductions_cli.randomness import scramble
 from reductions_cli.reductions.stack import Stack
 from reductions_cli.reductions.tournament import Tournament
 from reductions_cli.system import archives
 from reductions_cli.system.files import scratch_folder
-from reductions_cli.training.local_pool import Threads
+from reductions_cli.system.threads import Threads
+from reductions_cli.tasks.cost import Cost
+from reductions_cli.tasks.registry import task_of
 
 # Starting a program costs more than answering a few rows, so rows are gathered up to these.
 _MOST_ROWS = 1 << 17
@@ -38,12 +38,12 @@ _Ask = Callable[[Mapping[int, Ints | None]], Iterator[tuple[int, Floats]]]
 
 @dataclass(frozen=True)
 class Predictions:
-    """A tournament that asked only the leaves on its way has no leaf answers and no scores."""
+    """The predictions for some queries. A tournament that skipped leaves has only decisions."""
 
     queries: Queries
     leaf_predictions: Floats  # a row for each leaf
     scores: Floats  # the probability or vote for yes, or a column for each class
-    answers: Array
+    decisions: Array
 
 
 class Predictor:
@@ -54,11 +54,11 @@ class Predictor:
         jobs: int = 1,
         retry: RetryPolicy | None = None,
         progress: Progress | None = None,
-        prices: CostMatrixRule | None = None,
+        costs: Cost | None = None,
     ) -> None:
-        self.model, self._jobs, self._prices = model, jobs, prices
-        # The problem and the classes that the answers are for.
-        self.question = Stack(Problem.COST, prices.choices) if prices else model.stack
+        """With `costs`, it predicts the choice with the least expected cost."""
+        self.model, self._jobs, self._costs = model, jobs, costs
+        self.task = costs or task_of(model.stack)
         self._learner = learner.for_problem(model.stack.makes)
         if model.classifiers:
             self._learner.check_installed()
@@ -70,38 +70,37 @@ class Predictor:
 
     def predict_file(
         self,
-        source: Source,
+        dataset: Dataset,
         *,
-        judged: bool = False,
+        labelled: bool = False,
         promptly: bool = False,
         fully: bool = False,
         lists: bool | None = None,
     ) -> Iterator[Predictions]:
-        """If `judged`, labels are read too. If `promptly`, no example waits for later ones."""
-        stack, prices = self.question, self._prices
-        width = max(self.model.stack.leaves, len(self.model.stack.classes), len(stack.classes))
+        """If `labelled`, labels are read too. If `promptly`, no example waits for later ones."""
+        width = max(self.model.stack.leaves, len(self.model.stack.classes), len(self.task.classes))
         if self._routes(fully):  # only a table of the classes allowed grows with their number
-            width = 1 if stack.problem is Problem.MULTICLASS else width // 8 + 1
+            width = width // 8 + 1 if self.task.restricts_choices else 1
         most_rows = min(_MOST_ROWS, max(1, _MOST_ANSWERS // width))
-        names, class_costs = self.model.space.names, prices.by_class if prices else None
-        ordered = self.model.space.ordered
-        reader = QueryReader(source, stack, names, judged, class_costs, lists, ordered)
+        reader = QueryReader(dataset, self.task, self.model.space, labelled, lists)
         parts = reader.read(max(1, min(most_rows, _MOST_DECODED // width)))
         for group in ([part] for part in parts) if promptly else _gathered(parts, most_rows):
-            yield from self._answer_together(group, fully)
+            yield from self._predict_together(group, fully)
 
-    def _answer_together(self, parts: list[Queries], fully: bool) -> Iterator[Predictions]:
+    def _predict_together(self, parts: list[Queries], fully: bool) -> Iterator[Predictions]:
         if self._routes(fully):
-            yield self.answer(Queries.join(parts), fully)
+            yield self.predict(Queries.join(parts), fully)
             return
-        heard, first = self.leaf_predictions(Matrix.join([part.matrix for part in parts])), 0
+        predicted, first = self.leaf_predictions(Matrix.join([part.matrix for part in parts])), 0
         for part in parts:
-            own = heard[:, first : first + len(part)].copy()  # or it would keep all of them alive
-            yield decode(self.model.stack, part, own, self._prices)
+            own = predicted[
+                :, first : first + len(part)
+            ].copy()  # or it would keep all of them alive
+            yield decode(self.model.stack, part, own, self._costs)
             first += len(part)
 
     def _table(self, matrix: Matrix) -> Table:
-        """In blocks, as scaling and spelling take many times the memory of what they are given."""
+        """In blocks, as scaling and formatting take many times the memory of their input."""
         space = self.model.space
         filled = int(np.count_nonzero(space.scaling.centres)) if space.scaling else 0
         step = max(1, _BLOCK_ENTRIES // (len(matrix.values) // max(1, len(matrix)) + filled + 1))
@@ -110,13 +109,11 @@ class Predictor:
     def _routes(self, fully: bool) -> Tournament | None:
         return None if fully or self._union else self.model.stack.tournament
 
-    def answer(self, queries: Queries, fully: bool = True) -> Predictions:
-        """Unless `fully`, only the answers are wanted, and not what they come from."""
+    def predict(self, queries: Queries, fully: bool = True) -> Predictions:
+        """Unless `fully`, only the decisions are wanted, and not the scores."""
         if tournament := self._routes(fully):
             return Predictions(queries, np.zeros(0), np.zeros(0), self._route(tournament, queries))
-        return decode(
-            self.model.stack, queries, self.leaf_predictions(queries.matrix), self._prices
-        )
+        return decode(self.model.stack, queries, self.leaf_predictions(queries.matrix), self._costs)
 
     def _route(self, tournament: Tournament, queries: Queries) -> Ints:
         model, stack = self.model, self.model.stack
@@ -126,12 +123,14 @@ class Predictor:
                 asked = {
                     leaf: rows for b, rows in matches.items() for leaf in stack.leaves_under(b)
                 }
-                heard = dict(
+                predicted = dict(
                     ask({leaf: asked[leaf] for leaf in asked if leaf in model.classifiers})
                 )
-                for leaf in asked.keys() - heard.keys():
-                    heard[leaf] = np.full(len(asked[leaf]), model.constants[leaf])
-                return {branch: stack.decode(heard.__getitem__, 1, branch) for branch in matches}
+                for leaf in asked.keys() - predicted.keys():
+                    predicted[leaf] = np.full(len(asked[leaf]), model.constants[leaf])
+                return {
+                    branch: stack.decode(predicted.__getitem__, 1, branch) for branch in matches
+                }
 
             return tournament.route(ask_matches, len(queries), queries.allowed)
 
@@ -150,8 +149,8 @@ class Predictor:
                 answers[leaves] = dict(ask({UNION: None}))[UNION].reshape(len(matrix), -1).T
         elif model.classifiers:
             with self._asking(table) as ask:
-                for leaf, heard in ask(dict.fromkeys(model.classifiers)):
-                    answers[leaf] = heard
+                for leaf, predicted in ask(dict.fromkeys(model.classifiers)):
+                    answers[leaf] = predicted
         return answers
 
     @contextmanager
@@ -190,15 +189,16 @@ class Predictor:
 
 
 def decode(
-    stack: Stack, queries: Queries, leaf_predictions: Floats, prices: CostMatrixRule | None = None
+    stack: Stack, queries: Queries, leaf_predictions: Floats, costs: Cost | None = None
 ) -> Predictions:
-    if prices:
-        problem, scores = Problem.COST, prices.expected(stack, leaf_predictions)
+    task = task_of(stack)
+    if costs:
+        task, scores = costs, costs.expected_costs(task, leaf_predictions)
     else:
-        problem, scores = stack.problem, stack.decode(leaf_predictions.__getitem__)
+        scores = stack.decode(leaf_predictions.__getitem__)
     keys = scramble(stack.stages[0].seed if stack.stages else 0, queries.keys)
     return Predictions(
-        queries, leaf_predictions, scores, decide(problem, scores, keys, queries.allowed)
+        queries, leaf_predictions, scores, task.decide(scores, keys, queries.allowed)
     )
 
 

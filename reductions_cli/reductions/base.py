@@ -2,15 +2,16 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any, ClassVar
 
 import numpy as np
 
-from reductions_cli.arrays import Floats
+from reductions_cli.arrays import Floats, Ints
+from reductions_cli.data.labels import Labels
 from reductions_cli.errors import UsageError
-from reductions_cli.problems import Labels, Problem
+from reductions_cli.reductions.problems import Problem
 
 
 @dataclass(frozen=True)
@@ -47,6 +48,9 @@ class Option:
 SEED = Option("seed", int, 0, "Seed of this stage's random choices.", above=-1, most=2**63)
 
 
+Predict = Callable[[int, Ints], Floats]  # a branch's predictions for the examples at some indexes
+
+
 @dataclass(frozen=True)
 class Site:
     """Where a reduction stands in a stack."""
@@ -67,9 +71,9 @@ class Reduction(ABC):
     example: ClassVar[str]  # a command for --help
     gives_probabilities: ClassVar[bool] = False  # from yes/no answers
     makes: Problem
-    shape: tuple[int, ...]  # the branches, as the tags of a stream spell them
+    shape: tuple[int, ...]  # the branches, as the tags of a stream number them
     makes_weights: bool | None = None  # None passes on those that it is given
-    needs_fit = False  # needs figures of its whole input before it can encode
+    needs_fit = False  # needs statistics of its whole input before it can encode
     adaptive = False  # later branches depend on the answers to earlier ones
 
     def __init__(self, site: Site, settings: Mapping[str, Any]) -> None:
@@ -111,27 +115,36 @@ class Reduction(ABC):
         return self.encode(labels, branch)
 
     def threshold(self, answers: Floats) -> Floats:
-        """Yes or no, unless it asked for probabilities. An empty subproblem abstains with 1/2."""
+        """Branch predictions as yes or no, unless it asked for probabilities.
+
+        An empty subproblem abstains with 1/2.
+        """
         return answers if self.makes is Problem.PROBABILITY else (np.sign(answers - 0.5) + 1) / 2
 
     def fit(self, batches: Iterable[Labels]) -> None:
-        """Find the figures of the nodes in `batches`, whatever their order and size."""
+        """Find the statistics of the nodes in `batches`, whatever their order and size."""
         raise NotImplementedError
 
     def state(self) -> dict[str, Any]:
-        """What was found in the data, as plain values that `restore` takes back."""
+        """What was found in the data, as plain values that `load_state` takes back."""
         return {}
 
     def load_state(self, state: Mapping[str, Any]) -> None:
         self.needs_fit = False
 
     def rounds(self) -> Iterator[Sequence[int]]:
-        """Branches that can train side by side. An adaptive stage observes between waves."""
+        """Branches that can be trained together. An adaptive stage observes after each round."""
         yield range(self.fanout)
 
-    def observe(self, labels: Labels, answers: Floats, node: int) -> None:
-        """Plan a node's next wave from the answers so far, a column per trained branch."""
-        raise NotImplementedError
+    def start(self, labels: Labels, centres: Callable[[Ints], Floats] | None = None) -> Labels:
+        """A node's examples for its first round. `centres` gives each class's mean features."""
+        return labels
+
+    def observe(
+        self, labels: Labels, trained: Sequence[int], predict: Predict, node: int
+    ) -> Labels:
+        """Plan a node's next round from the branches `trained` so far. Returns its examples."""
+        return labels
 
     def expect_probabilities(self) -> None:  # noqa: B027
         """The stage below answers with probabilities. Most stages just round them."""
@@ -145,7 +158,7 @@ class Reduction(ABC):
         return None
 
     def words(self) -> str:
-        """This stage as --stack spells it."""
+        """This stage in the words of --stack."""
         words = [self.name]
         for option in self.options:
             value = self.settings[option.name]

@@ -7,10 +7,11 @@ from typing import Any
 import numpy as np
 
 from reductions_cli.arrays import Floats
+from reductions_cli.data.labels import Labels
 from reductions_cli.errors import UsageError
-from reductions_cli.problems import Labels, Problem
 from reductions_cli.randomness import uniform
 from reductions_cli.reductions.base import SEED, Option, Reduction, Site
+from reductions_cli.reductions.problems import Problem
 
 _BIN_BITS = 44  # dropping these from a float leaves bins 0.4% wide
 

@@ -8,10 +8,11 @@ from collections.abc import Mapping
 from typing import Any
 
 from reductions_cli.arrays import Floats
+from reductions_cli.data.labels import Labels
 from reductions_cli.errors import count
-from reductions_cli.problems import Labels, Problem
 from reductions_cli.reductions.base import SEED, Option, Reduction, Site
 from reductions_cli.reductions.codes import CODE, make_code
+from reductions_cli.reductions.problems import Problem
 
 
 class Ecoc(Reduction):

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from reductions_cli.arrays import Floats, Ints
-from reductions_cli.problems import Labels, Problem
-from reductions_cli.reductions.base import SEED, Site
-from reductions_cli.reductions.tournament import Backers, Heard, Tournament
+from reductions_cli.data.labels import Labels
+from reductions_cli.reductions.base import SEED, Predict, Site
+from reductions_cli.reductions.problems import Problem
+from reductions_cli.reductions.tournament import Backers, Tournament
 
 
 class FilterTree(Tournament):
@@ -53,7 +54,7 @@ class FilterTree(Tournament):
         left, right = self._sides(labels.target, branch)
         return labels.relabel(right < left, labels.weight * np.nan_to_num(np.abs(left - right)))
 
-    def play(self, labels: Labels, branches: Sequence[int], heard: Heard) -> Labels:
+    def play(self, labels: Labels, branches: Sequence[int], heard: Predict) -> Labels:
         if self._backers:
             return self._backers.play(labels, branches, heard)
         costs = labels.target.copy()

@@ -8,11 +8,12 @@ from typing import Any
 import numpy as np
 
 from reductions_cli.arrays import Floats
+from reductions_cli.data.labels import Labels
 from reductions_cli.errors import UsageError
-from reductions_cli.problems import Labels, Problem, onto_simplex
 from reductions_cli.reductions.base import SEED, Option, Reduction, Site
 from reductions_cli.reductions.one_against_all import OneAgainstAll
 from reductions_cli.reductions.pairs import AllPairs
+from reductions_cli.reductions.problems import Problem, onto_simplex
 
 
 class MeanCosts:

@@ -3,9 +3,10 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from reductions_cli.problems import Labels, Problem
-from reductions_cli.reductions.base import SEED, Option, Site
-from reductions_cli.reductions.tournament import Backers, Heard, Tournament
+from reductions_cli.data.labels import Labels
+from reductions_cli.reductions.base import SEED, Option, Predict, Site
+from reductions_cli.reductions.problems import Problem
+from reductions_cli.reductions.tournament import Backers, Tournament
 
 
 class OffsetTree(Tournament):
@@ -52,7 +53,7 @@ class OffsetTree(Tournament):
     def encode(self, labels: Labels, branch: int) -> Labels:
         return self._backers.encode(labels, branch)
 
-    def play(self, labels: Labels, branches: Sequence[int], heard: Heard) -> Labels:
+    def play(self, labels: Labels, branches: Sequence[int], heard: Predict) -> Labels:
         return self._backers.play(labels, branches, heard)
 
     def state(self) -> dict[str, Any]:

@@ -7,11 +7,12 @@ from typing import Any
 import numpy as np
 
 from reductions_cli.arrays import Floats
+from reductions_cli.data.labels import Labels
 from reductions_cli.errors import UsageError, printable
-from reductions_cli.problems import Labels, Problem
 from reductions_cli.reductions.base import SEED, Option, Reduction, Site
 from reductions_cli.reductions.cost_cap import excess, has_common_offset
 from reductions_cli.reductions.cost_targets import ClassCosts
+from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.sweep import soft
 
 

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 
 from reductions_cli.arrays import Floats, Ints
+from reductions_cli.data.labels import Labels
 from reductions_cli.errors import printable
-from reductions_cli.problems import Labels, Problem
 from reductions_cli.reductions.base import SEED, Option, Reduction, Site
+from reductions_cli.reductions.problems import Problem
 
 _MOST_CELLS = 1 << 20  # of the linear systems that are solved at once
 

@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from reductions_cli.arrays import Floats
-from reductions_cli.problems import Labels, Problem
-from reductions_cli.reductions.base import SEED, Option, Reduction, Site
+from reductions_cli.data.labels import Labels
+from reductions_cli.reductions.base import SEED, Option, Predict, Reduction, Site
+from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.sweep import Grid, sweep
 
 
@@ -65,18 +66,21 @@ class Probing(Reduction):
         for branch in range(self._first, self.fanout, 2):
             yield branch, branch + 1
 
-    def observe(self, labels: Labels, answers: Floats, node: int) -> None:
+    def observe(
+        self, labels: Labels, trained: Sequence[int], predict: Predict, node: int
+    ) -> Labels:
         """Split the cell whose width costs most in three, so its classifier stays in a middle."""
-        trained = answers.shape[1]
-        thresholds, widths = self.thresholds[node, :trained], self.widths[node, :trained]
+        answers, done = np.column_stack([predict(b, labels.index) for b in trained]), len(trained)
+        thresholds, widths = self.thresholds[node, :done], self.widths[node, :done]
         estimates = Grid(thresholds, widths).estimate(answers)
         # An estimate of 0 or 1 lies on one cell's edge, and most others between two cells.
         touches = np.abs(estimates[:, None] - thresholds) <= widths / 2 + 1e-12
         mass = (labels.weight / np.maximum(touches.sum(axis=1), 1)) @ touches
         cell = int(np.argmax(mass * widths**2))
         third = widths[cell] / 3
-        self.thresholds[node, trained : trained + 2] = thresholds[cell] + np.array([-third, third])
-        self.widths[node, [cell, trained, trained + 1]] = third
+        self.thresholds[node, done : done + 2] = thresholds[cell] + np.array([-third, third])
+        self.widths[node, [cell, done, done + 1]] = third
+        return labels
 
     def describe(self, node: int, branch: int) -> str:
         return f"threshold {self.thresholds[node, branch]:.4g}"

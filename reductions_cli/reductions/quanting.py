@@ -6,11 +6,12 @@ from typing import Any
 import numpy as np
 
 from reductions_cli.arrays import Floats
+from reductions_cli.data.labels import Labels
 from reductions_cli.data.outliers import inlier_ranges
 from reductions_cli.errors import UsageError
-from reductions_cli.problems import Labels, Problem
 from reductions_cli.randomness import uniform
 from reductions_cli.reductions.base import SEED, Option, Reduction, Site
+from reductions_cli.reductions.problems import Problem
 
 _SAMPLE = 8192  # labels from which the grid is placed
 

@@ -1,6 +1,5 @@
 """Every reduction, by the name that users type."""
 
-from reductions_cli.problems import Problem
 from reductions_cli.reductions.base import Reduction
 from reductions_cli.reductions.costing import Costing
 from reductions_cli.reductions.ecoc import Ecoc
@@ -10,6 +9,7 @@ from reductions_cli.reductions.offset_tree import OffsetTree
 from reductions_cli.reductions.one_against_all import OneAgainstAll
 from reductions_cli.reductions.pairs import AllPairs
 from reductions_cli.reductions.probing import Probing
+from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.quanting import Quanting
 from reductions_cli.reductions.secoc import Secoc
 from reductions_cli.reductions.shortlist import Shortlist

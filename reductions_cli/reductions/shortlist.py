@@ -6,10 +6,11 @@ from typing import Any
 import numpy as np
 
 from reductions_cli.arrays import Floats, Ints
+from reductions_cli.data.labels import Labels
 from reductions_cli.errors import printable
-from reductions_cli.problems import Labels, Problem
-from reductions_cli.reductions.base import SEED, Reduction, Site
+from reductions_cli.reductions.base import SEED, Predict, Reduction, Site
 from reductions_cli.reductions.pairs import couple
+from reductions_cli.reductions.problems import Problem
 
 _LENGTH = 8  # classes on an example's shortlist
 _PAIRS, _PAIRS_PER_CLASS = 400, 3
@@ -43,13 +44,17 @@ class Shortlist(Reduction):
         yield range(self.size)
         yield range(self.size, self.fanout)
 
-    def observe(self, labels: Labels, answers: Floats, node: int) -> None:
+    def observe(
+        self, labels: Labels, trained: Sequence[int], predict: Predict, node: int
+    ) -> Labels:
         """A pair's confusion is the probability that each class's examples give to the other."""
+        answers = np.column_stack([predict(branch, labels.index) for branch in trained])
         confusion = np.zeros((self.size, self.size))
         np.add.at(confusion, labels.target, _shares(answers) * labels.weight[:, None])
         first, second = np.triu_indices(self.size, 1)
         worst = np.argsort(-(confusion + confusion.T)[first, second], kind="stable")
         self.pairs = np.sort((first * self.size + second)[worst[: len(self.pairs)]])
+        return labels
 
     def encode(self, labels: Labels, branch: int) -> Labels:
         if branch < self.size:

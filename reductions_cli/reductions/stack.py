@@ -1,19 +1,21 @@
-"""Reductions, one under another.
+"""A stack: reductions, one under another.
 
 A subproblem is a node: branch b of node n is node n * fanout + b one level down. The nodes under
 the last stage are the leaves, which the learner gets.
 """
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
 import numpy as np
 
 from reductions_cli.arrays import Floats
+from reductions_cli.data.labels import Labels
 from reductions_cli.errors import UsageError
-from reductions_cli.problems import TWO_CLASS, Labels, Problem
+from reductions_cli.limits import Limits, how_to_raise
 from reductions_cli.reductions.base import Reduction, Site
+from reductions_cli.reductions.problems import TWO_CLASS, Problem
 from reductions_cli.reductions.registry import REDUCTIONS, USUAL_STAGE
 from reductions_cli.reductions.tournament import Tournament
 
@@ -57,6 +59,10 @@ class Stack:
         return self.stages[-1].makes if self.stages else self.problem
 
     @property
+    def needs_probabilities(self) -> bool:
+        return self.makes is Problem.PROBABILITY
+
+    @property
     def shape(self) -> tuple[int, ...]:
         return tuple(size for stage in self.stages for size in stage.shape)
 
@@ -96,6 +102,31 @@ class Stack:
         self.stages.append(kind(site, request.settings))
         return self.stages[-1]
 
+    def extend(self, requests: Iterable[StageRequest], limits: Limits) -> None:
+        for request in requests:
+            self.append(request)
+            if self.leaves > limits.subproblems:
+                raise UsageError(
+                    f"`{self.words()}` makes {self.leaves:,} subproblems, and the limit is "
+                    f"{limits.subproblems:,}. Use a smaller --grid, fewer --rounds or --code "
+                    f"random, or allow them with {how_to_raise('subproblems')}."
+                )
+
+    def check_ends_in_binary(self, learner: str, gives_probabilities: bool) -> None:
+        if self.makes not in TWO_CLASS:
+            raise UsageError(
+                f"a binary learner cannot take a {self.makes} problem. "
+                f"Start the stack with `{USUAL_STAGE[self.makes]}`."
+            )
+        if self.needs_probabilities and not gives_probabilities:
+            raise UsageError(
+                f"`{self.words()}` needs probabilities, and {learner} says only yes or no. "
+                "Add `probe` to the stack."
+            )
+
+    def without_stages(self) -> "Stack":
+        return Stack(self.problem, self.classes, self.classes_left_out)
+
     def encode(self, labels: Labels, depth: int, branch: int) -> Labels:
         stage = self.stages[depth]
         made = stage.encode(labels, branch)
@@ -127,7 +158,7 @@ class Stack:
         node: int,
         branches: Sequence[int],
     ) -> Floats:
-        """What stage `depth` hears from some of a node's branches, a column each."""
+        """The predictions of some of a node's branches, a column each, as its stage takes them."""
         stage = self.stages[depth]
         below = (
             self.decode(leaf_predictions, depth + 1, node * stage.fanout + b) for b in branches
@@ -143,7 +174,7 @@ class Stack:
         return steps[::-1]
 
     def tag(self, leaf: int) -> str:
-        """A leaf as a stream spells it, such as 3/17/0."""
+        """A leaf as a stream writes it, such as 3/17/0."""
         return "/".join(map(str, np.unravel_index(leaf, self.shape or (1,))))
 
     def describe(self, leaf: int) -> str:

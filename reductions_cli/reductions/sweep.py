@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reductions_cli.arrays import Array, Floats, Ints
-from reductions_cli.problems import Labels
+from reductions_cli.data.labels import Labels
 
 
 def sweep(labels: Labels, target: Array, mass: Floats, threshold: float | Floats) -> Labels:

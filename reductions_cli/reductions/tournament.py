@@ -11,11 +11,11 @@ from typing import Any
 import numpy as np
 
 from reductions_cli.arrays import Array, Bools, Floats, Ints
+from reductions_cli.data.labels import Labels
 from reductions_cli.errors import listing
-from reductions_cli.problems import Labels, Problem
-from reductions_cli.reductions.base import Reduction, Site
+from reductions_cli.reductions.base import Predict, Reduction, Site
+from reductions_cli.reductions.problems import Problem
 
-Heard = Callable[[int, Ints], Floats]  # a match's answers on the examples at some places
 Ask = Callable[[Mapping[int, Ints]], Mapping[int, Floats]]  # many matches', each on its own rows
 
 
@@ -43,8 +43,19 @@ class Tournament(Reduction):
         """The examples before any match is played, in the form that `encode` takes."""
 
     @abstractmethod
-    def play(self, labels: Labels, branches: Sequence[int], heard: Heard) -> Labels:
+    def play(self, labels: Labels, branches: Sequence[int], heard: Predict) -> Labels:
         """The examples after one round. Only those that `encode` gave a match are asked about."""
+
+    def start(self, labels: Labels, centres: Callable[[Ints], Floats] | None = None) -> Labels:
+        if centres and (classes := self.best_classes(labels)) is not None:
+            self.order_leaves(centres(classes))
+        return self.enter(labels)
+
+    def observe(
+        self, labels: Labels, trained: Sequence[int], predict: Predict, node: int
+    ) -> Labels:
+        latest = np.flatnonzero(self.depth == self.depth[trained[-1]])
+        return self.play(labels, latest.tolist(), predict)
 
     def best_classes(self, labels: Labels) -> Ints | None:
         """Each example's best class, where its label tells."""
@@ -149,7 +160,7 @@ class Backers:
         seats, gains, _ = playing.target.T
         return playing.relabel((seats > branch) == (gains > 0), playing.weight * np.abs(gains))
 
-    def play(self, labels: Labels, branches: Sequence[int], heard: Heard) -> Labels:
+    def play(self, labels: Labels, branches: Sequence[int], heard: Predict) -> Labels:
         target = labels.target.copy()
         for branch in branches:
             playing = self._playing(labels, branch)

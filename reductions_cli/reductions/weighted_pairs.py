@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from reductions_cli.arrays import Floats
-from reductions_cli.problems import Labels, Problem
+from reductions_cli.data.labels import Labels
 from reductions_cli.reductions.base import SEED, Site
 from reductions_cli.reductions.pairs import Pairing
+from reductions_cli.reductions.problems import Problem
 
 
 class WeightedAllPairs(Pairing):

@@ -7,8 +7,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from reductions_cli.arrays import Floats
+from reductions_cli.data.labels import Labels
 from reductions_cli.evaluation.audit import audit
-from reductions_cli.problems import Labels
 from reductions_cli.rl.collecting import advance, reach, try_every_action
 from reductions_cli.rl.environment import sight
 from reductions_cli.rl.episodes import Actor, Player, remember, seeds
@@ -83,7 +83,7 @@ def _audit_step(
     queries = actor.queries(index, [actor.policy.features(history, step) for history in histories])
     labels = Labels.of(costs[:, actor.action_of_class(index)], chances * len(chances))
     predictor = actor.predictor(index)
-    found = audit(predictor.model.stack, [predictor.answer(replace(queries, labels=labels))], "")
+    found = audit(predictor.model.stack, [predictor.predict(replace(queries, labels=labels))], "")
     return StepAudit(step + 1, float(chances.sum()), found.regret, found.bound)
 
 

@@ -11,16 +11,16 @@ from pathlib import Path
 import yaml
 
 from reductions_cli.data.classes import class_key
+from reductions_cli.data.vocabulary import Vocabulary
 from reductions_cli.errors import BadLine, DataError, UsageError, listing, printable
 from reductions_cli.io.model import Model
 from reductions_cli.io.model_file import load_model, model_from_bytes
 from reductions_cli.io.queries import Queries
 from reductions_cli.io.safe_yaml import dump_yaml, load_yaml
 from reductions_cli.io.vw.fast_features import read_matrix
-from reductions_cli.io.vw.features import Vocabulary
 from reductions_cli.limits import Limits
 from reductions_cli.prediction.predictor import Predictor
-from reductions_cli.problems import Problem
+from reductions_cli.reductions.problems import Problem
 from reductions_cli.rl.episodes import Actor, Episode, spelled
 from reductions_cli.system import archives
 from reductions_cli.system.files import replacing
@@ -70,7 +70,7 @@ class PolicyActor(Actor):
         for index, group in itertools.groupby(new, lambda key: key[0]):
             asked = list(group)
             predictor, actions = self.predictor(index), self.action_of_class(index)
-            answers = predictor.answer(self.queries(index, [text for _, text in asked])).answers
+            answers = predictor.predict(self.queries(index, [text for _, text in asked])).decisions
             self._known.update(zip(asked, (actions[a] for a in answers.tolist()), strict=True))
         return [self._known[key] for key in keys]
 

@@ -1,6 +1,6 @@
 """The stacks and the learner's settings that are worth trying."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 from reductions_cli.learners.base import Learner
@@ -8,11 +8,11 @@ from reductions_cli.learners.builtin.kernel import WIDEST
 from reductions_cli.learners.builtin.mixture import DefaultLearner
 from reductions_cli.learners.external.learner import ExternalLearner
 from reductions_cli.learners.external.spec import Words
-from reductions_cli.problems import Problem
 from reductions_cli.reductions.stack import Stack, StageRequest
-from reductions_cli.training.plan import MANY_CLASSES, MOST_PAIRED_CLASSES
+from reductions_cli.tasks.registry import task_of
+from reductions_cli.training.plan import context_of, seeded
+from reductions_cli.training.training_set import TrainingSet
 
-_FEW_CLASSES = 8  # up to which a stack may copy each example for every pair, or every threshold
 _MORE_LEAVES, _MANY_ROWS = ["num_leaves=127"], 2_000  # fewer rows could not fill them
 _PARTS = {
     "trees": (
@@ -68,42 +68,10 @@ def families(learner: Learner[Any, Any], rows: int, width: int) -> list[Family]:
 
 
 def other_stacks(
-    given: Stack, learner: Learner[Any, Any], weighted: bool, seed: int
+    given: Stack, learner: Learner[Any, Any], data: TrainingSet, seed: int
 ) -> list[StageRequest]:
     """The likeliest first, as time may run out. Each is one stage; Costing is added as needed."""
-    soft, classes = learner.abilities.gives_probabilities, len(given.classes)
-    few = classes <= _FEW_CLASSES
-    # The trees' held-out fits are slow even on few rows, and pairs multiply them.
+    # The trees' validation fits are slow even on few rows, and pairs multiply them.
     has_trees = isinstance(learner, DefaultLearner) and learner.only_part in ("", "trees")
-    paired = few if has_trees else classes <= MOST_PAIRED_CLASSES
-    by_class = soft and not given.classes_left_out
-    code = "hadamard" if classes <= 2 * MOST_PAIRED_CLASSES else "random"
-    choices: dict[Problem, list[tuple[bool, str, dict[str, Any]]]] = {
-        Problem.WEIGHTED: [(weighted, "costing", {}), (weighted, "costing", {"quantile": 0.99})],
-        Problem.PROBABILITY: [
-            (True, "probe", {}),
-            (not soft, "probe", {"on_demand": True}),
-        ],
-        Problem.MULTICLASS: [
-            (classes <= MANY_CLASSES, "oaa", {"soft": soft}),
-            (paired, "pairs", {"soft": soft}),
-            (classes > 3, "ecoc", {"soft": soft, "code": code}),
-            (classes > MOST_PAIRED_CLASSES, "filter-tree", {}),
-        ],
-        Problem.COST: [
-            (soft and classes <= MANY_CLASSES, "oaa", {}),
-            (by_class and classes <= MANY_CLASSES, "least-cost", {}),
-            (by_class and paired and classes > 2, "least-cost", {"pairs": True}),
-            (few, "wap", {}),
-            (soft and classes > 2, "secoc", {"soft": True, "code": code}),
-            (classes > 2, "filter-tree", {}),
-        ],
-        Problem.BANDIT: [(soft and classes <= MANY_CLASSES, "oaa", {}), (True, "offset-tree", {})],
-        Problem.QUANTILE: [(True, "quanting", {"grid": 64})],
-    }
-    problem = Problem.WEIGHTED if given.problem is Problem.BINARY else given.problem
-    return [
-        StageRequest(name, settings | {"seed": seed})
-        for suits, name, settings in choices[problem]
-        if suits
-    ]
+    context = replace(context_of(learner, data), slow_on_pairs=has_trees)
+    return seeded(task_of(given).candidate_stages(context), seed)

@@ -10,10 +10,10 @@ from typing import Any, TypeVar
 import yaml
 
 from reductions_cli.errors import DataError, listing, printable, show
-from reductions_cli.io.batch import LabelOptions
 from reductions_cli.io.opening import read_chunks
 from reductions_cli.io.safe_yaml import load_yaml
-from reductions_cli.problems import Problem
+from reductions_cli.reductions.problems import Problem
+from reductions_cli.tasks.base import LabelOptions
 
 VERSION = 1
 _LARGEST = 1 << 20

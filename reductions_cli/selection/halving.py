@@ -1,4 +1,4 @@
-"""Candidates against each other, a fold at a time, so that a poor one costs little."""
+"""Successive halving: evaluate candidates fold by fold, and drop the worst early."""
 
 import math
 import shlex
@@ -17,18 +17,18 @@ from reductions_cli.learners.external.spec import Words
 from reductions_cli.learners.jobs import OutOfTime
 from reductions_cli.reductions.stack import StageRequest
 from reductions_cli.selection.cross_validation import (
-    Heard,
+    FoldPredictions,
     Loss,
     Validation,
-    judge,
+    evaluate_folds,
     standard_errors,
 )
 
 _SCREEN_ABOVE = 6_000  # examples, from which a candidate must first do well on a part of them
 _MOST_SCREENED = 10_000
-_TELLING = 800  # held-out examples; on fewer, a candidate must be further behind to be dropped
+_RELIABLE = 800  # held-out examples; on fewer, a candidate must be further behind to be dropped
 _FEWEST_HELD_OUT = 200  # that a budget may leave: it is better to try less than to choose by luck
-_MOST_TAUGHT = 200_000
+_MOST_TRAINING_ROWS = 200_000
 _TRIALS_IN_A_BUDGET = 8  # fewer folds are used, if more would leave no time for this many
 _MARGIN = 1.25  # on an estimate of the last training's time
 _ROW = "{:>9} {:>7} {:>9} {:>8} {:>7}  {:<13}  {}"
@@ -40,14 +40,16 @@ class Trial:
     stack: str
     args: Words
     learner: Learner[Any, Any]
-    heard: list[Heard] = field(default_factory=list)  # one for each heat that it has run
+    predictions: list[FoldPredictions] = field(
+        default_factory=list
+    )  # one for each rung that it has run
     seconds: float = 0.0
     final_seconds: float = 0.0  # that training it on every example would take
     _losses: dict[int, Loss] = field(default_factory=dict)
 
     def loss(self, first: int, last: int) -> Loss:
         if last not in self._losses:
-            self._losses[last] = judge(self.heard[min(first, last) : last + 1])
+            self._losses[last] = evaluate_folds(self.predictions[min(first, last) : last + 1])
         return self._losses[last]
 
 
@@ -59,7 +61,9 @@ def sigmas(one: Loss, other: Loss) -> float:
 def beats(one: Loss, other: Loss, same_stack: bool) -> bool:
     """Whether a gain is beyond what the best of many candidates would show by luck."""
     if same_stack and sigmas(one, other) < -0.5:
-        return min(sigmas(one, other), standard_errors(one.each_below - other.each_below)) < -2
+        return (
+            min(sigmas(one, other), standard_errors(one.each_surrogate - other.each_surrogate)) < -2
+        )
     return sigmas(one, other) < -2
 
 
@@ -68,67 +72,67 @@ def gap(one: Loss, other: Loss) -> float:
     each = one.each - other.each
     mean, error = float(each.mean()), float(each.std()) / math.sqrt(len(each))
     original = mean / ((one.regret + other.regret) / 2 + 10 * error or 1)
-    below = (one.below - other.below) / ((one.below + other.below) / 2 or 1)
-    return (original + 2 * below) / 3
+    surrogate = (one.surrogate - other.surrogate) / ((one.surrogate + other.surrogate) / 2 or 1)
+    return (original + 2 * surrogate) / 3
 
 
 class Halving:
     def __init__(self, validation: Validation, first: Trial, deadline: float) -> None:
         """`first` is what plain `train` would do."""
         self._validation, self.first, self._deadline = validation, first, deadline
-        taught = min(validation.taught, _MOST_TAUGHT)
-        self._heats = [(fold, taught) for fold in range(validation.folds)]
-        self._screens = int(taught > _SCREEN_ABOVE)
-        self._heats[:0] = [(0, min(taught // 4, _MOST_SCREENED))] * self._screens
+        training = min(validation.training, _MOST_TRAINING_ROWS)
+        self._rungs = [(fold, training) for fold in range(validation.folds)]
+        self._screens = int(training > _SCREEN_ABOVE)
+        self._rungs[:0] = [(0, min(training // 4, _MOST_SCREENED))] * self._screens
         self.reserve = 0.0  # seconds that the search must leave for the last training
         self.out_of_time = False
 
-    def loss(self, trial: Trial, heat: int | None = None) -> Loss:
-        return trial.loss(self._screens, len(trial.heard) - 1 if heat is None else heat)
+    def loss(self, trial: Trial, rung: int | None = None) -> Loss:
+        return trial.loss(self._screens, len(trial.predictions) - 1 if rung is None else rung)
 
     def spare(self) -> float:
         return self._deadline - time.time()
 
     def open(self) -> None:
-        """Run the first candidate, whose speed decides how many heats all will get."""
+        """Run the first candidate, whose speed decides how many rungs all will get."""
         trial = self.first
         self._run(trial, time.time() + self.spare() / 3)
         self.reserve = trial.final_seconds
-        rows = np.cumsum([taught for _, taught in self._heats])
+        rows = np.cumsum([training for _, training in self._rungs])
         affordable = (self.spare() - self.reserve) / _TRIALS_IN_A_BUDGET
         fewest = math.ceil(_FEWEST_HELD_OUT / len(self.loss(trial).each))
-        del self._heats[max(fewest, int((rows * trial.seconds / rows[0] <= affordable).sum())) :]
+        del self._rungs[max(fewest, int((rows * trial.seconds / rows[0] <= affordable).sum())) :]
         with suppress(OutOfTime):
-            while len(trial.heard) < len(self._heats):
+            while len(trial.predictions) < len(self._rungs):
                 self._run(trial, self._deadline - self.reserve)
                 self.reserve = trial.final_seconds
-        del self._heats[len(trial.heard) :]
+        del self._rungs[len(trial.predictions) :]
         if self._screens:
             log.info(f"* marks a loss after training on only {rows[0]:,} examples.")
         log.info(_ROW.format("loss", "change", "below", "held out", "seconds", "", "").rstrip())
         self.report(trial, "the default")
 
     def _run(self, trial: Trial, deadline: float) -> None:
-        number, taught = self._heats[len(trial.heard)]
-        started, fold = time.time(), self._validation.fold(number, taught)
-        trial.heard.append(
-            self._validation.threshold(trial.requests, trial.learner, fold, deadline)
+        number, training = self._rungs[len(trial.predictions)]
+        started, fold = time.time(), self._validation.fold(number, training)
+        trial.predictions.append(
+            self._validation.predict(trial.requests, trial.learner, fold, deadline)
         )
         trial.seconds += time.time() - started
-        trial.final_seconds = _MARGIN * (time.time() - started) * self._validation.size / taught
+        trial.final_seconds = _MARGIN * (time.time() - started) * self._validation.size / training
 
     def finishes(self, trial: Trial, rival: Trial, leeway: float = 0.04) -> bool:
-        """Run every heat, unless it falls behind `rival`. Within a stack, by more than `leeway`."""
+        """Run every rung, unless it falls behind `rival`. Within a stack, by more than `leeway`."""
         try:
-            for heat in range(len(self._heats)):
+            for rung in range(len(self._rungs)):
                 self._run(trial, self._deadline - self.reserve)
-                own, other = self.loss(trial), self.loss(rival, heat)
-                slack = 2 if heat < self._screens else max(1, math.sqrt(_TELLING / len(own.each)))
+                own, other = self.loss(trial), self.loss(rival, rung)
+                slack = 2 if rung < self._screens else max(1, math.sqrt(_RELIABLE / len(own.each)))
                 if trial.stack == rival.stack:
                     behind = gap(own, other) > slack * leeway
                 else:
                     behind = sigmas(own, other) > slack - 1
-                if behind and heat + 1 < len(self._heats):
+                if behind and rung + 1 < len(self._rungs):
                     self.report(trial, "dropped early")
                     return False
         except OutOfTime:
@@ -142,10 +146,10 @@ class Halving:
 
     def report(self, trial: Trial, verdict: str) -> None:
         """The change is from the default's loss on the same examples."""
-        own, first = self.loss(trial), self.loss(self.first, len(trial.heard) - 1)
+        own, first = self.loss(trial), self.loss(self.first, len(trial.predictions) - 1)
         change = f"{(own.mean - first.mean) / abs(first.mean):+.1%}" if first.mean else ""
-        size = f"{len(own.each):,}" + "*" * (len(trial.heard) <= self._screens)
-        figures = f"{own.mean:.4g}", change, f"{own.below:.4g}", size, f"{trial.seconds:.1f}"
+        size = f"{len(own.each):,}" + "*" * (len(trial.predictions) <= self._screens)
+        figures = f"{own.mean:.4g}", change, f"{own.surrogate:.4g}", size, f"{trial.seconds:.1f}"
         log.info(_ROW.format(*figures, verdict, flags(trial)))
 
 

@@ -59,16 +59,16 @@ class Search:
 
     def run(self, stacks: Sequence[StageRequest], families: Sequence[Family]) -> None:
         """What gains most for its time comes first, as time may run out."""
-        leaders, champion = self._start(self._first, families), self._first
+        leaders, best_stack = self._start(self._first, families), self._first
         if not self._first.requests:  # one subproblem is far cheaper than any stack
             self._refine(leaders)
             leaders = []
         for request in stacks:
-            trial = self.challenge([request], self._first.args, champion)
-            if trial and sigmas(self.halving.loss(trial), self.halving.loss(champion)) < -1:
-                champion = trial
-        if champion is not self._first:
-            self._refine(self._start(champion, families))
+            trial = self.challenge([request], self._first.args, best_stack)
+            if trial and sigmas(self.halving.loss(trial), self.halving.loss(best_stack)) < -1:
+                best_stack = trial
+        if best_stack is not self._first:
+            self._refine(self._start(best_stack, families))
         # A stack that won with one setting may lose with others, so the default gets its turn too.
         self._refine(leaders)
 
@@ -118,7 +118,7 @@ class Search:
         return leader
 
     def _mix(self, leaders: Leaders) -> None:
-        """The parts have answered already, so mixtures are judged with no more training."""
+        """The parts have predicted already, so mixtures are tested with no more training."""
         parts = {family.part: trial for family, trial in leaders if family.part}
         mixtures = [
             self._mixture(parts, dict(zip(parts, portions, strict=True)))
@@ -135,14 +135,14 @@ class Search:
     def _mixture(self, parts: dict[str, Trial], portions: dict[str, int]) -> Trial:
         shares = {part: n / _PORTIONS for part, n in portions.items() if n}
         trials = [parts[part] for part in shares]
-        heard = []
-        for of_heat in zip(*(trial.heard for trial in trials), strict=True):
-            probabilities = np.clip([each.leaf_predictions for each in of_heat], 1e-30, 1 - 1e-7)
+        predictions = []
+        for of_rung in zip(*(trial.predictions for trial in trials), strict=True):
+            probabilities = np.clip([each.leaf_predictions for each in of_rung], 1e-30, 1 - 1e-7)
             logits = np.tensordot(
                 list(shares.values()), np.log(probabilities / (1 - probabilities)), 1
             )
-            heard.append(
-                replace(of_heat[0], leaf_predictions=probability(logits).astype(np.float32))
+            predictions.append(
+                replace(of_rung[0], leaf_predictions=probability(logits).astype(np.float32))
             )
         args = tuple(
             word
@@ -150,4 +150,6 @@ class Search:
             for word in (f"{part}={share:g}", *parts[part].args[1:])
         )
         seconds = sum(trial.final_seconds for trial in trials)
-        return Trial(trials[0].requests, trials[0].stack, args, self._make(args), heard, 0, seconds)
+        return Trial(
+            trials[0].requests, trials[0].stack, args, self._make(args), predictions, 0, seconds
+        )

@@ -3,11 +3,11 @@
 import hashlib
 import json
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import chdir, contextmanager
 from dataclasses import dataclass, replace
 from itertools import product
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -15,26 +15,22 @@ from reductions_cli import __version__, log
 from reductions_cli.arrays import Floats
 from reductions_cli.errors import ReductionsError, UsageError, printable
 from reductions_cli.evaluation.labelled import gather
-from reductions_cli.evaluation.metrics import constant_losses, metric_of
-from reductions_cli.io.batch import LabelOptions
-from reductions_cli.io.labelled import LabelledExamples
+from reductions_cli.io.examples import PlainExamples
 from reductions_cli.io.source import Source
+from reductions_cli.io.stack_words import parse_stack
 from reductions_cli.learners.base import Learner
 from reductions_cli.learners.catalog import learner_to_train
 from reductions_cli.learners.jobs import RetryPolicy
 from reductions_cli.limits import Limits
 from reductions_cli.prediction.predictor import Predictor
-from reductions_cli.reductions.stack import Stack, StageRequest
+from reductions_cli.reductions.stack import StageRequest
 from reductions_cli.selection.experiment import DataSet, Experiment, StackChoice
-from reductions_cli.selection.line_folds import Fold, deal
+from reductions_cli.selection.splits import Split, split_into_folds
+from reductions_cli.tasks.base import LabelOptions
 from reductions_cli.training.fit import Training, train
 from reductions_cli.training.local_pool import LocalPool
-from reductions_cli.training.plan import add_stages
+from reductions_cli.training.plan import complete
 from reductions_cli.training.resume import Cache
-
-ParseStack: TypeAlias = Callable[
-    [str | None, LabelOptions, int], tuple[list[StageRequest] | None, LabelOptions]
-]
 
 
 @dataclass(frozen=True)
@@ -87,12 +83,12 @@ def _checksum(path: str | None) -> str:
         return hashlib.file_digest(file, "sha256").hexdigest()
 
 
-def plan(experiment: Experiment, parse_stack: ParseStack, limits: Limits) -> list[Trial]:
+def plan(experiment: Experiment, limits: Limits) -> list[Trial]:
     """Every stack and learner is checked here, so that a slip does not end a long run."""
     trials = []
     for data in experiment.data:
-        # Settled once, or `probe` would be judged on squared error beside another stack's error.
-        given = LabelledExamples(Source([data.train], limits=limits), data.reading, None).stack
+        # Settled once, or `probe` would be evaluated on squared error beside another stack's error.
+        given = PlainExamples(Source([data.train], limits=limits), data.reading).stack
         reading = replace(data.reading, task=given.problem)
         files = _checksum(data.train), _checksum(data.test), data.folds
         quantiles = set()
@@ -104,8 +100,8 @@ def plan(experiment: Experiment, parse_stack: ParseStack, limits: Limits) -> lis
                     requests, said = parse_stack(stack.words, reading, seed)
                     if said != reading:
                         raise UsageError("give task, classes and positive with the data set.")
-                    trying = Stack(given.problem, given.classes, given.classes_left_out)
-                    add_stages(trying, requests, choice.name, learner.abilities, seed, limits)
+                    trying = given.without_stages()
+                    complete(trying, requests, learner, seed, limits)
                     quantiles.add(trying.quantile)
                     if len(quantiles) > 1:
                         raise UsageError(
@@ -139,28 +135,30 @@ class Runner:
         how = Training(
             trial.seed, trial.stack.one_classifier, LocalPool(self.jobs), self.retry, self.cache
         )
-        parts, places, fits = [], [], []
+        parts, positions, fits = [], [], []
         for fold in self._folds(trial):
             with log.warnings_only():
                 model = train(fold.train, trial.reading, trial.requests, trial.learner, how)
             predictor = Predictor(model, trial.learner, self.jobs, self.retry)
-            answered = predictor.predict_file(fold.test, judged=True)
-            parts.append(gather(model.stack, answered, fold.test.name))
+            answered = predictor.predict_file(fold.test, labelled=True)
+            parts.append(gather(predictor.task, answered, fold.test.name))
             fits.append(len(model.classifiers))
-            if fold.held_out is not None:
-                places.append(np.flatnonzero(fold.held_out))
-        losses = np.concatenate([part.steady_losses() for part in parts])
-        if places:
-            losses = losses[np.argsort(np.concatenate(places))]
-        metric = max(map(metric_of, parts), key="weighted".__eq__)
-        constants = [each for each in map(constant_losses, parts) if each is not None]
+            if fold.tested is not None:
+                positions.append(np.flatnonzero(fold.tested))
+        losses = np.concatenate([part.comparable_losses() for part in parts])
+        if positions:
+            losses = losses[np.argsort(np.concatenate(positions))]
+        metric = max((part.metric for part in parts), key="weighted".__eq__)
+        constants = [each for part in parts if (each := part.constant_losses()) is not None]
         constant = float(np.concatenate(constants).mean()) if len(constants) == len(parts) else None
         trained = re.sub(rf" --seed {trial.seed}\b", "", model.stack.words())
         added = trial.requests is None or len(model.stack) > len(trial.requests)
         return Outcome(metric, trained, added, float(np.mean(fits)), constant, losses)
 
-    def _folds(self, trial: Trial) -> Iterator[Fold]:
+    def _folds(self, trial: Trial) -> Iterator[Split]:
         data, limits = trial.data, self.limits
         if data.test is None:
-            return deal(data.train, data.folds, trial.seed, limits)
-        return iter([Fold(Source([data.train], limits=limits), Source([data.test], limits=limits))])
+            return split_into_folds(Source([data.train], limits=limits), data.folds, trial.seed)
+        return iter(
+            [Split(Source([data.train], limits=limits), Source([data.test], limits=limits))]
+        )

@@ -3,15 +3,13 @@
 import math
 import time
 from collections.abc import Sequence
-from contextlib import closing
 from dataclasses import dataclass, replace
 
 from reductions_cli import log
+from reductions_cli.data.dataset import Dataset
 from reductions_cli.errors import UsageError
-from reductions_cli.io.batch import LabelOptions
 from reductions_cli.io.examples import open_examples
 from reductions_cli.io.model import Model
-from reductions_cli.io.source import Source
 from reductions_cli.learners.external.spec import Words
 from reductions_cli.learners.jobs import OutOfTime
 from reductions_cli.reductions.stack import Stack, StageRequest
@@ -19,6 +17,7 @@ from reductions_cli.selection.candidates import families, other_stacks
 from reductions_cli.selection.cross_validation import Validation
 from reductions_cli.selection.halving import Halving, Trial, beats, flags
 from reductions_cli.selection.search import MakeLearner, Search
+from reductions_cli.tasks.base import LabelOptions
 from reductions_cli.training.fit import (
     NO_BETTER_THAN_CONSTANT,
     Training,
@@ -43,30 +42,28 @@ class Tuning:
     jobs: int = 1
 
 
-def tune_and_train(source: Source, reading: LabelOptions, tuning: Tuning, how: Training) -> Model:
+def tune_and_train(dataset: Dataset, options: LabelOptions, tuning: Tuning, how: Training) -> Model:
     deadline = time.time() + (tuning.budget or math.inf)
     learner, requests = tuning.make_learner(tuning.args), tuning.requests
-    examples = open_examples(source, reading, requests[0].name if requests else None)
+    examples = open_examples(dataset, options, requests[0].name if requests else None)
     if (given := examples.stack).stages:
         raise UsageError(
             "--tune needs the original labels, and this is a reduced stream. Give it the examples "
             f"as they were before `reduce`, with --stack '{given.words()}' to keep these stages."
         )
-    with closing(TrainingSet(examples, 0, how.progress, learner.abilities.ordered)) as data:
-        validation = Validation(given, data, replace(how, cache=None), tuning.jobs, source.limits)
-        if requests is None:
-            requests = default_stages(given, learner.abilities, how.seed, data)
-        best = Trial(requests, validation.complete(requests, learner).words(), tuning.args, learner)
-        if len(data.labels) < _FEWEST_EXAMPLES:
-            log.warn(f"under {_FEWEST_EXAMPLES} examples are too few to tune on.")
-        else:
-            halving = Halving(validation, best, deadline)
-            best = _search(
-                given, data, Search(validation, halving, tuning.make_learner), tuning, how
-            )
-        log.info(f"chose --task {given.problem} {flags(best)}")
-        stack = validation.complete(best.requests, best.learner)
-        model = fit_model(Subproblems(stack, data), best.learner, how)
+    data = TrainingSet(examples, 0, how.progress, learner.abilities.ordered)
+    validation = Validation(given, data, replace(how, cache=None), tuning.jobs, dataset.limits)
+    if requests is None:
+        requests = default_stages(given, learner, how.seed, data)
+    best = Trial(requests, validation.complete(requests, learner).words(), tuning.args, learner)
+    if len(data.labels) < _FEWEST_EXAMPLES:
+        log.warn(f"under {_FEWEST_EXAMPLES} examples are too few to tune on.")
+    else:
+        halving = Halving(validation, best, deadline)
+        best = _search(given, data, Search(validation, halving, tuning.make_learner), tuning, how)
+    log.info(f"chose --task {given.problem} {flags(best)}")
+    stack = validation.complete(best.requests, best.learner)
+    model = fit_model(Subproblems(stack, data), best.learner, how)
     warn_if_constant(model, best.learner)
     if (late := time.time() - deadline) > 1:
         log.warn(f"training on every example ran {late:.0f} s over the --budget.")
@@ -83,13 +80,11 @@ def _search(
         log.warn("the --budget is too short to try anything, so this is what plain `train` does.")
         return first
     settings = [] if tuning.args else families(first.learner, len(data.labels), data.width)
-    weighted = bool((data.labels.weight != data.labels.weight[0]).any())
-    stacks = other_stacks(given, first.learner, weighted, how.seed)
+    stacks = other_stacks(given, first.learner, data, how.seed)
     search.run(stacks if tuning.requests is None else [], settings)
     # A linear part has a default stack of its own.
     for family in settings if tuning.requests is None else ():
-        abilities = tuning.make_learner(family.start).abilities
-        own = default_stages(given, abilities, how.seed, data)
+        own = default_stages(given, tuning.make_learner(family.start), how.seed, data)
         search.challenge(own, family.start, search.best)
     best = search.best
     if best is not first and not beats(

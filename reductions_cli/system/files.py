@@ -126,3 +126,11 @@ def write_output(data: bytes) -> None:
             f"the output cannot be written: {error.strerror}. It is incomplete: "
             "make room, and run the command again."
         ) from error
+
+
+def describe_os_error(error: OSError) -> str:
+    full = error.errno in NO_ROOM
+    path = error.filename or (full and tempfile.gettempdir())  # scratch files have no names
+    where = f"{printable(os.fsdecode(path))}: " if path else ""
+    remedy = " Make room, or point TMPDIR at a larger disk." if full else ""
+    return f"{where}{error.strerror or error}.{remedy}"

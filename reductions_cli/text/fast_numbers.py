@@ -7,9 +7,9 @@ So each result is the one that Python's float() gives.
 import numpy as np
 
 from reductions_cli.arrays import Array, Bools, Floats, Ints
-from reductions_cli.io.vw.word_cache import distinct
 from reductions_cli.text.numbers import LARGEST
 from reductions_cli.text.spans import LOW_BYTES, Spans, Unusual
+from reductions_cli.text.word_cache import distinct
 
 _LONGEST = 32
 _HIGH_BYTES = ~LOW_BYTES[::-1]

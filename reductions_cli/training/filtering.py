@@ -6,30 +6,32 @@ from dataclasses import replace
 import numpy as np
 
 from reductions_cli import log
+from reductions_cli.data.dataset import Batch, Dataset
+from reductions_cli.data.labels import Labels
 from reductions_cli.errors import UsageError
 from reductions_cli.io import stream_header
-from reductions_cli.io.batch import Batch, LabelOptions
 from reductions_cli.io.examples import open_examples
-from reductions_cli.io.source import Source
 from reductions_cli.io.stream_writer import StreamWriter
-from reductions_cli.problems import Labels, Problem
 from reductions_cli.reductions.base import Site
+from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.registry import REDUCTIONS
 from reductions_cli.reductions.stack import StageRequest
+from reductions_cli.tasks.base import LabelOptions
 from reductions_cli.text.spans import lengths_of
-from reductions_cli.training.stacking import extend
 
 _LINES_IN_MEMORY = 200_000
 _BYTES_PER_WRITE = 4 << 20
 
 
 def reduce_lines(
-    source: Source, reading: LabelOptions, requests: Sequence[StageRequest]
+    dataset: Dataset, options: LabelOptions, requests: Sequence[StageRequest]
 ) -> Iterator[bytes]:
-    examples = open_examples(source, reading, requests[0].name, hurry=_streams(requests[0]))
+    examples = open_examples(
+        dataset, options, requests[0].name, hurry=_needs_no_first_pass(requests[0])
+    )
     stack, start = examples.stack, len(examples.stack)
     given_leaves = stack.leaves
-    extend(stack, requests, source.limits)
+    stack.extend(requests, dataset.limits)
     for depth, stage in enumerate(stack.stages[start:], start):
         if stage.adaptive:
             raise UsageError(
@@ -43,10 +45,10 @@ def reduce_lines(
     writer = StreamWriter(stack)
     step = max(1, _LINES_IN_MEMORY * given_leaves // stack.leaves)
     header, read, written = stream_header.header_line(stack), 0, 0
-    for batch in examples.batches(last=True):
-        read += len(batch.labels)
-        for first in range(0, len(batch.labels), step):
-            given = batch.labels.take(slice(first, first + step))
+    for batch, labels in examples.batches(last=True):
+        read += len(labels)
+        for first in range(0, len(labels), step):
+            given = labels.take(slice(first, first + step))
             numbered = replace(given, index=np.arange(len(given)))
             made = Labels.join(list(stack.expand(numbered, start, len(stack))))
             # An example's copies stay together, so the output does not depend on the chunks.
@@ -61,7 +63,7 @@ def reduce_lines(
             log.info(summary)
 
 
-def _streams(request: StageRequest) -> bool:
+def _needs_no_first_pass(request: StageRequest) -> bool:
     kind = REDUCTIONS[request.name]
     if Problem.COST not in kind.takes:
         return True

@@ -1,8 +1,7 @@
 """Training a learner on every leaf of a stack."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import closing
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import Any
@@ -11,11 +10,9 @@ import numpy as np
 
 from reductions_cli import log
 from reductions_cli.arrays import Floats, Ints
+from reductions_cli.data.dataset import Dataset
 from reductions_cli.errors import count
-from reductions_cli.io.batch import LabelOptions
-from reductions_cli.io.examples import open_examples
 from reductions_cli.io.model import UNION, ClassifierStore, Model, about_leaf
-from reductions_cli.io.source import Source
 from reductions_cli.learners.base import Learner, Subproblem, Table
 from reductions_cli.learners.jobs import Executor, Job, RetryPolicy, RunJobs
 from reductions_cli.log import Progress
@@ -23,12 +20,12 @@ from reductions_cli.prediction.one_classifier import Union
 from reductions_cli.randomness import scramble
 from reductions_cli.reductions.stack import StageRequest
 from reductions_cli.system import archives
+from reductions_cli.tasks.base import LabelOptions
 from reductions_cli.training import resume
 from reductions_cli.training.local_pool import LocalPool
-from reductions_cli.training.plan import add_costing, add_stages
+from reductions_cli.training.plan import plan_subproblems
 from reductions_cli.training.rounds import Rounds
 from reductions_cli.training.subproblems import Subproblems, as_subproblem, constant_answer
-from reductions_cli.training.training_set import TrainingSet
 
 NO_BETTER_THAN_CONSTANT = (
     "on its validation set the model does no better than a constant answer. "
@@ -50,16 +47,15 @@ class Training:
 
 
 def train(
-    source: Source,
-    reading: LabelOptions,
+    dataset: Dataset,
+    options: LabelOptions,
     requests: Sequence[StageRequest] | None,
     learner: Learner[Any, Any],
     how: Training,
 ) -> Model:
     """With no `requests`, plain examples get a stack that suits them and the learner."""
-    tree = plan_subproblems(source, reading, requests, learner, how)
-    with closing(tree.data):
-        model = fit_model(tree, learner, how)
+    subproblems = plan_subproblems(dataset, options, requests, learner, how.seed, how.progress)
+    model = fit_model(subproblems, learner, how)
     warn_if_constant(model, learner)
     return model
 
@@ -77,33 +73,9 @@ def warn_if_constant(model: Model, learner: Learner[Any, Any]) -> None:
     log.warn(NO_BETTER_THAN_CONSTANT)
 
 
-def plan_subproblems(
-    source: Source,
-    reading: LabelOptions,
-    requests: Sequence[StageRequest] | None,
-    learner: Learner[Any, Any],
-    how: Training,
-) -> Subproblems:
-    """Read the examples, and complete their stack for the learner."""
-    examples = open_examples(source, reading, requests[0].name if requests else None)
-    stack, depth = examples.stack, len(examples.stack)
-    add = partial(
-        add_stages, stack, requests, learner.record.name, learner.abilities, how.seed, source.limits
-    )
-    chooses = requests is None and not depth
-    if not chooses:  # a slip in the stack should not wait for the reading
-        add()
-    data = TrainingSet(examples, depth, how.progress, learner.abilities.ordered)
-    if chooses:
-        add(data)
-    if not add_costing(stack, data, learner, how.seed, source.limits) and chooses:
-        log.info(f"a {stack.problem} problem: --task {stack.problem} --stack '{stack.words()}'")
-    return Subproblems(stack, data)
-
-
-def fit_model(tree: Subproblems, learner: Learner[Any, Any], how: Training) -> Model:
-    learner = learner.for_problem(tree.stack.makes)
-    trainer = _Trainer(tree, learner, how)
+def fit_model(plan: Subproblems, learner: Learner[Any, Any], how: Training) -> Model:
+    learner = learner.for_problem(plan.stack.makes)
+    trainer = _Trainer(plan, learner, how)
     if trainer.adaptive or not how.one_classifier:
         trainer.train_each_leaf()
     if how.one_classifier:
@@ -111,7 +83,7 @@ def fit_model(tree: Subproblems, learner: Learner[Any, Any], how: Training) -> M
     if how.cache and how.cache.reused:
         log.info(f"reused {count(how.cache.reused, 'subproblem')} from an earlier run.")
     return Model(
-        tree.stack,
+        plan.stack,
         trainer.space,
         learner.record,
         dict(sorted(trainer.constants.items())),
@@ -122,19 +94,19 @@ def fit_model(tree: Subproblems, learner: Learner[Any, Any], how: Training) -> M
 
 
 class _Trainer:
-    def __init__(self, tree: Subproblems, learner: Learner[Any, Any], how: Training) -> None:
-        self._tree, self._stack, self._learner, self._how = tree, tree.stack, learner, how
-        self.adaptive = any(stage.adaptive for stage in tree.stack.stages)
+    def __init__(self, plan: Subproblems, learner: Learner[Any, Any], how: Training) -> None:
+        self._plan, self._stack, self._learner, self._how = plan, plan.stack, learner, how
+        self.adaptive = any(stage.adaptive for stage in plan.stack.stages)
         how.progress.begin("preparing features")
         if self.adaptive:  # which rows its leaves will keep is not known yet
-            kept = np.zeros(tree.data.stored, bool)
-            kept[tree.data.labels.index] = True
+            kept = np.zeros(plan.data.stored, bool)
+            kept[plan.data.labels.index] = True
         else:
-            tree.fit_stages()
-            kept = tree.kept()
-        arranged = tree.data.arrange(kept, learner.abilities, how.seed)
+            plan.fit_stages()
+            kept = plan.kept()
+        arranged = plan.data.arrange(kept, learner.abilities, how.seed)
         self.space, self.table, self._positions = arranged
-        tree.data.close()
+        plan.data.release_features()
         self.constants: dict[int, float] = {}
         self.classifiers = ClassifierStore()
         self._table_key = b""
@@ -144,7 +116,7 @@ class _Trainer:
         with self._how.executor.open(self._learner, self.table, self._how.retry) as run:
             self._how.progress.begin("training", self._stack.leaves)
             if self.adaptive:
-                Rounds(self._tree, self.table, self._positions, partial(self._hear, run)).grow()
+                Rounds(self._plan, self.table, self._positions, partial(self._predict, run)).train()
             else:
                 self._train(run, self._subproblems(range(self._stack.leaves)))
 
@@ -158,20 +130,18 @@ class _Trainer:
                 self._how.progress.begin("training one classifier")
                 self._train(run, [(UNION, subproblem)])
 
-    def _hear(
-        self, run: RunJobs, leaves: Sequence[int], asked: Callable[[int], Ints] | None
-    ) -> dict[int, Floats]:
-        heard = self._train(run, self._subproblems(leaves), asked)
-        if asked:
-            for leaf in self.constants.keys() & leaves:
-                heard[leaf] = np.full(len(asked(leaf)), self.constants[leaf])
-        return heard
+    def _predict(self, run: RunJobs, asked: Mapping[int, Ints | None]) -> dict[int, Floats]:
+        predictions = self._train(run, self._subproblems(list(asked)), asked)
+        for leaf in self.constants.keys() & asked:
+            if (rows := asked[leaf]) is not None:
+                predictions[leaf] = np.full(len(rows), self.constants[leaf])
+        return predictions
 
     def _seed(self, leaf: int) -> int:
         return int(scramble(self._how.seed, leaf)[0]) >> 33
 
     def _subproblems(self, leaves: Sequence[int]) -> Iterator[tuple[int, Subproblem]]:
-        for leaf, labels in self._tree.leaves(leaves):
+        for leaf, labels in self._plan.leaves(leaves):
             constant = constant_answer(labels, bool(self.space.names))
             if constant is None:
                 yield leaf, as_subproblem(labels, self._positions, self._seed(leaf))
@@ -187,21 +157,21 @@ class _Trainer:
         self,
         run: RunJobs,
         subproblems: Iterable[tuple[int, Subproblem]],
-        asked: Callable[[int], Ints] | None = None,
+        asked: Mapping[int, Ints | None] | None = None,
     ) -> dict[int, Floats]:
-        """Returns each leaf's answers on the rows that it is `asked` about."""
-        cache, keys, heard = self._how.cache, {}, {}
+        """Returns each leaf's predictions for the rows that it is `asked` about."""
+        cache, keys, predictions = self._how.cache, {}, {}
 
         def missing() -> Iterator[Job]:
             for leaf, subproblem in subproblems:
                 job = Job(
-                    leaf, about_leaf(self._stack, leaf), subproblem, asked(leaf) if asked else None
+                    leaf, about_leaf(self._stack, leaf), subproblem, asked[leaf] if asked else None
                 )
                 if cache:
                     key = resume.subproblem_key(self._table_key, subproblem)
                     job = replace(job, trained=cache.get(key))
                     keys[leaf] = None if job.trained else key
-                if job.trained and not asked:
+                if job.trained and job.asked is None:
                     self.classifiers.put(leaf, job.trained)
                     self._how.progress.advance()
                 else:
@@ -212,6 +182,6 @@ class _Trainer:
                 cache.put(key, result.classifier)
             self.classifiers.put(result.leaf, result.classifier)
             if result.answers is not None:
-                heard[result.leaf] = result.answers.astype(np.float32)
+                predictions[result.leaf] = result.answers.astype(np.float32)
             self._how.progress.advance()
-        return heard
+        return predictions

@@ -8,23 +8,26 @@ from pathlib import Path
 
 import numpy as np
 
+from reductions_cli.data.dataset import Dataset
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.data.scaling import FeatureSpace
 from reductions_cli.errors import DataError, UsageError, count, listing, printable
 from reductions_cli.io.model import about_leaf
 from reductions_cli.io.queries import QueryReader
-from reductions_cli.io.source import Source
 from reductions_cli.learners.base import Abilities, Table
+from reductions_cli.learners.catalog import find_learner
 from reductions_cli.learners.external.example_files import FormattedTable
 from reductions_cli.learners.external.formats import FORMATS
+from reductions_cli.learners.external.learner import ExternalLearner
 from reductions_cli.learners.external.output import BadPredictions, read_predictions
 from reductions_cli.learners.external.spec import Spec
 from reductions_cli.limits import Limits
 from reductions_cli.log import Progress
 from reductions_cli.prediction.predictor import Predictions, decode
-from reductions_cli.problems import Problem
 from reductions_cli.reductions.stack import Stack
 from reductions_cli.system.files import scratch_folder
+from reductions_cli.tasks.base import Task
+from reductions_cli.tasks.registry import task_of
 from reductions_cli.training.split_folder import (
     EXAMPLES,
     NAMES,
@@ -50,41 +53,41 @@ def check_folder(folder: Path) -> None:
 
 
 def split(
-    tree: Subproblems,
+    subproblems: Subproblems,
     spec: Spec,
     abilities: Abilities,
-    test: Source,
+    test: Dataset,
     folder: Path,
     seed: int,
     progress: Progress,
 ) -> Plan:
-    stack = tree.stack
+    stack = subproblems.stack
     if adaptive := [stage.words() for stage in stack.stages if stage.adaptive]:
         raise UsageError(
             f"`{adaptive[0]}` plans its subproblems from the learner's answers, so they cannot be "
             "written beforehand. Use `reductions train`."
         )
-    tree.fit_stages()
-    space, table, positions = tree.data.arrange(tree.kept(), abilities, seed)
+    subproblems.fit_stages()
+    space, table, positions = subproblems.data.arrange(subproblems.kept(), abilities, seed)
     if not space.names:
         raise DataError("the examples have no features, so there is nothing to train on.")
     folder.parent.mkdir(parents=True, exist_ok=True)
     # Beside the folder, so that a failure changes nothing in it and a success only renames.
     with scratch_folder(beside=folder) as new, scratch_folder() as scratch:
         _write_test(test, stack, space, spec, new, scratch)
-        spelled, constants = FormattedTable(spec, table, scratch), {}
+        formatted, constants = FormattedTable(spec, table, scratch), {}
         progress.begin("writing", stack.leaves)
-        for leaf, labels in tree.leaves(range(stack.leaves)):
+        for leaf, labels in subproblems.leaves(range(stack.leaves)):
             progress.advance()
             if (constant := constant_answer(labels, has_features=True)) is not None:
                 constants[leaf] = constant
                 continue
             subproblem, stem = as_subproblem(labels, positions, seed), file_stem(stack, leaf)
-            with open(new / f"{stem}.train.{spelled.format.suffix}", "wb") as file:
-                spelled.write(file, subproblem)
+            with open(new / f"{stem}.train.{formatted.format.suffix}", "wb") as file:
+                formatted.write(file, subproblem)
             if spec.weights == "file":
                 with open(new / f"{stem}.weights", "wb") as file:
-                    spelled.write_weights(file, subproblem)
+                    formatted.write_weights(file, subproblem)
         plan = Plan(stack, constants, spec)
         (new / NAMES).write_text("".join(f"{stem}\n" for _, stem in plan.files()))
         _move_in(new, folder)
@@ -94,25 +97,23 @@ def split(
 
 
 def _write_test(
-    test: Source, stack: Stack, space: FeatureSpace, spec: Spec, folder: Path, scratch: Path
+    test: Dataset, stack: Stack, space: FeatureSpace, spec: Spec, folder: Path, scratch: Path
 ) -> None:
     heights = []
 
     def blocks() -> Iterator[Matrix]:
         with open(folder / EXAMPLES, "wb") as file:
-            for queries in QueryReader(test, stack, space.names, False, ordered=space.ordered).read(
-                16_384
-            ):
+            for queries in QueryReader(test, task_of(stack), space, False).read(16_384):
                 file.write(examples_text(queries))
                 heights.append(len(queries))
                 yield space.scale(queries.matrix)
 
-    spelled = FormattedTable(spec, Table(space.names, 0, blocks), scratch)
-    spelled.height = sum(heights)  # known only now, as the test file may be a pipe
-    if not spelled.height:
+    formatted = FormattedTable(spec, Table(space.names, 0, blocks), scratch)
+    formatted.height = sum(heights)  # known only now, as the test file may be a pipe
+    if not formatted.height:
         raise DataError(f"{test.name}: there are no examples to answer. Check the file.")
-    with open(folder / f"{TEST}.{spelled.format.suffix}", "wb") as file:
-        spelled.write_test(file)
+    with open(folder / f"{TEST}.{formatted.format.suffix}", "wb") as file:
+        formatted.write_test(file)
 
 
 def _move_in(new: Path, folder: Path) -> None:
@@ -132,11 +133,11 @@ def _move_in(new: Path, folder: Path) -> None:
             os.replace(path, old)
 
 
-def decode_folder(folder: Path, output: str | None, limits: Limits) -> tuple[Stack, Predictions]:
+def decode_folder(folder: Path, output: str | None, limits: Limits) -> tuple[Task, Predictions]:
     """`output` is what the answer files hold, if not what the learner's file said."""
     plan = read_plan(folder, limits)
     stack, spec = plan.stack, replace(plan.spec, output=output or plan.spec.output)
-    if stack.makes is Problem.PROBABILITY and spec.output != "probability":
+    if stack.needs_probabilities and spec.output != "probability":
         raise UsageError(f"`{stack.words()}` needs probabilities. Split again, with `probe` added.")
     paths = {leaf: folder / f"{stem}.answers" for leaf, stem in plan.files()}
     _check_answered(folder, list(paths.values()))
@@ -152,7 +153,7 @@ def decode_folder(folder: Path, output: str | None, limits: Limits) -> tuple[Sta
                 f"{printable(str(path))}: on {about_leaf(stack, leaf)}, the learner {fault}."
                 " Make the file again, or say what it holds with --output."
             ) from fault
-    return stack, decode(stack, queries, answers)
+    return task_of(stack), decode(stack, queries, answers)
 
 
 def _check_answered(folder: Path, paths: list[Path]) -> None:
@@ -178,3 +179,28 @@ def _check_answered(folder: Path, paths: list[Path]) -> None:
             f"{where}: some answers are older than the files that they come from: "
             f"{listing(stale, 50)}. Make them again, or if they are right, touch them."
         )
+
+
+def learner_to_split_for(name: str | None, file_format: str | None) -> ExternalLearner:
+    """The learner whose format the files take: a real one, or one that only has a format."""
+    if (name is None) == (file_format is None):
+        raise UsageError("say how to write the files, with one of --learner and --format.")
+    if file_format:
+        vw = file_format == "vw"
+        spec = Spec(
+            f"a {file_format} learner",
+            file_format,
+            "label",
+            train=(),
+            predict=(),
+            weights="inline" if vw else "none",
+            scale=True,
+            shuffle=True,
+        )
+        return ExternalLearner(spec, Path(), preset=False)
+    learner = find_learner(name or "")
+    if not isinstance(learner, ExternalLearner):
+        raise UsageError(f"{learner.record.name} reads no files. Choose another, or give --format.")
+    if learner.spec.abilities:
+        learner.query_abilities()
+    return learner

@@ -14,8 +14,8 @@ from reductions_cli.io.queries import Queries
 from reductions_cli.io.safe_yaml import dump_yaml, load_yaml
 from reductions_cli.learners.external.spec import Spec
 from reductions_cli.limits import Limits
-from reductions_cli.problems import Problem
 from reductions_cli.reductions.stack import Stack
+from reductions_cli.tasks.registry import task_of
 
 VERSION = 1
 _KIND = "reductions-split"
@@ -89,12 +89,11 @@ def read_examples(folder: Path, stack: Stack) -> Queries:
         rows = [line.split(b" ") for line in (folder / EXAMPLES).read_bytes().split(b"\n")[:-1]]
         keys = np.array([int(key, 16) for key, _, _ in rows], np.uint64)
         allowed = None
-        if stack.problem in (Problem.COST, Problem.BANDIT):
+        if task_of(stack).restricts_choices:
             digits = np.frombuffer(b"".join(row[1] for row in rows), np.uint8)
             allowed = digits.reshape(len(rows), len(stack.classes)) == ord("1")
     except (ValueError, OverflowError) as error:
         raise DataError(
             f"{printable(str(folder / EXAMPLES))}: it is damaged. Split again."
         ) from error
-    no_features = Matrix.from_lengths(np.zeros(len(rows), int), np.zeros(0, int), np.zeros(0))
-    return Queries(no_features, keys, [row[2] for row in rows], allowed, None)
+    return Queries(Matrix.empty(len(rows)), keys, [row[2] for row in rows], allowed)

@@ -7,8 +7,8 @@ import numpy as np
 
 from reductions_cli import log
 from reductions_cli.arrays import Bools, Ints
+from reductions_cli.data.labels import Labels
 from reductions_cli.learners.base import Subproblem
-from reductions_cli.problems import Labels
 from reductions_cli.reductions.stack import Stack
 from reductions_cli.training.training_set import TrainingSet
 
@@ -16,6 +16,8 @@ ABSTAIN = 0.5
 
 
 class Subproblems:
+    """The labels of any node of a stack, encoded on demand."""
+
     def __init__(self, stack: Stack, data: TrainingSet) -> None:
         self.stack, self.data = stack, data
         self._latest: dict[int, tuple[int, Labels]] = {}  # siblings are asked for in turn
@@ -28,7 +30,7 @@ class Subproblems:
         return range(stages[0].site.nodes if stages else self.stack.leaves)
 
     def carry(self, labels: Labels) -> None:
-        """From now on these are the first stage's examples, as a tournament's round left them."""
+        """From now on these are the first stage's examples, as its last round left them."""
         self._carried = labels
         self._latest.clear()
 
@@ -54,7 +56,7 @@ class Subproblems:
         return ((leaf, self.labels(len(self.stack), leaf)) for leaf in which)
 
     def kept(self) -> Bools:
-        """The places that some leaf uses. This is also when each stage says what it did."""
+        """The stored rows that some leaf uses. This is also when each stage says what it did."""
         kept = np.zeros(self.data.stored, bool)
         examples_in = examples_out = 0
         for leaf, labels in self.leaves(range(self.stack.leaves)):

@@ -1,6 +1,7 @@
 """Training examples, read once: their labels in memory and their features on disk."""
 
 import copy
+import hashlib
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -8,72 +9,69 @@ from itertools import compress
 
 import numpy as np
 
-from reductions_cli.arrays import Bools, Ints
-from reductions_cli.data.block_file import BlockFile
+from reductions_cli.arrays import Bools, Growing, Ints
+from reductions_cli.data.dataset import Batch
 from reductions_cli.data.folds import find_originals, find_repeats
+from reductions_cli.data.labels import Labels
 from reductions_cli.data.matrix import Matrix
-from reductions_cli.data.row_store import RowStore
 from reductions_cli.data.scaling import FeatureSpace, Scaling
+from reductions_cli.data.store import RowStore
+from reductions_cli.data.vocabulary import Vocabulary
 from reductions_cli.errors import BadLine, DataError
-from reductions_cli.io.batch import Batch, Examples
+from reductions_cli.io.labelled import Examples
 from reductions_cli.io.vw.fast_features import read_matrix
-from reductions_cli.io.vw.features import Vocabulary
 from reductions_cli.learners.base import Abilities, Table
 from reductions_cli.limits import how_to_raise
 from reductions_cli.log import Progress
-from reductions_cli.problems import Labels
 from reductions_cli.randomness import scramble
 from reductions_cli.text.spans import taken
-from reductions_cli.training.held_labels import HeldLabels
 
 
 class TrainingSet:
-    """A row's features are stored once, at its `place`, however many copies a stream holds."""
+    """A row's features are stored once, at its `index`, however many copies a stream holds."""
 
     def __init__(
         self, examples: Examples, depth: int, progress: Progress, ordered: bool = False
     ) -> None:
         self.depth = depth  # the stages that the examples have been through
-        self._source = examples.source
+        self._dataset = examples.dataset
         self._store, self._vocabulary = RowStore(), Vocabulary(ordered=ordered)
-        self._places: dict[int, int] = {}
+        self._indexes: dict[int, int] = {}
         self._checksums: list[int] = []
-        self._skipped: list[int] = []  # places whose features were bad
-        self._borrowed = False
+        self._skipped: list[int] = []  # indexes whose features were bad
         self.stored = 0
         progress.begin("reading")
-        held = HeldLabels(of_stream=bool(depth))
-        for batch in examples.batches(last=True):
-            held.add(self._add_copies(batch) if self.depth else self._add(batch))
-            progress.advance(len(batch.labels))
-        self._places.clear()
+        held = _GrowingLabels(of_stream=bool(depth))
+        for batch, labels in examples.batches(last=True):
+            held.add(self._add_copies(batch, labels) if depth else self._add(batch, labels))
+            progress.advance(len(labels))
+        self._indexes.clear()
         self.labels = held.whole()
         if not self.depth and not len(self.labels):
-            raise DataError(f"{self._source.name}: every example has weight 0. Check the weights.")
+            raise DataError(f"{self._dataset.name}: every example has weight 0. Check the weights.")
         if self.depth:
             self.labels = self.labels.take(np.argsort(self.labels.node, kind="stable"))
 
-    def close(self) -> None:
-        """Let the features go. The labels, and a table that was arranged, stay."""
-        if not self._borrowed:
-            self._store.close()
+    def release_features(self) -> None:
+        """The labels, and a table that was arranged, stay."""
+        del self._store
 
     def with_only(self, labels: Labels) -> "TrainingSet":
         """Some of these examples, over the same store."""
         part = copy.copy(self)
-        part.labels, part._borrowed = labels, True
+        part.labels = labels
         return part
 
     @property
     def width(self) -> int:
         return len(self._vocabulary)
 
-    def features(self, places: Ints, names: Sequence[bytes]) -> Iterator[Matrix]:
-        """The rows at `places`, in blocks, with a column for each of `names` and no others."""
+    def features(self, indexes: Ints, names: Sequence[bytes]) -> Iterator[Matrix]:
+        """The rows at `indexes`, in blocks, with a column for each of `names` and no others."""
         numbers = self._vocabulary.numbers
         columns = np.full(self.width, -1, np.int32)
         columns[[numbers[name] for name in names]] = np.arange(len(names))
-        for block in self._store.blocks(places):
+        for block in self._store.blocks(indexes):
             renumbered = columns[block.columns]
             known = renumbered >= 0 if len(names) < self.width else slice(None)
             build = Matrix.in_order if self._vocabulary.ordered else Matrix.from_entries
@@ -91,85 +89,103 @@ class TrainingSet:
         start, end = np.searchsorted(self.labels.node, [node, node + 1])
         return self.labels.take(slice(start, end))
 
-    def _add(self, batch: Batch) -> Labels:
-        labels = replace(batch.labels, index=batch.labels.index + self.stored)
-        self._store_rows(batch, np.arange(len(batch.features)))
+    def _add(self, batch: Batch, labels: Labels) -> Labels:
+        labels = replace(labels, index=labels.index + self.stored)
+        self._store_rows(self._dataset.matrix(batch, self._vocabulary))
         return labels
 
-    def _add_copies(self, batch: Batch) -> Labels:
-        rows = self._rows_by_place(batch).tolist()
-        places: list[int] = []
+    def _add_copies(self, batch: Batch, labels: Labels) -> Labels:
+        rows = np.zeros(len(batch), np.int64)
+        rows[labels.index] = labels.row
+        indexes: list[int] = []
         new: list[int] = []
-        for index, features in enumerate(batch.features):
+        for index, (row, features) in enumerate(zip(rows.tolist(), batch.features, strict=True)):
             # An edit between stages may have made one copy of a row differ from another.
             checksum = zlib.crc32(features)
-            key = rows[index] << 32 | checksum
-            if key not in self._places:
-                self._places[key] = self.stored + len(new)
+            key = row << 32 | checksum
+            if key not in self._indexes:
+                self._indexes[key] = self.stored + len(new)
                 self._checksums.append(checksum)
                 new.append(index)
-            places.append(self._places[key])
-        self._store_rows(batch, np.array(new, np.int64))
-        labels = replace(batch.labels, index=np.array(places, np.int64)[batch.labels.index])
-        return labels.take(~np.isin(labels.index, self._skipped)) if self._skipped else labels
+            indexes.append(self._indexes[key])
 
-    @staticmethod
-    def _rows_by_place(batch: Batch) -> Ints:
-        rows = np.zeros(len(batch.features), np.int64)
-        rows[batch.labels.index] = batch.labels.row
-        return rows
-
-    def _store_rows(self, batch: Batch, indexes: Ints) -> None:
         def reject(index: int, fault: BadLine) -> None:
-            if self.depth:
-                row = self._rows_by_place(batch)[indexes[index]]
-                fault = BadLine(f"{fault} This is example {row} of the original data.")
-            self._source.reject(batch.name, batch.line_numbers[indexes[index]], fault)
+            fault = BadLine(f"{fault} This is example {rows[new[index]]} of the original data.")
+            self._dataset.reject(batch.name, batch.numbers[new[index]], fault)
             self._skipped.append(self.stored + index)
 
-        self._store.add(read_matrix(taken(batch.features, indexes), self._vocabulary, reject))
-        self.stored += len(indexes)
-        if len(self._vocabulary) > (most := self._source.limits.features):
+        self._store_rows(read_matrix(taken(batch.features, new), self._vocabulary, reject))
+        labels = replace(labels, index=np.array(indexes, np.int64)[labels.index])
+        return labels.take(~np.isin(labels.index, self._skipped)) if self._skipped else labels
+
+    def _store_rows(self, matrix: Matrix) -> None:
+        self._store.add(matrix)
+        self.stored += len(matrix)
+        if len(self._vocabulary) > (most := self._dataset.limits.features):
             raise DataError(
-                f"{batch.name}: there are over {most:,} different features. Drop those that "
-                f"identify a single example, or allow them with {how_to_raise('features')}."
+                f"{self._dataset.name}: there are over {most:,} different features. Drop those "
+                f"that identify a single example, or allow them with {how_to_raise('features')}."
             )
 
     def arrange(
         self, kept: Bools, abilities: Abilities, seed: int
     ) -> tuple[FeatureSpace, Table, Ints]:
-        """The features of the `kept` places as the learner needs them, and each place's row there.
+        """The `kept` rows as the learner needs them, and each one's position in that table.
 
         Nothing here may depend on rows that no subproblem kept, or on the order in which rows
         came, because a pipe sees neither.
         """
-        places = self._in_order(np.flatnonzero(kept).astype(np.int32), abilities.shuffle, seed)
+        indexes = self._in_order(np.flatnonzero(kept).astype(np.int32), abilities.shuffle, seed)
         positions = np.full(self.stored, -1, np.int32)
-        positions[places] = np.arange(len(places), dtype=np.int32)
+        positions[indexes] = np.arange(len(indexes), dtype=np.int32)
 
         used = np.zeros(len(self._vocabulary), bool)
-        for block in self._store.blocks(np.sort(places)):
+        for block in self._store.blocks(np.sort(indexes)):
             used[block.columns] = True
         names = sorted(compress(self._vocabulary.numbers, used.tolist()))
-        arranged = BlockFile(self.features(places, names))
+        arranged, digest = RowStore(), hashlib.sha256(bytes([abilities.scale, abilities.centre]))
+        for block in self.features(indexes, names):
+            digest.update(arranged.add(block) + block.lengths.tobytes())
         scaling = (
             Scaling.measure(arranged.blocks, len(names), abilities.centre)
             if abilities.scale and names
             else None
         )
         space = FeatureSpace(names, scaling, self._vocabulary.ordered)
-        digest = arranged.digest + bytes([abilities.scale, abilities.centre])
-        table = Table(names, len(places), lambda: map(space.scale, arranged.blocks()), digest)
+        table = Table(
+            names, len(indexes), lambda: map(space.scale, arranged.blocks()), digest.digest()
+        )
         return space, table, positions
 
-    def _in_order(self, places: Ints, shuffle: bool, seed: int) -> Ints:
+    def _in_order(self, indexes: Ints, shuffle: bool, seed: int) -> Ints:
         keys = np.zeros(self.stored, np.uint64)
         keys[self.labels.index] = self.labels.row
-        keys = keys[places]
+        keys = keys[indexes]
         for part in np.array_split(keys, 64) if shuffle else ():  # whole, it would need more room
             part[:] = scramble(seed, part)
         if self.depth:
-            return places[np.lexsort([np.array(self._checksums)[places], keys])]
+            return indexes[np.lexsort([np.array(self._checksums)[indexes], keys])]
         order = np.argsort(keys)  # no two rows have the same key
         del keys
-        return places[order]
+        return indexes[order]
+
+
+class _GrowingLabels:
+    """Labels in as little memory as they need, since training holds every example's."""
+
+    def __init__(self, of_stream: bool) -> None:
+        """Plain examples are all of node 0, and their rows are as few as their indexes."""
+        self._of_stream = of_stream
+        self._columns = [Growing() for _ in range(4 + of_stream)]
+
+    def add(self, labels: Labels) -> None:
+        rows = labels.row.astype(np.int64 if self._of_stream else np.int32)
+        parts = labels.target, labels.weight, rows, labels.index.astype(np.int32), labels.node
+        for column, part in zip(self._columns, parts, strict=False):
+            column.add(part)
+
+    def whole(self) -> Labels:
+        columns = [column.whole() for column in self._columns]
+        if not self._of_stream:
+            columns.append(np.broadcast_to(np.int64(0), len(columns[0])))
+        return Labels(*columns)

@@ -11,7 +11,8 @@ from itertools import chain, groupby
 from reductions_cli import log
 from reductions_cli.errors import DataError, UsageError, show
 from reductions_cli.io.opening import is_wide
-from reductions_cli.io.source import Block, Source
+from reductions_cli.io.source import Source
+from reductions_cli.io.vw.lines import Block
 
 
 def checked_encoding(name: str) -> str:

@@ -7,14 +7,21 @@ from typing import NamedTuple
 import numpy as np
 
 from reductions_cli.data.classes import as_text
+from reductions_cli.data.dataset import Batch
+from reductions_cli.data.vocabulary import Entries, Vocabulary
 from reductions_cli.errors import BadLine, DataError
 from reductions_cli.io.source import Source
 from reductions_cli.io.vw.fast_features import read_entries
-from reductions_cli.io.vw.fast_labels import are_sound_classes
-from reductions_cli.io.vw.features import Entries, Vocabulary
-from reductions_cli.io.vw.labels import has_costs, is_logged, parse_class, parse_costs, read_each
-from reductions_cli.io.vw.lines import Lines, split_block
+from reductions_cli.io.vw.lines import split_block
 from reductions_cli.limits import how_to_raise
+from reductions_cli.tasks.fast_labels import are_sound_classes
+from reductions_cli.tasks.label_text import (
+    has_costs,
+    is_logged,
+    parse_class,
+    parse_costs,
+    read_each,
+)
 
 _MOST_REMEMBERED = 200_000  # names, where they are kept only to save time
 
@@ -49,7 +56,7 @@ class Names:
 
 def read_blocks(
     source: Source, vocabulary: Callable[[], Vocabulary], *, last: bool
-) -> Iterator[tuple[Lines, Entries]]:
+) -> Iterator[tuple[Batch, Entries]]:
     """The sound lines, with their features."""
     found = False
     for block in source.blocks(last=last):
@@ -66,7 +73,7 @@ def read_blocks(
         raise DataError(f"{source.name}: there are no examples. Check the file.")
 
 
-def _with_entries(lines: Lines, vocabulary: Vocabulary, source: Source) -> tuple[Lines, Entries]:
+def _with_entries(lines: Batch, vocabulary: Vocabulary, source: Source) -> tuple[Batch, Entries]:
     sound = np.ones(len(lines), bool)
 
     def reject(index: int, fault: BadLine) -> None:
@@ -96,7 +103,7 @@ def read_examples(source: Source, *, last: bool) -> Iterator[Example]:
             yield Example(*label, as_text(tag), _added(keys[start:end], numbers[start:end]), line)
 
 
-def whole_lines(lines: Lines) -> Iterator[bytes]:
+def whole_lines(lines: Batch) -> Iterator[bytes]:
     for label, tag, features in zip(lines.labels, lines.tags, lines.features, strict=True):
         yield b" ".join(filter(None, [label.strip(), tag and b"'" + tag, b"|" + features]))
 

@@ -15,15 +15,15 @@ from reductions_cli.data.classes import (
     negative_then_positive,
     polarity,
 )
+from reductions_cli.data.vocabulary import Entries
 from reductions_cli.errors import DataError, UsageError, count, listing
 from reductions_cli.io.source import Source
 from reductions_cli.io.tables.cells import number_text
 from reductions_cli.io.tables.examples import Names, check_feature_count, read_blocks
 from reductions_cli.io.tables.schema import Schema
-from reductions_cli.io.vw.fast_labels import read_classes
-from reductions_cli.io.vw.features import Entries
-from reductions_cli.io.vw.labels import has_costs
 from reductions_cli.limits import how_to_raise
+from reductions_cli.tasks.fast_labels import read_classes
+from reductions_cli.tasks.label_text import has_costs
 from reductions_cli.text import formatting
 from reductions_cli.text.numbers import NUMBER
 

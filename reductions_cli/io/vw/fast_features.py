@@ -11,16 +11,11 @@ import numpy as np
 
 from reductions_cli.arrays import Ints
 from reductions_cli.data.matrix import Matrix
-from reductions_cli.io.vw.features import (
-    Entries,
-    Reject,
-    Vocabulary,
-    as_matrix,
-    read_entries_plainly,
-)
-from reductions_cli.io.vw.word_cache import distinct
+from reductions_cli.data.vocabulary import Entries, Reject, Vocabulary, as_matrix
+from reductions_cli.io.vw.features import read_entries_plainly
 from reductions_cli.text.fast_numbers import read_numbers
 from reductions_cli.text.spans import Spans, Unusual, lengths_of
+from reductions_cli.text.word_cache import distinct
 
 _LONGEST_NAME = 64
 _BYTES_AT_ONCE = 1 << 20  # the arrays take many times this, and smaller parts are slower

@@ -1,18 +1,15 @@
 """Reading features as VW does. A feature's full name is `namespace|name`."""
 
 import re
-from collections.abc import Callable, Iterator, Sequence
-from typing import NamedTuple
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from reductions_cli.arrays import Floats, Ints
 from reductions_cli.data.matrix import Matrix
+from reductions_cli.data.vocabulary import Entries, Reject, Vocabulary, as_matrix
 from reductions_cli.errors import BadLine, show
-from reductions_cli.io.vw.word_cache import WordCache
 from reductions_cli.text.numbers import LARGEST, NUMBER, parse_number
 
-Reject = Callable[[int, BadLine], None]
 _SPACE_AFTER_COLON = re.compile(rb":\s+(?=[^\s|])(?![^\s|]*:)")
 _MEANT_AS_NUMBER = re.compile(rb"[+-]?(?:\.?\d|(?:nan|inf|infinity)$)", re.IGNORECASE)
 
@@ -62,39 +59,6 @@ def _namespace(word: bytes) -> tuple[bytes, float]:
     return name, parse_number(scale, f"the scale of namespace {show(name)}")
 
 
-class Vocabulary:
-    """Numbers for features' full names, in the order that they were met."""
-
-    def __init__(
-        self, names: Sequence[bytes] = (), *, grows: bool = True, ordered: bool = False
-    ) -> None:
-        """If `ordered`, rows read through it keep their features' order and repeats."""
-        self.ordered = ordered
-        self.numbers = {name: number for number, name in enumerate(names)}
-        self.grows = grows
-        self.seen = self.unknown = 0  # entries read, and those left out for their name
-        self.recent = WordCache()  # the fast reader's way into `numbers`
-        self.namespaces: dict[bytes, int] = {}  # the numbers by which `recent` knows them
-
-    def __len__(self) -> int:
-        return len(self.numbers)
-
-    def number(self, name: bytes) -> int:
-        """-1 for a new name, unless this vocabulary grows."""
-        if self.grows:
-            return self.numbers.setdefault(name, len(self.numbers))
-        return self.numbers.get(name, -1)
-
-
-class Entries(NamedTuple):
-    """Features as they were written: in order, with their repeats and zeros."""
-
-    height: int
-    rows: Ints
-    columns: Ints  # -1 for a name that the vocabulary does not have
-    values: Floats
-
-
 def read_matrix_plainly(texts: Sequence[bytes], vocabulary: Vocabulary, reject: Reject) -> Matrix:
     return as_matrix(read_entries_plainly(texts, vocabulary, reject), vocabulary)
 
@@ -115,15 +79,3 @@ def read_entries_plainly(texts: Sequence[bytes], vocabulary: Vocabulary, reject:
     values = np.array([value for _, value in entries], np.float64)
     rows = np.repeat(np.arange(len(texts)), lengths)
     return Entries(len(texts), rows, columns, values)
-
-
-def as_matrix(entries: Entries, vocabulary: Vocabulary) -> Matrix:
-    height, rows, columns, values = entries
-    known = columns >= 0
-    vocabulary.seen += int(np.count_nonzero(values != 0))
-    if not known.all():
-        vocabulary.unknown += int(np.count_nonzero(values[~known]))
-        rows, columns, values = rows[known], columns[known], values[known]
-    if vocabulary.ordered:
-        return Matrix.in_order(height, *(each[values != 0] for each in (rows, columns, values)))
-    return Matrix.from_entries(height, rows, columns, values)

@@ -1,18 +1,17 @@
 """Cutting VW lines into label, tag and features, without reading any of them."""
 
 import re
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from reductions_cli import log
 from reductions_cli.arrays import Ints
+from reductions_cli.data.dataset import Batch, Dataset
 from reductions_cli.errors import BadLine, DataError, show
 from reductions_cli.io.other_formats import other_format
-from reductions_cli.io.source import Block, Source
 from reductions_cli.text.numbers import NUMBER
-from reductions_cli.text.spans import Spans, taken
+from reductions_cli.text.spans import Spans
 
 _LONG_LINE = 800  # bytes
 CONTROL = b"'@"
@@ -20,35 +19,21 @@ _LIBSVM = re.compile(rb"\S+(\s+qid:\S+)?(\s+\d+:\S+)+(\s*#.*)?")
 
 
 @dataclass(frozen=True)
-class Lines:
+class Block:
     name: str
-    numbers: Sequence[int]
-    labels: Sequence[bytes]  # all before the tag; blank on a line with no label
-    tags: Sequence[bytes]
-    features: Sequence[bytes]  # all after the first bar
+    first_line: int
+    text: bytes  # lines that each end in \n
+    cut_short: bool = False  # the last line had no \n of its own
 
-    def __len__(self) -> int:
-        return len(self.numbers)
-
-    def take(self, which: Sequence[int]) -> "Lines":
-        if len(which) == len(self):
-            return self
-        texts = (taken(each, which) for each in (self.labels, self.tags, self.features))
-        return Lines(self.name, [self.numbers[index] for index in which], *texts)
-
-    def labelled(self) -> "Lines":
-        if isinstance(self.labels, Spans) and self.labels.all_start_with_a_word():
-            return self
-        if all(map(bytes.strip, self.labels)):
-            return self
-        return self.take([index for index, text in enumerate(self.labels) if text.strip()])
+    def lines(self) -> list[bytes]:
+        return self.text.split(b"\n")[:-1]
 
 
-def split_block(block: Block, source: Source) -> Lines:
+def split_block(block: Block, source: Dataset) -> Batch:
     return _split_at_once(block) or split_plainly(block, source)
 
 
-def _split_at_once(block: Block) -> Lines | None:
+def _split_at_once(block: Block) -> Batch | None:
     """The usual block: every line has a bar, and any tag starts with a quote."""
     halves = _halves_at_bar(block.text)
     if halves is None:
@@ -58,7 +43,7 @@ def _split_at_once(block: Block) -> Lines | None:
         return None
     numbers = range(block.first_line, block.first_line + len(heads))
     if b"'" not in heads.text and (heads.end_with(b" ").all() or not heads.text):
-        return Lines(block.name, numbers, heads, [b""] * len(heads), features)
+        return Batch(block.name, numbers, heads, [b""] * len(heads), features)
     labels, tags = heads.cut_at(b"'")
     tags = tags.without_last(b" ")
     if (
@@ -68,7 +53,7 @@ def _split_at_once(block: Block) -> Lines | None:
         or b" " in tags.packed().text
     ):
         return None
-    return Lines(block.name, numbers, labels.without_last(b" "), tags, features)
+    return Batch(block.name, numbers, labels.without_last(b" "), tags, features)
 
 
 def _halves_at_bar(text: bytes) -> tuple[Spans, Spans] | None:
@@ -99,7 +84,7 @@ def _bars_and_ends_in_turn(text: bytes) -> tuple[Ints, Ints]:
     return np.array(bars, np.int64), np.array(ends, np.int64)
 
 
-def split_plainly(block: Block, source: Source) -> Lines:
+def split_plainly(block: Block, source: Dataset) -> Batch:
     rows: list[tuple[int, bytes, bytes, bytes]] = []
     touching: list[bytes] = []
     for number, line in enumerate(block.lines(), block.first_line):
@@ -135,8 +120,8 @@ def split_plainly(block: Block, source: Source) -> Lines:
             topic="numeric tags",
         )
     if not rows:
-        return Lines(block.name, (), (), (), ())
-    return Lines(block.name, *zip(*rows, strict=True))
+        return Batch(block.name, (), (), (), ())
+    return Batch(block.name, *zip(*rows, strict=True))
 
 
 def _not_an_example(line: bytes) -> BadLine:
@@ -161,3 +146,15 @@ def _not_an_example(line: bytes) -> BadLine:
         f"there is no bar: this looks like {looks_like}, not VW text. "
         "Turn it into VW lines with `reductions convert`."
     )
+
+
+def warn_of_empty_line(block: Block, examples: Batch) -> None:
+    if examples and examples.numbers[-1] - block.first_line >= len(examples):
+        for number, line in enumerate(block.lines(), block.first_line):
+            if not line.strip() and number < examples.numbers[-1]:
+                log.warn(
+                    f"{block.name}:{number}: an empty line gets no answer, so later answers will "
+                    'not line up with their lines. An example with no features is "|".',
+                    topic="empty line",
+                )
+                return

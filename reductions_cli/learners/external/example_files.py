@@ -7,14 +7,16 @@ from typing import IO
 import numpy as np
 
 from reductions_cli.arrays import Array, Ints
+from reductions_cli.data.store import Store
 from reductions_cli.learners.base import Subproblem, Table
 from reductions_cli.learners.external.formats import FORMATS
-from reductions_cli.learners.external.row_texts import RowTexts
 from reductions_cli.learners.external.spec import Spec
 from reductions_cli.text import formatting
+from reductions_cli.text.spans import lengths_of
 
 _WEIGHT_DIGITS = 7
 _WEIGHTS_PER_WRITE = 16_384
+_BYTES_PER_WRITE = 1 << 20
 _GAP = b"\0"  # stands for a weight
 
 
@@ -24,7 +26,9 @@ class FormattedTable:
         self.height, self.width, self.folder = table.height, len(table.names), folder
         self.test_name = f"test.{self.format.suffix}"
         self._inline = spec.weights == "inline"
-        self._rows = RowTexts(map(self.format.rows, table.blocks()), folder / "rows")
+        self._rows = Store()
+        for rows in map(self.format.rows, table.blocks()):
+            self._rows.add(b"".join(rows), lengths_of(rows))
         self._lock = threading.Lock()
         self._test_file: Path | None = None
         self._before_weight, self._after_weight = self._patterns()
@@ -40,7 +44,8 @@ class FormattedTable:
 
     def write(self, file: IO[bytes], examples: Subproblem) -> None:
         file.write(self.format.header())
-        for part, rows in self._rows.pieces(examples.rows):
+        for part, spans in self._rows.pieces(examples.rows, _BYTES_PER_WRITE):
+            rows = list(spans)
             if not part.start:
                 rows[0] += self.format.padding()
             label = examples.yes[part].astype(np.int64)

@@ -11,7 +11,7 @@ import yaml
 
 from reductions_cli.errors import DataError, printable, show
 from reductions_cli.io.opening import read_chunks
-from reductions_cli.learners import spec_values as read
+from reductions_cli.learners.external import spec_values as read
 from reductions_cli.learners.external.spec_values import Fault
 
 VERSION = 1

@@ -7,9 +7,8 @@ from typing import TypeVar
 
 from reductions_cli import log
 from reductions_cli.data.classes import as_text, class_key
+from reductions_cli.data.dataset import Batch, Dataset
 from reductions_cli.errors import BadLine, show
-from reductions_cli.io.source import Source
-from reductions_cli.io.vw.lines import Lines
 from reductions_cli.text.numbers import NUMBER, parse_number
 
 Parsed = TypeVar("Parsed")
@@ -26,22 +25,22 @@ NO_PROBABILITIES = (
 
 
 def read_each(
-    lines: Lines, parse: Callable[[bytes], Parsed], source: Source
-) -> tuple[Lines, list[Parsed]]:
+    batch: Batch, parse: Callable[[bytes], Parsed], dataset: Dataset
+) -> tuple[Batch, list[Parsed]]:
     """Parse every label, each spelling once. Lines with a bad one are rejected and left out."""
     parsed: dict[bytes, Parsed] = {}
     faults: dict[bytes, BadLine] = {}
-    for text in dict.fromkeys(lines.labels):
+    for text in dict.fromkeys(batch.labels):
         try:
             parsed[text] = parse(text)
         except BadLine as fault:
             faults[text] = fault
     if faults:
-        for number, text in zip(lines.numbers, lines.labels, strict=True):
+        for number, text in zip(batch.numbers, batch.labels, strict=True):
             if text in faults:
-                source.reject(lines.name, number, faults[text])
-        lines = lines.take([index for index, text in enumerate(lines.labels) if text in parsed])
-    return lines, list(map(parsed.__getitem__, lines.labels))
+                dataset.reject(batch.name, number, faults[text])
+        batch = batch.take([index for index, text in enumerate(batch.labels) if text in parsed])
+    return batch, list(map(parsed.__getitem__, batch.labels))
 
 
 def has_costs(text: bytes) -> bool:
@@ -180,3 +179,11 @@ def parse_allowed(text: bytes) -> list[str]:
     words = text.split()
     parse_costs(b" ".join(word for word in words if b":" in word))
     return [class_key(_class_name(word.partition(b":")[0])) for word in words]
+
+
+def check_label(text: bytes) -> None:
+    """Raise BadLine unless it is a class, a logged action or blank."""
+    if b":" in text and is_logged(text):
+        parse_logged(text)
+    elif text.strip():
+        parse_class(text)

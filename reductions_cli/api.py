@@ -1,0 +1,240 @@
+"""The Python interface: `train`, `load` and `Model`. The commands call it too.
+
+>>> model = train("sample_data/vehicle.train.vw.gz", stack="oaa --soft", learner="default:linear")
+>>> model.predict("sample_data/vehicle.test.vw.gz").shape
+(282,)
+"""
+
+import importlib.util
+import os
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from dataclasses import asdict
+from pathlib import Path
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from reductions_cli import log
+from reductions_cli.arrays import Array
+from reductions_cli.data.dataset import Dataset
+from reductions_cli.errors import DataError, LearnerError, ReductionsError, UsageError, listing
+from reductions_cli.io import model as stored
+from reductions_cli.io.model_file import load_model, save_model
+from reductions_cli.io.model_output import check_model_output
+from reductions_cli.io.source import Source
+from reductions_cli.io.stack_words import LABEL_OPTIONS, label_options, parse_stack
+from reductions_cli.learners.catalog import DEFAULT, learner_of_model, learner_to_train
+from reductions_cli.learners.jobs import Executor, RetryPolicy
+from reductions_cli.limits import Limits
+from reductions_cli.log import Progress
+from reductions_cli.prediction.cost_matrix import cost_task
+from reductions_cli.prediction.predictor import Predictor
+from reductions_cli.reductions.base import SEED
+from reductions_cli.system.files import describe_os_error
+from reductions_cli.system.threads import cores
+from reductions_cli.training import fit
+from reductions_cli.training.local_pool import LocalPool
+from reductions_cli.training.resume import open_cache
+
+__all__ = ["Model", "ReductionsError", "load", "train"]
+PathName: TypeAlias = str | os.PathLike[str]
+Data: TypeAlias = PathName | Sequence[PathName] | Dataset
+
+
+@contextmanager
+def _call() -> Iterator[None]:
+    log.start_run()
+    try:
+        yield
+    except OSError as error:
+        failure = DataError(describe_os_error(error))
+        failure.__notes__ = getattr(error, "__notes__", [])
+        raise failure from error
+
+
+def _dataset(data: Data, skip_bad_lines: bool, limits: Limits) -> Dataset:
+    if isinstance(data, Dataset):
+        return data
+    paths = [data] if isinstance(data, str | os.PathLike) else data
+    if (
+        not isinstance(paths, list | tuple)
+        or not paths
+        or not all(isinstance(path, str | os.PathLike) for path in paths)
+    ):
+        raise UsageError(f"the data is a {type(data).__name__}. Give a path, or a list of paths.")
+    return Source(list(map(os.fspath, paths)), skip_bad_lines=skip_bad_lines, limits=limits)
+
+
+class Model:
+    """A trained model, from `train` or `load`."""
+
+    def __init__(
+        self,
+        trained: stored.Model,
+        learner: str | None,
+        jobs: int,
+        retry: RetryPolicy,
+        limits: Limits,
+    ) -> None:
+        self._trained, self._learner, self._jobs = trained, learner, jobs
+        self._retry, self._limits = retry, limits
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """In the order of the columns of scores. Of two, the positive one is last."""
+        return self._trained.stack.classes
+
+    def predict(
+        self,
+        data: Data,
+        *,
+        scores: bool = False,
+        cost_matrix: PathName | None = None,
+        skip_bad_lines: bool = False,
+    ) -> Array:
+        """A prediction for each example or, with `scores`, a row with a column for each class."""
+        with _call():
+            predictor = self.predictor(cost_matrix)
+            task, dataset = predictor.task, _dataset(data, skip_bad_lines, self._limits)
+            parts = [
+                task.class_scores(part.scores) if scores else task.values(part.decisions)
+                for part in predictor.predict_file(dataset, fully=scores)
+            ]
+            return np.concatenate(parts) if parts else np.zeros(0)
+
+    def evaluate(
+        self, data: Data, *, cost_matrix: PathName | None = None, skip_bad_lines: bool = False
+    ) -> dict[str, Any]:
+        """What `reductions eval --json` prints."""
+        from reductions_cli.evaluation.metrics import evaluate_model
+
+        with _call():
+            dataset = _dataset(data, skip_bad_lines, self._limits)
+            return asdict(evaluate_model(self.predictor(cost_matrix), dataset))
+
+    def save(self, path: PathName) -> None:
+        """The file appears whole or not at all, and replaces only another model."""
+        with _call():
+            check_model_output(os.fspath(path))
+            save_model(self._trained, os.fspath(path))
+
+    def predictor(
+        self, cost_matrix: PathName | None = None, progress: Progress | None = None
+    ) -> Predictor:
+        """For the commands, which stream their predictions. It is not part of the interface."""
+        costs = None if cost_matrix is None else cost_task(os.fspath(cost_matrix), self._trained)
+        learner = learner_of_model(self._trained.learner, self._learner)
+        return Predictor(self._trained, learner, self._jobs, self._retry, progress, costs)
+
+
+def load(
+    path: PathName,
+    *,
+    learner: PathName | None = None,
+    jobs: int | None = None,
+    timeout: float | None = None,
+    retries: int = 0,
+    keep: PathName | None = None,
+    limit: Mapping[str, int] | None = None,
+) -> Model:
+    """Read a model file. The keywords are the flags of `predict`."""
+    with _call():
+        limits, retry = Limits.of(limit or {}), RetryPolicy(timeout, retries, _path(keep))
+        trained = load_model(os.fspath(path), limits)
+        return Model(
+            trained, None if learner is None else os.fspath(learner), _jobs(jobs), retry, limits
+        )
+
+
+def train(
+    data: Data,
+    *,
+    output: PathName | None = None,
+    stack: str | None = None,
+    learner: PathName = DEFAULT,
+    learner_args: str | Sequence[str] = (),
+    seed: int = 0,
+    tune: bool = False,
+    budget: float | None = None,
+    one_classifier: bool = False,
+    jobs: int | None = None,
+    timeout: float | None = None,
+    retries: int = 0,
+    keep: PathName | None = None,
+    cache: PathName | None = None,
+    scheduler: str | None = None,
+    partial: bool = False,
+    skip_bad_lines: bool = False,
+    limit: Mapping[str, int] | None = None,
+    progress: Progress | None = None,
+    **about_data: Any,
+) -> Model:
+    """Train a model. The keywords are the flags of `reductions train`, with _ for -.
+
+    With `output`, the model is saved there, and a run that is cut short can be resumed.
+    """
+    if unknown := about_data.keys() - {option.name for option in LABEL_OPTIONS}:
+        raise UsageError(f"train has no keyword {listing(sorted(unknown))}. See docs/python.md.")
+    if budget is not None and not (tune and budget > 0):  # NaN too
+        raise UsageError("--budget is the seconds that --tune may take. Give --tune, and a number.")
+    with _call(), ExitStack() as opened:
+        dataset, jobs = _dataset(data, skip_bad_lines, Limits.of(limit or {})), _jobs(jobs)
+        options = label_options(about_data | {"partial": partial})
+        requests, options = parse_stack(stack, options, SEED.check(seed))
+        output, learner = None if output is None else os.fspath(output), os.fspath(learner)
+        if output is not None:
+            check_model_output(output)
+        args, retry = split_words(learner_args), RetryPolicy(timeout, retries, _path(keep))
+        chosen = learner_to_train(learner, args)
+        how = fit.Training(
+            seed,
+            one_classifier,
+            opened.enter_context(_executor(scheduler, jobs)),
+            retry,
+            opened.enter_context(open_cache(_path(cache), output or ""))
+            if cache or output
+            else None,
+            progress or Progress(),
+        )
+        if tune:
+            from reductions_cli.selection.tune import Tuning, tune_and_train
+
+            tuning = Tuning(
+                requests, args, lambda args: learner_to_train(learner, args), budget, jobs
+            )
+            trained = tune_and_train(dataset, options, tuning, how)
+        else:
+            trained = fit.train(dataset, options, requests, chosen, how)
+        if output is not None:
+            how.progress.begin("writing the model")
+            save_model(trained, output)
+    return Model(trained, learner, jobs, retry, dataset.limits)
+
+
+def split_words(words: str | Sequence[str]) -> tuple[str, ...]:
+    try:
+        return tuple(shlex.split(words) if isinstance(words, str) else map(str, words))
+    except ValueError as error:
+        raise UsageError(f"--learner-args cannot be split into words: {error}.") from error
+
+
+def _path(name: PathName | None) -> Path | None:
+    return None if name is None else Path(name)
+
+
+def _jobs(given: int | None) -> int:
+    if given is not None and not (isinstance(given, int) and given > 0):
+        raise UsageError(f"jobs is {given!r}. Give a whole number above 0.")
+    return given or cores()
+
+
+def _executor(scheduler: str | None, jobs: int) -> AbstractContextManager[Executor]:
+    if scheduler is None:
+        return nullcontext(LocalPool(jobs))
+    if importlib.util.find_spec("distributed") is None:
+        raise LearnerError("--scheduler needs Dask. Install it: pip install 'dask[distributed]'")
+    from reductions_cli.training.dask_pool import connect
+
+    return connect(scheduler)

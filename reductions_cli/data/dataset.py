@@ -1,0 +1,137 @@
+"""The interface between the readers and everything else: a dataset, which yields batches."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+
+import numpy as np
+
+from reductions_cli import log
+from reductions_cli.arrays import Ints
+from reductions_cli.data.matrix import Matrix
+from reductions_cli.data.vocabulary import Entries, Reject, Vocabulary, as_matrix
+from reductions_cli.errors import BadLine, DataError, count
+from reductions_cli.limits import Limits
+from reductions_cli.text.spans import Spans, taken
+
+
+@dataclass(frozen=True)
+class Batch:
+    """Some examples of one file, whatever its format. The task reads the labels."""
+
+    name: str
+    numbers: Sequence[int]  # of their lines
+    labels: Sequence[bytes]  # as in a VW line; blank where there is none
+    tags: Sequence[bytes]
+    features: Sequence[bytes]  # as VW text, for filters. `Dataset.matrix` gives them as numbers
+
+    def __len__(self) -> int:
+        return len(self.numbers)
+
+    def take(self, which: Sequence[int]) -> "Batch":
+        if len(which) == len(self):
+            return self
+        texts = (taken(each, which) for each in (self.labels, self.tags, self.features))
+        return Batch(self.name, [self.numbers[index] for index in which], *texts)
+
+    def parts(self, most_rows: int) -> Iterator["Batch"]:
+        for start in range(0, len(self), most_rows):
+            yield self.take(range(start, min(start + most_rows, len(self))))
+
+    def labelled(self) -> "Batch":
+        if isinstance(self.labels, Spans) and self.labels.all_start_with_a_word():
+            return self
+        if all(map(bytes.strip, self.labels)):
+            return self
+        return self.take([index for index, text in enumerate(self.labels) if text.strip()])
+
+
+class Dataset(ABC):
+    """Examples that can be read more than once, and what is done about the bad ones."""
+
+    interactive = False  # its writer waits for each prediction, so nothing may look ahead
+
+    def __init__(self, name: str, skip_bad_lines: bool, limits: Limits) -> None:
+        self.name, self.skip_bad_lines, self.limits = name, skip_bad_lines, limits
+        self._waiting: list[tuple[int, str, BadLine]] | None = None
+        self._skipped = 0
+        self._first_skipped: list[str] = []
+
+    @abstractmethod
+    def batches(self, *, last: bool) -> Iterator[Batch]:
+        """Read from the start. Only the `last` reading may use a pipe up."""
+
+    def batches_to_predict(self) -> Iterator[Batch]:
+        """The last reading, with a warning where predictions will not line up with the lines."""
+        return self.batches(last=True)
+
+    @abstractmethod
+    def entries(
+        self, features: Sequence[bytes], vocabulary: Vocabulary, reject: Reject
+    ) -> Iterator[Entries]:
+        """A batch's features as numbers, in one part or more. A bad row is rejected and empty."""
+
+    def matrix(self, batch: Batch, vocabulary: Vocabulary) -> Matrix:
+        def reject(index: int, fault: BadLine) -> None:
+            self.reject(batch.name, batch.numbers[index], fault)
+
+        parts = self.entries(batch.features, vocabulary, reject)
+        return Matrix.join([as_matrix(entries, vocabulary) for entries in parts])
+
+    def without_bad_features(self, batch: Batch) -> Batch:
+        """A skipped line must not take a row number, or it would change later random draws."""
+        if not self.skip_bad_lines:
+            return batch
+        bad = set()
+
+        def reject(index: int, fault: BadLine) -> None:
+            bad.add(index)
+            self.reject(batch.name, batch.numbers[index], fault)
+
+        list(self.entries(batch.features, Vocabulary(grows=False), reject))
+        return batch.take([index for index in range(len(batch)) if index not in bad])
+
+    def reject(self, name: str, line: int, fault: BadLine) -> None:
+        if self._waiting is not None:
+            self._waiting.append((line, name, fault))
+            return
+        message = f"{name}:{line}: {fault}"
+        if not self.skip_bad_lines:
+            raise DataError(message)
+        self._skipped += 1
+        if len(self._first_skipped) < 3:
+            self._first_skipped.append(message)
+
+    @contextmanager
+    def faults_in_order(self) -> Iterator[None]:
+        """For several passes over one block: the first fault reported is that of the first line."""
+        faults = self._waiting = list[tuple[int, str, BadLine]]()
+        try:
+            yield
+        finally:
+            self._waiting = None
+        for line, name, fault in sorted(faults, key=lambda each: each[0]):
+            self.reject(name, line, fault)
+
+    def report_skipped(self) -> None:
+        if self._skipped:
+            shown = "".join(f"\n  {message}" for message in self._first_skipped)
+            log.warn(f"skipped {count(self._skipped, 'bad line')}, starting with:{shown}")
+
+
+class Subset(Dataset):
+    """Some lines of a dataset of one file. Messages still name that file and its lines."""
+
+    def __init__(self, whole: Dataset, line_numbers: Ints) -> None:
+        super().__init__(whole.name, whole.skip_bad_lines, whole.limits)
+        self._whole, self._numbers = whole, line_numbers
+
+    def batches(self, *, last: bool) -> Iterator[Batch]:
+        for batch in self._whole.batches(last=last):
+            yield batch.take(np.flatnonzero(np.isin(batch.numbers, self._numbers)).tolist())
+
+    def entries(
+        self, features: Sequence[bytes], vocabulary: Vocabulary, reject: Reject
+    ) -> Iterator[Entries]:
+        return self._whole.entries(features, vocabulary, reject)

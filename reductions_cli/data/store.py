@@ -1,0 +1,100 @@
+"""Data that may not fit in memory: it stays there while it is small, and then spills to disk."""
+
+import os
+import tempfile
+import threading
+import weakref
+from collections.abc import Iterator
+from typing import IO
+
+import numpy as np
+
+from reductions_cli.arrays import Growing, Ints
+from reductions_cli.data.matrix import Matrix
+from reductions_cli.text.spans import Spans
+
+IN_MEMORY = 16 << 20  # bytes
+_RECORDS_AT_ONCE = 16_384
+_MOST_WASTE = 8  # times the bytes wanted, that one read may take to save many
+_ENTRY = np.dtype([("column", "<i4"), ("value", "<f8")])
+_BLOCK_ENTRIES = 1 << 18
+
+
+class Store:
+    """Records of bytes. Add them all, then read any of them, from any thread."""
+
+    def __init__(self) -> None:
+        self._memory = bytearray()
+        self._file: IO[bytes] | None = None
+        self._lengths = Growing()
+        self._lengths.add(np.zeros(1, np.int64))
+        self._lock = threading.Lock()
+        self._offsets: Ints | None = None
+
+    def add(self, data: bytes | memoryview, lengths: Ints) -> None:
+        self._lengths.add(lengths.astype(np.int64))
+        self._memory += data
+        if self._file or len(self._memory) > IN_MEMORY:
+            if not self._file:
+                self._file = tempfile.TemporaryFile()  # noqa: SIM115
+                weakref.finalize(self, self._file.close)
+            self._file.write(self._memory)
+            self._file.flush()
+            self._memory = bytearray()
+
+    @property
+    def _starts(self) -> Ints:
+        with self._lock:
+            if self._offsets is None:
+                lengths = self._lengths.whole()
+                self._offsets = np.cumsum(lengths, out=lengths)
+            return self._offsets
+
+    def _read(self, start: int, size: int) -> bytes:
+        if self._file:
+            return os.pread(self._file.fileno(), size, start)
+        return bytes(memoryview(self._memory)[start : start + size])
+
+    def __getitem__(self, index: int) -> bytes:
+        start, end = self._starts[index : index + 2].tolist()
+        return self._read(start, end - start)
+
+    def pieces(self, indexes: Ints, most_bytes: int) -> Iterator[tuple[slice, Spans]]:
+        """These records, a slice at a time. The slices depend on nothing but their lengths."""
+        first = 0
+        while first < len(indexes):
+            ahead = indexes[first : first + _RECORDS_AT_ONCE]
+            starts, ends = self._starts[ahead], self._starts[ahead + 1]
+            count = max(1, int(np.searchsorted(np.cumsum(ends - starts), most_bytes)))
+            yield slice(first, first + count), self._take(starts[:count], ends[:count])
+            first += count
+
+    def _take(self, starts: Ints, ends: Ints) -> Spans:
+        first, reach = int(starts.min()), int(ends.max() - starts.min())
+        if reach <= _MOST_WASTE * (ends - starts).sum():
+            return Spans(self._read(first, reach), starts - first, ends - first)
+        return Spans.of(list(map(self._read, starts.tolist(), (ends - starts).tolist())))
+
+
+class RowStore:
+    """The rows of a feature matrix, in a store."""
+
+    def __init__(self) -> None:
+        self._store, self.height = Store(), 0
+
+    def add(self, matrix: Matrix) -> bytes:
+        """Returns the entries as they were stored."""
+        entries = np.empty(len(matrix.values), _ENTRY)
+        entries["column"], entries["value"] = matrix.columns, matrix.values
+        self._store.add(stored := entries.tobytes(), matrix.lengths * _ENTRY.itemsize)
+        self.height += len(matrix)
+        return stored
+
+    def blocks(self, rows: Ints | None = None) -> Iterator[Matrix]:
+        rows = np.arange(self.height, dtype=np.int32) if rows is None else rows
+        for _, spans in self._store.pieces(rows, _BLOCK_ENTRIES * _ENTRY.itemsize):
+            entries, lengths = np.frombuffer(spans.text, _ENTRY), spans.lengths // _ENTRY.itemsize
+            if (spans.starts[1:] != spans.ends[:-1]).any():
+                shifts = spans.ends // _ENTRY.itemsize - np.cumsum(lengths)
+                entries = entries.take(np.arange(lengths.sum()) + np.repeat(shifts, lengths))
+            yield Matrix.from_lengths(lengths, entries["column"].copy(), entries["value"].copy())

@@ -1,0 +1,58 @@
+"""The words of --stack: stages with `|` between them, each with the flags of its filter."""
+
+import shlex
+from collections.abc import Sequence
+from typing import Any
+
+from reductions_cli.errors import UsageError, show
+from reductions_cli.reductions.base import Option
+from reductions_cli.reductions.registry import REDUCTIONS
+
+# The stages that each word stands for.
+STAGES = {name: (name,) for name in REDUCTIONS} | {"pecoc": ("ecoc", "probe")}
+
+
+def options_of(word: str) -> dict[str, Option]:
+    options = {option.name: option for name in STAGES[word] for option in REDUCTIONS[name].options}
+    if len(STAGES[word]) > 1:
+        options.pop("soft", None)  # the stage below gives the probabilities
+    return options
+
+
+def parse_stages(text: str, others: Sequence[Option] = ()) -> list[tuple[str, dict[str, Any]]]:
+    """Each stage's word and the flags that it was given: its own, or any of the `others`."""
+    lexer = shlex.shlex(text, posix=True, punctuation_chars="|")
+    lexer.whitespace_split, lexer.commenters = True, ""
+    stages: list[list[str]] = [[]]
+    try:
+        for token in lexer:
+            if token == "|":
+                stages.append([])
+            elif stages[-1] or token != "reduce":
+                stages[-1].append(token)
+    except ValueError as error:
+        raise UsageError(f"--stack cannot be split into words: {error}.") from error
+    return [] if stages == [["none"]] else [_parse_stage(words, others) for words in stages]
+
+
+def _parse_stage(words: list[str], others: Sequence[Option]) -> tuple[str, dict[str, Any]]:
+    if not words or words[0] not in STAGES:
+        raise UsageError(
+            f"--stack has {f'no stage called {show(words[0])}' if words else 'an empty stage'}."
+            f" The stages are {', '.join(STAGES)}, with | between them."
+        )
+    name, rest, given = words[0], iter(words[1:]), {}
+    options = {option.flag: option for option in (*options_of(name).values(), *others)}
+    for word in rest:
+        flag, equals, value = word.partition("=")
+        try:
+            option = options[flag]
+            if option.kind is bool and equals:
+                raise ValueError
+            given[option.name] = option.kind is bool or option.kind(value if equals else next(rest))
+        except (KeyError, ValueError, StopIteration) as error:
+            cause = "has no valid value" if flag in options else "is not one of its options"
+            raise UsageError(
+                f"in --stack, at `{name}`: {show(flag)} {cause}. See `reduce {name} --help`."
+            ) from error
+    return name, given

@@ -1,0 +1,29 @@
+"""The kinds of problem that a reduction can take and make."""
+
+from enum import StrEnum
+
+import numpy as np
+
+from reductions_cli.arrays import Floats
+
+
+class Problem(StrEnum):
+    BINARY = "binary"
+    WEIGHTED = "weighted"
+    PROBABILITY = "probability"
+    MULTICLASS = "multiclass"
+    COST = "cost"
+    BANDIT = "bandit"
+    QUANTILE = "quantile"
+
+
+# These share their labels, and differ only in the answer that is wanted.
+TWO_CLASS = (Problem.BINARY, Problem.WEIGHTED, Problem.PROBABILITY)
+
+
+def onto_simplex(scores: Floats) -> Floats:
+    """The nearest rows that are probabilities: none negative, and summing to 1."""
+    falling = -np.sort(-scores, axis=1)
+    shifts = (falling.cumsum(axis=1) - 1) / np.arange(1, scores.shape[1] + 1)
+    probabilities: Floats = np.maximum(scores - shifts.max(axis=1, keepdims=True), 0)
+    return probabilities

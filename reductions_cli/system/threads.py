@@ -1,0 +1,47 @@
+"""A pool of threads that takes only a few items ahead of their results."""
+
+import os
+import sys
+import threading
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
+from typing import TypeVar
+
+Item = TypeVar("Item")
+Value = TypeVar("Value")
+
+
+class Threads:
+    def __init__(self, count: int) -> None:
+        self.stop = threading.Event()
+        self._count = count
+        self._pool = ThreadPoolExecutor(count)
+
+    def __enter__(self) -> "Threads":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.stop.set()
+        self._pool.shutdown(cancel_futures=True)
+
+    def map(self, work: Callable[[Item], Value], items: Iterable[Item]) -> Iterator[Value]:
+        """Results as they come. Only a few items are taken ahead of them."""
+        running: set[Future[Value]] = set()
+        for item in items:
+            running.add(self._pool.submit(work, item))
+            while len(running) > self._count:
+                yield from self._finished(running)
+        while running:
+            yield from self._finished(running)
+
+    @staticmethod
+    def _finished(running: set[Future[Value]]) -> Iterator[Value]:
+        # A signal may land on another thread, and is handled only when this one wakes.
+        done = wait(running, 0.1, FIRST_COMPLETED).done
+        running -= done
+        for future in sorted(done, key=lambda future: future.exception() is not None):
+            yield future.result()
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1

@@ -1,0 +1,87 @@
+"""Logged bandit feedback. A target is the action taken, its cost and its propensity."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from reductions_cli.arrays import Array, Bools, Floats
+from reductions_cli.data.dataset import Batch, Dataset
+from reductions_cli.data.labels import UNSEEN, Labels
+from reductions_cli.reductions.offset_tree import OffsetTree
+from reductions_cli.reductions.problems import Problem
+from reductions_cli.reductions.stack import StageRequest
+from reductions_cli.tasks.base import MANY_CLASSES, ClassLookup, Context, Task, best_of, stage
+from reductions_cli.tasks.label_text import parse_logged, read_each
+
+
+def _less(labels: Labels, offset: float) -> Labels:
+    return replace(labels, target=labels.target - np.array([0, offset, 0]))
+
+
+class Bandit(Task):
+    problem = Problem.BANDIT
+    metric = "ips"  # inverse propensity scoring
+    reports = ("off_policy",)
+    restricts_choices = True
+
+    def read_labels(
+        self, batch: Batch, lookup: ClassLookup, dataset: Dataset
+    ) -> tuple[Batch, Labels]:
+        def parse(text: bytes) -> tuple[int, float, float]:
+            name, cost, propensity = parse_logged(text)
+            return lookup(name), cost, propensity
+
+        batch, rows = read_each(batch, parse, dataset)
+        return batch, Labels.of(np.array(rows, np.float64).reshape(-1, 3))
+
+    def encodable(self, labels: Labels) -> Bools:
+        return np.asarray(labels.target[:, 0] != UNSEEN)
+
+    def strata(self, labels: Labels) -> Array:
+        return np.zeros(len(labels))
+
+    def class_totals(self, labels: Labels) -> Floats:
+        actions, size = labels.target[:, 0].astype(np.int64), len(self.classes)
+        return np.array([np.bincount(actions, each, size) for each in (None, labels.target[:, 1])])
+
+    def default_stages(self, context: Context) -> list[StageRequest]:
+        if context.soft:
+            return stage("oaa")
+        return stage("offset-tree") if context.interactive else stage("oaa") + stage("probe")
+
+    def candidate_stages(self, context: Context) -> list[StageRequest]:
+        return stage("oaa") * (context.soft and len(self.classes) <= MANY_CLASSES) + stage(
+            "offset-tree"
+        )
+
+    def decide(self, scores: Floats, keys: Array, allowed: Bools | None = None) -> Array:
+        return best_of(-scores, keys, allowed)
+
+    def losses(self, labels: Labels, predictions: Array) -> Floats:
+        """A log shows one action's cost. Divided by its propensity, its mean is unbiased."""
+        actions, costs, propensities = labels.target.T
+        weighted: Floats = labels.weight * np.where(predictions == actions, costs / propensities, 0)
+        return weighted
+
+    def comparable_losses(self, labels: Labels, predictions: Array) -> Floats:
+        """Costs count from their mean, or their size would be all noise."""
+        mean = labels.target[:, 1].mean()
+        losses: Floats = mean + self.losses(_less(labels, mean), predictions)
+        return losses
+
+    def loss_range(self, labels: Labels, predictions: Array) -> tuple[Floats, Floats]:
+        taken = self.losses(labels, labels.target[:, 0]) * self.encodable(labels)
+        other = 0 if len(self.classes) > 1 else taken
+        return np.minimum(taken, other), np.maximum(taken, other)
+
+    def regret_labels(self, labels: Labels) -> Labels:
+        first = self.stack.tournament
+        return _less(labels, first.offset) if isinstance(first, OffsetTree) else labels
+
+    def best_constant(self, labels: Labels) -> int | None:
+        actions, costs, propensities = labels.target.T
+        totals = {
+            int(action): ((costs - costs.mean()) / propensities)[actions == action].sum()
+            for action in np.unique(actions[actions != UNSEEN])
+        }
+        return min(totals, key=totals.__getitem__, default=None)

@@ -1,0 +1,203 @@
+"""A task: one kind of problem's labels, decision rule, loss and defaults."""
+
+import re
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any, ClassVar, Protocol
+
+import numpy as np
+
+from reductions_cli.arrays import Array, Bools, Floats, Ints
+from reductions_cli.data.classes import as_bytes, as_text
+from reductions_cli.data.dataset import Batch, Dataset
+from reductions_cli.data.labels import UNSEEN, Labels
+from reductions_cli.randomness import uniform
+from reductions_cli.reductions.problems import Problem
+from reductions_cli.reductions.stack import Stack, StageRequest
+from reductions_cli.tasks.fast_labels import are_sound_classes, read_classes
+from reductions_cli.tasks.label_text import check_label, read_each
+
+MOST_PAIRED_CLASSES = 32  # which make 496 subproblems
+MANY_CLASSES = 256
+FEW_CLASSES = 8  # up to which a stack may copy each example for every pair
+
+
+@dataclass(frozen=True)
+class LabelOptions:
+    """What the user said about the labels."""
+
+    task: Problem | None = None
+    classes: str | None = None
+    positive: str | None = None
+    partial: bool = False
+    cost_cap: float | None = None
+
+
+@dataclass(frozen=True)
+class Context:
+    """What the choice of a stack depends on: the learner's abilities, and the data once read."""
+
+    soft: bool  # the learner gives probabilities
+    linear: bool = False
+    takes_weights: bool = True
+    interactive: bool = True  # it can predict before the next subproblems are made
+    slow_on_pairs: bool = False
+    labels: Labels | None = None
+    features: int | None = None
+
+
+class ClassLookup(Protocol):
+    strict: bool  # an unknown class is an error, and not UNSEEN
+
+    def __call__(self, name: str) -> int:
+        """The index of a class. Raises BadLine."""
+
+
+def stage(name: str, **settings: Any) -> list[StageRequest]:
+    return [StageRequest(name, settings)]
+
+
+class Task(ABC):
+    """The defaults suit a task whose label and prediction are each one class."""
+
+    problem: ClassVar[Problem]
+    metric: ClassVar[str]
+    reports: ClassVar[tuple[str, ...]] = ()  # the parts of evaluation/ that apply
+    predicts_class: ClassVar[bool] = True  # as its index
+    restricts_choices: ClassVar[bool] = False  # a label may list the classes that are allowed
+    has_scores: ClassVar[bool] = True
+    can_tie: ClassVar[bool] = True  # so that its decision needs each example's key
+    probabilities_need = "class labels and, for two classes, --task probability"
+
+    def __init__(self, stack: Stack) -> None:
+        self.stack, self.classes = stack, stack.classes
+
+    @classmethod
+    def find_classes(
+        cls, batches: Iterable[Batch], dataset: Dataset, options: LabelOptions
+    ) -> Sequence[str] | None:
+        """None leaves it to the label statistics."""
+        return None
+
+    @property
+    def label_width(self) -> int:
+        """The numbers in one example's target."""
+        return 1
+
+    def read_labels(
+        self, batch: Batch, lookup: ClassLookup, dataset: Dataset
+    ) -> tuple[Batch, Labels]:
+        """The examples whose labels are sound, and those labels. The others are rejected."""
+        batch, indexes, kinds, weights = read_classes(batch, lookup, dataset)
+        return batch, Labels.of(np.array(indexes, np.int64)[kinds], weights)
+
+    def check_unused_labels(self, batch: Batch, dataset: Dataset) -> Batch:
+        """Prediction needs no label, but a malformed one shows that a line is not what it seems."""
+        return batch if are_sound_classes(batch) else read_each(batch, check_label, dataset)[0]
+
+    def encoder_targets(self, targets: Array) -> Array:
+        """Targets in the form that the stack encodes."""
+        return targets
+
+    def finish_reading(self) -> None:  # noqa: B027
+        """Warn of what only all the training labels could show."""
+
+    def encodable(self, labels: Labels) -> Bools:
+        return np.asarray(labels.target != UNSEEN)
+
+    def strata(self, labels: Labels) -> Array:
+        """What each fold should hold in proportion."""
+        return labels.target
+
+    def allowed(self, labels: Labels) -> Bools | None:
+        """The classes that each labelled example may be given, if not all."""
+        return None
+
+    def class_totals(self, labels: Labels) -> Floats:
+        """A row with each class's examples and, if there are costs, a row with their sum."""
+        return np.bincount(labels.target, minlength=len(self.classes))[None].astype(np.float64)
+
+    @abstractmethod
+    def default_stages(self, context: Context) -> list[StageRequest]: ...
+
+    @abstractmethod
+    def candidate_stages(self, context: Context) -> list[StageRequest]:
+        """The first stages for --tune to try, the likeliest first."""
+
+    @abstractmethod
+    def decide(self, scores: Floats, keys: Array, allowed: Bools | None = None) -> Array:
+        """Predictions from the stack's scores. An example's key breaks its ties."""
+
+    def class_probabilities(self, leaf_predictions: Floats) -> Floats:
+        """A column for each class, where `gives_probabilities`."""
+        return self.class_scores(self.stack.decode(leaf_predictions.__getitem__))
+
+    def gives_probabilities(self, learner_does: bool) -> bool:
+        """`learner_does` is whether its learner gives them even when asked for yes or no."""
+        return False
+
+    def class_scores(self, scores: Floats) -> Floats:
+        """What `predict --scores` prints: a column for each class."""
+        return scores
+
+    def format(self, predictions: Array) -> list[bytes]:
+        names = [as_bytes(name) for name in self.classes]
+        return [names[index] for index in predictions.tolist()]
+
+    def values(self, predictions: Array) -> Array:
+        """Predictions for the Python interface. Classes that are plain integers stay integers."""
+        if not self.predicts_class:
+            return predictions
+        numbered = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", name) for name in self.classes)
+        names = np.array(self.classes).astype(np.int64 if numbered else str)
+        return names.take(predictions.astype(np.int64))
+
+    def parse_prediction(self, word: bytes, lookup: ClassLookup, target: Array) -> float:
+        """Another program's prediction for the example with this target. Raises BadLine."""
+        return lookup(as_text(word))
+
+    def metric_name(self, labels: Labels) -> str:
+        return "weighted" if self.metric == "error" and (labels.weight != 1).any() else self.metric
+
+    def losses(self, labels: Labels, predictions: Array) -> Floats:
+        """Each example's loss, times its weight."""
+        weighted: Floats = labels.weight * (predictions != labels.target)
+        return weighted
+
+    def comparable_losses(self, labels: Labels, predictions: Array) -> Floats:
+        """Losses with the same expectation, and less noise where that can be had."""
+        return self.losses(labels, predictions)
+
+    def loss_range(self, labels: Labels, predictions: Array) -> tuple[Floats, Floats]:
+        """The least and the most that a prediction could lose on each example."""
+        return np.zeros(len(labels)), labels.weight
+
+    def regret_labels(self, labels: Labels) -> Labels:
+        """The labels on which the stack's bound counts regret."""
+        return labels
+
+    def best_constant(self, labels: Labels) -> int | float | None:
+        """A class's index or a number, chosen with hindsight. None if no constant is allowed."""
+        return int(self._class_weights(labels).argmax())
+
+    def true_classes(self, labels: Labels, predictions: Array) -> Ints:
+        """For the confusion matrix. UNSEEN goes last."""
+        return labels.target % (len(self.classes) + 1)
+
+    def _class_weights(self, labels: Labels) -> Array:
+        known = labels.take(labels.target != UNSEEN)
+        return np.bincount(known.target.astype(np.int64), known.weight, len(self.classes))
+
+
+def best_of(merits: Floats, keys: Array, allowed: Bools | None) -> Array:
+    """Each row's best allowed column. Ties are broken at random, by the row's key."""
+    # Sums that are equal on paper differ in their last bits. A huge rival must not widen that.
+    near_zero = 1e-12 * np.minimum(np.abs(merits).max(axis=1, keepdims=True), 1)
+    if allowed is not None:
+        merits = np.where(allowed, merits, -np.inf)
+    top = merits.max(axis=1, keepdims=True)
+    best = merits >= top - 1e-14 * np.abs(top) - near_zero
+    pick = (uniform(keys) * best.sum(axis=1)).astype(np.int64)
+    chosen: Array = (best.cumsum(axis=1) > pick[:, None]).argmax(axis=1)
+    return chosen

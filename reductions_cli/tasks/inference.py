@@ -1,0 +1,148 @@
+"""Finding the task and its classes, from the labels and from what the user said."""
+
+import math
+import re
+from collections import Counter
+from collections.abc import Sequence
+
+from reductions_cli import log
+from reductions_cli.data.classes import (
+    class_key,
+    in_order,
+    negative_then_positive,
+    parse_class_list,
+)
+from reductions_cli.errors import BadLine, DataError, UsageError, listing, show
+from reductions_cli.reductions.cost_cap import CostCap
+from reductions_cli.reductions.problems import TWO_CLASS, Problem
+from reductions_cli.reductions.registry import REDUCTIONS
+from reductions_cli.reductions.stack import Stack, mismatch
+from reductions_cli.tasks.base import LabelOptions, Task
+from reductions_cli.tasks.cost import Cost
+from reductions_cli.tasks.label_statistics import LabelledBatches, LabelStatistics, starting_kind
+from reductions_cli.tasks.label_text import parse_class, read_each
+from reductions_cli.tasks.registry import TASKS, task_of
+
+
+def infer_task(
+    labelled: LabelledBatches, options: LabelOptions, first_stage: str | None, hurry: bool = False
+) -> Task:
+    """In a `hurry`, a cost problem's --classes are taken to be on every example."""
+    dataset, given = labelled.dataset, None
+    if options.classes is not None:
+        given = parse_class_list(options.classes, dataset.limits.classes)
+    kind, problem = starting_kind(labelled), options.task
+    if first_stage and not problem:
+        takes = REDUCTIONS[first_stage].takes
+        problem = kind if kind in takes else takes[0]
+    elif kind is Problem.BANDIT and not problem:
+        problem = kind
+    if problem:
+        own = TASKS[problem].find_classes(labelled.read(last=False), dataset, options)
+        if own is not None:
+            return task_of(Stack(problem, own))
+
+    statistics = LabelStatistics(kind is not Problem.MULTICLASS, logged=problem is Problem.BANDIT)
+    for batch in labelled.read(last=False):
+        statistics.add(batch, dataset)
+        hurry = hurry and (options.cost_cap is not None or math.isinf(statistics.cap.cap()))
+        if given and problem and (hurry or statistics.logged or not statistics.costs):
+            break
+        if problem in TWO_CLASS and len(statistics.names) >= 2:
+            break
+    if not statistics.names:
+        raise labelled.none_found()
+    statistics.check_costs(dataset)
+    if not given:
+        statistics.check(dataset)
+
+    names = given or in_order(statistics.names.values())
+    found = _problem_of(statistics, names)
+    problem = problem or found
+    too_many = problem in TWO_CLASS and len(names) > 2
+    if too_many and not statistics.costs and not given:
+        names = _two_commonest(labelled, statistics)
+    elif too_many or TASKS[problem].restricts_choices != statistics.costs:
+        if first_stage and not options.task:
+            raise mismatch(first_stage, found, f"{dataset.name} holds")
+        raise UsageError(
+            f"--task is {options.task}, but {dataset.name} holds a {found} problem. "
+            "Leave --task out, or give another file."
+        )
+    if problem in TWO_CLASS:
+        names = negative_then_positive(names, options.positive, problem is Problem.PROBABILITY)
+    elif options.positive is not None:
+        raise UsageError(f"--positive is for two classes, and this is a {problem} problem.")
+    task = task_of(
+        Stack(problem, names, min(statistics.cost_counts, default=len(names)) < len(names))
+    )
+    if isinstance(task, Cost):
+        _cap_costs(task, statistics, options, hurry, dataset.name)
+    return task
+
+
+def _cap_costs(
+    task: Cost, statistics: LabelStatistics, options: LabelOptions, hurry: bool, name: str
+) -> None:
+    task.cap = options.cost_cap or statistics.cap.cap()
+    task.unplanned = CostCap() if hurry and not options.cost_cap else None
+    if not options.cost_cap and math.isfinite(task.cap):
+        log.warn(
+            f"{name}: some costs are so extreme that they would drown the rest, so they count as "
+            f"{task.cap:g} above their example's least. To keep them, give --cost-cap inf."
+        )
+
+
+def _two_commonest(labelled: LabelledBatches, statistics: LabelStatistics) -> list[str]:
+    """A third label is a bad line only where it is rare, and the user lets those go."""
+    if labelled.dataset.skip_bad_lines:
+        parsed = read_each(next(labelled.read(last=False)), parse_class, labelled.dataset)[1]
+        keys = Counter(class_key(name) for name, _ in parsed)
+        common = dict(keys.most_common(2))
+        if len(common) == 2 and sum(common.values()) >= 0.9 * keys.total():
+            return [statistics.names[key] for key in common]
+    *two, third = statistics.locations
+    raise DataError(f"{statistics.locations[third]}: {_third_label(third, two)}")
+
+
+def _problem_of(statistics: LabelStatistics, names: list[str]) -> Problem:
+    if statistics.costs:
+        return Problem.COST
+    if len(names) > 2:
+        return Problem.MULTICLASS
+    return Problem.WEIGHTED if statistics.weighted else Problem.BINARY
+
+
+def _third_label(name: str, two: Sequence[str]) -> BadLine:
+    remedy = "For many classes, put `ecoc` first."
+    if any(re.fullmatch(r"0?\.\d*[1-9]\d*", label) for label in (name, *two)):
+        remedy = (
+            "For a fraction p, give the example twice: as 1 with weight p, and as 0 with 1 - p."
+        )
+    return BadLine(
+        f"{show(name)} is a third label, after {show(two[0])} and {show(two[1])}. {remedy}"
+    )
+
+
+class KnownClasses:
+    """The lookup of training labels, in which any other class is an error."""
+
+    strict = True
+
+    def __init__(self, stack: Stack) -> None:
+        self._stack = stack
+        self._by_key = {class_key(name): index for index, name in enumerate(stack.classes)}
+        self._by_spelling: dict[str, int] = {}
+
+    def __call__(self, name: str) -> int:
+        if name not in self._by_spelling:
+            if class_key(name) in self._by_key:
+                self._by_spelling[name] = self._by_key[class_key(name)]
+            elif self._stack.problem in TWO_CLASS:
+                raise _third_label(name, self._stack.classes)
+            else:
+                raise BadLine(
+                    f"class {show(name)} is not among {listing(self._stack.classes)}. "
+                    "Give --classes a range (0..9) or every name (cat,dog), or leave it out."
+                )
+        return self._by_spelling[name]

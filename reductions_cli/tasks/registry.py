@@ -1,0 +1,19 @@
+"""Every task, by its problem."""
+
+from reductions_cli.reductions.problems import Problem
+from reductions_cli.reductions.stack import Stack
+from reductions_cli.tasks.bandit import Bandit
+from reductions_cli.tasks.base import Task
+from reductions_cli.tasks.binary import Binary, Probability, Weighted
+from reductions_cli.tasks.cost import Cost
+from reductions_cli.tasks.multiclass import Multiclass
+from reductions_cli.tasks.quantile import Quantile
+
+TASKS: dict[Problem, type[Task]] = {
+    task.problem: task
+    for task in (Binary, Weighted, Probability, Multiclass, Cost, Bandit, Quantile)
+}
+
+
+def task_of(stack: Stack) -> Task:
+    return TASKS[stack.problem](stack)
