@@ -43,6 +43,7 @@ class PlainExamples:
         self._labelled = LabelledLines(source)
         self._reading = reading
         self._first_stage = first_stage
+        self._unplanned: CostCap | None = None
         self.stack = self._find_problem(hurry)
         self._indexes = {class_key(name): index for index, name in enumerate(self.stack.classes)}
         self._indexes_by_spelling: dict[str, int] = {}
