@@ -65,5 +65,7 @@ class CostCap:
         sizes, counts = 2.0 ** (bins / _BINS_PER_OCTAVE - _OCTAVES), self._counts[bins]
         quartile = sizes[np.searchsorted(counts.cumsum(), counts.sum() / 4)]
         mean = np.average(sizes, weights=counts * (sizes <= _ORDINARY * quartile))
-        cap = float(f"{mean * max(30, math.sqrt(self._examples)):.2g}")
+        # However rare they are, the capped costs must still outweigh the ordinary ones on average.
+        rarity = counts.sum() / max(1, counts[sizes > _EXTREME * mean].sum())
+        cap = float(f"{mean * max(30, math.sqrt(self._examples), 3 * rarity):.2g}")
         return cap if sizes[-1] > max(cap, _EXTREME * mean) else math.inf
