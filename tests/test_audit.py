@@ -55,6 +55,7 @@ STACKS = [
     (Problem.QUANTILE, [("quanting", {"grid": 4})]),
     (Problem.QUANTILE, [("quanting", {"quantile": 0.9}), COSTING]),
     (Problem.COST, [("oaa", {})]),
+    (Problem.COST, [("oaa", {"relative": True})]),
     (Problem.COST, [SOFT_SECOC]),
     (Problem.COST, [SOFT_SECOC, PROBE]),
     (Problem.COST, [("secoc", {"grid": 3, "estimate_costs": True}), COSTING]),
@@ -164,6 +165,7 @@ def test_a_decoder_broken_on_purpose_fails_that_test(monkeypatch, problem, stage
             for p in ("even", "random", "range", "quantile")
         ),
         ("oaa", {}),
+        ("oaa", {"relative": True}),
     ],
 )
 def test_the_bound_holds_on_costs_unlike_those_of_training(stage):
@@ -231,6 +233,12 @@ def test_it_says_when_there_is_no_theorem_or_a_vacuous_one():
     assert (found.bound, found.holds) == (None, None)
     assert found.stages[1].bound is not None
     assert "No theorem covers `ecoc --code random`" in verdict(found)
+
+    stack = build(Problem.MULTICLASS, labels, 4, ("shortlist", {}))
+    stack.stages[0].observe(labels, np.full((len(labels), 4), 0.25), 0)
+    found = audited(stack, labels, right_answers(stack, labels))
+    assert (found.bound, found.regret) == (None, 0)
+    assert "No theorem covers `shortlist`" in verdict(found)
 
     gaps = Labels.of(np.array([[0, 1, np.nan], [2, 0, 1], [np.nan, 3, 0]]))
     stack = build(Problem.COST, gaps, 3, SOFT_SECOC)

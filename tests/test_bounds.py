@@ -29,6 +29,7 @@ STACKS = [
     (Problem.MULTICLASS, [("oaa", {"soft": True})]),
     (Problem.MULTICLASS, [("oaa", {}), PROBE]),
     (Problem.COST, [("oaa", {})]),
+    (Problem.COST, [("oaa", {"relative": True})]),
     (Problem.COST, [("secoc", {"soft": True})]),
     (Problem.COST, [("secoc", {"soft": True}), PROBE]),
     (Problem.COST, [("secoc", {"grid": 3}), COSTING]),

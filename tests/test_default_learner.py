@@ -83,7 +83,7 @@ def test_held_out_rows_pick_the_linear_model_for_many_weak_words_and_trees_for_a
     files, _ = fitted("default", words, words @ rng.normal(size=400) > 0)
     assert json.loads(files["shares"])["linear"] >= 0.75
     points = rng.normal(size=(500, 2))
-    assert list(fitted("default", points, points.prod(axis=1) > 0)[0]) == ["model"]
+    assert list(fitted("default", points, points.prod(axis=1) > 0)[0]) == ["model", "validation"]
 
 
 def test_a_mixture_averages_its_parts_log_odds():

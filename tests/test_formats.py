@@ -37,11 +37,18 @@ def test_version_1_models_of_other_stacks_give_the_same_scores(model, scores):
     assert sh(f"predict {V1}.{model}.model --scores", stdin=line).out == scores
 
 
-@pytest.mark.parametrize("model", ["mixture", "filter-tree", "offset-tree", "quanting", "text"])
-def test_version_2_models_give_the_same_answers(model):
-    stem, flag = V1.with_name("v2"), "--scores" * (model != "quanting")
-    said = sh(f"predict {stem}.{model}.model {V1}.test.vw {flag}").out
-    stored = Path(f"{stem}.{model}.txt").read_text()
+@pytest.mark.parametrize(
+    "model",
+    [
+        *(f"v2.{name}" for name in ("mixture", "filter-tree", "offset-tree", "quanting", "text")),
+        *(f"v3.{name}" for name in ("relative", "shortlist", "ordered")),
+    ],
+)
+def test_later_versions_models_give_the_same_answers(model):
+    stem, flag = V1.with_name(model), "--scores" * (model != "v2.quanting")
+    test = V1.with_name("v3.test.vw" if model.startswith("v3") else "v1.test.vw")
+    said = sh(f"predict {stem}.model {test} {flag}").out
+    stored = Path(f"{stem}.txt").read_text()
     now, then = (re.findall(r"-?\d[-\d.e]*", text) for text in (said, stored))
     assert [*map(float, now)] == pytest.approx([*map(float, then)], rel=1e-4)
     assert len(set(then)) > 1
@@ -81,7 +88,7 @@ def with_member(name, data):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (in_manifest(b"version: 1", b"version: 3"), "newer"),
+        (in_manifest(b"version: 1", b"version: 4"), "newer"),
         (in_manifest(b"grid: 2", b"grid: -2"), "damaged"),
         (in_manifest(b"name: probe", b"name: prod"), "no stage"),
         (in_manifest(b"examples: 60", b"examples: !!python/name:os.system"), "damaged"),

@@ -1,6 +1,8 @@
 """Weighted all pairs, quanting, the least expected cost and bandit logs."""
 
+from dataclasses import replace
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -69,11 +71,16 @@ def test_quanting_is_within_its_bound_and_perfect_answers_give_the_quantile(quan
 
 
 @pytest.mark.parametrize("outliers", [[], [1e6], [-1e9, 1e4, 1e30]])
-def test_outliers_take_one_cell_each_from_quanting(outliers):
+def test_rare_outliers_take_no_cell_from_quanting(outliers):
     amounts = Labels.of(np.append(np.random.default_rng(0).uniform(size=200), outliers))
     edges = build(Problem.QUANTILE, amounts, 0, ("quanting", {})).stages[0].edges
     assert len(set(edges)) == 33
-    assert np.count_nonzero(np.diff(edges) > 0.1) == len(outliers)
+    assert 0 <= edges[0] < edges[-1] <= 1
+
+
+def test_outliers_common_enough_to_be_the_answer_keep_their_cell():
+    amounts = Labels.of(np.append(np.random.default_rng(0).uniform(size=200), [1e6] * 20))
+    assert build(Problem.QUANTILE, amounts, 0, ("quanting", {})).stages[0].edges[-1] == 1e6
 
 
 def test_two_quantiles_are_not_compared_and_amounts_can_be_inspected():
@@ -210,24 +217,26 @@ SOFT, LINEAR, HARD = (
 
 
 @pytest.mark.parametrize(
-    ("problem", "classes", "rows", "abilities", "chosen"),
+    ("problem", "classes", "width", "abilities", "chosen"),
     [
-        (Problem.MULTICLASS, 26, 10**6, SOFT, "oaa"),
-        (Problem.MULTICLASS, 26, 100, LINEAR, "pairs"),
-        (Problem.MULTICLASS, 100, 10**4, SOFT, "oaa"),
-        (Problem.MULTICLASS, 100, 10**6, SOFT, "filter-tree"),
-        (Problem.MULTICLASS, 1000, 10**4, HARD, "filter-tree"),
+        (Problem.MULTICLASS, 26, 10, SOFT, "oaa"),
+        (Problem.MULTICLASS, 1000, 10, SOFT, "oaa"),
+        (Problem.MULTICLASS, 32, 10, LINEAR, "pairs"),
+        (Problem.MULTICLASS, 33, 10, LINEAR, "shortlist"),
+        (Problem.MULTICLASS, 33, 10**4, LINEAR, "oaa"),
+        (Problem.MULTICLASS, 33, 10, replace(LINEAR, interactive=False), "oaa"),
+        (Problem.MULTICLASS, 32, 10, HARD, "pairs"),
+        (Problem.MULTICLASS, 1000, 10, HARD, "oaa"),
         (Problem.BANDIT, 5, 100, HARD, "offset-tree"),
         (Problem.BANDIT, 5, 100, Abilities(True, False, interactive=False), "oaa"),
-        (Problem.MULTICLASS, 1000, 100, Abilities(True, False, interactive=False), "ecoc"),
         (Problem.QUANTILE, 0, 100, SOFT, "quanting"),
     ],
 )
 def test_the_default_follows_the_problem_its_size_and_the_learner(
-    problem, classes, rows, abilities, chosen
+    problem, classes, width, abilities, chosen
 ):
     stack = Stack(problem, [str(number) for number in range(classes)])
-    assert default_stages(stack, abilities, 0, Labels.of(np.zeros(rows)))[0].name == chosen
+    assert default_stages(stack, abilities, 0, SimpleNamespace(width=width))[0].name == chosen
 
 
 def test_the_default_sees_whether_costs_go_by_class():
@@ -235,5 +244,6 @@ def test_the_default_sees_whether_costs_go_by_class():
     by_class = (rng.uniform(1, 9, (4, 4)) * (1 - np.eye(4)))[rng.integers(4, size=300)]
     tables = by_class + rng.normal(size=(300, 1)), by_class * rng.exponential(size=(300, 1))
     stack = Stack(Problem.COST, "abcd")
-    chosen = [default_stages(stack, SOFT, 0, Labels.of(table))[0].name for table in tables]
+    sets = [SimpleNamespace(labels=Labels.of(table)) for table in tables]
+    chosen = [default_stages(stack, SOFT, 0, data)[0].name for data in sets]
     assert chosen == ["least-cost", "oaa"]

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from fitting import Fitted, rows, write
 from shell import sh
 from toy import write_learner, write_toy
 
@@ -39,8 +40,8 @@ def loss_on(name, model):
     return gather(model.stack, answered, name).losses().mean()
 
 
-def write_points(name, label, rows=300, seed=0):
-    points = np.random.default_rng(seed).normal(size=(rows, 2))
+def write_points(name, label, height=300, seed=0):
+    points = np.random.default_rng(seed).normal(size=(height, 2))
     Path(name).write_text("".join(f"{label(x, y)} |f x:{x:.3f} y:{y:.3f}\n" for x, y in points))
 
 
@@ -66,12 +67,39 @@ def test_it_finds_the_part_that_suits_the_data_and_drops_the_one_that_does_not(c
     assert loss_on("test.vw", model) < 0.02
 
 
-def test_it_leaves_the_default_stack_where_another_is_better():
-    """The class is the sign of x, but the costs depend on y, which all but a few rows ignore."""
-    write_points(
-        "train.vw", lambda x, y: f"a:{max(x, 0) ** 3:.2f} b:{max(-x, 0) * 9 + (y > 2):.2f}"
-    )
-    assert tuned().stack.words() != "oaa"
+def test_the_tuned_model_is_better_than_the_plain_one_on_test_data():
+    """A chequerboard, whose squares are too small for LIBSVM's default settings."""
+    for name, seed in (("train.vw", 0), ("test.vw", 1)):
+        write_points(name, lambda x, y: int(np.sin(2.5 * x) * np.sin(2.5 * y) > 0), 400, seed)
+    train, test = (Path(name).read_text().splitlines() for name in ("train.vw", "test.vw"))
+    plain, better = (Fitted(train, "libsvm", tune=tune).loss(test) for tune in (False, True))
+    assert better < 0.7 * plain
+
+
+def test_it_leaves_the_default_stack_where_another_is_better_on_test_data():
+    """The cheapest choice goes by the sign of x, but no line fits the costs themselves."""
+
+    def label(x, y):
+        return f"a:{4 * (y < 0) * (x < 0) + (x < 0) * y**4:.2f} b:{0.2 * (x > 0)}"
+
+    for name, seed in (("train.vw", 0), ("test.vw", 1)):
+        write_points(name, label, 400, seed)
+    train, test = (Path(name).read_text().splitlines() for name in ("train.vw", "test.vw"))
+    plain, better = (Fitted(train, "default:linear", tune=tune) for tune in (False, True))
+    assert better.stack != plain.stack
+    assert better.loss(test) < 0.7 * plain.loss(test)
+
+
+def test_copies_of_a_row_are_never_on_both_sides_of_a_fold():
+    points = np.random.default_rng(0).normal(size=(50, 4))
+    source = write("train.vw", rows(np.arange(50) % 2, points) * 3)
+    examples = open_examples(source, Reading())
+    data = TrainingSet(examples, 0, Progress())
+    validation = Validation(examples.stack, data, Training(), 1, source.limits)
+    for number in range(validation.folds):
+        fold = validation.fold(number, validation.taught)
+        assert (len(fold.taught), len(fold.held)) == (120, 10)
+        assert not set(fold.taught.row % 50) & set(fold.held.row % 50)
 
 
 @pytest.mark.parametrize(
