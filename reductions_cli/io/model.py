@@ -7,10 +7,19 @@ import numpy as np
 
 from reductions_cli.data.scaling import FeatureSpace
 from reductions_cli.data.store import Store
-from reductions_cli.learners.base import Record
 from reductions_cli.reductions.stack import Stack
 
 UNION = -1  # stands for every leaf that is not constant, under the one-classifier trick
+
+
+@dataclass(frozen=True)
+class Record:
+    """What a model says of its learner. It names one, and never supplies a command."""
+
+    name: str
+    preset: bool
+    contract: str = ""  # how examples and answers were spelled
+    options: str = ""  # for people to read
 
 
 @dataclass(frozen=True)

@@ -14,10 +14,9 @@ import yaml
 from reductions_cli import __version__
 from reductions_cli.data.scaling import FeatureSpace, Scaling, Winsorising
 from reductions_cli.errors import DataError, printable
-from reductions_cli.io.model import UNION, ClassifierStore, Model
+from reductions_cli.io.model import UNION, ClassifierStore, Model, Record
 from reductions_cli.io.opening import is_regular_file
 from reductions_cli.io.safe_yaml import dump_yaml, load_yaml
-from reductions_cli.learners.base import Record
 from reductions_cli.limits import Limits, how_to_raise
 from reductions_cli.reductions.stack import Stack
 from reductions_cli.system import archives

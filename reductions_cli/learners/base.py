@@ -9,6 +9,7 @@ from typing import Generic, Self, TypeVar
 
 from reductions_cli.arrays import Bools, Floats, Ints
 from reductions_cli.data.matrix import Matrix
+from reductions_cli.io.model import Record
 from reductions_cli.reductions.problems import Problem
 
 Prepared = TypeVar("Prepared")
@@ -68,16 +69,6 @@ class Validated:
 
     gain: float  # as a share of the constant's loss
     standard_errors: float  # in that gain
-
-
-@dataclass(frozen=True)
-class Record:
-    """What a model says of its learner. It names one, and never supplies a command."""
-
-    name: str
-    preset: bool
-    contract: str = ""  # how examples and answers were spelled
-    options: str = ""  # for people to read
 
 
 class Learner(ABC, Generic[Prepared, Loaded]):

@@ -5,7 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from reductions_cli.errors import LearnerError, UsageError, printable, show
-from reductions_cli.learners.base import Learner, Record
+from reductions_cli.io.model import Record
+from reductions_cli.learners.base import Learner
 from reductions_cli.learners.builtin.mixture import DefaultLearner
 from reductions_cli.learners.builtin.trees import NAME
 from reductions_cli.learners.external.learner import ExternalLearner

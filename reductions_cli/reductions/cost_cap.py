@@ -9,6 +9,7 @@ from reductions_cli.arrays import Floats
 _BINS_PER_OCTAVE = 4
 _OCTAVES = 300  # on either side of 1
 _ORDINARY = 1000  # times the lower quartile
+_MOST_SLIPS = 2  # so few extreme costs are more likely mistakes than a risk
 _EXTREME = 5000  # times the mean of the ordinary ones
 
 
@@ -65,5 +66,8 @@ class CostCap:
         sizes, counts = 2.0 ** (bins / _BINS_PER_OCTAVE - _OCTAVES), self._counts[bins]
         quartile = sizes[np.searchsorted(counts.cumsum(), counts.sum() / 4)]
         mean = np.average(sizes, weights=counts * (sizes <= _ORDINARY * quartile))
-        cap = float(f"{mean * max(30, math.sqrt(self._examples)):.2g}")
+        # However rare they are, the capped costs must still outweigh the ordinary ones on average.
+        extreme = counts[sizes > _EXTREME * mean].sum()
+        rarity = counts.sum() / extreme if extreme > _MOST_SLIPS else 0
+        cap = float(f"{mean * max(30, math.sqrt(self._examples), 3 * rarity):.2g}")
         return cap if sizes[-1] > max(cap, _EXTREME * mean) else math.inf

@@ -15,12 +15,12 @@ import numpy as np
 
 from reductions_cli.arrays import Floats, Ints
 from reductions_cli.errors import DataError, LearnerError, UsageError, show
+from reductions_cli.io.model import Record
 from reductions_cli.learners.base import (
     Abilities,
     Call,
     Files,
     Learner,
-    Record,
     Subproblem,
     Table,
     Validated,

@@ -14,7 +14,8 @@ import numpy as np
 
 from reductions_cli.arrays import Floats, Ints
 from reductions_cli.errors import DataError, LearnerError, UsageError, printable, show
-from reductions_cli.learners.base import Abilities, Call, Files, Learner, Record, Subproblem, Table
+from reductions_cli.io.model import Record
+from reductions_cli.learners.base import Abilities, Call, Files, Learner, Subproblem, Table
 from reductions_cli.learners.external.command_lines import (
     fill,
     merge_args,
