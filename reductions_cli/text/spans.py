@@ -113,6 +113,7 @@ def lengths_of(texts: Sequence[bytes]) -> Ints:
 
 
 def taken(texts: Sequence[bytes], which: Sequence[int] | Ints) -> Sequence[bytes]:
-    if isinstance(texts, Spans):
-        return texts.take(np.asarray(which, np.int64))
+    if take := getattr(texts, "take", None):  # it may not have cut its pieces out yet
+        chosen: Sequence[bytes] = take(np.asarray(which, np.int64))
+        return chosen
     return [texts[index] for index in (which.tolist() if isinstance(which, np.ndarray) else which)]

@@ -1,0 +1,85 @@
+"""Features that a reader makes as numbers. Only a filter ever turns them into VW text."""
+
+from reductions_cli.arrays import objects
+
+
+class NamedMatrix(NamedTuple):
+    """A matrix with names for its own columns."""
+
+    names: Sequence[bytes]  # `namespace|name`
+    matrix: Matrix
+
+    @classmethod
+    def of(cls, height: int, parts: Iterable["FeaturePart"]) -> "NamedMatrix":
+        names: list[bytes] = []
+        rows, columns, values = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)], [np.zeros(0)]
+        for part in parts:
+            rows.append(part.rows)
+            columns.append(part.columns + len(names))
+            values.append(part.values)
+            names += part.names
+        return cls(names, Matrix.from_entries(height, *map(np.concatenate, (rows, columns, values))))
+
+    def entries(self, vocabulary: Vocabulary) -> Entries:
+        matrix, numbers = self.matrix, np.full(len(self.names), -1, np.int64)
+        used = np.flatnonzero(np.bincount(matrix.columns, minlength=len(self.names)))
+        numbers[used] = [vocabulary.number(self.names[column]) for column in used.tolist()]
+        return Entries(len(matrix), matrix.rows, numbers[matrix.columns], matrix.values)
+
+    def texts(self) -> list[bytes]:
+        """Each row as the text after a VW line's first bar, which reads back the same."""
+        matrix, parts = self.matrix, [name.partition(b"|") for name in self.names]
+        spaces = np.unique(np.array([part[0] for part in parts], "S"), return_inverse=True)[1]
+        opens = np.diff(spaces[matrix.columns], prepend=-1) != 0
+        opens[matrix.starts[:-1][matrix.lengths > 0]] = True
+        names = objects([b" " + name for _, _, name in parts])[matrix.columns]
+        opening = objects([b" |%s %s" % (space, name) for space, _, name in parts])
+        names[opens] = opening[matrix.columns[opens]]
+        values = formatting.significant(matrix.values, 15, lambda value: b"%r" % value)
+        values = formatting.beside(b":", values) * (matrix.values != 1)[:, None]
+        rows = formatting.by_row(matrix.starts, b"%s", values, fill=names.tolist())
+        return [row[2:] for row in rows]
+
+
+class FeaturePart(NamedTuple):
+    """Some named features of a batch, as a list of entries."""
+
+    names: list[bytes]
+    rows: Ints
+    columns: Ints
+    values: Floats
+
+    @classmethod
+    def numbers(cls, name: bytes, values: Floats) -> "FeaturePart":
+        rows = np.flatnonzero(values)
+        return cls([name], rows, np.zeros(len(rows), np.int64), values[rows].astype(np.float64))
+
+    @classmethod
+    def indicators(cls, names: list[bytes], codes: Ints) -> "FeaturePart":
+        """Each row has the name at its code, or none if that is -1."""
+        rows = np.flatnonzero(codes >= 0)
+        return cls(names, rows, codes[rows], np.ones(len(rows)))
+
+
+class LazyFeatures(Sequence[bytes]):
+    """A batch's features, made on first use, as a pass over the labels never needs them."""
+
+    def __init__(self, height: int, make: Callable[[], NamedMatrix]) -> None:
+        self._height, self._make = height, make
+
+    @cached_property
+    def named(self) -> NamedMatrix:
+        return self._make()
+
+    @cached_property
+    def _texts(self) -> list[bytes]:
+        return self.named.texts()
+
+    def __len__(self) -> int:
+        return self._height
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._texts[index]
+
+    def take(self, rows: Ints) -> "LazyFeatures":
+        return LazyFeatures(len(rows), lambda: NamedMatrix(self.named.names, self.named.matrix.take(rows)))

@@ -1,0 +1,67 @@
+"""Tf-idf: finding the namespaces that hold counts of words, and weighting them."""
+
+MOST_WORDS = 1 << 17  # that a model keeps of one namespace: those in the most rows
+_DECLARED = (b"=words", b"=pairs", b"=pieces")  # the endings of a text column's namespaces
+_FEWEST_WORDS = 200
+_LENGTH = 4  # of a weighted row, at which a linear learner's usual penalty suits text
+
+
+def find_bags(names: Sequence[bytes], blocks: Iterable[Matrix]) -> tuple[Ints, Ints]:
+    """For each feature, its bag of words or -1; and the number of rows that have it.
+
+    A namespace is a bag if it has many rare counts, and rows vary in how many of them they have.
+    Categories do not: every row has about as many.
+    """
+    numbers: dict[bytes, int] = {}
+    spaces = np.array([numbers.setdefault(n.partition(b"|")[0], len(numbers)) for n in names], int)
+    is_word = np.array([b"=" not in (word := n.partition(b"|")[2]) and b":" not in word for n in names], bool)
+    sizes = np.bincount(spaces[is_word], minlength=len(numbers))
+    declared = np.array([space.endswith(_DECLARED) for space in numbers], bool)
+    height, rows_with = 0, np.zeros(len(names), np.int64)
+    lengths, squares = np.zeros((2, len(numbers)))
+    for block in blocks:
+        height += len(block)
+        np.add.at(rows_with, block.columns, 1)
+        if (sizes[~declared] >= _FEWEST_WORDS).any():
+            is_word[block.columns[(block.values < 1) | (block.values % 1 != 0)]] = False
+            keys, counts = np.unique(block.rows * len(numbers) + spaces[block.columns], return_counts=True)
+            lengths += np.bincount(keys % len(numbers), counts, len(numbers))
+            squares += np.bincount(keys % len(numbers), counts**2, len(numbers))
+    # What most rows have may be a measurement among the words.
+    is_word &= (rows_with > 0) & (2 * rows_with < height)
+    words = np.bincount(spaces[is_word], minlength=len(numbers))
+    means = lengths / max(height, 1)
+    varied = squares / max(height, 1) - means**2 > (0.25 * means) ** 2
+    found = (words >= _FEWEST_WORDS) & (words > 5 * means) & (means >= 3) & varied
+    return np.where(declared[spaces] | (found[spaces] & is_word), spaces, -1), rows_with
+
+
+def worth_keeping(bags: Ints, rows_with: Ints) -> Bools:
+    """A word in one row teaches nothing, and the vocabulary is bounded."""
+    kept = rows_with > (bags >= 0)
+    for bag in np.flatnonzero(np.bincount(bags[kept] + 1)[1:] > MOST_WORDS):
+        inside = bags == bag
+        kept[inside] &= rows_with[inside] > np.sort(rows_with[inside])[-MOST_WORDS - 1]
+    return kept
+
+
+@dataclass(frozen=True)
+class WordWeights:
+    """A count c becomes (1 + ln c) x idf, and then each bag of a row is brought to one length."""
+
+    bags: Ints  # -1 for a feature that is no word
+    idf: Floats
+
+    @classmethod
+    def fit(cls, bags: Ints, rows_with: Ints, height: int) -> "WordWeights":
+        numbered = np.unique(np.append(bags, -1), return_inverse=True)[1][:-1] - 1
+        return cls(numbered, (1 + np.log((1 + height) / (1 + rows_with))).round(3) * (bags >= 0))
+
+    def apply(self, matrix: Matrix) -> Matrix:
+        bags = self.bags[matrix.columns]
+        words = slice(None) if bags.min(initial=0) >= 0 else np.flatnonzero(bags >= 0)
+        counts, keys = matrix.values[words], (matrix.rows * (self.bags.max() + 1) + bags)[words]
+        weights = (1 + np.log(np.maximum(counts, 1))) * self.idf[matrix.columns[words]]
+        values = matrix.values.copy()
+        values[words] = weights * (_LENGTH / np.sqrt(np.bincount(keys, weights**2) + 1e-30))[keys]
+        return Matrix(matrix.starts, matrix.columns, values)

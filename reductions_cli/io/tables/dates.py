@@ -1,0 +1,90 @@
+"""Dates and times as people write them, and their parts as features."""
+
+from datetime import date
+
+ORDERS = ("dmy", "mdy")
+_DAY = 86_400
+_EPOCH = date(1970, 1, 1).toordinal()
+_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()
+_MONTH = rf"(?P<name>{'|'.join(_MONTHS)})[a-z]*\.?"
+_TH, _YEAR = r"(?:st|nd|rd|th|\.)?", r"(?P<year>\d{4}|\d\d)"
+_CLOCK = (
+    r"(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))? ?(?:(?P<half>[ap])\.?m\.?)?"
+    r" ?(?:z|utc|gmt|(?:utc|gmt)?[-+]\d\d(?::?\d\d)?)?"
+)
+_DATES = [
+    re.compile(rf"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?{day}(?:(?:t|,? +| at ){_CLOCK})?")
+    for day in (
+        r"(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)",
+        rf"(?P<first>\d\d?)(?P<mark>[-/.])(?P<next>\d\d?)(?P=mark){_YEAR}",
+        rf"(?P<day>\d\d?){_TH}[- /]?{_MONTH},?[- /]?{_YEAR}",
+        rf"{_MONTH}[- ](?P<day>\d\d?){_TH},?[- ]{_YEAR}",
+        rf"{_MONTH},?[- ](?P<year>\d{{4}})",
+        r"(?P<year>(?:19|20)\d\d)-(?P<month>\d\d)",
+        r"(?P<year>(?:19|20)\d\d)(?P<month>\d\d)(?P<day>\d\d)",
+    )
+] + [re.compile(_CLOCK)]
+
+
+def _parts(cell: str) -> dict[str, Any] | None:
+    text = " ".join(cell.lower().split())
+    found = next(filter(None, (pattern.fullmatch(text) for pattern in _DATES)), None)
+    return found.groupdict() if found else None
+
+
+def read_time(cell: str, order: str | None) -> float | None:
+    """Seconds since 1970 on the cell's own clock, or since midnight. None if it is no date."""
+    if not (parts := _parts(cell)):
+        return None
+    month, day = parts.get("month"), parts.get("day", 1)
+    if "first" in parts:
+        day, month = (parts["first"], parts["next"])[:: -1 if order == "mdy" else 1]
+    elif "name" in parts:
+        month = 1 + _MONTHS.index(parts["name"])
+    year = int(parts.get("year", 1970))
+    year += 0 if year > 99 else 1900 if year > 68 else 2000  # as POSIX has it
+    hour, minute = int(parts["hour"] or 0), int(parts["minute"] or 0)
+    if parts["half"]:
+        hour = hour % 12 + 12 * (parts["half"] == "p")
+    try:
+        days = date(year, int(month or 1), int(day)).toordinal() - _EPOCH
+    except ValueError:
+        return None
+    seconds = float((parts["second"] or "0").replace(",", "."))
+    return days * _DAY + hour * 3600 + minute * 60 + seconds if hour < 25 and minute < 60 else None
+
+
+def is_date(cell: str) -> bool:
+    return any(read_time(cell, order) is not None for order in ORDERS)
+
+
+def possible_orders(cell: str) -> set[str] | None:
+    """The orders of day and month in which a cell is a date. None if their order is no matter."""
+    parts = _parts(cell)
+    if not parts or "first" not in parts or int(parts["first"]) == int(parts["next"]):
+        return None
+    orders = {order for order in ORDERS if read_time(cell, order) is not None}
+    return {"dmy"} if len(orders) > 1 and parts["mark"] == "." else orders or None
+
+
+def date_features(prefix: bytes, times: Floats) -> Iterator[FeaturePart]:
+    """A trend and each part as a number, for trees; indicators and waves, for linear learners."""
+    days = np.floor(times / _DAY).astype(np.int64)
+    dates = days.astype("datetime64[D]")
+    months = dates.astype("datetime64[M]")
+    day_of_year = (dates - dates.astype("datetime64[Y]")).astype(np.int64)
+    hours, angles = (times - days * _DAY) / 3600, day_of_year * (2 * np.pi / 365.25)
+    cycles = {b"month": months.astype(np.int64) % 12 + 1, b"weekday": (days + 3) % 7 + 1}
+    numbers = cycles | {
+        b"trend": days,
+        b"day": (dates - months).astype(np.int64) + 1,
+        b"day-of-year": day_of_year + 1,
+        b"season-sine": np.sin(angles).round(4),
+        b"season-cosine": np.cos(angles).round(4),
+        b"hour": hours.round(4),
+    }
+    for name, values in numbers.items():
+        yield FeaturePart.numbers(prefix + name, values)
+    # Midnight is left out, so that dates with no time get no feature for it.
+    for name, codes in (cycles | {b"hour": np.where(hours >= 1, hours, -1).astype(np.int64)}).items():
+        yield FeaturePart.indicators([b"%s%s=%d" % (prefix, name, n) for n in range(32)], codes)

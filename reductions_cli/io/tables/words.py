@@ -1,0 +1,59 @@
+"""Free text as counts of words, of pairs of words and of pieces of words, in any script."""
+
+from reductions_cli.io.tables.escapes import escape
+
+BUCKETS = 1 << 20  # for pairs and for pieces, which are hashed so that their number is bounded
+_PIECE_LENGTHS = range(2, 6)
+_LONGEST_WORD = 40
+# Scripts with no spaces between words: a character counts as a word, so a pair as two characters.
+_UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
+_MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff"  # \w leaves them out
+_WORD = re.compile(rf"(?:[^\W_{_UNSPACED}]+|[{_MARKS}]+)++|[!?$%]|[^\x00-\xa0\u2000-\u206f\s]")
+_ASCII_WORD = re.compile(r"[a-z0-9]+|[!?$%]")
+
+
+def split_words(text: str) -> list[str]:
+    if text.isascii():
+        return _ASCII_WORD.findall(text.lower())
+    return _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
+
+
+def word_features(prefix: bytes, texts: Sequence[str], pieces: bool) -> Iterator[FeaturePart]:
+    """A namespace each for words, pairs and, if wanted, pieces. Training weights them by tf-idf."""
+    split = list(map(split_words, texts))
+    words, codes = distinct_cells(list(chain.from_iterable(split)))
+    rows = np.repeat(np.arange(len(texts)), list(map(len, split)))
+    words = [word[:_LONGEST_WORD] for word in words]
+    names = [b"%swords|%s" % (prefix, as_bytes(escape(word))) for word in words]
+    yield FeaturePart(names, rows, codes, np.ones(len(codes)))
+
+    hashes = np.array([zlib.crc32(as_bytes(word)) for word in words], np.int64)[codes]
+    within = np.flatnonzero(rows[1:] == rows[:-1])
+    pairs = scramble(hashes[within], hashes[within + 1])[: len(within)]
+    names, columns = _buckets(prefix + b"pairs", pairs)
+    yield FeaturePart(names, rows[within], columns, np.ones(len(within)))
+
+    if pieces and words:
+        owners, hashes = _pieces(words)
+        names, columns = _buckets(prefix + b"pieces", hashes)
+        by_word = Matrix.from_entries(len(words), owners, columns, np.ones(len(owners))).take(codes)
+        yield FeaturePart(names, rows[by_word.rows], by_word.columns, by_word.values)
+
+
+def _buckets(namespace: bytes, hashes: Array) -> tuple[list[bytes], Ints]:
+    buckets, columns = np.unique(hashes % BUCKETS, return_inverse=True)
+    return [b"%s|%d" % (namespace, bucket) for bucket in buckets.tolist()], columns
+
+
+def _pieces(words: list[str]) -> tuple[Ints, Array]:
+    """The word and the hash of each run of a few characters. A word starts and ends with a space."""
+    text = "".join(f" {word} " for word in words)
+    characters = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
+    owner = np.repeat(np.arange(len(words)), [len(word) + 2 for word in words])
+    owners, hashes, runs = [], [], scramble(characters)
+    for length in _PIECE_LENGTHS:
+        runs = scramble(runs[:-1], characters[length - 1 :])
+        inside = np.flatnonzero(owner[: len(runs)] == owner[length - 1 :])
+        owners.append(owner[inside])
+        hashes.append(runs[inside])
+    return np.concatenate(owners), np.concatenate(hashes)
