@@ -4,7 +4,7 @@ BIN := $(CURDIR)/.venv/bin
 export PATH := $(BIN):$(PATH)
 SHELL := bash -o pipefail
 .DELETE_ON_ERROR:
-.PHONY: demo test lint learners reports experiments bench bench-quality clean
+.PHONY: demo test test-quick lint learners reports experiments bench bench-quality clean
 
 AS_ROOT = $(if $(filter 0,$(shell id -u)),,sudo) env DEBIAN_FRONTEND=noninteractive
 APT_INSTALL = $(AS_ROOT) apt-get update -qq && \
@@ -26,6 +26,9 @@ demo: .venv/installed
 
 test: .venv/installed-dev learners
 	pytest -q -n auto --dist worksteal
+
+test-quick: .venv/installed-dev learners
+	pytest -q -n auto --dist worksteal -m "not slow"
 
 # Refresh the reports that the manual shows. `experiments` also refreshes its slow tables.
 reports: .venv/installed-dev

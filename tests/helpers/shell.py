@@ -7,7 +7,9 @@ import sys
 import time
 from pathlib import Path
 
-ROOT = Path(__file__).parent.parent
+import in_process
+
+ROOT = Path(__file__).parents[2]
 SAMPLES = ROOT / "sample_data"
 FORMATS = ROOT / "formats"
 os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PATH']}"
@@ -15,14 +17,17 @@ os.environ["PATH"] = f"{Path(sys.executable).parent}{os.pathsep}{os.environ['PAT
 os.environ.pop("PYTHONDONTWRITEBYTECODE", None)
 
 
-def sh(script, *, stdin=b"", status=0, timeout=600):
-    """Run a bash script in the test's folder. `out` and `err` are its output as text."""
-    done = subprocess.run(
-        ["bash", "-o", "pipefail", "-c", script],
-        input=stdin.encode() if isinstance(stdin, str) else stdin,
-        capture_output=True,
-        timeout=timeout,
-    )
+def sh(script, *, stdin=b"", status=0, timeout=600, processes=False):
+    """Run a bash script in the test's folder. `out` and `err` are its output as text.
+
+    A script of only our own commands runs in this process, unless `processes` is set.
+    """
+    stdin = stdin.encode() if isinstance(stdin, str) else stdin
+    if not processes and (pipelines := in_process.parse(script)):
+        done = subprocess.CompletedProcess(script, *in_process.execute(pipelines, stdin))
+    else:
+        bash = ["bash", "-o", "pipefail", "-c", script]
+        done = subprocess.run(bash, input=stdin, capture_output=True, timeout=timeout)
     done.out = done.stdout.decode(errors="surrogateescape")
     done.err = done.stderr.decode(errors="replace")
     assert "Traceback" not in done.err, done.err

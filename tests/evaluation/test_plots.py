@@ -6,6 +6,7 @@ from xml.etree import ElementTree
 
 import numpy as np
 import pytest
+from fonts import one_font_cache  # noqa: F401
 from test_audit_command import run  # noqa: F401
 
 from reductions_cli.data.labels import Labels
@@ -18,12 +19,6 @@ from reductions_cli.evaluation.metrics import evaluate
 from reductions_cli.reductions.problems import Problem
 
 NAMES = ["$x^2$", "[bold]b", "<b>&amp;", "$\\nope$"]
-
-
-@pytest.fixture(autouse=True)
-def one_font_cache(tmp_path_factory, monkeypatch):
-    """matplotlib takes seconds to list the fonts, so it does that once."""
-    monkeypatch.setenv("MPLCONFIGDIR", str(tmp_path_factory.getbasetemp() / "matplotlib"))
 
 
 def words_in(path):

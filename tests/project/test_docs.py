@@ -7,9 +7,9 @@ from pathlib import Path
 
 import click
 import pytest
+from fonts import one_font_cache  # noqa: F401
 from shell import ROOT, SAMPLES, sh
 from shown import agrees
-from test_plots import one_font_cache  # noqa: F401
 
 from reductions_cli.commands.main import cli
 

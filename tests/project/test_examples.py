@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 import yaml
+from fonts import one_font_cache  # noqa: F401
 from shell import ROOT, SAMPLES, sh
-from test_plots import one_font_cache  # noqa: F401
 
 from reductions_cli.io.stack_words import parse_stack
 from reductions_cli.limits import Limits
