@@ -3,6 +3,9 @@ import tempfile
 import pytest
 from hypothesis import settings
 
+from reductions_cli import log
+from reductions_cli.commands.messages import print_log
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -14,3 +17,10 @@ def own_folders(tmp_path, tmp_path_factory, monkeypatch):
     for name in ("TMPDIR", "XDG_CACHE_HOME", "XDG_CONFIG_HOME"):
         monkeypatch.setenv(name, str(tmp_path_factory.mktemp(name.lower())))
     monkeypatch.setattr(tempfile, "tempdir", None)
+
+
+@pytest.fixture(autouse=True)
+def log_on_stderr(monkeypatch):
+    """Code that a test calls directly logs as it would under a command."""
+    monkeypatch.setattr(log.logger, "handlers", list(log.logger.handlers))
+    print_log("reductions")

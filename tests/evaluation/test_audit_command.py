@@ -1,28 +1,14 @@
 """`reductions audit` on real models."""
 
 import json
-import shlex
 from dataclasses import replace
 
 import pytest
+from shell import run
 from toy import write_toy
 
-from reductions_cli import log
-from reductions_cli.commands.main import cli
 from reductions_cli.io.model_file import load_model, save_model
 from reductions_cli.system import archives
-
-
-@pytest.fixture
-def run(capfd, monkeypatch):
-    """Runs a command in this process, which saves starting one, and gives its output."""
-    monkeypatch.setattr(log, "program", log.program)
-
-    def command(words):
-        cli.main(shlex.split(words), standalone_mode=False)
-        return capfd.readouterr().out
-
-    return command
 
 
 def sabotage(path, leaf):
@@ -39,7 +25,7 @@ def sabotage(path, leaf):
     ("problem", "stack"),
     [("multiclass", "pecoc --grid 3 | costing --rounds 1"), ("weighted", "costing --rounds 5")],
 )
-def test_a_sabotaged_classifier_is_ranked_first(run, problem, stack):
+def test_a_sabotaged_classifier_is_ranked_first(problem, stack):
     write_toy(problem)
     run(f"train train.vw --stack '{stack}' --learner liblinear -o m")
     before = json.loads(run("audit m test.vw --json"))
@@ -58,7 +44,7 @@ def test_a_sabotaged_classifier_is_ranked_first(run, problem, stack):
         ("cost", "--stack 'secoc --grid 2 --thresholds even' --one-classifier", 6),
     ],
 )
-def test_audit_finds_evals_loss_and_a_bound_above_its_regret(run, problem, options, subproblems):
+def test_audit_finds_evals_loss_and_a_bound_above_its_regret(problem, options, subproblems):
     write_toy(problem)
     run(f"train train.vw {options} --learner-args num_iterations=10 -o m")
     found = json.loads(run("audit m test.vw --json"))

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from known import task
 from shell import sh, sh_json
 from toy import write_toy
 
@@ -40,7 +41,9 @@ def test_probabilities_are_scored_as_scikit_learn_scores_them():
     rng = np.random.default_rng(0)
     said = rng.uniform(size=500)
     yes = (rng.uniform(size=500) < said**2).astype(int)
-    found = evaluate(LabelledPredictions(Problem.PROBABILITY, ("0", "1"), Labels.of(yes), said))
+    found = evaluate(
+        LabelledPredictions(task(Problem.PROBABILITY, ("0", "1")), Labels.of(yes), said)
+    )
     assert found.loss == pytest.approx(brier_score_loss(yes, said))
     assert found.calibration.log_loss.value == pytest.approx(log_loss(yes, said))
     observed, predicted = calibration_curve(yes, said, n_bins=10)
@@ -65,7 +68,7 @@ def test_cost_falls_on_the_cheapest_class():
 def test_an_unseen_class_has_its_own_row():
     labels = Labels.of(np.array([0, 2, UNSEEN]))
     found = evaluate(
-        LabelledPredictions(Problem.MULTICLASS, ("a", "b", "c"), labels, np.array([0, 2, 2]))
+        LabelledPredictions(task(Problem.MULTICLASS, ("a", "b", "c")), labels, np.array([0, 2, 2]))
     )
     assert [(row.name, row.adds) for row in found.by_class][-1] == ("(unseen class)", 1 / 3)
 

@@ -7,7 +7,8 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 from fonts import one_font_cache  # noqa: F401
-from test_audit_command import run  # noqa: F401
+from known import task
+from shell import run
 
 from reductions_cli.data.labels import Labels
 from reductions_cli.errors import ReductionsError
@@ -30,12 +31,14 @@ def guessed(problem, classes, rows=300):
     truth, answers = rng.integers(classes, size=(2, rows))
     answers = rng.uniform(size=rows) if problem is Problem.PROBABILITY else answers
     return evaluate(
-        LabelledPredictions(problem, tuple(map(str, range(classes))), Labels.of(truth), answers)
+        LabelledPredictions(
+            task(problem, tuple(map(str, range(classes)))), Labels.of(truth), answers
+        )
     )
 
 
 @pytest.mark.parametrize("command", ["audit", "eval"])
-def test_class_names_stay_text(run, command):  # noqa: F811
+def test_class_names_stay_text(command):
     names = [*NAMES, "\x1b[31m"]
     Path("x.vw").write_text("".join(f"{name} |f x:{i}\n" for i, name in enumerate(names)) * 5)
     run("train x.vw --stack ecoc --learner liblinear -o m")
@@ -75,7 +78,9 @@ def test_a_picture_that_cannot_be_made_is_refused_before_the_work(monkeypatch):
 
 def test_the_terminal_shows_a_loss_on_the_other_side_of_zero_from_a_profit():
     labels = Labels.of(np.array([1, 0]), np.array([1.0, 3]))
-    found = evaluate(LabelledPredictions(Problem.WEIGHTED, ("no", "yes"), labels, np.array([1, 0])))
+    found = evaluate(
+        LabelledPredictions(task(Problem.WEIGHTED, ("no", "yes")), labels, np.array([1, 0]))
+    )
     drawn = [row[""] for row in terminal_plots.profit_curve(found.profit)]
     assert (drawn[4], drawn[9]) == (" " * 11 + "|" + "█" * 5, "░" * 11 + "|")
     assert terminal_plots.confusion_lines(found) == ["    no yes", " no  1   ·", "yes  ·   1"]

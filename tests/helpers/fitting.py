@@ -1,20 +1,13 @@
 """Training and evaluating in the test's own process, which saves each command's start."""
 
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 
-from reductions_cli import log
+import reductions_cli
 from reductions_cli.evaluation.labelled import gather
-from reductions_cli.io.model_file import load_model, save_model
+from reductions_cli.io.model_file import load_model
 from reductions_cli.io.source import Source
-from reductions_cli.io.stack_words import parse_stack
-from reductions_cli.learners.catalog import find_learner
-from reductions_cli.prediction.predictor import Predictor
-from reductions_cli.selection.tune import Tuning, tune_and_train
-from reductions_cli.tasks.base import LabelOptions
-from reductions_cli.training.fit import Training, train
 
 
 def write(name, lines):
@@ -38,32 +31,24 @@ def cost_rows(costs, points):
 class Fitted:
     """A model that has been trained on `lines`, saved and read back."""
 
-    def __init__(self, lines, learner="default", stack=None, tune=False, **reading):
-        log._warned.clear()
-        (name, *args), source = learner.split(), write("train.vw", lines)
-        self.learner = find_learner(name, tuple(args))
-        requests, reading = None, LabelOptions(**reading)
-        if stack:
-            requests, reading = parse_stack(stack, reading, 0)
-        if tune:
-            tuning = Tuning(requests, tuple(args), partial(find_learner, name), None)
-            model = tune_and_train(source, reading, tuning, Training())
-        else:
-            model = train(source, reading, requests, self.learner, Training())
-        save_model(model, "fitted.model")
-        self.model = load_model("fitted.model")
-        self.stack = self.model.stack.words()
-
-    def _answered(self, lines):
-        return Predictor(self.model, self.learner).predict_file(
-            write("test.vw", lines), judged=True
-        )
+    def __init__(self, lines, learner="default", stack=None, **keywords):
+        name, *args = learner.split()
+        write("train.vw", lines)
+        reductions_cli.train(
+            "train.vw", learner=name, learner_args=args, stack=stack, jobs=1, **keywords
+        ).save("fitted.model")
+        self.model = reductions_cli.load("fitted.model", jobs=1)
+        self.stack = load_model("fitted.model").stack.words()
 
     def on(self, lines):
-        return gather(self.model.stack, self._answered(lines), "test.vw")
+        """The predictions beside their labels."""
+        predictor = self.model.predictor()
+        predicted = predictor.predict_file(write("test.vw", lines), labelled=True)
+        return gather(predictor.task, predicted, "test.vw")
 
     def scores(self, lines):
-        return np.concatenate([part.scores for part in self._answered(lines)])
+        write("test.vw", lines)
+        return self.model.predict("test.vw", scores=True)
 
     def loss(self, lines):
         return float(np.mean(self.on(lines).losses()))

@@ -8,6 +8,7 @@ import numpy as np
 from reductions_cli.data.labels import Labels
 from reductions_cli.reductions.problems import TWO_CLASS, Problem
 from reductions_cli.reductions.stack import Stack, StageRequest
+from reductions_cli.tasks.registry import task_of
 
 
 def build(problem, labels, classes, *stages):
@@ -21,6 +22,10 @@ def build(problem, labels, classes, *stages):
         if stage is stack.tournament and labels is not None:
             labels = stage.enter(labels)
     return stack
+
+
+def task(problem, classes=()):
+    return task_of(Stack(problem, classes))
 
 
 def outcomes(targets, weights):
@@ -58,7 +63,7 @@ def perfect_answers(stack, labels):
 
 
 def loss(problem, labels, answer):
-    return losses(problem, labels, np.full(len(labels), answer)).sum()
+    return task(problem).losses(labels, np.full(len(labels), answer)).sum()
 
 
 def regret(problem, labels, answer, classes=2):
@@ -74,7 +79,7 @@ def scores(stack, leaf_predictions):
 
 
 def answer(stack, leaf_predictions, key=0):
-    return decide(stack.problem, scores(stack, leaf_predictions), np.array([key]))[0]
+    return task_of(stack).decide(scores(stack, leaf_predictions), np.array([key]))[0]
 
 
 def bound(stack, labels, leaf_predictions, depth=0, node=0):

@@ -35,6 +35,11 @@ def sh(script, *, stdin=b"", status=0, timeout=600, processes=False):
     return done
 
 
+def run(words):
+    """The output of `reductions` with these words."""
+    return sh(f"reductions {words}").out
+
+
 def sh_json(script, **options):
     return json.loads(sh(script, **options).out)
 

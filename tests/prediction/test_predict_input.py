@@ -4,15 +4,16 @@ import subprocess
 from pathlib import Path
 
 import pytest
+from known import task
 from shell import FORMATS, sh
 
 from reductions_cli import log
+from reductions_cli.data.scaling import FeatureSpace
 from reductions_cli.errors import DataError, UsageError
 from reductions_cli.io.examples import open_examples
 from reductions_cli.io.queries import QueryReader
 from reductions_cli.io.source import Source
 from reductions_cli.reductions.problems import Problem
-from reductions_cli.reductions.stack import Stack
 from reductions_cli.tasks.base import LabelOptions
 
 MODEL = FORMATS / "examples" / "v2.filter-tree.model"
@@ -20,7 +21,7 @@ TEST = FORMATS / "examples" / "v1.test.vw"
 
 
 def source_of(text):
-    log._warned.clear()
+    log.start_run()
     Path("f").write_text(text)
     return Source(["f"])
 
@@ -42,7 +43,9 @@ def test_lists_bind_the_answer_and_true_classes_do_not(
     problem, labels, lists, allowed, warns, capsys
 ):
     source = source_of("".join(f"{label} |f a\n" for label in labels))
-    reader = QueryReader(source, Stack(problem, ["1", "2", "3"]), [b"f|a"], False, lists=lists)
+    reader = QueryReader(
+        source, task(problem, ["1", "2", "3"]), FeatureSpace([b"f|a"], None), False, lists=lists
+    )
     rows = [row for part in reader.read(1) for row in part.allowed]
     assert [
         "".join(name for name, on in zip("123", row, strict=True) if on) for row in rows

@@ -9,7 +9,6 @@ import yaml
 from fonts import one_font_cache  # noqa: F401
 from shell import ROOT, SAMPLES, sh
 
-from reductions_cli.io.stack_words import parse_stack
 from reductions_cli.limits import Limits
 from reductions_cli.selection.experiment import read_experiment
 from reductions_cli.selection.trials import plan
@@ -88,7 +87,7 @@ def test_every_stack_and_learner_of_the_examples_fits_its_data(path):
         else:
             sh(f"gzip -cd {SAMPLES}/{name}.gz | sed -n '1~50p' > build/{name}")
     shutil.copy(path, "e.yaml")
-    assert len(plan(read_experiment("e.yaml"), parse_stack, Limits())) > 1
+    assert len(plan(read_experiment("e.yaml"), Limits())) > 1
 
 
 def test_results_are_copied_into_a_page():

@@ -6,23 +6,27 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from known import answer, bound, build, leaf_problems, outcomes, perfect_answers
+from known import answer, bound, build, leaf_problems, outcomes, perfect_answers, task
 from shell import sh, sh_json
 from toy import write_toy
 
 from reductions_cli.data.labels import Labels
+from reductions_cli.data.scaling import FeatureSpace
 from reductions_cli.errors import DataError, UsageError
 from reductions_cli.evaluation.labelled import LabelledPredictions
 from reductions_cli.evaluation.metrics import evaluate
 from reductions_cli.evaluation.off_policy import doubt
+from reductions_cli.io.examples import open_examples
 from reductions_cli.io.model import Model, Record
 from reductions_cli.io.queries import QueryReader
 from reductions_cli.io.source import Source
 from reductions_cli.learners.base import Abilities
+from reductions_cli.prediction.cost_matrix import cost_task
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.stack import Stack
 from reductions_cli.tasks.base import LabelOptions
 from reductions_cli.tasks.query_labels import QueryLabels
+from reductions_cli.tasks.registry import task_of
 from reductions_cli.training.plan import default_stages
 
 
@@ -61,7 +65,7 @@ def test_quanting_is_within_its_bound_and_perfect_answers_give_the_quantile(quan
         )
         heard = np.abs(perfect_answers(stack, truth) - (rng.uniform(size=grid) < trial % 4 / 4))
         each = [
-            losses(Problem.QUANTILE, truth, np.full(7, said), quantile).sum()
+            task_of(stack).losses(truth, np.full(7, said)).sum()
             for said in (answer(stack, heard), *truth.target)
         ]
         regret = each[0] - min(each[1:])
@@ -143,7 +147,7 @@ def test_a_cost_matrix_that_cannot_be_used_is_refused(stage, matrix, error, mess
     Path("costs.csv").write_text(matrix)
     stack = build(Problem.MULTICLASS, None, 3, ("oaa", stage))
     with pytest.raises(error, match=message.replace("'", ".")):
-        read_cost_rule("costs.csv", Model(stack, None, Record("vw", preset=True), {}, {}, 0))
+        cost_task("costs.csv", Model(stack, None, Record("vw", preset=True), {}, {}, 0))
 
 
 @pytest.mark.parametrize(
@@ -161,18 +165,20 @@ def test_a_cost_matrix_that_cannot_be_used_is_refused(stage, matrix, error, mess
 def test_a_bad_line_of_a_log_is_named(label, message):
     Path("log.vw").write_text(f"1:0:0.5 |f a\n2:1:0.5 |f b\n{label} |f a\n")
     with pytest.raises(DataError, match=f"log.vw:3: .*{message}"):
-        LabelledExamples(Source(["log.vw"]), LabelOptions(), None)
+        open_examples(Source(["log.vw"]), LabelOptions(), None)
 
 
 def test_one_action_does_not_bind_a_policy_until_a_list_is_seen():
-    reader = QueryLabels(Source([]), Stack(Problem.BANDIT, ["1", "2", "3"]), None)
+    reader = QueryLabels(Source([]), task(Problem.BANDIT, ["1", "2", "3"]), None)
     allowed = [reader._allowed(label) for label in (b"", b"2:1:0.5", b"2", b"1 3", b"2:0 3:1")]
     assert allowed == [[1, 1, 1], [1, 1, 1], [1, 1, 1], [1, 0, 1], [0, 1, 1]]
 
 
 def off_policy_of(log, answers):
     return evaluate(
-        LabelledPredictions(Problem.BANDIT, ("a", "b"), Labels.of(np.array(log)), np.array(answers))
+        LabelledPredictions(
+            task(Problem.BANDIT, ("a", "b")), Labels.of(np.array(log)), np.array(answers)
+        )
     )
 
 
@@ -196,9 +202,11 @@ def test_gains_on_a_log_ignore_a_shift_in_costs_and_an_action_that_was_never_tak
 
 def test_a_two_class_model_is_judged_on_a_log():
     Path("log.vw").write_text("yes:3:0.5 |f a\n")
-    reader = QueryReader(Source(["log.vw"]), Stack(Problem.BINARY, ["no", "yes"]), [], True)
+    reader = QueryReader(
+        Source(["log.vw"]), task(Problem.BINARY, ["no", "yes"]), FeatureSpace([], None), True
+    )
     (queries,) = reader.read(9)
-    assert (queries.problem, queries.labels.target.tolist()) == (Problem.BANDIT, [[1, 3, 0.5]])
+    assert (queries.task.problem, queries.labels.target.tolist()) == (Problem.BANDIT, [[1, 3, 0.5]])
 
 
 def test_a_log_that_cannot_support_an_estimate_is_doubted():
@@ -237,7 +245,8 @@ def test_the_default_follows_the_problem_its_size_and_the_learner(
     problem, classes, width, abilities, chosen
 ):
     stack = Stack(problem, [str(number) for number in range(classes)])
-    assert default_stages(stack, abilities, 0, SimpleNamespace(width=width))[0].name == chosen
+    learner, data = SimpleNamespace(abilities=abilities), SimpleNamespace(width=width, labels=None)
+    assert default_stages(stack, learner, 0, data)[0].name == chosen
 
 
 def test_the_default_sees_whether_costs_go_by_class():
@@ -245,6 +254,8 @@ def test_the_default_sees_whether_costs_go_by_class():
     by_class = (rng.uniform(1, 9, (4, 4)) * (1 - np.eye(4)))[rng.integers(4, size=300)]
     tables = by_class + rng.normal(size=(300, 1)), by_class * rng.exponential(size=(300, 1))
     stack = Stack(Problem.COST, "abcd")
-    sets = [SimpleNamespace(labels=Labels.of(table)) for table in tables]
-    chosen = [default_stages(stack, SOFT, 0, data)[0].name for data in sets]
+    sets = [SimpleNamespace(labels=Labels.of(table), width=None) for table in tables]
+    chosen = [
+        default_stages(stack, SimpleNamespace(abilities=SOFT), 0, data)[0].name for data in sets
+    ]
     assert chosen == ["least-cost", "oaa"]

@@ -146,7 +146,7 @@ def test_perfect_pecoc_gives_the_class_probabilities(code, classes):
 
 
 @pytest.mark.parametrize("name", ["oaa", "pairs"])
-@pytest.mark.parametrize("chances", [[1], [0.3, 0.7], [0.1, 0.4, 0.2, 0.3], [0.6, 0, 0.4]])
+@pytest.mark.parametrize("probabilities", [[1], [0.3, 0.7], [0.1, 0.4, 0.2, 0.3], [0.6, 0, 0.4]])
 def test_perfect_soft_answers_give_the_class_probabilities(name, probabilities):
     truth = outcomes(range(len(probabilities)), probabilities)
     stack = build(Problem.MULTICLASS, truth, len(probabilities), (name, {"soft": True}))

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from fitting import Fitted, cost_rows, rows, write
+from known import task
 from shell import sh, sh_json
 
 from reductions_cli.errors import UsageError
@@ -29,11 +30,11 @@ def distances(seed, height=400):
 @pytest.mark.parametrize("learner", LEARNERS)
 def test_shifting_or_rescaling_a_feature_changes_next_to_no_answer(learner):
     train, test, labels, later = halves(0)
-    plain = Fitted(rows(labels, train), learner).on(rows(later, test)).answers
+    plain = Fitted(rows(labels, train), learner).on(rows(later, test)).predictions
     assert np.mean(plain != later) < 0.05
     for scale, shift in [(1e-12, 0), (1e12, 0), (1, 1e9), (-1000, -1e12), (1e-3, 2e4)]:
         moved = [(points * [scale, 1] + [shift, 0]) for points in (train, test)]
-        answers = Fitted(rows(labels, moved[0]), learner).on(rows(later, moved[1])).answers
+        answers = Fitted(rows(labels, moved[0]), learner).on(rows(later, moved[1])).predictions
         assert np.mean(answers != plain) < 0.02, (scale, shift)
 
 
@@ -65,7 +66,7 @@ def test_ties_are_judged_among_the_best_and_not_by_a_huge_rival():
     keys = np.arange(200, dtype=np.uint64)
 
     def chosen(*costs):
-        return set(decide(Problem.COST, np.tile(costs, (len(keys), 1)), keys).tolist())
+        return set(task(Problem.COST).decide(np.tile(costs, (len(keys), 1)), keys).tolist())
 
     assert chosen(0.5, 0.4, 0.6, 1e15) == {1}
     assert chosen(1e9 + 1, 1e9, 1e9 + 2) == {1}
@@ -135,7 +136,7 @@ def test_a_rare_catastrophe_that_no_feature_predicts_is_still_avoided(learner, o
     costs = np.tile([0.0, 1], (len(points), 1))
     costs[::once_in, 0] = 1e6
     fitted = Fitted(cost_rows(costs, points), learner)
-    assert fitted.on(cost_rows(costs, points[::-1] + 0.005)).answers.mean() > 0.98
+    assert fitted.on(cost_rows(costs, points[::-1] + 0.005)).predictions.mean() > 0.98
 
 
 def test_the_cost_cap_can_be_set_or_lifted(capsys):
@@ -176,5 +177,5 @@ def test_a_high_quantile_covers_its_share_and_ignores_an_outlier(strays):
     fitted = Fitted(rows(*amounts(0)) + strays, stack="quanting --quantile 0.99")
     later, points = amounts(1)
     judged = fitted.on(rows(later, points))
-    assert np.mean(later <= judged.answers) > 0.97
+    assert np.mean(later <= judged.predictions) > 0.97
     assert judged.losses().mean() < 0.2  # the true quantile has 0.13, and the best constant 0.55

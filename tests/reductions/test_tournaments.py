@@ -4,7 +4,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from known import build, loss, random_outcomes, regret
+from known import build, loss, random_outcomes, regret, task
 from shell import sh, sh_json
 from toy import AWK, NAMES, write_toy
 
@@ -31,7 +31,7 @@ def play_at_one_x(stack, truth, errs):
             said[branch] = (yes < no) != errs[branch]
             regrets[branch] = abs(yes - no) * errs[branch]
         labels = stage.play(labels, branches, lambda b, places: np.full(len(places), said[b]))
-    return decide(stack.problem, stage.decode(said[None], 0), np.zeros(1, int))[0], regrets
+    return task(stack.problem).decide(stage.decode(said[None], 0), np.zeros(1, int))[0], regrets
 
 
 @pytest.mark.parametrize("problem", [Problem.MULTICLASS, Problem.COST])
@@ -71,8 +71,8 @@ def test_the_way_down_ends_where_the_full_decoding_does_whatever_is_allowed():
             routed = stage.route(
                 lambda asked, said=said: {b: said[rows, b] for b, rows in asked.items()}, 200, mask
             )
-            full = decide(
-                Problem.COST, stage.decode(stage.threshold(said), 0), np.arange(200), mask
+            full = task(Problem.COST).decide(
+                stage.decode(stage.threshold(said), 0), np.arange(200), mask
             )
             assert routed.tolist() == full.tolist()
 
@@ -107,7 +107,7 @@ def test_with_1000_classes_an_example_meets_ten_classifiers_and_like_classes_sit
     learner.answered = 0
     (part,) = Predictor(model, learner).predict_file(Source(["test.vw"]))
     assert learner.answered <= 10 * 1000
-    assert np.mean(part.answers == np.arange(1000)) > 0.7
+    assert np.mean(part.decisions == np.arange(1000)) > 0.7
 
 
 @pytest.mark.parametrize("below", [[], ["costing"], ["probe"]])
@@ -118,11 +118,13 @@ def test_a_trained_tree_answers_the_same_with_and_without_its_scores(below):
     learner = DefaultLearner("linear")
     model = train(Source(["train.vw"]), LabelOptions(), requests, learner, Training())
     routed, full = (
-        next(Predictor(model, learner).predict_file(Source(["test.vw"]), judged=True, fully=fully))
+        next(
+            Predictor(model, learner).predict_file(Source(["test.vw"]), labelled=True, fully=fully)
+        )
         for fully in (False, True)
     )
-    assert routed.answers.tolist() == full.answers.tolist()
-    assert np.mean(routed.answers == full.queries.labels.target.argmin(axis=1)) > 0.85
+    assert routed.decisions.tolist() == full.decisions.tolist()
+    assert np.mean(routed.decisions == full.queries.labels.target.argmin(axis=1)) > 0.85
 
 
 def test_a_tree_runs_on_an_external_learner_and_refuses_to_be_a_filter():

@@ -11,7 +11,6 @@ from shell import FORMATS, sh, sh_json
 from toy import write_noting_awk, write_toy
 
 from reductions_cli.errors import ReductionsError
-from reductions_cli.io.stack_words import parse_stack
 from reductions_cli.learners.jobs import RetryPolicy
 from reductions_cli.limits import Limits
 from reductions_cli.log import Progress
@@ -29,7 +28,7 @@ def write_experiment(**keys):
 
 
 def results(path="e.yaml"):
-    trials = plan(read_experiment(str(path)), parse_stack, Limits())
+    trials = plan(read_experiment(str(path)), Limits())
     return compare(trials, run_trials(trials, Runner(1, RetryPolicy(), Limits(), None), Progress()))
 
 
@@ -139,7 +138,7 @@ def test_a_slip_in_the_file_is_named_before_anything_trains(rest, message):
     data = "data:\n" if rest.startswith(" ") else "data: [{train: train.vw, folds: 2}]\n"
     Path("e.yaml").write_text(f"version: 1\n{data}{rest}\n")
     with pytest.raises(ReductionsError, match=f"^e.yaml:{message}"):
-        plan(read_experiment("e.yaml"), parse_stack, Limits())
+        plan(read_experiment("e.yaml"), Limits())
 
 
 def test_a_later_version_is_refused():

@@ -24,6 +24,7 @@ from reductions_cli.reductions.stack import StageRequest
 from reductions_cli.selection.cross_validation import Validation
 from reductions_cli.selection.tune import Tuning, tune_and_train
 from reductions_cli.tasks.base import LabelOptions
+from reductions_cli.tasks.registry import task_of
 from reductions_cli.training.fit import Training
 from reductions_cli.training.training_set import TrainingSet
 
@@ -36,8 +37,8 @@ def tuned(make=LINEAR, requests=None, args=(), budget=None, task=None):
 
 
 def loss_on(name, model):
-    answered = Predictor(model, find_learner("default")).predict_file(Source([name]), judged=True)
-    return gather(model.stack, answered, name).losses().mean()
+    answered = Predictor(model, find_learner("default")).predict_file(Source([name]), labelled=True)
+    return gather(task_of(model.stack), answered, name).losses().mean()
 
 
 def write_points(name, label, height=300, seed=0):
@@ -50,10 +51,10 @@ def test_folds_are_apart_in_proportion_and_cover_the_examples():
     examples = open_examples(source := Source(["train.vw"]), LabelOptions())
     data = TrainingSet(examples, 0, Progress())
     validation = Validation(examples.stack, data, Training(), 1, source.limits)
-    folds = [validation.fold(number, validation.taught) for number in range(validation.folds)]
+    folds = [validation.fold(number, validation.training) for number in range(validation.folds)]
     assert sorted(np.concatenate([fold.held.row for fold in folds])) == list(range(1, 101))
     for fold in folds:
-        assert sorted([*fold.taught.row, *fold.held.row]) == list(range(1, 101))
+        assert sorted([*fold.training.row, *fold.held.row]) == list(range(1, 101))
         assert np.bincount(fold.held.target).tolist() == [14, 4, 2]
 
 
@@ -97,9 +98,9 @@ def test_copies_of_a_row_are_never_on_both_sides_of_a_fold():
     data = TrainingSet(examples, 0, Progress())
     validation = Validation(examples.stack, data, Training(), 1, source.limits)
     for number in range(validation.folds):
-        fold = validation.fold(number, validation.taught)
-        assert (len(fold.taught), len(fold.held)) == (120, 10)
-        assert not set(fold.taught.row % 50) & set(fold.held.row % 50)
+        fold = validation.fold(number, validation.training)
+        assert (len(fold.training), len(fold.held)) == (120, 10)
+        assert not set(fold.training.row % 50) & set(fold.held.row % 50)
 
 
 @pytest.mark.parametrize(
@@ -133,7 +134,7 @@ def test_the_choice_can_be_pasted_back_and_an_external_learners_flags_are_tried(
 @pytest.mark.parametrize(
     ("budget", "remark"), [(2, "too short"), (18, "ended the search"), (60, "c=")]
 )
-def test_the_search_fits_the_budget(budget, info, monkeypatch, capsys):
+def test_the_search_fits_the_budget(budget, remark, monkeypatch, capsys):
     """By a clock on which each fit takes a second."""
     fits = itertools.count(1)
     now = 0
@@ -147,7 +148,7 @@ def test_the_search_fits_the_budget(budget, info, monkeypatch, capsys):
     monkeypatch.setattr(time, "time", lambda: now)
     write_toy("multiclass", 100)
     model = tuned(partial(Slow, "kernel"), budget=budget)
-    assert info in capsys.readouterr().err
+    assert remark in capsys.readouterr().err
     assert now <= max(budget, 4)
     assert (model.examples, loss_on("test.vw", model) < 0.15) == (100, True)
 

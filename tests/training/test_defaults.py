@@ -30,7 +30,7 @@ def noisy(seed, height=300, signal=1.0):
 @pytest.mark.parametrize("learner", ["default", "lightgbm"])
 def test_features_that_each_occur_once_give_a_model_and_a_warning(learner, capsys):
     lines = [f"{n % 2} |f id{n}" for n in range(200)]
-    assert len(Fitted(lines, learner).on(lines).answers) == 200
+    assert len(Fitted(lines, learner).on(lines).predictions) == 200
     assert CONSTANT in capsys.readouterr().err
 
 

@@ -1,34 +1,13 @@
 """What `reductions convert` makes of tables, and how it refuses them."""
 
-import contextlib
 import gzip
-import io
-import shlex
 from pathlib import Path
-from types import SimpleNamespace
 
 import pytest
+from converting import convert
 from shell import FORMATS, SAMPLES, sh
 
-from reductions_cli import log
-from reductions_cli.commands.convert import command
 from reductions_cli.errors import DataError, UsageError
-
-
-def convert(data, options=""):
-    """Run the command in this process, on a file that holds `data`."""
-    Path("in.txt").write_bytes(data.encode() if isinstance(data, str) else data)
-    err, program = io.StringIO(), log.program
-    log.quiet = False
-    log._warned.clear()
-    try:
-        with contextlib.redirect_stderr(err):
-            command.main(["in.txt", "-o", "out.txt", *shlex.split(options)], standalone_mode=False)
-    finally:
-        log.program = program
-    out = Path("out.txt").read_bytes().decode(errors="surrogateescape")
-    return SimpleNamespace(out=out, lines=out.split("\n")[:-1], err=err.getvalue())
-
 
 CLEAN = "size,town,y\n1234.5,Köln,yes\n-2,Bonn,no\n"
 LINES = ["yes |f size:1234.5 town=Köln", "no |f size:-2 town=Bonn"]

@@ -6,10 +6,10 @@ from contextlib import suppress
 from pathlib import Path
 
 import pytest
+from converting import convert
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from shell import sh
-from test_convert import convert
 
 from reductions_cli.errors import DataError, ReductionsError, UsageError
 from reductions_cli.io.tables.escapes import (

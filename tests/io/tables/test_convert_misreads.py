@@ -3,7 +3,7 @@
 from pathlib import Path
 
 import pytest
-from test_convert import convert
+from converting import convert
 
 from reductions_cli.errors import DataError
 

@@ -15,7 +15,8 @@ from reductions_cli.io.source import Source
 from reductions_cli.io.vw import fast_features, lines
 from reductions_cli.io.vw.features import read_matrix_plainly
 from reductions_cli.io.vw.lines import Block
-from reductions_cli.text import formatting
+from reductions_cli.tasks import fast_labels
+from reductions_cli.text import formatting, word_cache
 from reductions_cli.text.fast_numbers import read_numbers
 from reductions_cli.text.numbers import parse_number
 from reductions_cli.text.spans import Spans, Unusual

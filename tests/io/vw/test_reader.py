@@ -10,11 +10,13 @@ import pytest
 import vowpalwabbit
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from known import task
 from toy import toy_lines
 
-from reductions_cli import log
+from reductions_cli.data.scaling import FeatureSpace
 from reductions_cli.data.vocabulary import Vocabulary
 from reductions_cli.errors import DataError, ReductionsError
+from reductions_cli.evaluation.inspection import inspect_dataset
 from reductions_cli.io.examples import open_examples
 from reductions_cli.io.queries import QueryReader
 from reductions_cli.io.source import Source
@@ -23,15 +25,14 @@ from reductions_cli.io.vw.features import parse_features, read_matrix_plainly
 from reductions_cli.io.vw.lines import Block, split_block
 from reductions_cli.log import Progress
 from reductions_cli.reductions.problems import Problem
-from reductions_cli.reductions.stack import Stack, StageRequest
+from reductions_cli.reductions.stack import StageRequest
 from reductions_cli.tasks.base import LabelOptions
 from reductions_cli.tasks.label_text import parse_class
 from reductions_cli.training.filtering import reduce_lines
 
 
 @pytest.fixture(autouse=True)
-def fresh_warnings_and_the_fast_reader(monkeypatch):
-    monkeypatch.setattr(log, "_warned", set())
+def the_fast_reader(monkeypatch):
     monkeypatch.setattr(fast_features, "_FEWEST_BYTES", 0)
 
 
@@ -52,13 +53,9 @@ def read(text, task=None, **options):
     """Each example's class or costs, weight and features."""
     source, vocabulary, rows = source_of(text, **options), Vocabulary(), []
     examples = open_examples(source, LabelOptions(task))
-    for batch in examples.batches(last=True):
-
-        def reject(index, fault, batch=batch):
-            source.reject("f", batch.line_numbers[index], fault)
-
-        features = named(fast_features.read_matrix(batch.features, vocabulary, reject), vocabulary)
-        labels, classes = batch.labels, examples.stack.classes
+    for batch, labels in examples.batches(last=True):
+        features = named(source.matrix(batch, vocabulary), vocabulary)
+        classes = examples.stack.classes
         for target, weight, place in zip(labels.target, labels.weight, labels.index, strict=True):
             if examples.stack.problem is Problem.COST:
                 label = {name: c for name, c in zip(classes, target, strict=True) if c == c}
@@ -352,11 +349,13 @@ def test_no_input_gives_a_traceback(tmp_path_factory, text, edits, stage, skip):
         text = text[:start] + piece + text[start + length :]
     path = tmp_path_factory.getbasetemp() / "fuzzed"
     path.write_bytes(text)
-    cost_model = Stack(Problem.COST, ["1", "2"])
+    cost_model = task(Problem.COST, ["1", "2"])
     for use in (
         lambda source: list(reduce_lines(source, LabelOptions(), [StageRequest(stage)])),
-        lambda source: inspect_text(source, LabelOptions(partial=True), Progress()),
-        lambda source: list(QueryReader(source, cost_model, [b"f|a"], judged=skip).read(9)),
+        lambda source: inspect_dataset(source, LabelOptions(partial=True), Progress()),
+        lambda source: list(
+            QueryReader(source, cost_model, FeatureSpace([b"f|a"], None), skip).read(9)
+        ),
     ):
         try:
             assert use(Source([str(path)], skip_bad_lines=skip)) is not None
