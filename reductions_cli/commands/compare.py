@@ -1,13 +1,10 @@
 """`reductions compare`."""
 
-import shutil
-import sys
-from itertools import groupby
 from pathlib import Path
 
 import click
 
-from reductions_cli.commands.display import facts_table, progress_bar, rows_table, show
+from reductions_cli.commands.display import progress_bar, rows_table, show
 from reductions_cli.commands.learner_options import cache_option, calls_learner
 from reductions_cli.commands.shared import (
     Command,
@@ -17,7 +14,6 @@ from reductions_cli.commands.shared import (
     quiet_option,
 )
 from reductions_cli.errors import UsageError
-from reductions_cli.evaluation.terminal_plots import Rows
 from reductions_cli.learners.jobs import RetryPolicy
 from reductions_cli.limits import Limits
 from reductions_cli.selection.comparison import compare, run_trials
@@ -69,18 +65,4 @@ def command(
     elif layout in ("markdown", "tsv"):
         write_output((as_tsv if layout == "tsv" else as_markdown)(results).encode())
     else:
-        _show(for_people(results))
-
-
-def _show(rows: Rows) -> None:
-    """Where a terminal is too narrow, what a data set's rows share goes above them."""
-    width = sum(2 + max(len(key), *(len(str(row[key])) for row in rows)) for key in rows[0])
-    if not sys.stdout.isatty() or width <= shutil.get_terminal_size().columns:
-        show(rows_table(rows, len(rows)))
-        return
-    for _, group in groupby(rows, lambda row: row["data"]):
-        own = list(group)
-        keys = ("data", "metric", "constant", "learner")
-        shared = {key: own[0][key] for key in keys if len({row[key] for row in own}) == 1}
-        rest = [{key: row[key] for key in row if key not in shared} for row in own]
-        show(facts_table(shared), rows_table(rest, len(rest)), "")
+        show(rows_table(for_people(results), len(results)))

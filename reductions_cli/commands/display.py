@@ -2,21 +2,24 @@
 
 import logging
 import os
+import re
 import sys
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from typing import TYPE_CHECKING, Any, TextIO
 
 from reductions_cli import log
 from reductions_cli.errors import listing, printable
 from reductions_cli.system.files import write_output
-from reductions_cli.system.terminal import columns
 
 if TYPE_CHECKING:
     from rich.console import Console, RenderableType
     from rich.progress import Progress
 
 _ROOM_FOR_WORDS = 60  # beside a progress bar
+_WIDTH_IN_A_FILE = 200
+_GAP = 2  # between columns
+_PLOT = re.compile("[ █░·─|●]*")
 
 
 def _console(stream: TextIO) -> "Console":
@@ -29,8 +32,7 @@ def _console(stream: TextIO) -> "Console":
         emoji=False,
         highlight=False,
         color_system=None if os.environ.get("NO_COLOR") else "auto",
-        width=columns(stream),
-        height=25,  # without one, rich ignores the width on a dumb terminal
+        width=None if stream.isatty() else _WIDTH_IN_A_FILE,
     )
 
 
@@ -104,25 +106,66 @@ def show(*things: "RenderableType") -> None:
     write_output("".join(lines).encode(errors="backslashreplace"))
 
 
-def facts_table(facts: Mapping[str, Any]) -> "RenderableType":
-    from reductions_cli.commands.fitted_table import pairs_table
+def _grid(rows: Iterable[Sequence[str]]) -> "RenderableType":
+    from rich.table import Column, Table
 
-    return pairs_table([(name.replace("_", " "), spelled(value)) for name, value in facts.items()])
+    names, values = Column(style="bold", overflow="fold"), Column(overflow="fold")
+    table = Table.grid(names, values, padding=(0, _GAP))
+    for row in rows:
+        table.add_row(*row)
+    return table
+
+
+def facts_table(facts: Mapping[str, Any]) -> "RenderableType":
+    return _grid((name.replace("_", " "), spelled(value)) for name, value in facts.items())
+
+
+def _fits(columns: Mapping[str, list[str]]) -> bool:
+    """Whether rich, which narrows the widest columns first, can leave every number whole."""
+    from rich.cells import cell_len
+
+    cells = [cell for name, column in columns.items() for cell in (name, *column)]
+    words = (word for cell in cells for word in ([cell] if _PLOT.fullmatch(cell) else cell.split()))
+    longest = min(30, max(map(cell_len, words), default=0)) + _GAP
+    widths = (max(map(cell_len, (name, *column))) for name, column in columns.items())
+    return sum(min(width, longest) + _GAP for width in widths) - _GAP <= _console(sys.stdout).width
 
 
 def rows_table(rows: Sequence[Mapping[str, Any]], most: int = 30) -> "RenderableType":
-    from reductions_cli.commands.fitted_table import Field, FittedTable
+    """Where it does not fit, it leaves out its plots, and then lists each row by itself."""
+    from rich.console import Group
+    from rich.table import Table
 
-    fields = [
-        Field(
-            name.replace("_", " "),
-            [spelled(row[name]) for row in rows[:most]],
-            isinstance(value, str),
-        )
-        for name, value in rows[0].items()
-    ]
-    hidden = len(rows) - most
-    return FittedTable(fields, f"and {hidden:,} more, which --json lists" if hidden > 0 else "")
+    more = [f"and {len(rows) - most:,} more, which --json lists"] * (len(rows) > most)
+    columns = {name: [spelled(row[name]) for row in rows[:most]] for name in rows[0]}
+    if not _fits(columns):
+        columns = {k: cells for k, cells in columns.items() if not _PLOT.fullmatch("".join(cells))}
+    names, lines = [k.replace("_", " ") for k in columns], zip(*columns.values(), strict=True)
+    if not _fits(columns):
+        pairs = [pair for line in lines for pair in (("", ""), *zip(names, line, strict=True))]
+        return Group(_grid(pairs[1:]), *more)
+    table = Table(box=None, padding=(0, _GAP, 0, 0), pad_edge=False)
+    for name, key in zip(names, columns, strict=True):
+        is_text = isinstance(rows[0][key], str)
+        table.add_column(name, justify="left" if is_text else "right", overflow="fold")
+    for line in lines:
+        table.add_row(*line)
+    return Group(table, *more)
+
+
+def matrix_lines(rows: Sequence[Sequence[str]]) -> list[str]:
+    """A matrix with headings. Columns that do not fit go below, beside the rows' names again."""
+    side, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
+    room = _console(sys.stdout).width - side
+    fits = sum(widths) + len(widths) <= room
+    step = len(widths) if fits else max(1, room // (max(widths) + 1))
+    lines = []
+    for first in range(0, len(widths), step):
+        lines.append("")
+        for name, *cells in rows:
+            padded = list(map(str.rjust, cells, widths))
+            lines.append(" ".join([name.rjust(side), *padded[first : first + step]]))
+    return lines[1:]
 
 
 def show_report(report: Mapping[str, Any]) -> None:

@@ -5,7 +5,7 @@ from typing import Any
 
 import click
 
-from reductions_cli.commands.display import facts_table, progress_bar, rows_table, show, spelled
+from reductions_cli.commands.display import facts_table, matrix_lines, progress_bar, rows_table, show, spelled
 from reductions_cli.commands.learner_options import LoadModel, cost_matrix_option, uses_model
 from reductions_cli.commands.plotting import plot_option
 from reductions_cli.commands.shared import (
@@ -166,7 +166,7 @@ def _show(found: Evaluation) -> None:
     parts = [part for rows in tables if rows for part in ("", rows_table(rows))]
     if found.by_class:
         parts += ["", "Each class (a row) by its answers (columns):"]
-        parts += terminal_plots.confusion_lines(found)
+        parts += matrix_lines(terminal_plots.confusion_matrix(found))
     if len(found.by_class) > terminal_plots.MOST_CLASSES:
         parts += [
             "",

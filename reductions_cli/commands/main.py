@@ -11,7 +11,6 @@ from typing import NoReturn
 import click
 
 from reductions_cli import __version__, log
-from reductions_cli.commands.help_pages import FittedHelp
 from reductions_cli.commands.messages import handler, print_log
 from reductions_cli.errors import ReductionsError
 from reductions_cli.system.files import describe_os_error
@@ -85,7 +84,6 @@ def _fail(message: str, status: int, error: BaseException) -> NoReturn:
 def run(name: str | None = None) -> None:
     """Run `reductions`, or one of its commands under that command's own name."""
     print_log(name or "reductions")
-    click.Context.formatter_class = FittedHelp
     for number in _STOPPING:
         if number == signal.SIGINT or signal.getsignal(number) is not signal.SIG_IGN:  # nohup
             signal.signal(number, _stop)

@@ -1,6 +1,5 @@
 """The pictures as rows of text, for a terminal."""
 
-import sys
 from typing import Any, TypeAlias
 
 from reductions_cli.errors import printable
@@ -10,7 +9,6 @@ from reductions_cli.evaluation.calibration import Calibration
 from reductions_cli.evaluation.intervals import Estimate
 from reductions_cli.evaluation.metrics import Evaluation
 from reductions_cli.evaluation.profit import Profit
-from reductions_cli.system.terminal import columns
 
 Rows: TypeAlias = list[dict[str, Any]]
 MOST_CLASSES = 26
@@ -84,7 +82,7 @@ def classes(found: Evaluation) -> Rows:
     ]
 
 
-def confusion_lines(found: Evaluation) -> list[str]:
+def confusion_matrix(found: Evaluation) -> list[list[str]]:
     """Columns are numbered where the names are too long to head them."""
     names = [result.name for result in costliest(found.by_class, MOST_CLASSES)]
     cells = [
@@ -94,22 +92,7 @@ def confusion_lines(found: Evaluation) -> list[str]:
     if max(map(len, heads)) > max(3, 60 // len(heads)):
         heads = [f"#{number}" for number in range(1, len(names) + 1)]
         sides = [f"{head} {side}" for head, side in zip(heads, sides, strict=True)]
-    table = [["", *heads], *([side, *row] for side, row in zip(sides, cells, strict=True))]
-    return _in_blocks(table, columns(sys.stdout))
-
-
-def _in_blocks(table: list[list[str]], room: int) -> list[str]:
-    """Columns that do not fit go below, beside another copy of the first."""
-    first, *others = (
-        [cell.rjust(max(map(len, column))) for cell in column]
-        for column in zip(*table, strict=True)
-    )
-    blocks = [first]
-    for column in others:
-        if blocks[-1] is not first and len(f"{blocks[-1][0]} {column[0]}") > room:
-            blocks.append(first)
-        blocks[-1] = [f"{line} {cell}" for line, cell in zip(blocks[-1], column, strict=True)]
-    return [line for block in blocks for line in ("", *block)][1:]
+    return [["", *heads], *([side, *row] for side, row in zip(sides, cells, strict=True))]
 
 
 def stages(found: Audit) -> Rows:

@@ -16,7 +16,7 @@ def dump_yaml(value: Any) -> bytes:
     return yaml.dump(value, Dumper=_Dumper, sort_keys=False, default_flow_style=None).encode()
 
 
-def _checked_loader(text: bytes) -> Any:
+def checked_loader(text: bytes) -> Any:
     # The C parser is far faster, but refuses the escapes that keep names which are not UTF-8.
     fast = yaml.__with_libyaml__ and b"\\uDC" not in text
     loader = yaml.CSafeLoader if fast else yaml.SafeLoader
@@ -32,12 +32,6 @@ def _checked_loader(text: bytes) -> Any:
 def load_yaml(text: bytes) -> Any:
     """Raises yaml.YAMLError."""
     try:
-        return yaml.load(text, _checked_loader(text))
+        return yaml.load(text, checked_loader(text))
     except ValueError as error:  # such as a date that does not exist
         raise yaml.YAMLError(str(error)) from error
-
-
-def compose_yaml(text: bytes) -> yaml.Node | None:
-    """Its nodes, which keep their spelling and their lines. Raises yaml.YAMLError."""
-    node: yaml.Node | None = yaml.compose(text, _checked_loader(text))
-    return node

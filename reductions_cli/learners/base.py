@@ -84,6 +84,9 @@ class Learner(ABC, Generic[Prepared, Loaded]):
     def for_problem(self, problem: Problem) -> Self:
         return self.for_probabilities() if problem is Problem.PROBABILITY else self
 
+    def query_abilities(self) -> None:
+        """Before training, ask a program what it can do with the chosen settings."""
+
     def own_files(self) -> Files:
         """Scripts that came with the learner's file, which another machine will not have."""
         return {}

@@ -9,8 +9,6 @@ from reductions_cli.io.model import Record
 from reductions_cli.learners.base import Learner
 from reductions_cli.learners.builtin.mixture import DefaultLearner
 from reductions_cli.learners.builtin.trees import NAME
-from reductions_cli.learners.external.learner import ExternalLearner
-from reductions_cli.learners.external.spec import Words, read_spec
 
 DEFAULT = "default"
 BUILT_IN = (DEFAULT, NAME)
@@ -31,7 +29,7 @@ def user_learners() -> dict[str, Path]:
     return {path.stem: path for path in sorted(user_folder().glob("*.y*ml"))}
 
 
-def find_learner(choice: str, args: Words = ()) -> Learner[Any, Any]:
+def find_learner(choice: str, args: tuple[str, ...] = ()) -> Learner[Any, Any]:
     """`choice` is a name or a file, with `:VARIANT` after it if the learner has variants."""
     name, variant = choice, ""
     if ":" in choice and not os.path.exists(choice):
@@ -44,16 +42,19 @@ def find_learner(choice: str, args: Words = ()) -> Learner[Any, Any]:
         raise UsageError(
             f"there is no learner called {show(choice)}. Give a learner file, or one of {known}."
         )
+    # Imported here, so that the default learner starts without msgspec.
+    from reductions_cli.learners.external.learner import ExternalLearner
+    from reductions_cli.learners.external.spec import read_spec
+
     preset = name in presets()
     return ExternalLearner(read_spec(path), path.parent, preset=preset, variant=variant, args=args)
 
 
-def learner_to_train(choice: str, args: Words = ()) -> Learner[Any, Any]:
+def learner_to_train(choice: str, args: tuple[str, ...] = ()) -> Learner[Any, Any]:
     """As find_learner, checked before any work is done."""
     learner = find_learner(choice, args)
     learner.check_installed()
-    if isinstance(learner, ExternalLearner):
-        learner.query_abilities()
+    learner.query_abilities()
     return learner
 
 

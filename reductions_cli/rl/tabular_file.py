@@ -1,16 +1,16 @@
-"""A tabular decision process in YAML, as formats/environment.md specifies it."""
+"""Read a tabular Markov decision process from YAML, as formats/environment.md specifies it."""
 
 import json
 import re
 from collections.abc import Hashable
 from contextlib import suppress
-from typing import Any
+from typing import Annotated, Any, Required, TypedDict
 
 import yaml
+from msgspec import Meta
 
-from reductions_cli.errors import DataError, printable, show
-from reductions_cli.io.opening import read_chunks
-from reductions_cli.io.safe_yaml import compose_yaml
+from reductions_cli.errors import show
+from reductions_cli.io.typed_yaml import Location, read_yaml
 from reductions_cli.rl.environment import check_actions, sight
 from reductions_cli.rl.tabular import Outcome, Tabular
 from reductions_cli.text.numbers import LARGEST, NUMBER
@@ -18,118 +18,95 @@ from reductions_cli.text.numbers import LARGEST, NUMBER
 VERSION = 1
 
 
-def read_tabular(path: str) -> Tabular:
-    name = printable(path)
-    try:
-        return _tabular(_as_typed(compose_yaml(b"".join(read_chunks(path)))))
-    except yaml.MarkedYAMLError as error:
-        line = error.problem_mark.line + 1 if error.problem_mark else 1
-        raise DataError(f"{name}:{line}: this is not valid YAML: {error.problem}.") from error
-    except (yaml.YAMLError, ValueError) as error:
-        raise DataError(f"{name}: {printable(str(error))}. See formats/environment.md.") from error
-
-
-def _as_typed(node: yaml.Node | None, observed: bool = False) -> Any:
-    """Names keep their spelling, where YAML would make 011 nine and 1_10 the same as 11_0."""
+def _observation(at: Location) -> Any:
+    """Any JSON value. YAML's own rules would make 011 nine, and 1_10 the same as 11_0."""
+    node = at.node
     if isinstance(node, yaml.SequenceNode):
-        return [_as_typed(item, observed) for item in node.value]
+        return [_observation(Location(at.file, item)) for item in node.value]
     if isinstance(node, yaml.MappingNode):
-        values: dict[str, Any] = {}
-        for key, value in node.value:
-            if not isinstance(key, yaml.ScalarNode) or key.value in values:
-                line = key.start_mark.line + 1
-                raise ValueError(f"the key on line {line} is given twice, or is not a name")
-            values[key.value] = _as_typed(value, observed or key.value == "observation")
-        return values
-    if not isinstance(node, yaml.ScalarNode) or node.tag.endswith(":null"):
-        return None
-    if (
-        observed
-        and not node.style
-        and (NUMBER.fullmatch(node.value.encode()) or node.value in ("true", "false"))
-    ):
+        values = {k.value: v for k, v in node.value if isinstance(k, yaml.ScalarNode)}
+        if len(values) < len(node.value):
+            raise at.error("a key of this observation is given twice, or is not a name.")
+        return {key: _observation(Location(at.file, item)) for key, item in values.items()}
+    is_literal = NUMBER.fullmatch(node.value.encode()) or node.value in ("true", "false")
+    if is_literal and isinstance(node, yaml.ScalarNode) and not node.style:
         with suppress(ValueError):  # such as 011, which stays a word
             return json.loads(re.sub(r"^([+-]?)\.", r"\g<1>0.", node.value).removeprefix("+"))
-    return node.value
+    return None if node.tag.endswith(":null") else node.value
 
 
-def _mapping(value: Any, where: str, keys: tuple[str, ...] = ()) -> dict[str, Any]:
-    if not isinstance(value, dict):
-        raise ValueError(f"{where} must be lines of `key: value`")
-    named: dict[str, Any] = value
-    if unknown := [key for key in named if keys and key not in keys]:
-        raise ValueError(f"{where} has {show(unknown[0])}, which is not one of {', '.join(keys)}")
-    return named
+class _Transition(TypedDict, total=False):
+    to: Required[str]
+    p: str
+    reward: str
 
 
-def _name(value: Any, where: str) -> str:
-    if not isinstance(value, str):
-        raise ValueError(f"{where} needs a name")
-    return value
+class _State(TypedDict, total=False):
+    observation: Annotated[Any, Meta(extra={"read": _observation})]
+    moves: dict[str, str | _Transition | list[str | _Transition]]
 
 
-def _number(value: Any, where: str) -> float:
-    """A decimal, or a fraction such as 1/3."""
-    try:
-        above, _, below = str(value).partition("/")
-        number = float(above) / float(below or 1)
-    except (ValueError, ZeroDivisionError):
-        number = float("nan")
-    if not abs(number) <= LARGEST:
-        raise ValueError(f"{where} is {show(str(value))}, which is not a finite number")
-    return number
+class _File(TypedDict):
+    actions: list[str]
+    start: str | dict[str, str]
+    states: dict[str, _State | None]
 
 
-def _check_chances(chances: list[float], where: str) -> list[float]:
-    if min(chances, default=0) < 0 or abs(sum(chances) - 1) > 2e-3:
-        raise ValueError(f"the probabilities of {where} must be 0 or more and add up to 1")
-    return [chance / sum(chances) for chance in chances]
-
-
-def _tabular(document: Any) -> Tabular:
-    if _mapping(document, "the file").get("version") != str(VERSION):
-        raise ValueError(f"`version` must be {VERSION}. If the file is newer, upgrade reductions")
-    top = _mapping(document, "the file", ("version", "actions", "start", "states"))
-    if not isinstance(top.get("actions"), list):
-        raise ValueError("`actions` must be a list, such as [left, right]")
-    actions = check_actions([_name(action, "`actions`") for action in top["actions"]])
-    states = {
-        state: _mapping(body or {}, f"state {state}", ("observation", "moves"))
-        for state, body in _mapping(top.get("states"), "`states`").items()
-    }
-    moves: dict[Hashable, list[list[Outcome]]] = {}
-    for state, body in states.items():
-        if "moves" in body:
-            given = _mapping(body["moves"], f"`moves` of state {state}", actions)
-            moves[state] = [
-                _outcomes(given.get(a), f"{a} in state {state}", states) for a in actions
-            ]
-    start = top.get("start")
-    start = _mapping(start, "`start`") if isinstance(start, dict) else {_name(start, "`start`"): 1}
-    if stuck := [state for state in start if state not in moves]:
-        raise ValueError(f"`start` has {show(stuck[0])}, which is not a state with moves")
-    chances = _check_chances(
-        [_number(p, "a start's probability") for p in start.values()], "`start`"
-    )
+def read_tabular(path: str) -> Tabular:
+    file, root = read_yaml(path, _File, VERSION)
+    states = {state: body or _State() for state, body in file["states"].items()}
     seen: dict[Hashable, Any] = {s: body.get("observation", s) for s, body in states.items()}
-    for observation in seen.values():
-        sight(observation)
-    return Tabular(actions, dict(zip(start, chances, strict=True)), moves, seen)
+    moves: dict[Hashable, list[list[Outcome]]] = {}
+    try:
+        keys: tuple[str, ...] = ("actions",)  # of the part that is being checked
+        actions = check_actions(file["actions"])
+        for state, body in states.items():
+            keys = ("states", state)
+            sight(seen[state])
+            if unknown := [name for name in body.get("moves", {}) if name not in actions]:
+                raise ValueError(f"{show(unknown[0])} is not one of {', '.join(actions)}")
+            if "moves" in body:
+                moves[state] = [_outcomes(states, state, action) for action in actions]
+        keys = ("start",)
+        start = {file["start"]: "1"} if isinstance(file["start"], str) else file["start"]
+        if stuck := [state for state in start if state not in moves]:
+            raise ValueError(f"`start` has {show(stuck[0])}, which is not a state with moves")
+        probabilities = _distribution(list(start.values()), "`start`")
+    except ValueError as error:
+        for key in keys:
+            root = root[key]
+        raise root.error(f"{error}. See formats/environment.md.") from error
+    return Tabular(actions, dict(zip(start, probabilities, strict=True)), moves, seen)
 
 
-def _outcomes(given: Any, where: str, states: dict[str, dict[str, Any]]) -> list[Outcome]:
-    if given is None:
+def _outcomes(states: dict[str, _State], state: str, action: str) -> list[Outcome]:
+    where = f"{action} in state {state}"
+    if (given := states[state]["moves"].get(action)) is None:
         raise ValueError(f"nothing follows {where}. Give every action of a state that has moves")
+    listed = given if isinstance(given, list) else [given]
+    transitions = [_Transition(to=each) if isinstance(each, str) else each for each in listed]
+    probabilities = _distribution([each.get("p", "1") for each in transitions], where)
     outcomes = []
-    for each in given if isinstance(given, list) else [given]:
-        keys = _mapping(
-            each if isinstance(each, dict) else {"to": each}, where, ("to", "p", "reward")
-        )
-        after = _name(keys.get("to"), f"`to` of {where}")
-        if after not in states:
+    for each, probability in zip(transitions, probabilities, strict=True):
+        if (after := each["to"]) not in states:
             raise ValueError(f"{where} leads to {show(after)}, which is not a state")
-        chance = _number(keys.get("p", 1), f"`p` of {where}")
-        reward = _number(keys.get("reward", 0), f"`reward` of {where}")
-        outcomes.append(Outcome(chance, after, reward, "moves" not in states[after]))
-    chances = _check_chances([outcome.chance for outcome in outcomes], where)
-    return [o._replace(chance=p) for o, p in zip(outcomes, chances, strict=True) if p]
+        reward = _number(each.get("reward", "0"), f"`reward` of {where}")
+        if probability:
+            outcomes.append(Outcome(probability, after, reward, "moves" not in states[after]))
+    return outcomes
+
+
+def _distribution(texts: list[str], where: str) -> list[float]:
+    given = [_number(text, f"a probability of {where}") for text in texts]
+    if min(given, default=0) < 0 or abs(sum(given) - 1) > 2e-3:
+        raise ValueError(f"the probabilities of {where} must be 0 or more and add up to 1")
+    return [probability / sum(given) for probability in given]
+
+
+def _number(text: str, where: str) -> float:
+    """A decimal, or a fraction such as 1/3."""
+    numerator, _, denominator = text.partition("/")
+    with suppress(ValueError, ZeroDivisionError):
+        if abs(number := float(numerator) / float(denominator or 1)) <= LARGEST:
+            return number
+    raise ValueError(f"{where} is {show(text)}, which is not a finite number")

@@ -17,19 +17,6 @@ NARROW = 40
 CONTROL = re.compile(r"\x1b\[[0-9;?]*[A-Za-z]")
 STYLE = re.compile(r"\x1b\[[0-9;]*m")
 NUMBER = re.compile(r"\d[\d.,]*(?:e[+-]\d+)?")
-EVERY_HELP_PAGE = """
-import click
-from reductions_cli.commands import main
-
-def pages(command, context):
-    print(command.get_help(context))
-    for name in getattr(command, "list_commands", lambda _: [])(context):
-        below = command.get_command(context, name)
-        pages(below, click.Context(below, context, name))
-
-click.Context.formatter_class = main.FittedHelp
-pages(main.cli, click.Context(main.cli, info_name="reductions"))
-"""
 LONG_WORK = """
 from reductions_cli.commands.display import progress_bar
 
@@ -93,16 +80,12 @@ def test_a_wide_confusion_matrix_is_cut_between_its_columns():
     assert all(len(set(map(len, block.splitlines()))) == 1 for block in blocks)
 
 
-def test_every_help_page_fits_a_narrow_terminal():
-    assert too_long(on_terminal(python(EVERY_HELP_PAGE))) == []
-
-
-def test_a_wrapped_example_is_still_the_same_command():
+def test_an_example_is_the_same_command_in_a_narrow_terminal():
     def example(page):
         return shlex.split(page.split("Example:")[1].split("Options:")[0].replace("\\\n", ""))
 
     narrow = "\n".join(lines_of(on_terminal("reductions train -h")))
-    assert "\\\n" in narrow and example(narrow) == example(sh("reductions train -h").out)
+    assert example(narrow) == example(sh("reductions train -h").out)
 
 
 @pytest.mark.parametrize("columns", [NARROW, 64])

@@ -119,7 +119,7 @@ def test_names_stay_text_in_every_format():
     ("rest", "message"),
     [
         ("seed: [1]", '3: "seed" is not a key'),
-        ("seeds: 3", "3: a list was expected"),
+        ("seeds: 3", "3: `seeds`.* must be a list"),
         ("seeds: [1, 1]", "3: a seed is listed twice"),
         ("seeds: [-1]", "3: .* whole number"),
         ("data: []", "3: `data` is given twice"),
@@ -127,9 +127,9 @@ def test_names_stay_text_in_every_format():
         ("stacks:\n- none\n- prob", '5: .* no stage called "prob"'),
         ("stacks: [ecoc]", "3: `ecoc` takes a multiclass problem"),
         ("stacks: [probe --task probability]", "3: give task"),
-        ("stacks: [{stack: none, one_classifier: maybe}]", "3: .* Give true, false"),
+        ("stacks: [{stack: none, one_classifier: maybe}]", "3: .* one of true, false"),
         ("learners: [nothing]", "3: there is no learner"),
-        ("learners: !!python/object/apply:os.getpid []", "3: this is not plain YAML"),
+        ("learners: !!python/object/apply:os.getpid []", "3: .* no YAML tag"),
         ("  - {train: train.vw}", "3: give either"),
         ("  - {train: lost.vw, folds: 2}", "3: there is no file lost.vw"),
     ],
@@ -144,5 +144,5 @@ def test_a_slip_in_the_file_is_named_before_anything_trains(rest, message):
 
 def test_a_later_version_is_refused():
     write_experiment(version=2, new_key=1)
-    with pytest.raises(ReductionsError, match="Upgrade"):
+    with pytest.raises(ReductionsError, match="upgrade"):
         read_experiment("e.yaml")

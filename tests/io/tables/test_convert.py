@@ -286,13 +286,13 @@ def test_the_example_schema_is_what_the_sample_saves():
 @pytest.mark.parametrize(
     ("schema", "message"),
     [
-        ("version: 2", "Upgrade"),
-        ("columns: {}", "no version"),
+        ("version: 2", "upgrade"),
+        ("columns: {}", "`version` is missing"),
         ("version: 1\ncolums: {}", "colums"),
-        ("version: 1\ncolumns: {y: date}", "columns must be"),
+        ("version: 1\ncolumns: \n  x: text\n  y: date", "s.yaml:4: `columns`.*one of number"),
         ("version: 1\nclasses: [yes, no]", "quotes"),
         ("version: 1\ncolumns: {y: label, town: label}", "Keep one"),
-        ("version: 1\ncolumns: !!python/name:os.getcwd", "s.yaml:2: this is not YAML"),
+        ("version: 1\ncolumns: !!python/name:os.getcwd", "s.yaml:2: this is not valid YAML"),
     ],
 )
 def test_a_faulty_schema_is_refused(schema, message):

@@ -37,7 +37,7 @@ def read_with(number, line):
         (5, "train: [fit, {train}]", "`train`.*quotes"),
         (5, 'train: [fit, "{trian}"]', "`train`.*Did you mean {train}"),
         (5, 'train: [fit, "--flags={args}"]', "`train`.*inside a word"),
-        (5, "train: []", "`train` is empty"),
+        (5, "train: []", "`train` must be a list"),
         (6, 'predict: [ask, "{model}", "{args}"]', "`predict` cannot use {args}"),
         (6, 'predict: [ask, "{test}"]', "`predict` must use {model}"),
         (7, "name: again", "`name` is given twice"),
