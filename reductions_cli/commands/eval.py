@@ -5,7 +5,14 @@ from typing import Any
 
 import click
 
-from reductions_cli.commands.display import facts_table, matrix_lines, progress_bar, rows_table, show, spelled
+from reductions_cli.commands.display import (
+    facts_table,
+    matrix_lines,
+    progress_bar,
+    rows_table,
+    show,
+    spelled,
+)
 from reductions_cli.commands.learner_options import LoadModel, cost_matrix_option, uses_model
 from reductions_cli.commands.plotting import plot_option
 from reductions_cli.commands.shared import (

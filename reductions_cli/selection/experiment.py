@@ -9,9 +9,9 @@ from typing import Annotated, Required, TypedDict, TypeVar
 from msgspec import Meta
 
 from reductions_cli.errors import show
-from reductions_cli.tasks.base import LabelOptions
 from reductions_cli.io.typed_yaml import Location, one_of, read_yaml
 from reductions_cli.reductions.problems import Problem
+from reductions_cli.tasks.base import LabelOptions
 
 VERSION = 1
 _Item = TypeVar("_Item")
