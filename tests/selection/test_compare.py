@@ -11,7 +11,6 @@ from shell import FORMATS, sh, sh_json
 from toy import write_noting_awk, write_toy
 
 from reductions_cli.errors import ReductionsError
-from reductions_cli.io.stack_words import parse_stack
 from reductions_cli.learners.jobs import RetryPolicy
 from reductions_cli.limits import Limits
 from reductions_cli.log import Progress
@@ -29,7 +28,7 @@ def write_experiment(**keys):
 
 
 def results(path="e.yaml"):
-    trials = plan(read_experiment(str(path)), parse_stack, Limits())
+    trials = plan(read_experiment(str(path)), Limits())
     return compare(trials, run_trials(trials, Runner(1, RetryPolicy(), Limits(), None), Progress()))
 
 
@@ -119,7 +118,7 @@ def test_names_stay_text_in_every_format():
     ("rest", "message"),
     [
         ("seed: [1]", '3: "seed" is not a key'),
-        ("seeds: 3", "3: a list was expected"),
+        ("seeds: 3", "3: `seeds`.* must be a list"),
         ("seeds: [1, 1]", "3: a seed is listed twice"),
         ("seeds: [-1]", "3: .* whole number"),
         ("data: []", "3: `data` is given twice"),
@@ -127,9 +126,9 @@ def test_names_stay_text_in_every_format():
         ("stacks:\n- none\n- prob", '5: .* no stage called "prob"'),
         ("stacks: [ecoc]", "3: `ecoc` takes a multiclass problem"),
         ("stacks: [probe --task probability]", "3: give task"),
-        ("stacks: [{stack: none, one_classifier: maybe}]", "3: .* Give true, false"),
+        ("stacks: [{stack: none, one_classifier: maybe}]", "3: .* one of true, false"),
         ("learners: [nothing]", "3: there is no learner"),
-        ("learners: !!python/object/apply:os.getpid []", "3: this is not plain YAML"),
+        ("learners: !!python/object/apply:os.getpid []", "3: .* no YAML tag"),
         ("  - {train: train.vw}", "3: give either"),
         ("  - {train: lost.vw, folds: 2}", "3: there is no file lost.vw"),
     ],
@@ -139,10 +138,10 @@ def test_a_slip_in_the_file_is_named_before_anything_trains(rest, message):
     data = "data:\n" if rest.startswith(" ") else "data: [{train: train.vw, folds: 2}]\n"
     Path("e.yaml").write_text(f"version: 1\n{data}{rest}\n")
     with pytest.raises(ReductionsError, match=f"^e.yaml:{message}"):
-        plan(read_experiment("e.yaml"), parse_stack, Limits())
+        plan(read_experiment("e.yaml"), Limits())
 
 
 def test_a_later_version_is_refused():
     write_experiment(version=2, new_key=1)
-    with pytest.raises(ReductionsError, match="Upgrade"):
+    with pytest.raises(ReductionsError, match="upgrade"):
         read_experiment("e.yaml")
