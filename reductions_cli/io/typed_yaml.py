@@ -115,10 +115,11 @@ def _bare(info: types.Type, node: yaml.Node) -> Any:
     if not isinstance(info, types.UnionType):
         return info
     members = [_bare(member, node) for member in info.types]
-    shape: Any = {
+    shapes: dict[type, Any] = {
         yaml.MappingNode: (types.DictType, *_RECORDS),
         yaml.SequenceNode: types.CollectionType,
-    }.get(type(node), types.StrType)
+    }
+    shape = shapes.get(type(node), types.StrType)
     fallback = types.NoneType() if info.includes_none and node.tag.endswith(":null") else members[0]
     return next((member for member in members if isinstance(member, shape)), fallback)
 
