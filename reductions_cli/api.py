@@ -25,6 +25,7 @@ from reductions_cli.io.model_file import load_model, save_model
 from reductions_cli.io.model_output import check_model_output
 from reductions_cli.io.source import Source
 from reductions_cli.io.stack_words import LABEL_OPTIONS, label_options, parse_stack
+from reductions_cli.io.tables.options import TABLE_KEYWORDS, TableOptions
 from reductions_cli.learners.catalog import DEFAULT, learner_of_model, learner_to_train
 from reductions_cli.learners.jobs import Executor, RetryPolicy
 from reductions_cli.limits import Limits
@@ -34,6 +35,7 @@ from reductions_cli.prediction.predictor import Predictor
 from reductions_cli.reductions.base import SEED
 from reductions_cli.system.files import describe_os_error
 from reductions_cli.system.threads import cores
+from reductions_cli.tasks.registry import task_of
 from reductions_cli.training import fit
 from reductions_cli.training.local_pool import LocalPool
 from reductions_cli.training.resume import open_cache
@@ -54,7 +56,9 @@ def _call() -> Iterator[None]:
         raise failure from error
 
 
-def _dataset(data: Data, skip_bad_lines: bool, limits: Limits) -> Dataset:
+def _dataset(data: Data, skip_bad_lines: bool, limits: Limits, table: Mapping[str, Any]) -> Dataset:
+    if unknown := table.keys() - TABLE_KEYWORDS:
+        raise UsageError(f"there is no keyword {listing(sorted(unknown))}. See docs/python.md.")
     if isinstance(data, Dataset):
         return data
     paths = [data] if isinstance(data, str | os.PathLike) else data
@@ -64,7 +68,12 @@ def _dataset(data: Data, skip_bad_lines: bool, limits: Limits) -> Dataset:
         or not all(isinstance(path, str | os.PathLike) for path in paths)
     ):
         raise UsageError(f"the data is a {type(data).__name__}. Give a path, or a list of paths.")
-    return Source(list(map(os.fspath, paths)), skip_bad_lines=skip_bad_lines, limits=limits)
+    return Source(
+        list(map(os.fspath, paths)),
+        skip_bad_lines=skip_bad_lines,
+        limits=limits,
+        table=TableOptions.of(table),
+    )
 
 
 class Model:
@@ -84,7 +93,7 @@ class Model:
     @property
     def classes(self) -> tuple[str, ...]:
         """In the order of the columns of scores. Of two, the positive one is last."""
-        return self._trained.stack.classes
+        return tuple(task_of(self._trained.stack).names)
 
     def predict(
         self,
@@ -93,11 +102,12 @@ class Model:
         scores: bool = False,
         cost_matrix: PathName | None = None,
         skip_bad_lines: bool = False,
+        **table: Any,
     ) -> Array:
         """A prediction for each example or, with `scores`, a row with a column for each class."""
         with _call():
             predictor = self.predictor(cost_matrix)
-            task, dataset = predictor.task, _dataset(data, skip_bad_lines, self._limits)
+            task, dataset = predictor.task, _dataset(data, skip_bad_lines, self._limits, table)
             parts = [
                 task.class_scores(part.scores) if scores else task.values(part.decisions)
                 for part in predictor.predict_file(dataset, fully=scores)
@@ -105,13 +115,18 @@ class Model:
             return np.concatenate(parts) if parts else np.zeros(0)
 
     def evaluate(
-        self, data: Data, *, cost_matrix: PathName | None = None, skip_bad_lines: bool = False
+        self,
+        data: Data,
+        *,
+        cost_matrix: PathName | None = None,
+        skip_bad_lines: bool = False,
+        **table: Any,
     ) -> dict[str, Any]:
         """What `reductions eval --json` prints."""
         from reductions_cli.evaluation.metrics import evaluate_model
 
         with _call():
-            dataset = _dataset(data, skip_bad_lines, self._limits)
+            dataset = _dataset(data, skip_bad_lines, self._limits, table)
             return asdict(evaluate_model(self.predictor(cost_matrix), dataset))
 
     def save(self, path: PathName) -> None:
@@ -156,6 +171,7 @@ def train(
     learner: PathName = DEFAULT,
     learner_args: str | Sequence[str] = (),
     seed: int = 0,
+    valid: Data | None = None,
     tune: bool = False,
     budget: float | None = None,
     one_classifier: bool = False,
@@ -175,13 +191,15 @@ def train(
 
     With `output`, the model is saved there, and a run that is cut short can be resumed.
     """
-    if unknown := about_data.keys() - {option.name for option in LABEL_OPTIONS}:
-        raise UsageError(f"train has no keyword {listing(sorted(unknown))}. See docs/python.md.")
+    about_labels = {option.name: about_data.pop(option.name, None) for option in LABEL_OPTIONS}
     if budget is not None and not (tune and budget > 0):  # NaN too
         raise UsageError("--budget is the seconds that --tune may take. Give --tune, and a number.")
     with _call(), ExitStack() as opened:
-        dataset, jobs = _dataset(data, skip_bad_lines, Limits.of(limit or {})), _jobs(jobs)
-        options = label_options(about_data | {"partial": partial})
+        dataset, jobs = (
+            _dataset(data, skip_bad_lines, Limits.of(limit or {}), about_data),
+            _jobs(jobs),
+        )
+        options = label_options(about_labels | {"partial": partial})
         requests, options = parse_stack(stack, options, SEED.check(seed))
         output, learner = None if output is None else os.fspath(output), os.fspath(learner)
         if output is not None:
@@ -197,6 +215,7 @@ def train(
             if cache or output
             else None,
             progress or Progress(),
+            None if valid is None else _like(dataset, valid),
         )
         if tune:
             from reductions_cli.selection.tune import Tuning, tune_and_train
@@ -211,6 +230,14 @@ def train(
             how.progress.begin("writing the model")
             save_model(trained, output)
     return Model(trained, learner, jobs, retry, dataset.limits)
+
+
+def _like(dataset: Dataset, data: Data) -> Dataset:
+    """More data, to be read with the same options on its layout."""
+    other = _dataset(data, dataset.skip_bad_lines, dataset.limits, {})
+    if isinstance(dataset, Source) and isinstance(other, Source):
+        other.table = dataset.table.layout()
+    return other
 
 
 def split_words(words: str | Sequence[str]) -> tuple[str, ...]:

@@ -4,9 +4,11 @@ import logging
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
+from typing import TypeVar
 
 logger = logging.getLogger("reductions_cli")
 logger.addHandler(logging.NullHandler())
+Item = TypeVar("Item")
 _warned: set[str] = set()
 _informs = ContextVar("informs", default=True)
 
@@ -36,6 +38,15 @@ def warnings_only() -> Iterator[None]:
         yield
     finally:
         _informs.reset(token)
+
+
+def quietly(items: Iterator[Item]) -> Iterator[Item]:
+    """The items, with no remarks while each is made."""
+    while True:
+        with warnings_only():
+            if (item := next(items, None)) is None:
+                return
+        yield item
 
 
 class Progress:

@@ -12,6 +12,7 @@ from reductions_cli.commands.shared import (
     print_json,
     reads_files,
 )
+from reductions_cli.commands.table_options import names_columns
 from reductions_cli.evaluation.inspection import inspect_dataset, inspect_model
 from reductions_cli.io.model_file import is_zip, load_model
 from reductions_cli.io.source import Source
@@ -21,6 +22,7 @@ from reductions_cli.io.stack_words import label_options
 @click.command("inspect", cls=Command)
 @json_option
 @describes_labels
+@names_columns
 @reads_files
 def command(source: Source, as_json: bool, **about_labels: Any) -> None:
     """Describe a data file, a reduced stream or a model.

@@ -12,6 +12,7 @@ from reductions_cli.commands.shared import (
     partial_option,
     reads_files,
 )
+from reductions_cli.commands.table_options import names_columns
 from reductions_cli.io.source import Source
 from reductions_cli.io.stack_words import label_options, requests_from
 from reductions_cli.reductions.grammar import STAGES, options_of
@@ -48,6 +49,7 @@ def _add_filter(word: str, about: str, example: str) -> None:
     )
     @describes_labels
     @partial_option
+    @names_columns
     @reads_files
     def run_filter(source: Source, **given: Any) -> None:
         for text in reduce_lines(source, label_options(given), requests_from(word, given)):

@@ -11,9 +11,11 @@ import click
 
 from reductions_cli import log
 from reductions_cli.commands.messages import handler
+from reductions_cli.commands.table_options import LAYOUT_FLAGS, TableFlag, with_flags
 from reductions_cli.errors import UsageError
 from reductions_cli.io.source import Source
 from reductions_cli.io.stack_words import LABEL_OPTIONS
+from reductions_cli.io.tables.options import TableOptions
 from reductions_cli.limits import LIMIT_NAMES, Limits
 from reductions_cli.reductions.base import Option
 from reductions_cli.system.files import OutputClosed, write_output
@@ -31,6 +33,13 @@ class Command(click.Command):
             return super().invoke(ctx)
         except OutputClosed:
             return None
+
+    def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        for title, of_tables in (("Options", False), ("Options for tables", True)):
+            flags = [p for p in self.get_params(ctx) if isinstance(p, TableFlag) == of_tables]
+            if records := list(filter(None, (flag.get_help_record(ctx) for flag in flags))):
+                with formatter.section(title):
+                    formatter.write_dl(records)
 
 
 def _limits(ctx: click.Context, param: click.Parameter, given: tuple[str, ...]) -> Limits:
@@ -84,12 +93,22 @@ def reads_files(function: Function) -> Function:
     @click.option("--skip-bad-lines", is_flag=True, help="Go on past bad lines, and report them.")
     @limit_option
     @quiet_option
+    @with_flags(*LAYOUT_FLAGS)
     def with_source(
         files: tuple[str, ...], skip_bad_lines: bool, limits: Limits, **rest: Any
     ) -> Any:
         if not files and sys.stdin.isatty():
             raise UsageError("there is no input. Give a FILE or a pipe, or - to type examples.")
-        return function(source=Source(files, skip_bad_lines=skip_bad_lines, limits=limits), **rest)
+        flags = click.get_current_context().command.params
+        table = TableOptions.of(
+            {
+                str(flag.name): rest.pop(str(flag.name))
+                for flag in flags
+                if isinstance(flag, TableFlag)
+            }
+        )
+        source = Source(files, skip_bad_lines=skip_bad_lines, limits=limits, table=table)
+        return function(source=source, **rest)
 
     return adds_options(with_source, function)
 
@@ -102,10 +121,8 @@ def as_click(option: Option) -> click.Option:
     return click.Option([option.flag], type=kind, help=option.help + default)
 
 
-def describes_labels(function: Function) -> Function:
-    """Adds the options that `label_options` takes."""
-    vars(function).setdefault("__click_params__", []).extend(map(as_click, reversed(LABEL_OPTIONS)))
-    return function
+# The options that `label_options` takes.
+describes_labels = with_flags(*map(as_click, LABEL_OPTIONS))
 
 
 partial_option = click.option(

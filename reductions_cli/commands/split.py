@@ -10,6 +10,7 @@ from reductions_cli import log
 from reductions_cli.commands.display import progress_bar
 from reductions_cli.commands.learner_options import chooses_stack
 from reductions_cli.commands.shared import Command, partial_option, reads_files
+from reductions_cli.commands.table_options import names_columns
 from reductions_cli.errors import UsageError, count, printable
 from reductions_cli.io.source import Source
 from reductions_cli.io.stack_words import label_options, parse_stack
@@ -46,6 +47,7 @@ from reductions_cli.training.split import check_folder, learner_to_split_for, sp
 )
 @chooses_stack
 @partial_option
+@names_columns
 @reads_files
 def command(
     source: Source,
@@ -73,7 +75,12 @@ def command(
     check_folder(folder)
     learner = learner_to_split_for(learner_name, file_format)
     learner.abilities = replace(learner.abilities, interactive=False)
-    queries = Source([test], skip_bad_lines=source.skip_bad_lines, limits=source.limits)
+    queries = Source(
+        [test],
+        skip_bad_lines=source.skip_bad_lines,
+        limits=source.limits,
+        table=source.table.layout(),
+    )
     with progress_bar() as progress:
         subproblems = plan_subproblems(source, reading, requests, learner, seed, progress)
         spec = learner.for_problem(subproblems.stack.makes).spec

@@ -14,6 +14,7 @@ from reductions_cli.commands.learner_options import (
     chooses_stack,
 )
 from reductions_cli.commands.shared import Command, partial_option, reads_files
+from reductions_cli.commands.table_options import names_columns
 from reductions_cli.errors import UsageError
 from reductions_cli.io.source import Source
 from reductions_cli.learners.catalog import DEFAULT
@@ -52,14 +53,21 @@ from reductions_cli.learners.jobs import RetryPolicy
 @click.option(
     "--scheduler", metavar="ADDRESS", help="Train on this Dask cluster, which you must trust."
 )
+@click.option(
+    "--valid",
+    type=click.Path(readable=False),
+    metavar="FILE",
+    help="Validate on this file, for early stopping and --tune. It is never trained on.",
+)
 @partial_option
+@names_columns
 @reads_files
 def command(
     source: Source, output: str, learner_name: str, retry: RetryPolicy, **flags: Any
 ) -> None:
     """Train a learner on every subproblem, and write one model.
 
-    The input is a stream from `reduce`, or plain examples.
+    The input is a table, VW lines or a stream from `reduce`.
 
     \b
     Example:

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from urllib.parse import unquote
 
 from reductions_cli.errors import UsageError, listing, show
 from reductions_cli.text.numbers import NUMBER
@@ -98,3 +99,8 @@ def parse_class_list(text: str, most: int) -> list[str]:
             "or different words with commas between them (cat,dog,fox)."
         )
     return names
+
+
+def unescape(word: str) -> str:
+    """A VW word with its %XX escapes undone."""
+    return unquote(word, errors="surrogateescape")

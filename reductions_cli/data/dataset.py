@@ -1,9 +1,10 @@
 """The interface between the readers and everything else: a dataset, which yields batches."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -51,6 +52,7 @@ class Dataset(ABC):
     """Examples that can be read more than once, and what is done about the bad ones."""
 
     interactive = False  # its writer waits for each prediction, so nothing may look ahead
+    schema: Mapping[str, Any] | None = None  # how a table is read, as plain values for a model
 
     def __init__(self, name: str, skip_bad_lines: bool, limits: Limits) -> None:
         self.name, self.skip_bad_lines, self.limits = name, skip_bad_lines, limits
@@ -120,18 +122,32 @@ class Dataset(ABC):
             log.warn(f"skipped {count(self._skipped, 'bad line')}, starting with:{shown}")
 
 
-class Subset(Dataset):
-    """Some lines of a dataset of one file. Messages still name that file and its lines."""
+class Derived(Dataset):
+    """A dataset that is read from another, which counts the bad lines of both."""
 
-    def __init__(self, whole: Dataset, line_numbers: Ints) -> None:
-        super().__init__(whole.name, whole.skip_bad_lines, whole.limits)
-        self._whole, self._numbers = whole, line_numbers
-
-    def batches(self, *, last: bool) -> Iterator[Batch]:
-        for batch in self._whole.batches(last=last):
-            yield batch.take(np.flatnonzero(np.isin(batch.numbers, self._numbers)).tolist())
+    def __init__(self, origin: Dataset) -> None:
+        super().__init__(origin.name, origin.skip_bad_lines, origin.limits)
+        self.origin, self.schema = origin, origin.schema
 
     def entries(
         self, features: Sequence[bytes], vocabulary: Vocabulary, reject: Reject
     ) -> Iterator[Entries]:
-        return self._whole.entries(features, vocabulary, reject)
+        return self.origin.entries(features, vocabulary, reject)
+
+    def reject(self, name: str, line: int, fault: BadLine) -> None:
+        self.origin.reject(name, line, fault)
+
+    def report_skipped(self) -> None:
+        self.origin.report_skipped()
+
+
+class Subset(Derived):
+    """Some lines of a dataset of one file. Messages still name that file and its lines."""
+
+    def __init__(self, whole: Dataset, line_numbers: Ints) -> None:
+        super().__init__(whole)
+        self._numbers = line_numbers
+
+    def batches(self, *, last: bool) -> Iterator[Batch]:
+        for batch in self.origin.batches(last=last):
+            yield batch.take(np.flatnonzero(np.isin(batch.numbers, self._numbers)).tolist())

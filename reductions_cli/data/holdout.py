@@ -1,5 +1,17 @@
 """What --group, --time and --valid say about which rows a validation set may hold."""
 
+import hashlib
+from dataclasses import dataclass
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from reductions_cli.arrays import Array, Bools, Floats, Ints
+from reductions_cli.data.folds import assign_folds
+from reductions_cli.data.matrix import Matrix
+from reductions_cli.data.vocabulary import Vocabulary
+
 # A line carries these as features, so that they pass through filters. No learner sees them.
 GROUP, TIME = b"@fold|group", b"@fold|time"
 
@@ -28,6 +40,11 @@ class Holdout:
     def take(self, which: Ints | Bools) -> "Holdout":
         return Holdout(*(None if each is None else each[which] for each in vars(self).values()))
 
+    def fingerprint(self) -> bytes:
+        return b"".join(
+            name.encode() + each.tobytes() for name, each in vars(self).items() if each is not None
+        )
+
     def folds(self, count: int, wanted: int, strata: Array, draws: Floats) -> list[Fold]:
         """At most `wanted` folds, which each validate on about one row in `count`."""
         if self.given is not None and self.given.any():
@@ -52,3 +69,28 @@ class Holdout:
         if 2 * np.isin(self.groups[earlier], self.groups[later]).mean() > 1:
             later &= assign_folds(3, strata, draws, self.groups) == 0  # or too few would be left
         return Fold(earlier & ~np.isin(self.groups, self.groups[later]), later)
+
+
+class HoldoutReader:
+    """Takes each row's group and time out of its features, as the rows are read."""
+
+    def __init__(self) -> None:
+        self._parts: dict[bytes, list[tuple[Ints, Floats]]] = {}
+
+    def take_from(self, matrix: Matrix, vocabulary: Vocabulary, first_row: int) -> Matrix:
+        """Returns the other features."""
+        for name in vocabulary.numbers.keys() & (GROUP, TIME):
+            its = matrix.columns == vocabulary.numbers[name]
+            self._parts.setdefault(name, []).append(
+                (first_row + matrix.rows[its], matrix.values[its])
+            )
+            matrix = matrix.only(~its)
+        return matrix
+
+    def whole(self, height: int, first_validation: int) -> Holdout:
+        columns = {name: np.zeros(height) for name in self._parts}
+        for name, parts in self._parts.items():
+            for rows, values in parts:
+                columns[name][rows] = values
+        given = np.arange(height) >= first_validation if first_validation < height else None
+        return Holdout(columns.get(GROUP), columns.get(TIME), given)

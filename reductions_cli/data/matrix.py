@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reductions_cli.arrays import Array, Floats, Ints
+from reductions_cli.arrays import Array, Bools, Floats, Ints
 from reductions_cli.randomness import scramble
 
 
@@ -74,6 +74,10 @@ class Matrix:
         shift = self.starts[rows] - (np.cumsum(lengths) - lengths)
         entries = np.arange(lengths.sum()) + np.repeat(shift, lengths)
         return Matrix.from_lengths(lengths, self.columns[entries], self.values[entries])
+
+    def only(self, entries: Bools) -> "Matrix":
+        starts = np.concatenate([[0], np.cumsum(entries)])[self.starts]
+        return Matrix(starts, self.columns[entries], self.values[entries])
 
     def blocks(self, rows: int) -> Iterator["Matrix"]:
         """At least one, with up to so many rows each."""

@@ -1,6 +1,15 @@
 """Features that a reader makes as numbers. Only a filter ever turns them into VW text."""
 
-from reductions_cli.arrays import objects
+from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from reductions_cli.arrays import Array, Floats, Ints, objects
+from reductions_cli.data.matrix import Matrix
+from reductions_cli.data.vocabulary import Entries, Vocabulary
+from reductions_cli.text import formatting
 
 
 class NamedMatrix(NamedTuple):
@@ -12,13 +21,19 @@ class NamedMatrix(NamedTuple):
     @classmethod
     def of(cls, height: int, parts: Iterable["FeaturePart"]) -> "NamedMatrix":
         names: list[bytes] = []
-        rows, columns, values = [np.zeros(0, np.int64)], [np.zeros(0, np.int64)], [np.zeros(0)]
+        rows: list[Ints] = [np.zeros(0, np.int64)]
+        columns, values = rows.copy(), list[Floats]([np.zeros(0)])
         for part in parts:
             rows.append(part.rows)
             columns.append(part.columns + len(names))
             values.append(part.values)
             names += part.names
-        return cls(names, Matrix.from_entries(height, *map(np.concatenate, (rows, columns, values))))
+        return cls(
+            names,
+            Matrix.from_entries(
+                height, np.concatenate(rows), np.concatenate(columns), np.concatenate(values)
+            ),
+        )
 
     def entries(self, vocabulary: Vocabulary) -> Entries:
         matrix, numbers = self.matrix, np.full(len(self.names), -1, np.int64)
@@ -50,7 +65,7 @@ class FeaturePart(NamedTuple):
     values: Floats
 
     @classmethod
-    def numbers(cls, name: bytes, values: Floats) -> "FeaturePart":
+    def numbers(cls, name: bytes, values: Array) -> "FeaturePart":
         rows = np.flatnonzero(values)
         return cls([name], rows, np.zeros(len(rows), np.int64), values[rows].astype(np.float64))
 
@@ -82,4 +97,6 @@ class LazyFeatures(Sequence[bytes]):
         return self._texts[index]
 
     def take(self, rows: Ints) -> "LazyFeatures":
-        return LazyFeatures(len(rows), lambda: NamedMatrix(self.named.names, self.named.matrix.take(rows)))
+        return LazyFeatures(
+            len(rows), lambda: NamedMatrix(self.named.names, self.named.matrix.take(rows))
+        )

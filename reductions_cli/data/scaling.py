@@ -9,6 +9,7 @@ import numpy as np
 from reductions_cli.arrays import Bools, Floats, Ints
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.data.outliers import inlier_ranges
+from reductions_cli.data.word_weights import WordWeights
 
 Blocks = Callable[[], Iterator[Matrix]]
 _SAMPLED_ENTRIES = 1 << 19
@@ -94,7 +95,7 @@ class Scaling:
         for block in map(winsorising.apply, blocks()):  # one pass would lose large values' spread
             np.add.at(deviations, block.columns, (block.values - centres[block.columns]) ** 2)
         deviations += (height - present) * centres**2
-        spreads = np.sqrt(deviations / np.where(common, height, present))
+        spreads = np.sqrt(deviations / np.where(common, height, np.maximum(present, 1)))
         constant = spreads <= 1e-14 * np.abs(centres)
         spreads = np.where(constant, np.abs(centres) + (centres == 0), spreads)
         return cls(centres * centre, spreads, winsorising)
@@ -136,6 +137,8 @@ class FeatureSpace:
     names: Sequence[bytes]  # sorted, so the order of rows and of features does not matter
     scaling: Scaling | None
     ordered: bool = False  # the learner sees a row's features in the order that they were written
+    words: WordWeights | None = None
 
     def scale(self, matrix: Matrix) -> Matrix:
+        matrix = self.words.apply(matrix) if self.words else matrix
         return self.scaling.apply(matrix, self.ordered) if self.scaling else matrix

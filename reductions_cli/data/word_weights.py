@@ -1,12 +1,20 @@
 """Tf-idf: finding the namespaces that hold counts of words, and weighting them."""
 
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from reductions_cli.arrays import Bools, Floats, Ints
+from reductions_cli.data.matrix import Matrix
+
 MOST_WORDS = 1 << 17  # that a model keeps of one namespace: those in the most rows
 _DECLARED = (b"=words", b"=pairs", b"=pieces")  # the endings of a text column's namespaces
 _FEWEST_WORDS = 200
 _LENGTH = 4  # of a weighted row, at which a linear learner's usual penalty suits text
 
 
-def find_bags(names: Sequence[bytes], blocks: Iterable[Matrix]) -> tuple[Ints, Ints]:
+def find_bags(names: Sequence[bytes], blocks: Iterable[Matrix], wanted: bool) -> tuple[Ints, Ints]:
     """For each feature, its bag of words or -1; and the number of rows that have it.
 
     A namespace is a bag if it has many rare counts, and rows vary in how many of them they have.
@@ -14,7 +22,9 @@ def find_bags(names: Sequence[bytes], blocks: Iterable[Matrix]) -> tuple[Ints, I
     """
     numbers: dict[bytes, int] = {}
     spaces = np.array([numbers.setdefault(n.partition(b"|")[0], len(numbers)) for n in names], int)
-    is_word = np.array([b"=" not in (word := n.partition(b"|")[2]) and b":" not in word for n in names], bool)
+    is_word = np.array(
+        [b"=" not in (word := n.partition(b"|")[2]) and b":" not in word for n in names], bool
+    )
     sizes = np.bincount(spaces[is_word], minlength=len(numbers))
     declared = np.array([space.endswith(_DECLARED) for space in numbers], bool)
     height, rows_with = 0, np.zeros(len(names), np.int64)
@@ -22,9 +32,11 @@ def find_bags(names: Sequence[bytes], blocks: Iterable[Matrix]) -> tuple[Ints, I
     for block in blocks:
         height += len(block)
         np.add.at(rows_with, block.columns, 1)
-        if (sizes[~declared] >= _FEWEST_WORDS).any():
+        if wanted and (sizes[~declared] >= _FEWEST_WORDS).any():
             is_word[block.columns[(block.values < 1) | (block.values % 1 != 0)]] = False
-            keys, counts = np.unique(block.rows * len(numbers) + spaces[block.columns], return_counts=True)
+            keys, counts = np.unique(
+                block.rows * len(numbers) + spaces[block.columns], return_counts=True
+            )
             lengths += np.bincount(keys % len(numbers), counts, len(numbers))
             squares += np.bincount(keys % len(numbers), counts**2, len(numbers))
     # What most rows have may be a measurement among the words.
@@ -33,7 +45,7 @@ def find_bags(names: Sequence[bytes], blocks: Iterable[Matrix]) -> tuple[Ints, I
     means = lengths / max(height, 1)
     varied = squares / max(height, 1) - means**2 > (0.25 * means) ** 2
     found = (words >= _FEWEST_WORDS) & (words > 5 * means) & (means >= 3) & varied
-    return np.where(declared[spaces] | (found[spaces] & is_word), spaces, -1), rows_with
+    return np.where((declared[spaces] | (found[spaces] & is_word)) & wanted, spaces, -1), rows_with
 
 
 def worth_keeping(bags: Ints, rows_with: Ints) -> Bools:
@@ -53,9 +65,16 @@ class WordWeights:
     idf: Floats
 
     @classmethod
-    def fit(cls, bags: Ints, rows_with: Ints, height: int) -> "WordWeights":
-        numbered = np.unique(np.append(bags, -1), return_inverse=True)[1][:-1] - 1
-        return cls(numbered, (1 + np.log((1 + height) / (1 + rows_with))).round(3) * (bags >= 0))
+    def fit(cls, bags: Ints, rows_with: Ints, height: int) -> "WordWeights | None":
+        """None if there are no words. Bags are numbered afresh, in the order of the features."""
+        _, firsts, members = np.unique(bags, return_index=True, return_inverse=True)
+        numbered = np.where(bags < 0, -1, np.argsort(np.argsort(firsts))[members])
+        idf = (1 + np.log((1 + height) / (1 + rows_with))) * (bags >= 0)
+        return cls(numbered, idf.astype(np.float32)) if (bags >= 0).any() else None
+
+    def others(self, matrix: Matrix) -> Matrix:
+        """Without the words, which need no more scaling."""
+        return matrix.only(self.bags[matrix.columns] < 0)
 
     def apply(self, matrix: Matrix) -> Matrix:
         bags = self.bags[matrix.columns]

@@ -18,7 +18,11 @@ class CoProcess(Source):
 
     def __init__(self, source: Source) -> None:
         super().__init__(
-            source.paths, skip_bad_lines=source.skip_bad_lines, limits=source.limits, patience=0
+            source.paths,
+            skip_bad_lines=source.skip_bad_lines,
+            limits=source.limits,
+            patience=0,
+            table=source.table,
         )
         self._next_line = 1  # the first that has had no reply
 

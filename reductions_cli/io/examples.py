@@ -5,7 +5,9 @@ from dataclasses import replace
 
 from reductions_cli.data.classes import class_key, parse_class_list
 from reductions_cli.data.dataset import Dataset
+from reductions_cli.data.labels import Labels
 from reductions_cli.errors import DataError, UsageError
+from reductions_cli.io.datasets import training_dataset
 from reductions_cli.io.labelled import Examples, LabelledBatch
 from reductions_cli.io.source import Source
 from reductions_cli.io.stream import StreamExamples, find_header, looks_reduced
@@ -13,7 +15,10 @@ from reductions_cli.reductions.stack import Stack, as_printed
 from reductions_cli.tasks.base import LabelOptions
 from reductions_cli.tasks.inference import KnownClasses, infer_task
 from reductions_cli.tasks.label_statistics import LabelledBatches
+from reductions_cli.tasks.query_labels import ModelClasses
+from reductions_cli.tasks.registry import task_of
 
+_FIRST_VALIDATION_ROW = 1 << 30  # so that its random draws are not those of a training row
 _MOST_TARGETS = 1 << 21  # numbers in one batch
 
 
@@ -27,9 +32,11 @@ class PlainExamples(Examples):
         first_stage: str | None = None,
         hurry: bool = False,
     ) -> None:
+        dataset, options = training_dataset(dataset, options, first_stage)
         self.dataset, self._labelled = dataset, LabelledBatches(dataset)
         self.task = infer_task(self._labelled, options, first_stage, hurry)
         self.stack = self.task.stack
+        self.stack.schema = dataset.schema
 
     def batches(self, *, last: bool) -> Iterator[LabelledBatch]:
         task, lookup, rows = self.task, KnownClasses(self.stack), 0
@@ -52,6 +59,11 @@ def open_examples(
     dataset: Dataset, options: LabelOptions, first_stage: str | None = None, *, hurry: bool = False
 ) -> Examples:
     if isinstance(dataset, Source) and looks_reduced(dataset):
+        if dataset.table.roles:
+            raise UsageError(
+                f"--{dataset.table.roles[0][0]} is for tables, and this is a reduced stream. "
+                "Give it to the first filter."
+            )
         if header := find_header(dataset):
             stream = StreamExamples(dataset, header, partial=options.partial)
             _check_agrees(stream.stack, options, dataset)
@@ -80,3 +92,20 @@ def _check_agrees(stack: Stack, options: LabelOptions, source: Source) -> None:
                 f"{flag} disagrees with the {stack.problem} problem that the stream was made "
                 "from. Give it to the first filter."
             )
+
+
+def validation_batches(dataset: Dataset, stack: Stack, depth: int) -> Iterator[LabelledBatch]:
+    """The examples of --valid, through the first `depth` stages. Unknown classes are left out."""
+    task, lookup, rows = task_of(stack), ModelClasses(stack), _FIRST_VALIDATION_ROW
+    labelled = LabelledBatches(dataset)
+    for whole in labelled.read(last=True):
+        for part in whole.parts(max(1, _MOST_TARGETS // task.label_width)):
+            batch, labels = task.read_labels(part, lookup, dataset)
+            labels = replace(labels, row=labels.row + rows).take(task.encodable(labels))
+            rows += len(batch)
+            if len(labels):
+                labels = labels.relabel(task.encoder_targets(labels.target), labels.weight)
+                yield LabelledBatch(batch, Labels.join(list(stack.expand(labels, 0, depth))))
+    if rows == _FIRST_VALIDATION_ROW:
+        raise labelled.none_found()
+    labelled.report()

@@ -12,7 +12,9 @@ import numpy as np
 import yaml
 
 from reductions_cli import __version__
+from reductions_cli.arrays import Bools
 from reductions_cli.data.scaling import FeatureSpace, Scaling, Winsorising
+from reductions_cli.data.word_weights import WordWeights
 from reductions_cli.errors import DataError, printable
 from reductions_cli.io.model import UNION, ClassifierStore, Model, Record
 from reductions_cli.io.opening import is_regular_file
@@ -23,6 +25,7 @@ from reductions_cli.system import archives
 from reductions_cli.system.files import replacing
 
 VERSION = 3
+_WORD = np.dtype([("bag", "<i4"), ("idf", "<f4")])
 _KIND = "reductions-model"
 _LARGEST_MANIFEST = 64 << 20
 _LARGEST_RATIO = 300  # of a large member's size to its packed size; real ones stay under 50
@@ -64,6 +67,7 @@ def _write(model: Model, file: IO[bytes]) -> None:
         "crossed": model.crossed,
         "ordered": model.space.ordered,
         "scaled": model.space.scaling is not None,
+        "words": model.space.words is not None,
         "classifier_files": _names_digest(model.classifiers),
         "stack": model.stack.state(),
         "constants": dict(model.constants),
@@ -71,22 +75,36 @@ def _write(model: Model, file: IO[bytes]) -> None:
     with zipfile.ZipFile(file, "w") as archive:
         archives.add(archive, "manifest.yaml", dump_yaml(manifest))
         archives.add(archive, "features.txt", b"".join(name + b"\n" for name in model.space.names))
+        if words := model.space.words:
+            table = np.rec.fromarrays([words.bags, words.idf], dtype=_WORD)
+            archives.add(archive, "words.bin", table.tobytes())
         if scaling := model.space.scaling:
-            archives.add(archive, "scaling.txt", _scaling_text(scaling))
+            scaled = _scaled(words, len(model.space.names))
+            archives.add(archive, "scaling.txt", _scaling_text(scaling, scaled))
         for leaf, classifier in model.classifiers.items():
             archives.add(archive, _member(leaf), classifier, compress=False)
 
 
-def _scaling_text(scaling: Scaling) -> bytes:
+def _scaled(words: WordWeights | None, width: int) -> Bools:
+    """The features that have a line in scaling.txt: all but the words."""
+    return words.bags < 0 if words else np.ones(width, bool)
+
+
+def _scaling_text(scaling: Scaling, scaled: Bools) -> bytes:
     outliers = scaling.winsorising
     table = [scaling.centres, scaling.spreads, outliers.lows, outliers.highs, outliers.widths]
-    rows = zip(np.column_stack(table).tolist(), outliers.applies.tolist(), strict=True)
+    rows = zip(
+        np.column_stack(table)[scaled].tolist(), outliers.applies[scaled].tolist(), strict=True
+    )
     return "".join(" ".join(map(repr, row[: 5 if has else 2])) + "\n" for row, has in rows).encode()
 
 
-def _read_scaling(text: bytes, width: int) -> Scaling:
+def _read_scaling(text: bytes, scaled: Bools) -> Scaling:
     rows = [[*line.split(), b"-inf", b"inf", b"1"][:5] for line in text.splitlines()]
-    table = np.array([float(word) for row in rows for word in row]).reshape(width, 5).T
+    table = np.tile([[0], [1], [-np.inf], [np.inf], [1]], len(scaled))
+    table.T[scaled] = np.array([float(word) for row in rows for word in row]).reshape(
+        scaled.sum(), 5
+    )
     centres, spreads, lows, highs, widths = table
     if not (
         np.isfinite(table[[0, 1, 4]]).all() and (table[[1, 4]] > 0).all() and (lows <= highs).all()
@@ -177,6 +195,7 @@ class _Reader:
         trained = [leaf for leaf in range(stack.leaves) if leaf not in constants]
         leaves = [UNION] if manifest["one_classifier"] else trained
         members = ["manifest.yaml", "features.txt", *map(_member, leaves)]
+        members += ["words.bin"] * bool(manifest.get("words"))
         archives.check_members(self._archive, members + ["scaling.txt"] * self._is_scaled(manifest))
         classifiers = ClassifierStore()
         for leaf in leaves:
@@ -201,7 +220,15 @@ class _Reader:
 
     def _space(self, ordered: bool) -> FeatureSpace:
         names = archives.read(self._archive, "features.txt").split(b"\n")[:-1]
-        if "scaling.txt" not in self._archive.namelist():
-            return FeatureSpace(names, None, ordered)
-        scaling = _read_scaling(archives.read(self._archive, "scaling.txt"), len(names))
-        return FeatureSpace(names, scaling, ordered)
+        members, words, scaling = self._archive.namelist(), None, None
+        if "words.bin" in members:
+            table = np.frombuffer(archives.read(self._archive, "words.bin"), _WORD).reshape(
+                len(names)
+            )
+            if not np.isfinite(table["idf"]).all() or table["bag"].max() >= len(names):
+                raise ValueError("its word weights are out of range")
+            words = WordWeights(table["bag"].astype(np.int64), table["idf"].copy())
+        if "scaling.txt" in members:
+            text = archives.read(self._archive, "scaling.txt")
+            scaling = _read_scaling(text, _scaled(words, len(names)))
+        return FeatureSpace(names, scaling, ordered, words)

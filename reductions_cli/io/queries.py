@@ -13,6 +13,7 @@ from reductions_cli.data.matrix import Matrix
 from reductions_cli.data.scaling import FeatureSpace
 from reductions_cli.data.vocabulary import Vocabulary
 from reductions_cli.errors import DataError
+from reductions_cli.io.datasets import model_dataset
 from reductions_cli.io.source import Source
 from reductions_cli.io.stream import looks_reduced
 from reductions_cli.tasks.base import Task
@@ -63,6 +64,9 @@ class QueryReader:
 
         `lists` says whether labels list the classes allowed. None is for finding out.
         """
+        self._is_stream = isinstance(dataset, Source) and looks_reduced(dataset)
+        if not self._is_stream:
+            dataset = model_dataset(dataset, task.stack, labelled=labelled)
         self._dataset, self._task = dataset, task
         self._labelled = LabelledBatches(dataset) if labelled else None
         self._vocabulary = Vocabulary(space.names, grows=False, ordered=space.ordered)
@@ -72,7 +76,7 @@ class QueryReader:
 
     def read(self, most_rows: int) -> Iterator[Queries]:
         dataset = self._dataset
-        if isinstance(dataset, Source) and looks_reduced(dataset):
+        if self._is_stream:
             raise DataError(
                 f"{dataset.name}: this is a reduced stream, by its header or its tags, and a model "
                 "answers the original problem. Give it the examples as they were before `reduce`."

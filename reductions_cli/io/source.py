@@ -10,6 +10,7 @@ from reductions_cli.data.dataset import Batch, Dataset
 from reductions_cli.data.vocabulary import Entries, Reject, Vocabulary
 from reductions_cli.errors import DataError, listing
 from reductions_cli.io.opening import display_name, is_regular_file, read_chunks
+from reductions_cli.io.tables.options import TableOptions
 from reductions_cli.io.vw.fast_features import read_entries
 from reductions_cli.io.vw.lines import Block, split_block, warn_of_empty_line
 from reductions_cli.limits import Limits, how_to_raise
@@ -27,12 +28,12 @@ class Source(Dataset):
         skip_bad_lines: bool = False,
         limits: Limits = Limits(),  # noqa: B008
         patience: float = 0.05,
-        encoding: str | None = None,
+        table: TableOptions = TableOptions(),  # noqa: B008
     ) -> None:
         self.paths = list(paths) or ["-"]
         super().__init__(listing(map(display_name, self.paths), 3), skip_bad_lines, limits)
         self.patience = patience  # seconds to wait for more of a pipe before passing it on
-        self.encoding = encoding
+        self.table = table
         self._pipes = {
             index: _Replay(self._read(path))
             for index, path in enumerate(self.paths)
@@ -62,7 +63,7 @@ class Source(Dataset):
 
     def _read(self, path: str) -> Iterator[Block]:
         name, line, rest, after_return = display_name(path), 1, b"", False
-        for chunk in read_chunks(path, self.patience, self.encoding):
+        for chunk in read_chunks(path, self.patience, self.table.encoding):
             if after_return and chunk:  # the \n of a \r\n that fell across two chunks
                 after_return, chunk = False, chunk.removeprefix(b"\n")
             if b"\r" in chunk:

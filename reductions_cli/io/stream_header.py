@@ -6,7 +6,7 @@ import re
 from reductions_cli.errors import BadLine
 from reductions_cli.reductions.stack import Stack
 
-VERSION = 1
+VERSION = 2  # which adds the schema; a stream with none is still version 1
 HEADER = b"'@reductions/"
 END = b"'@end,lines="
 
@@ -14,7 +14,7 @@ END = b"'@end,lines="
 def header_line(stack: Stack) -> bytes:
     text = json.dumps(stack.state(), separators=(",", ":"), allow_nan=False)
     one_word = text.replace(" ", "\\u0020").replace("|", "\\u007c")
-    return b"%s%d,%s\n" % (HEADER, VERSION, one_word.encode())
+    return b"%s%d,%s\n" % (HEADER, VERSION if stack.schema else 1, one_word.encode())
 
 
 def end_line(lines: int) -> bytes:
@@ -29,7 +29,7 @@ def parse_header(line: bytes, most_leaves: int) -> Stack:
             f"{VERSION}. Upgrade reductions, or make the stream again."
         )
     try:
-        if version != b"1":
+        if version not in (b"1", b"2"):
             raise ValueError("it has no version")
         stack = Stack.from_state(json.loads(state), most_leaves)
         if not stack.stages:

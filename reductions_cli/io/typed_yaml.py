@@ -103,8 +103,9 @@ def _take_version(root: Location, version: int) -> None:
     given = root["version"]
     if given.node is root.node:
         raise root.error(f"`version` is missing. Start the file with `version: {version}`.")
-    if str(given.node.value).lstrip("+0") != str(version):
-        raise given.error(f"`version` must be {version}. If the file is newer, upgrade reductions.")
+    if str(given.node.value).lstrip("+0") not in map(str, range(1, version + 1)):
+        known = " or ".join(map(str, range(1, version + 1)))
+        raise given.error(f"`version` must be {known}. If the file is newer, upgrade reductions.")
     root.node.value = [pair for pair in root.node.value if pair[0].value != "version"]
 
 

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Generic, Self, TypeVar
 
 from reductions_cli.arrays import Bools, Floats, Ints
+from reductions_cli.data.holdout import Holdout
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.io.model import Record
 from reductions_cli.reductions.problems import Problem
@@ -25,6 +26,7 @@ class Table:
     height: int
     blocks: Callable[[], Iterator[Matrix]]
     digest: bytes = b""  # tells these blocks from any others, if that is known without a pass
+    holdout: Holdout = Holdout()  # noqa: RUF009
 
     @classmethod
     def of(cls, names: Sequence[bytes], matrix: Matrix) -> "Table":
@@ -60,6 +62,7 @@ class Abilities:
     linear: bool = False  # cannot combine two features by itself
     interactive: bool = True  # its answers can be had before the next subproblems are made
     ordered: bool = False  # reads the order of a row's words, as for n-grams
+    validates: bool = False  # holds rows out, as the table's `holdout` directs
     centre: bool = True  # if not, scaling keeps each value's sign, as counts need
 
 

@@ -1,6 +1,6 @@
 """The least-expected-cost decision, for any model that gives class probabilities."""
 
-from reductions_cli.data.classes import class_key
+from reductions_cli.data.classes import class_key, unescape
 from reductions_cli.errors import DataError, UsageError, listing, printable, show
 from reductions_cli.io.model import Model
 from reductions_cli.learners.builtin.trees import NAME
@@ -14,7 +14,7 @@ def cost_task(path: str, model: Model) -> Cost:
     Names are matched as `convert` matches them, and keep the model's spelling.
     """
     from reductions_cli.io.tables.cost_matrix import read_cost_matrix
-    from reductions_cli.io.tables.escapes import escape_label, unescape
+    from reductions_cli.io.tables.escapes import escape_label
     from reductions_cli.io.tables.labels import label_key
 
     stack, own = model.stack, task_of(model.stack)

@@ -69,7 +69,7 @@ class Union:
                 yield from self._features(block, rows[start:end] - first, leaves[start:end])
                 first += len(block)
 
-        return Table(self.names, len(rows), blocks)
+        return Table(self.names, len(rows), blocks, holdout=table.holdout.take(rows))
 
     def merge(
         self, table: Table, parts: dict[int, Subproblem], seed: int

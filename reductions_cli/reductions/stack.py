@@ -4,6 +4,7 @@ A subproblem is a node: branch b of node n is node n * fanout + b one level down
 the last stage are the leaves, which the learner gets.
 """
 
+import copy
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -50,6 +51,7 @@ class Stack:
         self.classes = tuple(classes)  # of two, the positive one is last
         self.classes_left_out = classes_left_out
         self.stages: list[Reduction] = []
+        self.schema: Mapping[str, Any] | None = None  # of a table, carried for its reader
 
     def __len__(self) -> int:
         return len(self.stages)
@@ -125,7 +127,9 @@ class Stack:
             )
 
     def without_stages(self) -> "Stack":
-        return Stack(self.problem, self.classes, self.classes_left_out)
+        stack = copy.copy(self)
+        stack.stages = []
+        return stack
 
     def encode(self, labels: Labels, depth: int, branch: int) -> Labels:
         stage = self.stages[depth]
@@ -189,6 +193,8 @@ class Stack:
         state: dict[str, Any] = {"problem": str(self.problem), "classes": list(self.classes)}
         if self.classes_left_out:
             state["classes_left_out"] = True
+        if self.schema:
+            state["schema"] = self.schema
         state["stages"] = [
             {"name": stage.name, "settings": stage.settings, "figures": stage.state()}
             for stage in self.stages
@@ -205,6 +211,7 @@ class Stack:
             if not named or (problem in TWO_CLASS and len(classes) != 2):
                 raise ValueError("its classes are not a list of names")
             stack = cls(problem, classes, bool(state.get("classes_left_out")))
+            stack.schema = dict(state.get("schema", {})) or None
             for stage in state["stages"]:
                 if stage["name"] not in REDUCTIONS:
                     raise ValueError(f"this version has no stage {stage['name']!r}")

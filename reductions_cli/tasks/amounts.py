@@ -17,6 +17,7 @@ class Amounts(Task):
     predicts_class = False
     has_scores = False
     can_tie = False
+    label_form = "amount"
 
     @classmethod
     def find_classes(

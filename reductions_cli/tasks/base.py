@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Protocol
 import numpy as np
 
 from reductions_cli.arrays import Array, Bools, Floats, Ints
-from reductions_cli.data.classes import as_bytes, as_text
+from reductions_cli.data.classes import as_bytes, as_text, unescape
 from reductions_cli.data.dataset import Batch, Dataset
 from reductions_cli.data.labels import UNSEEN, Labels
 from reductions_cli.randomness import uniform
@@ -68,6 +68,7 @@ class Task(ABC):
     restricts_choices: ClassVar[bool] = False  # a label may list the classes that are allowed
     has_scores: ClassVar[bool] = True
     can_tie: ClassVar[bool] = True  # so that its decision needs each example's key
+    label_form: ClassVar[str] = "class"  # what a table's label column holds: or "amount", or "list"
     probabilities_need = "class labels and, for two classes, --task probability"
 
     def __init__(self, stack: Stack) -> None:
@@ -79,6 +80,11 @@ class Task(ABC):
     ) -> Sequence[str] | None:
         """None leaves it to the label statistics."""
         return None
+
+    @property
+    def names(self) -> list[str]:
+        """The classes as the user wrote them: those of a table are stored as escaped VW words."""
+        return list(map(unescape, self.classes) if self.stack.schema else self.classes)
 
     @property
     def label_width(self) -> int:
@@ -142,7 +148,8 @@ class Task(ABC):
         return scores
 
     def format(self, predictions: Array) -> list[bytes]:
-        names = [as_bytes(name) for name in self.classes]
+        # Only a line end stays escaped, so that there is a line for each example.
+        names = [as_bytes(name).replace(b"\n", b"%0A") for name in self.names]
         return [names[index] for index in predictions.tolist()]
 
     def values(self, predictions: Array) -> Array:
@@ -150,7 +157,7 @@ class Task(ABC):
         if not self.predicts_class:
             return predictions
         numbered = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", name) for name in self.classes)
-        names = np.array(self.classes).astype(np.int64 if numbered else str)
+        names = np.array(self.names).astype(np.int64 if numbered else str)
         return names.take(predictions.astype(np.int64))
 
     def parse_prediction(self, word: bytes, lookup: ClassLookup, target: Array) -> float:

@@ -48,7 +48,9 @@ class LabelledBatches:
     def report(self) -> None:
         self.dataset.report_skipped()
         if self.unlabelled:
-            log.warn(f"skipped {count(self.unlabelled, 'example')} with no label.")
+            log.warn(
+                f"skipped {count(self.unlabelled, 'example')} with no label.", topic="no label"
+            )
 
     def none_found(self) -> DataError:
         self.dataset.report_skipped()
@@ -86,7 +88,8 @@ class LabelStatistics:
             raise DataError(
                 f"{dataset.name}: there are over {dataset.limits.classes:,} classes "
                 f"({listing(self.names.values(), 3)}). If the label is an amount, give --task "
-                f"quantile. If they are classes, use {how_to_raise('classes')} and --code random."
+                f"mean or quantile. If they are classes, use {how_to_raise('classes')} "
+                "and --code random."
             )
 
     def _count_listed(self, batch: Batch, dataset: Dataset) -> Iterator[tuple[str, int]]:
@@ -124,7 +127,8 @@ class LabelStatistics:
         if len(fractions) > 20:
             raise DataError(
                 f"{dataset.name}: the labels ({listing(fractions, 3)}) look like amounts, not "
-                "classes. Give --task quantile, or if they are classes, list them with --classes."
+                "classes. Give --task mean or quantile, or if they are classes, "
+                "list them with --classes."
             )
         for name in names:
             if name.startswith("#") and class_key(name[1:]) in self.names:
@@ -137,7 +141,8 @@ class LabelStatistics:
         if not self.costs and len(whole) >= 100 and 2 * rare > len(names):
             log.warn(
                 f"{dataset.name}: the labels look like amounts, not classes: {len(whole):,} whole "
-                f"numbers, {rare:,} of them seen once or twice. If so, give --task quantile. "
+                f"numbers, {rare:,} of them seen once or twice. "
+                "If so, give --task mean or quantile. "
                 "If they are classes, list them with --classes."
             )
         strays = self.sizes.most_common()[2:]

@@ -125,6 +125,7 @@ class QueryLabels:
             own = self._task.problem
             if self._task.predicts_class and kind is not own and Problem.BANDIT in (own, kind):
                 self.posed = task_of(Stack(kind, self._task.classes))
+                self.posed.stack.schema = self._task.stack.schema
         return self.posed.read_labels(batch, self._lookup, self._dataset)
 
     def _allowed(self, text: bytes) -> list[bool]:

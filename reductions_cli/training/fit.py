@@ -36,7 +36,7 @@ _CLEAR_GAIN = 0.2
 
 @dataclass(frozen=True)
 class Training:
-    """How to train. Only `seed` and `one_classifier` can change the model."""
+    """How to train. Only `seed`, `one_classifier` and `valid` can change the model."""
 
     seed: int = 0
     one_classifier: bool = False
@@ -44,6 +44,7 @@ class Training:
     retry: RetryPolicy = field(default_factory=RetryPolicy)
     cache: resume.Cache | None = None
     progress: Progress = field(default_factory=Progress)
+    valid: Dataset | None = None
 
 
 def train(
@@ -54,7 +55,14 @@ def train(
     how: Training,
 ) -> Model:
     """With no `requests`, plain examples get a stack that suits them and the learner."""
-    subproblems = plan_subproblems(dataset, options, requests, learner, how.seed, how.progress)
+    valid = how.valid if learner.abilities.validates else None
+    if how.valid and not valid:
+        log.warn(
+            f"--valid is not used: {learner.record.name} holds nothing out, and there is no --tune."
+        )
+    subproblems = plan_subproblems(
+        dataset, options, requests, learner, how.seed, how.progress, valid
+    )
     model = fit_model(subproblems, learner, how)
     warn_if_constant(model, learner)
     return model
@@ -75,6 +83,8 @@ def warn_if_constant(model: Model, learner: Learner[Any, Any]) -> None:
 
 def fit_model(plan: Subproblems, learner: Learner[Any, Any], how: Training) -> Model:
     learner = learner.for_problem(plan.stack.makes)
+    if not learner.abilities.validates:
+        plan.data = plan.data.with_only(plan.data.for_training(plan.data.labels))
     trainer = _Trainer(plan, learner, how)
     if trainer.adaptive or not how.one_classifier:
         trainer.train_each_leaf()
@@ -142,7 +152,7 @@ class _Trainer:
 
     def _subproblems(self, leaves: Sequence[int]) -> Iterator[tuple[int, Subproblem]]:
         for leaf, labels in self._plan.leaves(leaves):
-            constant = constant_answer(labels, bool(self.space.names))
+            constant = constant_answer(self._plan.data.for_training(labels), bool(self.space.names))
             if constant is None:
                 yield leaf, as_subproblem(labels, self._positions, self._seed(leaf))
             else:

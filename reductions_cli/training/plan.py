@@ -65,6 +65,7 @@ def plan_subproblems(
     learner: Learner[Any, Any],
     seed: int,
     progress: Progress,
+    valid: Dataset | None = None,
 ) -> Subproblems:
     """Read the examples, and complete their stack for the learner."""
     examples = open_examples(dataset, options, requests[0].name if requests else None)
@@ -72,7 +73,7 @@ def plan_subproblems(
     chooses = requests is None and not depth
     if not chooses:  # a slip in the stack should not wait for the reading
         complete(stack, requests, learner, seed, dataset.limits)
-    data = TrainingSet(examples, depth, progress, learner.abilities.ordered)
+    data = TrainingSet(examples, depth, progress, learner.abilities.ordered, valid)
     if complete(stack, None if chooses else [], learner, seed, dataset.limits, data):
         name = learner.record.name
         log.info(f"{name} takes no weights, so Costing was added: --stack '{stack.words()}'")

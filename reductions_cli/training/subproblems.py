@@ -45,7 +45,9 @@ class Subproblems:
 
     def fit(self, depth: int, nodes: Iterable[int]) -> None:
         if self.stack.stages[depth].needs_fit:
-            self.stack.stages[depth].fit(self.labels(depth, node) for node in nodes)
+            self.stack.stages[depth].fit(
+                self.data.for_training(self.labels(depth, node)) for node in nodes
+            )
 
     def fit_stages(self) -> None:
         """For a stack in which no stage adapts."""

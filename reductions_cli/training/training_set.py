@@ -5,19 +5,22 @@ import hashlib
 import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import compress
 
 import numpy as np
 
 from reductions_cli.arrays import Bools, Growing, Ints
-from reductions_cli.data.dataset import Batch
+from reductions_cli.data.dataset import Batch, Dataset
 from reductions_cli.data.folds import find_originals, find_repeats
+from reductions_cli.data.holdout import HoldoutReader
 from reductions_cli.data.labels import Labels
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.data.scaling import FeatureSpace, Scaling
 from reductions_cli.data.store import RowStore
 from reductions_cli.data.vocabulary import Vocabulary
+from reductions_cli.data.word_weights import WordWeights, find_bags, worth_keeping
 from reductions_cli.errors import BadLine, DataError
+from reductions_cli.io.datasets import model_dataset
+from reductions_cli.io.examples import validation_batches
 from reductions_cli.io.labelled import Examples
 from reductions_cli.io.vw.fast_features import read_matrix
 from reductions_cli.learners.base import Abilities, Table
@@ -31,7 +34,12 @@ class TrainingSet:
     """A row's features are stored once, at its `index`, however many copies a stream holds."""
 
     def __init__(
-        self, examples: Examples, depth: int, progress: Progress, ordered: bool = False
+        self,
+        examples: Examples,
+        depth: int,
+        progress: Progress,
+        ordered: bool = False,
+        valid: Dataset | None = None,
     ) -> None:
         self.depth = depth  # the stages that the examples have been through
         self._dataset = examples.dataset
@@ -39,6 +47,7 @@ class TrainingSet:
         self._indexes: dict[int, int] = {}
         self._checksums: list[int] = []
         self._skipped: list[int] = []  # indexes whose features were bad
+        self._holdout = HoldoutReader()
         self.stored = 0
         progress.begin("reading")
         held = _GrowingLabels(of_stream=bool(depth))
@@ -46,6 +55,14 @@ class TrainingSet:
             held.add(self._add_copies(batch, labels) if depth else self._add(batch, labels))
             progress.advance(len(labels))
         self._indexes.clear()
+        self._first_validation = self.stored
+        if valid:
+            valid = model_dataset(valid, examples.stack, labelled=True)
+            for batch, labels in validation_batches(valid, examples.stack, depth):
+                held.add(replace(labels, index=labels.index + self.stored))
+                self._store_rows(valid.matrix(batch, self._vocabulary))
+                self._checksums += [0] * len(batch)
+        self.holdout = self._holdout.whole(self.stored, self._first_validation)
         self.labels = held.whole()
         if not self.depth and not len(self.labels):
             raise DataError(f"{self._dataset.name}: every example has weight 0. Check the weights.")
@@ -61,6 +78,12 @@ class TrainingSet:
         part = copy.copy(self)
         part.labels = labels
         return part
+
+    def for_training(self, labels: Labels) -> Labels:
+        """Without the examples of --valid."""
+        if self._first_validation == self.stored:
+            return labels
+        return labels.take(labels.index < self._first_validation)
 
     @property
     def width(self) -> int:
@@ -119,7 +142,7 @@ class TrainingSet:
         return labels.take(~np.isin(labels.index, self._skipped)) if self._skipped else labels
 
     def _store_rows(self, matrix: Matrix) -> None:
-        self._store.add(matrix)
+        self._store.add(self._holdout.take_from(matrix, self._vocabulary, self.stored))
         self.stored += len(matrix)
         if len(self._vocabulary) > (most := self._dataset.limits.features):
             raise DataError(
@@ -139,21 +162,34 @@ class TrainingSet:
         positions = np.full(self.stored, -1, np.int32)
         positions[indexes] = np.arange(len(indexes), dtype=np.int32)
 
-        used = np.zeros(len(self._vocabulary), bool)
-        for block in self._store.blocks(np.sort(indexes)):
-            used[block.columns] = True
-        names = sorted(compress(self._vocabulary.numbers, used.tolist()))
+        every = list(self._vocabulary.numbers)
+        trained = np.sort(indexes[indexes < self._first_validation])
+        # A learner that reads a row's words in order has its own way to weight them.
+        bags, rows_with = find_bags(
+            every, self._store.blocks(trained), not self._vocabulary.ordered
+        )
+        columns = sorted(
+            np.flatnonzero(worth_keeping(bags, rows_with)).tolist(), key=every.__getitem__
+        )
+        names, holdout = [every[column] for column in columns], self.holdout.take(indexes)
+        words = WordWeights.fit(bags[columns], rows_with[columns], len(trained))
         arranged, digest = RowStore(), hashlib.sha256(bytes([abilities.scale, abilities.centre]))
+        digest.update(holdout.fingerprint())
         for block in self.features(indexes, names):
             digest.update(arranged.add(block) + block.lengths.tobytes())
-        scaling = (
-            Scaling.measure(arranged.blocks, len(names), abilities.centre)
-            if abilities.scale and names
-            else None
-        )
-        space = FeatureSpace(names, scaling, self._vocabulary.ordered)
+        scaling = None
+        if abilities.scale and names:
+            blocks = (
+                arranged.blocks if words is None else lambda: map(words.others, arranged.blocks())
+            )
+            scaling = Scaling.measure(blocks, len(names), abilities.centre)
+        space = FeatureSpace(names, scaling, self._vocabulary.ordered, words)
         table = Table(
-            names, len(indexes), lambda: map(space.scale, arranged.blocks()), digest.digest()
+            names,
+            len(indexes),
+            lambda: map(space.scale, arranged.blocks()),
+            digest.digest(),
+            holdout,
         )
         return space, table, positions
 

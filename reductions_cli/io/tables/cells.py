@@ -126,3 +126,6 @@ def number_in(cell: str, column: str, mark: str, blanks: Blanks, remedy: str = "
             f"Scale it below {LARGEST:g}{remedy}."
         )
     return number
+
+
+NUMBER_REMEDY = ", or give --missing WORD if it means no value, or --text COLUMN if it is all text"

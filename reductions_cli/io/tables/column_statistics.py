@@ -135,20 +135,23 @@ class ColumnStatistics:
         )
         return True
 
-    def check(self, name: str, kind: str) -> None:
-        if kind != "text" and len(self.currencies) > 1:
+    def check_currencies(self, name: str) -> None:
+        if len(self.currencies) > 1:
             raise DataError(
                 f"column {show(name)} mixes {' and '.join(sorted(self.currencies))}. "
                 "Put the amounts in one currency."
             )
-        if kind != "text":
-            return
+
+    def check_text(self, name: str, keeps_case: bool) -> None:
         if len(self.some_words) > 5 and all(map(_WITH_UNIT.fullmatch, self.some_words)):
             log.warn(
                 f"column {show(name)} is read as text ({self._examples()}). "
                 "If these are amounts, take the unit out of the cells."
             )
-        if pair := lookalikes(sorted(w for w in self.some_words if w.lower() not in ANY_CASE)):
+        words = (
+            w if keeps_case else w.casefold() for w in self.some_words if w.lower() not in ANY_CASE
+        )
+        if pair := lookalikes(sorted(word for word in words if keeps_case or " " not in word)):
             log.warn(f"column {show(name)} keeps {show(pair[0])} and {show(pair[1])} apart.")
 
     def _examples(self) -> str:

@@ -1,19 +1,30 @@
 """Dates and times as people write them, and their parts as features."""
 
+import re
+from collections.abc import Iterator
 from datetime import date
+from typing import Any
+
+import numpy as np
+
+from reductions_cli.arrays import Floats
+from reductions_cli.data.named_features import FeaturePart
 
 ORDERS = ("dmy", "mdy")
 _DAY = 86_400
 _EPOCH = date(1970, 1, 1).toordinal()
-_MONTHS = "jan feb mar apr may jun jul aug sep oct nov dec".split()
+_MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _MONTH = rf"(?P<name>{'|'.join(_MONTHS)})[a-z]*\.?"
 _TH, _YEAR = r"(?:st|nd|rd|th|\.)?", r"(?P<year>\d{4}|\d\d)"
 _CLOCK = (
-    r"(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))? ?(?:(?P<half>[ap])\.?m\.?)?"
+    r"(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?"
+    r" ?(?:(?P<half>[ap])\.?m\.?)?"
     r" ?(?:z|utc|gmt|(?:utc|gmt)?[-+]\d\d(?::?\d\d)?)?"
 )
 _DATES = [
-    re.compile(rf"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?{day}(?:(?:t|,? +| at ){_CLOCK})?")
+    re.compile(
+        rf"(?:(?:mon|tue|wed|thu|fri|sat|sun)[a-z]*\.?,? )?{day}(?:(?:t|,? +| at ){_CLOCK})?"
+    )
     for day in (
         r"(?P<year>\d{4})[-/.](?P<month>\d\d?)[-/.](?P<day>\d\d?)",
         rf"(?P<first>\d\d?)(?P<mark>[-/.])(?P<next>\d\d?)(?P=mark){_YEAR}",
@@ -86,5 +97,7 @@ def date_features(prefix: bytes, times: Floats) -> Iterator[FeaturePart]:
     for name, values in numbers.items():
         yield FeaturePart.numbers(prefix + name, values)
     # Midnight is left out, so that dates with no time get no feature for it.
-    for name, codes in (cycles | {b"hour": np.where(hours >= 1, hours, -1).astype(np.int64)}).items():
+    for name, codes in (
+        cycles | {b"hour": np.where(hours >= 1, hours, -1).astype(np.int64)}
+    ).items():
         yield FeaturePart.indicators([b"%s%s=%d" % (prefix, name, n) for n in range(32)], codes)

@@ -11,11 +11,14 @@ _LIBSVM = re.compile(
 )
 _ONLY_A_LABEL = re.compile(rb"[-+0-9.,]+\s*(?:#.*)?")
 _SURELY_VW = re.compile(rb"""(?:[^|,;"]*(?: |'\S+))?\|.*""")
+_NEVER_A_HEADER = re.compile(rb"""'@|[-+0-9. ]+ \||(?:[^|,;"]* )?\|(?:f|\S+=words) [^\s|]+[:= ]""")
 _MAYBE_VW = re.compile(rb"""[^|,;"]*\|[^|]*[\s:].*""")
 
 
 def detect_format(source: Source, *, columns_named: bool) -> str:
     """A table is "csv", whatever its delimiter."""
+    if source.table.input_format:
+        return source.table.input_format
     lines: list[bytes] = []
     top = b""
     for block in source.blocks(last=False):
@@ -38,4 +41,4 @@ def detect_format(source: Source, *, columns_named: bool) -> str:
         return "libsvm"
     if not columns_named and (_MAYBE_VW.fullmatch(first) or _SURELY_VW.fullmatch(first)):
         return "vw"
-    return "vw" if first.startswith(b"'@") or re.match(rb"[-+0-9. ]+ \|", first) else "csv"
+    return "vw" if _NEVER_A_HEADER.match(first) else "csv"

@@ -1,7 +1,6 @@
 """Text made safe for VW lines and for spreadsheets, in ways that can be undone."""
 
 import re
-from urllib.parse import unquote
 
 from reductions_cli.data.classes import as_bytes
 
@@ -32,10 +31,6 @@ def escape_tag(text: str) -> str:
 
 def escape_label(text: str) -> str:
     return _IN_LABEL.sub(_percent, text)
-
-
-def unescape(word: str) -> str:
-    return unquote(word, errors="surrogateescape")
 
 
 def guard(text: str) -> str:

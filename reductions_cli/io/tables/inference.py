@@ -1,8 +1,7 @@
 """A first pass over tables, to find each column's type, the decimal marks and the classes."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterable
 from itertools import islice
 
 from reductions_cli import log
@@ -10,49 +9,46 @@ from reductions_cli.errors import DataError, count, listing, show
 from reductions_cli.io.source import Source
 from reductions_cli.io.tables.cells import Blanks
 from reductions_cli.io.tables.column_statistics import ColumnStatistics, Marks, decimal_marks
-from reductions_cli.io.tables.labels import settle_classes
-from reductions_cli.io.tables.roles import UNKNOWN, Role, assign, check_roles, locate
-from reductions_cli.io.tables.schema import Schema
-from reductions_cli.io.tables.table import Rows, Table
+from reductions_cli.io.tables.column_types import RowSample, date_orders, medians, refine_types
+from reductions_cli.io.tables.labels import listed, settle_classes
+from reductions_cli.io.tables.roles import UNKNOWN, assign, check_roles, locate
+from reductions_cli.io.tables.schema import FEATURE_TYPES, NUMBERLESS_TYPES, Schema
+from reductions_cli.io.tables.table import Plan, Rows, Table
 from reductions_cli.limits import how_to_raise
 
-_NOT_TALLIED = ("label", "tag", "ignore")
-
-
-@dataclass(frozen=True)
-class Plan:
-    """How to read one file."""
-
-    places: dict[str, int]
-    marks: dict[str, str]
-    blanks: Blanks
-    stored_schema: bool  # so the rows may be new cases, whose amounts are not yet known
+_NOT_TALLIED = ("tag", "group", "ignore")
 
 
 def survey(
-    tables: Iterable[Table],
-    roles: Sequence[Role],
-    schema: Schema,
-    source: Source,
-    decimal: str | None,
+    tables: Iterable[Table], schema: Schema, source: Source, labelled: bool = True
 ) -> list[Plan]:
     """Complete the schema, and make a plan for each table."""
     tallies: dict[str, ColumnStatistics] = defaultdict(ColumnStatistics)
     labels: Counter[str] = Counter()
     files: list[tuple[Table, Plan, dict[str, Marks]]] = []
     lone_labels: dict[str, str] = {}
-    rows, stored_schema = 0, bool(schema.columns)
+    samples: list[RowSample] = []
+    rows, stored_schema, decimal = 0, bool(schema.columns), source.table.decimal
     for table in tables:
         if not files:
-            assign(roles, table, schema)
+            assign(source.table.roles, table, schema)
             check_roles(schema)
         blanks = Blanks([*schema.missing, ""] if table.declared else schema.missing)
-        plan = Plan(locate(schema, table), {}, blanks, stored_schema)
+        plan = Plan(locate(schema, table, labelled), {}, blanks, stored_schema)
         marks: dict[str, Marks] = defaultdict(dict)
+        # Once the types are known, only the order of day and month is still to be found.
+        sampled = schema.named("date") if stored_schema else schema.named(*FEATURE_TYPES, UNKNOWN)
+        samples.append(
+            RowSample(table.name, {n: plan.places[n] for n in sampled if schema.featurize})
+        )
         for batch in table.batches:
             rows += len(batch.lines)
+            samples[-1].add(batch)
             for name, at in plan.places.items():
-                if schema.columns[name] == "label":
+                if schema.columns[name] == "label" and schema.label_form == "list":
+                    labels.update(each for cell in batch.columns[at] for each in listed(cell))
+                    _check_classes(labels, name, source)
+                elif schema.columns[name] == "label" and schema.label_form == "class":
                     known = len(labels)
                     labels.update(batch.columns[at])
                     for cell in islice(reversed(labels), len(labels) - known):
@@ -66,7 +62,8 @@ def survey(
     if not rows:
         source.report_skipped()
         raise DataError(f"{source.name}: there are no rows of data. Check the file.")
-    _settle_types(schema, tallies)
+    guessed = schema.named(UNKNOWN)
+    _settle_types(schema, tallies, warn=not (stored_schema and schema.featurize))
     settle_classes(labels, schema)
     for cell, place in lone_labels.items():
         if labels[cell] == 1:
@@ -77,15 +74,28 @@ def survey(
             )
     shown = set()
     for table, plan, marks in files:
-        numeric = {n: marks[n] for n in marks if schema.columns[n] not in ("text", "ignore")}
+        numeric = {n: marks[n] for n in marks if schema.columns[n] not in NUMBERLESS_TYPES}
         if fixed := "." if table.declared else decimal:
             plan.marks.update(dict.fromkeys(numeric, fixed))
         else:
             plan.marks.update(decimal_marks(numeric, table.delimiter, schema.decimal))
         shown |= {plan.marks[name] for name in numeric if numeric[name].keys() - {""}}
     schema.decimal = schema.decimal or decimal or (shown.pop() if len(shown) == 1 else None)
-    _report(schema, tallies, files[0][1], rows)
-    return [plan for _, plan, _ in files]
+    plans, identifiers = [plan for _, plan, _ in files], []
+    if schema.featurize and not stored_schema:
+        identifiers = refine_types(schema, guessed, list(zip(samples, plans, strict=True)))
+    for sample, plan in zip(samples, plans, strict=True):
+        plan.date_orders.update(date_orders(schema, sample, source.table.date_order))
+        schema.date_orders = plan.date_orders | schema.date_orders
+    if schema.featurize and not stored_schema:
+        schema.fills = medians(schema, list(zip(samples, plans, strict=True)))
+    _report(schema, tallies, plans[0], rows)
+    if identifiers:
+        log.info(
+            f"left out as row identifiers: {listing(identifiers)}. "
+            "To use one, give --number, --category or --words; to print it back, --tag."
+        )
+    return plans
 
 
 def _is_alone(batch: Rows, at: int, cell: str, table: Table) -> bool:
@@ -98,19 +108,22 @@ def _check_classes(labels: Counter[str], name: str, source: Source) -> None:
     if len(labels) > source.limits.classes:
         raise DataError(
             f"{source.name}: column {show(name)} has over {source.limits.classes:,} classes "
-            f"({listing(map(show, labels), 3)}). If it is an amount, cut it into ranges or give "
-            f"--amount. If they are classes, use {how_to_raise('classes')}."
+            f"({listing(map(show, labels), 3)}). If it is an amount, give `train` --task mean. "
+            f"If they are classes, use {how_to_raise('classes')}."
         )
 
 
-def _settle_types(schema: Schema, tallies: dict[str, ColumnStatistics]) -> None:
+def _settle_types(schema: Schema, tallies: dict[str, ColumnStatistics], warn: bool) -> None:
     empty = []
     for name, tally in tallies.items():
         if schema.columns[name] == UNKNOWN:
             schema.columns[name] = tally.type(name)
         if not (tally.numbers or tally.words or tally.no_numbers):
             empty.append(name)
-        tally.check(name, schema.columns[name])
+        if schema.columns[name] not in NUMBERLESS_TYPES:
+            tally.check_currencies(name)
+        elif schema.columns[name] == "text":
+            tally.check_text(name, keeps_case=not schema.featurize)
     if empty:
         log.warn(f"some columns have no values: {listing(empty)}.")
     doubtful = {
@@ -118,7 +131,7 @@ def _settle_types(schema: Schema, tallies: dict[str, ColumnStatistics]) -> None:
         for name in schema.named("text")
         if name in tallies and (words := tallies[name].missing_words.difference(schema.missing))
     }
-    if doubtful:
+    if doubtful and warn:
         word = min(next(iter(doubtful.values())))
         log.warn(
             f"{word} is read as no value among the text of {listing(map(show, doubtful))}. "
@@ -130,9 +143,9 @@ def _report(schema: Schema, tallies: dict[str, ColumnStatistics], plan: Plan, ro
     by_type: dict[str, list[str]] = defaultdict(list)
     for name in plan.places:
         kind, tally = schema.columns[name], tallies[name]
-        blanks = tally.blanks + (tally.no_numbers if kind != "text" else 0)
+        blanks = tally.blanks + (tally.no_numbers if kind not in NUMBERLESS_TYPES else 0)
         detail = f" ({blanks:,} missing)" if blanks else ""
-        if kind == "label":
+        if kind == "label" and schema.classes:
             detail = f" ({listing(schema.classes, 5)})"
         by_type[kind].append(name + detail)
     lines = "".join(f"\n  {kind}: {listing(names, 50)}" for kind, names in by_type.items())

@@ -70,3 +70,8 @@ def positive_key(schema: Schema) -> str:
     if any(polarity(key) is None for key in keys) or sum(map(bool, map(polarity, keys))) > 1:
         raise UsageError(f"the labels are {classes}. Say which earns the amount, with --positive.")
     return next((key for key in keys if polarity(key)), "")
+
+
+def listed(cell: str) -> list[str]:
+    """The labels in a cell that may hold several."""
+    return [name for name in map(str.strip, cell.split(",")) if name]

@@ -1,13 +1,16 @@
-"""libsvm (SVMlight) lines as VW lines."""
+"""libsvm (SVMlight) lines as a dataset."""
 
 import re
 from collections.abc import Iterator
 
 from reductions_cli import log
 from reductions_cli.data.classes import as_bytes, as_text
+from reductions_cli.data.dataset import Batch, Derived
+from reductions_cli.data.holdout import GROUP, group_number
 from reductions_cli.errors import BadLine, DataError, show
 from reductions_cli.io.source import Source
 from reductions_cli.io.tables.escapes import escape_label, escape_tag
+from reductions_cli.io.vw.lines import Block
 from reductions_cli.text.numbers import parse_number
 
 # Pairs that need no second look: no padded index, and no value that could be too large.
@@ -15,56 +18,67 @@ _USUAL = re.compile(rb"(?: (?:0|[1-9]\d*):-?\d{1,30}(?:\.\d+)?(?:e-\d{1,3})?)*")
 _INDEX = re.compile(rb" (\d+):")
 
 
-def libsvm_lines(source: Source, *, weighted: bool) -> Iterator[bytes]:
-    """If `weighted`, a line may start with LABEL:WEIGHT, as XGBoost's do."""
-    found = False
-    for block in source.blocks(last=True):
-        lines = []
+class LibsvmDataset(Derived):
+    def __init__(self, source: Source, form: str, *, groups: bool) -> None:
+        """If `groups`, the examples of one qid stay in one fold."""
+        super().__init__(source)
+        self._source, self._groups = source, groups
+        self._weighted = form == "weighted-libsvm"  # LABEL:WEIGHT, as XGBoost writes it
+
+    def batches(self, *, last: bool) -> Iterator[Batch]:
+        found = False
+        for block in self._source.blocks(last=last):
+            if rows := list(self._examples(block)):
+                found = True
+                yield Batch(block.name, *zip(*rows, strict=True))
+        if not found:
+            self.report_skipped()
+            raise DataError(f"{self.name}: there are no examples. Check the file.")
+
+    def _examples(self, block: Block) -> Iterator[tuple[int, bytes, bytes, bytes]]:
         for number, line in enumerate(block.lines(), block.first_line):
             data, _, comment = line.partition(b"#")
-            if words := data.split():
-                if b":" in words[0] and not weighted and not words[0].startswith(b"qid:"):
-                    log.warn(
-                        f"{block.name}:{number}: {show(words[0])} is read as a feature, so the "
-                        "line has no label. If it is LABEL:WEIGHT, give --from weighted-libsvm.",
-                        topic="LABEL:WEIGHT",
-                    )
-                try:
-                    lines.append(_line(words, comment.strip(), weighted))
-                except BadLine as fault:
-                    source.reject(block.name, number, fault)
-        found = found or bool(lines)
-        yield b"".join(lines)
-    if not found:
-        source.report_skipped()
-        raise DataError(f"{source.name}: there are no examples. Check the file.")
+            if not (words := data.split()):
+                continue
+            if b":" in words[0] and not self._weighted and not words[0].startswith(b"qid:"):
+                log.warn(
+                    f"{block.name}:{number}: {show(words[0])} is read as a feature, so the "
+                    "line has no label. If it is LABEL:WEIGHT, give --from weighted-libsvm.",
+                    topic="LABEL:WEIGHT",
+                )
+            try:
+                label = _label(words.pop(0)) if self._weighted or b":" not in words[0] else b""
+                qid = words.pop(0) if words and words[0].startswith(b"qid:") else b""
+                features = _features(words)
+            except BadLine as fault:
+                self.reject(block.name, number, fault)
+                continue
+            if qid and self._groups:
+                features += b" |%s:%d" % (GROUP.replace(b"|", b" "), group_number(qid))
+            elif qid:
+                log.warn("qid, which groups examples for ranking, is left out.")
+            yield number, label, as_bytes(escape_tag(as_text(comment.strip()))), features
 
 
-def _line(words: list[bytes], comment: bytes, weighted: bool) -> bytes:
-    head = ""
-    if weighted or b":" not in words[0]:
-        label, colon, weight = words.pop(0).partition(b":")
-        if b"," in label:
-            raise BadLine(
-                f"the label {show(label)} lists several classes, which is not read. "
-                "Give each example one class."
-            )
-        head = escape_label(as_text(label)) + " "
-        if colon:
-            if not label or parse_number(weight, "the weight") < 0:
-                raise BadLine('start the line with a label and a weight of 0 or more: "1:0.5".')
-            head += as_text(weight) + " "
-    if comment:
-        head += f"'{escape_tag(as_text(comment))} "
-    if words and words[0].startswith(b"qid:"):
-        log.warn("qid, which groups examples for ranking, is left out.")
-        words.pop(0)
+def _label(word: bytes) -> bytes:
+    label, colon, weight = word.partition(b":")
+    if b"," in label:
+        raise BadLine(
+            f"the label {show(label)} lists several classes, which is not read. "
+            "Give each example one class."
+        )
+    if colon and (not label or parse_number(weight, "the weight") < 0):
+        raise BadLine('start the line with a label and a weight of 0 or more: "1:0.5".')
+    return as_bytes(escape_label(as_text(label))) + (b" " + weight if colon else b"")
+
+
+def _features(words: list[bytes]) -> bytes:
     pairs = b" ".join([b"", *words])
     if not _USUAL.fullmatch(pairs):
         pairs = b"".join(map(_pair, words))
     if len(set(_INDEX.findall(pairs))) < len(words):
         raise BadLine("a feature's number comes twice. Give each feature one value.")
-    return as_bytes(head) + b"|f" + pairs + b"\n"
+    return b"f" + pairs
 
 
 def _pair(word: bytes) -> bytes:

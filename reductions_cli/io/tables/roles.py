@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from reductions_cli import log
 from reductions_cli.errors import DataError, UsageError, listing, show
 from reductions_cli.io.tables.cells import read_number, tidy
-from reductions_cli.io.tables.schema import ANSWER_TYPES, FEATURE_TYPES, ONE_COLUMN_TYPES, Schema
+from reductions_cli.io.tables.options import ONE_COLUMN_ROLES, Role
+from reductions_cli.io.tables.schema import ANSWER_TYPES, FEATURE_TYPES, Schema
 from reductions_cli.io.tables.table import Table, find_columns, loose
 
-Role = tuple[str, str]  # a type, and the user's words for the columns that have it
 UNKNOWN = "unknown"  # the type of a column until its cells have been seen
 
 
@@ -26,12 +26,14 @@ def assign(roles: Sequence[Role], table: Table, schema: Schema) -> None:
         if kind == "action-cost" and not is_column and (cost := _plain_number(words)) is not None:
             schema.action_cost = cost
             continue
-        for part in [words] if is_column or kind in ONE_COLUMN_TYPES else words.split(","):
+        for part in [words] if is_column or kind in ONE_COLUMN_ROLES else words.split(","):
             chosen = ""
             if kind == "cost" and not is_column:
                 chosen, _, part = part.rpartition("=")
             name = _column(tidy(part), kind, names, table.name)
-            if given.setdefault(name, kind) != kind:
+            if kind == "time":  # its type is found as any feature's is
+                schema.time = name
+            elif given.setdefault(name, kind) != kind:
                 raise UsageError(
                     f"{show(name)} is given to --{given[name]} and --{kind}. Pick one."
                 )
@@ -40,7 +42,9 @@ def assign(roles: Sequence[Role], table: Table, schema: Schema) -> None:
     if not schema.columns:
         schema.columns = _defaults(table, given) | given
     for name, kind in given.items():
-        if schema.columns[name] != kind:
+        if schema.columns[name] != kind and not (
+            kind == "text" and schema.columns[name] in ("category", "words")
+        ):
             raise UsageError(
                 f"--{kind} {show(name)} disagrees with the schema, where its type is "
                 f"{schema.columns[name]}. Leave the option out, or edit the schema."
@@ -75,12 +79,17 @@ def _defaults(table: Table, given: dict[str, str]) -> dict[str, str]:
     return types
 
 
-def locate(schema: Schema, table: Table) -> dict[str, int]:
-    """Where the schema's columns are in a file. Those that may be absent are left out."""
+def locate(schema: Schema, table: Table, labelled: bool = True) -> dict[str, int]:
+    """Where the schema's columns are in a file. Those that may be absent are left out.
+
+    Unless `labelled`, so are those that only training and evaluation need.
+    """
+    unused = [] if labelled else schema.named("label", "weight", "amount", "action-cost")
     if schema.header is False and not table.declared:
-        return _by_position(schema, table)
+        return {name: at for name, at in _by_position(schema, table).items() if name not in unused}
     found = find_columns(list(schema.columns), table.names)
     places = {name: at for name, at in zip(schema.columns, found, strict=True) if at is not None}
+    places = {name: at for name, at in places.items() if name not in unused}
     needed = schema.named(*FEATURE_TYPES, UNKNOWN)
     outcome = schema.named("label", "amount")
     lacking = [name for name in outcome if name not in places]
@@ -91,7 +100,7 @@ def locate(schema: Schema, table: Table) -> dict[str, int]:
         )
         places = {name: at for name, at in places.items() if name not in outcome}
     elif any(name in places for name in schema.named("label", "cost", "amount")):
-        needed += schema.named(*ANSWER_TYPES)
+        needed += schema.named(*ANSWER_TYPES) if labelled else schema.named("cost")
     if absent := [name for name in needed if name not in places]:
         raise DataError(
             f"{table.name}: there is no column {listing(map(show, absent))}. "
@@ -144,8 +153,3 @@ def check_roles(schema: Schema) -> None:
     for message, at_fault in faults.items():
         if at_fault:
             raise UsageError(message)
-    if not (label or costs or amount):
-        log.warn(
-            "the lines have no label, which suits only `predict`. For training give --label, "
-            "and for a test file give --schema."
-        )

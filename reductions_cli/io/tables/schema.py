@@ -1,18 +1,20 @@
 """All that must be the same for a training file and its test files. See formats/schema.md."""
 
+from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field
 from typing import Annotated, Any, TypedDict
 
-from reductions_cli.errors import listing
+from reductions_cli.errors import DataError, listing
 from reductions_cli.text.numbers import LARGEST
 
-VERSION = 1
-FEATURE_TYPES = ("number", "text")
+VERSION = 2
+FEATURE_TYPES = ("number", "text", "category", "words", "date")
+NUMBERLESS_TYPES = ("text", "category", "words", "date", "ignore")
 # These say what the right answer is, so a file of new cases need not have them.
 ANSWER_TYPES = ("label", "weight", "cost", "amount", "action-cost")
-ONE_COLUMN_TYPES = ("label", "weight", "tag", "amount", "action-cost")
-TYPES = (*FEATURE_TYPES, *ANSWER_TYPES, "tag", "ignore")
-CSV_TYPES = ("label", "weight", "tag", "cost", *FEATURE_TYPES)
+ONE_COLUMN_TYPES = ("label", "weight", "tag", "amount", "action-cost", "group")
+TYPES = (*FEATURE_TYPES, *ANSWER_TYPES, "tag", "group", "ignore")
+CSV_TYPES = ("label", "weight", "tag", "cost", "number", "text")
 CostMatrix = dict[str, dict[str, float]]  # by true class, then by chosen class
 
 
@@ -32,26 +34,51 @@ class Schema:
     libsvm_features: list[str] | None = None
     csv_columns: list[dict[str, str]] | None = None
 
+    # The rest need version 2.
+    featurize: bool = False
+    label_form: str = "class"
+    negative: str | None = None  # the name of all classes but the positive one, if not -1
+    time: str | None = None
+    fills: dict[str, float] = field(default_factory=dict)  # what stands in a column's gaps
+    date_orders: dict[str, str] = field(default_factory=dict)
+    long_texts: list[str] = field(default_factory=list)  # columns that get no pieces of words
+
     def named(self, *types: str) -> list[str]:
         return [name for name, kind in self.columns.items() if kind in types]
+
+    def state(self) -> dict[str, Any]:
+        """The keys of its file. The version is the least that has them all."""
+        given = {
+            key: value for key, value in asdict(self).items() if value != getattr(Schema(), key)
+        }
+        version = 2 if self.featurize or self.label_form != "class" or self.negative else 1
+        return {"version": version} | {key.replace("_", "-"): given[key] for key in given}
+
+    @classmethod
+    def from_state(cls, keys: Mapping[str, Any]) -> "Schema":
+        return cls(**{key.replace("-", "_"): keys[key] for key in keys if key != "version"})
 
     def dump(self) -> bytes:
         import yaml
 
-        given = {
-            key.replace("_", "-"): value
-            for key, value in asdict(self).items()
-            if value != getattr(Schema(), key)
-        }
-        document = {"version": VERSION, **given}
-        return yaml.safe_dump(document, sort_keys=False, allow_unicode=True, encoding="utf-8")
+        return yaml.safe_dump(self.state(), sort_keys=False, allow_unicode=True, encoding="utf-8")
+
+
+def stored_schema(state: Mapping[str, Any]) -> Schema:
+    """The schema that a model carries."""
+    import msgspec
+
+    try:
+        return Schema.from_state(msgspec.convert(state, _file_type()))
+    except msgspec.ValidationError as error:
+        raise DataError(f"the model's schema is damaged ({error}). Train it again.") from error
 
 
 def load_schema(path: str) -> Schema:
     from reductions_cli.io.typed_yaml import read_yaml
 
     keys, root = read_yaml(path, _file_type(), VERSION, aliases=True, resolve=True)
-    schema = Schema(**{key.replace("-", "_"): value for key, value in keys.items()})
+    schema = Schema.from_state(keys)
     for kind in ONE_COLUMN_TYPES:
         if len(names := schema.named(kind)) > 1:
             raise root["columns"].error(f"{listing(names)} are each the {kind}. Keep one.")
@@ -80,5 +107,12 @@ def _file_type() -> Any:
         "libsvm-classes": dict[str, Annotated[int, Meta(description="a whole number")]],
         "libsvm-features": list[str],
         "csv-columns": list[Annotated[dict[Annotated[str, one_of(*CSV_TYPES)], str], one_pair]],
+        "featurize": bool,
+        "label-form": Annotated[str, one_of("class", "amount", "list")],
+        "negative": str,
+        "time": str,
+        "fills": dict[str, Number],
+        "date-orders": dict[str, Annotated[str, one_of("dmy", "mdy")]],
+        "long-texts": list[str],
     }
     return TypedDict("SchemaFile", keys, total=False)  # type: ignore[operator]

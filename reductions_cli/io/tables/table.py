@@ -2,12 +2,18 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Hashable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
+from typing import TypeVar
 
+import numpy as np
+
+from reductions_cli.arrays import Ints
+from reductions_cli.io.tables.cells import Blanks
 from reductions_cli.io.tables.decoding import TextFile
 
 Record = tuple[int, list[str]]  # the line that a row starts on, and its cells
+Cell = TypeVar("Cell", bound=Hashable)
 _BATCH_CELLS = 20_000  # few enough to stay in the processor's cache
 _WIDE_BATCH_CELLS = 600_000
 
@@ -78,3 +84,21 @@ def unique_names(names: Iterable[str]) -> list[str]:
             unique = f"{name}_{uses[name]}"
         uses[unique] = 1
     return list(uses)
+
+
+@dataclass(frozen=True)
+class Plan:
+    """How to read one file."""
+
+    places: dict[str, int]
+    marks: dict[str, str]
+    blanks: Blanks
+    stored_schema: bool  # so the rows may be new cases, whose amounts are not yet known
+    date_orders: dict[str, str] = field(default_factory=dict)
+
+
+def distinct_cells(cells: Sequence[Cell]) -> tuple[list[Cell], Ints]:
+    """The different cells, and each cell's index among them."""
+    indexes = dict.fromkeys(cells, 0)
+    indexes.update(zip(indexes, range(len(indexes)), strict=True))
+    return list(indexes), np.fromiter(map(indexes.__getitem__, cells), np.int64, len(cells))

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 
 from reductions_cli.errors import BadLine, listing, show
-from reductions_cli.io.tables.cells import computed_text, number_in
+from reductions_cli.io.tables.cells import computed_text, number_in, number_text
 from reductions_cli.io.tables.escapes import escape_label
-from reductions_cli.io.tables.inference import Plan
-from reductions_cli.io.tables.labels import label_key, positive_key
+from reductions_cli.io.tables.labels import label_key, listed, positive_key
 from reductions_cli.io.tables.schema import ANSWER_TYPES, Schema
+from reductions_cli.io.tables.table import Plan
 
 OWN_WEIGHT = "{weight}"  # the one that a row of an ARFF file may end with
 
@@ -19,7 +19,8 @@ class Answers:
         self._label, self._amount, self._acting = (
             next(iter(schema.named(kind)), None) for kind in ("label", "amount", "action-cost")
         )
-        self._weights = schema.named("weight") + [OWN_WEIGHT] * own_weights
+        self._weights = [name for name in schema.named("weight") if name in plan.places]
+        self._weights += [OWN_WEIGHT] * own_weights
         self._costs = {
             name: escape_label(schema.cost_classes.get(name, name)) for name in schema.named("cost")
         }
@@ -33,9 +34,13 @@ class Answers:
         }
         two_sided = self._label and (schema.positive is not None or self._amount)
         self._positive = positive_key(schema) if two_sided else None
+        self._sides = "-1", "1"
+        if schema.negative and self._positive:
+            self._sides = escape_label(schema.negative), self._classes[self._positive]
         self.columns: list[str] = []  # those whose cells `label` takes; none in a file of new cases
         if any(name in plan.places for name in schema.named("label", "cost", "amount")):
-            self.columns = schema.named(*ANSWER_TYPES) + [OWN_WEIGHT] * own_weights
+            present = [name for name in schema.named(*ANSWER_TYPES) if name in plan.places]
+            self.columns = present + [OWN_WEIGHT] * own_weights
 
     def label(self, cells: Sequence[str]) -> str:
         """Empty for a row whose answer is not known."""
@@ -44,6 +49,8 @@ class Answers:
             costs = {chosen: self._number(row, name) for name, chosen in self._costs.items()}
             return self._with_costs({name: c for name, c in costs.items() if c is not None}, row)
         key = None
+        if self._label is not None and self._schema.label_form != "class":
+            return self._amount_or_list(row, self._label)
         if self._label is not None:
             if self._plan.blanks.among_text(row[self._label]):
                 return ""
@@ -59,8 +66,23 @@ class Answers:
                 )
             return self._with_costs(self._matrix[key], row)
         if self._positive is not None:
-            return self._with_weight("1" if key == self._positive else "-1", self._weight(row))
+            return self._with_weight(self._sides[key == self._positive], self._weight(row))
         return self._with_weight(self._classes[key], self._weight(row))
+
+    def _amount_or_list(self, row: dict[str, str], column: str) -> str:
+        if self._schema.label_form == "list":
+            keys = (
+                self._key(name)
+                for name in listed(row[column])
+                if not self._plan.blanks.among_text(name)
+            )
+            # A lone comma is the empty list, as a blank would be no label.
+            text = ",".join(self._classes[key] for key in dict.fromkeys(keys)) or ","
+        elif (amount := self._number(row, column)) is None:
+            return ""
+        else:
+            text = number_text(amount)
+        return self._with_weight(text, self._weight(row))
 
     def _from_amount(self, row: dict[str, str], column: str, key: str | None) -> str:
         """Act where that gains, and weigh the row by what the wrong choice would lose."""

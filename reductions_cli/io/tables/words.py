@@ -1,14 +1,29 @@
 """Free text as counts of words, of pairs of words and of pieces of words, in any script."""
 
-from reductions_cli.io.tables.escapes import escape
+import re
+import unicodedata
+import zlib
+from collections.abc import Iterator, Sequence
+from itertools import chain
 
-BUCKETS = 1 << 20  # for pairs and for pieces, which are hashed so that their number is bounded
+import numpy as np
+
+from reductions_cli.arrays import Array, Ints
+from reductions_cli.data.classes import as_bytes
+from reductions_cli.data.matrix import Matrix
+from reductions_cli.data.named_features import FeaturePart
+from reductions_cli.io.tables.escapes import escape
+from reductions_cli.io.tables.table import distinct_cells
+from reductions_cli.randomness import scramble
+
+BUCKETS = 1 << 22  # for pairs and for pieces, which are hashed so that their number is bounded
 _PIECE_LENGTHS = range(2, 6)
 _LONGEST_WORD = 40
 # Scripts with no spaces between words: a character counts as a word, so a pair as two characters.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
 _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff"  # \w leaves them out
 _WORD = re.compile(rf"(?:[^\W_{_UNSPACED}]+|[{_MARKS}]+)++|[!?$%]|[^\x00-\xa0\u2000-\u206f\s]")
+_UNSPACED_LETTER = re.compile(f"[{_UNSPACED}]")
 _ASCII_WORD = re.compile(r"[a-z0-9]+|[!?$%]")
 
 
@@ -16,6 +31,11 @@ def split_words(text: str) -> list[str]:
     if text.isascii():
         return _ASCII_WORD.findall(text.lower())
     return _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
+
+
+def count_words(text: str) -> float:
+    """Roughly: a code such as AB-12 is one, and so are two characters of an unspaced script."""
+    return len(text.split()) + (0 if text.isascii() else len(_UNSPACED_LETTER.findall(text)) / 2)
 
 
 def word_features(prefix: bytes, texts: Sequence[str], pieces: bool) -> Iterator[FeaturePart]:
@@ -46,7 +66,7 @@ def _buckets(namespace: bytes, hashes: Array) -> tuple[list[bytes], Ints]:
 
 
 def _pieces(words: list[str]) -> tuple[Ints, Array]:
-    """The word and the hash of each run of a few characters. A word starts and ends with a space."""
+    """The word and the hash of each run of a few characters. A word has a space at each end."""
     text = "".join(f" {word} " for word in words)
     characters = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
     owner = np.repeat(np.arange(len(words)), [len(word) + 2 for word in words])

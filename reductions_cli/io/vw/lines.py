@@ -132,19 +132,17 @@ def _not_an_example(line: bytes) -> BadLine:
     if message := other_format(line):
         return BadLine(message)
     if _LIBSVM.fullmatch(line):
-        looks_like = "libsvm"
-    elif line.lower().startswith((b"@relation", b"@attribute", b"%")):
-        looks_like = "ARFF"
-    elif re.search(rb"[,;\t]", line):
+        return BadLine("there is no bar: this looks like libsvm, among VW lines. Give one format.")
+    if re.search(rb"[,;\t]", line):
         looks_like = "TSV" if b"\t" in line else "CSV"
-    else:
         return BadLine(
-            f"{show(line)} has no bar, so it is not an example. "
-            'Put "|" between the label and the features: "1 |f height:1.8".'
+            f"there is no bar: this looks like {looks_like}, not VW text. To train on a table, "
+            "give --label COLUMN. To predict one, use a model that was trained on a table, or "
+            "give --schema FILE from `reductions convert --save-schema`."
         )
     return BadLine(
-        f"there is no bar: this looks like {looks_like}, not VW text. "
-        "Turn it into VW lines with `reductions convert`."
+        f"{show(line)} has no bar, so it is not an example. "
+        'Put "|" between the label and the features: "1 |f height:1.8".'
     )
 
 

@@ -66,7 +66,7 @@ class DefaultLearner(Learner[Rows, Mixture]):
                 )
         self._of_trees = {name: self._given[name] for name in self._given if name in OF_TREES}
         linear = list(self._shares) == ["linear"]
-        self.abilities = Abilities(True, True, scale=True, linear=linear)
+        self.abilities = Abilities(True, True, scale=True, linear=linear, validates=True)
         self.record = Record(
             NAME, preset=True, options=" ".join([f"default:{variant}", *args] if variant else args)
         )

@@ -1,0 +1,39 @@
+"""Opening a source as the dataset that its format needs. VW lines import no reader of tables."""
+
+from reductions_cli.data.dataset import Dataset
+from reductions_cli.io.source import Source
+from reductions_cli.reductions.registry import REDUCTIONS
+from reductions_cli.reductions.stack import Stack
+from reductions_cli.tasks.base import LabelOptions
+from reductions_cli.tasks.registry import TASKS
+
+
+def training_dataset(
+    dataset: Dataset, options: LabelOptions, first_stage: str | None = None
+) -> tuple[Dataset, LabelOptions]:
+    """The dataset, and the options as they apply to its labels."""
+    if not isinstance(dataset, Source) or _is_surely_vw(dataset):
+        return dataset, options
+    from reductions_cli.io.tables.opening import open_for_training
+
+    problem = options.task or (REDUCTIONS[first_stage].takes[0] if first_stage else None)
+    return open_for_training(dataset, options, TASKS[problem].label_form if problem else "class")
+
+
+def model_dataset(dataset: Dataset, stack: Stack, *, labelled: bool) -> Dataset:
+    """Examples for a model, whose stack carries the schema of any table that it was trained on."""
+    if not isinstance(dataset, Source) or (not stack.schema and _is_surely_vw(dataset)):
+        return dataset
+    from reductions_cli.io.tables.opening import open_for_model
+
+    return open_for_model(dataset, stack.schema, labelled)
+
+
+def _is_surely_vw(source: Source) -> bool:
+    options = source.table
+    if options.roles or options.schema or options.cost_matrix or options.input_format:
+        return False
+    if source.interactive:
+        return True
+    first = next(source.blocks(last=False), None)
+    return first is None or b"|" in first.text or b"'@" in first.text

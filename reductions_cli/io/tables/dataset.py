@@ -1,0 +1,66 @@
+"""Tables as a dataset."""
+
+from collections.abc import Iterator, Sequence
+from functools import partial
+
+from reductions_cli import log
+from reductions_cli.data.classes import as_bytes
+from reductions_cli.data.dataset import Batch, Derived
+from reductions_cli.data.named_features import LazyFeatures, NamedMatrix
+from reductions_cli.data.vocabulary import Entries, Reject, Vocabulary
+from reductions_cli.io.source import Source
+from reductions_cli.io.tables.features import table_features
+from reductions_cli.io.tables.inference import survey
+from reductions_cli.io.tables.reading import read_tables
+from reductions_cli.io.tables.rows import LabelledRows, labelled_rows, sound_rows
+from reductions_cli.io.tables.schema import Schema
+from reductions_cli.io.tables.table import Plan
+
+
+class TableDataset(Derived):
+    def __init__(
+        self,
+        source: Source,
+        form: str,
+        schema: Schema,
+        *,
+        labelled: bool = True,
+        folds: bool = True,
+    ) -> None:
+        """A first pass completes the `schema`. If `folds`, rows carry their group and time."""
+        super().__init__(source)
+        self._tables = partial(read_tables, source, form, schema)
+        self._schema, self._folds = schema, folds
+        self._plans = survey(self._tables(last=False), schema, source, labelled)
+
+    def batches(self, *, last: bool) -> Iterator[Batch]:
+        # The first pass made the remarks.
+        for table, plan in zip(log.quietly(self._tables(last=last)), self._plans, strict=False):
+            for part in log.quietly(labelled_rows(table, plan, self._schema)):
+                yield self._batch(table.name, plan, part)
+
+    def _batch(self, file: str, plan: Plan, part: LabelledRows) -> Batch:
+        rows, labels, tags, faults = part
+
+        def make_features() -> NamedMatrix:
+            features = table_features(rows, plan, self._schema, faults, self._folds)
+            if faults and not self.skip_bad_lines:
+                sound_rows(rows, faults, file, self)
+            return features
+
+        features = LazyFeatures(len(labels), make_features)
+        if self.skip_bad_lines or faults:  # which rows are sound must be known at once
+            features.named  # noqa: B018
+        batch = Batch(
+            file, rows.lines, list(map(as_bytes, labels)), list(map(as_bytes, tags)), features
+        )
+        return batch.take(sound_rows(rows, faults, file, self)) if faults else batch
+
+    def entries(
+        self, features: Sequence[bytes], vocabulary: Vocabulary, reject: Reject
+    ) -> Iterator[Entries]:
+        assert isinstance(features, LazyFeatures)
+        yield features.named.entries(vocabulary)
+
+    def without_bad_features(self, batch: Batch) -> Batch:
+        return batch

@@ -1,0 +1,80 @@
+"""Opening a source that may hold a table or libsvm lines, for training or for a model."""
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from reductions_cli import log
+from reductions_cli.data.dataset import Dataset
+from reductions_cli.errors import DataError, UsageError, listing
+from reductions_cli.io.source import Source
+from reductions_cli.io.tables.dataset import TableDataset
+from reductions_cli.io.tables.detection import detect_format
+from reductions_cli.io.tables.escapes import escape_label
+from reductions_cli.io.tables.labels import label_key, positive_key
+from reductions_cli.io.tables.libsvm_reader import LibsvmDataset
+from reductions_cli.io.tables.reading import TABLE_FORMATS, check_no_columns, starting_schema
+from reductions_cli.io.tables.schema import Schema, stored_schema
+from reductions_cli.tasks.base import LabelOptions
+
+
+def open_for_training(
+    source: Source, options: LabelOptions, label_form: str
+) -> tuple[Dataset, LabelOptions]:
+    schema = starting_schema(source.table, None, featurize=True)
+    is_new, form = not schema.columns, _format(source, schema)
+    if form not in TABLE_FORMATS:
+        return _lines(source, form, schema), options
+    schema.label_form = label_form
+    if options.positive is not None:
+        schema.positive = options.positive
+    dataset = TableDataset(source, form, schema)
+    if not schema.named("label", "cost", "amount"):
+        raise UsageError(
+            f"{source.name} is a table. Name the column to predict with --label COLUMN: "
+            f"{listing(schema.columns, 20)}."
+        )
+    if schema.positive is not None:
+        options = replace(options, positive=_name_sides(schema) if is_new else None)
+    dataset.schema = schema.state()
+    return dataset, options
+
+
+def _name_sides(schema: Schema) -> str | None:
+    """Keep the user's names for the positive class and the rest. Returns the former, if used."""
+    key = positive_key(schema)
+    if schema.named("amount"):  # the classes are then whether to act
+        return None
+    others = [name for name in schema.classes if label_key(name, schema.keep_case) != key]
+    (positive,) = set(schema.classes).difference(others)
+    schema.negative = others[0] if len(others) == 1 else f"not-{positive}"
+    return escape_label(positive)
+
+
+def open_for_model(source: Source, state: Mapping[str, Any] | None, labelled: bool) -> Dataset:
+    if source.interactive:
+        return source  # finding the format would wait for more lines
+    stored = stored_schema(state) if state else None
+    schema = starting_schema(source.table, None, featurize=False, stored=stored)
+    if (form := _format(source, schema)) not in TABLE_FORMATS:
+        return _lines(source, form, schema)
+    if not schema.columns:
+        raise DataError(
+            f"{source.name} is a table, and the model was not trained on one. Give --schema FILE "
+            "from `reductions convert --save-schema`, or train on the table itself."
+        )
+    with log.warnings_only():
+        return TableDataset(source, form, schema, labelled=labelled, folds=False)
+
+
+def _format(source: Source, schema: Schema) -> str:
+    options = source.table
+    is_named = bool(options.roles or schema.columns)
+    form = detect_format(source, columns_named=is_named)
+    # With nothing to say that it is a table, the reader of VW lines will name the line at fault.
+    return "vw" if form == "csv" and not (is_named or options.input_format) else form
+
+
+def _lines(source: Source, form: str, schema: Schema) -> Dataset:
+    check_no_columns(form, source, schema)
+    return source if form == "vw" else LibsvmDataset(source, form, groups=True)

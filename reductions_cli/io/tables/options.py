@@ -1,0 +1,90 @@
+"""The options for reading a table: the flags of the commands, and keywords in Python."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from reductions_cli.errors import UsageError
+
+Role = tuple[str, str]  # a type, and the user's words for the columns that have it
+
+ROLES = {
+    "label": "The true class or amount.",
+    "weight": "How much each row matters.",
+    "tag": "A name for the row, which `predict` prints back.",
+    "cost": "The cost of choosing a class, for each class: COLUMN or CLASS=COLUMN.",
+    "amount": "What acting on the row brings in, such as a gift.",
+    "action-cost": "What acting costs: a number or a column. Goes with --amount.",
+    "group": "Rows that share a value stay in one fold. It is not a feature.",
+    "time": "Validate on rows that are later than the training rows.",
+    "ignore": "Leave out. May be a list with commas, as may --cost and the five below.",
+    "text": "Read as text, even if it holds numbers.",
+    "number": "Read as numbers, and refuse any word.",
+    "category": "Read each different cell as one category.",
+    "words": "Read as free text.",
+    "date": "Read as dates or times.",
+}
+ONE_COLUMN_ROLES = ("label", "weight", "tag", "amount", "action-cost", "group", "time")
+CHOICES = {
+    "input_format": ("csv", "tsv", "arff", "libsvm", "weighted-libsvm", "vw"),
+    "decimal": ("point", "comma", ".", ","),
+    "date_order": ("dmy", "mdy"),
+}
+
+
+@dataclass(frozen=True)
+class TableOptions:
+    """None is for finding out."""
+
+    roles: Sequence[Role] = ()
+    schema: str | None = None
+    cost_matrix: str | None = None
+    keep_case: bool = False
+    missing: Sequence[str] = ()
+    input_format: str | None = None
+    header: bool | None = None
+    delimiter: str | None = None
+    no_quotes: bool = False
+    decimal: str | None = None
+    date_order: str | None = None
+    encoding: str | None = None
+
+    @classmethod
+    def of(cls, given: Mapping[str, Any]) -> "TableOptions":
+        """From those of `TABLE_KEYWORDS` that are in `given`."""
+        roles = [(role, words) for role in ROLES for words in _each(given, role)]
+        for role in ONE_COLUMN_ROLES:
+            if len(_each(given, role)) > 1:
+                raise UsageError(f"--{role} is given twice. Give it once.")
+        said = {name: given[name] for name in vars(cls()) if given.get(name) is not None}
+        for name, choices in CHOICES.items():
+            if said.get(name, choices[0]) not in choices:
+                raise UsageError(f"{name} must be one of {', '.join(choices)}.")
+        said |= {name: os.fspath(said[name]) for name in said.keys() & {"schema", "cost_matrix"}}
+        if "decimal" in said:
+            said["decimal"] = {"point": ".", "comma": ","}.get(said["decimal"], said["decimal"])
+        if said.get("delimiter") in ("tab", "\\t"):
+            said["delimiter"] = "\t"
+        if len(delimiter := said.get("delimiter", ",")) != 1 or delimiter in '"\r\n':
+            raise UsageError("--delimiter must be one character, or the word tab.")
+        if "encoding" in said:
+            from reductions_cli.io.tables.decoding import checked_encoding
+
+            said["encoding"] = checked_encoding(said["encoding"])
+        said |= {"roles": roles, "missing": _each(given, "missing")}
+        return cls(**said)
+
+    def layout(self) -> "TableOptions":
+        """For a second file, whose columns the first one's schema describes."""
+        return replace(self, roles=(), schema=None, cost_matrix=None)
+
+
+def _each(given: Mapping[str, Any], flag: str) -> list[str]:
+    """A flag that may be repeated. In Python it is one value, or a list."""
+    value = given.get(flag.replace("-", "_"))
+    values = value if isinstance(value, list | tuple) else [] if value is None else [value]
+    return list(map(str, values))
+
+
+TABLE_KEYWORDS = {name.replace("-", "_") for name in (*ROLES, *vars(TableOptions()))} - {"roles"}
