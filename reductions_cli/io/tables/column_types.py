@@ -16,7 +16,7 @@ from reductions_cli.io.tables.words import count_words
 _SAMPLED_ROWS = 10_000
 _SAMPLED_CELLS = 1 << 19
 _LONGEST_CELL = 1_000  # characters that are kept of a sampled cell
-_LONG_TEXT = 600  # characters on average, from which pieces of words add more time than accuracy
+_LONG_TEXT = 250  # characters on average, from which pieces of words add more time than accuracy
 _ID_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|key|uid|uuid|index|row))$|[a-z](?:Id|ID)$")
 _FEWEST_IDENTIFIERS = 20
 
