@@ -1,4 +1,4 @@
-"""`reductions audit`."""
+"""`reductions audit`: print a model's regret and bounds."""
 
 from dataclasses import asdict
 

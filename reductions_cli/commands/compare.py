@@ -1,4 +1,4 @@
-"""`reductions compare`."""
+"""`reductions compare`: run an experiment file and print its table."""
 
 from pathlib import Path
 
@@ -16,12 +16,9 @@ from reductions_cli.commands.shared import (
 from reductions_cli.errors import UsageError
 from reductions_cli.learners.jobs import RetryPolicy
 from reductions_cli.limits import Limits
-from reductions_cli.selection.comparison import compare, run_trials
-from reductions_cli.selection.comparison_table import as_markdown, as_tsv, flat, for_people
-from reductions_cli.selection.experiment import read_experiment
-from reductions_cli.selection.trials import Runner, plan
+from reductions_cli.selection.comparison import run_experiment
+from reductions_cli.selection.comparison_table import as_markdown, as_record, as_rows, as_tsv
 from reductions_cli.system.files import write_output
-from reductions_cli.training.resume import open_cache
 
 
 @click.command("compare", cls=Command)
@@ -56,13 +53,11 @@ def command(
     """
     if as_json and layout not in (None, "json"):
         raise UsageError(f"--json and --format {layout} disagree. Give one of them.")
-    trials = plan(read_experiment(path), limits)
-    with open_cache(cache, path) as finished, progress_bar() as progress:
-        outcomes = run_trials(trials, Runner(jobs, retry, limits, finished), progress)
-    results = compare(trials, outcomes)
+    with progress_bar() as progress:
+        results = run_experiment(path, cache, jobs, retry, limits, progress)
     if as_json or layout == "json":
-        print_json({"results": [flat(result) for result in results]})
+        print_json({"results": [as_record(result) for result in results]})
     elif layout in ("markdown", "tsv"):
         write_output((as_tsv if layout == "tsv" else as_markdown)(results).encode())
     else:
-        show(rows_table(for_people(results), len(results)))
+        show(rows_table(as_rows(results), len(results)))

@@ -1,4 +1,4 @@
-"""`reductions completion`, and what Tab offers where click knows of nothing."""
+"""`reductions completion`, and shell completion of learners, stages and files."""
 
 from collections.abc import Callable, Iterable
 
@@ -24,7 +24,7 @@ def _stages() -> list[str]:
     return [*STAGES, "none"]
 
 
-class _Offers(click.types.StringParamType):
+class _Completions(click.types.StringParamType):
     def __init__(self, names: Callable[[], Iterable[str]] = list, files: bool = True) -> None:
         self._names, self._files = names, files
 
@@ -35,19 +35,19 @@ class _Offers(click.types.StringParamType):
         return names or [CompletionItem(incomplete, type="file")] * self._files
 
 
-def add_offers(to: click.Command) -> None:
-    """A value that --help calls a FILE or a MODEL completes as a file, whatever reads it."""
+def add_completions(to: click.Command) -> None:
+    """Give completions to the text options that name a stack, a learner or a file."""
     for param in to.params:
         if param.type is not click.STRING:
             continue
         if param.name == "stack":
-            param.type = _Offers(_stages, files=False)
+            param.type = _Completions(_stages, files=False)
         elif param.metavar == "NAME|FILE":
-            param.type = _Offers(_learners)
+            param.type = _Completions(_learners)
         elif param.name == "code" or param.metavar in ("FILE", "MODEL", "ENV"):
-            param.type = _Offers()
+            param.type = _Completions()
     for each in getattr(to, "commands", {}).values():
-        add_offers(each)
+        add_completions(each)
 
 
 @click.command("completion", cls=Command)

@@ -1,4 +1,4 @@
-"""`reductions decode`."""
+"""`reductions decode`: predictions from the answer files of a `split` folder."""
 
 from pathlib import Path
 

@@ -23,7 +23,7 @@ _PLOT = re.compile("[ █░·─|●]*")
 
 
 def _console(stream: TextIO) -> "Console":
-    """Users' text is never read as markup."""
+    """A rich console that never reads users' text as markup."""
     from rich.console import Console
 
     return Console(
@@ -57,7 +57,7 @@ class _Bar(log.Progress):
 
 @contextmanager
 def progress_bar(wanted: bool = True) -> Iterator[log.Progress]:
-    """A bar on a terminal, and nothing anywhere else."""
+    """Yield a progress bar if standard error is a terminal, and otherwise one that is silent."""
     if not wanted or not log.logger.isEnabledFor(logging.INFO) or not sys.stderr.isatty():
         yield log.Progress()
         return
@@ -84,7 +84,7 @@ def progress_bar(wanted: bool = True) -> Iterator[log.Progress]:
         bar.stop()
 
 
-def spelled(value: Any) -> str:
+def format_value(value: Any) -> str:
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, int):
@@ -92,7 +92,7 @@ def spelled(value: Any) -> str:
     if isinstance(value, float):
         return f"{value:,.0f}" if abs(value) >= 10_000 else f"{value:.4g}"
     if isinstance(value, list):
-        return listing(map(spelled, value), 30)
+        return listing(map(format_value, value), 30)
     return "-" if value is None else printable(str(value))
 
 
@@ -117,7 +117,7 @@ def _grid(rows: Iterable[Sequence[str]]) -> "RenderableType":
 
 
 def facts_table(facts: Mapping[str, Any]) -> "RenderableType":
-    return _grid((name.replace("_", " "), spelled(value)) for name, value in facts.items())
+    return _grid((name.replace("_", " "), format_value(value)) for name, value in facts.items())
 
 
 def _fits(columns: Mapping[str, list[str]]) -> bool:
@@ -132,12 +132,12 @@ def _fits(columns: Mapping[str, list[str]]) -> bool:
 
 
 def rows_table(rows: Sequence[Mapping[str, Any]], most: int = 30) -> "RenderableType":
-    """Where it does not fit, it leaves out its plots, and then lists each row by itself."""
+    """A table of rows. If too wide it drops its plots, and then lists each row by itself."""
     from rich.console import Group
     from rich.table import Table
 
     more = [f"and {len(rows) - most:,} more, which --json lists"] * (len(rows) > most)
-    columns = {name: [spelled(row[name]) for row in rows[:most]] for name in rows[0]}
+    columns = {name: [format_value(row[name]) for row in rows[:most]] for name in rows[0]}
     if not _fits(columns):
         columns = {k: cells for k, cells in columns.items() if not _PLOT.fullmatch("".join(cells))}
     names, lines = [k.replace("_", " ") for k in columns], zip(*columns.values(), strict=True)
@@ -169,7 +169,7 @@ def matrix_lines(rows: Sequence[Sequence[str]]) -> list[str]:
 
 
 def show_report(report: Mapping[str, Any]) -> None:
-    """Its single values as one table, then each list of rows as another."""
+    """Print a report's single values as one table, then each list of rows as another."""
     lists = {
         k: v for k, v in report.items() if isinstance(v, list) and v and isinstance(v[0], dict)
     }

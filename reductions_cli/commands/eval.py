@@ -1,4 +1,4 @@
-"""`reductions eval`."""
+"""`reductions eval`: print the metrics of a model, or of a file of predictions."""
 
 from dataclasses import asdict, replace
 from typing import Any
@@ -7,11 +7,11 @@ import click
 
 from reductions_cli.commands.display import (
     facts_table,
+    format_value,
     matrix_lines,
     progress_bar,
     rows_table,
     show,
-    spelled,
 )
 from reductions_cli.commands.learner_options import LoadModel, cost_matrix_option, uses_model
 from reductions_cli.commands.plotting import plot_option
@@ -134,8 +134,8 @@ def _facts(found: Evaluation) -> dict[str, Any]:
         "best constant": "none: no class is allowed on every example",
     }
     if found.constant_loss is not None:
-        answer = spelled(found.constant_answer)
-        facts["best constant"] = f"{spelled(found.constant_loss)} (always {answer})"
+        answer = format_value(found.constant_answer)
+        facts["best constant"] = f"{format_value(found.constant_loss)} (always {answer})"
         facts["gain over it"] = with_interval(found.gain_over_constant)
     if profit := found.profit:
         facts["acts on"] = f"{profit.share_acted_on:.1%}, by answering {profit.acts_on}"

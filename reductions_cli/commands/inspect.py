@@ -1,4 +1,4 @@
-"""`reductions inspect`."""
+"""`reductions inspect`: print a summary of a file."""
 
 from typing import Any
 
@@ -12,8 +12,7 @@ from reductions_cli.commands.shared import (
     print_json,
     reads_files,
 )
-from reductions_cli.evaluation.inspection import inspect_dataset, inspect_model
-from reductions_cli.io.model_file import is_zip, load_model
+from reductions_cli.evaluation.inspection import inspect_source
 from reductions_cli.io.source import Source
 from reductions_cli.io.stack_words import label_options
 
@@ -30,12 +29,6 @@ def command(source: Source, as_json: bool, **about_labels: Any) -> None:
       reductions inspect sample_data/bank.train.vw.gz
       reduce ecoc sample_data/satellite.train.vw.gz | reductions inspect
     """
-    path = source.paths[0]
-    if len(source.paths) == 1 and is_zip(path):
-        report = inspect_model(load_model(path, source.limits))
-    else:
-        with progress_bar() as progress:
-            report = inspect_dataset(
-                source, label_options(about_labels | {"partial": True}), progress
-            )
+    with progress_bar() as progress:
+        report = inspect_source(source, label_options(about_labels | {"partial": True}), progress)
     (print_json if as_json else show_report)(report)

@@ -1,4 +1,4 @@
-"""`reductions learners`."""
+"""`reductions learners`: list, check and show learners."""
 
 import dataclasses
 

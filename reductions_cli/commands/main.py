@@ -37,9 +37,9 @@ _STOPPING = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 def _load(name: str) -> click.Command:
     command: click.Command = importlib.import_module(f"{__package__}.{name}").command
     if f"_{handler.program.upper()}_COMPLETE" in os.environ:
-        from reductions_cli.commands.completion import add_offers
+        from reductions_cli.commands.completion import add_completions
 
-        add_offers(command)
+        add_completions(command)
     return command
 
 
@@ -64,7 +64,7 @@ def cli() -> None:
 
 
 class _Stopped(BaseException):
-    """Raised by a signal, so that every cleanup on the way out runs."""
+    """Raised by a signal handler, so that every `finally` block runs before the exit."""
 
 
 def _stop(number: int, frame: FrameType | None) -> None:

@@ -1,4 +1,4 @@
-"""The log on standard error, signed with the command's name."""
+"""Print the log on standard error, with the command's name before each message."""
 
 import logging
 import os

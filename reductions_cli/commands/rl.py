@@ -1,10 +1,233 @@
-"""`reductions rl`."""
+"""`reductions rl`: train, run, audit and collect."""
+
+import sys
+import time
+from contextlib import ExitStack
+from dataclasses import asdict, fields
+from pathlib import Path
+from typing import Any
 
 import click
 
-from reductions_cli.commands.rl_collect import collect_command
-from reductions_cli.commands.rl_run import audit_command, run_command
-from reductions_cli.commands.rl_train import train_command
+from reductions_cli.commands.display import format_value, progress_bar, show_report
+from reductions_cli.commands.learner_options import (
+    calls_learner,
+    chooses_learner,
+    own_learner_option,
+)
+from reductions_cli.commands.shared import (
+    Command,
+    Function,
+    adds_options,
+    json_option,
+    limit_option,
+    print_json,
+    quiet_option,
+)
+from reductions_cli.learners.builtin.trees import NAME
+from reductions_cli.limits import Limits
+from reductions_cli.rl.episodes import Episode
+from reductions_cli.rl.evaluation import audit_policy, evaluate_policy
+from reductions_cli.rl.experts import render
+from reductions_cli.rl.policy import PolicyActor, load_policy
+from reductions_cli.rl.rollouts import collect_step
+from reductions_cli.rl.setup import Simulation
+from reductions_cli.rl.training import train_policy
+from reductions_cli.system.files import write_output
+
+
+def count_option(name: str, about: str, default: int | None = None, **more: Any) -> Function:
+    shown = "" if default is None else f"  [default: {default}]"
+    if default is not None:
+        more["default"] = default
+    return click.option(name, type=click.IntRange(1), metavar="N", help=about + shown, **more)
+
+
+horizon_option = count_option("--horizon", "The most steps in an episode.", required=True)
+window_option = count_option("--window", "How many of the latest observations a policy sees.", 1)
+tries_option = count_option("--tries", "Rollouts of each action, where the reference acts.", 2)
+
+
+def _simulates(function: Function) -> Function:
+    """Adds the options on the environment and the expert. The command gets `simulation`."""
+
+    @click.option(
+        "--env", required=True, metavar="ENV", help="gym:NAME, a YAML file, or a program's command."
+    )
+    @click.option(
+        "--env-timeout",
+        type=click.FloatRange(0, 1e6, min_open=True),
+        default=60,
+        metavar="SECONDS",
+        help="How long the environment or expert may take to answer.  [default: 60]",
+    )
+    @click.option(
+        "--expert",
+        "expert_name",
+        default="none",
+        metavar="WHO",
+        help="Who finishes each try: exact, person, or a program's command. With none, it is "
+        "`planner` if states recur, and otherwise `rollouts` of the policy itself.",
+    )
+    @click.option(
+        "--answers",
+        type=click.Path(dir_okay=False, path_type=Path),
+        default="answers.jsonl",
+        metavar="FILE",
+        help="Where a person's answers are kept.  [default: answers.jsonl]",
+    )
+    @click.option(
+        "--seed",
+        type=click.IntRange(0, 2**63),
+        default=0,
+        metavar="N",
+        help="Seed of the episodes.",
+    )
+    @calls_learner
+    @quiet_option
+    def with_simulation(**flags: Any) -> Any:
+        own = {each.name: flags.pop(each.name) for each in fields(Simulation) if each.name in flags}
+        with ExitStack() as cleanup:
+            return function(simulation=Simulation(**own, cleanup=cleanup), **flags)
+
+    return adds_options(with_simulation, function)
+
+
+def _loads_policy(function: Function) -> Function:
+    """Adds MODEL and the options on playing it. The command gets `simulation` and `actor`."""
+
+    @click.argument("path", metavar="MODEL", type=click.Path(path_type=Path))
+    @count_option("--horizon", "Play this many steps. Default: as many as it was trained for.")
+    @own_learner_option
+    @limit_option
+    @_simulates
+    def with_policy(
+        simulation: Simulation,
+        path: Path,
+        horizon: int | None,
+        learner_name: str | None,
+        limits: Limits,
+        **rest: Any,
+    ) -> Any:
+        policy = load_policy(path, limits)
+        policy.horizon = horizon or policy.horizon
+        return function(simulation, simulation.actor(policy, learner_name), **rest)
+
+    return adds_options(with_policy, function)
+
+
+@click.command("train", cls=Command)
+@click.option("-o", "--output", required=True, metavar="MODEL", help="The policy to write.")
+@horizon_option
+@click.option(
+    "--classifiers",
+    type=click.Choice(["each-step", "one"]),
+    help="One for each step, or one that sees the step. Default: one only under rollouts.",
+)
+@window_option
+@count_option("--episodes", "For each step, or for each round of one classifier. Default: 1000.")
+@tries_option
+@count_option("--rounds", "The most rounds, for one classifier or for rollouts.", 6)
+@click.option("--imitate", is_flag=True, help="Only copy the expert's own episodes, to compare.")
+@chooses_learner(NAME)
+@click.option(
+    "--stack", metavar="WORDS", help="For each cost problem. Default: secoc, soft if it can be."
+)
+@_simulates
+def train_command(simulation: Simulation, **flags: Any) -> None:
+    """Learn a policy, as a cost problem for each step.
+
+    \b
+    Example:
+      reductions rl train --env gym:FrozenLake-v1 --horizon 8 --expert exact -o lake.policy
+    """
+    with progress_bar(simulation.expert_name != "person") as progress:
+        train_policy(simulation, progress, **flags)
+
+
+@click.command("run", cls=Command)
+@count_option("--episodes", "How many to play.", 1000)
+@click.option("--draw", is_flag=True, help="First show one episode, on standard error.")
+@json_option
+@_loads_policy
+def run_command(
+    simulation: Simulation, actor: PolicyActor, episodes: int, draw: bool, as_json: bool
+) -> None:
+    """Play a policy, and report its return beside the random and reference policies'.
+
+    The reference is --expert, or else the exact solution where the transitions are known.
+
+    \b
+    Example:
+      reductions rl train --env gym:FrozenLake-v1 --horizon 8 --expert exact -o lake.policy
+      reductions rl run lake.policy --env gym:FrozenLake-v1 --draw
+    """
+
+    def watch(episode: Episode, action: int, reward: float) -> None:
+        move = f"step {episode.step + 1}: {simulation.actions[action]}, reward {reward:g}"
+        print(f"{render(episode)}\n{move}\n", file=sys.stderr)
+        time.sleep(0.2 * sys.stderr.isatty())
+
+    played, exact = evaluate_policy(simulation, actor, episodes, watch if draw else None)
+    sizes = {"episodes": episodes, "horizon": actor.policy.horizon}
+    rows = {name: {"return": e.value, "interval": e.interval} for name, e in played.items()}
+    if as_json:
+        print_json(rows.pop("policy") | sizes | {"reference": None} | rows | exact)
+        return
+    table = [
+        {
+            "played": name,
+            "return": e.value,
+            "95% interval": " to ".join(map(format_value, e.interval or ())),
+        }
+        for name, e in played.items()
+    ]
+    show_report(sizes | exact | {"returns": table})
+
+
+@click.command("audit", cls=Command)
+@count_option("--episodes", "How many to sample, where it cannot be exact.", 50)
+@tries_option
+@json_option
+@_loads_policy
+def audit_command(simulation: Simulation, actor: PolicyActor, as_json: bool, **flags: Any) -> None:
+    """Show each step's regret, their sum, and the bound that the classifiers' errors imply.
+
+    It is exact where the transitions are known. Elsewhere it is sampled, against --expert.
+
+    \b
+    Example:
+      reductions rl train --env formats/examples/tightrope.env.yaml --horizon 4 -o rope.policy
+      reductions rl audit rope.policy --env formats/examples/tightrope.env.yaml
+    """
+    (print_json if as_json else show_report)(asdict(audit_policy(simulation, actor, **flags)))
+
+
+@click.command("collect", cls=Command)
+@horizon_option
+@count_option("--step", "The step to collect for, from 1.", 1)
+@click.option(
+    "--policy",
+    "folder",
+    type=click.Path(file_okay=False, path_type=Path),
+    default=".",
+    metavar="FOLDER",
+    help="Holds the earlier steps' models: 1.model, 2.model and so on.  [default: .]",
+)
+@window_option
+@count_option("--episodes", "How many to play. Default: 1000.")
+@tries_option
+@own_learner_option
+@_simulates
+def collect_command(simulation: Simulation, **flags: Any) -> None:
+    """Print one step's cost examples, to drive the loop yourself.
+
+    \b
+    Example:
+      reductions rl collect --env formats/examples/tightrope.env.yaml --horizon 4 --step 1 |
+        reduce secoc --soft | reductions train -o 1.model
+    """
+    write_output(collect_step(simulation, **flags))
 
 
 @click.group("rl", commands=[train_command, run_command, audit_command, collect_command])

@@ -1,6 +1,5 @@
-"""`reductions split`."""
+"""`reductions split`: write the subproblems to files."""
 
-from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -12,10 +11,9 @@ from reductions_cli.commands.learner_options import chooses_stack
 from reductions_cli.commands.shared import Command, partial_option, reads_files
 from reductions_cli.errors import UsageError, count, printable
 from reductions_cli.io.source import Source
-from reductions_cli.io.stack_words import label_options, parse_stack
+from reductions_cli.io.stack_words import label_options
 from reductions_cli.learners.external.formats import FORMATS
-from reductions_cli.training.plan import plan_subproblems
-from reductions_cli.training.split import check_folder, learner_to_split_for, split
+from reductions_cli.training.split import learner_to_split_for, split
 
 
 @click.command("split", cls=Command)
@@ -67,18 +65,14 @@ def command(
       reductions split sample_data/satellite.train.vw.gz --stack ecoc --learner liblinear \\
         --test sample_data/satellite.test.vw.gz -o parts
     """
-    requests, reading = parse_stack(stack, label_options(about_labels), seed)
+    options = label_options(about_labels)
     if test == "-" and "-" in source.paths:
         raise UsageError("standard input cannot hold both sets of examples. Give one as a file.")
-    check_folder(folder)
     learner = learner_to_split_for(learner_name, file_format)
-    learner.abilities = replace(learner.abilities, interactive=False)
     queries = Source([test], skip_bad_lines=source.skip_bad_lines, limits=source.limits)
     with progress_bar() as progress:
-        subproblems = plan_subproblems(source, reading, requests, learner, seed, progress)
-        spec = learner.for_problem(subproblems.stack.makes).spec
-        plan = split(subproblems, spec, learner.abilities, queries, folder, seed, progress)
+        plan = split(source, queries, options, stack, learner, folder, seed, progress)
     log.info(
-        f"{count(subproblems.stack.leaves - len(plan.constants), 'subproblem')} to train in "
-        f"{printable(str(folder))}. Each must answer with a {spec.output} for each test line."
+        f"{count(plan.stack.leaves - len(plan.constants), 'subproblem')} to train in "
+        f"{printable(str(folder))}. Each must answer with a {plan.spec.output} for each test line."
     )

@@ -1,4 +1,4 @@
-"""What an audit's figures mean, and what to change. The advice is rules of thumb, not theorems."""
+"""An audit's verdict in words, and advice on what to change. The advice is heuristic."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -89,7 +89,7 @@ def _on_code(found: Audit) -> Iterator[Advice]:
 
 
 def _on_rounds(stack: Stack, found: Audit) -> Iterator[Advice]:
-    """A vote of n rounds keeps about 1/n of the regret that is the luck of one sample."""
+    """Advise more rounds if they would help: a vote of n keeps about 1/n of the sampling regret."""
     for stage, vote, one in zip(stack.stages, found.stages, found.stages[1:], strict=False):
         rounds = stage.settings.get("rounds")
         if rounds == 1:

@@ -1,4 +1,4 @@
-"""A stack's guarantee on a labelled file. Every figure is a mean over the examples."""
+"""Compare a stack's regret with its theoretical bound. Figures are means over the examples."""
 
 import math
 from collections.abc import Iterable, Iterator
@@ -25,7 +25,7 @@ from reductions_cli.tasks.registry import task_of
 
 @dataclass(frozen=True)
 class StageAudit:
-    """Means over the problems that a stage is given. The learner is the last stage."""
+    """A stage's loss, regret and bound, averaged over its problems. The learner comes last."""
 
     stage: str
     problem: str
@@ -81,20 +81,16 @@ def _known(value: float) -> float | None:
     return None if math.isnan(value) else float(value)
 
 
-def audit(stack: Stack, answered: Iterable[Predictions], name: str) -> Audit:
-    regrets = Regrets(stack)
-    tested = gather(
-        task := task_of(stack), regrets.counting(_of_own_problem(stack, answered, name)), name
-    )
-    loss, tested = (
-        float(tested.losses().mean()),
-        replace(tested, labels=task.regret_labels(tested.labels)),
-    )
-    size, each, (least, most) = len(tested), tested.losses(), tested.loss_range()
+def audit(stack: Stack, batches: Iterable[Predictions], name: str) -> Audit:
+    regrets, task = Regrets(stack), task_of(stack)
+    labelled = gather(task, regrets.accumulate(_of_own_problem(stack, batches, name)), name)
+    loss = float(labelled.losses().mean())
+    labelled = replace(labelled, labels=task.regret_labels(labelled.labels))
+    size, each, (least, most) = len(labelled), labelled.losses(), labelled.loss_range()
     regret, worst = (float(a.mean()) for a in (each - least, most - least))
-    constant = tested.constant_losses()
+    constant = labelled.constant_losses()
     constant_regret = None if constant is None else float((constant - least).mean())
-    outside = ~task.encodable(tested.labels)
+    outside = ~task.encodable(labelled.labels)
     outside_share = float((each - least)[outside].sum() / size)
 
     bounds = [each_node.mean(axis=0) / size for each_node in regrets.bounds()]
@@ -117,7 +113,7 @@ def audit(stack: Stack, answered: Iterable[Predictions], name: str) -> Audit:
     proved = not math.isnan(bound)
     return Audit(
         stack=stack.words(),
-        metric=tested.metric,
+        metric=labelled.metric,
         examples=size,
         loss=loss,
         regret=regret,
@@ -136,9 +132,9 @@ def audit(stack: Stack, answered: Iterable[Predictions], name: str) -> Audit:
 
 
 def _of_own_problem(
-    stack: Stack, answered: Iterable[Predictions], name: str
+    stack: Stack, batches: Iterable[Predictions], name: str
 ) -> Iterator[Predictions]:
-    for part in answered:
+    for part in batches:
         if (posed := part.queries.task) and posed.problem is not stack.problem:
             raise DataError(
                 f"{name}: it holds a {posed.problem} problem, and the model's guarantee is "
@@ -158,7 +154,7 @@ def _ranked(stack: Stack, leaves: Level, size: int) -> list[SubproblemAudit]:
 
 
 def _code_audit(stack: Stack, branches: Level) -> CodeAudit | None:
-    """For a first stage that keeps a code, whose rows are the first axis of its branches."""
+    """The error of each row of the first stage's output code, if it has one."""
     stage = stack.stages[0]
     code = getattr(getattr(stage, "targets", stage), "code", None)
     if not isinstance(code, Code):

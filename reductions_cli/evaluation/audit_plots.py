@@ -1,4 +1,4 @@
-"""The pictures of `audit`: the code, the costliest subproblems, and regret against its bound."""
+"""The plots of `audit`: the output code, the costliest subproblems, and regret against bound."""
 
 from typing import TYPE_CHECKING
 
@@ -6,8 +6,16 @@ import numpy as np
 
 from reductions_cli.errors import count
 from reductions_cli.evaluation.audit import Audit, CodeAudit
-from reductions_cli.evaluation.canvas import BLUE, GREY, ORANGE, PALE, label, name_columns, panels
-from reductions_cli.evaluation.terminal_plots import figure
+from reductions_cli.evaluation.canvas import (
+    BLUE,
+    GREY,
+    ORANGE,
+    PALE,
+    name_columns,
+    panels,
+    short_label,
+)
+from reductions_cli.evaluation.terminal_plots import format_number
 
 if TYPE_CHECKING:
     from matplotlib.axes import Axes
@@ -18,7 +26,7 @@ _MOST_NAMED = 32  # rows and columns of a code
 def plot_audit(found: Audit, path: str) -> None:
     made = found.stages[-1]
     title = (
-        f"{label(found.stack, 70)}: a {found.stages[0].problem} problem, "
+        f"{short_label(found.stack, 70)}: a {found.stages[0].problem} problem, "
         f"solved as {count(made.problems, f'{made.problem} problem')}"
     )
     height = 4.2 if not found.code or len(found.code.rows) <= 16 else 7
@@ -49,7 +57,9 @@ def _code(axes: "Axes", beside: "Axes", code: CodeAudit) -> None:
     beside.sharey(axes)
     bars = beside.barh(range(rows), code.errors, 0.7, color=ORANGE)
     if named:
-        beside.bar_label(bars, [figure(error, 2) for error in code.errors], padding=3, fontsize=9)
+        beside.bar_label(
+            bars, [format_number(error, 2) for error in code.errors], padding=3, fontsize=9
+        )
     beside.set_xlim(0, 1.4 * max(code.errors) or 1)
     beside.tick_params(left=False, labelleft=False)
     beside.locator_params(axis="x", nbins=3)
@@ -59,25 +69,25 @@ def _code(axes: "Axes", beside: "Axes", code: CodeAudit) -> None:
 def _costliest(axes: "Axes", found: Audit) -> None:
     shown = found.subproblems[:12]
     axes.barh(range(len(shown)), [each.regret for each in shown], 0.7, color=ORANGE)
-    axes.set_yticks(range(len(shown)), [label(each.about, 44) for each in shown])
+    axes.set_yticks(range(len(shown)), [short_label(each.about, 44) for each in shown])
     axes.invert_yaxis()
     axes.set(title="The costliest subproblems", xlabel="regret")
 
 
 def _bounds(axes: "Axes", found: Audit) -> None:
-    """Stages differ in their units, so each has a scale of its own."""
+    """Draw each stage's regret against its bound. Their units differ, so each has its own scale."""
     pairs = [(s.stage, s.regret, s.bound) for s in found.stages[:-1]]
     if len(pairs) != 1:
         pairs.insert(0, ("the whole stack", found.regret, found.bound))
-    for place, (name, regret, bound) in enumerate(pairs):
+    for index, (name, regret, bound) in enumerate(pairs):
         most = max(regret, bound or 0) or 1
-        axes.barh(place, (bound or 0) / most, 0.36, color=PALE, label="the bound" * (not place))
-        axes.barh(place, regret / most, 0.2, color=BLUE, label="measured regret" * (not place))
-        promise = "no theorem" if bound is None else f"bound {figure(bound, 3)}"
-        vacuous = " (vacuous)" if found.vacuous and not place else ""
-        axes.text(0, place - 0.22, label(name, 50), va="bottom")
-        axes.text(0, place + 0.22, f"regret {figure(regret, 3)}", va="top", color=BLUE)
-        axes.text(1, place + 0.22, promise + vacuous, va="top", ha="right", color=GREY)
+        axes.barh(index, (bound or 0) / most, 0.36, color=PALE, label="the bound" * (not index))
+        axes.barh(index, regret / most, 0.2, color=BLUE, label="measured regret" * (not index))
+        promise = "no theorem" if bound is None else f"bound {format_number(bound, 3)}"
+        vacuous = " (vacuous)" if found.vacuous and not index else ""
+        axes.text(0, index - 0.22, short_label(name, 50), va="bottom")
+        axes.text(0, index + 0.22, f"regret {format_number(regret, 3)}", va="top", color=BLUE)
+        axes.text(1, index + 0.22, promise + vacuous, va="top", ha="right", color=GREY)
     margin = max(3 - len(pairs), 0) / 2
     axes.set(xlim=(-0.08, 1.04), ylim=(len(pairs) - 0.2 + margin, -0.6 - margin))
     axes.set_title("The decoded answers, against the most\nthat those errors allow", x=0.07)

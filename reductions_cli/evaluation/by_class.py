@@ -1,4 +1,4 @@
-"""Which classes the loss falls on, and what they are taken for."""
+"""Per-class losses and the confusion matrix."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -28,15 +28,12 @@ class Confusion:
     examples: int
 
 
-def by_class(tested: LabelledPredictions) -> list[ClassResult]:
-    names, truths, each = (
-        [*tested.task.classes, UNSEEN_NAME],
-        tested.task.true_classes(tested.labels, tested.predictions),
-        tested.losses(),
-    )
+def by_class(labelled: LabelledPredictions) -> list[ClassResult]:
+    names, each = [*labelled.task.classes, UNSEEN_NAME], labelled.losses()
+    truths = labelled.task.true_classes(labelled.labels, labelled.predictions)
     sizes = np.bincount(truths, minlength=len(names))
-    answered = np.bincount(tested.predictions, minlength=len(names))
-    counted = tested.metric != "cost" and bool((tested.labels.weight == 1).all())
+    answered = np.bincount(labelled.predictions, minlength=len(names))
+    counted = labelled.metric != "cost" and bool((labelled.labels.weight == 1).all())
     groups = np.split(each[np.argsort(truths, kind="stable")], sizes.cumsum()[:-1])
     results = []
     for name, own, times in zip(names, groups, answered.tolist(), strict=True):
@@ -48,14 +45,11 @@ def by_class(tested: LabelledPredictions) -> list[ClassResult]:
     return results
 
 
-def confusion(tested: LabelledPredictions) -> list[Confusion]:
-    """Only the cells that are not empty, as there may be thousands of classes."""
-    names = [*tested.task.classes, UNSEEN_NAME]
-    cells, sizes = np.unique(
-        tested.task.true_classes(tested.labels, tested.predictions) * len(names)
-        + tested.predictions,
-        return_counts=True,
-    )
+def confusion(labelled: LabelledPredictions) -> list[Confusion]:
+    """The non-zero cells of the confusion matrix, which may have thousands of classes."""
+    names = [*labelled.task.classes, UNSEEN_NAME]
+    truths = labelled.task.true_classes(labelled.labels, labelled.predictions)
+    cells, sizes = np.unique(truths * len(names) + labelled.predictions, return_counts=True)
     return [
         Confusion(names[cell // len(names)], names[cell % len(names)], size)
         for cell, size in zip(cells.tolist(), sizes.tolist(), strict=True)
@@ -63,7 +57,7 @@ def confusion(tested: LabelledPredictions) -> list[Confusion]:
 
 
 def costliest(results: Sequence[ClassResult], most: int) -> list[ClassResult]:
-    """Those that add most to the loss, in their own order."""
+    """The `most` classes that add most to the loss, in their original order."""
     kept = {result.name for result in sorted(results, key=lambda result: -result.adds)[:most]}
     return [result for result in results if result.name in kept]
 

@@ -1,4 +1,4 @@
-"""Whether things that are given a probability p happen p of the time."""
+"""Calibration of predicted probabilities: log loss, reliability bins and calibration error."""
 
 from dataclasses import dataclass
 
@@ -29,18 +29,19 @@ class Calibration:
     bins: list[Bin]
 
 
-def calibration(tested: LabelledPredictions) -> Calibration:
-    said, weights, yes = tested.predictions, tested.labels.weight, tested.labels.target == 1
-    of_label = np.where(tested.labels.target == UNSEEN, 0, np.where(yes, said, 1 - said))
+def calibration(labelled: LabelledPredictions) -> Calibration:
+    probabilities, labels = labelled.predictions, labelled.labels
+    weights, yes = labels.weight, labels.target == 1
+    of_label = np.where(labels.target == UNSEEN, 0, np.where(yes, probabilities, 1 - probabilities))
     # A sum of grid cells may fall just short of the edge that it equals on paper.
-    places = np.minimum((said * _BINS + 1e-9).astype(np.int64), _BINS - 1)
+    indexes = np.minimum((probabilities * _BINS + 1e-9).astype(np.int64), _BINS - 1)
     bins, gaps = [], 0.0
-    for place in np.unique(places[weights > 0]).tolist():
-        inside = places == place
-        predicted = float(np.average(said[inside], weights=weights[inside]))
+    for index in np.unique(indexes[weights > 0]).tolist():
+        inside = indexes == index
+        predicted = float(np.average(probabilities[inside], weights=weights[inside]))
         observed = rate_of(yes[inside], weights[inside])
         gaps += float(weights[inside].sum() / weights.sum()) * abs(predicted - observed.value)
-        bins.append(Bin(place / _BINS, (place + 1) / _BINS, int(inside.sum()), predicted, observed))
+        bins.append(Bin(index / _BINS, (index + 1) / _BINS, int(inside.sum()), predicted, observed))
     return Calibration(
         log_loss=mean_of(weights * np.log(1 / np.maximum(of_label, LEAST_PROBABILITY))),
         clipped=int(((of_label < LEAST_PROBABILITY) & (weights > 0)).sum()),

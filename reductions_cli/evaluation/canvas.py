@@ -1,4 +1,4 @@
-"""A picture file. matplotlib is an optional extra, imported only when one is drawn."""
+"""Shared matplotlib set-up for --plot. matplotlib is optional, and imported only to draw."""
 
 import importlib.util
 import warnings
@@ -33,7 +33,7 @@ def _kind(path: str) -> str:
 
 
 def check_plot(path: str) -> None:
-    """Fail before the work, not after it."""
+    """Check that a plot can be drawn and written to `path`, before the work begins."""
     if _kind(path) not in ("png", "svg"):
         raise UsageError(f"--plot is {show(path)}. Give a name that ends in .png or .svg.")
     if importlib.util.find_spec("matplotlib") is None:
@@ -41,8 +41,8 @@ def check_plot(path: str) -> None:
     check_writable(path)
 
 
-def label(text: str, most: int = 24) -> str:
-    """Users' text, cut in the middle, as names often differ only at their ends."""
+def short_label(text: str, most: int = 24) -> str:
+    """Shorten a name in the middle, as names often differ only at their ends."""
     text = printable(text)
     return text if len(text) <= most else f"{text[: most // 2]}…{text[1 - most // 2 :]}"
 
@@ -51,7 +51,7 @@ def label(text: str, most: int = 24) -> str:
 def panels(
     path: str, title: str, widths: Sequence[float], height: float = 4.2
 ) -> Iterator[list["Axes"]]:
-    """Side by side, with sizes in inches. The file is written when the block ends."""
+    """Yield a row of axes, with sizes in inches. The file is written when the block ends."""
     from matplotlib import style
     from matplotlib.figure import Figure
 
@@ -68,4 +68,6 @@ def panels(
 
 def name_columns(axes: "Axes", names: Sequence[str]) -> None:
     upright = max(map(len, names)) * len(names) <= 60
-    axes.set_xticks(range(len(names)), [label(n) for n in names], rotation=0 if upright else 90)
+    axes.set_xticks(
+        range(len(names)), [short_label(n) for n in names], rotation=0 if upright else 90
+    )

@@ -1,4 +1,4 @@
-"""The pictures of `eval`: reliability, profit, confusion and loss by class."""
+"""The plots of `eval`: reliability, profit, confusion and loss by class."""
 
 from typing import TYPE_CHECKING
 
@@ -7,7 +7,15 @@ import numpy as np
 from reductions_cli.errors import UsageError
 from reductions_cli.evaluation.by_class import confusion_matrix, costliest
 from reductions_cli.evaluation.calibration import Calibration
-from reductions_cli.evaluation.canvas import BLUE, GREY, ORANGE, PALE, label, name_columns, panels
+from reductions_cli.evaluation.canvas import (
+    BLUE,
+    GREY,
+    ORANGE,
+    PALE,
+    name_columns,
+    panels,
+    short_label,
+)
 from reductions_cli.evaluation.intervals import Estimate
 from reductions_cli.evaluation.metrics import Evaluation
 from reductions_cli.evaluation.profit import Profit
@@ -40,11 +48,11 @@ def plot_evaluation(found: Evaluation, path: str) -> None:
 
 
 def _reliability(axes: "Axes", found: Calibration) -> None:
-    said, seen = [b.predicted for b in found.bins], [b.observed.value for b in found.bins]
+    predicted, observed = [b.predicted for b in found.bins], [b.observed.value for b in found.bins]
     ends = np.array([each.observed.interval for each in found.bins]).reshape(-1, 2)
     axes.plot([0, 1], [0, 1], "--", color=GREY, linewidth=1, label="perfectly calibrated")
-    axes.vlines(said, ends[:, 0], ends[:, 1], color=PALE, linewidth=4, label="95% interval")
-    axes.plot(said, seen, "o-", color=BLUE, label="observed")
+    axes.vlines(predicted, ends[:, 0], ends[:, 1], color=PALE, linewidth=4, label="95% interval")
+    axes.plot(predicted, observed, "o-", color=BLUE, label="observed")
     axes.set(title="Reliability", xlabel="predicted probability", ylabel="share that were positive")
     axes.legend()
 
@@ -78,7 +86,7 @@ def _confusion(axes: "Axes", found: Evaluation) -> None:
         text, size = f"{counts[row, column]:,}", 10 if len(names) <= 8 else 7
         axes.text(column, row, text, ha="center", va="center", color=colour, fontsize=size)
     name_columns(axes, names)
-    axes.set_yticks(range(len(names)), [label(name) for name in names])
+    axes.set_yticks(range(len(names)), [short_label(name) for name in names])
     some = f", the {len(names)} costliest classes" if len(names) < len(found.by_class) else ""
     truth = "cheapest class" if found.metric == "cost" else "true class"
     axes.set(title=f"Confusion{some}", xlabel="answer", ylabel=truth)
@@ -86,11 +94,11 @@ def _confusion(axes: "Axes", found: Evaluation) -> None:
 
 def _by_class(axes: "Axes", found: Evaluation) -> None:
     shown = costliest(found.by_class, MOST_CLASSES)
-    for place, result in enumerate(shown):
+    for index, result in enumerate(shown):
         if result.loss:
-            axes.barh(place, result.loss.value, color=PALE)
+            axes.barh(index, result.loss.value, color=PALE)
         if result.loss and result.loss.interval:
-            axes.hlines(place, *result.loss.interval, color=BLUE)
-    axes.set_yticks(range(len(shown)), [label(result.name) for result in shown])
+            axes.hlines(index, *result.loss.interval, color=BLUE)
+    axes.set_yticks(range(len(shown)), [short_label(result.name) for result in shown])
     axes.set_ylim(len(shown) - 0.5, -0.5)
     axes.set(title="Loss by class", xlabel="mean loss, with 95% interval")

@@ -1,4 +1,4 @@
-"""What a data file, a reduced stream or a model holds."""
+"""Summaries of a data file, a reduced stream or a model, for `inspect`."""
 
 from typing import Any
 
@@ -10,6 +10,8 @@ from reductions_cli.data.vocabulary import Vocabulary
 from reductions_cli.io.examples import open_examples
 from reductions_cli.io.labelled import Examples
 from reductions_cli.io.model import UNION, Model
+from reductions_cli.io.model_file import is_zip, load_model
+from reductions_cli.io.source import Source
 from reductions_cli.io.stream import StreamExamples
 from reductions_cli.log import Progress
 from reductions_cli.reductions.stack import Stack
@@ -29,7 +31,7 @@ def _about_stack(stack: Stack) -> Report:
     }
 
 
-def inspect_model(model: Model) -> Report:
+def _inspect_model(model: Model) -> Report:
     return {
         "kind": "model",
         **_about_stack(model.stack),
@@ -40,6 +42,12 @@ def inspect_model(model: Model) -> Report:
         "features": len(model.space.names),
         "scaled": model.space.scaling is not None,
     }
+
+
+def inspect_source(source: Source, options: LabelOptions, progress: Progress) -> Report:
+    if len(source.paths) == 1 and is_zip(source.paths[0]):
+        return _inspect_model(load_model(source.paths[0], source.limits))
+    return inspect_dataset(source, options, progress)
 
 
 def inspect_dataset(dataset: Dataset, options: LabelOptions, progress: Progress) -> Report:

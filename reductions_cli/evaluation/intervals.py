@@ -1,4 +1,4 @@
-"""95% intervals. None where there are too few examples to tell."""
+"""Estimates with 95% confidence intervals. The interval is None if the examples are too few."""
 
 import math
 from dataclasses import dataclass
@@ -21,7 +21,7 @@ class Estimate:
 
 
 def mean_of(values: Floats) -> Estimate:
-    """By the normal approximation, which is too narrow where a few values dwarf the rest."""
+    """The mean, with a normal interval, which is too narrow where a few values dwarf the rest."""
     mean = float(values.mean())
     if len(values) < 2:
         return Estimate(mean, None)
@@ -30,19 +30,19 @@ def mean_of(values: Floats) -> Estimate:
 
 
 def rate_of(happened: Array, weights: Floats) -> Estimate:
-    """Wilson's interval, which has a width even at 0 and 1. Uneven weights count for fewer rows."""
+    """A weighted proportion, with Wilson's interval at the effective sample size."""
     total = float(weights.sum())
     if not total:
         return Estimate(0.0, None)
     rate = min(float(weights @ happened) / total, 1.0)
-    pull = _Z**2 * float(((weights / total) ** 2).sum())
-    centre = (rate + pull / 2) / (1 + pull)
-    margin = math.sqrt(pull * rate * (1 - rate) + pull**2 / 4) / (1 + pull)
+    shrinkage = _Z**2 * float(((weights / total) ** 2).sum())
+    centre = (rate + shrinkage / 2) / (1 + shrinkage)
+    margin = math.sqrt(shrinkage * rate * (1 - rate) + shrinkage**2 / 4) / (1 + shrinkage)
     return Estimate(rate, (max(min(centre - margin, rate), 0), min(max(centre + margin, rate), 1)))
 
 
 def mean_over_seeds(values: Floats) -> Estimate:
-    """`values` has a row per seed and a column per example. Both kinds of luck widen the interval.
+    """The mean of a seeds-by-examples array, with an interval for both sources of variance.
 
     Seeds are few, so it is Student's, with Welch and Satterthwaite's degrees of freedom.
     """

@@ -1,4 +1,4 @@
-"""A whole file's predictions beside their labels, without the features."""
+"""A whole file's predictions with their labels: the input to every metric."""
 
 from collections.abc import Iterable
 from dataclasses import dataclass

@@ -1,4 +1,4 @@
-"""The loss of some predictions beside the best constant's, and the reports that suit the task."""
+"""Evaluate predictions: the loss, the best constant's loss, and the task's own reports."""
 
 from dataclasses import dataclass
 
@@ -10,14 +10,14 @@ from reductions_cli.evaluation.by_class import ClassResult, Confusion, by_class,
 from reductions_cli.evaluation.calibration import Calibration, calibration
 from reductions_cli.evaluation.intervals import Estimate, Interval, mean_of, rate_of
 from reductions_cli.evaluation.labelled import LabelledPredictions, gather
-from reductions_cli.evaluation.off_policy import OffPolicy, doubt, off_policy
+from reductions_cli.evaluation.off_policy import OffPolicy, off_policy, reliability_warning
 from reductions_cli.evaluation.profit import Profit, profit
 from reductions_cli.prediction.predictor import Predictor
 
 
 @dataclass(frozen=True)
 class Coverage:
-    """Answers are the right quantile where it lies between these two shares of the amounts."""
+    """The shares of amounts below, and at or below, the prediction, which should span `quantile`."""
 
     quantile: float
     below: Estimate
@@ -41,47 +41,39 @@ class Evaluation:
     coverage: Coverage | None
 
 
-def evaluate(tested: LabelledPredictions) -> Evaluation:
-    each, metric, constant = (
-        tested.losses(),
-        tested.metric,
-        tested.task.best_constant(tested.labels),
-    )
-    interval = (
-        rate_of(each, tested.labels.weight) if metric == "error" else mean_of(each)
-    ).interval
+def evaluate(labelled: LabelledPredictions) -> Evaluation:
+    task, labels, each, metric = labelled.task, labelled.labels, labelled.losses(), labelled.metric
+    interval = (rate_of(each, labels.weight) if metric == "error" else mean_of(each)).interval
     if interval and metric not in ("cost", "ips"):
         interval = max(interval[0], 0), interval[1]
-    of_constant = tested.constant_losses()
-    reports = tested.task.reports
+    constant, of_constant = task.best_constant(labels), labelled.constant_losses()
+    gain = None if of_constant is None else mean_of(of_constant - labelled.comparable_losses())
     found = Evaluation(
         metric=metric,
         loss=float(each.mean()),
-        examples=len(tested),
+        examples=len(labelled),
         constant_loss=None if of_constant is None else float(of_constant.mean()),
-        constant_answer=tested.task.classes[constant] if isinstance(constant, int) else constant,
+        constant_answer=task.classes[constant] if isinstance(constant, int) else constant,
         loss_interval=interval,
-        gain_over_constant=None
-        if of_constant is None
-        else mean_of(of_constant - tested.comparable_losses()),
-        profit=profit(tested) if "profit" in reports else None,
-        calibration=calibration(tested) if "calibration" in reports else None,
-        by_class=by_class(tested) if "by_class" in reports else [],
-        confusion=confusion(tested) if "by_class" in reports else [],
-        off_policy=off_policy(tested) if "off_policy" in reports else None,
-        coverage=_coverage(tested) if "coverage" in reports else None,
+        gain_over_constant=gain,
+        profit=profit(labelled) if "profit" in task.reports else None,
+        calibration=calibration(labelled) if "calibration" in task.reports else None,
+        by_class=by_class(labelled) if "by_class" in task.reports else [],
+        confusion=confusion(labelled) if "by_class" in task.reports else [],
+        off_policy=off_policy(labelled) if "off_policy" in task.reports else None,
+        coverage=_coverage(labelled) if "coverage" in task.reports else None,
     )
-    if found.off_policy and (reason := doubt(found.off_policy, found.examples)):
+    if found.off_policy and (reason := reliability_warning(found.off_policy, found.examples)):
         log.warn(reason)
     return found
 
 
-def _coverage(tested: LabelledPredictions) -> Coverage:
-    amounts, weights = tested.labels.target, tested.labels.weight
+def _coverage(labelled: LabelledPredictions) -> Coverage:
+    amounts, weights = labelled.labels.target, labelled.labels.weight
     shares = (
-        rate_of(under(amounts, tested.predictions), weights) for under in (np.less, np.less_equal)
+        rate_of(under(amounts, labelled.predictions), weights) for under in (np.less, np.less_equal)
     )
-    return Coverage(tested.task.stack.quantile, *shares)
+    return Coverage(labelled.task.stack.quantile, *shares)
 
 
 def evaluate_model(predictor: Predictor, dataset: Dataset) -> Evaluation:

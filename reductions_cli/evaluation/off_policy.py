@@ -1,4 +1,4 @@
-"""What a policy would have cost, from a log of another policy's actions."""
+"""Off-policy evaluation: estimate a policy's cost from another policy's log."""
 
 from dataclasses import dataclass
 
@@ -18,13 +18,13 @@ class OffPolicy:
     mean_weight: float  # near 1, if the log's probabilities are right and cover the policy
 
 
-def off_policy(tested: LabelledPredictions) -> OffPolicy:
-    actions, costs, propensities = tested.labels.target.T
-    weights = (tested.predictions == actions) / propensities
+def off_policy(labelled: LabelledPredictions) -> OffPolicy:
+    actions, costs, propensities = labelled.labels.target.T
+    weights = (labelled.predictions == actions) / propensities
     total = float(weights.sum())
     return OffPolicy(
         logged_cost=mean_of(costs),
-        gain_over_log=mean_of(costs - tested.comparable_losses()),
+        gain_over_log=mean_of(costs - labelled.comparable_losses()),
         self_normalised=float(weights @ costs) / total if total else None,
         matched=int(np.count_nonzero(weights)),
         effective_examples=total**2 / float(weights @ weights) if total else 0.0,
@@ -32,8 +32,8 @@ def off_policy(tested: LabelledPredictions) -> OffPolicy:
     )
 
 
-def doubt(found: OffPolicy, examples: int) -> str | None:
-    """Why the estimate may be far off, if the weights show it."""
+def reliability_warning(found: OffPolicy, examples: int) -> str | None:
+    """A warning, if the importance weights show that the estimate may be far off."""
     if found.effective_examples < 30:
         return (
             f"the estimate rests on about {found.effective_examples:.0f} examples, where the "

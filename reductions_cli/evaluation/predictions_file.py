@@ -1,4 +1,4 @@
-"""Another program's predictions, lined up with the examples that they are for."""
+"""Read another program's predictions, and match them to the labelled examples."""
 
 from collections.abc import Iterator
 
@@ -12,7 +12,7 @@ from reductions_cli.errors import BadLine, DataError, count, listing, show
 from reductions_cli.evaluation.labelled import LabelledPredictions
 from reductions_cli.io.source import Source
 from reductions_cli.reductions.stack import StageRequest
-from reductions_cli.tasks.base import LabelOptions, Task
+from reductions_cli.tasks.base import LabelOptions
 from reductions_cli.tasks.inference import KnownClasses, infer_task
 from reductions_cli.tasks.label_statistics import LabelledBatches
 from reductions_cli.tasks.query_labels import ModelClasses
@@ -22,11 +22,15 @@ from reductions_cli.text.numbers import NUMBER
 def read_predictions_file(
     predictions: Source, dataset: Dataset, options: LabelOptions, quantile: float | None = None
 ) -> LabelledPredictions:
-    """An example with no label has a prediction too, as it does from `predict`."""
+    """Expects a line for every example, labelled or not, as `predict` writes."""
     task = infer_task(LabelledBatches(dataset), options, None)
     if quantile is not None and not task.classes:
         task.stack.append(StageRequest("quanting", {"quantile": quantile}))
-    known, lookup, lines = KnownClasses(task.stack), _PredictedClasses(task), _lines(predictions)
+    known, lookup, lines = (
+        KnownClasses(task.stack),
+        _PredictedClasses(task.stack),
+        _lines(predictions),
+    )
     remedy = (
         f"{predictions.name} must have one line for each example of {dataset.name}, in order, "
         "and no header."
@@ -73,10 +77,7 @@ def _check_tag(words: list[bytes], tag: bytes) -> None:
 
 
 class _PredictedClasses(ModelClasses):
-    """A prediction may write yes and no in its own way, but must be one of the classes."""
-
-    def __init__(self, task: Task) -> None:
-        super().__init__(task.stack)
+    """Looks up a predicted class's index, and rejects a class that the examples lack."""
 
     def __call__(self, name: str) -> int:
         if (index := super().__call__(name)) == UNSEEN:

@@ -1,4 +1,4 @@
-"""Yes means acting. That gains a positive example's weight, and loses any other's."""
+"""Profit of binary decisions: acting gains a positive example's weight and loses a negative's."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ from reductions_cli.evaluation.labelled import LabelledPredictions
 
 @dataclass(frozen=True)
 class Profit:
-    """Per example. Acting on no one makes 0, so `model` is also the gain over that."""
+    """Mean profit per example. Acting on no one makes 0, so `model` is also the gain over that."""
 
     acts_on: str
     share_acted_on: float
@@ -21,16 +21,16 @@ class Profit:
     curve: list[float]  # from acting on the 0%, 1%, ... 100% with the most votes
 
 
-def profit(tested: LabelledPredictions) -> Profit:
-    gains = np.where(tested.labels.target == 1, 1, -1) * tested.labels.weight
-    acted = tested.predictions == 1
-    votes = acted.astype(np.float64) if tested.scores is None else tested.scores
+def profit(labelled: LabelledPredictions) -> Profit:
+    gains = np.where(labelled.labels.target == 1, 1, -1) * labelled.labels.weight
+    acted = labelled.predictions == 1
+    votes = acted.astype(np.float64) if labelled.scores is None else labelled.scores
     # Examples with equal votes cannot be ranked, so the curve is straight across them.
     _, rank, sizes = np.unique(-votes, return_inverse=True, return_counts=True)
-    shares = np.append(0, sizes.cumsum()) / len(tested)
-    profits = np.append(0, np.bincount(rank, gains).cumsum()) / len(tested)
+    shares = np.append(0, sizes.cumsum()) / len(labelled)
+    profits = np.append(0, np.bincount(rank, gains).cumsum()) / len(labelled)
     return Profit(
-        acts_on=tested.task.classes[1],
+        acts_on=labelled.task.classes[1],
         share_acted_on=float(acted.mean()),
         model=mean_of(gains * acted),
         everyone=mean_of(gains),

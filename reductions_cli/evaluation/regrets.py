@@ -22,7 +22,7 @@ FROM_BRANCHES, FROM_LEAVES, PERFECT_LEAVES, PERFECT_BRANCHES = range(4)
 
 
 def _root(stack: Stack, labels: Labels) -> Labels:
-    """As training reads them, with `index` counting the examples of `labels`."""
+    """The labels as the first stage gets them in training. `index` is the position in `labels`."""
     task = task_of(stack)
     encoded = Labels.of(task.encoder_targets(labels.target), labels.weight)
     return encoded.take(task.encodable(labels) & (labels.weight > 0))
@@ -36,7 +36,7 @@ def _branches(stack: Stack, labels: Labels, depth: int, node: int) -> Iterator[t
 
 
 class Level:
-    """The two-class problems that one stage makes, with their losses and regrets."""
+    """The summed losses and regrets of the binary subproblems that one stage makes."""
 
     def __init__(self, problem: Problem, nodes: int) -> None:
         self.soft = problem is Problem.PROBABILITY
@@ -44,7 +44,7 @@ class Level:
         self.by_example: Floats = np.zeros(0)  # the regrets of the latest batch, over all nodes
 
     def add(self, node: int, labels: Labels, predicted: Floats) -> None:
-        """A soft example is a yes and a no at one index. An abstention is half a mistake."""
+        """Add a node's batch. A soft label is a yes and a no; an abstention is half a mistake."""
         yes: Array = np.bincount(labels.index, labels.weight * labels.target, len(predicted))
         no: Array = np.bincount(labels.index, labels.weight * (1 - labels.target), len(predicted))
         power = 2 if self.soft else 1
@@ -64,7 +64,7 @@ class Level:
 
     @property
     def constant_regret(self) -> Floats:
-        """Of each node's best constant answer."""
+        """The regret of each node's best constant prediction."""
         return np.maximum(self._least(self.yes, self.no) - (self.loss - self.regret), 0)
 
 
@@ -74,20 +74,20 @@ class Regrets:
         self.levels = [Level(s.makes, s.site.nodes * s.fanout) for s in stack.stages]
         self._roots: list[Labels] = []
 
-    def counting(self, answered: Iterable[Predictions]) -> Iterator[Predictions]:
-        """Passes each part on once it is counted, so that no leaf's answers need be kept."""
+    def accumulate(self, batches: Iterable[Predictions]) -> Iterator[Predictions]:
+        """Add each batch to the totals and yield it, so that no leaf's predictions are kept."""
         seen = 0
-        for part in answered:
+        for part in batches:
             if part.queries.labels is not None and self._stack.stages:
                 answers = part.leaf_predictions.__getitem__
-                labels = self._played(_root(self._stack, part.queries.labels), answers)
+                labels = self._play_tournament(_root(self._stack, part.queries.labels), answers)
                 self._add(answers, labels, 0, 0)
                 self._roots.append(replace(labels, index=labels.index + seen))
                 seen += len(part.queries)
             yield part
 
-    def _played(self, labels: Labels, answers: Callable[[int], Floats]) -> Labels:
-        """A tournament's subproblems on a file depend on its own answers there."""
+    def _play_tournament(self, labels: Labels, answers: Callable[[int], Floats]) -> Labels:
+        """Play the labels through a tournament, whose subproblems depend on its predictions."""
         if stage := self._stack.tournament:
             labels = stage.enter(labels)
             for branches in stage.rounds():
@@ -109,7 +109,7 @@ class Regrets:
                 self._add(answers, made, depth + 1, below)
 
     def bounds(self) -> list[Floats]:
-        """For each stage, a row per node and a column per kind of bound. NaN is no theorem."""
+        """For each stage, a row per node and a column per kind of bound. NaN where none applies."""
         found: list[Floats] = [np.zeros((stage.site.nodes, 4)) for stage in self._stack.stages]
         if found:
             labels = Labels.join(self._roots)
@@ -136,9 +136,10 @@ class Regrets:
 
 
 def _after_rounding(squared: float, labels: Labels) -> float:
-    """A probability that rounds the wrong way is off by at least |q - 1/2|, and costs twice that.
+    """Turn a bound on squared error into one on the regret of the rounded probability.
 
-    Where each example has one label, that is off by a half and costs 1.
+    Rounding the wrong way is off by at least |q - 1/2|, and costs twice that. Where each
+    example has one label, it is off by a half and costs 1.
     """
     bound = 2 * math.sqrt(float(labels.weight.sum()) * squared)
     one_label_each = len(np.unique(labels.index)) == len(labels)

@@ -1,4 +1,4 @@
-"""The pictures as rows of text, for a terminal."""
+"""The plots of `eval` and `audit`, as tables of text for a terminal."""
 
 from typing import Any, TypeAlias
 
@@ -16,7 +16,7 @@ WIDEST_CODE = 64
 _WIDTH = 16  # of a bar, so that the usual tables fit 80 columns
 
 
-def figure(value: float, digits: int = 4, sign: str = "") -> str:
+def format_number(value: float, digits: int = 4, sign: str = "") -> str:
     large = abs(value) >= 10**digits - 0.5
     return f"{value:{sign},.0f}" if large else f"{value + 0.0:{sign}.{digits}g}"
 
@@ -24,8 +24,8 @@ def figure(value: float, digits: int = 4, sign: str = "") -> str:
 def with_interval(estimate: Estimate | None, digits: int = 4, sign: str = "") -> str:
     if estimate is None:
         return "-"
-    ends = " to ".join(figure(end, digits, sign) for end in estimate.interval or ())
-    return figure(estimate.value, digits, sign) + (f" ({ends})" if ends else "")
+    ends = " to ".join(format_number(end, digits, sign) for end in estimate.interval or ())
+    return format_number(estimate.value, digits, sign) + (f" ({ends})" if ends else "")
 
 
 def _cells(value: float, most: float) -> int:
@@ -42,8 +42,8 @@ def reliability(found: Calibration) -> Rows:
         line = ["·"] * (_WIDTH + 1)
         low, high = (_cells(end, 1) for end in each.observed.interval or (0, 0))
         line[low : high + 1] = "─" * (high + 1 - low)
-        said, seen = _cells(each.predicted, 1), _cells(each.observed.value, 1)
-        line[said], line[seen] = "|", "●"
+        predicted, observed = _cells(each.predicted, 1), _cells(each.observed.value, 1)
+        line[predicted], line[observed] = "|", "●"
         rows.append(
             {
                 "examples": each.examples,
@@ -83,7 +83,7 @@ def classes(found: Evaluation) -> Rows:
 
 
 def confusion_table(found: Evaluation) -> list[list[str]]:
-    """Columns are numbered where the names are too long to head them."""
+    """The confusion matrix with headings. Columns are numbered if the names are too long."""
     names = [result.name for result in costliest(found.by_class, MOST_CLASSES)]
     cells = [
         [str(n or "·") for n in row] for row in confusion_matrix(found.confusion, names).tolist()

@@ -1,4 +1,4 @@
-"""Input from a program that writes a line and waits for its answer."""
+"""Input for `predict --line-buffered`, whose caller writes a line and waits for its answer."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -12,7 +12,7 @@ from reductions_cli.system.files import write_output
 
 
 class CoProcess(Source):
-    """With `skip_bad_lines`, each line that has no answer gets an empty line in its place."""
+    """A line-by-line source. With `skip_bad_lines`, a line with no answer gets an empty one."""
 
     interactive = True
 

@@ -1,4 +1,4 @@
-"""A user's own output code, from a file."""
+"""Read a user's output code for ECOC or SECOC from a file."""
 
 import re
 

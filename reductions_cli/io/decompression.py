@@ -16,22 +16,10 @@ class Readable(Protocol):
     def read1(self, size: int, /) -> bytes: ...
 
 
-class _Decompressor(Protocol):
-    @property
-    def eof(self) -> bool: ...
-    @property
-    def needs_input(self) -> bool: ...
-    @property
-    def unused_data(self) -> bytes: ...
-    def decompress(self, data: bytes, max_length: int) -> bytes: ...
-
-
 class _Streams:
-    """Raises EOFError if the archive is truncated, and OSError if it is damaged."""
+    """Reads concatenated bzip2 or xz streams. Raises EOFError if cut, and OSError if damaged."""
 
-    def __init__(
-        self, packed: Readable, start: Callable[[], _Decompressor], fault: type[Exception]
-    ) -> None:
+    def __init__(self, packed: Readable, start: Callable[[], Any], fault: type[Exception]) -> None:
         self._packed, self._start, self._fault = packed, start, fault
         self._stream = start()
 
@@ -48,14 +36,14 @@ class _Streams:
             elif self._stream.needs_input and not (data := self._packed.read1(_READ_BYTES)):
                 raise EOFError
             try:
-                if unpacked := self._stream.decompress(data, size):
-                    return unpacked
+                if decompressed := self._stream.decompress(data, size):
+                    return bytes(decompressed)
             except self._fault as error:
                 raise OSError(str(error)) from error
 
 
-def unpacked(stream: "io.BufferedReader[Any]", start: bytes) -> Readable:
-    """`start` is the stream's first ten bytes, which tell how it was packed, if at all."""
+def decompressed(stream: "io.BufferedReader[Any]", start: bytes) -> Readable:
+    """A reader of the decompressed stream. `start`, its first ten bytes, gives the format."""
     if start.startswith(b"\x1f\x8b"):
         import gzip
 

@@ -1,4 +1,4 @@
-"""Opening files and pipes as people bring them: compressed or not, in UTF-8, UTF-16 or UTF-32."""
+"""Read a file or pipe as UTF-8 bytes, whether it is compressed, UTF-16 or UTF-32."""
 
 import codecs
 import io
@@ -7,11 +7,11 @@ import os
 import select
 import zlib
 from collections.abc import Iterator
-from contextlib import ExitStack
+from itertools import chain
 from typing import Any
 
 from reductions_cli.errors import DataError, printable
-from reductions_cli.io.decompression import Readable, unpacked
+from reductions_cli.io.decompression import Readable, decompressed
 
 CHUNK_BYTES = 1 << 20
 _EXPORT = "not text. Export it as CSV, and `reductions convert` that"
@@ -44,9 +44,7 @@ def read_chunks(path: str, patience: float = 0.05, encoding: str | None = None) 
     """
     name = display_name(path)
     try:
-        with ExitStack() as stack:
-            file = 0 if path == "-" else path
-            raw = stack.enter_context(open(file, "rb", buffering=0, closefd=path != "-"))
+        with open(0 if path == "-" else path, "rb", buffering=0, closefd=path != "-") as raw:
             start = b""
             while len(start) < 10 and b"\n" not in start and (more := raw.read(10 - len(start))):
                 start += more
@@ -54,7 +52,7 @@ def read_chunks(path: str, patience: float = 0.05, encoding: str | None = None) 
                 if start.startswith(magic):
                     raise DataError(f"{name}: this is {problem}.")
             whole = io.BufferedReader(_Rewound(start, raw), CHUNK_BYTES)
-            chunks = _gather(unpacked(whole, start), raw.fileno(), patience)
+            chunks = _gather(decompressed(whole, start), raw.fileno(), patience)
             yield from _as_utf8(chunks, name, encoding)
     except EOFError as error:
         raise DataError(
@@ -113,12 +111,8 @@ def _as_utf8(chunks: Iterator[bytes], name: str, given: str | None) -> Iterator[
         yield first.removeprefix(codecs.BOM_UTF8)
         yield from chunks
         return
-    decoder = codecs.getincrementaldecoder(encoding)()
     try:
-        yield decoder.decode(first).encode()
-        for chunk in chunks:
-            yield decoder.decode(chunk).encode()
-        decoder.decode(b"", final=True)
+        yield from map(str.encode, codecs.iterdecode(chain([first], chunks), encoding))
     except UnicodeError as error:
         raise DataError(
             f"{name}: it is read as {encoding.upper()} text, but is not. Save it as UTF-8."

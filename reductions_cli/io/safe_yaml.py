@@ -1,4 +1,4 @@
-"""YAML as plain values, and nothing that could run code or swell in memory."""
+"""Load and dump YAML as plain values, refusing aliases and deep nesting."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""The one interface behind which every learner stands."""
+"""The interface that every binary learner implements, and the types that it takes."""
 
 import threading
 from abc import ABC, abstractmethod
@@ -43,7 +43,7 @@ class Subproblem:
 
 @dataclass(frozen=True)
 class Call:
-    """The circumstances of one call to a learner."""
+    """The context of one call to a learner: how to name it, stop it and keep its files."""
 
     about: str  # the subproblem, for messages
     stop: threading.Event
@@ -72,7 +72,7 @@ class Validated:
 
 
 class Learner(ABC, Generic[Prepared, Loaded]):
-    """Calls may come from several threads at once."""
+    """A binary learner. Its methods may be called from several threads at once."""
 
     abilities: Abilities
     record: Record
@@ -88,11 +88,11 @@ class Learner(ABC, Generic[Prepared, Loaded]):
         """Before training, ask a program what it can do with the chosen settings."""
 
     def own_files(self) -> Files:
-        """Scripts that came with the learner's file, which another machine will not have."""
+        """The scripts beside the learner's file, which must be sent to other machines."""
         return {}
 
     def with_own_files(self, files: Files, folder: Path) -> "Learner[Prepared, Loaded]":
-        """This learner on another machine, where its own files are to go in `folder`."""
+        """A copy of this learner for another machine, with `files` written to `folder`."""
         return self
 
     @abstractmethod
@@ -101,11 +101,11 @@ class Learner(ABC, Generic[Prepared, Loaded]):
 
     @abstractmethod
     def fingerprint(self) -> str:
-        """Changes whenever the same subproblem might train differently."""
+        """A cache key that changes whenever the same subproblem might train differently."""
 
     @abstractmethod
     def prepare(self, table: Table, folder: Path) -> Prepared:
-        """Do once what every call on this table needs. `folder` is its own, and outlives them."""
+        """Convert a table once for all later calls. `folder` is scratch space until they end."""
 
     @abstractmethod
     def fit(self, table: Prepared, subproblem: Subproblem, call: Call) -> Files: ...
@@ -121,4 +121,4 @@ class Learner(ABC, Generic[Prepared, Loaded]):
     def predict(
         self, table: Prepared, classifier: Loaded, call: Call, rows: Ints | None = None
     ) -> Floats:
-        """0 for no and 1 for yes, or the probability of yes: for each row, or these, ascending."""
+        """Predict every row, or the ascending `rows`: 0 or 1, or the probability of yes."""

@@ -20,9 +20,8 @@ def presets() -> dict[str, Path]:
 
 
 def user_folder() -> Path:
-    return Path(
-        os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config", "reductions", "learners"
-    )
+    config = os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config"
+    return Path(config, "reductions", "learners")
 
 
 def user_learners() -> dict[str, Path]:
@@ -30,7 +29,7 @@ def user_learners() -> dict[str, Path]:
 
 
 def find_learner(choice: str, args: tuple[str, ...] = ()) -> Learner[Any, Any]:
-    """`choice` is a name or a file, with `:VARIANT` after it if the learner has variants."""
+    """The learner that `choice` names: a name or a file, and optionally `:VARIANT`."""
     name, variant = choice, ""
     if ":" in choice and not os.path.exists(choice):
         name, _, variant = choice.rpartition(":")
@@ -51,7 +50,7 @@ def find_learner(choice: str, args: tuple[str, ...] = ()) -> Learner[Any, Any]:
 
 
 def learner_to_train(choice: str, args: tuple[str, ...] = ()) -> Learner[Any, Any]:
-    """As find_learner, checked before any work is done."""
+    """Find a learner, check that it is installed, and ask what it can do."""
     learner = find_learner(choice, args)
     learner.check_installed()
     learner.query_abilities()
@@ -59,7 +58,7 @@ def learner_to_train(choice: str, args: tuple[str, ...] = ()) -> Learner[Any, An
 
 
 def learner_of_model(record: Record, choice: str | None) -> Learner[Any, Any]:
-    """A model only names its learner. The commands come from this machine, or from `choice`."""
+    """The learner for a stored model. Its commands come from this machine or from `choice`."""
     if choice:
         learner = find_learner(choice)
     elif record.preset and (record.name == NAME or record.name in presets()):

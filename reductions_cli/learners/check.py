@@ -1,4 +1,4 @@
-"""Running a small known problem through a learner, to find what its file has wrong."""
+"""`learners check`: train a learner on a small known problem, to find faults in its file."""
 
 import tempfile
 import threading
@@ -29,10 +29,10 @@ class Finding:
 
 
 class _Trial:
-    """The label is the sign of one feature. The last feature is seen only in the test."""
+    """A synthetic problem: the label is one feature's sign, and one feature is only in the test."""
 
     def __init__(self, learner: Learner[Any, Any], retry: RetryPolicy, scratch: Path) -> None:
-        self._learner, self._patience = learner, retry
+        self._learner, self._retry = learner, retry
         random = np.random.RandomState(0)  # unlike a Generator, the same in every numpy
         training, test = random.randn(_TRAINING_ROWS, 3), random.randn(_TEST_ROWS, 3)
         training[:, 2], test[1:, 2] = 0, 0
@@ -46,7 +46,7 @@ class _Trial:
         return self._learner.prepare(Table.of(_NAMES, matrix), Path(tempfile.mkdtemp(dir=scratch)))
 
     def answers(self, labels: Bools, *, outvoted: bool = False) -> Floats:
-        """If `outvoted`, each example is followed by two light ones with the other label."""
+        """Fit and predict. `outvoted` adds two light copies of each example, with flipped labels."""
         rows, weights = np.arange(len(labels)), np.ones(len(labels))
         if outvoted:
             labels = np.column_stack([labels, ~labels, ~labels]).ravel()
@@ -56,7 +56,7 @@ class _Trial:
             files = self._learner.fit(self._training, Subproblem(rows, labels, weights, 1), call)
             return self._learner.predict(self._test, self._learner.load(files), call)
 
-        return self._patience.attempt(work, "the test problem", threading.Event())
+        return self._retry.attempt(work, "the test problem", threading.Event())
 
     def error(self, answers: Floats) -> float:
         return float(np.mean((answers > 0.5) != self.truth))
@@ -81,7 +81,7 @@ def _learns(trial: _Trial, answers: Floats, check: str) -> Finding:
 
 
 def _learns_opposite(trial: _Trial, *, outvoted: bool = False) -> bool:
-    """The opposite problem's file also starts with the other label."""
+    """Whether it learns the flipped labels, whose file also starts with the label flipped."""
     return trial.error(1 - trial.answers(~trial.labels, outvoted=outvoted)) <= _MOST_ERROR
 
 
@@ -114,7 +114,7 @@ def _repeats(trial: _Trial, first: Floats) -> Finding:
 
 
 def check_learner(learner: Learner[Any, Any], retry: RetryPolicy) -> Iterator[Finding]:
-    """Raises LearnerError if the program fails, or if its answers cannot be read."""
+    """Run each check. Raises LearnerError if the program fails or its output is unreadable."""
     with scratch_folder() as scratch:
         trial = _Trial(learner, retry, scratch)
         first = trial.answers(trial.labels)

@@ -39,7 +39,7 @@ def _entry(name: str) -> Entry:
 
 
 def inventory() -> list[Entry]:
-    """No learner is started, so this is quick."""
+    """List the known learners, without starting any of them."""
     entries = []
     for name in dict.fromkeys([*BUILT_IN, *presets(), *user_learners()]):
         try:

@@ -1,4 +1,4 @@
-"""One subproblem's training, and the interface of whatever runs many of them."""
+"""A job, which fits one subproblem; its retry policy; and the interface of executors."""
 
 import math
 import threading
@@ -19,7 +19,7 @@ Value = TypeVar("Value")
 
 
 class OutOfTime(ReductionsError):
-    """The deadline passed. It is no fault of the learner's, so nothing is tried again."""
+    """The deadline passed. This is not a learner's failure, so it is not retried."""
 
 
 @dataclass(frozen=True)
@@ -69,7 +69,7 @@ class Result:
 def run_job(
     learner: Learner[Any, Any], table: Any, job: Job, retry: RetryPolicy, stop: threading.Event
 ) -> Result:
-    """`table` is what `learner.prepare` gave."""
+    """Fit a job's classifier and predict its `asked` rows. `table` is from `learner.prepare`."""
 
     def work(call: Call) -> Result:
         files = (

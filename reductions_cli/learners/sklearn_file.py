@@ -1,4 +1,4 @@
-"""A scikit-learn classifier on disk, by skops. Loading a pickle would run whatever it names."""
+"""Save and load a scikit-learn classifier with skops, as loading a pickle could run any code."""
 
 import importlib
 from typing import Any
@@ -20,7 +20,7 @@ def _skops() -> Any:
 
 
 def _is_trusted(name: str) -> bool:
-    """Only classes, and only where they are defined: a module also holds all that it imports."""
+    """Whether `name` is a class defined in a trusted module, and not merely imported by it."""
     module, _, bare = name.rpartition(".")
     if not module.startswith(_TRUSTED_PACKAGES) or module.startswith(_NOT_MODELS):
         return False

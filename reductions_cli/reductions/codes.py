@@ -42,7 +42,7 @@ class Code:
 
     @cached_property
     def determines_shares(self) -> bool:
-        """Whether it has enough independent rows to give every class's share."""
+        """Whether the code has full column rank, so that `shares` has one solution."""
         classes = self.matrix.shape[1]
         return (
             self.name in ("hadamard", "one-per-class")
@@ -88,7 +88,7 @@ class Code:
         return ",".join("".join("01"[bit] for bit in row) for row in self.matrix.tolist())
 
     def state(self) -> dict[str, Any]:
-        """A random code is stored, so that a model does not depend on how it was drawn."""
+        """The rows of a random code, so that a stored model does not depend on the generator."""
         return {"code": self.serialise()} if self.name == "random" else {}
 
     def restored(self, state: Mapping[str, Any]) -> "Code":
@@ -102,7 +102,7 @@ class Code:
 
 
 def make_code(choice: str, classes: int, seed: int) -> Code:
-    """`choice` is one of NAMES, or rows of 0 and 1 with commas between them."""
+    """Build a code. `choice` is one of NAMES, or rows of 0 and 1 with commas between them."""
     if choice not in NAMES:
         return Code("user", parse_rows(choice, classes))
     if choice == "random":
@@ -131,7 +131,7 @@ def _random_length(classes: int) -> int:
 
 @lru_cache(maxsize=16)  # each candidate of a search builds its stack anew
 def _random(classes: int, seed: int) -> Bools:
-    """The best of a few draws, in which no row is constant or says what another row says."""
+    """A random code: the best of a few draws, with no constant, repeated or complementary row."""
     if classes == 1:
         return np.ones((1, 1), bool)
     draws = (uniform(seed, draw, np.arange(classes)) < 0.5 for draw in itertools.count())

@@ -1,4 +1,4 @@
-"""The scale of costs: amounts that choices share, and extreme costs that would drown the rest."""
+"""Statistics of a cost problem's scale, and the truncation of extreme costs."""
 
 import math
 
@@ -9,12 +9,12 @@ from reductions_cli.arrays import Floats
 _BINS_PER_OCTAVE = 4
 _OCTAVES = 300  # on either side of 1
 _ORDINARY = 1000  # times the lower quartile
-_MOST_SLIPS = 2  # so few extreme costs are more likely mistakes than a risk
+_MOST_OUTLIERS = 2  # so few extreme costs are more likely mistakes than a risk
 _EXTREME = 5000  # times the mean of the ordinary ones
 
 
 def excess(costs: Floats) -> Floats:
-    """Each cost above its example's least, which is all that decides."""
+    """Each cost minus its example's least cost. Only these differences affect the best choice."""
     above: Floats = costs - np.nanmin(costs, axis=1, keepdims=True)
     return above
 
@@ -31,7 +31,7 @@ def has_wide_range(costs: Floats) -> bool:
 
 
 def truncate(costs: Floats, cap: float) -> Floats:
-    """No cost is left more than `cap` above its example's least."""
+    """Clip costs so that none is more than `cap` above its example's least."""
     if math.isinf(cap):
         return costs
     above = excess(costs)
@@ -45,7 +45,7 @@ def truncate(costs: Floats, cap: float) -> Floats:
 
 
 class CostCap:
-    """Where to truncate costs (after Ionides 2008), from a histogram that keeps memory flat."""
+    """Chooses where to truncate costs (after Ionides 2008), from a fixed-size histogram."""
 
     def __init__(self) -> None:
         self._counts = np.zeros(2 * _OCTAVES * _BINS_PER_OCTAVE + 1, np.int64)
@@ -59,7 +59,7 @@ class CostCap:
         self._examples += len(costs)
 
     def cap(self) -> float:
-        """Infinite, unless some cost is extreme. It grows with the examples, so its bias fades."""
+        """The cap, if any cost is extreme, else inf. It grows with the data, so its bias fades."""
         bins = np.flatnonzero(self._counts)
         if not len(bins):
             return math.inf
@@ -68,6 +68,6 @@ class CostCap:
         mean = np.average(sizes, weights=counts * (sizes <= _ORDINARY * quartile))
         # However rare they are, the capped costs must still outweigh the ordinary ones on average.
         extreme = counts[sizes > _EXTREME * mean].sum()
-        rarity = counts.sum() / extreme if extreme > _MOST_SLIPS else 0
+        rarity = counts.sum() / extreme if extreme > _MOST_OUTLIERS else 0
         cap = float(f"{mean * max(30, math.sqrt(self._examples), 3 * rarity):.2g}")
         return cap if sizes[-1] > max(cap, _EXTREME * mean) else math.inf

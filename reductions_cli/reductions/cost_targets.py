@@ -1,6 +1,6 @@
-"""The means that SECOC estimates, and how each class's cost follows from them.
+"""The regression targets of cost reductions, and how each class's cost is recovered from them.
 
-Each mean is a target in [0, 1] with a mass, ready for the threshold sweep.
+Each target is in [0, 1] and has a weight (its mass), ready for the threshold sweep.
 """
 
 from collections.abc import Mapping, Sequence
@@ -16,8 +16,8 @@ from reductions_cli.reductions.codes import make_code
 
 
 @dataclass
-class Extent:
-    """The range of some amount, which maps it to [0, 1] and back."""
+class MinMaxScale:
+    """Min-max scaling of an amount to [0, 1], and back."""
 
     least: float = np.inf
     most: float = -np.inf
@@ -27,7 +27,7 @@ class Extent:
         self.most = float(np.nanmax(amounts, initial=self.most))
 
     def target(self, amounts: Floats) -> tuple[Floats, Floats]:
-        """An amount that is missing, or that never varies, has no mass."""
+        """The scaled amounts and their masses, which are 0 if missing or constant."""
         span, known = self.most - self.least, ~np.isnan(amounts)
         return np.clip(np.where(known, amounts - self.least, 0) / (span or 1), 0, 1), span * known
 
@@ -47,7 +47,7 @@ class SubsetShares:
         self.code = make_code(settings["code"], len(classes), settings["seed"])
         self.hadamard = self.code.name == "hadamard"
         self.shares = len(self.code)
-        self.extents = [Extent(), Extent()] if settings["estimate_costs"] else []
+        self.extents = [MinMaxScale(), MinMaxScale()] if settings["estimate_costs"] else []
         self.gives_costs = bool(self.extents)
         self._seen: tuple[Floats, Floats, Floats, Floats] | None = None
 
@@ -115,7 +115,7 @@ class ClassCosts:
     def __init__(self, classes: Sequence[str], *others: str) -> None:
         """`others` describe further amounts to estimate."""
         self._descriptions = [*(f"the cost of class {printable(c)}" for c in classes), *others]
-        self.extents = [Extent() for _ in self._descriptions]
+        self.extents = [MinMaxScale() for _ in self._descriptions]
 
     def __len__(self) -> int:
         return len(self.extents)
@@ -125,10 +125,10 @@ class ClassCosts:
             extent.add(amounts)
 
     @cached_property
-    def _known(self) -> list[Extent]:
-        """Once surveyed. A class that no example allows costs the most that any class did."""
+    def _known(self) -> list[MinMaxScale]:
+        """Each class's fitted range. A class that no example allows gets the highest cost seen."""
         worst = max(extent.most for extent in self.extents)
-        return [e if e.least <= e.most else Extent(worst, worst) for e in self.extents]
+        return [e if e.least <= e.most else MinMaxScale(worst, worst) for e in self.extents]
 
     def beyond(self, costs: Floats) -> Floats:
         """How far each cost lies outside the range that training saw."""
@@ -166,7 +166,7 @@ Targets: TypeAlias = SubsetShares | ClassCosts
 
 
 def _total(costs: Floats, classes: Bools) -> Floats:
-    """Added column by column, as numpy's own order of addition varies with the chunk's shape."""
+    """Sum some columns one by one, as numpy's order of addition varies with the array's shape."""
     total = np.zeros(len(costs))
     for column in np.flatnonzero(classes):
         total += costs[:, column]

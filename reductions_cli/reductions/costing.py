@@ -76,7 +76,7 @@ class Costing(Reduction):
             self.caps[node] = min(self.caps[node], top_of_bin)
 
     def encode(self, labels: Labels, branch: int) -> Labels:
-        """Never with replacement: a learner that memorises would overfit the duplicates."""
+        """Rejection sampling. It never repeats a row, as a learner could overfit duplicates."""
         cap = self.caps[labels.node]
         self._biased |= bool((labels.weight > cap).any())
         # A soft example is two lines of one row, so the label is a key too.

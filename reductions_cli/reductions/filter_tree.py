@@ -9,7 +9,7 @@ from reductions_cli.arrays import Floats, Ints
 from reductions_cli.data.labels import Labels
 from reductions_cli.reductions.base import SEED, Predict, Site
 from reductions_cli.reductions.problems import Problem
-from reductions_cli.reductions.tournament import Backers, Tournament
+from reductions_cli.reductions.tournament import SingleClassExamples, Tournament
 
 
 class FilterTree(Tournament):
@@ -26,17 +26,19 @@ class FilterTree(Tournament):
 
     def __init__(self, site: Site, settings: Mapping[str, Any]) -> None:
         super().__init__(site, settings)
-        self._backers = Backers(self) if site.problem is Problem.MULTICLASS else None
-        self.makes = Problem.BINARY if self._backers else Problem.WEIGHTED
-        self.makes_weights = None if self._backers else True
+        self._single_class = (
+            SingleClassExamples(self) if site.problem is Problem.MULTICLASS else None
+        )
+        self.makes = Problem.BINARY if self._single_class else Problem.WEIGHTED
+        self.makes_weights = None if self._single_class else True
 
     def best_classes(self, labels: Labels) -> Ints:
-        return labels.target if self._backers else np.nanargmin(labels.target, axis=1)
+        return labels.target if self._single_class else np.nanargmin(labels.target, axis=1)
 
     def enter(self, labels: Labels) -> Labels:
         """With costs, a target holds each seat's cost, and then that of each match's winner."""
-        if self._backers:
-            return self._backers.enter(labels, labels.target, np.ones(len(labels)))
+        if self._single_class:
+            return self._single_class.enter(labels, labels.target, np.ones(len(labels)))
         unplayed = np.full((len(labels), self.fanout), np.nan)
         return labels.relabel(np.hstack([labels.target[:, self.seated], unplayed]), labels.weight)
 
@@ -49,19 +51,19 @@ class FilterTree(Tournament):
         return winner(self.low[branch], branch + 1), winner(branch + 1, self.high[branch])
 
     def encode(self, labels: Labels, branch: int) -> Labels:
-        if self._backers:
-            return self._backers.encode(labels, branch)
+        if self._single_class:
+            return self._single_class.encode(labels, branch)
         left, right = self._sides(labels.target, branch)
         return labels.relabel(right < left, labels.weight * np.nan_to_num(np.abs(left - right)))
 
-    def play(self, labels: Labels, branches: Sequence[int], heard: Predict) -> Labels:
-        if self._backers:
-            return self._backers.play(labels, branches, heard)
+    def play(self, labels: Labels, branches: Sequence[int], predict: Predict) -> Labels:
+        if self._single_class:
+            return self._single_class.play(labels, branches, predict)
         costs = labels.target.copy()
         for branch in branches:
             left, right = self._sides(costs, branch)
             right_won = np.isnan(left)  # a class that is left out gives the other a bye
             matters = np.abs(left - right) > 0
-            right_won[matters] = heard(branch, labels.index[matters]) > 0.5
+            right_won[matters] = predict(branch, labels.index[matters]) > 0.5
             costs[:, self.size + branch] = np.where(right_won, right, left)
         return labels.relabel(costs, labels.weight)

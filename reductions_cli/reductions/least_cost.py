@@ -1,4 +1,4 @@
-"""The least expected cost: cost -> probability, where costs depend on an example's class."""
+"""Bayes' decision rule: cost -> probability, where costs depend on an example's class."""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -17,7 +17,7 @@ from reductions_cli.reductions.problems import Problem, onto_simplex
 
 
 class MeanCosts:
-    """What each choice costs on the examples of each class. The cheapest choice is the class."""
+    """The mean cost of each choice for each class. An example's class is its cheapest choice."""
 
     def __init__(self, classes: int) -> None:
         self._sums, self._sizes = np.zeros((classes, classes)), np.zeros(classes)
@@ -28,7 +28,7 @@ class MeanCosts:
         np.add.at(self._sizes, costs.argmin(axis=1), 1)
 
     def matrix(self) -> Floats:
-        """A class with no examples gets the mean of all."""
+        """The cost matrix, classes by choices. A class with no examples gets the overall mean."""
         overall, sizes = self._sums.sum(axis=0) / max(1, self._sizes.sum()), self._sizes[:, None]
         return np.where(sizes > 0, self._sums / np.maximum(sizes, 1), overall)
 
@@ -81,7 +81,7 @@ class LeastCost(Reduction):
         return self.probabilities(answers) @ self.matrix
 
     def bound(self, labels: Labels, regrets: Floats, node: int) -> float | None:
-        """The probabilities' error times the widest gap in cost, and what the class leaves open."""
+        """The probabilities' error times the widest cost gap, plus costs that the class misses."""
         if self.settings["pairs"]:
             return None
         error = 2 * math.sqrt(self.fanout * labels.weight.sum() * regrets.sum())

@@ -6,7 +6,7 @@ from typing import Any
 from reductions_cli.data.labels import Labels
 from reductions_cli.reductions.base import SEED, Option, Predict, Site
 from reductions_cli.reductions.problems import Problem
-from reductions_cli.reductions.tournament import Backers, Tournament
+from reductions_cli.reductions.tournament import SingleClassExamples, Tournament
 
 
 class OffsetTree(Tournament):
@@ -39,7 +39,7 @@ class OffsetTree(Tournament):
 
     def __init__(self, site: Site, settings: Mapping[str, Any]) -> None:
         super().__init__(site, settings)
-        self._backers = Backers(self)
+        self._single_class = SingleClassExamples(self)
         self.needs_fit = self.settings["offset"] is None
         self.offset = float(self.settings["offset"] or 0)
 
@@ -48,13 +48,13 @@ class OffsetTree(Tournament):
 
     def enter(self, labels: Labels) -> Labels:
         actions, costs, propensities = labels.target.T
-        return self._backers.enter(labels, actions, (self.offset - costs) / propensities)
+        return self._single_class.enter(labels, actions, (self.offset - costs) / propensities)
 
     def encode(self, labels: Labels, branch: int) -> Labels:
-        return self._backers.encode(labels, branch)
+        return self._single_class.encode(labels, branch)
 
-    def play(self, labels: Labels, branches: Sequence[int], heard: Predict) -> Labels:
-        return self._backers.play(labels, branches, heard)
+    def play(self, labels: Labels, branches: Sequence[int], predict: Predict) -> Labels:
+        return self._single_class.play(labels, branches, predict)
 
     def state(self) -> dict[str, Any]:
         return super().state() | {"offset": self.offset}

@@ -12,7 +12,7 @@ from reductions_cli.errors import UsageError, printable
 from reductions_cli.reductions.base import SEED, Option, Reduction, Site
 from reductions_cli.reductions.cost_cap import excess, has_common_offset
 from reductions_cli.reductions.cost_targets import ClassCosts
-from reductions_cli.reductions.problems import Problem
+from reductions_cli.reductions.problems import Problem, normalised
 from reductions_cli.reductions.sweep import soft
 
 
@@ -86,8 +86,7 @@ class OneAgainstAll(Reduction):
         if self._costs is not None:
             costs = self._costs.costs(answers)
             return costs[:, :-1] + costs[:, -1:] if self._relative else costs
-        shares: Floats = (answers + 1e-12) / (answers + 1e-12).sum(axis=1, keepdims=True)
-        return shares
+        return normalised(answers)
 
     def bound(self, labels: Labels, regrets: Floats, node: int) -> float | None:
         """A wrong choice costs at most the errors in two estimates: its own and the best one's."""

@@ -1,4 +1,4 @@
-"""All pairs (Hastie and Tibshirani 1998): multiclass -> binary, one subproblem for each two."""
+"""All pairs (Hastie and Tibshirani 1998): multiclass -> binary, a subproblem per pair."""
 
 from collections.abc import Mapping
 from functools import cached_property
@@ -31,7 +31,7 @@ def couple(beats: Floats) -> Floats:
 
 
 class Pairing(Reduction):
-    """A branch for each two classes. Yes is a win for the first."""
+    """The base of one-versus-one reductions: a branch per pair. Yes is a win for the first."""
 
     def __init__(self, site: Site, settings: Mapping[str, Any]) -> None:
         super().__init__(site, settings)
@@ -40,15 +40,15 @@ class Pairing(Reduction):
 
     @cached_property
     def pairs(self) -> Ints:
-        """A lone class is paired with itself, so that there is a branch."""
+        """Each branch's two classes. A lone class is paired with itself, so there is a branch."""
         return np.array(np.triu_indices(self.size, min(1, self.size - 1))).T
 
     def votes(self, answers: Floats) -> Floats:
         """Each class's share of all the wins."""
         wins = np.zeros((self.size, len(answers)))
-        for (first, second), heard in zip(self.pairs, answers.T, strict=True):
-            wins[first] += heard
-            wins[second] += 1 - heard
+        for (first, second), first_wins in zip(self.pairs, answers.T, strict=True):
+            wins[first] += first_wins
+            wins[second] += 1 - first_wins
         return wins.T / self.fanout
 
     def describe(self, node: int, branch: int) -> str:

@@ -69,7 +69,7 @@ class Probing(Reduction):
     def observe(
         self, labels: Labels, trained: Sequence[int], predict: Predict, node: int
     ) -> Labels:
-        """Split the cell whose width costs most in three, so its classifier stays in a middle."""
+        """Refine the grid: split the cell with the most rounding error into three."""
         answers, done = np.column_stack([predict(b, labels.index) for b in trained]), len(trained)
         thresholds, widths = self.thresholds[node, :done], self.widths[node, :done]
         estimates = Grid(thresholds, widths).estimate(answers)

@@ -21,8 +21,14 @@ class Problem(StrEnum):
 TWO_CLASS = (Problem.BINARY, Problem.WEIGHTED, Problem.PROBABILITY)
 
 
+def normalised(scores: Floats) -> Floats:
+    """Each row divided by its sum. A row of zeros becomes uniform."""
+    shares: Floats = (scores + 1e-12) / (scores + 1e-12).sum(axis=1, keepdims=True)
+    return shares
+
+
 def onto_simplex(scores: Floats) -> Floats:
-    """The nearest rows that are probabilities: none negative, and summing to 1."""
+    """Project each row onto the probability simplex: none negative, and summing to 1."""
     falling = -np.sort(-scores, axis=1)
     shifts = (falling.cumsum(axis=1) - 1) / np.arange(1, scores.shape[1] + 1)
     probabilities: Floats = np.maximum(scores - shifts.max(axis=1, keepdims=True), 0)

@@ -48,18 +48,18 @@ class Quanting(Reduction):
 
     @property
     def thresholds(self) -> Floats:
-        """Where an amount loses as much by its cell's lower edge as by the upper one."""
+        """In each cell, the amount whose pinball loss is the same for both of its edges."""
         return self.edges[:-1] + (1 - self.quantile) * np.diff(self.edges)
 
     def fit(self, batches: Iterable[Labels]) -> None:
-        """The sample is the rows with the least draws, so the chunks do not matter."""
+        """Place the grid from a sample of the amounts, which does not depend on the batching."""
         least, most, sample = np.inf, -np.inf, np.zeros((2, 0))
         for labels in batches:
             least, most = labels.target.min(initial=least), labels.target.max(initial=most)
             sample = np.hstack([sample, [uniform(self.seed, labels.row), labels.target]])
             sample = sample[:, np.argsort(sample[0])[:_SAMPLE]]
         if sample.size:
-            amounts = _without_strays(np.concatenate([[least, most], sample[1]]), self.quantile)
+            amounts = _clip_outliers(np.concatenate([[least, most], sample[1]]), self.quantile)
             self.edges = _edges(amounts, self.fanout)
 
     def encode(self, labels: Labels, branch: int) -> Labels:
@@ -73,7 +73,7 @@ class Quanting(Reduction):
         return amounts
 
     def bound(self, labels: Labels, regrets: Floats, node: int) -> float:
-        """The learner's share, and the grid's: how far each amount is from its edge."""
+        """The learner's regret, plus the error of rounding each amount to a grid edge."""
         nearest = self.edges[np.searchsorted(self.thresholds, labels.target, "right")]
         off_grid = labels.weight @ np.abs(labels.target - nearest)
         return float(regrets @ np.diff(self.edges) / 2 + off_grid)
@@ -94,8 +94,8 @@ class Quanting(Reduction):
             raise ValueError("its thresholds are out of order")
 
 
-def _without_strays(amounts: Floats, quantile: float) -> Floats:
-    """Outliers too rare to be the answer get no cell, as one wrong yes would add its width."""
+def _clip_outliers(amounts: Floats, quantile: float) -> Floats:
+    """Clip outliers too rare to be the quantile, as one wrong yes would add their cell's width."""
     (low,), (high,), _ = inlier_ranges(np.zeros(len(amounts), np.int64), amounts, 1)
     for beyond, tail in ((amounts < low, quantile), (amounts > high, 1 - quantile)):
         if beyond.sum() <= max(3, min(tail, 0.01) * len(amounts)):
@@ -104,7 +104,7 @@ def _without_strays(amounts: Floats, quantile: float) -> Floats:
 
 
 def _edges(amounts: Floats, cells: int) -> Floats:
-    """Edges on amounts that occur, with a density that goes as the root of the amounts' own.
+    """Grid edges at observed amounts, with density proportional to the root of the amounts'.
 
     That makes the mean distance to an edge least. Plain quantiles would leave the tails, where a
     high or low quantile lies, to one wide cell each.
@@ -118,5 +118,5 @@ def _edges(amounts: Floats, cells: int) -> Floats:
     widths = np.cumsum(rising)[::-1][:cells] / np.arange(cells, 0, -1)
     width = widths[np.argmax(rising[::-1][:cells] <= widths)]
     reach = np.pad(np.cumsum(np.minimum(gaps, width)), (1, 0))
-    places = np.interp(np.linspace(0, reach[-1], cells + 1), reach, np.arange(len(values)))
-    return values[(places + 0.5).astype(np.int64)]
+    indexes = np.interp(np.linspace(0, reach[-1], cells + 1), reach, np.arange(len(values)))
+    return values[(indexes + 0.5).astype(np.int64)]

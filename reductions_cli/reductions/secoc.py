@@ -13,7 +13,7 @@ from reductions_cli.reductions.base import SEED, Option, Reduction, Site
 from reductions_cli.reductions.codes import CODE
 from reductions_cli.reductions.cost_targets import ClassCosts, SubsetShares, Targets
 from reductions_cli.reductions.problems import Problem
-from reductions_cli.reductions.sweep import Grid, Spread, soft, sweep
+from reductions_cli.reductions.sweep import Grid, TargetHistogram, soft, sweep
 
 
 class Secoc(Reduction):
@@ -68,14 +68,16 @@ class Secoc(Reduction):
             self.edges[:, 1:-1] = np.sort(uniform(self.seed, site.depth, rows, inner))
 
     def fit(self, batches: Iterable[Labels]) -> None:
-        spreads = [Spread() for _ in range(self.targets.shares if self._placed_by_data else 0)]
+        histograms = [
+            TargetHistogram() for _ in range(self.targets.shares if self._placed_by_data else 0)
+        ]
         for labels in batches:
             self.targets.fit(labels.target)
-            for row, spread in enumerate(spreads):
+            for row, histogram in enumerate(histograms):
                 target, mass = self.targets.target(labels.target, row)
-                spread.add(target[mass > 0])
-        for row, spread in enumerate(spreads):
-            self.edges[row] = _FROM_DATA[self.settings["thresholds"]](spread, self.shape[1])
+                histogram.add(target[mass > 0])
+        for row, histogram in enumerate(histograms):
+            self.edges[row] = _FROM_DATA[self.settings["thresholds"]](histogram, self.shape[1])
 
     def grid(self, row: int) -> Grid:
         return Grid.between(self.edges[row])
@@ -145,4 +147,4 @@ class Secoc(Reduction):
         return self.targets.summary()
 
 
-_FROM_DATA = {"quantile": Spread.quantile_edges, "range": Spread.range_edges}
+_FROM_DATA = {"quantile": TargetHistogram.quantile_edges, "range": TargetHistogram.range_edges}

@@ -10,7 +10,7 @@ from reductions_cli.data.labels import Labels
 from reductions_cli.errors import printable
 from reductions_cli.reductions.base import SEED, Predict, Reduction, Site
 from reductions_cli.reductions.pairs import couple
-from reductions_cli.reductions.problems import Problem
+from reductions_cli.reductions.problems import Problem, normalised
 
 _LENGTH = 8  # classes on an example's shortlist
 _PAIRS, _PAIRS_PER_CLASS = 400, 3
@@ -47,10 +47,10 @@ class Shortlist(Reduction):
     def observe(
         self, labels: Labels, trained: Sequence[int], predict: Predict, node: int
     ) -> Labels:
-        """A pair's confusion is the probability that each class's examples give to the other."""
+        """Choose the pairs of classes that one against all confuses most."""
         answers = np.column_stack([predict(branch, labels.index) for branch in trained])
         confusion = np.zeros((self.size, self.size))
-        np.add.at(confusion, labels.target, _shares(answers) * labels.weight[:, None])
+        np.add.at(confusion, labels.target, normalised(answers) * labels.weight[:, None])
         first, second = np.triu_indices(self.size, 1)
         worst = np.argsort(-(confusion + confusion.T)[first, second], kind="stable")
         self.pairs = np.sort((first * self.size + second)[worst[: len(self.pairs)]])
@@ -63,7 +63,7 @@ class Shortlist(Reduction):
         return labels.relabel(first, labels.weight * (first | second))
 
     def decode(self, answers: Floats, node: int) -> Floats:
-        shares, rows = _shares(answers[:, : self.size]), np.arange(len(answers))[:, None]
+        shares, rows = normalised(answers[:, : self.size]), np.arange(len(answers))[:, None]
         if not len(self.pairs):
             return shares
         listed = np.sort(np.argsort(-shares, axis=1, kind="stable")[:, :_LENGTH], axis=1)
@@ -104,8 +104,3 @@ class Shortlist(Reduction):
         self.pairs = np.array(state["pairs"], np.int64).reshape(self.pairs.shape)
         if (np.diff(self.pairs, prepend=0, append=self.size**2) <= 0).any():
             raise ValueError("its pairs are out of order")
-
-
-def _shares(answers: Floats) -> Floats:
-    shares: Floats = (answers + 1e-12) / (answers + 1e-12).sum(axis=1, keepdims=True)
-    return shares

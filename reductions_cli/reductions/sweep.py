@@ -25,7 +25,7 @@ def soft(labels: Labels, target: Floats, mass: Floats) -> Labels:
 
 @dataclass(frozen=True)
 class Grid:
-    """Cells side by side from `floor` up. Each has a threshold in its middle."""
+    """Adjacent cells that start at `floor`, each with a threshold at its midpoint."""
 
     thresholds: Floats
     widths: Floats
@@ -36,16 +36,16 @@ class Grid:
         return cls((edges[:-1] + edges[1:]) / 2, np.diff(edges), float(edges[0]))
 
     def estimate(self, answers: Floats) -> Floats:
-        """Counting is sorting: the answers need not be monotone."""
+        """Sum the widths of the cells that answer yes. The answers need not be monotone."""
         return np.clip(self.floor + answers @ self.widths, 0, 1)
 
     def bound(self, regrets: Floats, mass: float) -> float:
-        """The most that m(estimate - q)^2 sums to: the learner's share, and the grid's."""
+        """A bound on the sum of m(estimate - q)^2: the learner's regret, plus the grid's error."""
         return float(2 * regrets @ self.widths + mass * self.widths.max() ** 2 / 4)
 
 
-class Spread:
-    """Where targets lie. Counts in fixed bins keep memory flat and ignore the order of rows."""
+class TargetHistogram:
+    """A fixed-bin histogram of targets in [0, 1], used to place the thresholds."""
 
     BINS = 4096
 

@@ -20,7 +20,7 @@ Ask = Callable[[Mapping[int, Ints]], Mapping[int, Floats]]  # many matches', eac
 
 
 class Tournament(Reduction):
-    """Training goes up from the first round. Prediction goes down, and asks log k classifiers."""
+    """A binary tree of classifiers, trained bottom-up. A prediction asks log k of them."""
 
     adaptive = True
 
@@ -43,8 +43,8 @@ class Tournament(Reduction):
         """The examples before any match is played, in the form that `encode` takes."""
 
     @abstractmethod
-    def play(self, labels: Labels, branches: Sequence[int], heard: Predict) -> Labels:
-        """The examples after one round. Only those that `encode` gave a match are asked about."""
+    def play(self, labels: Labels, branches: Sequence[int], predict: Predict) -> Labels:
+        """The examples after one round, whose matches `predict` decides."""
 
     def start(self, labels: Labels, centres: Callable[[Ints], Floats] | None = None) -> Labels:
         if centres and (classes := self.best_classes(labels)) is not None:
@@ -73,11 +73,11 @@ class Tournament(Reduction):
             yield np.flatnonzero(self.depth == depth).tolist()
 
     def threshold(self, answers: Floats) -> Floats:
-        """A match must have a winner, so the left wins one that had no examples."""
+        """Round predictions to 0 or 1. The left side wins a match that had no examples."""
         return (answers > 0.5).astype(np.float64)
 
     def decode(self, answers: Floats, node: int) -> Floats:
-        """A later defeat outweighs all earlier ones, so the least total is where `route` ends."""
+        """Score classes by their defeats, later ones weighing more. The least is the winner."""
         defeats = np.zeros((len(answers), self.size))
         for branch, right_won in enumerate(answers.T[: self.size - 1, :, None]):
             stake = 0.5 ** self.depth[branch]
@@ -96,8 +96,8 @@ class Tournament(Reduction):
             middle = (low[playing] + high[playing]) // 2
             branches, firsts = np.unique(middle - 1, return_index=True)
             asked = dict(zip(branches.tolist(), np.split(playing, firsts[1:]), strict=True))
-            heard = ask(asked)
-            right = np.concatenate([heard[branch] for branch in asked]) > 0.5
+            predictions = ask(asked)
+            right = np.concatenate([predictions[branch] for branch in asked]) > 0.5
             if allowed is not None:
                 right |= before[playing, low[playing]] == before[playing, middle]
                 right &= before[playing, middle] < before[playing, high[playing]]
@@ -105,7 +105,7 @@ class Tournament(Reduction):
         return self.seated[low]
 
     def bound(self, labels: Labels, regrets: Floats, node: int) -> float:
-        """The best class is lost only at matches, and each loses what its example weighs."""
+        """The sum of the matches' regrets, as the best class can be lost only at a match."""
         return float(regrets.sum())
 
     def describe(self, node: int, branch: int) -> str:
@@ -134,8 +134,8 @@ class Tournament(Reduction):
         return "defeats on the way to the final, not costs. For costs, train with `oaa`"
 
 
-class Backers:
-    """Examples that each gain, or lose, by one class alone. Each plays only that class's matches.
+class SingleClassExamples:
+    """Examples that concern one class each, and so take part only in that class's matches.
 
     A target holds the class's seat, the gain, and the depth of the match that put the class out.
     They are sorted by seat, so a match finds its examples without reading the others.
@@ -160,17 +160,17 @@ class Backers:
         seats, gains, _ = playing.target.T
         return playing.relabel((seats > branch) == (gains > 0), playing.weight * np.abs(gains))
 
-    def play(self, labels: Labels, branches: Sequence[int], heard: Predict) -> Labels:
+    def play(self, labels: Labels, branches: Sequence[int], predict: Predict) -> Labels:
         target = labels.target.copy()
         for branch in branches:
             playing = self._playing(labels, branch)
-            lost = (target[playing, 0] > branch) != (heard(branch, labels.index[playing]) > 0.5)
+            lost = (target[playing, 0] > branch) != (predict(branch, labels.index[playing]) > 0.5)
             target[playing[lost], 2] = self._tree.depth[branch]
         return labels.relabel(target, labels.weight)
 
 
 def _halved(centres: Floats) -> Ints:
-    """An order whose halves lie apart: along the main axis, then between the halves' means."""
+    """Order points so that the two halves lie apart: by principal axis, then balanced 2-means."""
     centres = centres - centres.mean(axis=0)
     direction = np.linalg.svd(centres, full_matrices=False)[2][0]
     for _ in range(10):

@@ -52,7 +52,7 @@ class WeightedAllPairs(Pairing):
 
 
 def _values(costs: Floats) -> Floats:
-    """Each cost above its row's least, where a rise is divided by the number of classes below."""
+    """The transformed costs: each rise in sorted cost is divided by the classes below it."""
     order = np.argsort(costs, axis=1)  # a class that is left out goes last, and stays NaN
     rises = np.diff(np.take_along_axis(costs, order, axis=1), axis=1)
     ranked = np.pad(np.cumsum(rises / np.arange(1, costs.shape[1]), axis=1), ((0, 0), (1, 0)))

@@ -1,1 +1,1 @@
-"""Reinforcement learning, reduced to one cost problem for each step."""
+"""Reinforcement learning, reduced to one cost-sensitive classification problem per step."""

@@ -1,4 +1,4 @@
-"""What every environment offers, and how its observations become features."""
+"""The environment interfaces, and the conversion of observations to features."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator, Sequence
@@ -12,43 +12,43 @@ from reductions_cli.errors import ReductionsError
 from reductions_cli.text.numbers import LARGEST
 
 
-class WorldError(ReductionsError):
-    """An environment or an expert died, hung or answered nonsense."""
+class EnvError(ReductionsError):
+    """An environment or an expert crashed, timed out or gave an invalid reply."""
 
 
-class Sight(NamedTuple):
+class TimeStep(NamedTuple):
     observation: Any  # plain JSON values
     features: str
     reward: float = 0.0
     done: bool = False
 
 
-class Saved(NamedTuple):
+class Snapshot(NamedTuple):
     state: Any
     key: Hashable | None  # equal for states with the same future; None if that cannot be told
 
 
 @dataclass(frozen=True)
-class Facts:
+class EnvSpec:
     actions: tuple[str, ...]
     restores: bool
 
 
 class Environment(ABC):
-    """One copy of a world, inside a Python process."""
+    """One instance of an environment, in a Python process."""
 
     @abstractmethod
-    def reset(self, seed: int) -> Sight: ...
+    def reset(self, seed: int) -> TimeStep: ...
 
     @abstractmethod
-    def step(self, action: int) -> Sight: ...
+    def step(self, action: int) -> TimeStep: ...
 
     @abstractmethod
-    def save(self) -> Saved: ...
+    def save(self) -> Snapshot: ...
 
     @abstractmethod
     def restore(self, state: Any, seed: int) -> None:
-        """What happens next must depend only on the state, the seed and the actions."""
+        """Return to a saved state. What follows depends only on it, the seed and the actions."""
 
     def draw(self) -> str | None:
         return None
@@ -57,10 +57,10 @@ class Environment(ABC):
 Request = tuple[int, tuple[Any, ...]]  # a copy's number, and the arguments for it
 
 
-class Fleet(Protocol):
-    """Copies of a world that move together, so that a classifier can answer for all at once."""
+class VectorEnv(Protocol):
+    """Copies of an environment that step together, so that predictions can be batched."""
 
-    facts: Facts
+    spec: EnvSpec
     capacity: int
 
     def call(self, method: str, requests: Sequence[Request]) -> list[Any]:
@@ -68,18 +68,18 @@ class Fleet(Protocol):
 
 
 def check_actions(names: Sequence[str]) -> tuple[str, ...]:
-    """Raises ValueError unless they can be the classes of a cost line."""
+    """Raise ValueError unless the action names can be the classes of a cost line."""
     words = all(name.replace("-", "").replace("_", "").replace(".", "").isalnum() for name in names)
     if not words or len({class_key(name) for name in names}) != len(names) or len(names) < 2:
         raise ValueError("actions must be two or more different words")
     return tuple(names)
 
 
-def sight(observation: Any, reward: float = 0.0, done: bool = False) -> Sight:
-    """Raises ValueError on a number that is not finite."""
+def time_step(observation: Any, reward: float = 0.0, done: bool = False) -> TimeStep:
+    """Add its features to an observation. Raises ValueError on a number that is not finite."""
     if not abs(reward) <= LARGEST:
         raise ValueError("the reward is not a finite number")
-    return Sight(observation, " ".join(_features("x", observation)), reward, done)
+    return TimeStep(observation, " ".join(_features("x", observation)), reward, done)
 
 
 @lru_cache(maxsize=1 << 14)

@@ -1,4 +1,4 @@
-"""Playing many episodes together."""
+"""Episodes, the actors that choose their actions, and a runner that plays them in batches."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -8,28 +8,28 @@ from typing import Any
 import numpy as np
 
 from reductions_cli.randomness import scramble, uniform
-from reductions_cli.rl.environment import Fleet, Saved, Sight
+from reductions_cli.rl.environment import Snapshot, TimeStep, VectorEnv
 
 
 @dataclass(slots=True)
 class Episode:
-    seed: int  # of the world's luck from here on
+    seed: int  # of the environment's randomness from here on
     until: int  # the step to stop before
     step: int = 0  # how many actions have been taken
-    gained: float = 0.0
+    total_reward: float = 0.0
     done: bool = False
     observation: Any = None
     history: tuple[str, ...] = ()  # features, the newest first
-    saved: Saved | None = None
+    saved: Snapshot | None = None
     drawing: str | None = None
     forced: int | None = None  # the next action, whoever is acting
 
     def fork(self, seed: int, until: int, action: int | None = None) -> "Episode":
-        return replace(self, seed=seed, until=until, gained=0.0, forced=action)
+        return replace(self, seed=seed, until=until, total_reward=0.0, forced=action)
 
 
 def seeds(count: int, *keys: int) -> list[int]:
-    """Small enough for any language's generator."""
+    """`count` seeds derived from `keys`. They have 31 bits, to suit any language's generator."""
     numbers: list[int] = (scramble(*keys, np.arange(count)) >> np.uint64(33)).tolist()
     return numbers
 
@@ -37,28 +37,28 @@ def seeds(count: int, *keys: int) -> list[int]:
 def remember(
     history: tuple[str, ...], action: str | None, features: str, window: int
 ) -> tuple[str, ...]:
-    """The last `window` observations, the older ones with the action that followed each."""
+    """The updated history: the last `window` observations, each older one with its action."""
     if action is None or window == 1:
         return (features,)
     return (features, f"{history[0]} did={action}", *history[1:])[:window]
 
 
-def spelled(history: tuple[str, ...], step: int | None = None) -> str:
-    """A VW line's features, from after its first bar."""
+def format_features(history: tuple[str, ...], step: int | None = None) -> str:
+    """A history as the part of a VW line that follows the first bar."""
     sections = [f"{'back' + str(age) if age else 'now'} {seen}" for age, seen in enumerate(history)]
     return " |".join(sections if step is None else [*sections, f"step t:{step + 1}"])
 
 
 class Actor(ABC):
     needs_state = False
-    one_at_a_time = False  # a person, who also needs to see the world drawn
+    one_at_a_time = False  # a person, who also needs to see the environment drawn
 
     @abstractmethod
     def act(self, episodes: Sequence[Episode]) -> list[int]: ...
 
 
 class RandomActor(Actor):
-    """Its choices follow the episode's seed, so tries that share luck share these too."""
+    """Uniformly random actions, determined by the episode's seed and step."""
 
     def __init__(self, actions: int) -> None:
         self._actions = actions
@@ -72,10 +72,10 @@ class RandomActor(Actor):
 Watcher = Callable[[Episode, int, float], None]  # told each action and its reward
 
 
-class Player:
-    def __init__(self, fleet: Fleet, horizon: int, window: int) -> None:
-        self.fleet, self.horizon, self.window = fleet, horizon, window
-        self.actions = fleet.facts.actions
+class EpisodeRunner:
+    def __init__(self, envs: VectorEnv, horizon: int, window: int) -> None:
+        self.envs, self.horizon, self.window = envs, horizon, window
+        self.actions = envs.spec.actions
         self.steps_taken = 0
 
     def play(
@@ -86,51 +86,51 @@ class Player:
         keep: bool = False,
         watch: Watcher | None = None,
     ) -> None:
-        """Move each on to its `until`. With `keep`, those that have not ended can be forked."""
-        size = 1 if actor.one_at_a_time or watch else self.fleet.capacity
+        """Play each episode to its `until`. `keep` saves the unfinished ones, for `fork`."""
+        size = 1 if actor.one_at_a_time or watch else self.envs.capacity
         for first in range(0, len(episodes), size):
             batch = list(enumerate(episodes[first : first + size]))
             self._enter(batch)
-            going = batch
-            while going := [(copy, e) for copy, e in going if not e.done and e.step < e.until]:
-                if actor.needs_state and self.fleet.facts.restores:
-                    self._save(going)
+            active = batch
+            while active := [(copy, e) for copy, e in active if not e.done and e.step < e.until]:
+                if actor.needs_state and self.envs.spec.restores:
+                    self._save(active)
                 if size == 1:
-                    [going[0][1].drawing] = self.fleet.call("draw", [(0, ())])
-                self._step(going, actor, watch)
+                    [active[0][1].drawing] = self.envs.call("draw", [(0, ())])
+                self._step(active, actor, watch)
             if keep:
                 self._save([(copy, episode) for copy, episode in batch if not episode.done])
 
     def _enter(self, batch: list[tuple[int, Episode]]) -> None:
         old = [(copy, (e.saved.state, e.seed)) for copy, e in batch if e.saved]
         new = [(copy, episode) for copy, episode in batch if not episode.saved]
-        self.fleet.call("restore", old)
-        sights = self.fleet.call("reset", [(copy, (episode.seed,)) for copy, episode in new])
-        for (_, episode), seen in zip(new, sights, strict=True):
+        self.envs.call("restore", old)
+        time_steps = self.envs.call("reset", [(copy, (episode.seed,)) for copy, episode in new])
+        for (_, episode), seen in zip(new, time_steps, strict=True):
             episode.observation, episode.history = seen.observation, (seen.features,)
 
     def _save(self, batch: list[tuple[int, Episode]]) -> None:
-        states = self.fleet.call("save", [(copy, ()) for copy, _ in batch])
+        states = self.envs.call("save", [(copy, ()) for copy, _ in batch])
         for (_, episode), saved in zip(batch, states, strict=True):
             episode.saved = saved
 
-    def _step(self, going: list[tuple[int, Episode]], actor: Actor, watch: Watcher | None) -> None:
-        free = [episode for _, episode in going if episode.forced is None]
+    def _step(self, active: list[tuple[int, Episode]], actor: Actor, watch: Watcher | None) -> None:
+        free = [episode for _, episode in active if episode.forced is None]
         chosen = iter(actor.act(free) if free else ())
-        moves = [(copy, (next(chosen) if e.forced is None else e.forced,)) for copy, e in going]
-        sights: list[Sight] = self.fleet.call("step", moves)
+        moves = [(copy, (next(chosen) if e.forced is None else e.forced,)) for copy, e in active]
+        time_steps: list[TimeStep] = self.envs.call("step", moves)
         self.steps_taken += len(moves)
-        for (_, episode), (_, (action,)), seen in zip(going, moves, sights, strict=True):
+        for (_, episode), (_, (action,)), seen in zip(active, moves, time_steps, strict=True):
             if watch:
                 watch(episode, action, seen.reward)
             episode.step += 1
-            episode.gained += seen.reward
+            episode.total_reward += seen.reward
             episode.done, episode.observation, episode.forced = seen.done, seen.observation, None
             episode.history = remember(
                 episode.history, self.actions[action], seen.features, self.window
             )
 
-    def returns(self, actor: Actor, luck: Sequence[int]) -> list[float]:
-        episodes = [Episode(seed, self.horizon) for seed in luck]
+    def returns(self, actor: Actor, env_seeds: Sequence[int]) -> list[float]:
+        episodes = [Episode(seed, self.horizon) for seed in env_seeds]
         self.play(episodes, actor)
-        return [episode.gained for episode in episodes]
+        return [episode.total_reward for episode in episodes]

@@ -1,36 +1,30 @@
-"""Experts that finish a try by acting: a program, or a person at the keyboard."""
+"""External experts: a program, or a person at the keyboard."""
 
 import hashlib
 import json
 import os
 import sys
 from collections.abc import Sequence
-from contextlib import ExitStack
 from pathlib import Path
 from typing import Any
 
 from reductions_cli.errors import DataError, printable
-from reductions_cli.rl.conversation import VERSION, Conversation, check_version
-from reductions_cli.rl.environment import WorldError
+from reductions_cli.rl.environment import EnvError
 from reductions_cli.rl.episodes import Actor, Episode
-from reductions_cli.rl.references import key_of
+from reductions_cli.rl.json_lines import VERSION, JsonLinesProcess, check_version
+from reductions_cli.rl.planner import key_of
 from reductions_cli.system.files import check_writable
 
 _JOURNAL = {"format": "reductions-answers", "version": 1}
 
 
 class ProgramExpert(Actor):
+    """An expert that is any program. Each of its `copies` is asked about one episode at a time."""
+
     def __init__(
-        self,
-        command: list[str],
-        actions: tuple[str, ...],
-        horizon: int,
-        jobs: int,
-        timeout: float,
-        cleanup: ExitStack,
+        self, copies: list[JsonLinesProcess], actions: tuple[str, ...], horizon: int
     ) -> None:
-        self._actions = actions
-        self._copies = [Conversation("expert", command, timeout, cleanup) for _ in range(jobs)]
+        self._copies, self._actions = copies, actions
         for copy in self._copies:
             copy.send({"op": "hello", "version": VERSION, "actions": actions, "horizon": horizon})
             copy.receive(self._hello)
@@ -51,11 +45,8 @@ class ProgramExpert(Actor):
                 zip(self._copies, episodes[first : first + len(self._copies)], strict=False)
             )
             for copy, episode in asked:
-                message = {
-                    "op": "act",
-                    "step": episode.step + 1,
-                    "observation": episode.observation,
-                }
+                message = {"op": "act", "step": episode.step + 1}
+                message["observation"] = episode.observation
                 if self.needs_state:
                     message["state"] = _plain_state(episode)
                 copy.send(message)
@@ -64,13 +55,13 @@ class ProgramExpert(Actor):
 
 
 def _plain_state(episode: Episode) -> Any:
-    """A Gymnasium state is not JSON, and neither is the lack of one."""
+    """The saved state as JSON, or None if there is none or it is Gymnasium's."""
     state = episode.saved.state if episode.saved else None
     return None if isinstance(state, tuple) else state
 
 
-class Person(Actor):
-    """Each answer is on disk before the next question, and no situation is asked about twice."""
+class HumanExpert(Actor):
+    """Asks a person for each action. Answers are logged to a file, and never asked for twice."""
 
     needs_state = True
     one_at_a_time = True
@@ -104,10 +95,10 @@ class Person(Actor):
 
     def _answer(self, episode: Episode) -> str:
         left = self._horizon - episode.step
-        facts = json.dumps(
+        state = json.dumps(
             [left, episode.observation, episode.drawing, key_of(episode)], default=str
         )
-        situation = hashlib.sha256(facts.encode()).hexdigest()[:24]
+        situation = hashlib.sha256(state.encode()).hexdigest()[:24]
         if self._answers.get(situation) not in self._actions:
             self._answers[situation] = self._ask(episode)
             lines = [] if self._started() else [_JOURNAL]
@@ -123,12 +114,12 @@ class Person(Actor):
         return self._answers[situation]
 
     def _ask(self, episode: Episode) -> str:
-        print(f"\n{picture(episode)}", file=sys.stderr)
+        print(f"\n{render(episode)}", file=sys.stderr)
         while True:
             question = f"step {episode.step + 1} of {self._horizon}. {', '.join(self._actions)}? "
             print(question, end="", file=sys.stderr, flush=True)
             if not (typed := sys.stdin.readline()):
-                raise WorldError(
+                raise EnvError(
                     f"the input ended. Your answers are in {printable(str(self._journal))}, "
                     "and the same command goes on from here."
                 )
@@ -138,5 +129,5 @@ class Person(Actor):
                 return word if word in self._actions else matches[0]
 
 
-def picture(episode: Episode) -> str:
+def render(episode: Episode) -> str:
     return episode.drawing or json.dumps(episode.observation, default=str)

@@ -11,8 +11,8 @@ import numpy as np
 from gymnasium.spaces import Discrete
 
 from reductions_cli.errors import UsageError, printable
-from reductions_cli.rl.environment import Environment, Facts, Saved, Sight, sight
-from reductions_cli.rl.tabular import Outcome, Tabular
+from reductions_cli.rl.environment import Environment, EnvSpec, Snapshot, TimeStep, time_step
+from reductions_cli.rl.tabular import Outcome, TabularMdp
 
 _PLAIN = (int, float, str, bool, type(None), np.generic)
 
@@ -31,8 +31,8 @@ def _copied(value: Any) -> Any:
     return value.copy() if isinstance(value, np.ndarray) else copy.deepcopy(value)
 
 
-class GymWorld(Environment):
-    """Gymnasium cannot save a state, so this copies the attributes that play changes."""
+class GymEnvironment(Environment):
+    """A Gymnasium environment. Its state is saved by copying the attributes that change."""
 
     def __init__(self, env: Any, fixed: frozenset[str]) -> None:
         self._env, self._fixed = env, fixed
@@ -40,22 +40,24 @@ class GymWorld(Environment):
         self._countable = isinstance(env.observation_space, Discrete)
         self._seen: Any = None
 
-    def _sight(self, observation: Any, reward: float = 0, done: bool = False) -> Sight:
+    def _time_step(self, observation: Any, reward: float = 0, done: bool = False) -> TimeStep:
         self._seen = _plain(observation)
         # A Discrete observation's numbers are only names, so their order must not be a feature.
-        seen = sight(str(self._seen) if self._countable else self._seen, float(reward), bool(done))
+        seen = time_step(
+            str(self._seen) if self._countable else self._seen, float(reward), bool(done)
+        )
         return seen._replace(observation=self._seen)
 
-    def reset(self, seed: int) -> Sight:
-        return self._sight(self._env.reset(seed=seed)[0])
+    def reset(self, seed: int) -> TimeStep:
+        return self._time_step(self._env.reset(seed=seed)[0])
 
-    def step(self, action: int) -> Sight:
+    def step(self, action: int) -> TimeStep:
         observation, reward, ended, cut_short, _ = self._env.step(self._first_action + action)
-        return self._sight(observation, reward, ended or cut_short)
+        return self._time_step(observation, reward, ended or cut_short)
 
-    def save(self) -> Saved:
+    def save(self) -> Snapshot:
         changing = {k: _copied(v) for k, v in vars(self._env).items() if k not in self._fixed}
-        return Saved((changing, self._seen), self._seen if self._countable else None)
+        return Snapshot((changing, self._seen), self._seen if self._countable else None)
 
     def restore(self, state: Any, seed: int) -> None:
         changing, self._seen = state
@@ -70,7 +72,7 @@ class GymWorld(Environment):
 
 
 class Gym:
-    """One registered environment, without Gymnasium's time limit: the horizon is the limit."""
+    """Makes copies of a registered environment. The horizon replaces Gymnasium's time limit."""
 
     def __init__(self, name: str) -> None:
         self._name = name
@@ -81,7 +83,7 @@ class Gym:
             )
         actions = tuple(str(int(space.start) + index) for index in range(int(space.n)))
         self._fixed = self._find_fixed(len(actions))
-        self.facts = Facts(actions, self._restores(len(actions)))
+        self.spec = EnvSpec(actions, self._restores(len(actions)))
 
     def _make(self) -> Any:
         try:
@@ -90,25 +92,25 @@ class Gym:
         except (gymnasium.error.Error, ImportError) as error:
             raise UsageError(f"gym:{printable(self._name)} cannot be made: {error}") from error
 
-    def copy(self) -> GymWorld:
-        return GymWorld(
-            copy.copy(self._original) if self.facts.restores else self._make(), self._fixed
+    def copy(self) -> GymEnvironment:
+        return GymEnvironment(
+            copy.copy(self._original) if self.spec.restores else self._make(), self._fixed
         )
 
     def _find_fixed(self, actions: int) -> frozenset[str]:
-        """Large attributes that some random play leaves alone, such as a table of transitions."""
+        """The attributes that random play never changes, which a saved state can leave out."""
 
         def looks() -> dict[str, str]:
             with np.printoptions(threshold=sys.maxsize):
                 attributes = vars(self._original).items()
                 return {name: repr(v) for name, v in attributes if not isinstance(v, _PLAIN)}
 
-        world, rng = GymWorld(self._original, frozenset()), np.random.default_rng(0)
+        env, rng = GymEnvironment(self._original, frozenset()), np.random.default_rng(0)
         fixed = looks().items() & looks().items()
         for seed in range(4):
-            world.reset(seed)
+            env.reset(seed)
             for _ in range(200):
-                if world.step(int(rng.integers(actions))).done:
+                if env.step(int(rng.integers(actions))).done:
                     break
             fixed &= looks().items()
         return frozenset(name for name, _ in fixed) | {"_np_random", "render_mode"}
@@ -116,14 +118,14 @@ class Gym:
     def _restores(self, actions: int) -> bool:
         """Whether a second copy replays a saved state as the first did."""
 
-        def replay(world: GymWorld, state: Any) -> list[Sight]:
-            world.restore(state, 1)
-            sights = [world.step(0)]
-            while len(sights) < 20 and not sights[-1].done:
-                sights.append(world.step(len(sights) % actions))
-            return sights
+        def replay(env: GymEnvironment, state: Any) -> list[TimeStep]:
+            env.restore(state, 1)
+            time_steps = [env.step(0)]
+            while len(time_steps) < 20 and not time_steps[-1].done:
+                time_steps.append(env.step(len(time_steps) % actions))
+            return time_steps
 
-        first, second = (GymWorld(copy.copy(self._original), self._fixed) for _ in range(2))
+        first, second = (GymEnvironment(copy.copy(self._original), self._fixed) for _ in range(2))
         try:
             first.reset(0)
             state = first.save().state
@@ -131,12 +133,10 @@ class Gym:
         except Exception:  # anything may happen when another project's objects are copied
             return False
 
-    def table(self) -> Tabular | None:
-        """The toy-text environments publish their transitions."""
+    def table(self) -> TabularMdp | None:
+        """The transitions, if the environment publishes them, as the toy-text ones do."""
         env = self._original
-        if not (
-            hasattr(env, "P") and hasattr(env, "initial_state_distrib") and self.facts.restores
-        ):
+        if not (hasattr(env, "P") and hasattr(env, "initial_state_distrib") and self.spec.restores):
             return None
         moves: dict[Hashable, list[list[Outcome]]] = {
             state: [
@@ -146,4 +146,4 @@ class Gym:
             for state, choices in env.P.items()
         }
         start: dict[Hashable, float] = {s: p for s, p in enumerate(env.initial_state_distrib) if p}
-        return Tabular(self.facts.actions, start, moves, {state: str(state) for state in moves})
+        return TabularMdp(self.spec.actions, start, moves, {state: str(state) for state in moves})

@@ -1,4 +1,4 @@
-"""A learnt policy: a cost model for each step or one for all, and its file."""
+"""A trained policy, which has a cost model per step or one shared model, and its file format."""
 
 import io
 import itertools
@@ -21,7 +21,7 @@ from reductions_cli.io.vw.fast_features import read_matrix
 from reductions_cli.limits import Limits
 from reductions_cli.prediction.predictor import Predictor
 from reductions_cli.reductions.problems import Problem
-from reductions_cli.rl.episodes import Actor, Episode, spelled
+from reductions_cli.rl.episodes import Actor, Episode, format_features
 from reductions_cli.system import archives
 from reductions_cli.system.files import replacing
 
@@ -39,10 +39,10 @@ class Policy:
     models: list[Model] = field(default_factory=list)
 
     def features(self, history: tuple[str, ...], step: int) -> str:
-        return spelled(history, step if self.shared else None)
+        return format_features(history, step if self.shared else None)
 
     def model_at(self, step: int) -> int:
-        """Steps that no training episode reached use the last model."""
+        """The index of a step's model. Steps that training never reached use the last one."""
         return 0 if self.shared else min(step, len(self.models) - 1)
 
 
@@ -56,14 +56,14 @@ class PolicyActor(Actor):
     ) -> None:
         self.policy, self._actions, self._new_predictor = policy, actions, predictor
         self._predictors: dict[int, Predictor] = {}
-        self._known: dict[tuple[int, str], int] = {}  # many worlds repeat their observations
+        self._known: dict[tuple[int, str], int] = {}  # many environments repeat their observations
 
     def act(self, episodes: Sequence[Episode]) -> list[int]:
         return self.choose([(episode.history, episode.step) for episode in episodes])
 
-    def choose(self, situations: Sequence[tuple[tuple[str, ...], int]]) -> list[int]:
+    def choose(self, states: Sequence[tuple[tuple[str, ...], int]]) -> list[int]:
         policy = self.policy
-        keys = [(policy.model_at(step), policy.features(seen, step)) for seen, step in situations]
+        keys = [(policy.model_at(step), policy.features(seen, step)) for seen, step in states]
         if len(self._known) > _MOST_REMEMBERED:
             self._known.clear()
         new = sorted({key for key in keys if key not in self._known})
@@ -91,8 +91,8 @@ class PolicyActor(Actor):
         )
         if stack.problem is not Problem.COST or sorted(actions) != sorted(classes):
             raise DataError(
-                f"the policy chooses among {listing(stack.classes)}, and this world's actions "
-                f"are {listing(self._actions)}. Give the environment that it was trained in."
+                f"the policy chooses among {listing(stack.classes)}, and this environment's "
+                f"actions are {listing(self._actions)}. Give the one that it was trained in."
             )
         return [actions.index(name) for name in classes]
 
@@ -113,7 +113,7 @@ def save_policy(policy: Policy, packed_models: Sequence[bytes], path: str) -> No
 
 
 def load_steps(folder: Path, limits: Limits, most: int | None = None) -> list[Model]:
-    """1.model, 2.model and so on, up to the first that is missing."""
+    """Load 1.model, 2.model and so on, up to the first that is missing."""
     paths = itertools.takewhile(
         Path.exists, (folder / f"{step}.model" for step in itertools.count(1))
     )
@@ -121,7 +121,7 @@ def load_steps(folder: Path, limits: Limits, most: int | None = None) -> list[Mo
 
 
 def check_window(models: Sequence[Model], window: int | None) -> int:
-    """The window to play step models with. Their features show the least that they need."""
+    """The observation window: the one given, or the shortest that the models' features need."""
     names = (name for model in models for name in model.space.names)
     ages = (int(found[1]) for name in names if (found := re.match(rb"back(\d{1,6})\|", name)))
     needed = 1 + max(ages, default=0)
@@ -131,7 +131,7 @@ def check_window(models: Sequence[Model], window: int | None) -> int:
 
 
 def load_policy(path: Path, limits: Limits) -> Policy:
-    """A policy file, or a folder of step models."""
+    """Load a policy file, or a folder of step models."""
     name = printable(str(path))
     if path.is_dir():
         if not (models := load_steps(path, limits)):
@@ -142,19 +142,19 @@ def load_policy(path: Path, limits: Limits) -> Policy:
         with zipfile.ZipFile(io.BytesIO(packed)) as archive:
             if archives.checked_size(archive) > len(packed) + (1 << 20):
                 raise ValueError("it is oversized when unpacked")
-            said = load_yaml(archives.read(archive, MANIFEST))
-            if said["format"] != _KIND or said["version"] > VERSION:
+            manifest = load_yaml(archives.read(archive, MANIFEST))
+            if manifest["format"] != _KIND or manifest["version"] > VERSION:
                 raise DataError(
                     f"{name}: this policy is newer than the program. Upgrade reductions."
                 )
-            horizon, window, count = (int(said[key]) for key in ("horizon", "window", "models"))
+            horizon, window, count = (int(manifest[key]) for key in ("horizon", "window", "models"))
             if min(horizon, window, count) < 1 or count > len(packed):
                 raise ValueError("its sizes are out of range")
             steps = [f"{step + 1}.model" for step in range(count)]
             archives.check_members(archive, [MANIFEST, *steps])
             members = (archives.read(archive, step) for step in steps)
             models = [model_from_bytes(member, name, limits) for member in members]
-            return Policy(horizon, window, bool(said["shared"]), models)
+            return Policy(horizon, window, bool(manifest["shared"]), models)
     except (*archives.DAMAGE, yaml.YAMLError, LookupError, TypeError) as error:
         raise DataError(
             f"{name}: this is not a policy, or it is damaged ({printable(str(error)[:100])}). "

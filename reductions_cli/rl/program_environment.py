@@ -1,4 +1,4 @@
-"""An environment that is any program, as formats/environment.md specifies it."""
+"""An external program as an environment, by the protocol in formats/environment.md."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -6,17 +6,24 @@ from contextlib import ExitStack
 from functools import partial
 from typing import Any
 
-from reductions_cli.rl.conversation import VERSION, Conversation, check_version
-from reductions_cli.rl.environment import Facts, Request, Saved, Sight, check_actions, sight
+from reductions_cli.rl.environment import (
+    EnvSpec,
+    Request,
+    Snapshot,
+    TimeStep,
+    check_actions,
+    time_step,
+)
+from reductions_cli.rl.json_lines import VERSION, JsonLinesProcess, check_version
 
 
-def _sight(reply: dict[str, Any]) -> Sight:
+def _time_step(reply: dict[str, Any]) -> TimeStep:
     reward, done = reply["reward"], reply.get("done", False)
     if isinstance(reward, bool) or not isinstance(reward, int | float):
         raise ValueError("the reward is not a number")
     if not isinstance(done, bool):
         raise ValueError("`done` is not true or false")
-    return sight(reply["observation"], float(reward), done)
+    return time_step(reply["observation"], float(reward), done)
 
 
 def _restored(reply: dict[str, Any]) -> None:
@@ -25,41 +32,41 @@ def _restored(reply: dict[str, Any]) -> None:
 
 
 _READERS: dict[str, Callable[[dict[str, Any]], Any]] = {
-    "reset": lambda reply: sight(reply["observation"]),
-    "step": _sight,
-    "save": lambda reply: Saved(reply["state"], json.dumps(reply["state"], sort_keys=True)),
+    "reset": lambda reply: time_step(reply["observation"]),
+    "step": _time_step,
+    "save": lambda reply: Snapshot(reply["state"], json.dumps(reply["state"], sort_keys=True)),
     "restore": _restored,
     "draw": lambda reply: str(reply["text"]),
 }
 
 
-class ProgramFleet:
-    """A process for each copy. All are asked before any is heard, so they work side by side."""
+class ProgramVectorEnv:
+    """A process per copy. All requests are sent before any reply is read, so they overlap."""
 
     def __init__(self, command: list[str], jobs: int, timeout: float, cleanup: ExitStack) -> None:
-        self._start = partial(Conversation, "environment", command, timeout, cleanup)
+        self._start = partial(JsonLinesProcess, "environment", command, timeout, cleanup)
         self.capacity = max(16, jobs)
-        self._copies: list[Conversation] = []
-        self._spelled: list[str | int] = []
+        self._copies: list[JsonLinesProcess] = []
+        self._action_names: list[str | int] = []
         self._draws = False
-        [self.facts] = self._grow(1)
+        [self.spec] = self._grow(1)
 
-    def _grow(self, size: int) -> list[Facts]:
+    def _grow(self, size: int) -> list[EnvSpec]:
         new = [self._start() for _ in range(size - len(self._copies))]
         self._copies += new
         for copy in new:
             copy.send({"op": "hello", "version": VERSION})
         return [copy.receive(self._hello) for copy in new]
 
-    def _hello(self, reply: dict[str, Any]) -> Facts:
+    def _hello(self, reply: dict[str, Any]) -> EnvSpec:
         check_version(reply)
         actions = reply["actions"]
         if isinstance(actions, int) and actions <= 10_000:
             actions = list(range(actions))
         if not isinstance(actions, list):
             raise ValueError("`actions` is not a list of names or a count")
-        self._spelled, self._draws = actions, reply.get("draw") is True
-        return Facts(check_actions([str(a) for a in actions]), reply.get("restore") is True)
+        self._action_names, self._draws = actions, reply.get("draw") is True
+        return EnvSpec(check_actions([str(a) for a in actions]), reply.get("restore") is True)
 
     def call(self, method: str, requests: Sequence[Request]) -> list[Any]:
         if not requests or (method == "draw" and not self._draws):
@@ -68,7 +75,7 @@ class ProgramFleet:
         for copy, arguments in requests:
             names = {"reset": ["seed"], "step": ["action"], "restore": ["state", "seed"]}
             if method == "step":
-                arguments = (self._spelled[arguments[0]],)
+                arguments = (self._action_names[arguments[0]],)
             self._copies[copy].send(
                 {"op": method} | dict(zip(names.get(method, []), arguments, strict=True))
             )

@@ -1,4 +1,4 @@
-"""A decision process whose every transition is known, so that it can be solved exactly."""
+"""A Markov decision process with known transitions, and its exact solution."""
 
 import random
 from collections.abc import Hashable, Mapping, Sequence
@@ -8,11 +8,11 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from reductions_cli.arrays import Floats
-from reductions_cli.rl.environment import Environment, Saved, Sight, sight
+from reductions_cli.rl.environment import Environment, Snapshot, TimeStep, time_step
 
 
 class Outcome(NamedTuple):
-    chance: float
+    probability: float
     state: Hashable
     reward: float
     done: bool
@@ -23,7 +23,7 @@ Moves = Mapping[Hashable, Sequence[Sequence[Outcome]]]
 
 
 @dataclass(frozen=True)
-class Tabular:
+class TabularMdp:
     actions: tuple[str, ...]
     start: Mapping[Hashable, float]
     moves: Moves
@@ -31,7 +31,7 @@ class Tabular:
 
 
 class Solution:
-    """The best return from each state, step and first action, by backward induction."""
+    """The optimal action values (Q) for each state and step, by backward induction."""
 
     def __init__(self, moves: Moves, actions: int, horizon: int) -> None:
         self._rows = {state: row for row, state in enumerate(moves)}
@@ -39,7 +39,7 @@ class Solution:
         flat = [
             (
                 row * actions + a,
-                o.chance,
+                o.probability,
                 ended if o.done else self._rows.get(o.state, ended),
                 o.reward,
             )
@@ -62,39 +62,39 @@ class Solution:
         return self._latest[1]
 
     def returns(self, state: Hashable, step: int) -> Floats:
-        """For each action, taken at `step` (from 0) and followed by the best ones."""
+        """The optimal expected return of each action in `state` at `step`, counted from 0."""
         returns: Floats = self._table(step)[self._rows[state]]
         return returns
 
 
-def optimal_return(table: Tabular, solution: Solution) -> float:
+def optimal_return(table: TabularMdp, solution: Solution) -> float:
     return float(sum(p * solution.returns(state, 0).max() for state, p in table.start.items()))
 
 
-class TabularWorld(Environment):
-    def __init__(self, table: Tabular) -> None:
+class TabularEnvironment(Environment):
+    def __init__(self, table: TabularMdp) -> None:
         self._table = table
         self._random = random.Random(0)
         self._state: Hashable = None
 
-    def reset(self, seed: int) -> Sight:
+    def reset(self, seed: int) -> TimeStep:
         self._random.seed(seed)
         [self._state] = self._random.choices(
             list(self._table.start), list(self._table.start.values())
         )
-        return sight(self._table.observations[self._state])
+        return time_step(self._table.observations[self._state])
 
-    def step(self, action: int) -> Sight:
-        # One draw a step, whatever the action, so that tries with one seed share their luck.
+    def step(self, action: int) -> TimeStep:
+        # One draw a step, whatever the action, so that rollouts with one seed stay comparable.
         left = self._random.random()
         for outcome in self._table.moves[self._state][action]:
-            if (left := left - outcome.chance) < 0:
+            if (left := left - outcome.probability) < 0:
                 break
         self._state = outcome.state
-        return sight(self._table.observations[self._state], outcome.reward, outcome.done)
+        return time_step(self._table.observations[self._state], outcome.reward, outcome.done)
 
-    def save(self) -> Saved:
-        return Saved(self._state, self._state)
+    def save(self) -> Snapshot:
+        return Snapshot(self._state, self._state)
 
     def restore(self, state: Any, seed: int) -> None:
         self._state = state

@@ -11,15 +11,15 @@ from msgspec import Meta
 
 from reductions_cli.errors import show
 from reductions_cli.io.typed_yaml import Location, read_yaml
-from reductions_cli.rl.environment import check_actions, sight
-from reductions_cli.rl.tabular import Outcome, Tabular
+from reductions_cli.rl.environment import check_actions, time_step
+from reductions_cli.rl.tabular import Outcome, TabularMdp
 from reductions_cli.text.numbers import LARGEST, NUMBER
 
 VERSION = 1
 
 
 def _observation(at: Location) -> Any:
-    """Any JSON value. YAML's own rules would make 011 nine, and 1_10 the same as 11_0."""
+    """Read an observation as JSON would. YAML would make 011 nine, and 1_10 equal to 11_0."""
     node = at.node
     if isinstance(node, yaml.SequenceNode):
         return [_observation(Location(at.file, item)) for item in node.value]
@@ -52,7 +52,7 @@ class _File(TypedDict):
     states: dict[str, _State | None]
 
 
-def read_tabular(path: str) -> Tabular:
+def read_tabular(path: str) -> TabularMdp:
     file, root = read_yaml(path, _File, VERSION)
     states = {state: body or _State() for state, body in file["states"].items()}
     seen: dict[Hashable, Any] = {s: body.get("observation", s) for s, body in states.items()}
@@ -62,7 +62,7 @@ def read_tabular(path: str) -> Tabular:
         actions = check_actions(file["actions"])
         for state, body in states.items():
             keys = ("states", state)
-            sight(seen[state])
+            time_step(seen[state])
             if unknown := [name for name in body.get("moves", {}) if name not in actions]:
                 raise ValueError(f"{show(unknown[0])} is not one of {', '.join(actions)}")
             if "moves" in body:
@@ -76,7 +76,7 @@ def read_tabular(path: str) -> Tabular:
         for key in keys:
             root = root[key]
         raise root.error(f"{error}. See formats/environment.md.") from error
-    return Tabular(actions, dict(zip(start, probabilities, strict=True)), moves, seen)
+    return TabularMdp(actions, dict(zip(start, probabilities, strict=True)), moves, seen)
 
 
 def _outcomes(states: dict[str, _State], state: str, action: str) -> list[Outcome]:

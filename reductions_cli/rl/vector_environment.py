@@ -1,4 +1,4 @@
-"""Copies of a Python environment, in this process or shared among several."""
+"""Vector environments over Python environments: in this process, or in worker processes."""
 
 import multiprocessing
 import signal
@@ -8,13 +8,13 @@ from multiprocessing.connection import Connection
 from typing import Any
 
 from reductions_cli.errors import printable
-from reductions_cli.rl.environment import Environment, Facts, Request, WorldError
+from reductions_cli.rl.environment import EnvError, Environment, EnvSpec, Request
 
 
-class LocalFleet:
-    def __init__(self, make: Callable[[], Environment], facts: Facts) -> None:
-        self._make, self.facts = make, facts
-        self.capacity = 2048 if facts.restores else 64  # one that cannot be copied is made anew
+class SyncVectorEnv:
+    def __init__(self, make: Callable[[], Environment], spec: EnvSpec) -> None:
+        self._make, self.spec = make, spec
+        self.capacity = 2048 if spec.restores else 64  # one that cannot be copied is made anew
         self._copies: dict[int, Environment] = {}
 
     def call(self, method: str, requests: Sequence[Request]) -> list[Any]:
@@ -26,15 +26,15 @@ class LocalFleet:
                 replies.append(getattr(self._copies[copy], method)(*arguments))
             except Exception as error:  # another project's code can raise anything
                 asked = printable(f"{method}{arguments!r}"[:200])
-                raise WorldError(f"the environment failed on {asked}: {error!r}.") from error
+                raise EnvError(f"the environment failed on {asked}: {error!r}.") from error
         return replies
 
 
-class SharedFleet:
-    """Each worker process holds some of the copies."""
+class AsyncVectorEnv:
+    """Copies of an environment, divided among worker processes."""
 
-    def __init__(self, local: LocalFleet, pipes: list[Connection], timeout: float) -> None:
-        self.facts, self.capacity = local.facts, local.capacity
+    def __init__(self, local: SyncVectorEnv, pipes: list[Connection], timeout: float) -> None:
+        self.spec, self.capacity = local.spec, local.capacity
         self._pipes, self._timeout = pipes, timeout
 
     def call(self, method: str, requests: Sequence[Request]) -> list[Any]:
@@ -45,22 +45,22 @@ class SharedFleet:
                 pipe.send((method, share))
             replies = [iter(self._receive(pipe, method)) for pipe in self._pipes]
         except (EOFError, OSError) as error:
-            raise WorldError(f"the environment's process died during `{method}`.") from error
+            raise EnvError(f"the environment's process died during `{method}`.") from error
         return [next(replies[copy % workers]) for copy, _ in requests]
 
     def _receive(self, pipe: Connection, method: str) -> list[Any]:
         if not pipe.poll(self._timeout):
-            raise WorldError(
+            raise EnvError(
                 f"the environment was still in `{method}` at the --env-timeout of "
                 f"{self._timeout:g} seconds."
             )
-        replies: list[Any] | WorldError = pipe.recv()
-        if isinstance(replies, WorldError):
+        replies: list[Any] | EnvError = pipe.recv()
+        if isinstance(replies, EnvError):
             raise replies
         return replies
 
 
-def _serve(local: LocalFleet, pipe: Connection, parents_ends: list[Connection]) -> None:
+def _serve(local: SyncVectorEnv, pipe: Connection, parents_ends: list[Connection]) -> None:
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         signal.signal(number, signal.SIG_IGN)  # the parent reports it, and ends us
     for end in parents_ends:
@@ -70,13 +70,13 @@ def _serve(local: LocalFleet, pipe: Connection, parents_ends: list[Connection]) 
             method, requests = pipe.recv()
             try:
                 pipe.send(local.call(method, requests))
-            except WorldError as error:
+            except EnvError as error:
                 pipe.send(error)
 
 
 @contextmanager
-def in_processes(local: LocalFleet, jobs: int, timeout: float) -> Iterator[SharedFleet]:
-    """Enter this before any thread starts, as it forks."""
+def in_processes(local: SyncVectorEnv, jobs: int, timeout: float) -> Iterator[AsyncVectorEnv]:
+    """Fork `jobs` workers to hold the copies. Enter this before any thread starts."""
     context, pipes, workers = multiprocessing.get_context("fork"), list[Connection](), []
     try:
         for _ in range(jobs):
@@ -85,7 +85,7 @@ def in_processes(local: LocalFleet, jobs: int, timeout: float) -> Iterator[Share
             workers.append(context.Process(target=_serve, args=(local, theirs, pipes)))
             workers[-1].start()
             theirs.close()
-        yield SharedFleet(local, pipes, timeout)
+        yield AsyncVectorEnv(local, pipes, timeout)
     finally:
         for worker in workers:
             worker.kill()

@@ -1,16 +1,20 @@
-"""Running an experiment's trials, and pairing their losses example by example."""
+"""Run an experiment's trials, and compare their losses with paired intervals."""
 
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass
+from pathlib import Path
 
 import numpy as np
 
 from reductions_cli import log
 from reductions_cli.errors import ReductionsError, count
 from reductions_cli.evaluation.intervals import Estimate, mean_over_seeds
-from reductions_cli.selection.trials import Outcome, Runner, Trial
-from reductions_cli.training.resume import Cache
+from reductions_cli.learners.jobs import RetryPolicy
+from reductions_cli.limits import Limits
+from reductions_cli.selection.experiment import read_experiment
+from reductions_cli.selection.trials import Outcome, Runner, Trial, plan
+from reductions_cli.training.resume import Cache, open_cache
 
 
 @dataclass(frozen=True)
@@ -28,6 +32,19 @@ class Result:
     loss: Estimate
     difference: Estimate | None  # from the baseline, which itself has None
     baseline: str | None
+
+
+def run_experiment(
+    path: str,
+    cache: Path | None,
+    jobs: int,
+    retry: RetryPolicy,
+    limits: Limits,
+    progress: log.Progress,
+) -> list[Result]:
+    trials = plan(read_experiment(path), limits)
+    with open_cache(cache, path) as finished:
+        return compare(trials, run_trials(trials, Runner(jobs, retry, limits, finished), progress))
 
 
 def run_trials(trials: Sequence[Trial], runner: Runner, progress: log.Progress) -> list[Outcome]:
@@ -52,7 +69,7 @@ def run_trials(trials: Sequence[Trial], runner: Runner, progress: log.Progress) 
 
 
 def compare(trials: Sequence[Trial], outcomes: Sequence[Outcome]) -> list[Result]:
-    """The baseline is the same learner's first stack, or with one stack, the first learner."""
+    """Pair each method with the learner's first stack or, given one stack, the first learner."""
     by_method: defaultdict[tuple[str, str, str], list[Outcome]] = defaultdict(list)
     for trial, outcome in zip(trials, outcomes, strict=True):
         by_method[trial.data.name, trial.learner_name, trial.stack.name].append(outcome)

@@ -1,4 +1,4 @@
-"""A comparison as one table: for people, as Markdown and as TSV."""
+"""Format a comparison's results for a terminal, or as Markdown, TSV or JSON."""
 
 import re
 from collections.abc import Sequence
@@ -6,7 +6,7 @@ from typing import Any
 
 from reductions_cli.errors import printable
 from reductions_cli.evaluation.intervals import Estimate
-from reductions_cli.evaluation.terminal_plots import Rows, figure, with_interval
+from reductions_cli.evaluation.terminal_plots import Rows, format_number, with_interval
 from reductions_cli.io.tables.escapes import guard
 from reductions_cli.selection.comparison import Result
 
@@ -21,16 +21,18 @@ def _verdict(difference: Estimate | None) -> str:
 
 
 def _stack(result: Result) -> str:
-    """A stage that was chosen or added for the user is never hidden."""
+    """The stack as given, then as trained if stages were chosen or added."""
     return f"{result.stack} → {result.trained}" if result.stages_added else result.stack
 
 
-def for_people(results: Sequence[Result]) -> Rows:
+def as_rows(results: Sequence[Result]) -> Rows:
     return [
         {
             "data": result.data,
             "metric": result.metric,
-            "constant": "-" if result.constant_loss is None else figure(result.constant_loss, 3),
+            "constant": "-"
+            if result.constant_loss is None
+            else format_number(result.constant_loss, 3),
             "learner": result.learner,
             "stack": _stack(result),
             "fits": result.fits,
@@ -43,14 +45,14 @@ def for_people(results: Sequence[Result]) -> Rows:
 
 
 def as_markdown(results: Sequence[Result]) -> str:
-    rows = for_people(results)
+    rows = as_rows(results)
     cells = [[_MARKUP.sub(r"\\\g<0>", printable(str(v))) for v in row.values()] for row in rows]
     lines = [list(rows[0]), ["---"] * len(rows[0]), *cells]
     return "".join(f"| {' | '.join(line)} |\n" for line in lines)
 
 
-def flat(result: Result) -> dict[str, Any]:
-    """For programs: every number in full, with a key for each end of an interval."""
+def as_record(result: Result) -> dict[str, Any]:
+    """A result for JSON and TSV: every number in full, with a key for each end of an interval."""
     row: dict[str, Any] = {}
     for key, value in vars(result).items():
         if key in ("loss", "difference"):
@@ -69,6 +71,6 @@ def _cell(value: Any) -> str:
 
 
 def as_tsv(results: Sequence[Result]) -> str:
-    rows = [flat(result) for result in results]
+    rows = [as_record(result) for result in results]
     lines = [list(rows[0]), *(map(_cell, row.values()) for row in rows)]
     return "".join("\t".join(line) + "\n" for line in lines)

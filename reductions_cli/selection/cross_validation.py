@@ -140,7 +140,7 @@ def evaluate_folds(predictions: Sequence[FoldPredictions]) -> Loss:
         least += float(tested.loss_range()[0].sum())
         if stack.stages:
             regrets = Regrets(stack)
-            list(regrets.counting([predicted]))
+            list(regrets.accumulate([predicted]))
             surrogate.append(regrets.levels[0].by_example)
         else:
             surrogate.append(labels.weight * (predicted.scores - labels.target) ** 2)

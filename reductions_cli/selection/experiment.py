@@ -56,7 +56,7 @@ class StackChoice:
     name: str
     words: str | None  # None is the stack that `train` would choose
     one_classifier: bool
-    place: str
+    location: str
 
 
 @dataclass(frozen=True)
@@ -64,7 +64,7 @@ class LearnerChoice:
     name: str
     learner: str
     args: tuple[str, ...]
-    place: str
+    location: str
 
 
 @dataclass(frozen=True)

@@ -93,10 +93,10 @@ def plan(experiment: Experiment, limits: Limits) -> list[Trial]:
         files = _checksum(data.train), _checksum(data.test), data.folds
         quantiles = set()
         for choice in data.learners:
-            with _at(choice.place):
+            with _at(choice.location):
                 learner = learner_to_train(choice.learner, choice.args)
             for stack, seed in product(data.stacks, experiment.seeds):
-                with _at(stack.place), chdir(experiment.folder):
+                with _at(stack.location), chdir(experiment.folder):
                     requests, said = parse_stack(stack.words, reading, seed)
                     if said != reading:
                         raise UsageError("give task, classes and positive with the data set.")

@@ -1,1 +1,1 @@
-"""Files and child processes that never outlive a run."""
+"""Operating-system plumbing: atomic files, zip archives, child processes and threads."""

@@ -1,4 +1,4 @@
-"""Zip files that are the same for the same content, and that are safe to open."""
+"""Reproducible zip files, and safe reading of untrusted ones."""
 
 import io
 import zipfile
@@ -25,7 +25,7 @@ def add(archive: zipfile.ZipFile, name: str, data: bytes, *, compress: bool = Tr
 
 
 def checked_size(archive: zipfile.ZipFile) -> int:
-    """The bytes that it unpacks to. Raises ValueError if a path would lead outside it."""
+    """The uncompressed size. Raises ValueError on an unsafe path or an unknown compression."""
     for member in archive.infolist():
         parts = member.filename.replace("\\", "/").removesuffix("/").split("/")
         if "" in parts or ".." in parts or "." in parts:
@@ -47,7 +47,7 @@ def check_members(archive: zipfile.ZipFile, expected: Iterable[str]) -> None:
 
 
 def read(archive: zipfile.ZipFile, name: str) -> bytes:
-    """Never more than the member's stated size, whatever its data would inflate to."""
+    """Read a member, and never more than its stated size, which guards against zip bombs."""
     with archive.open(name) as member:
         return member.read(archive.getinfo(name).file_size + 1)
 

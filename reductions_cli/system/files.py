@@ -1,4 +1,4 @@
-"""Scratch folders, and results that appear whole or not at all."""
+"""Temporary folders, atomic writes and standard output."""
 
 import errno
 import os
@@ -19,12 +19,12 @@ _SPARE_BYTES = 32 << 10
 
 
 class OutputClosed(Exception):
-    """Whoever read standard output has had enough, as `head` does."""
+    """The reader of standard output has closed it, as `head` does."""
 
 
 @contextmanager
 def _temporary_name(folder: str, prefix: str) -> Iterator[str]:
-    """The janitor hears of the name before it exists, so there is no moment to leak it."""
+    """A temporary path, registered with the janitor before it exists so that it cannot leak."""
     path = os.path.join(os.path.abspath(folder), prefix + secrets.token_hex(8))
     with janitor.watching(path):
         try:
@@ -35,7 +35,7 @@ def _temporary_name(folder: str, prefix: str) -> Iterator[str]:
 
 @contextmanager
 def scratch_folder(beside: Path | None = None) -> Iterator[Path]:
-    """With `beside`, it is on the disk of that folder, so that its files can be renamed into it."""
+    """A temporary folder. With `beside` it is on that folder's disk, so files can be renamed in."""
     parent, prefix = tempfile.gettempdir(), "reductions-"
     if beside:
         parent, prefix = str(beside if beside.is_dir() else beside.parent), ".reductions-"
@@ -58,7 +58,7 @@ def check_room(folder: Path) -> None:
 
 
 def stamps(paths: Iterable[str]) -> list[tuple[int, int]]:
-    """The size and age of those that are files: it changes when any of them does."""
+    """The size and modification time of each path that is a file, to detect changes."""
     stats = [os.stat(path) for path in paths if os.path.isfile(path)]
     return [(each.st_size, each.st_mtime_ns) for each in stats]
 
@@ -75,7 +75,7 @@ def _is_device(path: str) -> bool:
 
 
 def check_writable(path: str) -> None:
-    """Fail before the work that would be lost, not after it."""
+    """Raise DataError unless `path` can be written, before any work is done for it."""
     try:
         if os.path.isdir(path) or path.endswith(os.sep):
             raise IsADirectoryError(0, "it is a folder")
@@ -87,7 +87,7 @@ def check_writable(path: str) -> None:
 
 @contextmanager
 def replacing(path: str, *, durable: bool = True) -> Iterator[IO[bytes]]:
-    """A file that takes the place of `path` only once it is whole. `-` is standard output."""
+    """Write atomically: the file replaces `path` only once it is whole. `-` is standard output."""
     try:
         if path == "-" or _is_device(path):
             with tempfile.TemporaryFile() as whole:

@@ -24,7 +24,7 @@ _process: "Popen[bytes] | None" = None
 
 @contextlib.contextmanager
 def watching(item: int | str) -> Iterator[None]:
-    """While this lasts, our death ends a process group (a number) or removes a path."""
+    """Register a process group (a number) to kill, or a path to remove, if we die in this block."""
     _tell(True, item)
     try:
         yield

@@ -1,4 +1,4 @@
-"""Running other programs so that they, and their children, end when we stop waiting."""
+"""Run a program with a timeout and output limits, and leave none of its children behind."""
 
 import os
 import selectors
@@ -20,19 +20,19 @@ _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THR
 
 
 class Cancelled(Exception):
-    """The run is ending, so this work was dropped."""
+    """The program was stopped because the whole run is ending."""
 
 
 @dataclass(frozen=True)
 class Outcome:
     failure: str | None  # such as "exited with status 3"
     # Of its error output, or of its other output if it had none:
-    opening: str = ""  # the start, if `last_words` does not reach back to it
-    last_words: str = ""
+    head: str = ""  # the start, if `tail` does not reach back to it
+    tail: str = ""
 
 
 class _Output:
-    """One of a program's pipes. Only its two ends stay in memory."""
+    """One output of a program. Only its first and last bytes stay in memory."""
 
     def __init__(self, sink: IO[bytes] | None = None, most: int = _MOST_DROPPED) -> None:
         self._sink, self.most = sink, most
@@ -96,9 +96,9 @@ def run_program(
                 break
     if not failure and process.returncode:
         failure = describe_exit(process.returncode)
-    said = err if err.tail.strip() else out
-    opening = said.head if said.size > _KEPT_BYTES else b""
-    return Outcome(failure, opening.decode(errors="replace"), said.tail.decode(errors="replace"))
+    shown = err if err.tail.strip() else out
+    head = shown.head if shown.size > _KEPT_BYTES else b""
+    return Outcome(failure, head.decode(errors="replace"), shown.tail.decode(errors="replace"))
 
 
 def _size(path: Path | None) -> int:
@@ -110,7 +110,7 @@ def _size(path: Path | None) -> int:
 def _follow(
     process: "subprocess.Popen[bytes]", out: _Output, err: _Output
 ) -> Generator[None, None, None]:
-    """Read its output until it ends. Yields often, and once more after the end."""
+    """Read a program's outputs until it exits. Yields often, and once more after the exit."""
     pause = 0.0001
     with selectors.PollSelector() as pipes:
         for pipe, output in ((process.stdout, out), (process.stderr, err)):

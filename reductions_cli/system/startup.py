@@ -1,4 +1,4 @@
-"""Shortcuts that only our own executables may take. A program that imports us gets none of them."""
+"""Process-wide speed-ups for our own executables. Importing the package applies none of them."""
 
 import gc
 import sys

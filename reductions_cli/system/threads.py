@@ -1,4 +1,4 @@
-"""A pool of threads that takes only a few items ahead of their results."""
+"""A thread pool whose `map` is lazy: it reads only a few items ahead of the results."""
 
 import os
 import sys
@@ -25,7 +25,7 @@ class Threads:
         self._pool.shutdown(cancel_futures=True)
 
     def map(self, work: Callable[[Item], Value], items: Iterable[Item]) -> Iterator[Value]:
-        """Results as they come. Only a few items are taken ahead of them."""
+        """Yield the results in order of completion."""
         running: set[Future[Value]] = set()
         for item in items:
             running.add(self._pool.submit(work, item))

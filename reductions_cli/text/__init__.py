@@ -1,1 +1,1 @@
-"""Reading and writing many numbers and words at once, as bytes."""
+"""Vectorised parsing and formatting of numbers and words, as bytes."""

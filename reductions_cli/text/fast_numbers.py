@@ -1,4 +1,4 @@
-"""Reading many numbers at once, eight digits at a time.
+"""Vectorised parsing of decimal numbers, eight digits at a time.
 
 The digits make an exact integer, and one division by an exact power of ten rounds it correctly.
 So each result is the one that Python's float() gives.
@@ -28,7 +28,7 @@ def _each_byte(byte: int) -> np.uint64:
 
 
 def read_numbers(words: Spans) -> Floats:
-    """Raises Unusual unless every word is a number that `parse_number` takes."""
+    """Parse each word. Raises Unusual unless all are numbers that `parse_number` accepts."""
     if not words.lengths.all():
         raise Unusual
     negative = words.data.take(words.starts) == ord("-")
@@ -77,14 +77,14 @@ def _last_eight(words: Spans, ends: Ints, lengths: Ints) -> tuple[Ints, Ints, Bo
 
 
 def _one_by_one(words: Spans) -> Floats:
-    """Exponents and long fractions, each spelling once."""
+    """Parse exponents and long fractions with float(), once for each distinct text."""
     parts = words.in_eights(_LONGEST)
     firsts, kinds = distinct(parts)
-    spellings = np.column_stack([part[firsts] for part in parts])
-    if spellings.tobytes().translate(None, b"\0+-.0123456789eE"):  # float() takes nan and 1_000
+    texts = np.column_stack([part[firsts] for part in parts])
+    if texts.tobytes().translate(None, b"\0+-.0123456789eE"):  # float() takes nan and 1_000
         raise Unusual
     try:
-        numbers = np.array(list(map(float, spellings.view(f"S{8 * len(parts)}").ravel().tolist())))
+        numbers = np.array(list(map(float, texts.view(f"S{8 * len(parts)}").ravel().tolist())))
     except ValueError:
         raise Unusual from None
     if (np.abs(numbers) > LARGEST).any():

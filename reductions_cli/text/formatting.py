@@ -1,4 +1,4 @@
-"""Writing many numbers at once, exactly as Python writes one.
+"""Vectorised formatting of numbers, with exactly the text that Python gives.
 
 A column of text is a table of bytes with a row for each item. Zero bytes pad it anywhere, and go
 when the columns are joined.
@@ -23,7 +23,7 @@ def of_words(words: Sequence[bytes] | Array) -> Array:
 
 
 def beside(*columns: Array | bytes) -> Array:
-    """Plain bytes are repeated on every row."""
+    """Concatenate columns of text side by side. Plain bytes are repeated on every row."""
     height = max(len(column) for column in columns if not isinstance(column, bytes))
     tables = [of_words([each]) if isinstance(each, bytes) else each for each in columns]
     # As one field of a record, a row is copied in one step rather than byte by byte.
@@ -50,7 +50,7 @@ def by_row(starts: Ints, *columns: Array | bytes, fill: Sequence[bytes] = ()) ->
 
 @cache
 def _groups() -> tuple[Array, Array]:
-    """Every four digits, then the same without zeros: at the start, and at the end."""
+    """Lookup tables of four-digit groups: in full, then without leading or trailing zeros."""
     digits = np.indices((10,) * 4, np.uint8).reshape(4, -1)
     shown = np.maximum.accumulate(digits), np.maximum.accumulate(digits[::-1])[::-1]
     text = digits + np.uint8(ord("0"))
@@ -59,7 +59,7 @@ def _groups() -> tuple[Array, Array]:
 
 
 def whole(numbers: Ints) -> Array:
-    """For integers, 0 or more."""
+    """Format non-negative integers."""
     width = len(str(numbers.max(initial=0)))
     groups = np.empty((len(numbers), (width + 3) // 4), np.uint32)
     rest = numbers.astype(np.int64, copy=False)
@@ -85,9 +85,13 @@ def _fraction(numbers: Ints) -> Array:
 
 
 def _decimal(
-    values: Floats, digits: Floats, decimals: Ints, usual: Bools, spell: Callable[[Floats], Array]
+    values: Floats,
+    digits: Floats,
+    decimals: Ints,
+    usual: Bools,
+    fallback: Callable[[Floats], Array],
 ) -> Array:
-    """The `usual` values are their digits with a point put in. The others go to `spell`."""
+    """Format the `usual` values from their digits, and the others with `fallback`."""
     digits = np.where(usual, digits, 0)
     units = np.floor(digits / _TENS[decimals])
     fraction = (digits - units * _TENS[decimals]).astype(np.int64) * _TENS[::-1][decimals]
@@ -100,7 +104,7 @@ def _decimal(
     if not usual.all():
         # By their bits, which tell -0 from 0.
         bits, kinds = np.unique(values[~usual].view(f"i{values.itemsize}"), return_inverse=True)
-        others = spell(bits.view(values.dtype))[kinds]
+        others = fallback(bits.view(values.dtype))[kinds]
         table = np.pad(table, ((0, 0), (0, max(0, others.shape[1] - table.shape[1]))))
         table[~usual] = 0
         table[~usual, : others.shape[1]] = others
@@ -113,7 +117,7 @@ def _where(shown: Bools, byte: bytes) -> Array:
 
 
 def shortest(singles: Floats) -> Array:
-    """The fewest digits that read back as the same single-precision numbers."""
+    """Format with the fewest digits that read back as the same single-precision numbers."""
     usual = (np.abs(singles) > np.float32(_SMALLEST)) & (np.abs(singles) < 1e6)
     sizes = np.where(usual, np.abs(singles), np.float32(1))
     gaps, exact = np.spacing(sizes).astype(np.float64), sizes.astype(np.float64)
@@ -129,11 +133,11 @@ def shortest(singles: Floats) -> Array:
 
 
 def significant(
-    values: Floats, digits: int, spell: Callable[[float], bytes] | None = None
+    values: Floats, digits: int, fallback: Callable[[float], bytes] | None = None
 ) -> Array:
-    """As `%.{digits}g` gives, for up to 15 digits.
+    """Format as `%.{digits}g` does, for up to 15 digits.
 
-    A `spell` that was given gets the values that this would round or give an exponent.
+    Any `fallback` formats the values that this would round or give an exponent.
     """
     values = values.astype(np.float64, copy=False)
     usual = (np.abs(values) >= _SMALLEST) & (np.abs(values) < 10**digits - 1)
@@ -142,11 +146,11 @@ def significant(
     decimals = np.clip(wanted, 0, _MOST_DECIMALS)
     scaled = sizes * _TENS[decimals]
     rounded = np.rint(scaled)
-    if spell or digits > 9:
+    if fallback or digits > 9:
         usual &= (rounded / _TENS[decimals] == sizes) & (rounded < 10**digits)
     else:
         usual &= np.abs(rounded - scaled) < 0.499  # the product's own error may decide a near tie
-    one = spell or (b"%%.%dg" % digits).__mod__
+    one = fallback or (b"%%.%dg" % digits).__mod__
     return _decimal(
         values, rounded, decimals, usual, lambda others: of_words(list(map(one, others.tolist())))
     )

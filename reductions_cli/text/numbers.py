@@ -1,4 +1,4 @@
-"""Numbers in VW text, where Python's float() would take too much: nan, inf and 1_000."""
+"""Parse one number of VW text. Python's float() would also accept nan, inf and 1_000."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Pieces of one buffer of text, which numpy can work on without cutting them out."""
+"""Substrings of one buffer, held as arrays of offsets so that numpy can work on them."""
 
 from collections.abc import Iterator, Sequence
 from functools import cached_property
@@ -12,7 +12,7 @@ LOW_BYTES = np.array([(1 << 8 * size) - 1 for size in range(9)], np.uint64)
 
 
 class Unusual(Exception):
-    """A fast reader leaves this text to the plain one, which also words every fault."""
+    """A fast reader cannot handle this text. The plain reader takes over, and reports any fault."""
 
 
 class Spans(Sequence[bytes]):
@@ -69,8 +69,8 @@ class Spans(Sequence[bytes]):
 
     def cut_at(self, byte: bytes) -> tuple["Spans", "Spans"]:
         """What is before and after each piece's first `byte`, as `bytes.partition` gives."""
-        places = np.append(np.flatnonzero(self.data == ord(byte)), len(self.text))
-        cuts = np.minimum(places[np.searchsorted(places, self.starts)], self.ends)
+        offsets = np.append(np.flatnonzero(self.data == ord(byte)), len(self.text))
+        cuts = np.minimum(offsets[np.searchsorted(offsets, self.starts)], self.ends)
         after = np.minimum(cuts + 1, self.ends)
         return Spans(self.text, self.starts, cuts), Spans(self.text, after, self.ends)
 
@@ -83,14 +83,14 @@ class Spans(Sequence[bytes]):
     def without_last(self, byte: bytes) -> "Spans":
         return Spans(self.text, self.starts, self.ends - self.end_with(byte))
 
-    def eight_bytes(self, places: Ints) -> Array:
-        """The text from each place on, as a little-endian integer. Outside it are zeros."""
+    def eight_bytes(self, offsets: Ints) -> Array:
+        """The eight bytes at each offset, as a little-endian integer, padded with zeros."""
         text, last = self.text.ljust(8, b"\0"), max(len(self.text) - 8, 0)
         windows = np.ndarray(last + 1, "<u8", text, strides=(1,))
-        if places.view(np.uint64).max(initial=0) <= last:  # as unsigned, a negative one is huge
-            return windows[places]
-        inside = np.clip(places, 0, last)
-        right, left = (8 * np.maximum(by, 0) for by in (places - inside, inside - places))
+        if offsets.view(np.uint64).max(initial=0) <= last:  # as unsigned, a negative one is huge
+            return windows[offsets]
+        inside = np.clip(offsets, 0, last)
+        right, left = (8 * np.maximum(by, 0) for by in (offsets - inside, inside - offsets))
         shifted: Array = windows[inside] >> right.astype(np.uint64) << left.astype(np.uint64)
         return shifted
 

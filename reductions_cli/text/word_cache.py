@@ -1,4 +1,4 @@
-"""Telling many words apart at once, where a dict would take them one at a time.
+"""Vectorised hash tables, for looking up many words at once.
 
 A word is a row of integers (`Spans.in_eights`). Hashes only say where to look: words are always
 compared in full.
@@ -17,7 +17,7 @@ _SLOT_BITS = 19
 
 
 def _hashes(parts: Sequence[Array]) -> Array:
-    """Zeros at the end change nothing, so a word's hash does not depend on its neighbours'."""
+    """Hash each word. Trailing zeros change nothing, so the padding's width does not matter."""
     total: Array = parts[0] * _MIXERS[0]
     for part, mixer in zip(parts[1:], _MIXERS[1:], strict=False):
         total += (part ^ part >> np.uint64(32)) * mixer
@@ -34,7 +34,7 @@ def _slots(hashes: Array, bits: int) -> Ints:
 
 
 def distinct(parts: Sequence[Array]) -> tuple[Ints, Ints]:
-    """The first word of each kind, and each word's kind. A hash table is faster than a sort."""
+    """Like np.unique's index and inverse, in order of first occurrence and without a sort."""
     size, hashes = len(parts[0]), _hashes(parts)
     bits = size.bit_length() + 1
     table, twin = np.empty(1 << bits, np.int64), np.empty(size, np.int64)
@@ -57,14 +57,14 @@ def distinct(parts: Sequence[Array]) -> tuple[Ints, Ints]:
 
 
 class WordCache:
-    """The numbers of words that were met before, in fixed memory. Each has two slots to try."""
+    """A fixed-size cache from words to their numbers. Each word has two possible slots."""
 
     def __init__(self) -> None:
         # A slot holds a word's parts, with its number in the high half of the first.
         self._table = np.zeros((1 << _SLOT_BITS, 0), np.uint64)
 
     def numbers(self, parts: Sequence[Array], look_up: Callable[[Ints], Ints]) -> Ints:
-        """`look_up` numbers the words at some indexes.
+        """Each word's number. On a miss, `look_up` gives the numbers of the words at some indexes.
 
         A word's first part is above 0, fits in 32 bits, and tells how long the rest is.
         """

@@ -22,14 +22,14 @@ _CONNECT_SECONDS = 10
 _LOGGERS = ("distributed", "distributed.client", "tornado", "tornado.application", "asyncio")
 
 
-class _Features(WorkerPlugin):
-    """A run's table. As a plugin it reaches each worker once, even one that joins late.
+class _FeaturesPlugin(WorkerPlugin):
+    """A run's feature table. As a plugin it reaches each worker once, even one that joins late.
 
     Scattered data would not do: Dask drops spare copies, and loses it with its worker.
     """
 
     def __init__(self, learner: Learner[Any, Any], table: Table, retry: RetryPolicy) -> None:
-        self._version, self._learner, self._patience = __version__, learner, retry
+        self._version, self._learner, self._retry = __version__, learner, retry
         self._files = learner.own_files()
         self._names, self._height, self._blocks = table.names, table.height, list(table.blocks())
 
@@ -57,11 +57,11 @@ class _Features(WorkerPlugin):
                 self._learner = self._learner.with_own_files(self._files, folder / "learner")
                 table = Table(self._names, self._height, lambda: iter(self._blocks))
                 self._prepared, self._blocks = self._learner.prepare(table, folder), []
-        return run_job(self._learner, self._prepared, job, self._patience, self._stop)
+        return run_job(self._learner, self._prepared, job, self._retry, self._stop)
 
 
-class _Watch(SchedulerPlugin):
-    """Takes a run's features off the cluster when its client goes, even by kill -9."""
+class _CleanupPlugin(SchedulerPlugin):
+    """Removes a run's features from the cluster when its client disconnects, even by kill -9."""
 
     def __init__(self, run: str, client: str) -> None:
         self._run, self._client = run, client
@@ -88,9 +88,9 @@ class DaskPool:
         self, learner: Learner[Any, Any], table: Table, retry: RetryPolicy
     ) -> Iterator[RunJobs]:
         client, run = self._client, f"reductions-{secrets.token_hex(8)}"
-        features = _Features(learner, table, retry)
-        with self._explained("sending the features"):
-            client.register_plugin(_Watch(run, client.id), name=run)
+        features = _FeaturesPlugin(learner, table, retry)
+        with self._as_learner_errors("sending the features"):
+            client.register_plugin(_CleanupPlugin(run, client.id), name=run)
             client.register_plugin(features, name=run)
             if not client.nthreads():
                 log.info(f"waiting for a worker to join {self._address}.")
@@ -99,14 +99,16 @@ class DaskPool:
             yield lambda jobs: self._results(run, jobs)
         finally:
             if client.status == "running":
-                with suppress(Exception):  # if the cluster is going down, _Watch or that will do it
+                with suppress(
+                    Exception
+                ):  # if the cluster is going down, _CleanupPlugin or that will do it
                     client.unregister_worker_plugin(run)
 
     def _results(self, run: str, jobs: Iterable[Job]) -> Iterator[Result]:
         finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
         running: dict[Any, str] = {}
         for job in jobs:
-            with self._explained(job.about):
+            with self._as_learner_errors(job.about):
                 future = self._client.submit(_on_worker, run, job, pure=False)
                 running[future] = job.about
                 future.add_done_callback(finished.put)
@@ -120,7 +122,7 @@ class DaskPool:
         while True:
             with suppress(queue.Empty):
                 future = finished.get(timeout=0.1)
-                with self._explained(running.pop(future)):
+                with self._as_learner_errors(running.pop(future)):
                     result: Result = future.result()
                 return result
             if self._client.status == "closed":
@@ -130,7 +132,7 @@ class DaskPool:
         return LearnerError(f"the scheduler at {self._address} went away. Start it again.")
 
     @contextmanager
-    def _explained(self, about: str) -> Iterator[None]:
+    def _as_learner_errors(self, about: str) -> Iterator[None]:
         try:
             yield
         except ReductionsError:

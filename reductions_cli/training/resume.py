@@ -1,4 +1,4 @@
-"""Finished classifiers, kept so that a run that was cut short trains only what is missing."""
+"""A cache of finished classifiers, so that an interrupted run trains only what is missing."""
 
 import fcntl
 import hashlib
@@ -38,7 +38,7 @@ def subproblem_key(table: bytes, subproblem: Subproblem) -> str:
 
 
 class Cache:
-    """An entry is named for all that went into it, and holds a checksum of itself."""
+    """A folder of entries, each named by a hash of its inputs and checked by a checksum."""
 
     def __init__(self, folder: Path, *, required: bool) -> None:
         self.folder, self._required = folder, required
@@ -74,7 +74,7 @@ def _entry(key: str, classifier: bytes) -> bytes:
 def open_cache(
     asked_for: Path | None, output: str, unit: str = "subproblem"
 ) -> Iterator[Cache | None]:
-    """The cache that was asked for, or else one for `output` that goes when the run succeeds."""
+    """Open the --cache folder, or else a private cache for `output` that success removes."""
     if asked_for:
         asked_for.mkdir(parents=True, exist_ok=True)
         yield Cache(asked_for, required=True)

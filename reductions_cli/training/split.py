@@ -14,7 +14,8 @@ from reductions_cli.data.scaling import FeatureSpace
 from reductions_cli.errors import DataError, UsageError, count, listing, printable
 from reductions_cli.io.model import about_leaf
 from reductions_cli.io.queries import QueryReader
-from reductions_cli.learners.base import Abilities, Table
+from reductions_cli.io.stack_words import parse_stack
+from reductions_cli.learners.base import Table
 from reductions_cli.learners.catalog import find_learner
 from reductions_cli.learners.external.example_files import FormattedTable
 from reductions_cli.learners.external.formats import FORMATS
@@ -26,8 +27,9 @@ from reductions_cli.log import Progress
 from reductions_cli.prediction.predictor import Predictions, decode
 from reductions_cli.reductions.stack import Stack
 from reductions_cli.system.files import scratch_folder
-from reductions_cli.tasks.base import Task
+from reductions_cli.tasks.base import LabelOptions, Task
 from reductions_cli.tasks.registry import task_of
+from reductions_cli.training.plan import plan_subproblems
 from reductions_cli.training.split_folder import (
     EXAMPLES,
     NAMES,
@@ -39,28 +41,31 @@ from reductions_cli.training.split_folder import (
     read_examples,
     read_plan,
 )
-from reductions_cli.training.subproblems import Subproblems, as_subproblem, constant_answer
+from reductions_cli.training.subproblems import as_subproblem, constant_answer
 
 _SUFFIXES = ("weights", *(kind.suffix for kind in FORMATS.values()))
 
 
-def check_folder(folder: Path) -> None:
+def split(
+    dataset: Dataset,
+    test: Dataset,
+    options: LabelOptions,
+    stack_words: str | None,
+    learner: ExternalLearner,
+    folder: Path,
+    seed: int,
+    progress: Progress,
+) -> Plan:
+    """Write a training file for each subproblem, one test file, and the plan for `decode`."""
+    requests, options = parse_stack(stack_words, options, seed)
     if folder.is_dir() and any(folder.iterdir()) and not (folder / NAMES).exists():
         raise UsageError(
             f"{printable(str(folder))} holds files that `split` did not write, and some might be "
             "replaced. Give a new or empty folder."
         )
-
-
-def split(
-    subproblems: Subproblems,
-    spec: Spec,
-    abilities: Abilities,
-    test: Dataset,
-    folder: Path,
-    seed: int,
-    progress: Progress,
-) -> Plan:
+    learner.abilities = replace(learner.abilities, interactive=False)
+    subproblems = plan_subproblems(dataset, options, requests, learner, seed, progress)
+    spec = learner.for_problem(subproblems.stack.makes).spec
     stack = subproblems.stack
     if adaptive := [stage.words() for stage in stack.stages if stage.adaptive]:
         raise UsageError(
@@ -68,7 +73,7 @@ def split(
             "written beforehand. Use `reductions train`."
         )
     subproblems.fit_stages()
-    space, table, positions = subproblems.data.arrange(subproblems.kept(), abilities, seed)
+    space, table, positions = subproblems.data.arrange(subproblems.kept(), learner.abilities, seed)
     if not space.names:
         raise DataError("the examples have no features, so there is nothing to train on.")
     folder.parent.mkdir(parents=True, exist_ok=True)
@@ -83,11 +88,8 @@ def split(
                 constants[leaf] = constant
                 continue
             subproblem, stem = as_subproblem(labels, positions, seed), file_stem(stack, leaf)
-            with open(new / f"{stem}.train.{formatted.format.suffix}", "wb") as file:
-                formatted.write(file, subproblem)
-            if spec.weights == "file":
-                with open(new / f"{stem}.weights", "wb") as file:
-                    formatted.write_weights(file, subproblem)
+            train = new / f"{stem}.train.{formatted.format.suffix}"
+            formatted.write_training(subproblem, train, new / f"{stem}.weights")
         plan = Plan(stack, constants, spec)
         (new / NAMES).write_text("".join(f"{stem}\n" for _, stem in plan.files()))
         _move_in(new, folder)
@@ -112,19 +114,15 @@ def _write_test(
     formatted.height = sum(heights)  # known only now, as the test file may be a pipe
     if not formatted.height:
         raise DataError(f"{test.name}: there are no examples to answer. Check the file.")
-    with open(folder / f"{TEST}.{formatted.format.suffix}", "wb") as file:
-        formatted.write_test(file)
+    formatted.write_test(folder / formatted.test_name)
 
 
 def _move_in(new: Path, folder: Path) -> None:
-    """A file that has not changed keeps its date, so that make redoes only what it must."""
+    """Move the new files into `folder`. An unchanged file keeps its date, for the sake of make."""
     folder.mkdir(exist_ok=True)
     (folder / PLAN).unlink(missing_ok=True)  # the folder is not whole again until it is back
-    for old in [
-        *folder.glob("[0-9]*.train.*"),
-        *folder.glob("[0-9]*.weights"),
-        *folder.glob(f"{TEST}.*"),
-    ]:
+    patterns = "[0-9]*.train.*", "[0-9]*.weights", f"{TEST}.*"
+    for old in [path for pattern in patterns for path in folder.glob(pattern)]:
         if old.suffix[1:] in _SUFFIXES and not (new / old.name).exists():
             old.unlink()
     for path in sorted(new.iterdir(), key=lambda path: path.name != NAMES):
@@ -134,7 +132,7 @@ def _move_in(new: Path, folder: Path) -> None:
 
 
 def decode_folder(folder: Path, output: str | None, limits: Limits) -> tuple[Task, Predictions]:
-    """`output` is what the answer files hold, if not what the learner's file said."""
+    """Decode a folder's answer files. `output` overrides the plan's kind of answer."""
     plan = read_plan(folder, limits)
     stack, spec = plan.stack, replace(plan.spec, output=output or plan.spec.output)
     if stack.needs_probabilities and spec.output != "probability":

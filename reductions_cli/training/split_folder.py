@@ -26,7 +26,7 @@ PLAN, NAMES, EXAMPLES, TEST = "split.yaml", "subproblems.txt", "examples.txt", "
 class Plan:
     stack: Stack
     constants: dict[int, float]
-    spec: Spec  # only how examples and answers are spelled: it has no commands
+    spec: Spec  # only how examples and answers are formatted: it has no commands
 
     def files(self) -> Iterator[tuple[int, str]]:
         """Each leaf that needs a learner, and the start of its files' names."""
@@ -64,10 +64,12 @@ def read_plan(folder: Path, limits: Limits) -> Plan:
         plan = load_yaml((folder / PLAN).read_bytes())
         if plan["format"] == _KIND and plan["version"] > VERSION:
             raise DataError(f"{name}: it was written by a newer program. Upgrade reductions.")
-        said = plan["answers"]
-        no, yes = map(str, said["labels"])
-        re.compile(pattern := str(said["pattern"]))
-        spec = Spec("", plan["examples"], said["output"], (), (), (no, yes), answer_pattern=pattern)
+        answers = plan["answers"]
+        no, yes = map(str, answers["labels"])
+        re.compile(pattern := str(answers["pattern"]))
+        spec = Spec(
+            "", plan["examples"], answers["output"], (), (), (no, yes), answer_pattern=pattern
+        )
         constants = {int(leaf): float(answer) for leaf, answer in plan["constants"].items()}
         return Plan(Stack.from_state(plan["stack"], limits.subproblems), constants, spec)
     except (yaml.YAMLError, re.error, LookupError, TypeError, ValueError, AttributeError) as error:
@@ -76,7 +78,7 @@ def read_plan(folder: Path, limits: Limits) -> Plan:
 
 
 def examples_text(queries: Queries) -> bytes:
-    """What decoding needs of each test example, besides its answers."""
+    """Format what decoding needs of each test example: its key, allowed classes and tag."""
     allowed = [b"-"] * len(queries)
     if queries.allowed is not None:
         allowed = [row.tobytes() for row in queries.allowed.astype(np.uint8) + ord("0")]

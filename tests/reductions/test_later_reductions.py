@@ -15,7 +15,7 @@ from reductions_cli.data.scaling import FeatureSpace
 from reductions_cli.errors import DataError, UsageError
 from reductions_cli.evaluation.labelled import LabelledPredictions
 from reductions_cli.evaluation.metrics import evaluate
-from reductions_cli.evaluation.off_policy import doubt
+from reductions_cli.evaluation.off_policy import reliability_warning
 from reductions_cli.io.examples import open_examples
 from reductions_cli.io.model import Model, Record
 from reductions_cli.io.queries import QueryReader
@@ -211,7 +211,7 @@ def test_a_two_class_model_is_judged_on_a_log():
 
 def test_a_log_that_cannot_support_an_estimate_is_doubted():
     def doubt_of(log):
-        return doubt(off_policy_of(log, [0] * len(log)).off_policy, len(log)) or "none"
+        return reliability_warning(off_policy_of(log, [0] * len(log)).off_policy, len(log)) or "none"
 
     assert doubt_of([[0, 1, 0.5], [1, 1, 0.5]] * 500) == "none"
     assert "rests on about 10" in doubt_of([[0, 1, 0.5], [1, 1, 0.5]] * 10)

@@ -16,16 +16,22 @@ from reductions_cli.io.source import Source
 from reductions_cli.learners.builtin.mixture import DefaultLearner
 from reductions_cli.prediction.predictor import Predictor
 from reductions_cli.reductions.stack import StageRequest
-from reductions_cli.rl.assessment import audit_exactly
-from reductions_cli.rl.collecting import reach, try_every_action, try_one_action
-from reductions_cli.rl.environment import Facts, sight
-from reductions_cli.rl.episodes import Player, RandomActor, seeds
-from reductions_cli.rl.learning import Lessons, Teacher
-from reductions_cli.rl.references import Planner, Solved, TooManyStates
-from reductions_cli.rl.settings import open_world
-from reductions_cli.rl.tabular import Outcome, Solution, Tabular, TabularWorld, optimal_return
+from reductions_cli.rl.environment import EnvSpec, time_step
+from reductions_cli.rl.episodes import EpisodeRunner, RandomActor, seeds
+from reductions_cli.rl.evaluation import audit_exactly
+from reductions_cli.rl.planner import Planner, SolvedExpert, TooManyStates
+from reductions_cli.rl.rollouts import roll_in, try_every_action, try_one_action
+from reductions_cli.rl.setup import open_environment
+from reductions_cli.rl.tabular import (
+    Outcome,
+    Solution,
+    TabularEnvironment,
+    TabularMdp,
+    optimal_return,
+)
 from reductions_cli.rl.tabular_file import read_tabular
-from reductions_cli.rl.vector_environment import LocalFleet
+from reductions_cli.rl.training import PolicyTrainer, TrainingOptions
+from reductions_cli.rl.vector_environment import SyncVectorEnv
 from reductions_cli.tasks.base import LabelOptions
 from reductions_cli.training.fit import Training, train
 
@@ -43,12 +49,12 @@ def random_table(rng):
         return [Outcome(p, state, rng.normal(), rng.uniform() < 0.1) for p, state in after]
 
     moves = {state: [outcomes() for _ in actions] for state in range(5)}
-    return Tabular(actions, {0: 0.7, 1: 0.3}, moves, {s: f"o{rng.integers(4)}" for s in moves})
+    return TabularMdp(actions, {0: 0.7, 1: 0.3}, moves, {s: f"o{rng.integers(4)}" for s in moves})
 
 
 def player_of(table, horizon, window=1):
-    fleet = LocalFleet(lambda: TabularWorld(table), Facts(table.actions, restores=True))
-    return Player(fleet, horizon, window)
+    envs = SyncVectorEnv(lambda: TabularEnvironment(table), EnvSpec(table.actions, restores=True))
+    return EpisodeRunner(envs, horizon, window)
 
 
 @pytest.mark.parametrize("seed", range(12))
@@ -65,11 +71,13 @@ def test_the_steps_regrets_sum_to_the_policys_and_are_within_the_bound(seed):
         return model_bytes(train(Source(["costs"]), LabelOptions(), [stage], learner, Training()))
 
     # Few episodes and a random reference make a poor policy, which is the harder test.
-    lessons = Lessons(
+    options = TrainingOptions(
         episodes=12, tries=1, rounds=1, shared=seed % 4 == 0, imitate=False, seed=seed
     )
     actor = (
-        Teacher(player, None, lessons, fit, lambda model: Predictor(model, learner)).learn().actor
+        PolicyTrainer(player, None, options, fit, lambda model: Predictor(model, learner))
+        .learn()
+        .actor
     )
     found = audit_exactly(table, actor)
     assert found.regret > 0.01
@@ -83,7 +91,7 @@ def test_the_steps_regrets_sum_to_the_policys_and_are_within_the_bound(seed):
 def test_every_way_of_finishing_a_try_estimates_the_same_costs():
     table = random_table(np.random.default_rng(1))
     table.moves[0][0] = [o._replace(reward=o.reward - 1) for o in table.moves[0][0]]
-    table = Tabular(table.actions, {0: 1.0}, table.moves, {s: s for s in table.moves})
+    table = TabularMdp(table.actions, {0: 1.0}, table.moves, {s: s for s in table.moves})
     player, solution = player_of(table, 3), Solution(table.moves, len(table.actions), 3)
 
     class Expert(RandomActor):
@@ -93,8 +101,8 @@ def test_every_way_of_finishing_a_try_estimates_the_same_costs():
     def differences(costs):
         return costs.costs.mean(axis=0) - costs.costs.mean()
 
-    start = reach(player, Expert(0), [0], [0])
-    exact = differences(try_every_action(player, start, Solved(solution), 1))
+    start = roll_in(player, Expert(0), [0], [0])
+    exact = differences(try_every_action(player, start, SolvedExpert(solution), 1))
     assert np.abs(exact).max() > 0.2
     for costs in (
         try_every_action(player, start, Expert(0), 4000),
@@ -113,15 +121,15 @@ def test_the_planner_looks_further_from_a_state_that_it_meets_sooner():
     moves = {"start": both("near"), "near": both("far"), "door": both("end", 9)}
     moves["far"] = [both("end", 1)[0], both("door")[0]]
     seen = {state: state for state in (*moves, "end")}
-    planner = Planner(player_of(Tabular(("a", "b"), {"start": 1}, moves, seen), 3), 0)
-    rare = reach(player_of(Tabular(("a", "b"), {"far": 1}, moves, seen), 3), planner, [0], [0])
+    planner = Planner(player_of(TabularMdp(("a", "b"), {"start": 1}, moves, seen), 3), 0)
+    rare = roll_in(player_of(TabularMdp(("a", "b"), {"far": 1}, moves, seen), 3), planner, [0], [0])
     assert planner.returns(rare).tolist() == [[1, 9]]
 
 
 def test_the_planner_declines_a_world_whose_states_do_not_recur():
     moves = {state: [[Outcome(1, state, 0, True)]] * 2 for state in range(10_000)}
     player = player_of(
-        Tabular(("a", "b"), dict.fromkeys(moves, 1), moves, {s: s for s in moves}), 1
+        TabularMdp(("a", "b"), dict.fromkeys(moves, 1), moves, {s: s for s in moves}), 1
     )
     with pytest.raises(TooManyStates):
         Planner(player, 0)
@@ -141,7 +149,7 @@ def test_a_tabular_files_names_are_taken_as_typed():
         "011",
         "9",
     ]
-    features = sight(table.observations["1_10"]).features
+    features = time_step(table.observations["1_10"]).features
     assert features == "x.0:0.5 x.1=011 x.2=2020-01-01 x.3:1e+08 x.3=100000001"
 
 
@@ -164,20 +172,20 @@ def test_a_failing_gymnasium_environment_is_one_message(fault, cause):
 def test_all_actions_meet_the_same_luck():
     noisy = [Outcome(0.5, 0, 100, False), Outcome(0.5, 0, -100, False)]
     bonus = [outcome._replace(reward=outcome.reward + 1) for outcome in noisy]
-    player = player_of(Tabular(("a", "b"), {0: 1}, {0: [noisy, bonus]}, {0: "x"}), 10)
-    start = reach(player, RandomActor(2), seeds(20, 0), [0] * 20)
+    player = player_of(TabularMdp(("a", "b"), {0: 1}, {0: [noisy, bonus]}, {0: "x"}), 10)
+    start = roll_in(player, RandomActor(2), seeds(20, 0), [0] * 20)
     assert try_every_action(player, start, RandomActor(2), 1).costs.tolist() == [[1, 0]] * 20
 
 
 @pytest.mark.parametrize("name", ["CartPole-v1", "FrozenLake-v1", "Blackjack-v1", "Acrobot-v1"])
 def test_a_gymnasium_state_is_restored_in_another_copy(name):
     with ExitStack() as cleanup:
-        fleet = open_world(f"gym:{name}", 2, 60, cleanup).fleet
-        assert fleet.facts.restores
-        fleet.call("reset", [(0, (5,)), (1, (6,))])
-        [saved] = fleet.call("save", [(0, ())])
-        fleet.call("restore", [(copy, (saved.state, 3)) for copy in (0, 1)])
-        first, second = fleet.call("step", [(0, (1,)), (1, (1,))])
+        envs = open_environment(f"gym:{name}", 2, 60, cleanup)[0]
+        assert envs.spec.restores
+        envs.call("reset", [(0, (5,)), (1, (6,))])
+        [saved] = envs.call("save", [(0, ())])
+        envs.call("restore", [(copy, (saved.state, 3)) for copy in (0, 1)])
+        first, second = envs.call("step", [(0, (1,)), (1, (1,))])
         assert first == second
 
 

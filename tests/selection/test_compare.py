@@ -15,7 +15,7 @@ from reductions_cli.learners.jobs import RetryPolicy
 from reductions_cli.limits import Limits
 from reductions_cli.log import Progress
 from reductions_cli.selection.comparison import compare, run_trials
-from reductions_cli.selection.comparison_table import as_markdown, as_tsv, flat
+from reductions_cli.selection.comparison_table import as_markdown, as_tsv, as_record
 from reductions_cli.selection.experiment import read_experiment
 from reductions_cli.selection.trials import Runner, plan
 
@@ -108,7 +108,7 @@ def test_names_stay_text_in_every_format():
     name = "=1+1|*b*\t<i>"
     write_experiment(data=[HELD_OUT | {"name": name}])
     rows = results()
-    assert json.loads(json.dumps(flat(rows[0])))["data"] == name
+    assert json.loads(json.dumps(as_record(rows[0])))["data"] == name
     assert r"| =1+1\|\*b\*\\t\<i\> |" in as_markdown(rows)
     (cells,) = csv.DictReader(io.StringIO(as_tsv(rows)), delimiter="\t")
     assert (cells["data"], float(cells["loss"])) == ("'=1+1|*b*\\t<i>", rows[0].loss.value)

@@ -1,4 +1,4 @@
-"""Weka's ARFF files, dense or sparse."""
+"""Read Weka's ARFF files, dense or sparse."""
 
 import re
 from collections.abc import Iterator
@@ -24,7 +24,7 @@ class _Attribute:
     values: dict[str, None]  # of a nominal attribute, in order
 
     def left_out(self) -> str:
-        """What a sparse row means by not giving it."""
+        """The value that it has in a sparse row that omits it."""
         return "0" if self.type == "number" else next(iter(self.values), "")
 
 
@@ -76,7 +76,7 @@ def _without_commas(tokens: list[str]) -> list[str]:
 
 
 def _values(tokens: list[str]) -> list[str]:
-    """Commas part values, and a file with none uses spaces."""
+    """Split tokens into values at commas or, if there are none, at spaces."""
     if "," not in tokens:
         return list(map(_value, tokens))
     groups: list[list[str]] = [[]]

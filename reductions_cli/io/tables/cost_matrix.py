@@ -1,4 +1,4 @@
-"""A file of what each choice costs for each true class. See formats/cost-matrix.md."""
+"""Read a cost matrix: each choice's cost for each true class. See formats/cost-matrix.md."""
 
 import re
 

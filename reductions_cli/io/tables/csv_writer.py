@@ -1,4 +1,4 @@
-"""Examples as a CSV table that a spreadsheet opens without changing it."""
+"""Write examples as a CSV table that a spreadsheet opens without changing it."""
 
 import codecs
 import csv
@@ -23,12 +23,12 @@ _SPREADSHEET_COLUMNS = 16_384
 
 
 def write_csv(source: Source, schema: Schema, out: IO[bytes], *, absent: str) -> None:
-    """`absent` goes where an example does not have a numeric feature."""
+    """Write the table. `absent` fills the cell of a numeric feature that an example lacks."""
     found, only_ascii = _find_columns(source)
     if schema.csv_columns is None:
         schema.csv_columns = [{kind: name} for kind, name in found]
     columns = [column for entry in schema.csv_columns for column in entry.items()]
-    places = {column: index for index, column in enumerate(columns)}
+    indexes = {column: index for index, column in enumerate(columns)}
     if len(columns) > _SPREADSHEET_COLUMNS:
         log.warn(f"a spreadsheet cannot open {len(columns):,} columns. --to libsvm is smaller.")
     header = _header(columns, schema)
@@ -43,13 +43,13 @@ def write_csv(source: Source, schema: Schema, out: IO[bytes], *, absent: str) ->
         cells = _answer_cells(example)
         for name, value in example.features.items():
             pair = _pair(name) if value == 1 else None
-            if pair and ("text", pair[1]) in places and ("text", pair[1]) not in cells:
+            if pair and ("text", pair[1]) in indexes and ("text", pair[1]) not in cells:
                 cells["text", pair[1]] = guard(_plain(pair[2]))
             else:
                 cells["number", name] = number_text(value)
         for column, cell in cells.items():
-            if column in places:
-                row[places[column]] = cell
+            if column in indexes:
+                row[indexes[column]] = cell
             elif (column[0], cell) not in (("weight", "1"), ("number", "0")):
                 left_out += 1
         writer.writerow(row)
@@ -58,12 +58,12 @@ def write_csv(source: Source, schema: Schema, out: IO[bytes], *, absent: str) ->
 
 
 def _plain(word: str) -> str:
-    """A bare CR would not be quoted, and would end the row."""
+    """Unescape a word. CR becomes LF, as a bare CR would not be quoted and would end the row."""
     return unescape(word).replace("\r", "\n")
 
 
 def _shown(word: str) -> str:
-    """A class, a tag or a name, which may stay a number if a spreadsheet would keep it."""
+    """The cell for a class, tag or name. A number stays bare if a spreadsheet would keep it."""
     return word if _SAFE_NUMBER.fullmatch(word) else guard(_plain(word))
 
 
@@ -78,7 +78,7 @@ def _answer_cells(example: Example) -> dict[Column, str]:
 
 
 def _find_columns(source: Source) -> tuple[list[Column], bool]:
-    """`job=cook` makes a column of text, unless an example has two jobs or half of one."""
+    """The columns, and whether all is ASCII. `job=cook` is text if `job` is always one-hot."""
     not_text: set[str] = set()
     while True:
         known = len(not_text)

@@ -1,4 +1,4 @@
-"""Text made safe for VW lines and for spreadsheets, in ways that can be undone."""
+"""Reversible escaping of text, for VW lines and for spreadsheets."""
 
 import re
 from urllib.parse import unquote

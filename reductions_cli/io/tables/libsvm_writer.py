@@ -1,4 +1,4 @@
-"""Examples as libsvm lines, where classes and features are numbers."""
+"""Write examples as libsvm lines, numbering their classes and features."""
 
 import re
 from collections.abc import Sequence
@@ -43,7 +43,7 @@ def write_libsvm(source: Source, schema: Schema, out: IO[bytes], weights: IO[byt
         rows = map(bytes.__add__, objects(labels)[kinds], features.rows(entries))
         out.write(b"\n".join([*rows, b""]))
         if weights:
-            weights.write(formatting.joined(_spelled(given), b"\n"))
+            weights.write(formatting.joined(_formatted(given), b"\n"))
         elif (given != 1).any():
             log.warn("libsvm lines have no weights. Keep them with --save-weights FILE.")
         if any(lines.tags):
@@ -55,12 +55,12 @@ def write_libsvm(source: Source, schema: Schema, out: IO[bytes], weights: IO[byt
         log.warn(f"libsvm needs a label, so {count(unlabelled, 'example')} without one got 0.")
 
 
-def _spelled(values: Floats) -> Array:
+def _formatted(values: Floats) -> Array:
     return formatting.significant(values, 15, lambda value: number_text(value).encode())
 
 
 def _added_up(entries: Entries) -> tuple[Ints, Ints, Floats]:
-    """Without repeats or zeros. Repeats are added in the order given, which every digit shows."""
+    """Sum repeated features and drop zeros. The order of addition is kept, as it affects digits."""
     keys, values = entries.rows << 32 | entries.columns, entries.values
     if (np.diff(keys) <= 0).any():
         keys, kinds = np.unique(keys, return_inverse=True)
@@ -70,7 +70,7 @@ def _added_up(entries: Entries) -> tuple[Ints, Ints, Floats]:
 
 
 class _Features:
-    """Each has its place among the `listed`, or if none are, the number that its name spells."""
+    """Numbers each feature: by its index in `listed` or, if that is empty, by its numeric name."""
 
     def __init__(self, listed: Sequence[str]) -> None:
         self.names, self.unknown = Names(), 0
@@ -87,7 +87,7 @@ class _Features:
         if (np.diff(keys[order]) <= 0).any():
             order = order[np.lexsort([values[order], keys[order]])]
         starts = np.searchsorted(rows[order], np.arange(entries.height + 1))
-        pairs = b" ", formatting.whole(numbers[order]), b":", _spelled(values[order])
+        pairs = b" ", formatting.whole(numbers[order]), b":", _formatted(values[order])
         return formatting.by_row(starts, *pairs)
 
     def _by_column(self) -> Ints:
@@ -128,7 +128,7 @@ def _number(source: Source, schema: Schema) -> None:
 
 
 def _feature_list(names: list[str]) -> list[str]:
-    """Empty where the names can serve as indexes, which LIBSVM's tools count from 1."""
+    """The features in libsvm order, or [] if their names are already indexes from 1."""
     namespaces = {name.partition("|")[0] for name in names}
     if len(namespaces) != 1 or not all(map(_NUMBERED.fullmatch, names)):
         return names

@@ -1,4 +1,4 @@
-"""From a learner file's commands to argument lists that can run here."""
+"""Turn a learner file's command templates into argument lists that can run on this machine."""
 
 import importlib.util
 import os
@@ -13,7 +13,7 @@ from reductions_cli.learners.external.spec import PLACEHOLDER, Spec, Words
 
 
 def fill(command: Sequence[str], values: Mapping[str, str], args: Words = ()) -> list[str]:
-    """Fill in one pass, so that braces in a path stay as they are. `{args}` may be many words."""
+    """Substitute the placeholders, in one pass so that braces in a path stay as they are."""
 
     def value(found: re.Match[str]) -> str:
         if found[1].startswith("env:"):
@@ -46,10 +46,10 @@ def _flag_name(word: str) -> str | None:
 
 
 def with_program(spec: Spec, command: Words, here: str) -> Words | None:
-    """`command`, started in the first of its program's ways that works here. None if none does."""
-    for way in spec.programs.get(command[0], (command[:1],)):
-        if _can_start(tuple(fill(way, {"here": here}))):
-            return (*way, *command[1:])
+    """`command` with the first launcher of its program that is installed, or None."""
+    for launcher in spec.programs.get(command[0], (command[:1],)):
+        if _can_start(tuple(fill(launcher, {"here": here}))):
+            return (*launcher, *command[1:])
     return None
 
 
@@ -66,12 +66,12 @@ def _module_file(module: str) -> str | None:
     return found.origin if found else None
 
 
-def _can_start(way: Words) -> bool:
-    if not all(way) or not shutil.which(way[0]):
+def _can_start(launcher: Words) -> bool:
+    if not all(launcher) or not shutil.which(launcher[0]):
         return False
-    if len(way) > 2 and way[1] == "-m":
-        return _has_module(way[0], way[2].partition(".")[0])
-    return all(os.path.exists(word) for word in way[1:] if os.path.isabs(word))
+    if len(launcher) > 2 and launcher[1] == "-m":
+        return _has_module(launcher[0], launcher[2].partition(".")[0])
+    return all(os.path.exists(word) for word in launcher[1:] if os.path.isabs(word))
 
 
 @cache

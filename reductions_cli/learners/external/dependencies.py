@@ -10,7 +10,7 @@ from reductions_cli.learners.external.spec import Spec
 
 
 def dependencies(spec: Spec, here: str) -> dict[str, Path]:
-    """Each file, by its name from `here`, the learner file's folder. Modules are left out."""
+    """The matching files, by their names relative to `here`. Python modules are left out."""
     files: dict[str, Path] = {}
     for entry in spec.depends_on:
         if entry.startswith("{python:"):

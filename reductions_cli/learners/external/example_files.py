@@ -1,4 +1,4 @@
-"""Writing a learner's training and test files, from features that are spelled only once."""
+"""Write a learner's training and test files, from features that are formatted only once."""
 
 import threading
 from pathlib import Path
@@ -25,12 +25,12 @@ class FormattedTable:
         self.format = FORMATS[spec.format](spec, table.names)
         self.height, self.width, self.folder = table.height, len(table.names), folder
         self.test_name = f"test.{self.format.suffix}"
-        self._inline = spec.weights == "inline"
+        self._weights, self._inline = spec.weights, spec.weights == "inline"
         self._rows = Store()
         for rows in map(self.format.rows, table.blocks()):
             self._rows.add(b"".join(rows), lengths_of(rows))
         self._lock = threading.Lock()
-        self._test_file: Path | None = None
+        self._test_written = False
         self._before_weight, self._after_weight = self._patterns()
 
     def _patterns(self) -> tuple[Array, Array]:
@@ -41,6 +41,18 @@ class FormattedTable:
             lines.append(b"%s".join(part.replace(b"%", b"%%") for part in around))
         before, _, after = zip(*(line.partition(_GAP) for line in lines), strict=True)
         return formatting.of_words(before), formatting.of_words(after)
+
+    def write_training(self, examples: Subproblem, path: Path, weights_path: Path) -> None:
+        """The weights file is written only for a learner that reads one."""
+        with open(path, "wb") as file:
+            self.write(file, examples)
+        if self._weights == "file":
+            with open(weights_path, "wb") as file:
+                for first in range(0, len(examples.weights), _WEIGHTS_PER_WRITE):
+                    weights = examples.weights[first : first + _WEIGHTS_PER_WRITE]
+                    file.write(
+                        formatting.joined(formatting.significant(weights, _WEIGHT_DIGITS), b"\n")
+                    )
 
     def write(self, file: IO[bytes], examples: Subproblem) -> None:
         file.write(self.format.header())
@@ -55,22 +67,16 @@ class FormattedTable:
                 columns.append(self._after_weight.take(label, axis=0))
             file.write(formatting.joined(*columns) % tuple(rows))
 
-    def write_weights(self, file: IO[bytes], examples: Subproblem) -> None:
-        for first in range(0, len(examples.weights), _WEIGHTS_PER_WRITE):
-            weights = examples.weights[first : first + _WEIGHTS_PER_WRITE]
-            file.write(formatting.joined(formatting.significant(weights, _WEIGHT_DIGITS), b"\n"))
-
-    def write_test(self, file: IO[bytes], rows: Ints | None = None) -> None:
-        """Every row, or these. Most programs insist on a label, so each says no."""
+    def write_test(self, path: Path, rows: Ints | None = None) -> None:
+        """Write every row, or `rows`. Most programs insist on a label, so each is negative."""
         rows = np.arange(self.height) if rows is None else rows
-        self.write(file, Subproblem(rows, np.zeros(len(rows), bool), np.ones(len(rows)), 0))
+        with open(path, "wb") as file:
+            self.write(file, Subproblem(rows, np.zeros(len(rows), bool), np.ones(len(rows)), 0))
 
     def test_file(self) -> Path:
-        """One file that every classifier answers."""
+        """The path of the test file that all classifiers share. It is written on first use."""
         with self._lock:
-            if self._test_file is None:
-                path = self.folder / self.test_name
-                with open(path, "wb") as file:
-                    self.write_test(file)
-                self._test_file = path
-            return self._test_file
+            if not self._test_written:
+                self.write_test(self.folder / self.test_name)
+                self._test_written = True
+        return self.folder / self.test_name

@@ -1,6 +1,6 @@
 """The text formats that learners read.
 
-A row's features are spelled once for all subproblems. Each then adds its own label and weight.
+A row's features are formatted once for all subproblems. Each adds its own label and weight.
 """
 
 from abc import ABC, abstractmethod
@@ -16,17 +16,18 @@ from reductions_cli.text import formatting
 
 _WIDEST_DENSE = 20_000
 _WIDEST_DENSE_ARFF = 500
-_DENSE_CELLS = 1 << 18  # spelled at a time
+_DENSE_CELLS = 1 << 18  # formatted at a time
 FASTTEXT_LABEL = "__label__"
 
 
 def _join_rows(starts: Ints, names: Array, *values: Array | bytes) -> list[bytes]:
-    """Each row's entries, joined. An entry is its name, then its value from `spelling`."""
+    """Each row's entries, joined. An entry is its name, then its formatted value."""
     return formatting.by_row(starts, b"%s", *values, fill=names.tolist())
 
 
 class Format(ABC):
     suffix: str
+    before_weight = b" "
 
     def __init__(self, spec: Spec, names: Sequence[bytes]) -> None:
         self.spec, self.names = spec, names
@@ -38,17 +39,17 @@ class Format(ABC):
         return b""
 
     def padding(self) -> bytes:
-        """Added to a file's first row, for a learner that counts features by the highest seen."""
+        """Text to add to a file's first row, for a learner that counts features by the highest."""
         return b""
 
     @abstractmethod
     def rows(self, matrix: Matrix) -> list[bytes]: ...
 
-    @abstractmethod
     def around(self, label: bytes, weight: bytes | None) -> tuple[bytes, bytes]:
         """What goes before a row's features, and after them."""
+        return label + self.before_weight + weight if weight else label, b"\n"
 
-    def _spelled(self, values: Floats) -> Array:
+    def _formatted(self, values: Floats) -> Array:
         return formatting.significant(values, self._digits)
 
     def _dense_rows(self, matrix: Matrix, before: bytes, after: bytes) -> list[bytes]:
@@ -56,13 +57,13 @@ class Format(ABC):
         step = max(1, _DENSE_CELLS // width)
         for first in range(0, len(matrix), step):
             part = matrix.take(np.arange(first, min(first + step, len(matrix))))
-            cells = formatting.beside(before, self._spelled(part.dense(width).ravel()), after)
+            cells = formatting.beside(before, self._formatted(part.dense(width).ravel()), after)
             rows += formatting.joined(cells.reshape(len(part), -1), b"\n").split(b"\n")[:-1]
         return rows
 
 
 class Vw(Format):
-    """Features keep their namespaces and names, so that flags such as -q work."""
+    """VW lines. Features keep their namespaces and names, so that flags such as -q work."""
 
     suffix = "vw"
 
@@ -79,15 +80,12 @@ class Vw(Format):
         opens[matrix.starts[:-1][matrix.lengths > 0]] = True
         names = self._within[matrix.columns]
         names[opens] = self._opening[matrix.columns[opens]]
-        rows = _join_rows(matrix.starts, names, self._spelled(matrix.values))
+        rows = _join_rows(matrix.starts, names, self._formatted(matrix.values))
         return [row or b" |" for row in rows]
-
-    def around(self, label: bytes, weight: bytes | None) -> tuple[bytes, bytes]:
-        return label + b" " + weight if weight else label, b"\n"
 
 
 class Libsvm(Format):
-    suffix = "libsvm"
+    suffix, before_weight = "libsvm", b":"
 
     def __init__(self, spec: Spec, names: Sequence[bytes]) -> None:
         super().__init__(spec, names)
@@ -97,15 +95,12 @@ class Libsvm(Format):
         return b" %d:0" % (len(self.names) + 1) if self.spec.pad else b""
 
     def rows(self, matrix: Matrix) -> list[bytes]:
-        values = self._spelled(matrix.values)
+        values = self._formatted(matrix.values)
         return _join_rows(matrix.starts, self._indexes[matrix.columns], values)
-
-    def around(self, label: bytes, weight: bytes | None) -> tuple[bytes, bytes]:
-        return label + b":" + weight if weight else label, b"\n"
 
 
 class Csv(Format):
-    suffix = "csv"
+    suffix, before_weight = "csv", b","
 
     def rows(self, matrix: Matrix) -> list[bytes]:
         if len(self.names) > _WIDEST_DENSE:
@@ -114,9 +109,6 @@ class Csv(Format):
                 "on every line. Use a learner with a sparse format, such as libsvm or vw."
             )
         return self._dense_rows(matrix, b",", b"")
-
-    def around(self, label: bytes, weight: bytes | None) -> tuple[bytes, bytes]:
-        return label + b"," + weight if weight else label, b"\n"
 
 
 class Arff(Format):
@@ -135,7 +127,7 @@ class Arff(Format):
     def rows(self, matrix: Matrix) -> list[bytes]:
         if not self._sparse:
             return self._dense_rows(matrix, b"", b",")
-        values = self._spelled(matrix.values)
+        values = self._formatted(matrix.values)
         return _join_rows(matrix.starts, self._indexes[matrix.columns], values, b",")
 
     def around(self, label: bytes, weight: bytes | None) -> tuple[bytes, bytes]:
@@ -146,7 +138,7 @@ class Arff(Format):
 
 
 class FastText(Format):
-    """Words only, so each scaled value falls in a bin: fine near the mean, coarser far from it."""
+    """fastText lines. It reads only words, so values are binned: finely near the mean."""
 
     suffix = "txt"
 
@@ -157,11 +149,8 @@ class FastText(Format):
         self._words = objects([b" f%d_" % (column + 1) for column in range(len(names))])
 
     def rows(self, matrix: Matrix) -> list[bytes]:
-        bins = self._spelled(np.floor(2 * np.arcsinh(2 * matrix.values)) + 0.0)  # never -0
+        bins = self._formatted(np.floor(2 * np.arcsinh(2 * matrix.values)) + 0.0)  # never -0
         return _join_rows(matrix.starts, self._words[matrix.columns], bins)
-
-    def around(self, label: bytes, weight: bytes | None) -> tuple[bytes, bytes]:
-        return label, b"\n"
 
 
 FORMATS: dict[str, type[Format]] = {

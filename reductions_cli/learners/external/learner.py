@@ -1,4 +1,4 @@
-"""The subprocess oracle: any program that a learner file describes."""
+"""A learner that runs an external program, as its learner file describes."""
 
 import copy
 import re
@@ -7,6 +7,7 @@ import shutil
 import threading
 from collections.abc import Mapping
 from dataclasses import replace
+from itertools import chain
 from pathlib import Path
 from typing import Self
 
@@ -87,8 +88,8 @@ class ExternalLearner(Learner[FormattedTable, Files]):
 
     def own_files(self) -> Files:
         spec = self.spec
-        ways = [word for program in spec.programs.values() for way in program for word in way]
-        words = [*spec.train, *spec.predict, *spec.args, *ways]
+        launchers = [each for program in spec.programs.values() for each in program]
+        words = chain(spec.train, spec.predict, spec.args, *launchers)
         names = {word.partition("{here}/")[2] for word in words}
         names |= dependencies(spec, self._here).keys()
         inside = (name for name in names if not {"..", "/"} & set(Path(name).parts))
@@ -96,10 +97,7 @@ class ExternalLearner(Learner[FormattedTable, Files]):
         return {name: path.read_bytes() for name, path in beside.items() if path.is_file()}
 
     def with_own_files(self, files: Files, folder: Path) -> "ExternalLearner":
-        for name, data in files.items():
-            (folder / name).parent.mkdir(parents=True, exist_ok=True)
-            (folder / name).write_bytes(data)
-            (folder / name).chmod(0o700)
+        _write_files(files, folder, mode=0o700)
         moved = copy.copy(self)
         moved._here = str(folder) if files else self._here
         return moved
@@ -108,7 +106,7 @@ class ExternalLearner(Learner[FormattedTable, Files]):
         self._command(self.spec.predict, {})
 
     def check_can_train(self) -> None:
-        """A machine that only predicts need not have the training program."""
+        """Check for the training program, which a machine that only predicts need not have."""
         self._command(self.spec.train, {})
 
     def query_abilities(self) -> None:
@@ -142,8 +140,8 @@ class ExternalLearner(Learner[FormattedTable, Files]):
     def fingerprint(self) -> str:
         """The settings, and the state of each file that the command names or depends on."""
         command = self._command(self.spec.train, {})
-        way = with_program(self.spec, self.spec.train, self._here) or ()
-        named = stamps(named_files((*way, *self.spec.depends_on), command))
+        launcher = with_program(self.spec, self.spec.train, self._here) or ()
+        named = stamps(named_files((*launcher, *self.spec.depends_on), command))
         return repr((self.spec, command, named, checksums(dependencies(self.spec, self._here))))
 
     def prepare(self, table: Table, folder: Path) -> FormattedTable:
@@ -160,11 +158,7 @@ class ExternalLearner(Learner[FormattedTable, Files]):
         spec = self.spec
         with fresh_run(spec, call, table.folder) as run:
             train = run.folder / f"train.{table.format.suffix}"
-            with open(train, "wb") as file:
-                table.write(file, subproblem)
-            if spec.weights == "file":
-                with open(run.folder / "weights", "wb") as file:
-                    table.write_weights(file, subproblem)
+            table.write_training(subproblem, train, run.folder / "weights")
             values = run.values(table.width, train=train, weights=run.folder / "weights")
             run.program(
                 self._command(spec.train, values | {"seed": str(subproblem.seed)}),
@@ -190,11 +184,14 @@ class ExternalLearner(Learner[FormattedTable, Files]):
             padded = np.pad(rows, (0, spec.min_test_rows - height), "edge")
             return self.predict(table, classifier, call, padded)[:height]
         with fresh_run(spec, call, table.folder) as run:
-            _restore(classifier, run.folder)
+            if stray := [name for name in classifier if not name.startswith("model")]:
+                raise DataError(
+                    f"the model is damaged: it holds a stray file, {printable(stray[0])}."
+                )
+            _write_files(classifier, run.folder)
             test, predictions = run.folder / table.test_name, run.folder / "predictions"
             if rows is not None:
-                with open(test, "wb") as file:
-                    table.write_test(file, rows)
+                table.write_test(test, rows)
             elif call.keep:
                 shutil.copy(table.test_file(), test)
             else:
@@ -218,15 +215,14 @@ class ExternalLearner(Learner[FormattedTable, Files]):
 
 
 def _model_files(folder: Path, suffix: str | None) -> dict[str, bytes]:
-    """The file or folder {model}, and any whose name goes on from it."""
+    """Read the file or folder {model}, and any others whose names start with it."""
     found = folder.glob("model*") if suffix is None else [folder / f"model{suffix}"]
     paths = [each for path in found for each in (path, *path.rglob("*")) if each.is_file()]
     return {path.relative_to(folder).as_posix(): path.read_bytes() for path in paths}
 
 
-def _restore(files: Files, folder: Path) -> None:
+def _write_files(files: Files, folder: Path, mode: int = 0o666) -> None:
     for name, data in files.items():
-        if not name.startswith("model"):
-            raise DataError(f"the model is damaged: it holds a stray file, {printable(name)}.")
         (folder / name).parent.mkdir(parents=True, exist_ok=True)
+        (folder / name).touch(mode)
         (folder / name).write_bytes(data)

@@ -1,4 +1,4 @@
-"""Reading what a learner printed. An exit status of 0 proves nothing, so all of it is checked."""
+"""Parse and check the predictions that a learner's program printed."""
 
 import math
 import re
@@ -16,7 +16,7 @@ _SLACK = 1e-3  # fastText, for one, prints probabilities such as 1.00001
 
 
 class BadPredictions(Exception):
-    """Completes the sentence "The learner ..."."""
+    """A learner's output is invalid. The message completes the sentence "The learner ..."."""
 
 
 def read_predictions(text: bytes, spec: Spec, expected: int) -> Floats:
@@ -38,7 +38,7 @@ def read_predictions(text: bytes, spec: Spec, expected: int) -> Floats:
 
 
 def _only_numbers(text: bytes, spec: Spec) -> Floats | None:
-    """The answers, if each line is one sound score or probability and nothing else."""
+    """The fast path, for output with one valid number on each line. Otherwise None."""
     if spec.answer_pattern or spec.output == "label" or not text.endswith(b"\n") or b"\0" in text:
         return None
     ends = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n"))

@@ -1,4 +1,4 @@
-"""One call to a learner's program, in a folder of its own, and how to report its failure."""
+"""One call to a learner's program, in its own folder, and the message if it fails."""
 
 import os
 import re
@@ -29,7 +29,7 @@ class Run:
         self._outcome = Outcome(None)
 
     def values(self, features: int, **paths: Path) -> dict[str, str]:
-        """What its placeholders stand for."""
+        """The values of the command's placeholders."""
         paths |= {"folder": self.folder, "model": self.folder / "model"}
         return {"features": str(features)} | {
             name: os.path.relpath(path, self._inside) if self._inside else str(path)
@@ -67,23 +67,23 @@ class Run:
             raise self.failure(self._outcome.failure)
 
     def failure(self, what: str) -> LearnerError:
-        said = "".join(f"\n    {line}" for line in _excerpt(self._outcome))
-        output = self._outcome.opening + self._outcome.last_words
+        shown = "".join(f"\n    {line}" for line in _excerpt(self._outcome))
+        output = self._outcome.head + self._outcome.tail
         hints = [hint for pattern, hint in self._spec.hints.items() if re.search(pattern, output)]
         return LearnerError(
             f"on {self._call.about}, learner {self._spec.name} {what}.\n  command: {self._command}"
-            + (f"\n  its output:{said}" if said else "")
+            + (f"\n  its output:{shown}" if shown else "")
             + "".join(f"\n{printable(hint)}" for hint in hints)
         )
 
 
 def _excerpt(outcome: Outcome) -> list[str]:
-    """The end, and the start too: many programs give the cause, and then pages of usage."""
-    opening, lines = (
-        list(filter(str.strip, text.splitlines())) for text in (outcome.opening, outcome.last_words)
+    """The first and last lines of output: many programs give the cause, then pages of usage."""
+    head, lines = (
+        list(filter(str.strip, text.splitlines())) for text in (outcome.head, outcome.tail)
     )
-    if opening or len(lines) > _FIRST_LINES + _LAST_LINES:
-        lines = [*(opening or lines)[:_FIRST_LINES], "...", *lines[-_LAST_LINES:]]
+    if head or len(lines) > _FIRST_LINES + _LAST_LINES:
+        lines = [*(head or lines)[:_FIRST_LINES], "...", *lines[-_LAST_LINES:]]
     return [printable(_shortened(line.expandtabs())) for line in lines]
 
 

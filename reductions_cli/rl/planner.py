@@ -1,4 +1,4 @@
-"""References that know what every action is worth: the exact solution, and a sampling planner."""
+"""Reference policies with known action values: the exact solution, and a sampling planner."""
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
@@ -8,7 +8,7 @@ import numpy as np
 
 from reductions_cli.arrays import Floats
 from reductions_cli.errors import UsageError
-from reductions_cli.rl.episodes import Actor, Episode, Player, RandomActor, seeds
+from reductions_cli.rl.episodes import Actor, Episode, EpisodeRunner, RandomActor, seeds
 from reductions_cli.rl.tabular import Outcome, Solution
 
 _STARTS = 200
@@ -22,8 +22,8 @@ def key_of(episode: Episode) -> Hashable:
     return episode.saved.key if episode.saved else None
 
 
-class Solved(Actor):
-    """It gives the expected return of a try, which spares the rollouts and their noise."""
+class SolvedExpert(Actor):
+    """An expert that looks up each action's expected return, and so needs no rollouts."""
 
     needs_state = True
 
@@ -42,25 +42,27 @@ class Solved(Actor):
 
 class TooManyStates(UsageError):
     def __init__(self) -> None:
-        super().__init__("this world has too many states for the planner. Use --expert rollouts.")
+        super().__init__(
+            "this environment has too many states for the planner. Use --expert rollouts."
+        )
 
 
-class Planner(Solved):
-    """Samples what follows each state and action, and solves the process that the samples make.
+class Planner(SolvedExpert):
+    """Estimates the transitions by sampling, and solves the estimated decision process.
 
-    A state is sampled once for all steps and episodes, so this needs a world whose states recur.
+    A state is sampled once for all steps and episodes, so states must recur.
     """
 
-    def __init__(self, player: Player, seed: int) -> None:
+    def __init__(self, runner: EpisodeRunner, seed: int) -> None:
         """Raises TooManyStates."""
-        self._player, self._seed = player, seed
-        starts = [Episode(luck, 0) for luck in seeds(_STARTS, seed, 1)]
-        player.play(starts, RandomActor(1), keep=True)
+        self._runner, self._seed = runner, seed
+        starts = [Episode(each, 0) for each in seeds(_STARTS, seed, 1)]
+        runner.play(starts, RandomActor(1), keep=True)
         if len(set(map(key_of, starts))) > 0.95 * _STARTS:
             raise TooManyStates
         self._most_states = _MOST_STATES
         self._start_over(starts, _FIRST_SAMPLES)
-        pairs = len(self._moves) * len(player.actions)
+        pairs = len(self._moves) * len(runner.actions)
         if pairs * _FIRST_SAMPLES < _STEP_BUDGET:  # now that its size is known, sample it well
             self._start_over(starts, min(_MOST_SAMPLES, _STEP_BUDGET // pairs))
         self._most_states = 10 * _MOST_STATES  # rare states may still turn up
@@ -79,7 +81,7 @@ class Planner(Solved):
 
     def _unexplored(self, episodes: Iterable[Episode]) -> dict[Hashable, Episode]:
         latest_first = sorted(episodes, key=lambda episode: -episode.step)
-        never = self._player.horizon
+        never = self._runner.horizon
         return {key_of(e): e for e in latest_first if e.step < self._earliest.get(key_of(e), never)}
 
     def _explore(self, frontier: Iterable[Episode]) -> None:
@@ -94,27 +96,30 @@ class Planner(Solved):
                 for key, episode in met.items()
                 for after in self._successors[key]
             ]
-        self._solution = Solution(self._moves, len(self._player.actions), self._player.horizon)
+        self._solution = Solution(self._moves, len(self._runner.actions), self._runner.horizon)
 
     def _sample(self, states: dict[Hashable, Episode]) -> None:
-        """Every action meets the same luck."""
-        luck, actions = seeds(self._samples, self._seed, 2), range(len(self._player.actions))
-        group, keys = max(1, 20_000 // (len(luck) * len(actions))), list(states)
+        """Estimate the transitions from these states, with the same seeds for every action."""
+        env_seeds, actions = (
+            seeds(self._samples, self._seed, 2),
+            range(len(self._runner.actions)),
+        )
+        group, keys = max(1, 20_000 // (len(env_seeds) * len(actions))), list(states)
         for first in range(0, len(keys), group):
             tries = {
                 key: [
-                    [states[key].fork(seed, states[key].step + 1, a) for seed in luck]
+                    [states[key].fork(seed, states[key].step + 1, a) for seed in env_seeds]
                     for a in actions
                 ]
                 for key in keys[first : first + group]
             }
             flat = [each for rows in tries.values() for row in rows for each in row]
-            self._player.play(flat, RandomActor(1), keep=True)
+            self._runner.play(flat, RandomActor(1), keep=True)
             for key, rows in tries.items():
-                counts = [Counter((key_of(e), e.gained, e.done) for e in row) for row in rows]
+                counts = [Counter((key_of(e), e.total_reward, e.done) for e in row) for row in rows]
                 self._moves[key] = [
-                    [Outcome(n / len(luck), *outcome) for outcome, n in each.items()]
+                    [Outcome(n / len(env_seeds), *outcome) for outcome, n in each.items()]
                     for each in counts
                 ]
-                going = {key_of(e): e for row in rows for e in row if not e.done}
-                self._successors[key] = list(going.values())
+                active = {key_of(e): e for row in rows for e in row if not e.done}
+                self._successors[key] = list(active.values())

@@ -1,4 +1,4 @@
-"""JSON lines to and from a program, which may die, hang or answer nonsense."""
+"""A child process that exchanges JSON lines, with timeouts and reports of its failures."""
 
 import json
 import os
@@ -13,7 +13,7 @@ from contextlib import ExitStack, suppress
 from typing import Any, TypeVar
 
 from reductions_cli.errors import UsageError, printable, show
-from reductions_cli.rl.environment import WorldError
+from reductions_cli.rl.environment import EnvError
 from reductions_cli.system import janitor
 from reductions_cli.system.processes import describe_exit
 
@@ -23,7 +23,7 @@ _LONGEST_REPLY = 64 << 20
 
 
 def command_of(text: str) -> list[str]:
-    """A file, or words split as a shell would split them. No shell runs."""
+    """The argument list for a file name or a command line. No shell runs."""
     if os.path.isfile(text):
         script = text.endswith(".py") and not os.access(text, os.X_OK)
         return [*([sys.executable] if script else []), os.path.abspath(text)]
@@ -33,7 +33,7 @@ def command_of(text: str) -> list[str]:
         raise UsageError(f"{show(text)} cannot be split into words: {error}.") from error
 
 
-class Conversation:
+class JsonLinesProcess:
     def __init__(self, role: str, command: list[str], timeout: float, cleanup: ExitStack) -> None:
         self._role, self._command, self._timeout = role, command, timeout
         self._errors = cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
@@ -53,7 +53,7 @@ class Conversation:
                 start_new_session=True,
             )
         except OSError as error:
-            raise WorldError(
+            raise EnvError(
                 f"the {role} {show(command[0])} cannot be started: {error.strerror}. "
                 "Check its path, and see --help for the other kinds."
             ) from error
@@ -75,7 +75,7 @@ class Conversation:
                 raise self._death() from None
 
     def receive(self, read: Callable[[dict[str, Any]], Value]) -> Value:
-        """`read` raises ValueError or KeyError if the reply is not what was asked for."""
+        """Parse the next reply with `read`, which raises ValueError or KeyError on a bad one."""
         deadline = time.monotonic() + self._timeout
         while b"\n" not in self._unread:
             self._wait(self._from, select.POLLIN, deadline)
@@ -108,22 +108,22 @@ class Conversation:
                 "(does it flush its output after each line?)"
             )
 
-    def _death(self) -> WorldError:
+    def _death(self) -> EnvError:
         with suppress(subprocess.TimeoutExpired):
             return self._failure(describe_exit(self._process.wait(1)))
         return self._failure("closed its input or output")
 
-    def _failure(self, what: str) -> WorldError:
+    def _failure(self, what: str) -> EnvError:
         size = os.fstat(self._errors.fileno()).st_size
         tail = os.pread(self._errors.fileno(), 2000, max(0, size - 2000)).decode(errors="replace")
-        said = "".join(f"\n    {printable(line)}" for line in tail.splitlines()[-8:])
+        excerpt = "".join(f"\n    {printable(line)}" for line in tail.splitlines()[-8:])
         sent, received = (
             printable(line[:300].decode(errors="replace")) for line in (self._sent, self._received)
         )
-        return WorldError(
+        return EnvError(
             f"the {self._role} {what}.\n  command:  {shlex.join(self._command)}\n"
             f"  sent:     {sent}\n  received: {received or '(nothing)'}"
-            + (f"\n  its error output ended:{said}" if said else "")
+            + (f"\n  its error output ended:{excerpt}" if excerpt else "")
         )
 
 
