@@ -17,7 +17,7 @@ from reductions_cli.prediction.predictor import Predictor
 
 @dataclass(frozen=True)
 class Coverage:
-    """The shares of amounts below, and at or below, the prediction, which should span `quantile`."""
+    """Shares of amounts below, and at or below, the prediction. They should span `quantile`."""
 
     quantile: float
     below: Estimate

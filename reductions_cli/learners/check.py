@@ -46,7 +46,7 @@ class _Trial:
         return self._learner.prepare(Table.of(_NAMES, matrix), Path(tempfile.mkdtemp(dir=scratch)))
 
     def answers(self, labels: Bools, *, outvoted: bool = False) -> Floats:
-        """Fit and predict. `outvoted` adds two light copies of each example, with flipped labels."""
+        """Fit and predict. `outvoted` adds two light, wrongly labelled copies of each example."""
         rows, weights = np.arange(len(labels)), np.ones(len(labels))
         if outvoted:
             labels = np.column_stack([labels, ~labels, ~labels]).ravel()
