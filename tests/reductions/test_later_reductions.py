@@ -211,7 +211,9 @@ def test_a_two_class_model_is_judged_on_a_log():
 
 def test_a_log_that_cannot_support_an_estimate_is_doubted():
     def doubt_of(log):
-        return reliability_warning(off_policy_of(log, [0] * len(log)).off_policy, len(log)) or "none"
+        return (
+            reliability_warning(off_policy_of(log, [0] * len(log)).off_policy, len(log)) or "none"
+        )
 
     assert doubt_of([[0, 1, 0.5], [1, 1, 0.5]] * 500) == "none"
     assert "rests on about 10" in doubt_of([[0, 1, 0.5], [1, 1, 0.5]] * 10)

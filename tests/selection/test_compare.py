@@ -15,7 +15,7 @@ from reductions_cli.learners.jobs import RetryPolicy
 from reductions_cli.limits import Limits
 from reductions_cli.log import Progress
 from reductions_cli.selection.comparison import compare, run_trials
-from reductions_cli.selection.comparison_table import as_markdown, as_tsv, as_record
+from reductions_cli.selection.comparison_table import as_markdown, as_record, as_tsv
 from reductions_cli.selection.experiment import read_experiment
 from reductions_cli.selection.trials import Runner, plan
 
