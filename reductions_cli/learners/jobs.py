@@ -72,15 +72,12 @@ def run_job(
     """Fit a job's classifier and predict its `asked` rows. `table` is from `learner.prepare`."""
 
     def work(call: Call) -> Result:
-        files = (
-            archives.unpack(job.trained)
-            if job.trained
-            else learner.fit(table, job.subproblem, call)
-        )
+        trained = job.trained
+        files = archives.unpack(trained) if trained else learner.fit(table, job.subproblem, call)
         answers = None
         if job.asked is not None:
             answers = learner.predict(table, learner.load(files), call, job.asked)
-        return Result(job.leaf, job.trained or archives.pack(files), answers)
+        return Result(job.leaf, trained or archives.pack(files), answers)
 
     return retry.attempt(work, job.about, stop)
 

@@ -50,6 +50,8 @@ def format_features(history: tuple[str, ...], step: int | None = None) -> str:
 
 
 class Actor(ABC):
+    """Anything that chooses actions: a policy, an expert or random play."""
+
     needs_state = False
     one_at_a_time = False  # a person, who also needs to see the environment drawn
 
@@ -73,6 +75,8 @@ Watcher = Callable[[Episode, int, float], None]  # told each action and its rewa
 
 
 class EpisodeRunner:
+    """Plays episodes in batches on a vector environment, and counts the steps taken."""
+
     def __init__(self, envs: VectorEnv, horizon: int, window: int) -> None:
         self.envs, self.horizon, self.window = envs, horizon, window
         self.actions = envs.spec.actions

@@ -40,10 +40,9 @@ class ProgramExpert(Actor):
 
     def act(self, episodes: Sequence[Episode]) -> list[int]:
         actions: list[int] = []
-        for first in range(0, len(episodes), len(self._copies)):
-            asked = list(
-                zip(self._copies, episodes[first : first + len(self._copies)], strict=False)
-            )
+        size = len(self._copies)
+        for first in range(0, len(episodes), size):
+            asked = list(zip(self._copies, episodes[first : first + size], strict=False))
             for copy, episode in asked:
                 message = {"op": "act", "step": episode.step + 1}
                 message["observation"] = episode.observation
@@ -100,13 +99,9 @@ class HumanExpert(Actor):
         )
         situation = hashlib.sha256(state.encode()).hexdigest()[:24]
         if self._answers.get(situation) not in self._actions:
-            self._answers[situation] = self._ask(episode)
+            self._answers[situation] = action = self._ask(episode)
             lines = [] if self._started() else [_JOURNAL]
-            entry = {
-                "situation": situation,
-                "step": episode.step + 1,
-                "action": self._answers[situation],
-            }
+            entry = {"situation": situation, "step": episode.step + 1, "action": action}
             with open(self._journal, "a") as file:
                 file.write("".join(json.dumps(line) + "\n" for line in [*lines, entry]))
                 file.flush()

@@ -14,8 +14,7 @@ from typing import Any, TypeVar
 
 from reductions_cli.errors import UsageError, printable, show
 from reductions_cli.rl.environment import EnvError
-from reductions_cli.system import janitor
-from reductions_cli.system.processes import describe_exit
+from reductions_cli.system.processes import describe_exit, start_process
 
 VERSION = 1
 Value = TypeVar("Value")
@@ -38,31 +37,19 @@ class JsonLinesProcess:
         self._role, self._command, self._timeout = role, command, timeout
         self._errors = cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         self._sent = self._received = self._unread = b""
-        ends = os.pipe(), os.pipe()
-        self._to, self._from = ends[0][1], ends[1][0]
-        for end in (self._to, self._from):
-            cleanup.callback(os.close, end)
-            os.set_blocking(end, False)
+        env = {"OMP_NUM_THREADS": "1", **os.environ}
         try:
-            self._process = subprocess.Popen(
-                command,
-                stdin=ends[0][0],
-                stdout=ends[1][1],
-                stderr=self._errors,
-                env={"OMP_NUM_THREADS": "1"} | dict(os.environ),
-                start_new_session=True,
+            self._process = start_process(
+                command, cleanup, stdin=subprocess.PIPE, stderr=self._errors, env=env
             )
         except OSError as error:
             raise EnvError(
                 f"the {role} {show(command[0])} cannot be started: {error.strerror}. "
                 "Check its path, and see --help for the other kinds."
             ) from error
-        finally:
-            os.close(ends[0][0])
-            os.close(ends[1][1])
-        cleanup.enter_context(janitor.watching(self._process.pid))
-        cleanup.callback(self._process.wait)
-        cleanup.callback(janitor.end_group, self._process.pid)
+        assert self._process.stdin and self._process.stdout
+        self._to, self._from = self._process.stdin.fileno(), self._process.stdout.fileno()
+        os.set_blocking(self._to, False)  # or a long message could outlast the timeout
 
     def send(self, message: dict[str, Any]) -> None:
         self._sent, self._received = json.dumps(message).encode(), b""

@@ -51,6 +51,8 @@ def _unreadable(index: int, fault: BadLine) -> None:
 
 
 class PolicyActor(Actor):
+    """Plays a policy: each action is the one that its step's model predicts to cost least."""
+
     def __init__(
         self, policy: Policy, actions: tuple[str, ...], predictor: Callable[[Model], Predictor]
     ) -> None:

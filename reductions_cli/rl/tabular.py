@@ -3,6 +3,7 @@
 import random
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from itertools import chain
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -36,17 +37,11 @@ class Solution:
     def __init__(self, moves: Moves, actions: int, horizon: int) -> None:
         self._rows = {state: row for row, state in enumerate(moves)}
         self._actions, ended = actions, len(moves)
-        flat = [
-            (
-                row * actions + a,
-                o.probability,
-                ended if o.done else self._rows.get(o.state, ended),
-                o.reward,
-            )
-            for row, choices in enumerate(moves.values())
-            for a, outcomes in enumerate(choices)
-            for o in outcomes
-        ]
+        flat = []
+        for pair, outcomes in enumerate(chain.from_iterable(moves.values())):  # state and action
+            for each in outcomes:
+                row = ended if each.done else self._rows.get(each.state, ended)
+                flat.append((pair, each.probability, row, each.reward))
         pairs, self._chances, after, self._rewards = np.array(flat).reshape(-1, 4).T
         self._pairs, self._after = pairs.astype(np.int64), after.astype(np.int64)
         self._values = np.zeros((horizon + 1, ended + 1))

@@ -79,6 +79,8 @@ def _oversample_rare(episodes: list[Episode]) -> list[Episode]:
 
 @dataclass
 class PolicyTrainer:
+    """Collects cost examples, and fits a policy's models to them."""
+
     runner: EpisodeRunner
     expert: Actor | None  # with None, each round's reference is the policy of the round before
     options: TrainingOptions
@@ -169,7 +171,7 @@ class PolicyTrainer:
         return trained
 
     def _any_step(self, learner: Actor, reference: Actor, number: int) -> bytes:
-        """Cost lines from steps drawn as often as the learner reaches them."""
+        """Cost lines for the shared model, from steps sampled as often as `learner` reaches them."""
         runner, options = self.runner, self.options
 
         def lines() -> bytes:

@@ -10,7 +10,7 @@ from collections.abc import Generator, Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from reductions_cli.system import janitor
 
@@ -47,49 +47,55 @@ class _Output:
             self._sink.write(data)
 
 
+@dataclass(frozen=True)
+class Redirects:
+    """A program's input and output files. Output with nowhere to go is dropped."""
+
+    stdin: Path | None = None
+    stdout: Path | None = None
+    watched: Path | None = None  # a file that the program writes itself
+    most_bytes: int = 1 << 20  # of `stdout`, and of `watched`
+
+
+def start_process(
+    command: Sequence[str], cleanup: ExitStack, **options: Any
+) -> "subprocess.Popen[bytes]":
+    """Popen with piped output. It and its children are killed by `cleanup`, or by our death."""
+    process = subprocess.Popen(command, stdout=subprocess.PIPE, start_new_session=True, **options)
+    cleanup.enter_context(janitor.watching(process.pid))
+    cleanup.enter_context(process)
+    cleanup.callback(janitor.end_group, process.pid)
+    return process
+
+
 def run_program(
     command: Sequence[str],
-    *,
+    files: Redirects,
+    folder: Path | None,
+    environment: Mapping[str, str],
+    timeout: float | None,
     stop: threading.Event,
-    stdin: Path | None = None,
-    stdout: Path | None = None,
-    most_output: int = 1 << 62,
-    watched: Path | None = None,
-    folder: Path | None = None,
-    timeout: float | None = None,
-    environment: Mapping[str, str] | None = None,
 ) -> Outcome:
-    """Run a command to its end, in `folder`. Output with nowhere to go is dropped.
-
-    `most_output` bounds both `stdout` and `watched`, a file that the program writes itself.
-    """
+    """Run a command to its end, in `folder`. Raises Cancelled once `stop` is set."""
     with ExitStack() as stack:
-        source = stack.enter_context(open(stdin or os.devnull, "rb"))
-        sink = stack.enter_context(open(stdout, "wb")) if stdout else None
+        source = stack.enter_context(open(files.stdin or os.devnull, "rb"))
+        sink = stack.enter_context(open(files.stdout, "wb")) if files.stdout else None
+        env = {**_ONE_THREAD, **os.environ, **environment}
         try:
-            process = subprocess.Popen(
-                command,
-                stdin=source,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                cwd=folder,
-                env=_ONE_THREAD | dict(os.environ) | dict(environment or {}),
-                start_new_session=True,
+            process = start_process(
+                command, stack, stdin=source, stderr=subprocess.PIPE, cwd=folder, env=env
             )
         except OSError as error:
             return Outcome(f"could not be started ({error.strerror})")
-        stack.enter_context(janitor.watching(process.pid))
-        stack.enter_context(process)
-        stack.callback(janitor.end_group, process.pid)
-        out, err = _Output(sink, most_output) if sink else _Output(), _Output()
+        out, err = _Output(sink, files.most_bytes) if sink else _Output(), _Output()
         started, failure = time.monotonic(), None
         for _ in stack.enter_context(closing(_follow(process, out, err))):
             if stop.is_set():
                 raise Cancelled
             if timeout and time.monotonic() - started > timeout:
                 failure = f"was still running at the --timeout of {timeout:g} seconds"
-            sizes = (out.size, out.most), (err.size, err.most), (_size(watched), most_output)
-            for size, most in sizes:
+            watched = _size(files.watched), files.most_bytes
+            for size, most in ((out.size, out.most), (err.size, err.most), watched):
                 if size > most:
                     failure = f"flooded its output with over {most:,} bytes"
             if failure:

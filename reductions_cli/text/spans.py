@@ -95,7 +95,7 @@ class Spans(Sequence[bytes]):
         return shifted
 
     def in_eights(self, longest: int) -> list[Array]:
-        """Each span as a few integers of eight bytes, padded with zeros."""
+        """Each span as 64-bit integers, zero-padded. Raises Unusual if one exceeds `longest`."""
         width = int(self.lengths.max(initial=1))
         if width > longest:
             raise Unusual

@@ -29,6 +29,7 @@ from reductions_cli.learners.external.output import BadPredictions, read_predict
 from reductions_cli.learners.external.runs import Run, fresh_run
 from reductions_cli.learners.external.spec import Spec, Words, uses
 from reductions_cli.system.files import scratch_folder, stamps
+from reductions_cli.system.processes import Redirects
 
 _LARGEST_PRINTED_MODEL = 1 << 30
 _TRIAL_ROWS = 32
@@ -117,7 +118,9 @@ class ExternalLearner(Learner[FormattedTable, Files]):
             return
         with scratch_folder() as folder:
             run = Run(self.spec, Call("its own settings", threading.Event(), timeout=300), folder)
-            run.program(self._command(self.spec.abilities, {}), stdout=folder / "abilities")
+            run.program(
+                self._command(self.spec.abilities, {}), Redirects(stdout=folder / "abilities")
+            )
             words = (folder / "abilities").read_text(errors="replace").split()
         if "no-weights" in words:
             self.spec = replace(self.spec, weights="none")
@@ -138,7 +141,7 @@ class ExternalLearner(Learner[FormattedTable, Files]):
         return fill(found, known, merge_args(self.spec.args, self._given_args))
 
     def fingerprint(self) -> str:
-        """The settings, and the state of each file that the command names or depends on."""
+        """A cache key from the settings, and each file that the command names or depends on."""
         command = self._command(self.spec.train, {})
         launcher = with_program(self.spec, self.spec.train, self._here) or ()
         named = stamps(named_files((*launcher, *self.spec.depends_on), command))
@@ -160,12 +163,13 @@ class ExternalLearner(Learner[FormattedTable, Files]):
             train = run.folder / f"train.{table.format.suffix}"
             table.write_training(subproblem, train, run.folder / "weights")
             values = run.values(table.width, train=train, weights=run.folder / "weights")
-            run.program(
-                self._command(spec.train, values | {"seed": str(subproblem.seed)}),
+            values["seed"] = str(subproblem.seed)
+            redirects = Redirects(
                 stdin=None if uses(spec.train, "train") else train,
                 stdout=None if uses(spec.train, "model") else run.folder / "model",
-                most_output=_LARGEST_PRINTED_MODEL,
+                most_bytes=_LARGEST_PRINTED_MODEL,
             )
+            run.program(self._command(spec.train, values), redirects)
             files = _model_files(run.folder, spec.model_suffix)
             # A learner whose `predict` reads no model, such as a fixed rule, need not write one.
             if not any(files.values()) and uses(spec.predict, "model"):
@@ -196,16 +200,14 @@ class ExternalLearner(Learner[FormattedTable, Files]):
                 shutil.copy(table.test_file(), test)
             else:
                 test = table.test_file()
-            most = (1 << 20) + 1024 * height
-            run.program(
-                self._command(
-                    spec.predict, run.values(table.width, test=test, predictions=predictions)
-                ),
+            redirects = Redirects(
                 stdin=None if uses(spec.predict, "test") else test,
                 stdout=None if uses(spec.predict, "predictions") else predictions,
-                most_output=most,
                 watched=predictions,
+                most_bytes=(1 << 20) + 1024 * height,
             )
+            values = run.values(table.width, test=test, predictions=predictions)
+            run.program(self._command(spec.predict, values), redirects)
             if not predictions.is_file():
                 raise run.failure("exited with status 0, but wrote no answers")
             try:

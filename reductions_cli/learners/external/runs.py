@@ -13,7 +13,7 @@ from reductions_cli.learners.base import Call
 from reductions_cli.learners.external.spec import Spec
 from reductions_cli.system import janitor
 from reductions_cli.system.files import NO_ROOM, check_room
-from reductions_cli.system.processes import Outcome, run_program
+from reductions_cli.system.processes import Outcome, Redirects, run_program
 
 _FIRST_LINES, _LAST_LINES = 4, 10
 # Scratch folders that have filled. The call that finds one full then removes its files, which
@@ -36,31 +36,19 @@ class Run:
             for name, path in paths.items()
         }
 
-    def program(
-        self,
-        command: Sequence[str],
-        *,
-        stdin: Path | None = None,
-        stdout: Path | None = None,
-        most_output: int = 1 << 20,
-        watched: Path | None = None,
-    ) -> None:
+    def program(self, command: Sequence[str], files: Redirects) -> None:
         enter = f"cd {shlex.quote(str(self._inside))} && " if self._inside else ""
-        redirects = [
-            f" {sign} {shlex.quote(str(p))}" for sign, p in (("<", stdin), (">", stdout)) if p
-        ]
+        signs = ("<", files.stdin), (">", files.stdout)
+        redirects = [f" {sign} {shlex.quote(str(path))}" for sign, path in signs if path]
         settings = [f"{name}={shlex.quote(text)} " for name, text in self._spec.environment.items()]
         self._command = "".join([enter, *settings, shlex.join(command), *redirects])
         self._outcome = run_program(
             command,
-            stop=self._call.stop,
-            stdin=stdin,
-            stdout=stdout,
-            most_output=most_output,
-            watched=watched,
-            folder=self._inside,
-            timeout=self._call.timeout,
-            environment=self._spec.environment,
+            files,
+            self._inside,
+            self._spec.environment,
+            self._call.timeout,
+            self._call.stop,
         )
         check_room(self.folder)  # many programs exit with 0 after a failed write
         if self._outcome.failure:
@@ -110,7 +98,7 @@ def _reporting_full_disk(spec: Spec, call: Call, scratch: Path) -> Iterator[None
 
 @contextmanager
 def fresh_run(spec: Spec, call: Call, scratch: Path) -> Iterator[Run]:
-    """A new folder for each call, so that no earlier file can pass for a result."""
+    """A Run in a new folder, so that no earlier call's file can be taken for a result."""
     if call.keep:
         call.keep.mkdir(parents=True, exist_ok=True)
     folder = tempfile.mkdtemp(prefix="call-", dir=(call.keep or scratch).absolute())
