@@ -171,7 +171,7 @@ class PolicyTrainer:
         return trained
 
     def _any_step(self, learner: Actor, reference: Actor, number: int) -> bytes:
-        """Cost lines for the shared model, from steps sampled as often as `learner` reaches them."""
+        """Cost lines for the shared model, from steps sampled as `learner` reaches them."""
         runner, options = self.runner, self.options
 
         def lines() -> bytes:
