@@ -38,7 +38,6 @@ def _measure(name: str, bench: Bench) -> report.Row:
             click.echo(report.line(finding))
             if not finding.held and finding.ours:
                 row.profiles[finding.work] = bench.profile(finding.ours)
-                click.echo(textwrap.indent(row.profiles[finding.work], " " * 6), nl=False)
     except Failed as failure:
         row.failure = str(failure)
         click.echo(f"  MISSED: {failure}")
@@ -58,7 +57,7 @@ def _measure(name: str, bench: Bench) -> report.Row:
     "--folder",
     type=click.Path(file_okay=False, path_type=Path),
     default=ROOT / "build",
-    help="Where the files go while it runs. Default: build.",
+    help="Where its inputs go while it runs, and speed.md after. Default: build.",
 )
 @click.option(
     "--page",
@@ -75,6 +74,8 @@ def main(
         rows = [_measure(name, bench) for name in names or ROWS]
     missed = ", ".join(row.name for row in rows if not row.held)
     click.echo(f"Missed: {missed}." if missed else "Every figure held.")
+    report.write_details(details := folder / "speed.md", rows)
+    click.echo(f"Every case, and the profile of each miss: {details}")
     if page or (scale == 1 and not names):
         report.publish(page or ROOT / "docs" / "speed.md", rows)
     if any(row.failure for row in rows):

@@ -1,9 +1,9 @@
-"""Findings as text: for the terminal as they come, and for the page once all are in."""
+"""Findings as text: for the terminal, in full for build/, and in short for the manual."""
 
 import os
 import platform
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from importlib.metadata import version
 from pathlib import Path
@@ -47,18 +47,42 @@ def _machine() -> str:
     )
 
 
+def _table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> list[str]:
+    return [f"| {' | '.join(cells)} |" for cells in (head, ["---"] * len(head), *rows)]
+
+
+def _share_of_limit(finding: Finding) -> float:
+    return finding.figure / finding.most if finding.most else finding.figure
+
+
+def _summary(row: Row) -> tuple[str, ...]:
+    if row.failure:
+        return row.name, "failed", "", "", "MISSED"
+    work, _, figure, most, _ = _cells(max(row.findings, key=_share_of_limit))
+    held = sum(finding.held for finding in row.findings)
+    cases = len(row.findings)
+    verdict = f"{cases} held" if row.held else f"MISSED {cases - held} of {cases}"
+    return row.name, work, figure, most, verdict
+
+
 def publish(page: Path, rows: Sequence[Row]) -> None:
+    """Put each row's worst case, and its method, between the page's markers."""
     lines = ["", f"Measured on {_machine()}.", ""]
-    lines += ["| row | work | measured | figure | at most | |", "|---|---|---|---|---|---|"]
+    lines += _table(("row", "worst case", "figure", "at most", "cases"), map(_summary, rows))
+    lines += ["", "## Method", "", *(f"- **{row.name}.** {row.method}" for row in rows)]
+    text = "\n".join([*lines, "", ""])
+    page.write_text(_BETWEEN_MARKERS.sub(lambda _: text, page.read_text("utf-8")), "utf-8")
+
+
+def write_details(path: Path, rows: Sequence[Row]) -> None:
+    """Every case, and the profile of each miss."""
+    cases = [(row.name, *_cells(each)) for row in rows for each in row.findings]
+    lines = [f"Measured on {_machine()}.", ""]
+    lines += _table(("row", "work", "measured", "figure", "at most", ""), cases)
     for row in rows:
-        lines += [f"| {' | '.join((row.name, *_cells(each)))} |" for each in row.findings]
         if row.failure:
-            lines.append(f"| {row.name} | failed | | | | MISSED |")
-    lines += ["", "| row | method |", "|---|---|"]
-    lines += [f"| {row.name} | {row.method} |" for row in rows]
-    for row in rows:
+            lines += ["", f"{row.name} failed: {row.failure}"]
         for work, profile in row.profiles.items():
             lines += ["", f"Profile of the miss in {row.name} ({work}):", ""]
             lines.append(f"```text\n{profile}```")
-    text = "\n".join([*lines, "", ""])
-    page.write_text(_BETWEEN_MARKERS.sub(lambda _: text, page.read_text("utf-8")), "utf-8")
+    path.write_text("\n".join([*lines, ""]), "utf-8")

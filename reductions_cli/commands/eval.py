@@ -173,7 +173,7 @@ def _show(found: Evaluation) -> None:
     parts = [part for rows in tables if rows for part in ("", rows_table(rows))]
     if found.by_class:
         parts += ["", "Each class (a row) by its answers (columns):"]
-        parts += matrix_lines(terminal_plots.confusion_matrix(found))
+        parts += matrix_lines(terminal_plots.confusion_table(found))
     if len(found.by_class) > terminal_plots.MOST_CLASSES:
         parts += [
             "",

@@ -75,6 +75,8 @@ def _check_tag(words: list[bytes], tag: bytes) -> None:
 class _PredictedClasses(ModelClasses):
     """A prediction may write yes and no in its own way, but must be one of the classes."""
 
+    looks_up = "answers"
+
     def __init__(self, task: Task) -> None:
         super().__init__(task.stack)
 

@@ -82,7 +82,7 @@ def classes(found: Evaluation) -> Rows:
     ]
 
 
-def confusion_matrix(found: Evaluation) -> list[list[str]]:
+def confusion_table(found: Evaluation) -> list[list[str]]:
     """Columns are numbered where the names are too long to head them."""
     names = [result.name for result in costliest(found.by_class, MOST_CLASSES)]
     cells = [

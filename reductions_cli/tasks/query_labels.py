@@ -33,6 +33,7 @@ class ModelClasses:
     """The lookup of test labels, in which a class that the model does not know is UNSEEN."""
 
     strict = False
+    looks_up = "labels"
 
     def __init__(self, stack: Stack) -> None:
         self._stack = stack
@@ -52,7 +53,7 @@ class ModelClasses:
             self.unseen[name] = None
         elif self._spelled_as.setdefault(index, key) != key:
             raise BadLine(
-                f"the labels {self._spelled_as[index]} and {key} would both be the model's "
+                f"the {self.looks_up} {self._spelled_as[index]} and {key} would both be class "
                 f"{self._stack.classes[index]}. Spell the two classes one way each."
             )
         return index

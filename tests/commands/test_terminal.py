@@ -19,7 +19,9 @@ STYLE = re.compile(r"\x1b\[[0-9;]*m")
 NUMBER = re.compile(r"\d[\d.,]*(?:e[+-]\d+)?")
 LONG_WORK = """
 from reductions_cli.commands.display import progress_bar
+from reductions_cli.commands.messages import print_log
 
+print_log("reductions")
 with progress_bar() as progress:
     progress.begin("training one classifier", 2_000_000)
     progress.advance(1_234_567)

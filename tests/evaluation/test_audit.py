@@ -235,7 +235,7 @@ def test_it_says_when_there_is_no_theorem_or_a_vacuous_one():
     assert "No theorem covers `ecoc --code random`" in verdict(found)
 
     stack = build(Problem.MULTICLASS, labels, 4, ("shortlist", {}))
-    stack.stages[0].observe(labels, np.full((len(labels), 4), 0.25), 0)
+    stack.stages[0].observe(labels, range(4), lambda _, rows: np.full(len(rows), 0.25), 0)
     found = audited(stack, labels, right_answers(stack, labels))
     assert (found.bound, found.regret) == (None, 0)
     assert "No theorem covers `shortlist`" in verdict(found)

@@ -10,6 +10,7 @@ from fonts import one_font_cache  # noqa: F401
 from known import task
 from shell import run
 
+from reductions_cli.commands.display import matrix_lines
 from reductions_cli.data.labels import Labels
 from reductions_cli.errors import ReductionsError
 from reductions_cli.evaluation import terminal_plots
@@ -83,4 +84,5 @@ def test_the_terminal_shows_a_loss_on_the_other_side_of_zero_from_a_profit():
     )
     drawn = [row[""] for row in terminal_plots.profit_curve(found.profit)]
     assert (drawn[4], drawn[9]) == (" " * 11 + "|" + "█" * 5, "░" * 11 + "|")
-    assert terminal_plots.confusion_lines(found) == ["    no yes", " no  1   ·", "yes  ·   1"]
+    lines = matrix_lines(terminal_plots.confusion_table(found))
+    assert lines == ["    no yes", " no  1   ·", "yes  ·   1"]

@@ -1,5 +1,7 @@
 """Every command that the manual and --help show must work, and print what is shown."""
 
+import doctest
+import importlib
 import re
 import shutil
 import textwrap
@@ -11,6 +13,7 @@ from fonts import one_font_cache  # noqa: F401
 from shell import ROOT, SAMPLES, sh
 from shown import agrees
 
+from reductions_cli import api, log
 from reductions_cli.commands.main import cli
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("formats/*.md"))]
@@ -104,5 +107,53 @@ def test_help_has_an_example_that_works(words):
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_a_pages_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", page.read_text()):
+        target = page.parent / name if name else page
+        assert target.exists(), name
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", target.read_text().lower(), re.MULTILINE)
+            assert anchor in [re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings]
+
+
+def test_the_pages_that_the_source_names_exist():
+    source = "".join(path.read_text() for path in (ROOT / "reductions_cli").rglob("*.py"))
+    named = set(re.findall(r"(?:docs|formats)/[\w-]+\.md", source))
+    assert named and [name for name in named if not (ROOT / name).exists()] == []
+
+
+def test_the_readme_lists_every_page():
+    manual = (ROOT / "README.md").read_text().partition("## Manual")[2]
+    assert [page for page in ROOT.glob("docs/*.md") if f"docs/{page.name}" not in manual] == []
+
+
+def test_the_python_examples_print_what_they_show():
+    log.logger.handlers = log.logger.handlers[:1]
+    page = str(ROOT / "docs/python.md")
+    on_page = doctest.testfile(page, module_relative=False, optionflags=doctest.ELLIPSIS)
+    for results in (on_page, doctest.testmod(api)):
+        assert results.attempted and not results.failed
+
+
+ARCHITECTURE = (ROOT / "docs/architecture.md").read_text()
+
+
+def test_the_files_that_the_architecture_names_exist():
+    named = re.findall(r"`(\w+/[\w/]*(?:\.py)?)`", ARCHITECTURE)
+    folders = [ROOT, *(ROOT / "reductions_cli" / part for part in ("", "io", "learners"))]
+    assert named and [n for n in named if not any((f / n).exists() for f in folders)] == []
+
+
+@pytest.mark.parametrize(
+    ("module", "name"),
+    [
+        ("tasks.base", "Task"),
+        ("reductions.base", "Reduction"),
+        ("data.dataset", "Dataset"),
+        ("learners.base", "Learner"),
+    ],
+)
+def test_the_architecture_lists_real_members_and_all_that_a_subclass_needs(module, name):
+    base = getattr(importlib.import_module(f"reductions_cli.{module}"), name)
+    table = ARCHITECTURE.split(f"| member of `{name}` |")[1].partition("\n\n")[0]
+    listed = set(re.findall(r"`(\w+)`", " ".join(re.findall(r"^\|.*?\|", table, re.MULTILINE))))
+    assert base.__abstractmethods__ <= listed <= {*dir(base), *base.__annotations__}

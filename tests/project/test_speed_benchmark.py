@@ -21,9 +21,10 @@ def page_after(*rows):
 
 def test_it_fills_the_page_with_the_rows_asked_for():
     page = page_after("costing", "co-process")
-    assert "| costing | 1,000 dense lines |" in page and "| probe |" not in page
-    assert re.search(r"\| 100 dense lines \| median wait [\d.]+ ms \| 0 lines .* held \|", page)
-    assert not any(Path("files").iterdir())
+    assert page.count("| costing |") == 1 and "| probe |" not in page
+    assert "| co-process | 100 dense lines | 0 lines | 0 lines | 1 held |" in page
+    (details,) = Path("files").iterdir()
+    assert "| costing | 1,000 dense lines |" in details.read_text()
 
 
 def test_a_figure_over_its_limit_is_a_miss_and_only_a_miss_is_profiled(monkeypatch):
@@ -33,7 +34,10 @@ def test_a_figure_over_its_limit_is_a_miss_and_only_a_miss_is_profiled(monkeypat
         yield Finding("slow work", "2 s / 1 s", 2, 1, ours=ours)
 
     monkeypatch.setitem(benchmark.ROWS, "costing", findings)
-    page = page_after("costing")
+    summary = page_after("costing")
+    assert "| costing | slow work | 2.00x | 1x | MISSED 1 of 2 |" in summary
+    assert "quick work" not in summary and "Profile" not in summary
+    page = Path("files/speed.md").read_text()
     assert "| quick work | 1 s / 1 s | 1.00x | 1x | held |" in page
     assert "| slow work | 2 s / 1 s | 2.00x | 1x | MISSED |" in page
     profiled = re.findall(r"Profile of the miss in costing \((.*)\):\n\n```text\n *\d+% \w", page)

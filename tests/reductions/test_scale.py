@@ -1,5 +1,6 @@
 """Neither the size of the numbers nor a few extreme ones may spoil a model."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ from known import task
 from shell import sh, sh_json
 
 from reductions_cli.errors import UsageError
+from reductions_cli.reductions.cost_cap import excess
 from reductions_cli.reductions.problems import Problem
 
 LEARNERS = ["default", "liblinear"]
@@ -137,6 +139,19 @@ def test_a_rare_catastrophe_that_no_feature_predicts_is_still_avoided(learner, o
     costs[::once_in, 0] = 1e6
     fitted = Fitted(cost_rows(costs, points), learner)
     assert fitted.on(cost_rows(costs, points[::-1] + 0.005)).predictions.mean() > 0.98
+
+
+@pytest.mark.parametrize("wild", [1, 2])
+def test_one_or_two_wild_costs_do_not_enlarge_the_cap_or_spoil_a_linear_model(wild, capsys):
+    costs, points = distances(0, 1000)
+    later = cost_rows(*distances(1, 1000))
+    clean = Fitted(cost_rows(costs, points), "default:linear").loss(later)
+    usual = excess(costs)[excess(costs) > 0].mean()
+    costs[:wild, 0] = 1e9
+    fitted = Fitted(cost_rows(costs, points), "default:linear")
+    cap = float(re.search(r"count as (\S+) above", capsys.readouterr().err)[1])
+    assert cap == pytest.approx(usual * np.sqrt(len(costs)), rel=0.05)
+    assert fitted.loss(later) < 1.05 * clean
 
 
 def test_the_cost_cap_can_be_set_or_lifted(capsys):

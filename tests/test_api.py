@@ -1,0 +1,153 @@
+"""The Python interface, as docs/python.md describes it."""
+
+import inspect
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+from shell import ROOT, sh, sh_json
+from toy import AWK, NAMES, write_learner, write_toy
+
+import reductions_cli
+from reductions_cli import ReductionsError, load, train
+from reductions_cli.commands.train import command
+from reductions_cli.io.stack_words import LABEL_OPTIONS
+
+LINEAR = "default:linear"
+
+
+def python(script):
+    Path("script.py").write_text(script)
+    return sh(f"{sys.executable} script.py")
+
+
+@pytest.mark.parametrize(
+    ("problem", "keywords", "kind"),
+    [
+        ("binary", {}, "i"),
+        ("weighted", {"stack": "costing --rounds 2", "learner": "liblinear", "seed": 3}, "i"),
+        ("binary", {"task": "probability"}, "f"),
+        ("multiclass", {"stack": "ecoc", "learner": "liblinear", "learner_args": "-c 2"}, "U"),
+        ("cost", {"cost_cap": 2.0}, "U"),
+    ],
+)
+def test_it_trains_and_predicts_as_the_commands_do(problem, keywords, kind):
+    write_toy(problem)
+    keywords = {"learner": LINEAR} | keywords
+    flags = " ".join(f"--{name.replace('_', '-')}='{value}'" for name, value in keywords.items())
+    printed = sh(f"reductions train train.vw {flags} -o theirs; predict theirs test.vw").out.split()
+    model = train("train.vw", **keywords)
+    model.save("ours")
+    assert Path("ours").read_bytes() == Path("theirs").read_bytes()
+    for each in (model, load("theirs")):
+        predictions = each.predict("test.vw")
+        assert isinstance(each, reductions_cli.Model) and predictions.dtype.kind == kind
+        expected = np.array(printed).astype(predictions.dtype).tolist()
+        assert predictions.tolist() == pytest.approx(expected, abs=1e-5)
+    assert model.evaluate("test.vw") == sh_json("reductions eval theirs test.vw --json")
+
+
+def test_scores_have_a_column_for_each_class_in_order():
+    write_toy("multiclass")
+    model = train("train.vw", learner=LINEAR)
+    scores = model.predict("test.vw", scores=True)
+    assert list(model.classes) == NAMES and scores.sum(axis=1) == pytest.approx(np.ones(150))
+    assert np.take(NAMES, scores.argmax(axis=1)).tolist() == model.predict("test.vw").tolist()
+
+
+def test_data_may_be_a_path_object_or_several_files():
+    write_toy("binary")
+    train([Path("train.vw"), "test.vw"], learner=AWK, output=Path("m"))
+    model = load(Path("m"), learner=AWK)
+    once = model.predict(Path("test.vw")).tolist()
+    assert len(once) == 150 and model.predict(["test.vw", "test.vw"]).tolist() == once * 2
+
+
+def test_every_flag_of_train_is_a_keyword_and_is_documented():
+    flags = {max(each.opts, key=len) for each in command.params} - {"--quiet"}
+    names = {flag[2:].replace("-", "_") for flag in flags if flag.startswith("--")}
+    assert names <= {*inspect.signature(train).parameters, *(each.name for each in LABEL_OPTIONS)}
+    page = (ROOT / "docs/python.md").read_text()
+    assert [name for name in names if f"`{name}`" not in page] == []
+
+
+BAD_CALLS = {
+    r"missing\.vw": lambda model: train("missing.vw"),
+    r"^bad\.vw:2: ": lambda model: train("bad.vw"),
+    r"bad\.vw:2": lambda model: model.predict("bad.vw"),
+    "Give a path": lambda model: train(np.zeros((3, 2))),
+    "no keyword stak": lambda model: train("train.vw", stak="ecoc"),
+    "no stage called": lambda model: train("train.vw", stack="nonsense"),
+    "no learner called": lambda model: train("train.vw", learner="nonsense"),
+    "--task must be": lambda model: train("train.vw", task="nonsense"),
+    "--seed": lambda model: train("train.vw", seed="one"),
+    "jobs": lambda model: train("train.vw", jobs=0),
+    "--limit": lambda model: train("train.vw", limit={"nonsense": 1}),
+    "exited with status 1": lambda model: train("train.vw", learner="learner.yaml"),
+    r"missing\.model": lambda model: load("missing.model"),
+    "not a model": lambda model: load("train.vw"),
+    "nowhere": lambda model: model.save("nowhere/m"),
+    r"train\.vw": lambda model: model.save("train.vw"),
+}
+
+
+@pytest.mark.parametrize("message", BAD_CALLS)
+def test_bad_input_raises_the_one_exception_and_changes_no_file(message):
+    write_toy("binary", 40)
+    write_learner(train=["sh", "-c", "exit 1", "{train}", "{model}"])
+    Path("bad.vw").write_text("1 |f x:1\n-1 |f x:nan\n")
+    model = train("train.vw", learner=LINEAR)
+    before = {path: path.read_bytes() for path in Path().iterdir()}
+    with pytest.raises(ReductionsError, match=message):
+        BAD_CALLS[message](model)
+    assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_nothing_is_printed_until_logging_is_set_up():
+    write_toy("weighted")
+    sh("echo '1 |f x:nan' >> train.vw")
+    work = """
+import reductions_cli
+for learner in ("default", "liblinear"):
+    model = reductions_cli.train("train.vw", learner=learner, skip_bad_lines=True)
+    model.save("m")
+    reductions_cli.load("m").predict("test.vw")
+    model.evaluate("test.vw")
+"""
+    silent = python(work)
+    assert (silent.out, silent.err) == ("", "")
+    logged = python(f"import logging; logging.basicConfig(){work}")
+    assert logged.err.count("WARNING:reductions_cli:skipped 1 bad line") == 2
+
+
+def test_importing_and_using_it_change_no_global_state():
+    write_toy("binary")
+    script = """
+import csv, gc, locale, logging, os, random, signal, sys, threading, warnings
+import lightgbm, numpy  # what they change is not ours
+
+def state():
+    return {
+        "environment": dict(os.environ),
+        "folder": os.getcwd(),
+        "signals": [signal.getsignal(number) for number in signal.valid_signals()],
+        "collector": (gc.isenabled(), gc.get_threshold(), gc.get_freeze_count()),
+        "logging": (logging.root.level, logging.root.handlers[:], logging.getLoggerClass()),
+        "warnings": (warnings.filters[:], numpy.geterr()),
+        "random": (random.getstate(), numpy.random.get_state()[1].tolist()),
+        "streams": (sys.stdin, sys.stdout, sys.stderr, sys.stdout.errors),
+        "hooks": (sys.excepthook, threading.excepthook, sys.unraisablehook),
+        "interpreter": (sys.path[:], sys.getswitchinterval(), sys.getrecursionlimit()),
+        "text": (locale.setlocale(locale.LC_ALL), csv.field_size_limit()),
+        "threads": threading.active_count(),
+    }
+
+before = state()
+from reductions_cli import *
+print([name for name, now in state().items() if now != before[name]])
+for learner in ("default", "liblinear"):
+    train("train.vw", learner=learner).predict("test.vw")
+print([name for name, now in state().items() if now != before[name]])
+"""
+    assert python(script).out == "[]\n[]\n"
