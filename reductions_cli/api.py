@@ -185,7 +185,7 @@ def train(
         requests, options = parse_stack(stack, options, SEED.check(seed))
         output, learner = None if output is None else os.fspath(output), os.fspath(learner)
         if output is not None:
-            check_model_output(output)
+            check_model_output(output, dataset.paths if isinstance(dataset, Source) else ())
         args, retry = split_words(learner_args), RetryPolicy(timeout, retries, _path(keep))
         chosen = learner_to_train(learner, args)
         how = fit.Training(

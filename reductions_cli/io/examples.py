@@ -51,6 +51,8 @@ class PlainExamples(Examples):
 def open_examples(
     dataset: Dataset, options: LabelOptions, first_stage: str | None = None, *, hurry: bool = False
 ) -> Examples:
+    if options.classes:  # a fault in it is reported before any wait for input
+        parse_class_list(options.classes, dataset.limits.classes)
     if isinstance(dataset, Source) and looks_reduced(dataset):
         if header := find_header(dataset):
             stream = StreamExamples(dataset, header, partial=options.partial)

@@ -2,6 +2,7 @@
 
 import os
 import zipfile
+from collections.abc import Sequence
 from contextlib import suppress
 
 from reductions_cli.errors import UsageError, printable
@@ -12,8 +13,11 @@ _MANIFESTS = ("manifest.yaml", "policy.yaml")
 _FIRST_NAME = 30  # where a zip file names its first member
 
 
-def check_model_output(path: str) -> None:
+def check_model_output(path: str, inputs: Sequence[str] = ()) -> None:
     """The earlier stages of a pipe may be reading any file, so only a model may be replaced."""
+    for read in ("/dev/stdin" if each == "-" else each for each in inputs):
+        if os.path.isfile(path) and os.path.isfile(read) and os.path.samefile(read, path):
+            raise UsageError(f"{printable(path)} is also an input. Give -o another name.")
     check_writable(path)
     if path != "-" and os.path.isfile(path) and os.path.getsize(path) and not _is_model(path):
         raise UsageError(

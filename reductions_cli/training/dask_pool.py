@@ -55,7 +55,7 @@ class _Features(WorkerPlugin):
             if self._prepared is None and not self._stop.is_set():
                 folder = self._cleanup.enter_context(scratch_folder())
                 self._learner = self._learner.with_own_files(self._files, folder / "learner")
-                table = Table(self._names, self._height, lambda: iter(self._blocks))
+                table = Table(self._names, self._height, self._blocks.__iter__)
                 self._prepared, self._blocks = self._learner.prepare(table, folder), []
         return run_job(self._learner, self._prepared, job, self._patience, self._stop)
 
