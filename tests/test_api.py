@@ -1,6 +1,7 @@
 """The Python interface, as docs/python.md describes it."""
 
 import inspect
+import json
 import sys
 from pathlib import Path
 
@@ -45,7 +46,8 @@ def test_it_trains_and_predicts_as_the_commands_do(problem, keywords, kind):
         assert isinstance(each, reductions_cli.Model) and predictions.dtype.kind == kind
         expected = np.array(printed).astype(predictions.dtype).tolist()
         assert predictions.tolist() == pytest.approx(expected, abs=1e-5)
-    assert model.evaluate("test.vw") == sh_json("reductions eval theirs test.vw --json")
+    report = json.loads(json.dumps(model.evaluate("test.vw")))  # intervals are tuples
+    assert report == sh_json("reductions eval theirs test.vw --json")
 
 
 def test_scores_have_a_column_for_each_class_in_order():

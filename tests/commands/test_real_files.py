@@ -92,6 +92,7 @@ def test_a_feature_index_of_two_billion_costs_no_memory():
     assert sh_json("reductions inspect m --json")["features"] == 2
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("name", ["bank", "spam", "satellite-costs", "soybean"])
 def test_a_sample_saved_again_by_windows_gives_the_same_model_and_predictions(name):
     text = gzip.decompress((SAMPLES / f"{name}.train.vw.gz").read_bytes()).decode()

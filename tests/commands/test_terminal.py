@@ -101,6 +101,7 @@ def test_a_progress_bar_has_colour_otherwise():
     assert STYLE.search(on_terminal(python(LONG_WORK), columns=80))
 
 
+@pytest.mark.slow
 def test_tab_completes_commands_flags_learners_and_files_in_bash():
     Path("my data.vw").touch()
     Path("kept.model").touch()

@@ -38,7 +38,8 @@ class Fitted:
             "train.vw", learner=name, learner_args=args, stack=stack, jobs=1, **keywords
         ).save("fitted.model")
         self.model = reductions_cli.load("fitted.model", jobs=1)
-        self.stack = load_model("fitted.model").stack.words()
+        stored = load_model("fitted.model")
+        self.stack, self.classifiers = stored.stack.words(), dict(stored.classifiers)
 
     def on(self, lines):
         """The predictions beside their labels."""

@@ -5,6 +5,7 @@ import sys
 from pathlib import Path
 
 import pytest
+import toy
 import yaml
 from shell import FORMATS, sh, sh_json
 
@@ -76,7 +77,7 @@ def test_the_users_own_learners_are_listed_even_beside_a_broken_one():
     folder = Path(os.environ["XDG_CONFIG_HOME"], "reductions", "learners")
     folder.mkdir(parents=True)
     (folder / "my-svm.yaml").write_text((FORMATS / "examples/svm.learner.yaml").read_text())
-    (folder / "broken.yaml").write_text("version: 1\nformat: xml\n")
+    toy.write_learner(folder / "broken.yaml", format="xml")
     listed = sh("reductions learners")
     assert listed.out.splitlines()[-1].split() == ["my-svm", "yes"]
-    assert "broken.yaml:2: `format`" in listed.err
+    assert "broken.yaml:1: `format`" in listed.err

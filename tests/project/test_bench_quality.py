@@ -40,6 +40,7 @@ def test_the_benchmarks_loss_is_evals(name, labels, answers):
     assert (test.metric, test.loss(said)) == (judged["metric"], pytest.approx(judged["loss"]))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("method", ["liblinear", "vw-oaa", "sklearn-logistic"])
 def test_an_easy_set_is_solved_and_its_figure_kept(method):
     data = tiny_set("easy", ["c", "a", "b"])

@@ -50,7 +50,13 @@ def like_a_checkout():
         Path(folder).symlink_to(ROOT / folder)
 
 
-@pytest.mark.parametrize("page", list(filter(blocks_in, PAGES)), ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page",
+    [
+        pytest.param(page, id=page.name, marks=[pytest.mark.slow] * (page.name != "tutorial.md"))
+        for page in filter(blocks_in, PAGES)
+    ],
+)
 def test_a_pages_commands_work_and_print_what_it_shows(page):
     script, shown = ["set -e"], []
     for kind, text in blocks_in(page):
@@ -67,6 +73,7 @@ def test_a_pages_commands_work_and_print_what_it_shows(page):
         assert agrees(output, printed), f"{page.name} shows:\n{output}\nbut it prints:\n{printed}"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("path", "shown"), list(results_shown()))
 def test_a_report_on_a_page_is_what_its_example_prints_today(path, shown):
     example, _, target = path.partition("/")
@@ -98,6 +105,7 @@ def test_shown_output_may_differ_only_in_its_last_digits(printed, same):
     assert agrees("loss  0.3979 of 1,534 ███\nin /...", printed) == same
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("words", list(every_command()))
 def test_help_has_an_example_that_works(words):
     example = re.search(r"^  Example:\n((?:    .*\n)+)", sh(f"{words} --help").out, re.MULTILINE)

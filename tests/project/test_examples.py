@@ -38,6 +38,7 @@ def number(cell):
     return float(cell.split()[0])
 
 
+@pytest.mark.slow
 def test_the_charity_gains_by_costing_and_a_new_test_file_retrains_nothing():
     copy("charity")
     sh(f"gzip -cd {SAMPLES}/bank.train.vw.gz | sed -n 1,2000p > charity/few.vw")
@@ -49,6 +50,7 @@ def test_the_charity_gains_by_costing_and_a_new_test_file_retrains_nothing():
     assert (planned.count("reductions eval"), planned.count("reductions train")) == (3, 0)
 
 
+@pytest.mark.slow
 def test_the_doctor_gets_better_probabilities_from_probing_than_from_the_margin():
     copy("doctor")
     make("doctor", "FOLDS=1 METHODS='margin probing' PROBING='probe --grid 5 | costing --rounds 2'")

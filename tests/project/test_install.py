@@ -13,6 +13,7 @@ PIP = f"{sys.executable} -m pip -q"
 OFFLINE = "--no-deps --no-build-isolation"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "install",
     [
@@ -21,7 +22,8 @@ OFFLINE = "--no-deps --no-build-isolation"
     ],
     ids=["wheel", "git"],
 )
-def test_an_installed_copy_reduces_trains_and_predicts(install):
+def test_an_installed_copy_reduces_trains_and_predicts(install, monkeypatch):
+    monkeypatch.delenv("PYTHONPATH", raising=False)
     sh(
         f"mkdir source; cp -r {ROOT}/{{pyproject.toml,README.md,.gitignore,reductions_cli}} source;"
         "set -e; cd source; git init -q; git add .;"

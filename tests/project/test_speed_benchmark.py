@@ -19,6 +19,7 @@ def page_after(*rows):
     return Path("page.md").read_text()
 
 
+@pytest.mark.slow
 def test_it_fills_the_page_with_the_rows_asked_for():
     page = page_after("costing", "co-process")
     assert page.count("| costing |") == 1 and "| probe |" not in page

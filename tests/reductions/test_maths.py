@@ -57,11 +57,14 @@ def test_probing_on_demand_beats_a_uniform_grid_on_a_rare_event(grid):
     truth = outcomes([False, True], [0.97, 0.03])
     stack = build(Problem.PROBABILITY, truth, 2, ("probe", {"grid": grid, "on_demand": True}))
     stage, trained = stack.stages[0], 0
-    for wave in stage.rounds():
+
+    def predict(branch, indexes):
+        return np.full(len(indexes), perfect_answers(stack, truth)[branch])
+
+    for branches in stage.rounds():
         if trained:
-            heard = perfect_answers(stack, truth)[:trained]
-            stage.observe(truth, np.tile(heard, (2, 1)), 0)
-        trained += len(wave)
+            stage.observe(truth, range(trained), predict, 0)
+        trained += len(branches)
     assert trained == grid
     assert stage.widths.sum() == pytest.approx(1)
     assert abs(answer(stack, perfect_answers(stack, truth)) - 0.03) < 0.01  # uniform: 0.03

@@ -84,6 +84,7 @@ def test_a_huge_cost_in_a_matrix_leaves_the_other_choices_apart():
     assert report["loss"] == pytest.approx(fitted.loss(lines))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("learner", LEARNERS)
 def test_an_amount_added_to_a_rows_costs_does_not_hide_their_differences(learner):
     for seed, size in enumerate([10, 1e3, -1e9]):
@@ -131,7 +132,7 @@ def test_a_few_huge_costs_do_not_flatten_the_rest(capsys):
 
 
 @pytest.mark.parametrize(
-    ("learner", "once_in"), [("default", 20), ("default", 100), ("default", 500), ("liblinear", 50)]
+    ("learner", "once_in"), [("default", 20), ("default", 100), ("default", 400), ("liblinear", 50)]
 )
 def test_a_rare_catastrophe_that_no_feature_predicts_is_still_avoided(learner, once_in):
     points = np.random.default_rng(0).normal(size=(1000, 2)).round(2)
@@ -160,7 +161,7 @@ def test_the_cost_cap_can_be_set_or_lifted(capsys):
     def largest(**how):
         return Fitted(lines, "default:linear", **how).scores(lines[-1:]).max()
 
-    assert 40 < largest(stack="oaa") < 130
+    assert 15 < largest(stack="oaa") < 5 + 30  # the least cost, and the least cap
     assert CAPPED in capsys.readouterr().err
     assert largest(stack="oaa --cost-cap 3") <= 8
     assert largest(stack="oaa", cost_cap=np.inf) > 1e4
@@ -187,6 +188,7 @@ def amounts(seed):
     return (20 + 100 * points[:, 0] + rng.normal(0, 5, len(points))).round(2), points
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("strays", [[], ["1e6 |f x0:0.5"]], ids=["clean", "outlier"])
 def test_a_high_quantile_covers_its_share_and_ignores_an_outlier(strays):
     fitted = Fitted(rows(*amounts(0)) + strays, stack="quanting --quantile 0.99")

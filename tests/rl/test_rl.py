@@ -145,6 +145,7 @@ def test_a_tabular_files_names_are_taken_as_typed():
     assert features == "x.0:0.5 x.1=011 x.2=2020-01-01 x.3:1e+08 x.3=100000001"
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fault", "cause"), [("1 / 0", "ZeroDivision"), ("time.sleep(600)", "timeout")]
 )
@@ -181,6 +182,7 @@ def test_a_gymnasium_state_is_restored_in_another_copy(name):
         assert first == second
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("learner", "expert"), [("lightgbm", ""), ("liblinear", "--expert exact")])
 def test_slippery_frozen_lake_reaches_95_percent_of_the_best_return(learner, expert):
     lake = "--env gym:FrozenLake-v1"
@@ -189,6 +191,7 @@ def test_slippery_frozen_lake_reaches_95_percent_of_the_best_return(learner, exp
     assert found["exact_return"] >= 0.95 * found["optimal_return"] > 0.05
 
 
+@pytest.mark.slow
 def test_cart_pole_is_balanced_with_no_expert():
     pole = "--env gym:CartPole-v1"
     said = sh(f"reductions rl train {pole} --horizon 200 --rounds 1 -o m").err
@@ -235,6 +238,7 @@ def test_a_window_lets_a_policy_remember():
     assert sh_json("reductions rl audit m --env w.yaml --expert rollouts --json")["regret"] is None
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("world", "options"),
     [
@@ -273,6 +277,7 @@ def test_a_persons_answers_are_saved_as_they_come_and_never_asked_again():
     assert "? " not in sh(train).err
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("fault", "cause"),
     [
@@ -337,6 +342,7 @@ def test_a_mistake_in_a_tabular_file_is_named(old, new, cause):
     assert cause in sh("reductions rl collect --env w.yaml --horizon 2", status=1).err
 
 
+@pytest.mark.slow
 def test_the_example_makefile_drives_the_loop():
     sh(f"cp {ROOT}/examples/policy-by-hand/Makefile .")
     make = f"make -j2 ENV={ROPE.split()[1]} HORIZON=3 LEARNER=liblinear"

@@ -11,12 +11,14 @@ from shell import FORMATS, sh, sh_json
 from toy import write_noting_awk, write_toy
 
 from reductions_cli.errors import ReductionsError
+from reductions_cli.io.source import Source
 from reductions_cli.learners.jobs import RetryPolicy
 from reductions_cli.limits import Limits
 from reductions_cli.log import Progress
 from reductions_cli.selection.comparison import compare, run_trials
 from reductions_cli.selection.comparison_table import as_markdown, as_tsv, flat
 from reductions_cli.selection.experiment import read_experiment
+from reductions_cli.selection.splits import split_into_folds
 from reductions_cli.selection.trials import Runner, plan
 
 HELD_OUT = {"train": "train.vw", "test": "test.vw"}
@@ -49,7 +51,7 @@ def test_the_example_file_runs():
         for data in ("satellite", "animals")
         for stack in (("ecoc", None), ("soft", "ecoc"))
     ]
-    assert all(row.loss.interval[1] < row.constant_loss for row in rows)
+    assert all(row.loss.value < row.constant_loss / 2 for row in rows)
 
 
 def test_differences_are_paired_example_by_example():
@@ -66,16 +68,16 @@ def test_differences_are_paired_example_by_example():
 
 
 def test_each_example_is_held_out_once_and_never_trained_on_then():
-    lines = [b"%d |f x:%d" % (row % 2, row) for row in range(10)]
-    Path("x.vw").write_bytes(b"\n".join([b"|f unlabelled", *lines]))
+    Path("x.vw").write_text("|f unlabelled\n" + "".join(f"{n % 2} |f x:{n}\n" for n in range(10)))
+    lines = list(range(2, 12))
     held = []
-    for fold in deal("x.vw", 3, 0, Limits()):
+    for fold in split_into_folds(Source(["x.vw"]), 3, 0):
         train, test = (
-            [line for block in source.blocks(last=True) for line in block.lines() if line]
-            for source in (fold.train, fold.test)
+            [number for batch in dataset.batches(last=True) for number in batch.numbers]
+            for dataset in (fold.train, fold.test)
         )
         assert sorted(train + test) == sorted(lines)
-        assert test == [line for line, out in zip(lines, fold.held_out, strict=True) if out]
+        assert test == [line for line, out in zip(lines, fold.tested, strict=True) if out]
         held += test
     assert sorted(held) == sorted(lines)
 

@@ -164,7 +164,7 @@ def test_a_setting_that_fails_is_left_out(capsys):
 @pytest.mark.parametrize("tune", [["-c 1"], [[]], [[""]], "-c 1"])
 def test_a_malformed_list_of_settings_is_refused(tune):
     write_learner(train=["cp", "{args}", "{train}", "{model}"], tune=tune)
-    with pytest.raises(DataError, match="`tune` must be"):
+    with pytest.raises(DataError, match=r"learner.yaml:\d+: `tune` .*must be"):
         find_learner("learner.yaml")
 
 

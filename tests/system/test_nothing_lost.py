@@ -92,7 +92,7 @@ def test_a_failing_learner_is_quoted_once():
         "reduce costing train.vw > /dev/full",
         "reductions train -q train.vw -o /dev/full",
         "reductions train -q train.vw -o m && predict m test.vw > /dev/full",
-        "ulimit -f 20; reductions train -q train.vw -o out/m",
+        "ulimit -f 4; reductions train -q train.vw -o out/m",
         "ulimit -f 1; head -40 train.vw | reductions train -q -o out/m",
     ],
 )
@@ -180,8 +180,9 @@ def test_a_learner_that_runs_out_of_room_leaves_no_model_and_names_the_disk(lear
     assert os.listdir("c") == []
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("learner", ["default", "liblinear"])
 def test_a_full_temporary_folder_is_named(learner):
-    sh("for i in $(seq 100); do cat train.vw; done > long.vw")
+    sh("for i in $(seq 200); do cat train.vw; done > long.vw")  # too long to stay in memory
     said = message(f"ulimit -f 20; reductions train -q long.vw --learner {learner} -o out/m")
     assert f"{os.environ['TMPDIR']}: " in said

@@ -52,6 +52,7 @@ def calls(worker):
     return len(path.read_text().splitlines()) if path.exists() else 0
 
 
+@pytest.mark.slow
 def test_a_worker_killed_in_mid_run_changes_no_prediction(cluster):
     write_toy("weighted")
     # The first worker stops in its second job, so it is sure to die holding one.
@@ -96,6 +97,7 @@ def test_a_cluster_runs_any_learner_and_survives_its_clients(cluster):
     wait_until(lambda: not list(Path("worker").glob("reductions-*")))
 
 
+@pytest.mark.slow
 def test_a_scheduler_that_is_not_there_is_one_message():
     write_toy("binary", 20)
     with socket.socket() as silent:
@@ -108,6 +110,7 @@ def test_a_scheduler_that_is_not_there_is_one_message():
     assert said.count("\n") == 1 and "dask scheduler" in said
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stop", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL])
 def test_a_scheduler_that_stops_in_mid_run_is_one_message(cluster, stop):
     write_toy("weighted")

@@ -7,8 +7,8 @@ import pytest
 from fitting import Fitted, rows, write
 from shell import ROOT, sh
 
-from reductions_cli.limits import Limits
 from reductions_cli.reductions.problems import Problem
+from reductions_cli.selection.splits import split_into_folds
 
 CONSTANT = "no better than a constant"
 PROBABILITY = {"task": Problem.PROBABILITY}
@@ -49,6 +49,7 @@ def test_few_clear_examples_of_many_classes_get_no_warning(capsys):
     assert "warning" not in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_there_is_no_cliff_where_pairs_give_way_to_a_shortlist():
     def outcome(classes, stack=None):
         fitted = Fitted(clusters(classes, 1, width=3, spread=0.15), "liblinear", stack)
@@ -60,6 +61,7 @@ def test_there_is_no_cliff_where_pairs_give_way_to_a_shortlist():
     assert listed < min(paired + 0.04, against_all - 0.04)
 
 
+@pytest.mark.slow
 def test_there_is_no_cliff_at_257_classes():
     fitted = Fitted(clusters(257, 1, each=5, width=10), "default:linear penalty=0.1")
     assert fitted.loss(clusters(257, 2, each=2, width=10)) < 0.15
@@ -85,17 +87,18 @@ def test_copies_of_the_rows_do_not_make_tuning_choose_what_memorises():
 
 
 def test_compare_keeps_copies_in_one_fold():
-    write("train.vw", noisy(0, 50) * 3)
+    source = write("train.vw", noisy(0, 50) * 3)
 
-    def lines(source):
-        return [line for block in source.blocks(last=True) for line in block.lines() if line]
+    def lines(dataset):
+        return [line for batch in dataset.batches(last=True) for line in batch.features]
 
-    for fold in deal("train.vw", 5, 0, Limits()):
+    for fold in split_into_folds(source, 5, 0):
         train, test = lines(fold.train), lines(fold.test)
         assert (len(train), len(test)) == (120, 30)
         assert not set(train) & set(test)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("tune", [False, True])
 def test_a_lookup_table_of_categories_is_still_learnt(tune, capsys):
     """Its rows repeat, but they are independent examples, and each will be met again."""
@@ -110,7 +113,7 @@ def test_tuning_keeps_the_default_where_the_gains_are_noise(capsys):
     for seed in range(4):
         lines = noisy(seed, 150)
         plain, tuned = (Fitted(lines, "liblinear", tune=tune) for tune in (False, True))
-        assert dict(tuned.model.classifiers) == dict(plain.model.classifiers)
+        assert tuned.classifiers == plain.classifiers
     assert "no candidate beat the default" in capsys.readouterr().err
 
 
@@ -125,7 +128,7 @@ def test_a_program_that_imports_us_can_still_use_lightgbms_classifier():
     write("train.vw", noisy(0, 50))
     script = f"""
         import sys
-        sys.path.insert(0, {str(ROOT / "tests")!r})
+        sys.path.insert(0, {str(ROOT / "tests/helpers")!r})
         from fitting import Fitted
         Fitted(open("train.vw").read().splitlines())
         from lightgbm import LGBMClassifier

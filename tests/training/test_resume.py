@@ -38,6 +38,7 @@ def test_after_kill_9_the_same_command_trains_only_what_is_missing():
     wait_until(lambda: not leftovers())
 
 
+@pytest.mark.slow
 def test_twenty_runs_killed_at_random_moments_each_resume_to_the_same_model():
     prepare("sleep 0.01")
     sh(f"{TRAIN} -o m")

@@ -46,6 +46,7 @@ def write_examples(name, label, count, seed):
             file.write(f"{label(row % 3, draw.random())} |f x:{x * 1000:.1f} y:{y / 1000:.6f}\n")
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("reduction", STACKS)
 @pytest.mark.parametrize("preset", PRESETS)
 def test_each_preset_beats_the_best_constant_under_each_reduction(preset, reduction):
@@ -58,6 +59,7 @@ def test_each_preset_beats_the_best_constant_under_each_reduction(preset, reduct
     assert report["loss"] < 0.8 * report["constant_loss"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("preset", ["lightgbm", *PRESETS])
 def test_each_preset_passes_the_check_among_awkward_paths(preset, monkeypatch):
     scratch = Path('-it\'s a "b=c" {model} ?#;é').absolute()

@@ -21,6 +21,7 @@ def yes():
     return values > 0
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("features", ["1", "50"], ids=["dense", "sparse"])
 @pytest.mark.parametrize(
     ("words", "abilities"),
@@ -65,11 +66,13 @@ def test_a_model_that_names_other_code_is_not_loaded(stranger, yes):
         main("predict", "1", "data", "model")
 
 
+@pytest.mark.slow
 def test_a_classifier_without_weights_or_probabilities_is_not_asked_for_them():
     can = learner_to_train("sklearn:OneVsOneClassifier", ("estimator=LinearSVC",)).abilities
     assert (can.takes_weights, can.gives_probabilities) == (False, False)
 
 
+@pytest.mark.slow
 def test_a_model_of_any_classifier_predicts_with_no_more_options():
     Path("data.vw").write_text("1 |f x:1\n-1 |f x:-1\n" * 30)
     sh("reductions train data.vw --learner sklearn:RidgeClassifier -o m")

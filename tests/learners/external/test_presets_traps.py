@@ -50,6 +50,7 @@ def loss(lines, options):
     return sh_json("reductions eval m data.vw --json")["loss"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("name", "args", "probabilities"),
     [
@@ -160,6 +161,7 @@ def test_fasttext_keeps_only_the_file_that_predicts():
     assert list(files) == ["model.bin"]
 
 
+@pytest.mark.slow
 def test_weka_reads_a_model_of_any_class_and_sparse_rows():
     values = np.hstack([points(), np.zeros((200, 600))])
     yes = values[:, 0] > 0
@@ -170,6 +172,7 @@ def test_weka_reads_a_model_of_any_class_and_sparse_rows():
     assert np.mean((answers > 0.5) == yes) > 0.9
 
 
+@pytest.mark.slow
 def test_weka_answers_fewer_rows_than_its_classifier_needs_to_train():
     lines = [f"{1 if x > 0 else -1} |f x:{x:.3f}" for x, _ in points()]
     assert loss(lines, "--learner weka:weka.classifiers.rules.JRip") == 0
@@ -204,6 +207,7 @@ def test_a_tab_in_a_label_that_vw_would_read_as_another_label_is_pointed_out(lab
     assert ("VW drops what stands before it" in said) == warned
 
 
+@pytest.mark.slow
 def test_xgboosts_python_package_stands_in_for_its_executable(monkeypatch):
     values = points(width=3)
     values[:150, 2] = values[[0, -1]] = 0
