@@ -107,7 +107,7 @@ def test_bad_input_raises_the_one_exception_and_changes_no_file(message):
 
 
 def test_nothing_is_printed_until_logging_is_set_up():
-    write_toy("weighted")
+    write_toy("weighted", 60)
     sh("echo '1 |f x:nan' >> train.vw")
     work = """
 import reductions_cli

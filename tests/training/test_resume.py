@@ -6,6 +6,7 @@ import subprocess
 import time
 from pathlib import Path
 
+import pytest
 from shell import sh, wait_until
 from toy import OLD_MODEL, write_noting_awk, write_toy
 
