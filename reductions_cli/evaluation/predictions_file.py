@@ -79,6 +79,8 @@ def _check_tag(words: list[bytes], tag: bytes) -> None:
 class _PredictedClasses(ModelClasses):
     """Looks up a predicted class's index, and rejects a class that the examples lack."""
 
+    looks_up = "answers"
+
     def __call__(self, name: str) -> int:
         if (index := super().__call__(name)) == UNSEEN:
             remedy = "Spell it as the examples do, or list every class with --classes"

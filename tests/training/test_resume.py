@@ -6,6 +6,7 @@ import subprocess
 import time
 from pathlib import Path
 
+import pytest
 from shell import sh, wait_until
 from toy import OLD_MODEL, write_noting_awk, write_toy
 
@@ -38,6 +39,7 @@ def test_after_kill_9_the_same_command_trains_only_what_is_missing():
     wait_until(lambda: not leftovers())
 
 
+@pytest.mark.slow
 def test_twenty_runs_killed_at_random_moments_each_resume_to_the_same_model():
     prepare("sleep 0.01")
     sh(f"{TRAIN} -o m")
