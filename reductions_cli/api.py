@@ -33,7 +33,7 @@ from reductions_cli.prediction.cost_matrix import cost_task
 from reductions_cli.prediction.predictor import Predictor
 from reductions_cli.reductions.base import SEED
 from reductions_cli.system.files import describe_os_error
-from reductions_cli.system.threads import cores
+from reductions_cli.system.startup import cores
 from reductions_cli.training import fit
 from reductions_cli.training.local_pool import LocalPool
 from reductions_cli.training.resume import open_cache

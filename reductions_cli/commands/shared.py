@@ -17,7 +17,7 @@ from reductions_cli.io.stack_words import LABEL_OPTIONS
 from reductions_cli.limits import LIMIT_NAMES, Limits
 from reductions_cli.reductions.base import Option
 from reductions_cli.system.files import OutputClosed, write_output
-from reductions_cli.system.threads import cores
+from reductions_cli.system.startup import cores
 
 Function = Callable[..., Any]
 

@@ -1,6 +1,7 @@
-"""Process-wide speed-ups for our own executables. Importing the package applies none of them."""
+"""The core count, and process-wide speed-ups that only our own executables apply."""
 
 import gc
+import os
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -8,6 +9,10 @@ from contextlib import contextmanager
 # LightGBM imports these if they are installed, for wrappers that we never call. That takes seconds.
 _OPTIONAL = ("sklearn", "pandas", "polars", "dask", "pyarrow", "matplotlib", "graphviz")
 _owns_process = False
+
+
+def cores() -> int:
+    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
 def own_process() -> None:

@@ -1,7 +1,5 @@
 """A thread pool whose `map` is lazy: it reads only a few items ahead of the results."""
 
-import os
-import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
@@ -41,7 +39,3 @@ class Threads:
         running -= done
         for future in sorted(done, key=lambda future: future.exception() is not None):
             yield future.result()
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
