@@ -34,7 +34,7 @@ from reductions_cli.prediction.cost_matrix import cost_task
 from reductions_cli.prediction.predictor import Predictor
 from reductions_cli.reductions.base import SEED
 from reductions_cli.system.files import describe_os_error
-from reductions_cli.system.threads import cores
+from reductions_cli.system.startup import cores
 from reductions_cli.tasks.registry import task_of
 from reductions_cli.training import fit
 from reductions_cli.training.local_pool import LocalPool
@@ -203,7 +203,7 @@ def train(
         requests, options = parse_stack(stack, options, SEED.check(seed))
         output, learner = None if output is None else os.fspath(output), os.fspath(learner)
         if output is not None:
-            check_model_output(output)
+            check_model_output(output, dataset.paths if isinstance(dataset, Source) else ())
         args, retry = split_words(learner_args), RetryPolicy(timeout, retries, _path(keep))
         chosen = learner_to_train(learner, args)
         how = fit.Training(

@@ -1,4 +1,4 @@
-"""One subproblem's training, and the interface of whatever runs many of them."""
+"""A job, which fits one subproblem; its retry policy; and the interface of executors."""
 
 import math
 import threading
@@ -19,7 +19,7 @@ Value = TypeVar("Value")
 
 
 class OutOfTime(ReductionsError):
-    """The deadline passed. It is no fault of the learner's, so nothing is tried again."""
+    """The deadline passed. This is not a learner's failure, so it is not retried."""
 
 
 @dataclass(frozen=True)
@@ -69,18 +69,15 @@ class Result:
 def run_job(
     learner: Learner[Any, Any], table: Any, job: Job, retry: RetryPolicy, stop: threading.Event
 ) -> Result:
-    """`table` is what `learner.prepare` gave."""
+    """Fit a job's classifier and predict its `asked` rows. `table` is from `learner.prepare`."""
 
     def work(call: Call) -> Result:
-        files = (
-            archives.unpack(job.trained)
-            if job.trained
-            else learner.fit(table, job.subproblem, call)
-        )
+        trained = job.trained
+        files = archives.unpack(trained) if trained else learner.fit(table, job.subproblem, call)
         answers = None
         if job.asked is not None:
             answers = learner.predict(table, learner.load(files), call, job.asked)
-        return Result(job.leaf, job.trained or archives.pack(files), answers)
+        return Result(job.leaf, trained or archives.pack(files), answers)
 
     return retry.attempt(work, job.about, stop)
 

@@ -1,4 +1,4 @@
-"""Running other programs so that they, and their children, end when we stop waiting."""
+"""Run a program with a timeout and output limits, and leave none of its children behind."""
 
 import os
 import selectors
@@ -10,7 +10,7 @@ from collections.abc import Generator, Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO
+from typing import IO, Any
 
 from reductions_cli.system import janitor
 
@@ -20,19 +20,19 @@ _ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THR
 
 
 class Cancelled(Exception):
-    """The run is ending, so this work was dropped."""
+    """The program was stopped because the whole run is ending."""
 
 
 @dataclass(frozen=True)
 class Outcome:
     failure: str | None  # such as "exited with status 3"
     # Of its error output, or of its other output if it had none:
-    opening: str = ""  # the start, if `last_words` does not reach back to it
-    last_words: str = ""
+    head: str = ""  # the start, if `tail` does not reach back to it
+    tail: str = ""
 
 
 class _Output:
-    """One of a program's pipes. Only its two ends stay in memory."""
+    """One output of a program. Only its first and last bytes stay in memory."""
 
     def __init__(self, sink: IO[bytes] | None = None, most: int = _MOST_DROPPED) -> None:
         self._sink, self.most = sink, most
@@ -47,58 +47,64 @@ class _Output:
             self._sink.write(data)
 
 
+@dataclass(frozen=True)
+class Redirects:
+    """A program's input and output files. Output with nowhere to go is dropped."""
+
+    stdin: Path | None = None
+    stdout: Path | None = None
+    watched: Path | None = None  # a file that the program writes itself
+    most_bytes: int = 1 << 20  # of `stdout`, and of `watched`
+
+
+def start_process(
+    command: Sequence[str], cleanup: ExitStack, **options: Any
+) -> "subprocess.Popen[bytes]":
+    """Popen with piped output. It and its children are killed by `cleanup`, or by our death."""
+    process = subprocess.Popen(command, stdout=subprocess.PIPE, start_new_session=True, **options)
+    cleanup.enter_context(janitor.watching(process.pid))
+    cleanup.enter_context(process)
+    cleanup.callback(janitor.end_group, process.pid)
+    return process
+
+
 def run_program(
     command: Sequence[str],
-    *,
+    files: Redirects,
+    folder: Path | None,
+    environment: Mapping[str, str],
+    timeout: float | None,
     stop: threading.Event,
-    stdin: Path | None = None,
-    stdout: Path | None = None,
-    most_output: int = 1 << 62,
-    watched: Path | None = None,
-    folder: Path | None = None,
-    timeout: float | None = None,
-    environment: Mapping[str, str] | None = None,
 ) -> Outcome:
-    """Run a command to its end, in `folder`. Output with nowhere to go is dropped.
-
-    `most_output` bounds both `stdout` and `watched`, a file that the program writes itself.
-    """
+    """Run a command to its end, in `folder`. Raises Cancelled once `stop` is set."""
     with ExitStack() as stack:
-        source = stack.enter_context(open(stdin or os.devnull, "rb"))
-        sink = stack.enter_context(open(stdout, "wb")) if stdout else None
+        source = stack.enter_context(open(files.stdin or os.devnull, "rb"))
+        sink = stack.enter_context(open(files.stdout, "wb")) if files.stdout else None
+        env = {**_ONE_THREAD, **os.environ, **environment}
         try:
-            process = subprocess.Popen(
-                command,
-                stdin=source,
-                stdout=subprocess.PIPE,
-                stderr=subprocess.PIPE,
-                cwd=folder,
-                env=_ONE_THREAD | dict(os.environ) | dict(environment or {}),
-                start_new_session=True,
+            process = start_process(
+                command, stack, stdin=source, stderr=subprocess.PIPE, cwd=folder, env=env
             )
         except OSError as error:
             return Outcome(f"could not be started ({error.strerror})")
-        stack.enter_context(janitor.watching(process.pid))
-        stack.enter_context(process)
-        stack.callback(janitor.end_group, process.pid)
-        out, err = _Output(sink, most_output) if sink else _Output(), _Output()
+        out, err = _Output(sink, files.most_bytes) if sink else _Output(), _Output()
         started, failure = time.monotonic(), None
         for _ in stack.enter_context(closing(_follow(process, out, err))):
             if stop.is_set():
                 raise Cancelled
             if timeout and time.monotonic() - started > timeout:
                 failure = f"was still running at the --timeout of {timeout:g} seconds"
-            sizes = (out.size, out.most), (err.size, err.most), (_size(watched), most_output)
-            for size, most in sizes:
+            watched = _size(files.watched), files.most_bytes
+            for size, most in ((out.size, out.most), (err.size, err.most), watched):
                 if size > most:
                     failure = f"flooded its output with over {most:,} bytes"
             if failure:
                 break
     if not failure and process.returncode:
         failure = describe_exit(process.returncode)
-    said = err if err.tail.strip() else out
-    opening = said.head if said.size > _KEPT_BYTES else b""
-    return Outcome(failure, opening.decode(errors="replace"), said.tail.decode(errors="replace"))
+    shown = err if err.tail.strip() else out
+    head = shown.head if shown.size > _KEPT_BYTES else b""
+    return Outcome(failure, head.decode(errors="replace"), shown.tail.decode(errors="replace"))
 
 
 def _size(path: Path | None) -> int:
@@ -110,7 +116,7 @@ def _size(path: Path | None) -> int:
 def _follow(
     process: "subprocess.Popen[bytes]", out: _Output, err: _Output
 ) -> Generator[None, None, None]:
-    """Read its output until it ends. Yields often, and once more after the end."""
+    """Read a program's outputs until it exits. Yields often, and once more after the exit."""
     pause = 0.0001
     with selectors.PollSelector() as pipes:
         for pipe, output in ((process.stdout, out), (process.stderr, err)):

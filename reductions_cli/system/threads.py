@@ -1,7 +1,5 @@
-"""A pool of threads that takes only a few items ahead of their results."""
+"""A thread pool whose `map` is lazy: it reads only a few items ahead of the results."""
 
-import os
-import sys
 import threading
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
@@ -25,7 +23,7 @@ class Threads:
         self._pool.shutdown(cancel_futures=True)
 
     def map(self, work: Callable[[Item], Value], items: Iterable[Item]) -> Iterator[Value]:
-        """Results as they come. Only a few items are taken ahead of them."""
+        """Yield the results in order of completion."""
         running: set[Future[Value]] = set()
         for item in items:
             running.add(self._pool.submit(work, item))
@@ -41,7 +39,3 @@ class Threads:
         running -= done
         for future in sorted(done, key=lambda future: future.exception() is not None):
             yield future.result()
-
-
-def cores() -> int:
-    return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1

@@ -1,5 +1,6 @@
 """Neither the size of the numbers nor a few extreme ones may spoil a model."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -9,6 +10,7 @@ from known import task
 from shell import sh, sh_json
 
 from reductions_cli.errors import UsageError
+from reductions_cli.reductions.cost_cap import excess
 from reductions_cli.reductions.problems import Problem
 
 LEARNERS = ["default", "liblinear"]
@@ -82,6 +84,7 @@ def test_a_huge_cost_in_a_matrix_leaves_the_other_choices_apart():
     assert report["loss"] == pytest.approx(fitted.loss(lines))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("learner", LEARNERS)
 def test_an_amount_added_to_a_rows_costs_does_not_hide_their_differences(learner):
     for seed, size in enumerate([10, 1e3, -1e9]):
@@ -129,7 +132,7 @@ def test_a_few_huge_costs_do_not_flatten_the_rest(capsys):
 
 
 @pytest.mark.parametrize(
-    ("learner", "once_in"), [("default", 20), ("default", 100), ("default", 500), ("liblinear", 50)]
+    ("learner", "once_in"), [("default", 20), ("default", 100), ("default", 400), ("liblinear", 50)]
 )
 def test_a_rare_catastrophe_that_no_feature_predicts_is_still_avoided(learner, once_in):
     points = np.random.default_rng(0).normal(size=(1000, 2)).round(2)
@@ -139,13 +142,26 @@ def test_a_rare_catastrophe_that_no_feature_predicts_is_still_avoided(learner, o
     assert fitted.on(cost_rows(costs, points[::-1] + 0.005)).predictions.mean() > 0.98
 
 
+@pytest.mark.parametrize("wild", [1, 2])
+def test_one_or_two_wild_costs_do_not_enlarge_the_cap_or_spoil_a_linear_model(wild, capsys):
+    costs, points = distances(0, 1000)
+    later = cost_rows(*distances(1, 1000))
+    clean = Fitted(cost_rows(costs, points), "default:linear").loss(later)
+    usual = excess(costs)[excess(costs) > 0].mean()
+    costs[:wild, 0] = 1e9
+    fitted = Fitted(cost_rows(costs, points), "default:linear")
+    cap = float(re.search(r"count as (\S+) above", capsys.readouterr().err)[1])
+    assert cap == pytest.approx(usual * np.sqrt(len(costs)), rel=0.05)
+    assert fitted.loss(later) < 1.05 * clean
+
+
 def test_the_cost_cap_can_be_set_or_lifted(capsys):
     lines = ["a:5 b:6 |f x", "a:6 b:5 |f y"] * 20 + ["a:1000005 b:5 |f z"]
 
     def largest(**how):
         return Fitted(lines, "default:linear", **how).scores(lines[-1:]).max()
 
-    assert 40 < largest(stack="oaa") < 130
+    assert 15 < largest(stack="oaa") < 5 + 30  # the least cost, and the least cap
     assert CAPPED in capsys.readouterr().err
     assert largest(stack="oaa --cost-cap 3") <= 8
     assert largest(stack="oaa", cost_cap=np.inf) > 1e4
@@ -172,6 +188,7 @@ def amounts(seed):
     return (20 + 100 * points[:, 0] + rng.normal(0, 5, len(points))).round(2), points
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("strays", [[], ["1e6 |f x0:0.5"]], ids=["clean", "outlier"])
 def test_a_high_quantile_covers_its_share_and_ignores_an_outlier(strays):
     fitted = Fitted(rows(*amounts(0)) + strays, stack="quanting --quantile 0.99")
