@@ -41,6 +41,7 @@ class Subproblem:
     yes: Bools
     weights: Floats  # with mean 1, as many learners' regularisation depends on their scale
     seed: int
+    advice: str = ""  # from `Learner.advise`
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,7 @@ class Abilities:
     interactive: bool = True  # its answers can be had before the next subproblems are made
     ordered: bool = False  # reads the order of a row's words, as for n-grams
     validates: bool = False  # holds rows out, as the table's `holdout` directs
+    takes_advice: bool = False  # some subproblems are fitted first, to settle choices for the rest
     centre: bool = True  # if not, scaling keeps each value's sign, as counts need
 
 
@@ -112,6 +114,10 @@ class Learner(ABC, Generic[Prepared, Loaded]):
 
     @abstractmethod
     def fit(self, table: Prepared, subproblem: Subproblem, call: Call) -> Files: ...
+
+    def advise(self, pilots: Sequence[Files]) -> str:
+        """What the other subproblems can take over from these classifiers, if it `takes_advice`."""
+        return ""
 
     def validation(self, files: Files) -> Validated | None:
         """How a classifier did on its validation set, if the learner held one out."""

@@ -25,7 +25,7 @@ from reductions_cli.training import resume
 from reductions_cli.training.local_pool import LocalPool
 from reductions_cli.training.plan import plan_subproblems
 from reductions_cli.training.rounds import Rounds
-from reductions_cli.training.subproblems import Subproblems, as_subproblem, constant_answer
+from reductions_cli.training.subproblems import PILOTS, Subproblems, as_subproblem, constant_answer
 
 NO_BETTER_THAN_CONSTANT = (
     "on its validation set the model does no better than a constant answer. "
@@ -74,11 +74,14 @@ def warn_if_constant(model: Model, learner: Learner[Any, Any]) -> None:
         return
     # Early stopping picks the luckiest round, and the luckiest of many subproblems is luckier yet.
     luck = 1.3 + math.sqrt(2 * math.log(len(model.classifiers)))
-    for classifier in model.classifiers.values():
-        validated = learner.validation(archives.unpack(classifier))
-        if not validated or validated.standard_errors > luck or validated.gain > _CLEAR_GAIN:
-            return
-    log.warn(NO_BETTER_THAN_CONSTANT)
+    any_validated = False
+    for classifier in model.classifiers.values() if learner.abilities.validates else ():
+        if validated := learner.validation(archives.unpack(classifier)):
+            if validated.standard_errors > luck or validated.gain > _CLEAR_GAIN:
+                return
+            any_validated = True
+    if any_validated:
+        log.warn(NO_BETTER_THAN_CONSTANT)
 
 
 def fit_model(plan: Subproblems, learner: Learner[Any, Any], how: Training) -> Model:
@@ -119,7 +122,8 @@ class _Trainer:
         plan.data.release_features()
         self.constants: dict[int, float] = {}
         self.classifiers = ClassifierStore()
-        self._table_key = b""
+        self._table_key, self._advice = b"", ""
+        self._latest: dict[int, bytes] = {}  # the store cannot be read while it grows
 
     def train_each_leaf(self) -> None:
         self._key_table(self.table)
@@ -128,7 +132,7 @@ class _Trainer:
             if self.adaptive:
                 Rounds(self._plan, self.table, self._positions, partial(self._predict, run)).train()
             else:
-                self._train(run, self._subproblems(range(self._stack.leaves)))
+                self._train_leaves(run, range(self._stack.leaves))
 
     def train_one_classifier(self) -> None:
         self.classifiers = ClassifierStore()
@@ -141,11 +145,30 @@ class _Trainer:
                 self._train(run, [(UNION, subproblem)])
 
     def _predict(self, run: RunJobs, asked: Mapping[int, Ints | None]) -> dict[int, Floats]:
-        predictions = self._train(run, self._subproblems(list(asked)), asked)
+        predictions = self._train_leaves(run, list(asked), asked)
         for leaf in self.constants.keys() & asked:
             if (rows := asked[leaf]) is not None:
                 predictions[leaf] = np.full(len(rows), self.constants[leaf])
         return predictions
+
+    def _train_leaves(
+        self, run: RunJobs, leaves: Sequence[int], asked: Mapping[int, Ints | None] | None = None
+    ) -> dict[int, Floats]:
+        predictions, pilots = {}, []
+        if self._learner.abilities.takes_advice and not self._advice:
+            pilots = self._plan.pilots(leaves)
+            predictions = self._train(run, self._subproblems(pilots), asked)
+            if trained := [self._latest.pop(leaf) for leaf in pilots if leaf in self._latest]:
+                self._advice = self._learner.advise(list(map(archives.unpack, trained)))
+        others = [leaf for leaf in leaves if leaf not in pilots]
+        return predictions | self._train(run, self._subproblems(others), asked)
+
+    def _keep(self, leaf: int, classifier: bytes) -> None:
+        self.classifiers.put(leaf, classifier)
+        self._latest[leaf] = classifier
+        if len(self._latest) > PILOTS:
+            del self._latest[next(iter(self._latest))]
+        self._how.progress.advance()
 
     def _seed(self, leaf: int) -> int:
         return int(scramble(self._how.seed, leaf)[0]) >> 33
@@ -154,7 +177,8 @@ class _Trainer:
         for leaf, labels in self._plan.leaves(leaves):
             constant = constant_answer(self._plan.data.for_training(labels), bool(self.space.names))
             if constant is None:
-                yield leaf, as_subproblem(labels, self._positions, self._seed(leaf))
+                subproblem = as_subproblem(labels, self._positions, self._seed(leaf))
+                yield leaf, replace(subproblem, advice=self._advice)
             else:
                 self.constants[leaf] = constant
                 self._how.progress.advance()
@@ -182,16 +206,14 @@ class _Trainer:
                     job = replace(job, trained=cache.get(key))
                     keys[leaf] = None if job.trained else key
                 if job.trained and job.asked is None:
-                    self.classifiers.put(leaf, job.trained)
-                    self._how.progress.advance()
+                    self._keep(leaf, job.trained)
                 else:
                     yield job
 
         for result in run(missing()):
             if cache and (key := keys[result.leaf]):
                 cache.put(key, result.classifier)
-            self.classifiers.put(result.leaf, result.classifier)
+            self._keep(result.leaf, result.classifier)
             if result.answers is not None:
                 predictions[result.leaf] = result.answers.astype(np.float32)
-            self._how.progress.advance()
         return predictions

@@ -31,7 +31,7 @@ def table_key(table: Table, learner_fingerprint: str) -> bytes:
 
 
 def subproblem_key(table: bytes, subproblem: Subproblem) -> str:
-    digest = hashlib.sha256(b"%s%d\n" % (table, subproblem.seed))
+    digest = hashlib.sha256(b"%s%d%s\n" % (table, subproblem.seed, subproblem.advice.encode()))
     for array in (subproblem.rows, subproblem.yes, subproblem.weights):
         digest.update(np.ascontiguousarray(array).data)
     return digest.hexdigest()

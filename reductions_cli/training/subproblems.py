@@ -13,6 +13,8 @@ from reductions_cli.reductions.stack import Stack
 from reductions_cli.training.training_set import TrainingSet
 
 ABSTAIN = 0.5
+PILOTS = 4
+_MOST_MEASURED = 128  # leaves, among which the pilots are chosen
 
 
 class Subproblems:
@@ -56,6 +58,25 @@ class Subproblems:
 
     def leaves(self, which: Sequence[int]) -> Iterator[tuple[int, Labels]]:
         return ((leaf, self.labels(len(self.stack), leaf)) for leaf in which)
+
+    def pilots(self, leaves: Sequence[int]) -> list[int]:
+        """A few leaves that stand for many, by the weight of their rarer label."""
+        if len(leaves) < 2 * PILOTS:
+            return []
+        measured = leaves[:: 1 + len(leaves) // _MOST_MEASURED]
+        sizes = np.array(
+            [
+                min(
+                    math.fsum(labels.weight[labels.target]),
+                    math.fsum(labels.weight[~labels.target]),
+                )
+                for _, labels in self.leaves(measured)
+            ]
+        )
+        order = np.argsort(sizes, kind="stable")
+        totals = np.cumsum(sizes[order])
+        chosen = np.searchsorted(totals, totals[-1] * (np.arange(PILOTS) + 0.5) / PILOTS)
+        return sorted({measured[index] for index in order[chosen].tolist()})
 
     def kept(self) -> Bools:
         """The stored rows that some leaf uses. This is also when each stage says what it did."""

@@ -11,7 +11,7 @@ import numpy as np
 
 from reductions_cli.arrays import Floats, Ints
 from reductions_cli.data.folds import stratified_order
-from reductions_cli.learners.builtin.linear import Logistic
+from reductions_cli.learners.builtin.logistic import Logistic
 from reductions_cli.learners.builtin.sample import LARGE, Clock, Sample
 from reductions_cli.randomness import uniform
 
@@ -29,27 +29,30 @@ def _squashed(values: Any) -> Floats:
     return squashed
 
 
-def _likeness(points: Floats, vectors: Floats, gamma: float) -> Floats:
+def _gaussian(points: Floats, vectors: Floats, gamma: float) -> Floats:
     cells = points @ (vectors.T * (2 * gamma))
     cells -= gamma * (points**2).sum(axis=1)[:, None]
     cells -= gamma * (vectors**2).sum(axis=1)
-    likeness: Floats = np.exp(np.clip(cells, -60, 0, out=cells), out=cells)
-    return likeness
+    kernel: Floats = np.exp(np.clip(cells, -60, 0, out=cells), out=cells)
+    return kernel
 
 
-def _margins(points: Floats, vectors: Floats, gamma: float, pulls: Floats) -> Floats:
+def _margins(points: Floats, vectors: Floats, gamma: float, coefficients: Floats) -> Floats:
     """The kernel has a constant of 1 added, which serves as a bias."""
     blocks = np.array_split(points, 1 + len(points) * len(vectors) // _BLOCK_CELLS)
-    sums = [_likeness(block, vectors, gamma) @ pulls.astype(points.dtype) for block in blocks]
-    return np.concatenate(sums) + float(pulls.sum())
+    sums = [
+        _gaussian(block, vectors, gamma) @ coefficients.astype(points.dtype) for block in blocks
+    ]
+    return np.concatenate(sums) + float(coefficients.sum())
 
 
 def fit_kernel(table: Any, sample: Sample, gamma: float, c: float, clock: Clock) -> bytes:
-    """A `gamma` of 1 is one over the features' total variance. `c` is the price of a mistake."""
+    """A `gamma` of 1 is one over the features' total variance. `c` is the cost of a mistake."""
     from scipy.linalg import cho_solve, cholesky, lapack  # LightGBM itself depends on scipy
 
     is_yes = sample.labels > 0.5
     order = stratified_order(is_yes, uniform(sample.seed, sample.rows))
+    order = order[sample.training[order]]
     # A rare label must be among the first rows too.
     firsts = np.unique(is_yes[order], return_index=True)[1]
     order = np.concatenate([order[firsts], np.delete(order, firsts)])[:LARGE]
@@ -60,57 +63,67 @@ def fit_kernel(table: Any, sample: Sample, gamma: float, c: float, clock: Clock)
     gamma /= float(points.var(axis=0, dtype=np.float64).sum()) or 1.0
 
     def inside(margins: Floats) -> tuple[Ints, Floats, Floats]:
-        """The rows that still pull, where to, and how hard."""
+        """The rows inside the margin, with their targets and costs."""
         first = slice(len(margins))
         yes, no = labels[first] * (margins < 1), (1 - labels[first]) * (margins > -1)
         rows = np.flatnonzero(yes + no)[:_MOST_VECTORS]
         return rows, (yes - no)[rows] / (yes + no)[rows], c * weights[rows] * (yes + no)[rows]
 
     size = min(len(points), _FIRST_ROWS)
-    rows, targets, prices = inside(np.zeros(size))
+    rows, targets, costs = inside(np.zeros(size))
     steps = 0
     while True:
         clock.check()
         vectors = points[rows].astype(np.float64)
-        system = _likeness(vectors, vectors, gamma) + 1
-        system[np.diag_indices(len(rows))] += 1 / np.clip(prices, 1e-12, 1e6)
+        system = _gaussian(vectors, vectors, gamma) + 1
+        system[np.diag_indices(len(rows))] += 1 / np.clip(costs, 1e-12, 1e6)
         factor = cholesky(system.T, lower=True, overwrite_a=True, check_finite=False)
-        pulls, steps = cho_solve((factor, True), targets, check_finite=False), steps + 1
-        found = inside(_margins(points[:size], points[rows], gamma, pulls))
+        coefficients, steps = cho_solve((factor, True), targets, check_finite=False), steps + 1
+        found = inside(_margins(points[:size], points[rows], gamma, coefficients))
         is_last = size == len(points) or len(found[0]) == _MOST_VECTORS
         changed = len(np.setxor1d(rows, found[0])) / len(rows)
         if changed <= (0.05 if is_last else 0.25) or steps == _MOST_STEPS or not len(found[0]):
             if is_last:
                 break
             size, steps = min(len(points), 2 * size), 0
-            found = inside(_margins(points[:size], points[rows], gamma, pulls))
+            found = inside(_margins(points[:size], points[rows], gamma, coefficients))
         if len(found[0]):
-            rows, targets, prices = found
+            rows, targets, costs = found
 
-    left_out = _margins(points, points[rows], gamma, pulls).astype(np.float64)
-    left_out[rows] = targets - pulls / (lapack.dtrtri(factor, lower=True)[0] ** 2).sum(axis=0)
+    left_out = _margins(points, points[rows], gamma, coefficients).astype(np.float64)
+    left_out[rows] = targets - coefficients / (lapack.dtrtri(factor, lower=True)[0] ** 2).sum(
+        axis=0
+    )
     slope, shift = Logistic(left_out[:, None], labels, weights, clock).fit(0.02)
-    numbers = [np.array([points.shape[1], gamma, slope, shift]), pulls, points[rows].ravel()]
+    numbers = [np.array([points.shape[1], gamma, slope, shift]), coefficients, points[rows].ravel()]
     return np.concatenate(numbers).astype("<f4").tobytes()
 
 
 class Kernel:
-    def __init__(self, packed: bytes) -> None:
+    def __init__(self, packed: bytes, columns: None = None) -> None:
         """Raises ValueError if `packed` is damaged."""
         numbers = np.frombuffer(packed, "<f4")
         if not np.isfinite(numbers).all():
             raise ValueError("its support vectors are not numbers")
         width, self._gamma, self._slope, self._shift = numbers[:4].tolist()
         self.width = max(int(width), 0)
-        self._pulls, vectors = np.split(numbers[4:], [(len(numbers) - 4) // (self.width + 1)])
-        self._vectors = vectors.reshape(len(self._pulls), self.width)
+        self._coefficients, vectors = np.split(
+            numbers[4:], [(len(numbers) - 4) // (self.width + 1)]
+        )
+        self._vectors = vectors.reshape(len(self._coefficients), self.width)
 
     def logits(self, values: Any) -> Floats:
         """In double precision, so that an answer does not depend on the rows beside it."""
-        vectors, pulls = self._vectors.astype(np.float64), self._pulls.astype(np.float64)
+        vectors, coefficients = (
+            self._vectors.astype(np.float64),
+            self._coefficients.astype(np.float64),
+        )
         margins = [
             _margins(
-                _squashed(values[i : i + 4096]).astype(np.float64), vectors, self._gamma, pulls
+                _squashed(values[i : i + 4096]).astype(np.float64),
+                vectors,
+                self._gamma,
+                coefficients,
             )
             for i in range(0, values.shape[0], 4096)
         ]

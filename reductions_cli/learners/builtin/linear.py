@@ -1,121 +1,85 @@
 """The default learner's linear part: logistic regression, with the penalty that validates best."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
 
-from reductions_cli.arrays import Floats
-from reductions_cli.learners.builtin.sample import LARGE, Clock, Sample, log_loss, probability
+from reductions_cli.arrays import Bools, Floats
+from reductions_cli.learners.builtin.logistic import Logistic, linear_logits
+from reductions_cli.learners.builtin.sample import LARGE, Clock, Sample
 
 _PENALTIES = 10.0 ** np.linspace(2.5, -3.1, 9)  # falling, so that each fit starts from the last
 _LENGTH = 4  # of an evened row: about that of a short text, so the same penalties suit both
+_NEGLIGIBLE = 1e-3  # of the largest coefficient
 _PERFECT = 0.01  # of a constant answer's held-out loss
 _ENOUGH = 1000  # rows for each coefficient, beyond which a refit on all rows gains nothing
-_MOST_STEPS = 30
-_MOST_GRADIENT_STEPS = 50
-
-
-class Logistic:
-    """Newton's method on a dense array or a sparse matrix. The last coefficient is the bias."""
-
-    def __init__(self, values: Any, labels: Floats, weights: Floats, clock: Clock) -> None:
-        self._values, self._labels = values.astype(np.float64), labels
-        self._weights, self._clock = weights, clock
-        self.coefficients: Floats = np.zeros(values.shape[1] + 1)
-        rate = (weights @ labels + 0.5) / (weights.sum() + 1)
-        self.coefficients[-1] = np.log(rate / (1 - rate))
-
-    def fit(self, penalty: float) -> Floats:
-        penalties = np.append(np.full(self._values.shape[1], penalty), 1e-3)
-
-        def objective(coefficients: Floats) -> tuple[float, Floats]:
-            logits = linear_logits(self._values, coefficients)
-            loss = log_loss(logits, self._labels, self._weights)
-            return loss + float(penalties @ coefficients**2) / 2, logits
-
-        least, logits = objective(self.coefficients)
-        for _ in range(_MOST_STEPS):
-            self._clock.check()
-            probabilities = probability(logits)
-            slope = self._summed(self._weights * (probabilities - self._labels))
-            slope += penalties * self.coefficients
-            step = self._solve(
-                self._weights * probabilities * (1 - probabilities), penalties, slope
-            )
-            for length in 0.5 ** np.arange(12):
-                value, logits = objective(self.coefficients - length * step)
-                if value < least:
-                    self.coefficients = self.coefficients - length * step
-                    break
-            if not value < least * (1 - 1e-4):
-                break
-            least = value
-        return self.coefficients
-
-    def _summed(self, by_row: Floats) -> Floats:
-        return np.append(self._values.T @ by_row, by_row.sum())
-
-    def _solve(self, curvature: Floats, penalties: Floats, slope: Floats) -> Floats:
-        if isinstance(self._values, np.ndarray):
-            rows = np.column_stack([self._values, np.ones(len(curvature))])
-            rows *= np.sqrt(curvature)[:, None]
-            return np.asarray(np.linalg.solve(rows.T @ rows + np.diag(penalties), slope))
-        from scipy.sparse.linalg import LinearOperator, cg  # LightGBM itself depends on scipy
-
-        def curved(step: Floats) -> Floats:
-            return self._summed(curvature * linear_logits(self._values, step)) + penalties * step
-
-        hessian = LinearOperator((len(slope), len(slope)), curved, dtype=np.float64)
-        return np.asarray(cg(hessian, slope, rtol=0.05, maxiter=_MOST_GRADIENT_STEPS)[0])
-
-
-def linear_logits(values: Any, coefficients: Floats) -> Floats:
-    return np.asarray(values @ coefficients[:-1] + coefficients[-1])
 
 
 def _evened(values: Any) -> Any:
     """Sparse rows damped and brought to one length, so that a long text counts as a short one."""
     from scipy.sparse import csr_matrix
 
-    evened = csr_matrix(values, dtype=np.float64, copy=True)
+    evened = csr_matrix(values, copy=True)
     evened.data = np.arcsinh(2 * evened.data)
     lengths = np.sqrt(np.asarray(evened.power(2).sum(axis=1)).ravel())
     evened.data *= _LENGTH / np.repeat(np.maximum(lengths, 1e-30), np.diff(evened.indptr))
     return evened
 
 
+def _lengths_vary(values: Any) -> bool:
+    """Not so once words are weighted, or where every row has the same categories."""
+    lengths = np.sqrt(np.asarray(values[:: 1 + values.shape[0] // 500].power(2).sum(axis=1)))
+    return bool(lengths.std() > 0.3 * lengths.mean())
+
+
 class LinearFit:
-    def __init__(self, table: Any, sample: Sample, penalty: float | None, clock: Clock) -> None:
+    def __init__(
+        self, table: Any, sample: Sample, penalty: float | None, evens: bool, clock: Clock
+    ) -> None:
+        """With no `penalty`, validation chooses it, and whether to even the rows."""
         self._values = table if len(sample) == table.shape[0] else table[sample.rows]
         self._sample, self._clock = sample, clock
-        self._penalty, self._evens = 1.0 if penalty is None else max(penalty, 1e-6), False
+        self._is_given = penalty is not None
+        self.penalty, self.evens = 1.0 if penalty is None else max(penalty, 1e-6), evens
         self._start: Floats | None = None
         self._least = np.inf
-        self.held_out_logits: Floats = np.zeros(0)  # for each fold's rows in turn
-        if sample.folds:
-            self._validate(_PENALTIES.tolist() if penalty is None else [self._penalty], False)
-        if sample.folds and penalty is None and not isinstance(table, np.ndarray):
-            self._validate(_PENALTIES.tolist(), True)
+        self._logits: Floats = np.zeros(0)
+
+    @cached_property
+    def held_out_logits(self) -> Floats:
+        """For each fold's rows in turn."""
+        if self._sample.folds and self._is_given:
+            self._validate([self.penalty], self.evens)
+        elif self._sample.folds:
+            self._validate(_PENALTIES.tolist(), False)
+            if not isinstance(self._values, np.ndarray) and _lengths_vary(self._values):
+                self._validate(_PENALTIES.tolist(), True)
+        return self._logits
 
     def _validate(self, penalties: list[float], evens: bool) -> None:
         values, sample = _evened(self._values) if evens else self._values, self._sample
         fits = []
-        for held in sample.folds:
+        for fold in sample.folds:
             # Few coefficients are settled long before the rows run out.
             step = 1 + len(sample) // LARGE if isinstance(values, np.ndarray) else 1
-            rows = np.flatnonzero(~held)[::step]
+            rows = np.flatnonzero(fold.training)[::step]
             fit = Logistic(values[rows], sample.labels[rows], sample.weights[rows], self._clock)
-            fits.append((fit, values[held]))
+            fits.append((fit, values[fold.validation]))
         least, failures = np.inf, 0
         for penalty in penalties:
             logits = np.concatenate([linear_logits(held, fit.fit(penalty)) for fit, held in fits])
             if (loss := sample.held_out_loss(logits)) < least * 0.999:
                 least, failures = loss, 0
-            elif (failures := failures + 1) >= 2 and penalty < 10:
+            elif ((failures := failures + 1) >= 2 or loss > 1.02 * least) and penalty < 10:
                 break
             if loss < self._least * 0.999:
-                self._least, self._penalty, self._evens = loss, penalty, evens
-                self.held_out_logits, self._start = logits, fits[0][0].coefficients
+                self._least, self.penalty, self.evens = loss, penalty, evens
+                self._logits, self._start = logits, fits[0][0].coefficients
+
+    @property
+    def has_chosen(self) -> bool:
+        return not self._is_given and self._start is not None
 
     def is_perfect(self) -> bool:
         """Whether it leaves next to nothing for another model to learn."""
@@ -123,14 +87,28 @@ class LinearFit:
         constant = np.full(len(self.held_out_logits), sample.constant_logit)
         return self._least < _PERFECT * sample.held_out_loss(constant)
 
-    def packed(self) -> bytes:
-        if self._start is not None and len(self._sample) >= _ENOUGH * len(self._start) + LARGE:
-            return np.append(self._evens, self._start).astype("<f4").tobytes()
-        values = _evened(self._values) if self._evens else self._values
-        final = Logistic(values, self._sample.labels, self._sample.weights, self._clock)
+    def packed(self) -> tuple[bytes, Bools | None]:
+        """The model and, if the table is sparse, the columns that it has coefficients for."""
+        coefficients, columns = self._final(), None
+        if not isinstance(self._values, np.ndarray):
+            sizes = np.abs(coefficients[:-1])
+            columns = sizes > _NEGLIGIBLE * sizes.max()
+            coefficients = coefficients[np.append(columns, True)]
+        return np.append(self.evens, coefficients).astype("<f4").tobytes(), columns
+
+    def _final(self) -> Floats:
+        sample, training = self._sample, self._sample.training
+        if not self._is_given:
+            self.held_out_logits  # noqa: B018
+        is_ample = self._start is not None and len(sample) >= _ENOUGH * len(self._start) + LARGE
+        if self._start is not None and is_ample and not sample.needs_refit:
+            return self._start
+        values = self._values if training.all() else self._values[training]
+        values = _evened(values) if self.evens else values
+        final = Logistic(values, sample.labels[training], sample.weights[training], self._clock)
         if self._start is not None:
             final.coefficients = self._start
-        return np.append(self._evens, final.fit(self._penalty)).astype("<f4").tobytes()
+        return final.fit(self.penalty)
 
 
 def constant_model(width: int, logit: float) -> bytes:
@@ -139,13 +117,22 @@ def constant_model(width: int, logit: float) -> bytes:
 
 
 class Linear:
-    def __init__(self, packed: bytes) -> None:
+    def __init__(self, packed: bytes, columns: Bools | None) -> None:
         """Raises ValueError if `packed` is damaged."""
         numbers = np.frombuffer(packed, "<f4").astype(np.float64)
         if len(numbers) < 2 or not np.isfinite(numbers).all():
             raise ValueError("its coefficients are not numbers")
         self._evens, self._coefficients = bool(numbers[0]), numbers[1:]
-        self.width = len(self._coefficients) - 1
+        self.width = len(self._coefficients) - 1 if columns is None else len(columns)
+        self._columns = None if columns is None else np.flatnonzero(np.append(columns, True))
+        if self._columns is not None and len(self._columns) != len(self._coefficients):
+            raise ValueError("its coefficients do not match their columns")
 
     def logits(self, values: Any) -> Floats:
-        return linear_logits(_evened(values) if self._evens else values, self._coefficients)
+        if self._columns is None:
+            coefficients, values = self._coefficients, values.astype(np.float64)
+        else:
+            coefficients = np.zeros(self.width + 1, np.float32)
+            coefficients[self._columns] = self._coefficients
+        logits = linear_logits(_evened(values) if self._evens else values, coefficients)
+        return logits.astype(np.float64)

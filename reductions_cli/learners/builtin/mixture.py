@@ -6,14 +6,15 @@ subproblem mixes trees and the linear model as its own held-out rows advise.
 
 import importlib.util
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import astuple
 from functools import cache
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from reductions_cli.arrays import Floats, Ints
+from reductions_cli.arrays import Bools, Floats, Ints
 from reductions_cli.errors import DataError, LearnerError, UsageError, show
 from reductions_cli.io.model import Record
 from reductions_cli.learners.base import (
@@ -25,19 +26,21 @@ from reductions_cli.learners.base import (
     Table,
     Validated,
 )
+from reductions_cli.learners.builtin.advice import LINEAR_SHARES, Advice, advise
 from reductions_cli.learners.builtin.kernel import WIDEST, Kernel, fit_kernel
 from reductions_cli.learners.builtin.linear import Linear, LinearFit, constant_model
+from reductions_cli.learners.builtin.rows import Rows, lightgbm_module
 from reductions_cli.learners.builtin.sample import Clock, Sample, probability
 from reductions_cli.learners.builtin.settings import OF_TREES, PART_OF, PARTS, read_setting
-from reductions_cli.learners.builtin.trees import NAME, SETTINGS, Fit, Rows, Trees, lightgbm_module
+from reductions_cli.learners.builtin.trees import NAME, SETTINGS, TreeFit, Trees
 
 Mixture = list[tuple[float, Trees | Linear | Kernel]]
-_LOADERS: dict[str, type[Trees | Linear | Kernel]] = {
+_REVISION = 2  # of the way of fitting, so that a cache does not serve an older one
+_LOADERS: dict[str, Callable[[bytes, Any], Trees | Linear | Kernel]] = {
     "trees": Trees,
     "linear": Linear,
     "kernel": Kernel,
 }
-_LINEAR_SHARES = (0, 0.25, 0.5, 0.75, 1)
 
 
 class DefaultLearner(Learner[Rows, Mixture]):
@@ -66,7 +69,9 @@ class DefaultLearner(Learner[Rows, Mixture]):
                 )
         self._of_trees = {name: self._given[name] for name in self._given if name in OF_TREES}
         linear = list(self._shares) == ["linear"]
-        self.abilities = Abilities(True, True, scale=True, linear=linear, validates=True)
+        self.abilities = Abilities(
+            True, True, scale=True, linear=linear, validates=True, takes_advice=True
+        )
         self.record = Record(
             NAME, preset=True, options=" ".join([f"default:{variant}", *args] if variant else args)
         )
@@ -76,7 +81,7 @@ class DefaultLearner(Learner[Rows, Mixture]):
             raise LearnerError("the default learner is missing. Install it: pip install lightgbm")
 
     def fingerprint(self) -> str:
-        return repr((lightgbm_module().__version__, SETTINGS, PARTS, self._given))
+        return repr((lightgbm_module().__version__, SETTINGS, PARTS, _REVISION, self._given))
 
     def prepare(self, table: Table, folder: Path) -> Rows:
         lightgbm_module()
@@ -89,71 +94,80 @@ class DefaultLearner(Learner[Rows, Mixture]):
 
     def fit(self, table: Rows, subproblem: Subproblem, call: Call) -> Files:
         try:
-            return self._fit(table, Sample(subproblem, table.repeats()), Clock(NAME, call))
+            sample = Sample(subproblem, table.repeats(), table.holdout)
+            return self._fit(table, sample, Advice.read(subproblem.advice), Clock(NAME, call))
         except (lightgbm_module().basic.LightGBMError, np.linalg.LinAlgError) as error:
             raise LearnerError(f"on {call.about}, {NAME} failed: {str(error).strip()}") from error
 
-    def _fit(self, table: Rows, sample: Sample, clock: Clock) -> Files:
+    def _fit(self, table: Rows, sample: Sample, advice: Advice, clock: Clock) -> Files:
         given, files = self._given, {}
-        penalty = float(given["penalty"]) if "penalty" in given else None
-        linear = cache(lambda: LinearFit(table.values, sample, penalty, clock))
-        trees = cache(lambda: Fit(table, sample, self._of_trees, clock))
-        shares = self._shares or self._choose_shares(table, sample, trees, linear)
-        held_out = []
-        if "trees" in shares and not table.can_split:
+        penalty = float(given["penalty"]) if "penalty" in given else advice.penalty
+        linear = LinearFit(table.values, sample, penalty, advice.evens, clock)
+        trees = cache(lambda: TreeFit(table, sample, self._of_trees, clock))
+        found: dict[str, Any] = {"sparse": table.is_sparse}
+        shares = {advice.only: 1.0} if advice.only else self._shares
+        shares = shares or self._choose_shares(sample, trees, linear, found)
+        held_out, columns = [], {}
+        if "trees" in shares and not trees().can_split:
             shares = {part: n for part, n in shares.items() if part != "trees"}
             shares = {part: n / sum(shares.values()) for part, n in shares.items()}
         if "trees" in shares:
-            files["trees"] = trees().text()
+            files["trees"], columns["trees"] = trees().text(), trees().columns
             held_out.append(shares["trees"] * trees().held_out_logits)
         if "linear" in shares:
-            files["linear"] = linear().packed()
-            held_out.append(shares["linear"] * linear().held_out_logits)
+            # With its penalty settled and no other part, validation would decide nothing.
+            is_settled = advice.penalty is not None and len(shares) == 1
+            held_out.append(
+                np.zeros(0) if is_settled else shares["linear"] * linear.held_out_logits
+            )
+            files["linear"], columns["linear"] = linear.packed()
         if "kernel" in shares:
             gamma, c = float(given.get("gamma", 1)), float(given.get("c", 3))
             files["kernel"] = fit_kernel(table.values, sample, gamma, c, clock)
+        if linear.has_chosen:
+            found |= {"penalty": linear.penalty, "evens": linear.evens}
         if not shares:
             files["linear"] = constant_model(table.values.shape[1], sample.constant_logit)
-            shares, validated = {"linear": 1}, Validated(0, 0)
+            shares, found["validated"] = {"linear": 1}, (0, 0)
         elif "kernel" not in shares and all(map(len, held_out)):
-            validated = sample.validate(np.sum(held_out, axis=0))
-        else:
-            validated = None
-        if list(shares) == ["trees"]:
-            files = {"model": files["trees"]}
-        else:
-            files["shares"] = json.dumps(shares).encode()
-        return files | ({"validation": b"%.4g %.4g" % astuple(validated)} if validated else {})
+            found["validated"] = astuple(sample.validate(np.sum(held_out, axis=0)))
+        for part, used in columns.items():
+            if used is not None:
+                files[f"{part}-columns"] = b"%d\n%s" % (len(used), np.packbits(used).tobytes())
+        return files | {"shares": json.dumps(shares).encode(), "validation": _rounded_json(found)}
 
     def _choose_shares(
-        self, table: Rows, sample: Sample, trees: Callable[[], Fit], linear: Callable[[], LinearFit]
+        self, sample: Sample, trees: Callable[[], TreeFit], linear: LinearFit, found: dict[str, Any]
     ) -> dict[str, float]:
-        if not table.can_split:
-            return {"linear": 1}
+        """The held-out loss at each share is added to what was `found`."""
         if not sample.folds or "num_iterations" in self._given:
-            return {"trees": 1}
-        if linear().is_perfect():
+            return {"trees": 1} if trees().can_split else {"linear": 1}
+        if linear.is_perfect() or not trees().can_split:
             return {"linear": 1}
-        by_trees, by_linear = trees().held_out_logits, linear().held_out_logits
-        share = min(
-            _LINEAR_SHARES,
-            key=lambda share: sample.held_out_loss(by_trees + share * (by_linear - by_trees)),
-        )
+        by_trees, by_linear = trees().held_out_logits, linear.held_out_logits
+        mixtures = (by_trees + share * (by_linear - by_trees) for share in LINEAR_SHARES)
+        found["losses"] = list(map(sample.held_out_loss, mixtures))
+        share = LINEAR_SHARES[int(np.argmin(found["losses"]))]
         return {part: n for part, n in (("trees", 1 - share), ("linear", share)) if n}
 
+    def advise(self, pilots: Sequence[Files]) -> str:
+        return advise([json.loads(files["validation"]) for files in pilots])
+
     def validation(self, files: Files) -> Validated | None:
-        if "validation" not in files:
-            return None
-        return Validated(*map(float, files["validation"].split()))
+        found = json.loads(files.get("validation", "{}"))
+        return Validated(*found["validated"]) if "validated" in found else None
 
     def load(self, files: Files) -> Mixture:
         try:
             if "model" in files:
-                return [(1.0, Trees(files["model"]))]
+                return [(1.0, Trees(files["model"], None))]
             shares = json.loads(files["shares"])
             if not abs(sum(shares.values()) - 1) < 1e-6:
                 raise ValueError("its shares do not add up to 1")
-            return [(shares[part], _LOADERS[part](files[part])) for part in shares]
+            return [
+                (shares[part], _LOADERS[part](files[part], _columns(files, part)))
+                for part in shares
+            ]
         except (KeyError, ValueError, TypeError, AttributeError, RecursionError) as error:
             raise DataError(f"the model is damaged ({error}). Train it again.") from error
 
@@ -168,3 +182,18 @@ class DefaultLearner(Learner[Rows, Mixture]):
         if any(part.width != values.shape[1] for _, part in classifier):
             raise DataError("the model is damaged (its features do not match). Train it again.")
         return probability(np.sum([share * part.logits(values) for share, part in classifier], 0))
+
+
+def _rounded_json(found: dict[str, Any]) -> bytes:
+    """The last digits of a sum may differ between machines."""
+    return json.dumps(
+        json.loads(json.dumps(found), parse_float=lambda n: float(f"{float(n):.5g}"))
+    ).encode()
+
+
+def _columns(files: Files, part: str) -> Bools | None:
+    """Those that a part uses, if not all."""
+    if f"{part}-columns" not in files:
+        return None
+    width, _, bits = files[f"{part}-columns"].partition(b"\n")
+    return np.unpackbits(np.frombuffer(bits, np.uint8))[: int(width)].astype(bool)

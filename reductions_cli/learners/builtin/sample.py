@@ -7,6 +7,7 @@ import numpy as np
 
 from reductions_cli.arrays import Bools, Floats, Ints
 from reductions_cli.data.folds import find_originals
+from reductions_cli.data.holdout import Fold, Holdout
 from reductions_cli.errors import LearnerError
 from reductions_cli.learners.base import Call, Subproblem, Validated
 from reductions_cli.randomness import uniform
@@ -23,36 +24,50 @@ class Sample:
     Copies of a row become one heavier row, so that no fold is validated on what it was taught.
     """
 
-    def __init__(self, examples: Subproblem, repeats: Ints) -> None:
-        """`repeats` is what `find_repeats` gives for the table."""
+    def __init__(self, examples: Subproblem, repeats: Ints, holdout: Holdout) -> None:
+        """`repeats` is what `find_repeats` gives for the table, and `holdout` is the table's."""
         self.seed = examples.seed
         rows, which = np.unique(examples.rows, return_inverse=True)
         weights = np.bincount(which, examples.weights)
         labels = np.bincount(which, examples.weights * examples.yes) / weights
-        kept, which = np.unique(find_originals(repeats[rows], labels), return_inverse=True)
+        sides = [] if holdout.given is None else [holdout.given[rows]]
+        originals = find_originals(repeats[rows], labels, *sides)
+        kept, which = np.unique(originals, return_inverse=True)
         self.rows: Ints = rows[kept]
         self.labels: Floats = labels[kept]
         self.weights: Floats = np.bincount(which, weights) * (len(kept) / weights.sum())
+        self._holdout = holdout.take(self.rows)
+        given = self._holdout.given
+        self.training: Bools = np.ones(len(kept), bool) if given is None else ~given
 
     def __len__(self) -> int:
         return len(self.rows)
 
     @cached_property
-    def folds(self) -> list[Bools]:
-        """Rows are ranked by label and dealt out in turn, so rare labels reach every fold."""
-        ranks = np.empty(len(self), np.int64)
-        ranks[np.lexsort([uniform(self.seed, self.rows), self.labels])] = np.arange(len(self))
-        if len(self) >= _SMALL:
-            return [ranks % 10 == 9 if len(self) >= LARGE else ranks % 5 == 4]
-        return [ranks % 3 == fold for fold in range(3 if len(self) >= _TINY else 0)]
+    def folds(self) -> list[Fold]:
+        groups = self._holdout.groups
+        # Rows of one group tell little more than one row does.
+        size = len(self) if groups is None else len(np.unique(groups))
+        if len(self) < _TINY and self.training.all():
+            return []
+        count, wanted = (3, 3) if size < _SMALL else (10 if len(self) >= LARGE else 5, 1)
+        return self._holdout.folds(count, wanted, self.labels, uniform(self.seed, self.rows))
+
+    @property
+    def needs_refit(self) -> bool:
+        """Whether the first fold's model lacks rows that matter: the latest, or any of a few."""
+        if not self.folds or not self.training.all():
+            return not self.folds
+        return len(self) < LARGE or self._holdout.times is not None
 
     @cached_property
     def _held(self) -> Ints:
-        return np.concatenate([np.flatnonzero(fold) for fold in self.folds])
+        return np.concatenate([np.flatnonzero(fold.validation) for fold in self.folds])
 
     @property
     def constant_logit(self) -> float:
-        share = np.clip(self.labels @ self.weights / len(self), 1e-12, 1 - 1e-12)
+        share = np.average(self.labels, weights=self.weights * self.training)
+        share = np.clip(share, 1e-12, 1 - 1e-12)
         return float(np.log(share / (1 - share)))
 
     def held_out_loss(self, logits: Floats) -> float:
@@ -76,7 +91,7 @@ def log_loss(logits: Floats, labels: Floats, weights: Floats) -> float:
 
 
 def probability(logits: Floats) -> Floats:
-    probabilities: Floats = 1 / (1 + np.exp(-np.maximum(logits, -700)))
+    probabilities: Floats = 1 / (1 + np.exp(-np.maximum(logits, -700, dtype=np.float64)))
     return probabilities
 
 

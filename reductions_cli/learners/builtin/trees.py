@@ -1,23 +1,18 @@
 """Growing LightGBM's trees on one subproblem, for as long as held-out rows gain by it."""
 
 import re
-import threading
-from functools import cache, cached_property
+from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from reductions_cli.arrays import Bools, Floats, Ints
-from reductions_cli.data.folds import find_repeats
-from reductions_cli.data.matrix import Matrix
-from reductions_cli.errors import LearnerError
-from reductions_cli.learners.base import Table
+from reductions_cli.arrays import Bools, Floats
+from reductions_cli.learners.builtin.rows import Binned, Rows, lightgbm_module
 from reductions_cli.learners.builtin.sample import LARGE, Clock, Sample
 from reductions_cli.randomness import scramble
-from reductions_cli.system.startup import without_optional_imports
 
 if TYPE_CHECKING:
-    from lightgbm import Booster, Dataset
+    from lightgbm import Booster
 
 NAME = "lightgbm"
 QUIETLY: dict[str, Any] = {"num_threads": 1, "verbose": -1}
@@ -37,7 +32,6 @@ SETTINGS: dict[str, Any] = {
 _MOST_TREES = 500
 _PATIENCE = 15  # trees with no gain on the held-out rows
 _NEGLIGIBLE = 0.25  # nats, over all the held-out rows
-_WIDEST_DENSE = 200
 # Statistics that prediction never reads. They are two thirds of a model's text.
 _UNUSED = re.compile(
     r"^(?:tree_sizes|split_gain|leaf_weight|leaf_count|internal_\w+)=.*\n|^feature_importances:(?s:.*)",
@@ -45,91 +39,28 @@ _UNUSED = re.compile(
 )
 
 
-@cache
-def lightgbm_module() -> Any:
-    try:
-        with without_optional_imports():
-            import lightgbm
-    except OSError as error:
-        raise LearnerError(
-            f"LightGBM cannot be loaded ({error}). It needs the OpenMP library: "
-            "apt-get install libgomp1, or brew install libomp."
-        ) from error
-    return lightgbm
-
-
-class Rows:
-    """A table in memory. Its features are binned once, for every subproblem to take a subset."""
-
-    def __init__(self, table: Table, settings: dict[str, Any]) -> None:
-        width = len(table.names)
-        if width <= _WIDEST_DENSE:
-            self.values: Any = np.zeros((table.height, width), np.float32)
-            first = 0
-            for block in table.blocks():
-                self.values[block.rows + first, block.columns] = block.values
-                first += len(block)
-        else:
-            from scipy.sparse import csr_matrix  # LightGBM itself depends on scipy
-
-            whole = Matrix.join(list(table.blocks()))
-            parts = whole.values.astype(np.float32), whole.columns, whole.starts
-            self.values = csr_matrix(parts, shape=(table.height, width))
-        self._settings, self._blocks = settings, table.blocks
-        self._repeats: Ints | None = None
-        self._binned: Dataset | None = None
-        self._lock = threading.Lock()
-
-    def _splittable(self) -> Any:
-        """Without the features that too few rows have to fill a leaf: most of a text's words.
-
-        LightGBM would visit each for every tree.
-        """
-        if isinstance(self.values, np.ndarray):
-            return self.values
-        fewest = int((_for_shape(*self.values.shape) | self._settings)["min_data_in_leaf"])
-        common = self.values.copy()
-        common.data[np.bincount(common.indices)[common.indices] < fewest] = 0
-        common.eliminate_zeros()
-        return common
-
-    def repeats(self) -> Ints:
-        with self._lock:
-            if self._repeats is None:
-                self._repeats = find_repeats(self._blocks)
-            return self._repeats
-
-    def _bins(self) -> "Dataset":
-        with self._lock:
-            if self._binned is None:
-                dataset = lightgbm_module().Dataset(self._splittable(), params=self._settings)
-                self._binned = dataset.construct()
-            return self._binned
-
-    @cached_property
-    def can_split(self) -> bool:
-        """LightGBM fails on a table in which no feature has two bins."""
-        bins = self._bins()
-        return any(bins.feature_num_bin(column) > 1 for column in range(bins.num_feature()))
-
-    def subset(self, rows: Ints, labels: Floats, weights: Floats) -> "Dataset":
-        bins = self._bins()
-        with self._lock:
-            subset = bins.subset(rows.tolist()).construct()
-        return subset.set_label(labels).set_weight(weights)
-
-
-class Fit:
+class TreeFit:
     def __init__(self, table: Rows, sample: Sample, given: dict[str, str], clock: Clock) -> None:
         self._table, self._sample, self._clock = table, sample, clock
-        suited = _for_shape(len(sample), table.values.shape[1])
+        self._folds = [] if "num_iterations" in given else sample.folds
+        self._bins = [table.binned(sample, fold.training) for fold in self._folds]
+        self._refits = not self._folds or sample.needs_refit
+        self._final = table.binned(sample, sample.training) if self._refits else self._bins[0]
+        self.columns = self._final.columns
+        self.can_split = all(bins.can_split for bins in (self._final, *self._bins))
+        suited = _for_shape(len(sample), self._final.width, table.is_sparse)
         if "bagging_fraction" in given:  # LightGBM ignores it unless it has a frequency
             suited["bagging_freq"] = 1
         self._settings = SETTINGS | {"seed": sample.seed} | suited | given
-        self._count = int(self._settings.pop("num_iterations", 0 if sample.folds else 50))
+        self._count = int(self._settings.pop("num_iterations", 50))
         self._tried: list[Booster] = []
-        if not self._count:
-            self._tried = [self._holding_out(held) for held in sample.folds]
+        if self._folds and self.can_split:
+            self._tried = [
+                self._booster(bins, fold.training).add_valid(
+                    bins.subset(sample, fold.validation), ""
+                )
+                for bins, fold in zip(self._bins, self._folds, strict=True)
+            ]
             self._count = self._best_count(self._tried)
 
     @cached_property
@@ -137,35 +68,28 @@ class Fit:
         """For each fold's rows in turn. None are held out where the number of trees is fixed."""
         logits = [
             booster.predict(
-                self._table.values[self._sample.rows[held]],
+                bins.values(self._sample.rows[fold.validation]),
                 num_iteration=self._count,
                 raw_score=True,
                 **QUIETLY,
             )
-            for booster, held in zip(self._tried, self._sample.folds, strict=False)
+            for booster, bins, fold in zip(self._tried, self._bins, self._folds, strict=False)
         ]
         return np.concatenate([np.zeros(0), *logits])
 
     def text(self) -> bytes:
-        """The model, from every row unless they are so many that the held-out ones add little."""
-        if self._tried and len(self._sample) >= LARGE:
-            booster = self._tried[0]
-        else:
-            booster = self._booster(np.ones(len(self._sample), bool))
+        if self._refits:
+            booster = self._booster(self._final, self._sample.training)
             for number in range(1, self._count + 1):
                 self._add_tree(booster, number)
+        else:
+            booster = self._tried[0]
         return _UNUSED.sub("", booster.model_to_string(num_iteration=self._count)).encode()
 
-    def _part(self, which: Bools) -> "Dataset":
-        sample = self._sample
-        return self._table.subset(sample.rows[which], sample.labels[which], sample.weights[which])
-
-    def _booster(self, which: Bools) -> "Booster":
-        booster: Booster = lightgbm_module().Booster(dict(self._settings), self._part(which))
+    def _booster(self, bins: Binned, which: Bools) -> "Booster":
+        rows = bins.subset(self._sample, which)
+        booster: Booster = lightgbm_module().Booster(dict(self._settings), rows)
         return booster
-
-    def _holding_out(self, held: Bools) -> "Booster":
-        return self._booster(~held).add_valid(self._part(held), "held out")
 
     def _best_count(self, boosters: list["Booster"]) -> int:
         best, least = 0, np.inf
@@ -173,7 +97,9 @@ class Fit:
         pace = min(1, max(0.25, float(self._settings["learning_rate"]) / SETTINGS["learning_rate"]))
         # One yes or no more or less would change the held-out loss by far more than this.
         sample = self._sample
-        noise = sum(_NEGLIGIBLE / held.sum() for held in sample.folds) / len(sample.folds)
+        noise = sum(_NEGLIGIBLE / fold.validation.sum() for fold in sample.folds) / len(
+            sample.folds
+        )
         least_gain = max(1e-5 * pace, noise * np.isin(sample.labels, (0, 1)).all())
         for trees in range(1, round(_MOST_TREES / pace) + 1):
             for booster in boosters:
@@ -196,7 +122,7 @@ class Fit:
 
 
 class Trees:
-    def __init__(self, text: bytes) -> None:
+    def __init__(self, text: bytes, columns: Bools | None) -> None:
         """Raises ValueError if `text` is damaged."""
         if b"\nend of trees" not in text:  # LightGBM would print its own complaint
             raise ValueError("its trees are cut short")
@@ -204,16 +130,20 @@ class Trees:
             self._booster: Booster = lightgbm_module().Booster(model_str=text.decode())
         except lightgbm_module().basic.LightGBMError as error:
             raise ValueError(error) from error
-        self.width = self._booster.num_feature()
+        self._columns = None if columns is None else np.flatnonzero(columns)
+        self.width = self._booster.num_feature() if columns is None else len(columns)
+        if columns is not None and columns.sum() != self._booster.num_feature():
+            raise ValueError("its trees do not match their columns")
 
     def logits(self, values: Any) -> Floats:
+        values = values if self._columns is None else values[:, self._columns]
         return np.asarray(self._booster.predict(values, raw_score=True, **QUIETLY))
 
 
-def _for_shape(rows: int, features: int) -> dict[str, Any]:
+def _for_shape(rows: int, features: int, sparse: bool) -> dict[str, Any]:
     # With few features, a tree that sees only half of them may miss every interaction.
     settings = {"feature_fraction": 0.5 if features >= 16 else 1.0}
     if rows >= LARGE:
         return settings | {"num_leaves": min(127, max(31, rows // 8000)), "min_data_in_leaf": 20}
-    fewest = 10 if features <= _WIDEST_DENSE else 4  # a rare word can be a telling one
+    fewest = 4 if sparse else 10  # a rare word can be a telling one
     return settings | {"min_data_in_leaf": min(fewest, max(1, rows // 20))}

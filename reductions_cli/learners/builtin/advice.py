@@ -1,0 +1,39 @@
+"""What a few pilot subproblems settle for all the others: the penalty, and which parts to fit."""
+
+import json
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+LINEAR_SHARES = (0, 0.25, 0.5, 0.75, 1)
+_WORTH_FITTING = {"trees": 0.02, "linear": 0.005}  # the share of the loss that a part must save
+
+
+@dataclass(frozen=True)
+class Advice:
+    penalty: float | None = None
+    evens: bool = False
+    only: str | None = None  # the one part to fit
+
+    @classmethod
+    def read(cls, text: str) -> "Advice":
+        return cls(**json.loads(text or "{}"))
+
+
+def advise(findings: Sequence[Mapping[str, Any]]) -> str:
+    """From what each pilot's validation found."""
+    advice: dict[str, Any] = {}
+    if linear := [each for each in findings if "penalty" in each]:
+        advice["evens"] = evens = 2 * sum(each["evens"] for each in linear) > len(linear)
+        penalties = [each["penalty"] for each in linear if each["evens"] == evens]
+        advice["penalty"] = float(f"{np.exp(np.median(np.log(penalties))):.3g}")
+    if curves := [each["losses"] for each in findings if "losses" in each]:
+        losses = np.sum(curves, axis=0)  # for each of LINEAR_SHARES
+        if losses.min() > losses[0] * (1 - _WORTH_FITTING["linear"]):
+            advice["only"] = "trees"
+        # On a narrow table trees are quick, and may be just what another subproblem needs.
+        elif findings[0]["sparse"] and losses.min() > losses[-1] * (1 - _WORTH_FITTING["trees"]):
+            advice["only"] = "linear"
+    return json.dumps(advice)

@@ -1,0 +1,135 @@
+"""The table in memory, and the columns of it that trees may split on."""
+
+from __future__ import annotations
+
+import threading
+from dataclasses import replace
+from functools import cache, cached_property
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from reductions_cli.arrays import Bools, Floats, Ints
+from reductions_cli.data.folds import find_repeats
+from reductions_cli.data.matrix import Matrix
+from reductions_cli.errors import LearnerError
+from reductions_cli.learners.base import Table
+from reductions_cli.learners.builtin.sample import Sample
+from reductions_cli.system.startup import without_optional_imports
+
+if TYPE_CHECKING:
+    from lightgbm import Dataset
+
+WIDEST_DENSE = 200
+_MOST_RARE = 300  # of the rare features, such as words, that one subproblem's trees get
+_RARE = 0.1  # share of the rows
+
+
+class Rows:
+    """A dense array if the table is narrow, and a sparse matrix if not."""
+
+    def __init__(self, table: Table, settings: dict[str, Any]) -> None:
+        width = len(table.names)
+        if width <= WIDEST_DENSE:
+            self.values: Any = np.zeros((table.height, width), np.float32)
+            first = 0
+            for block in table.blocks():
+                self.values[block.rows + first, block.columns] = block.values
+                first += len(block)
+        else:
+            from scipy.sparse import csr_matrix  # LightGBM itself depends on scipy
+
+            whole = Matrix.join(
+                [replace(b, values=b.values.astype(np.float32)) for b in table.blocks()]
+            )
+            parts = whole.values, whole.columns, whole.starts
+            self.values = csr_matrix(parts, shape=(table.height, width))
+        self.is_sparse, self.holdout = width > WIDEST_DENSE, table.holdout
+        self._table, self._settings = table, settings
+        self._repeats: Ints | None = None
+        self._shared: Binned | None = None
+        self._lock = threading.Lock()
+
+    def repeats(self) -> Ints:
+        with self._lock:
+            if self._repeats is None:
+                self._repeats = find_repeats(self._table.blocks)
+            return self._repeats
+
+    @cached_property
+    def _common_and_rare(self) -> tuple[Bools, Bools]:
+        """Neither has pieces of words, which repeat the words, or features too rare for a leaf."""
+        counts = np.bincount(self.values.indices, minlength=self.values.shape[1])
+        usable = counts >= min(4, max(1, self.values.shape[0] // 20))
+        usable &= np.array([b"=pieces|" not in name for name in self._table.names])
+        common = counts >= _RARE * self.values.shape[0]
+        return usable & common, usable & ~common
+
+    def binned(self, sample: Sample, training: Bools) -> Binned:
+        """Trees visit every feature, so of many rare ones they get those that best fit the label.
+
+        Any other table is binned once, for all subproblems.
+        """
+        columns = None
+        if self.is_sparse:
+            common, rare = self._common_and_rare
+            columns = common | rare
+            if rare.sum() > _MOST_RARE:
+                values = self.values[sample.rows]
+                scores = _correlations(values, sample.labels, sample.weights * training) * rare
+                columns = common.copy()
+                columns[np.argpartition(-scores, _MOST_RARE)[:_MOST_RARE]] = True
+                return Binned(values, sample.rows, columns, self._settings)
+        with self._lock:
+            if self._shared is None:
+                self._shared = Binned(self.values, None, columns, self._settings)
+            return self._shared
+
+
+def _correlations(values: Any, labels: Floats, weights: Floats) -> Floats:
+    """Squared, and up to a factor. A feature of one or two rows is shrunk towards none."""
+    residuals = weights * (labels - np.average(labels, weights=weights))
+    present = type(values)((np.sign(values.data), values.indices, values.indptr), values.shape)
+    scores: Floats = (present.T @ residuals) ** 2 / (abs(present).T @ weights + 2)
+    return scores
+
+
+class Binned:
+    """Some `rows` and `columns` of a table in LightGBM's bins. None stands for all."""
+
+    def __init__(
+        self, values: Any, rows: Ints | None, columns: Bools | None, settings: dict[str, Any]
+    ) -> None:
+        self._rows, self.columns, self._lock = rows, columns, threading.Lock()
+        self._values = values if columns is None else values[:, np.flatnonzero(columns)]
+        self.width: int = self._values.shape[1]
+        self.can_split = False  # LightGBM fails on a table in which no feature has two bins
+        if self.width:
+            self._bins = lightgbm_module().Dataset(self._values, params=settings).construct()
+            self.can_split = any(self._bins.feature_num_bin(n) > 1 for n in range(self.width))
+
+    def _indexes(self, rows: Ints) -> Ints:
+        return rows if self._rows is None else np.searchsorted(self._rows, rows)
+
+    def values(self, rows: Ints) -> Any:
+        return self._values[self._indexes(rows)]
+
+    def subset(self, sample: Sample, which: Bools) -> Dataset:
+        with self._lock:
+            subset: Dataset = self._bins.subset(
+                self._indexes(sample.rows[which]).tolist()
+            ).construct()
+        return subset.set_label(sample.labels[which]).set_weight(sample.weights[which])
+
+
+@cache
+def lightgbm_module() -> Any:
+    try:
+        with without_optional_imports():
+            import lightgbm
+    except OSError as error:
+        raise LearnerError(
+            f"LightGBM cannot be loaded ({error}). It needs the OpenMP library: "
+            "apt-get install libgomp1, or brew install libomp."
+        ) from error
+    return lightgbm
