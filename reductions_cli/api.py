@@ -236,7 +236,7 @@ def _like(dataset: Dataset, data: Data) -> Dataset:
     """More data, to be read with the same options on its layout."""
     other = _dataset(data, dataset.skip_bad_lines, dataset.limits, {})
     if isinstance(dataset, Source) and isinstance(other, Source):
-        other.table = dataset.table.layout()
+        return dataset.beside(*other.paths)
     return other
 
 

@@ -22,6 +22,7 @@ from reductions_cli.commands.shared import (
     print_json,
     reads_files,
 )
+from reductions_cli.commands.table_options import COLUMN_FLAGS, with_flags
 from reductions_cli.errors import UsageError, count
 from reductions_cli.evaluation import terminal_plots
 from reductions_cli.evaluation.calibration import LEAST_PROBABILITY
@@ -68,6 +69,7 @@ class _Eval(Command):
 @cost_matrix_option
 @uses_model
 @describes_labels
+@with_flags(*COLUMN_FLAGS)
 @reads_files
 def command(
     model_path: str,

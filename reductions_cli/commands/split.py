@@ -71,12 +71,7 @@ def command(
     if test == "-" and "-" in source.paths:
         raise UsageError("standard input cannot hold both sets of examples. Give one as a file.")
     learner = learner_to_split_for(learner_name, file_format)
-    queries = Source(
-        [test],
-        skip_bad_lines=source.skip_bad_lines,
-        limits=source.limits,
-        table=source.table.layout(),
-    )
+    queries = source.beside(test)
     with progress_bar() as progress:
         plan = split(source, queries, options, stack, learner, folder, seed, progress)
     log.info(

@@ -1,5 +1,6 @@
 """Summaries of a data file, a reduced stream or a model, for `inspect`."""
 
+from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
@@ -7,6 +8,7 @@ import numpy as np
 from reductions_cli.data.classes import as_text
 from reductions_cli.data.dataset import Batch, Dataset
 from reductions_cli.data.vocabulary import Vocabulary
+from reductions_cli.io.datasets import training_dataset
 from reductions_cli.io.examples import open_examples
 from reductions_cli.io.labelled import Examples
 from reductions_cli.io.model import UNION, Model
@@ -28,7 +30,14 @@ def _about_stack(stack: Stack) -> Report:
         "classes": list(stack.classes),
         "stack": stack.words(),
         "subproblems": stack.leaves,
+        **_about_columns(stack.schema),
     }
+
+
+def _about_columns(schema: Mapping[str, Any] | None) -> Report:
+    if not schema:
+        return {}
+    return {"columns": [{"column": name, "type": kind} for name, kind in schema["columns"].items()]}
 
 
 def _inspect_model(model: Model) -> Report:
@@ -47,7 +56,7 @@ def _inspect_model(model: Model) -> Report:
 def inspect_source(source: Source, options: LabelOptions, progress: Progress) -> Report:
     if len(source.paths) == 1 and is_zip(source.paths[0]):
         return _inspect_model(load_model(source.paths[0], source.limits))
-    return inspect_dataset(source, options, progress)
+    return inspect_dataset(*training_dataset(source, options, needs_label=False), progress)
 
 
 def inspect_dataset(dataset: Dataset, options: LabelOptions, progress: Progress) -> Report:
@@ -55,10 +64,10 @@ def inspect_dataset(dataset: Dataset, options: LabelOptions, progress: Progress)
     try:
         examples = open_examples(dataset, options)
     except NoLabels:
-        return _inspect_unlabelled(dataset)
+        return _inspect_unlabelled(dataset) | _about_columns(dataset.schema)
     if isinstance(examples, StreamExamples):
         return _inspect_stream(examples, progress)
-    return _inspect_data(examples, progress)
+    return _inspect_data(examples, progress) | _about_columns(dataset.schema)
 
 
 class _Features:

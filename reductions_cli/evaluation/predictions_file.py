@@ -10,6 +10,7 @@ from reductions_cli.data.dataset import Dataset
 from reductions_cli.data.labels import UNSEEN, Labels
 from reductions_cli.errors import BadLine, DataError, count, listing, show
 from reductions_cli.evaluation.labelled import LabelledPredictions
+from reductions_cli.io.datasets import training_dataset
 from reductions_cli.io.source import Source
 from reductions_cli.reductions.stack import StageRequest
 from reductions_cli.tasks.base import LabelOptions
@@ -23,6 +24,7 @@ def read_predictions_file(
     predictions: Source, dataset: Dataset, options: LabelOptions, quantile: float | None = None
 ) -> LabelledPredictions:
     """Expects a line for every example, labelled or not, as `predict` writes."""
+    dataset, options = training_dataset(dataset, options)
     task = infer_task(LabelledBatches(dataset), options, None)
     if quantile is not None and not task.classes:
         task.stack.append(StageRequest("quanting", {"quantile": quantile}))

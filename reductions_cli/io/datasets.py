@@ -1,5 +1,7 @@
 """Opening a source as the dataset that its format needs. VW lines import no reader of tables."""
 
+import re
+
 from reductions_cli.data.dataset import Dataset
 from reductions_cli.io.source import Source
 from reductions_cli.reductions.registry import REDUCTIONS
@@ -7,9 +9,15 @@ from reductions_cli.reductions.stack import Stack
 from reductions_cli.tasks.base import LabelOptions
 from reductions_cli.tasks.registry import TASKS
 
+_VW_LINE = re.compile(rb"""(?m)^(?:[^|,;"\n]*\||'@)|[ ']\|""")
+
 
 def training_dataset(
-    dataset: Dataset, options: LabelOptions, first_stage: str | None = None
+    dataset: Dataset,
+    options: LabelOptions,
+    first_stage: str | None = None,
+    *,
+    needs_label: bool = True,
 ) -> tuple[Dataset, LabelOptions]:
     """The dataset, and the options as they apply to its labels."""
     if not isinstance(dataset, Source) or _is_surely_vw(dataset):
@@ -17,7 +25,8 @@ def training_dataset(
     from reductions_cli.io.tables.opening import open_for_training
 
     problem = options.task or (REDUCTIONS[first_stage].takes[0] if first_stage else None)
-    return open_for_training(dataset, options, TASKS[problem].label_form if problem else "class")
+    label_form = TASKS[problem].label_form if problem else "class"
+    return open_for_training(dataset, options, label_form, needs_label)
 
 
 def model_dataset(dataset: Dataset, stack: Stack, *, labelled: bool) -> Dataset:
@@ -36,4 +45,4 @@ def _is_surely_vw(source: Source) -> bool:
     if source.interactive:
         return True
     first = next(source.blocks(last=False), None)
-    return first is None or b"|" in first.text or b"'@" in first.text
+    return first is None or _VW_LINE.search(first.text) is not None

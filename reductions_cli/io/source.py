@@ -4,6 +4,7 @@ import codecs
 import struct
 import tempfile
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import IO
 
 from reductions_cli.data.dataset import Batch, Dataset
@@ -39,6 +40,11 @@ class Source(Dataset):
             for index, path in enumerate(self.paths)
             if not is_regular_file(path)
         }
+
+    def beside(self, *paths: str) -> "Source":
+        """Other files with the same layout, whose columns this one's schema will describe."""
+        table = replace(self.table, roles=(), schema=None, cost_matrix=None)
+        return Source(paths, skip_bad_lines=self.skip_bad_lines, limits=self.limits, table=table)
 
     def batches(self, *, last: bool) -> Iterator[Batch]:
         return (split_block(block, self) for block in self.blocks(last=last))

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 
 from reductions_cli import log
-from reductions_cli.arrays import Floats
-from reductions_cli.data.folds import assign_folds, stratified_order
+from reductions_cli.arrays import Floats, Ints
+from reductions_cli.data.folds import stratified_order
 from reductions_cli.data.labels import Labels
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.evaluation.labelled import gather
@@ -28,13 +28,15 @@ from reductions_cli.training.training_set import TrainingSet
 
 _FOLDS = 5
 _ENOUGH_HELD_OUT = 6_000  # examples, after which no more folds are used
+_RESAMPLES = 200
 _MOST_ANSWERS = 1 << 21  # that are kept of one trial, if each class takes one subproblem
 
 
 @dataclass(frozen=True)
-class Fold:
+class FoldLabels:
     training: Labels
     held: Labels
+    groups: Ints | None  # of the held-out examples, numbered from 0
 
 
 @dataclass(frozen=True)
@@ -44,14 +46,16 @@ class FoldPredictions:
     stack: Stack
     queries: Queries
     leaf_predictions: Floats
+    groups: Ints | None
 
 
 @dataclass(frozen=True)
 class Loss:
-    each: Floats  # held-out example's, on the original problem
+    each: Floats  # held-out example's or group's, on the original problem
     regret: float  # its mean above the least possible, which gives its differences a scale
     each_surrogate: Floats  # on the subproblems: less noisy, but comparable only within a stack
     each_constant: Floats | None  # of the best constant answer, if there is one
+    examples: int
 
     @property
     def surrogate(self) -> float:
@@ -84,21 +88,32 @@ class Validation:
         draws = uniform(how.seed, _FOLDS, data.labels.row)
         strata = task_of(given).strata(data.labels)
         most = min(4 * _ENOUGH_HELD_OUT, max(1000, _MOST_ANSWERS // max(1, len(given.classes))))
-        self._held = min(len(self._labels) // _FOLDS, most)
-        self.folds = min(_FOLDS, -(-min(most, _ENOUGH_HELD_OUT) // max(1, self._held)))
-        self.size, self.training = len(self._labels), len(self._labels) - self._held
-        count = self.size // max(1, self._held)
-        self._folds = assign_folds(count, strata, draws, self._originals)
+        self.size = len(self._labels)
+        held = max(1, min(self.size // _FOLDS, most))
+        holdout = data.holdout.take(data.labels.index)
+        self._groups = holdout.groups
+        if holdout.groups is None and holdout.times is None:
+            holdout = replace(holdout, groups=self._originals)
+        # Examples of one group tell little more than one does.
+        enough = math.inf if self._groups is not None else min(most, _ENOUGH_HELD_OUT) / held
+        wanted = math.ceil(min(_FOLDS, enough))
+        self._folds = holdout.folds(max(2, self.size // held), wanted, strata, draws)
+        self.folds = len(self._folds)
+        self.training = max((int(fold.training.sum()) for fold in self._folds), default=0)
         self._order = stratified_order(strata, draws)
 
-    def fold(self, number: int, training: int) -> Fold:
+    def fold(self, number: int, training: int) -> FoldLabels:
         """A held-out row's copies are neither trained on nor counted, as they tell nothing more."""
-        held = self._folds == number
-        others = np.sort(self._order[~held[self._order]][:training])
-        held &= self._originals == np.arange(self.size)
-        copies = np.bincount(self._originals, minlength=self.size)
-        weights = self._labels.weight * copies / copies[copies > 0].mean()
-        return Fold(self._labels.take(others), replace(self._labels, weight=weights).take(held))
+        fold = self._folds[number]
+        others = np.sort(self._order[fold.training[self._order]][:training])
+        rows = np.flatnonzero(fold.validation)
+        _, firsts, copies = np.unique(self._originals[rows], return_index=True, return_counts=True)
+        held = self._labels.take(rows[firsts])
+        groups = None
+        if self._groups is not None:
+            groups = np.unique(self._groups[rows[firsts]], return_inverse=True)[1]
+        held = replace(held, weight=held.weight * copies / copies.mean())
+        return FoldLabels(self._labels.take(others), held, groups)
 
     def complete(self, requests: Sequence[StageRequest], learner: Learner[Any, Any]) -> Stack:
         """An untrained stack that the learner can take. Raises UsageError if there is none."""
@@ -110,7 +125,7 @@ class Validation:
         self,
         requests: Sequence[StageRequest],
         learner: Learner[Any, Any],
-        fold: Fold,
+        fold: FoldLabels,
         deadline: float,
     ) -> FoldPredictions:
         how = replace(self._how, retry=replace(self._how.retry, deadline=deadline))
@@ -123,7 +138,10 @@ class Validation:
         labels = Labels.of(fold.held.target, fold.held.weight)
         allowed = predictor.task.allowed(labels)
         return FoldPredictions(
-            stack, Queries(Matrix.empty(len(labels)), fold.held.row, (), allowed, labels), answers
+            stack,
+            Queries(Matrix.empty(len(labels)), fold.held.row, (), allowed, labels),
+            answers,
+            fold.groups,
         )
 
 
@@ -144,11 +162,39 @@ def evaluate_folds(predictions: Sequence[FoldPredictions]) -> Loss:
             surrogate.append(regrets.levels[0].by_example)
         else:
             surrogate.append(labels.weight * (predicted.scores - labels.target) ** 2)
-    joined = np.concatenate(each)
+
+    def by_group(folds: Sequence[Floats]) -> Floats:
+        """With the same mean, and an entry for each independent observation."""
+        sums = [
+            losses if part.groups is None else np.bincount(part.groups, losses)
+            for losses, part in zip(folds, predictions, strict=True)
+        ]
+        return np.concatenate(sums) * (sum(map(len, sums)) / examples)
+
+    examples = sum(map(len, each))
     known = [part for part in constant if part is not None]
     return Loss(
-        joined,
-        abs(float(joined.mean()) - least / len(joined)),
-        np.concatenate(surrogate),
-        np.concatenate(known) if len(known) == len(constant) else None,
+        by_group(each),
+        abs(float(by_group(each).mean()) - least / examples),
+        by_group(surrogate),
+        by_group(known) if len(known) == len(constant) else None,
+        examples,
     )
+
+
+def optimism(losses: Sequence[Loss], seed: int) -> float:
+    """How much the least of these losses is flattered by having been chosen.
+
+    Bootstrap bias correction (Tsamardinos, Greasidou and Borboudakis 2018): choose on a resample
+    of the held-out examples, and measure on those that it missed.
+    """
+    table = np.array([loss.each for loss in losses])
+    size, gaps = table.shape[1], []
+    for resample in range(_RESAMPLES):
+        draws = (uniform(seed, resample, np.arange(size)) * size).astype(np.int64)
+        times = np.bincount(draws, minlength=size)
+        if (missed := times == 0).any():
+            # Beside the candidates' mean, so that easy and hard resamples add no noise.
+            unseen = table @ missed / missed.sum()
+            gaps.append(unseen[np.argmin(table @ times)] - unseen.mean())
+    return max(0.0, float(np.mean(gaps or 0) + table.mean() - table.mean(axis=1).min()))

@@ -2,13 +2,15 @@
 
 import os
 import shlex
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Required, TypedDict, TypeVar
+from typing import Annotated, Any, Required, TypedDict, TypeVar
 
 from msgspec import Meta
 
-from reductions_cli.errors import show
+from reductions_cli.errors import UsageError, show
+from reductions_cli.io.tables.options import TABLE_KEYWORDS, TableOptions
 from reductions_cli.io.typed_yaml import Location, one_of, read_yaml
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.tasks.base import LabelOptions
@@ -16,6 +18,7 @@ from reductions_cli.tasks.base import LabelOptions
 VERSION = 1
 _Item = TypeVar("_Item")
 _Text = Annotated[str, Meta(min_length=1, description="a word, or text in quotes")]
+_TABLE_KEYS = {keyword.replace("_", "-") for keyword in TABLE_KEYWORDS}
 _List = Annotated[list[_Item], Meta(min_length=1)]
 
 
@@ -44,6 +47,8 @@ class _DataKeys(_Choices, total=False):
     task: Annotated[str, one_of(*(problem.value for problem in Problem))]
     classes: _Text
     positive: _Text
+    valid: _Text
+    table: dict[Annotated[str, one_of(*sorted(_TABLE_KEYS))], bool | _Text | _List[_Text]]
 
 
 class _FileKeys(_Choices, total=False):
@@ -76,6 +81,8 @@ class DataSet:
     reading: LabelOptions
     stacks: list[StackChoice]
     learners: list[LearnerChoice]
+    table: TableOptions
+    valid: str | None
 
 
 @dataclass(frozen=True)
@@ -121,7 +128,19 @@ def _data(keys: _DataKeys, at: Location, top: _Choices, root: Location, folder: 
         LabelOptions(task, keys.get("classes"), keys.get("positive")),
         _distinct([_stack(each, stacks_at[n]) for n, each in stacks], stacks_at),
         _distinct([_learner(each, learners_at[n], folder) for n, each in learners], learners_at),
+        _table(keys.get("table", {}), at["table"], folder),
+        _file(keys["valid"], at["valid"], folder) if "valid" in keys else None,
     )
+
+
+def _table(keys: Mapping[str, Any], at: Location, folder: Path) -> TableOptions:
+    given = {key.replace("-", "_"): value for key, value in keys.items()}
+    for key in keys.keys() & {"schema", "cost-matrix"}:
+        given[key.replace("-", "_")] = _file(str(keys[key]), at[key], folder)
+    try:
+        return TableOptions.of(given)
+    except UsageError as error:
+        raise at.error(str(error)) from error
 
 
 def _file(name: str, at: Location, folder: Path) -> str:

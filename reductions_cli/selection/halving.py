@@ -100,7 +100,7 @@ class Halving:
         self.reserve = trial.final_seconds
         rows = np.cumsum([training for _, training in self._rungs])
         affordable = (self.spare() - self.reserve) / _TRIALS_IN_A_BUDGET
-        fewest = math.ceil(_FEWEST_HELD_OUT / len(self.loss(trial).each))
+        fewest = math.ceil(_FEWEST_HELD_OUT / self.loss(trial).examples)
         del self._rungs[max(fewest, int((rows * trial.seconds / rows[0] <= affordable).sum())) :]
         with suppress(OutOfTime):
             while len(trial.predictions) < len(self._rungs):
@@ -148,7 +148,7 @@ class Halving:
         """The change is from the default's loss on the same examples."""
         own, first = self.loss(trial), self.loss(self.first, len(trial.predictions) - 1)
         change = f"{(own.mean - first.mean) / abs(first.mean):+.1%}" if first.mean else ""
-        size = f"{len(own.each):,}" + "*" * (len(trial.predictions) <= self._screens)
+        size = f"{own.examples:,}" + "*" * (len(trial.predictions) <= self._screens)
         figures = f"{own.mean:.4g}", change, f"{own.surrogate:.4g}", size, f"{trial.seconds:.1f}"
         log.info(_ROW.format(*figures, verdict, flags(trial)))
 

@@ -32,6 +32,7 @@ class Search:
         self._validation, self.halving, self._make = validation, halving, make
         self._first = self.best = first
         self._tried = {(first.stack, first.args)}
+        self.finished = [first]  # on every fold, so that they could have been chosen
 
     def _new(self, requests: Sequence[StageRequest], args: Words) -> Trial | None:
         learner = self._first.learner if args == self._first.args else self._make(args)
@@ -46,6 +47,7 @@ class Search:
 
     def _offer(self, trial: Trial) -> None:
         """A change of stack must gain by more than noise. The plain one wins back on any gain."""
+        self.finished.append(trial)
         own, best = self.halving.loss(trial), self.halving.loss(self.best)
         if trial.stack == self.best.stack:
             better = gap(own, best) < (-2 / len(own.each) if self.best is self._first else 0)

@@ -2,13 +2,15 @@
 
 import zlib
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from reductions_cli.arrays import Bools
 from reductions_cli.data.dataset import Dataset, Subset
-from reductions_cli.data.folds import assign_folds, find_originals, find_repeats
+from reductions_cli.data.folds import find_originals, find_repeats
+from reductions_cli.data.holdout import HoldoutReader
 from reductions_cli.data.vocabulary import Vocabulary
 from reductions_cli.errors import DataError, count
 from reductions_cli.randomness import uniform
@@ -23,22 +25,25 @@ class Split(NamedTuple):
 
 def split_into_folds(dataset: Dataset, folds: int, seed: int) -> Iterator[Split]:
     """The folds depend on the seed alone, so that all methods get the same."""
-    vocabulary, parts = Vocabulary(), []
+    vocabulary, reader, parts = Vocabulary(), HoldoutReader(), []
     labels: list[int] = []
     found: list[int] = []
     for batch in LabelledBatches(dataset).read(last=False):
-        parts.append(dataset.matrix(batch, vocabulary))
+        parts.append(reader.take_from(dataset.matrix(batch, vocabulary), vocabulary, len(found)))
         labels += map(zlib.crc32, map(bytes.strip, batch.labels))
         found += batch.numbers
-    numbers = np.array(found)
-    groups = find_originals(find_repeats(lambda: iter(parts)), np.array(labels))
+    numbers, holdout = np.array(found), reader.whole(len(found), len(found))
+    groups = holdout.groups
+    if groups is None:
+        groups = find_originals(find_repeats(lambda: iter(parts)), np.array(labels))
     if (size := len(np.unique(groups))) < folds:
+        noun = "labelled example" if holdout.groups is None else "group"
         raise DataError(
-            f"{dataset.name}: {count(size, 'labelled example')} cannot make {folds} folds. "
-            "Lower `folds`."
+            f"{dataset.name}: {count(size, noun)} cannot make {folds} folds. Lower `folds`."
         )
-    assigned = assign_folds(
-        folds, np.zeros(len(numbers)), uniform(seed, np.arange(len(numbers))), groups
-    )
-    for tested in (assigned == fold for fold in range(folds)):
-        yield Split(Subset(dataset, numbers[~tested]), Subset(dataset, numbers[tested]), tested)
+    # In time, the folds share the later half, so that the first has enough to train on.
+    count_of_parts = folds if holdout.times is None else 2 * folds
+    holdout = holdout if holdout.times is not None else replace(holdout, groups=groups)
+    draws = uniform(seed, np.arange(len(numbers)))
+    for training, tested in holdout.folds(count_of_parts, folds, np.zeros(len(numbers)), draws):
+        yield Split(Subset(dataset, numbers[training]), Subset(dataset, numbers[tested]), tested)

@@ -15,6 +15,7 @@ from reductions_cli import __version__, log
 from reductions_cli.arrays import Floats
 from reductions_cli.errors import ReductionsError, UsageError, printable
 from reductions_cli.evaluation.labelled import gather
+from reductions_cli.io.datasets import training_dataset
 from reductions_cli.io.examples import PlainExamples
 from reductions_cli.io.source import Source
 from reductions_cli.io.stack_words import parse_stack
@@ -88,9 +89,12 @@ def plan(experiment: Experiment, limits: Limits) -> list[Trial]:
     trials = []
     for data in experiment.data:
         # Settled once, or `probe` would be evaluated on squared error beside another stack's error.
-        given = PlainExamples(Source([data.train], limits=limits), data.reading).stack
+        with log.warnings_only():
+            given = PlainExamples(
+                Source([data.train], limits=limits, table=data.table), data.reading
+            ).stack
         reading = replace(data.reading, task=given.problem)
-        files = _checksum(data.train), _checksum(data.test), data.folds
+        files = *map(_checksum, (data.train, data.test, data.valid)), data.folds, given.schema
         quantiles = set()
         for choice in data.learners:
             with _at(choice.location):
@@ -135,10 +139,18 @@ class Runner:
         how = Training(
             trial.seed, trial.stack.one_classifier, LocalPool(self.jobs), self.retry, self.cache
         )
-        parts, positions, fits = [], [], []
-        for fold in self._folds(trial):
+        data, parts, positions, fits = trial.data, [], [], []
+        with log.warnings_only():
+            source = Source([data.train], limits=self.limits, table=data.table)
+            dataset, reading = training_dataset(source, trial.reading)
+        if data.test is None:
+            folds = split_into_folds(dataset, data.folds, trial.seed)
+        else:
+            folds = iter([Split(dataset, source.beside(data.test))])
+        for fold in folds:
+            how = replace(how, valid=source.beside(data.valid) if data.valid else None)
             with log.warnings_only():
-                model = train(fold.train, trial.reading, trial.requests, trial.learner, how)
+                model = train(fold.train, reading, trial.requests, trial.learner, how)
             predictor = Predictor(model, trial.learner, self.jobs, self.retry)
             answered = predictor.predict_file(fold.test, labelled=True)
             parts.append(gather(predictor.task, answered, fold.test.name))
@@ -154,11 +166,3 @@ class Runner:
         trained = re.sub(rf" --seed {trial.seed}\b", "", model.stack.words())
         added = trial.requests is None or len(model.stack) > len(trial.requests)
         return Outcome(metric, trained, added, float(np.mean(fits)), constant, losses)
-
-    def _folds(self, trial: Trial) -> Iterator[Split]:
-        data, limits = trial.data, self.limits
-        if data.test is None:
-            return split_into_folds(Source([data.train], limits=limits), data.folds, trial.seed)
-        return iter(
-            [Split(Source([data.train], limits=limits), Source([data.test], limits=limits))]
-        )

@@ -14,7 +14,7 @@ from reductions_cli.learners.external.spec import Words
 from reductions_cli.learners.jobs import OutOfTime
 from reductions_cli.reductions.stack import Stack, StageRequest
 from reductions_cli.selection.candidates import families, other_stacks
-from reductions_cli.selection.cross_validation import Validation
+from reductions_cli.selection.cross_validation import Validation, optimism
 from reductions_cli.selection.halving import Halving, Trial, beats, flags
 from reductions_cli.selection.search import MakeLearner, Search
 from reductions_cli.tasks.base import LabelOptions
@@ -51,13 +51,13 @@ def tune_and_train(dataset: Dataset, options: LabelOptions, tuning: Tuning, how:
             "--tune needs the original labels, and this is a reduced stream. Give it the examples "
             f"as they were before `reduce`, with --stack '{given.words()}' to keep these stages."
         )
-    data = TrainingSet(examples, 0, how.progress, learner.abilities.ordered)
+    data = TrainingSet(examples, 0, how.progress, learner.abilities.ordered, how.valid)
     validation = Validation(given, data, replace(how, cache=None), tuning.jobs, dataset.limits)
     if requests is None:
         requests = default_stages(given, learner, how.seed, data)
     best = Trial(requests, validation.complete(requests, learner).words(), tuning.args, learner)
-    if len(data.labels) < _FEWEST_EXAMPLES:
-        log.warn(f"under {_FEWEST_EXAMPLES} examples are too few to tune on.")
+    if len(data.labels) < _FEWEST_EXAMPLES or not validation.folds:
+        log.warn(f"under {_FEWEST_EXAMPLES} examples, or one group, are too few to tune on.")
     else:
         halving = Halving(validation, best, deadline)
         best = _search(given, data, Search(validation, halving, tuning.make_learner), tuning, how)
@@ -92,6 +92,12 @@ def _search(
     ):
         log.info("no candidate beat the default by more than the validation's noise.")
         best = first
-    if halving.loss(best).no_better_than_constant():
+    loss = halving.loss(best)
+    allowance = 0 if best is first else optimism(list(map(halving.loss, search.finished)), how.seed)
+    log.info(
+        f"expect a loss of {loss.mean + allowance:.4g} on new examples, from {loss.examples:,} "
+        "held-out ones, with an allowance for the luck of the search."
+    )
+    if loss.no_better_than_constant():
         log.warn(NO_BETTER_THAN_CONSTANT)
     return best

@@ -7,6 +7,8 @@ import threading
 from collections.abc import Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
+from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from distributed import Client, KilledWorker, SchedulerPlugin, WorkerPlugin, get_worker
@@ -31,7 +33,7 @@ class _FeaturesPlugin(WorkerPlugin):
     def __init__(self, learner: Learner[Any, Any], table: Table, retry: RetryPolicy) -> None:
         self._version, self._learner, self._retry = __version__, learner, retry
         self._files = learner.own_files()
-        self._names, self._height, self._blocks = table.names, table.height, list(table.blocks())
+        self._table: Table | None = replace(table, blocks=partial(iter, list(table.blocks())))
 
     def setup(self, worker: Any) -> None:
         self._lock, self._stop, self._cleanup = threading.Lock(), threading.Event(), ExitStack()
@@ -52,11 +54,10 @@ class _FeaturesPlugin(WorkerPlugin):
                 "Install the same version everywhere."
             )
         with self._lock:
-            if self._prepared is None and not self._stop.is_set():
+            if self._table and not self._stop.is_set():
                 folder = self._cleanup.enter_context(scratch_folder())
                 self._learner = self._learner.with_own_files(self._files, folder / "learner")
-                table = Table(self._names, self._height, self._blocks.__iter__)
-                self._prepared, self._blocks = self._learner.prepare(table, folder), []
+                self._prepared, self._table = self._learner.prepare(self._table, folder), None
         return run_job(self._learner, self._prepared, job, self._retry, self._stop)
 
 

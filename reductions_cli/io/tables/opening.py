@@ -19,17 +19,17 @@ from reductions_cli.tasks.base import LabelOptions
 
 
 def open_for_training(
-    source: Source, options: LabelOptions, label_form: str
+    source: Source, options: LabelOptions, label_form: str, needs_label: bool
 ) -> tuple[Dataset, LabelOptions]:
     schema = starting_schema(source.table, None, featurize=True)
-    is_new, form = not schema.columns, _format(source, schema)
+    is_new, form = not schema.columns, _format(source, schema, any_table=not needs_label)
     if form not in TABLE_FORMATS:
         return _lines(source, form, schema), options
     schema.label_form = label_form
     if options.positive is not None:
         schema.positive = options.positive
     dataset = TableDataset(source, form, schema)
-    if not schema.named("label", "cost", "amount"):
+    if needs_label and not schema.named("label", "cost", "amount"):
         raise UsageError(
             f"{source.name} is a table. Name the column to predict with --label COLUMN: "
             f"{listing(schema.columns, 20)}."
@@ -67,12 +67,12 @@ def open_for_model(source: Source, state: Mapping[str, Any] | None, labelled: bo
         return TableDataset(source, form, schema, labelled=labelled, folds=False)
 
 
-def _format(source: Source, schema: Schema) -> str:
+def _format(source: Source, schema: Schema, any_table: bool = False) -> str:
     options = source.table
     is_named = bool(options.roles or schema.columns)
     form = detect_format(source, columns_named=is_named)
     # With nothing to say that it is a table, the reader of VW lines will name the line at fault.
-    return "vw" if form == "csv" and not (is_named or options.input_format) else form
+    return "vw" if form == "csv" and not (is_named or any_table or options.input_format) else form
 
 
 def _lines(source: Source, form: str, schema: Schema) -> Dataset:

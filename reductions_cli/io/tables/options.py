@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from reductions_cli.errors import UsageError
@@ -74,10 +74,6 @@ class TableOptions:
             said["encoding"] = checked_encoding(said["encoding"])
         said |= {"roles": roles, "missing": _each(given, "missing")}
         return cls(**said)
-
-    def layout(self) -> "TableOptions":
-        """For a second file, whose columns the first one's schema describes."""
-        return replace(self, roles=(), schema=None, cost_matrix=None)
 
 
 def _each(given: Mapping[str, Any], flag: str) -> list[str]:
