@@ -14,6 +14,7 @@ import reductions_cli
 from reductions_cli import ReductionsError, load, train
 from reductions_cli.commands.train import command
 from reductions_cli.io.stack_words import LABEL_OPTIONS
+from reductions_cli.io.tables.options import TABLE_KEYWORDS
 
 LINEAR = "default:linear"
 
@@ -69,6 +70,7 @@ def test_data_may_be_a_path_object_or_several_files():
 def test_every_flag_of_train_is_a_keyword_and_is_documented():
     flags = {max(each.opts, key=len) for each in command.params} - {"--quiet"}
     names = {flag[2:].replace("-", "_") for flag in flags if flag.startswith("--")}
+    names -= {"from", *TABLE_KEYWORDS}  # the page names these together
     assert names <= {*inspect.signature(train).parameters, *(each.name for each in LABEL_OPTIONS)}
     page = (ROOT / "docs/python.md").read_text()
     assert [name for name in names if f"`{name}`" not in page] == []

@@ -169,7 +169,7 @@ def evaluate_folds(predictions: Sequence[FoldPredictions]) -> Loss:
             losses if part.groups is None else np.bincount(part.groups, losses)
             for losses, part in zip(folds, predictions, strict=True)
         ]
-        return np.concatenate(sums) * (sum(map(len, sums)) / examples)
+        return np.concatenate(sums, dtype=float) * (sum(map(len, sums)) / examples)
 
     examples = sum(map(len, each))
     known = [part for part in constant if part is not None]

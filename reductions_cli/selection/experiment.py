@@ -15,7 +15,7 @@ from reductions_cli.io.typed_yaml import Location, one_of, read_yaml
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.tasks.base import LabelOptions
 
-VERSION = 1
+VERSION = 2
 _Item = TypeVar("_Item")
 _Text = Annotated[str, Meta(min_length=1, description="a word, or text in quotes")]
 _TABLE_KEYS = {keyword.replace("_", "-") for keyword in TABLE_KEYWORDS}

@@ -88,7 +88,7 @@ class LabelStatistics:
             raise DataError(
                 f"{dataset.name}: there are over {dataset.limits.classes:,} classes "
                 f"({listing(self.names.values(), 3)}). If the label is an amount, give --task "
-                f"mean or quantile. If they are classes, use {how_to_raise('classes')} "
+                f"quantile or mean. If they are classes, use {how_to_raise('classes')} "
                 "and --code random."
             )
 
@@ -127,7 +127,7 @@ class LabelStatistics:
         if len(fractions) > 20:
             raise DataError(
                 f"{dataset.name}: the labels ({listing(fractions, 3)}) look like amounts, not "
-                "classes. Give --task mean or quantile, or if they are classes, "
+                "classes. Give --task quantile or mean, or if they are classes, "
                 "list them with --classes."
             )
         for name in names:
@@ -142,7 +142,7 @@ class LabelStatistics:
             log.warn(
                 f"{dataset.name}: the labels look like amounts, not classes: {len(whole):,} whole "
                 f"numbers, {rare:,} of them seen once or twice. "
-                "If so, give --task mean or quantile. "
+                "If so, give --task quantile or mean. "
                 "If they are classes, list them with --classes."
             )
         strays = self.sizes.most_common()[2:]

@@ -62,7 +62,7 @@ def test_a_version_1_stream_and_code_file_still_work():
 
 
 def test_a_newer_stream_is_refused():
-    newer = f"sed 's,@reductions/1,@reductions/2,' {V1}.stream.vw"
+    newer = f"sed 's,@reductions/1,@reductions/3,' {V1}.stream.vw"
     assert "Upgrade" in sh(f"{newer} > s; reductions train s -o m", status=1).err
 
 

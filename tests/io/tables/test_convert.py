@@ -265,10 +265,10 @@ def test_the_example_schema_is_what_the_sample_saves():
 @pytest.mark.parametrize(
     ("schema", "message"),
     [
-        ("version: 2", "upgrade"),
+        ("version: 3", "upgrade"),
         ("columns: {}", "`version` is missing"),
         ("version: 1\ncolums: {}", "colums"),
-        ("version: 1\ncolumns: \n  x: text\n  y: date", "s.yaml:4: `columns`.*one of number"),
+        ("version: 1\ncolumns: \n  x: text\n  y: colour", "s.yaml:4: `columns`.*one of number"),
         ("version: 1\nclasses: [yes, no]", "quotes"),
         ("version: 1\ncolumns: {y: label, town: label}", "Keep one"),
         ("version: 1\ncolumns: !!python/name:os.getcwd", "s.yaml:2: this is not valid YAML"),

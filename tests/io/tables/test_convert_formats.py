@@ -11,13 +11,13 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from shell import sh
 
+from reductions_cli.data.classes import unescape
 from reductions_cli.errors import DataError, ReductionsError, UsageError
 from reductions_cli.io.tables.escapes import (
     escape,
     escape_label,
     escape_tag,
     guard,
-    unescape,
     unguard,
 )
 from reductions_cli.io.vw.features import parse_features

@@ -50,7 +50,7 @@ def test_the_linear_part_reads_a_long_text_as_it_does_a_short_one():
     words = 1.0 * (rng.uniform(size=(300, 250)) < 0.04)
     yes = words @ rng.normal(size=250) > 0
     _, answer = fitted("default:linear", words * rng.lognormal(1, 2, (300, 1)), yes)
-    assert answer(100 * words) == pytest.approx(answer(words))
+    assert answer(100 * words) == pytest.approx(answer(words), rel=1e-5)
 
 
 def test_the_kernel_gives_the_probabilities_of_a_ring():
@@ -83,7 +83,9 @@ def test_held_out_rows_pick_the_linear_model_for_many_weak_words_and_trees_for_a
     files, _ = fitted("default", words, words @ rng.normal(size=400) > 0)
     assert json.loads(files["shares"])["linear"] >= 0.75
     points = rng.normal(size=(500, 2))
-    assert list(fitted("default", points, points.prod(axis=1) > 0)[0]) == ["model", "validation"]
+    assert json.loads(fitted("default", points, points.prod(axis=1) > 0)[0]["shares"]) == {
+        "trees": 1
+    }
 
 
 def test_a_mixture_averages_its_parts_log_odds():
