@@ -144,6 +144,6 @@ def test_a_slip_in_the_file_is_named_before_anything_trains(rest, message):
 
 
 def test_a_later_version_is_refused():
-    write_experiment(version=2, new_key=1)
+    write_experiment(version=3, new_key=1)
     with pytest.raises(ReductionsError, match="upgrade"):
         read_experiment("e.yaml")
