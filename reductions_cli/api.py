@@ -10,7 +10,6 @@ import os
 import shlex
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
-from dataclasses import asdict
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -24,7 +23,13 @@ from reductions_cli.io import model as stored
 from reductions_cli.io.model_file import load_model, save_model
 from reductions_cli.io.model_output import check_model_output
 from reductions_cli.io.source import Source
-from reductions_cli.io.stack_words import LABEL_OPTIONS, label_options, parse_stack
+from reductions_cli.io.stack_words import (
+    LABEL_OPTIONS,
+    TASK_OPTIONS,
+    label_options,
+    parse_stack,
+    with_task_options,
+)
 from reductions_cli.io.tables.options import TABLE_KEYWORDS, TableOptions
 from reductions_cli.learners.catalog import DEFAULT, learner_of_model, learner_to_train
 from reductions_cli.learners.jobs import Executor, RetryPolicy
@@ -35,6 +40,7 @@ from reductions_cli.prediction.predictor import Predictor
 from reductions_cli.reductions.base import SEED
 from reductions_cli.system.files import describe_os_error
 from reductions_cli.system.startup import cores
+from reductions_cli.tasks.base import PredictOptions
 from reductions_cli.tasks.registry import task_of
 from reductions_cli.training import fit
 from reductions_cli.training.local_pool import LocalPool
@@ -100,6 +106,7 @@ class Model:
         data: Data,
         *,
         scores: bool = False,
+        top_labels: int | None = None,
         cost_matrix: PathName | None = None,
         skip_bad_lines: bool = False,
         **table: Any,
@@ -108,6 +115,10 @@ class Model:
         with _call():
             predictor = self.predictor(cost_matrix)
             task, dataset = predictor.task, _dataset(data, skip_bad_lines, self._limits, table)
+            if top_labels is not None and not (isinstance(top_labels, int) and top_labels > 0):
+                raise UsageError(f"top_labels is {top_labels!r}. Give a whole number above 0.")
+            if task.has_scores or top_labels:
+                scores = task.ask_for(PredictOptions(scores, top_labels))
             parts = [
                 task.class_scores(part.scores) if scores else task.values(part.decisions)
                 for part in predictor.predict_file(dataset, fully=scores)
@@ -127,7 +138,7 @@ class Model:
 
         with _call():
             dataset = _dataset(data, skip_bad_lines, self._limits, table)
-            return asdict(evaluate_model(self.predictor(cost_matrix), dataset))
+            return evaluate_model(self.predictor(cost_matrix), dataset).as_json()
 
     def save(self, path: PathName) -> None:
         """The file appears whole or not at all, and replaces only another model."""
@@ -191,7 +202,7 @@ def train(
 
     With `output`, the model is saved there, and a run that is cut short can be resumed.
     """
-    about_labels = {option.name: about_data.pop(option.name, None) for option in LABEL_OPTIONS}
+    about_labels = {o.name: about_data.pop(o.name, None) for o in (*LABEL_OPTIONS, *TASK_OPTIONS)}
     if budget is not None and not (tune and budget > 0):  # NaN too
         raise UsageError("--budget is the seconds that --tune may take. Give --tune, and a number.")
     with _call(), ExitStack() as opened:
@@ -201,6 +212,7 @@ def train(
         )
         options = label_options(about_labels | {"partial": partial})
         requests, options = parse_stack(stack, options, SEED.check(seed))
+        options = with_task_options(options, about_labels)
         output, learner = None if output is None else os.fspath(output), os.fspath(learner)
         if output is not None:
             check_model_output(output, dataset.paths if isinstance(dataset, Source) else ())

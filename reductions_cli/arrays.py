@@ -22,12 +22,18 @@ class Growing:
 
     def __init__(self) -> None:
         self._bytes = bytearray()
+        self._objects: list[Any] = []
         self._like: Array = np.zeros(0)
 
     def add(self, part: Array) -> None:
         """Every part has the same type and width."""
-        self._bytes += part.tobytes()
+        if part.dtype == object:
+            self._objects += part.tolist()
+        else:
+            self._bytes += part.tobytes()
         self._like = np.empty((0, *part.shape[1:]), part.dtype)
 
     def whole(self) -> Array:
+        if self._like.dtype == object:
+            return np.fromiter(self._objects, object)
         return np.frombuffer(self._bytes, self._like.dtype).reshape(-1, *self._like.shape[1:])

@@ -7,6 +7,7 @@ import click
 from reductions_cli.commands.predict import print_predictions, scores_option
 from reductions_cli.commands.shared import Command, limit_option, quiet_option
 from reductions_cli.limits import Limits
+from reductions_cli.tasks.base import PredictOptions
 from reductions_cli.training.split import decode_folder
 
 
@@ -34,4 +35,4 @@ def command(folder: Path, scores: bool, output: str | None, limits: Limits) -> N
       reductions decode parts
     """
     task, predictions = decode_folder(folder, output, limits)
-    print_predictions(task, [predictions], scores)
+    print_predictions(task, [predictions], task.ask_for(PredictOptions(scores)))

@@ -1,6 +1,5 @@
 """`reductions eval`: print the metrics of a model, or of a file of predictions."""
 
-from dataclasses import asdict, replace
 from typing import Any
 
 import click
@@ -18,6 +17,7 @@ from reductions_cli.commands.plotting import plot_option
 from reductions_cli.commands.shared import (
     Command,
     describes_labels,
+    describes_task,
     json_option,
     print_json,
     reads_files,
@@ -33,8 +33,7 @@ from reductions_cli.evaluation.predictions_file import read_predictions_file
 from reductions_cli.evaluation.terminal_plots import with_interval
 from reductions_cli.io.model_file import is_zip
 from reductions_cli.io.source import Source
-from reductions_cli.io.stack_words import label_options
-from reductions_cli.reductions.problems import Problem
+from reductions_cli.io.stack_words import label_options, with_task_options
 from reductions_cli.tasks.base import LabelOptions
 
 
@@ -57,22 +56,16 @@ class _Eval(Command):
     metavar="FILE",
     help="Score these answers, a line for each example, in place of a MODEL's.",
 )
-@click.option(
-    "--quantile",
-    type=click.FloatRange(0, 1, min_open=True, max_open=True),
-    metavar="Q",
-    help="The quantile that --predictions estimate, for amounts. Default: the median.",
-)
 @json_option
 @plot_option
 @cost_matrix_option
 @uses_model
 @describes_labels
+@describes_task
 @reads_files
 def command(
     model_path: str,
     predictions: str | None,
-    quantile: float | None,
     source: Source,
     as_json: bool,
     plot: str | None,
@@ -82,20 +75,18 @@ def command(
 ) -> None:
     """Measure a model on labelled examples: loss, profit, calibration and confusion.
 
-    Ranges in brackets are 95% intervals. --task, --classes and --positive go with --predictions.
+    Ranges in brackets are 95% intervals. The flags on labels, like --task, go with --predictions.
 
     \b
     Example:
       reductions train sample_data/bank.train.vw.gz -o bank.model
       reductions eval bank.model sample_data/bank.test.vw.gz
     """
-    reading = label_options(about_labels)
-    if quantile is not None:
-        reading = replace(reading, task=reading.task or Problem.QUANTILE)
+    reading = with_task_options(label_options(about_labels), about_labels)
     if predictions is not None:
         if cost_matrix is not None:
             raise UsageError("--cost-matrix changes a MODEL's answers, and --predictions are made.")
-        found = evaluate(_read_predictions(predictions, source, reading, quantile))
+        found = evaluate(_read_predictions(predictions, source, reading))
     elif reading != LabelOptions():
         raise UsageError(
             "a model knows its task, classes and quantile. Give them only with --predictions."
@@ -107,13 +98,13 @@ def command(
     if plot:
         plot_evaluation(found, plot)
     if as_json:
-        print_json(asdict(found))
+        print_json(found.as_json())
     else:
         _show(found)
 
 
 def _read_predictions(
-    predictions: str, source: Source, reading: LabelOptions, quantile: float | None
+    predictions: str, source: Source, reading: LabelOptions
 ) -> LabelledPredictions:
     if source.skip_bad_lines:
         raise UsageError("--skip-bad-lines would put --predictions out of step. Mend the lines.")
@@ -121,9 +112,7 @@ def _read_predictions(
         raise UsageError("the predictions are on standard input, so give the examples as a FILE.")
     if is_zip(source.paths[0]):
         raise UsageError("--predictions takes the place of a MODEL. Give one or the other.")
-    return read_predictions_file(
-        Source([predictions], limits=source.limits), source, reading, quantile
-    )
+    return read_predictions_file(Source([predictions], limits=source.limits), source, reading)
 
 
 def _facts(found: Evaluation) -> dict[str, Any]:
@@ -159,11 +148,12 @@ def _facts(found: Evaluation) -> dict[str, Any]:
             misses = count(calibration.clipped, "certain answer was", "certain answers were")
             facts["clipped"] = f"{misses} wrong: each counts as {LEAST_PROBABILITY:g}, not 0"
         facts["calibration error"] = calibration.error
-    return facts
+    numbers = {name: n for name, n in found.metrics.items() if not isinstance(n, list)}
+    return facts | {name.replace("_", " "): number for name, number in numbers.items()}
 
 
 def _show(found: Evaluation) -> None:
-    tables = []
+    tables = [rows for rows in found.metrics.values() if isinstance(rows, list) and len(rows) > 1]
     if found.calibration:
         tables.append(terminal_plots.reliability(found.calibration))
     if found.profit:

@@ -14,13 +14,12 @@ from reductions_cli.commands.learner_options import (
     uses_model,
 )
 from reductions_cli.commands.shared import Command, reads_files
-from reductions_cli.errors import UsageError
 from reductions_cli.io.co_process import CoProcess
 from reductions_cli.io.predictions import format_scores, with_tags
 from reductions_cli.io.source import Source
 from reductions_cli.prediction.predictor import Predictions
 from reductions_cli.system.files import write_output
-from reductions_cli.tasks.base import Task
+from reductions_cli.tasks.base import PredictOptions, Task
 
 scores_option = click.option(
     "--scores", is_flag=True, help="Print CLASS:VALUE pairs in place of the answer."
@@ -31,8 +30,6 @@ def print_predictions(
     task: Task, parts: Iterable[Predictions], scores: bool, co_process: CoProcess | None = None
 ) -> None:
     stack = task.stack
-    if scores and not task.has_scores:
-        raise UsageError(f"a {task.problem} is one number, and has no scores. Leave out --scores.")
     if scores and stack.stages and (meaning := stack.stages[0].scores_are()):
         log.info(f"the scores are {meaning}.")
     for part in parts:
@@ -48,6 +45,12 @@ def print_predictions(
 @model_argument
 @scores_option
 @click.option(
+    "--top-labels",
+    type=click.IntRange(1),
+    metavar="K",
+    help="For a multilabel model: the K likeliest labels, best first.",
+)
+@click.option(
     "--line-buffered", is_flag=True, help="Answer each line as it arrives, as a co-process must."
 )
 @click.option(
@@ -62,6 +65,7 @@ def command(
     model_path: str,
     source: Source,
     scores: bool,
+    top_labels: int | None,
     line_buffered: bool,
     labels: str | None,
     cost_matrix: str | None,
@@ -78,6 +82,7 @@ def command(
     lists = None if labels is None else labels == "allowed"
     with progress_bar(not sys.stdout.isatty() and not line_buffered) as progress:
         predictor = load(model_path, source.limits).predictor(cost_matrix, progress)
+        scores = predictor.task.ask_for(PredictOptions(scores, top_labels))
         parts = predictor.predict_file(
             co_process or source, promptly=line_buffered, fully=scores, lists=lists
         )

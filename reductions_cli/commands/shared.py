@@ -14,7 +14,7 @@ from reductions_cli.commands.messages import handler
 from reductions_cli.commands.table_options import LAYOUT_FLAGS, TableFlag, with_flags
 from reductions_cli.errors import UsageError
 from reductions_cli.io.source import Source
-from reductions_cli.io.stack_words import LABEL_OPTIONS
+from reductions_cli.io.stack_words import LABEL_OPTIONS, TASK_OPTIONS
 from reductions_cli.io.tables.options import TableOptions
 from reductions_cli.limits import LIMIT_NAMES, Limits
 from reductions_cli.reductions.base import Option
@@ -123,6 +123,7 @@ def as_click(option: Option) -> click.Option:
 
 # The options that `label_options` takes.
 describes_labels = with_flags(*map(as_click, LABEL_OPTIONS))
+describes_task = with_flags(*map(as_click, TASK_OPTIONS))
 
 
 partial_option = click.option(

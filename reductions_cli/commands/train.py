@@ -13,7 +13,7 @@ from reductions_cli.commands.learner_options import (
     chooses_learner,
     chooses_stack,
 )
-from reductions_cli.commands.shared import Command, partial_option, reads_files
+from reductions_cli.commands.shared import Command, describes_task, partial_option, reads_files
 from reductions_cli.commands.table_options import names_columns
 from reductions_cli.errors import UsageError
 from reductions_cli.io.source import Source
@@ -32,6 +32,7 @@ from reductions_cli.learners.jobs import RetryPolicy
 )
 @chooses_learner(DEFAULT)
 @chooses_stack
+@describes_task
 @click.option(
     "--tune",
     is_flag=True,

@@ -67,6 +67,8 @@ def find_originals(repeats: Ints, *labels: Array) -> Ints:
     Repeats whose labels disagree are separate observations, so none of them is a copy.
     """
     _, firsts, kinds = np.unique(repeats, return_index=True, return_inverse=True)
-    hashes = scramble(*np.column_stack(labels).astype(np.float64).view(np.uint64).T)
+    # A set of labels is a tuple of integers, whose hash is the same in every run.
+    columns = [np.fromiter(map(hash, a), np.int64) if a.dtype == object else a for a in labels]
+    hashes = scramble(*np.column_stack(columns).astype(np.float64).view(np.uint64).T)
     agree = np.bincount(kinds, hashes != hashes[firsts[kinds]]) == 0
     return np.where(agree[kinds], firsts[kinds], np.arange(len(repeats)))

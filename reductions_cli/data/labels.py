@@ -15,7 +15,7 @@ class Labels:
     """Examples without their features. Every array has one entry for each example.
 
     A target is yes or no; a class's index; a row of costs, NaN where a class is left out; a logged
-    row of an action's index, its cost and its propensity; or an amount.
+    row of an action's index, its cost and its propensity; an amount; or a tuple of class indexes.
     """
 
     target: Array

@@ -82,8 +82,9 @@ def _known(value: float) -> float | None:
 
 
 def audit(stack: Stack, batches: Iterable[Predictions], name: str) -> Audit:
-    regrets, task = Regrets(stack), task_of(stack)
+    regrets, task = Regrets(stack), task_of(stack).regret_task()
     labelled = gather(task, regrets.accumulate(_of_own_problem(stack, batches, name)), name)
+    labelled = replace(labelled, task=task)
     loss = float(labelled.losses().mean())
     labelled = replace(labelled, labels=task.regret_labels(labelled.labels))
     size, each, (least, most) = len(labelled), labelled.losses(), labelled.loss_range()

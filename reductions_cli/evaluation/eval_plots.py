@@ -28,8 +28,10 @@ _METRICS = {"squared": "squared error", "weighted": "weighted loss"}
 
 
 def plot_evaluation(found: Evaluation, path: str) -> None:
-    if found.off_policy or found.coverage:
-        raise UsageError("there is no plot for a bandit log or for amounts. Leave out --plot.")
+    if found.off_policy or found.metrics:
+        raise UsageError(
+            "there is no plot for a bandit log or for amounts or label lists. Leave out --plot."
+        )
     loss = with_interval(Estimate(found.loss, found.loss_interval), 3)
     title = f"{_METRICS.get(found.metric, found.metric)} {loss} on {found.examples:,} examples"
     if found.calibration:

@@ -37,7 +37,8 @@ class LabelledPredictions:
         constant = self.task.best_constant(self.labels)
         if constant is None:
             return None
-        return self.task.comparable_losses(self.labels, np.full(len(self), constant))
+        predictions = np.full((len(self), *np.shape(constant)), constant)
+        return self.task.comparable_losses(self.labels, predictions)
 
     def loss_range(self) -> tuple[Floats, Floats]:
         return self.task.loss_range(self.labels, self.predictions)

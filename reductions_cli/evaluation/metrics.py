@@ -1,6 +1,7 @@
 """Evaluate predictions: the loss, the best constant's loss, and the task's own reports."""
 
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
+from typing import Any
 
 import numpy as np
 
@@ -30,7 +31,7 @@ class Evaluation:
     loss: float
     examples: int
     constant_loss: float | None  # None if no one class is allowed on every example
-    constant_answer: str | float | None
+    constant_answer: str | float | list[float] | None
     loss_interval: Interval
     gain_over_constant: Estimate | None
     profit: Profit | None
@@ -39,6 +40,12 @@ class Evaluation:
     confusion: list[Confusion]
     off_policy: OffPolicy | None
     coverage: Coverage | None
+    metrics: dict[str, Any]  # the task's own
+
+    def as_json(self) -> dict[str, Any]:
+        fields = asdict(self)
+        own: dict[str, Any] = fields.pop("metrics")
+        return fields | own
 
 
 def evaluate(labelled: LabelledPredictions) -> Evaluation:
@@ -53,7 +60,7 @@ def evaluate(labelled: LabelledPredictions) -> Evaluation:
         loss=float(each.mean()),
         examples=len(labelled),
         constant_loss=None if of_constant is None else float(of_constant.mean()),
-        constant_answer=task.classes[constant] if isinstance(constant, int) else constant,
+        constant_answer=task.constant_answer(constant),
         loss_interval=interval,
         gain_over_constant=gain,
         profit=profit(labelled) if "profit" in task.reports else None,
@@ -62,18 +69,21 @@ def evaluate(labelled: LabelledPredictions) -> Evaluation:
         confusion=confusion(labelled) if "by_class" in task.reports else [],
         off_policy=off_policy(labelled) if "off_policy" in task.reports else None,
         coverage=_coverage(labelled) if "coverage" in task.reports else None,
+        metrics=task.metrics(labels, labelled.predictions),
     )
     if found.off_policy and (reason := reliability_warning(found.off_policy, found.examples)):
         log.warn(reason)
     return found
 
 
-def _coverage(labelled: LabelledPredictions) -> Coverage:
+def _coverage(labelled: LabelledPredictions) -> Coverage | None:
+    if labelled.predictions.ndim > 1:  # several quantiles are among the task's metrics
+        return None
     amounts, weights = labelled.labels.target, labelled.labels.weight
     shares = (
         rate_of(under(amounts, labelled.predictions), weights) for under in (np.less, np.less_equal)
     )
-    return Coverage(labelled.task.stack.quantile, *shares)
+    return Coverage(labelled.task.settings["quantile"], *shares)
 
 
 def evaluate_model(predictor: Predictor, dataset: Dataset) -> Evaluation:

@@ -11,8 +11,7 @@ from reductions_cli.data.labels import UNSEEN, Labels
 from reductions_cli.errors import BadLine, DataError, count, listing, show
 from reductions_cli.evaluation.labelled import LabelledPredictions
 from reductions_cli.io.source import Source
-from reductions_cli.reductions.stack import StageRequest
-from reductions_cli.tasks.base import LabelOptions
+from reductions_cli.tasks.base import LabelOptions, Task
 from reductions_cli.tasks.inference import KnownClasses, infer_task
 from reductions_cli.tasks.label_statistics import LabelledBatches
 from reductions_cli.tasks.query_labels import ModelClasses
@@ -20,16 +19,14 @@ from reductions_cli.text.numbers import NUMBER
 
 
 def read_predictions_file(
-    predictions: Source, dataset: Dataset, options: LabelOptions, quantile: float | None = None
+    predictions: Source, dataset: Dataset, options: LabelOptions
 ) -> LabelledPredictions:
     """Expects a line for every example, labelled or not, as `predict` writes."""
     task = infer_task(LabelledBatches(dataset), options, None)
-    if quantile is not None and not task.classes:
-        task.stack.append(StageRequest("quanting", {"quantile": quantile}))
     known, lookup, lines = (
         KnownClasses(task.stack),
         _PredictedClasses(task.stack),
-        _lines(predictions),
+        _lines(predictions, task),
     )
     remedy = (
         f"{predictions.name} must have one line for each example of {dataset.name}, in order, "
@@ -37,7 +34,7 @@ def read_predictions_file(
     )
     parts, values, unlabelled = [], [], 0
     for every in dataset.batches(last=True):
-        batch, labels = task.read_labels(every.labelled(), known, dataset)
+        batch, labels = task.read_labels(task.labelled(every), known, dataset)
         parts.append(labels)
         targets = dict(zip(batch.numbers, labels.target, strict=True))
         unlabelled += len(every) - len(batch)
@@ -60,10 +57,10 @@ def read_predictions_file(
     return LabelledPredictions(task, Labels.join(parts), np.array(values))
 
 
-def _lines(source: Source) -> Iterator[tuple[str, list[bytes]]]:
+def _lines(source: Source, task: Task) -> Iterator[tuple[str, list[bytes]]]:
     for block in source.blocks(last=True):
         for number, line in enumerate(block.lines(), block.first_line):
-            if words := line.split():
+            if words := task.split_prediction(line):
                 yield f"{block.name}:{number}", words
 
 

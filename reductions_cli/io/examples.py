@@ -33,8 +33,8 @@ class PlainExamples(Examples):
         hurry: bool = False,
     ) -> None:
         dataset, options = training_dataset(dataset, options, first_stage)
-        self.dataset, self._labelled = dataset, LabelledBatches(dataset)
-        self.task = infer_task(self._labelled, options, first_stage, hurry)
+        self.task = infer_task(LabelledBatches(dataset), options, first_stage, hurry)
+        self.dataset, self._labelled = dataset, LabelledBatches(dataset, self.task)
         self.stack = self.task.stack
         self.stack.schema = dataset.schema
 
@@ -88,6 +88,8 @@ def _check_agrees(stack: Stack, options: LabelOptions, source: Source) -> None:
         "--positive": options.positive
         and (len(keys) != 2 or class_key(options.positive) != keys[-1]),
     }
+    for name, value in options.settings.items():
+        conflicts[f"--{name}"] = task_of(stack).settings.get(name) != value
     for flag, conflict in conflicts.items():
         if conflict:
             raise UsageError(
@@ -99,7 +101,7 @@ def _check_agrees(stack: Stack, options: LabelOptions, source: Source) -> None:
 def validation_batches(dataset: Dataset, stack: Stack, depth: int) -> Iterator[LabelledBatch]:
     """The examples of --valid, through the first `depth` stages. Unknown classes are left out."""
     task, lookup, rows = task_of(stack), ModelClasses(stack), _FIRST_VALIDATION_ROW
-    labelled = LabelledBatches(dataset)
+    labelled = LabelledBatches(dataset, task)
     for whole in labelled.read(last=True):
         for part in whole.parts(max(1, _MOST_TARGETS // task.label_width)):
             batch, labels = task.read_labels(part, lookup, dataset)

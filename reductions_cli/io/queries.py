@@ -68,7 +68,7 @@ class QueryReader:
         if not self._is_stream:
             dataset = model_dataset(dataset, task.stack, labelled=labelled)
         self._dataset, self._task = dataset, task
-        self._labelled = LabelledBatches(dataset) if labelled else None
+        self._labelled = LabelledBatches(dataset, task) if labelled else None
         self._vocabulary = Vocabulary(space.names, grows=False, ordered=space.ordered)
         self._labels = QueryLabels(dataset, task, lists)
         self._examples = 0

@@ -18,11 +18,12 @@ from reductions_cli.learners.jobs import RetryPolicy
 from reductions_cli.log import Progress
 from reductions_cli.prediction.one_classifier import Union
 from reductions_cli.randomness import scramble
+from reductions_cli.reductions.routing import Router, Wanted
 from reductions_cli.reductions.stack import Stack
-from reductions_cli.reductions.tournament import Tournament
 from reductions_cli.system import archives
 from reductions_cli.system.files import scratch_folder
 from reductions_cli.system.threads import Threads
+from reductions_cli.tasks.base import Task
 from reductions_cli.tasks.cost import Cost
 from reductions_cli.tasks.registry import task_of
 
@@ -38,7 +39,7 @@ _Ask = Callable[[Mapping[int, Ints | None]], Iterator[tuple[int, Floats]]]
 
 @dataclass(frozen=True)
 class Predictions:
-    """The predictions for some queries. A tournament that skipped leaves has only decisions."""
+    """The predictions for some queries. A tree that skipped leaves has only decisions."""
 
     queries: Queries
     leaf_predictions: Floats  # a row for each leaf
@@ -58,7 +59,8 @@ class Predictor:
     ) -> None:
         """With `costs`, it predicts the choice with the least expected cost."""
         self.model, self._jobs, self._costs = model, jobs, costs
-        self.task = costs or task_of(model.stack)
+        self._own_task = task_of(model.stack)
+        self.task = costs or self._own_task
         self._learner = learner.for_problem(model.stack.makes)
         if model.classifiers:
             self._learner.check_installed()
@@ -80,7 +82,7 @@ class Predictor:
         """If `labelled`, labels are read too. If `promptly`, no example waits for later ones."""
         width = max(self.model.stack.leaves, len(self.model.stack.classes), len(self.task.classes))
         if self._routes(fully):  # only a table of the classes allowed grows with their number
-            width = width // 8 + 1 if self.task.restricts_choices else 1
+            width = width // 8 + 1 if self.task.restricts_choices else 1 + 64 * self.task.likeliest
         most_rows = min(_MOST_ROWS, max(1, _MOST_ANSWERS // width))
         reader = QueryReader(dataset, self.task, self.model.space, labelled, lists)
         parts = reader.read(max(1, min(most_rows, _MOST_DECODED // width)))
@@ -96,7 +98,7 @@ class Predictor:
             own = predicted[
                 :, first : first + len(part)
             ].copy()  # or it would keep all of them alive
-            yield decode(self.model.stack, part, own, self._costs)
+            yield self._decode(part, own)
             first += len(part)
 
     def _table(self, matrix: Matrix) -> Table:
@@ -106,22 +108,34 @@ class Predictor:
         step = max(1, _BLOCK_ENTRIES // (len(matrix.values) // max(1, len(matrix)) + filled + 1))
         return Table(space.names, len(matrix), lambda: map(space.scale, matrix.blocks(step)))
 
-    def _routes(self, fully: bool) -> Tournament | None:
-        return None if fully or self._union else self.model.stack.tournament
+    def _routes(self, fully: bool) -> Router | None:
+        return None if fully or self._union else self.model.stack.router
 
     def predict(self, queries: Queries, fully: bool = True) -> Predictions:
         """Unless `fully`, only the decisions are wanted, and not the scores."""
-        if tournament := self._routes(fully):
-            return Predictions(queries, np.zeros(0), np.zeros(0), self._route(tournament, queries))
-        return decode(self.model.stack, queries, self.leaf_predictions(queries.matrix), self._costs)
+        return self._predict(self._table(queries.matrix), queries, fully)
 
-    def _route(self, tournament: Tournament, queries: Queries) -> Ints:
+    def decide_scaled(self, table: Table) -> Array:
+        """The decisions for rows of a training table."""
+        queries = Queries(Matrix.empty(table.height), np.zeros(table.height, np.uint64))
+        return self._predict(table, queries, fully=False).decisions
+
+    def _predict(self, table: Table, queries: Queries, fully: bool) -> Predictions:
+        if router := self._routes(fully):
+            decisions = self._route(router, table, Wanted(queries.allowed, self.task.likeliest))
+            return Predictions(queries, np.zeros(0), np.zeros(0), decisions)
+        return self._decode(queries, self._leaf_predictions(table))
+
+    def _decode(self, queries: Queries, leaf_predictions: Floats) -> Predictions:
+        return decode(self.model.stack, queries, leaf_predictions, self._costs, self._own_task)
+
+    def _route(self, router: Router, table: Table, wanted: Wanted) -> Array:
         model, stack = self.model, self.model.stack
-        with self._asking(self._table(queries.matrix)) as ask:
+        with self._asking(table) as ask:
 
-            def ask_matches(matches: Mapping[int, Ints]) -> dict[int, Floats]:
+            def ask_branches(branches: Mapping[int, Ints]) -> dict[int, Floats]:
                 asked = {
-                    leaf: rows for b, rows in matches.items() for leaf in stack.leaves_under(b)
+                    leaf: rows for b, rows in branches.items() for leaf in stack.leaves_under(b)
                 }
                 predicted = dict(
                     ask({leaf: asked[leaf] for leaf in asked if leaf in model.classifiers})
@@ -129,24 +143,26 @@ class Predictor:
                 for leaf in asked.keys() - predicted.keys():
                     predicted[leaf] = np.full(len(asked[leaf]), model.constants[leaf])
                 return {
-                    branch: stack.decode(predicted.__getitem__, 1, branch) for branch in matches
+                    branch: stack.decode(predicted.__getitem__, 1, branch) for branch in branches
                 }
 
-            return tournament.route(ask_matches, len(queries), queries.allowed)
+            return router.route(ask_branches, table.height, wanted)
 
     def leaf_predictions(self, matrix: Matrix) -> Floats:
         """A row for each leaf, and a column for each row of `matrix`, which is not yet scaled."""
-        model = self.model
-        answers = np.empty((model.stack.leaves, len(matrix)))
+        return self._leaf_predictions(self._table(matrix))
+
+    def _leaf_predictions(self, table: Table) -> Floats:
+        model, height = self.model, table.height
+        answers = np.empty((model.stack.leaves, height))
         for leaf, constant in model.constants.items():
             answers[leaf] = constant
-        table = self._table(matrix)
         if self._union:
             leaves = np.setdiff1d(np.arange(len(answers)), list(model.constants))
-            rows = np.repeat(np.arange(len(matrix)), len(leaves))
-            pairs = self._union.table(table, rows, np.tile(leaves, len(matrix)))
+            rows = np.repeat(np.arange(height), len(leaves))
+            pairs = self._union.table(table, rows, np.tile(leaves, height))
             with self._asking(pairs) as ask:
-                answers[leaves] = dict(ask({UNION: None}))[UNION].reshape(len(matrix), -1).T
+                answers[leaves] = dict(ask({UNION: None}))[UNION].reshape(height, -1).T
         elif model.classifiers:
             with self._asking(table) as ask:
                 for leaf, predicted in ask(dict.fromkeys(model.classifiers)):
@@ -189,9 +205,13 @@ class Predictor:
 
 
 def decode(
-    stack: Stack, queries: Queries, leaf_predictions: Floats, costs: Cost | None = None
+    stack: Stack,
+    queries: Queries,
+    leaf_predictions: Floats,
+    costs: Cost | None = None,
+    task: Task | None = None,
 ) -> Predictions:
-    task = task_of(stack)
+    task = task or task_of(stack)
     if costs:
         task, scores = costs, costs.expected_costs(task, leaf_predictions)
     else:

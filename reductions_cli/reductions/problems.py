@@ -15,10 +15,13 @@ class Problem(StrEnum):
     COST = "cost"
     BANDIT = "bandit"
     QUANTILE = "quantile"
+    MEAN = "mean"
+    MULTILABEL = "multilabel"
 
 
 # These share their labels, and differ only in the answer that is wanted.
 TWO_CLASS = (Problem.BINARY, Problem.WEIGHTED, Problem.PROBABILITY)
+WITHOUT_CLASSES = (Problem.QUANTILE, Problem.MEAN)
 
 
 def normalised(scores: Floats) -> Floats:

@@ -8,12 +8,36 @@ import numpy as np
 from reductions_cli.arrays import Floats
 from reductions_cli.data.labels import Labels
 from reductions_cli.data.outliers import inlier_ranges
-from reductions_cli.errors import UsageError
-from reductions_cli.randomness import uniform
+from reductions_cli.errors import UsageError, show
+from reductions_cli.reductions.amount_sample import AmountSample, checked_edges, share_of_cell
 from reductions_cli.reductions.base import SEED, Option, Reduction, Site
 from reductions_cli.reductions.problems import Problem
+from reductions_cli.reductions.survival import quantiles_of_curve, quantiles_of_steps
+from reductions_cli.reductions.sweep import soft
 
-_SAMPLE = 8192  # labels from which the grid is placed
+
+class _Quantiles(Option):
+    """One is kept as a number, and several as text with commas, rising."""
+
+    def numbers(self, value: Any) -> Floats:
+        return np.unique(np.array(value.split(",") if isinstance(value, str) else value, float))
+
+    def check(self, value: Any) -> Any:
+        try:
+            numbers = self.numbers(self.default if value is None else value).tolist()
+        except (ValueError, TypeError):
+            numbers = []
+        if not numbers or not all(0 < number < 1 for number in numbers):
+            raise UsageError(
+                f"{self.flag} is {show(str(value))}, and must be above 0 and below 1. "
+                "Try 0.99, or several with commas: 0.1,0.5,0.9."
+            )
+        return ",".join(map(str, numbers)) if len(numbers) > 1 else numbers[0]
+
+
+QUANTILE = _Quantiles(
+    "quantile", str, 0.5, "The share of amounts below the answer, or several: 0.1,0.5,0.9."
+)
 
 
 class Quanting(Reduction):
@@ -21,12 +45,14 @@ class Quanting(Reduction):
 
     A classifier for "is it at least t?", whose yeses weigh q and whose noes 1 - q, says yes just
     when the q-quantile is above t. The thresholds that answer yes add up to the estimate.
+    With --soft, every quantile is read from one curve of the probability of exceeding t.
     """
 
     name = "quanting"
     takes = (Problem.QUANTILE,)
     options = (
-        Option("quantile", float, 0.5, "The share of amounts below the answer.", above=0, most=1),
+        QUANTILE,
+        Option("soft", bool, False, "Ask the learner for probabilities. A --grid of 8 will do."),
         Option("grid", int, 32, "Thresholds, one classifier each.", above=0, most=10_000),
         SEED,
     )
@@ -34,70 +60,95 @@ class Quanting(Reduction):
         "seq 500 | awk '{ print $1 + $1 % 40, \"|f x:\" $1 }' "
         "| reduce quanting --quantile 0.9 --grid 8 | reductions train -o amounts.model"
     )
-    makes = Problem.WEIGHTED
     needs_fit = True
 
     def __init__(self, site: Site, settings: Mapping[str, Any]) -> None:
         super().__init__(site, settings)
-        self.quantile: float = self.settings["quantile"]
-        if self.quantile == 1:
-            raise UsageError("--quantile is 1, and must be below 1. Try 0.99.")
-        self.makes_weights = self.quantile != 0.5 or None
-        self.shape = (self.settings["grid"],)
-        self.edges: Floats = np.zeros(self.fanout + 1)
+        self.quantiles = QUANTILE.numbers(self.settings["quantile"])
+        self._soft, self._cells = self.settings["soft"], self.settings["grid"]
+        self.makes = Problem.PROBABILITY if self._soft else Problem.WEIGHTED
+        self.makes_weights = self._soft or self.settings["quantile"] != 0.5 or None
+        one_grid = self._soft or len(self.quantiles) == 1
+        self.shape = (self._cells,) if one_grid else (len(self.quantiles), self._cells)
+        self.edges: Floats = np.zeros(self._cells + 1)
+        self._discrete = False  # every amount is an edge
 
     @property
     def thresholds(self) -> Floats:
-        """In each cell, the amount whose pinball loss is the same for both of its edges."""
-        return self.edges[:-1] + (1 - self.quantile) * np.diff(self.edges)
+        """For each quantile and cell, the amount whose pinball loss is the same for both edges."""
+        return (self.edges[:-1] + np.outer(1 - self.quantiles, np.diff(self.edges))).ravel()
 
     def fit(self, batches: Iterable[Labels]) -> None:
-        """Place the grid from a sample of the amounts, which does not depend on the batching."""
-        least, most, sample = np.inf, -np.inf, np.zeros((2, 0))
-        for labels in batches:
-            least, most = labels.target.min(initial=least), labels.target.max(initial=most)
-            sample = np.hstack([sample, [uniform(self.seed, labels.row), labels.target]])
-            sample = sample[:, np.argsort(sample[0])[:_SAMPLE]]
-        if sample.size:
-            amounts = _clip_outliers(np.concatenate([[least, most], sample[1]]), self.quantile)
-            self.edges = _edges(amounts, self.fanout)
+        sample = AmountSample.of(batches, self.seed)
+        if not sample.examples:
+            return
+        amounts = _clip_outliers(sample.with_ends(), self.quantiles)
+        self.edges = _edges(amounts, self._cells)
+        self._discrete = bool(np.isin(amounts, self.edges).all())
+        # A cell of no width lets the curve jump at a least amount that is common, such as 0.
+        jumps = np.mean(amounts == self.edges[0]) > 0.05 and self._cells > 2
+        if self._soft and jumps and not self._discrete:
+            self.edges = np.pad(_edges(amounts, self._cells - 1), (1, 0), mode="edge")
 
     def encode(self, labels: Labels, branch: int) -> Labels:
+        which, cell = divmod(branch, self._cells)
+        quantile, (low, high) = self.quantiles[which], self.edges[cell : cell + 2]
+        if self._soft:
+            return soft(labels, share_of_cell(labels.target, low, high), labels.weight)
         above = labels.target >= self.thresholds[branch]
-        stakes = 2 * np.where(above, self.quantile, 1 - self.quantile)  # 1 for the median
-        has_width = self.edges[branch] < self.edges[branch + 1]
-        return labels.relabel(above, labels.weight * stakes * has_width)
+        stakes = 2 * np.where(above, quantile, 1 - quantile)  # 1 for the median
+        return labels.relabel(above, labels.weight * stakes * (low < high))
 
     def decode(self, answers: Floats, node: int) -> Floats:
-        amounts: Floats = self.edges[0] + answers @ np.diff(self.edges)
-        return amounts
+        if self._soft:
+            read = quantiles_of_steps if self._discrete else quantiles_of_curve
+            amounts = read(answers, self.edges, self.quantiles)
+        else:  # sorting never adds to the sum of the pinball losses
+            each = self.edges[0] + answers.reshape(-1, self._cells) @ np.diff(self.edges)
+            amounts = np.sort(each.reshape(len(answers), len(self.quantiles)), axis=1)
+        return amounts if len(self.quantiles) > 1 else amounts[:, 0]
 
     def bound(self, labels: Labels, regrets: Floats, node: int) -> float:
         """The learner's regret, plus the error of rounding each amount to a grid edge."""
-        nearest = self.edges[np.searchsorted(self.thresholds, labels.target, "right")]
-        off_grid = labels.weight @ np.abs(labels.target - nearest)
-        return float(regrets @ np.diff(self.edges) / 2 + off_grid)
+        widths, mass = np.diff(self.edges), labels.weight.sum()
+        nearest = (
+            self.edges[np.searchsorted(thresholds, labels.target, "right")]
+            for thresholds in self.thresholds.reshape(-1, self._cells)
+        )
+        off_grid = np.mean([labels.weight @ np.abs(labels.target - each) for each in nearest])
+        if not self._soft:
+            return float((regrets.reshape(-1, self._cells) @ widths).mean() / 2 + off_grid)
+        # Interpolation moves an answer from the best edge by at most one cell.
+        moved = 0 if self._discrete else np.maximum(self.quantiles, 1 - self.quantiles).mean()
+        return float(widths.max() * (np.sqrt(mass * regrets).sum() + mass * moved) + off_grid)
 
     def describe(self, node: int, branch: int) -> str:
-        return f"at least {self.thresholds[branch]:.6g}"
+        if self._soft:
+            return f"the part from {self.edges[branch]:.6g} to {self.edges[branch + 1]:.6g}"
+        which = f"quantile {self.quantiles[branch // self._cells]:g} " * (len(self.shape) > 1)
+        return f"{which}at least {self.thresholds[branch]:.6g}"
 
     def traits(self, node: int, branch: int) -> dict[str, float]:
-        return {"threshold": float(self.thresholds[branch])}
+        traits = {"threshold": float(self.thresholds[branch])}
+        if len(self.shape) > 1:
+            traits["quantile"] = float(self.quantiles[branch // self._cells])
+        return traits
 
     def state(self) -> dict[str, Any]:
+        if self._soft:  # under another key, so that a version with no --soft refuses it
+            return {"knots": self.edges.tolist(), "discrete": self._discrete}
         return {"edges": self.edges.tolist()}
 
     def load_state(self, state: Mapping[str, Any]) -> None:
         super().load_state(state)
-        self.edges = np.array(state["edges"], float).reshape(self.edges.shape)
-        if not (np.isfinite(self.edges).all() and (np.diff(self.edges) >= 0).all()):
-            raise ValueError("its thresholds are out of order")
+        self.edges = checked_edges(state["knots" if self._soft else "edges"], self.edges)
+        self._discrete = self._soft and bool(state["discrete"])
 
 
-def _clip_outliers(amounts: Floats, quantile: float) -> Floats:
-    """Clip outliers too rare to be the quantile, as one wrong yes would add their cell's width."""
+def _clip_outliers(amounts: Floats, quantiles: Floats) -> Floats:
+    """Clip outliers too rare to be a quantile, as one wrong yes would add their cell's width."""
     (low,), (high,), _ = inlier_ranges(np.zeros(len(amounts), np.int64), amounts, 1)
-    for beyond, tail in ((amounts < low, quantile), (amounts > high, 1 - quantile)):
+    for beyond, tail in ((amounts < low, quantiles[0]), (amounts > high, 1 - quantiles[-1])):
         if beyond.sum() <= max(3, min(tail, 0.01) * len(amounts)):
             amounts = np.where(beyond, np.clip(amounts, low, high), amounts)
     return amounts

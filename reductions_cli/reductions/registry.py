@@ -1,10 +1,13 @@
 """Every reduction, by the name that users type."""
 
 from reductions_cli.reductions.base import Reduction
+from reductions_cli.reductions.binary_relevance import BinaryRelevance
 from reductions_cli.reductions.costing import Costing
 from reductions_cli.reductions.ecoc import Ecoc
 from reductions_cli.reductions.filter_tree import FilterTree
+from reductions_cli.reductions.label_tree import LabelTree
 from reductions_cli.reductions.least_cost import LeastCost
+from reductions_cli.reductions.mean import Mean
 from reductions_cli.reductions.offset_tree import OffsetTree
 from reductions_cli.reductions.one_against_all import OneAgainstAll
 from reductions_cli.reductions.pairs import AllPairs
@@ -30,6 +33,9 @@ REDUCTIONS: dict[str, type[Reduction]] = {
         FilterTree,
         OffsetTree,
         Quanting,
+        Mean,
+        BinaryRelevance,
+        LabelTree,
     )
 }
 
@@ -42,4 +48,6 @@ USUAL_STAGE = {
     Problem.COST: "secoc",
     Problem.BANDIT: "offset-tree",
     Problem.QUANTILE: "quanting",
+    Problem.MEAN: "mean",
+    Problem.MULTILABEL: "binary-relevance",
 }

@@ -16,8 +16,9 @@ from reductions_cli.data.labels import Labels
 from reductions_cli.errors import UsageError
 from reductions_cli.limits import Limits, how_to_raise
 from reductions_cli.reductions.base import Reduction, Site
-from reductions_cli.reductions.problems import TWO_CLASS, Problem
+from reductions_cli.reductions.problems import TWO_CLASS, WITHOUT_CLASSES, Problem
 from reductions_cli.reductions.registry import REDUCTIONS, USUAL_STAGE
+from reductions_cli.reductions.routing import Router
 from reductions_cli.reductions.tournament import Tournament
 
 
@@ -52,6 +53,7 @@ class Stack:
         self.classes_left_out = classes_left_out
         self.stages: list[Reduction] = []
         self.schema: Mapping[str, Any] | None = None  # of a table, carried for its reader
+        self.task_settings: Mapping[str, Any] = {}  # for the first stage, which stores them
 
     def __len__(self) -> int:
         return len(self.stages)
@@ -84,9 +86,9 @@ class Stack:
         return first if isinstance(first, Tournament) else None
 
     @property
-    def quantile(self) -> float:
-        """The one that a quantile problem asks for."""
-        return float(getattr(self.stages[0], "quantile", 0.5)) if self.stages else 0.5
+    def router(self) -> Router | None:
+        first = self.stages[0] if self.stages else None
+        return first if isinstance(first, Router) else None
 
     def leaves_under(self, branch: int) -> range:
         """Of a branch of the first stage."""
@@ -101,7 +103,16 @@ class Stack:
         if self.stages and kind.gives_probabilities:
             self.stages[-1].expect_probabilities()
         site = Site(self.makes, self.classes, len(self), self.leaves, self.classes_left_out)
-        self.stages.append(kind(site, request.settings))
+        settings = dict(request.settings)
+        for option in () if self.stages else kind.options:
+            if (value := self.task_settings.get(option.name)) is not None:
+                if (
+                    settings.get(option.name) is not None
+                    and option.check(settings[option.name]) != value
+                ):
+                    raise UsageError(f"{option.flag} differs from that in --stack. Give it once.")
+                settings[option.name] = value
+        self.stages.append(kind(site, settings))
         return self.stages[-1]
 
     def extend(self, requests: Iterable[StageRequest], limits: Limits) -> None:
@@ -207,7 +218,7 @@ class Stack:
         try:
             problem, classes = Problem(state["problem"]), state["classes"]
             named = isinstance(classes, list) and all(isinstance(name, str) for name in classes)
-            named = named and bool(classes) != (problem is Problem.QUANTILE)
+            named = named and bool(classes) != (problem in WITHOUT_CLASSES)
             if not named or (problem in TWO_CLASS and len(classes) != 2):
                 raise ValueError("its classes are not a list of names")
             stack = cls(problem, classes, bool(state.get("classes_left_out")))

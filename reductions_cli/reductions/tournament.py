@@ -10,16 +10,15 @@ from typing import Any
 
 import numpy as np
 
-from reductions_cli.arrays import Array, Bools, Floats, Ints
+from reductions_cli.arrays import Array, Floats, Ints
 from reductions_cli.data.labels import Labels
 from reductions_cli.errors import listing
-from reductions_cli.reductions.base import Predict, Reduction, Site
+from reductions_cli.reductions.base import Predict, Site
 from reductions_cli.reductions.problems import Problem
+from reductions_cli.reductions.routing import Ask, Router, Wanted, ask_each, in_two_halves
 
-Ask = Callable[[Mapping[int, Ints]], Mapping[int, Floats]]  # many matches', each on its own rows
 
-
-class Tournament(Reduction):
+class Tournament(Router):
     """A binary tree of classifiers, trained bottom-up. A prediction asks log k of them."""
 
     adaptive = True
@@ -66,7 +65,7 @@ class Tournament(Reduction):
         for branch in np.argsort(self.depth, kind="stable").tolist():
             run = slice(self.low[branch], self.high[branch])
             if self.size > 1:
-                self.seated[run] = self.seated[run][_halved(centres[self.seated[run]])]
+                self.seated[run] = self.seated[run][in_two_halves(centres[self.seated[run]])]
 
     def rounds(self) -> Iterator[Sequence[int]]:
         for depth in range(self.depth.max(), -1, -1):
@@ -86,18 +85,15 @@ class Tournament(Reduction):
         defeats = defeats[:, np.argsort(self.seated)]
         return 1.0 * (defeats == 0) if self.site.problem is Problem.MULTICLASS else defeats
 
-    def route(self, ask: Ask, rows: int, allowed: Bools | None) -> Ints:
-        """The winner for each row. A side with no class that is `allowed` loses."""
+    def route(self, ask: Ask, rows: int, wanted: Wanted) -> Ints:
+        """The winner for each row. A side with no class that is allowed loses."""
+        allowed = wanted.allowed
         low, high = np.zeros(rows, np.int64), np.full(rows, self.size)
         if allowed is not None:
             before = np.pad(allowed[:, self.seated].cumsum(axis=1), ((0, 0), (1, 0)))
         while len(playing := np.flatnonzero(high - low > 1)):
-            playing = playing[np.argsort(low[playing], kind="stable")]
             middle = (low[playing] + high[playing]) // 2
-            branches, firsts = np.unique(middle - 1, return_index=True)
-            asked = dict(zip(branches.tolist(), np.split(playing, firsts[1:]), strict=True))
-            predictions = ask(asked)
-            right = np.concatenate([predictions[branch] for branch in asked]) > 0.5
+            right = ask_each(ask, middle - 1, playing) > 0.5
             if allowed is not None:
                 right |= before[playing, low[playing]] == before[playing, middle]
                 right &= before[playing, middle] < before[playing, high[playing]]
@@ -167,13 +163,3 @@ class SingleClassExamples:
             lost = (target[playing, 0] > branch) != (predict(branch, labels.index[playing]) > 0.5)
             target[playing[lost], 2] = self._tree.depth[branch]
         return labels.relabel(target, labels.weight)
-
-
-def _halved(centres: Floats) -> Ints:
-    """Order points so that the two halves lie apart: by principal axis, then balanced 2-means."""
-    centres = centres - centres.mean(axis=0)
-    direction = np.linalg.svd(centres, full_matrices=False)[2][0]
-    for _ in range(10):
-        order = np.argsort(centres @ direction, kind="stable")
-        direction = centres[order[len(order) // 2 :]].mean(axis=0)
-    return order

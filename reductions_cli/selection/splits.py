@@ -12,6 +12,7 @@ from reductions_cli.data.folds import assign_folds, find_originals, find_repeats
 from reductions_cli.data.vocabulary import Vocabulary
 from reductions_cli.errors import DataError, count
 from reductions_cli.randomness import uniform
+from reductions_cli.tasks.base import Task
 from reductions_cli.tasks.label_statistics import LabelledBatches
 
 
@@ -21,12 +22,14 @@ class Split(NamedTuple):
     tested: Bools | None = None  # which of the file's labelled examples `test` holds
 
 
-def split_into_folds(dataset: Dataset, folds: int, seed: int) -> Iterator[Split]:
+def split_into_folds(
+    dataset: Dataset, folds: int, seed: int, task: type[Task] = Task
+) -> Iterator[Split]:
     """The folds depend on the seed alone, so that all methods get the same."""
     vocabulary, parts = Vocabulary(), []
     labels: list[int] = []
     found: list[int] = []
-    for batch in LabelledBatches(dataset).read(last=False):
+    for batch in LabelledBatches(dataset, task).read(last=False):
         parts.append(dataset.matrix(batch, vocabulary))
         labels += map(zlib.crc32, map(bytes.strip, batch.labels))
         found += batch.numbers

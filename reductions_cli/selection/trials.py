@@ -27,6 +27,7 @@ from reductions_cli.reductions.stack import StageRequest
 from reductions_cli.selection.experiment import DataSet, Experiment, StackChoice
 from reductions_cli.selection.splits import Split, split_into_folds
 from reductions_cli.tasks.base import LabelOptions
+from reductions_cli.tasks.registry import TASKS, task_of
 from reductions_cli.training.fit import Training, train
 from reductions_cli.training.local_pool import LocalPool
 from reductions_cli.training.plan import complete
@@ -91,7 +92,7 @@ def plan(experiment: Experiment, limits: Limits) -> list[Trial]:
         given = PlainExamples(Source([data.train], limits=limits), data.reading).stack
         reading = replace(data.reading, task=given.problem)
         files = _checksum(data.train), _checksum(data.test), data.folds
-        quantiles = set()
+        settings = set()
         for choice in data.learners:
             with _at(choice.location):
                 learner = learner_to_train(choice.learner, choice.args)
@@ -102,8 +103,8 @@ def plan(experiment: Experiment, limits: Limits) -> list[Trial]:
                         raise UsageError("give task, classes and positive with the data set.")
                     trying = given.without_stages()
                     complete(trying, requests, learner, seed, limits)
-                    quantiles.add(trying.quantile)
-                    if len(quantiles) > 1:
+                    settings.add(tuple(task_of(trying).settings.items()))
+                    if len(settings) > 1:
                         raise UsageError(
                             "two quantiles have different losses, which cannot be compared. "
                             "Give each its own data set."
@@ -158,7 +159,9 @@ class Runner:
     def _folds(self, trial: Trial) -> Iterator[Split]:
         data, limits = trial.data, self.limits
         if data.test is None:
-            return split_into_folds(Source([data.train], limits=limits), data.folds, trial.seed)
+            assert trial.reading.task
+            source = Source([data.train], limits=limits)
+            return split_into_folds(source, data.folds, trial.seed, TASKS[trial.reading.task])
         return iter(
             [Split(Source([data.train], limits=limits), Source([data.test], limits=limits))]
         )

@@ -2,8 +2,8 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, ClassVar, Protocol
 
 import numpy as np
@@ -12,7 +12,9 @@ from reductions_cli.arrays import Array, Bools, Floats, Ints
 from reductions_cli.data.classes import as_bytes, as_text, unescape
 from reductions_cli.data.dataset import Batch, Dataset
 from reductions_cli.data.labels import UNSEEN, Labels
+from reductions_cli.errors import UsageError
 from reductions_cli.randomness import uniform
+from reductions_cli.reductions.base import Option
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.stack import Stack, StageRequest
 from reductions_cli.tasks.fast_labels import are_sound_classes, read_classes
@@ -32,6 +34,15 @@ class LabelOptions:
     positive: str | None = None
     partial: bool = False
     cost_cap: float | None = None
+    settings: Mapping[str, Any] = field(default_factory=dict)  # of the task's own `options`
+
+
+@dataclass(frozen=True)
+class PredictOptions:
+    """What the user wants of each prediction."""
+
+    scores: bool = False
+    top_labels: int | None = None
 
 
 @dataclass(frozen=True)
@@ -69,6 +80,8 @@ class Task(ABC):
     has_scores: ClassVar[bool] = True
     can_tie: ClassVar[bool] = True  # so that its decision needs each example's key
     label_form: ClassVar[str] = "class"  # what a table's label column holds: or "amount", or "list"
+    options: ClassVar[tuple[Option, ...]] = ()  # its own flags, which its first stages have too
+    likeliest = 0  # how many classes a prediction ranks, besides its decision
     probabilities_need = "class labels and, for two classes, --task probability"
 
     def __init__(self, stack: Stack) -> None:
@@ -80,6 +93,17 @@ class Task(ABC):
     ) -> Sequence[str] | None:
         """None leaves it to the label statistics."""
         return None
+
+    @classmethod
+    def labelled(cls, batch: Batch) -> Batch:
+        """The examples that have a label."""
+        return batch.labelled()
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        """The values of its `options`."""
+        given = self.stack.stages[0].settings if self.stack.stages else self.stack.task_settings
+        return {option.name: option.check(given.get(option.name)) for option in self.options}
 
     @property
     def names(self) -> list[str]:
@@ -131,6 +155,19 @@ class Task(ABC):
     def candidate_stages(self, context: Context) -> list[StageRequest]:
         """The first stages for --tune to try, the likeliest first."""
 
+    def calibrate(self, predict_training_rows: Callable[[], Array]) -> None:  # noqa: B027
+        """Fit the decision rule to a model that has just been trained."""
+
+    def ask_for(self, options: PredictOptions) -> bool:
+        """Shape later predictions. Returns whether to give `class_scores` in their place."""
+        if options.top_labels is not None:
+            raise UsageError(f"--top-labels is for a multilabel model, not a {self.problem} one.")
+        if options.scores and not self.has_scores:
+            raise UsageError(
+                f"a {self.problem} is one number, and has no scores. Leave out --scores."
+            )
+        return options.scores
+
     @abstractmethod
     def decide(self, scores: Floats, keys: Array, allowed: Bools | None = None) -> Array:
         """Predictions from the stack's scores. An example's key breaks its ties."""
@@ -153,14 +190,21 @@ class Task(ABC):
         return [names[index] for index in predictions.tolist()]
 
     def values(self, predictions: Array) -> Array:
-        """Predictions for the Python interface. Classes that are plain integers stay integers."""
+        """Predictions for the Python interface."""
         if not self.predicts_class:
             return predictions
-        numbered = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", name) for name in self.classes)
-        names = np.array(self.names).astype(np.int64 if numbered else str)
-        return names.take(predictions.astype(np.int64))
+        return self.class_values().take(predictions.astype(np.int64))
 
-    def parse_prediction(self, word: bytes, lookup: ClassLookup, target: Array) -> float:
+    def class_values(self) -> Array:
+        """Classes that are plain integers stay integers."""
+        numbered = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", name) for name in self.classes)
+        return np.array(self.names).astype(np.int64 if numbered else str)
+
+    def split_prediction(self, line: bytes) -> list[bytes]:
+        """A line of another program's output: the prediction, then any other words."""
+        return line.split()
+
+    def parse_prediction(self, word: bytes, lookup: ClassLookup, target: Array) -> Any:
         """Another program's prediction for the example with this target. Raises BadLine."""
         return lookup(as_text(word))
 
@@ -172,6 +216,10 @@ class Task(ABC):
         weighted: Floats = labels.weight * (predictions != labels.target)
         return weighted
 
+    def metrics(self, labels: Labels, predictions: Array) -> dict[str, Any]:
+        """Further keys of `eval --json`: each a number, or a list of rows."""
+        return {}
+
     def comparable_losses(self, labels: Labels, predictions: Array) -> Floats:
         """Losses with the same expectation, and less noise where that can be had."""
         return self.losses(labels, predictions)
@@ -180,13 +228,21 @@ class Task(ABC):
         """The least and the most that a prediction could lose on each example."""
         return np.zeros(len(labels)), labels.weight
 
+    def regret_task(self) -> "Task":
+        """The task in whose loss the stack's bound counts regret."""
+        return self
+
     def regret_labels(self, labels: Labels) -> Labels:
         """The labels on which the stack's bound counts regret."""
         return labels
 
-    def best_constant(self, labels: Labels) -> int | float | None:
-        """A class's index or a number, chosen with hindsight. None if no constant is allowed."""
+    def best_constant(self, labels: Labels) -> Any:
+        """One prediction for all, chosen with hindsight. None if no constant is allowed."""
         return int(self._class_weights(labels).argmax())
+
+    def constant_answer(self, constant: Any) -> Any:
+        """The best constant, as `eval` shows it."""
+        return self.classes[constant] if isinstance(constant, int) else constant
 
     def true_classes(self, labels: Labels, predictions: Array) -> Ints:
         """For the confusion matrix. UNSEEN goes last."""

@@ -40,7 +40,9 @@ def infer_task(
     if problem:
         own = TASKS[problem].find_classes(labelled.read(last=False), dataset, options)
         if own is not None:
-            return task_of(Stack(problem, own))
+            stack = Stack(problem, own)
+            stack.task_settings = options.settings
+            return task_of(stack)
 
     statistics = LabelStatistics(kind is not Problem.MULTICLASS, logged=problem is Problem.BANDIT)
     for batch in labelled.read(last=False):

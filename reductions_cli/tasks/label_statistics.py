@@ -13,6 +13,7 @@ from reductions_cli.errors import DataError, count, listing, show
 from reductions_cli.limits import how_to_raise
 from reductions_cli.reductions.cost_cap import CostCap
 from reductions_cli.reductions.problems import Problem
+from reductions_cli.tasks.base import Task
 from reductions_cli.tasks.fast_labels import read_classes
 from reductions_cli.tasks.label_text import (
     MULTI_LINE,
@@ -33,14 +34,14 @@ class NoLabels(DataError):
 class LabelledBatches:
     """The examples of a dataset that have a label. The others are counted."""
 
-    def __init__(self, dataset: Dataset) -> None:
-        self.dataset = dataset
+    def __init__(self, dataset: Dataset, task: Task | type[Task] = Task) -> None:
+        self.dataset, self._labelled = dataset, task.labelled
         self.unlabelled = 0
 
     def read(self, *, last: bool) -> Iterator[Batch]:
         self.unlabelled = 0
         for every in self.dataset.batches(last=last):
-            batch = every.labelled()
+            batch = self._labelled(every)
             self.unlabelled += len(every) - len(batch)
             if batch := self.dataset.without_bad_features(batch):
                 yield batch

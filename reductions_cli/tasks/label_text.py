@@ -58,8 +58,8 @@ def _class_name(word: bytes) -> str:
         raise BadLine(MULTI_LINE)
     if _MULTI_LABEL.fullmatch(word):
         raise BadLine(
-            f"the label {show(word)} is VW's multi-label mode, which is not read. "
-            "Give each example one class, or train a binary model for each label."
+            f"the label {show(word)} lists several classes (multi-label mode). "
+            "Train with --task multilabel, or give each example one class."
         )
     if word.lower() == b"nan":
         raise BadLine("the label is NaN. Give the example a class, or no label at all.")
@@ -76,6 +76,26 @@ def parse_class(text: bytes) -> tuple[str, float]:
             "Give every example costs and use `secoc`, or give none."
         )
     return _class_name(words[0]), _weight(text, words)
+
+
+def parse_label_list(text: bytes) -> tuple[list[str], float]:
+    """`label,label,... [weight]`. A blank or a lone comma is the empty list."""
+    words = text.split()
+    names = words[0].split(b",") if words and words[0] != b"," else []
+    if has_costs(text):
+        raise BadLine(
+            f"the label {show(text.strip())} gives costs, where a list of labels was expected. "
+            'Write "a,b,c", or leave out --task multilabel.'
+        )
+    if not all(names) or not all(map(NUMBER.fullmatch, words[1:])) or len(words) > 2:
+        raise BadLine(
+            f"{show(text.strip())} is not a list of labels. Put one comma between labels, and no "
+            'spaces: "a,b,c". A weight may follow, and a tag starts with \'.'
+        )
+    if any(name.lower() == b"nan" for name in names):
+        raise BadLine("a label is NaN. Leave it out of the list.")
+    distinct = {class_key(name): name for name in map(as_text, names)}
+    return list(distinct.values()), _weight(text, words) if words else 1.0
 
 
 def parse_amount(text: bytes) -> tuple[float, float]:

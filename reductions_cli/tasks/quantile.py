@@ -1,34 +1,81 @@
-"""A quantile of an amount."""
+"""One quantile of an amount, or several."""
+
+from typing import Any
 
 import numpy as np
 
 from reductions_cli.arrays import Array, Floats
 from reductions_cli.data.labels import Labels
+from reductions_cli.errors import BadLine
 from reductions_cli.reductions.problems import Problem
+from reductions_cli.reductions.quanting import QUANTILE
 from reductions_cli.reductions.stack import StageRequest
 from reductions_cli.tasks.amounts import Amounts
-from reductions_cli.tasks.base import Context, stage
+from reductions_cli.tasks.base import ClassLookup, Context, stage
+from reductions_cli.text.numbers import parse_number
+
+_CELLS = 8  # of the survival curve
 
 
 class Quantile(Amounts):
+    """A prediction is a number or, for several quantiles, a row of them."""
+
     problem = Problem.QUANTILE
     metric = "pinball"
     reports = ("coverage",)
+    options = (QUANTILE,)
+
+    @property
+    def quantiles(self) -> Floats:
+        return QUANTILE.numbers(self.settings["quantile"])
 
     def default_stages(self, context: Context) -> list[StageRequest]:
-        return stage("quanting")
+        return stage("quanting", soft=True, grid=_CELLS) if context.soft else stage("quanting")
 
     def candidate_stages(self, context: Context) -> list[StageRequest]:
-        return stage("quanting", grid=64)
+        if not context.soft:
+            return stage("quanting", grid=64)
+        others = stage("quanting", soft=True, grid=2 * _CELLS)
+        others += stage("quanting", soft=True, grid=_CELLS // 2)
+        return others + stage("quanting") * (len(self.quantiles) == 1)
 
-    def losses(self, labels: Labels, predictions: Array) -> Floats:
-        pinball = (labels.target - predictions) * (
-            self.stack.quantile - (labels.target < predictions)
-        )
-        weighted: Floats = labels.weight * pinball
+    def format(self, predictions: Array) -> list[bytes]:
+        columns = map(super().format, self._columns(predictions).T)
+        return list(map(b" ".join, zip(*columns, strict=True)))
+
+    def split_prediction(self, line: bytes) -> list[bytes]:
+        words, size = line.split(), len(self.quantiles)
+        return words and [b" ".join(words[:size]), *words[size:]]
+
+    def parse_prediction(self, word: bytes, lookup: ClassLookup, target: Array) -> Any:
+        amounts = [parse_number(each, "the answer") for each in word.split()]
+        if len(amounts) != len(self.quantiles):
+            raise BadLine(f"give {len(self.quantiles)} numbers, one for each of --quantile.")
+        return amounts if len(amounts) > 1 else amounts[0]
+
+    def _columns(self, predictions: Array) -> Floats:
+        return predictions.reshape(len(predictions), len(self.quantiles))
+
+    def _pinball(self, labels: Labels, predictions: Array) -> Floats:
+        errors = labels.target[:, None] - self._columns(predictions)
+        weighted: Floats = labels.weight[:, None] * errors * (self.quantiles - (errors < 0))
         return weighted
 
-    def best_constant(self, labels: Labels) -> float:
+    def losses(self, labels: Labels, predictions: Array) -> Floats:
+        means: Floats = self._pinball(labels, predictions).mean(axis=1)
+        return means
+
+    def best_constant(self, labels: Labels) -> float | list[float]:
         order = np.argsort(labels.target)
         below = np.cumsum(labels.weight[order])
-        return float(labels.target[order[np.searchsorted(below, self.stack.quantile * below[-1])]])
+        best: list[float] = labels.target[
+            order[np.searchsorted(below, self.quantiles * below[-1])]
+        ].tolist()
+        return best if len(best) > 1 else best[0]
+
+    def metrics(self, labels: Labels, predictions: Array) -> dict[str, Any]:
+        covered = labels.weight @ (labels.target[:, None] <= self._columns(predictions))
+        pinball = self._pinball(labels, predictions).mean(axis=0)
+        rows = np.column_stack([self.quantiles, pinball, covered / (labels.weight.sum() or 1)])
+        keys = "quantile", "pinball", "coverage"
+        return {"quantiles": [dict(zip(keys, row, strict=True)) for row in rows.tolist()]}

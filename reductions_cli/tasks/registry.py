@@ -6,12 +6,24 @@ from reductions_cli.tasks.bandit import Bandit
 from reductions_cli.tasks.base import Task
 from reductions_cli.tasks.binary import Binary, Probability, Weighted
 from reductions_cli.tasks.cost import Cost
+from reductions_cli.tasks.mean import Mean
 from reductions_cli.tasks.multiclass import Multiclass
+from reductions_cli.tasks.multilabel import Multilabel
 from reductions_cli.tasks.quantile import Quantile
 
 TASKS: dict[Problem, type[Task]] = {
     task.problem: task
-    for task in (Binary, Weighted, Probability, Multiclass, Cost, Bandit, Quantile)
+    for task in (
+        Binary,
+        Weighted,
+        Probability,
+        Multiclass,
+        Cost,
+        Bandit,
+        Quantile,
+        Mean,
+        Multilabel,
+    )
 }
 
 

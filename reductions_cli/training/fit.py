@@ -22,6 +22,7 @@ from reductions_cli.reductions.stack import StageRequest
 from reductions_cli.system import archives
 from reductions_cli.tasks.base import LabelOptions
 from reductions_cli.training import resume
+from reductions_cli.training.calibration import calibrate
 from reductions_cli.training.local_pool import LocalPool
 from reductions_cli.training.plan import plan_subproblems
 from reductions_cli.training.rounds import Rounds
@@ -92,7 +93,7 @@ def fit_model(plan: Subproblems, learner: Learner[Any, Any], how: Training) -> M
         trainer.train_one_classifier()
     if how.cache and how.cache.reused:
         log.info(f"reused {count(how.cache.reused, 'subproblem')} from an earlier run.")
-    return Model(
+    model = Model(
         plan.stack,
         trainer.space,
         learner.record,
@@ -101,6 +102,8 @@ def fit_model(plan: Subproblems, learner: Learner[Any, Any], how: Training) -> M
         trainer.table.height,
         crossed=how.one_classifier and learner.abilities.linear,
     )
+    calibrate(model, learner, trainer.table, how.retry)
+    return model
 
 
 class _Trainer:

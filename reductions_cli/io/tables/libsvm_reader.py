@@ -40,7 +40,8 @@ class LibsvmDataset(Derived):
             data, _, comment = line.partition(b"#")
             if not (words := data.split()):
                 continue
-            if b":" in words[0] and not self._weighted and not words[0].startswith(b"qid:"):
+            # A line that starts with a space is how an empty list of labels is written.
+            if b":" in words[0] and not self._weighted and not line.startswith((b"qid:", b" ")):
                 log.warn(
                     f"{block.name}:{number}: {show(words[0])} is read as a feature, so the "
                     "line has no label. If it is LABEL:WEIGHT, give --from weighted-libsvm.",
@@ -62,14 +63,10 @@ class LibsvmDataset(Derived):
 
 def _label(word: bytes) -> bytes:
     label, colon, weight = word.partition(b":")
-    if b"," in label:
-        raise BadLine(
-            f"the label {show(label)} lists several classes, which is not read. "
-            "Give each example one class."
-        )
     if colon and (not label or parse_number(weight, "the weight") < 0):
         raise BadLine('start the line with a label and a weight of 0 or more: "1:0.5".')
-    return as_bytes(escape_label(as_text(label))) + (b" " + weight if colon else b"")
+    names = (as_bytes(escape_label(as_text(name))) for name in label.split(b","))
+    return b",".join(names) + (b" " + weight if colon else b"")
 
 
 def _features(words: list[bytes]) -> bytes:

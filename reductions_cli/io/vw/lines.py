@@ -113,7 +113,7 @@ def split_plainly(block: Block, source: Dataset) -> Batch:
                 topic="tabs in labels",
             )
         rows.append((number, b" ".join(words), tag, features))
-    if touching and all(map(NUMBER.fullmatch, touching)):
+    if touching and all(NUMBER.fullmatch(word) or b"," in word for word in touching):
         log.warn(
             f"{block.name}: a word that touches the bar, like {show(touching[0] + b'|')}, is a "
             "tag. If it is a label or a weight, put a space before the bar.",

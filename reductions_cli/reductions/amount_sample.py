@@ -1,0 +1,50 @@
+"""A sample of the training amounts, from which a grid is placed."""
+
+from collections.abc import Iterable
+from dataclasses import dataclass
+
+import numpy as np
+
+from reductions_cli.arrays import Floats
+from reductions_cli.data.labels import Labels
+from reductions_cli.randomness import uniform
+
+_SAMPLE = 8192
+_EXTREMES = 64
+
+
+@dataclass(frozen=True)
+class AmountSample:
+    """It does not depend on the order or the size of the batches."""
+
+    amounts: Floats
+    least: Floats  # of all the amounts, rising
+    largest: Floats  # rising too
+    examples: int
+
+    @classmethod
+    def of(cls, batches: Iterable[Labels], seed: int) -> "AmountSample":
+        sample, least, largest, examples = np.zeros((2, 0)), np.zeros(0), np.zeros(0), 0
+        for labels in batches:
+            least = np.sort(np.concatenate([least, labels.target]))[:_EXTREMES]
+            largest = np.sort(np.concatenate([largest, labels.target]))[-_EXTREMES:]
+            sample = np.hstack([sample, [uniform(seed, labels.row), labels.target]])
+            sample = sample[:, np.argsort(sample[0])[:_SAMPLE]]
+            examples += len(labels)
+        return cls(sample[1], least, largest, examples)
+
+    def with_ends(self) -> Floats:
+        return np.concatenate([self.least[:1], self.largest[-1:], self.amounts])
+
+
+def share_of_cell(amounts: Floats, low: float, high: float) -> Floats:
+    """How much of the cell lies below each amount. Its mean is the survival curve's on the cell."""
+    shares = np.clip((amounts - low) / (high - low), 0, 1) if low < high else amounts > low
+    return shares.astype(np.float64)
+
+
+def checked_edges(stored: object, like: Floats) -> Floats:
+    edges = np.array(stored, float).reshape(like.shape)
+    if not (np.isfinite(edges).all() and (np.diff(edges) >= 0).all()):
+        raise ValueError("its thresholds are out of order")
+    return edges

@@ -1,0 +1,131 @@
+"""Binary relevance: several labels -> a subproblem for each."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from reductions_cli.arrays import Array, Floats, Ints
+from reductions_cli.data.label_sets import flattened
+from reductions_cli.data.labels import Labels
+from reductions_cli.errors import UsageError, printable
+from reductions_cli.reductions.base import SEED, Option, Reduction, Site
+from reductions_cli.reductions.problems import Problem
+
+THRESHOLD = Option(
+    "threshold",
+    float,
+    None,
+    "Give each label whose probability is above this. Default: the best for micro F1.",
+    above=0,
+    most=1,
+)
+
+
+@dataclass(frozen=True, slots=True)
+class Ranking:
+    """An example's likeliest labels, best first. The first `chosen` are above the threshold."""
+
+    labels: tuple[int, ...]
+    probabilities: tuple[float, ...]
+    chosen: int
+
+
+class MultilabelReduction(Reduction):
+    """What the reductions of several labels share: the threshold, and an index of the labels."""
+
+    takes = (Problem.MULTILABEL,)
+
+    def __init__(self, site: Site, settings: Mapping[str, Any]) -> None:
+        super().__init__(site, settings)
+        self.cutoff: float = self.settings["threshold"] or 0.5
+        if self.cutoff == 1:
+            raise UsageError("--threshold is 1, and must be below 1. Try 0.9.")
+        self.seated: Ints = np.arange(len(site.classes))  # the label in each position
+        self._indexed: tuple[Array, Ints, Ints] | None = None
+
+    def _with_any(self, labels: Labels, low: int, high: int) -> Ints:
+        """The examples that have a label seated in this range, found without reading the rest."""
+        if self._indexed is None or self._indexed[0] is not labels.target:  # each branch asks
+            rows, classes = flattened(labels.target)
+            seats: Ints = np.argsort(self.seated)[classes]
+            order = np.argsort(seats, kind="stable")
+            self._indexed = labels.target, rows[order], seats[order]
+        _, rows, seats = self._indexed
+        return np.unique(rows[slice(*np.searchsorted(seats, [low, high]))])
+
+    def rank(self, size: int, rows: Ints, labels: Ints, values: Floats, most: int) -> Array:
+        """Each of `size` examples' labels above the threshold, and its `most` likeliest."""
+        order = np.lexsort([labels, -values, rows])
+        rows, labels, values = rows[order], labels[order], values[order]
+        starts = np.searchsorted(rows, np.arange(size + 1))
+        chosen = np.bincount(rows[values > self.cutoff], minlength=size)
+        ends = np.minimum(starts[:-1] + np.maximum(chosen, most), starts[1:])
+        rankings = (
+            Ranking(tuple(labels[start:end].tolist()), tuple(values[start:end].tolist()), count)
+            for start, end, count in zip(starts, ends, chosen.tolist(), strict=False)
+        )
+        return np.fromiter(rankings, object, size)
+
+    def traits(self, node: int, branch: int) -> dict[str, float]:
+        return {f"row={branch}": 1}
+
+    def state(self) -> dict[str, Any]:
+        return {"threshold": self.cutoff}
+
+    def load_state(self, state: Mapping[str, Any]) -> None:
+        super().load_state(state)
+        self.cutoff = float(state["threshold"])
+        if not 0 < self.cutoff < 1:
+            raise ValueError("its threshold is not between 0 and 1")
+
+
+class BinaryRelevance(MultilabelReduction):
+    """An example may have several labels, or none: "news,sport |text ...".
+
+    One subproblem for each label asks whether the example has it.
+    """
+
+    name = "binary-relevance"
+    options = (Option("soft", bool, False, "Ask the learner for probabilities."), THRESHOLD, SEED)
+    example = (
+        'seq 300 | awk \'{ print "a" $1 % 2 ",b" $1 % 3, "|f r" $1 % 6 }\' '
+        "| reduce binary-relevance --soft | reductions train -o tags.model"
+    )
+
+    def __init__(self, site: Site, settings: Mapping[str, Any]) -> None:
+        super().__init__(site, settings)
+        self.shape = (len(site.classes),)
+        self.makes = Problem.WEIGHTED
+        self.makes_weights = self.cutoff != 0.5 or None
+        if self.settings["soft"]:
+            self.expect_probabilities()
+
+    def expect_probabilities(self) -> None:
+        self.makes, self.makes_weights = Problem.PROBABILITY, None
+
+    def encode(self, labels: Labels, branch: int) -> Labels:
+        has = np.zeros(len(labels), bool)
+        has[self._with_any(labels, branch, branch + 1)] = True
+        if self.makes is Problem.PROBABILITY:
+            return labels.relabel(has, labels.weight)
+        return labels.relabel(has, labels.weight * 2 * np.where(has, 1 - self.cutoff, self.cutoff))
+
+    def threshold(self, answers: Floats) -> Floats:
+        return answers if self.makes is Problem.PROBABILITY else 1.0 * (answers > 0.5)
+
+    def decode(self, answers: Floats, node: int) -> Floats:
+        return answers
+
+    def bound(self, labels: Labels, regrets: Floats, node: int) -> float:
+        """The labels' regrets add. A wrong decision costs at most twice its estimate's error."""
+        if self.makes is Problem.PROBABILITY:
+            regrets = 2 * np.sqrt(labels.weight.sum() * regrets)
+        return float(regrets.sum())
+
+    def describe(self, node: int, branch: int) -> str:
+        return f"has the label {printable(self.site.classes[branch])}"
+
+    def scores_are(self) -> str | None:
+        return None if self.makes is Problem.PROBABILITY else "1 for yes and 0 for no"

@@ -1,0 +1,148 @@
+"""The mean of an amount -> probability or, by the threshold sweep, weighted."""
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from reductions_cli import log
+from reductions_cli.arrays import Floats
+from reductions_cli.data.labels import Labels
+from reductions_cli.data.outliers import inlier_ranges
+from reductions_cli.reductions.amount_sample import AmountSample, checked_edges, share_of_cell
+from reductions_cli.reductions.base import SEED, Option, Reduction, Site
+from reductions_cli.reductions.problems import Problem
+from reductions_cli.reductions.sweep import soft, sweep
+
+_FAR = 30  # times the range of all the other amounts
+_FEWEST_OTHERS = 10
+
+
+class Mean(Reduction):
+    """The label is an amount, and its mean is needed, as in least-squares regression.
+
+    A classifier for "is it at least t?", with weight |amount - t|, says yes just when the mean is
+    above t. With --soft, one probability is the mean's position in the range of the amounts, and
+    a long tail gets another.
+    """
+
+    name = "mean"
+    takes = (Problem.MEAN,)
+    options = (
+        Option("soft", bool, False, "Ask the learner for probabilities, in place of a grid."),
+        Option("grid", int, 32, "Thresholds, one classifier each.", above=0, most=10_000),
+        Option("keep_outliers", bool, False, "Do not clip a few amounts that dwarf all others."),
+        SEED,
+    )
+    example = (
+        "seq 500 | awk '{ print $1 + $1 % 40, \"|f x:\" $1 }' "
+        "| reduce mean --soft | reductions train -o amounts.model"
+    )
+    makes_weights = True
+    needs_fit = True
+
+    def __init__(self, site: Site, settings: Mapping[str, Any]) -> None:
+        super().__init__(site, settings)
+        self._soft: bool = self.settings["soft"]
+        self.makes = Problem.PROBABILITY if self._soft else Problem.WEIGHTED
+        # The soft cells are the low tail, the ordinary amounts and the high tail.
+        self.shape = (3 if self._soft else self.settings["grid"],)
+        self.edges: Floats = np.zeros(self.fanout + 1)
+
+    def fit(self, batches: Iterable[Labels]) -> None:
+        sample = AmountSample.of(batches, self.seed)
+        if not sample.examples:
+            return
+        low, high = sample.least[0], sample.largest[-1]
+        if not self.settings["keep_outliers"]:
+            low, high = _range_without_outliers(sample)
+        if (low, high) != (sample.least[0], sample.largest[-1]):
+            log.warn(
+                f"a few amounts are so extreme that they would drown the rest, so all are clipped "
+                f"to between {low:g} and {high:g}. To keep them, use `mean --keep-outliers`.",
+                topic="extreme amounts",
+            )
+        amounts = np.clip(sample.with_ends(), low, high)
+        if self._soft:
+            lows, highs, _ = inlier_ranges(np.zeros(len(amounts), np.int64), amounts, 1)
+            self.edges = np.clip([low, lows[0], highs[0], high], low, high)
+        else:
+            self.edges = _sweep_edges(amounts, self.fanout)
+
+    @property
+    def _span(self) -> float:
+        return float(self.edges[-1] - self.edges[0]) or 1.0
+
+    def _clipped(self, labels: Labels) -> Floats:
+        clipped: Floats = np.clip(labels.target, self.edges[0], self.edges[-1])
+        return clipped
+
+    def encode(self, labels: Labels, branch: int) -> Labels:
+        low, high = self.edges[branch : branch + 2]
+        mass = labels.weight * (low < high)
+        if self._soft:
+            return soft(labels, share_of_cell(labels.target, low, high), mass)
+        return sweep(labels, self._clipped(labels), mass / self._span, (low + high) / 2)
+
+    def decode(self, answers: Floats, node: int) -> Floats:
+        amounts: Floats = self.edges[0] + answers @ np.diff(self.edges)
+        return amounts
+
+    def bound(self, labels: Labels, regrets: Floats, node: int) -> float:
+        """Root mean squared errors add: the learner's and the grid's, then that of clipping."""
+        widths = np.diff(self.edges)
+        if self._soft:
+            error = float(widths @ np.sqrt(regrets))
+        else:
+            grid = labels.weight.sum() * widths.max() ** 2 / 4
+            error = math.sqrt(2 * self._span * (regrets @ widths) + grid)
+        clipping = math.sqrt(labels.weight @ (labels.target - self._clipped(labels)) ** 2)
+        return (error + clipping) ** 2
+
+    def describe(self, node: int, branch: int) -> str:
+        low, high = self.edges[branch : branch + 2]
+        if self._soft:
+            return f"the part from {low:.6g} to {high:.6g}"
+        return f"mean at least {(low + high) / 2:.6g}"
+
+    def traits(self, node: int, branch: int) -> dict[str, float]:
+        if self._soft:
+            return {f"row={branch}": 1}
+        return {"threshold": float(self.edges[branch : branch + 2].mean())}
+
+    def state(self) -> dict[str, Any]:
+        return {"edges": self.edges.tolist()}
+
+    def load_state(self, state: Mapping[str, Any]) -> None:
+        super().load_state(state)
+        self.edges = checked_edges(state["edges"], self.edges)
+
+
+def _range_without_outliers(sample: AmountSample) -> tuple[float, float]:
+    """Leave out the few amounts beyond a gap that dwarfs the rest. A long tail has no such gap."""
+    few = min(max(3, sample.examples // 1000), len(sample.least) - 1)
+    few = max(0, min(few, (sample.examples - _FEWEST_OTHERS) // 2))
+
+    def end(inwards: Floats, other_end: float) -> float:
+        gaps, others = np.abs(np.diff(inwards)), np.abs(inwards[1:] - other_end)
+        far = np.flatnonzero((gaps > _FAR * others) & (others > 0))
+        return float(inwards[far[-1] + 1 if len(far) else 0])
+
+    lows, highs = sample.least[: few + 1], sample.largest[::-1][: few + 1]
+    return end(lows, highs[-1]), end(highs, lows[-1])
+
+
+def _sweep_edges(amounts: Floats, cells: int) -> Floats:
+    """Edges between the amounts too, as a mean can lie where no amount does.
+
+    Half of their density is the amounts', and half is its root, which reaches into the tails.
+    """
+    values, counts = np.unique(amounts, return_counts=True)
+    if len(values) == 1:
+        return np.full(cells + 1, values[0])
+    masses = counts[1:] + counts[:-1]
+    roots = np.sqrt(np.diff(values) * masses)
+    reach = np.pad(np.cumsum(masses / masses.sum() + roots / roots.sum()), (1, 0))
+    edges: Floats = np.interp(np.linspace(0, reach[-1], cells + 1), reach, values)
+    return edges

@@ -1,0 +1,48 @@
+"""Reductions that send an example down a tree, so that a prediction asks few of their branches."""
+
+from abc import abstractmethod
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+
+import numpy as np
+
+from reductions_cli.arrays import Array, Bools, Floats, Ints
+from reductions_cli.reductions.base import Reduction
+
+Ask = Callable[[Mapping[int, Ints]], Mapping[int, Floats]]  # many branches, each on its own rows
+
+
+@dataclass(frozen=True)
+class Wanted:
+    """What a search of the tree must find."""
+
+    allowed: Bools | None = None  # the classes that each row may be given
+    likeliest: int = 0  # how many classes to rank, besides the decision
+
+
+class Router(Reduction):
+    """It can only be a first stage."""
+
+    @abstractmethod
+    def route(self, ask: Ask, rows: int, wanted: Wanted) -> Array:
+        """Each row's decision, as its task would make it from all the branches."""
+
+
+def ask_each(ask: Ask, branches: Ints, rows: Ints) -> Floats:
+    """The prediction of each branch for the row beside it, with one question to each branch."""
+    order = np.lexsort([rows, branches])
+    distinct, firsts = np.unique(branches[order], return_index=True)
+    asked = dict(zip(distinct.tolist(), np.split(rows[order], firsts[1:]), strict=True))
+    answered, predictions = ask(asked), np.empty(len(rows))
+    predictions[order] = np.concatenate([answered[branch] for branch in asked])
+    return predictions
+
+
+def in_two_halves(centres: Floats) -> Ints:
+    """Order points so that the two halves lie apart: by principal axis, then balanced 2-means."""
+    centres = centres - centres.mean(axis=0)
+    direction = np.linalg.svd(centres, full_matrices=False)[2][0]
+    for _ in range(10):
+        order = np.argsort(centres @ direction, kind="stable")
+        direction = centres[order[len(order) // 2 :]].mean(axis=0)
+    return order

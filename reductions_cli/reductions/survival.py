@@ -1,0 +1,47 @@
+"""Reading quantiles from a survival curve, S(t) = P(amount > t), known by its mean on each cell."""
+
+import numpy as np
+
+from reductions_cli.arrays import Floats
+
+_TINY = 1e-12
+
+
+def quantiles_of_steps(means: Floats, edges: Floats, quantiles: Floats) -> Floats:
+    """Where every amount lies on an edge, so that the curve is flat in each cell."""
+    amounts: Floats = edges[(means[:, :, None] > 1 - quantiles).sum(axis=1)]
+    return amounts
+
+
+def quantiles_of_curve(means: Floats, edges: Floats, quantiles: Floats) -> Floats:
+    """A column for each quantile. All come from one falling curve, so they cannot cross.
+
+    In a cell, the curve is the widest straight fall between its edges' values that keeps its mean.
+    """
+    widths = np.diff(edges)
+    means = -np.sort(-means, axis=1)
+    at_edges = _at_edges(means, widths / (widths.sum() or 1))
+    rows, levels = np.arange(len(means))[:, None], 1 - quantiles
+    cells = (at_edges[:, 1:, None] > levels).sum(axis=1)
+    top, bottom = at_edges[rows, cells], at_edges[rows, cells + 1]
+    fall = np.maximum(top - bottom, _TINY)
+    centre = np.clip((means[rows, cells] - bottom) / fall, 0, 1)
+    along = np.clip((top - levels) / fall, 0, 1)
+    inside = centre + (2 * along - 1) * np.minimum(centre, 1 - centre)
+    amounts: Floats = np.minimum(edges[cells] + widths[cells] * inside, edges[cells + 1])
+    return amounts
+
+
+def _at_edges(means: Floats, widths: Floats) -> Floats:
+    """Between two cells, lean to the one beyond which the curve is flatter, as Akima (1970) does.
+
+    So an amount that is nearly certain is not spread over the cells beside its own.
+    """
+    ends = (0, 0), (1, 1)
+    padded = np.pad(means, ends, constant_values=((0, 0), (1, 0)))
+    distances = np.convolve(widths, [0.5, 0.5]) + _TINY
+    steepness = np.sqrt(-np.diff(padded, axis=1) / distances + _TINY)
+    left = (widths[1:] + _TINY) * steepness[:, 2:]
+    right = (widths[:-1] + _TINY) * steepness[:, :-2]
+    inner = means[:, 1:] + (means[:, :-1] - means[:, 1:]) * left / (left + right)
+    return np.pad(inner, ends, constant_values=((0, 0), (1, 0)))
