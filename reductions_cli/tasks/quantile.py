@@ -14,7 +14,8 @@ from reductions_cli.tasks.amounts import Amounts
 from reductions_cli.tasks.base import ClassLookup, Context, stage
 from reductions_cli.text.numbers import parse_number
 
-_CELLS = 8  # of the survival curve
+# The survival curve's cells, by the share beyond the outermost quantile. Tails need more.
+_CELLS = {0.25: 4, 0.09: 8, 0.04: 16, 0.0: 32}
 
 
 class Quantile(Amounts):
@@ -29,14 +30,19 @@ class Quantile(Amounts):
     def quantiles(self) -> Floats:
         return QUANTILE.numbers(self.settings["quantile"])
 
+    @property
+    def _cells(self) -> int:
+        tail = min(self.quantiles[0], 1 - self.quantiles[-1])
+        return next(cells for least, cells in _CELLS.items() if tail >= least)
+
     def default_stages(self, context: Context) -> list[StageRequest]:
-        return stage("quanting", soft=True, grid=_CELLS) if context.soft else stage("quanting")
+        return stage("quanting", soft=True, grid=self._cells) if context.soft else stage("quanting")
 
     def candidate_stages(self, context: Context) -> list[StageRequest]:
         if not context.soft:
             return stage("quanting", grid=64)
-        others = stage("quanting", soft=True, grid=2 * _CELLS)
-        others += stage("quanting", soft=True, grid=_CELLS // 2)
+        others = stage("quanting", soft=True, grid=2 * self._cells)
+        others += stage("quanting", soft=True, grid=4 * self._cells)
         return others + stage("quanting") * (len(self.quantiles) == 1)
 
     def format(self, predictions: Array) -> list[bytes]:

@@ -12,6 +12,7 @@ from reductions_cli.data.labels import Labels
 from reductions_cli.io.source import Source
 from reductions_cli.learners.builtin.mixture import DefaultLearner
 from reductions_cli.prediction.predictor import Predictor
+from reductions_cli.reductions.routing import Wanted
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.stack import StageRequest
 from reductions_cli.tasks.base import LabelOptions
@@ -69,7 +70,7 @@ def test_the_way_down_ends_where_the_full_decoding_does_whatever_is_allowed():
         allowed[np.arange(200), rng.integers(classes, size=200)] = True
         for mask in (None, allowed):
             routed = stage.route(
-                lambda asked, said=said: {b: said[rows, b] for b, rows in asked.items()}, 200, mask
+                lambda asked, said=said: {b: said[rows, b] for b, rows in asked.items()}, 200, Wanted(mask)
             )
             full = task(Problem.COST).decide(
                 stage.decode(stage.threshold(said), 0), np.arange(200), mask
