@@ -22,6 +22,7 @@ from reductions_cli.commands.shared import (
     print_json,
     reads_files,
 )
+from reductions_cli.commands.table_options import COLUMN_FLAGS, with_flags
 from reductions_cli.errors import UsageError, count
 from reductions_cli.evaluation import terminal_plots
 from reductions_cli.evaluation.calibration import LEAST_PROBABILITY
@@ -62,6 +63,7 @@ class _Eval(Command):
 @uses_model
 @describes_labels
 @describes_task
+@with_flags(*COLUMN_FLAGS)
 @reads_files
 def command(
     model_path: str,

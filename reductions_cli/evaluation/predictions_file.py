@@ -10,6 +10,7 @@ from reductions_cli.data.dataset import Dataset
 from reductions_cli.data.labels import UNSEEN, Labels
 from reductions_cli.errors import BadLine, DataError, count, listing, show
 from reductions_cli.evaluation.labelled import LabelledPredictions
+from reductions_cli.io.datasets import training_dataset
 from reductions_cli.io.source import Source
 from reductions_cli.tasks.base import LabelOptions, Task
 from reductions_cli.tasks.inference import KnownClasses, infer_task
@@ -22,6 +23,7 @@ def read_predictions_file(
     predictions: Source, dataset: Dataset, options: LabelOptions
 ) -> LabelledPredictions:
     """Expects a line for every example, labelled or not, as `predict` writes."""
+    dataset, options = training_dataset(dataset, options)
     task = infer_task(LabelledBatches(dataset), options, None)
     known, lookup, lines = (
         KnownClasses(task.stack),

@@ -55,6 +55,10 @@ class MultilabelReduction(Reduction):
         _, rows, seats = self._indexed
         return np.unique(rows[slice(*np.searchsorted(seats, [low, high]))])
 
+    def paths(self) -> list[list[int]]:
+        """For each label, the branches whose product is its probability. Its own is last."""
+        return [[label] for label in range(len(self.seated))]
+
     def rank(self, size: int, rows: Ints, labels: Ints, values: Floats, most: int) -> Array:
         """Each of `size` examples' labels above the threshold, and its `most` likeliest."""
         order = np.lexsort([labels, -values, rows])

@@ -96,8 +96,19 @@ class LabelTree(MultilabelReduction, Router):
         while (below := above != _ROOT).any():
             paths[:, below] *= answers[:, above[below]]
             above = np.where(below, self.parent[above], _ROOT)
+        return paths[:, self._leaves]
+
+    def paths(self) -> list[list[int]]:
+        to_branch: dict[int, list[int]] = {_ROOT: []}
+        for branch, parent in enumerate(self.parent.tolist()):
+            to_branch[branch] = [*to_branch[parent], branch]
+        return [to_branch[leaf] for leaf in self._leaves.tolist()]
+
+    @property
+    def _leaves(self) -> Ints:
+        """Each label's own branch."""
         leaves = np.flatnonzero(self.high - self.low == 1)
-        return paths[:, leaves[np.argsort(self.seated[self.low[leaves]])]]
+        return leaves[np.argsort(self.seated[self.low[leaves]])]
 
     def route(self, ask: Ask, rows: int, wanted: Wanted) -> Array:
         """Each row's `Ranking`. No label above the threshold is missed, as products only fall."""

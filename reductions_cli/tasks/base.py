@@ -2,9 +2,9 @@
 
 import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, ClassVar, Protocol
+from typing import Any, ClassVar, NamedTuple, Protocol
 
 import numpy as np
 
@@ -63,6 +63,26 @@ class ClassLookup(Protocol):
 
     def __call__(self, name: str) -> int:
         """The index of a class. Raises BadLine."""
+
+
+class HeldOut(NamedTuple):
+    """A leaf on the held-out examples. One that it does not concern counts as a no."""
+
+    predictions: Floats
+    yes: Floats
+
+
+class Evidence(Protocol):
+    """What can be found out about a model that has just been trained."""
+
+    def predict_sample(self) -> Array:
+        """Its predictions for some of the training examples."""
+
+    def yes_counts(self) -> Floats:
+        """For each leaf. It is 0 for one with no classifier of its own."""
+
+    def validate(self, leaves: Sequence[int]) -> dict[int, HeldOut]:
+        """Train these again, with the same examples held out. Empty if none can be."""
 
 
 def stage(name: str, **settings: Any) -> list[StageRequest]:
@@ -155,7 +175,7 @@ class Task(ABC):
     def candidate_stages(self, context: Context) -> list[StageRequest]:
         """The first stages for --tune to try, the likeliest first."""
 
-    def calibrate(self, predict_training_rows: Callable[[], Array]) -> None:  # noqa: B027
+    def calibrate(self, evidence: Evidence) -> None:  # noqa: B027
         """Fit the decision rule to a model that has just been trained."""
 
     def ask_for(self, options: PredictOptions) -> bool:

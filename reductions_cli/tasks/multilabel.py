@@ -1,6 +1,6 @@
 """Several labels for each example, or none."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -20,15 +20,16 @@ from reductions_cli.tasks.base import (
     MANY_CLASSES,
     ClassLookup,
     Context,
+    Evidence,
     LabelOptions,
     PredictOptions,
     Task,
     stage,
 )
+from reductions_cli.tasks.f1_threshold import NEGLIGIBLE, plug_in_threshold, validated_threshold
 from reductions_cli.tasks.label_text import parse_label_list, read_each
 
 _PRECISION_AT = (1, 3, 5)
-_NEGLIGIBLE = 0.01  # a probability that the choice of the threshold does not count
 
 
 class Multilabel(Task):
@@ -119,19 +120,14 @@ class Multilabel(Task):
             *stage("binary-relevance", soft=context.soft, threshold=0.2),
         ]
 
-    def calibrate(self, predict_training_rows: Callable[[], Array]) -> None:
-        """Set the threshold to half the best micro F1 that the probabilities themselves expect.
-
-        Lipton, Elkan and Naryanaswamy (2014) show that no other does better.
-        """
+    def calibrate(self, evidence: Evidence) -> None:
         first = self._stage
         if first.settings["threshold"] or first.makes is not Problem.PROBABILITY:
             return
-        first.cutoff = _NEGLIGIBLE
-        rankings = predict_training_rows()
-        falling = -np.sort([-p for each in rankings for p in each.probabilities])
-        expected = 2 * np.cumsum(falling) / (np.arange(1, len(falling) + 1) + falling.sum())
-        first.cutoff = max(_NEGLIGIBLE, round(float(expected.max(initial=0)) / 2, 3))
+        first.cutoff = NEGLIGIBLE
+        first.cutoff = plug_in_threshold(evidence.predict_sample())
+        if len(self.stack) == 1:  # so that its leaves are its branches
+            first.cutoff = validated_threshold(first, evidence, first.cutoff)
 
     def ask_for(self, options: PredictOptions) -> bool:
         self._asked, self.likeliest = options, options.top_labels or 0
