@@ -21,7 +21,9 @@ from reductions_cli.randomness import scramble
 from reductions_cli.reductions.stack import StageRequest
 from reductions_cli.system import archives
 from reductions_cli.tasks.base import LabelOptions
+from reductions_cli.tasks.registry import task_of
 from reductions_cli.training import resume
+from reductions_cli.training.calibration import TrainedModel
 from reductions_cli.training.local_pool import LocalPool
 from reductions_cli.training.plan import plan_subproblems
 from reductions_cli.training.rounds import Rounds
@@ -95,7 +97,7 @@ def fit_model(plan: Subproblems, learner: Learner[Any, Any], how: Training) -> M
         trainer.train_one_classifier()
     if how.cache and how.cache.reused:
         log.info(f"reused {count(how.cache.reused, 'subproblem')} from an earlier run.")
-    return Model(
+    model = Model(
         plan.stack,
         trainer.space,
         learner.record,
@@ -104,6 +106,11 @@ def fit_model(plan: Subproblems, learner: Learner[Any, Any], how: Training) -> M
         trainer.table.height,
         crossed=how.one_classifier and learner.abilities.linear,
     )
+    trained = TrainedModel(
+        model, learner, trainer.table, trainer.subproblems, how.executor, how.retry
+    )
+    task_of(plan.stack).calibrate(trained)
+    return model
 
 
 class _Trainer:
@@ -136,7 +143,7 @@ class _Trainer:
 
     def train_one_classifier(self) -> None:
         self.classifiers = ClassifierStore()
-        if parts := dict(self._subproblems(range(self._stack.leaves))):
+        if parts := dict(self.subproblems(range(self._stack.leaves))):
             union = Union(self._stack, self.space.names, self._learner.abilities.linear)
             table, subproblem = union.merge(self.table, parts, self._seed(UNION))
             self._key_table(table)
@@ -157,11 +164,11 @@ class _Trainer:
         predictions, pilots = {}, []
         if self._learner.abilities.takes_advice and not self._advice:
             pilots = self._plan.pilots(leaves)
-            predictions = self._train(run, self._subproblems(pilots), asked)
+            predictions = self._train(run, self.subproblems(pilots), asked)
             if trained := [self._latest.pop(leaf) for leaf in pilots if leaf in self._latest]:
                 self._advice = self._learner.advise(list(map(archives.unpack, trained)))
         others = [leaf for leaf in leaves if leaf not in pilots]
-        return predictions | self._train(run, self._subproblems(others), asked)
+        return predictions | self._train(run, self.subproblems(others), asked)
 
     def _keep(self, leaf: int, classifier: bytes) -> None:
         self.classifiers.put(leaf, classifier)
@@ -173,7 +180,7 @@ class _Trainer:
     def _seed(self, leaf: int) -> int:
         return int(scramble(self._how.seed, leaf)[0]) >> 33
 
-    def _subproblems(self, leaves: Sequence[int]) -> Iterator[tuple[int, Subproblem]]:
+    def subproblems(self, leaves: Sequence[int]) -> Iterator[tuple[int, Subproblem]]:
         for leaf, labels in self._plan.leaves(leaves):
             constant = constant_answer(self._plan.data.for_training(labels), bool(self.space.names))
             if constant is None:

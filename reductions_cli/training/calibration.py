@@ -1,0 +1,75 @@
+"""Evidence about a model that has just been trained, to which its task fits the decision rule.
+
+It comes from the table and the leaves alone, so that a pipe gives the same model as --stack.
+"""
+
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from reductions_cli.arrays import Array, Floats
+from reductions_cli.data.matrix import Matrix
+from reductions_cli.io.model import UNION, Model, about_leaf
+from reductions_cli.learners.base import Learner, Subproblem, Table
+from reductions_cli.learners.jobs import Executor, Job, RetryPolicy
+from reductions_cli.prediction.predictor import Predictor
+from reductions_cli.randomness import uniform
+from reductions_cli.tasks.base import HeldOut
+
+_SAMPLE = 1000  # rows
+_MOST_HELD_OUT = 10_000
+_FOLDS = 4
+
+
+@dataclass(frozen=True)
+class TrainedModel:
+    model: Model
+    learner: Learner[Any, Any]
+    table: Table
+    subproblems: Callable[[Sequence[int]], Iterable[tuple[int, Subproblem]]]  # but no constant
+    executor: Executor
+    retry: RetryPolicy
+
+    def predict_sample(self) -> Array:
+        if not self.table.height:
+            return np.zeros(0)
+        rows = np.sort(np.argsort(uniform(0, np.arange(self.table.height)))[:_SAMPLE])
+        parts, first = [], 0
+        for block in self.table.blocks():
+            parts.append(block.take(rows[(rows >= first) & (rows < first + len(block))] - first))
+            first += len(block)
+        sample = Table.of(self.table.names, Matrix.join(parts))
+        return Predictor(self.model, self.learner, retry=self.retry).decide_scaled(sample)
+
+    def yes_counts(self) -> Floats:
+        counts = np.zeros(self.model.stack.leaves)
+        for leaf, subproblem in self.subproblems(sorted(self.model.classifiers.keys() - {UNION})):
+            counts[leaf] = subproblem.yes.sum()
+        return counts
+
+    def validate(self, leaves: Sequence[int]) -> dict[int, HeldOut]:
+        height = self.table.height
+        count = max(_FOLDS, height // _MOST_HELD_OUT)
+        folds = self.table.holdout.folds(count, 1, np.zeros(height), uniform(1, np.arange(height)))
+        if not folds:
+            return {}
+        ((training, validation),), constants = folds, self.model.constants
+        rows, found, jobs = np.flatnonzero(validation), {}, []
+        for leaf in leaves:
+            answers = np.full(len(rows), constants.get(leaf, 0.0))
+            found[leaf] = HeldOut(answers, np.zeros(len(rows)))
+        for leaf, whole in self.subproblems([leaf for leaf in leaves if leaf not in constants]):
+            found[leaf].yes[:] = np.bincount(whole.rows, whole.yes, height)[rows]
+            kept = training[whole.rows]
+            yes, weights = whole.yes[kept], whole.weights[kept]
+            if not yes.any() or yes.all():
+                found[leaf].predictions[:] = yes.any()
+                continue
+            part = replace(whole, rows=whole.rows[kept], yes=yes, weights=weights / weights.mean())
+            jobs.append(Job(leaf, about_leaf(self.model.stack, leaf), part, rows))
+        with self.executor.open(self.learner, self.table, self.retry) as run:
+            for result in run(jobs):
+                found[result.leaf].predictions[:] = result.answers
+        return found
