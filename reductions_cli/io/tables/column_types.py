@@ -18,6 +18,7 @@ _SAMPLED_CELLS = 1 << 19
 _LONGEST_CELL = 1_000  # characters that are kept of a sampled cell
 _LONG_TEXT = 250  # characters on average, from which pieces of words add more time than accuracy
 _ID_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|key|uid|uuid|index|row))$|[a-z](?:Id|ID)$")
+_YEAR = 350 * 86_400  # seconds, or near enough
 _FEWEST_IDENTIFIERS = 20
 
 
@@ -145,14 +146,14 @@ def date_orders(schema: Schema, sample: RowSample, given: str | None) -> dict[st
     return found
 
 
-def medians(schema: Schema, files: Sampled) -> dict[str, float]:
-    """What stands in the gaps of each column of numbers or dates."""
-    found = {}
+def measure_columns(schema: Schema, files: Sampled) -> None:
+    """Give the schema the medians that fill gaps, and the dates that are too close for seasons."""
     for name in schema.named("number", "date"):
         read = read_dates if schema.columns[name] == "date" else read_numbers
         values = np.concatenate(
             [read(name, sample.cells[name], plan, {}) for sample, plan in files]
         )
         if len(known := np.sort(values[~np.isnan(values)])):
-            found[name] = float(known[len(known) // 2])
-    return found
+            schema.fills[name] = float(known[len(known) // 2])
+            if read is read_dates and known[-1] - known[0] < _YEAR:
+                schema.short_spans.append(name)

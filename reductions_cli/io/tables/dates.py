@@ -7,7 +7,7 @@ from typing import Any
 
 import numpy as np
 
-from reductions_cli.arrays import Floats
+from reductions_cli.arrays import Array, Floats
 from reductions_cli.data.named_features import FeaturePart
 
 ORDERS = ("dmy", "mdy")
@@ -78,23 +78,28 @@ def possible_orders(cell: str) -> set[str] | None:
     return {"dmy"} if len(orders) > 1 and parts["mark"] == "." else orders or None
 
 
-def date_features(prefix: bytes, times: Floats) -> Iterator[FeaturePart]:
-    """A trend and each part as a number, for trees; indicators and waves, for linear learners."""
+def date_features(prefix: bytes, times: Floats, seasonal: bool) -> Iterator[FeaturePart]:
+    """A trend and each part as a number, for trees; indicators and waves, for linear learners.
+
+    Unless `seasonal`, none tells the time of year: within one year it would pass for a trend.
+    """
     days = np.floor(times / _DAY).astype(np.int64)
     dates = days.astype("datetime64[D]")
     months = dates.astype("datetime64[M]")
     day_of_year = (dates - dates.astype("datetime64[Y]")).astype(np.int64)
     hours, angles = (times - days * _DAY) / 3600, day_of_year * (2 * np.pi / 365.25)
-    cycles = {b"month": months.astype(np.int64) % 12 + 1, b"weekday": (days + 3) % 7 + 1}
-    numbers = cycles | {
+    cycles = {b"weekday": (days + 3) % 7 + 1}
+    numbers: dict[bytes, Array] = {
         b"trend": days,
         b"day": (dates - months).astype(np.int64) + 1,
-        b"day-of-year": day_of_year + 1,
-        b"season-sine": np.sin(angles).round(4),
-        b"season-cosine": np.cos(angles).round(4),
         b"hour": hours.round(4),
     }
-    for name, values in numbers.items():
+    if seasonal:
+        cycles[b"month"] = months.astype(np.int64) % 12 + 1
+        numbers[b"day-of-year"] = day_of_year + 1
+        numbers[b"season-sine"] = np.sin(angles).round(4)
+        numbers[b"season-cosine"] = np.cos(angles).round(4)
+    for name, values in (numbers | cycles).items():
         yield FeaturePart.numbers(prefix + name, values)
     # Midnight is left out, so that dates with no time get no feature for it.
     for name, codes in (

@@ -45,7 +45,7 @@ def table_features(
                 texts.append(FeaturePart.numbers(TIME, np.where(gaps, 0, values)))
             values[gaps] = schema.fills.get(name, 0)
             if kind == "date":
-                parts += date_features(b"f|%s=" % prefix, values)
+                parts += date_features(b"f|%s=" % prefix, values, name not in schema.short_spans)
             else:
                 parts.append(FeaturePart.numbers(b"f|" + prefix, values))
             if schema.featurize and gaps.any():

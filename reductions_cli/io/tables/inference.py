@@ -9,7 +9,12 @@ from reductions_cli.errors import DataError, count, listing, show
 from reductions_cli.io.source import Source
 from reductions_cli.io.tables.cells import Blanks
 from reductions_cli.io.tables.column_statistics import ColumnStatistics, Marks, decimal_marks
-from reductions_cli.io.tables.column_types import RowSample, date_orders, medians, refine_types
+from reductions_cli.io.tables.column_types import (
+    RowSample,
+    date_orders,
+    measure_columns,
+    refine_types,
+)
 from reductions_cli.io.tables.labels import listed, settle_classes
 from reductions_cli.io.tables.roles import UNKNOWN, assign, check_roles, locate
 from reductions_cli.io.tables.schema import FEATURE_TYPES, NUMBERLESS_TYPES, Schema
@@ -88,7 +93,7 @@ def survey(
         plan.date_orders.update(date_orders(schema, sample, source.table.date_order))
         schema.date_orders = plan.date_orders | schema.date_orders
     if schema.featurize and not stored_schema:
-        schema.fills = medians(schema, list(zip(samples, plans, strict=True)))
+        measure_columns(schema, list(zip(samples, plans, strict=True)))
     _report(schema, tallies, plans[0], rows)
     if identifiers:
         log.info(

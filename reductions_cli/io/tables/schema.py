@@ -41,6 +41,7 @@ class Schema:
     time: str | None = None
     fills: dict[str, float] = field(default_factory=dict)  # what stands in a column's gaps
     date_orders: dict[str, str] = field(default_factory=dict)
+    short_spans: list[str] = field(default_factory=list)  # columns of dates within one year
     long_texts: list[str] = field(default_factory=list)  # columns that get no pieces of words
 
     def named(self, *types: str) -> list[str]:
@@ -113,6 +114,7 @@ def _file_type() -> Any:
         "time": str,
         "fills": dict[str, Number],
         "date-orders": dict[str, Annotated[str, one_of("dmy", "mdy")]],
+        "short-spans": list[str],
         "long-texts": list[str],
     }
     return TypedDict("SchemaFile", keys, total=False)  # type: ignore[operator]

@@ -112,7 +112,8 @@ class DefaultLearner(Learner[Rows, Mixture]):
             shares = {part: n for part, n in shares.items() if part != "trees"}
             shares = {part: n / sum(shares.values()) for part, n in shares.items()}
         if "trees" in shares:
-            files["trees"], columns["trees"] = trees().text(), trees().columns
+            finely = advice == Advice() and "learning_rate" not in given
+            files["trees"], columns["trees"] = trees().text(finely), trees().columns
             held_out.append(shares["trees"] * trees().held_out_logits)
         if "linear" in shares:
             # With its penalty settled and no other part, validation would decide nothing.

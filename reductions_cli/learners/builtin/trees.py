@@ -30,6 +30,8 @@ SETTINGS: dict[str, Any] = {
     "verbose": -1,
 }
 _MOST_TREES = 500
+_FINER = 2
+_LONGER = 1.15  # a refit has more rows, so it can take more trees
 _PATIENCE = 15  # trees with no gain on the held-out rows
 _NEGLIGIBLE = 0.25  # nats, over all the held-out rows
 # Statistics that prediction never reads. They are two thirds of a model's text.
@@ -77,14 +79,19 @@ class TreeFit:
         ]
         return np.concatenate([np.zeros(0), *logits])
 
-    def text(self) -> bytes:
+    def text(self, finely: bool) -> bytes:
+        """If `finely`, a refit takes smaller steps and more of them, which needs no validation."""
+        count = self._count
         if self._refits:
+            if finely and self._tried and len(self._sample) < LARGE:
+                count = round(count * _FINER * _LONGER)
+                self._settings["learning_rate"] = float(self._settings["learning_rate"]) / _FINER
             booster = self._booster(self._final, self._sample.training)
-            for number in range(1, self._count + 1):
+            for number in range(1, count + 1):
                 self._add_tree(booster, number)
         else:
             booster = self._tried[0]
-        return _UNUSED.sub("", booster.model_to_string(num_iteration=self._count)).encode()
+        return _UNUSED.sub("", booster.model_to_string(num_iteration=count)).encode()
 
     def _booster(self, bins: Binned, which: Bools) -> "Booster":
         rows = bins.subset(self._sample, which)
