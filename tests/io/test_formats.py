@@ -42,10 +42,11 @@ def test_version_1_models_of_other_stacks_give_the_same_scores(model, scores):
     [
         *(f"v2.{name}" for name in ("mixture", "filter-tree", "offset-tree", "quanting", "text")),
         *(f"v3.{name}" for name in ("relative", "shortlist", "ordered")),
+        *(f"v3.{name}" for name in ("mean", "quantiles", "label-tree")),
     ],
 )
 def test_later_versions_models_give_the_same_answers(model):
-    stem, flag = V1.with_name(model), "--scores" * (model != "v2.quanting")
+    stem, flag = V1.with_name(model), "--scores" * (not re.search("quant|mean", model))
     test = V1.with_name("v3.test.vw" if model.startswith("v3") else "v1.test.vw")
     said = sh(f"predict {stem}.model {test} {flag}").out
     stored = Path(f"{stem}.txt").read_text()

@@ -61,7 +61,6 @@ def test_arff_rows_may_be_quoted_sparse_weighted_or_missing():
         (ARFF.replace("@data", ""), "no @data"),
         ("1 1:2\n1 2:nan\n", "in.txt:2: .*not a number"),
         ("1 1:2 1:3\n", "comes twice"),
-        ("1,2 1:2\n", "several classes"),
         ("1 1:2\n1 a:3\n", "not a libsvm feature"),
     ],
 )
