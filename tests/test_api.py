@@ -13,7 +13,7 @@ from toy import AWK, NAMES, write_learner, write_toy
 import reductions_cli
 from reductions_cli import ReductionsError, load, train
 from reductions_cli.commands.train import command
-from reductions_cli.io.stack_words import LABEL_OPTIONS
+from reductions_cli.io.stack_words import LABEL_OPTIONS, TASK_OPTIONS
 from reductions_cli.io.tables.options import TABLE_KEYWORDS
 
 LINEAR = "default:linear"
@@ -71,7 +71,10 @@ def test_every_flag_of_train_is_a_keyword_and_is_documented():
     flags = {max(each.opts, key=len) for each in command.params} - {"--quiet"}
     names = {flag[2:].replace("-", "_") for flag in flags if flag.startswith("--")}
     names -= {"from", *TABLE_KEYWORDS}  # the page names these together
-    assert names <= {*inspect.signature(train).parameters, *(each.name for each in LABEL_OPTIONS)}
+    assert names <= {
+        *inspect.signature(train).parameters,
+        *(each.name for each in (*LABEL_OPTIONS, *TASK_OPTIONS)),
+    }
     page = (ROOT / "docs/python.md").read_text()
     assert [name for name in names if f"`{name}`" not in page] == []
 
