@@ -111,14 +111,10 @@ class Multilabel(Task):
         return first if context.soft else first + stage("probe", grid=5)
 
     def candidate_stages(self, context: Context) -> list[StageRequest]:
-        if len(self.classes) > MANY_CLASSES:
-            return (
-                stage("label-tree", threshold=0.2) + stage("label-tree", arity=64)
-            ) * context.soft
-        return [
-            *stage("binary-relevance", soft=context.soft, threshold=0.3),
-            *stage("binary-relevance", soft=context.soft, threshold=0.2),
-        ]
+        many = len(self.classes) > MANY_CLASSES
+        if context.soft:  # every fit chooses its own threshold
+            return stage("label-tree", arity=64 if many else 4) * (len(self.classes) > 4)
+        return stage("binary-relevance", threshold=0.3) * (not many)
 
     def calibrate(self, evidence: Evidence) -> None:
         first = self._stage
