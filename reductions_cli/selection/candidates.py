@@ -14,6 +14,8 @@ from reductions_cli.training.plan import context_of, seeded
 from reductions_cli.training.training_set import TrainingSet
 
 _MORE_LEAVES, _MANY_ROWS = ["num_leaves=127"], 2_000  # fewer rows could not fill them
+# These seldom gain enough for their time, unless a --budget is there to be spent.
+_FINER_WAYS = {"trees": [["path_smooth=10"], ["feature_fraction=0.8"], ["learning_rate=0.03"]]}
 _PARTS = {
     "trees": (
         "",
@@ -23,7 +25,6 @@ _PARTS = {
             ["min_data_in_leaf=3"],
             ["extra_trees=true"],
             ["extra_trees=false"],
-            ["learning_rate=0.06"],
         ],
     ),
     "linear": ("", []),
@@ -48,7 +49,7 @@ class Family:
     part: str = ""  # of the default learner, which can mix it with others
 
 
-def families(learner: Learner[Any, Any], rows: int, width: int) -> list[Family]:
+def families(learner: Learner[Any, Any], rows: int, width: int, thorough: bool) -> list[Family]:
     if isinstance(learner, ExternalLearner):
         return [Family((), [list(way) for way in learner.spec.tune])]
     alone = learner.only_part if isinstance(learner, DefaultLearner) else ""
@@ -57,7 +58,7 @@ def families(learner: Learner[Any, Any], rows: int, width: int) -> list[Family]:
             tuple(start.split() if alone else [f"{part}=1", *start.split()]),
             [
                 [(step,) for step in way]
-                for way in ways
+                for way in ways + _FINER_WAYS.get(part, []) * thorough
                 if rows >= _MANY_ROWS or way != _MORE_LEAVES
             ],
             "" if alone else part,
@@ -73,5 +74,5 @@ def other_stacks(
     """The likeliest first, as time may run out. Each is one stage; Costing is added as needed."""
     # The trees' validation fits are slow even on few rows, and pairs multiply them.
     has_trees = isinstance(learner, DefaultLearner) and learner.only_part in ("", "trees")
-    context = replace(context_of(learner, data), slow_on_pairs=has_trees)
+    context = replace(context_of(learner, data), has_trees=has_trees)
     return seeded(task_of(given).candidate_stages(context), seed)

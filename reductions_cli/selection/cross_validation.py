@@ -27,7 +27,7 @@ from reductions_cli.training.subproblems import Subproblems
 from reductions_cli.training.training_set import TrainingSet
 
 _FOLDS = 5
-_ENOUGH_HELD_OUT = 6_000  # examples, after which no more folds are used
+_ENOUGH_HELD_OUT = {False: 1_200, True: 6_000}  # examples, after which no more folds are used
 _RESAMPLES = 200
 _MOST_ANSWERS = 1 << 21  # that are kept of one trial, if each class takes one subproblem
 
@@ -79,15 +79,23 @@ def standard_errors(differences: Floats) -> float:
 
 class Validation:
     def __init__(
-        self, given: Stack, data: TrainingSet, how: Training, jobs: int, limits: Limits
+        self,
+        given: Stack,
+        data: TrainingSet,
+        how: Training,
+        jobs: int,
+        limits: Limits,
+        thorough: bool = True,
     ) -> None:
-        """`given` has the problem, and no stages."""
+        """`given` has the problem, and no stages. If `thorough`, more folds are used."""
         self._given, self._data, self._how, self._jobs = given, data, how, jobs
         self._limits = limits
         self._labels, self._originals = data.labels, data.originals()
         draws = uniform(how.seed, _FOLDS, data.labels.row)
         strata = task_of(given).strata(data.labels)
-        most = min(4 * _ENOUGH_HELD_OUT, max(1000, _MOST_ANSWERS // max(1, len(given.classes))))
+        most = min(
+            4 * _ENOUGH_HELD_OUT[True], max(1000, _MOST_ANSWERS // max(1, len(given.classes)))
+        )
         self.size = len(self._labels)
         held = max(1, min(self.size // _FOLDS, most))
         holdout = data.holdout.take(data.labels.index)
@@ -95,7 +103,9 @@ class Validation:
         if holdout.groups is None and holdout.times is None:
             holdout = replace(holdout, groups=self._originals)
         # Examples of one group tell little more than one does.
-        enough = math.inf if self._groups is not None else min(most, _ENOUGH_HELD_OUT) / held
+        enough = (
+            math.inf if self._groups is not None else min(most, _ENOUGH_HELD_OUT[thorough]) / held
+        )
         wanted = math.ceil(min(_FOLDS, enough))
         self._folds = holdout.folds(max(2, self.size // held), wanted, strata, draws)
         self.folds = len(self._folds)

@@ -30,6 +30,7 @@ _RELIABLE = 800  # held-out examples; on fewer, a candidate must be further behi
 _FEWEST_HELD_OUT = 200  # that a budget may leave: it is better to try less than to choose by luck
 _MOST_TRAINING_ROWS = 200_000
 _TRIALS_IN_A_BUDGET = 8  # fewer folds are used, if more would leave no time for this many
+_LEEWAY = 0.04
 _MARGIN = 1.25  # on an estimate of the last training's time
 _ROW = "{:>9} {:>7} {:>9} {:>8} {:>7}  {:<13}  {}"
 
@@ -85,7 +86,7 @@ class Halving:
         self._screens = int(training > _SCREEN_ABOVE)
         self._rungs[:0] = [(0, min(training // 4, _MOST_SCREENED))] * self._screens
         self.reserve = 0.0  # seconds that the search must leave for the last training
-        self.out_of_time = False
+        self.out_of_time, self.has_budget = False, math.isfinite(deadline)
 
     def loss(self, trial: Trial, rung: int | None = None) -> Loss:
         return trial.loss(self._screens, len(trial.predictions) - 1 if rung is None else rung)
@@ -121,8 +122,10 @@ class Halving:
         trial.seconds += time.time() - started
         trial.final_seconds = _MARGIN * (time.time() - started) * self._validation.size / training
 
-    def finishes(self, trial: Trial, rival: Trial, leeway: float = 0.04) -> bool:
+    def finishes(self, trial: Trial, rival: Trial, leeway: float | None = None) -> bool:
         """Run every rung, unless it falls behind `rival`. Within a stack, by more than `leeway`."""
+        if leeway is None:  # with no budget to spend, a candidate must lead from the start
+            leeway = _LEEWAY if self.has_budget else 0
         try:
             for rung in range(len(self._rungs)):
                 self._run(trial, self._deadline - self.reserve)

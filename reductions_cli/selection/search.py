@@ -22,7 +22,8 @@ MakeLearner = Callable[[Words], Learner[Any, Any]]
 Leaders = list[tuple[Family, Trial]]  # the best of each family so far, within one stack
 _LEAST_GAIN = 0.005  # of a setting over the one before it
 _USEFUL_IN_A_MIXTURE = 0.4  # a part may be this much worse than the best, and still help it
-_WORTH_TUNING = {"trees": 0.12}  # their settings seldom close a wider gap, and are slow to try
+# The widest gap that a part's settings are likely to close: with a budget to spend, and without.
+_WORTH_TUNING = {True: {"trees": 0.12}, False: {"trees": 0.05, "kernel": 0.15}}
 _PORTIONS = 4
 
 
@@ -99,7 +100,7 @@ class Search:
         for index, (family, leader) in reversed(list(enumerate(leaders))):  # the cheapest first
             own = self.halving.loss(leader)
             lag = max(gap(own, self.halving.loss(other)) for _, other in leaders)
-            if lag < _WORTH_TUNING.get(family.part, math.inf):
+            if lag < _WORTH_TUNING[self.halving.has_budget].get(family.part, math.inf):
                 leaders[index] = family, self._climb(family, leader)
                 self._mix(leaders)
 

@@ -53,7 +53,7 @@ class Context:
     linear: bool = False
     takes_weights: bool = True
     interactive: bool = True  # it can predict before the next subproblems are made
-    slow_on_pairs: bool = False
+    has_trees: bool = False
     labels: Labels | None = None
     features: int | None = None
 

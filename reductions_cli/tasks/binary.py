@@ -57,6 +57,8 @@ class Probability(Binary):
         return [] if context.soft else stage("probe")
 
     def candidate_stages(self, context: Context) -> list[StageRequest]:
+        if context.has_trees:  # its own probabilities are as good, in a twentieth of the time
+            return []
         return stage("probe") + ([] if context.soft else stage("probe", on_demand=True))
 
     def decide(self, scores: Floats, keys: Array, allowed: Bools | None = None) -> Array:

@@ -22,7 +22,7 @@ def is_paired(classes: int, context: Context) -> bool:
 
 
 def tries_pairs(classes: int, context: Context) -> bool:
-    return classes <= (FEW_CLASSES if context.slow_on_pairs else MOST_PAIRED_CLASSES)
+    return classes <= (FEW_CLASSES if context.has_trees else MOST_PAIRED_CLASSES)
 
 
 def usual_code(classes: int) -> str:

@@ -8,7 +8,9 @@ from typing import Any
 import numpy as np
 
 LINEAR_SHARES = (0, 0.25, 0.5, 0.75, 1)
-_WORTH_FITTING = {"trees": 0.02, "linear": 0.005}  # the share of the loss that a part must save
+# The share of the loss that a part must save, to be fitted for every subproblem.
+_LINEAR_SAVES = 0.005
+_TREES_SAVE = {"narrow": 0, "wide": 0.02, "words": 0.4}  # on words they take many times as long
 
 
 @dataclass(frozen=True)
@@ -31,9 +33,8 @@ def advise(findings: Sequence[Mapping[str, Any]]) -> str:
         advice["penalty"] = float(f"{np.exp(np.median(np.log(penalties))):.3g}")
     if curves := [each["losses"] for each in findings if "losses" in each]:
         losses = np.sum(curves, axis=0)  # for each of LINEAR_SHARES
-        if losses.min() > losses[0] * (1 - _WORTH_FITTING["linear"]):
+        if losses.min() > losses[0] * (1 - _LINEAR_SAVES):
             advice["only"] = "trees"
-        # On a narrow table trees are quick, and may be just what another subproblem needs.
-        elif findings[0]["sparse"] and losses.min() > losses[-1] * (1 - _WORTH_FITTING["trees"]):
+        elif losses.min() > losses[-1] * (1 - _TREES_SAVE[findings[0]["table"]]):
             advice["only"] = "linear"
     return json.dumps(advice)

@@ -104,7 +104,7 @@ class DefaultLearner(Learner[Rows, Mixture]):
         penalty = float(given["penalty"]) if "penalty" in given else advice.penalty
         linear = LinearFit(table.values, sample, penalty, advice.evens, clock)
         trees = cache(lambda: TreeFit(table, sample, self._of_trees, clock))
-        found: dict[str, Any] = {"sparse": table.is_sparse}
+        found: dict[str, Any] = {"table": table.kind}
         shares = {advice.only: 1.0} if advice.only else self._shares
         shares = shares or self._choose_shares(sample, trees, linear, found)
         held_out, columns = [], {}

@@ -57,6 +57,14 @@ class Rows:
             return self._repeats
 
     @cached_property
+    def kind(self) -> str:
+        """Measurements are centred, so a table with no negative value has none."""
+        if not self.is_sparse:
+            return "narrow"
+        has_many_rare = self._common_and_rare[1].sum() > 3 * _MOST_RARE
+        return "words" if has_many_rare and self.values.data.min() >= 0 else "wide"
+
+    @cached_property
     def _common_and_rare(self) -> tuple[Bools, Bools]:
         """Neither has pieces of words, which repeat the words, or features too rare for a leaf."""
         counts = np.bincount(self.values.indices, minlength=self.values.shape[1])
