@@ -31,6 +31,7 @@ from reductions_cli.learners.jobs import Executor, RetryPolicy
 from reductions_cli.limits import Limits
 from reductions_cli.log import Progress
 from reductions_cli.prediction.cost_matrix import cost_task
+from reductions_cli.prediction.expected_gain import Stakes
 from reductions_cli.prediction.predictor import Predictor
 from reductions_cli.reductions.base import SEED
 from reductions_cli.system.files import describe_os_error
@@ -118,6 +119,7 @@ class Model:
         self,
         data: Data,
         *,
+        top: int | None = None,
         cost_matrix: PathName | None = None,
         skip_bad_lines: bool = False,
         **table: Any,
@@ -127,7 +129,24 @@ class Model:
 
         with _call():
             dataset = _dataset(data, skip_bad_lines, self._limits, table)
-            return asdict(evaluate_model(self.predictor(cost_matrix), dataset))
+            return asdict(evaluate_model(self.predictor(cost_matrix), dataset, _count("top", top)))
+
+    def explain(
+        self,
+        data: Data,
+        *,
+        rows: int | None = None,
+        seed: int = 0,
+        skip_bad_lines: bool = False,
+        **table: Any,
+    ) -> dict[str, Any]:
+        """What `reductions explain --json` prints."""
+        from reductions_cli.evaluation.importance import explain
+
+        with _call():
+            dataset = _dataset(data, skip_bad_lines, self._limits, table)
+            found = explain(self.predictor(), dataset, _count("rows", rows), SEED.check(seed))
+            return asdict(found)
 
     def save(self, path: PathName) -> None:
         """The file appears whole or not at all, and replaces only another model."""
@@ -136,12 +155,16 @@ class Model:
             save_model(self._trained, os.fspath(path))
 
     def predictor(
-        self, cost_matrix: PathName | None = None, progress: Progress | None = None
+        self,
+        cost_matrix: PathName | None = None,
+        progress: Progress | None = None,
+        gains: bool = True,
     ) -> Predictor:
         """For the commands, which stream their predictions. It is not part of the interface."""
         costs = None if cost_matrix is None else cost_task(os.fspath(cost_matrix), self._trained)
         learner = learner_of_model(self._trained.learner, self._learner)
-        return Predictor(self._trained, learner, self._jobs, self._retry, progress, costs)
+        stakes = Stakes.of(self._trained) if gains and not costs else None
+        return Predictor(self._trained, learner, self._jobs, self._retry, progress, costs, stakes)
 
 
 def load(
@@ -251,10 +274,14 @@ def _path(name: PathName | None) -> Path | None:
     return None if name is None else Path(name)
 
 
-def _jobs(given: int | None) -> int:
+def _count(keyword: str, given: int | None) -> int | None:
     if given is not None and not (isinstance(given, int) and given > 0):
-        raise UsageError(f"jobs is {given!r}. Give a whole number above 0.")
-    return given or cores()
+        raise UsageError(f"{keyword} is {given!r}. Give a whole number above 0.")
+    return given
+
+
+def _jobs(given: int | None) -> int:
+    return _count("jobs", given) or cores()
 
 
 def _executor(scheduler: str | None, jobs: int) -> AbstractContextManager[Executor]:

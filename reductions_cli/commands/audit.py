@@ -46,7 +46,7 @@ def command(
       reductions audit satellite.model sample_data/satellite.test.vw.gz
     """
     with progress_bar() as progress:
-        predictor = load(model_path, source.limits).predictor(None, progress)
+        predictor = load(model_path, source.limits).predictor(None, progress, gains=False)
         stack = predictor.model.stack
         found = audit(stack, predictor.predict_file(source, labelled=True, fully=True), source.name)
     advice = advise(stack, found)

@@ -64,6 +64,12 @@ class _Eval(Command):
     metavar="Q",
     help="The quantile that --predictions estimate, for amounts. Default: the median.",
 )
+@click.option(
+    "--top",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Measure a list of the N best examples, for two classes. Default: a tenth of them.",
+)
 @json_option
 @plot_option
 @cost_matrix_option
@@ -75,6 +81,7 @@ def command(
     model_path: str,
     predictions: str | None,
     quantile: float | None,
+    top: int | None,
     source: Source,
     as_json: bool,
     plot: str | None,
@@ -92,12 +99,14 @@ def command(
       reductions eval bank.model sample_data/bank.test.vw.gz
     """
     reading = label_options(about_labels)
+    if reading.balanced:
+        raise UsageError("--balanced is for training. The report has each class's own loss.")
     if quantile is not None:
         reading = replace(reading, task=reading.task or Problem.QUANTILE)
     if predictions is not None:
         if cost_matrix is not None:
             raise UsageError("--cost-matrix changes a MODEL's answers, and --predictions are made.")
-        found = evaluate(_read_predictions(predictions, source, reading, quantile))
+        found = evaluate(_read_predictions(predictions, source, reading, quantile), top)
     elif reading != LabelOptions():
         raise UsageError(
             "a model knows its task, classes and quantile. Give them only with --predictions."
@@ -105,7 +114,7 @@ def command(
     else:
         with progress_bar() as progress:
             predictor = load(model_path, source.limits).predictor(cost_matrix, progress)
-            found = evaluate_model(predictor, source)
+            found = evaluate_model(predictor, source, top)
     if plot:
         plot_evaluation(found, plot)
     if as_json:
@@ -143,6 +152,12 @@ def _facts(found: Evaluation) -> dict[str, Any]:
         facts["acts on"] = f"{profit.share_acted_on:.1%}, by answering {profit.acts_on}"
         facts["profit over no one"] = with_interval(profit.model)
         facts["profit over everyone"] = with_interval(profit.gain_over_everyone)
+    if top := found.top:
+        facts["AUC"] = found.auc
+        facts[f"precision of top {top.rows:,}"] = with_interval(top.precision, 3)
+        facts["its lift and recall"] = f"{top.lift:.3g} times the base rate, {top.recall:.1%}"
+        if top.gain is not None:
+            facts["its total gain"] = top.gain
     if log := found.off_policy:
         facts["the log's own cost"] = with_interval(log.logged_cost)
         facts["gain over the log"] = with_interval(log.gain_over_log)
@@ -170,6 +185,8 @@ def _show(found: Evaluation) -> None:
         tables.append(terminal_plots.reliability(found.calibration))
     if found.profit:
         tables.append(terminal_plots.profit_curve(found.profit))
+    if found.top:
+        tables.append(terminal_plots.cumulative_gains(found.top))
     if found.by_class:
         tables.append(terminal_plots.classes(found))
     parts = [part for rows in tables if rows for part in ("", rows_table(rows))]

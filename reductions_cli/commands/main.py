@@ -21,6 +21,7 @@ COMMANDS = (
     "train",
     "predict",
     "eval",
+    "explain",
     "inspect",
     "convert",
     "learners",

@@ -16,7 +16,7 @@ from reductions_cli.commands.learner_options import (
 from reductions_cli.commands.shared import Command, reads_files
 from reductions_cli.errors import UsageError
 from reductions_cli.io.co_process import CoProcess
-from reductions_cli.io.predictions import format_scores, with_tags
+from reductions_cli.io.predictions import format_scores, plain_tags, with_tags
 from reductions_cli.io.source import Source
 from reductions_cli.prediction.predictor import Predictions
 from reductions_cli.system.files import write_output
@@ -27,26 +27,38 @@ scores_option = click.option(
 )
 
 
-def print_predictions(
-    task: Task, parts: Iterable[Predictions], scores: bool, co_process: CoProcess | None = None
-) -> None:
+def _describe_scores(task: Task, scores: bool) -> None:
     stack = task.stack
     if scores and not task.has_scores:
         raise UsageError(f"a {task.problem} is one number, and has no scores. Leave out --scores.")
     if scores and stack.stages and (meaning := stack.stages[0].scores_are()):
         log.info(f"the scores are {meaning}.")
+
+
+def print_predictions(
+    task: Task, parts: Iterable[Predictions], scores: bool, co_process: CoProcess | None = None
+) -> None:
+    _describe_scores(task, scores)
     for part in parts:
         if scores:
             lines = format_scores(task, part.scores, part.queries.allowed)
         else:
             lines = task.format(part.decisions)
-        text = with_tags(lines, part.queries.tags)
+        tags = part.queries.tags
+        text = with_tags(lines, plain_tags(tags) if task.stack.schema else tags)
         write_output(co_process.lined_up(text, part.queries.line_numbers) if co_process else text)
 
 
 @click.command("predict", cls=Command)
 @model_argument
 @scores_option
+@click.option("--join", is_flag=True, help="Print a table's rows as CSV, each with its prediction.")
+@click.option(
+    "--top",
+    type=click.IntRange(1),
+    metavar="N",
+    help="Only the N rows most worth acting on, best first. Implies --join.",
+)
 @click.option(
     "--line-buffered", is_flag=True, help="Answer each line as it arrives, as a co-process must."
 )
@@ -62,6 +74,8 @@ def command(
     model_path: str,
     source: Source,
     scores: bool,
+    join: bool,
+    top: int | None,
     line_buffered: bool,
     labels: str | None,
     cost_matrix: str | None,
@@ -74,10 +88,19 @@ def command(
       reductions train sample_data/vehicle.train.vw.gz -o vehicle.model
       predict vehicle.model sample_data/vehicle.test.vw.gz
     """
+    if (join or top) and (line_buffered or labels):
+        raise UsageError("--line-buffered and --labels are for VW lines, and --join for tables.")
     co_process = CoProcess(source) if line_buffered else None
     lists = None if labels is None else labels == "allowed"
     with progress_bar(not sys.stdout.isatty() and not line_buffered) as progress:
         predictor = load(model_path, source.limits).predictor(cost_matrix, progress)
+        if join or top:
+            from reductions_cli.prediction.joined import joined_lines
+
+            _describe_scores(predictor.task, scores)
+            for text in joined_lines(predictor, source, scores, top):
+                write_output(text)
+            return
         parts = predictor.predict_file(
             co_process or source, promptly=line_buffered, fully=scores, lists=lists
         )

@@ -23,6 +23,11 @@ COLUMN_FLAGS = [
     _flag("--keep-case", "Labels that differ in case are different classes.", is_flag=True),
 ]
 COSTS_FLAG = _flag("--cost-matrix", "Costs by true and chosen class.", type=FILE, metavar="FILE")
+_AMOUNT_FLAG = _flag(
+    "--amount-known/--amount-unknown",
+    "Whether --amount is known before acting, as a bill is and a gift is not. Default: found.",
+    default=None,
+)
 LAYOUT_FLAGS = [
     _flag("--schema", "Read as an earlier file was read.", type=FILE, metavar="FILE"),
     _flag("--missing", "Means no value, as NA does.", metavar="WORD", multiple=True),
@@ -56,4 +61,4 @@ def with_flags(*flags: click.Option) -> Callable[[Callable[..., Any]], Callable[
     return add
 
 
-names_columns = with_flags(*COLUMN_FLAGS, COSTS_FLAG)
+names_columns = with_flags(*COLUMN_FLAGS, _AMOUNT_FLAG, COSTS_FLAG)

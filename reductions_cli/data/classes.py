@@ -56,7 +56,7 @@ def polarity(name: str) -> bool | None:
 
 
 def negative_then_positive(
-    names: Sequence[str], positive: str | None, order_matters: bool
+    names: Sequence[str], positive: str | None, order_matters: bool, escaped: bool = False
 ) -> list[str]:
     """Order the one or two classes of a binary problem. A missing one gets its usual name."""
     if positive is not None:
@@ -72,7 +72,7 @@ def negative_then_positive(
         return sorted(pair, key=lambda name: bool(polarity(name)))
     if order_matters:
         raise UsageError(
-            f"the labels are {listing(in_order(names))}. "
+            f"the labels are {listing(map(unescape if escaped else str, in_order(names)))}. "
             "Say which one's probability you want, with --positive CLASS."
         )
     return pair

@@ -1,7 +1,7 @@
 """The interface between the readers and everything else: a dataset, which yields batches."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from typing import Any
@@ -26,6 +26,7 @@ class Batch:
     labels: Sequence[bytes]  # as in a VW line; blank where there is none
     tags: Sequence[bytes]
     features: Sequence[bytes]  # as VW text, for filters. `Dataset.matrix` gives them as numbers
+    records: Sequence[bytes] = ()  # a table's rows as CSV, where they are to be printed back
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -33,8 +34,11 @@ class Batch:
     def take(self, which: Sequence[int]) -> "Batch":
         if len(which) == len(self):
             return self
-        texts = (taken(each, which) for each in (self.labels, self.tags, self.features))
-        return Batch(self.name, [self.numbers[index] for index in which], *texts)
+        labels, tags, features = (taken(t, which) for t in (self.labels, self.tags, self.features))
+        records = [self.records[index] for index in which] if self.records else ()
+        return Batch(
+            self.name, [self.numbers[index] for index in which], labels, tags, features, records
+        )
 
     def parts(self, most_rows: int) -> Iterator["Batch"]:
         for start in range(0, len(self), most_rows):
@@ -93,6 +97,9 @@ class Dataset(ABC):
 
         list(self.entries(batch.features, Vocabulary(grows=False), reject))
         return batch.take([index for index in range(len(batch)) if index not in bad])
+
+    def warn_of_drift(self, known: Container[bytes], trained: int) -> None:  # noqa: B027
+        """Compare it with the `trained` rows of a model that has the `known` features."""
 
     def reject(self, name: str, line: int, fault: BadLine) -> None:
         if self._waiting is not None:

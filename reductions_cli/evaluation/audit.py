@@ -166,5 +166,5 @@ def _code_audit(stack: Stack, branches: Level) -> CodeAudit | None:
 
     weights = by_row(branches.yes + branches.no)
     errors = by_row(branches.regret) / np.where(weights > 0, weights, 1)
-    rows, classes = code.serialise().split(","), list(stack.classes)
+    rows, classes = code.serialise().split(","), stack.as_written(stack.classes)
     return CodeAudit(code.name, code.least_distance, classes, rows, errors.tolist(), branches.soft)

@@ -29,7 +29,7 @@ class Confusion:
 
 
 def by_class(labelled: LabelledPredictions) -> list[ClassResult]:
-    names, each = [*labelled.task.classes, UNSEEN_NAME], labelled.losses()
+    names, each = [*labelled.task.names, UNSEEN_NAME], labelled.losses()
     truths = labelled.task.true_classes(labelled.labels, labelled.predictions)
     sizes = np.bincount(truths, minlength=len(names))
     answered = np.bincount(labelled.predictions, minlength=len(names))
@@ -47,7 +47,7 @@ def by_class(labelled: LabelledPredictions) -> list[ClassResult]:
 
 def confusion(labelled: LabelledPredictions) -> list[Confusion]:
     """The non-zero cells of the confusion matrix, which may have thousands of classes."""
-    names = [*labelled.task.classes, UNSEEN_NAME]
+    names = [*labelled.task.names, UNSEEN_NAME]
     truths = labelled.task.true_classes(labelled.labels, labelled.predictions)
     cells, sizes = np.unique(truths * len(names) + labelled.predictions, return_counts=True)
     return [

@@ -32,12 +32,15 @@ def plot_evaluation(found: Evaluation, path: str) -> None:
         raise UsageError("there is no plot for a bandit log or for amounts. Leave out --plot.")
     loss = with_interval(Estimate(found.loss, found.loss_interval), 3)
     title = f"{_METRICS.get(found.metric, found.metric)} {loss} on {found.examples:,} examples"
+    ranked = [4.2] * bool(found.top)
     if found.calibration:
-        with panels(path, title, [5, 4]) as (left, right):
+        with panels(path, title, [5, 4, *ranked]) as (left, right, *rest):
+            _cumulative_gains(rest, found)
             _reliability(left, found.calibration)
             _histogram(right, found.calibration)
     elif found.profit:
-        with panels(path, title, [6, 3.6]) as (left, right):
+        with panels(path, title, [6, 3.6, *ranked]) as (left, right, *rest):
+            _cumulative_gains(rest, found)
             _profit(left, found.profit)
             _confusion(right, found)
     else:
@@ -64,7 +67,7 @@ def _histogram(axes: "Axes", found: Calibration) -> None:
 
 
 def _profit(axes: "Axes", found: Profit) -> None:
-    axes.plot(found.curve, color=BLUE, label="acting on those with the most votes")
+    axes.plot(found.curve, color=BLUE, label="acting on the best first")
     axes.axhline(found.everyone.value, linestyle="--", color=GREY, linewidth=1, label="on everyone")
     axes.axhline(0, linestyle=":", color=GREY, linewidth=1, label="on no one")
     share, model = 100 * found.share_acted_on, found.model
@@ -73,6 +76,17 @@ def _profit(axes: "Axes", found: Profit) -> None:
         axes.vlines(share, *model.interval, color=ORANGE)
     axes.set(title="Profit", xlabel="% of examples acted on", ylabel="profit per example")
     axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.15), ncols=2)
+
+
+def _cumulative_gains(spare: list["Axes"], found: Evaluation) -> None:
+    if top := found.top:
+        (axes,) = spare
+        axes.plot(top.curve, color=BLUE, label=f"the model: AUC {found.auc:.3f}")
+        axes.plot([0, 100], [0, 1], "--", color=GREY, linewidth=1, label="at random")
+        label = f"top {top.rows:,}: precision {top.precision.value:.2f}"
+        axes.plot(100 * top.rows / found.examples, top.recall, "o", color=ORANGE, label=label)
+        axes.set(title="Cumulative gains", xlabel="% of examples, best first", ylabel="recall")
+        axes.legend(loc="lower right")
 
 
 def _confusion(axes: "Axes", found: Evaluation) -> None:

@@ -27,7 +27,7 @@ Report = dict[str, Any]
 def _about_stack(stack: Stack) -> Report:
     return {
         "problem": str(stack.problem),
-        "classes": list(stack.classes),
+        "classes": stack.as_written(stack.classes),
         "stack": stack.words(),
         "subproblems": stack.leaves,
         **_about_columns(stack.schema),
@@ -108,7 +108,7 @@ def _inspect_data(examples: Examples, progress: Progress) -> Report:
         weightless += len(batch.features) - len(labels)
         totals = totals + task.class_totals(labels)
     report: Report = {"kind": "data", "problem": str(stack.problem), "examples": features.rows}
-    report["classes"] = list(stack.classes)
+    report["classes"] = stack.as_written(stack.classes)
     if (heaviest, total) != (1, features.rows):
         report |= {"mean_weight": total / features.rows, "largest_weight": heaviest}
         report["examples_of_weight_0"] = weightless
@@ -116,7 +116,7 @@ def _inspect_data(examples: Examples, progress: Progress) -> Report:
     report["by_class"] = [
         {"class": name, "examples": int(count)}
         | ({"mean_cost": costs[0] / max(count, 1)} if costs else {})
-        for name, (count, *costs) in zip(stack.classes, totals.T.tolist(), strict=True)
+        for name, (count, *costs) in zip(report["classes"], totals.T.tolist(), strict=True)
     ]
     return report
 

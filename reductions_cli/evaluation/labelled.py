@@ -18,6 +18,8 @@ class LabelledPredictions:
     labels: Labels
     predictions: Array
     scores: Floats | None = None  # where the task has one for each example
+    merits: Floats | None = None  # by which --top ranks
+    gains: Floats | None = None  # from acting, where amounts are known beforehand
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -44,14 +46,18 @@ class LabelledPredictions:
 
 
 def gather(task: Task, predicted: Iterable[Predictions], name: str) -> LabelledPredictions:
-    labels, decisions, scores = [], [], []
+    labels, decisions, scores, merits, gains = [], [], [], [], []
     for part in predicted:
         if part.queries.labels is not None:
             task = part.queries.task or task
             labels.append(part.queries.labels)
             decisions.append(part.decisions)
             if part.scores.shape == (len(part.queries),):
-                scores.append(part.scores)
+                scores.append(part.scores if part.expected_gains is None else part.expected_gains)
+            if part.merits is not None:
+                merits.append(part.merits)
+            if part.true_gains is not None:
+                gains.append(part.true_gains)
     if not labels:
         raise DataError(
             f"{name}: there are no labelled examples to evaluate the model on. "
@@ -62,5 +68,5 @@ def gather(task: Task, predicted: Iterable[Predictions], name: str) -> LabelledP
         task,
         Labels.of(joined.target, joined.weight),
         np.concatenate(decisions),
-        np.concatenate(scores) if scores else None,
+        *(np.concatenate(each) if each else None for each in (scores, merits, gains)),
     )

@@ -6,12 +6,14 @@ import numpy as np
 
 from reductions_cli import log
 from reductions_cli.data.dataset import Dataset
+from reductions_cli.errors import UsageError
 from reductions_cli.evaluation.by_class import ClassResult, Confusion, by_class, confusion
 from reductions_cli.evaluation.calibration import Calibration, calibration
 from reductions_cli.evaluation.intervals import Estimate, Interval, mean_of, rate_of
 from reductions_cli.evaluation.labelled import LabelledPredictions, gather
 from reductions_cli.evaluation.off_policy import OffPolicy, off_policy, reliability_warning
 from reductions_cli.evaluation.profit import Profit, profit
+from reductions_cli.evaluation.top_of_list import Top, ranking_metrics
 from reductions_cli.prediction.predictor import Predictor
 
 
@@ -39,22 +41,30 @@ class Evaluation:
     confusion: list[Confusion]
     off_policy: OffPolicy | None
     coverage: Coverage | None
+    auc: float | None
+    top: Top | None
 
 
-def evaluate(labelled: LabelledPredictions) -> Evaluation:
+def evaluate(labelled: LabelledPredictions, top: int | None = None) -> Evaluation:
+    """`top` is the length of the list to measure, for two classes."""
     task, labels, each, metric = labelled.task, labelled.labels, labelled.losses(), labelled.metric
     interval = (rate_of(each, labels.weight) if metric == "error" else mean_of(each)).interval
     if interval and metric not in ("cost", "ips"):
         interval = max(interval[0], 0), interval[1]
     constant, of_constant = task.best_constant(labels), labelled.constant_losses()
     gain = None if of_constant is None else mean_of(of_constant - labelled.comparable_losses())
+    if top and "top" not in task.reports:
+        raise UsageError(f"--top is for two classes, and this is a {task.problem} problem.")
+    auc, best = ranking_metrics(labelled, top) if "top" in task.reports else (None, None)
     found = Evaluation(
         metric=metric,
         loss=float(each.mean()),
         examples=len(labelled),
         constant_loss=None if of_constant is None else float(of_constant.mean()),
-        constant_answer=task.classes[constant] if isinstance(constant, int) else constant,
+        constant_answer=task.names[constant] if isinstance(constant, int) else constant,
         loss_interval=interval,
+        auc=auc,
+        top=best,
         gain_over_constant=gain,
         profit=profit(labelled) if "profit" in task.reports else None,
         calibration=calibration(labelled) if "calibration" in task.reports else None,
@@ -76,6 +86,6 @@ def _coverage(labelled: LabelledPredictions) -> Coverage:
     return Coverage(labelled.task.stack.quantile, *shares)
 
 
-def evaluate_model(predictor: Predictor, dataset: Dataset) -> Evaluation:
+def evaluate_model(predictor: Predictor, dataset: Dataset, top: int | None = None) -> Evaluation:
     parts = predictor.predict_file(dataset, labelled=True)
-    return evaluate(gather(predictor.task, parts, dataset.name))
+    return evaluate(gather(predictor.task, parts, dataset.name), top)

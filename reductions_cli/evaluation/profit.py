@@ -30,7 +30,7 @@ def profit(labelled: LabelledPredictions) -> Profit:
     shares = np.append(0, sizes.cumsum()) / len(labelled)
     profits = np.append(0, np.bincount(rank, gains).cumsum()) / len(labelled)
     return Profit(
-        acts_on=labelled.task.classes[1],
+        acts_on=labelled.task.names[1],
         share_acted_on=float(acted.mean()),
         model=mean_of(gains * acted),
         everyone=mean_of(gains),

@@ -9,6 +9,7 @@ from reductions_cli.evaluation.calibration import Calibration
 from reductions_cli.evaluation.intervals import Estimate
 from reductions_cli.evaluation.metrics import Evaluation
 from reductions_cli.evaluation.profit import Profit
+from reductions_cli.evaluation.top_of_list import Top
 
 Rows: TypeAlias = list[dict[str, Any]]
 MOST_CLASSES = 26
@@ -64,6 +65,18 @@ def profit_curve(found: Profit) -> Rows:
         drawn = " " * min(zero, end) + "░" * (zero - end) + "|" + "█" * (end - zero)
         rows.append({"acting on": f"top {percent}%", "profit": found.curve[percent], "": drawn})
     return rows
+
+
+def cumulative_gains(found: Top) -> Rows:
+    return [
+        {
+            "the top": f"{percent}%",
+            "precision": round(found.curve[percent] * found.base_rate * 100 / percent, 3),
+            "recall": round(found.curve[percent], 3),
+            "": bar(found.curve[percent], 1),
+        }
+        for percent in (1, 5, 10, 20, 30, 50)
+    ]
 
 
 def classes(found: Evaluation) -> Rows:

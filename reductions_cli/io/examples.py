@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from reductions_cli.arrays import Floats
 from reductions_cli.data.classes import class_key, parse_class_list
 from reductions_cli.data.dataset import Dataset
 from reductions_cli.data.labels import Labels
@@ -12,6 +13,7 @@ from reductions_cli.io.labelled import Examples, LabelledBatch
 from reductions_cli.io.source import Source
 from reductions_cli.io.stream import StreamExamples, find_header, looks_reduced
 from reductions_cli.reductions.stack import Stack, as_printed
+from reductions_cli.tasks.balancing import balanced_weights, reweighted
 from reductions_cli.tasks.base import LabelOptions
 from reductions_cli.tasks.inference import KnownClasses, infer_task
 from reductions_cli.tasks.label_statistics import LabelledBatches
@@ -37,6 +39,11 @@ class PlainExamples(Examples):
         self.task = infer_task(self._labelled, options, first_stage, hurry)
         self.stack = self.task.stack
         self.stack.schema = dataset.schema
+        if options.balanced:
+            lookup, batches = KnownClasses(self.stack), self._labelled.read(last=False)
+            self.class_weights = balanced_weights(
+                self.task, (self.task.read_labels(each, lookup, dataset)[1] for each in batches)
+            )
 
     def batches(self, *, last: bool) -> Iterator[LabelledBatch]:
         task, lookup, rows = self.task, KnownClasses(self.stack), 0
@@ -44,7 +51,7 @@ class PlainExamples(Examples):
             for part in whole.parts(max(1, _MOST_TARGETS // task.label_width)):
                 batch, labels = task.read_labels(part, lookup, self.dataset)
                 if batch:
-                    labels = replace(labels, row=labels.row + rows)
+                    labels = reweighted(replace(labels, row=labels.row + rows), self.class_weights)
                     rows += len(batch)
                     targets = task.encoder_targets(labels.target)
                     yield LabelledBatch(batch, labels.relabel(targets, as_printed(labels.weight)))
@@ -58,7 +65,8 @@ class PlainExamples(Examples):
 def open_examples(
     dataset: Dataset, options: LabelOptions, first_stage: str | None = None, *, hurry: bool = False
 ) -> Examples:
-    if options.classes:  # a fault in it is reported before any wait for input
+    is_table = isinstance(dataset, Source) and (dataset.table.roles or dataset.table.schema)
+    if options.classes and not is_table:  # a fault in it is reported before any wait for input
         parse_class_list(options.classes, dataset.limits.classes)
     if isinstance(dataset, Source) and looks_reduced(dataset):
         if dataset.table.roles:
@@ -82,6 +90,8 @@ def open_examples(
 def _check_agrees(stack: Stack, options: LabelOptions, source: Source) -> None:
     keys = [class_key(name) for name in stack.classes]
     listed = options.classes and parse_class_list(options.classes, source.limits.classes)
+    if options.balanced:
+        raise UsageError("--balanced weights the original examples. Give it to the first filter.")
     conflicts = {
         "--task": options.task and options.task is not stack.problem,
         "--classes": listed and [class_key(name) for name in listed] != keys,
@@ -96,7 +106,9 @@ def _check_agrees(stack: Stack, options: LabelOptions, source: Source) -> None:
             )
 
 
-def validation_batches(dataset: Dataset, stack: Stack, depth: int) -> Iterator[LabelledBatch]:
+def validation_batches(
+    dataset: Dataset, stack: Stack, depth: int, class_weights: Floats | None = None
+) -> Iterator[LabelledBatch]:
     """The examples of --valid, through the first `depth` stages. Unknown classes are left out."""
     task, lookup, rows = task_of(stack), ModelClasses(stack), _FIRST_VALIDATION_ROW
     labelled = LabelledBatches(dataset)
@@ -105,7 +117,7 @@ def validation_batches(dataset: Dataset, stack: Stack, depth: int) -> Iterator[L
             batch, labels = task.read_labels(part, lookup, dataset)
             labels = replace(labels, row=labels.row + rows).take(task.encodable(labels))
             rows += len(batch)
-            if len(labels):
+            if len(labels := reweighted(labels, class_weights)):
                 labels = labels.relabel(task.encoder_targets(labels.target), labels.weight)
                 yield LabelledBatch(batch, Labels.join(list(stack.expand(labels, 0, depth))))
     if rows == _FIRST_VALIDATION_ROW:

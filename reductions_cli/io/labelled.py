@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from reductions_cli.arrays import Floats
 from reductions_cli.data.dataset import Batch, Dataset
 from reductions_cli.data.labels import Labels
 from reductions_cli.reductions.stack import Stack
@@ -17,6 +18,7 @@ class LabelledBatch(NamedTuple):
 class Examples(ABC):
     dataset: Dataset
     stack: Stack  # the problem, and the stages that these examples have been through
+    class_weights: Floats | None = None  # of --balanced
 
     @abstractmethod
     def batches(self, *, last: bool) -> Iterator[LabelledBatch]:

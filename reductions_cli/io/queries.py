@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reductions_cli import log
-from reductions_cli.arrays import Array, Bools
+from reductions_cli.arrays import Array, Bools, Ints
 from reductions_cli.data.dataset import Batch, Dataset
 from reductions_cli.data.labels import Labels
 from reductions_cli.data.matrix import Matrix
@@ -32,6 +32,7 @@ class Queries:
     labels: Labels | None = None
     task: Task | None = None  # that the labels pose, which may not be the model's
     line_numbers: Sequence[int] = ()
+    records: Sequence[bytes] = ()  # as in a batch
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -48,6 +49,17 @@ class Queries:
             Labels.join(labels) if labels else None,
             parts[0].task,
             [number for part in parts for number in part.line_numbers],
+            [record for part in parts for record in part.records],
+        )
+
+    def take(self, rows: Ints) -> "Queries":
+        """Some rows, without what only printing needs."""
+        return Queries(
+            self.matrix.take(rows),
+            self.keys[rows],
+            allowed=None if self.allowed is None else self.allowed[rows],
+            labels=None if self.labels is None else self.labels.take(rows),
+            task=self.task,
         )
 
 
@@ -73,6 +85,9 @@ class QueryReader:
         self._labels = QueryLabels(dataset, task, lists)
         self._examples = 0
         self._choices: set[int] = set()  # how many classes an example allows
+
+    def warn_of_drift(self, trained: int) -> None:
+        self._dataset.warn_of_drift(self._vocabulary.numbers, trained)
 
     def read(self, most_rows: int) -> Iterator[Queries]:
         dataset = self._dataset
@@ -102,7 +117,16 @@ class QueryReader:
             self._examples += len(batch)
         matrix = self._dataset.matrix(batch, self._vocabulary)
         keys = matrix.fingerprints() if self._task.can_tie else np.zeros(len(matrix), np.uint64)
-        return Queries(matrix, keys, batch.tags, allowed, labels, self._labels.posed, batch.numbers)
+        return Queries(
+            matrix,
+            keys,
+            batch.tags,
+            allowed,
+            labels,
+            self._labels.posed,
+            batch.numbers,
+            batch.records,
+        )
 
     def _report(self) -> None:
         name = self._dataset.name

@@ -35,6 +35,7 @@ class Source(Dataset):
         super().__init__(listing(map(display_name, self.paths), 3), skip_bad_lines, limits)
         self.patience = patience  # seconds to wait for more of a pipe before passing it on
         self.table = table
+        self.has_byte_order_mark = False  # known once it has been read
         self._pipes = {
             index: _Replay(self._read(path))
             for index, path in enumerate(self.paths)
@@ -70,6 +71,7 @@ class Source(Dataset):
     def _read(self, path: str) -> Iterator[Block]:
         name, line, rest, after_return = display_name(path), 1, b"", False
         for chunk in read_chunks(path, self.patience, self.table.encoding):
+            self.has_byte_order_mark |= line == 1 and chunk.startswith(codecs.BOM_UTF8)
             if after_return and chunk:  # the \n of a \r\n that fell across two chunks
                 after_return, chunk = False, chunk.removeprefix(b"\n")
             if b"\r" in chunk:

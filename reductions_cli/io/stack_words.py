@@ -31,6 +31,7 @@ LABEL_OPTIONS = (
         "The problem, where the labels and the stack do not tell it.",
         choices=tuple(map(str, Problem)),
     ),
+    Option("balanced", bool, None, "Weight the examples so that every class counts the same."),
     Option(
         "cost_cap",
         float,
@@ -45,6 +46,7 @@ LABEL_OPTIONS = (
 def label_options(given: Mapping[str, Any], base: LabelOptions | None = None) -> LabelOptions:
     """`base`, with those of `LABEL_OPTIONS` that are in `given`."""
     said = {each.name: each.check(given.get(each.name)) for each in LABEL_OPTIONS}
+    said["balanced"] = said["balanced"] or None
     said |= {"task": said["task"] and Problem(said["task"]), "partial": given.get("partial")}
     return replace(base or LabelOptions(), **{k: v for k, v in said.items() if v is not None})
 

@@ -41,9 +41,11 @@ def cost_task(path: str, model: Model) -> Cost:
     rows = {
         class_key(as_in_model(true)): [costs[c] for c in choices] for true, costs in matrix.items()
     }
-    if missing := [name for name in stack.classes if class_key(name) not in rows]:
+    if missing := stack.as_written(name for name in stack.classes if class_key(name) not in rows):
         raise DataError(
             f"{printable(path)}: there is no row for the model's class {listing(missing)}, only "
             f"for {listing(matrix)}. Add one."
         )
-    return Cost.by_class([as_in_model(choice) for choice in choices], rows)
+    task = Cost.by_class([as_in_model(choice) for choice in choices], rows)
+    task.stack.schema = stack.schema
+    return task

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from reductions_cli.io.queries import Queries, QueryReader
 from reductions_cli.learners.base import Learner, Table
 from reductions_cli.learners.jobs import RetryPolicy
 from reductions_cli.log import Progress
+from reductions_cli.prediction.expected_gain import Stakes
 from reductions_cli.prediction.one_classifier import Union
 from reductions_cli.randomness import scramble
 from reductions_cli.reductions.stack import Stack
@@ -23,6 +24,7 @@ from reductions_cli.reductions.tournament import Tournament
 from reductions_cli.system import archives
 from reductions_cli.system.files import scratch_folder
 from reductions_cli.system.threads import Threads
+from reductions_cli.tasks.binary import Weighted
 from reductions_cli.tasks.cost import Cost
 from reductions_cli.tasks.registry import task_of
 
@@ -44,6 +46,9 @@ class Predictions:
     leaf_predictions: Floats  # a row for each leaf
     scores: Floats  # the probability or vote for yes, or a column for each class
     decisions: Array
+    merits: Floats | None = None  # by which --top ranks them, where the task has such a number
+    expected_gains: Floats | None = None  # from acting, where amounts are known beforehand
+    true_gains: Floats | None = None  # the same, where the queries have labels too
 
 
 class Predictor:
@@ -55,10 +60,17 @@ class Predictor:
         retry: RetryPolicy | None = None,
         progress: Progress | None = None,
         costs: Cost | None = None,
+        stakes: Stakes | None = None,
     ) -> None:
-        """With `costs`, it predicts the choice with the least expected cost."""
+        """With `costs`, it predicts the choice with the least expected cost.
+
+        With `stakes`, it works out the gain from acting on each example.
+        """
         self.model, self._jobs, self._costs = model, jobs, costs
-        self.task = costs or task_of(model.stack)
+        self.task, self._stakes = costs or task_of(model.stack), stakes
+        self.knows_amounts = stakes is not None and stakes.amount_column is not None
+        if stakes and stakes.decides:
+            self.task = Weighted(model.stack)
         self._learner = learner.for_problem(model.stack.makes)
         if model.classifiers:
             self._learner.check_installed()
@@ -78,14 +90,25 @@ class Predictor:
         lists: bool | None = None,
     ) -> Iterator[Predictions]:
         """If `labelled`, labels are read too. If `promptly`, no example waits for later ones."""
+        most_rows, _ = self._row_limits(fully)
+        parts = self.read(dataset, labelled=labelled, fully=fully, lists=lists)
+        for group in ([part] for part in parts) if promptly else _gathered(parts, most_rows):
+            yield from self._predict_together(group, fully)
+
+    def read(
+        self, dataset: Dataset, *, labelled: bool, fully: bool = False, lists: bool | None = None
+    ) -> Iterator[Queries]:
+        reader = QueryReader(dataset, self.task, self.model.space, labelled, lists)
+        reader.warn_of_drift(self.model.examples)
+        return reader.read(self._row_limits(fully)[1])
+
+    def _row_limits(self, fully: bool) -> tuple[int, int]:
+        """The most rows to predict at once, and to decode at once."""
         width = max(self.model.stack.leaves, len(self.model.stack.classes), len(self.task.classes))
         if self._routes(fully):  # only a table of the classes allowed grows with their number
             width = width // 8 + 1 if self.task.restricts_choices else 1
         most_rows = min(_MOST_ROWS, max(1, _MOST_ANSWERS // width))
-        reader = QueryReader(dataset, self.task, self.model.space, labelled, lists)
-        parts = reader.read(max(1, min(most_rows, _MOST_DECODED // width)))
-        for group in ([part] for part in parts) if promptly else _gathered(parts, most_rows):
-            yield from self._predict_together(group, fully)
+        return most_rows, max(1, min(most_rows, _MOST_DECODED // width))
 
     def _predict_together(self, parts: list[Queries], fully: bool) -> Iterator[Predictions]:
         if self._routes(fully):
@@ -96,7 +119,7 @@ class Predictor:
             own = predicted[
                 :, first : first + len(part)
             ].copy()  # or it would keep all of them alive
-            yield decode(self.model.stack, part, own, self._costs)
+            yield self._decode(part, own)
             first += len(part)
 
     def _table(self, matrix: Matrix) -> Table:
@@ -113,7 +136,18 @@ class Predictor:
         """Unless `fully`, only the decisions are wanted, and not the scores."""
         if tournament := self._routes(fully):
             return Predictions(queries, np.zeros(0), np.zeros(0), self._route(tournament, queries))
-        return decode(self.model.stack, queries, self.leaf_predictions(queries.matrix), self._costs)
+        return self._decode(queries, self.leaf_predictions(queries.matrix))
+
+    def _decode(self, queries: Queries, leaf_predictions: Floats) -> Predictions:
+        found = decode(self.model.stack, queries, leaf_predictions, self._costs)
+        if not self.task.is_ranked:
+            return found
+        merits, stakes = self.task.merits(found.scores, leaf_predictions), self._stakes
+        if stakes and self.knows_amounts:
+            return _with_gains(found, stakes)
+        if stakes:
+            merits = stakes.implied_gains(queries.matrix, merits)
+        return replace(found, merits=merits)
 
     def _route(self, tournament: Tournament, queries: Queries) -> Ints:
         model, stack = self.model, self.model.stack
@@ -200,6 +234,20 @@ def decode(
     return Predictions(
         queries, leaf_predictions, scores, task.decide(scores, keys, queries.allowed)
     )
+
+
+def _with_gains(found: Predictions, stakes: Stakes) -> Predictions:
+    """A model that decides poses the weighted problem: its label is whether acting gained."""
+    queries, labels = found.queries, found.queries.labels
+    gains = stakes.gains(queries.matrix, found.scores)
+    found = replace(found, merits=gains, expected_gains=gains)
+    if labels is not None:
+        true = stakes.gains(queries.matrix, 1.0 * (labels.target == 1)) * labels.weight
+        labels = replace(labels, target=(true > 0).astype(np.int64), weight=np.abs(true))
+        found = replace(found, true_gains=true)
+    if not stakes.decides:
+        return found
+    return replace(found, queries=replace(queries, labels=labels), decisions=gains > 0)
 
 
 def _gathered(parts: Iterable[Queries], most_rows: int) -> Iterator[list[Queries]]:

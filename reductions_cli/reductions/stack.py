@@ -12,6 +12,7 @@ from typing import Any
 import numpy as np
 
 from reductions_cli.arrays import Floats
+from reductions_cli.data.classes import unescape
 from reductions_cli.data.labels import Labels
 from reductions_cli.errors import UsageError
 from reductions_cli.limits import Limits, how_to_raise
@@ -87,6 +88,10 @@ class Stack:
     def quantile(self) -> float:
         """The one that a quantile problem asks for."""
         return float(getattr(self.stages[0], "quantile", 0.5)) if self.stages else 0.5
+
+    def as_written(self, names: Iterable[str]) -> list[str]:
+        """Classes as the user wrote them: those of a table are stored as escaped VW words."""
+        return list(map(unescape, names) if self.schema else names)
 
     def leaves_under(self, branch: int) -> range:
         """Of a branch of the first stage."""

@@ -45,6 +45,15 @@ class Amounts(Task):
     def decide(self, scores: Floats, keys: Array, allowed: Bools | None = None) -> Array:
         return scores
 
+    @property
+    def is_ranked(self) -> bool:
+        return True
+
+    def merits(self, scores: Floats, leaf_predictions: Floats) -> Floats:
+        """The amount, or the mean of several quantiles."""
+        means: Floats = scores.reshape(len(scores), -1).mean(axis=1)
+        return means
+
     def format(self, predictions: Array) -> list[bytes]:
         return [b"%.12g" % amount for amount in predictions.tolist()]
 

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Protocol
 import numpy as np
 
 from reductions_cli.arrays import Array, Bools, Floats, Ints
-from reductions_cli.data.classes import as_bytes, as_text, unescape
+from reductions_cli.data.classes import as_bytes, as_text
 from reductions_cli.data.dataset import Batch, Dataset
 from reductions_cli.data.labels import UNSEEN, Labels
 from reductions_cli.randomness import uniform
@@ -32,6 +32,7 @@ class LabelOptions:
     positive: str | None = None
     partial: bool = False
     cost_cap: float | None = None
+    balanced: bool = False
 
 
 @dataclass(frozen=True)
@@ -84,7 +85,7 @@ class Task(ABC):
     @property
     def names(self) -> list[str]:
         """The classes as the user wrote them: those of a table are stored as escaped VW words."""
-        return list(map(unescape, self.classes) if self.stack.schema else self.classes)
+        return self.stack.as_written(self.classes)
 
     @property
     def label_width(self) -> int:
@@ -142,6 +143,15 @@ class Task(ABC):
     def gives_probabilities(self, learner_does: bool) -> bool:
         """`learner_does` is whether its learner gives them even when asked for yes or no."""
         return False
+
+    @property
+    def is_ranked(self) -> bool:
+        """Whether examples have `merits`."""
+        return False
+
+    def merits(self, scores: Floats, leaf_predictions: Floats) -> Floats:
+        """The number for each example by which --top ranks it, where `is_ranked`."""
+        return scores
 
     def class_scores(self, scores: Floats) -> Floats:
         """What `predict --scores` prints: a column for each class."""

@@ -16,7 +16,7 @@ from reductions_cli.text.numbers import parse_number
 class Binary(Task):
     problem = Problem.BINARY
     metric = "error"
-    reports: ClassVar[tuple[str, ...]] = ("profit", "by_class")
+    reports: ClassVar[tuple[str, ...]] = ("profit", "by_class", "top")
     can_tie = False
 
     def encoder_targets(self, targets: Array) -> Array:
@@ -35,6 +35,15 @@ class Binary(Task):
     def gives_probabilities(self, learner_does: bool) -> bool:
         return learner_does and not self.stack.stages
 
+    @property
+    def is_ranked(self) -> bool:
+        return True
+
+    def merits(self, scores: Floats, leaf_predictions: Floats) -> Floats:
+        """Costing's rounds are averaged before they vote, as votes would leave many ties."""
+        votes = all(stage.name == "costing" for stage in self.stack.stages)
+        return leaf_predictions.mean(axis=0) if votes else scores
+
     def class_scores(self, scores: Floats) -> Floats:
         return np.column_stack([1 - scores, scores])
 
@@ -50,7 +59,7 @@ class Weighted(Binary):
 class Probability(Binary):
     problem = Problem.PROBABILITY
     metric = "squared"
-    reports = ("calibration",)
+    reports = ("calibration", "top")
     predicts_class = False
 
     def default_stages(self, context: Context) -> list[StageRequest]:

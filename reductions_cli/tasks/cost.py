@@ -92,7 +92,7 @@ class Cost(Task):
             return [weight * cost for cost in self.class_costs[class_key(name)]]
         costs = parse_costs(text)
         by_index = dict(zip(map(lookup, costs), costs.values(), strict=True))
-        check_some_known(by_index, self.classes)
+        check_some_known(by_index, self.names)
         if lookup.strict and len(by_index) < len(costs):
             raise BadLine("a class has two costs, under two spellings. Give it one.")
         if lookup.strict and len(costs) < len(self.classes) and not self.stack.classes_left_out:

@@ -3,7 +3,7 @@
 import math
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from reductions_cli import log
 from reductions_cli.data.classes import (
@@ -11,6 +11,7 @@ from reductions_cli.data.classes import (
     in_order,
     negative_then_positive,
     parse_class_list,
+    unescape,
 )
 from reductions_cli.errors import BadLine, DataError, UsageError, listing, show
 from reductions_cli.reductions.cost_cap import CostCap
@@ -70,7 +71,9 @@ def infer_task(
             "Leave --task out, or give another file."
         )
     if problem in TWO_CLASS:
-        names = negative_then_positive(names, options.positive, problem is Problem.PROBABILITY)
+        names = negative_then_positive(
+            names, options.positive, problem is Problem.PROBABILITY, bool(dataset.schema)
+        )
     elif options.positive is not None:
         raise UsageError(f"--positive is for two classes, and this is a {problem} problem.")
     task = task_of(
@@ -101,8 +104,12 @@ def _two_commonest(labelled: LabelledBatches, statistics: LabelStatistics) -> li
         common = dict(keys.most_common(2))
         if len(common) == 2 and sum(common.values()) >= 0.9 * keys.total():
             return [statistics.names[key] for key in common]
-    *two, third = statistics.locations
-    raise DataError(f"{statistics.locations[third]}: {_third_label(third, two)}")
+    *two, third = _as_written(statistics.locations, labelled)
+    raise DataError(f"{[*statistics.locations.values()][-1]}: {_third_label(third, two)}")
+
+
+def _as_written(names: Iterable[str], labelled: LabelledBatches) -> list[str]:
+    return list(map(unescape, names) if labelled.dataset.schema else names)
 
 
 def _problem_of(statistics: LabelStatistics, names: list[str]) -> Problem:
@@ -139,10 +146,12 @@ class KnownClasses:
             if class_key(name) in self._by_key:
                 self._by_spelling[name] = self._by_key[class_key(name)]
             elif self._stack.problem in TWO_CLASS:
-                raise _third_label(name, self._stack.classes)
+                third, *two = self._stack.as_written([name, *self._stack.classes])
+                raise _third_label(third, two)
             else:
+                stray, *known = self._stack.as_written([name, *self._stack.classes])
                 raise BadLine(
-                    f"class {show(name)} is not among {listing(self._stack.classes)}. "
+                    f"class {show(stray)} is not among {listing(known)}. "
                     "Give --classes a range (0..9) or every name (cat,dog), or leave it out."
                 )
         return self._by_spelling[name]

@@ -137,7 +137,7 @@ class QueryLabels:
                 parse_allowed(text)
             return [True] * len(self._indexes)
         indexes = {self._lookup(name) for name in parse_allowed(text)}
-        check_some_known(indexes, self._task.classes)
+        check_some_known(indexes, self._task.names)
         return [not indexes or index in indexes for index in range(len(self._indexes))]
 
     def report(self) -> None:
@@ -145,6 +145,6 @@ class QueryLabels:
             never = (self.posed or self._task).restricts_choices
             log.warn(
                 f"the model never saw {count(len(unseen), 'class', 'classes')} of this "
-                f"file ({listing(unseen)}). "
+                f"file ({listing(self._task.stack.as_written(unseen))}). "
                 + ("It never answers with one." if never else "Each example of one is a mistake.")
             )

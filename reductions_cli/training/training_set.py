@@ -58,7 +58,9 @@ class TrainingSet:
         self._first_validation = self.stored
         if valid:
             valid = model_dataset(valid, examples.stack, labelled=True)
-            for batch, labels in validation_batches(valid, examples.stack, depth):
+            for batch, labels in validation_batches(
+                valid, examples.stack, depth, examples.class_weights
+            ):
                 held.add(replace(labels, index=labels.index + self.stored))
                 self._store_rows(valid.matrix(batch, self._vocabulary))
                 self._checksums += [0] * len(batch)

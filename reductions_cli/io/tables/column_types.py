@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
+from itertools import compress
 
 import numpy as np
 
@@ -12,6 +13,7 @@ from reductions_cli.io.tables.features import read_dates, read_numbers
 from reductions_cli.io.tables.schema import FEATURE_TYPES, Schema
 from reductions_cli.io.tables.table import Plan, Rows
 from reductions_cli.io.tables.words import count_words
+from reductions_cli.randomness import uniform
 
 _SAMPLED_ROWS = 10_000
 _SAMPLED_CELLS = 1 << 19
@@ -22,25 +24,28 @@ _FEWEST_IDENTIFIERS = 20
 
 
 class RowSample:
-    """Evenly spaced rows of some columns of one file."""
+    """Random rows of some columns of one file. Evenly spaced ones could fall in with a cycle."""
 
     def __init__(self, file: str, places: Mapping[str, int]) -> None:
         self.file, self._places = file, places
         self.lines: list[int] = []
         self.cells: dict[str, list[str]] = {name: [] for name in places}
         self._most = min(_SAMPLED_ROWS, max(500, _SAMPLED_CELLS // max(1, len(places))))
-        self._step, self._seen = 1, 0
+        self._share, self._seen, self._draws = 1.0, 0, np.zeros(0)
 
     def add(self, rows: Rows) -> None:
-        chosen = slice(-self._seen % self._step, None, self._step)
+        draws = uniform(np.arange(self._seen, self._seen + len(rows.lines)))
         self._seen += len(rows.lines)
-        self.lines += rows.lines[chosen]
+        chosen = np.flatnonzero(draws < self._share).tolist()
+        self._draws = np.concatenate([self._draws, draws[chosen]])
+        self.lines += [rows.lines[row] for row in chosen]
         for name, at in self._places.items():
-            self.cells[name] += [cell[:_LONGEST_CELL] for cell in rows.columns[at][chosen]]
+            self.cells[name] += [rows.columns[at][row][:_LONGEST_CELL] for row in chosen]
         while len(self.lines) > self._most:
-            self._step *= 2
-            self.lines = self.lines[::2]
-            self.cells = {name: cells[::2] for name, cells in self.cells.items()}
+            self._share /= 2
+            kept = (self._draws < self._share).tolist()
+            self._draws, self.lines = self._draws[kept], list(compress(self.lines, kept))
+            self.cells = {name: list(compress(cells, kept)) for name, cells in self.cells.items()}
 
 
 Sampled = Sequence[tuple[RowSample, Plan]]  # for each file
@@ -148,7 +153,7 @@ def date_orders(schema: Schema, sample: RowSample, given: str | None) -> dict[st
 def medians(schema: Schema, files: Sampled) -> dict[str, float]:
     """What stands in the gaps of each column of numbers or dates."""
     found = {}
-    for name in schema.named("number", "date"):
+    for name in schema.named("number", "date") + schema.known_beforehand:
         read = read_dates if schema.columns[name] == "date" else read_numbers
         values = np.concatenate(
             [read(name, sample.cells[name], plan, {}) for sample, plan in files]

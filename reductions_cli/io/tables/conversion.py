@@ -46,7 +46,8 @@ def convert(
 
 def _vw_lines(source: Source, form: str, schema: Schema) -> Iterator[bytes]:
     if form in TABLE_FORMATS and not schema.featurize:
-        plans = survey(read_tables(source, form, schema, last=False), schema, source)
+        files = survey(read_tables(source, form, schema, last=False), schema, source)
+        plans = [plan for _, plan in files]
         with log.warnings_only():  # the first pass made them
             for table, plan in zip(
                 read_tables(source, form, schema, last=True), plans, strict=False

@@ -1,6 +1,6 @@
 """Tables as a dataset."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from functools import partial
 
 from reductions_cli import log
@@ -9,12 +9,14 @@ from reductions_cli.data.dataset import Batch, Derived
 from reductions_cli.data.named_features import LazyFeatures, NamedMatrix
 from reductions_cli.data.vocabulary import Entries, Reject, Vocabulary
 from reductions_cli.io.source import Source
+from reductions_cli.io.tables.drift import warn_of_drift
 from reductions_cli.io.tables.features import table_features
 from reductions_cli.io.tables.inference import survey
 from reductions_cli.io.tables.reading import read_tables
 from reductions_cli.io.tables.rows import LabelledRows, labelled_rows, sound_rows
+from reductions_cli.io.tables.sampled import SampledColumns
 from reductions_cli.io.tables.schema import Schema
-from reductions_cli.io.tables.table import Plan
+from reductions_cli.io.tables.table import Plan, Rows
 
 
 class TableDataset(Derived):
@@ -31,11 +33,17 @@ class TableDataset(Derived):
         super().__init__(source)
         self._tables = partial(read_tables, source, form, schema)
         self._schema, self._folds = schema, folds
-        self._plans = survey(self._tables(last=False), schema, source, labelled)
+        self.sampled = survey(self._tables(last=False), schema, source, labelled)
+        self.plans = [plan for _, plan in self.sampled]
+        self.annotate: Callable[[Batch, Rows, Plan], Batch] | None = None  # adds to each batch
+
+    def warn_of_drift(self, known: Container[bytes], trained: int) -> None:
+        if self._schema.featurize:
+            warn_of_drift(SampledColumns(self._schema, self.sampled), self.name, known, trained)
 
     def batches(self, *, last: bool) -> Iterator[Batch]:
         # The first pass made the remarks.
-        for table, plan in zip(log.quietly(self._tables(last=last)), self._plans, strict=False):
+        for table, plan in zip(log.quietly(self._tables(last=last)), self.plans, strict=False):
             for part in log.quietly(labelled_rows(table, plan, self._schema)):
                 yield self._batch(table.name, plan, part)
 
@@ -54,6 +62,8 @@ class TableDataset(Derived):
         batch = Batch(
             file, rows.lines, list(map(as_bytes, labels)), list(map(as_bytes, tags)), features
         )
+        if self.annotate:
+            batch = self.annotate(batch, rows, plan)
         return batch.take(sound_rows(rows, faults, file, self)) if faults else batch
 
     def entries(

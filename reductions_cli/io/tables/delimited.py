@@ -76,7 +76,8 @@ def open_delimited(text: TextFile, layout: Layout, source: Source) -> Table | No
     data = _data_rows(records, len(header), heading, text.name, source)
     names = unique_names(name or f"c{index + 1}" for index, name in enumerate(header))
     batches = map(by_column, without_footer(in_batches(data, len(names), text), text.name))
-    return Table(text.name, names, batches, dialect.delimiter, row_names=not header[0])
+    written = (heading or names)[: len(names)]
+    return Table(text.name, names, batches, dialect.delimiter, not header[0], heading=written)
 
 
 def _filled_width(cells: list[str]) -> int:

@@ -15,7 +15,7 @@ from reductions_cli.io.tables.cells import ANY_CASE, NUMBER_REMEDY, all_match, n
 from reductions_cli.io.tables.dates import ORDERS, date_features, possible_orders, read_time
 from reductions_cli.io.tables.escapes import escape
 from reductions_cli.io.tables.rows import Faults, map_cells
-from reductions_cli.io.tables.schema import FEATURE_TYPES, Schema
+from reductions_cli.io.tables.schema import Schema
 from reductions_cli.io.tables.table import Plan, Rows, distinct_cells
 from reductions_cli.io.tables.words import word_features
 
@@ -29,7 +29,7 @@ def table_features(
     """If `folds`, with the features that carry each row's group and time."""
     parts: list[FeaturePart] = []
     texts: list[FeaturePart] = []  # last, as they have namespaces of their own
-    for name in schema.named(*FEATURE_TYPES):
+    for name in schema.features():
         kind, cells = schema.columns[name], rows.columns[plan.places[name]]
         prefix = as_bytes(escape(name))
         if kind == "words":
@@ -97,16 +97,21 @@ def _reject_gaps(name: str, gaps: Bools, faults: Faults) -> None:
         faults.setdefault(index, fault)
 
 
+def category_value(cell: str, column: str, schema: Schema) -> str:
+    """What follows `column=` in the name of a filled cell's feature."""
+    text = tidy(cell)
+    if schema.columns[column] == "category":
+        whole = _WHOLE.fullmatch(text)
+        text = whole[1] if whole else " ".join(text.split())
+        text = text if schema.keep_case else text.casefold()
+    return text.lower() if text.lower() in ANY_CASE else escape(text)
+
+
 def _categories(name: str, cells: Sequence[str], plan: Plan, schema: Schema) -> FeaturePart:
     def value(cell: str) -> str | None:
         if plan.blanks.among_text(cell):
             return "missing" if schema.featurize else None
-        text = tidy(cell)
-        if schema.columns[name] == "category":
-            whole = _WHOLE.fullmatch(text)
-            text = whole[1] if whole else " ".join(text.split())
-            text = text if schema.keep_case else text.casefold()
-        return text.lower() if text.lower() in ANY_CASE else escape(text)
+        return category_value(cell, name, schema)
 
     distinct, codes = distinct_cells(cells)
     values, prefix = list(map(value, distinct)), f"f|{escape(name)}="

@@ -9,20 +9,27 @@ from reductions_cli.errors import DataError, count, listing, show
 from reductions_cli.io.source import Source
 from reductions_cli.io.tables.cells import Blanks
 from reductions_cli.io.tables.column_statistics import ColumnStatistics, Marks, decimal_marks
-from reductions_cli.io.tables.column_types import RowSample, date_orders, medians, refine_types
+from reductions_cli.io.tables.column_types import (
+    RowSample,
+    Sampled,
+    date_orders,
+    medians,
+    refine_types,
+)
 from reductions_cli.io.tables.labels import listed, settle_classes
 from reductions_cli.io.tables.roles import UNKNOWN, assign, check_roles, locate
-from reductions_cli.io.tables.schema import FEATURE_TYPES, NUMBERLESS_TYPES, Schema
+from reductions_cli.io.tables.schema import NUMBERLESS_TYPES, Schema
 from reductions_cli.io.tables.table import Plan, Rows, Table
 from reductions_cli.limits import how_to_raise
 
+_NOT_SAMPLED = ("tag", "ignore", "cost", "weight")
 _NOT_TALLIED = ("tag", "group", "ignore")
 
 
 def survey(
     tables: Iterable[Table], schema: Schema, source: Source, labelled: bool = True
-) -> list[Plan]:
-    """Complete the schema, and make a plan for each table."""
+) -> Sampled:
+    """Complete the schema, and give a sample and a plan for each table."""
     tallies: dict[str, ColumnStatistics] = defaultdict(ColumnStatistics)
     labels: Counter[str] = Counter()
     files: list[tuple[Table, Plan, dict[str, Marks]]] = []
@@ -34,13 +41,11 @@ def survey(
             assign(source.table.roles, table, schema)
             check_roles(schema)
         blanks = Blanks([*schema.missing, ""] if table.declared else schema.missing)
-        plan = Plan(locate(schema, table, labelled), {}, blanks, stored_schema)
+        places, heading = locate(schema, table, labelled), table.heading or table.names
+        plan = Plan(places, {}, blanks, stored_schema, names=table.names, heading=heading)
         marks: dict[str, Marks] = defaultdict(dict)
-        # Once the types are known, only the order of day and month is still to be found.
-        sampled = schema.named("date") if stored_schema else schema.named(*FEATURE_TYPES, UNKNOWN)
-        samples.append(
-            RowSample(table.name, {n: plan.places[n] for n in sampled if schema.featurize})
-        )
+        sampled = {n: at for n, at in places.items() if schema.columns[n] not in _NOT_SAMPLED}
+        samples.append(RowSample(table.name, sampled if schema.featurize else {}))
         for batch in table.batches:
             rows += len(batch.lines)
             samples[-1].add(batch)
@@ -95,7 +100,7 @@ def survey(
             f"left out as row identifiers: {listing(identifiers)}. "
             "To use one, give --number, --category or --words; to print it back, --tag."
         )
-    return plans
+    return list(zip(samples, plans, strict=True))
 
 
 def _is_alone(batch: Rows, at: int, cell: str, table: Table) -> bool:

@@ -1,5 +1,7 @@
 """Opening a source that may hold a table or libsvm lines, for training or for a model."""
 
+import csv
+import re
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any
@@ -8,14 +10,21 @@ from reductions_cli import log
 from reductions_cli.data.dataset import Dataset
 from reductions_cli.errors import DataError, UsageError, listing
 from reductions_cli.io.source import Source
+from reductions_cli.io.tables.amounts import known_beforehand
+from reductions_cli.io.tables.column_types import medians
 from reductions_cli.io.tables.dataset import TableDataset
 from reductions_cli.io.tables.detection import detect_format
+from reductions_cli.io.tables.drift import measure_rates
 from reductions_cli.io.tables.escapes import escape_label
 from reductions_cli.io.tables.labels import label_key, positive_key
+from reductions_cli.io.tables.leakage import warn_of_leaks
 from reductions_cli.io.tables.libsvm_reader import LibsvmDataset
 from reductions_cli.io.tables.reading import TABLE_FORMATS, check_no_columns, starting_schema
+from reductions_cli.io.tables.sampled import SampledColumns
 from reductions_cli.io.tables.schema import Schema, stored_schema
 from reductions_cli.tasks.base import LabelOptions
+from reductions_cli.tasks.binary import Probability
+from reductions_cli.tasks.registry import TASKS
 
 
 def open_for_training(
@@ -36,8 +45,37 @@ def open_for_training(
         )
     if schema.positive is not None:
         options = replace(options, positive=_name_sides(schema) if is_new else None)
+    if schema.featurize:
+        _study(dataset, schema, source.table.amount_known, is_new)
+    if schema.knows_amount:  # the model learns the probability, and the gain follows from it
+        schema.decides = options.task is None or TASKS[options.task].predicts_class
+        options = replace(options, task=Probability.problem)
+    if options.classes:
+        options = replace(options, classes=_escaped_classes(options.classes, schema))
     dataset.schema = schema.state()
     return dataset, options
+
+
+def _study(dataset: TableDataset, schema: Schema, amount_known: bool | None, is_new: bool) -> None:
+    """Complete the schema from the sample of the training rows, and warn of what it shows."""
+    sample = SampledColumns(schema, dataset.sampled)
+    if is_new or amount_known is not None:
+        schema.known_beforehand = known_beforehand(sample, amount_known)
+        if schema.known_beforehand:
+            schema.fills = medians(schema, dataset.sampled) | schema.fills
+    schema.rates = measure_rates(sample)
+    warn_of_leaks(sample)
+
+
+def _escaped_classes(text: str, schema: Schema) -> str:
+    """--classes as VW words, spelled as in the table. A name with a comma goes in quotes."""
+    if re.fullmatch(r"(?:-?[0-9]+\.\.)?[0-9]+", text):
+        return text
+    spelled = {label_key(name, schema.keep_case): name for name in schema.classes}
+    names = next(csv.reader([text.replace("\n", " ")], skipinitialspace=True))
+    return ",".join(
+        escape_label(spelled.get(label_key(name, schema.keep_case), name.strip())) for name in names
+    )
 
 
 def _name_sides(schema: Schema) -> str | None:

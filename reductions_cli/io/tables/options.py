@@ -41,6 +41,7 @@ class TableOptions:
     schema: str | None = None
     cost_matrix: str | None = None
     keep_case: bool = False
+    amount_known: bool | None = None
     missing: Sequence[str] = ()
     input_format: str | None = None
     header: bool | None = None

@@ -85,13 +85,22 @@ def locate(schema: Schema, table: Table, labelled: bool = True) -> dict[str, int
     Unless `labelled`, so are those that only training and evaluation need.
     """
     unused = [] if labelled else schema.named("label", "weight", "amount", "action-cost")
+    unused = [name for name in unused if name not in schema.known_beforehand]
     if schema.header is False and not table.declared:
         return {name: at for name, at in _by_position(schema, table).items() if name not in unused}
     found = find_columns(list(schema.columns), table.names)
     places = {name: at for name, at in zip(schema.columns, found, strict=True) if at is not None}
     places = {name: at for name, at in places.items() if name not in unused}
     needed = schema.named(*FEATURE_TYPES, UNKNOWN)
-    outcome = schema.named("label", "amount")
+    for name in schema.known_beforehand:
+        if name not in places:
+            raise DataError(
+                f"{table.name}: there is no column {show(name)}, which the gain from acting needs. "
+                "Add it"
+                + ", or train with --amount-unknown" * (schema.columns[name] == "amount")
+                + "."
+            )
+    outcome = schema.named("label", *["amount"] * (not schema.knows_amount))
     lacking = [name for name in outcome if name not in places]
     if 0 < len(lacking) < len(outcome):
         log.warn(
@@ -99,7 +108,7 @@ def locate(schema: Schema, table: Table, labelled: bool = True) -> dict[str, int
             "which suits only `predict`."
         )
         places = {name: at for name, at in places.items() if name not in outcome}
-    elif any(name in places for name in schema.named("label", "cost", "amount")):
+    elif any(name in places for name in outcome + schema.named("cost")):
         needed += schema.named(*ANSWER_TYPES) if labelled else schema.named("cost")
     if absent := [name for name in needed if name not in places]:
         raise DataError(
@@ -116,8 +125,9 @@ def locate(schema: Schema, table: Table, labelled: bool = True) -> dict[str, int
 
 
 def _by_position(schema: Schema, table: Table) -> dict[str, int]:
-    questions = [name for name, kind in schema.columns.items() if kind not in ANSWER_TYPES]
-    outcome = schema.named("label", "cost", "amount")
+    answers = set(schema.named(*ANSWER_TYPES)).difference(schema.known_beforehand)
+    questions = [name for name in schema.columns if name not in answers]
+    outcome = answers.intersection(schema.named("label", "cost", "amount"))
     for names in (list(schema.columns), questions, [n for n in schema.columns if n not in outcome]):
         if len(names) == len(table.names):
             return {name: index for index, name in enumerate(names)}

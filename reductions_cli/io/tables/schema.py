@@ -42,9 +42,20 @@ class Schema:
     fills: dict[str, float] = field(default_factory=dict)  # what stands in a column's gaps
     date_orders: dict[str, str] = field(default_factory=dict)
     long_texts: list[str] = field(default_factory=list)  # columns that get no pieces of words
+    known_beforehand: list[str] = field(default_factory=list)  # stakes that are features too
+    decides: bool = False  # with a known amount, the prediction is whether to act
+    rates: dict[str, dict[str, float]] | None = None  # by column: see drift.py
 
     def named(self, *types: str) -> list[str]:
         return [name for name, kind in self.columns.items() if kind in types]
+
+    def features(self) -> list[str]:
+        return self.named(*FEATURE_TYPES) + self.known_beforehand
+
+    @property
+    def knows_amount(self) -> bool:
+        """If so, the label is the row's class, and not whether acting on it gains."""
+        return any(self.columns[name] == "amount" for name in self.known_beforehand)
 
     def state(self) -> dict[str, Any]:
         """The keys of its file. The version is the least that has them all."""
@@ -69,7 +80,10 @@ def stored_schema(state: Mapping[str, Any]) -> Schema:
     import msgspec
 
     try:
-        return Schema.from_state(msgspec.convert(state, _file_type()))
+        schema = Schema.from_state(msgspec.convert(state, _file_type()))
+        if fault := _stakes_fault(schema):
+            raise msgspec.ValidationError(fault)
+        return schema
     except msgspec.ValidationError as error:
         raise DataError(f"the model's schema is damaged ({error}). Train it again.") from error
 
@@ -82,7 +96,15 @@ def load_schema(path: str) -> Schema:
     for kind in ONE_COLUMN_TYPES:
         if len(names := schema.named(kind)) > 1:
             raise root["columns"].error(f"{listing(names)} are each the {kind}. Keep one.")
+    if fault := _stakes_fault(schema):
+        raise root["known-beforehand"].error(f"{fault}. Take it off this list.")
     return schema
+
+
+def _stakes_fault(schema: Schema) -> str | None:
+    stakes = schema.named("action-cost", *["amount"] * bool(schema.named("label")))
+    strays = [name for name in schema.known_beforehand if name not in stakes]
+    return f"{strays[0]} is neither a label's amount nor the action cost" if strays else None
 
 
 def _file_type() -> Any:
@@ -114,5 +136,8 @@ def _file_type() -> Any:
         "fills": dict[str, Number],
         "date-orders": dict[str, Annotated[str, one_of("dmy", "mdy")]],
         "long-texts": list[str],
+        "known-beforehand": list[str],
+        "decides": bool,
+        "rates": dict[str, dict[str, Annotated[float, Meta(ge=0, le=LARGEST)]]],
     }
     return TypedDict("SchemaFile", keys, total=False)  # type: ignore[operator]

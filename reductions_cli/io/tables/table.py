@@ -36,6 +36,7 @@ class Table:
     row_names: bool = False  # the first column has no name, as when pandas or R wrote it
     declared: dict[str, str] = field(default_factory=dict)  # types that the file itself gives
     own_weights: bool = False  # one more column, after the named ones, holds each row's weight
+    heading: Sequence[str] = ()  # the names as they were written, if that is not as in `names`
 
 
 def in_batches(records: Iterable[Record], width: int, text: TextFile) -> Iterator[list[Record]]:
@@ -95,6 +96,8 @@ class Plan:
     blanks: Blanks
     stored_schema: bool  # so the rows may be new cases, whose amounts are not yet known
     date_orders: dict[str, str] = field(default_factory=dict)
+    names: Sequence[str] = ()  # of all the file's columns
+    heading: Sequence[str] = ()  # those names as they were written
 
 
 def distinct_cells(cells: Sequence[Cell]) -> tuple[list[Cell], Ints]:

@@ -38,7 +38,10 @@ class Answers:
         if schema.negative and self._positive:
             self._sides = escape_label(schema.negative), self._classes[self._positive]
         self.columns: list[str] = []  # those whose cells `label` takes; none in a file of new cases
-        if any(name in plan.places for name in schema.named("label", "cost", "amount")):
+        if schema.knows_amount:
+            self._amount = None
+        outcome = schema.named("label", "cost", *["amount"] * bool(self._amount))
+        if any(name in plan.places for name in outcome):
             present = [name for name in schema.named(*ANSWER_TYPES) if name in plan.places]
             self.columns = present + [OWN_WEIGHT] * own_weights
 

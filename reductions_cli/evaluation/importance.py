@@ -1,0 +1,147 @@
+"""Permutation importance (Breiman 2001): how much the loss rises when a column is shuffled."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from reductions_cli.arrays import Floats, Ints
+from reductions_cli.data.dataset import Dataset
+from reductions_cli.data.matrix import Matrix
+from reductions_cli.errors import DataError
+from reductions_cli.evaluation.feature_groups import feature_groups
+from reductions_cli.evaluation.intervals import Interval, mean_of
+from reductions_cli.evaluation.labelled import gather
+from reductions_cli.io.queries import Queries
+from reductions_cli.prediction.predictor import Predictions, Predictor
+from reductions_cli.randomness import scramble
+
+DEFAULT_ROWS = 2_000
+_FEWEST_ROWS = 200
+_REPEATS = 3
+_MOST_WORK = 1e8  # entries to predict in all, beyond which the default sample is cut
+_ENTRIES_IN_A_CALL = 1 << 21
+_ANSWERS_IN_A_CALL = 1 << 21
+
+
+@dataclass(frozen=True)
+class Importance:
+    name: str
+    importance: float
+    interval: Interval
+
+
+@dataclass(frozen=True)
+class Explanation:
+    metric: str
+    loss: float  # on the sample, with nothing shuffled
+    examples: int
+    features: list[Importance]  # the largest first
+
+
+@dataclass(frozen=True)
+class _Shuffled:
+    """The rows that one shuffle of one group changed."""
+
+    group: int
+    rows: Ints
+    queries: Queries
+
+
+def explain(predictor: Predictor, dataset: Dataset, rows: int | None, seed: int) -> Explanation:
+    sample = _sample(predictor.read(dataset, labelled=True), rows or DEFAULT_ROWS, seed)
+    if sample is None:
+        raise DataError(f"{dataset.name}: there are no labelled examples to measure the loss on.")
+    names, groups = feature_groups(predictor.model, sample.matrix)
+    if rows is None:
+        sample = sample.take(np.arange(_affordable_rows(sample.matrix, groups)))
+    plain = predictor.predict(sample, fully=False)
+    truth = gather(predictor.task, [plain], dataset.name)
+    # Where one class is rare, a column may move the probability much and the decision never.
+    by_score = truth.metric == "error" and truth.merits is not None
+
+    def losses(predicted: Predictions, rows: Ints, own: slice) -> Floats:
+        labels = truth.labels.take(rows)
+        if by_score and predicted.merits is not None:
+            squared: Floats = labels.weight * (predicted.merits[own] - (labels.target == 1)) ** 2
+            return squared
+        return truth.task.comparable_losses(labels, predicted.decisions[own])
+
+    before = losses(plain, np.arange(len(sample)), slice(None))
+    rises, done = np.zeros(len(sample)), dict[int, Importance]()
+    shuffles = _shuffles(sample, groups, seed, predictor.model.space.ordered)
+    current = -1
+    for batch in _batches(shuffles, predictor.model.stack.leaves):
+        predicted = predictor.predict(Queries.join([each.queries for each in batch]), fully=False)
+        first = 0
+        for each in batch:
+            if each.group != current:
+                current, rises = each.group, np.zeros(len(sample))
+            own = slice(first, first := first + len(each.rows))
+            rises[each.rows] += (losses(predicted, each.rows, own) - before[each.rows]) / _REPEATS
+            estimate = mean_of(rises)
+            done[current] = Importance(names[current], estimate.value, estimate.interval)
+    found = [done.get(at, Importance(name, 0.0, None)) for at, name in enumerate(names)]
+    return Explanation(
+        metric="squared" if by_score else truth.metric,
+        loss=float((before if by_score else truth.losses()).mean()),
+        examples=len(sample),
+        features=sorted(found, key=lambda each: -each.importance),
+    )
+
+
+def _sample(parts: Iterable[Queries], size: int, seed: int) -> Queries | None:
+    """Up to `size` rows drawn at random, in a random order."""
+    kept: list[Queries] = []
+    keys, seen = np.zeros(0, np.uint64), 0
+    for part in parts:
+        own = scramble(seed, np.arange(seen, seen := seen + len(part)))
+        keys = np.concatenate([keys, own])
+        order = np.argsort(keys)[:size]
+        kept, keys = [Queries.join([*kept, part]).take(order)], keys[order]
+    return kept[0] if kept else None
+
+
+def _affordable_rows(matrix: Matrix, groups: Ints) -> int:
+    """Each group that a row has makes a copy of it, and may make one of another row."""
+    pairs = len(np.unique(groups[matrix.columns] * len(matrix) + matrix.rows))
+    work = _REPEATS * pairs * len(matrix.values) / len(matrix)
+    return min(len(matrix), max(_FEWEST_ROWS, int(len(matrix) * _MOST_WORK / max(work, 1))))
+
+
+def _shuffles(sample: Queries, groups: Ints, seed: int, ordered: bool) -> Iterator[_Shuffled]:
+    matrix, height = sample.matrix, len(sample)
+    donors = [np.argsort(scramble(seed, each, np.arange(height))) for each in range(_REPEATS)]
+    owners, entry_rows = groups[matrix.columns], matrix.rows
+    order = np.argsort(owners, kind="stable")
+    build = Matrix.in_order if ordered else Matrix.from_entries
+    for entries in np.split(order, np.flatnonzero(np.diff(owners[order])) + 1) * bool(len(order)):
+        group, lengths = int(owners[entries[0]]), np.bincount(entry_rows[entries], minlength=height)
+        own = Matrix.from_lengths(lengths, matrix.columns[entries], matrix.values[entries])
+        fingerprints = own.fingerprints()
+        for donor in donors:
+            if not len(rows := np.flatnonzero(fingerprints[donor] != fingerprints)):
+                continue
+            queries, given = sample.take(rows), own.take(donor[rows])
+            rest = queries.matrix.only(groups[queries.matrix.columns] != group)
+            mixed = build(
+                len(rows),
+                np.concatenate([rest.rows, given.rows]),
+                np.concatenate([rest.columns, given.columns]),
+                np.concatenate([rest.values, given.values]),
+            )
+            yield _Shuffled(group, rows, replace(queries, matrix=mixed, labels=None))
+
+
+def _batches(shuffles: Iterable[_Shuffled], leaves: int) -> Iterator[list[_Shuffled]]:
+    """Many shuffles for each call, as an external learner is slow to start."""
+    batch: list[_Shuffled] = []
+    rows = entries = 0
+    for each in shuffles:
+        batch.append(each)
+        rows, entries = rows + len(each.rows), entries + len(each.queries.matrix.values)
+        if entries > _ENTRIES_IN_A_CALL or rows * leaves > _ANSWERS_IN_A_CALL:
+            yield batch
+            batch, rows, entries = [], 0, 0
+    if batch:
+        yield batch

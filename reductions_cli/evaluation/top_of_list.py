@@ -1,0 +1,63 @@
+"""How well rows are ranked: AUC, and the precision and gain at the top of the list."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+
+from reductions_cli.arrays import Array, Floats
+from reductions_cli.evaluation.intervals import Estimate, rate_of
+from reductions_cli.evaluation.labelled import LabelledPredictions
+
+DEFAULT_SHARE = 0.1
+
+
+@dataclass(frozen=True)
+class Top:
+    """The rows that `predict --top` would list. Each row counts once, whatever its weight."""
+
+    rows: int
+    precision: Estimate
+    base_rate: float  # the precision of a random list
+    recall: float
+    lift: float
+    gain: float | None  # in total, where rows have amounts or weights
+    curve: list[float]  # the recall of the top 0%, 1%, ... 100%: the cumulative gains chart
+
+
+def ranking_metrics(
+    labelled: LabelledPredictions, rows: int | None
+) -> tuple[float, Top] | tuple[None, None]:
+    """AUC and the top of the list. Neither is defined unless there are rows of both classes."""
+    positive, size = labelled.labels.target == 1, len(labelled)
+    if positive.all() or not positive.any():
+        return None, None
+    merits = labelled.predictions if labelled.merits is None else labelled.merits
+    order = np.argsort(-merits.astype(np.float64), kind="stable")
+    top = order[: rows or math.ceil(DEFAULT_SHARE * size)]
+    gains = labelled.gains
+    if gains is None and labelled.metric == "weighted":
+        gains = np.where(positive, 1, -1) * labelled.labels.weight
+    sizes, hits = _by_merit(merits, positive)
+    shares, recalls = (np.append(0, each.cumsum()) / each.sum() for each in (sizes, hits))
+    precision = rate_of(positive[top], np.ones(len(top)))
+    return _auc(hits, sizes - hits), Top(
+        rows=len(top),
+        precision=precision,
+        base_rate=float(positive.mean()),
+        recall=float(positive[top].sum() / positive.sum()),
+        lift=precision.value / float(positive.mean()),
+        gain=None if gains is None else float(gains[top].sum()),
+        curve=np.interp(np.linspace(0, 1, 101), shares, recalls).tolist(),
+    )
+
+
+def _by_merit(merits: Array, positive: Array) -> tuple[Floats, Floats]:
+    """The rows, and the positive rows, that have each merit, from the highest."""
+    ranks = np.unique(-merits.astype(np.float64), return_inverse=True)[1]
+    return np.bincount(ranks).astype(np.float64), np.bincount(ranks, positive).astype(np.float64)
+
+
+def _auc(hits: Floats, misses: Floats) -> float:
+    """The chance that a positive row is above a negative one. A tie counts half."""
+    return float(misses @ (hits.cumsum() - hits / 2) / (hits.sum() * misses.sum()))

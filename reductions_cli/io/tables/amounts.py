@@ -1,0 +1,35 @@
+"""Which of a row's stakes are known before acting, and so may be features."""
+
+import numpy as np
+
+from reductions_cli import log
+from reductions_cli.errors import UsageError, show
+from reductions_cli.io.tables.labels import positive_key
+from reductions_cli.io.tables.sampled import SampledColumns
+
+_AS_OFTEN = 0.8  # as on the positive rows; less, and its zeros would tell of the label
+
+
+def known_beforehand(sample: SampledColumns, said: bool | None) -> list[str]:
+    """A column of action costs, and an amount that the negative rows have too, as a bill is."""
+    schema = sample.schema
+    labels, amounts = schema.named("label"), schema.named("amount")
+    if (said is not None and not amounts) or (said and not labels):
+        raise UsageError("--amount-known and --amount-unknown go with --label and --amount.")
+    known = schema.named("action-cost")
+    known = [name for name in known if np.nan_to_num(sample.numbers(name)).any()]
+    if not (labels and amounts):
+        return known
+    if said is None:
+        keys, filled = np.array(sample.values(labels[0]), object), sample.numbers(amounts[0])
+        filled, yes = np.nan_to_num(filled) != 0, keys == positive_key(schema)
+        no = ~yes & keys.astype(bool)
+        said = bool(yes.any() and no.any() and filled[no].mean() > _AS_OFTEN * filled[yes].mean())
+        log.info(
+            f"{show(amounts[0])} is filled in on the negative rows too, so it is taken as known "
+            "beforehand: it is a feature, and new rows need it. If not, give --amount-unknown."
+            if said
+            else f"{show(amounts[0])} is taken as known only afterwards, so it is not a feature. "
+            "If new rows will have it, give --amount-known."
+        )
+    return amounts * said + known

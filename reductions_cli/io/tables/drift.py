@@ -1,0 +1,83 @@
+"""Data drift: columns with more gaps, or more unseen values, than training leads one to expect."""
+
+import math
+from collections import Counter
+from collections.abc import Container
+
+from reductions_cli import log
+from reductions_cli.data.classes import as_bytes
+from reductions_cli.errors import listing, show
+from reductions_cli.io.tables.escapes import escape
+from reductions_cli.io.tables.sampled import SampledColumns
+
+_FEWEST_ROWS = 5
+_LEAST_RISE = 0.05  # as a share of the rows
+_EVIDENCE = 10  # nats: by Chernoff's bound, chance gives this much once in 20,000 times
+_MOST_WARNINGS = 5
+
+
+def measure_rates(sample: SampledColumns) -> dict[str, dict[str, float]]:
+    """The schema's `rates`. That of unseen values is Good and Turing's estimate."""
+    rates = {}
+    for name in sample.schema.features():
+        gaps = sample.gaps(name)
+        found = {"missing": float(gaps.mean())}
+        if sample.schema.columns[name] in ("text", "category"):
+            counts = Counter(filter(None, sample.values(name)))
+            found |= {"unseen": [*counts.values()].count(1) / len(gaps), "values": len(counts)}
+        if kept := {key: round(value, 4) for key, value in found.items() if value}:
+            rates[name] = kept
+    return rates
+
+
+def warn_of_drift(sample: SampledColumns, file: str, known: Container[bytes], trained: int) -> None:
+    """`known` holds the features of a model that learnt from `trained` rows."""
+    schema, faults = sample.schema, []
+    if schema.rates is None:
+        return
+    rare = min(0.5, 3 / max(trained, 1))  # the rule of three, for what training never showed
+    for name in schema.features():
+        rates, gaps = schema.rates.get(name, {}), sample.gaps(name)
+        if _is_surprising(int(gaps.sum()), len(gaps), max(rates.get("missing", 0), rare)):
+            faults.append(
+                f"column {show(name)} has no value in {gaps.mean():.0%} of the rows, against "
+                f"{rates.get('missing', 0):.0%} in training. Check how the file was made."
+            )
+        if schema.columns[name] in ("text", "category"):
+            # A model that kept few rows, as Costing's does, knows fewer of the values.
+            usual = max(rates.get("unseen", 0), rates.get("values", 0) / math.e / max(trained, 1))
+            faults += filter(None, [_unseen(sample, name, known, max(usual, rare), rare)])
+    for fault in faults[:_MOST_WARNINGS]:
+        log.warn(f"{file}: {fault}")
+    if more := faults[_MOST_WARNINGS:]:
+        log.warn(f"{file}: there are {len(more):,} more such changes from the training data.")
+
+
+def _unseen(
+    sample: SampledColumns, name: str, known: Container[bytes], usual: float, rare: float
+) -> str | None:
+    values, prefix = sample.values(name), f"f|{escape(name)}="
+    counts = Counter(filter(None, values))
+    new = {v: n for v, n in counts.most_common() if as_bytes(prefix + v) not in known}
+    common = {value: n for value, n in new.items() if _is_surprising(n, len(values), rare)}
+    named = new if _is_surprising(sum(new.values()), len(values), usual) else common
+    if not named:
+        return None
+    written = dict(zip(values, sample.cells(name), strict=True))
+    return (
+        f"column {show(name)} has values never seen in training in "
+        f"{sum(named.values()) / len(values):.0%} of the rows: "
+        f"{listing((show(written[value].strip()) for value in named), 3)}. The model can make "
+        "nothing of them. If they were renamed, use the old names or train again."
+    )
+
+
+def _is_surprising(found: int, rows: int, usual: float) -> bool:
+    """Whether a share is above the usual one by enough to matter, and by more than chance."""
+    share = found / max(rows, 1)
+    if found < _FEWEST_ROWS or share < usual + max(_LEAST_RISE, min(usual, 1 - usual) / 2):
+        return False
+    divergence = share * math.log(share / usual)
+    if share < 1:
+        divergence += (1 - share) * math.log((1 - share) / (1 - usual))
+    return rows * divergence > _EVIDENCE

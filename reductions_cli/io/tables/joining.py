@@ -1,0 +1,63 @@
+"""`predict --join`: a table's rows as they were, carried beside their features, and CSV text."""
+
+import re
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+
+from reductions_cli.data.classes import as_bytes
+from reductions_cli.data.dataset import Batch, Dataset
+from reductions_cli.errors import UsageError
+from reductions_cli.io.datasets import model_dataset
+from reductions_cli.io.source import Source
+from reductions_cli.io.tables.cells import is_number
+from reductions_cli.io.tables.dataset import TableDataset
+from reductions_cli.io.tables.table import Plan, Rows, find_columns
+from reductions_cli.reductions.stack import Stack
+
+_FORMULA = re.compile(r"\s*(?:[=@]|[-+]+[^-+])|[\t\r]")
+_MAY_NEED_CARE = re.compile(r'[",\n\r]|\0\s*[-=+@\t]')
+
+
+def csv_cell(text: str) -> str:
+    """The text as it was, but for an apostrophe before what a spreadsheet would run."""
+    if _FORMULA.match(text) and not is_number(text):
+        text = "'" + text
+    return '"' + text.replace('"', '""') + '"' if re.search('[",\n\r]', text) else text
+
+
+def csv_cells(texts: Sequence[str]) -> Sequence[str]:
+    if not _MAY_NEED_CARE.search("\0" + "\0".join(texts)):
+        return texts
+    cells = {text: csv_cell(text) for text in set(texts)}
+    return list(map(cells.__getitem__, texts))
+
+
+def csv_rows(columns: Iterable[Sequence[str]]) -> Iterator[bytes]:
+    return map(as_bytes, map(",".join, zip(*map(csv_cells, columns), strict=True)))
+
+
+class JoinedRows:
+    """Makes a table's batches carry their `records`, with the columns of all its files."""
+
+    def __init__(self, source: Source, stack: Stack) -> None:
+        dataset = model_dataset(source, stack, labelled=False)
+        if not isinstance(dataset, TableDataset):
+            raise UsageError(
+                f"--join and --top print a table's own columns, and {source.name} is not a table. "
+                "Leave them out: a line's tag is printed after its answer."
+            )
+        self.dataset: Dataset = dataset
+        self.heading: list[str] = []
+        self._names: list[str] = []
+        for plan in dataset.plans:
+            found = find_columns(self._names, plan.names)
+            new = sorted(set(range(len(plan.names))).difference(found))
+            self._names += [plan.names[at] for at in new]
+            self.heading += [plan.heading[at] for at in new]
+        self._places = {id(p): find_columns(self._names, p.names) for p in dataset.plans}
+        dataset.annotate = self._with_records
+
+    def _with_records(self, batch: Batch, rows: Rows, plan: Plan) -> Batch:
+        blank = [""] * len(batch)
+        columns = (blank if at is None else rows.columns[at] for at in self._places[id(plan)])
+        return replace(batch, records=list(csv_rows(columns)))

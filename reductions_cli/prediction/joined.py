@@ -1,0 +1,80 @@
+"""Predictions as CSV beside their rows: all of them in order, or the best few."""
+
+from collections.abc import Iterable, Iterator, Sequence
+
+import numpy as np
+
+from reductions_cli import log
+from reductions_cli.data.classes import as_text
+from reductions_cli.errors import UsageError, listing
+from reductions_cli.io.predictions import shown_scores
+from reductions_cli.io.source import Source
+from reductions_cli.io.tables.joining import JoinedRows, csv_rows
+from reductions_cli.prediction.predictor import Predictions, Predictor
+from reductions_cli.tasks.base import Task
+
+
+def joined_lines(
+    predictor: Predictor, source: Source, scores: bool, top: int | None
+) -> Iterator[bytes]:
+    """Pieces of the CSV text. The first holds the header."""
+    task = predictor.task
+    if top and not task.is_ranked:
+        raise UsageError(
+            f"--top needs one number to rank the rows by, and a {task.problem} problem has none. "
+            "Use --join --scores and sort by a column, or train on two classes with --positive."
+        )
+    rows = JoinedRows(source, predictor.model.stack)
+    added = ["prediction", *["expected_gain"] * predictor.knows_amounts, *task.names * scores]
+    if repeated := [name for name in added if name in rows.heading]:
+        log.warn(f"{source.name} already has {listing(repeated)}. The new columns are the last.")
+    header = b"\xef\xbb\xbf" * source.has_byte_order_mark
+    header += next(csv_rows([name] for name in rows.heading + added)) + b"\n"
+    parts = predictor.predict_file(rows.dataset, fully=scores)
+    pieces = [_best(task, parts, scores, top)] if top else (_lines(task, p, scores) for p in parts)
+    for lines in pieces:
+        yield header + b"\n".join([*lines, b""])
+        header = b""
+    yield header
+
+
+def _lines(
+    task: Task, part: Predictions, scores: bool, rows: Sequence[int] | None = None
+) -> list[bytes]:
+    rows = range(len(part.queries)) if rows is None else rows
+    which = np.array(rows, np.int64)
+    answers = list(map(as_text, task.format(part.decisions[which])))
+    # A cell may hold the line end that a line of `predict` may not.
+    columns = [[text.replace("%0A", "\n") for text in answers] if task.stack.schema else answers]
+    if part.expected_gains is not None:
+        columns.append([f"{gain:.7g}" for gain in part.expected_gains[which].tolist()])
+    if scores:
+        values, allowed = shown_scores(task, part.scores)[which], part.queries.allowed
+        if allowed is not None:
+            values = np.where(allowed[which], values, np.nan)
+        columns += [["" if v != v else f"{v:.7g}" for v in each] for each in values.T.tolist()]
+    records = part.queries.records
+    return [records[row] + b"," + text for row, text in zip(rows, csv_rows(columns), strict=True)]
+
+
+def _best(task: Task, parts: Iterable[Predictions], scores: bool, top: int) -> list[bytes]:
+    """The `top` lines, best first. Ties keep the order of the file."""
+    lines: list[bytes] = []
+    merits, least, only_yes_or_no = np.zeros(0), -np.inf, task.predicts_class
+    for part in parts:
+        assert part.merits is not None
+        only_yes_or_no &= bool(np.isin(part.merits, (0, 1)).all())
+        rows = np.argsort(-part.merits, kind="stable")[:top]
+        rows = rows[part.merits[rows] > least]
+        lines += _lines(task, part, scores, rows.tolist())
+        merits = np.concatenate([merits, part.merits[rows]])
+        if len(merits) >= 2 * top:  # sorting after every part would be slow for a long list
+            order = np.argsort(-merits, kind="stable")[:top]
+            lines, merits = [lines[at] for at in order.tolist()], merits[order]
+            least = merits[-1]
+    if only_yes_or_no and len(lines) > 1:
+        log.warn(
+            "the learner said only yes or no, so rows with the same answer are in the file's "
+            "order. To rank them, train with --task probability, or with --stack costing."
+        )
+    return [lines[at] for at in np.argsort(-merits, kind="stable")[:top].tolist()]
