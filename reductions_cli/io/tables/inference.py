@@ -22,6 +22,7 @@ from reductions_cli.io.tables.schema import NUMBERLESS_TYPES, Schema
 from reductions_cli.io.tables.table import Plan, Rows, Table
 from reductions_cli.limits import how_to_raise
 
+_BY_CHANCE = 0.001  # from which a few rows' gaps are those that training had too
 _NOT_SAMPLED = ("tag", "ignore", "cost", "weight")
 _NOT_TALLIED = ("tag", "group", "ignore")
 
@@ -68,7 +69,7 @@ def survey(
         source.report_skipped()
         raise DataError(f"{source.name}: there are no rows of data. Check the file.")
     guessed = schema.named(UNKNOWN)
-    _settle_types(schema, tallies, warn=not (stored_schema and schema.featurize))
+    _settle_types(schema, tallies, rows, warn=not (stored_schema and schema.featurize))
     settle_classes(labels, schema)
     for cell, place in lone_labels.items():
         if labels[cell] == 1:
@@ -118,12 +119,13 @@ def _check_classes(labels: Counter[str], name: str, source: Source) -> None:
         )
 
 
-def _settle_types(schema: Schema, tallies: dict[str, ColumnStatistics], warn: bool) -> None:
+def _settle_types(schema: Schema, tallies: dict[str, ColumnStatistics], rows: int, warn: bool) -> None:
     empty = []
     for name, tally in tallies.items():
         if schema.columns[name] == UNKNOWN:
             schema.columns[name] = tally.type(name)
-        if not (tally.numbers or tally.words or tally.no_numbers):
+        usual = min(1, (schema.rates or {}).get(name, {}).get("missing", 0))
+        if not (tally.numbers or tally.words or tally.no_numbers) and usual**rows < _BY_CHANCE:
             empty.append(name)
         if schema.columns[name] not in NUMBERLESS_TYPES:
             tally.check_currencies(name)

@@ -38,6 +38,10 @@ def open_for_training(
     if options.positive is not None:
         schema.positive = options.positive
     dataset = TableDataset(source, form, schema)
+    if label_form != "class" and schema.named("amount"):
+        raise UsageError(
+            "--amount is for whether to act. To predict the amount itself, give it to --label."
+        )
     if needs_label and not schema.named("label", "cost", "amount"):
         raise UsageError(
             f"{source.name} is a table. Name the column to predict with --label COLUMN: "
