@@ -1,5 +1,6 @@
 """Predictions as CSV beside their rows: all of them in order, or the best few."""
 
+import codecs
 from collections.abc import Iterable, Iterator, Sequence
 
 import numpy as np
@@ -28,7 +29,8 @@ def joined_lines(
     added = ["prediction", *["expected_gain"] * predictor.knows_amounts, *task.names * scores]
     if repeated := [name for name in added if name in rows.heading]:
         log.warn(f"{source.name} already has {listing(repeated)}. The new columns are the last.")
-    header = b"\xef\xbb\xbf" * source.has_byte_order_mark
+    # Without the mark, Excel takes UTF-8 for a code page.
+    header = b"" if rows.is_ascii and "".join(task.names).isascii() else codecs.BOM_UTF8
     header += next(csv_rows([name] for name in rows.heading + added)) + b"\n"
     parts = predictor.predict_file(rows.dataset, fully=scores)
     pieces = [_best(task, parts, scores, top)] if top else (_lines(task, p, scores) for p in parts)

@@ -30,6 +30,7 @@ from reductions_cli.tasks.registry import task_of
 
 # Starting a program costs more than answering a few rows, so rows are gathered up to these.
 _MOST_ROWS = 1 << 17
+_MOST_TABLE_ROWS = 1 << 15  # which take as long to read, and may carry their text
 _MOST_ENTRIES = 1 << 20
 _MOST_ANSWERS = 1 << 22
 _MOST_DECODED = 1 << 17  # answers at once, as decoding makes several copies
@@ -107,7 +108,8 @@ class Predictor:
         width = max(self.model.stack.leaves, len(self.model.stack.classes), len(self.task.classes))
         if self._routes(fully):  # only a table of the classes allowed grows with their number
             width = width // 8 + 1 if self.task.restricts_choices else 1
-        most_rows = min(_MOST_ROWS, max(1, _MOST_ANSWERS // width))
+        most_rows = _MOST_TABLE_ROWS if self.model.stack.schema else _MOST_ROWS
+        most_rows = min(most_rows, max(1, _MOST_ANSWERS // width))
         return most_rows, max(1, min(most_rows, _MOST_DECODED // width))
 
     def _predict_together(self, parts: list[Queries], fully: bool) -> Iterator[Predictions]:

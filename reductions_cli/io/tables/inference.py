@@ -119,7 +119,9 @@ def _check_classes(labels: Counter[str], name: str, source: Source) -> None:
         )
 
 
-def _settle_types(schema: Schema, tallies: dict[str, ColumnStatistics], rows: int, warn: bool) -> None:
+def _settle_types(
+    schema: Schema, tallies: dict[str, ColumnStatistics], rows: int, warn: bool
+) -> None:
     empty = []
     for name, tally in tallies.items():
         if schema.columns[name] == UNKNOWN:

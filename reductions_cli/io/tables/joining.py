@@ -47,6 +47,7 @@ class JoinedRows:
                 "Leave them out: a line's tag is printed after its answer."
             )
         self.dataset: Dataset = dataset
+        self.is_ascii = all(block.text.isascii() for block in source.blocks(last=False))
         self.heading: list[str] = []
         self._names: list[str] = []
         for plan in dataset.plans:
