@@ -20,7 +20,7 @@ from reductions_cli.io.predictions import format_scores, plain_tags, with_tags
 from reductions_cli.io.source import Source
 from reductions_cli.prediction.predictor import Predictions
 from reductions_cli.system.files import write_output
-from reductions_cli.tasks.base import Task
+from reductions_cli.tasks.base import PredictOptions, Task
 
 scores_option = click.option(
     "--scores", is_flag=True, help="Print CLASS:VALUE pairs in place of the answer."
@@ -29,8 +29,6 @@ scores_option = click.option(
 
 def _describe_scores(task: Task, scores: bool) -> None:
     stack = task.stack
-    if scores and not task.has_scores:
-        raise UsageError(f"a {task.problem} is one number, and has no scores. Leave out --scores.")
     if scores and stack.stages and (meaning := stack.stages[0].scores_are()):
         log.info(f"the scores are {meaning}.")
 
@@ -60,6 +58,12 @@ def print_predictions(
     help="Only the N rows most worth acting on, best first. Implies --join.",
 )
 @click.option(
+    "--top-labels",
+    type=click.IntRange(1),
+    metavar="K",
+    help="For a multilabel model: the K likeliest labels, best first.",
+)
+@click.option(
     "--line-buffered", is_flag=True, help="Answer each line as it arrives, as a co-process must."
 )
 @click.option(
@@ -76,6 +80,7 @@ def command(
     scores: bool,
     join: bool,
     top: int | None,
+    top_labels: int | None,
     line_buffered: bool,
     labels: str | None,
     cost_matrix: str | None,
@@ -94,9 +99,12 @@ def command(
     lists = None if labels is None else labels == "allowed"
     with progress_bar(not sys.stdout.isatty() and not line_buffered) as progress:
         predictor = load(model_path, source.limits).predictor(cost_matrix, progress)
+        scores = predictor.task.ask_for(PredictOptions(scores, top_labels))
         if join or top:
             from reductions_cli.prediction.joined import joined_lines
 
+            if scores:  # they get columns of their own, beside the plain prediction
+                predictor.task.ask_for(PredictOptions())
             _describe_scores(predictor.task, scores)
             for text in joined_lines(predictor, source, scores, top):
                 write_output(text)

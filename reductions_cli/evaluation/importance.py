@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reductions_cli.arrays import Floats, Ints
+from reductions_cli.arrays import Array, Floats, Ints
 from reductions_cli.data.dataset import Dataset
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.errors import DataError
@@ -60,14 +60,19 @@ def explain(predictor: Predictor, dataset: Dataset, rows: int | None, seed: int)
     # Where one class is rare, a column may move the probability much and the decision never.
     by_score = truth.metric == "error" and truth.merits is not None
 
-    def losses(predicted: Predictions, rows: Ints, own: slice) -> Floats:
-        labels = truth.labels.take(rows)
-        if by_score and predicted.merits is not None:
-            squared: Floats = labels.weight * (predicted.merits[own] - (labels.target == 1)) ** 2
-            return squared
-        return truth.task.comparable_losses(labels, predicted.decisions[own])
+    def answers(predicted: Predictions) -> Array:
+        return (
+            predicted.merits if by_score and predicted.merits is not None else predicted.decisions
+        )
 
-    before = losses(plain, np.arange(len(sample)), slice(None))
+    def losses(given: Array) -> Floats:
+        """Of the whole sample, as a loss such as F1's is not a sum over rows."""
+        if by_score:
+            squared: Floats = truth.labels.weight * (given - (truth.labels.target == 1)) ** 2
+            return squared
+        return truth.task.comparable_losses(truth.labels, given)
+
+    before = losses(answers(plain))
     rises, done = np.zeros(len(sample)), dict[int, Importance]()
     shuffles = _shuffles(sample, groups, seed, predictor.model.space.ordered)
     current = -1
@@ -77,8 +82,10 @@ def explain(predictor: Predictor, dataset: Dataset, rows: int | None, seed: int)
         for each in batch:
             if each.group != current:
                 current, rises = each.group, np.zeros(len(sample))
-            own = slice(first, first := first + len(each.rows))
-            rises[each.rows] += (losses(predicted, each.rows, own) - before[each.rows]) / _REPEATS
+            changed = answers(plain).copy()
+            changed[each.rows] = answers(predicted)[first : first + len(each.rows)]
+            first += len(each.rows)
+            rises += (losses(changed) - before) / _REPEATS
             estimate = mean_of(rises)
             done[current] = Importance(names[current], estimate.value, estimate.interval)
     found = [done.get(at, Importance(name, 0.0, None)) for at, name in enumerate(names)]

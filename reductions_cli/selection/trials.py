@@ -28,6 +28,7 @@ from reductions_cli.reductions.stack import StageRequest
 from reductions_cli.selection.experiment import DataSet, Experiment, StackChoice
 from reductions_cli.selection.splits import Split, split_into_folds
 from reductions_cli.tasks.base import LabelOptions
+from reductions_cli.tasks.registry import TASKS, task_of
 from reductions_cli.training.fit import Training, train
 from reductions_cli.training.local_pool import LocalPool
 from reductions_cli.training.plan import complete
@@ -95,7 +96,7 @@ def plan(experiment: Experiment, limits: Limits) -> list[Trial]:
             ).stack
         reading = replace(data.reading, task=given.problem)
         files = *map(_checksum, (data.train, data.test, data.valid)), data.folds, given.schema
-        quantiles = set()
+        settings = set()
         for choice in data.learners:
             with _at(choice.location):
                 learner = learner_to_train(choice.learner, choice.args)
@@ -106,8 +107,8 @@ def plan(experiment: Experiment, limits: Limits) -> list[Trial]:
                         raise UsageError("give task, classes and positive with the data set.")
                     trying = given.without_stages()
                     complete(trying, requests, learner, seed, limits)
-                    quantiles.add(trying.quantile)
-                    if len(quantiles) > 1:
+                    settings.add(tuple(task_of(trying).settings.items()))
+                    if len(settings) > 1:
                         raise UsageError(
                             "two quantiles have different losses, which cannot be compared. "
                             "Give each its own data set."
@@ -144,7 +145,8 @@ class Runner:
             source = Source([data.train], limits=self.limits, table=data.table)
             dataset, reading = training_dataset(source, trial.reading)
         if data.test is None:
-            folds = split_into_folds(dataset, data.folds, trial.seed)
+            assert reading.task
+            folds = split_into_folds(dataset, data.folds, trial.seed, TASKS[reading.task])
         else:
             folds = iter([Split(dataset, source.beside(data.test))])
         for fold in folds:

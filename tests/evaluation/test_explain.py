@@ -52,6 +52,8 @@ def tables():
         ("--label churn", {"note=1", "daily use"}),
         ("--label plan --stack 'oaa --soft' --ignore note=1", {"churn"}),
         ("--label 'daily use' --task quantile --ignore note=1", {"churn"}),
+        ("--label 'daily use' --task mean --ignore note=1", {"churn"}),
+        ("--label plan --task multilabel --ignore note=1", {"churn"}),
         ("--label churn --amount bill --action-cost 20 --ignore note=1", {"bill", "daily use"}),
     ],
 )

@@ -32,6 +32,9 @@ def train(flags="--label churn"):
         "--label churn --task probability",
         "--label plan",
         "--label bill --task quantile",
+        "--label bill --task mean",
+        "--label bill --task quantile --quantile 0.1,0.9",
+        "--label plan --task multilabel",
         "--cost noise,bill",
         BILLS,
     ],
@@ -87,6 +90,17 @@ def test_top_is_the_start_of_a_stable_sort_by_probability(top, monkeypatch):
     assert header[-3:] == ["prediction", "no", "yes"]
     best = rows_of(sh(f"predict m new.csv --top {top} --scores").out)
     assert best == [header, *(every[row] for row in order[:top])]
+
+
+def test_top_lists_the_largest_amounts_and_scores_go_beside_several_labels():
+    train("--label 'daily use' --task mean")
+    every = column(sh("predict m test.csv --join").out, "prediction", float)
+    best = column(sh("predict m test.csv --top 9").out, "prediction", float)
+    assert list(best) == sorted(every, reverse=True)[:9]
+    train("--label plan --task multilabel")
+    out = sh("predict m test.csv --join --scores").out
+    assert set(rows_of(out)[0][7:]) == {"Month to month", "One year", "Two", "years"}
+    assert list(column(out, "prediction")) == sh("predict m test.csv").out.splitlines()
 
 
 def test_what_cannot_be_joined_or_ranked_is_refused():
