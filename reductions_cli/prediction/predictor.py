@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -16,6 +16,7 @@ from reductions_cli.io.queries import Queries, QueryReader
 from reductions_cli.learners.base import Learner, Table
 from reductions_cli.learners.jobs import RetryPolicy
 from reductions_cli.log import Progress
+from reductions_cli.prediction.expected_gain import Stakes
 from reductions_cli.prediction.one_classifier import Union
 from reductions_cli.randomness import scramble
 from reductions_cli.reductions.routing import Router, Wanted
@@ -24,11 +25,13 @@ from reductions_cli.system import archives
 from reductions_cli.system.files import scratch_folder
 from reductions_cli.system.threads import Threads
 from reductions_cli.tasks.base import Task
+from reductions_cli.tasks.binary import Weighted
 from reductions_cli.tasks.cost import Cost
 from reductions_cli.tasks.registry import task_of
 
 # Starting a program costs more than answering a few rows, so rows are gathered up to these.
 _MOST_ROWS = 1 << 17
+_MOST_TABLE_ROWS = 1 << 15  # which take as long to read, and may carry their text
 _MOST_ENTRIES = 1 << 20
 _MOST_ANSWERS = 1 << 22
 _MOST_DECODED = 1 << 17  # answers at once, as decoding makes several copies
@@ -45,6 +48,9 @@ class Predictions:
     leaf_predictions: Floats  # a row for each leaf
     scores: Floats  # the probability or vote for yes, or a column for each class
     decisions: Array
+    merits: Floats | None = None  # by which --top ranks them, where the task has such a number
+    expected_gains: Floats | None = None  # from acting, where amounts are known beforehand
+    true_gains: Floats | None = None  # the same, where the queries have labels too
 
 
 class Predictor:
@@ -56,11 +62,18 @@ class Predictor:
         retry: RetryPolicy | None = None,
         progress: Progress | None = None,
         costs: Cost | None = None,
+        stakes: Stakes | None = None,
     ) -> None:
-        """With `costs`, it predicts the choice with the least expected cost."""
+        """With `costs`, it predicts the choice with the least expected cost.
+
+        With `stakes`, it works out the gain from acting on each example.
+        """
         self.model, self._jobs, self._costs = model, jobs, costs
         self._own_task = task_of(model.stack)
-        self.task = costs or self._own_task
+        self.task, self._stakes = costs or self._own_task, stakes
+        self.knows_amounts = stakes is not None and stakes.amount_column is not None
+        if stakes and stakes.decides:
+            self.task = Weighted(model.stack)
         self._learner = learner.for_problem(model.stack.makes)
         if model.classifiers:
             self._learner.check_installed()
@@ -80,14 +93,26 @@ class Predictor:
         lists: bool | None = None,
     ) -> Iterator[Predictions]:
         """If `labelled`, labels are read too. If `promptly`, no example waits for later ones."""
+        most_rows, _ = self._row_limits(fully)
+        parts = self.read(dataset, labelled=labelled, fully=fully, lists=lists)
+        for group in ([part] for part in parts) if promptly else _gathered(parts, most_rows):
+            yield from self._predict_together(group, fully)
+
+    def read(
+        self, dataset: Dataset, *, labelled: bool, fully: bool = False, lists: bool | None = None
+    ) -> Iterator[Queries]:
+        reader = QueryReader(dataset, self.task, self.model.space, labelled, lists)
+        reader.warn_of_drift(self.model.examples)
+        return reader.read(self._row_limits(fully)[1])
+
+    def _row_limits(self, fully: bool) -> tuple[int, int]:
+        """The most rows to predict at once, and to decode at once."""
         width = max(self.model.stack.leaves, len(self.model.stack.classes), len(self.task.classes))
         if self._routes(fully):  # only a table of the classes allowed grows with their number
             width = width // 8 + 1 if self.task.restricts_choices else 1 + 64 * self.task.likeliest
-        most_rows = min(_MOST_ROWS, max(1, _MOST_ANSWERS // width))
-        reader = QueryReader(dataset, self.task, self.model.space, labelled, lists)
-        parts = reader.read(max(1, min(most_rows, _MOST_DECODED // width)))
-        for group in ([part] for part in parts) if promptly else _gathered(parts, most_rows):
-            yield from self._predict_together(group, fully)
+        most_rows = _MOST_TABLE_ROWS if self.model.stack.schema else _MOST_ROWS
+        most_rows = min(most_rows, max(1, _MOST_ANSWERS // width))
+        return most_rows, max(1, min(most_rows, _MOST_DECODED // width))
 
     def _predict_together(self, parts: list[Queries], fully: bool) -> Iterator[Predictions]:
         if self._routes(fully):
@@ -127,7 +152,15 @@ class Predictor:
         return self._decode(queries, self._leaf_predictions(table))
 
     def _decode(self, queries: Queries, leaf_predictions: Floats) -> Predictions:
-        return decode(self.model.stack, queries, leaf_predictions, self._costs, self._own_task)
+        found = decode(self.model.stack, queries, leaf_predictions, self._costs, self._own_task)
+        if not self.task.is_ranked:
+            return found
+        merits, stakes = self.task.merits(found.scores, leaf_predictions), self._stakes
+        if stakes and self.knows_amounts:
+            return _with_gains(found, stakes)
+        if stakes:
+            merits = stakes.implied_gains(queries.matrix, merits)
+        return replace(found, merits=merits)
 
     def _route(self, router: Router, table: Table, wanted: Wanted) -> Array:
         model, stack = self.model, self.model.stack
@@ -220,6 +253,20 @@ def decode(
     return Predictions(
         queries, leaf_predictions, scores, task.decide(scores, keys, queries.allowed)
     )
+
+
+def _with_gains(found: Predictions, stakes: Stakes) -> Predictions:
+    """A model that decides poses the weighted problem: its label is whether acting gained."""
+    queries, labels = found.queries, found.queries.labels
+    gains = stakes.gains(queries.matrix, found.scores)
+    found = replace(found, merits=gains, expected_gains=gains)
+    if labels is not None:
+        true = stakes.gains(queries.matrix, 1.0 * (labels.target == 1)) * labels.weight
+        labels = replace(labels, target=(true > 0).astype(np.int64), weight=np.abs(true))
+        found = replace(found, true_gains=true)
+    if not stakes.decides:
+        return found
+    return replace(found, queries=replace(queries, labels=labels), decisions=gains > 0)
 
 
 def _gathered(parts: Iterable[Queries], most_rows: int) -> Iterator[list[Queries]]:

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, NamedTuple, Protocol
 import numpy as np
 
 from reductions_cli.arrays import Array, Bools, Floats, Ints
-from reductions_cli.data.classes import as_bytes, as_text, unescape
+from reductions_cli.data.classes import as_bytes, as_text
 from reductions_cli.data.dataset import Batch, Dataset
 from reductions_cli.data.labels import UNSEEN, Labels
 from reductions_cli.errors import UsageError
@@ -34,6 +34,7 @@ class LabelOptions:
     positive: str | None = None
     partial: bool = False
     cost_cap: float | None = None
+    balanced: bool = False
     settings: Mapping[str, Any] = field(default_factory=dict)  # of the task's own `options`
 
 
@@ -128,7 +129,7 @@ class Task(ABC):
     @property
     def names(self) -> list[str]:
         """The classes as the user wrote them: those of a table are stored as escaped VW words."""
-        return list(map(unescape, self.classes) if self.stack.schema else self.classes)
+        return self.stack.as_written(self.classes)
 
     @property
     def label_width(self) -> int:
@@ -200,6 +201,15 @@ class Task(ABC):
         """`learner_does` is whether its learner gives them even when asked for yes or no."""
         return False
 
+    @property
+    def is_ranked(self) -> bool:
+        """Whether examples have `merits`."""
+        return False
+
+    def merits(self, scores: Floats, leaf_predictions: Floats) -> Floats:
+        """The number for each example by which --top ranks it, where `is_ranked`."""
+        return scores
+
     def class_scores(self, scores: Floats) -> Floats:
         """What `predict --scores` prints: a column for each class."""
         return scores
@@ -262,7 +272,7 @@ class Task(ABC):
 
     def constant_answer(self, constant: Any) -> Any:
         """The best constant, as `eval` shows it."""
-        return self.classes[constant] if isinstance(constant, int) else constant
+        return self.names[constant] if isinstance(constant, int) else constant
 
     def true_classes(self, labels: Labels, predictions: Array) -> Ints:
         """For the confusion matrix. UNSEEN goes last."""

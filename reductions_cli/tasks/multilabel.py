@@ -7,7 +7,7 @@ import numpy as np
 
 from reductions_cli import log
 from reductions_cli.arrays import Array, Bools, Floats
-from reductions_cli.data.classes import as_bytes, class_key, in_order, parse_class_list
+from reductions_cli.data.classes import class_key, in_order, parse_class_list
 from reductions_cli.data.dataset import Batch, Dataset
 from reductions_cli.data.label_sets import flattened, label_sets
 from reductions_cli.data.labels import UNSEEN, Labels
@@ -142,7 +142,7 @@ class Multilabel(Task):
 
     def format(self, predictions: Array) -> list[bytes]:
         if self._asked.scores:
-            words = list(map(as_bytes, self.classes))
+            words = super().format(np.arange(len(self.classes)))
             return [
                 b" ".join(
                     b"%s:%.7g" % (words[label], probability)
@@ -227,7 +227,8 @@ class Multilabel(Task):
         return Ranking(tuple(order[:chosen].tolist()), (), chosen)
 
     def constant_answer(self, constant: Ranking) -> str:
-        return ",".join(self.classes[label] for label in sorted(constant.labels))
+        names = self.names
+        return ",".join(names[label] for label in sorted(constant.labels))
 
     def regret_task(self) -> Task:
         return _Hamming(self.stack)

@@ -11,23 +11,26 @@ from reductions_cli.io.tables.cells import Blanks
 from reductions_cli.io.tables.column_statistics import ColumnStatistics, Marks, decimal_marks
 from reductions_cli.io.tables.column_types import (
     RowSample,
+    Sampled,
     date_orders,
     measure_columns,
     refine_types,
 )
 from reductions_cli.io.tables.labels import listed, settle_classes
 from reductions_cli.io.tables.roles import UNKNOWN, assign, check_roles, locate
-from reductions_cli.io.tables.schema import FEATURE_TYPES, NUMBERLESS_TYPES, Schema
+from reductions_cli.io.tables.schema import NUMBERLESS_TYPES, Schema
 from reductions_cli.io.tables.table import Plan, Rows, Table
 from reductions_cli.limits import how_to_raise
 
+_BY_CHANCE = 0.001  # from which a few rows' gaps are those that training had too
+_NOT_SAMPLED = ("tag", "ignore", "cost", "weight")
 _NOT_TALLIED = ("tag", "group", "ignore")
 
 
 def survey(
     tables: Iterable[Table], schema: Schema, source: Source, labelled: bool = True
-) -> list[Plan]:
-    """Complete the schema, and make a plan for each table."""
+) -> Sampled:
+    """Complete the schema, and give a sample and a plan for each table."""
     tallies: dict[str, ColumnStatistics] = defaultdict(ColumnStatistics)
     labels: Counter[str] = Counter()
     files: list[tuple[Table, Plan, dict[str, Marks]]] = []
@@ -39,13 +42,11 @@ def survey(
             assign(source.table.roles, table, schema)
             check_roles(schema)
         blanks = Blanks([*schema.missing, ""] if table.declared else schema.missing)
-        plan = Plan(locate(schema, table, labelled), {}, blanks, stored_schema)
+        places, heading = locate(schema, table, labelled), table.heading or table.names
+        plan = Plan(places, {}, blanks, stored_schema, names=table.names, heading=heading)
         marks: dict[str, Marks] = defaultdict(dict)
-        # Once the types are known, only the order of day and month is still to be found.
-        sampled = schema.named("date") if stored_schema else schema.named(*FEATURE_TYPES, UNKNOWN)
-        samples.append(
-            RowSample(table.name, {n: plan.places[n] for n in sampled if schema.featurize})
-        )
+        sampled = {n: at for n, at in places.items() if schema.columns[n] not in _NOT_SAMPLED}
+        samples.append(RowSample(table.name, sampled if schema.featurize else {}))
         for batch in table.batches:
             rows += len(batch.lines)
             samples[-1].add(batch)
@@ -68,7 +69,7 @@ def survey(
         source.report_skipped()
         raise DataError(f"{source.name}: there are no rows of data. Check the file.")
     guessed = schema.named(UNKNOWN)
-    _settle_types(schema, tallies, warn=not (stored_schema and schema.featurize))
+    _settle_types(schema, tallies, rows, warn=not (stored_schema and schema.featurize))
     settle_classes(labels, schema)
     for cell, place in lone_labels.items():
         if labels[cell] == 1:
@@ -100,7 +101,7 @@ def survey(
             f"left out as row identifiers: {listing(identifiers)}. "
             "To use one, give --number, --category or --words; to print it back, --tag."
         )
-    return plans
+    return list(zip(samples, plans, strict=True))
 
 
 def _is_alone(batch: Rows, at: int, cell: str, table: Table) -> bool:
@@ -118,12 +119,15 @@ def _check_classes(labels: Counter[str], name: str, source: Source) -> None:
         )
 
 
-def _settle_types(schema: Schema, tallies: dict[str, ColumnStatistics], warn: bool) -> None:
+def _settle_types(
+    schema: Schema, tallies: dict[str, ColumnStatistics], rows: int, warn: bool
+) -> None:
     empty = []
     for name, tally in tallies.items():
         if schema.columns[name] == UNKNOWN:
             schema.columns[name] = tally.type(name)
-        if not (tally.numbers or tally.words or tally.no_numbers):
+        usual = min(1, (schema.rates or {}).get(name, {}).get("missing", 0))
+        if not (tally.numbers or tally.words or tally.no_numbers) and usual**rows < _BY_CHANCE:
             empty.append(name)
         if schema.columns[name] not in NUMBERLESS_TYPES:
             tally.check_currencies(name)
