@@ -151,9 +151,9 @@ def date_orders(schema: Schema, sample: RowSample, given: str | None) -> dict[st
     return found
 
 
-def measure_columns(schema: Schema, files: Sampled) -> None:
+def measure_columns(schema: Schema, files: Sampled, names: Sequence[str]) -> None:
     """Give the schema the medians that fill gaps, and the dates that are too close for seasons."""
-    for name in schema.named("number", "date") + schema.known_beforehand:
+    for name in names:
         read = read_dates if schema.columns[name] == "date" else read_numbers
         values = np.concatenate(
             [read(name, sample.cells[name], plan, {}) for sample, plan in files]

@@ -94,7 +94,9 @@ def survey(
         plan.date_orders.update(date_orders(schema, sample, source.table.date_order))
         schema.date_orders = plan.date_orders | schema.date_orders
     if schema.featurize and not stored_schema:
-        measure_columns(schema, list(zip(samples, plans, strict=True)))
+        measure_columns(
+            schema, list(zip(samples, plans, strict=True)), schema.named("number", "date")
+        )
     _report(schema, tallies, plans[0], rows)
     if identifiers:
         log.info(

@@ -11,7 +11,7 @@ from reductions_cli.data.dataset import Dataset
 from reductions_cli.errors import DataError, UsageError, listing
 from reductions_cli.io.source import Source
 from reductions_cli.io.tables.amounts import known_beforehand
-from reductions_cli.io.tables.column_types import medians
+from reductions_cli.io.tables.column_types import measure_columns
 from reductions_cli.io.tables.dataset import TableDataset
 from reductions_cli.io.tables.detection import detect_format
 from reductions_cli.io.tables.drift import measure_rates
@@ -66,7 +66,7 @@ def _study(dataset: TableDataset, schema: Schema, amount_known: bool | None, is_
     if is_new or amount_known is not None:
         schema.known_beforehand = known_beforehand(sample, amount_known)
         if schema.known_beforehand:
-            schema.fills = medians(schema, dataset.sampled) | schema.fills
+            measure_columns(schema, dataset.sampled, schema.known_beforehand)
     schema.rates = measure_rates(sample)
     warn_of_leaks(sample)
 
