@@ -23,14 +23,25 @@ def own_process() -> None:
     # glibc hands large arrays back to the system, so each block would fault its pages in again.
     # Once it has seen a request of this size freed, it keeps smaller ones for reuse.
     bytes(8 << 20)
+    # pyarrow's own allocator reserves a gigabyte of addresses, and shares no pages with numpy.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+
+
+class _Hiding:
+    """An import hook. Compiled modules take None in `sys.modules`, the usual way, for a module."""
+
+    def find_spec(self, name: str, path: object, target: object = None) -> None:
+        if name in _OPTIONAL:
+            raise ModuleNotFoundError(name, name=name)
 
 
 @contextmanager
 def without_optional_imports() -> Iterator[None]:
-    hidden = [name for name in _OPTIONAL if _owns_process and name not in sys.modules]
-    vars(sys)["modules"].update(dict.fromkeys(hidden))
+    if not _owns_process:
+        yield
+        return
+    sys.meta_path.insert(0, hook := _Hiding())
     try:
         yield
     finally:
-        for name in hidden:
-            del sys.modules[name]
+        sys.meta_path.remove(hook)

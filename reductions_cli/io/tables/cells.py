@@ -4,6 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 
+from reductions_cli.data.classes import as_bytes
 from reductions_cli.errors import BadLine, show
 from reductions_cli.io.tables.escapes import unguard
 from reductions_cli.text.numbers import LARGEST
@@ -101,6 +102,8 @@ class Blanks:
     def __init__(self, words: Sequence[str] = ()) -> None:
         self.words = {"", *words, *(() if "" in words else MISSING)}
         self._among_numbers = set() if "" in words else _NO_NUMBER
+        self.longest = max(len(as_bytes(word)) for word in self.words | _NO_NUMBER)  # in bytes
+        self.numbers = [word for word in self.words if word.lstrip("-")[:1].isdigit()]  # -999
 
     def among_text(self, cell: str) -> bool:
         return cell.strip() in self.words

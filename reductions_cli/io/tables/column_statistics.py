@@ -6,7 +6,10 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field
 from itertools import filterfalse, islice
 
+import numpy as np
+
 from reductions_cli import log
+from reductions_cli.arrays import Ints
 from reductions_cli.errors import DataError, listing, show
 from reductions_cli.io.tables.cells import (
     ANY_CASE,
@@ -18,15 +21,20 @@ from reductions_cli.io.tables.cells import (
     read_number,
     tidy,
 )
+from reductions_cli.io.tables.columns import PackedColumn, plain_cells
 from reductions_cli.io.tables.table import Rows
+from reductions_cli.text.plain_numbers import PlainNumbers
+from reductions_cli.text.spans import Spans
 
 _PLAIN = re.compile(r"-?(?:0|[1-9][0-9]*)(?:[.,][0-9]+)?(?:[eE][-+]?[0-9]{1,3})?")
 _AMBIGUOUS = re.compile(r"-?[1-9][0-9]{0,2}[.,][0-9]{3}(?:[eE].*)?")
 _MAY_BE_NUMBER = re.compile(r"[\W\deE]*")
+_SURELY_A_WORD = re.compile(r"[A-DF-Za-df-z:/]|[0-9]-[0-9]")
 _WITH_UNIT = re.compile(r"-?[0-9][0-9.,]* ?[^\W\d]{1,5}")
 _ZERO_PADDED = re.compile(r"0[0-9]+(?:[.,][0-9]+)?")
 _KEPT_WORDS = 200
 _SEARCHED_NUMBERS = 10_000  # for two spellings of one number, as the search is slow
+_SEARCHED_AT_ONCE = 2_000
 _FEW_GRADES = 10
 EITHER = "either"  # a cell such as 1,234, which is a different number under each mark
 Marks = dict[str, tuple[str, str]]  # for a mark or EITHER, the first place and cell to show it
@@ -49,8 +57,11 @@ class ColumnStatistics:
     currencies: set[str] = field(default_factory=set)
 
     def add(self, rows: Rows, column: int, file: str, blanks: Blanks, marks: Marks) -> None:
-        counts = Counter(rows.columns[column])
-        searched = self.numbers < _SEARCHED_NUMBERS
+        cells, searched = rows.columns[column], self.numbers < _SEARCHED_NUMBERS
+        if isinstance(cells, PackedColumn):
+            counts = self._count_in_bulk(cells, blanks, marks, searched)
+        else:
+            counts = Counter(cells)
 
         def note(mark: str, cell: str) -> None:
             if mark not in marks:
@@ -66,7 +77,7 @@ class ColumnStatistics:
                 self.missing_words.update(filter(str.isalpha, [cell.strip()]))
             elif blanks.among_numbers(cell):
                 self.no_numbers += times
-            elif _MAY_BE_NUMBER.fullmatch(cell) and (mark := _mark_of(cell)) is not None:
+            elif (mark := _mark_of(cell)) is not None:
                 self.numbers += times
                 self._keep_numbers([cell])
                 self.widths.add(len(cell.strip()))
@@ -95,6 +106,33 @@ class ColumnStatistics:
                         note(EITHER if _AMBIGUOUS.fullmatch(cell) else mark, cell)
                     if mark in marks:
                         break
+
+    def _count_in_bulk(
+        self, cells: PackedColumn, blanks: Blanks, marks: Marks, searched: bool
+    ) -> Counter[str]:
+        """Count the cells that can show nothing new. Returns the others, to be read one by one."""
+        spans = cells.spans
+        mark = "," if b"." not in spans.text and b"," in spans.text else "."
+        numbers, left = plain_cells(cells, mark, blanks), spans.lengths > 0
+        self.blanks += len(cells) - int(np.count_nonzero(left))
+        if len(rows := np.flatnonzero(numbers.plain)):
+            left[rows] = False
+            if len(self.some_numbers) <= _FEW_GRADES:
+                codes = cells.take(rows).distinct()[1]
+                left[rows[[np.argmax(codes == code) for code in range(_FEW_GRADES + 1)]]] = True
+            if searched and not (self.negative or numbers.negative.any()):
+                left[rows[:_SEARCHED_AT_ONCE]] = True
+            left[_telling_rows(spans, numbers, rows, mark in marks)] = True
+            self.numbers += len(rows) - int(np.count_nonzero(left[rows]))
+        if not left.any():
+            return Counter()
+        different, codes = (cells if left.all() else cells.take(np.flatnonzero(left))).distinct()
+        times = np.bincount(codes)
+        if len(self.some_words) >= _KEPT_WORDS:
+            are_words = different.hold(_SURELY_A_WORD.pattern, longer_than=blanks.longest)
+            self.words += int(times[are_words].sum())
+            different, times = different.take(np.flatnonzero(~are_words)), times[~are_words]
+        return Counter(dict(zip(different, times.tolist(), strict=True)))
 
     def _keep_numbers(self, cells: Iterable[str]) -> None:
         if len(self.some_numbers) <= _FEW_GRADES:
@@ -158,8 +196,22 @@ class ColumnStatistics:
         return listing(map(show, islice(sorted(self.some_words), 3)))
 
 
+def _telling_rows(cells: Spans, numbers: PlainNumbers, rows: Ints, knows_mark: bool) -> Ints:
+    """Among `rows` of plain numbers: the shortest, the longest, and the first of each kind."""
+    lengths = cells.lengths[rows]
+    telling = [lengths.argmin(), lengths.argmax(), numbers.negative[rows].argmax()]
+    if not knows_mark and (tails := (cells.ends - numbers.points)[rows]).any():
+        firsts = (cells.starts + numbers.negative)[rows]
+        ambiguous = (tails == 4) & (numbers.points[rows] - firsts <= 3)
+        ambiguous &= cells.data[firsts] != ord("0")
+        telling += [ambiguous.argmax(), ((tails > 0) & ~ambiguous).argmax()]
+    return rows[telling]
+
+
 def _mark_of(cell: str) -> str | None:
     """The decimal mark that a number needs: "" if it needs none, and None for a word."""
+    if not _MAY_BE_NUMBER.fullmatch(cell) or _SURELY_A_WORD.search(cell):
+        return None
     point, comma = read_number(cell, "."), read_number(cell, ",")
     if point is None:
         return None if comma is None else ","

@@ -8,6 +8,7 @@ from itertools import compress
 import numpy as np
 
 from reductions_cli.errors import DataError, UsageError, show
+from reductions_cli.io.tables.columns import take_cells
 from reductions_cli.io.tables.dates import is_date, possible_orders
 from reductions_cli.io.tables.features import read_dates, read_numbers
 from reductions_cli.io.tables.schema import FEATURE_TYPES, Schema
@@ -35,18 +36,21 @@ class RowSample:
         self._share, self._seen, self._draws = 1.0, 0, np.zeros(0)
 
     def add(self, rows: Rows) -> None:
-        draws = uniform(np.arange(self._seen, self._seen + len(rows.lines)))
-        self._seen += len(rows.lines)
-        chosen = np.flatnonzero(draws < self._share).tolist()
-        self._draws = np.concatenate([self._draws, draws[chosen]])
-        self.lines += [rows.lines[row] for row in chosen]
-        for name, at in self._places.items():
-            self.cells[name] += [rows.columns[at][row][:_LONGEST_CELL] for row in chosen]
-        while len(self.lines) > self._most:
+        if not self._places:
+            return
+        draws = uniform(np.arange(self._seen, self._seen + len(rows)))
+        self._seen += len(rows)
+        while sum(np.count_nonzero(d < self._share) for d in (self._draws, draws)) > self._most:
             self._share /= 2
-            kept = (self._draws < self._share).tolist()
-            self._draws, self.lines = self._draws[kept], list(compress(self.lines, kept))
-            self.cells = {name: list(compress(cells, kept)) for name, cells in self.cells.items()}
+        if not (kept := self._draws < self._share).all():
+            self._draws, flags = self._draws[kept], kept.tolist()
+            self.lines = list(compress(self.lines, flags))
+            self.cells = {name: list(compress(cells, flags)) for name, cells in self.cells.items()}
+        chosen = np.flatnonzero(draws < self._share)
+        self._draws = np.concatenate([self._draws, draws[chosen]])
+        self.lines += [rows.lines[row] for row in chosen.tolist()]
+        for name, at in self._places.items():
+            self.cells[name] += [c[:_LONGEST_CELL] for c in take_cells(rows.columns[at], chosen)]
 
 
 Sampled = Sequence[tuple[RowSample, Plan]]  # for each file

@@ -59,9 +59,7 @@ class TableDataset(Derived):
         features = LazyFeatures(len(labels), make_features)
         if self.skip_bad_lines or faults:  # which rows are sound must be known at once
             features.named  # noqa: B018
-        batch = Batch(
-            file, rows.lines, list(map(as_bytes, labels)), list(map(as_bytes, tags)), features
-        )
+        batch = Batch(file, rows.lines, _encoded(labels), _encoded(tags), features)
         if self.annotate:
             batch = self.annotate(batch, rows, plan)
         return batch.take(sound_rows(rows, faults, file, self)) if faults else batch
@@ -74,3 +72,8 @@ class TableDataset(Derived):
 
     def without_bad_features(self, batch: Batch) -> Batch:
         return batch
+
+
+def _encoded(words: list[str]) -> list[bytes]:
+    """Escaped, they hold no line end."""
+    return as_bytes("\n".join(words)).split(b"\n")

@@ -71,7 +71,7 @@ def is_date(cell: str) -> bool:
 
 def possible_orders(cell: str) -> set[str] | None:
     """The orders of day and month in which a cell is a date. None if their order is no matter."""
-    parts = _parts(cell)
+    parts = None if cell[:4].isdecimal() else _parts(cell)
     if not parts or "first" not in parts or int(parts["first"]) == int(parts["next"]):
         return None
     orders = {order for order in ORDERS if read_time(cell, order) is not None}

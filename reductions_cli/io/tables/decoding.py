@@ -5,14 +5,17 @@ it for Windows-1252, and gives one answer for a file that was joined from both.
 """
 
 import codecs
+from collections import deque
 from collections.abc import Iterator
-from itertools import chain, groupby
+from itertools import groupby, islice
 
 from reductions_cli import log
 from reductions_cli.errors import DataError, UsageError, show
 from reductions_cli.io.opening import is_wide
-from reductions_cli.io.source import Source
+from reductions_cli.io.source import Source, count_lines
 from reductions_cli.io.vw.lines import Block
+
+DECODED_BYTES = 1 << 16  # at a time
 
 
 def checked_encoding(name: str) -> str:
@@ -27,29 +30,59 @@ def checked_encoding(name: str) -> str:
 
 
 class TextFile:
+    """It is read line by line or, between lines that were decoded together, block by block."""
+
     def __init__(self, blocks: Iterator[Block], encoding: str | None) -> None:
         first = next(blocks)
         self.name = first.name
-        self.blocks_read = 0
-        self.last_line = ""
+        self.bytes_read = 0
+        self.line_number, self.last_line = 0, ""  # of the last line that was given
         self._encoding = "utf-8" if encoding and is_wide(encoding) else encoding  # as it is now
-        self._blocks = map(self._decode, chain([first], blocks))
-        self._ahead: list[str] = []
+        self._blocks, self._waiting = blocks, [first]  # the last to wait is the next
+        self.ahead: deque[str] = deque()  # lines that are decoded, and not yet given
+
+    @property
+    def may_be_utf8(self) -> bool:
+        return codecs.lookup(self._encoding or "utf-8").name == "utf-8"
 
     def peek(self, lines: int) -> list[str]:
         """The first lines, which iterating will still give."""
-        size = 0
-        while len(self._ahead) < lines and size < 4 << 20 and (more := next(self._blocks, None)):
-            self._ahead += more
-            size += sum(map(len, more))
-        return self._ahead[:lines]
+        while len(self.ahead) < lines and self.bytes_read < 4 << 20 and self._decode_more():
+            pass
+        return list(islice(self.ahead, lines))
 
     def __iter__(self) -> Iterator[str]:
-        ahead, self._ahead = self._ahead, []
-        for lines in chain([ahead], self._blocks):
-            self.blocks_read += 1
-            for self.last_line in lines:
-                yield self.last_line
+        while self.ahead or self._decode_more():
+            self.line_number += 1
+            self.last_line = self.ahead.popleft()
+            yield self.last_line
+
+    def take_block(self, size: int) -> Block | None:
+        """The lines after those `ahead`: `size` bytes and the rest of that line, if there are."""
+        pieces: list[bytes | memoryview] = []
+        first = None
+        while size > 0 and (block := self._next_block()):
+            first = first or block
+            end = block.text.find(b"\n", size - 1) + 1 or len(block.text)
+            if end < len(block.text):
+                line = block.first_line + count_lines(block.text[:end])
+                self.put_back(Block(self.name, line, block.text[end:]))
+            pieces.append(memoryview(block.text)[:end])
+            size -= end
+        return first and Block(self.name, first.first_line, b"".join(pieces))
+
+    def put_back(self, block: Block) -> None:
+        if block.text:
+            self._waiting.append(block)
+
+    def _next_block(self) -> Block | None:
+        return self._waiting.pop() if self._waiting else next(self._blocks, None)
+
+    def _decode_more(self) -> bool:
+        if block := self.take_block(DECODED_BYTES):
+            self.bytes_read += len(block.text)
+            self.ahead += self._decode(block)
+        return block is not None
 
     def _decode(self, block: Block) -> list[str]:
         try:

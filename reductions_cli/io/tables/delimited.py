@@ -8,6 +8,7 @@ from itertools import filterfalse
 from reductions_cli import log
 from reductions_cli.errors import BadLine, DataError, count, listing, show
 from reductions_cli.io.source import Source
+from reductions_cli.io.tables.bulk import BulkReader
 from reductions_cli.io.tables.cells import is_number, tidy
 from reductions_cli.io.tables.decoding import TextFile
 from reductions_cli.io.tables.footer import without_footer
@@ -20,6 +21,7 @@ from reductions_cli.io.tables.records import (
 )
 from reductions_cli.io.tables.table import (
     Record,
+    Rows,
     Table,
     by_column,
     in_batches,
@@ -73,7 +75,8 @@ def open_delimited(text: TextFile, layout: Layout, source: Source) -> Table | No
         header = [tidy(cell) for cell in cells[: _filled_width(cells)]]
     records = read_records(text, dialect, source, start)
     heading = None if layout.header is False else next(records, (start, cells))[1]
-    data = _data_rows(records, len(header), heading, text.name, source)
+    mixed = BulkReader(text, dialect, len(header), heading, source.limits).between(records)
+    data = _data_rows(mixed, len(header), heading, text.name, source)
     names = unique_names(name or f"c{index + 1}" for index, name in enumerate(header))
     batches = map(by_column, without_footer(in_batches(data, len(names), text), text.name))
     written = (heading or names)[: len(names)]
@@ -128,10 +131,18 @@ def _check_is_header(name: str, rows: list[Record], expected: set[str]) -> None:
 
 
 def _data_rows(
-    records: Iterable[Record], width: int, heading: list[str] | None, name: str, source: Source
-) -> Iterator[Record]:
+    records: Iterable[Record | Rows],
+    width: int,
+    heading: list[str] | None,
+    name: str,
+    source: Source,
+) -> Iterator[Record | Rows]:
     first_empty = empty = at_end = 0  # blank lines at the end of the file are not rows
     for record in records:
+        if isinstance(record, Rows):
+            at_end = 0
+            yield record
+            continue
         line, cells = record
         if not (cells and cells[0].strip()) and not "".join(cells).strip():
             first_empty, empty = first_empty or line, empty + 1

@@ -1,7 +1,7 @@
 """A table's columns as named features."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from functools import partial
 
 import numpy as np
@@ -12,12 +12,15 @@ from reductions_cli.data.holdout import GROUP, TIME, group_number
 from reductions_cli.data.named_features import FeaturePart, NamedMatrix
 from reductions_cli.errors import BadLine, show
 from reductions_cli.io.tables.cells import ANY_CASE, NUMBER_REMEDY, all_match, number_in, tidy
+from reductions_cli.io.tables.columns import PackedColumn, distinct_cells, plain_cells, take_cells
 from reductions_cli.io.tables.dates import ORDERS, date_features, possible_orders, read_time
 from reductions_cli.io.tables.escapes import escape
-from reductions_cli.io.tables.rows import Faults, map_cells
+from reductions_cli.io.tables.iso_dates import iso_times
+from reductions_cli.io.tables.rows import Faults, read_distinct
 from reductions_cli.io.tables.schema import Schema
-from reductions_cli.io.tables.table import Plan, Rows, distinct_cells
+from reductions_cli.io.tables.table import Plan, Rows
 from reductions_cli.io.tables.words import word_features
+from reductions_cli.text.spans import Spans
 
 _PLAIN_NUMBER = r"-?[0-9]{1,30}(?:\.[0-9]+)?"
 _WHOLE = re.compile(r"(-?[0-9]+)[.,]0")  # as a column of codes with gaps comes out of pandas
@@ -58,10 +61,31 @@ def table_features(
 def read_numbers(name: str, cells: Sequence[str], plan: Plan, faults: Faults) -> Floats:
     """NaN for a gap."""
     mark = plan.marks.get(name, ".")
-    if mark == "." and plan.blanks.words.isdisjoint(cells) and all_match(_PLAIN_NUMBER, cells):
-        return np.array(cells, np.float64)
     read = partial(number_in, column=name, mark=mark, blanks=plan.blanks, remedy=NUMBER_REMEDY)
-    return np.array(map_cells(cells, read, faults, failed=None), np.float64)
+    if isinstance(cells, PackedColumn):
+        plain = plain_cells(cells, mark, plan.blanks).plain
+        values = cells.floats(plain, mark)
+        return _with_rest(values, ~plain & (cells.spans.lengths > 0), cells, read, faults)
+    values, filled = np.full(len(cells), np.nan), list(filter(None, cells))
+    if mark == "." and plan.blanks.words.isdisjoint(filled) and all_match(_PLAIN_NUMBER, filled):
+        rows = slice(None) if len(filled) == len(cells) else np.fromiter(map(bool, cells), bool)
+        values[rows] = np.array(filled, np.float64)
+        return values
+    return _with_rest(values, np.isnan(values), cells, read, faults)
+
+
+def _with_rest(
+    values: Floats,
+    rest: Bools,
+    cells: Sequence[str],
+    read: Callable[[str], float | None],
+    faults: Faults,
+) -> Floats:
+    """Complete the values that were read in bulk, cell by cell."""
+    if len(rows := np.flatnonzero(rest)):
+        found, codes = read_distinct(take_cells(cells, rows), read, faults, None, rows)
+        values[rows] = np.array(found, np.float64)[codes]
+    return values
 
 
 def read_dates(name: str, cells: Sequence[str], plan: Plan, faults: Faults) -> Floats:
@@ -82,7 +106,14 @@ def read_dates(name: str, cells: Sequence[str], plan: Plan, faults: Faults) -> F
             return seconds
         raise BadLine(f"column {show(name)} holds {show(cell)}, {problem}.")
 
-    return np.array(map_cells(cells, read, faults, failed=None), np.float64)
+    if isinstance(cells, PackedColumn):
+        different, codes = cells.distinct()
+        times = iso_times(different.spans)[codes]
+    else:
+        times = iso_times(Spans.of(list(map(as_bytes, cells))))
+    for word in plan.blanks.numbers:  # such as 9999-12-31
+        times[times == read_time(word, order)] = np.nan
+    return _with_rest(times, np.isnan(times), cells, read, faults)
 
 
 def group_numbers(name: str, rows: Rows, plan: Plan, faults: Faults) -> Floats:

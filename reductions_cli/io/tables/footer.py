@@ -6,20 +6,30 @@ from collections.abc import Iterator
 from reductions_cli import log
 from reductions_cli.errors import show
 from reductions_cli.io.tables.cells import is_number
-from reductions_cli.io.tables.table import Record
+from reductions_cli.io.tables.table import Record, Rows
 
 _CARRIED_ROWS = 100
+_SEARCHED_ROWS = 500  # at the end of a batch of the fast reader
 _TOTAL = re.compile(r"(?:(?:grand )?totals?|sum|summe|gesamt):?", re.IGNORECASE)
 _FOOTNOTE = re.compile(r"(?:sources?|(?:foot)?notes?) ?:|[*†‡©]+ ?\w|\(\w\) \w", re.IGNORECASE)
 
 
-def without_footer(batches: Iterator[list[Record]], name: str) -> Iterator[list[Record]]:
+def without_footer(
+    batches: Iterator[list[Record] | Rows], name: str
+) -> Iterator[list[Record] | Rows]:
     """Some rows are carried into the next batch, as the last may hold nothing but the footer."""
-    rows = next(batches, [])
+    rows = next(batches, list[Record]())
     for following in batches:
-        kept = len(rows) - min(len(rows) // 2, _CARRIED_ROWS)
-        yield rows[:kept]
-        rows = rows[kept:] + following
+        if isinstance(following, Rows) and len(following) > 2 * _CARRIED_ROWS:
+            yield rows
+            rows = following
+        else:
+            done, carried = _split(rows, min(len(rows) // 2, _CARRIED_ROWS))
+            yield done
+            rows = carried + (following.records() if isinstance(following, Rows) else following)
+    if isinstance(rows, Rows):
+        done, rows = _split(rows, min(len(rows) - 1, _SEARCHED_ROWS))
+        yield done
     end = len(rows)
     while end and len(_filled(rows[end - 1])) == 1:
         end -= 1
@@ -39,6 +49,13 @@ def without_footer(batches: Iterator[list[Record]], name: str) -> Iterator[list[
             log.warn(f"{name}:{line}: skipped the last row, {show(word)}, as a row of totals.")
     if rows:
         yield rows
+
+
+def _split(rows: list[Record] | Rows, last: int) -> tuple[list[Record] | Rows, list[Record]]:
+    kept = len(rows) - last
+    if isinstance(rows, Rows):
+        return rows.part(slice(kept)), rows.part(slice(kept, None)).records()
+    return rows[:kept], rows[kept:]
 
 
 def _filled(record: Record) -> list[str]:

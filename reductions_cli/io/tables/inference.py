@@ -16,6 +16,7 @@ from reductions_cli.io.tables.column_types import (
     measure_columns,
     refine_types,
 )
+from reductions_cli.io.tables.columns import count_cells
 from reductions_cli.io.tables.labels import listed, settle_classes
 from reductions_cli.io.tables.roles import UNKNOWN, assign, check_roles, locate
 from reductions_cli.io.tables.schema import NUMBERLESS_TYPES, Schema
@@ -56,7 +57,7 @@ def survey(
                     _check_classes(labels, name, source)
                 elif schema.columns[name] == "label" and schema.label_form == "class":
                     known = len(labels)
-                    labels.update(batch.columns[at])
+                    labels.update(count_cells(batch.columns[at]))
                     for cell in islice(reversed(labels), len(labels) - known):
                         if labels[cell] == 1 and _is_alone(batch, at, cell, table):
                             lone_labels[cell] = f"{table.name}:{batch.place(at, cell)}"

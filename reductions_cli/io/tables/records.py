@@ -82,11 +82,11 @@ def read_records(text: TextFile, dialect: Dialect, source: Source, start: int) -
         try:
             for cells in reader:
                 yield line, cells
-                line = start + reader.line_num
+                line = text.line_number + 1
             return
         except csv.Error as error:
             # It swallowed other rows, so --skip-bad-lines could not say how many were lost.
-            if start + reader.line_num > line + 1 or "expected after" not in str(error):
+            if text.line_number > line or "expected after" not in str(error):
                 raise DataError(
                     f"{text.name}:{line}: a quote opens in this row and is never properly closed. "
                     f"Check that the file is whole. {_QUOTE_REMEDY}"
@@ -95,7 +95,7 @@ def read_records(text: TextFile, dialect: Dialect, source: Source, start: int) -
             yield line, _mended(text.last_line, dialect)
         except BadLine as fault:
             source.reject(text.name, line, fault)
-        line += 1
+        line = text.line_number + 1
 
 
 def _mended(line: str, dialect: Dialect) -> list[str]:

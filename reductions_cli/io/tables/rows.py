@@ -1,19 +1,24 @@
 """A table's rows with their labels and tags, and the faults in their cells."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
+
 from reductions_cli import log
+from reductions_cli.arrays import Ints
 from reductions_cli.data.dataset import Dataset
 from reductions_cli.errors import BadLine, count
 from reductions_cli.io.tables.cells import tidy
+from reductions_cli.io.tables.columns import Cell, distinct_cells
 from reductions_cli.io.tables.escapes import escape_tag
 from reductions_cli.io.tables.schema import Schema
-from reductions_cli.io.tables.table import Cell, Plan, Rows, Table
+from reductions_cli.io.tables.table import Plan, Rows, Table
 from reductions_cli.io.tables.targets import OWN_WEIGHT, Answers
 
 Faults = dict[int, BadLine]  # by the row's index in its batch
 Value = TypeVar("Value")
+_REMEMBERED_CELLS, _REMEMBERED_LENGTH = 5_000, 40
 
 
 class LabelledRows(NamedTuple):
@@ -31,8 +36,11 @@ def labelled_rows(table: Table, plan: Plan, schema: Schema) -> Iterator[Labelled
         faults: Faults = {}
         labels = tags = [""] * len(rows.lines)
         if answers.columns:
-            cells = list(zip(*(rows.columns[places[n]] for n in answers.columns), strict=True))
-            labels = map_cells(cells, answers.label, faults)
+            columns = [rows.columns[places[name]] for name in answers.columns]
+            if len(columns) == 1:
+                labels = map_cells(columns[0], lambda cell: answers.label([cell]), faults)
+            else:
+                labels = map_cells(list(zip(*columns, strict=True)), answers.label, faults)
             if "" in labels:
                 first_unlabelled = first_unlabelled or rows.lines[labels.index("")]
                 unlabelled += labels.count("") - len(faults)
@@ -47,25 +55,46 @@ def labelled_rows(table: Table, plan: Plan, schema: Schema) -> Iterator[Labelled
         )
 
 
-def map_cells(
+def read_distinct(
     cells: Sequence[Cell],
     read: Callable[[Cell], Value],
     faults: Faults,
-    ready: Mapping[Cell, Value] | None = None,
     failed: Any = "",
-) -> list[Value]:
-    """Read each different cell once, unless it is `ready`. A bad one gives `failed`."""
-    values, bad = dict(ready or {}), {}
-    for cell in set(cells).difference(values):
+    rows: Ints | None = None,
+) -> tuple[list[Value], Ints]:
+    """Read each different cell once. Returns the values, and each cell's index among them.
+
+    A bad cell gives `failed`. The cells are those of these `rows` of the batch, or else of all.
+    """
+    different, codes = distinct_cells(cells)
+    values, bad = [], {}
+    for code, cell in enumerate(different):
         try:
-            values[cell] = read(cell)
+            values.append(read(cell))
         except BadLine as fault:
-            values[cell], bad[cell] = failed, fault.with_traceback(None)
-    if bad:
-        for index, cell in enumerate(cells):
-            if cell in bad:
-                faults.setdefault(index, bad[cell])
-    return list(map(values.__getitem__, cells))
+            values.append(failed)
+            bad[code] = fault.with_traceback(None)
+    for index in np.flatnonzero(np.isin(codes, list(bad))).tolist() if bad else ():
+        faults.setdefault(index if rows is None else int(rows[index]), bad[codes[index]])
+    return values, codes
+
+
+def map_cells(cells: Sequence[Cell], read: Callable[[Cell], str], faults: Faults) -> list[str]:
+    values, codes = read_distinct(cells, read, faults)
+    return list(np.array(values, object)[codes].tolist())
+
+
+def remembering(read: Callable[[str], Value]) -> Callable[[str], Value]:
+    """`read`, which keeps its first results for short cells, as they recur in every batch."""
+
+    class Results(dict[str, Value]):
+        def __missing__(self, cell: str) -> Value:
+            value = read(cell)
+            if len(self) < _REMEMBERED_CELLS and len(cell) <= _REMEMBERED_LENGTH:
+                self[cell] = value
+            return value
+
+    return Results().__getitem__
 
 
 def sound_rows(rows: Rows, faults: Faults, file: str, dataset: Dataset) -> list[int]:

@@ -2,20 +2,16 @@
 
 import re
 import unicodedata
-from collections.abc import Hashable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
-from typing import TypeVar
 
-import numpy as np
-
-from reductions_cli.arrays import Ints
 from reductions_cli.io.tables.cells import Blanks
 from reductions_cli.io.tables.decoding import TextFile
 
 Record = tuple[int, list[str]]  # the line that a row starts on, and its cells
-Cell = TypeVar("Cell", bound=Hashable)
 _BATCH_CELLS = 20_000  # few enough to stay in the processor's cache
 _WIDE_BATCH_CELLS = 600_000
+_BATCH_BYTES = 3 << 19
 
 
 @dataclass(frozen=True)
@@ -25,6 +21,15 @@ class Rows:
 
     def place(self, column: int, cell: str) -> int:
         return self.lines[self.columns[column].index(cell)]
+
+    def __len__(self) -> int:
+        return len(self.lines)
+
+    def part(self, which: slice) -> "Rows":
+        return Rows(self.lines[which], [column[which] for column in self.columns])
+
+    def records(self) -> list[Record]:
+        return list(zip(self.lines, map(list, zip(*self.columns, strict=True)), strict=True))
 
 
 @dataclass(frozen=True)
@@ -39,22 +44,31 @@ class Table:
     heading: Sequence[str] = ()  # the names as they were written, if that is not as in `names`
 
 
-def in_batches(records: Iterable[Record], width: int, text: TextFile) -> Iterator[list[Record]]:
-    """Few enough cells, and few enough bytes, that memory stays flat."""
+def in_batches(
+    records: Iterable[Record | Rows], width: int, text: TextFile
+) -> Iterator[list[Record] | Rows]:
+    """Few enough cells, and few enough bytes, that memory stays flat. `Rows` pass as they are."""
     batch: list[Record] = []
     # Each column of a batch has a cost of its own, so a wide table needs more cells in one.
     most = max(1, _BATCH_CELLS // width, min(100, _WIDE_BATCH_CELLS // width))
-    block = text.blocks_read
+    start = text.bytes_read
     for record in records:
-        if batch and (len(batch) >= most or text.blocks_read > block + 1):
+        is_full = len(batch) >= most or text.bytes_read > start + _BATCH_BYTES
+        if batch and (is_full or isinstance(record, Rows)):
             yield batch
-            batch, block = [], text.blocks_read
-        batch.append(record)
+            batch = []
+        if isinstance(record, Rows):
+            yield record
+        else:
+            start = start if batch else text.bytes_read
+            batch.append(record)
     if batch:
         yield batch
 
 
-def by_column(batch: list[Record]) -> Rows:
+def by_column(batch: list[Record] | Rows) -> Rows:
+    if isinstance(batch, Rows):
+        return batch
     lines, rows = zip(*batch, strict=True)
     return Rows(lines, list(zip(*rows, strict=True)))
 
@@ -98,10 +112,3 @@ class Plan:
     date_orders: dict[str, str] = field(default_factory=dict)
     names: Sequence[str] = ()  # of all the file's columns
     heading: Sequence[str] = ()  # those names as they were written
-
-
-def distinct_cells(cells: Sequence[Cell]) -> tuple[list[Cell], Ints]:
-    """The different cells, and each cell's index among them."""
-    indexes = dict.fromkeys(cells, 0)
-    indexes.update(zip(indexes, range(len(indexes)), strict=True))
-    return list(indexes), np.fromiter(map(indexes.__getitem__, cells), np.int64, len(cells))

@@ -1,0 +1,109 @@
+"""Cutting a block of delimited text into columns at once, with pyarrow.
+
+It takes only full rows with proper quotes. Anything else, and every fault, goes to the plain reader
+in records.py, which the tests hold this one to.
+"""
+
+import codecs
+from collections.abc import Sequence
+
+import numpy as np
+
+from reductions_cli.arrays import Array, Ints
+from reductions_cli.io.tables.arrow import pa, pa_csv, pc
+from reductions_cli.io.tables.arrow_columns import ArrowColumn
+from reductions_cli.io.tables.table import Rows
+from reductions_cli.io.vw.lines import Block
+from reductions_cli.text.spans import Unusual
+
+_QUOTE, _NEWLINE, _SPACE = b'"\n '
+
+
+class FastRows:
+    def __init__(
+        self, delimiter: str, quotes: bool, width: int, heading: Sequence[str] | None
+    ) -> None:
+        self._delimiter, self._quotes, self._heading = delimiter, quotes, heading
+        self._names = list(map(str, range(width)))
+
+    def read(self, block: Block) -> tuple[Rows, Block]:
+        """The block's whole rows, and the rest, where a quoted cell goes on. Raises Unusual."""
+        text, data = block.text, np.frombuffer(block.text, np.uint8)
+        ends = np.flatnonzero(data == _NEWLINE)
+        last_lines, quotes = np.arange(len(ends)), np.zeros(0, np.int64)  # of the rows
+        if self._quotes and b'"' in text:
+            quotes = np.flatnonzero(data == _QUOTE)
+            self._check_quotes(data, quotes)
+            last_lines = np.flatnonzero(quotes.searchsorted(ends) & 1 == 0)
+        if not len(last_lines) or text.startswith(codecs.BOM_UTF8):
+            raise Unusual
+        first, used = block.first_line, int(last_lines[-1]) + 1
+        size, spans_lines = int(ends[used - 1]) + 1, used > len(last_lines)
+        columns = self._parse(text, size, spans_lines)
+        if b" " in text:
+            columns = [_without_padding(column, data, quotes) for column in columns]
+        if len(columns[0]) != len(last_lines):
+            raise Unusual
+        self._check_are_data(columns)
+        lines: Sequence[int] = range(first, first + used)
+        if spans_lines:
+            lines = [first, *(last_lines[:-1] + first + 1).tolist()]
+        return Rows(lines, columns), Block(block.name, first + used, text[size:])
+
+    def _check_quotes(self, data: Array, quotes: Ints) -> None:
+        """Each opens a cell, closes one or is doubled. pyarrow would pass over any other."""
+        beside = np.zeros(256, bool)
+        beside[[ord(self._delimiter), _NEWLINE, _QUOTE]] = True
+        # Before the first byte comes the last, which ends a line.
+        if not (beside[data[quotes[::2] - 1]].all() and beside[data[quotes[1::2] + 1]].all()):
+            raise Unusual
+
+    def _parse(self, text: bytes, size: int, spans_lines: bool) -> list[ArrowColumn]:
+        try:
+            table = pa_csv.read_csv(
+                pa.BufferReader(pa.py_buffer(text)[:size]),
+                pa_csv.ReadOptions(
+                    use_threads=False, block_size=size + 1, column_names=self._names
+                ),
+                pa_csv.ParseOptions(
+                    delimiter=self._delimiter,
+                    quote_char=self._quotes and '"',
+                    newlines_in_values=spans_lines,
+                    ignore_empty_lines=False,
+                ),
+                pa_csv.ConvertOptions(
+                    check_utf8=not text.isascii(),
+                    column_types=dict.fromkeys(self._names, pa.string()),
+                ),
+            )
+        except pa.ArrowInvalid:
+            raise Unusual from None
+        return [
+            ArrowColumn(each.chunk(0) if each.num_chunks == 1 else each.combine_chunks())
+            for each in table.columns
+        ]
+
+    def _check_are_data(self, columns: list[ArrowColumn]) -> None:
+        """No row is empty, or repeats the header."""
+        empty = repeats = np.arange(len(columns[0]))
+        for index, column in enumerate(columns):
+            if len(empty):
+                cells = pc.utf8_trim_whitespace(column.array.take(empty) if index else column.array)
+                empty = empty[pc.binary_length(cells).to_numpy() == 0]
+            if len(repeats) and self._heading:
+                repeats = repeats[
+                    (column.take(repeats) if index else column).among([self._heading[index]])
+                ]
+        if len(empty) or (self._heading and len(repeats)):
+            raise Unusual
+
+
+def _without_padding(column: ArrowColumn, data: Array, quotes: Ints) -> ArrowColumn:
+    """Spaces after a delimiter are not part of the cell, but those after its opening quote are."""
+    cells = column.spans
+    if b" " not in cells.text or (cells.data.take(cells.starts, mode="clip") != _SPACE).all():
+        return column
+    opening = quotes[::2]
+    if ((data[opening + 1] == _SPACE) & (data[opening - 1] != _QUOTE)).any():
+        raise Unusual
+    return ArrowColumn(pc.ascii_ltrim(column.array, " "))

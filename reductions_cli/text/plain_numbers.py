@@ -1,0 +1,62 @@
+"""Finding the cells of a column that are plain decimal numbers, such as 0, -12 and 3.50."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from reductions_cli.arrays import Bools, Ints
+from reductions_cli.text.spans import Spans
+
+MOST_DIGITS, MOST_DECIMALS = 16, 20
+_ZERO, _MINUS = np.uint8(ord("0")), ord("-")
+
+
+class PlainNumbers(NamedTuple):
+    """The arrays have an item for each cell, and mean something only where it is `plain`."""
+
+    plain: Bools
+    negative: Bools
+    points: Ints  # the offset of the decimal mark, or else of the cell's end
+
+
+def find_plain_numbers(cells: Spans, mark: str) -> PlainNumbers:
+    """The cells must lie one straight after another, and fill their text."""
+    starts, ends, points = cells.starts, cells.ends, cells.ends
+    data, filled = np.frombuffer(cells.text + b"00", np.uint8), cells.lengths > 0
+    negative = (data.take(starts) == _MINUS) & filled
+    firsts = starts + negative
+    leading = data.take(firsts) - _ZERO
+    plain = (leading <= 9) & (firsts < ends)
+    if not plain.any():
+        return PlainNumbers(plain, negative, points)
+    is_stray, is_point = data - _ZERO > 9, data == ord(mark)
+    marks = np.flatnonzero(is_point)
+    if np.count_nonzero(is_stray) > len(marks) + np.count_nonzero(negative):
+        is_stray[marks] = is_stray[starts[negative]] = False
+        plain[ends.searchsorted(np.flatnonzero(is_stray), "right")] = False
+    if len(marks):
+        points = ends.copy()
+        rows = np.flatnonzero(plain)
+        if len(rows) != len(marks) or ((marks < starts[rows]) | (marks >= ends[rows])).any():
+            rows = ends.searchsorted(marks, "right")  # slower than one mark in each cell
+            plain[rows[1:][rows[1:] == rows[:-1]]] = False
+        points[rows] = marks
+        tails = ends - points
+        plain &= (tails != 1) & (tails <= MOST_DECIMALS + 1)
+    digits = points - firsts
+    plain &= (digits <= MOST_DIGITS) & ((leading > 0) | (digits == 1))
+    return PlainNumbers(plain, negative, points)
+
+
+def without_last_zeros(cells: Spans, numbers: PlainNumbers) -> Spans:
+    """2.50 as 2.5, and 2.0 as 2. A cell that is not plain becomes empty."""
+    ends, points, data = (
+        np.where(numbers.plain, cells.ends, cells.starts),
+        numbers.points,
+        cells.data,
+    )
+    rows = np.flatnonzero(points < ends)
+    while len(rows := rows[data.take(ends[rows] - 1) == _ZERO]):
+        ends[rows] -= 1
+    ends -= numbers.plain & (ends == points + 1)
+    return Spans(cells.text, cells.starts, ends)
