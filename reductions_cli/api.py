@@ -122,7 +122,9 @@ class Model:
             if task.has_scores or top_labels:
                 scores = task.ask_for(PredictOptions(scores, top_labels))
             parts = [
-                task.class_scores(part.scores) if scores else task.values(part.decisions)
+                task.class_scores(part.scores)
+                if scores
+                else task.values(part.decisions, part.queries.members)
                 for part in predictor.predict_file(dataset, fully=scores)
             ]
             return np.concatenate(parts) if parts else np.zeros(0)

@@ -38,11 +38,11 @@ def print_predictions(
 ) -> None:
     _describe_scores(task, scores)
     for part in parts:
+        tags = part.queries.tags
         if scores:
             lines = format_scores(task, part.scores, part.queries.allowed)
         else:
-            lines = task.format(part.decisions)
-        tags = part.queries.tags
+            lines, tags = task.printed(part.decisions, part.scores, tags, part.queries.members)
         text = with_tags(lines, plain_tags(tags) if task.stack.schema else tags)
         write_output(co_process.lined_up(text, part.queries.line_numbers) if co_process else text)
 

@@ -3,14 +3,16 @@
 from abc import ABC, abstractmethod
 from collections.abc import Container, Iterator, Mapping, Sequence
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 
 from reductions_cli import log
-from reductions_cli.arrays import Ints
+from reductions_cli.arrays import Array, Ints
+from reductions_cli.data.lists import Lists
 from reductions_cli.data.matrix import Matrix
+from reductions_cli.data.named_features import LazyFeatures, NamedMatrix
 from reductions_cli.data.vocabulary import Entries, Reject, Vocabulary, as_matrix
 from reductions_cli.errors import BadLine, DataError, count
 from reductions_cli.limits import Limits
@@ -27,6 +29,32 @@ class Batch:
     tags: Sequence[bytes]
     features: Sequence[bytes]  # as VW text, for filters. `Dataset.matrix` gives them as numbers
     records: Sequence[bytes] = ()  # a table's rows as CSV, where they are to be printed back
+    # Each row's list, where lists are read. A batch then holds whole ones.
+    members: Array | None = field(default=None, kw_only=True)
+
+    @classmethod
+    def join(cls, parts: Sequence["Batch"]) -> "Batch":
+        """Batches of one file."""
+        if len(parts) == 1:
+            return parts[0]
+        lazy = [part.features for part in parts if isinstance(part.features, LazyFeatures)]
+        members = [part.members for part in parts if part.members is not None]
+        return cls(
+            parts[0].name,
+            [number for part in parts for number in part.numbers],
+            [label for part in parts for label in part.labels],
+            [tag for part in parts for tag in part.tags],
+            LazyFeatures(sum(map(len, lazy)), lambda: NamedMatrix.join([f.named for f in lazy]))
+            if lazy
+            else [text for part in parts for text in part.features],
+            [record for part in parts for record in part.records],
+            members=np.concatenate(members) if members else None,
+        )
+
+    @property
+    def examples(self) -> int:
+        """A list is one example."""
+        return len(self) if self.members is None else len(Lists.of_members(self.members))
 
     def __len__(self) -> int:
         return len(self.numbers)
@@ -36,11 +64,15 @@ class Batch:
             return self
         labels, tags, features = (taken(t, which) for t in (self.labels, self.tags, self.features))
         records = [self.records[index] for index in which] if self.records else ()
-        return Batch(
-            self.name, [self.numbers[index] for index in which], labels, tags, features, records
-        )
+        numbers = [self.numbers[index] for index in which]
+        members = None if self.members is None else self.members[np.array(which, np.int64)]
+        return Batch(self.name, numbers, labels, tags, features, records, members=members)
 
     def parts(self, most_rows: int) -> Iterator["Batch"]:
+        if self.members is not None:
+            for part in Lists.of_members(self.members).parts(most_rows):
+                yield self.take(range(part.start, part.stop))
+            return
         for start in range(0, len(self), most_rows):
             yield self.take(range(start, min(start + most_rows, len(self))))
 
@@ -56,6 +88,7 @@ class Dataset(ABC):
     """Examples that can be read more than once, and what is done about the bad ones."""
 
     interactive = False  # its writer waits for each prediction, so nothing may look ahead
+    has_lists = False  # its batches have `members`
     schema: Mapping[str, Any] | None = None  # how a table is read, as plain values for a model
 
     def __init__(self, name: str, skip_bad_lines: bool, limits: Limits) -> None:
@@ -96,6 +129,9 @@ class Dataset(ABC):
             self.reject(batch.name, batch.numbers[index], fault)
 
         list(self.entries(batch.features, Vocabulary(grows=False), reject))
+        if bad and batch.members is not None:  # a bad row spoils its list
+            lists = Lists.of_members(batch.members).of_row
+            bad = set(np.flatnonzero(np.isin(lists, lists[list(bad)])).tolist())
         return batch.take([index for index in range(len(batch)) if index not in bad])
 
     def warn_of_drift(self, known: Container[bytes], trained: int) -> None:  # noqa: B027
@@ -134,7 +170,7 @@ class Derived(Dataset):
 
     def __init__(self, origin: Dataset) -> None:
         super().__init__(origin.name, origin.skip_bad_lines, origin.limits)
-        self.origin, self.schema = origin, origin.schema
+        self.origin, self.schema, self.has_lists = origin, origin.schema, origin.has_lists
 
     def entries(
         self, features: Sequence[bytes], vocabulary: Vocabulary, reject: Reject

@@ -21,6 +21,11 @@ def group_number(name: bytes) -> int:
     return 1 + int.from_bytes(hashlib.blake2b(name, digest_size=6).digest())
 
 
+def as_group_feature(number: int) -> bytes:
+    """The text to add to a line's features."""
+    return b" |%s:%d" % (GROUP.replace(b"|", b" "), number)
+
+
 class Fold(NamedTuple):
     training: Bools
     validation: Bools

@@ -8,7 +8,7 @@ import numpy as np
 
 from reductions_cli.arrays import Array, Floats, Ints, objects
 from reductions_cli.data.matrix import Matrix
-from reductions_cli.data.vocabulary import Entries, Vocabulary
+from reductions_cli.data.vocabulary import Entries, Vocabulary, as_matrix
 from reductions_cli.text import formatting
 
 
@@ -34,6 +34,13 @@ class NamedMatrix(NamedTuple):
                 height, np.concatenate(rows), np.concatenate(columns), np.concatenate(values)
             ),
         )
+
+    @classmethod
+    def join(cls, parts: Sequence["NamedMatrix"]) -> "NamedMatrix":
+        """One below another, with only the names that are used."""
+        vocabulary = Vocabulary()
+        matrices = [as_matrix(part.entries(vocabulary), vocabulary) for part in parts]
+        return cls(list(vocabulary.numbers), Matrix.join(matrices))
 
     def entries(self, vocabulary: Vocabulary) -> Entries:
         matrix, numbers = self.matrix, np.full(len(self.names), -1, np.int64)

@@ -87,11 +87,12 @@ def audit(stack: Stack, batches: Iterable[Predictions], name: str) -> Audit:
     labelled = replace(labelled, task=task)
     loss = float(labelled.losses().mean())
     labelled = replace(labelled, labels=task.regret_labels(labelled.labels))
-    size, each, (least, most) = len(labelled), labelled.losses(), labelled.loss_range()
+    each, (least, most) = labelled.losses(), labelled.loss_range()
+    size = len(each)
     regret, worst = (float(a.mean()) for a in (each - least, most - least))
     constant = labelled.constant_losses()
     constant_regret = None if constant is None else float((constant - least).mean())
-    outside = ~task.encodable(labelled.labels)
+    outside = ~task.encodable(labelled.labels)[task.leading_rows(labelled.labels)]
     outside_share = float((each - least)[outside].sum() / size)
 
     bounds = [each_node.mean(axis=0) / size for each_node in regrets.bounds()]

@@ -1,5 +1,7 @@
 """A model's features, grouped as the user knows them: by column, or by bag of words."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from reductions_cli.arrays import Ints
@@ -7,11 +9,14 @@ from reductions_cli.data.classes import as_text, unescape
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.data.word_weights import find_bags
 from reductions_cli.io.model import Model
+from reductions_cli.io.queries import input_names
 
 
 def feature_groups(model: Model, sample: Matrix) -> tuple[list[str], Ints]:
     """The groups' names, and each feature's group."""
     space, numbers = model.space, dict[str, int]()
+    if model.stack.row_maker:
+        space = replace(space, names=input_names(model.stack, space), words=None)
     parts = [as_text(name).partition("|")[::2] for name in space.names]
     if model.stack.schema:
         from reductions_cli.io.tables.schema import stored_schema

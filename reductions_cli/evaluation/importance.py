@@ -7,6 +7,7 @@ import numpy as np
 
 from reductions_cli.arrays import Array, Floats, Ints
 from reductions_cli.data.dataset import Dataset
+from reductions_cli.data.lists import Lists
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.errors import DataError
 from reductions_cli.evaluation.feature_groups import feature_groups
@@ -54,7 +55,7 @@ def explain(predictor: Predictor, dataset: Dataset, rows: int | None, seed: int)
         raise DataError(f"{dataset.name}: there are no labelled examples to measure the loss on.")
     names, groups = feature_groups(predictor.model, sample.matrix)
     if rows is None:
-        sample = sample.take(np.arange(_affordable_rows(sample.matrix, groups)))
+        sample = sample.take(np.arange(_whole(sample, _affordable_rows(sample.matrix, groups))))
     plain = predictor.predict(sample, fully=False)
     truth = gather(predictor.task, [plain], dataset.name)
     # Where one class is rare, a column may move the probability much and the decision never.
@@ -73,7 +74,7 @@ def explain(predictor: Predictor, dataset: Dataset, rows: int | None, seed: int)
         return truth.task.comparable_losses(truth.labels, given)
 
     before = losses(answers(plain))
-    rises, done = np.zeros(len(sample)), dict[int, Importance]()
+    rises, done = np.zeros(len(before)), dict[int, Importance]()
     shuffles = _shuffles(sample, groups, seed, predictor.model.space.ordered)
     current = -1
     for batch in _batches(shuffles, predictor.model.stack.leaves):
@@ -81,7 +82,7 @@ def explain(predictor: Predictor, dataset: Dataset, rows: int | None, seed: int)
         first = 0
         for each in batch:
             if each.group != current:
-                current, rises = each.group, np.zeros(len(sample))
+                current, rises = each.group, np.zeros(len(before))
             changed = answers(plain).copy()
             changed[each.rows] = answers(predicted)[first : first + len(each.rows)]
             first += len(each.rows)
@@ -92,7 +93,7 @@ def explain(predictor: Predictor, dataset: Dataset, rows: int | None, seed: int)
     return Explanation(
         metric="squared" if by_score else truth.metric,
         loss=float((before if by_score else truth.losses()).mean()),
-        examples=len(sample),
+        examples=len(before),
         features=sorted(found, key=lambda each: -each.importance),
     )
 
@@ -103,10 +104,23 @@ def _sample(parts: Iterable[Queries], size: int, seed: int) -> Queries | None:
     keys, seen = np.zeros(0, np.uint64), 0
     for part in parts:
         own = scramble(seed, np.arange(seen, seen := seen + len(part)))
+        if part.members is not None:
+            lists = Lists.of_members(part.members)
+            own = own[lists.starts[lists.of_row]]
         keys = np.concatenate([keys, own])
-        order = np.argsort(keys)[:size]
-        kept, keys = [Queries.join([*kept, part]).take(order)], keys[order]
+        order, both = np.argsort(keys, kind="stable"), Queries.join([*kept, part])
+        order = order[: size if part.members is None else _whole(both.take(order), size)]
+        kept, keys = [both.take(order)], keys[order]
     return kept[0] if kept else None
+
+
+def _whole(queries: Queries, rows: int) -> int:
+    """So many rows, and any more that finish a list."""
+    return (
+        rows
+        if queries.members is None
+        else next(Lists.of_members(queries.members).parts(rows)).stop
+    )
 
 
 def _affordable_rows(matrix: Matrix, groups: Ints) -> int:
@@ -129,6 +143,8 @@ def _shuffles(sample: Queries, groups: Ints, seed: int, ordered: bool) -> Iterat
         for donor in donors:
             if not len(rows := np.flatnonzero(fingerprints[donor] != fingerprints)):
                 continue
+            if sample.members is not None:  # a row's change may move the rest of its list
+                rows = np.arange(height)
             queries, given = sample.take(rows), own.take(donor[rows])
             rest = queries.matrix.only(groups[queries.matrix.columns] != group)
             mixed = build(

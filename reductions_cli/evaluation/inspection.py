@@ -7,6 +7,7 @@ import numpy as np
 
 from reductions_cli.data.classes import as_text
 from reductions_cli.data.dataset import Batch, Dataset
+from reductions_cli.data.lists import Lists
 from reductions_cli.data.vocabulary import Vocabulary
 from reductions_cli.io.datasets import training_dataset
 from reductions_cli.io.examples import open_examples
@@ -99,15 +100,18 @@ def _inspect_unlabelled(dataset: Dataset) -> Report:
 def _inspect_data(examples: Examples, progress: Progress) -> Report:
     stack, features = examples.stack, _Features(examples.dataset)
     task, totals = task_of(stack), np.zeros((1, len(stack.classes)))
-    total, heaviest, weightless = 0.0, 0.0, 0
+    total, heaviest, weightless, lists = 0.0, 0.0, 0, 0
     for batch, labels in examples.batches(last=True):
         features.add(batch)
         progress.advance(len(batch.features))
         total += float(labels.weight.sum())
         heaviest = float(labels.weight.max(initial=heaviest))
         weightless += len(batch.features) - len(labels)
+        lists += 0 if batch.members is None else len(Lists.of_members(batch.members))
         totals = totals + task.class_totals(labels)
     report: Report = {"kind": "data", "problem": str(stack.problem), "examples": features.rows}
+    if lists:
+        report |= {"examples": lists, "rows": features.rows}
     report["classes"] = stack.as_written(stack.classes)
     if (heaviest, total) != (1, features.rows):
         report |= {"mean_weight": total / features.rows, "largest_weight": heaviest}

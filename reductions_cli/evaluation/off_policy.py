@@ -18,9 +18,10 @@ class OffPolicy:
     mean_weight: float  # near 1, if the log's probabilities are right and cover the policy
 
 
-def off_policy(labelled: LabelledPredictions) -> OffPolicy:
-    actions, costs, propensities = labelled.labels.target.T
-    weights = (labelled.predictions == actions) / propensities
+def off_policy(labelled: LabelledPredictions) -> OffPolicy | None:
+    if (logged := labelled.task.logged(labelled.labels, labelled.predictions)) is None:
+        return None
+    costs, weights = logged.costs, logged.agreement / logged.propensities
     total = float(weights.sum())
     return OffPolicy(
         logged_cost=mean_of(costs),

@@ -12,6 +12,7 @@ import numpy as np
 
 from reductions_cli.arrays import Array, Floats
 from reductions_cli.data.labels import Labels
+from reductions_cli.data.lists import Lists
 from reductions_cli.prediction.predictor import Predictions
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.stack import Stack
@@ -81,9 +82,17 @@ class Regrets:
             if part.queries.labels is not None and self._stack.stages:
                 answers = part.leaf_predictions.__getitem__
                 labels = self._play_tournament(_root(self._stack, part.queries.labels), answers)
+                if maker := self._stack.row_maker:
+                    sources = maker.test_rows(Lists.of_labels(labels), part.queries.keys)
+                    labels = maker.test_labels(labels, sources)
                 self._add(answers, labels, 0, 0)
+                if maker:
+                    by_row = np.bincount(
+                        sources.first, self.levels[0].by_example, len(part.queries)
+                    )
+                    self.levels[0].by_example = by_row.astype(np.float64)
                 self._roots.append(replace(labels, index=labels.index + seen))
-                seen += len(part.queries)
+                seen += part.leaf_predictions.shape[1]
             yield part
 
     def _play_tournament(self, labels: Labels, answers: Callable[[int], Floats]) -> Labels:

@@ -3,11 +3,12 @@
 import re
 
 from reductions_cli.data.dataset import Dataset
+from reductions_cli.io.list_datasets import as_lists, lists_to_train_on
 from reductions_cli.io.source import Source
 from reductions_cli.reductions.registry import REDUCTIONS
 from reductions_cli.reductions.stack import Stack
 from reductions_cli.tasks.base import LabelOptions
-from reductions_cli.tasks.registry import TASKS
+from reductions_cli.tasks.registry import TASKS, task_of
 
 _VW_LINE = re.compile(rb"""(?m)^(?:[^|,;"\n]*\||'@)|[ ']\|""")
 
@@ -20,22 +21,26 @@ def training_dataset(
     needs_label: bool = True,
 ) -> tuple[Dataset, LabelOptions]:
     """The dataset, and the options as they apply to its labels."""
-    if not isinstance(dataset, Source) or _is_surely_vw(dataset):
+    if not isinstance(dataset, Source):
         return dataset, options
-    from reductions_cli.io.tables.opening import open_for_training
-
     problem = options.task or (REDUCTIONS[first_stage].takes[0] if first_stage else None)
-    label_form = TASKS[problem].label_form if problem else "class"
-    return open_for_training(dataset, options, label_form, needs_label)
+    if not _is_surely_vw(dataset):
+        from reductions_cli.io.tables.opening import open_for_training
+
+        label_form = TASKS[problem].label_form if problem else "class"
+        dataset, options = open_for_training(dataset, options, label_form, needs_label)
+    return lists_to_train_on(dataset, options, problem)
 
 
 def model_dataset(dataset: Dataset, stack: Stack, *, labelled: bool) -> Dataset:
     """Examples for a model, whose stack carries the schema of any table that it was trained on."""
-    if not isinstance(dataset, Source) or (not stack.schema and _is_surely_vw(dataset)):
-        return dataset
-    from reductions_cli.io.tables.opening import open_for_model
+    task = task_of(stack)
+    needs_lists = task.has_lists and (labelled or task.predicts_from_lists)
+    if isinstance(dataset, Source) and (stack.schema or not _is_surely_vw(dataset)):
+        from reductions_cli.io.tables.opening import open_for_model
 
-    return open_for_model(dataset, stack.schema, labelled)
+        dataset = open_for_model(dataset, stack.schema, labelled, groups=needs_lists)
+    return as_lists(dataset, stack.problem, labelled) if needs_lists else dataset
 
 
 def _is_surely_vw(source: Source) -> bool:

@@ -10,6 +10,7 @@ from reductions_cli.data.labels import Labels
 from reductions_cli.errors import DataError, UsageError
 from reductions_cli.io.datasets import training_dataset
 from reductions_cli.io.labelled import Examples, LabelledBatch
+from reductions_cli.io.made_rows import made_rows
 from reductions_cli.io.source import Source
 from reductions_cli.io.stream import StreamExamples, find_header, looks_reduced
 from reductions_cli.reductions.stack import Stack, as_printed
@@ -121,7 +122,9 @@ def validation_batches(
             rows += len(batch)
             if len(labels := reweighted(labels, class_weights)):
                 labels = labels.relabel(task.encoder_targets(labels.target), labels.weight)
-                yield LabelledBatch(batch, Labels.join(list(stack.expand(labels, 0, depth))))
+                given, maker = LabelledBatch(batch, labels), stack.row_maker if depth else None
+                for made, own in made_rows(maker, dataset, given) if maker else [given]:
+                    yield LabelledBatch(made, Labels.join(list(stack.expand(own, 0, depth))))
     if rows == _FIRST_VALIDATION_ROW:
         raise labelled.none_found()
     labelled.report()

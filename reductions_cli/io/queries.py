@@ -16,6 +16,8 @@ from reductions_cli.errors import DataError
 from reductions_cli.io.datasets import model_dataset
 from reductions_cli.io.source import Source
 from reductions_cli.io.stream import looks_reduced
+from reductions_cli.reductions.row_maker import source_names
+from reductions_cli.reductions.stack import Stack
 from reductions_cli.tasks.base import Task
 from reductions_cli.tasks.label_statistics import LabelledBatches
 from reductions_cli.tasks.query_labels import QueryLabels
@@ -33,6 +35,7 @@ class Queries:
     task: Task | None = None  # that the labels pose, which may not be the model's
     line_numbers: Sequence[int] = ()
     records: Sequence[bytes] = ()  # as in a batch
+    members: Array | None = None  # likewise
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -41,6 +44,7 @@ class Queries:
     def join(cls, parts: Sequence["Queries"]) -> "Queries":
         allowed = [part.allowed for part in parts if part.allowed is not None]
         labels = [part.labels for part in parts if part.labels is not None]
+        members = [part.members for part in parts if part.members is not None]
         return cls(
             Matrix.join([part.matrix for part in parts]),
             np.concatenate([part.keys for part in parts]),
@@ -50,6 +54,7 @@ class Queries:
             parts[0].task,
             [number for part in parts for number in part.line_numbers],
             [record for part in parts for record in part.records],
+            np.concatenate(members) if members else None,
         )
 
     def take(self, rows: Ints) -> "Queries":
@@ -60,7 +65,13 @@ class Queries:
             allowed=None if self.allowed is None else self.allowed[rows],
             labels=None if self.labels is None else self.labels.take(rows),
             task=self.task,
+            members=None if self.members is None else self.members[rows],
         )
+
+
+def input_names(stack: Stack, space: FeatureSpace) -> Sequence[bytes]:
+    """The features that a model reads: the learner's, or those that they are made from."""
+    return source_names(space.names) if stack.row_maker else space.names
 
 
 class QueryReader:
@@ -81,7 +92,9 @@ class QueryReader:
             dataset = model_dataset(dataset, task.stack, labelled=labelled)
         self._dataset, self._task = dataset, task
         self._labelled = LabelledBatches(dataset, task) if labelled else None
-        self._vocabulary = Vocabulary(space.names, grows=False, ordered=space.ordered)
+        self._vocabulary = Vocabulary(
+            input_names(task.stack, space), grows=False, ordered=space.ordered
+        )
         self._labels = QueryLabels(dataset, task, lists)
         self._examples = 0
         self._choices: set[int] = set()  # how many classes an example allows
@@ -126,6 +139,7 @@ class QueryReader:
             self._labels.posed,
             batch.numbers,
             batch.records,
+            batch.members,
         )
 
     def _report(self) -> None:

@@ -9,10 +9,13 @@ import numpy as np
 
 from reductions_cli.arrays import Array, Floats, Ints
 from reductions_cli.data.dataset import Dataset
+from reductions_cli.data.lists import Lists
 from reductions_cli.data.matrix import Matrix
+from reductions_cli.data.named_features import NamedMatrix
+from reductions_cli.data.vocabulary import Vocabulary, as_matrix
 from reductions_cli.errors import DataError
 from reductions_cli.io.model import UNION, Model, about_leaf
-from reductions_cli.io.queries import Queries, QueryReader
+from reductions_cli.io.queries import Queries, QueryReader, input_names
 from reductions_cli.learners.base import Learner, Table
 from reductions_cli.learners.jobs import RetryPolicy
 from reductions_cli.log import Progress
@@ -20,6 +23,7 @@ from reductions_cli.prediction.expected_gain import Stakes
 from reductions_cli.prediction.one_classifier import Union
 from reductions_cli.randomness import scramble
 from reductions_cli.reductions.routing import Router, Wanted
+from reductions_cli.reductions.row_maker import ListFeatures, RowMaker
 from reductions_cli.reductions.stack import Stack
 from reductions_cli.system import archives
 from reductions_cli.system.files import scratch_folder
@@ -35,6 +39,7 @@ _MOST_TABLE_ROWS = 1 << 15  # which take as long to read, and may carry their te
 _MOST_ENTRIES = 1 << 20
 _MOST_ANSWERS = 1 << 22
 _MOST_DECODED = 1 << 17  # answers at once, as decoding makes several copies
+_MADE_AT_ONCE = 2048  # rows
 _BLOCK_ENTRIES = 1 << 17
 # Asks some leaves, each about some rows or all of them, and yields their answers as they come.
 _Ask = Callable[[Mapping[int, Ints | None]], Iterator[tuple[int, Floats]]]
@@ -79,6 +84,7 @@ class Predictor:
             self._learner.check_installed()
         self._patience, self._progress = retry or RetryPolicy(), progress or Progress()
         self._loaded: dict[int, Any] = {}
+        self.input_names = input_names(model.stack, model.space)
         self._union = None
         if UNION in model.classifiers:
             self._union = Union(model.stack, model.space.names, model.crossed)
@@ -110,15 +116,18 @@ class Predictor:
         width = max(self.model.stack.leaves, len(self.model.stack.classes), len(self.task.classes))
         if self._routes(fully):  # only a table of the classes allowed grows with their number
             width = width // 8 + 1 if self.task.restricts_choices else 1 + 64 * self.task.likeliest
+        if maker := self.model.stack.row_maker:
+            width *= maker.growth
         most_rows = _MOST_TABLE_ROWS if self.model.stack.schema else _MOST_ROWS
         most_rows = min(most_rows, max(1, _MOST_ANSWERS // width))
         return most_rows, max(1, min(most_rows, _MOST_DECODED // width))
 
     def _predict_together(self, parts: list[Queries], fully: bool) -> Iterator[Predictions]:
-        if self._routes(fully):
+        if self._routes(fully) or self.model.stack.row_maker:
             yield self.predict(Queries.join(parts), fully)
             return
-        predicted, first = self.leaf_predictions(Matrix.join([part.matrix for part in parts])), 0
+        table = self._table(Matrix.join([part.matrix for part in parts]))
+        predicted, first = self._leaf_predictions(table), 0
         for part in parts:
             own = predicted[
                 :, first : first + len(part)
@@ -138,7 +147,26 @@ class Predictor:
 
     def predict(self, queries: Queries, fully: bool = True) -> Predictions:
         """Unless `fully`, only the decisions are wanted, and not the scores."""
-        return self._predict(self._table(queries.matrix), queries, fully)
+        return self._predict(self._table_of(queries), queries, fully)
+
+    def _table_of(self, queries: Queries) -> Table:
+        maker = self.model.stack.row_maker
+        return self._made_table(maker, queries) if maker else self._table(queries.matrix)
+
+    def _made_table(self, maker: RowMaker, queries: Queries) -> Table:
+        """The rows that the first stage makes from the queries' lists, a block at a time."""
+        assert queries.members is not None
+        space, lists = self.model.space, Lists.of_members(queries.members)
+        given = ListFeatures(NamedMatrix(self.input_names, queries.matrix), lists)
+        sources = maker.test_rows(lists, queries.keys)
+        vocabulary = Vocabulary(space.names, grows=False, ordered=space.ordered)
+
+        def blocks() -> Iterator[Matrix]:
+            for first in range(0, len(sources.first), _MADE_AT_ONCE):
+                made = maker.features(given, sources.take(slice(first, first + _MADE_AT_ONCE)))
+                yield from self._table(as_matrix(made.entries(vocabulary), vocabulary)).blocks()
+
+        return Table(space.names, len(sources.first), blocks)
 
     def decide_scaled(self, table: Table) -> Array:
         """The decisions for rows of a training table."""
@@ -181,15 +209,17 @@ class Predictor:
 
             return router.route(ask_branches, table.height, wanted)
 
-    def leaf_predictions(self, matrix: Matrix) -> Floats:
-        """A row for each leaf, and a column for each row of `matrix`, which is not yet scaled."""
-        return self._leaf_predictions(self._table(matrix))
+    def leaf_predictions(self, queries: Queries) -> Floats:
+        """A row for each leaf, and a column for each row that the learner is asked about."""
+        return self._leaf_predictions(self._table_of(queries))
 
     def _leaf_predictions(self, table: Table) -> Floats:
         model, height = self.model, table.height
         answers = np.empty((model.stack.leaves, height))
         for leaf, constant in model.constants.items():
             answers[leaf] = constant
+        if not height:  # lists of one row make no pairs
+            return answers
         if self._union:
             leaves = np.setdiff1d(np.arange(len(answers)), list(model.constants))
             rows = np.repeat(np.arange(height), len(leaves))
@@ -250,9 +280,14 @@ def decode(
     else:
         scores = stack.decode(leaf_predictions.__getitem__)
     keys = scramble(stack.stages[0].seed if stack.stages else 0, queries.keys)
-    return Predictions(
-        queries, leaf_predictions, scores, task.decide(scores, keys, queries.allowed)
-    )
+    if queries.members is None:
+        decisions = task.decide(scores, keys, queries.allowed)
+    else:
+        if maker := stack.row_maker:
+            sources = maker.test_rows(Lists.of_members(queries.members), queries.keys)
+            scores = maker.row_scores(scores, sources, len(queries))
+        decisions = task.decide_in_lists(scores, keys, queries.members)
+    return Predictions(queries, leaf_predictions, scores, decisions)
 
 
 def _with_gains(found: Predictions, stakes: Stakes) -> Predictions:

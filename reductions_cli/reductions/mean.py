@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Mapping
-from typing import Any
+from typing import Any, ClassVar
 
 import numpy as np
 
@@ -28,8 +28,8 @@ class Mean(Reduction):
     """
 
     name = "mean"
-    takes = (Problem.MEAN,)
-    options = (
+    takes: ClassVar[tuple[Problem, ...]] = (Problem.MEAN,)
+    options: ClassVar[tuple[Option, ...]] = (
         Option("soft", bool, False, "Ask the learner for probabilities, in place of a grid."),
         Option("grid", int, 32, "Thresholds, one classifier each.", above=0, most=10_000),
         Option("keep_outliers", bool, False, "Do not clip a few amounts that dwarf all others."),
@@ -60,7 +60,8 @@ class Mean(Reduction):
         if (low, high) != (sample.least[0], sample.largest[-1]):
             log.warn(
                 f"a few amounts are so extreme that they would drown the rest, so all are clipped "
-                f"to between {low:g} and {high:g}. To keep them, use `mean --keep-outliers`.",
+                f"to between {low:g} and {high:g}. To keep them, use "
+                f"`{self.name} --keep-outliers`.",
                 topic="extreme amounts",
             )
         amounts = np.clip(sample.with_ends(), low, high)
@@ -89,7 +90,7 @@ class Mean(Reduction):
         amounts: Floats = self.edges[0] + answers @ np.diff(self.edges)
         return amounts
 
-    def bound(self, labels: Labels, regrets: Floats, node: int) -> float:
+    def bound(self, labels: Labels, regrets: Floats, node: int) -> float | None:
         """Root mean squared errors add: the learner's and the grid's, then that of clipping."""
         widths = np.diff(self.edges)
         if self._soft:

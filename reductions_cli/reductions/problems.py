@@ -17,11 +17,13 @@ class Problem(StrEnum):
     QUANTILE = "quantile"
     MEAN = "mean"
     MULTILABEL = "multilabel"
+    RANKING = "ranking"
+    CHOICE = "choice"
 
 
 # These share their labels, and differ only in the answer that is wanted.
 TWO_CLASS = (Problem.BINARY, Problem.WEIGHTED, Problem.PROBABILITY)
-WITHOUT_CLASSES = (Problem.QUANTILE, Problem.MEAN)
+WITHOUT_CLASSES = (Problem.QUANTILE, Problem.MEAN, Problem.RANKING, Problem.CHOICE)
 
 
 def normalised(scores: Floats) -> Floats:

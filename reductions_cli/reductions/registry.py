@@ -7,10 +7,12 @@ from reductions_cli.reductions.ecoc import Ecoc
 from reductions_cli.reductions.filter_tree import FilterTree
 from reductions_cli.reductions.label_tree import LabelTree
 from reductions_cli.reductions.least_cost import LeastCost
+from reductions_cli.reductions.list_pairs import ListPairs
 from reductions_cli.reductions.mean import Mean
 from reductions_cli.reductions.offset_tree import OffsetTree
 from reductions_cli.reductions.one_against_all import OneAgainstAll
 from reductions_cli.reductions.pairs import AllPairs
+from reductions_cli.reductions.pointwise import ChoiceCost, Gain
 from reductions_cli.reductions.probing import Probing
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.quanting import Quanting
@@ -36,6 +38,9 @@ REDUCTIONS: dict[str, type[Reduction]] = {
         Mean,
         BinaryRelevance,
         LabelTree,
+        Gain,
+        ChoiceCost,
+        ListPairs,
     )
 }
 
@@ -50,4 +55,6 @@ USUAL_STAGE = {
     Problem.QUANTILE: "quanting",
     Problem.MEAN: "mean",
     Problem.MULTILABEL: "binary-relevance",
+    Problem.RANKING: "gain",
+    Problem.CHOICE: "choice-cost",
 }

@@ -20,6 +20,7 @@ from reductions_cli.reductions.base import Reduction, Site
 from reductions_cli.reductions.problems import TWO_CLASS, WITHOUT_CLASSES, Problem
 from reductions_cli.reductions.registry import REDUCTIONS, USUAL_STAGE
 from reductions_cli.reductions.routing import Router
+from reductions_cli.reductions.row_maker import RowMaker
 from reductions_cli.reductions.tournament import Tournament
 
 
@@ -94,6 +95,11 @@ class Stack:
     def as_written(self, names: Iterable[str]) -> list[str]:
         """Classes as the user wrote them: those of a table are stored as escaped VW words."""
         return list(map(unescape, names) if self.schema else names)
+
+    @property
+    def row_maker(self) -> RowMaker | None:
+        first = self.stages[0] if self.stages else None
+        return first if isinstance(first, RowMaker) and first.makes_rows else None
 
     def leaves_under(self, branch: int) -> range:
         """Of a branch of the first stage."""

@@ -11,6 +11,7 @@ from reductions_cli import log
 from reductions_cli.arrays import Floats, Ints
 from reductions_cli.data.folds import stratified_order
 from reductions_cli.data.labels import Labels
+from reductions_cli.data.lists import Lists
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.evaluation.labelled import gather
 from reductions_cli.evaluation.regrets import Regrets
@@ -93,6 +94,10 @@ class Validation:
         self._labels, self._originals = data.labels, data.originals()
         draws = uniform(how.seed, _FOLDS, data.labels.row)
         strata = task_of(given).strata(data.labels)
+        if (members := task_of(given).members(data.labels)) is not None:
+            # A list stays whole: it keeps its repeated rows, and is sampled as one.
+            lists = Lists.of_members(members)
+            self._originals, draws = np.arange(len(members)), draws[lists.starts[lists.of_row]]
         most = min(
             4 * _ENOUGH_HELD_OUT[True], max(1000, _MOST_ANSWERS // max(1, len(given.classes)))
         )
@@ -142,27 +147,27 @@ class Validation:
         stack = self.complete(requests, learner)
         with log.warnings_only():
             model = fit_model(Subproblems(stack, self._data.with_only(fold.training)), learner, how)
-        matrix = Matrix.join(list(self._data.features(fold.held.index, model.space.names)))
         predictor = Predictor(model, learner, self._jobs, how.retry, how.progress)
-        answers = predictor.leaf_predictions(matrix).astype(np.float32)
+        matrix = Matrix.join(list(self._data.features(fold.held.index, predictor.input_names)))
         labels = Labels.of(fold.held.target, fold.held.weight)
-        allowed = predictor.task.allowed(labels)
-        return FoldPredictions(
-            stack,
-            Queries(Matrix.empty(len(labels)), fold.held.row, (), allowed, labels),
-            answers,
-            fold.groups,
-        )
+        allowed, members = predictor.task.allowed(labels), predictor.task.members(labels)
+        queries = Queries(matrix, fold.held.row, (), allowed, labels, members=members)
+        answers = predictor.leaf_predictions(queries).astype(np.float32)
+        queries = replace(queries, matrix=Matrix.empty(len(labels)))
+        return FoldPredictions(stack, queries, answers, fold.groups)
 
 
 def evaluate_folds(predictions: Sequence[FoldPredictions]) -> Loss:
     """One candidate's loss over its folds."""
     each, surrogate, constant, least = [], [], [], 0.0
+    leading: list[Ints | None] = []  # the group of each example, which may have several rows
     for part in predictions:
         stack, labels = part.stack, part.queries.labels
         assert labels is not None
         predicted = decode(stack, part.queries, part.leaf_predictions.astype(np.float64))
         tested = gather(task_of(stack), [predicted], "")
+        rows = tested.task.leading_rows(labels)
+        leading.append(None if part.groups is None else part.groups[rows])
         each.append(tested.comparable_losses())
         constant.append(tested.constant_losses())
         least += float(tested.loss_range()[0].sum())
@@ -173,11 +178,11 @@ def evaluate_folds(predictions: Sequence[FoldPredictions]) -> Loss:
         else:
             surrogate.append(labels.weight * (predicted.scores - labels.target) ** 2)
 
-    def by_group(folds: Sequence[Floats]) -> Floats:
+    def by_group(folds: Sequence[Floats], groups: Sequence[Ints | None] = leading) -> Floats:
         """With the same mean, and an entry for each independent observation."""
         sums = [
-            losses if part.groups is None else np.bincount(part.groups, losses)
-            for losses, part in zip(folds, predictions, strict=True)
+            losses if own is None else np.bincount(own, losses)
+            for losses, own in zip(folds, groups, strict=True)
         ]
         return np.concatenate(sums, dtype=float) * (sum(map(len, sums)) / examples)
 
@@ -186,7 +191,7 @@ def evaluate_folds(predictions: Sequence[FoldPredictions]) -> Loss:
     return Loss(
         by_group(each),
         abs(float(by_group(each).mean()) - least / examples),
-        by_group(surrogate),
+        by_group(surrogate, [part.groups for part in predictions]),
         by_group(known) if len(known) == len(constant) else None,
         examples,
     )

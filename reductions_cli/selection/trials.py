@@ -158,7 +158,8 @@ class Runner:
             parts.append(gather(predictor.task, answered, fold.test.name))
             fits.append(len(model.classifiers))
             if fold.tested is not None:
-                positions.append(np.flatnonzero(fold.tested))
+                leading = predictor.task.leading_rows(parts[-1].labels)
+                positions.append(np.flatnonzero(fold.tested)[leading])
         losses = np.concatenate([part.comparable_losses() for part in parts])
         if positions:
             losses = losses[np.argsort(np.concatenate(positions))]

@@ -10,7 +10,15 @@ from reductions_cli.data.labels import UNSEEN, Labels
 from reductions_cli.reductions.offset_tree import OffsetTree
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.stack import StageRequest
-from reductions_cli.tasks.base import MANY_CLASSES, ClassLookup, Context, Task, best_of, stage
+from reductions_cli.tasks.base import (
+    MANY_CLASSES,
+    ClassLookup,
+    Context,
+    Logged,
+    Task,
+    best_of,
+    stage,
+)
 from reductions_cli.tasks.label_text import parse_logged, read_each
 
 
@@ -62,6 +70,10 @@ class Bandit(Task):
         actions, costs, propensities = labels.target.T
         weighted: Floats = labels.weight * np.where(predictions == actions, costs / propensities, 0)
         return weighted
+
+    def logged(self, labels: Labels, predictions: Array) -> Logged:
+        actions, costs, propensities = labels.target.T
+        return Logged(1.0 * (predictions == actions), costs, propensities)
 
     def comparable_losses(self, labels: Labels, predictions: Array) -> Floats:
         """Costs count from their mean, or their size would be all noise."""

@@ -73,6 +73,14 @@ class HeldOut(NamedTuple):
     yes: Floats
 
 
+class Logged(NamedTuple):
+    """A policy beside a log, for each logged example."""
+
+    agreement: Floats  # the probability that the policy takes the logged action
+    costs: Floats
+    propensities: Floats
+
+
 class Evidence(Protocol):
     """What can be found out about a model that has just been trained."""
 
@@ -100,6 +108,7 @@ class Task(ABC):
     restricts_choices: ClassVar[bool] = False  # a label may list the classes that are allowed
     has_scores: ClassVar[bool] = True
     can_tie: ClassVar[bool] = True  # so that its decision needs each example's key
+    has_lists: ClassVar[bool] = False  # an example is several rows, and has one loss
     label_form: ClassVar[str] = "class"  # what a table's label column holds: or "amount", or "list"
     options: ClassVar[tuple[Option, ...]] = ()  # its own flags, which its first stages have too
     likeliest = 0  # how many classes a prediction ranks, besides its decision
@@ -135,6 +144,19 @@ class Task(ABC):
     def label_width(self) -> int:
         """The numbers in one example's target."""
         return 1
+
+    @property
+    def predicts_from_lists(self) -> bool:
+        """Whether a row's prediction depends on the rest of its list."""
+        return False
+
+    def members(self, labels: Labels) -> Array | None:
+        """Each row's list, as in a batch."""
+        return None
+
+    def leading_rows(self, labels: Labels) -> Ints:
+        """The first row of each example. `losses` has an entry for each of these."""
+        return np.arange(len(labels))
 
     def read_labels(
         self, batch: Batch, lookup: ClassLookup, dataset: Dataset
@@ -193,6 +215,10 @@ class Task(ABC):
     def decide(self, scores: Floats, keys: Array, allowed: Bools | None = None) -> Array:
         """Predictions from the stack's scores. An example's key breaks its ties."""
 
+    def decide_in_lists(self, scores: Floats, keys: Array, members: Array) -> Array:
+        """`decide`, for rows that come in whole lists."""
+        return self.decide(scores, keys)
+
     def class_probabilities(self, leaf_predictions: Floats) -> Floats:
         """A column for each class, where `gives_probabilities`."""
         return self.class_scores(self.stack.decode(leaf_predictions.__getitem__))
@@ -219,7 +245,13 @@ class Task(ABC):
         names = [as_bytes(name).replace(b"\n", b"%0A") for name in self.names]
         return [names[index] for index in predictions.tolist()]
 
-    def values(self, predictions: Array) -> Array:
+    def printed(
+        self, predictions: Array, scores: Floats, tags: Sequence[bytes], members: Array | None
+    ) -> tuple[list[bytes], Sequence[bytes]]:
+        """The lines of `predict`, and their tags."""
+        return self.format(predictions), tags
+
+    def values(self, predictions: Array, members: Array | None = None) -> Array:
         """Predictions for the Python interface."""
         if not self.predicts_class:
             return predictions
@@ -249,6 +281,10 @@ class Task(ABC):
     def metrics(self, labels: Labels, predictions: Array) -> dict[str, Any]:
         """Further keys of `eval --json`: each a number, or a list of rows."""
         return {}
+
+    def logged(self, labels: Labels, predictions: Array) -> Logged | None:
+        """What off-policy evaluation needs, if the labels are a log."""
+        return None
 
     def comparable_losses(self, labels: Labels, predictions: Array) -> Floats:
         """Losses with the same expectation, and less noise where that can be had."""

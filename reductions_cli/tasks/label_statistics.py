@@ -16,7 +16,6 @@ from reductions_cli.reductions.problems import Problem
 from reductions_cli.tasks.base import Task
 from reductions_cli.tasks.fast_labels import read_classes
 from reductions_cli.tasks.label_text import (
-    MULTI_LINE,
     NO_PROBABILITIES,
     has_costs,
     is_logged,
@@ -42,7 +41,7 @@ class LabelledBatches:
         self.unlabelled = 0
         for every in self.dataset.batches(last=last):
             batch = self._labelled(every)
-            self.unlabelled += len(every) - len(batch)
+            self.unlabelled += every.examples - batch.examples
             if batch := self.dataset.without_bad_features(batch):
                 yield batch
 
@@ -116,7 +115,9 @@ class LabelStatistics:
 
     def check_costs(self, dataset: Dataset) -> None:
         if self.cost_counts == {1} and len(self.names) > 1:
-            cause = f"{MULTI_LINE} Or else {NO_PROBABILITIES}" if self.gaps else NO_PROBABILITIES
+            cause = NO_PROBABILITIES
+            if self.gaps:
+                cause = f"for multi-line examples, give --task choice. Or else {cause}"
             raise DataError(f"{dataset.name}: every example has one cost: {cause}")
 
     def check(self, dataset: Dataset) -> None:

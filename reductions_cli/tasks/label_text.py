@@ -15,8 +15,8 @@ Parsed = TypeVar("Parsed")
 _MULTI_LABEL = re.compile(rb"[^,]+(,[^,]*)+")
 _LEAST_CHANCE = 1e-12
 MULTI_LINE = (
-    "this is VW's multi-line mode (label-dependent features), which is not read. "
-    'Put each example on one line, with all its costs: "1:0.5 2:0 3:2 |f ...".'
+    "`shared` starts one of VW's multi-line examples, and single lines are expected here. "
+    "Keep such blocks in a file of their own, for a model that is trained with --task choice."
 )
 NO_PROBABILITIES = (
     "this log has no probabilities. Add the probability with which each action was chosen: "
@@ -111,8 +111,8 @@ def parse_logged(text: bytes) -> tuple[str, float, float]:
         raise BadLine(MULTI_LINE)
     if len(words) > 1 and is_logged(text):
         raise BadLine(
-            f"{show(text.strip())} lists more than the action that was taken, and actions that "
-            'vary by example are not read. Give just "action:cost:probability".'
+            f"{show(text.strip())} lists more than the action that was taken, so give just "
+            '"action:cost:probability". If actions vary, give each a line, as VW\'s --cb_adf does.'
         )
     parts = words[0].split(b":")
     if len(words) == 1 and len(parts) == 2:

@@ -153,7 +153,7 @@ class Multilabel(Task):
         names = super().format(np.arange(len(self.classes)))
         return [b",".join(names[label] for label in self._shown(each)) for each in predictions]
 
-    def values(self, predictions: Array) -> Array:
+    def values(self, predictions: Array, members: Array | None = None) -> Array:
         """A list of labels for each example. With scores, a dict of their probabilities."""
         names = self.class_values().tolist()
 

@@ -5,11 +5,13 @@ from reductions_cli.reductions.stack import Stack
 from reductions_cli.tasks.bandit import Bandit
 from reductions_cli.tasks.base import Task
 from reductions_cli.tasks.binary import Binary, Probability, Weighted
+from reductions_cli.tasks.choice import Choice
 from reductions_cli.tasks.cost import Cost
 from reductions_cli.tasks.mean import Mean
 from reductions_cli.tasks.multiclass import Multiclass
 from reductions_cli.tasks.multilabel import Multilabel
 from reductions_cli.tasks.quantile import Quantile
+from reductions_cli.tasks.ranking import Ranking
 
 TASKS: dict[Problem, type[Task]] = {
     task.problem: task
@@ -23,6 +25,8 @@ TASKS: dict[Problem, type[Task]] = {
         Quantile,
         Mean,
         Multilabel,
+        Ranking,
+        Choice,
     )
 }
 

@@ -11,6 +11,7 @@ from reductions_cli.data.labels import Labels
 from reductions_cli.errors import UsageError
 from reductions_cli.io import stream_header
 from reductions_cli.io.examples import open_examples
+from reductions_cli.io.made_rows import MadeExamples
 from reductions_cli.io.stream_writer import StreamWriter
 from reductions_cli.reductions.base import Site
 from reductions_cli.reductions.problems import Problem
@@ -32,6 +33,8 @@ def reduce_lines(
     stack, start = examples.stack, len(examples.stack)
     given_leaves = stack.leaves
     stack.extend(requests, dataset.limits)
+    if stack.row_maker and not start:
+        examples = MadeExamples(examples, stack.row_maker)
     for depth, stage in enumerate(stack.stages[start:], start):
         if stage.adaptive:
             raise UsageError(

@@ -72,6 +72,11 @@ def split(
             f"`{adaptive[0]}` plans its subproblems from the learner's answers, so they cannot be "
             "written beforehand. Use `reductions train`."
         )
+    if task_of(stack).predicts_from_lists:
+        raise UsageError(
+            f"`{stack.stages[0].words()}` answers a whole list at once, and `decode` takes each "
+            "row by itself. Use `reductions train`."
+        )
     subproblems.fit_stages()
     space, table, positions = subproblems.data.arrange(subproblems.kept(), learner.abilities, seed)
     if not space.names:

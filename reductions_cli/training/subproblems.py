@@ -21,6 +21,8 @@ class Subproblems:
     """The labels of any node of a stack, encoded on demand."""
 
     def __init__(self, stack: Stack, data: TrainingSet) -> None:
+        if stack.row_maker and not data.depth:
+            data = data.with_rows_from(stack.row_maker)
         self.stack, self.data = stack, data
         self._latest: dict[int, tuple[int, Labels]] = {}  # siblings are asked for in turn
         self._carried: Labels | None = None

@@ -13,10 +13,12 @@ from reductions_cli.data.dataset import Batch, Dataset
 from reductions_cli.data.folds import find_originals, find_repeats
 from reductions_cli.data.holdout import HoldoutReader
 from reductions_cli.data.labels import Labels
+from reductions_cli.data.lists import Lists
 from reductions_cli.data.matrix import Matrix
+from reductions_cli.data.named_features import NamedMatrix
 from reductions_cli.data.scaling import FeatureSpace, Scaling
 from reductions_cli.data.store import RowStore
-from reductions_cli.data.vocabulary import Vocabulary
+from reductions_cli.data.vocabulary import Vocabulary, as_matrix
 from reductions_cli.data.word_weights import WordWeights, find_bags, worth_keeping
 from reductions_cli.errors import BadLine, DataError
 from reductions_cli.io.datasets import model_dataset
@@ -27,6 +29,7 @@ from reductions_cli.learners.base import Abilities, Table
 from reductions_cli.limits import how_to_raise
 from reductions_cli.log import Progress
 from reductions_cli.randomness import scramble
+from reductions_cli.reductions.row_maker import ROWS_AT_ONCE, ListFeatures, RowMaker
 from reductions_cli.text.spans import taken
 
 
@@ -80,6 +83,31 @@ class TrainingSet:
         part = copy.copy(self)
         part.labels = labels
         return part
+
+    def with_rows_from(self, stage: RowMaker) -> "TrainingSet":
+        """The new rows that a first stage makes from these lists, in a store of their own."""
+        made, names = copy.copy(self), list(self._vocabulary.numbers)
+        made._store, made._vocabulary = RowStore(), Vocabulary(ordered=self._vocabulary.ordered)
+        made.stored, parts, origins = 0, [], []
+        for part in Lists.of_labels(self.labels).parts(ROWS_AT_ONCE):
+            labels = self.labels.take(part)
+            sources, new = stage.training_rows(labels)
+            matrix = Matrix.join(list(self._store.blocks(labels.index)))
+            used, columns = np.unique(matrix.columns, return_inverse=True)
+            named = NamedMatrix([names[at] for at in used], replace(matrix, columns=columns))
+            features = stage.features(ListFeatures(named, Lists.of_labels(labels)), sources)
+            parts.append(replace(new, index=new.index + made.stored))
+            origins.append(labels.index[sources.first])
+            made._store_rows(as_matrix(features.entries(made._vocabulary), made._vocabulary))
+        made.labels, rows = Labels.join(parts), np.concatenate(origins)
+        if not len(rows):
+            raise DataError(
+                f"{self._dataset.name}: no list has two rows with different labels, so there is "
+                "nothing to compare. Check which rows are in a list."
+            )
+        made.holdout = self.holdout.take(rows)
+        made._first_validation = int((rows < self._first_validation).sum())
+        return made
 
     def for_training(self, labels: Labels) -> Labels:
         """Without the examples of --valid."""

@@ -8,6 +8,7 @@ from reductions_cli.data.classes import as_bytes
 from reductions_cli.data.dataset import Batch, Dataset
 from reductions_cli.errors import UsageError
 from reductions_cli.io.datasets import model_dataset
+from reductions_cli.io.grouped import GroupedDataset
 from reductions_cli.io.source import Source
 from reductions_cli.io.tables.cells import is_number
 from reductions_cli.io.tables.dataset import TableDataset
@@ -40,13 +41,13 @@ class JoinedRows:
     """Makes a table's batches carry their `records`, with the columns of all its files."""
 
     def __init__(self, source: Source, stack: Stack) -> None:
-        dataset = model_dataset(source, stack, labelled=False)
+        self.dataset: Dataset = model_dataset(source, stack, labelled=False)
+        dataset = self.dataset.origin if isinstance(self.dataset, GroupedDataset) else self.dataset
         if not isinstance(dataset, TableDataset):
             raise UsageError(
                 f"--join and --top print a table's own columns, and {source.name} is not a table. "
                 "Leave them out: a line's tag is printed after its answer."
             )
-        self.dataset: Dataset = dataset
         self.is_ascii = all(block.text.isascii() for block in source.blocks(last=False))
         self.heading: list[str] = []
         self._names: list[str] = []

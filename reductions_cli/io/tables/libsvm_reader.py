@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from reductions_cli import log
 from reductions_cli.data.classes import as_bytes, as_text
 from reductions_cli.data.dataset import Batch, Derived
-from reductions_cli.data.holdout import GROUP, group_number
+from reductions_cli.data.holdout import as_group_feature, group_number
 from reductions_cli.errors import BadLine, DataError, show
 from reductions_cli.io.source import Source
 from reductions_cli.io.tables.escapes import escape_label, escape_tag
@@ -55,7 +55,7 @@ class LibsvmDataset(Derived):
                 self.reject(block.name, number, fault)
                 continue
             if qid and self._groups:
-                features += b" |%s:%d" % (GROUP.replace(b"|", b" "), group_number(qid))
+                features += as_group_feature(group_number(qid))
             elif qid:
                 log.warn("qid, which groups examples for ranking, is left out.")
             yield number, label, as_bytes(escape_tag(as_text(comment.strip()))), features

@@ -93,7 +93,9 @@ def _name_sides(schema: Schema) -> str | None:
     return escape_label(positive)
 
 
-def open_for_model(source: Source, state: Mapping[str, Any] | None, labelled: bool) -> Dataset:
+def open_for_model(
+    source: Source, state: Mapping[str, Any] | None, labelled: bool, groups: bool = False
+) -> Dataset:
     if source.interactive:
         return source  # finding the format would wait for more lines
     stored = stored_schema(state) if state else None
@@ -106,7 +108,7 @@ def open_for_model(source: Source, state: Mapping[str, Any] | None, labelled: bo
             "from `reductions convert --save-schema`, or train on the table itself."
         )
     with log.warnings_only():
-        return TableDataset(source, form, schema, labelled=labelled, folds=False)
+        return TableDataset(source, form, schema, labelled=labelled, folds=groups)
 
 
 def _format(source: Source, schema: Schema, any_table: bool = False) -> str:

@@ -146,8 +146,8 @@ def check_roles(schema: Schema) -> None:
         "--cost columns take the place of --label and --amount. Give one kind.": (
             costs and (label or amount)
         ),
-        "give --cost for each of two or more different classes.": (
-            costs and (len(set(chosen) - {""}) < max(2, len(chosen)))
+        "give --cost for each of two or more different classes, or one --cost with --group.": (
+            costs and len(set(chosen) - {""}) < max(1 if schema.named("group") else 2, len(chosen))
         ),
         "--amount and --action-cost go together. Give both.": amount != acting,
         "--cost-matrix and --positive need the true class. Give --label.": (

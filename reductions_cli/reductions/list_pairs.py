@@ -1,0 +1,156 @@
+"""Ranking and choices -> weighted, by comparing the rows of a list in pairs."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from reductions_cli.arrays import Array, Floats
+from reductions_cli.data.labels import Labels
+from reductions_cli.data.lists import AMOUNT, Lists
+from reductions_cli.data.matrix import Matrix
+from reductions_cli.data.named_features import NamedMatrix
+from reductions_cli.errors import UsageError
+from reductions_cli.randomness import scramble, uniform
+from reductions_cli.reductions.base import SEED, Option, Site
+from reductions_cli.reductions.list_losses import gains, is_log
+from reductions_cli.reductions.problems import Problem
+from reductions_cli.reductions.row_maker import CROSS, ListFeatures, RowMaker, Sources
+
+_MOST_PAIRS = 1000
+
+
+class ListPairs(RowMaker):
+    """Each list must be ranked, or one of its choices taken.
+
+    Two rows of a list ask "is the first better?", weighted by the difference of their gains or
+    costs. A row's score is its share of wins (Balcan and others 2007).
+    """
+
+    name = "list-pairs"
+    takes = (Problem.RANKING, Problem.CHOICE)
+    options = (
+        Option("soft", bool, False, "Ask the learner for probabilities, and add them up."),
+        Option("difference", bool, False, "Give only the rows' difference, for a linear learner."),
+        CROSS,
+        Option("pairs", int, 8, "Most pairs to train on, for each row.", 0, _MOST_PAIRS),
+        Option("opponents", int, 64, "Most rows to compare a row with, to predict.", 0, 10_000),
+        SEED,
+    )
+    example = (
+        'seq 500 | awk \'{ print $1 % 3, "qid:" int($1 / 10), "|f x:" $1 % 6 }\' '
+        "| reduce list-pairs | reductions train -o ranker.model"
+    )
+    shape = (1,)
+    makes_weights = True
+
+    def __init__(self, site: Site, settings: Mapping[str, Any]) -> None:
+        super().__init__(site, settings)
+        self.makes = Problem.PROBABILITY if self.settings["soft"] else Problem.WEIGHTED
+        self.growth = 2 * self.settings["opponents"]
+
+    def _advantages(self, labels: Labels, pairs: Sources) -> Floats:
+        """How much better the first of each pair is."""
+        merits = (
+            gains(labels) if self.site.problem is Problem.RANKING else -labels.target[:, AMOUNT]
+        )
+        advantages: Floats = merits[pairs.first] - merits[pairs.second]
+        return advantages
+
+    def training_rows(self, labels: Labels) -> tuple[Sources, Labels]:
+        """Each list is shuffled into a ring, where a row meets those that follow it.
+
+        A short list so gives each pair once. A long one's sample is weighted to stand for all.
+        """
+        if self.site.problem is Problem.CHOICE and is_log(labels):
+            raise UsageError(
+                "`list-pairs` compares two choices' costs, and a log has only one. "
+                "Use `choice-cost`."
+            )
+        lists = Lists.of_labels(labels)
+        ring, sizes = lists.order(scramble(self.seed, labels.row)), lists.sizes[lists.of_row]
+        # In an even ring, only one of two opposite rows may claim their pair.
+        counts = np.minimum((sizes - (2 * lists.positions >= sizes)) // 2, self.settings["pairs"])
+        at = np.repeat(np.arange(len(labels)), counts)
+        steps = np.arange(len(at)) - (np.cumsum(counts) - counts)[at] + 1
+        of_pair = lists.of_row[at]
+        one, other = (
+            ring[at],
+            ring[lists.starts[of_pair] + (lists.positions[at] + steps) % sizes[at]],
+        )
+        weights = (sizes * (sizes - 1) / 2)[at] / lists.sums(counts)[of_pair]
+        rows = labels.row[one].astype(np.int64) * _MOST_PAIRS + steps - 1
+        swap = uniform(self.seed, rows) < 0.5
+        pairs = Sources(np.where(swap, other, one), np.where(swap, one, other))
+        advantages = self._advantages(labels, pairs)
+        kept = advantages != 0
+        made = Labels.of(advantages[kept], weights[kept])
+        return pairs.take(kept), replace(made, row=rows[kept])
+
+    def test_rows(self, lists: Lists, keys: Array) -> Sources:
+        """Both orders of each pair. In a long list, all meet the same sample of opponents."""
+        order = lists.order(scramble(self.seed, keys))
+        counts = np.minimum(lists.sizes, self.settings["opponents"])[lists.of_row]
+        counts = np.minimum(counts, lists.positions)  # a pair of opponents meets only once
+        at = np.repeat(np.arange(len(keys)), counts)
+        turns = np.arange(len(at)) - (np.cumsum(counts) - counts)[at]
+        one, other = order[at], order[lists.starts[lists.of_row[at]] + turns]
+        return Sources(np.concatenate([one, other]), np.concatenate([other, one]))
+
+    def test_labels(self, labels: Labels, sources: Sources) -> Labels:
+        """Each order has half of its pair's weight, times the pairs that it stands for."""
+        lists = Lists.of_labels(labels)
+        of_pair = lists.of_row[sources.first]
+        weights = (lists.sizes * (lists.sizes - 1) / 2)[of_pair] / np.bincount(of_pair)[of_pair]
+        return Labels.of(self._advantages(labels, sources), weights)
+
+    def features(self, given: ListFeatures, sources: Sources) -> NamedMatrix:
+        first, second = (given.own.take(rows) for rows in sources)
+        shared = given.shared.take(sources.first)
+        difference = Matrix.from_entries(
+            len(first),
+            np.concatenate([first.rows, second.rows]),
+            np.concatenate([first.columns, second.columns]),
+            np.concatenate([first.values, -second.values]),
+        )
+        parts = [given.part(b"difference", difference)]
+        if not self.settings["difference"]:
+            parts.append(given.part(b"first", given.all.take(sources.first)))
+            parts.append(given.part(b"second", given.all.take(sources.second)))
+        if self.settings["cross"]:
+            parts.append(given.products(shared, difference))
+        return given.named(sources.first, parts)
+
+    def encode(self, labels: Labels, branch: int) -> Labels:
+        """A pair that a log cannot settle has no weight."""
+        return labels.relabel(
+            labels.target > 0, labels.weight * np.abs(np.nan_to_num(labels.target))
+        )
+
+    def decode(self, answers: Floats, node: int) -> Floats:
+        return answers[:, 0]
+
+    def row_scores(self, decoded: Floats, sources: Sources, height: int) -> Floats:
+        """The share of wins or, since a choice's score is like a cost, of losses."""
+        rows = np.concatenate(sources)
+        wins = np.bincount(rows, np.concatenate([decoded, 1 - decoded]), height)
+        games = np.bincount(rows, minlength=height)
+        # Sums that are equal on paper differ in their last bits.
+        shares: Floats = np.divide(wins, games, np.full(height, 0.5), where=games > 0).round(12)
+        return shares if self.site.problem is Problem.RANKING else 1 - shares
+
+    def bound(self, labels: Labels, regrets: Floats, node: int) -> float | None:
+        """Sorting by wins at most doubles the weight of the pairs in the wrong order."""
+        if (labels.weight != 0.5).any() or np.isnan(labels.target).any():  # a sample, or a log
+            return None
+        if self.makes is Problem.PROBABILITY:
+            return 2 * math.sqrt(labels.weight @ np.abs(labels.target) * regrets[0])
+        return 2 * float(regrets[0])
+
+    def describe(self, node: int, branch: int) -> str:
+        return "the first row is better"
+
+    def traits(self, node: int, branch: int) -> dict[str, float]:
+        return {}
