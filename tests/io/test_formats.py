@@ -55,6 +55,15 @@ def test_later_versions_models_give_the_same_answers(model):
     assert len(set(then)) > 1
 
 
+@pytest.mark.parametrize("name", ["ranking", "choices"])
+def test_stored_models_of_lists_give_the_same_scores(name):
+    stem, flag = V1.with_name(f"v3.{name}"), "--scores" * (name == "choices")
+    said, stored = sh(f"predict {stem}.model {stem}.vw {flag}").out, Path(f"{stem}.txt").read_text()
+    now, then = (re.findall(r"\d[-\d.e]*", text) for text in (said, stored))
+    assert [*map(float, now)] == pytest.approx([*map(float, then)], rel=1e-4)
+    assert len(set(then)) > 5
+
+
 def test_a_version_1_stream_and_code_file_still_work():
     sh(f"reduce costing {V1}.stream.vw --rounds 3 | reductions train --learner liblinear -o m")
     assert sh(f"predict m {V1}.test.vw").out == Path(f"{V1}.predictions.txt").read_text()
