@@ -40,12 +40,13 @@ def lists_to_train_on(
 def as_lists(dataset: Dataset, problem: Problem, labelled: bool) -> Dataset:
     if dataset.has_lists:
         return dataset
-    if dataset.interactive and (problem is not Problem.CHOICE or dataset.skip_bad_lines):
+    chooses = problem is Problem.CHOICE
+    if dataset.interactive and (not chooses or dataset.skip_bad_lines):
         raise UsageError(
             "this model answers a whole list at once, so --line-buffered can serve only VW's "
             "blocks, and not with --skip-bad-lines. Leave it out."
         )
-    if problem is not Problem.CHOICE:
+    if not chooses:
         return GroupedDataset(dataset)
     if isinstance(dataset, Source) and (dataset.interactive or not _names_lists(dataset)):
         return BlockDataset(dataset)

@@ -143,7 +143,7 @@ def test_a_bad_line_is_named_with_its_cause(line, cause):
         ("1:0 2:1 |a\n1:0 2 3 |a\n", 'f:2: class "2" has no cost'),
         ("1:0 2:nan |a\n", "f:1: the cost of"),
         ("1:0 1:2 |a\n", "two costs"),
-        ("1:1.0 |a\n2:0.0 |b\n\n1:0.5 |a\n2:1 |b\n", "multi-line"),
+        ("1:1.0 |a\n\n2:0.0 |b\n\n1:0.5 |a\n", "give --task choice"),
         ("1 |a\n-1 |a\n#1 |b\n", "looks like a comment"),
         ("".join(f"{n / 7} |a\n" for n in range(50)), "look like amounts"),
         ("|f a\n", "no example has a label"),
