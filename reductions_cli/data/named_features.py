@@ -70,17 +70,18 @@ class FeaturePart(NamedTuple):
     rows: Ints
     columns: Ints
     values: Floats
+    is_dense: bool = False  # it has one entry for each row, in order, which may be 0
 
     @classmethod
     def numbers(cls, name: bytes, values: Array) -> "FeaturePart":
-        rows = np.flatnonzero(values)
-        return cls([name], rows, np.zeros(len(rows), np.int64), values[rows].astype(np.float64))
+        rows, columns = np.arange(len(values)), np.zeros(len(values), np.int32)
+        return cls([name], rows, columns, values.astype(np.float64), is_dense=True)
 
     @classmethod
     def indicators(cls, names: list[bytes], codes: Ints) -> "FeaturePart":
         """Each row has the name at its code, or none if that is -1."""
-        rows = np.flatnonzero(codes >= 0)
-        return cls(names, rows, codes[rows], np.ones(len(rows)))
+        values = (codes >= 0).astype(np.float64)
+        return cls(names, np.arange(len(codes)), np.maximum(codes, 0), values, is_dense=True)
 
 
 class LazyFeatures(Sequence[bytes]):
@@ -92,6 +93,9 @@ class LazyFeatures(Sequence[bytes]):
     @cached_property
     def named(self) -> NamedMatrix:
         return self._make()
+
+    def entries(self, vocabulary: Vocabulary) -> Entries:
+        return self.named.entries(vocabulary)
 
     @cached_property
     def _texts(self) -> list[bytes]:

@@ -16,6 +16,16 @@ class ArrowColumn(PackedColumn):
     def __init__(self, array: Any) -> None:
         self.array = array
 
+    @classmethod
+    def of(cls, offsets: bytes, text: bytes) -> "ArrowColumn":
+        column = cls(_strings(text, np.frombuffer(offsets, np.int32)))
+        column._text = text
+        return column
+
+    def buffers(self) -> tuple[bytes, bytes]:
+        """What `of` takes."""
+        return self._offsets.tobytes(), self._text
+
     def __len__(self) -> int:
         return len(self.array)
 
@@ -24,7 +34,8 @@ class ArrowColumn(PackedColumn):
         return ArrowColumn(found) if isinstance(which, slice) else found.as_py()
 
     def __iter__(self) -> Iterator[str]:
-        return iter(self.array.to_pylist())
+        cells: list[str] = self.array.to_pylist()
+        return iter(cells)
 
     def index(self, value: Any, start: int = 0, stop: int | None = None) -> int:
         if (found := pc.index(self.array, value, start, stop).as_py()) < 0:
@@ -32,17 +43,24 @@ class ArrowColumn(PackedColumn):
         return int(found)
 
     @cached_property
+    def _bounds(self) -> Ints:
+        """Of the cells in the array's buffer, which it may share."""
+        skipped = 4 * self.array.offset
+        return np.frombuffer(self.array.buffers()[1], np.int32, len(self) + 1, skipped)
+
+    @property
     def _offsets(self) -> Ints:
-        return np.frombuffer(
-            self.array.buffers()[1], np.int32, len(self) + 1, 4 * self.array.offset
-        )
+        return self._bounds - self._bounds[0] if self._bounds[0] else self._bounds
+
+    @cached_property
+    def _text(self) -> bytes:
+        first, end = int(self._bounds[0]), int(self._bounds[-1])
+        return self.array.buffers()[2][first:end].to_pybytes() if end > first else b""
 
     @cached_property
     def spans(self) -> Spans:  # type: ignore[override]
-        first, end = int(self._offsets[0]), int(self._offsets[-1])
-        offsets = np.subtract(self._offsets, first, dtype=np.int64)
-        text = self.array.buffers()[2][first:end].to_pybytes() if end > first else b""
-        return Spans(text, offsets[:-1], offsets[1:])
+        offsets = self._offsets.astype(np.int64)
+        return Spans(self._text, offsets[:-1], offsets[1:])
 
     def take(self, rows: Ints) -> "ArrowColumn":
         return ArrowColumn(self.array.take(rows))
@@ -61,7 +79,7 @@ class ArrowColumn(PackedColumn):
 
     def floats(self, plain: Bools, mark: str) -> Floats:
         text = self.spans.text if mark == "." else self.spans.text.replace(b",", b".")
-        cells = _strings(text, self._offsets - self._offsets[0], plain)
+        cells = _strings(text, self._offsets, plain)
         return np.array(_as_numpy(cells.cast(pa.float64())))
 
 
@@ -88,7 +106,7 @@ def prefixed(prefix: str, spans: Spans) -> list[Any]:
     else:  # what lies between the spans is every second string
         bounds = np.empty(2 * len(spans), np.int32)
         bounds[::2], bounds[1::2] = spans.starts, spans.ends
-        cells = _strings(spans.text, bounds).take(np.arange(0, len(bounds), 2, np.int32))
+        cells = _strings(spans.text, bounds).take(np.arange(0, len(bounds), 2, dtype=np.int32))
     if spans.lengths.all():
         return [prefix, cells]
     offsets = np.zeros(len(spans) + 1, np.int32)

@@ -4,6 +4,7 @@ from collections.abc import Iterator, Sequence
 
 from reductions_cli.io.tables.decoding import DECODED_BYTES, TextFile
 from reductions_cli.io.tables.records import Dialect
+from reductions_cli.io.tables.spool import Spool
 from reductions_cli.io.tables.table import Record, Rows
 from reductions_cli.limits import Limits
 from reductions_cli.text.spans import Unusual
@@ -23,11 +24,12 @@ class BulkReader:
         width: int,
         heading: Sequence[str] | None,
         limits: Limits,
+        spool: Spool,
     ) -> None:
         self._text, self._dialect, self._width = text, dialect, width
         self._heading = heading if heading and len(heading) == width else None
         self._size, self._least = _BLOCK_BYTES, max(DECODED_BYTES, width * _BYTES_A_COLUMN)
-        self._imported = False
+        self._spool, self._imported = spool, False
         self._usable = (
             text.may_be_utf8
             and dialect.delimiter.isascii()
@@ -44,7 +46,7 @@ class BulkReader:
 
     def _batches(self) -> Iterator[Rows]:
         """Batches, up to the next rows that need the plain reader."""
-        text, dialect = self._text, self._dialect
+        text = self._text
         while self._usable and (block := text.take_block(self._size)):
             if not self._imported and len(block.text) < _WORTH_IMPORTING:
                 text.put_back(block)
@@ -53,9 +55,9 @@ class BulkReader:
             from reductions_cli.io.tables.fast_rows import FastRows
 
             self._imported = True
-            reader = FastRows(dialect.delimiter, dialect.quotes, self._width, self._heading)
+            reader = FastRows(self._dialect, self._width, self._heading, self._spool)
             try:
-                rows, rest = reader.read(block)
+                rows, rest = reader.read(block, text.index)
             except Unusual:
                 text.put_back(block)
                 if self._size == self._least:

@@ -103,7 +103,7 @@ class Blanks:
         self.words = {"", *words, *(() if "" in words else MISSING)}
         self._among_numbers = set() if "" in words else _NO_NUMBER
         self.longest = max(len(as_bytes(word)) for word in self.words | _NO_NUMBER)  # in bytes
-        self.numbers = [word for word in self.words if word.lstrip("-")[:1].isdigit()]  # -999
+        self.numbers = [word for word in self.words if re.search(r"\d", word)]  # such as -999
 
     def among_text(self, cell: str) -> bool:
         return cell.strip() in self.words

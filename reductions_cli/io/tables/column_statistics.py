@@ -9,7 +9,7 @@ from itertools import filterfalse, islice
 import numpy as np
 
 from reductions_cli import log
-from reductions_cli.arrays import Ints
+from reductions_cli.arrays import Bools, Ints
 from reductions_cli.errors import DataError, listing, show
 from reductions_cli.io.tables.cells import (
     ANY_CASE,
@@ -111,19 +111,10 @@ class ColumnStatistics:
         self, cells: PackedColumn, blanks: Blanks, marks: Marks, searched: bool
     ) -> Counter[str]:
         """Count the cells that can show nothing new. Returns the others, to be read one by one."""
-        spans = cells.spans
-        mark = "," if b"." not in spans.text and b"," in spans.text else "."
-        numbers, left = plain_cells(cells, mark, blanks), spans.lengths > 0
+        left = cells.spans.lengths > 0
         self.blanks += len(cells) - int(np.count_nonzero(left))
-        if len(rows := np.flatnonzero(numbers.plain)):
-            left[rows] = False
-            if len(self.some_numbers) <= _FEW_GRADES:
-                codes = cells.take(rows).distinct()[1]
-                left[rows[[np.argmax(codes == code) for code in range(_FEW_GRADES + 1)]]] = True
-            if searched and not (self.negative or numbers.negative.any()):
-                left[rows[:_SEARCHED_AT_ONCE]] = True
-            left[_telling_rows(spans, numbers, rows, mark in marks)] = True
-            self.numbers += len(rows) - int(np.count_nonzero(left[rows]))
+        if self.numbers or not self.words:
+            self._count_plain_numbers(cells, left, blanks, marks, searched)
         if not left.any():
             return Counter()
         different, codes = (cells if left.all() else cells.take(np.flatnonzero(left))).distinct()
@@ -133,6 +124,24 @@ class ColumnStatistics:
             self.words += int(times[are_words].sum())
             different, times = different.take(np.flatnonzero(~are_words)), times[~are_words]
         return Counter(dict(zip(different, times.tolist(), strict=True)))
+
+    def _count_plain_numbers(
+        self, cells: PackedColumn, left: Bools, blanks: Blanks, marks: Marks, searched: bool
+    ) -> None:
+        """Take them off the cells that are `left`, but for a few that speak for the others."""
+        text = cells.spans.text
+        mark = "," if b"." not in text and b"," in text else "."
+        numbers = plain_cells(cells, mark, blanks)
+        if not len(rows := np.flatnonzero(numbers.plain)):
+            return
+        left &= ~numbers.plain
+        if len(self.some_numbers) <= _FEW_GRADES:
+            codes = cells.take(rows).distinct()[1]
+            left[rows[[np.argmax(codes == code) for code in range(_FEW_GRADES + 1)]]] = True
+        if searched and not (self.negative or numbers.negative.any()):
+            left[rows[:_SEARCHED_AT_ONCE]] = True
+        left[_telling_rows(cells.spans, numbers, rows, mark in marks)] = True
+        self.numbers += len(rows) - int(np.count_nonzero(left & numbers.plain))
 
     def _keep_numbers(self, cells: Iterable[str]) -> None:
         if len(self.some_numbers) <= _FEW_GRADES:
@@ -200,7 +209,8 @@ def _telling_rows(cells: Spans, numbers: PlainNumbers, rows: Ints, knows_mark: b
     """Among `rows` of plain numbers: the shortest, the longest, and the first of each kind."""
     lengths = cells.lengths[rows]
     telling = [lengths.argmin(), lengths.argmax(), numbers.negative[rows].argmax()]
-    if not knows_mark and (tails := (cells.ends - numbers.points)[rows]).any():
+    if not knows_mark and (numbers.points < cells.ends).any():
+        tails = (cells.ends - numbers.points)[rows]
         firsts = (cells.starts + numbers.negative)[rows]
         ambiguous = (tails == 4) & (numbers.points[rows] - firsts <= 3)
         ambiguous &= cells.data[firsts] != ord("0")

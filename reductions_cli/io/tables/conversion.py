@@ -2,6 +2,7 @@
 
 import dataclasses
 from collections.abc import Iterator
+from functools import partial
 from typing import IO
 
 from reductions_cli import log
@@ -14,6 +15,7 @@ from reductions_cli.io.tables.inference import survey
 from reductions_cli.io.tables.libsvm_reader import LibsvmDataset
 from reductions_cli.io.tables.reading import TABLE_FORMATS, check_no_columns, read_tables
 from reductions_cli.io.tables.schema import Schema
+from reductions_cli.io.tables.spool import Spool
 from reductions_cli.io.tables.table_to_vw import table_lines
 from reductions_cli.system.files import scratch_folder
 
@@ -46,12 +48,11 @@ def convert(
 
 def _vw_lines(source: Source, form: str, schema: Schema) -> Iterator[bytes]:
     if form in TABLE_FORMATS and not schema.featurize:
-        files = survey(read_tables(source, form, schema, last=False), schema, source)
+        tables = partial(read_tables, source, form, schema, Spool())
+        files = survey(tables(last=False), schema, source)
         plans = [plan for _, plan in files]
         with log.warnings_only():  # the first pass made them
-            for table, plan in zip(
-                read_tables(source, form, schema, last=True), plans, strict=False
-            ):
+            for table, plan in zip(tables(last=True), plans, strict=False):
                 yield from table_lines(table, plan, schema, source)
         return
     batches: Iterator[Batch]

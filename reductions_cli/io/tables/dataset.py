@@ -6,7 +6,8 @@ from functools import partial
 from reductions_cli import log
 from reductions_cli.data.classes import as_bytes
 from reductions_cli.data.dataset import Batch, Derived
-from reductions_cli.data.named_features import LazyFeatures, NamedMatrix
+from reductions_cli.data.feature_parts import LazyParts
+from reductions_cli.data.named_features import FeaturePart, LazyFeatures
 from reductions_cli.data.vocabulary import Entries, Reject, Vocabulary
 from reductions_cli.io.source import Source
 from reductions_cli.io.tables.drift import warn_of_drift
@@ -16,6 +17,7 @@ from reductions_cli.io.tables.reading import read_tables
 from reductions_cli.io.tables.rows import LabelledRows, labelled_rows, sound_rows
 from reductions_cli.io.tables.sampled import SampledColumns
 from reductions_cli.io.tables.schema import Schema
+from reductions_cli.io.tables.spool import Spool
 from reductions_cli.io.tables.table import Plan, Rows
 
 
@@ -31,7 +33,7 @@ class TableDataset(Derived):
     ) -> None:
         """A first pass completes the `schema`. If `folds`, rows carry their group and time."""
         super().__init__(source)
-        self._tables = partial(read_tables, source, form, schema)
+        self._tables = partial(read_tables, source, form, schema, Spool())
         self._schema, self._folds = schema, folds
         self.sampled = survey(self._tables(last=False), schema, source, labelled)
         self.plans = [plan for _, plan in self.sampled]
@@ -50,15 +52,15 @@ class TableDataset(Derived):
     def _batch(self, file: str, plan: Plan, part: LabelledRows) -> Batch:
         rows, labels, tags, faults = part
 
-        def make_features() -> NamedMatrix:
+        def make_features() -> list[FeaturePart]:
             features = table_features(rows, plan, self._schema, faults, self._folds)
             if faults and not self.skip_bad_lines:
                 sound_rows(rows, faults, file, self)
             return features
 
-        features = LazyFeatures(len(labels), make_features)
+        features = LazyParts(len(labels), make_features)
         if self.skip_bad_lines or faults:  # which rows are sound must be known at once
-            features.named  # noqa: B018
+            features.parts  # noqa: B018
         batch = Batch(file, rows.lines, _encoded(labels), _encoded(tags), features)
         if self.annotate:
             batch = self.annotate(batch, rows, plan)
@@ -68,7 +70,7 @@ class TableDataset(Derived):
         self, features: Sequence[bytes], vocabulary: Vocabulary, reject: Reject
     ) -> Iterator[Entries]:
         assert isinstance(features, LazyFeatures)
-        yield features.named.entries(vocabulary)
+        yield features.entries(vocabulary)
 
     def without_bad_features(self, batch: Batch) -> Batch:
         return batch

@@ -32,9 +32,9 @@ def checked_encoding(name: str) -> str:
 class TextFile:
     """It is read line by line or, between lines that were decoded together, block by block."""
 
-    def __init__(self, blocks: Iterator[Block], encoding: str | None) -> None:
+    def __init__(self, blocks: Iterator[Block], encoding: str | None, index: int) -> None:
         first = next(blocks)
-        self.name = first.name
+        self.name, self.index = first.name, index  # among the files of its source
         self.bytes_read = 0
         self.line_number, self.last_line = 0, ""  # of the last line that was given
         self._encoding = "utf-8" if encoding and is_wide(encoding) else encoding  # as it is now
@@ -120,5 +120,5 @@ def text_files(source: Source, encoding: str | None, *, last: bool) -> Iterator[
         started += block.first_line == 1
         return started
 
-    for _, blocks in groupby(source.blocks(last=last), file_number):
-        yield TextFile(blocks, encoding)
+    for index, blocks in groupby(source.blocks(last=last), file_number):
+        yield TextFile(blocks, encoding, index)

@@ -19,6 +19,7 @@ from reductions_cli.io.tables.records import (
     sample,
     usual_width,
 )
+from reductions_cli.io.tables.spool import Spool
 from reductions_cli.io.tables.table import (
     Record,
     Rows,
@@ -43,7 +44,7 @@ class Layout:
     expected: Sequence[str] = ()  # names that the header is likely to hold
 
 
-def open_delimited(text: TextFile, layout: Layout, source: Source) -> Table | None:
+def open_delimited(text: TextFile, layout: Layout, source: Source, spool: Spool) -> Table | None:
     """None for a file with nothing in it."""
     expected = {loose(name) for name in layout.expected if not name.isdecimal()} - {""}
 
@@ -75,7 +76,7 @@ def open_delimited(text: TextFile, layout: Layout, source: Source) -> Table | No
         header = [tidy(cell) for cell in cells[: _filled_width(cells)]]
     records = read_records(text, dialect, source, start)
     heading = None if layout.header is False else next(records, (start, cells))[1]
-    mixed = BulkReader(text, dialect, len(header), heading, source.limits).between(records)
+    mixed = BulkReader(text, dialect, len(header), heading, source.limits, spool).between(records)
     data = _data_rows(mixed, len(header), heading, text.name, source)
     names = unique_names(name or f"c{index + 1}" for index, name in enumerate(header))
     batches = map(by_column, without_footer(in_batches(data, len(names), text), text.name))

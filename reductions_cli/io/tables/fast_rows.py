@@ -10,8 +10,11 @@ from collections.abc import Sequence
 import numpy as np
 
 from reductions_cli.arrays import Array, Ints
+from reductions_cli.io.source import count_lines
 from reductions_cli.io.tables.arrow import pa, pa_csv, pc
 from reductions_cli.io.tables.arrow_columns import ArrowColumn
+from reductions_cli.io.tables.records import Dialect
+from reductions_cli.io.tables.spool import Spool
 from reductions_cli.io.tables.table import Rows
 from reductions_cli.io.vw.lines import Block
 from reductions_cli.text.spans import Unusual
@@ -21,34 +24,39 @@ _QUOTE, _NEWLINE, _SPACE = b'"\n '
 
 class FastRows:
     def __init__(
-        self, delimiter: str, quotes: bool, width: int, heading: Sequence[str] | None
+        self, dialect: Dialect, width: int, heading: Sequence[str] | None, spool: Spool
     ) -> None:
-        self._delimiter, self._quotes, self._heading = delimiter, quotes, heading
+        self._delimiter, self._quotes = dialect.delimiter, dialect.quotes
+        self._heading, self._spool = heading, spool
         self._names = list(map(str, range(width)))
 
-    def read(self, block: Block) -> tuple[Rows, Block]:
+    def read(self, block: Block, file: int) -> tuple[Rows, Block]:
         """The block's whole rows, and the rest, where a quoted cell goes on. Raises Unusual."""
-        text, data = block.text, np.frombuffer(block.text, np.uint8)
-        ends = np.flatnonzero(data == _NEWLINE)
-        last_lines, quotes = np.arange(len(ends)), np.zeros(0, np.int64)  # of the rows
+        text, first = block.text, block.first_line
+        key = file, first, len(text)
+        columns, lines = self._spool.columns(key), count_lines(text)
+        if columns and len(columns[0]) == lines:
+            return Rows(range(first, first + lines), columns), Block(block.name, first + lines, b"")
+        data = np.frombuffer(text, np.uint8)
+        numbers: Sequence[int] = range(first, first + lines)
+        size, quotes = len(text), np.zeros(0, np.int64)
         if self._quotes and b'"' in text:
-            quotes = np.flatnonzero(data == _QUOTE)
+            quotes, ends = np.flatnonzero(data == _QUOTE), np.flatnonzero(data == _NEWLINE)
             self._check_quotes(data, quotes)
-            last_lines = np.flatnonzero(quotes.searchsorted(ends) & 1 == 0)
-        if not len(last_lines) or text.startswith(codecs.BOM_UTF8):
-            raise Unusual
-        first, used = block.first_line, int(last_lines[-1]) + 1
-        size, spans_lines = int(ends[used - 1]) + 1, used > len(last_lines)
-        columns = self._parse(text, size, spans_lines)
-        if b" " in text:
-            columns = [_without_padding(column, data, quotes) for column in columns]
-        if len(columns[0]) != len(last_lines):
-            raise Unusual
-        self._check_are_data(columns)
-        lines: Sequence[int] = range(first, first + used)
-        if spans_lines:
-            lines = [first, *(last_lines[:-1] + first + 1).tolist()]
-        return Rows(lines, columns), Block(block.name, first + used, text[size:])
+            if not len(last_lines := np.flatnonzero(quotes.searchsorted(ends) & 1 == 0)):
+                raise Unusual
+            if len(last_lines) < lines:
+                numbers = [first, *(last_lines[:-1] + first + 1).tolist()]
+                size, lines = int(ends[last_lines[-1]]) + 1, int(last_lines[-1]) + 1
+        if not columns:
+            columns = self._parse(text, size, spans_lines=lines > len(numbers))
+            if b" " in text:
+                columns = [_without_padding(column, data, quotes) for column in columns]
+            if len(columns[0]) != len(numbers) or text.startswith(codecs.BOM_UTF8):
+                raise Unusual
+            self._check_are_data(columns)
+            self._spool.keep(key, columns)
+        return Rows(numbers, columns), Block(block.name, first + lines, text[size:])
 
     def _check_quotes(self, data: Array, quotes: Ints) -> None:
         """Each opens a cell, closes one or is doubled. pyarrow would pass over any other."""

@@ -9,7 +9,7 @@ import numpy as np
 from reductions_cli.arrays import Bools, Floats
 from reductions_cli.data.classes import as_bytes
 from reductions_cli.data.holdout import GROUP, TIME, group_number
-from reductions_cli.data.named_features import FeaturePart, NamedMatrix
+from reductions_cli.data.named_features import FeaturePart
 from reductions_cli.errors import BadLine, show
 from reductions_cli.io.tables.cells import ANY_CASE, NUMBER_REMEDY, all_match, number_in, tidy
 from reductions_cli.io.tables.columns import PackedColumn, distinct_cells, plain_cells, take_cells
@@ -28,7 +28,7 @@ _WHOLE = re.compile(r"(-?[0-9]+)[.,]0")  # as a column of codes with gaps comes 
 
 def table_features(
     rows: Rows, plan: Plan, schema: Schema, faults: Faults, folds: bool
-) -> NamedMatrix:
+) -> list[FeaturePart]:
     """If `folds`, with the features that carry each row's group and time."""
     parts: list[FeaturePart] = []
     texts: list[FeaturePart] = []  # last, as they have namespaces of their own
@@ -55,7 +55,7 @@ def table_features(
                 parts.append(FeaturePart.numbers(b"f|%s=missing" % prefix, gaps.astype(float)))
     for name in plan.places.keys() & schema.named("group") if folds else ():
         texts.append(FeaturePart.numbers(GROUP, group_numbers(name, rows, plan, faults)))
-    return NamedMatrix.of(len(rows.lines), parts + texts)
+    return parts + texts
 
 
 def read_numbers(name: str, cells: Sequence[str], plan: Plan, faults: Faults) -> Floats:

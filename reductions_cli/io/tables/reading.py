@@ -13,14 +13,17 @@ from reductions_cli.io.tables.delimited import Layout, open_delimited
 from reductions_cli.io.tables.options import TableOptions
 from reductions_cli.io.tables.roles import expected_names
 from reductions_cli.io.tables.schema import Schema, load_schema
+from reductions_cli.io.tables.spool import Spool
 from reductions_cli.io.tables.table import Table
 
 TABLE_FORMATS = ("csv", "tsv", "arff")
 _FEATURIZED_ROLES = {"category", "words", "date", "group", "time"}
 
 
-def read_tables(source: Source, form: str, schema: Schema, *, last: bool) -> Iterator[Table]:
-    """A table for each file that holds anything."""
+def read_tables(
+    source: Source, form: str, schema: Schema, spool: Spool, *, last: bool
+) -> Iterator[Table]:
+    """A table for each file that holds anything. All passes over the source share the `spool`."""
     csv.field_size_limit(min(source.limits.line_bytes, 2**31 - 1))
     options = source.table
     delimiter = options.delimiter or ("\t" if form == "tsv" else None)
@@ -29,7 +32,7 @@ def read_tables(source: Source, form: str, schema: Schema, *, last: bool) -> Ite
     for text in text_files(source, options.encoding, last=last):
         if form == "arff":
             yield open_arff(text, source)
-        elif table := open_delimited(text, layout, source):
+        elif table := open_delimited(text, layout, source, spool):
             yield table
 
 

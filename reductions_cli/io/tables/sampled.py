@@ -42,10 +42,13 @@ class SampledColumns:
         return values
 
     def gaps(self, name: str) -> Bools:
-        kind, gaps = self.schema.columns[name], list[bool]()
+        is_text, gaps = self.schema.columns[name] in ("text", "category", "words"), list[bool]()
         for sample, plan in self._files:
-            is_text = kind in ("text", "category", "words")
-            is_gap = plan.blanks.among_text if is_text else plan.blanks.among_numbers
-            blank = set(filter(is_gap, set(sample.cells[name])))
+            cells = set(sample.cells[name])
+            if not (is_text or plan.blanks.numbers):
+                cells = {cell for cell in cells if not cell[-1:].isdecimal()}
+            blank = set(
+                filter(plan.blanks.among_text if is_text else plan.blanks.among_numbers, cells)
+            )
             gaps += map(blank.__contains__, sample.cells[name])
         return np.array(gaps, bool)

@@ -1,0 +1,64 @@
+"""A batch's features, kept as the parts that its columns gave until they are numbered."""
+
+from collections.abc import Callable
+from functools import cached_property
+
+import numpy as np
+
+from reductions_cli.arrays import Floats, Ints
+from reductions_cli.data.named_features import FeaturePart, LazyFeatures, NamedMatrix
+from reductions_cli.data.vocabulary import Entries, Vocabulary
+
+
+class LazyParts(LazyFeatures):
+    """Going straight from the parts to a vocabulary's numbers saves a sort of all the entries."""
+
+    def __init__(self, height: int, make: Callable[[], list[FeaturePart]]) -> None:
+        self._height, self._make_parts = height, make
+
+    @cached_property
+    def parts(self) -> list[FeaturePart]:
+        return self._make_parts()
+
+    @cached_property
+    def named(self) -> NamedMatrix:
+        return NamedMatrix.of(len(self), self.parts)
+
+    def entries(self, vocabulary: Vocabulary) -> Entries:
+        if vocabulary.ordered or not self.parts:
+            return super().entries(vocabulary)
+        columns = [_numbered(part, vocabulary) for part in self.parts]
+        values = [part.values for part in self.parts]
+        if all(part.is_dense for part in self.parts):
+            return _row_by_row(columns, values)
+        rows = np.concatenate([part.rows for part in self.parts])
+        return Entries(len(self), rows, np.concatenate(columns), np.concatenate(values))
+
+
+def _numbered(part: FeaturePart, vocabulary: Vocabulary) -> Ints:
+    """Each entry's number. A name whose entries are all 0 is not added."""
+    if len(part.names) == 1:
+        number = vocabulary.number(part.names[0]) if part.values.any() else -1
+        return np.full(len(part.values), number, np.int32)
+    numbers = np.full(len(part.names), -1, np.int32)
+    used = np.flatnonzero(np.bincount(part.columns[part.values != 0]))
+    numbers[used] = [vocabulary.number(part.names[column]) for column in used.tolist()]
+    return numbers.take(part.columns)
+
+
+def _row_by_row(columns: list[Ints], values: list[Floats]) -> Entries:
+    """Parts with an entry in each row. Sorting within rows is far quicker than sorting them all."""
+    filled = [index for index, each in enumerate(values) if each.any()] or [0]
+    height, width = len(values[0]), len(filled)
+    bits = width.bit_length()
+    keys = np.array([columns[index] for index in filled], np.int64)
+    keys <<= bits
+    keys |= np.arange(width)[:, None]
+    keys = np.ascontiguousarray(keys.T, np.int32 if keys.max(initial=0) < 2**31 else np.int64)
+    keys.sort(axis=1)
+    places = (keys & (1 << bits) - 1) * np.int64(height)
+    places += np.arange(height)[:, None]
+    table = np.concatenate([values[index] for index in filled]).take(places)
+    kept = table != 0
+    rows = np.repeat(np.arange(height), np.count_nonzero(kept, axis=1))
+    return Entries(height, rows, keys[kept] >> bits, table[kept])
