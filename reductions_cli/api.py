@@ -32,6 +32,7 @@ from reductions_cli.io.stack_words import (
     with_task_options,
 )
 from reductions_cli.io.tables.options import TABLE_KEYWORDS, TableOptions
+from reductions_cli.io.typed_files import Frame, is_frame
 from reductions_cli.learners.catalog import DEFAULT, learner_of_model, learner_to_train
 from reductions_cli.learners.jobs import Executor, RetryPolicy
 from reductions_cli.limits import Limits
@@ -50,7 +51,7 @@ from reductions_cli.training.resume import open_cache
 
 __all__ = ["Model", "ReductionsError", "load", "train"]
 PathName: TypeAlias = str | os.PathLike[str]
-Data: TypeAlias = PathName | Sequence[PathName] | Dataset
+Data: TypeAlias = PathName | Frame | Sequence[PathName | Frame] | Dataset
 
 
 @contextmanager
@@ -69,15 +70,15 @@ def _dataset(data: Data, skip_bad_lines: bool, limits: Limits, table: Mapping[st
         raise UsageError(f"there is no keyword {listing(sorted(unknown))}. See docs/python.md.")
     if isinstance(data, Dataset):
         return data
-    paths = [data] if isinstance(data, str | os.PathLike) else data
-    if (
-        not isinstance(paths, list | tuple)
-        or not paths
-        or not all(isinstance(path, str | os.PathLike) for path in paths)
+    inputs: Sequence[Any] = data if isinstance(data, list | tuple) else [data]
+    if not inputs or not all(
+        isinstance(each, str | os.PathLike) or is_frame(each) for each in inputs
     ):
-        raise UsageError(f"the data is a {type(data).__name__}. Give a path, or a list of paths.")
+        raise UsageError(
+            f"the data is a {type(data).__name__}. Give a path, a DataFrame, or a list of them."
+        )
     return Source(
-        list(map(os.fspath, paths)),
+        [each if is_frame(each) else os.fspath(each) for each in inputs],
         skip_bad_lines=skip_bad_lines,
         limits=limits,
         table=TableOptions.of(table),
@@ -276,7 +277,7 @@ def _like(dataset: Dataset, data: Data) -> Dataset:
     """More data, to be read with the same options on its layout."""
     other = _dataset(data, dataset.skip_bad_lines, dataset.limits, {})
     if isinstance(dataset, Source) and isinstance(other, Source):
-        return dataset.beside(*other.paths)
+        return dataset.beside(*other.inputs)
     return other
 
 

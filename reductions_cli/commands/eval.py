@@ -32,7 +32,7 @@ from reductions_cli.evaluation.labelled import LabelledPredictions
 from reductions_cli.evaluation.metrics import Evaluation, evaluate, evaluate_model
 from reductions_cli.evaluation.predictions_file import read_predictions_file
 from reductions_cli.evaluation.terminal_plots import with_interval
-from reductions_cli.io.model_file import is_zip
+from reductions_cli.io.model_file import may_be_model
 from reductions_cli.io.source import Source
 from reductions_cli.io.stack_words import label_options, with_task_options
 from reductions_cli.tasks.base import LabelOptions
@@ -121,7 +121,7 @@ def _read_predictions(
         raise UsageError("--skip-bad-lines would put --predictions out of step. Mend the lines.")
     if predictions == "-" and "-" in source.paths:
         raise UsageError("the predictions are on standard input, so give the examples as a FILE.")
-    if is_zip(source.paths[0]):
+    if may_be_model(source.paths[0]):
         raise UsageError("--predictions takes the place of a MODEL. Give one or the other.")
     return read_predictions_file(Source([predictions], limits=source.limits), source, reading)
 

@@ -49,6 +49,7 @@ LAYOUT_FLAGS = [
         type=click.Choice(CHOICES["date_order"]),
     ),
     _flag("--encoding", "The code page, such as cp1251.", metavar="NAME"),
+    _flag("--sheet", "The sheet of an xlsx workbook. Default: the first.", metavar="NAME"),
     _flag("--no-quotes", "Quotes in cells are plain text.", is_flag=True),
 ]
 

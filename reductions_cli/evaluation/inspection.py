@@ -13,7 +13,7 @@ from reductions_cli.io.datasets import training_dataset
 from reductions_cli.io.examples import open_examples
 from reductions_cli.io.labelled import Examples
 from reductions_cli.io.model import UNION, Model
-from reductions_cli.io.model_file import is_zip, load_model
+from reductions_cli.io.model_file import load_model, may_be_model
 from reductions_cli.io.source import Source
 from reductions_cli.io.stream import StreamExamples
 from reductions_cli.log import Progress
@@ -55,7 +55,7 @@ def _inspect_model(model: Model) -> Report:
 
 
 def inspect_source(source: Source, options: LabelOptions, progress: Progress) -> Report:
-    if len(source.paths) == 1 and is_zip(source.paths[0]):
+    if len(source.paths) == 1 and may_be_model(source.paths[0]):
         return _inspect_model(load_model(source.paths[0], source.limits))
     return inspect_dataset(*training_dataset(source, options, needs_label=False), progress)
 

@@ -49,5 +49,7 @@ def _is_surely_vw(source: Source) -> bool:
         return False
     if source.interactive:
         return True
+    if source.starts_typed():
+        return False
     first = next(source.blocks(last=False), None)
     return first is None or _VW_LINE.search(first.text) is not None

@@ -19,6 +19,7 @@ from reductions_cli.errors import DataError, printable
 from reductions_cli.io.model import UNION, ClassifierStore, Model, Record
 from reductions_cli.io.opening import is_regular_file
 from reductions_cli.io.safe_yaml import dump_yaml, load_yaml
+from reductions_cli.io.typed_files import ZIP_START, is_workbook
 from reductions_cli.limits import Limits, how_to_raise
 from reductions_cli.reductions.stack import Stack
 from reductions_cli.system import archives
@@ -113,13 +114,13 @@ def _read_scaling(text: bytes, scaled: Bools) -> Scaling:
     return Scaling(centres, spreads, Winsorising(lows, highs, widths))
 
 
-def is_zip(path: str) -> bool:
-    """Never for a pipe, as looking would use it up."""
+def may_be_model(path: str) -> bool:
+    """A zip file that is no workbook. Never a pipe, as looking would use it up."""
     if not is_regular_file(path):
         return False
     try:
         with open(path, "rb") as file:
-            return file.read(4) == b"PK\x03\x04"
+            return file.read(4) == ZIP_START and not is_workbook(file)
     except OSError:
         return False
 
@@ -129,7 +130,7 @@ def load_model(path: str, limits: Limits = Limits()) -> Model:  # noqa: B008
     try:
         with open(path, "rb") as file:
             whole = file if file.seekable() else io.BytesIO(file.read())
-            if whole.read(2) != b"PK":
+            if whole.read(2) != b"PK" or is_workbook(whole):
                 raise DataError(
                     f"{name}: this is not a model. Give the model first, then the examples; "
                     "`reductions train` writes one."

@@ -6,19 +6,21 @@ import json
 import os
 import select
 import zlib
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from contextlib import suppress
 from itertools import chain
-from typing import Any
+from typing import IO, Any
 
 from reductions_cli.errors import DataError, printable
 from reductions_cli.io.decompression import Readable, decompressed
+from reductions_cli.io.typed_files import PARQUET_START, ZIP_START, typed_kind
 
 CHUNK_BYTES = 1 << 20
 _EXPORT = "not text. Export it as CSV, and `reductions convert` that"
 _NOT_TEXT = {
-    b"PK\x03\x04": "a zip file, not text. A model goes by its path, before the examples",
+    ZIP_START: "a zip file, not text. Check that it is the right file",
+    PARQUET_START: "a Parquet file, not text. Check that it is the right file",
     b"\x28\xb5\x2f\xfd": "compressed with zstd. Unpack it on the way: <(zstdcat FILE)",
-    b"PAR1\x15": f"a Parquet file, {_EXPORT}",
     b"SQLite for": f"an SQLite database, {_EXPORT}",
     b"\x93NUMPY": f"a NumPy file, {_EXPORT}",
     b"\x89HDF": f"an HDF5 file, {_EXPORT}",
@@ -28,7 +30,7 @@ _NOT_TEXT = {
     b"%PDF-": f"a PDF file, {_EXPORT}",
     b"7z\xbc\xaf": "a 7z archive. Unpack it first",
     b"\x04\x22\x4d\x18": "compressed with lz4. Unpack it on the way: <(lz4cat FILE)",
-    b"\xd0\xcf\x11\xe0": "an Excel file, not text. Save it as CSV, and `reductions convert` that",
+    b"\xd0\xcf\x11\xe0": "an old or locked Excel file. Save it as xlsx or CSV, with no password",
 }
 
 
@@ -36,11 +38,17 @@ def display_name(path: str) -> str:
     return "<stdin>" if path == "-" else printable(path)
 
 
-def read_chunks(path: str, patience: float = 0.05, encoding: str | None = None) -> Iterator[bytes]:
+def read_chunks(
+    path: str,
+    patience: float = 0.05,
+    encoding: str | None = None,
+    read_typed: Callable[[IO[bytes], bytes], Iterator[bytes]] | None = None,
+) -> Iterator[bytes]:
     """A file's bytes, unpacked, with UTF-16 and UTF-32 made UTF-8 and no byte-order mark.
 
     An `encoding` is applied here only if it is one of those two. A pipe's bytes are passed on
-    once it has been silent for `patience` seconds.
+    once it has been silent for `patience` seconds. Parquet and xlsx go to `read_typed`, with the
+    bytes that told them.
     """
     name = display_name(path)
     try:
@@ -48,6 +56,10 @@ def read_chunks(path: str, patience: float = 0.05, encoding: str | None = None) 
             start = b""
             while len(start) < 10 and b"\n" not in start and (more := raw.read(10 - len(start))):
                 start += more
+            if read_typed and typed_kind(start):
+                for text in read_typed(io.BufferedReader(raw), start):
+                    yield from in_chunks(text)
+                return
             for magic, problem in _NOT_TEXT.items():
                 if start.startswith(magic):
                     raise DataError(f"{name}: this is {problem}.")
@@ -64,6 +76,10 @@ def read_chunks(path: str, patience: float = 0.05, encoding: str | None = None) 
         raise DataError(
             f"{name}: the archive is damaged ({error}). Fetch or make it again."
         ) from error
+
+
+def in_chunks(text: bytes) -> Iterator[bytes]:
+    return (text[at : at + CHUNK_BYTES] for at in range(0, len(text), CHUNK_BYTES))
 
 
 class _Rewound(io.RawIOBase):
@@ -117,6 +133,12 @@ def _as_utf8(chunks: Iterator[bytes], name: str, given: str | None) -> Iterator[
         raise DataError(
             f"{name}: it is read as {encoding.upper()} text, but is not. Save it as UTF-8."
         ) from error
+
+
+def is_typed_file(path: str) -> bool:
+    with suppress(OSError), open(path, "rb") as file:  # reading it in earnest will say why not
+        return typed_kind(file.read(10)) is not None
+    return False
 
 
 def is_regular_file(path: str) -> bool:

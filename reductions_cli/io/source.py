@@ -5,18 +5,27 @@ import struct
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import IO
 
 from reductions_cli.data.dataset import Batch, Dataset
 from reductions_cli.data.vocabulary import Entries, Reject, Vocabulary
 from reductions_cli.errors import DataError, listing
-from reductions_cli.io.opening import display_name, is_regular_file, read_chunks
+from reductions_cli.io.opening import (
+    display_name,
+    in_chunks,
+    is_regular_file,
+    is_typed_file,
+    read_chunks,
+)
 from reductions_cli.io.tables.options import TableOptions
+from reductions_cli.io.typed_files import COLUMNS, Frame, typed_kind, typed_text
 from reductions_cli.io.vw.fast_features import read_entries
 from reductions_cli.io.vw.lines import Block, split_block, warn_of_empty_line
 from reductions_cli.limits import Limits, how_to_raise
 
 _SPOOLED = struct.Struct("qq?")
+_FRAME = "<frame>"
 
 
 class Source(Dataset):
@@ -24,27 +33,31 @@ class Source(Dataset):
 
     def __init__(
         self,
-        paths: Sequence[str],
+        inputs: Sequence[str | Frame],
         *,
         skip_bad_lines: bool = False,
         limits: Limits = Limits(),  # noqa: B008
         patience: float = 0.05,
         table: TableOptions = TableOptions(),  # noqa: B008
     ) -> None:
-        self.paths = list(paths) or ["-"]
+        self.inputs = list(inputs) or ["-"]
+        self.paths = [each if isinstance(each, str) else _FRAME for each in self.inputs]
         super().__init__(listing(map(display_name, self.paths), 3), skip_bad_lines, limits)
         self.patience = patience  # seconds to wait for more of a pipe before passing it on
         self.table = table
-        self._pipes = {
-            index: _Replay(self._read(path))
-            for index, path in enumerate(self.paths)
-            if not is_regular_file(path)
+        self.typed: dict[
+            str, str
+        ] = {}  # by name, the kind of each input with typed cells, once read
+        self._pipes = {  # and what is slow to read again
+            index: _Replay(self._read(each))
+            for index, each in enumerate(self.inputs)
+            if not (isinstance(each, str) and is_regular_file(each)) or is_typed_file(each)
         }
 
-    def beside(self, *paths: str) -> "Source":
+    def beside(self, *inputs: str | Frame) -> "Source":
         """Other files with the same layout, whose columns this one's schema will describe."""
         table = replace(self.table, roles=(), schema=None, cost_matrix=None)
-        return Source(paths, skip_bad_lines=self.skip_bad_lines, limits=self.limits, table=table)
+        return Source(inputs, skip_bad_lines=self.skip_bad_lines, limits=self.limits, table=table)
 
     def batches(self, *, last: bool) -> Iterator[Batch]:
         return (split_block(block, self) for block in self.blocks(last=last))
@@ -64,12 +77,32 @@ class Source(Dataset):
     def blocks(self, *, last: bool) -> Iterator[Block]:
         """Read from the start. Unless this is the `last` reading, pipes are spooled to disk."""
         self._skipped, self._first_skipped = 0, []
-        for index, path in enumerate(self.paths):
-            yield from self._pipes[index].blocks(last) if index in self._pipes else self._read(path)
+        for index, each in enumerate(self.inputs):
+            yield from self._pipes[index].blocks(last) if index in self._pipes else self._read(each)
 
-    def _read(self, path: str) -> Iterator[Block]:
-        name, line, rest, after_return = display_name(path), 1, b"", False
-        for chunk in read_chunks(path, self.patience, self.table.encoding):
+    def starts_typed(self) -> bool:
+        """Whether the first input is Parquet, xlsx or a frame."""
+        if 0 not in self._pipes:
+            return False
+        first = next(self.blocks(last=False), None)
+        return first.name in self.typed if first else bool(self.typed)
+
+    def _chunks(self, given: str | Frame, name: str) -> Iterator[bytes]:
+        def read_typed(file: IO[bytes], start: bytes) -> Iterator[bytes]:
+            self.typed[name] = typed_kind(start) or COLUMNS
+            return typed_text(file, start, name, self.table.sheet)
+
+        if isinstance(given, str):
+            return read_chunks(given, self.patience, self.table.encoding, read_typed)
+        from reductions_cli.io.tables.frames import frame_text
+
+        self.typed[name] = COLUMNS
+        return chain.from_iterable(map(in_chunks, frame_text(given, name)))
+
+    def _read(self, given: str | Frame) -> Iterator[Block]:
+        name = display_name(given) if isinstance(given, str) else _FRAME
+        line, rest, after_return = 1, b"", False
+        for chunk in self._chunks(given, name):
             if after_return and chunk:  # the \n of a \r\n that fell across two chunks
                 after_return, chunk = False, chunk.removeprefix(b"\n")
             if b"\r" in chunk:

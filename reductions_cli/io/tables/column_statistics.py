@@ -228,6 +228,11 @@ def _mark_of(cell: str) -> str | None:
     return "." if comma is None else "" if point == comma else EITHER
 
 
+def shows_only_points(marks: Marks) -> bool:
+    cells = [cell for mark, (_, cell) in marks.items() if mark]
+    return bool(cells) and "," not in marks and all("." in cell for cell in cells)
+
+
 def decimal_marks(columns: dict[str, Marks], delimiter: str, usual: str | None) -> dict[str, str]:
     """Each column's mark: from its own cells, else the file's other columns, else `usual`."""
     shown = {mark for marks in columns.values() for mark in MARK_NAMES if mark in marks}

@@ -32,8 +32,9 @@ def checked_encoding(name: str) -> str:
 class TextFile:
     """It is read line by line or, between lines that were decoded together, block by block."""
 
-    def __init__(self, blocks: Iterator[Block], encoding: str | None, index: int) -> None:
-        first = next(blocks)
+    def __init__(
+        self, first: Block, blocks: Iterator[Block], encoding: str | None, index: int
+    ) -> None:
         self.name, self.index = first.name, index  # among the files of its source
         self.bytes_read = 0
         self.line_number, self.last_line = 0, ""  # of the last line that was given
@@ -120,5 +121,7 @@ def text_files(source: Source, encoding: str | None, *, last: bool) -> Iterator[
         started += block.first_line == 1
         return started
 
-    for index, blocks in groupby(source.blocks(last=last), file_number):
-        yield TextFile(blocks, encoding, index)
+    for index, group in groupby(source.blocks(last=last), file_number):
+        first = next(blocks := iter(group))
+        own = "utf-8" if first.name in source.typed else encoding
+        yield TextFile(first, blocks, own, index)

@@ -65,10 +65,12 @@ def open_delimited(text: TextFile, layout: Layout, source: Source, spool: Spool)
     if layout.header is not False and names_in(rows[named][1]) > names_in(rows[top][1]):
         top = named
     start, cells = rows[top]
-    _report_title(text.name, rows[:top], start)
+    is_sheet = text.name in source.typed
+    row = 1 + sum(1 for _ in dialect.cut(text.peek(start - 1))) if is_sheet else start
+    _report_title(text.name, rows[:top], row)
     if layout.header is False:
         if top == 0 and not text.peek(1)[0].strip(_NO_CELLS):
-            start = 1  # so that empty rows at the top are reported
+            start = row = 1  # so that empty rows at the top are reported
         header = [f"c{index + 1}" for index in range(usual_width(rows[top:])[0])]
     else:
         if layout.header is None:
@@ -77,11 +79,37 @@ def open_delimited(text: TextFile, layout: Layout, source: Source, spool: Spool)
     records = read_records(text, dialect, source, start)
     heading = None if layout.header is False else next(records, (start, cells))[1]
     mixed = BulkReader(text, dialect, len(header), heading, source.limits, spool).between(records)
+    if is_sheet:
+        mixed = _numbered_by_row(mixed, row + (heading is not None))
     data = _data_rows(mixed, len(header), heading, text.name, source)
     names = unique_names(name or f"c{index + 1}" for index, name in enumerate(header))
     batches = map(by_column, without_footer(in_batches(data, len(names), text), text.name))
     written = (heading or names)[: len(names)]
-    return Table(text.name, names, batches, dialect.delimiter, not header[0], heading=written)
+    return Table(
+        text.name, names, batches, dialect.delimiter, not header[0], heading=written, typed=is_sheet
+    )
+
+
+def open_columns(text: TextFile, source: Source, spool: Spool) -> Table:
+    """The text of a Parquet file or a frame, where every row after the header is data."""
+    records = read_records(text, dialect := Dialect(","), source, 1)
+    heading = next(records)[1]
+    header = list(map(tidy, heading))
+    names = unique_names(name or f"c{index + 1}" for index, name in enumerate(header))
+    mixed = BulkReader(text, dialect, len(names), None, source.limits, spool).between(records)
+    batches = map(by_column, in_batches(_numbered_by_row(mixed, 1), len(names), text))
+    return Table(text.name, names, batches, row_names=not header[0], heading=heading, typed=True)
+
+
+def _numbered_by_row(records: Iterable[Record | Rows], number: int) -> Iterator[Record | Rows]:
+    """Where the user sees rows and not lines, a cell of several lines must not count as more."""
+    for record in records:
+        if isinstance(record, Rows):
+            yield Rows(range(number, number + len(record)), record.columns)
+            number += len(record)
+        else:
+            yield number, record[1]
+            number += 1
 
 
 def _filled_width(cells: list[str]) -> int:

@@ -16,7 +16,9 @@ _MAYBE_VW = re.compile(rb"""[^|,;"]*\|[^|]*[\s:].*""")
 
 
 def detect_format(source: Source, *, columns_named: bool) -> str:
-    """A table is "csv", whatever its delimiter."""
+    """A table is "csv", whatever its delimiter, and so is one with typed cells."""
+    if source.starts_typed():
+        return "csv"
     if source.table.input_format:
         return source.table.input_format
     lines: list[bytes] = []

@@ -8,7 +8,12 @@ from reductions_cli import log
 from reductions_cli.errors import DataError, count, listing, show
 from reductions_cli.io.source import Source
 from reductions_cli.io.tables.cells import Blanks
-from reductions_cli.io.tables.column_statistics import ColumnStatistics, Marks, decimal_marks
+from reductions_cli.io.tables.column_statistics import (
+    ColumnStatistics,
+    Marks,
+    decimal_marks,
+    shows_only_points,
+)
 from reductions_cli.io.tables.column_types import (
     RowSample,
     Sampled,
@@ -82,10 +87,13 @@ def survey(
     shown = set()
     for table, plan, marks in files:
         numeric = {n: marks[n] for n in marks if schema.columns[n] not in NUMBERLESS_TYPES}
+        pointed = {name for name in numeric if table.typed and shows_only_points(numeric[name])}
+        unsettled = {name: numeric[name] for name in numeric if name not in pointed}
+        plan.marks.update(dict.fromkeys(pointed, "."))
         if fixed := "." if table.declared else decimal:
-            plan.marks.update(dict.fromkeys(numeric, fixed))
+            plan.marks.update(dict.fromkeys(unsettled, fixed))
         else:
-            plan.marks.update(decimal_marks(numeric, table.delimiter, schema.decimal))
+            plan.marks.update(decimal_marks(unsettled, table.delimiter, schema.decimal))
         shown |= {plan.marks[name] for name in numeric if numeric[name].keys() - {""}}
     schema.decimal = schema.decimal or decimal or (shown.pop() if len(shown) == 1 else None)
     plans, identifiers = [plan for _, plan, _ in files], []

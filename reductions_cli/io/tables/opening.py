@@ -113,7 +113,7 @@ def open_for_model(
 
 def _format(source: Source, schema: Schema, any_table: bool = False) -> str:
     options = source.table
-    is_named = bool(options.roles or schema.columns)
+    is_named = bool(options.roles or schema.columns) or source.starts_typed()
     form = detect_format(source, columns_named=is_named)
     # With nothing to say that it is a table, the reader of VW lines will name the line at fault.
     return "vw" if form == "csv" and not (is_named or any_table or options.input_format) else form

@@ -50,6 +50,7 @@ class TableOptions:
     decimal: str | None = None
     date_order: str | None = None
     encoding: str | None = None
+    sheet: str | None = None
 
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> "TableOptions":
@@ -63,6 +64,8 @@ class TableOptions:
             if said.get(name, choices[0]) not in choices:
                 raise UsageError(f"{name} must be one of {', '.join(choices)}.")
         said |= {name: os.fspath(said[name]) for name in said.keys() & {"schema", "cost_matrix"}}
+        if "sheet" in said:
+            said["sheet"] = str(said["sheet"])
         if "decimal" in said:
             said["decimal"] = {"point": ".", "comma": ","}.get(said["decimal"], said["decimal"])
         if said.get("delimiter") in ("tab", "\\t"):

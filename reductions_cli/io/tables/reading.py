@@ -2,6 +2,7 @@
 
 import csv
 from collections.abc import Iterator
+from dataclasses import replace
 
 from reductions_cli import log
 from reductions_cli.errors import UsageError
@@ -9,12 +10,13 @@ from reductions_cli.io.source import Source
 from reductions_cli.io.tables.arff import open_arff
 from reductions_cli.io.tables.cost_matrix import read_cost_matrix
 from reductions_cli.io.tables.decoding import text_files
-from reductions_cli.io.tables.delimited import Layout, open_delimited
+from reductions_cli.io.tables.delimited import Layout, open_columns, open_delimited
 from reductions_cli.io.tables.options import TableOptions
 from reductions_cli.io.tables.roles import expected_names
 from reductions_cli.io.tables.schema import Schema, load_schema
 from reductions_cli.io.tables.spool import Spool
 from reductions_cli.io.tables.table import Table
+from reductions_cli.io.typed_files import COLUMNS
 
 TABLE_FORMATS = ("csv", "tsv", "arff")
 _FEATURIZED_ROLES = {"category", "words", "date", "group", "time"}
@@ -30,9 +32,13 @@ def read_tables(
     expected = expected_names(options.roles, schema)
     layout = Layout(delimiter, schema.header, not options.no_quotes, expected)
     for text in text_files(source, options.encoding, last=last):
-        if form == "arff":
+        kind = source.typed.get(text.name)
+        own = replace(layout, delimiter=",", quotes=True) if kind else layout
+        if kind == COLUMNS:
+            yield open_columns(text, source, spool)
+        elif form == "arff" and not kind:
             yield open_arff(text, source)
-        elif table := open_delimited(text, layout, source, spool):
+        elif table := open_delimited(text, own, source, spool):
             yield table
 
 

@@ -42,6 +42,7 @@ class Table:
     declared: dict[str, str] = field(default_factory=dict)  # types that the file itself gives
     own_weights: bool = False  # one more column, after the named ones, holds each row's weight
     heading: Sequence[str] = ()  # the names as they were written, if that is not as in `names`
+    typed: bool = False  # its numbers were stored as numbers, so they have decimal points
 
 
 def in_batches(
