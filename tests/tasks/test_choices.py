@@ -136,6 +136,7 @@ def test_the_reader_agrees_with_real_vw(form):
     [
         ("1:1 | a\n2:0 | b\n\n1:0 | a\n3:1 | c\n", "choice"),
         ("| a\n0:1:0.5 | b\n\n0:0:0.5 | a\n| c\n", "choice"),
+        ("x| a\n0:1:0.5 y| b\n\n0:0:0.5 'x | a\n'y | c\n", "choice"),
         ("# note\n\nshared | u\n1:0 | a\n# note\n2:1 | b", "choice"),
         ("1 | a\n-1 | b\n\n1 | a\n-1 | c\n", "binary"),
         ("1:0 2:1 | a\n1:1 2:0 | b\n\n1:0 | a\n2:1 | c\n", "cost"),

@@ -20,7 +20,8 @@ from reductions_cli.tasks.label_text import has_costs, is_logged
 
 _SHARED = re.compile(rb"(?:[ \t]*(?:#[^|\n]*)?\n)*+[ \t]*shared[ \t|]")
 _EMPTY_LINE = re.compile(rb"\n[ \t]*\n")
-_LABEL = re.compile(rb"(?m)^([^|'\n]*)[^|\n]*\|")
+# Its words each end in a space, as one that touches the bar is a tag.
+_LABEL = re.compile(rb"(?m)^((?:[^|'\s]*+[ \t])*+)[^|\n]*\|")
 _ENOUGH_TO_TELL = 1 << 20  # bytes
 _parse_choice = lru_cache(1 << 12)(parse_choice)
 
