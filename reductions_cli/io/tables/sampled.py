@@ -4,10 +4,10 @@ import numpy as np
 
 from reductions_cli.arrays import Bools, Floats
 from reductions_cli.io.tables.column_types import Sampled
+from reductions_cli.io.tables.columns import distinct_cells
 from reductions_cli.io.tables.features import category_value, read_dates, read_numbers
 from reductions_cli.io.tables.labels import label_key
 from reductions_cli.io.tables.schema import Schema
-from reductions_cli.io.tables.table import distinct_cells
 
 
 class SampledColumns:
@@ -42,10 +42,13 @@ class SampledColumns:
         return values
 
     def gaps(self, name: str) -> Bools:
-        kind, gaps = self.schema.columns[name], list[bool]()
+        is_text, gaps = self.schema.columns[name] in ("text", "category", "words"), list[bool]()
         for sample, plan in self._files:
-            is_text = kind in ("text", "category", "words")
-            is_gap = plan.blanks.among_text if is_text else plan.blanks.among_numbers
-            blank = set(filter(is_gap, set(sample.cells[name])))
+            cells = set(sample.cells[name])
+            if not (is_text or plan.blanks.numbers):
+                cells = {cell for cell in cells if not cell[-1:].isdecimal()}
+            blank = set(
+                filter(plan.blanks.among_text if is_text else plan.blanks.among_numbers, cells)
+            )
             gaps += map(blank.__contains__, sample.cells[name])
         return np.array(gaps, bool)
