@@ -28,10 +28,10 @@ _METRICS = {"squared": "squared error", "weighted": "weighted loss"}
 
 
 def plot_evaluation(found: Evaluation, path: str) -> None:
-    if found.off_policy or found.metrics:
+    if not (found.calibration or found.by_class):
         raise UsageError(
-            "there is no plot for a bandit log or for amounts, nor for lists of labels. "
-            "Leave out --plot."
+            "there is no plot for a bandit log or for amounts, nor for lists of labels, "
+            "rankings or choices. Leave out --plot."
         )
     loss = with_interval(Estimate(found.loss, found.loss_interval), 3)
     title = f"{_METRICS.get(found.metric, found.metric)} {loss} on {found.examples:,} examples"

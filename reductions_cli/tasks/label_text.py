@@ -166,6 +166,8 @@ def _weight(text: bytes, words: list[bytes]) -> float:
 def parse_costs(text: bytes) -> dict[str, float]:
     """`class:cost ...`. A class that is left out is not allowed on this example."""
     costs: dict[str, float] = {}
+    if b" qid:" in text and b":" not in text.partition(b" qid:")[0]:
+        raise BadLine("qid names this row's list. Give --task ranking, or --task choice.")
     for word in text.split():
         name, colon, cost = word.partition(b":")
         spelled = _class_name(name)

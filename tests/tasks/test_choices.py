@@ -221,6 +221,11 @@ def test_a_bad_row_of_a_table_is_named_with_its_line(row, cause):
     assert cause in said.splitlines()[-1]
 
 
+def test_there_is_no_plot_of_choices():
+    sh(f"reductions train train {write('ldf', 20)} {LINEAR} -o m")
+    assert "no plot" in sh("reductions eval m test --plot p.svg", status=2).err
+
+
 def test_what_cannot_take_choices_says_what_can():
     write("adf", 20)
     for stack in ("list-pairs", "secoc"):

@@ -193,6 +193,11 @@ def test_a_bad_row_is_named_with_its_line(line, cause):
     assert cause in said
 
 
+def test_a_qid_with_no_task_says_which_to_give():
+    write()
+    assert "--task ranking" in sh("reductions train train.vw -o m", status=1).err
+
+
 def test_lists_of_one_row_can_be_scored_but_teach_no_pair():
     sh(f"reductions train train.vw {write()} --stack list-pairs {YES_OR_NO} -o m")
     Path("f").write_text("1 qid:1 |f x:1\n0 qid:2 |f x:0\n")
