@@ -116,7 +116,7 @@ class Learner(ABC, Generic[Prepared, Loaded]):
     def fit(self, table: Prepared, subproblem: Subproblem, call: Call) -> Files: ...
 
     def advise(self, pilots: Sequence[Files]) -> str:
-        """What the other subproblems can take over from these classifiers, if it `takes_advice`."""
+        """What the other subproblems can take over from these. With none, advice for the pilots."""
         return ""
 
     def validation(self, files: Files) -> Validated | None:

@@ -164,6 +164,7 @@ class _Trainer:
         predictions, pilots = {}, []
         if self._learner.abilities.takes_advice and not self._advice:
             pilots = self._plan.pilots(leaves)
+            self._advice = self._learner.advise([]) if pilots else ""
             predictions = self._train(run, self.subproblems(pilots), asked)
             if trained := [self._latest.pop(leaf) for leaf in pilots if leaf in self._latest]:
                 self._advice = self._learner.advise(list(map(archives.unpack, trained)))

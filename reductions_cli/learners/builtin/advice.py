@@ -10,11 +10,12 @@ import numpy as np
 LINEAR_SHARES = (0, 0.25, 0.5, 0.75, 1)
 # The share of the loss that a part must save, to be fitted for every subproblem.
 _LINEAR_SAVES = 0.005
-_TREES_SAVE = {"narrow": 0, "wide": 0.02, "words": 0.4}  # on words they take many times as long
+_TREES_SAVE = 0.02  # on a sparse table. On a dense one they are quick, and always fitted
 
 
 @dataclass(frozen=True)
 class Advice:
+    many: bool = False  # there are many subproblems
     penalty: float | None = None
     evens: bool = False
     only: str | None = None  # the one part to fit
@@ -25,8 +26,8 @@ class Advice:
 
 
 def advise(findings: Sequence[Mapping[str, Any]]) -> str:
-    """From what each pilot's validation found."""
-    advice: dict[str, Any] = {}
+    """From what each pilot's validation found. With no findings, for the pilots themselves."""
+    advice: dict[str, Any] = {"many": True}
     if linear := [each for each in findings if "penalty" in each]:
         advice["evens"] = evens = 2 * sum(each["evens"] for each in linear) > len(linear)
         penalties = [each["penalty"] for each in linear if each["evens"] == evens]
@@ -35,6 +36,6 @@ def advise(findings: Sequence[Mapping[str, Any]]) -> str:
         losses = np.sum(curves, axis=0)  # for each of LINEAR_SHARES
         if losses.min() > losses[0] * (1 - _LINEAR_SAVES):
             advice["only"] = "trees"
-        elif losses.min() > losses[-1] * (1 - _TREES_SAVE[findings[0]["table"]]):
+        elif findings[0]["sparse"] and losses.min() > losses[-1] * (1 - _TREES_SAVE):
             advice["only"] = "linear"
     return json.dumps(advice)

@@ -104,15 +104,17 @@ class DefaultLearner(Learner[Rows, Mixture]):
         penalty = float(given["penalty"]) if "penalty" in given else advice.penalty
         linear = LinearFit(table.values, sample, penalty, advice.evens, clock)
         trees = cache(lambda: TreeFit(table, sample, self._of_trees, clock))
-        found: dict[str, Any] = {"table": table.kind}
+        found: dict[str, Any] = {"sparse": table.is_sparse}
         shares = {advice.only: 1.0} if advice.only else self._shares
+        if not shares and advice.many and "num_iterations" not in given and table.is_text:
+            shares = {"linear": 1}  # trees would add little, and take ten times as long
         shares = shares or self._choose_shares(sample, trees, linear, found)
         held_out, columns = [], {}
         if "trees" in shares and not trees().can_split:
             shares = {part: n for part, n in shares.items() if part != "trees"}
             shares = {part: n / sum(shares.values()) for part, n in shares.items()}
         if "trees" in shares:
-            finely = advice == Advice() and "learning_rate" not in given
+            finely = not advice.many and "learning_rate" not in given
             files["trees"], columns["trees"] = trees().text(finely), trees().columns
             held_out.append(shares["trees"] * trees().held_out_logits)
         if "linear" in shares:

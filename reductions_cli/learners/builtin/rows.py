@@ -57,12 +57,11 @@ class Rows:
             return self._repeats
 
     @cached_property
-    def kind(self) -> str:
-        """Measurements are centred, so a table with no negative value has none."""
-        if not self.is_sparse:
-            return "narrow"
-        has_many_rare = self._common_and_rare[1].sum() > 3 * _MOST_RARE
-        return "words" if has_many_rare and self.values.data.min() >= 0 else "wide"
+    def is_text(self) -> bool:
+        """Many rare features, with neither indicators' values of 1 nor centred measurements."""
+        if not self.is_sparse or self._common_and_rare[1].sum() <= 3 * _MOST_RARE:
+            return False
+        return bool(self.values.data.min() >= 0 and (self.values.data != 1).mean() > 0.5)
 
     @cached_property
     def _common_and_rare(self) -> tuple[Bools, Bools]:
