@@ -111,6 +111,10 @@ class Binned:
         self._values = values if columns is None else values[:, np.flatnonzero(columns)]
         self.width: int = self._values.shape[1]
         self.can_split = False  # LightGBM fails on a table in which no feature has two bins
+        if (
+            columns is None
+        ):  # enough to place the bins of dense features, in a quarter of the memory
+            settings = settings | {"bin_construct_sample_cnt": 50_000}
         if self.width:
             self._bins = lightgbm_module().Dataset(self._values, params=settings).construct()
             self.can_split = any(self._bins.feature_num_bin(n) > 1 for n in range(self.width))
@@ -122,10 +126,11 @@ class Binned:
         return self._values[self._indexes(rows)]
 
     def subset(self, sample: Sample, which: Bools) -> Dataset:
+        indexes: Any = self._indexes(sample.rows[which]).astype(np.int32)
         with self._lock:
-            subset: Dataset = self._bins.subset(
-                self._indexes(sample.rows[which]).tolist()
-            ).construct()
+            subset: Dataset = self._bins.subset([])
+            subset.used_indices = indexes  # `subset` would make a Python object of each
+            subset.construct()
         return subset.set_label(sample.labels[which]).set_weight(sample.weights[which])
 
 

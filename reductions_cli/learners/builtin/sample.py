@@ -44,10 +44,14 @@ class Sample:
         return len(self.rows)
 
     @cached_property
-    def folds(self) -> list[Fold]:
+    def observations(self) -> int:
+        """Rows of one group tell little more than one row does."""
         groups = self._holdout.groups
-        # Rows of one group tell little more than one row does.
-        size = len(self) if groups is None else len(np.unique(groups))
+        return len(self) if groups is None else len(np.unique(groups))
+
+    @cached_property
+    def folds(self) -> list[Fold]:
+        size = self.observations
         if len(self) < _TINY and self.training.all():
             return []
         count, wanted = (3, 3) if size < _SMALL else (10 if len(self) >= LARGE else 5, 1)

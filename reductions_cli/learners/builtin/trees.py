@@ -32,6 +32,7 @@ SETTINGS: dict[str, Any] = {
 _MOST_TREES = 500
 _FINER = 2
 _LONGER = 1.15  # a refit has more rows, so it can take more trees
+_LARGEST_MINIMUM = 80  # of the rows in a leaf
 _PATIENCE = 15  # trees with no gain on the held-out rows
 _NEGLIGIBLE = 0.25  # nats, over all the held-out rows
 # Statistics that prediction never reads. They are two thirds of a model's text.
@@ -51,6 +52,9 @@ class TreeFit:
         self.columns = self._final.columns
         self.can_split = all(bins.can_split for bins in (self._final, *self._bins))
         suited = _for_shape(len(sample), self._final.width, table.is_sparse)
+        if (each := len(sample) // sample.observations) > 1:  # a leaf should hold several groups
+            most = max(1, min(_LARGEST_MINIMUM, len(sample) // 20))
+            suited["min_data_in_leaf"] = min(suited["min_data_in_leaf"] * each, most)
         if "bagging_fraction" in given:  # LightGBM ignores it unless it has a frequency
             suited["bagging_freq"] = 1
         self._settings = SETTINGS | {"seed": sample.seed} | suited | given
