@@ -119,6 +119,10 @@ class Learner(ABC, Generic[Prepared, Loaded]):
         """What the other subproblems can take over from these. With none, advice for the pilots."""
         return ""
 
+    def keeps_pilot(self, files: Files) -> bool:
+        """Whether a pilot's classifier will do, or is fitted again under the advice."""
+        return True
+
     def validation(self, files: Files) -> Validated | None:
         """How a classifier did on its validation set, if the learner held one out."""
         return None

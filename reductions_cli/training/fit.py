@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
+from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,7 @@ from reductions_cli.data.dataset import Dataset
 from reductions_cli.errors import count
 from reductions_cli.io.model import UNION, ClassifierStore, Model, about_leaf
 from reductions_cli.learners.base import Learner, Subproblem, Table
-from reductions_cli.learners.jobs import Executor, Job, RetryPolicy, RunJobs
+from reductions_cli.learners.jobs import Executor, Job, Result, RetryPolicy, RunJobs
 from reductions_cli.log import Progress
 from reductions_cli.prediction.one_classifier import Union
 from reductions_cli.randomness import scramble
@@ -27,7 +28,7 @@ from reductions_cli.training.calibration import TrainedModel
 from reductions_cli.training.local_pool import LocalPool
 from reductions_cli.training.plan import plan_subproblems
 from reductions_cli.training.rounds import Rounds
-from reductions_cli.training.subproblems import PILOTS, Subproblems, as_subproblem, constant_answer
+from reductions_cli.training.subproblems import Subproblems, as_subproblem, constant_answer
 
 NO_BETTER_THAN_CONSTANT = (
     "on its validation set the model does no better than a constant answer. "
@@ -130,7 +131,6 @@ class _Trainer:
         self.constants: dict[int, float] = {}
         self.classifiers = ClassifierStore()
         self._table_key, self._advice = b"", ""
-        self._latest: dict[int, bytes] = {}  # the store cannot be read while it grows
 
     def train_each_leaf(self) -> None:
         self._key_table(self.table)
@@ -149,7 +149,8 @@ class _Trainer:
             self._key_table(table)
             with self._how.executor.open(self._learner, table, self._how.retry) as run:
                 self._how.progress.begin("training one classifier")
-                self._train(run, [(UNION, subproblem)])
+                for result in self._train(run, [(UNION, subproblem)]):
+                    self.classifiers.put(UNION, result.classifier)
 
     def _predict(self, run: RunJobs, asked: Mapping[int, Ints | None]) -> dict[int, Floats]:
         predictions = self._train_leaves(run, list(asked), asked)
@@ -161,22 +162,28 @@ class _Trainer:
     def _train_leaves(
         self, run: RunJobs, leaves: Sequence[int], asked: Mapping[int, Ints | None] | None = None
     ) -> dict[int, Floats]:
-        predictions, pilots = {}, []
-        if self._learner.abilities.takes_advice and not self._advice:
-            pilots = self._plan.pilots(leaves)
-            self._advice = self._learner.advise([]) if pilots else ""
-            predictions = self._train(run, self.subproblems(pilots), asked)
-            if trained := [self._latest.pop(leaf) for leaf in pilots if leaf in self._latest]:
-                self._advice = self._learner.advise(list(map(archives.unpack, trained)))
-        others = [leaf for leaf in leaves if leaf not in pilots]
-        return predictions | self._train(run, self.subproblems(others), asked)
-
-    def _keep(self, leaf: int, classifier: bytes) -> None:
-        self.classifiers.put(leaf, classifier)
-        self._latest[leaf] = classifier
-        if len(self._latest) > PILOTS:
-            del self._latest[next(iter(self._latest))]
-        self._how.progress.advance()
+        """Returns each leaf's predictions for the rows that it is `asked` about."""
+        learner, kept, predictions = self._learner, list[Result](), {}
+        if (
+            learner.abilities.takes_advice
+            and not self._advice
+            and (pilots := self._plan.pilots(leaves))
+        ):
+            self._advice = learner.advise([])
+            results = sorted(
+                self._train(run, self.subproblems(pilots), asked), key=lambda r: r.leaf
+            )
+            files = [archives.unpack(result.classifier) for result in results]
+            self._advice = learner.advise(files)
+            kept = [r for r, own in zip(results, files, strict=True) if learner.keeps_pilot(own)]
+        done = {result.leaf for result in kept} | self.constants.keys()
+        others = self.subproblems([leaf for leaf in leaves if leaf not in done])
+        for result in chain(kept, self._train(run, others, asked)):
+            self.classifiers.put(result.leaf, result.classifier)
+            if result.answers is not None:
+                predictions[result.leaf] = result.answers.astype(np.float32)
+            self._how.progress.advance()
+        return predictions
 
     def _seed(self, leaf: int) -> int:
         return int(scramble(self._how.seed, leaf)[0]) >> 33
@@ -200,9 +207,9 @@ class _Trainer:
         run: RunJobs,
         subproblems: Iterable[tuple[int, Subproblem]],
         asked: Mapping[int, Ints | None] | None = None,
-    ) -> dict[int, Floats]:
-        """Returns each leaf's predictions for the rows that it is `asked` about."""
-        cache, keys, predictions = self._how.cache, {}, {}
+    ) -> Iterator[Result]:
+        """Results in any order, from the cache where it has them."""
+        cache, keys, cached = self._how.cache, {}, ClassifierStore()
 
         def missing() -> Iterator[Job]:
             for leaf, subproblem in subproblems:
@@ -214,14 +221,12 @@ class _Trainer:
                     job = replace(job, trained=cache.get(key))
                     keys[leaf] = None if job.trained else key
                 if job.trained and job.asked is None:
-                    self._keep(leaf, job.trained)
+                    cached.put(leaf, job.trained)
                 else:
                     yield job
 
         for result in run(missing()):
             if cache and (key := keys[result.leaf]):
                 cache.put(key, result.classifier)
-            self._keep(result.leaf, result.classifier)
-            if result.answers is not None:
-                predictions[result.leaf] = result.answers.astype(np.float32)
-        return predictions
+            yield result
+        yield from (Result(leaf, classifier, None) for leaf, classifier in cached.items())

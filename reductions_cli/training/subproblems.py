@@ -13,7 +13,7 @@ from reductions_cli.reductions.stack import Stack
 from reductions_cli.training.training_set import TrainingSet
 
 ABSTAIN = 0.5
-PILOTS = 4
+_PILOTS = 4
 _MOST_MEASURED = 128  # leaves, among which the pilots are chosen
 
 
@@ -63,7 +63,7 @@ class Subproblems:
 
     def pilots(self, leaves: Sequence[int]) -> list[int]:
         """A few leaves that stand for many, by the weight of their rarer label."""
-        if len(leaves) < 2 * PILOTS:
+        if len(leaves) < 2 * _PILOTS:
             return []
         measured = leaves[:: 1 + len(leaves) // _MOST_MEASURED]
         sizes = np.array(
@@ -77,7 +77,7 @@ class Subproblems:
         )
         order = np.argsort(sizes, kind="stable")
         totals = np.cumsum(sizes[order])
-        chosen = np.searchsorted(totals, totals[-1] * (np.arange(PILOTS) + 0.5) / PILOTS)
+        chosen = np.searchsorted(totals, totals[-1] * (np.arange(_PILOTS) + 0.5) / _PILOTS)
         return sorted({measured[index] for index in order[chosen].tolist()})
 
     def kept(self) -> Bools:

@@ -42,10 +42,10 @@ def squared_error(flags):
 
 def test_early_stopping_by_group_or_on_a_file_does_not_memorise_people():
     for seed, name in enumerate(("train.csv", "test.csv", "valid.csv")):
-        write_people(name, seed)
+        write_people(name, seed, 600 if name == "test.csv" else 200)
     assert squared_error("--ignore person")[0] > 0.3
-    assert squared_error("--group person")[0] < 0.27
-    assert squared_error("--ignore person --valid valid.csv")[0] < 0.27
+    assert squared_error("--group person")[0] < 0.25
+    assert squared_error("--ignore person --valid valid.csv")[0] < 0.25
 
 
 def test_the_file_of_valid_is_never_trained_on():

@@ -70,7 +70,12 @@ class DefaultLearner(Learner[Rows, Mixture]):
         self._of_trees = {name: self._given[name] for name in self._given if name in OF_TREES}
         linear = list(self._shares) == ["linear"]
         self.abilities = Abilities(
-            True, True, scale=True, linear=linear, validates=True, takes_advice=True
+            True,
+            True,
+            scale=True,
+            linear=linear,
+            validates=True,
+            takes_advice="num_iterations" not in self._given,
         )
         self.record = Record(
             NAME, preset=True, options=" ".join([f"default:{variant}", *args] if variant else args)
@@ -155,6 +160,10 @@ class DefaultLearner(Learner[Rows, Mixture]):
 
     def advise(self, pilots: Sequence[Files]) -> str:
         return advise([json.loads(files["validation"]) for files in pilots])
+
+    def keeps_pilot(self, files: Files) -> bool:
+        """A sparse linear model is quick, and rival classes are best fitted with one penalty."""
+        return "linear-columns" not in files or "trees" in files or "kernel" in files
 
     def validation(self, files: Files) -> Validated | None:
         found = json.loads(files.get("validation", "{}"))

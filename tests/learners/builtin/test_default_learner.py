@@ -10,6 +10,7 @@ import pytest
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.errors import DataError, LearnerError, UsageError
 from reductions_cli.learners.base import Call, Subproblem, Table
+from reductions_cli.learners.builtin.advice import Advice, advise
 from reductions_cli.learners.catalog import find_learner
 
 CALL = Call("a test", threading.Event())
@@ -138,3 +139,32 @@ def test_a_damaged_part_is_refused(member):
     for damaged in (b"", whole[:-1], whole[:-4], b"\xff" * len(whole)):
         with pytest.raises(DataError, match="damaged"):
             answer(values, files | {member: damaged})
+
+
+def test_sampling_the_easy_rows_gives_nearly_the_same_linear_model():
+    from sklearn.linear_model import LogisticRegression
+
+    rng = np.random.default_rng(0)
+    words = 1.0 * (rng.uniform(size=(4000, 300)) < 0.03)
+    yes = words[:, :3].sum(axis=1) + rng.normal(size=4000) / 4 > 1.3
+    assert 10 < yes.sum() < 200
+    exact = LogisticRegression(C=2, tol=1e-8).fit(words, yes).predict_proba(words)[:, 1]
+    ours = fitted("default:linear penalty=0.5", words, yes)[1](words)
+    assert np.mean((ours - exact) ** 2) < 0.05 * exact.var()
+
+
+def test_pilots_settle_one_penalty_and_drop_a_part_that_gains_nothing():
+    found = {"sparse": True, "evens": False, "losses": [9, 8, 7, 6, 6]}
+    advice = Advice.read(advise([found | {"penalty": penalty} for penalty in (0.1, 2, 300)]))
+    assert (advice.penalty, advice.only) == (2, "linear")
+    assert Advice.read(advise([found | {"sparse": False}])).only is None
+    assert Advice.read(advise([found | {"losses": [5, 5, 6, 7, 8]}])).only == "trees"
+
+
+def test_trees_on_a_wide_table_find_the_rare_features_that_matter():
+    rng = np.random.default_rng(0)
+    words = 1.0 * (rng.uniform(size=(3000, 1500)) < 0.02)
+    yes = words[:, -4:].any(axis=1)
+    assert (
+        (fitted("default:trees", words[:2000], yes[:2000])[1](words[2000:]) > 0.5) == yes[2000:]
+    ).all()
