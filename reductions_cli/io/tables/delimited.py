@@ -8,6 +8,7 @@ from itertools import filterfalse
 from reductions_cli import log
 from reductions_cli.errors import BadLine, DataError, count, listing, show
 from reductions_cli.io.source import Source
+from reductions_cli.io.tables.bulk import BulkReader
 from reductions_cli.io.tables.cells import is_number, tidy
 from reductions_cli.io.tables.decoding import TextFile
 from reductions_cli.io.tables.footer import without_footer
@@ -18,8 +19,10 @@ from reductions_cli.io.tables.records import (
     sample,
     usual_width,
 )
+from reductions_cli.io.tables.spool import Spool
 from reductions_cli.io.tables.table import (
     Record,
+    Rows,
     Table,
     by_column,
     in_batches,
@@ -41,7 +44,7 @@ class Layout:
     expected: Sequence[str] = ()  # names that the header is likely to hold
 
 
-def open_delimited(text: TextFile, layout: Layout, source: Source) -> Table | None:
+def open_delimited(text: TextFile, layout: Layout, source: Source, spool: Spool) -> Table | None:
     """None for a file with nothing in it."""
     expected = {loose(name) for name in layout.expected if not name.isdecimal()} - {""}
 
@@ -73,7 +76,8 @@ def open_delimited(text: TextFile, layout: Layout, source: Source) -> Table | No
         header = [tidy(cell) for cell in cells[: _filled_width(cells)]]
     records = read_records(text, dialect, source, start)
     heading = None if layout.header is False else next(records, (start, cells))[1]
-    data = _data_rows(records, len(header), heading, text.name, source)
+    mixed = BulkReader(text, dialect, len(header), heading, source.limits, spool).between(records)
+    data = _data_rows(mixed, len(header), heading, text.name, source)
     names = unique_names(name or f"c{index + 1}" for index, name in enumerate(header))
     batches = map(by_column, without_footer(in_batches(data, len(names), text), text.name))
     written = (heading or names)[: len(names)]
@@ -128,10 +132,18 @@ def _check_is_header(name: str, rows: list[Record], expected: set[str]) -> None:
 
 
 def _data_rows(
-    records: Iterable[Record], width: int, heading: list[str] | None, name: str, source: Source
-) -> Iterator[Record]:
+    records: Iterable[Record | Rows],
+    width: int,
+    heading: list[str] | None,
+    name: str,
+    source: Source,
+) -> Iterator[Record | Rows]:
     first_empty = empty = at_end = 0  # blank lines at the end of the file are not rows
     for record in records:
+        if isinstance(record, Rows):
+            at_end = 0
+            yield record
+            continue
         line, cells = record
         if not (cells and cells[0].strip()) and not "".join(cells).strip():
             first_empty, empty = first_empty or line, empty + 1
