@@ -116,8 +116,12 @@ class Learner(ABC, Generic[Prepared, Loaded]):
     def fit(self, table: Prepared, subproblem: Subproblem, call: Call) -> Files: ...
 
     def advise(self, pilots: Sequence[Files]) -> str:
-        """What the other subproblems can take over from these classifiers, if it `takes_advice`."""
+        """What the other subproblems can take over from these. With none, advice for the pilots."""
         return ""
+
+    def keeps_pilot(self, files: Files) -> bool:
+        """Whether a pilot's classifier will do, or is fitted again under the advice."""
+        return True
 
     def validation(self, files: Files) -> Validated | None:
         """How a classifier did on its validation set, if the learner held one out."""
