@@ -136,6 +136,7 @@ def test_the_reader_agrees_with_real_vw(form):
     [
         ("1:1 | a\n2:0 | b\n\n1:0 | a\n3:1 | c\n", "choice"),
         ("| a\n0:1:0.5 | b\n\n0:0:0.5 | a\n| c\n", "choice"),
+        ("x| a\n0:1:0.5 y| b\n\n0:0:0.5 'x | a\n'y | c\n", "choice"),
         ("# note\n\nshared | u\n1:0 | a\n# note\n2:1 | b", "choice"),
         ("1 | a\n-1 | b\n\n1 | a\n-1 | c\n", "binary"),
         ("1:0 2:1 | a\n1:1 2:0 | b\n\n1:0 | a\n2:1 | c\n", "cost"),
@@ -218,6 +219,11 @@ def test_a_bad_row_of_a_table_is_named_with_its_line(row, cause):
     said = sh("reductions train f --task choice --label y --group g -o m", status=1).err
     assert said.splitlines()[-1].count("f:4: ") == 1
     assert cause in said.splitlines()[-1]
+
+
+def test_there_is_no_plot_of_choices():
+    sh(f"reductions train train {write('ldf', 20)} {LINEAR} -o m")
+    assert "no plot" in sh("reductions eval m test --plot p.svg", status=2).err
 
 
 def test_what_cannot_take_choices_says_what_can():
