@@ -6,7 +6,14 @@ from pathlib import Path
 
 import click
 
-from benchmarks.speed import at_scale, beside_learners, beside_vw, many_classes, report
+from benchmarks.speed import (
+    at_scale,
+    beside_learners,
+    beside_pyarrow,
+    beside_vw,
+    many_classes,
+    report,
+)
 from benchmarks.speed.bench import Bench, Measure
 from benchmarks.speed.co_process import co_process
 from benchmarks.speed.running import ROOT, Failed
@@ -16,6 +23,7 @@ ROWS: dict[str, Measure] = {
     "costing": beside_vw.costing,
     "probe": beside_vw.probe,
     "reading": beside_vw.reading,
+    "table": beside_pyarrow.table,
     "start": beside_vw.start,
     "liblinear": beside_learners.liblinear,
     "sklearn": beside_learners.sklearn,

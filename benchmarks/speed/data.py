@@ -60,6 +60,19 @@ def table(random: np.random.Generator, rows: int) -> bytes:
     return _joined(labels, *(part for each in (weights, *columns) for part in (b",", each)), b"\n")
 
 
+def mixed_table(random: np.random.Generator, rows: int) -> bytes:
+    """CSV with no header: a label, 8 floats, 5 integers, 5 categories and a date."""
+    labels, _, floats = _dense_columns(random, rows)
+    towns = np.array([b'"Paris, TX"', b'"New York"', b"Leeds", b'"the ""Hub"""'])
+    choices = [_spellings(b"%d", 0, 10**digits) for digits in range(1, 6)]
+    choices += [_spellings(b"kind%d", 1, 5 * 4**power) for power in range(4)]
+    choices += [towns, np.arange(18_000, 20_000).astype("datetime64[D]").astype("S10")]
+    columns = [*floats[:8], *(random.choice(each, rows) for each in choices)]
+    for column in columns[1::2]:
+        column[random.random(rows) < 0.03] = b""
+    return _joined(labels, *(part for each in columns for part in (b",", each)), b"\n")
+
+
 def sparse(random: np.random.Generator, rows: int) -> bytes:
     """Words with Zipf's frequencies, in no order and sometimes repeated, each with a value."""
     ranks = (_WORDS ** random.random((_SPARSE_FEATURES, rows))).astype(np.int64)
@@ -85,7 +98,7 @@ def _pieces(spell: Spell, rows: int) -> Iterator[bytes]:
 
 
 def generated(folder: Path, spell: Spell, rows: int) -> Path:
-    path = folder / f"{spell.__name__}-{rows}.{'csv' if spell is table else 'vw'}"
+    path = folder / f"{spell.__name__}-{rows}.{'csv' if spell in (table, mixed_table) else 'vw'}"
     if not path.exists():
         with open(path, "wb") as file:
             file.writelines(_pieces(spell, rows))

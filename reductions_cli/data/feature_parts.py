@@ -42,7 +42,7 @@ def _numbered(part: FeaturePart, vocabulary: Vocabulary) -> Ints:
         return np.full(len(part.values), number, np.int32)
     numbers = np.full(len(part.names), -1, np.int32)
     used = np.flatnonzero(np.bincount(part.columns[part.values != 0]))
-    numbers[used] = [vocabulary.number(part.names[column]) for column in used.tolist()]
+    numbers[used] = vocabulary.numbers_of(map(part.names.__getitem__, used.tolist()))
     return numbers.take(part.columns)
 
 
@@ -51,14 +51,14 @@ def _row_by_row(columns: list[Ints], values: list[Floats]) -> Entries:
     filled = [index for index, each in enumerate(values) if each.any()] or [0]
     height, width = len(values[0]), len(filled)
     bits = width.bit_length()
-    keys = np.array([columns[index] for index in filled], np.int64)
+    fits = max(columns[index].max(initial=0) for index in filled) < 1 << 31 - bits
+    keys = np.array([columns[index] for index in filled], np.int32 if fits else np.int64)
     keys <<= bits
-    keys |= np.arange(width)[:, None]
-    keys = np.ascontiguousarray(keys.T, np.int32 if keys.max(initial=0) < 2**31 else np.int64)
+    keys |= np.arange(width, dtype=keys.dtype)[:, None]
+    keys = np.ascontiguousarray(keys.T)
     keys.sort(axis=1)
     places = (keys & (1 << bits) - 1) * np.int64(height)
     places += np.arange(height)[:, None]
     table = np.concatenate([values[index] for index in filled]).take(places)
-    kept = table != 0
-    rows = np.repeat(np.arange(height), np.count_nonzero(kept, axis=1))
-    return Entries(height, rows, keys[kept] >> bits, table[kept])
+    kept = np.flatnonzero(table != 0)
+    return Entries(height, kept // width, keys.take(kept) >> bits, table.take(kept))

@@ -45,7 +45,7 @@ class NamedMatrix(NamedTuple):
     def entries(self, vocabulary: Vocabulary) -> Entries:
         matrix, numbers = self.matrix, np.full(len(self.names), -1, np.int64)
         used = np.flatnonzero(np.bincount(matrix.columns, minlength=len(self.names)))
-        numbers[used] = [vocabulary.number(self.names[column]) for column in used.tolist()]
+        numbers[used] = vocabulary.numbers_of(map(self.names.__getitem__, used.tolist()))
         return Entries(len(matrix), matrix.rows, numbers[matrix.columns], matrix.values)
 
     def texts(self) -> list[bytes]:

@@ -1,6 +1,7 @@
 """The numbering of features by name."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
+from itertools import repeat
 from typing import NamedTuple
 
 import numpy as np
@@ -35,6 +36,12 @@ class Vocabulary:
         if self.grows:
             return self.numbers.setdefault(name, len(self.numbers))
         return self.numbers.get(name, -1)
+
+    def numbers_of(self, names: Iterable[bytes]) -> Ints:
+        known = self.numbers
+        if not self.grows:
+            return np.fromiter(map(known.get, names, repeat(-1)), np.int64)
+        return np.array([known.setdefault(name, len(known)) for name in names], np.int64)
 
 
 class Entries(NamedTuple):

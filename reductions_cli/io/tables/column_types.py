@@ -3,12 +3,15 @@
 import re
 from collections import Counter, defaultdict
 from collections.abc import Mapping, Sequence
-from itertools import compress
+from functools import cached_property
+from itertools import chain
+from typing import NamedTuple
 
 import numpy as np
 
+from reductions_cli.arrays import Floats
 from reductions_cli.errors import DataError, UsageError, show
-from reductions_cli.io.tables.columns import take_cells
+from reductions_cli.io.tables.columns import PackedColumn, take_cells
 from reductions_cli.io.tables.dates import is_date, possible_orders
 from reductions_cli.io.tables.features import read_dates, read_numbers
 from reductions_cli.io.tables.schema import FEATURE_TYPES, Schema
@@ -25,32 +28,61 @@ _YEAR = 350 * 86_400  # seconds, or near enough
 _FEWEST_IDENTIFIERS = 20
 
 
+class _Drawn(NamedTuple):
+    """The sampled rows of one batch, each with its random number."""
+
+    draws: Floats
+    rows: Rows
+
+    def below(self, share: float) -> "_Drawn":
+        chosen = np.flatnonzero(self.draws < share)
+        lines = [self.rows.lines[row] for row in chosen.tolist()]
+        columns = [take_cells(column, chosen) for column in self.rows.columns]
+        return _Drawn(self.draws[chosen], Rows(lines, columns))
+
+
 class RowSample:
     """Random rows of some columns of one file. Evenly spaced ones could fall in with a cycle."""
 
     def __init__(self, file: str, places: Mapping[str, int]) -> None:
         self.file, self._places = file, places
-        self.lines: list[int] = []
-        self.cells: dict[str, list[str]] = {name: [] for name in places}
         self._most = min(_SAMPLED_ROWS, max(500, _SAMPLED_CELLS // max(1, len(places))))
-        self._share, self._seen, self._draws = 1.0, 0, np.zeros(0)
+        self._share, self._seen, self._size = 1.0, 0, 0
+        self._parts: list[_Drawn] = []
 
     def add(self, rows: Rows) -> None:
         if not self._places:
             return
         draws = uniform(np.arange(self._seen, self._seen + len(rows)))
         self._seen += len(rows)
-        while sum(np.count_nonzero(d < self._share) for d in (self._draws, draws)) > self._most:
+        columns = [rows.columns[at] for at in self._places.values()]
+        draws, drawn = _Drawn(draws, Rows(rows.lines, columns)).below(self._share)
+        if len(drawn):
+            self._parts.append(_Drawn(draws, Rows(drawn.lines, list(map(_cut, drawn.columns)))))
+            self._size += len(drawn)
+        while self._size > self._most:
             self._share /= 2
-        if not (kept := self._draws < self._share).all():
-            self._draws, flags = self._draws[kept], kept.tolist()
-            self.lines = list(compress(self.lines, flags))
-            self.cells = {name: list(compress(cells, flags)) for name, cells in self.cells.items()}
-        chosen = np.flatnonzero(draws < self._share)
-        self._draws = np.concatenate([self._draws, draws[chosen]])
-        self.lines += [rows.lines[row] for row in chosen.tolist()]
-        for name, at in self._places.items():
-            self.cells[name] += [c[:_LONGEST_CELL] for c in take_cells(rows.columns[at], chosen)]
+            parts = (part.below(self._share) for part in self._parts)
+            self._parts = [part for part in parts if len(part.rows)]
+            self._size = sum(len(part.rows) for part in self._parts)
+
+    @cached_property
+    def lines(self) -> list[int]:
+        return [line for part in self._parts for line in part.rows.lines]
+
+    @cached_property
+    def cells(self) -> dict[str, list[str]]:
+        """By column, once all rows are added."""
+        return {
+            name: list(chain.from_iterable(part.rows.columns[at] for part in self._parts))
+            for at, name in enumerate(self._places)
+        }
+
+
+def _cut(cells: Sequence[str]) -> Sequence[str]:
+    if isinstance(cells, PackedColumn) and cells.spans.lengths.max() <= _LONGEST_CELL:
+        return cells[:]  # without the arrays that measuring it made
+    return [cell[:_LONGEST_CELL] for cell in cells]
 
 
 Sampled = Sequence[tuple[RowSample, Plan]]  # for each file

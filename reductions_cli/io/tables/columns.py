@@ -36,7 +36,7 @@ class PackedColumn(Sequence[str]):
 
     @abstractmethod
     def floats(self, plain: Bools, mark: str) -> Floats:
-        """The values of the cells that are `plain` numbers, and NaN for the others."""
+        """The values of the cells that are `plain`, and NaN for the others. Raises ValueError."""
 
 
 def distinct_cells(cells: Sequence[Cell]) -> tuple[list[Cell], Ints]:

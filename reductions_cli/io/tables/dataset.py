@@ -3,6 +3,8 @@
 from collections.abc import Callable, Container, Iterator, Sequence
 from functools import partial
 
+import numpy as np
+
 from reductions_cli import log
 from reductions_cli.data.classes import as_bytes
 from reductions_cli.data.dataset import Batch, Derived
@@ -19,6 +21,7 @@ from reductions_cli.io.tables.sampled import SampledColumns
 from reductions_cli.io.tables.schema import Schema
 from reductions_cli.io.tables.spool import Spool
 from reductions_cli.io.tables.table import Plan, Rows
+from reductions_cli.text.spans import Spans
 
 
 class TableDataset(Derived):
@@ -76,6 +79,10 @@ class TableDataset(Derived):
         return batch
 
 
-def _encoded(words: list[str]) -> list[bytes]:
+def _encoded(words: list[str]) -> Sequence[bytes]:
     """Escaped, they hold no line end."""
-    return as_bytes("\n".join(words)).split(b"\n")
+    if not any(words):
+        return [b""] * len(words)
+    text = as_bytes("\n".join(words) + "\n")
+    ends = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n"))
+    return Spans(text, np.append(0, ends[:-1] + 1), ends)

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
 
 import numpy as np
@@ -23,6 +24,7 @@ from reductions_cli.io.tables.words import word_features
 from reductions_cli.text.spans import Spans
 
 _PLAIN_NUMBER = r"-?[0-9]{1,30}(?:\.[0-9]+)?"
+_SERIAL_DATE = re.compile(r"[2-6][0-9]{4}(?:[.,][0-9]+)?")
 _WHOLE = re.compile(r"(-?[0-9]+)[.,]0")  # as a column of codes with gaps comes out of pandas
 
 
@@ -63,6 +65,9 @@ def read_numbers(name: str, cells: Sequence[str], plan: Plan, faults: Faults) ->
     mark = plan.marks.get(name, ".")
     read = partial(number_in, column=name, mark=mark, blanks=plan.blanks, remedy=NUMBER_REMEDY)
     if isinstance(cells, PackedColumn):
+        if mark == "." and not plan.blanks.numbers and _has_only_digits(cells.spans):
+            with suppress(ValueError):  # as for 1.2.3
+                return cells.floats(cells.spans.lengths > 0, mark)
         plain = plain_cells(cells, mark, plan.blanks).plain
         values = cells.floats(plain, mark)
         return _with_rest(values, ~plain & (cells.spans.lengths > 0), cells, read, faults)
@@ -72,6 +77,11 @@ def read_numbers(name: str, cells: Sequence[str], plan: Plan, faults: Faults) ->
         values[rows] = np.array(filled, np.float64)
         return values
     return _with_rest(values, np.isnan(values), cells, read, faults)
+
+
+def _has_only_digits(cells: Spans) -> bool:
+    """With points and minus signs, and too few of them to be too large a number."""
+    return not cells.text.translate(None, b"-.0123456789") and cells.lengths.max() <= 30
 
 
 def _with_rest(
@@ -97,6 +107,8 @@ def read_dates(name: str, cells: Sequence[str], plan: Plan, faults: Faults) -> F
             return None
         if order is None and len(possible_orders(cell) or ()) > 1:
             problem = "whose day or month may be first. Give --date-order dmy or --date-order mdy"
+        elif _SERIAL_DATE.fullmatch(cell):
+            problem = "which looks like a spreadsheet's count of days. Format the column as dates"
         elif (seconds := read_time(cell, order or min(possible_orders(cell) or ORDERS))) is None:
             problem = (
                 "which is not a date like the others. Correct the cell, or give --missing WORD if "

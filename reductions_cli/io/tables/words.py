@@ -15,6 +15,7 @@ from reductions_cli.data.named_features import FeaturePart
 from reductions_cli.io.tables.columns import distinct_cells
 from reductions_cli.io.tables.escapes import escape
 from reductions_cli.randomness import scramble
+from reductions_cli.text import formatting
 
 BUCKETS = 1 << 22  # for pairs and for pieces, which are hashed so that their number is bounded
 _PIECE_LENGTHS = range(2, 6)
@@ -22,20 +23,30 @@ _LONGEST_WORD = 40
 # Scripts with no spaces between words: a character counts as a word, so a pair as two characters.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
 _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff"  # \w leaves them out
-_WORD = re.compile(rf"(?:[^\W_{_UNSPACED}]+|[{_MARKS}]+)++|[!?$%]|[^\x00-\xa0\u2000-\u206f\s]")
-_UNSPACED_LETTER = re.compile(f"[{_UNSPACED}]")
-_ASCII_WORD = re.compile(r"[a-z0-9]+|[!?$%]")
+_SIGNS = "!?$%"  # each is a word
+# These two are slow to compile, and ASCII text needs neither.
+_WORD = rf"(?:[^\W_{_UNSPACED}]+|[{_MARKS}]+)++|[{_SIGNS}]|[^\x00-\xa0\u2000-\u206f\s]"
+_UNSPACED_LETTER = f"[{_UNSPACED}]"
+_ASCII_WORDS = "".join(
+    c.lower() if c.isalnum() or c in _SIGNS else " " for c in map(chr, range(128))
+)
 
 
 def split_words(text: str) -> list[str]:
-    if text.isascii():
-        return _ASCII_WORD.findall(text.lower())
-    return _WORD.findall(unicodedata.normalize("NFKC", text).casefold())
+    if not text.isascii():
+        return re.findall(_WORD, unicodedata.normalize("NFKC", text).casefold())
+    text = text.translate(_ASCII_WORDS)
+    for sign in _SIGNS:
+        if sign in text:
+            text = text.replace(sign, f" {sign} ")
+    return text.split()
 
 
 def count_words(text: str) -> float:
     """Roughly: a code such as AB-12 is one, and so are two characters of an unspaced script."""
-    return len(text.split()) + (0 if text.isascii() else len(_UNSPACED_LETTER.findall(text)) / 2)
+    return len(text.split()) + (
+        0 if text.isascii() else len(re.findall(_UNSPACED_LETTER, text)) / 2
+    )
 
 
 def word_features(prefix: bytes, texts: Sequence[str], pieces: bool) -> Iterator[FeaturePart]:
@@ -44,7 +55,8 @@ def word_features(prefix: bytes, texts: Sequence[str], pieces: bool) -> Iterator
     words, codes = distinct_cells(list(chain.from_iterable(split)))
     rows = np.repeat(np.arange(len(texts)), list(map(len, split)))
     words = [word[:_LONGEST_WORD] for word in words]
-    names = [b"%swords|%s" % (prefix, as_bytes(escape(word))) for word in words]
+    namespace = prefix + b"words|"
+    names = [namespace + as_bytes(word if word.isalnum() else escape(word)) for word in words]
     yield FeaturePart(names, rows, codes, np.ones(len(codes)))
 
     hashes = np.array([zlib.crc32(as_bytes(word)) for word in words], np.int64)[codes]
@@ -62,7 +74,11 @@ def word_features(prefix: bytes, texts: Sequence[str], pieces: bool) -> Iterator
 
 def _buckets(namespace: bytes, hashes: Array) -> tuple[list[bytes], Ints]:
     buckets, columns = np.unique(hashes % BUCKETS, return_inverse=True)
-    return [b"%s|%d" % (namespace, bucket) for bucket in buckets.tolist()], columns
+    if not len(buckets):
+        return [], columns
+    return formatting.joined(namespace + b"|", formatting.whole(buckets), b" ").split(b" ")[
+        :-1
+    ], columns
 
 
 def _pieces(words: list[str]) -> tuple[Ints, Array]:

@@ -109,7 +109,7 @@ def _columns(namespaces: Spans, sizes: Ints, names: Spans, vocabulary: Vocabular
     def look_up(which: Ints) -> Ints:
         within = kinds[np.searchsorted(np.cumsum(sizes), which, side="right")].tolist()
         full_names = map(bytes.__add__, map(prefixes.__getitem__, within), names.take(which))
-        return np.fromiter(map(vocabulary.number, full_names), np.int64, len(which))
+        return vocabulary.numbers_of(full_names)
 
     parts = [contexts.view(np.uint64), *names.in_eights(_LONGEST_NAME)]
     return vocabulary.recent.numbers(parts, look_up)

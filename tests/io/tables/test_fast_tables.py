@@ -20,6 +20,7 @@ from reductions_cli.io.tables.fast_rows import FastRows
 from reductions_cli.io.tables.iso_dates import iso_times
 from reductions_cli.io.tables.options import TableOptions
 from reductions_cli.io.tables.schema import Schema
+from reductions_cli.io.tables.words import split_words
 from reductions_cli.text.plain_numbers import find_plain_numbers, without_last_zeros
 from reductions_cli.text.spans import Spans
 
@@ -192,3 +193,10 @@ def test_pyarrow_is_imported_only_for_a_big_table_and_pandas_never(rows, importe
     )
     command = [sys.executable, "-c", script, "convert", "t.csv", "--label", "y", "-o", "t.vw"]
     assert subprocess.check_output(command, text=True).strip() == imported
+
+
+def test_ascii_text_is_split_as_any_other_is():
+    rng = random.Random(0)
+    for _ in range(300):
+        text = "".join(map(chr, rng.choices(range(128), k=30)))
+        assert [*split_words(text), "é"] == split_words(text + " é")

@@ -214,3 +214,11 @@ def test_every_row_of_a_frame_gets_a_prediction():
     assert len(model.predict(new)) == 3
     with pytest.raises(ReductionsError, match="the data is a Series"):
         model.predict(frame[0])
+
+
+def test_a_date_that_a_sheet_holds_as_a_bare_number_is_refused_with_the_cause():
+    data = workbook(s=[["y", "day"], [1, date(2024, 1, 31)], [0, 45350]])
+    with pytest.raises(
+        ReductionsError, match=r':3: column "day" holds "45350", which looks like a s'
+    ):
+        convert(data, "--label y --date day")
