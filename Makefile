@@ -18,11 +18,11 @@ MISSING = $(strip $(foreach pair,$(PROGRAMS),\
 
 demo: .venv/installed
 	mkdir -p build
-	reduce costing sample_data/bank.train.vw.gz | reductions train -o build/bank.model
-	reductions eval build/bank.model sample_data/bank.test.vw.gz
-	reduce secoc --soft sample_data/satellite-costs.train.vw.gz | reductions train -o build/costs.model
-	reductions eval build/costs.model sample_data/satellite-costs.test.vw.gz
-	predict build/costs.model sample_data/satellite-costs.test.vw.gz | head -3
+	reductions train sample_data/tables/lending.train.csv.gz --label bad --task probability -o build/loans.model
+	reductions eval build/loans.model sample_data/tables/lending.test.csv.gz
+	reduce costing sample_data/bank.csv --label subscribed --amount interest --amount-unknown --action-cost 1 \
+	  | reductions train -o build/calls.model
+	predict build/calls.model sample_data/bank-new.csv --join --top 3
 
 test: .venv/installed-dev learners
 	pytest -q -n auto --dist worksteal
@@ -46,6 +46,7 @@ bench: .venv/installed-dev learners
 
 bench-quality: .venv/installed-bench learners
 	test -d /usr/share/games/fortunes || { $(APT_INSTALL) fortunes; }
+	$(if $(ARGS),,python -m benchmarks.tables)
 	python -m benchmarks.quality $(ARGS)
 
 lint: .venv/installed-dev

@@ -9,8 +9,6 @@ from benchmarks.quality.figures import Figure
 from benchmarks.quality.measuring import OURS
 from benchmarks.quality.sets import ADDED, ORIGINAL
 
-START, END = "<!-- bench-quality: start -->\n", "<!-- bench-quality: end -->\n"
-
 
 @dataclass(frozen=True)
 class _Contest:
@@ -32,7 +30,7 @@ def _contest(figures: Sequence[Figure]) -> _Contest:
     return _Contest(figures[0].set, figures[0].metric, ours, _best(vws), _best(peers))
 
 
-def _cell(figure: Figure | None) -> str:
+def cell(figure: Figure | None) -> str:
     if figure is None:
         return "-"
     loss = f"{figure.loss:.0f}" if figure.loss >= 99.95 else f"{figure.loss:#.3g}"
@@ -42,7 +40,7 @@ def _cell(figure: Figure | None) -> str:
 def _row(contest: _Contest) -> list[str]:
     shown = [*map(contest.ours.get, OURS), contest.best_vw, contest.best_peer]
     which = contest.best_peer.method if contest.best_peer else "-"
-    return [contest.name, contest.metric, *map(_cell, shown), which]
+    return [contest.name, contest.metric, *map(cell, shown), which]
 
 
 def _ratio(ours: float, theirs: float) -> float:
@@ -81,9 +79,9 @@ def as_markdown(figures: Sequence[Figure]) -> str:
     return "".join(f"| {' | '.join(row)} |\n" for row in rows)
 
 
-def with_table(page: str, table: str) -> str:
-    before, start, rest = page.partition(START)
-    _, end, after = rest.partition(END)
-    if not end:
-        raise ValueError(f"the page needs the lines {START.strip()} and {END.strip()}")
-    return f"{before}{start}\n{table}\n{end}{after}"
+def with_table(page: str, table: str, name: str = "bench-quality") -> str:
+    start, end = (f"<!-- {name}: {side} -->\n" for side in ("start", "end"))
+    before, _, rest = page.partition(start)
+    if end not in rest:
+        raise ValueError(f"the page needs the lines {start.strip()} and {end.strip()}")
+    return f"{before}{start}\n{table}\n{end}{rest.partition(end)[2]}"

@@ -6,13 +6,17 @@ from pathlib import Path
 
 import click
 
-from benchmarks.speed import at_scale, beside_learners, beside_vw, many_classes, report
+from benchmarks.speed import at_scale, beside_learners, beside_vw, many_classes, on_tables, report
 from benchmarks.speed.bench import Bench, Measure
 from benchmarks.speed.co_process import co_process
 from benchmarks.speed.running import ROOT, Failed
 
 # Each one's docstring is its method.
 ROWS: dict[str, Measure] = {
+    "tables": on_tables.tables,
+    "tune": on_tables.tune,
+    "csv": on_tables.csv,
+    "rows": on_tables.rows,
     "costing": beside_vw.costing,
     "probe": beside_vw.probe,
     "reading": beside_vw.reading,
@@ -60,24 +64,35 @@ def _measure(name: str, bench: Bench) -> report.Row:
     help="Where its inputs go while it runs, and speed.md after. Default: build.",
 )
 @click.option(
+    "--data",
+    multiple=True,
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="Add the raw tables that this folder's sets.tsv lists.",
+)
+@click.option(
     "--page",
     type=click.Path(exists=True, dir_okay=False, path_type=Path),
-    help="The page to put the figures in. Default: docs/speed.md, after a full run.",
+    help="The page to put the figures in. Default: docs/speed.md, at --scale 1.",
 )
 def main(
-    names: tuple[str, ...], scale: float, repeats: int, folder: Path, page: Path | None
+    names: tuple[str, ...],
+    scale: float,
+    repeats: int,
+    data: tuple[Path, ...],
+    folder: Path,
+    page: Path | None,
 ) -> None:
     """Measure the named rows, or all of them. The status is 1 if one could not be measured."""
     folder.mkdir(parents=True, exist_ok=True)
     with tempfile.TemporaryDirectory(prefix="speed-", dir=folder.absolute()) as own:
-        bench = Bench(Path(own), scale, repeats)
+        bench = Bench(Path(own), scale, repeats, data)
         rows = [_measure(name, bench) for name in names or ROWS]
     missed = ", ".join(row.name for row in rows if not row.held)
     click.echo(f"Missed: {missed}." if missed else "Every figure held.")
     report.write_details(details := folder / "speed.md", rows)
     click.echo(f"Every case, and the profile of each miss: {details}")
-    if page or (scale == 1 and not names):
-        report.publish(page or ROOT / "docs" / "speed.md", rows)
+    if page or scale == 1:
+        report.publish(page or ROOT / "docs" / "speed.md", rows, list(ROWS))
     if any(row.failure for row in rows):
         raise SystemExit(1)
 

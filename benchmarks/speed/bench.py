@@ -1,7 +1,7 @@
 """What every measurement shares: its files, its repeats and the form of its result."""
 
 import gzip
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 
@@ -39,6 +39,7 @@ class Bench:
     folder: Path
     scale: float
     repeats: int
+    tables: Sequence[Path] = ()  # folders of more raw tables
     _latest: dict[Command, Usage] = field(default_factory=dict)
 
     def rows(self, at_full_scale: int) -> int:

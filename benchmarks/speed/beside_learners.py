@@ -40,7 +40,7 @@ def liblinear(bench: Bench) -> Iterator[Finding]:
     xargs = command("xargs", "-0", "-a", listed, "-P", 2, "-n", 2, *each, one_core=False)
     ours = _train_ecoc(bench, 2, *_LIBLINEAR)
     used, peer = bench.in_turn(ours, xargs)
-    yield ratio(f"letter, {len(files)} subproblems", used.wall, peer.wall, 1.25, ours)
+    yield ratio(f"letter, {len(files)} subproblems", used.wall, peer.wall, 1.2, ours)
 
 
 def sklearn(bench: Bench) -> Iterator[Finding]:

@@ -66,7 +66,7 @@ def reading(bench: Bench) -> Iterator[Finding]:
     matrix, over that of `vw --noop`."""
     for shape, (spell, rows) in SHAPES.items():
         path, rows = bench.file(spell, bench.rows(rows)), bench.rows(rows)
-        yield _beside_noop(bench, f"{rows:,} {shape} lines", reader(path), path, rows, 2)
+        yield _beside_noop(bench, f"{rows:,} {shape} lines", reader(path), path, rows, 1.5)
 
 
 def start(bench: Bench) -> Iterator[Finding]:

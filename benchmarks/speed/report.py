@@ -65,13 +65,26 @@ def _summary(row: Row) -> tuple[str, ...]:
     return row.name, work, figure, most, verdict
 
 
-def publish(page: Path, rows: Sequence[Row]) -> None:
-    """Put each row's worst case, and its method, between the page's markers."""
+def publish(page: Path, rows: Sequence[Row], every: Sequence[str]) -> None:
+    """Put each row's worst case and method between the markers. The others keep their lines."""
+    before = page.read_text("utf-8")
+    figures = {found[1]: found[0] for found in re.finditer(r"(?m)^\| (\S+) \|.*", before)}
+    methods = {found[1]: found[0] for found in re.finditer(r"(?m)^- \*\*(\S+)\.\*\*.*", before)}
+    for row in rows:
+        figures[row.name] = _table(_summary(row), ())[0]
+        methods[row.name] = f"- **{row.name}.** {row.method}"
+    names = [name for name in every if name in figures]
     lines = ["", f"Measured on {_machine()}.", ""]
-    lines += _table(("row", "worst case", "figure", "at most", "cases"), map(_summary, rows))
-    lines += ["", "## Method", "", *(f"- **{row.name}.** {row.method}" for row in rows)]
+    lines += _table(("row", "worst case", "figure", "at most", "cases"), ())
+    lines += [
+        *map(figures.__getitem__, names),
+        "",
+        "## Method",
+        "",
+        *map(methods.__getitem__, names),
+    ]
     text = "\n".join([*lines, "", ""])
-    page.write_text(_BETWEEN_MARKERS.sub(lambda _: text, page.read_text("utf-8")), "utf-8")
+    page.write_text(_BETWEEN_MARKERS.sub(lambda _: text, before), "utf-8")
 
 
 def write_details(path: Path, rows: Sequence[Row]) -> None:

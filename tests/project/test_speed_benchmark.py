@@ -10,6 +10,8 @@ from shell import ROOT, SAMPLES
 from benchmarks.speed import __main__ as benchmark
 from benchmarks.speed import running
 from benchmarks.speed.bench import Finding
+from benchmarks.tables.__main__ import measure
+from benchmarks.tables.sets import table_sets
 
 
 def page_after(*rows):
@@ -22,7 +24,8 @@ def page_after(*rows):
 @pytest.mark.slow
 def test_it_fills_the_page_with_the_rows_asked_for():
     page = page_after("costing", "co-process")
-    assert page.count("| costing |") == 1 and "| probe |" not in page
+    assert page.count("| costing |") == 1 and "| costing | 1,000 dense lines |" in page
+    assert page.count("| probe | 100,000") == page.count("- **probe.**") == 1
     assert "| co-process | 100 dense lines | 0 lines | 0 lines | 1 held |" in page
     (details,) = Path("files").iterdir()
     assert "| costing | 1,000 dense lines |" in details.read_text()
@@ -49,3 +52,16 @@ def test_the_memory_cap_is_real():
     greedy = running.Command((sys.executable, "-c", "bytearray(300 << 20)"), cap=200 << 20)
     with pytest.raises(running.Failed, match="MemoryError"):
         running.run(greedy, Path.cwd())
+
+
+@pytest.mark.slow
+def test_the_rows_on_tables_run():
+    page = page_after("csv", "rows")
+    assert "500 rows |" in page and "| rows | memory, 1,000 rows |" in page
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize("method", ["train", "lightgbm", "tfidf"])
+def test_we_and_the_peers_beat_the_commonest_class_on_a_raw_table(method):
+    (jobs,) = (data for data in table_sets() if data.name == "jobs")
+    assert 0.1 < measure(jobs, method).loss < 0.35  # always VF gives 0.5

@@ -1,0 +1,1 @@
+"""Raw tables: `reductions train` beside the scripts that people write for them."""

@@ -1,0 +1,93 @@
+"""`python -m benchmarks.tables`."""
+
+import tempfile
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import geometric_mean
+
+import click
+
+from benchmarks.quality.figures import Figure, read_figures, write_figures
+from benchmarks.quality.table import cell, with_table
+from benchmarks.speed.running import ROOT, run
+from benchmarks.tables.sets import TableSet, table_sets
+
+_OURS = {"train": [], "tune": ["--tune", "--budget", "120"]}
+_PEERS = ("lightgbm", "catboost", "tfidf")
+_PAGE = ROOT / "docs/results.md"
+_PUBLISHED = Path(__file__).with_name("figures.tsv")
+
+
+def measure(data: TableSet, method: str) -> Figure | None:
+    """None if a peer cannot take the table."""
+    with tempfile.TemporaryDirectory() as scratch:
+        model, answers = Path(scratch, "model"), Path(scratch, "answers")
+        commands = [data.peer(method, answers)]
+        if method in _OURS:
+            commands = [data.train(model, *_OURS[method]), data.predict(model, answers)]
+        seconds = sum(run(each, Path(scratch)).cpu for each in commands)
+        if not answers.stat().st_size:
+            return None
+        return Figure(data.name, data.metric, method, data.loss(answers), seconds, "")
+
+
+def as_markdown(figures: Sequence[Figure]) -> str:
+    heading = ["set", "loss", "`train`", "`--tune --budget 120`", "LightGBM", "CatBoost", "tf-idf"]
+    rows = [heading, ["---"] * len(heading)]
+    ratios: dict[str, list[float]] = {method: [] for method in _OURS}
+    for name, metric in sorted({(figure.set, figure.metric) for figure in figures}):
+        own = {figure.method: figure for figure in figures if figure.set == name}
+        rows.append([name, metric, *(cell(own.get(method)) for method in (*_OURS, *_PEERS))])
+        if peers := [own[method].loss for method in _PEERS if method in own]:
+            for method in own.keys() & _OURS:
+                ratios[method].append(own[method].loss / min(peers))
+    for title, summary in (("**mean ratio**", geometric_mean), ("worst ratio", max)):
+        cells = [f"{summary(each):.2f}" if each else "-" for each in ratios.values()]
+        rows.append([title, "", *cells, *[""] * len(_PEERS)])
+    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+
+
+@click.command(context_settings={"help_option_names": ["-h", "--help"]})
+@click.option("--set", "names", multiple=True, metavar="NAME", help="Run only this set.")
+@click.option(
+    "--method",
+    "methods",
+    multiple=True,
+    type=click.Choice([*_OURS, *_PEERS]),
+    help="Run only this.",
+)
+@click.option(
+    "--data",
+    "folders",
+    multiple=True,
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="Add the sets that this folder's sets.tsv lists.",
+)
+@click.option("--publish/--no-publish", default=True, help="Rewrite the docs' table and the TSV.")
+def main(
+    names: Sequence[str], methods: Sequence[str], folders: Sequence[Path], publish: bool
+) -> None:
+    """Print the test loss and CPU time of each method on each raw table.
+
+    A figure that is not measured keeps its published value.
+    """
+    sets = {data.name: data for data in table_sets(folders)}
+    if unknown := set(names) - sets.keys():
+        raise click.UsageError(f"there is no set {min(unknown)}. Choose from {', '.join(sets)}.")
+    measured = []
+    for name in names or sets:
+        for method in methods or (*_OURS, *_PEERS):
+            if figure := measure(sets[name], method):
+                click.echo(
+                    f"{name} {method}: {figure.loss:.5g} in {figure.cpu_seconds:.1f} s", err=True
+                )
+                measured.append(figure)
+    figures = sorted({(f.set, f.method): f for f in read_figures(_PUBLISHED) + measured}.values())
+    click.echo(table := as_markdown(figures), nl=False)
+    if publish:
+        write_figures(_PUBLISHED, figures)
+        _PAGE.write_text(with_table(_PAGE.read_text("utf-8"), table, "bench-tables"), "utf-8")
+
+
+if __name__ == "__main__":
+    main()
