@@ -20,9 +20,10 @@ demo: .venv/installed
 	mkdir -p build
 	reductions train sample_data/tables/lending.train.csv.gz --label bad --task probability -o build/loans.model
 	reductions eval build/loans.model sample_data/tables/lending.test.csv.gz
-	reduce costing sample_data/bank.csv --label subscribed --amount interest --amount-unknown --action-cost 1 \
-	  | reductions train -o build/calls.model
-	predict build/calls.model sample_data/bank-new.csv --join --top 3
+	reduce pairs --soft sample_data/tables/jobs.train.csv.gz --label class | reductions train -o build/jobs.model
+	reductions explain build/jobs.model sample_data/tables/jobs.test.csv.gz
+	reductions train sample_data/bank.csv --label subscribed --task probability --ignore interest -o build/bank.model
+	predict build/bank.model sample_data/bank-new.csv --join --top 3
 
 test: .venv/installed-dev learners
 	pytest -q -n auto --dist worksteal
