@@ -5,7 +5,7 @@ from functools import cached_property
 
 import numpy as np
 
-from reductions_cli.arrays import Floats, Ints
+from reductions_cli.arrays import Array, Floats, Ints
 from reductions_cli.data.named_features import FeaturePart, LazyFeatures, NamedMatrix
 from reductions_cli.data.vocabulary import Entries, Vocabulary
 
@@ -52,7 +52,7 @@ def _row_by_row(columns: list[Ints], values: list[Floats]) -> Entries:
     height, width = len(values[0]), len(filled)
     bits = width.bit_length()
     fits = max(columns[index].max(initial=0) for index in filled) < 1 << 31 - bits
-    keys = np.array([columns[index] for index in filled], np.int32 if fits else np.int64)
+    keys: Array = np.array([columns[index] for index in filled], np.int32 if fits else np.int64)
     keys <<= bits
     keys |= np.arange(width, dtype=keys.dtype)[:, None]
     keys = np.ascontiguousarray(keys.T)
