@@ -17,14 +17,16 @@ class ArrowColumn(PackedColumn):
         self.array = array
 
     @classmethod
-    def of(cls, offsets: bytes, text: bytes) -> "ArrowColumn":
-        column = cls(_strings(text, np.frombuffer(offsets, np.int32)))
+    def of(cls, lengths: Ints, text: bytes) -> "ArrowColumn":
+        offsets = np.zeros(len(lengths) + 1, np.int32)
+        np.cumsum(lengths, dtype=np.int32, out=offsets[1:])
+        column = cls(_strings(text, offsets))
         column._text = text
         return column
 
-    def buffers(self) -> tuple[bytes, bytes]:
+    def packed(self) -> tuple[Ints, bytes]:
         """What `of` takes."""
-        return self._offsets.tobytes(), self._text
+        return np.diff(self._bounds), self._text
 
     def __len__(self) -> int:
         return len(self.array)

@@ -84,5 +84,5 @@ def _encoded(words: list[str]) -> Sequence[bytes]:
     if not any(words):
         return [b""] * len(words)
     text = as_bytes("\n".join(words) + "\n")
-    ends = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n"))
-    return Spans(text, np.append(0, ends[:-1] + 1), ends)
+    ends = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n")) - np.arange(len(words))
+    return Spans(text.replace(b"\n", b""), np.append(0, ends[:-1]), ends)

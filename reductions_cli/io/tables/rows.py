@@ -9,8 +9,8 @@ from reductions_cli import log
 from reductions_cli.arrays import Ints
 from reductions_cli.data.dataset import Dataset
 from reductions_cli.errors import BadLine, count
-from reductions_cli.io.tables.cells import tidy
-from reductions_cli.io.tables.columns import Cell, distinct_cells
+from reductions_cli.io.tables.cells import number_text, tidy
+from reductions_cli.io.tables.columns import Cell, PackedColumn, distinct_cells, plain_cells
 from reductions_cli.io.tables.escapes import escape_tag
 from reductions_cli.io.tables.schema import Schema
 from reductions_cli.io.tables.table import Plan, Rows, Table
@@ -31,13 +31,16 @@ class LabelledRows(NamedTuple):
 def labelled_rows(table: Table, plan: Plan, schema: Schema) -> Iterator[LabelledRows]:
     answers = Answers(schema, plan, table.own_weights)
     places = plan.places | {OWN_WEIGHT: len(table.names)}
+    is_amount = schema.label_form == "amount" and answers.columns == schema.named("label")
     first_unlabelled = unlabelled = 0
     for rows in table.batches:
         faults: Faults = {}
         labels = tags = [""] * len(rows.lines)
         if answers.columns:
             columns = [rows.columns[places[name]] for name in answers.columns]
-            if len(columns) == 1:
+            if is_amount and isinstance(columns[0], PackedColumn):
+                labels = _amounts(columns[0], answers, plan, faults)
+            elif len(columns) == 1:
                 labels = map_cells(columns[0], lambda cell: answers.label([cell]), faults)
             else:
                 labels = map_cells(list(zip(*columns, strict=True)), answers.label, faults)
@@ -53,6 +56,17 @@ def labelled_rows(table: Table, plan: Plan, schema: Schema) -> Iterator[Labelled
             "this one on, will be left out of training. If NA is a class, give --missing ''.",
             topic="no label",
         )
+
+
+def _amounts(cells: PackedColumn, answers: Answers, plan: Plan, faults: Faults) -> list[str]:
+    """Labels that seldom repeat, so the plain ones are read in bulk."""
+    mark = plan.marks.get(answers.columns[0], ".")
+    plain = plain_cells(cells, mark, plan.blanks).plain
+    labels = np.array(list(map(number_text, cells.floats(plain, mark).tolist())), object)
+    rest = np.flatnonzero(~plain)
+    others, codes = read_distinct(cells.take(rest), lambda c: answers.label([c]), faults, rows=rest)
+    labels[rest] = np.array(others, object)[codes]
+    return list(labels.tolist())
 
 
 def read_distinct(

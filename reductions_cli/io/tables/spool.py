@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from reductions_cli.arrays import Array
+
 if TYPE_CHECKING:
     from reductions_cli.io.tables.arrow_columns import ArrowColumn
 
@@ -20,7 +22,7 @@ _MOST_BYTES = 1 << 30  # what does not fit is parsed again
 class Spool:
     def __init__(self) -> None:
         self._size = 0
-        self._bounds: dict[Key, list[int]] = {}
+        self._kept: dict[Key, tuple[int, list[int]]] = {}  # the height, and the pieces' bounds
 
     @cached_property
     def _descriptor(self) -> int:
@@ -30,7 +32,12 @@ class Spool:
         return descriptor
 
     def keep(self, key: Key, columns: Sequence["ArrowColumn"]) -> None:
-        pieces = [piece for column in columns for piece in column.buffers()]
+        pieces = []
+        for lengths, text in (column.packed() for column in columns):
+            pieces += [
+                lengths.astype(np.uint8 if lengths.max() < 256 else np.int32).tobytes(),
+                text,
+            ]
         bounds = np.cumsum([self._size, *map(len, pieces)]).tolist()
         if bounds[-1] <= _MOST_BYTES:
             with suppress(OSError):  # a full disk only costs time
@@ -38,10 +45,10 @@ class Spool:
                     os.pwrite(self._descriptor, *at) for at in zip(pieces, bounds, strict=False)
                 ]
                 if self._size + sum(written) == bounds[-1]:
-                    self._bounds[key], self._size = bounds, bounds[-1]
+                    self._kept[key], self._size = (len(columns[0]), bounds), bounds[-1]
 
     def columns(self, key: Key) -> Sequence["ArrowColumn"] | None:
-        return _Columns(self, self._bounds[key]) if key in self._bounds else None
+        return _Columns(self, *self._kept[key]) if key in self._kept else None
 
     def read(self, start: int, end: int) -> bytes:
         return os.pread(self._descriptor, end - start, start)
@@ -50,8 +57,8 @@ class Spool:
 class _Columns(Sequence["ArrowColumn"]):
     """Each is read when it is asked for, as a pass over the labels needs few."""
 
-    def __init__(self, spool: Spool, bounds: list[int]) -> None:
-        self._spool, self._bounds = spool, bounds
+    def __init__(self, spool: Spool, height: int, bounds: list[int]) -> None:
+        self._spool, self._height, self._bounds = spool, height, bounds
 
     def __len__(self) -> int:
         return len(self._bounds) // 2
@@ -61,4 +68,6 @@ class _Columns(Sequence["ArrowColumn"]):
 
         at = 2 * range(len(self))[index]
         start, middle, end = self._bounds[at : at + 3]
-        return ArrowColumn.of(self._spool.read(start, middle), self._spool.read(middle, end))
+        kind = np.uint8 if middle - start == self._height else np.int32
+        lengths: Array = np.frombuffer(self._spool.read(start, middle), kind)
+        return ArrowColumn.of(lengths, self._spool.read(middle, end))

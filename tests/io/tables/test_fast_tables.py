@@ -200,3 +200,19 @@ def test_ascii_text_is_split_as_any_other_is():
     for _ in range(300):
         text = "".join(map(chr, rng.choices(range(128), k=30)))
         assert [*split_words(text), "é"] == split_words(text + " é")
+
+
+def test_amounts_as_labels_and_long_cells_are_read_alike_by_both_readers(fast):
+    rng = random.Random(0)
+    amounts = [rng.choice([f"{rng.gauss(0, 9):.2f}"] * 50 + ODD_NUMBERS) for _ in range(900)]
+    rows = (f"{y},{'a' * rng.choice([3] * 99 + [300])}\n" for y in [*amounts, "oops", *"123" * 200])
+    Path("t.csv").write_text("y,x\n" + "".join(rows))
+
+    def read():
+        source = Source(["t.csv"], skip_bad_lines=True, table=TableOptions([("label", "y")]))
+        batches = TableDataset(source, "csv", Schema(label_form="amount")).batches(last=True)
+        return [row for b in batches for row in zip(b.numbers, b.labels, b.features, strict=True)]
+
+    plain, sizes = read(), fast()
+    assert read() == plain
+    assert len(plain) == 1500 and sum(sizes) > 2000
