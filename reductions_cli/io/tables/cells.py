@@ -45,12 +45,18 @@ def tidy(cell: str) -> str:
     return unguard(cell.strip())
 
 
+def folded(word: str) -> str:
+    """Without its case, its letters' width, typographic quotes and dashes, and a closing stop."""
+    if not word.isascii():
+        word = unicodedata.normalize("NFKC", word).translate(_TYPED)
+    return word.casefold().rstrip(".,;")
+
+
 def lookalikes(words: Iterable[str]) -> tuple[str, str] | None:
     """Two words that differ only in case, width or punctuation, and may be meant as one."""
     seen: dict[str, str] = {}
     for word in words:
-        bare = unicodedata.normalize("NFKC", word).casefold().translate(_TYPED).rstrip(".,;")
-        if (other := seen.setdefault(bare, word)) != word:
+        if (other := seen.setdefault(folded(word), word)) != word:
             return other, word
     return None
 

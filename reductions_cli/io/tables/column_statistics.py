@@ -189,16 +189,14 @@ class ColumnStatistics:
                 "Put the amounts in one currency."
             )
 
-    def check_text(self, name: str, keeps_case: bool) -> None:
+    def check_text(self, name: str, keeps_spellings: bool) -> None:
         if len(self.some_words) > 5 and all(map(_WITH_UNIT.fullmatch, self.some_words)):
             log.warn(
                 f"column {show(name)} is read as text ({self._examples()}). "
                 "If these are amounts, take the unit out of the cells."
             )
-        words = (
-            w if keeps_case else w.casefold() for w in self.some_words if w.lower() not in ANY_CASE
-        )
-        if pair := lookalikes(sorted(word for word in words if keeps_case or " " not in word)):
+        words = (word for word in self.some_words if word.lower() not in ANY_CASE)
+        if keeps_spellings and (pair := lookalikes(sorted(words))):
             log.warn(f"column {show(name)} keeps {show(pair[0])} and {show(pair[1])} apart.")
 
     def _examples(self) -> str:

@@ -12,7 +12,14 @@ from reductions_cli.data.classes import as_bytes
 from reductions_cli.data.holdout import GROUP, TIME, group_number
 from reductions_cli.data.named_features import FeaturePart
 from reductions_cli.errors import BadLine, show
-from reductions_cli.io.tables.cells import ANY_CASE, NUMBER_REMEDY, all_match, number_in, tidy
+from reductions_cli.io.tables.cells import (
+    ANY_CASE,
+    NUMBER_REMEDY,
+    all_match,
+    folded,
+    number_in,
+    tidy,
+)
 from reductions_cli.io.tables.columns import PackedColumn, distinct_cells, plain_cells, take_cells
 from reductions_cli.io.tables.dates import ORDERS, date_features, possible_orders, read_time
 from reductions_cli.io.tables.escapes import escape
@@ -146,7 +153,7 @@ def category_value(cell: str, column: str, schema: Schema) -> str:
     if schema.columns[column] == "category":
         whole = _WHOLE.fullmatch(text)
         text = whole[1] if whole else " ".join(text.split())
-        text = text if schema.keep_case else text.casefold()
+        text = text if schema.keep_case else folded(text) or text
     return text.lower() if text.lower() in ANY_CASE else escape(text)
 
 

@@ -143,7 +143,7 @@ def _settle_types(
         if schema.columns[name] not in NUMBERLESS_TYPES:
             tally.check_currencies(name)
         elif schema.columns[name] == "text":
-            tally.check_text(name, keeps_case=not schema.featurize)
+            tally.check_text(name, keeps_spellings=not schema.featurize)
     if empty:
         log.warn(f"some columns have no values: {listing(empty)}.")
     doubtful = {

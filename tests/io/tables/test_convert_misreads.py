@@ -137,3 +137,10 @@ def test_arff_may_mix_commas_and_tabs_and_weigh_its_attributes():
     done = convert(header + "1,2\tq\n3\t4,r\n5\t6\tp\n")
     assert done.lines == ["q |f a:1 b:2", "r |f a:3 b:4", "p |f a:5 b:6"]
     assert "weights of attributes are ignored" in done.err
+
+
+def test_a_category_is_one_however_it_was_typed_unless_case_is_kept():
+    data = "y,town\n1,Oslo\n1,oslo.\n1,\uff2f\uff53\uff4c\uff4f\n0,...\n"
+    lines = convert(data, "--label y --category town").lines
+    assert lines == ["1 |f town=oslo"] * 3 + ["0 |f town=..."]
+    assert len(set(convert(data, "--label y --category town --keep-case").lines)) == 4
