@@ -11,7 +11,7 @@ from reductions_cli.data.lists import Lists
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.errors import DataError
 from reductions_cli.evaluation.feature_groups import feature_groups
-from reductions_cli.evaluation.intervals import Interval, mean_of
+from reductions_cli.evaluation.intervals import Estimate, Interval, mean_of
 from reductions_cli.evaluation.labelled import gather
 from reductions_cli.io.queries import Queries
 from reductions_cli.prediction.predictor import Predictions, Predictor
@@ -88,6 +88,8 @@ def explain(predictor: Predictor, dataset: Dataset, rows: int | None, seed: int)
             first += len(each.rows)
             rises += (losses(changed) - before) / _REPEATS
             estimate = mean_of(rises)
+            if abs(estimate.value) < 1e-12 * np.abs(rises).max():  # only rounding is left
+                estimate = Estimate(0.0, estimate.interval)
             done[current] = Importance(names[current], estimate.value, estimate.interval)
     found = [done.get(at, Importance(name, 0.0, None)) for at, name in enumerate(names)]
     return Explanation(

@@ -100,7 +100,7 @@ def fit_kernel(table: Any, sample: Sample, gamma: float, c: float, clock: Clock)
 
 
 class Kernel:
-    def __init__(self, packed: bytes, columns: None = None) -> None:
+    def __init__(self, packed: bytes) -> None:
         """Raises ValueError if `packed` is damaged."""
         numbers = np.frombuffer(packed, "<f4")
         if not np.isfinite(numbers).all():

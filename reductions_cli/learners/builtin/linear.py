@@ -88,13 +88,7 @@ class LinearFit:
         return self._least < _PERFECT * sample.held_out_loss(constant)
 
     def packed(self) -> tuple[bytes, Bools | None]:
-        """The model and, if the table is sparse, the columns that it has coefficients for."""
-        coefficients, columns = self._final(), None
-        if not isinstance(self._values, np.ndarray):
-            sizes = np.abs(coefficients[:-1])
-            columns = sizes > _NEGLIGIBLE * sizes.max()
-            coefficients = coefficients[np.append(columns, True)]
-        return np.append(self.evens, coefficients).astype("<f4").tobytes(), columns
+        return pack_linear(self._final(), self.evens, not isinstance(self._values, np.ndarray))
 
     def _final(self) -> Floats:
         sample, training = self._sample, self._sample.training
@@ -109,6 +103,16 @@ class LinearFit:
         if self._start is not None:
             final.coefficients = self._start
         return final.fit(self.penalty)
+
+
+def pack_linear(coefficients: Floats, evens: bool, sparse: bool) -> tuple[bytes, Bools | None]:
+    """The model and, if it is `sparse`, the columns that it has coefficients for."""
+    columns = None
+    if sparse:
+        sizes = np.abs(coefficients[:-1])
+        columns = sizes > _NEGLIGIBLE * sizes.max()
+        coefficients = coefficients[np.append(columns, True)]
+    return np.append(evens, coefficients).astype("<f4").tobytes(), columns
 
 
 def constant_model(width: int, logit: float) -> bytes:

@@ -32,15 +32,14 @@ from reductions_cli.learners.builtin.linear import Linear, LinearFit, constant_m
 from reductions_cli.learners.builtin.rows import Rows, lightgbm_module
 from reductions_cli.learners.builtin.sample import Clock, Sample, probability
 from reductions_cli.learners.builtin.settings import OF_TREES, PART_OF, PARTS, read_setting
+from reductions_cli.learners.builtin.stacking import RareScore
 from reductions_cli.learners.builtin.trees import NAME, SETTINGS, TreeFit, Trees
 
 Mixture = list[tuple[float, Trees | Linear | Kernel]]
 _REVISION = 2  # of the way of fitting, so that a cache does not serve an older one
-_LOADERS: dict[str, Callable[[bytes, Any], Trees | Linear | Kernel]] = {
-    "trees": Trees,
-    "linear": Linear,
-    "kernel": Kernel,
-}
+_STRONGEST = (
+    10  # penalty for the score: the best for a linear model that cannot fit may be far more
+)
 
 
 class DefaultLearner(Learner[Rows, Mixture]):
@@ -108,7 +107,15 @@ class DefaultLearner(Learner[Rows, Mixture]):
         given, files = self._given, {}
         penalty = float(given["penalty"]) if "penalty" in given else advice.penalty
         linear = LinearFit(table.values, sample, penalty, advice.evens, clock)
-        trees = cache(lambda: TreeFit(table, sample, self._of_trees, clock))
+
+        @cache
+        def score() -> RareScore | None:
+            wanted = table.has_many_rare and not table.is_text and "num_iterations" not in given
+            return (
+                RareScore(table, sample, min(linear.penalty, _STRONGEST), clock) if wanted else None
+            )
+
+        trees = cache(lambda: TreeFit(table, sample, self._of_trees, score(), clock))
         found: dict[str, Any] = {"sparse": table.is_sparse}
         shares = {advice.only: 1.0} if advice.only else self._shares
         if not shares and advice.many and "num_iterations" not in given and table.is_text:
@@ -121,6 +128,8 @@ class DefaultLearner(Learner[Rows, Mixture]):
         if "trees" in shares:
             finely = not advice.many and "learning_rate" not in given
             files["trees"], columns["trees"] = trees().text(finely), trees().columns
+            if stacked := score():
+                files["score"], columns["score"] = stacked.packed()
             held_out.append(shares["trees"] * trees().held_out_logits)
         if "linear" in shares:
             # With its penalty settled and no other part, validation would decide nothing.
@@ -176,10 +185,7 @@ class DefaultLearner(Learner[Rows, Mixture]):
             shares = json.loads(files["shares"])
             if not abs(sum(shares.values()) - 1) < 1e-6:
                 raise ValueError("its shares do not add up to 1")
-            return [
-                (shares[part], _LOADERS[part](files[part], _columns(files, part)))
-                for part in shares
-            ]
+            return [(shares[part], _load_part(files, part)) for part in shares]
         except (KeyError, ValueError, TypeError, AttributeError, RecursionError) as error:
             raise DataError(f"the model is damaged ({error}). Train it again.") from error
 
@@ -201,6 +207,15 @@ def _rounded_json(found: dict[str, Any]) -> bytes:
     return json.dumps(
         json.loads(json.dumps(found), parse_float=lambda n: float(f"{float(n):.5g}"))
     ).encode()
+
+
+def _load_part(files: Files, part: str) -> Trees | Linear | Kernel:
+    if part == "trees":
+        score = Linear(files["score"], _columns(files, "score")) if "score" in files else None
+        return Trees(files[part], _columns(files, part), score)
+    return (
+        Linear(files[part], _columns(files, part)) if part == "linear" else Kernel(files["kernel"])
+    )
 
 
 def _columns(files: Files, part: str) -> Bools | None:

@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 
 WIDEST_DENSE = 200
 _MOST_RARE = 300  # of the rare features, such as words, that one subproblem's trees get
+_BESIDE_A_SCORE = 50
 _RARE = 0.1  # share of the rows
 
 
@@ -59,38 +60,54 @@ class Rows:
     @cached_property
     def is_text(self) -> bool:
         """Many rare features, with neither indicators' values of 1 nor centred measurements."""
-        if not self.is_sparse or self._common_and_rare[1].sum() <= 3 * _MOST_RARE:
+        if not self.is_sparse or self._rare.sum() <= 3 * _MOST_RARE:
             return False
         return bool(self.values.data.min() >= 0 and (self.values.data != 1).mean() > 0.5)
 
     @cached_property
-    def _common_and_rare(self) -> tuple[Bools, Bools]:
-        """Neither has pieces of words, which repeat the words, or features too rare for a leaf."""
+    def _counts(self) -> Ints:
+        """The rows that have each feature, or 0 for pieces of words, which repeat the words."""
         counts = np.bincount(self.values.indices, minlength=self.values.shape[1])
-        usable = counts >= min(4, max(1, self.values.shape[0] // 20))
-        usable &= np.array([b"=pieces|" not in name for name in self._table.names])
-        common = counts >= _RARE * self.values.shape[0]
-        return usable & common, usable & ~common
+        return np.where([b"=pieces|" in name for name in self._table.names], 0, counts)
 
-    def binned(self, sample: Sample, training: Bools) -> Binned:
-        """Trees visit every feature, so of many rare ones they get those that best fit the label.
+    @cached_property
+    def common(self) -> Bools:
+        return np.asarray(self._counts >= _RARE * self.values.shape[0])
 
-        Any other table is binned once, for all subproblems.
+    @cached_property
+    def _rare(self) -> Bools:
+        """But not too rare for a leaf."""
+        return (self._counts >= min(4, max(1, self.values.shape[0] // 20))) & ~self.common
+
+    @property
+    def has_many_rare(self) -> bool:
+        return self.is_sparse and bool(self._rare.sum() > _MOST_RARE)
+
+    def binned(self, sample: Sample, training: Bools, score: Floats | None) -> Binned:
+        """Trees visit every feature, so of many rare ones they get those that best fit the label,
+        and any `score` as a last column. Any other table is binned once, for all subproblems.
         """
         columns = None
         if self.is_sparse:
-            common, rare = self._common_and_rare
+            common, rare = self.common, self._rare
             columns = common | rare
-            if rare.sum() > _MOST_RARE:
+            if self.has_many_rare:
                 values = self.values[sample.rows]
                 scores = _correlations(values, sample.labels, sample.weights * training) * rare
                 columns = common.copy()
-                columns[np.argpartition(-scores, _MOST_RARE)[:_MOST_RARE]] = True
-                return Binned(values, sample.rows, columns, self._settings)
+                most = _MOST_RARE if score is None else _BESIDE_A_SCORE
+                columns[np.argpartition(-scores, most)[:most]] = True
+                return Binned(values, sample.rows, columns, self._settings, score)
         with self._lock:
             if self._shared is None:
                 self._shared = Binned(self.values, None, columns, self._settings)
             return self._shared
+
+
+def with_column(values: Any, column: Floats) -> Any:
+    from scipy.sparse import csr_matrix, hstack
+
+    return hstack([values, csr_matrix(column[:, None], dtype=np.float32)], "csr")
 
 
 def _correlations(values: Any, labels: Floats, weights: Floats) -> Floats:
@@ -105,10 +122,17 @@ class Binned:
     """Some `rows` and `columns` of a table in LightGBM's bins. None stands for all."""
 
     def __init__(
-        self, values: Any, rows: Ints | None, columns: Bools | None, settings: dict[str, Any]
+        self,
+        values: Any,
+        rows: Ints | None,
+        columns: Bools | None,
+        settings: dict[str, Any],
+        score: Floats | None = None,
     ) -> None:
         self._rows, self.columns, self._lock = rows, columns, threading.Lock()
         self._values = values if columns is None else values[:, np.flatnonzero(columns)]
+        if score is not None:
+            self._values = with_column(self._values, score)
         self.width: int = self._values.shape[1]
         self.can_split = False  # LightGBM fails on a table in which no feature has two bins
         if (

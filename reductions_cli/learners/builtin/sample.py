@@ -37,7 +37,7 @@ class Sample:
         self.labels: Floats = labels[kept]
         self.weights: Floats = np.bincount(which, weights) * (len(kept) / weights.sum())
         self._holdout = holdout.take(self.rows)
-        given = self._holdout.given
+        self.groups, given = self._holdout.groups, self._holdout.given
         self.training: Bools = np.ones(len(kept), bool) if given is None else ~given
 
     def __len__(self) -> int:
@@ -46,8 +46,7 @@ class Sample:
     @cached_property
     def observations(self) -> int:
         """Rows of one group tell little more than one row does."""
-        groups = self._holdout.groups
-        return len(self) if groups is None else len(np.unique(groups))
+        return len(self) if self.groups is None else len(np.unique(self.groups))
 
     @cached_property
     def folds(self) -> list[Fold]:

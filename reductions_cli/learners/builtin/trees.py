@@ -7,8 +7,10 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from reductions_cli.arrays import Bools, Floats
-from reductions_cli.learners.builtin.rows import Binned, Rows, lightgbm_module
+from reductions_cli.learners.builtin.linear import Linear
+from reductions_cli.learners.builtin.rows import Binned, Rows, lightgbm_module, with_column
 from reductions_cli.learners.builtin.sample import LARGE, Clock, Sample
+from reductions_cli.learners.builtin.stacking import RareScore
 from reductions_cli.randomness import scramble
 
 if TYPE_CHECKING:
@@ -43,12 +45,23 @@ _UNUSED = re.compile(
 
 
 class TreeFit:
-    def __init__(self, table: Rows, sample: Sample, given: dict[str, str], clock: Clock) -> None:
+    def __init__(
+        self,
+        table: Rows,
+        sample: Sample,
+        given: dict[str, str],
+        score: RareScore | None,
+        clock: Clock,
+    ) -> None:
         self._table, self._sample, self._clock = table, sample, clock
         self._folds = [] if "num_iterations" in given else sample.folds
-        self._bins = [table.binned(sample, fold.training) for fold in self._folds]
+
+        def binned(training: Bools) -> Binned:
+            return table.binned(sample, training, score.of_rows(training) if score else None)
+
+        self._bins = [binned(fold.training) for fold in self._folds]
         self._refits = not self._folds or sample.needs_refit
-        self._final = table.binned(sample, sample.training) if self._refits else self._bins[0]
+        self._final = binned(sample.training) if self._refits else self._bins[0]
         self.columns = self._final.columns
         self.can_split = all(bins.can_split for bins in (self._final, *self._bins))
         suited = _for_shape(len(sample), self._final.width, table.is_sparse)
@@ -133,7 +146,7 @@ class TreeFit:
 
 
 class Trees:
-    def __init__(self, text: bytes, columns: Bools | None) -> None:
+    def __init__(self, text: bytes, columns: Bools | None, score: Linear | None = None) -> None:
         """Raises ValueError if `text` is damaged."""
         if b"\nend of trees" not in text:  # LightGBM would print its own complaint
             raise ValueError("its trees are cut short")
@@ -141,13 +154,17 @@ class Trees:
             self._booster: Booster = lightgbm_module().Booster(model_str=text.decode())
         except lightgbm_module().basic.LightGBMError as error:
             raise ValueError(error) from error
+        self._score = score
+        if score and (columns is None or score.width != len(columns)):
+            raise ValueError("its score does not match its trees")
         self._columns = None if columns is None else np.flatnonzero(columns)
         self.width = self._booster.num_feature() if columns is None else len(columns)
-        if columns is not None and columns.sum() != self._booster.num_feature():
+        if columns is not None and columns.sum() + bool(score) != self._booster.num_feature():
             raise ValueError("its trees do not match their columns")
 
     def logits(self, values: Any) -> Floats:
-        values = values if self._columns is None else values[:, self._columns]
+        chosen = values if self._columns is None else values[:, self._columns]
+        values = with_column(chosen, self._score.logits(values)) if self._score else chosen
         return np.asarray(self._booster.predict(values, raw_score=True, **QUIETLY))
 
 

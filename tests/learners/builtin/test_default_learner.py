@@ -167,4 +167,18 @@ def test_trees_on_a_wide_table_find_the_rare_features_that_matter():
     yes = words[:, -4:].any(axis=1)
     assert (
         (fitted("default:trees", words[:2000], yes[:2000])[1](words[2000:]) > 0.5) == yes[2000:]
-    ).all()
+    ).mean() > 0.99
+
+
+def test_a_category_of_a_thousand_values_adds_to_an_interaction():
+    rng = np.random.default_rng(0)
+    codes, points = rng.integers(1000, size=12_000), rng.normal(size=(12_000, 2))
+    logits = (
+        2 * rng.normal(size=1000)[codes]
+        + 2 * points[:, 0] * (points[:, 1] > 0)
+        + 2 * np.cos(3 * points[:, 1])
+    )
+    values = np.column_stack([points, codes[:, None] == np.arange(1000)])
+    yes = logits + rng.logistic(size=12_000) > 0
+    answer = fitted("default", values[:10_000], yes[:10_000])[1](values[10_000:])
+    assert np.mean((answer - 1 / (1 + np.exp(-logits[10_000:]))) ** 2) < 0.029

@@ -1,0 +1,47 @@
+"""Stacking (Wolpert 1992): a linear model's score of the rare features, as a feature for trees.
+
+Trees learn thousands of categories or words one split at a time, and a linear model all at once.
+"""
+
+import numpy as np
+
+from reductions_cli.arrays import Bools, Floats
+from reductions_cli.data.folds import assign_folds
+from reductions_cli.learners.builtin.linear import pack_linear
+from reductions_cli.learners.builtin.logistic import Logistic, linear_logits
+from reductions_cli.learners.builtin.rows import Rows
+from reductions_cli.learners.builtin.sample import Clock, Sample
+from reductions_cli.randomness import uniform
+
+_FOLDS = 4
+
+
+class RareScore:
+    def __init__(self, table: Rows, sample: Sample, penalty: float, clock: Clock) -> None:
+        self._values, self._rare = table.values[sample.rows], ~table.common
+        self._sample, self._penalty, self._clock = sample, penalty, clock
+        draws = uniform(sample.seed, _FOLDS, sample.rows)
+        folds = assign_folds(_FOLDS, sample.labels, draws, sample.groups)
+        # A score that had seen its row's label would seem better to the trees than it is.
+        self._out_of_fold = np.zeros(len(sample))
+        for held in (folds == fold for fold in range(_FOLDS)):
+            coefficients = self._fit(sample.training & ~held)
+            self._out_of_fold[held] = linear_logits(self._values[held], coefficients)
+
+    def _fit(self, rows: Bools) -> Floats:
+        """The common features are fitted too, so that the rare ones do not stand in for them."""
+        labels, weights = self._sample.labels[rows], self._sample.weights[rows]
+        if not rows.any():
+            return np.zeros(len(self._rare) + 1)
+        coefficients = Logistic(self._values[rows], labels, weights, self._clock).fit(self._penalty)
+        return np.where(np.append(self._rare, False), coefficients, 0)
+
+    def of_rows(self, training: Bools) -> Floats:
+        """For each row of the sample. Those that are not for `training` are scored as new."""
+        scores = self._out_of_fold.copy()
+        if not training.all():
+            scores[~training] = linear_logits(self._values[~training], self._fit(training))
+        return scores
+
+    def packed(self) -> tuple[bytes, Bools | None]:
+        return pack_linear(self._fit(self._sample.training), evens=False, sparse=True)
