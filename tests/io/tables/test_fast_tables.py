@@ -20,6 +20,7 @@ from reductions_cli.io.tables.fast_rows import FastRows
 from reductions_cli.io.tables.iso_dates import iso_times
 from reductions_cli.io.tables.options import TableOptions
 from reductions_cli.io.tables.schema import Schema
+from reductions_cli.io.tables.words import split_words
 from reductions_cli.text.plain_numbers import find_plain_numbers, without_last_zeros
 from reductions_cli.text.spans import Spans
 
@@ -192,3 +193,26 @@ def test_pyarrow_is_imported_only_for_a_big_table_and_pandas_never(rows, importe
     )
     command = [sys.executable, "-c", script, "convert", "t.csv", "--label", "y", "-o", "t.vw"]
     assert subprocess.check_output(command, text=True).strip() == imported
+
+
+def test_ascii_text_is_split_as_any_other_is():
+    rng = random.Random(0)
+    for _ in range(300):
+        text = "".join(map(chr, rng.choices(range(128), k=30)))
+        assert [*split_words(text), "é"] == split_words(text + " é")
+
+
+def test_amounts_as_labels_and_long_cells_are_read_alike_by_both_readers(fast):
+    rng = random.Random(0)
+    amounts = [rng.choice([f"{rng.gauss(0, 9):.2f}"] * 50 + ODD_NUMBERS) for _ in range(900)]
+    rows = (f"{y},{'a' * rng.choice([3] * 99 + [300])}\n" for y in [*amounts, "oops", *"123" * 200])
+    Path("t.csv").write_text("y,x\n" + "".join(rows))
+
+    def read():
+        source = Source(["t.csv"], skip_bad_lines=True, table=TableOptions([("label", "y")]))
+        batches = TableDataset(source, "csv", Schema(label_form="amount")).batches(last=True)
+        return [row for b in batches for row in zip(b.numbers, b.labels, b.features, strict=True)]
+
+    plain, sizes = read(), fast()
+    assert read() == plain
+    assert len(plain) == 1500 and sum(sizes) > 2000
