@@ -83,6 +83,11 @@ class FeaturePart(NamedTuple):
         values = (codes >= 0).astype(np.float64)
         return cls(names, np.arange(len(codes)), np.maximum(codes, 0), values, is_dense=True)
 
+    def take(self, rows: Ints) -> "FeaturePart":
+        assert self.is_dense
+        columns, values = self.columns.take(rows), self.values.take(rows)
+        return FeaturePart(self.names, np.arange(len(rows)), columns, values, is_dense=True)
+
 
 class LazyFeatures(Sequence[bytes]):
     """A batch's features, made on first use, as a pass over the labels never needs them."""

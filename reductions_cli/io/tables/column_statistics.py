@@ -111,13 +111,14 @@ class ColumnStatistics:
         self, cells: PackedColumn, blanks: Blanks, marks: Marks, searched: bool
     ) -> Counter[str]:
         """Count the cells that can show nothing new. Returns the others, to be read one by one."""
-        left = cells.spans.lengths > 0
-        self.blanks += len(cells) - int(np.count_nonzero(left))
         if self.numbers or not self.words:
+            left = cells.spans.lengths > 0
+            self.blanks += len(cells) - int(np.count_nonzero(left))
             self._count_plain_numbers(cells, left, blanks, marks, searched)
-        if not left.any():
-            return Counter()
-        different, codes = (cells if left.all() else cells.take(np.flatnonzero(left))).distinct()
+            if not left.any():
+                return Counter()
+            cells = cells.take(np.flatnonzero(left))
+        different, codes = cells.distinct()
         times = np.bincount(codes)
         if len(self.some_words) >= _KEPT_WORDS:
             are_words = different.hold(_SURELY_A_WORD.pattern, longer_than=blanks.longest)

@@ -57,7 +57,9 @@ def table_features(
                 texts.append(FeaturePart.numbers(TIME, np.where(gaps, 0, values)))
             values[gaps] = schema.fills.get(name, 0)
             if kind == "date":
-                parts += date_features(b"f|%s=" % prefix, values, name not in schema.short_spans)
+                times, codes = np.unique(values, return_inverse=True)
+                of_times = date_features(b"f|%s=" % prefix, times, name not in schema.short_spans)
+                parts += (part.take(codes) for part in of_times)
             else:
                 parts.append(FeaturePart.numbers(b"f|" + prefix, values))
             if schema.featurize and gaps.any():

@@ -13,7 +13,7 @@ from reductions_cli.io.other_formats import other_format
 from reductions_cli.text.numbers import NUMBER
 from reductions_cli.text.spans import Spans
 
-_LONG_LINE, _USUAL_HEAD = 800, 32  # bytes
+_LONG_LINE = 800  # bytes
 CONTROL = b"'@"
 _LIBSVM = re.compile(rb"\S+(\s+qid:\S+)?(\s+\d+:\S+)+(\s*#.*)?")
 
@@ -59,7 +59,7 @@ def _split_at_once(block: Block) -> Batch | None:
 def _halves_at_bar(text: bytes) -> tuple[Spans, Spans] | None:
     """What is before each line's first bar, and what is after. None if a line has no bar."""
     long_lines = text.count(b"\n", 0, 10 * _LONG_LINE) < 10
-    bars, ends = _bars_near_starts(text) if long_lines else _bars_and_ends(text)
+    bars, ends = _bars_and_ends_in_turn(text) if long_lines else _bars_and_ends(text)
     if not len(ends) or (bars >= ends).any():
         return None
     return Spans(text, np.concatenate([[0], ends[:-1] + 1]), bars), Spans(text, bars + 1, ends)
@@ -73,17 +73,15 @@ def _bars_and_ends(text: bytes) -> tuple[Ints, Ints]:
     return marks[np.concatenate([[0], line_ends[:-1] + 1])], marks[line_ends]
 
 
-def _bars_near_starts(text: bytes) -> tuple[Ints, Ints]:
-    """For long lines, of which only the start is searched. With no bar, it is the end or later."""
-    data = np.frombuffer(text, np.uint8)
-    ends = np.flatnonzero(data == ord("\n"))
-    starts = np.concatenate([[0], ends + 1])[:-1]
-    is_bar = data.take(starts[:, None] + np.arange(_USUAL_HEAD), mode="clip") == ord("|")
-    bars = starts + is_bar.argmax(axis=1)
-    for line in np.flatnonzero(~is_bar.any(axis=1)).tolist():
-        bar = text.find(b"|", starts[line], ends[line])
-        bars[line] = ends[line] if bar < 0 else bar
-    return bars, ends
+def _bars_and_ends_in_turn(text: bytes) -> tuple[Ints, Ints]:
+    """The same. `find` skips through a long line faster than numpy looks at its every byte."""
+    bars, ends, start = [], [], 0
+    while (end := text.find(b"\n", start)) >= 0:
+        bar = text.find(b"|", start, end)
+        bars.append(end if bar < 0 else bar)
+        ends.append(end)
+        start = end + 1
+    return np.array(bars, np.int64), np.array(ends, np.int64)
 
 
 def split_plainly(block: Block, source: Dataset) -> Batch:
