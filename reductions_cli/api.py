@@ -8,9 +8,9 @@
 import importlib.util
 import os
 import shlex
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -21,6 +21,7 @@ from reductions_cli.arrays import Array
 from reductions_cli.data.dataset import Dataset
 from reductions_cli.errors import DataError, LearnerError, ReductionsError, UsageError, listing
 from reductions_cli.io import model as stored
+from reductions_cli.io.datasets import model_dataset, training_dataset
 from reductions_cli.io.model_file import load_model, save_model
 from reductions_cli.io.model_output import check_model_output
 from reductions_cli.io.source import Source
@@ -39,14 +40,18 @@ from reductions_cli.limits import Limits
 from reductions_cli.log import Progress
 from reductions_cli.prediction.cost_matrix import cost_task
 from reductions_cli.prediction.expected_gain import Stakes
-from reductions_cli.prediction.predictor import Predictor
+from reductions_cli.prediction.exploration import Exploration, propensities_taken
+from reductions_cli.prediction.predictor import Predictions, Predictor
 from reductions_cli.reductions.base import SEED
+from reductions_cli.reductions.stack import Stack
 from reductions_cli.system.files import describe_os_error
 from reductions_cli.system.startup import cores
-from reductions_cli.tasks.base import PredictOptions
+from reductions_cli.tasks.bandit import Bandit
+from reductions_cli.tasks.base import LabelOptions, PredictOptions, Task
 from reductions_cli.tasks.registry import task_of
 from reductions_cli.training import fit
 from reductions_cli.training.local_pool import LocalPool
+from reductions_cli.training.propensities import with_propensities
 from reductions_cli.training.resume import open_cache
 
 __all__ = ["Model", "ReductionsError", "load", "train"]
@@ -85,6 +90,13 @@ def _dataset(data: Data, skip_bad_lines: bool, limits: Limits, table: Mapping[st
     )
 
 
+def _explored(task: Task, parts: Iterable[Predictions]) -> Array:
+    drawn = [(task.values(p.decisions, p.queries.members), propensities_taken(p)) for p in parts]
+    columns = [np.concatenate(each) for each in zip(*drawn, strict=True)] or [np.zeros(0)] * 2
+    fields = [("action", columns[0].dtype), ("probability", np.float64)]
+    return np.asarray(np.rec.fromarrays(columns, fields))
+
+
 class Model:
     """A trained model, from `train` or `load`."""
 
@@ -110,18 +122,26 @@ class Model:
         *,
         scores: bool = False,
         top_labels: int | None = None,
+        explore: float | None = None,
+        seed: int | None = None,
         cost_matrix: PathName | None = None,
         skip_bad_lines: bool = False,
         **table: Any,
     ) -> Array:
-        """A prediction for each example or, with `scores`, a row with a column for each class."""
+        """A prediction for each example or, with `scores`, a row with a column for each class.
+
+        With `explore`, each is a record with the fields `action` and `probability`.
+        """
         with _call():
             predictor = self.predictor(cost_matrix)
             task, dataset = predictor.task, _dataset(data, skip_bad_lines, self._limits, table)
             if top_labels is not None and not (isinstance(top_labels, int) and top_labels > 0):
                 raise UsageError(f"top_labels is {top_labels!r}. Give a whole number above 0.")
+            exploration = Exploration.of(task, explore, seed, scores)
             if task.has_scores or top_labels:
                 scores = task.ask_for(PredictOptions(scores, top_labels))
+            if exploration:
+                return _explored(task, exploration.apply(predictor.predict_file(dataset)))
             parts = [
                 task.class_scores(part.scores)
                 if scores
@@ -135,6 +155,7 @@ class Model:
         data: Data,
         *,
         top: int | None = None,
+        estimate_propensities: bool = False,
         cost_matrix: PathName | None = None,
         skip_bad_lines: bool = False,
         **table: Any,
@@ -145,7 +166,7 @@ class Model:
         with _call():
             dataset = _dataset(data, skip_bad_lines, self._limits, table)
             return evaluate_model(
-                self.predictor(cost_matrix), dataset, _count("top", top)
+                self.predictor(cost_matrix), dataset, _count("top", top), estimate_propensities
             ).as_json()
 
     def explain(
@@ -221,6 +242,7 @@ def train(
     keep: PathName | None = None,
     cache: PathName | None = None,
     scheduler: str | None = None,
+    estimate_propensities: bool = False,
     partial: bool = False,
     skip_bad_lines: bool = False,
     limit: Mapping[str, int] | None = None,
@@ -258,6 +280,8 @@ def train(
             progress or Progress(),
             None if valid is None else _like(dataset, valid),
         )
+        if estimate_propensities:
+            dataset, options, how = _as_logs(dataset, options, how)
         if tune:
             from reductions_cli.selection.tune import Tuning, tune_and_train
 
@@ -271,6 +295,22 @@ def train(
             how.progress.begin("writing the model")
             save_model(trained, output)
     return Model(trained, learner, jobs, retry, dataset.limits)
+
+
+def _as_logs(
+    dataset: Dataset, options: LabelOptions, how: fit.Training
+) -> tuple[Dataset, LabelOptions, fit.Training]:
+    """Estimate the propensities of the training examples, and those of --valid."""
+    if options.task not in (None, Bandit.problem):
+        raise UsageError(f"--estimate-propensities is for --task bandit, not {options.task}.")
+    dataset, options = training_dataset(dataset, options)
+    logged = with_propensities(dataset, how)
+    if how.valid:
+        stack = Stack(Bandit.problem, ())
+        stack.schema = dataset.schema
+        valid = model_dataset(how.valid, stack, labelled=True)
+        how = replace(how, valid=with_propensities(valid, how))
+    return logged, options, how
 
 
 def _like(dataset: Dataset, data: Data) -> Dataset:

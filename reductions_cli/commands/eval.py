@@ -20,6 +20,7 @@ from reductions_cli.commands.shared import (
     describes_task,
     json_option,
     print_json,
+    propensities_option,
     reads_files,
 )
 from reductions_cli.commands.table_options import COLUMN_FLAGS, with_flags
@@ -63,6 +64,7 @@ class _Eval(Command):
     metavar="N",
     help="Measure a list of the N best examples, for two classes. Default: a tenth of them.",
 )
+@propensities_option
 @json_option
 @plot_option
 @cost_matrix_option
@@ -76,6 +78,7 @@ def command(
     predictions: str | None,
     top: int | None,
     source: Source,
+    estimate_propensities: bool,
     as_json: bool,
     plot: str | None,
     cost_matrix: str | None,
@@ -97,7 +100,9 @@ def command(
     if predictions is not None:
         if cost_matrix is not None:
             raise UsageError("--cost-matrix changes a MODEL's answers, and --predictions are made.")
-        found = evaluate(_read_predictions(predictions, source, reading), top)
+        found = evaluate(
+            _read_predictions(predictions, source, reading, estimate_propensities), top
+        )
     elif reading != LabelOptions():
         raise UsageError(
             "a model knows its task, classes and quantile. Give them only with --predictions."
@@ -105,7 +110,7 @@ def command(
     else:
         with progress_bar() as progress:
             predictor = load(model_path, source.limits).predictor(cost_matrix, progress)
-            found = evaluate_model(predictor, source, top)
+            found = evaluate_model(predictor, source, top, estimate_propensities)
     if plot:
         plot_evaluation(found, plot)
     if as_json:
@@ -115,7 +120,7 @@ def command(
 
 
 def _read_predictions(
-    predictions: str, source: Source, reading: LabelOptions
+    predictions: str, source: Source, reading: LabelOptions, estimate_propensities: bool
 ) -> LabelledPredictions:
     if source.skip_bad_lines:
         raise UsageError("--skip-bad-lines would put --predictions out of step. Mend the lines.")
@@ -123,7 +128,8 @@ def _read_predictions(
         raise UsageError("the predictions are on standard input, so give the examples as a FILE.")
     if may_be_model(source.paths[0]):
         raise UsageError("--predictions takes the place of a MODEL. Give one or the other.")
-    return read_predictions_file(Source([predictions], limits=source.limits), source, reading)
+    answers = Source([predictions], limits=source.limits)
+    return read_predictions_file(answers, source, reading, estimate_propensities)
 
 
 def _facts(found: Evaluation) -> dict[str, Any]:
@@ -153,6 +159,9 @@ def _facts(found: Evaluation) -> dict[str, Any]:
         facts["self-normalised loss"] = (
             "none" if log.self_normalised is None else log.self_normalised
         )
+        if log.doubly_robust:
+            facts["doubly robust loss"] = with_interval(log.doubly_robust)
+            facts["its gain over the log"] = with_interval(log.doubly_robust_gain)
         facts["agrees with the log on"] = log.matched
         facts["effective examples"] = round(log.effective_examples)
     if coverage := found.coverage:

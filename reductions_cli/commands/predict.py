@@ -18,6 +18,7 @@ from reductions_cli.errors import UsageError
 from reductions_cli.io.co_process import CoProcess
 from reductions_cli.io.predictions import format_scores, plain_tags, with_tags
 from reductions_cli.io.source import Source
+from reductions_cli.prediction.exploration import Exploration, propensities_taken
 from reductions_cli.prediction.predictor import Predictions
 from reductions_cli.system.files import write_output
 from reductions_cli.tasks.base import PredictOptions, Task
@@ -43,6 +44,10 @@ def print_predictions(
             lines = format_scores(task, part.scores, part.queries.allowed)
         else:
             lines, tags = task.printed(part.decisions, part.scores, tags, part.queries.members)
+        if part.propensities is not None:
+            lines = [
+                b"%s:%.7g" % pair for pair in zip(lines, propensities_taken(part), strict=True)
+            ]
         text = with_tags(lines, plain_tags(tags) if task.stack.schema else tags)
         write_output(co_process.lined_up(text, part.queries.line_numbers) if co_process else text)
 
@@ -64,6 +69,15 @@ def print_predictions(
     help="For a multilabel model: the K likeliest labels, best first.",
 )
 @click.option(
+    "--explore",
+    type=float,
+    metavar="EPSILON",
+    help="Act at random with this probability, and print ACTION:PROBABILITY for the next log.",
+)
+@click.option(
+    "--seed", type=int, metavar="N", help="Seed of --explore. Give each run its own. Default: 0."
+)
+@click.option(
     "--line-buffered", is_flag=True, help="Answer each line as it arrives, as a co-process must."
 )
 @click.option(
@@ -81,6 +95,8 @@ def command(
     join: bool,
     top: int | None,
     top_labels: int | None,
+    explore: float | None,
+    seed: int | None,
     line_buffered: bool,
     labels: str | None,
     cost_matrix: str | None,
@@ -99,6 +115,7 @@ def command(
     lists = None if labels is None else labels == "allowed"
     with progress_bar(not sys.stdout.isatty() and not line_buffered) as progress:
         predictor = load(model_path, source.limits).predictor(cost_matrix, progress)
+        exploration = Exploration.of(predictor.task, explore, seed, scores or bool(top))
         scores = predictor.task.ask_for(PredictOptions(scores, top_labels))
         if join or top:
             from reductions_cli.prediction.joined import joined_lines
@@ -106,10 +123,11 @@ def command(
             if scores:  # they get columns of their own, beside the plain prediction
                 predictor.task.ask_for(PredictOptions())
             _describe_scores(predictor.task, scores)
-            for text in joined_lines(predictor, source, scores, top):
+            for text in joined_lines(predictor, source, scores, top, exploration):
                 write_output(text)
             return
         parts = predictor.predict_file(
             co_process or source, promptly=line_buffered, fully=scores, lists=lists
         )
+        parts = exploration.apply(parts) if exploration else parts
         print_predictions(predictor.task, parts, scores, co_process)

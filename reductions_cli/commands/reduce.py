@@ -9,12 +9,14 @@ from reductions_cli.commands.shared import (
     Command,
     as_click,
     describes_labels,
+    jobs_option,
     partial_option,
     reads_files,
 )
 from reductions_cli.commands.table_options import names_columns
 from reductions_cli.io.source import Source
 from reductions_cli.io.stack_words import label_options, requests_from
+from reductions_cli.reductions.doubly_robust import DoublyRobust
 from reductions_cli.reductions.grammar import STAGES, options_of
 from reductions_cli.reductions.registry import REDUCTIONS
 from reductions_cli.system.files import write_output
@@ -56,7 +58,35 @@ def _add_filter(word: str, about: str, example: str) -> None:
             write_output(text)
 
 
+@command.command(
+    DoublyRobust.name,
+    cls=Command,
+    params=list(map(as_click, DoublyRobust.options)),
+    help=f"{inspect.getdoc(DoublyRobust)}\n\n\b\nExample:\n  {DoublyRobust.example}",
+)
+@click.option("--learner", metavar="NAME|FILE", help="The cost model's. Default: as for `train`.")
+@click.option("--learner-args", default="", metavar="WORDS", help="Flags for its training.")
+@jobs_option
+@describes_labels
+@names_columns
+@reads_files
+def estimate_costs(
+    source: Source, learner: str | None, learner_args: str, jobs: int, **given: Any
+) -> None:
+    # The other filters must start without these.
+    from reductions_cli.api import split_words
+    from reductions_cli.learners.catalog import DEFAULT, learner_to_train
+    from reductions_cli.training.cost_filter import cost_lines
+    from reductions_cli.training.fit import Training
+    from reductions_cli.training.local_pool import LocalPool
+
+    chosen = learner_to_train(learner or DEFAULT, split_words(learner_args))
+    (request,), how = requests_from(DoublyRobust.name, given), Training(executor=LocalPool(jobs))
+    for text in cost_lines(source, label_options(given), request, chosen, how):
+        write_output(text)
+
+
 for _word in STAGES:
-    if _word in REDUCTIONS:
+    if _word in REDUCTIONS and _word not in command.commands:
         _add_filter(_word, inspect.getdoc(REDUCTIONS[_word]) or "", REDUCTIONS[_word].example)
 _add_filter("pecoc", _PECOC, _PECOC_EXAMPLE)

@@ -131,6 +131,13 @@ partial_option = click.option(
 )
 
 
+propensities_option = click.option(
+    "--estimate-propensities",
+    is_flag=True,
+    help="The labels are a log with no probabilities, ACTION:COST. Estimate them.",
+)
+
+
 jobs_option = click.option(
     "-j",
     "--jobs",

@@ -13,7 +13,13 @@ from reductions_cli.commands.learner_options import (
     chooses_learner,
     chooses_stack,
 )
-from reductions_cli.commands.shared import Command, describes_task, partial_option, reads_files
+from reductions_cli.commands.shared import (
+    Command,
+    describes_task,
+    partial_option,
+    propensities_option,
+    reads_files,
+)
 from reductions_cli.commands.table_options import names_columns
 from reductions_cli.errors import UsageError
 from reductions_cli.io.source import Source
@@ -60,6 +66,7 @@ from reductions_cli.learners.jobs import RetryPolicy
     metavar="FILE",
     help="Validate on this file, for early stopping and --tune. It is never trained on.",
 )
+@propensities_option
 @partial_option
 @names_columns
 @reads_files

@@ -20,6 +20,7 @@ class LabelledPredictions:
     scores: Floats | None = None  # where the task has one for each example
     merits: Floats | None = None  # by which --top ranks
     gains: Floats | None = None  # from acting, where amounts are known beforehand
+    doubly_robust: Floats | None = None  # each logged example's estimated cost, not weighted
 
     def __len__(self) -> int:
         return len(self.labels)

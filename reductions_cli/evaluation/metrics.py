@@ -1,6 +1,6 @@
 """Evaluate predictions: the loss, the best constant's loss, and the task's own reports."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -10,12 +10,19 @@ from reductions_cli.data.dataset import Dataset
 from reductions_cli.errors import UsageError
 from reductions_cli.evaluation.by_class import ClassResult, Confusion, by_class, confusion
 from reductions_cli.evaluation.calibration import Calibration, calibration
+from reductions_cli.evaluation.cost_model import read_if_log, with_doubly_robust
 from reductions_cli.evaluation.intervals import Estimate, Interval, mean_of, rate_of
 from reductions_cli.evaluation.labelled import LabelledPredictions, gather
 from reductions_cli.evaluation.off_policy import OffPolicy, off_policy, reliability_warning
 from reductions_cli.evaluation.profit import Profit, profit
 from reductions_cli.evaluation.top_of_list import Top, ranking_metrics
+from reductions_cli.io.datasets import model_dataset
+from reductions_cli.io.source import Source
+from reductions_cli.io.stream import looks_reduced
 from reductions_cli.prediction.predictor import Predictor
+from reductions_cli.training.fit import Training
+from reductions_cli.training.local_pool import LocalPool
+from reductions_cli.training.propensities import with_propensities
 
 
 @dataclass(frozen=True)
@@ -54,6 +61,10 @@ class Evaluation:
 
 def evaluate(labelled: LabelledPredictions, top: int | None = None) -> Evaluation:
     """`top` is the length of the list to measure, for two classes."""
+    if "off_policy" in labelled.task.reports and (mean := labelled.labels.weight.mean()):
+        # A logged line of weight 2 counts as two, so the estimates stay costs for each example.
+        weights = labelled.labels.weight / mean
+        labelled = replace(labelled, labels=replace(labelled.labels, weight=weights))
     task, labels, each, metric = labelled.task, labelled.labels, labelled.losses(), labelled.metric
     interval = (rate_of(each, labels.weight) if metric == "error" else mean_of(each)).interval
     if interval and metric not in ("cost", "ips"):
@@ -96,6 +107,21 @@ def _coverage(labelled: LabelledPredictions) -> Coverage | None:
     return Coverage(labelled.task.settings["quantile"], *shares)
 
 
-def evaluate_model(predictor: Predictor, dataset: Dataset, top: int | None = None) -> Evaluation:
-    parts = predictor.predict_file(dataset, labelled=True)
-    return evaluate(gather(predictor.task, parts, dataset.name), top)
+def evaluate_model(
+    predictor: Predictor,
+    dataset: Dataset,
+    top: int | None = None,
+    estimate_propensities: bool = False,
+) -> Evaluation:
+    task, how, data = predictor.task, Training(executor=LocalPool(predictor.jobs)), None
+    if estimate_propensities and not task.chooses_action:
+        raise UsageError(
+            "--estimate-propensities needs a model that chooses a class, "
+            f"and this is a {task.problem} one."
+        )
+    if not (isinstance(dataset, Source) and looks_reduced(dataset)):  # the predictor refuses those
+        dataset = model_dataset(dataset, task.stack, labelled=True)
+        dataset = with_propensities(dataset, how) if estimate_propensities else dataset
+        data = read_if_log(dataset, task, how)
+    labelled = gather(task, predictor.predict_file(dataset, labelled=True), dataset.name)
+    return evaluate(with_doubly_robust(labelled, data, how), top)

@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from reductions_cli.arrays import Floats
 from reductions_cli.evaluation.intervals import Estimate, mean_of
 from reductions_cli.evaluation.labelled import LabelledPredictions
 
@@ -16,21 +17,33 @@ class OffPolicy:
     matched: int  # examples on which the two policies agree
     effective_examples: float  # as many unweighted examples would tell as much
     mean_weight: float  # near 1, if the log's probabilities are right and cover the policy
+    doubly_robust: Estimate | None  # of the loss. None where no cost model was fitted
+    doubly_robust_gain: Estimate | None  # over the log
 
 
 def off_policy(labelled: LabelledPredictions) -> OffPolicy | None:
     if (logged := labelled.task.logged(labelled.labels, labelled.predictions)) is None:
         return None
-    costs, weights = logged.costs, logged.agreement / logged.propensities
-    total = float(weights.sum())
+    costs, weights = logged.costs, logged.weights * logged.agreement / logged.propensities
+    total, robust = float(weights.sum()), labelled.doubly_robust
     return OffPolicy(
-        logged_cost=mean_of(costs),
-        gain_over_log=mean_of(costs - labelled.comparable_losses()),
+        logged_cost=_weighted_mean(costs, logged.weights),
+        gain_over_log=mean_of(logged.weights * costs - labelled.comparable_losses()),
         self_normalised=float(weights @ costs) / total if total else None,
         matched=int(np.count_nonzero(weights)),
         effective_examples=total**2 / float(weights @ weights) if total else 0.0,
         mean_weight=total / len(weights),
+        doubly_robust=None if robust is None else _weighted_mean(robust, logged.weights),
+        doubly_robust_gain=None
+        if robust is None
+        else _weighted_mean(costs - robust, logged.weights),
     )
+
+
+def _weighted_mean(values: Floats, weights: Floats) -> Estimate:
+    """The `weights` have mean 1. Their own spread must not widen the interval."""
+    mean = float((weights * values).mean())
+    return mean_of(mean + weights * (values - mean))
 
 
 def reliability_warning(found: OffPolicy, examples: int) -> str | None:

@@ -9,6 +9,7 @@ from reductions_cli.data.classes import as_bytes
 from reductions_cli.data.dataset import Dataset
 from reductions_cli.data.labels import UNSEEN, Labels
 from reductions_cli.errors import BadLine, DataError, count, listing, show
+from reductions_cli.evaluation.cost_model import read_if_log, with_doubly_robust
 from reductions_cli.evaluation.labelled import LabelledPredictions
 from reductions_cli.io.datasets import training_dataset
 from reductions_cli.io.source import Source
@@ -17,14 +18,22 @@ from reductions_cli.tasks.inference import KnownClasses, infer_task
 from reductions_cli.tasks.label_statistics import LabelledBatches
 from reductions_cli.tasks.query_labels import ModelClasses
 from reductions_cli.text.numbers import NUMBER
+from reductions_cli.training.fit import Training
+from reductions_cli.training.propensities import with_propensities
 
 
 def read_predictions_file(
-    predictions: Source, dataset: Dataset, options: LabelOptions
+    predictions: Source,
+    dataset: Dataset,
+    options: LabelOptions,
+    estimate_propensities: bool = False,
 ) -> LabelledPredictions:
     """Expects a line for every example, labelled or not, as `predict` writes."""
     dataset, options = training_dataset(dataset, options)
+    how = Training()
+    dataset = with_propensities(dataset, how) if estimate_propensities else dataset
     task = infer_task(LabelledBatches(dataset), options, None)
+    data = read_if_log(dataset, task, how)
     known, lookup, lines = (
         KnownClasses(task.stack),
         _PredictedClasses(task.stack),
@@ -56,7 +65,8 @@ def read_predictions_file(
         raise DataError(f"{extra[0]}: there is no example for this line. {remedy}")
     if unlabelled:
         log.warn(f"skipped {count(unlabelled, 'example')} with no label.")
-    return LabelledPredictions(task, Labels.join(parts), np.array(values))
+    labelled = LabelledPredictions(task, Labels.join(parts), np.array(values))
+    return with_doubly_robust(labelled, data, how)
 
 
 def _lines(source: Source, task: Task) -> Iterator[tuple[str, list[bytes]]]:

@@ -26,7 +26,8 @@ def _root(stack: Stack, labels: Labels) -> Labels:
     """The labels as the first stage gets them in training. `index` is the position in `labels`."""
     task = task_of(stack)
     encoded = Labels.of(task.encoder_targets(labels.target), labels.weight)
-    return encoded.take(task.encodable(labels) & (labels.weight > 0))
+    encoded = encoded.take(task.encodable(labels) & (labels.weight > 0))
+    return stack.estimator.costs(encoded) if stack.estimator else encoded
 
 
 def _branches(stack: Stack, labels: Labels, depth: int, node: int) -> Iterator[tuple[int, Labels]]:

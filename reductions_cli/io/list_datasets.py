@@ -22,15 +22,16 @@ def lists_to_train_on(
 ) -> tuple[Dataset, LabelOptions]:
     """Choices are found from VW's blocks, or from a table's one column of costs."""
     columns = list((dataset.schema or {}).get("columns", {}).values())
+    answers = [kind for kind in columns if kind in ("label", "cost")]
     if options.task in _MAY_MEAN_CHOICES and (
-        holds_blocks(dataset) if isinstance(dataset, Source) else columns.count("cost") == 1
+        holds_blocks(dataset) if isinstance(dataset, Source) else answers == ["cost"]
     ):
         problem = Problem.CHOICE
     if problem is None or not TASKS[problem].has_lists:
         return dataset, options
     if isinstance(dataset, Source) and looks_reduced(dataset):
         return dataset, options
-    if columns.count("cost") > 1 or (dataset.schema or {}).keys() & {"cost-matrix", "action-cost"}:
+    if len(answers) > 1 or (dataset.schema or {}).keys() & {"cost-matrix", "action-cost"}:
         raise UsageError(
             f"a {problem} problem has one answer for each row. Give one column of them."
         )

@@ -11,12 +11,17 @@ from reductions_cli.errors import UsageError, listing
 from reductions_cli.io.predictions import shown_scores
 from reductions_cli.io.source import Source
 from reductions_cli.io.tables.joining import JoinedRows, csv_rows
+from reductions_cli.prediction.exploration import Exploration
 from reductions_cli.prediction.predictor import Predictions, Predictor
 from reductions_cli.tasks.base import Task
 
 
 def joined_lines(
-    predictor: Predictor, source: Source, scores: bool, top: int | None
+    predictor: Predictor,
+    source: Source,
+    scores: bool,
+    top: int | None,
+    exploration: Exploration | None = None,
 ) -> Iterator[bytes]:
     """Pieces of the CSV text. The first holds the header."""
     task = predictor.task
@@ -27,12 +32,14 @@ def joined_lines(
         )
     rows = JoinedRows(source, predictor.model.stack)
     added = ["prediction", *["expected_gain"] * predictor.knows_amounts, *task.names * scores]
+    added += ["propensity"] * bool(exploration)
     if repeated := [name for name in added if name in rows.heading]:
         log.warn(f"{source.name} already has {listing(repeated)}. The new columns are the last.")
     # Without the mark, Excel takes UTF-8 for a code page.
     header = b"" if rows.is_ascii and "".join(task.names).isascii() else codecs.BOM_UTF8
     header += next(csv_rows([name] for name in rows.heading + added)) + b"\n"
     parts = predictor.predict_file(rows.dataset, fully=scores)
+    parts = exploration.apply(parts) if exploration else parts
     pieces = [_best(task, parts, scores, top)] if top else (_lines(task, p, scores) for p in parts)
     for lines in pieces:
         yield header + b"\n".join([*lines, b""])
@@ -55,6 +62,8 @@ def _lines(
         if allowed is not None:
             values = np.where(allowed[which], values, np.nan)
         columns += [["" if v != v else f"{v:.7g}" for v in each] for each in values.T.tolist()]
+    if part.propensities is not None:
+        columns.append([f"{each:.7g}" for each in part.propensities[which].tolist()])
     records = part.queries.records
     return [records[row] + b"," + text for row, text in zip(rows, csv_rows(columns), strict=True)]
 

@@ -56,6 +56,7 @@ class Predictions:
     merits: Floats | None = None  # by which --top ranks them, where the task has such a number
     expected_gains: Floats | None = None  # from acting, where amounts are known beforehand
     true_gains: Floats | None = None  # the same, where the queries have labels too
+    propensities: Floats | None = None  # of decisions that were drawn at random
 
 
 class Predictor:
@@ -73,7 +74,7 @@ class Predictor:
 
         With `stakes`, it works out the gain from acting on each example.
         """
-        self.model, self._jobs, self._costs = model, jobs, costs
+        self.model, self.jobs, self._costs = model, jobs, costs
         self._own_task = task_of(model.stack)
         self.task, self._stakes = costs or self._own_task, stakes
         self.knows_amounts = stakes is not None and stakes.amount_column is not None
@@ -234,7 +235,7 @@ class Predictor:
 
     @contextmanager
     def _asking(self, table: Table) -> Iterator[_Ask]:
-        with scratch_folder() as folder, Threads(self._jobs) as threads:
+        with scratch_folder() as folder, Threads(self.jobs) as threads:
             prepared = self._learner.prepare(table, folder)
 
             def ask_one(question: tuple[int, Ints | None]) -> tuple[int, Floats]:

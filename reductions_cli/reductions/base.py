@@ -62,8 +62,8 @@ class Site:
     classes_left_out: bool = False  # by some examples of a cost problem
 
 
-class Reduction(ABC):
-    """Turns each problem that it is given (a node) into `fanout` simpler ones (its branches)."""
+class Stage:
+    """One word of --stack, with its settings and what it found in the data."""
 
     name: ClassVar[str]
     takes: ClassVar[tuple[Problem, ...]]  # the first is what plain data is read as
@@ -71,10 +71,8 @@ class Reduction(ABC):
     example: ClassVar[str]  # a command for --help
     gives_probabilities: ClassVar[bool] = False  # from yes/no answers
     makes: Problem
-    shape: tuple[int, ...]  # the branches, as the tags of a stream number them
-    makes_weights: bool | None = None  # None passes on those that it is given
     needs_fit = False  # needs statistics of its whole input before it can encode
-    adaptive = False  # later branches depend on the answers to earlier ones
+    adaptive = False  # needs the learner's answers before it has made all its subproblems
 
     def __init__(self, site: Site, settings: Mapping[str, Any]) -> None:
         self.site = site
@@ -82,6 +80,33 @@ class Reduction(ABC):
             option.name: option.check(settings.get(option.name)) for option in self.options
         }
         self.seed: int = self.settings["seed"]
+
+    def fit(self, batches: Iterable[Labels]) -> None:
+        """Find the statistics of the nodes in `batches`, whatever their order and size."""
+        raise NotImplementedError
+
+    def state(self) -> dict[str, Any]:
+        """What was found in the data, as plain values that `load_state` takes back."""
+        return {}
+
+    def load_state(self, state: Mapping[str, Any]) -> None:
+        self.needs_fit = False
+
+    def words(self) -> str:
+        """This stage in the words of --stack."""
+        words = [self.name]
+        for option in self.options:
+            value = self.settings[option.name]
+            if value != option.default:
+                words += [option.flag] if option.kind is bool else [option.flag, str(value)]
+        return " ".join(words)
+
+
+class Reduction(Stage, ABC):
+    """Turns each problem that it is given (a node) into `fanout` simpler ones (its branches)."""
+
+    shape: tuple[int, ...]  # the branches, as the tags of a stream number them
+    makes_weights: bool | None = None  # None passes on those that it is given
 
     @property
     def fanout(self) -> int:
@@ -121,17 +146,6 @@ class Reduction(ABC):
         """
         return answers if self.makes is Problem.PROBABILITY else (np.sign(answers - 0.5) + 1) / 2
 
-    def fit(self, batches: Iterable[Labels]) -> None:
-        """Find the statistics of the nodes in `batches`, whatever their order and size."""
-        raise NotImplementedError
-
-    def state(self) -> dict[str, Any]:
-        """What was found in the data, as plain values that `load_state` takes back."""
-        return {}
-
-    def load_state(self, state: Mapping[str, Any]) -> None:
-        self.needs_fit = False
-
     def rounds(self) -> Iterator[Sequence[int]]:
         """Branches that can be trained together. An adaptive stage observes after each round."""
         yield range(self.fanout)
@@ -146,7 +160,7 @@ class Reduction(ABC):
         """Plan a node's next round from the branches `trained` so far. Returns its examples."""
         return labels
 
-    def expect_probabilities(self) -> None:  # noqa: B027
+    def expect_probabilities(self) -> None:
         """The stage below answers with probabilities. Most stages just round them."""
 
     def summary(self, examples_in: int, examples_out: int) -> str | None:
@@ -156,12 +170,3 @@ class Reduction(ABC):
     def scores_are(self) -> str | None:
         """What `predict --scores` prints under this stage, if not probabilities or costs."""
         return None
-
-    def words(self) -> str:
-        """This stage in the words of --stack."""
-        words = [self.name]
-        for option in self.options:
-            value = self.settings[option.name]
-            if value != option.default:
-                words += [option.flag] if option.kind is bool else [option.flag, str(value)]
-        return " ".join(words)

@@ -3,6 +3,8 @@
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
+import numpy as np
+
 from reductions_cli.data.labels import Labels
 from reductions_cli.reductions.base import SEED, Option, Predict, Site
 from reductions_cli.reductions.problems import Problem
@@ -44,7 +46,8 @@ class OffsetTree(Tournament):
         self.offset = float(self.settings["offset"] or 0)
 
     def fit(self, batches: Iterable[Labels]) -> None:
-        self.offset = float(Labels.join(list(batches)).target[:, 1].mean())
+        labels = Labels.join(list(batches))
+        self.offset = float(np.average(labels.target[:, 1], weights=labels.weight))
 
     def enter(self, labels: Labels) -> Labels:
         actions, costs, propensities = labels.target.T

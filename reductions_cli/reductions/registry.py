@@ -1,8 +1,9 @@
 """Every reduction, by the name that users type."""
 
-from reductions_cli.reductions.base import Reduction
+from reductions_cli.reductions.base import Stage
 from reductions_cli.reductions.binary_relevance import BinaryRelevance
 from reductions_cli.reductions.costing import Costing
+from reductions_cli.reductions.doubly_robust import DoublyRobust
 from reductions_cli.reductions.ecoc import Ecoc
 from reductions_cli.reductions.filter_tree import FilterTree
 from reductions_cli.reductions.label_tree import LabelTree
@@ -20,7 +21,7 @@ from reductions_cli.reductions.secoc import Secoc
 from reductions_cli.reductions.shortlist import Shortlist
 from reductions_cli.reductions.weighted_pairs import WeightedAllPairs
 
-REDUCTIONS: dict[str, type[Reduction]] = {
+REDUCTIONS: dict[str, type[Stage]] = {
     reduction.name: reduction
     for reduction in (
         Costing,
@@ -34,6 +35,7 @@ REDUCTIONS: dict[str, type[Reduction]] = {
         LeastCost,
         FilterTree,
         OffsetTree,
+        DoublyRobust,
         Quanting,
         Mean,
         BinaryRelevance,

@@ -16,7 +16,8 @@ from reductions_cli.data.classes import unescape
 from reductions_cli.data.labels import Labels
 from reductions_cli.errors import UsageError
 from reductions_cli.limits import Limits, how_to_raise
-from reductions_cli.reductions.base import Reduction, Site
+from reductions_cli.reductions.base import Reduction, Site, Stage
+from reductions_cli.reductions.doubly_robust import DoublyRobust
 from reductions_cli.reductions.problems import TWO_CLASS, WITHOUT_CLASSES, Problem
 from reductions_cli.reductions.registry import REDUCTIONS, USUAL_STAGE
 from reductions_cli.reductions.routing import Router
@@ -53,6 +54,7 @@ class Stack:
         self.problem = problem
         self.classes = tuple(classes)  # of two, the positive one is last
         self.classes_left_out = classes_left_out
+        self.estimator: DoublyRobust | None = None  # turns a log into costs for the stages
         self.stages: list[Reduction] = []
         self.schema: Mapping[str, Any] | None = None  # of a table, carried for its reader
         self.task_settings: Mapping[str, Any] = {}  # for the first stage, which stores them
@@ -61,8 +63,13 @@ class Stack:
         return len(self.stages)
 
     @property
+    def every_stage(self) -> list[Stage]:
+        """As the user writes them. An estimator has no branches, so is not among `stages`."""
+        return [self.estimator, *self.stages] if self.estimator else [*self.stages]
+
+    @property
     def makes(self) -> Problem:
-        return self.stages[-1].makes if self.stages else self.problem
+        return self.every_stage[-1].makes if self.every_stage else self.problem
 
     @property
     def needs_probabilities(self) -> bool:
@@ -106,10 +113,10 @@ class Stack:
         each = self.leaves // self.stages[0].fanout
         return range(branch * each, (branch + 1) * each)
 
-    def append(self, request: StageRequest) -> Reduction:
-        kind = REDUCTIONS[request.name]
+    def append(self, request: StageRequest) -> Stage:
+        kind, above = REDUCTIONS[request.name], self.every_stage
         if self.makes not in kind.takes:
-            given_by = f"`{self.stages[-1].name}` makes" if self.stages else "the data is"
+            given_by = f"`{above[-1].name}` makes" if above else "the data is"
             raise mismatch(request.name, self.makes, given_by)
         if self.stages and kind.gives_probabilities:
             self.stages[-1].expect_probabilities()
@@ -123,8 +130,12 @@ class Stack:
                 ):
                     raise UsageError(f"{option.flag} differs from that in --stack. Give it once.")
                 settings[option.name] = value
-        self.stages.append(kind(site, settings))
-        return self.stages[-1]
+        added = kind(site, settings)
+        if isinstance(added, Reduction):
+            self.stages.append(added)
+        elif isinstance(added, DoublyRobust):
+            self.estimator = added
+        return added
 
     def extend(self, requests: Iterable[StageRequest], limits: Limits) -> None:
         for request in requests:
@@ -150,7 +161,7 @@ class Stack:
 
     def without_stages(self) -> "Stack":
         stack = copy.copy(self)
-        stack.stages = []
+        stack.estimator, stack.stages = None, []
         return stack
 
     def encode(self, labels: Labels, depth: int, branch: int) -> Labels:
@@ -208,7 +219,7 @@ class Stack:
         return ", ".join(parts) or "the whole problem"
 
     def words(self) -> str:
-        return " | ".join(stage.words() for stage in self.stages) or "none"
+        return " | ".join(stage.words() for stage in self.every_stage) or "none"
 
     def state(self) -> dict[str, Any]:
         """All that decoding needs, as plain values."""
@@ -219,7 +230,7 @@ class Stack:
             state["schema"] = self.schema
         state["stages"] = [
             {"name": stage.name, "settings": stage.settings, "figures": stage.state()}
-            for stage in self.stages
+            for stage in self.every_stage
         ]
         return state
 

@@ -167,5 +167,5 @@ class Runner:
         constants = [each for part in parts if (each := part.constant_losses()) is not None]
         constant = float(np.concatenate(constants).mean()) if len(constants) == len(parts) else None
         trained = re.sub(rf" --seed {trial.seed}\b", "", model.stack.words())
-        added = trial.requests is None or len(model.stack) > len(trial.requests)
+        added = trial.requests is None or len(model.stack.every_stage) > len(trial.requests)
         return Outcome(metric, trained, added, float(np.mean(fits)), constant, losses)

@@ -7,10 +7,12 @@ import numpy as np
 from reductions_cli.arrays import Array, Bools, Floats
 from reductions_cli.data.dataset import Batch, Dataset
 from reductions_cli.data.labels import UNSEEN, Labels
+from reductions_cli.reductions.doubly_robust import DoublyRobust
 from reductions_cli.reductions.offset_tree import OffsetTree
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.stack import StageRequest
 from reductions_cli.tasks.base import (
+    FEW_CLASSES,
     MANY_CLASSES,
     ClassLookup,
     Context,
@@ -20,6 +22,13 @@ from reductions_cli.tasks.base import (
     stage,
 )
 from reductions_cli.tasks.label_text import parse_logged, read_each
+
+_COST_MODEL_GRID = 5  # A rough cost model costs variance, and never bias.
+
+
+def _mean_cost(labels: Labels) -> float:
+    weights = labels.weight if labels.weight.any() else None
+    return float(np.average(labels.target[:, 1], weights=weights))
 
 
 def _less(labels: Labels, offset: float) -> Labels:
@@ -35,12 +44,13 @@ class Bandit(Task):
     def read_labels(
         self, batch: Batch, lookup: ClassLookup, dataset: Dataset
     ) -> tuple[Batch, Labels]:
-        def parse(text: bytes) -> tuple[int, float, float]:
-            name, cost, propensity = parse_logged(text)
-            return lookup(name), cost, propensity
+        def parse(text: bytes) -> tuple[float, ...]:
+            name, *numbers = parse_logged(text)
+            return lookup(name), *numbers
 
         batch, rows = read_each(batch, parse, dataset)
-        return batch, Labels.of(np.array(rows, np.float64).reshape(-1, 3))
+        table = np.array(rows, np.float64).reshape(-1, 4)
+        return batch, Labels.of(table[:, :3], table[:, 3])
 
     def encodable(self, labels: Labels) -> Bools:
         return np.asarray(labels.target[:, 0] != UNSEEN)
@@ -55,12 +65,20 @@ class Bandit(Task):
     def default_stages(self, context: Context) -> list[StageRequest]:
         if context.soft:
             return stage("oaa")
+        if self.stack.estimator:
+            return stage("wap" if len(self.classes) <= FEW_CLASSES else "filter-tree")
         return stage("offset-tree") if context.interactive else stage("oaa") + stage("probe")
 
     def candidate_stages(self, context: Context) -> list[StageRequest]:
-        return stage("oaa") * (context.soft and len(self.classes) <= MANY_CLASSES) + stage(
-            "offset-tree"
+        few = len(self.classes) <= MANY_CLASSES
+        return (
+            stage("oaa") * (context.soft and few)
+            + stage("offset-tree")
+            + stage("doubly-robust") * few
         )
+
+    def cost_model_stages(self, context: Context) -> list[StageRequest]:
+        return stage("oaa") + stage("probe", grid=_COST_MODEL_GRID) * (not context.soft)
 
     def decide(self, scores: Floats, keys: Array, allowed: Bools | None = None) -> Array:
         return best_of(-scores, keys, allowed)
@@ -73,12 +91,18 @@ class Bandit(Task):
 
     def logged(self, labels: Labels, predictions: Array) -> Logged:
         actions, costs, propensities = labels.target.T
-        return Logged(1.0 * (predictions == actions), costs, propensities)
+        return Logged(1.0 * (predictions == actions), costs, propensities, labels.weight)
+
+    def doubly_robust(self, labels: Labels, predictions: Array, estimates: Floats) -> Floats:
+        log = self.logged(labels, predictions)
+        chosen = estimates[np.arange(len(labels)), predictions.astype(np.int64)]
+        losses: Floats = chosen + log.agreement * (log.costs - chosen) / log.propensities
+        return losses
 
     def comparable_losses(self, labels: Labels, predictions: Array) -> Floats:
         """Costs count from their mean, or their size would be all noise."""
-        mean = labels.target[:, 1].mean()
-        losses: Floats = mean + self.losses(_less(labels, mean), predictions)
+        mean = _mean_cost(labels)
+        losses: Floats = mean * labels.weight + self.losses(_less(labels, mean), predictions)
         return losses
 
     def loss_range(self, labels: Labels, predictions: Array) -> tuple[Floats, Floats]:
@@ -87,13 +111,16 @@ class Bandit(Task):
         return np.minimum(taken, other), np.maximum(taken, other)
 
     def regret_labels(self, labels: Labels) -> Labels:
-        first = self.stack.tournament
-        return _less(labels, first.offset) if isinstance(first, OffsetTree) else labels
+        first = self.stack.estimator or self.stack.tournament
+        return (
+            _less(labels, first.offset) if isinstance(first, OffsetTree | DoublyRobust) else labels
+        )
 
     def best_constant(self, labels: Labels) -> int | None:
         actions, costs, propensities = labels.target.T
+        excess = labels.weight * (costs - _mean_cost(labels)) / propensities
         totals = {
-            int(action): ((costs - costs.mean()) / propensities)[actions == action].sum()
+            int(action): excess[actions == action].sum()
             for action in np.unique(actions[actions != UNSEEN])
         }
         return min(totals, key=totals.__getitem__, default=None)

@@ -79,6 +79,7 @@ class Logged(NamedTuple):
     agreement: Floats  # the probability that the policy takes the logged action
     costs: Floats
     propensities: Floats
+    weights: Floats
 
 
 class Evidence(Protocol):
@@ -139,6 +140,11 @@ class Task(ABC):
     def names(self) -> list[str]:
         """The classes as the user wrote them: those of a table are stored as escaped VW words."""
         return self.stack.as_written(self.classes)
+
+    @property
+    def chooses_action(self) -> bool:
+        """Whether a prediction is one of a few actions, as in a log."""
+        return self.predicts_class
 
     @property
     def label_width(self) -> int:
@@ -285,6 +291,14 @@ class Task(ABC):
     def logged(self, labels: Labels, predictions: Array) -> Logged | None:
         """What off-policy evaluation needs, if the labels are a log."""
         return None
+
+    def cost_model_stages(self, context: Context) -> list[StageRequest]:
+        """For a log: the stages whose scores estimate each action's cost."""
+        raise NotImplementedError
+
+    def doubly_robust(self, labels: Labels, predictions: Array, estimates: Floats) -> Floats:
+        """For a log: each example's cost by a model's `estimates`, corrected where it is known."""
+        raise NotImplementedError
 
     def comparable_losses(self, labels: Labels, predictions: Array) -> Floats:
         """Losses with the same expectation, and less noise where that can be had."""

@@ -46,7 +46,7 @@ def parse_choice(text: bytes) -> ChoiceLabel:
             'its own, as in "1:0.5 |f a", and end each block with an empty line.'
         )
     if is_logged(text):
-        return ChoiceLabel(b"", *parse_logged(text)[1:])
+        return ChoiceLabel(b"", *parse_logged(text)[1:3])
     if b":" in text:
         ((name, cost),) = parse_costs(text).items()
         return ChoiceLabel(as_bytes(name), cost)
@@ -69,6 +69,10 @@ class Choice(ListTask):
 
     @property
     def predicts_from_lists(self) -> bool:
+        return True
+
+    @property
+    def chooses_action(self) -> bool:
         return True
 
     @property
@@ -144,7 +148,17 @@ class Choice(ListTask):
             return None
         taken = ~np.isnan(labels.target[:, PROPENSITY])
         costs, propensities = labels.target[taken, AMOUNT:].T
-        return Logged(_shares(labels, predictions)[taken], costs, propensities)
+        return Logged(
+            _shares(labels, predictions)[taken], costs, propensities, labels.weight[taken]
+        )
+
+    def cost_model_stages(self, context: Context) -> list[StageRequest]:
+        return stage("choice-cost", soft=context.soft, cross=context.linear)
+
+    def doubly_robust(self, labels: Labels, predictions: Array, estimates: Floats) -> Floats:
+        costs, propensities = labels.target[:, AMOUNT:].T
+        corrected = estimates + np.nan_to_num((costs - estimates) / propensities)
+        return Lists.of_labels(labels).sums(_shares(labels, predictions) * corrected)
 
     def losses(self, labels: Labels, predictions: Array) -> Floats:
         if log := self.logged(labels, predictions):

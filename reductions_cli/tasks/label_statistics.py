@@ -94,7 +94,7 @@ class LabelStatistics:
 
     def _count_listed(self, batch: Batch, dataset: Dataset) -> Iterator[tuple[str, int]]:
         if self.logged:
-            spellings = [name for name, _, _ in read_each(batch, parse_logged, dataset)[1]]
+            spellings = [name for name, *_ in read_each(batch, parse_logged, dataset)[1]]
         else:
             rows = read_each(batch, parse_costs, dataset)[1]
             self.cost_counts.update(map(len, rows))

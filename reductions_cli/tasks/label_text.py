@@ -20,7 +20,9 @@ MULTI_LINE = (
 )
 NO_PROBABILITIES = (
     "this log has no probabilities. Add the probability with which each action was chosen: "
-    '"2:0.5:0.25" is action:cost:probability. If all K actions were equally likely, it is 1/K.'
+    '"2:0.5:0.25" is action:cost:probability. If all K actions were equally likely, it is 1/K. '
+    "In a table, name its column with --propensity. If it is not known, give "
+    "--estimate-propensities to `train` or `eval`."
 )
 
 
@@ -104,11 +106,9 @@ def parse_amount(text: bytes) -> tuple[float, float]:
     return parse_number(words[0], "the amount"), _weight(text, words)
 
 
-def parse_logged(text: bytes) -> tuple[str, float, float]:
-    """`action:cost:probability`."""
-    words = text.split()
-    if words[0] == b"shared":
-        raise BadLine(MULTI_LINE)
+def parse_logged(text: bytes) -> tuple[str, float, float, float]:
+    """`action:cost:probability [weight]`."""
+    words, weight = _without_weight(text)
     if len(words) > 1 and is_logged(text):
         raise BadLine(
             f"{show(text.strip())} lists more than the action that was taken, so give just "
@@ -118,7 +118,8 @@ def parse_logged(text: bytes) -> tuple[str, float, float]:
     if len(words) == 1 and len(parts) == 2:
         raise BadLine(
             f"{show(words[0])} is not a line of a bandit log: it has no probability. "
-            'Give "action:cost:probability", as in "2:0.5:0.25".'
+            'Give "action:cost:probability", as in "2:0.5:0.25". If it is not known, give '
+            "--estimate-propensities to `train` or `eval`."
         )
     if len(words) > 1 or len(parts) != 3 or not parts[0]:
         raise BadLine(
@@ -131,7 +132,38 @@ def parse_logged(text: bytes) -> tuple[str, float, float]:
             f"the action's probability is {chance:g}, and must be from {_LEAST_CHANCE:g} to 1. "
             "Give the chance with which the logging policy took it."
         )
-    return _class_name(parts[0]), parse_number(parts[1], "the cost"), chance
+    return _class_name(parts[0]), parse_number(parts[1], "the cost"), chance, weight
+
+
+def split_unlogged(text: bytes) -> tuple[bytes, float, float]:
+    """`action:cost [weight]`, from a log with no probabilities. A blank has no action."""
+    if not text.strip():
+        return b"", 0.0, 1.0
+    words, weight = _without_weight(text)
+    action, _, cost = words[0].partition(b":")
+    if len(words) > 1 or not action or not cost or b":" in cost:
+        raise BadLine(
+            f'--estimate-propensities is for labels like "2:0.5", an action and its cost, and this '
+            f"is {show(text.strip())}. Leave the flag out, or mend the line."
+        )
+    _class_name(action)
+    return action, parse_number(cost, "the cost"), weight
+
+
+def _without_weight(text: bytes) -> tuple[list[bytes], float]:
+    """The words of a logged label, and its weight. To VW, `1:0:0.5 3` says that 3 was allowed."""
+    words = text.split()
+    if words[0] == b"shared":
+        raise BadLine(MULTI_LINE)
+    if len(words) != 2 or b":" not in words[0] or not NUMBER.fullmatch(words[1]):
+        return words, 1.0
+    if words[1].isdigit() and words[0].partition(b":")[0].isdigit():
+        raise BadLine(
+            f"{show(text.strip())} lists more than the action that was taken, as VW reads it. "
+            f"If {show(words[1])} is a weight, write {show(words[1] + b'.0')}. If actions vary, "
+            "give each a line, as VW's --cb_adf does."
+        )
+    return words[:1], _weight(text, words)
 
 
 def _weight(text: bytes, words: list[bytes]) -> float:

@@ -9,7 +9,7 @@ from reductions_cli.arrays import Bools
 from reductions_cli.data.classes import as_text, class_key, polarity
 from reductions_cli.data.dataset import Batch, Dataset
 from reductions_cli.data.labels import UNSEEN, Labels
-from reductions_cli.errors import BadLine, count, listing, show
+from reductions_cli.errors import BadLine, DataError, count, listing, show
 from reductions_cli.reductions.problems import TWO_CLASS, Problem
 from reductions_cli.reductions.stack import Stack
 from reductions_cli.tasks.bandit import Bandit
@@ -17,6 +17,7 @@ from reductions_cli.tasks.base import Task
 from reductions_cli.tasks.cost import Cost, check_some_known
 from reductions_cli.tasks.label_statistics import kind_of
 from reductions_cli.tasks.label_text import (
+    NO_PROBABILITIES,
     check_label,
     has_costs,
     is_logged,
@@ -27,6 +28,10 @@ from reductions_cli.tasks.registry import task_of
 from reductions_cli.text.numbers import NUMBER
 
 _Form = Literal["class", "weighted", "list", "other"]  # "2", "2 0.5", "1 3"; costs or no label
+
+
+def _has_one_cost(text: bytes) -> bool:
+    return text.count(b":") == 1
 
 
 class ModelClasses:
@@ -124,6 +129,8 @@ class QueryLabels:
         if self.posed is None:
             self.posed, kind = self._task, kind_of(batch.labels)
             own = self._task.problem
+            if own is Problem.BANDIT and len(batch) > 1 and all(map(_has_one_cost, batch.labels)):
+                raise DataError(f"{batch.name}: every example has one cost: {NO_PROBABILITIES}")
             if self._task.predicts_class and kind is not own and Problem.BANDIT in (own, kind):
                 self.posed = task_of(Stack(kind, self._task.classes))
                 self.posed.stack.schema = self._task.stack.schema

@@ -12,6 +12,7 @@ import numpy as np
 from reductions_cli import log
 from reductions_cli.arrays import Floats, Ints
 from reductions_cli.data.dataset import Dataset
+from reductions_cli.data.labels import Labels
 from reductions_cli.errors import count
 from reductions_cli.io.model import UNION, ClassifierStore, Model, about_leaf
 from reductions_cli.learners.base import Learner, Subproblem, Table
@@ -19,16 +20,18 @@ from reductions_cli.learners.jobs import Executor, Job, Result, RetryPolicy, Run
 from reductions_cli.log import Progress
 from reductions_cli.prediction.one_classifier import Union
 from reductions_cli.randomness import scramble
-from reductions_cli.reductions.stack import StageRequest
+from reductions_cli.reductions.stack import Stack, StageRequest
 from reductions_cli.system import archives
 from reductions_cli.tasks.base import LabelOptions
 from reductions_cli.tasks.registry import task_of
 from reductions_cli.training import resume
 from reductions_cli.training.calibration import TrainedModel
+from reductions_cli.training.cross_fitting import CrossFitting
 from reductions_cli.training.local_pool import LocalPool
 from reductions_cli.training.plan import plan_subproblems
 from reductions_cli.training.rounds import Rounds
 from reductions_cli.training.subproblems import Subproblems, as_subproblem, constant_answer
+from reductions_cli.training.training_set import TrainingSet
 
 NO_BETTER_THAN_CONSTANT = (
     "on its validation set the model does no better than a constant answer. "
@@ -87,7 +90,24 @@ def warn_if_constant(model: Model, learner: Learner[Any, Any]) -> None:
         log.warn(NO_BETTER_THAN_CONSTANT)
 
 
+def cross_fitting(learner: Learner[Any, Any], how: Training) -> CrossFitting:
+    fit = partial(fit_model, learner=learner, how=replace(how, one_classifier=False))
+    return CrossFitting(learner, fit, how.retry, how.seed)
+
+
+def estimated_costs(
+    stack: Stack, data: TrainingSet, learner: Learner[Any, Any], how: Training
+) -> Labels:
+    """A log as the costs that the stack's estimator makes, by that stage's seed and folds."""
+    assert stack.estimator
+    fitting = cross_fitting(learner, replace(how, seed=stack.estimator.seed))
+    fitting = replace(fitting, folds=stack.estimator.settings["folds"])
+    return fitting.doubly_robust_costs(stack, data)
+
+
 def fit_model(plan: Subproblems, learner: Learner[Any, Any], how: Training) -> Model:
+    if plan.stack.estimator:
+        plan.data = plan.data.with_only(estimated_costs(plan.stack, plan.data, learner, how))
     learner = learner.for_problem(plan.stack.makes)
     if not learner.abilities.validates:
         plan.data = plan.data.with_only(plan.data.for_training(plan.data.labels))

@@ -49,6 +49,8 @@ def complete(
     if requests is None:
         requests = [] if stack.stages else default_stages(stack, learner, seed, data)
     stack.extend(requests, limits)
+    if stack.estimator and not stack.stages:
+        stack.extend(default_stages(stack, learner, seed, data), limits)
     stack.check_ends_in_binary(learner.record.name, learner.abilities.gives_probabilities)
     if data is None or learner.abilities.takes_weights:
         return False

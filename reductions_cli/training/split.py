@@ -67,7 +67,7 @@ def split(
     subproblems = plan_subproblems(dataset, options, requests, learner, seed, progress)
     spec = learner.for_problem(subproblems.stack.makes).spec
     stack = subproblems.stack
-    if adaptive := [stage.words() for stage in stack.stages if stage.adaptive]:
+    if adaptive := [stage.words() for stage in stack.every_stage if stage.adaptive]:
         raise UsageError(
             f"`{adaptive[0]}` plans its subproblems from the learner's answers, so they cannot be "
             "written beforehand. Use `reductions train`."

@@ -43,9 +43,11 @@ class TrainingSet:
         progress: Progress,
         ordered: bool = False,
         valid: Dataset | None = None,
+        last: bool = True,
     ) -> None:
+        """Unless this is the `last` reading, the examples can be read again."""
         self.depth = depth  # the stages that the examples have been through
-        self._dataset = examples.dataset
+        self._dataset, self.limits = examples.dataset, examples.dataset.limits
         self._store, self._vocabulary = RowStore(), Vocabulary(ordered=ordered)
         self._indexes: dict[int, int] = {}
         self._checksums: list[int] = []
@@ -54,7 +56,7 @@ class TrainingSet:
         self.stored = 0
         progress.begin("reading")
         held = _GrowingLabels(of_stream=bool(depth))
-        for batch, labels in examples.batches(last=True):
+        for batch, labels in examples.batches(last=last):
             held.add(self._add_copies(batch, labels) if depth else self._add(batch, labels))
             progress.advance(len(labels))
         self._indexes.clear()

@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 import yaml
 from fonts import one_font_cache  # noqa: F401
-from shell import ROOT, SAMPLES, sh
+from shell import ROOT, SAMPLES, sh, sh_json
 
 from reductions_cli.limits import Limits
 from reductions_cli.selection.experiment import read_experiment
@@ -58,6 +58,16 @@ def test_the_doctor_gets_better_probabilities_from_probing_than_from_the_margin(
         row["method"]: number(row["squared error"]) for row in table("doctor/build/doctor.md")
     }
     assert errors["probing"] < errors["margin"]
+
+
+@pytest.mark.slow
+def test_the_policy_improves_as_it_acts_logs_and_retrains():
+    copy("bandit-loop")
+    make("bandit-loop", "DAYS=3 VISITS=200 EPSILON=0.5 LEARNER=default:linear")
+    assert [row["day"] for row in table("bandit-loop/build/loop.md")] == ["1", "2", "3"]
+    evaluate = f"reductions eval bandit-loop/build/{{}}.model {SAMPLES}/satellite.test.vw.gz --json"
+    first, last = (sh_json(evaluate.format(day))["loss"] for day in (0, 2))
+    assert last < first - 0.02 < 5 / 6 - 0.3  # at random, five guesses in six are wrong
 
 
 def test_ecoc_is_inconsistent_where_pecoc_is_not():

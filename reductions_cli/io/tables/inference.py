@@ -29,7 +29,7 @@ from reductions_cli.io.tables.table import Plan, Rows, Table
 from reductions_cli.limits import how_to_raise
 
 _BY_CHANCE = 0.001  # from which a few rows' gaps are those that training had too
-_NOT_SAMPLED = ("tag", "ignore", "cost", "weight")
+_NOT_SAMPLED = ("tag", "ignore", "cost", "weight", "propensity")
 _NOT_TALLIED = ("tag", "group", "ignore")
 
 

@@ -13,7 +13,9 @@ ROLES = {
     "label": "The true class or amount.",
     "weight": "How much each row matters.",
     "tag": "A name for the row, which `predict` prints back.",
-    "cost": "The cost of choosing a class, for each class: COLUMN or CLASS=COLUMN.",
+    "cost": "The cost of choosing a class, for each class: COLUMN or CLASS=COLUMN. "
+    "With --label, the table is a log, and this is what that action cost.",
+    "propensity": "In a log, the probability with which the action in --label was chosen.",
     "amount": "What acting on the row brings in, such as a gift.",
     "action-cost": "What acting costs: a number or a column. Goes with --amount.",
     "group": "Rows that share a value stay in one fold. It is not a feature.",
@@ -25,7 +27,16 @@ ROLES = {
     "words": "Read as free text.",
     "date": "Read as dates or times.",
 }
-ONE_COLUMN_ROLES = ("label", "weight", "tag", "amount", "action-cost", "group", "time")
+ONE_COLUMN_ROLES = (
+    "label",
+    "weight",
+    "tag",
+    "amount",
+    "action-cost",
+    "propensity",
+    "group",
+    "time",
+)
 CHOICES = {
     "input_format": ("csv", "tsv", "arff", "libsvm", "weighted-libsvm", "vw"),
     "decimal": ("point", "comma", ".", ","),

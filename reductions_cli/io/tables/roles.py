@@ -85,6 +85,7 @@ def locate(schema: Schema, table: Table, labelled: bool = True) -> dict[str, int
     Unless `labelled`, so are those that only training and evaluation need.
     """
     unused = [] if labelled else schema.named("label", "weight", "amount", "action-cost")
+    unused += schema.named("cost", "propensity") * (schema.is_log and not labelled)
     unused = [name for name in unused if name not in schema.known_beforehand]
     if schema.header is False and not table.declared:
         return {name: at for name, at in _by_position(schema, table).items() if name not in unused}
@@ -110,6 +111,8 @@ def locate(schema: Schema, table: Table, labelled: bool = True) -> dict[str, int
         places = {name: at for name, at in places.items() if name not in outcome}
     elif any(name in places for name in outcome + schema.named("cost")):
         needed += schema.named(*ANSWER_TYPES) if labelled else schema.named("cost")
+        # Propensities can be estimated, and the reader of labels says how.
+        needed = [name for name in needed if schema.columns[name] != "propensity"]
     if absent := [name for name in needed if name not in places]:
         raise DataError(
             f"{table.name}: there is no column {listing(map(show, absent))}. "
@@ -127,7 +130,7 @@ def locate(schema: Schema, table: Table, labelled: bool = True) -> dict[str, int
 def _by_position(schema: Schema, table: Table) -> dict[str, int]:
     answers = set(schema.named(*ANSWER_TYPES)).difference(schema.known_beforehand)
     questions = [name for name in schema.columns if name not in answers]
-    outcome = answers.intersection(schema.named("label", "cost", "amount"))
+    outcome = answers.intersection(schema.named("label", "cost", "amount", "propensity"))
     for names in (list(schema.columns), questions, [n for n in schema.columns if n not in outcome]):
         if len(names) == len(table.names):
             return {name: index for index, name in enumerate(names)}
@@ -144,10 +147,19 @@ def check_roles(schema: Schema) -> None:
     chosen = [loose(schema.cost_classes.get(name, name)) for name in schema.named("cost")]
     faults = {
         "--cost columns take the place of --label and --amount. Give one kind.": (
-            costs and (label or amount)
+            costs and (amount or (label and not schema.is_log))
+        ),
+        "--propensity is for a log. Give the action's column to --label, and one to --cost.": (
+            bool(schema.named("propensity")) and not schema.is_log
+        ),
+        "--label with one --cost is a log of actions. Leave out --cost-matrix, --positive, and "
+        "any --task but bandit.": (
+            schema.is_log and (matrix or positive or schema.label_form != "class")
         ),
         "give --cost for each of two or more different classes, or one --cost with --group.": (
-            costs and len(set(chosen) - {""}) < max(1 if schema.named("group") else 2, len(chosen))
+            costs
+            and not schema.is_log
+            and len(set(chosen) - {""}) < max(1 if schema.named("group") else 2, len(chosen))
         ),
         "--amount and --action-cost go together. Give both.": amount != acting,
         "--cost-matrix and --positive need the true class. Give --label.": (

@@ -11,8 +11,8 @@ VERSION = 2
 FEATURE_TYPES = ("number", "text", "category", "words", "date")
 NUMBERLESS_TYPES = ("text", "category", "words", "date", "ignore")
 # These say what the right answer is, so a file of new cases need not have them.
-ANSWER_TYPES = ("label", "weight", "cost", "amount", "action-cost")
-ONE_COLUMN_TYPES = ("label", "weight", "tag", "amount", "action-cost", "group")
+ANSWER_TYPES = ("label", "weight", "cost", "amount", "action-cost", "propensity")
+ONE_COLUMN_TYPES = ("label", "weight", "tag", "amount", "action-cost", "propensity", "group")
 TYPES = (*FEATURE_TYPES, *ANSWER_TYPES, "tag", "group", "ignore")
 CSV_TYPES = ("label", "weight", "tag", "cost", "number", "text")
 CostMatrix = dict[str, dict[str, float]]  # by true class, then by chosen class
@@ -58,12 +58,18 @@ class Schema:
         """If so, the label is the row's class, and not whether acting on it gains."""
         return any(self.columns[name] == "amount" for name in self.known_beforehand)
 
+    @property
+    def is_log(self) -> bool:
+        """If so, the label is the action that was taken, and the cost is that action's."""
+        return bool(self.named("label")) and len(self.named("cost")) == 1
+
     def state(self) -> dict[str, Any]:
         """The keys of its file. The version is the least that has them all."""
         given = {
             key: value for key, value in asdict(self).items() if value != getattr(Schema(), key)
         }
-        version = 2 if self.featurize or self.label_form != "class" or self.negative else 1
+        later = self.featurize or self.label_form != "class" or self.negative or self.is_log
+        version = 2 if later else 1
         return {"version": version} | {key.replace("_", "-"): given[key] for key in given}
 
     @classmethod

@@ -15,6 +15,8 @@ OWN_WEIGHT = "{weight}"  # the one that a row of an ARFF file may end with
 class Answers:
     def __init__(self, schema: Schema, plan: Plan, own_weights: bool) -> None:
         self._schema, self._plan = schema, plan
+        self._is_log = schema.is_log
+        self._propensities = [name for name in schema.named("propensity") if name in plan.places]
         self._keys: dict[str, str] = {}
         self._label, self._amount, self._acting = (
             next(iter(schema.named(kind)), None) for kind in ("label", "amount", "action-cost")
@@ -48,6 +50,8 @@ class Answers:
     def label(self, cells: Sequence[str]) -> str:
         """Empty for a row whose answer is not known."""
         row = dict(zip(self.columns, cells, strict=True))
+        if self._is_log:
+            return self._logged(row)
         if self._costs:
             costs = {chosen: self._number(row, name) for name, chosen in self._costs.items()}
             return self._with_costs({name: c for name, c in costs.items() if c is not None}, row)
@@ -71,6 +75,15 @@ class Answers:
         if self._positive is not None:
             return self._with_weight(self._sides[key == self._positive], self._weight(row))
         return self._with_weight(self._classes[key], self._weight(row))
+
+    def _logged(self, row: dict[str, str]) -> str:
+        action, cost = row[self._label or ""], self._number(row, next(iter(self._costs)))
+        if cost is None or self._plan.blanks.among_text(action):
+            return ""
+        numbers = [cost, *(self._required(row, name) for name in self._propensities)]
+        text = ":".join([self._classes[self._key(action)], *map(number_text, numbers)])
+        weight = self._weight(row)  # with a point, or it could be taken for an action
+        return text if weight == 1 else f"{text} {weight!r}"
 
     def _amount_or_list(self, row: dict[str, str], column: str) -> str:
         if self._schema.label_form == "list":

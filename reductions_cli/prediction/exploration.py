@@ -1,0 +1,80 @@
+"""Epsilon-greedy exploration: an action for each example, and the probability that it had."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from reductions_cli.arrays import Array, Floats, Ints
+from reductions_cli.data.lists import Lists
+from reductions_cli.errors import UsageError
+from reductions_cli.prediction.predictor import Predictions
+from reductions_cli.randomness import scramble, uniform
+from reductions_cli.reductions.base import SEED
+from reductions_cli.tasks.base import Task
+
+
+@dataclass(frozen=True)
+class Exploration:
+    epsilon: float
+    seed: int
+    actions: int
+
+    @classmethod
+    def of(
+        cls, task: Task, epsilon: float | None, seed: int | None, ranks: bool
+    ) -> "Exploration | None":
+        """`ranks` is whether scores or the best rows were asked for too."""
+        if epsilon is None:
+            if seed is not None:
+                raise UsageError("--seed is for the draws of --explore. Give both, or neither.")
+            return None
+        if not (isinstance(epsilon, int | float) and 0 <= epsilon <= 1):
+            raise UsageError(f"--explore is {epsilon!r}. Give a probability, from 0 to 1.")
+        if not task.chooses_action:
+            raise UsageError(
+                f"--explore needs a model that chooses a class, and this is a {task.problem} one."
+            )
+        if ranks:
+            raise UsageError("--explore draws one action. Leave out --scores and --top.")
+        return cls(epsilon, SEED.check(seed), len(task.classes))
+
+    def apply(self, parts: Iterable[Predictions]) -> Iterator[Predictions]:
+        """A draw depends on the seed, the example's features and its number in the input."""
+        done = 0
+        for part in parts:
+            size, members = len(part.queries), part.queries.members
+            keys = scramble(self.seed, np.arange(done, done + size), part.queries.keys)
+            done += size
+            if members is None:
+                yield self._among_classes(part, keys)
+            else:
+                yield self._in_lists(part, keys, Lists.of_members(members))
+
+    def _among_classes(self, part: Predictions, keys: Array) -> Predictions:
+        allowed, best = part.queries.allowed, part.decisions.astype(np.int64)
+        sizes = np.full(len(keys), self.actions) if allowed is None else allowed.sum(axis=1)
+        drawn = (uniform(keys, 0) * sizes).astype(np.int64)
+        if allowed is not None:
+            drawn = (allowed.cumsum(axis=1) > drawn[:, None]).argmax(axis=1)
+        taken = np.where(uniform(keys, 1) < self.epsilon, drawn, best)
+        return replace(part, decisions=taken, propensities=self._propensities(taken == best, sizes))
+
+    def _in_lists(self, part: Predictions, keys: Array, lists: Lists) -> Predictions:
+        keys, sizes = keys[lists.starts][lists.of_row], lists.sizes[lists.of_row]
+        drawn = lists.positions == (uniform(keys, 0) * sizes).astype(np.int64)
+        taken = np.where(uniform(keys, 1) < self.epsilon, drawn, part.decisions)
+        return replace(
+            part, decisions=taken, propensities=self._propensities(part.decisions, sizes)
+        )
+
+    def _propensities(self, is_best: Array, sizes: Ints) -> Floats:
+        found: Floats = self.epsilon / sizes + (1 - self.epsilon) * is_best
+        return found
+
+
+def propensities_taken(part: Predictions) -> Floats:
+    """One for each example, where a list has one for each row."""
+    assert part.propensities is not None
+    whole = part.queries.members is None
+    return part.propensities if whole else part.propensities[part.decisions > 0]

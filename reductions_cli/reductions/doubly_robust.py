@@ -1,0 +1,59 @@
+"""Doubly robust costs (Dudík, Langford and Li 2011): logged bandit feedback -> cost."""
+
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+import numpy as np
+
+from reductions_cli.arrays import Floats
+from reductions_cli.data.labels import Labels
+from reductions_cli.reductions.base import SEED, Option, Site, Stage
+from reductions_cli.reductions.problems import Problem
+
+FOLDS = Option("folds", int, 3, "Folds over which the cost model is fitted.", above=1, most=100)
+
+
+class DoublyRobust(Stage):
+    """A log shows one action's cost, and a cost is wanted for every action.
+
+    A cost model, fitted on other folds than the example's own, estimates each action's cost. Its
+    error on the logged action, divided by that action's probability, is added there. As a filter
+    it writes plain examples with costs.
+    """
+
+    name = "doubly-robust"
+    takes = (Problem.BANDIT,)
+    options = (FOLDS, SEED)
+    example = (
+        'seq 200 | awk \'{ print $1 % 2 ":" ($1 % 2 == $1 % 5) ":0.5 |f x=" $1 % 5 }\' '
+        "| reduce doubly-robust | reductions train -o log.model"
+    )
+    makes = Problem.COST
+    adaptive = True
+
+    def __init__(self, site: Site, settings: Mapping[str, Any]) -> None:
+        super().__init__(site, settings)
+        self.offset = 0.0  # the log's mean cost
+
+    def fit(self, batches: Iterable[Labels]) -> None:
+        labels = Labels.join(list(batches))
+        self.offset = float(np.average(labels.target[:, 1], weights=labels.weight))
+
+    def costs(self, labels: Labels, estimates: Floats | None = None) -> Labels:
+        """Unbiased costs, from a model's `estimates` or else from the offset.
+
+        So a policy's expected regret on them is its true regret.
+        """
+        actions, costs, propensities = labels.target.T
+        if estimates is None:
+            estimates = np.full((len(labels), len(self.site.classes)), self.offset)
+        taken, corrected = (np.arange(len(labels)), actions.astype(np.int64)), estimates.copy()
+        corrected[taken] += (costs - estimates[taken]) / propensities
+        # Examples with costs have no weights, so this is what a filter can write.
+        return labels.relabel(corrected * labels.weight[:, None], np.ones(len(labels)))
+
+    def state(self) -> dict[str, Any]:
+        return {"offset": self.offset}
+
+    def load_state(self, state: Mapping[str, Any]) -> None:
+        self.offset = float(state["offset"])

@@ -1,0 +1,43 @@
+"""`reduce doubly-robust`: a log in, and plain examples with a cost for every action out."""
+
+from collections.abc import Iterator
+from typing import Any
+
+from reductions_cli.data.classes import as_bytes
+from reductions_cli.data.dataset import Dataset
+from reductions_cli.errors import UsageError
+from reductions_cli.io.examples import open_examples
+from reductions_cli.learners.base import Learner
+from reductions_cli.reductions.stack import StageRequest
+from reductions_cli.tasks.base import LabelOptions
+from reductions_cli.training.fit import Training, estimated_costs
+from reductions_cli.training.training_set import TrainingSet
+
+
+def cost_lines(
+    dataset: Dataset,
+    options: LabelOptions,
+    request: StageRequest,
+    learner: Learner[Any, Any],
+    how: Training,
+) -> Iterator[bytes]:
+    examples = open_examples(dataset, options, request.name)
+    stack = examples.stack
+    stack.append(request)
+    if stack.schema:
+        raise UsageError(
+            f"`{request.name}` writes plain lines, which cannot carry a table's schema. "
+            f"Use `reductions train --stack '{stack.words()}'`."
+        )
+    data = TrainingSet(examples, 0, how.progress, learner.abilities.ordered, last=False)
+    costs, done = estimated_costs(stack, data, learner, how).target, 0
+    names = list(map(as_bytes, stack.classes))
+    for batch, labels in examples.batches(last=True):
+        lines = []
+        rows = costs[done : done + len(labels)].tolist()
+        for index, row in zip(labels.index.tolist(), rows, strict=True):
+            words = [b"%s:%r" % pair for pair in zip(names, row, strict=True)]
+            words += [b"'" + batch.tags[index]] * bool(batch.tags[index])
+            lines.append(b"%s |%s\n" % (b" ".join(words), batch.features[index]))
+        done += len(labels)
+        yield b"".join(lines)

@@ -1,0 +1,92 @@
+"""Cross-fitting: each example's scores, from a model that was fitted on the other folds."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from reductions_cli import log
+from reductions_cli.arrays import Floats, Ints
+from reductions_cli.data.folds import assign_folds
+from reductions_cli.data.labels import Labels
+from reductions_cli.data.lists import Lists
+from reductions_cli.data.matrix import Matrix
+from reductions_cli.io.model import Model
+from reductions_cli.io.queries import Queries
+from reductions_cli.learners.base import Learner
+from reductions_cli.learners.jobs import RetryPolicy
+from reductions_cli.prediction.predictor import Predictor
+from reductions_cli.randomness import uniform
+from reductions_cli.reductions.doubly_robust import FOLDS
+from reductions_cli.reductions.stack import Stack, StageRequest
+from reductions_cli.tasks.registry import task_of
+from reductions_cli.training.plan import complete, context_of, seeded
+from reductions_cli.training.subproblems import Subproblems
+from reductions_cli.training.training_set import TrainingSet
+
+_ROWS_AT_ONCE = 1 << 15
+_FOLD_KEY = 0xF01D  # so that these folds are not those of any validation set
+
+
+@dataclass(frozen=True)
+class CrossFitting:
+    learner: Learner[Any, Any]
+    fit: Callable[[Subproblems], Model]
+    retry: RetryPolicy
+    seed: int = 0
+    folds: int = FOLDS.default
+    most_examples: int | None = None  # to fit one model on
+
+    def scores(
+        self, given: Stack, requests: Sequence[StageRequest], data: TrainingSet
+    ) -> Iterator[tuple[Ints, Floats]]:
+        """Some positions in `data.labels`, in whole lists, and their scores.
+
+        A group, or the copies of an example, share a fold. One with nothing outside it to learn
+        from is left out.
+        """
+        task, labels = task_of(given), data.labels
+        groups = data.holdout.take(labels.index).groups
+        groups = data.originals() if groups is None else groups.astype(np.int64)
+        draws = uniform(self.seed, _FOLD_KEY, groups)
+        folds = assign_folds(self.folds, np.zeros(len(labels)), draws, groups)
+        usable = task.encodable(labels) & (labels.weight > 0)
+        if self.most_examples:
+            others = len(task.leading_rows(labels)) * (1 - 1 / self.folds)
+            usable &= draws * others < self.most_examples
+        for fold in np.unique(folds):
+            if not len(training := data.for_training(labels.take(usable & (folds != fold)))):
+                continue
+            stack, part = given.without_stages(), data.with_only(training)
+            complete(stack, seeded(requests, self.seed), self.learner, self.seed, data.limits, part)
+            with log.warnings_only():
+                model = self.fit(Subproblems(stack, part))
+            predictor = Predictor(model, self.learner, retry=self.retry)
+            yield from _scores(predictor, data, np.flatnonzero(folds == fold))
+
+    def costs(self, given: Stack, data: TrainingSet) -> Iterator[tuple[Ints, Floats]]:
+        """`scores` of a log's cost model."""
+        return self.scores(given, task_of(given).cost_model_stages(context_of(self.learner)), data)
+
+    def doubly_robust_costs(self, stack: Stack, data: TrainingSet) -> Labels:
+        """The labels that the stack's estimator makes from a log."""
+        assert stack.estimator
+        stack.estimator.fit([data.for_training(data.labels)])
+        estimates = np.zeros((len(data.labels), len(stack.classes)))
+        for rows, scores in self.costs(stack, data):
+            estimates[rows] = scores
+        return stack.estimator.costs(data.labels, estimates)
+
+
+def _scores(predictor: Predictor, data: TrainingSet, held: Ints) -> Iterator[tuple[Ints, Floats]]:
+    members = predictor.task.members(data.labels.take(held))
+    if members is None:
+        parts = [slice(at, at + _ROWS_AT_ONCE) for at in range(0, len(held), _ROWS_AT_ONCE)]
+    else:
+        parts = list(Lists.of_members(members).parts(_ROWS_AT_ONCE))
+    for part in parts:
+        labels = data.labels.take(held[part])
+        matrix = Matrix.join(list(data.features(labels.index, predictor.input_names)))
+        queries = Queries(matrix, labels.row, members=predictor.task.members(labels))
+        yield held[part], predictor.predict(queries).scores
