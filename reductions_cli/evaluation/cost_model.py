@@ -18,7 +18,7 @@ from reductions_cli.training.fit import Training, cross_fitting
 from reductions_cli.training.training_set import TrainingSet
 
 _FEWEST_EXAMPLES = 30
-_MOST_EXAMPLES = 20_000  # to fit on. A rougher model costs variance, and never bias
+_MOST_EXAMPLES = 20_000  # to fit on. A rougher model adds variance, and never bias
 _MOST_ACTIONS = 100
 
 

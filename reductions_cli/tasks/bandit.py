@@ -12,7 +12,6 @@ from reductions_cli.reductions.offset_tree import OffsetTree
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.stack import StageRequest
 from reductions_cli.tasks.base import (
-    FEW_CLASSES,
     MANY_CLASSES,
     ClassLookup,
     Context,
@@ -23,7 +22,7 @@ from reductions_cli.tasks.base import (
 )
 from reductions_cli.tasks.label_text import parse_logged, read_each
 
-_COST_MODEL_GRID = 5  # A rough cost model costs variance, and never bias.
+_COST_MODEL_GRID = 5  # a rough cost model adds variance, and never bias
 
 
 def _mean_cost(labels: Labels) -> float:
@@ -66,7 +65,7 @@ class Bandit(Task):
         if context.soft:
             return stage("oaa")
         if self.stack.estimator:
-            return stage("wap" if len(self.classes) <= FEW_CLASSES else "filter-tree")
+            return stage("filter-tree")
         return stage("offset-tree") if context.interactive else stage("oaa") + stage("probe")
 
     def candidate_stages(self, context: Context) -> list[StageRequest]:

@@ -42,7 +42,7 @@ def test_version_1_models_of_other_stacks_give_the_same_scores(model, scores):
     [
         *(f"v2.{name}" for name in ("mixture", "filter-tree", "offset-tree", "quanting", "text")),
         *(f"v3.{name}" for name in ("relative", "shortlist", "ordered")),
-        *(f"v3.{name}" for name in ("mean", "quantiles", "label-tree")),
+        *(f"v3.{name}" for name in ("mean", "quantiles", "label-tree", "doubly-robust")),
     ],
 )
 def test_later_versions_models_give_the_same_answers(model):

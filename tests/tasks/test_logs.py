@@ -57,8 +57,8 @@ def model():
     "flags",
     [
         f"--stack doubly-robust {LINEAR}",
-        f"--stack 'doubly-robust --folds 2 | filter-tree' {LINEAR}",
-        "--stack 'doubly-robust --folds 2 | wap' --learner liblinear",
+        f"--stack 'doubly-robust --folds 2 | secoc --soft' {LINEAR}",
+        "--stack 'doubly-robust --folds 2' --learner liblinear",
     ],
 )
 def test_doubly_robust_training_finds_the_best_policy_and_its_bound_holds(flags):
@@ -120,6 +120,11 @@ def test_the_doubly_robust_estimate_is_unbiased_and_varies_less(writer):
     print(f"true {BEST:.3f}, means {means}, deviations {plain:.3f} and {robust:.3f}")
     assert abs(means[1] - BEST) < 3 * robust / np.sqrt(len(found))
     assert robust < plain / 2
+
+
+def test_tuning_tries_doubly_robust_training():
+    write("log", simulate(100))
+    assert "doubly-robust | oaa" in sh(f"reductions train log --tune {LINEAR} -o m").err
 
 
 def test_a_pipe_and_a_file_of_predictions_get_the_same_estimate(model):
