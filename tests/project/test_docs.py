@@ -164,4 +164,5 @@ def test_the_architecture_lists_real_members_and_all_that_a_subclass_needs(modul
     base = getattr(importlib.import_module(f"reductions_cli.{module}"), name)
     table = ARCHITECTURE.split(f"| member of `{name}` |")[1].partition("\n\n")[0]
     listed = set(re.findall(r"`(\w+)`", " ".join(re.findall(r"^\|.*?\|", table, re.MULTILINE))))
-    assert base.__abstractmethods__ <= listed <= {*dir(base), *base.__annotations__}
+    declared = {name for each in base.__mro__ for name in vars(each).get("__annotations__", ())}
+    assert base.__abstractmethods__ <= listed <= {*dir(base), *declared}

@@ -149,6 +149,15 @@ def test_propensities_are_estimated_only_on_request():
     assert "known:1: " in sh("reductions eval m known --estimate-propensities", status=1).err
 
 
+def test_a_skipped_line_does_not_shift_the_estimates(model):
+    write("log", simulate(100), "{a}:{c}")
+    Path("spoilt").write_text("1:2 |f a:nan\n|f kind=0\n1:x |f a\n" + Path("log").read_text())
+    evaluate = "reductions eval m --estimate-propensities --skip-bad-lines --json"
+    spoilt = sh(f"{evaluate} spoilt")
+    assert "skipped 2 bad lines" in spoilt.err
+    assert spoilt.out == sh(f"{evaluate} log").out
+
+
 def test_an_action_that_the_features_rule_out_has_its_propensity_clipped():
     Path("log").write_text("1:1 |f a\n2:1 |f b\n" * 200 + "2:1 |f a\n")
     Path("answers").write_text("2\n" * 401)
