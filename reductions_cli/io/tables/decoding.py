@@ -59,10 +59,10 @@ class TextFile:
             yield self.last_line
 
     def take_block(self, size: int) -> Block | None:
-        """The lines after those `ahead`: `size` bytes and the rest of that line, if there are."""
+        """The lines after those `ahead`: about `size` bytes of them, or all that are left."""
         pieces: list[bytes | memoryview] = []
-        first = None
-        while size > 0 and (block := self._next_block()):
+        first, slack = None, size // 16  # which saves cutting a block for a few bytes of it
+        while size > slack and (block := self._next_block()):
             first = first or block
             end = block.text.find(b"\n", size - 1) + 1 or len(block.text)
             if end < len(block.text):
