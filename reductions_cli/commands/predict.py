@@ -116,18 +116,18 @@ def command(
     with progress_bar(not sys.stdout.isatty() and not line_buffered) as progress:
         predictor = load(model_path, source.limits).predictor(cost_matrix, progress)
         exploration = Exploration.of(predictor.task, explore, seed, scores or bool(top))
-        scores = predictor.task.ask_for(PredictOptions(scores, top_labels))
+        by_class = predictor.task.ask_for(PredictOptions(scores, top_labels))
         if join or top:
             from reductions_cli.prediction.joined import joined_lines
 
             if scores:  # they get columns of their own, beside the plain prediction
-                predictor.task.ask_for(PredictOptions())
-            _describe_scores(predictor.task, scores)
+                predictor.task.ask_for(PredictOptions(top_labels=top_labels))
+            _describe_scores(predictor.task, by_class)
             for text in joined_lines(predictor, source, scores, top, exploration):
                 write_output(text)
             return
         parts = predictor.predict_file(
-            co_process or source, promptly=line_buffered, fully=scores, lists=lists
+            co_process or source, promptly=line_buffered, fully=by_class, lists=lists
         )
         parts = exploration.apply(parts) if exploration else parts
-        print_predictions(predictor.task, parts, scores, co_process)
+        print_predictions(predictor.task, parts, by_class, co_process)

@@ -34,7 +34,7 @@ _PECOC_EXAMPLE = (
 def command() -> None:
     """Turn examples of one problem into examples of a simpler one.
 
-    Each is a filter over Vowpal Wabbit text lines. Pipe the last into `reductions train`.
+    Each reads a table or Vowpal Wabbit lines. Pipe the last into `reductions train`.
 
     \b
     Example:

@@ -35,8 +35,9 @@ class Command(click.Command):
             return None
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        options = [p for p in self.get_params(ctx) if isinstance(p, click.Option)]
         for title, of_tables in (("Options", False), ("Options for tables", True)):
-            flags = [p for p in self.get_params(ctx) if isinstance(p, TableFlag) == of_tables]
+            flags = [p for p in options if isinstance(p, TableFlag) == of_tables]
             if records := list(filter(None, (flag.get_help_record(ctx) for flag in flags))):
                 with formatter.section(title):
                     formatter.write_dl(records)

@@ -7,7 +7,7 @@ from reductions_cli.arrays import Floats
 from reductions_cli.data.classes import class_key, parse_class_list
 from reductions_cli.data.dataset import Dataset
 from reductions_cli.data.labels import Labels
-from reductions_cli.errors import DataError, UsageError
+from reductions_cli.errors import DataError, UsageError, listing
 from reductions_cli.io.datasets import training_dataset
 from reductions_cli.io.labelled import Examples, LabelledBatch
 from reductions_cli.io.made_rows import made_rows
@@ -114,12 +114,12 @@ def validation_batches(
 ) -> Iterator[LabelledBatch]:
     """The examples of --valid, through the first `depth` stages. Unknown classes are left out."""
     task, lookup, rows = task_of(stack), ModelClasses(stack), _FIRST_VALIDATION_ROW
-    labelled = LabelledBatches(dataset, task)
+    labelled, kept = LabelledBatches(dataset, task), 0
     for whole in labelled.read(last=True):
         for part in whole.parts(max(1, _MOST_TARGETS // task.label_width)):
             batch, labels = task.read_labels(part, lookup, dataset)
             labels = replace(labels, row=labels.row + rows).take(task.encodable(labels))
-            rows += len(batch)
+            rows, kept = rows + len(batch), kept + len(labels)
             if len(labels := reweighted(labels, class_weights)):
                 labels = labels.relabel(task.encoder_targets(labels.target), labels.weight)
                 given, maker = LabelledBatch(batch, labels), stack.row_maker if depth else None
@@ -127,4 +127,9 @@ def validation_batches(
                     yield LabelledBatch(made, Labels.join(list(stack.expand(own, 0, depth))))
     if rows == _FIRST_VALIDATION_ROW:
         raise labelled.none_found()
+    if not kept:
+        raise DataError(
+            f"{dataset.name}: no example has the classes that training has "
+            f"({listing(task.names)}). Give --valid a file that is labelled alike."
+        )
     labelled.report()

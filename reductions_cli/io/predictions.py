@@ -11,7 +11,7 @@ from reductions_cli.tasks.base import Task
 
 
 def shown_scores(task: Task, scores: Floats) -> Floats:
-    scores = task.class_scores(scores)
+    scores = task.class_scores(scores).reshape(len(scores), -1)
     # Rounding residue such as 1e-17 would only distract.
     residue = 1e-12 * np.minimum(np.abs(scores).max(axis=1, keepdims=True), 1e3)
     return np.where(np.abs(scores) < residue, 0, scores)

@@ -31,8 +31,8 @@ def joined_lines(
             "Use --join --scores and sort by a column, or train on two classes with --positive."
         )
     rows = JoinedRows(source, predictor.model.stack)
-    added = ["prediction", *["expected_gain"] * predictor.knows_amounts, *task.names * scores]
-    added += ["propensity"] * bool(exploration)
+    added = ["prediction", *["expected_gain"] * predictor.knows_amounts]
+    added += task.score_names * scores + ["propensity"] * bool(exploration)
     if repeated := [name for name in added if name in rows.heading]:
         log.warn(f"{source.name} already has {listing(repeated)}. The new columns are the last.")
     # Without the mark, Excel takes UTF-8 for a code page.

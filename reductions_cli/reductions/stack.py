@@ -14,7 +14,7 @@ import numpy as np
 from reductions_cli.arrays import Floats
 from reductions_cli.data.classes import unescape
 from reductions_cli.data.labels import Labels
-from reductions_cli.errors import UsageError
+from reductions_cli.errors import UsageError, printable
 from reductions_cli.limits import Limits, how_to_raise
 from reductions_cli.reductions.base import Reduction, Site, Stage
 from reductions_cli.reductions.doubly_robust import DoublyRobust
@@ -216,7 +216,7 @@ class Stack:
 
     def describe(self, leaf: int) -> str:
         parts = [stage.describe(node, branch) for stage, node, branch in self.steps(leaf)]
-        return ", ".join(parts) or "the whole problem"
+        return printable(", ".join(self.as_written(parts))) or "the whole problem"
 
     def words(self) -> str:
         return " | ".join(stage.words() for stage in self.every_stage) or "none"

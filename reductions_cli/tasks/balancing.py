@@ -14,7 +14,7 @@ from reductions_cli.tasks.base import Task
 
 def balanced_weights(task: Task, batches: Iterable[Labels]) -> Floats:
     """A factor for each class, which leaves the sum of all the weights as it was."""
-    if task.label_form != "class" or task.restricts_choices:
+    if task.label_form != "class" or task.restricts_choices or task.has_lists:
         raise UsageError(
             f"--balanced is for labels that are one class each, and this is a {task.problem} "
             "problem. Leave it out."

@@ -246,6 +246,11 @@ class Task(ABC):
         """What `predict --scores` prints: a column for each class."""
         return scores
 
+    @property
+    def score_names(self) -> list[str]:
+        """The columns that `predict --join --scores` adds."""
+        return self.names
+
     def format(self, predictions: Array) -> list[bytes]:
         # Only a line end stays escaped, so that there is a line for each example.
         names = [as_bytes(name).replace(b"\n", b"%0A") for name in self.names]

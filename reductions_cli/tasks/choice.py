@@ -111,6 +111,10 @@ class Choice(ListTask):
         self._shows_scores = options.scores
         return super().ask_for(PredictOptions(False, options.top_labels))
 
+    @property
+    def score_names(self) -> list[str]:
+        return ["score"]
+
     def decide_in_lists(self, scores: Floats, keys: Array, members: Array) -> Array:
         lists, chosen = Lists.of_members(members), np.zeros(len(scores))
         # Rows with the same features have the same key, and the first must not be favoured.

@@ -8,6 +8,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from reductions_cli import log
 from reductions_cli.arrays import Bools, Growing, Ints
 from reductions_cli.data.dataset import Batch, Dataset
 from reductions_cli.data.folds import find_originals, find_repeats
@@ -62,19 +63,37 @@ class TrainingSet:
         self._indexes.clear()
         self._first_validation = self.stored
         if valid:
-            valid = model_dataset(valid, examples.stack, labelled=True)
-            for batch, labels in validation_batches(
-                valid, examples.stack, depth, examples.class_weights
-            ):
-                held.add(replace(labels, index=labels.index + self.stored))
-                self._store_rows(valid.matrix(batch, self._vocabulary))
-                self._checksums += [0] * len(batch)
+            self._add_validation(
+                model_dataset(valid, examples.stack, labelled=True), examples, held
+            )
         self.holdout = self._holdout.whole(self.stored, self._first_validation)
+        if not valid and self.holdout.times is not None and not np.ptp(self.holdout.times):
+            log.warn("every row has the same --time, so validation rows cannot be later ones.")
+        if not valid and self.holdout.groups is not None and not np.ptp(self.holdout.groups):
+            log.warn("every row has the same --group, so no other group can be held out.")
         self.labels = held.whole()
         if not self.depth and not len(self.labels):
             raise DataError(f"{self._dataset.name}: every example has weight 0. Check the weights.")
         if self.depth:
             self.labels = self.labels.take(np.argsort(self.labels.node, kind="stable"))
+
+    def _add_validation(self, valid: Dataset, examples: Examples, held: "_GrowingLabels") -> None:
+        if not (self.depth and examples.stack.row_maker):  # whose features have other names
+            valid.warn_of_drift(self._vocabulary.numbers, self.stored)
+        width, known, seen = self.width, 0, 0
+        for batch, labels in validation_batches(
+            valid, examples.stack, self.depth, examples.class_weights
+        ):
+            held.add(replace(labels, index=labels.index + self.stored))
+            matrix = valid.matrix(batch, self._vocabulary)
+            known, seen = known + int((matrix.columns < width).sum()), seen + len(matrix.columns)
+            self._store_rows(matrix)
+            self._checksums += [0] * len(batch)
+        if known < 0.1 * seen:
+            log.warn(
+                f"training has only {known / seen:.0%} of the features in {valid.name}. "
+                "It is probably the wrong file for --valid, or another namespace."
+            )
 
     def release_features(self) -> None:
         """The labels, and a table that was arranged, stay."""

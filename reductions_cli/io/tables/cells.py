@@ -137,4 +137,8 @@ def number_in(cell: str, column: str, mark: str, blanks: Blanks, remedy: str = "
     return number
 
 
-NUMBER_REMEDY = ", or give --missing WORD if it means no value, or --text COLUMN if it is all text"
+def number_remedy(stored_schema: bool) -> str:
+    """A stored schema has fixed the column's type."""
+    return ", or give --missing WORD if it means no value" + (
+        "" if stored_schema else ", or --text COLUMN if it is all text"
+    )

@@ -9,8 +9,9 @@ from typing import NamedTuple
 
 import numpy as np
 
+from reductions_cli import log
 from reductions_cli.arrays import Floats
-from reductions_cli.errors import DataError, UsageError, show
+from reductions_cli.errors import DataError, UsageError, listing, show
 from reductions_cli.io.tables.columns import PackedColumn, take_cells
 from reductions_cli.io.tables.dates import is_date, possible_orders
 from reductions_cli.io.tables.features import read_dates, read_numbers
@@ -111,12 +112,22 @@ def refine_types(schema: Schema, guessed: Sequence[str], files: Sampled) -> list
         if kind == "words" and sum(map(len, counts)) > _LONG_TEXT * len(counts):
             schema.long_texts.append(name)
         schema.columns[name] = kind
+    if schema.time and schema.time in schema.named("group"):
+        raise UsageError(
+            f"{show(schema.time)} is given to --group and --time. Pick one: with --time, rows of "
+            "the same time already stay together."
+        )
     if schema.time and schema.columns[schema.time] not in ("date", "number"):
         raise UsageError(
             f"--time is {show(schema.time)}, which is not a feature that holds dates or numbers. "
             f"Write them as 2024-01-31, or give --date {show(schema.time)} to find a bad one."
         )
     if len(identifiers) == len(schema.named(*FEATURE_TYPES)):  # there is nothing else to learn from
+        if identifiers:
+            log.warn(
+                f"the only features look like row identifiers: {listing(identifiers)}. "
+                "They may say nothing of new rows."
+            )
         schema.columns |= {
             name: "words" for name in identifiers if schema.columns[name] != "number"
         }

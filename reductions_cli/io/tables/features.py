@@ -14,10 +14,10 @@ from reductions_cli.data.named_features import FeaturePart
 from reductions_cli.errors import BadLine, show
 from reductions_cli.io.tables.cells import (
     ANY_CASE,
-    NUMBER_REMEDY,
     all_match,
     folded,
     number_in,
+    number_remedy,
     tidy,
 )
 from reductions_cli.io.tables.columns import PackedColumn, distinct_cells, plain_cells, take_cells
@@ -71,8 +71,8 @@ def table_features(
 
 def read_numbers(name: str, cells: Sequence[str], plan: Plan, faults: Faults) -> Floats:
     """NaN for a gap."""
-    mark = plan.marks.get(name, ".")
-    read = partial(number_in, column=name, mark=mark, blanks=plan.blanks, remedy=NUMBER_REMEDY)
+    mark, remedy = plan.marks.get(name, "."), number_remedy(plan.stored_schema)
+    read = partial(number_in, column=name, mark=mark, blanks=plan.blanks, remedy=remedy)
     if isinstance(cells, PackedColumn):
         if mark == "." and not plan.blanks.numbers and _has_only_digits(cells.spans):
             with suppress(ValueError):  # as for 1.2.3
@@ -121,8 +121,8 @@ def read_dates(name: str, cells: Sequence[str], plan: Plan, faults: Faults) -> F
         elif (seconds := read_time(cell, order or min(possible_orders(cell) or ORDERS))) is None:
             problem = (
                 "which is not a date like the others. Correct the cell, or give --missing WORD if "
-                "it means no value, or --category COLUMN if these are not dates"
-            )
+                "it means no value"
+            ) + ("" if plan.stored_schema else ", or --category COLUMN if these are not dates")
         else:
             return seconds
         raise BadLine(f"column {show(name)} holds {show(cell)}, {problem}.")

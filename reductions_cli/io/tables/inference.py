@@ -166,7 +166,8 @@ def _report(schema: Schema, tallies: dict[str, ColumnStatistics], plan: Plan, ro
         blanks = tally.blanks + (tally.no_numbers if kind not in NUMBERLESS_TYPES else 0)
         detail = f" ({blanks:,} missing)" if blanks else ""
         if kind == "label" and schema.classes:
-            detail = f" ({listing(schema.classes, 5)})"
+            classes = (show(each) if "," in each else each for each in schema.classes)
+            detail = f" ({listing(classes, 5)})"
         by_type[kind].append(name + detail)
     lines = "".join(f"\n  {kind}: {listing(names, 50)}" for kind, names in by_type.items())
     log.info(f"{count(rows, 'row')}, with these columns:{lines}")

@@ -43,6 +43,12 @@ class JoinedRows:
     def __init__(self, source: Source, stack: Stack) -> None:
         self.dataset: Dataset = model_dataset(source, stack, labelled=False)
         dataset = self.dataset.origin if isinstance(self.dataset, GroupedDataset) else self.dataset
+        if not (stack.schema or isinstance(dataset, TableDataset)):
+            raise UsageError(
+                "--join and --top print a table's own columns, and the model was not trained on a "
+                "table. Train on one, or give --schema FILE from `reductions convert "
+                "--save-schema`. For VW lines, leave them out: a tag is printed after its answer."
+            )
         if not isinstance(dataset, TableDataset):
             raise UsageError(
                 f"--join and --top print a table's own columns, and {source.name} is not a table. "

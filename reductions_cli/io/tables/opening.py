@@ -8,7 +8,7 @@ from typing import Any
 
 from reductions_cli import log
 from reductions_cli.data.dataset import Dataset
-from reductions_cli.errors import DataError, UsageError, listing
+from reductions_cli.errors import DataError, UsageError, listing, show
 from reductions_cli.io.source import Source
 from reductions_cli.io.tables.amounts import known_beforehand
 from reductions_cli.io.tables.column_types import measure_columns
@@ -108,7 +108,14 @@ def open_for_model(
             "from `reductions convert --save-schema`, or train on the table itself."
         )
     with log.warnings_only():
-        return TableDataset(source, form, schema, labelled=labelled, folds=groups)
+        dataset = TableDataset(source, form, schema, labelled=labelled, folds=groups)
+    outcome = schema.named("label", "cost") or schema.named("amount")
+    if labelled and outcome and not any(plan.places.keys() & outcome for plan in dataset.plans):
+        raise DataError(
+            f"{source.name}: there is no column {listing(map(show, outcome))}, so the true answers "
+            "are not known. Add it or, for the model's answers alone, use `predict`."
+        )
+    return dataset
 
 
 def _format(source: Source, schema: Schema, any_table: bool = False) -> str:

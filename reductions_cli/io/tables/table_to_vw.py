@@ -11,9 +11,9 @@ from reductions_cli.io.source import Source
 from reductions_cli.io.tables.cells import (
     ANY_CASE,
     MARK_NAMES,
-    NUMBER_REMEDY,
     all_match,
     number_in,
+    number_remedy,
     number_text,
     tidy,
 )
@@ -81,13 +81,14 @@ class _NumberWriter:
     def __init__(self, name: str, plan: Plan) -> None:
         self._name, self._prefix = name, f" {escape(name)}:"
         self._mark, self._blanks = plan.marks.get(name, "."), plan.blanks
+        self._remedy = number_remedy(plan.stored_schema)
 
     def _feature(self, cell: str) -> str:
         mark = self._mark
         if _PLAIN[mark].fullmatch(cell) and cell not in self._blanks.words:
             text = cell.rstrip("0").rstrip(mark).replace(",", ".") if mark in cell else cell
             return self._prefix + text
-        number = number_in(cell, self._name, mark, self._blanks, NUMBER_REMEDY)
+        number = number_in(cell, self._name, mark, self._blanks, self._remedy)
         return "" if number is None else self._prefix + number_text(number)
 
     def features(self, cells: Sequence[str], faults: Faults) -> list[str]:
