@@ -12,6 +12,7 @@ from reductions_cli.errors import BadLine, DataError, count, listing, show
 from reductions_cli.evaluation.cost_model import read_if_log, with_doubly_robust
 from reductions_cli.evaluation.labelled import LabelledPredictions
 from reductions_cli.io.datasets import training_dataset
+from reductions_cli.io.predictions import plain_tags
 from reductions_cli.io.source import Source
 from reductions_cli.tasks.base import LabelOptions, Task
 from reductions_cli.tasks.inference import KnownClasses, infer_task
@@ -33,6 +34,7 @@ def read_predictions_file(
     how = Training()
     dataset = with_propensities(dataset, how) if estimate_propensities else dataset
     task = infer_task(LabelledBatches(dataset), options, None)
+    task.stack.schema = dataset.schema
     data = read_if_log(dataset, task, how)
     known, lookup, lines = (
         KnownClasses(task.stack),
@@ -43,6 +45,7 @@ def read_predictions_file(
         f"{predictions.name} must have one line for each example of {dataset.name}, in order, "
         "and no header."
     )
+    escaped = {as_bytes(n): as_bytes(c) for n, c in zip(task.names, task.classes, strict=True)}
     parts, values, unlabelled = [], [], 0
     for every in dataset.batches(last=True):
         batch, labels = task.read_labels(task.labelled(every), known, dataset)
@@ -50,13 +53,15 @@ def read_predictions_file(
         targets = dict(zip(batch.numbers, labels.target, strict=True))
         unlabelled += len(every) - len(batch)
         for number, tag in zip(every.numbers, every.tags, strict=True):
-            where, words = next(lines, ("", []))
-            if not words:
+            where, line = next(lines, ("", b""))
+            if not where:
                 raise DataError(
                     f"{every.name}:{number}: there is no prediction for this line. {remedy}"
                 )
             try:
                 if number in targets:
+                    line = _as_vw_words(line, tag, task, escaped) if task.stack.schema else line
+                    words = task.split_prediction(line) or [b""]
                     _check_tag(words, tag)
                     values.append(task.parse_prediction(words[0], lookup, targets[number]))
             except BadLine as fault:
@@ -69,11 +74,18 @@ def read_predictions_file(
     return with_doubly_robust(labelled, data, how)
 
 
-def _lines(source: Source, task: Task) -> Iterator[tuple[str, list[bytes]]]:
+def _lines(source: Source, task: Task) -> Iterator[tuple[str, bytes]]:
     for block in source.blocks(last=True):
         for number, line in enumerate(block.lines(), block.first_line):
-            if words := task.split_prediction(line):
-                yield f"{block.name}:{number}", words
+            if task.split_prediction(line):
+                yield f"{block.name}:{number}", line
+
+
+def _as_vw_words(line: bytes, tag: bytes, task: Task, escaped: dict[bytes, bytes]) -> bytes:
+    """A table's classes and tags may hold spaces. The example's own tag is taken off."""
+    line = line.rstrip().removesuffix(b" " + plain_tags([tag])[0]) if tag else line
+    names = line.split(b",") if task.label_form == "list" else [line]
+    return b",".join(escaped.get(name.strip(), name) for name in names)
 
 
 def _check_tag(words: list[bytes], tag: bytes) -> None:
@@ -95,7 +107,6 @@ class _PredictedClasses(ModelClasses):
             remedy = "Spell it as the examples do, or list every class with --classes"
             if len(self.indexes) == 2 and NUMBER.fullmatch(as_bytes(name)):
                 remedy = "If it is a probability, give --task probability"
-            raise BadLine(
-                f"{show(name)} is not among the classes ({listing(self.indexes)}). {remedy}."
-            )
+            classes = listing(self._stack.as_written(self.indexes))
+            raise BadLine(f"{show(name)} is not among the classes ({classes}). {remedy}.")
         return index

@@ -21,7 +21,7 @@ CROSS = Option(
     "cross",
     bool,
     False,
-    "Add the products of a list's shared features and each row's own, for a linear learner.",
+    "Add the products of a list's shared features and each row's own.",
 )
 
 

@@ -57,6 +57,7 @@ class Context:
     has_trees: bool = False
     labels: Labels | None = None
     features: int | None = None
+    features_per_row: float | None = None
 
 
 class ClassLookup(Protocol):

@@ -30,6 +30,8 @@ from reductions_cli.tasks.label_text import (
 )
 from reductions_cli.tasks.lists import ListTask
 
+_MOST_CROSSED = 16  # features on a row, so that it gains at most 64 products
+
 
 class ChoiceLabel(NamedTuple):
     name: bytes = b""
@@ -96,11 +98,13 @@ class Choice(ListTask):
             or context.labels is None
             or is_log(context.labels)
         ):
-            return stage("choice-cost", soft=context.soft, cross=context.linear)
+            return stage("choice-cost", soft=context.soft, cross=_crosses(context))
         return self._pairs(context)
 
     def candidate_stages(self, context: Context) -> list[StageRequest]:
-        costs = stage("choice-cost", soft=context.soft, cross=context.linear)
+        costs = stage("choice-cost", soft=context.soft, cross=_crosses(context))
+        if _crosses(context) and not context.linear:
+            costs += stage("choice-cost", soft=context.soft, cross=False)
         return costs if context.labels and is_log(context.labels) else self._pairs(context) + costs
 
     def _pairs(self, context: Context) -> list[StageRequest]:
@@ -181,6 +185,11 @@ class Choice(ListTask):
         if is_log(labels):
             costs = np.nan_to_num(costs / labels.target[:, PROPENSITY])
         return np.minimum.reduceat(costs, starts), np.maximum.reduceat(costs, starts)
+
+
+def _crosses(context: Context) -> bool:
+    """Where each user has a favourite, no one feature tells the cost, and a tree finds no split."""
+    return context.linear or (context.features_per_row or math.inf) <= _MOST_CROSSED
 
 
 def _shares(labels: Labels, predictions: Array) -> Floats:

@@ -20,7 +20,10 @@ from reductions_cli.training.training_set import TrainingSet
 def context_of(learner: Learner[Any, Any], data: TrainingSet | None = None) -> Context:
     can = learner.abilities
     context = Context(can.gives_probabilities, can.linear, can.takes_weights, can.interactive)
-    return replace(context, labels=data.labels, features=data.width) if data else context
+    if not data:
+        return context
+    per_row = data.entries / max(1, data.stored)
+    return replace(context, labels=data.labels, features=data.width, features_per_row=per_row)
 
 
 def seeded(requests: Iterable[StageRequest], seed: int) -> list[StageRequest]:

@@ -54,7 +54,7 @@ class TrainingSet:
         self._checksums: list[int] = []
         self._skipped: list[int] = []  # indexes whose features were bad
         self._holdout = HoldoutReader()
-        self.stored = 0
+        self.stored = self.entries = 0
         progress.begin("reading")
         held = _GrowingLabels(of_stream=bool(depth))
         for batch, labels in examples.batches(last=last):
@@ -109,7 +109,7 @@ class TrainingSet:
         """The new rows that a first stage makes from these lists, in a store of their own."""
         made, names = copy.copy(self), list(self._vocabulary.numbers)
         made._store, made._vocabulary = RowStore(), Vocabulary(ordered=self._vocabulary.ordered)
-        made.stored, parts, origins = 0, [], []
+        made.stored, made.entries, parts, origins = 0, 0, [], []
         for part in Lists.of_labels(self.labels).parts(ROWS_AT_ONCE):
             labels = self.labels.take(part)
             sources, new = stage.training_rows(labels)
@@ -193,8 +193,9 @@ class TrainingSet:
         return labels.take(~np.isin(labels.index, self._skipped)) if self._skipped else labels
 
     def _store_rows(self, matrix: Matrix) -> None:
-        self._store.add(self._holdout.take_from(matrix, self._vocabulary, self.stored))
-        self.stored += len(matrix)
+        matrix = self._holdout.take_from(matrix, self._vocabulary, self.stored)
+        self._store.add(matrix)
+        self.stored, self.entries = self.stored + len(matrix), self.entries + len(matrix.values)
         if len(self._vocabulary) > (most := self._dataset.limits.features):
             raise DataError(
                 f"{self._dataset.name}: there are over {most:,} different features. Drop those "

@@ -5,7 +5,7 @@ import re
 from pathlib import Path
 
 import pytest
-from shell import run, sh
+from shell import run, sh, sh_json
 
 import reductions_cli
 
@@ -113,3 +113,25 @@ def test_learning_from_identifiers_alone_gets_a_warning():
 
 def test_help_lists_no_argument_among_the_options():
     assert not re.search(r"(?m)^  (MODEL|\[FILE\]\.\.\.)$", sh("predict --help").out)
+
+
+@pytest.mark.parametrize("flags", ["", "--task multilabel", "--tag name", "--task mean --tag name"])
+def test_eval_reads_back_what_predict_wrote_for_a_table(flags):
+    kinds = [1, 2, 4] if "mean" in flags else ["big cat", "dog, old hen", "100%20"]
+    rows = [[f"Pet no. {n % 9}", "abc"[n % 3], kinds[n % 3 * (n % 7 > 0)]] for n in range(60)]
+    save("pets.csv", "name,coat,kind", rows)
+    table = f"pets.csv --label kind {flags}"
+    sh(f"reductions train {table} {LINEAR} -o m && predict m pets.csv > answers")
+    own = sh_json("reductions eval --json m pets.csv")
+    read = sh_json(f"reductions eval --json --predictions answers {table}")
+    assert read["loss"] == pytest.approx(own["loss"]) and own["loss"] > 0
+    assert read["constant_answer"] == own["constant_answer"]
+
+
+def test_the_default_learner_finds_each_users_favourite():
+    blocks = (
+        f"shared |s user{n % 4}\n" + "".join(f"{a}:{int(a != n % 4)} |a a{a}\n" for a in range(4))
+        for n in range(200)
+    )
+    Path("blocks").write_text("\n".join(blocks))
+    assert sh_json("reductions train blocks -o m && reductions eval --json m blocks")["loss"] == 0
