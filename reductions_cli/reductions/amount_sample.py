@@ -5,12 +5,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from reductions_cli import log
 from reductions_cli.arrays import Floats
 from reductions_cli.data.labels import Labels
 from reductions_cli.randomness import uniform
 
 _SAMPLE = 8192
 _EXTREMES = 64
+_SENTINEL_GAP = 10  # times the range of the other amounts
+_FEWEST_VALUES = 10  # on fewer, a gap says little
 
 
 @dataclass(frozen=True)
@@ -35,6 +38,23 @@ class AmountSample:
 
     def with_ends(self) -> Floats:
         return np.concatenate([self.least[:1], self.largest[-1:], self.amounts])
+
+
+def warn_of_sentinels(amounts: Floats) -> None:
+    """Warn of one value that recurs far from all others. It may be real, so it is not clipped."""
+    values, counts = np.unique(amounts, return_counts=True)
+    if len(values) <= _FEWEST_VALUES:
+        return
+    for end, others in ((0, values[1:]), (-1, values[:-1])):
+        is_far = abs(values[end] - others[end]) > _SENTINEL_GAP * np.ptp(others)
+        if is_far and values[end] and counts[end] > 3:
+            log.warn(
+                f"about {100 * counts[end] / len(amounts):.2g}% of the amounts are "
+                f"{values[end]:.12g}, which is far from all the others and will sway the "
+                "predictions. If it is a code for unknown, remove those rows or, for a table, "
+                f"give --missing={values[end]:.12g}.",
+                topic="sentinel amounts",
+            )
 
 
 def share_of_cell(amounts: Floats, low: float, high: float) -> Floats:

@@ -10,7 +10,12 @@ from reductions_cli import log
 from reductions_cli.arrays import Floats
 from reductions_cli.data.labels import Labels
 from reductions_cli.data.outliers import inlier_ranges
-from reductions_cli.reductions.amount_sample import AmountSample, checked_edges, share_of_cell
+from reductions_cli.reductions.amount_sample import (
+    AmountSample,
+    checked_edges,
+    share_of_cell,
+    warn_of_sentinels,
+)
 from reductions_cli.reductions.base import SEED, Option, Reduction, Site
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.sweep import soft, sweep
@@ -65,6 +70,7 @@ class Mean(Reduction):
                 topic="extreme amounts",
             )
         amounts = np.clip(sample.with_ends(), low, high)
+        warn_of_sentinels(amounts)
         if self._soft:
             lows, highs, _ = inlier_ranges(np.zeros(len(amounts), np.int64), amounts, 1)
             self.edges = np.clip([low, lows[0], highs[0], high], low, high)

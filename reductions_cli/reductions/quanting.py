@@ -9,7 +9,12 @@ from reductions_cli.arrays import Floats
 from reductions_cli.data.labels import Labels
 from reductions_cli.data.outliers import inlier_ranges
 from reductions_cli.errors import UsageError, show
-from reductions_cli.reductions.amount_sample import AmountSample, checked_edges, share_of_cell
+from reductions_cli.reductions.amount_sample import (
+    AmountSample,
+    checked_edges,
+    share_of_cell,
+    warn_of_sentinels,
+)
 from reductions_cli.reductions.base import SEED, Option, Reduction, Site
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.survival import quantiles_of_curve, quantiles_of_steps
@@ -83,6 +88,7 @@ class Quanting(Reduction):
         if not sample.examples:
             return
         amounts = _clip_outliers(sample.with_ends(), self.quantiles)
+        warn_of_sentinels(amounts)
         self.edges = _edges(amounts, self._cells)
         self._discrete = bool(np.isin(amounts, self.edges).all())
         # A cell of no width lets the curve jump at a least amount that is common, such as 0.

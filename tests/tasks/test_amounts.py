@@ -95,6 +95,15 @@ def test_an_outlier_does_not_erase_the_other_amounts(learner):
     assert found["rmse"] < 1.25  # the noise is 1, and a constant has 3
 
 
+@pytest.mark.parametrize("stage", ["mean --soft", "quanting --soft --grid 4 --quantile 0.1,0.9"])
+@pytest.mark.parametrize(
+    ("code", "warns"), [(999999999, True), (-999, True), (1050, False), (0, False)]
+)
+def test_a_code_for_unknown_among_the_amounts_gets_a_warning(stage, code, warns):
+    write("train.vw", [*range(1000, 1050)] * 4 + [code] * 8, range(208))
+    assert (f"--missing={code}" in sh(f"reduce {stage} train.vw").err) == warns
+
+
 @pytest.mark.parametrize(
     "stage",
     [
