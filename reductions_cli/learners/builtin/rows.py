@@ -23,6 +23,7 @@ if TYPE_CHECKING:
 WIDEST_DENSE = 200
 _MOST_RARE = 300  # of the rare features, such as words, that one subproblem's trees get
 _BESIDE_A_SCORE = 50
+_MOST_COMMON = 1_000  # of the other features, unless there are more rows than that
 _RARE = 0.1  # share of the rows
 
 
@@ -84,24 +85,32 @@ class Rows:
         return self.is_sparse and bool(self._rare.sum() > _MOST_RARE)
 
     def binned(self, sample: Sample, training: Bools, score: Floats | None) -> Binned:
-        """Trees visit every feature, so of many rare ones they get those that best fit the label,
+        """Trees visit every feature, so of very many they get those that best fit the label,
         and any `score` as a last column. Any other table is binned once, for all subproblems.
         """
         columns = None
         if self.is_sparse:
             common, rare = self.common, self._rare
             columns = common | rare
-            if self.has_many_rare:
+            most_common = max(_MOST_COMMON, self.values.shape[0])
+            if self.has_many_rare or common.sum() > most_common:
                 values = self.values[sample.rows]
-                scores = _correlations(values, sample.labels, sample.weights * training) * rare
-                columns = common.copy()
-                most = _MOST_RARE if score is None else _BESIDE_A_SCORE
-                columns[np.argpartition(-scores, most)[:most]] = True
+                scores = _correlations(values, sample.labels, sample.weights * training)
+                columns = _best(scores, common, most_common)
+                columns |= _best(scores, rare, _MOST_RARE if score is None else _BESIDE_A_SCORE)
                 return Binned(values, sample.rows, columns, self._settings, score)
         with self._lock:
             if self._shared is None:
                 self._shared = Binned(self.values, None, columns, self._settings)
             return self._shared
+
+
+def _best(scores: Floats, among: Bools, most: int) -> Bools:
+    if among.sum() <= most:
+        return among.copy()
+    best = np.zeros(len(among), bool)
+    best[np.argpartition(-scores * among, most)[:most]] = True
+    return best
 
 
 def with_column(values: Any, column: Floats) -> Any:

@@ -170,6 +170,14 @@ def test_trees_on_a_wide_table_find_the_rare_features_that_matter():
     ).mean() > 0.99
 
 
+def test_trees_get_the_best_of_far_more_features_than_rows():
+    values = np.random.default_rng(0).normal(size=(200, 2500))
+    yes = values[:, -1] > 0
+    files, answer = fitted("default:trees num_iterations=20", values[:100], yes[:100])
+    assert b"max_feature_idx=999\n" in files["trees"]
+    assert ((answer(values[100:]) > 0.5) == yes[100:]).mean() > 0.9
+
+
 def test_a_category_of_a_thousand_values_adds_to_an_interaction():
     rng = np.random.default_rng(0)
     codes, points = rng.integers(1000, size=12_000), rng.normal(size=(12_000, 2))
