@@ -35,6 +35,8 @@ def lists_to_train_on(
         raise UsageError(
             f"a {problem} problem has one answer for each row. Give one column of them."
         )
+    if "weight" in columns:
+        raise UsageError(f"the rows of a {problem} problem take no weights. Leave out --weight.")
     return as_lists(dataset, problem, labelled=True), replace(options, task=problem)
 
 

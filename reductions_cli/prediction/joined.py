@@ -6,8 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from reductions_cli import log
-from reductions_cli.data.classes import as_text
-from reductions_cli.errors import UsageError, listing
+from reductions_cli.data.classes import as_text, polarity
+from reductions_cli.errors import UsageError, listing, show
 from reductions_cli.io.predictions import shown_scores
 from reductions_cli.io.source import Source
 from reductions_cli.io.tables.joining import JoinedRows, csv_rows
@@ -31,6 +31,8 @@ def joined_lines(
             "Use --join --scores and sort by a column, or train on two classes with --positive."
         )
     rows = JoinedRows(source, predictor.model.stack)
+    if top:
+        _warn_if_either_class_may_be_meant(task)
     added = ["prediction", *["expected_gain"] * predictor.knows_amounts]
     added += task.score_names * scores + ["propensity"] * bool(exploration)
     if repeated := [name for name in added if name in rows.heading]:
@@ -45,6 +47,16 @@ def joined_lines(
         yield header + b"\n".join([*lines, b""])
         header = b""
     yield header
+
+
+def _warn_if_either_class_may_be_meant(task: Task) -> None:
+    """The wrong one would turn the list upside down."""
+    named = (task.stack.schema or {}).get("positive") is not None
+    if len(task.names) == 2 and not named and polarity(task.names[1]) is None:
+        log.warn(
+            f"these are the rows likeliest to be {show(task.names[1])}. For "
+            f"{show(task.names[0])}, train with it as --positive."
+        )
 
 
 def _lines(

@@ -123,7 +123,7 @@ def _problem_of(statistics: LabelStatistics, names: list[str]) -> Problem:
 
 
 def _third_label(name: str, two: Sequence[str]) -> BadLine:
-    remedy = "For many classes, put `ecoc` first."
+    remedy = "For many classes, put `ecoc` first, or give --task multiclass and `predict --scores`."
     if any(re.fullmatch(r"0?\.\d*[1-9]\d*", label) for label in (name, *two)):
         remedy = (
             "For a fraction p, give the example twice: as 1 with weight p, and as 0 with 1 - p."

@@ -135,3 +135,24 @@ def test_the_default_learner_finds_each_users_favourite():
     )
     Path("blocks").write_text("\n".join(blocks))
     assert sh_json("reductions train blocks -o m && reductions eval --json m blocks")["loss"] == 0
+
+
+def test_top_says_which_of_two_named_classes_it_lists():
+    save("t.csv", "x,y,z", [[n % 2, ["churned", "stayed"][n % 2], n % 2] for n in range(20)])
+    train, top = f"reductions train t.csv {LINEAR} -q -o m", "predict m t.csv --top 1"
+    assert 'likeliest to be "stayed"' in sh(f"{train} --label y && {top}").err
+    for flags in ("--label y --positive churned", "--label z"):
+        assert "likeliest" not in sh(f"{train} {flags} && {top}").err
+
+
+@pytest.mark.parametrize("cell", ["a;b", "a|b", "['a', 'b']", "{a,b}", "a, b"])
+def test_lists_in_another_style_get_a_warning(cell):
+    save("t.csv", "x,y", [[1, cell], [2, "c"]])
+    said = sh(f"reductions train t.csv --label y --task multilabel {LINEAR} -o m").err
+    assert ("is read as one label" in said) == (cell != "a, b")
+
+
+@pytest.mark.parametrize("flags", ["--cost paid", "--label paid --task ranking"])
+def test_the_rows_of_a_list_take_no_weights(offers, flags):
+    train = f"reductions train offers.csv --group trip {flags} --weight price -o m"
+    assert "Leave out --weight" in sh(train, status=2).err

@@ -10,6 +10,7 @@ from reductions_cli.io.tables.cells import lookalikes, tidy
 from reductions_cli.io.tables.schema import Schema
 
 _WHOLE_WITH_COMMA = re.compile(r"(-?[0-9]+),00?")
+_OTHER_LIST = re.compile(r"""[;|]|^[\[{'"]""")
 
 
 def label_key(cell: str, keep_case: bool | None) -> str:
@@ -41,6 +42,11 @@ def settle_classes(cells: Counter[str], schema: Schema) -> None:
         log.warn(f"some classes are not in the schema: {listing(map(show, new.values()))}.")
     elif not schema.keep_case and (pair := lookalikes(new.values())):
         log.warn(f"the labels {show(pair[0])} and {show(pair[1])} are kept as two classes.")
+    if schema.label_form == "list" and (odd := next(filter(_OTHER_LIST.search, new.values()), "")):
+        log.warn(
+            f"{show(odd)} is read as one label. In a list, put only commas between the labels, "
+            "with no brackets or quotes: a,b,c."
+        )
     schema.classes += in_order(new.values())
 
 

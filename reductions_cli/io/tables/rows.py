@@ -53,7 +53,7 @@ def labelled_rows(table: Table, plan: Plan, schema: Schema) -> Iterator[Labelled
     if unlabelled:
         log.warn(
             f"{table.name}:{first_unlabelled}: {count(unlabelled, 'row')} with no label, from "
-            "this one on, will be left out of training. If NA is a class, give --missing ''.",
+            "this one on, will not be learnt from or scored. If NA is a class, give --missing ''.",
             topic="no label",
         )
 
