@@ -254,6 +254,9 @@ def train(
     With `output`, the model is saved there, and a run that is cut short can be resumed.
     """
     about_labels = {o.name: about_data.pop(o.name, None) for o in (*LABEL_OPTIONS, *TASK_OPTIONS)}
+    for name in ("positive", "classes"):  # a frame's classes may be numbers or booleans
+        if isinstance(about_labels[name], int | float | np.number | np.bool_):
+            about_labels[name] = str(about_labels[name])
     if budget is not None and not (tune and budget > 0):  # NaN too
         raise UsageError("--budget is the seconds that --tune may take. Give --tune, and a number.")
     with _call(), ExitStack() as opened:

@@ -270,7 +270,9 @@ class Task(ABC):
         return self.class_values().take(predictions.astype(np.int64))
 
     def class_values(self) -> Array:
-        """Classes that are plain integers stay integers."""
+        """Classes that are plain integers stay integers, and a table's booleans stay booleans."""
+        if self.stack.schema and sorted(map(str.lower, self.names)) == ["false", "true"]:
+            return np.array([name.lower() == "true" for name in self.names])
         numbered = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", name) for name in self.classes)
         return np.array(self.names).astype(np.int64 if numbered else str)
 

@@ -4,6 +4,7 @@ import csv
 import re
 from pathlib import Path
 
+import pandas as pd
 import pytest
 from shell import run, sh, sh_json
 
@@ -156,3 +157,12 @@ def test_lists_in_another_style_get_a_warning(cell):
 def test_the_rows_of_a_list_take_no_weights(offers, flags):
     train = f"reductions train offers.csv --group trip {flags} --weight price -o m"
     assert "Leave out --weight" in sh(train, status=2).err
+
+
+@pytest.mark.parametrize("classes", [(True, False), (2, 7)])
+def test_a_frames_classes_keep_their_type(classes):
+    frame = pd.DataFrame({"x": ["a", "b"] * 10, "y": classes * 10})
+    for positive in frame["y"].unique():
+        model = reductions_cli.train(frame, label="y", positive=positive, learner="default:linear")
+        assert model.classes[1] == str(positive)
+        assert (model.predict(frame) == frame["y"]).all()
