@@ -79,7 +79,7 @@ def test_explain_is_seeded_bounded_and_the_same_in_any_batches(tables, monkeypat
     assert "daily use" in sh("reductions explain m test.csv --rows 50 --plot x.svg").out
     assert "daily use" in Path("x.svg").read_text()
     write_table("new.csv", with_text_and_dates(1), without=["churn"])
-    assert "no labelled examples" in sh("reductions explain m new.csv", status=1).err
+    assert 'no column "churn"' in sh("reductions explain m new.csv", status=1).err
 
 
 def test_on_vw_lines_a_bag_is_one_group_and_a_learner_starts_twice(monkeypatch):
