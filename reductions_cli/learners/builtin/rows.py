@@ -94,7 +94,8 @@ class Rows:
             columns = common | rare
             most_common = max(_MOST_COMMON, self.values.shape[0])
             if self.has_many_rare or common.sum() > most_common:
-                values = self.values[sample.rows]
+                is_whole = len(sample) == self.values.shape[0]
+                values = self.values if is_whole else self.values[sample.rows]
                 scores = _correlations(values, sample.labels, sample.weights * training)
                 columns = _best(scores, common, most_common)
                 columns |= _best(scores, rare, _MOST_RARE if score is None else _BESIDE_A_SCORE)
@@ -122,8 +123,11 @@ def with_column(values: Any, column: Floats) -> Any:
 def _correlations(values: Any, labels: Floats, weights: Floats) -> Floats:
     """Squared, and up to a factor. A feature of one or two rows is shrunk towards none."""
     residuals = weights * (labels - np.average(labels, weights=weights))
-    present = type(values)((np.sign(values.data), values.indices, values.indptr), values.shape)
-    scores: Floats = (present.T @ residuals) ** 2 / (abs(present).T @ weights + 2)
+    signs = np.sign(values.data, dtype=np.float64)  # or scipy would copy them for each product
+    present = type(values)((signs, values.indices, values.indptr), values.shape)
+    sums = present.T @ residuals
+    np.abs(present.data, out=present.data)
+    scores: Floats = sums**2 / (present.T @ weights + 2)
     return scores
 
 
