@@ -10,9 +10,9 @@ from reductions_cli import log
 from reductions_cli.commands.shared import Command, reads_files
 from reductions_cli.commands.table_options import FILE, names_columns
 from reductions_cli.errors import UsageError, show
+from reductions_cli.io.convert.conversion import convert
 from reductions_cli.io.source import Source
-from reductions_cli.io.tables.conversion import convert
-from reductions_cli.io.tables.reading import starting_schema
+from reductions_cli.io.tables.readers.reading import starting_schema
 from reductions_cli.system.files import check_writable, replacing
 
 

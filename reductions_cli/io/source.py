@@ -94,7 +94,7 @@ class Source(Dataset):
 
         if isinstance(given, str):
             return read_chunks(given, self.patience, self.table.encoding, read_typed)
-        from reductions_cli.io.tables.frames import frame_text
+        from reductions_cli.io.tables.readers.frames import frame_text
 
         self.typed[name] = COLUMNS
         return chain.from_iterable(map(in_chunks, frame_text(given, name)))

@@ -1,1 +1,1 @@
-"""Tables: CSV, TSV, ARFF and libsvm."""
+"""Tables: `readers` gives their cells, `inference` their schema, and `encoding` their examples."""

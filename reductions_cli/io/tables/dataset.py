@@ -12,14 +12,14 @@ from reductions_cli.data.feature_parts import LazyParts
 from reductions_cli.data.named_features import FeaturePart, LazyFeatures
 from reductions_cli.data.vocabulary import Entries, Reject, Vocabulary
 from reductions_cli.io.source import Source
-from reductions_cli.io.tables.drift import warn_of_drift
-from reductions_cli.io.tables.features import table_features
-from reductions_cli.io.tables.inference import survey
-from reductions_cli.io.tables.reading import read_tables
-from reductions_cli.io.tables.rows import LabelledRows, labelled_rows, sound_rows
-from reductions_cli.io.tables.sampled import SampledColumns
+from reductions_cli.io.tables.encoding.features import table_features
+from reductions_cli.io.tables.encoding.rows import LabelledRows, labelled_rows, sound_rows
+from reductions_cli.io.tables.inference.drift import warn_of_drift
+from reductions_cli.io.tables.inference.first_pass import survey
+from reductions_cli.io.tables.inference.sample import SampledColumns
+from reductions_cli.io.tables.readers.reading import read_tables
+from reductions_cli.io.tables.readers.spool import Spool
 from reductions_cli.io.tables.schema import Schema
-from reductions_cli.io.tables.spool import Spool
 from reductions_cli.io.tables.table import Plan, Rows
 from reductions_cli.text.spans import Spans
 

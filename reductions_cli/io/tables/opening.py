@@ -9,18 +9,22 @@ from typing import Any
 from reductions_cli import log
 from reductions_cli.data.dataset import Dataset
 from reductions_cli.errors import DataError, UsageError, listing, show
+from reductions_cli.io.libsvm import LibsvmDataset
 from reductions_cli.io.source import Source
-from reductions_cli.io.tables.amounts import known_beforehand
-from reductions_cli.io.tables.column_types import measure_columns
 from reductions_cli.io.tables.dataset import TableDataset
-from reductions_cli.io.tables.detection import detect_format
-from reductions_cli.io.tables.drift import measure_rates
 from reductions_cli.io.tables.escapes import escape_label
-from reductions_cli.io.tables.labels import label_key, positive_key
-from reductions_cli.io.tables.leakage import warn_of_leaks
-from reductions_cli.io.tables.libsvm_reader import LibsvmDataset
-from reductions_cli.io.tables.reading import TABLE_FORMATS, check_no_columns, starting_schema
-from reductions_cli.io.tables.sampled import SampledColumns
+from reductions_cli.io.tables.inference.amounts import known_beforehand
+from reductions_cli.io.tables.inference.classes import label_key, positive_key
+from reductions_cli.io.tables.inference.column_types import measure_columns
+from reductions_cli.io.tables.inference.drift import measure_rates
+from reductions_cli.io.tables.inference.leakage import warn_of_leaks
+from reductions_cli.io.tables.inference.sample import SampledColumns
+from reductions_cli.io.tables.readers.detection import detect_format
+from reductions_cli.io.tables.readers.reading import (
+    TABLE_FORMATS,
+    check_no_columns,
+    starting_schema,
+)
 from reductions_cli.io.tables.schema import Schema, stored_schema
 from reductions_cli.tasks.base import LabelOptions
 from reductions_cli.tasks.binary import Probability

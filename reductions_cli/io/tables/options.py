@@ -84,7 +84,7 @@ class TableOptions:
         if len(delimiter := said.get("delimiter", ",")) != 1 or delimiter in '"\r\n':
             raise UsageError("--delimiter must be one character, or the word tab.")
         if "encoding" in said:
-            from reductions_cli.io.tables.decoding import checked_encoding
+            from reductions_cli.io.tables.readers.decoding import checked_encoding
 
             said["encoding"] = checked_encoding(said["encoding"])
         said |= {"roles": roles, "missing": _each(given, "missing")}

@@ -6,7 +6,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 from reductions_cli.io.tables.cells import Blanks
-from reductions_cli.io.tables.decoding import TextFile
+from reductions_cli.io.tables.readers.decoding import TextFile
 
 Record = tuple[int, list[str]]  # the line that a row starts on, and its cells
 _BATCH_CELLS = 20_000  # few enough to stay in the processor's cache

@@ -13,14 +13,14 @@ from converting import convert
 from reductions_cli.data.vocabulary import Vocabulary
 from reductions_cli.errors import ReductionsError
 from reductions_cli.io.source import Source
-from reductions_cli.io.tables import bulk, decoding, footer, spool
 from reductions_cli.io.tables.dataset import TableDataset
-from reductions_cli.io.tables.dates import read_time
-from reductions_cli.io.tables.fast_rows import FastRows
-from reductions_cli.io.tables.iso_dates import iso_times
+from reductions_cli.io.tables.encoding.dates import read_time
+from reductions_cli.io.tables.encoding.iso_dates import iso_times
+from reductions_cli.io.tables.encoding.words import split_words
 from reductions_cli.io.tables.options import TableOptions
+from reductions_cli.io.tables.readers import bulk, decoding, footer, spool
+from reductions_cli.io.tables.readers.fast_rows import FastRows
 from reductions_cli.io.tables.schema import Schema
-from reductions_cli.io.tables.words import split_words
 from reductions_cli.text.plain_numbers import find_plain_numbers, without_last_zeros
 from reductions_cli.text.spans import Spans
 

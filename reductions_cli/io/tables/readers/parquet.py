@@ -8,7 +8,7 @@ import pyarrow.parquet as pq
 
 from reductions_cli.errors import DataError, printable
 from reductions_cli.io.tables.arrow import pa
-from reductions_cli.io.tables.typed_cells import batch_rows, csv_text, has_clock
+from reductions_cli.io.tables.readers.typed_cells import batch_rows, csv_text, has_clock
 
 _UNNAMED_INDEX = re.compile(r"__index_level_\d+__")
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from reductions_cli.errors import DataError, printable
 from reductions_cli.io.tables.arrow import pa
-from reductions_cli.io.tables.typed_cells import batch_rows, csv_text, has_clock
+from reductions_cli.io.tables.readers.typed_cells import batch_rows, csv_text, has_clock
 
 
 def frame_text(frame: Any, name: str) -> Iterator[bytes]:

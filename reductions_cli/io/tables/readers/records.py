@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING
 
 from reductions_cli.errors import BadLine, DataError
 from reductions_cli.io.source import Source
-from reductions_cli.io.tables.decoding import TextFile
+from reductions_cli.io.tables.readers.decoding import TextFile
 from reductions_cli.io.tables.table import Record
 
 if TYPE_CHECKING:

@@ -5,10 +5,14 @@ import re
 from reductions_cli.errors import BadLine, DataError, count, show
 from reductions_cli.io.source import Source
 from reductions_cli.io.tables.cells import Blanks, number_in, tidy
-from reductions_cli.io.tables.column_statistics import ColumnStatistics, Marks, decimal_marks
-from reductions_cli.io.tables.decoding import text_files
-from reductions_cli.io.tables.labels import label_key
-from reductions_cli.io.tables.records import find_dialect, read_records
+from reductions_cli.io.tables.inference.classes import label_key
+from reductions_cli.io.tables.inference.column_statistics import (
+    ColumnStatistics,
+    Marks,
+    decimal_marks,
+)
+from reductions_cli.io.tables.readers.decoding import text_files
+from reductions_cli.io.tables.readers.records import find_dialect, read_records
 from reductions_cli.io.tables.schema import CostMatrix
 from reductions_cli.io.tables.table import Record, by_column
 

@@ -13,11 +13,11 @@ from reductions_cli import log
 from reductions_cli.arrays import Floats
 from reductions_cli.errors import DataError, UsageError, listing, show
 from reductions_cli.io.tables.columns import PackedColumn, take_cells
-from reductions_cli.io.tables.dates import is_date, possible_orders
-from reductions_cli.io.tables.features import read_dates, read_numbers
+from reductions_cli.io.tables.encoding.dates import is_date, possible_orders
+from reductions_cli.io.tables.encoding.features import read_dates, read_numbers
+from reductions_cli.io.tables.encoding.words import count_words
 from reductions_cli.io.tables.schema import FEATURE_TYPES, Schema
 from reductions_cli.io.tables.table import Plan, Rows
-from reductions_cli.io.tables.words import count_words
 from reductions_cli.randomness import uniform
 
 _SAMPLED_ROWS = 10_000

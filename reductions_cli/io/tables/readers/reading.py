@@ -7,14 +7,14 @@ from dataclasses import replace
 from reductions_cli import log
 from reductions_cli.errors import UsageError
 from reductions_cli.io.source import Source
-from reductions_cli.io.tables.arff import open_arff
-from reductions_cli.io.tables.cost_matrix import read_cost_matrix
-from reductions_cli.io.tables.decoding import text_files
-from reductions_cli.io.tables.delimited import Layout, open_columns, open_delimited
+from reductions_cli.io.tables.inference.roles import expected_names
 from reductions_cli.io.tables.options import TableOptions
-from reductions_cli.io.tables.roles import expected_names
+from reductions_cli.io.tables.readers.arff import open_arff
+from reductions_cli.io.tables.readers.cost_matrix import read_cost_matrix
+from reductions_cli.io.tables.readers.decoding import text_files
+from reductions_cli.io.tables.readers.delimited import Layout, open_columns, open_delimited
+from reductions_cli.io.tables.readers.spool import Spool
 from reductions_cli.io.tables.schema import Schema, load_schema
-from reductions_cli.io.tables.spool import Spool
 from reductions_cli.io.tables.table import Table
 from reductions_cli.io.typed_files import COLUMNS
 

@@ -3,10 +3,10 @@
 import numpy as np
 
 from reductions_cli.arrays import Bools, Floats
-from reductions_cli.io.tables.column_types import Sampled
 from reductions_cli.io.tables.columns import distinct_cells
-from reductions_cli.io.tables.features import category_value, read_dates, read_numbers
-from reductions_cli.io.tables.labels import label_key
+from reductions_cli.io.tables.encoding.features import category_value, read_dates, read_numbers
+from reductions_cli.io.tables.inference.classes import label_key
+from reductions_cli.io.tables.inference.column_types import Sampled
 from reductions_cli.io.tables.schema import Schema
 
 

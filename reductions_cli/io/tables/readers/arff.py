@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from reductions_cli import log
 from reductions_cli.errors import BadLine, DataError, count, listing, show
 from reductions_cli.io.source import Source
-from reductions_cli.io.tables.decoding import TextFile
+from reductions_cli.io.tables.readers.decoding import TextFile
 from reductions_cli.io.tables.table import Record, Table, by_column, in_batches, unique_names
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""

@@ -10,8 +10,8 @@ from reductions_cli import log
 from reductions_cli.arrays import Array, Floats, Ints
 from reductions_cli.errors import listing, show
 from reductions_cli.io.tables.columns import distinct_cells
-from reductions_cli.io.tables.labels import positive_key
-from reductions_cli.io.tables.sampled import SampledColumns
+from reductions_cli.io.tables.inference.classes import positive_key
+from reductions_cli.io.tables.inference.sample import SampledColumns
 from reductions_cli.randomness import scramble
 
 # The share of a random neighbour's errors that is left. Honest columns often fit amounts closely.

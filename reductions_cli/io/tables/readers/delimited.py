@@ -8,18 +8,18 @@ from itertools import filterfalse
 from reductions_cli import log
 from reductions_cli.errors import BadLine, DataError, count, listing, show
 from reductions_cli.io.source import Source
-from reductions_cli.io.tables.bulk import BulkReader
 from reductions_cli.io.tables.cells import is_number, tidy
-from reductions_cli.io.tables.decoding import TextFile
-from reductions_cli.io.tables.footer import without_footer
-from reductions_cli.io.tables.records import (
+from reductions_cli.io.tables.readers.bulk import BulkReader
+from reductions_cli.io.tables.readers.decoding import TextFile
+from reductions_cli.io.tables.readers.footer import without_footer
+from reductions_cli.io.tables.readers.records import (
     Dialect,
     find_dialect,
     read_records,
     sample,
     usual_width,
 )
-from reductions_cli.io.tables.spool import Spool
+from reductions_cli.io.tables.readers.spool import Spool
 from reductions_cli.io.tables.table import (
     Record,
     Rows,

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator, Sequence
 
-from reductions_cli.io.tables.decoding import DECODED_BYTES, TextFile
-from reductions_cli.io.tables.records import Dialect
-from reductions_cli.io.tables.spool import Spool
+from reductions_cli.io.tables.readers.decoding import DECODED_BYTES, TextFile
+from reductions_cli.io.tables.readers.records import Dialect
+from reductions_cli.io.tables.readers.spool import Spool
 from reductions_cli.io.tables.table import Record, Rows
 from reductions_cli.limits import Limits
 from reductions_cli.text.spans import Unusual
@@ -52,7 +52,7 @@ class BulkReader:
                 text.put_back(block)
                 self._usable = False
                 return
-            from reductions_cli.io.tables.fast_rows import FastRows
+            from reductions_cli.io.tables.readers.fast_rows import FastRows
 
             self._imported = True
             reader = FastRows(self._dialect, self._width, self._heading, self._spool)

@@ -8,7 +8,7 @@ from reductions_cli import log
 from reductions_cli.data.classes import as_bytes
 from reductions_cli.errors import listing, show
 from reductions_cli.io.tables.escapes import escape
-from reductions_cli.io.tables.sampled import SampledColumns
+from reductions_cli.io.tables.inference.sample import SampledColumns
 
 _FEWEST_ROWS = 5
 _LEAST_RISE = 0.05  # as a share of the rows

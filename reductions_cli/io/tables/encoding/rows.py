@@ -11,10 +11,10 @@ from reductions_cli.data.dataset import Dataset
 from reductions_cli.errors import BadLine, count
 from reductions_cli.io.tables.cells import number_text, tidy
 from reductions_cli.io.tables.columns import Cell, PackedColumn, distinct_cells, plain_cells
+from reductions_cli.io.tables.encoding.labels import OWN_WEIGHT, Answers
 from reductions_cli.io.tables.escapes import escape_tag
 from reductions_cli.io.tables.schema import Schema
 from reductions_cli.io.tables.table import Plan, Rows, Table
-from reductions_cli.io.tables.targets import OWN_WEIGHT, Answers
 
 Faults = dict[int, BadLine]  # by the row's index in its batch
 Value = TypeVar("Value")

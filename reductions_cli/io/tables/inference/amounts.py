@@ -4,8 +4,8 @@ import numpy as np
 
 from reductions_cli import log
 from reductions_cli.errors import UsageError, show
-from reductions_cli.io.tables.labels import positive_key
-from reductions_cli.io.tables.sampled import SampledColumns
+from reductions_cli.io.tables.inference.classes import positive_key
+from reductions_cli.io.tables.inference.sample import SampledColumns
 
 _AS_OFTEN = 0.8  # as on the positive rows; less, and its zeros would tell of the label
 

@@ -8,22 +8,22 @@ from reductions_cli import log
 from reductions_cli.errors import DataError, count, listing, show
 from reductions_cli.io.source import Source
 from reductions_cli.io.tables.cells import Blanks
-from reductions_cli.io.tables.column_statistics import (
+from reductions_cli.io.tables.columns import count_cells
+from reductions_cli.io.tables.inference.classes import listed, settle_classes
+from reductions_cli.io.tables.inference.column_statistics import (
     ColumnStatistics,
     Marks,
     decimal_marks,
     shows_only_points,
 )
-from reductions_cli.io.tables.column_types import (
+from reductions_cli.io.tables.inference.column_types import (
     RowSample,
     Sampled,
     date_orders,
     measure_columns,
     refine_types,
 )
-from reductions_cli.io.tables.columns import count_cells
-from reductions_cli.io.tables.labels import listed, settle_classes
-from reductions_cli.io.tables.roles import UNKNOWN, assign, check_roles, locate
+from reductions_cli.io.tables.inference.roles import UNKNOWN, assign, check_roles, locate
 from reductions_cli.io.tables.schema import NUMBERLESS_TYPES, Schema
 from reductions_cli.io.tables.table import Plan, Rows, Table
 from reductions_cli.limits import how_to_raise

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from reductions_cli.errors import BadLine, listing, show
 from reductions_cli.io.tables.cells import computed_text, number_in, number_text
 from reductions_cli.io.tables.escapes import escape_label
-from reductions_cli.io.tables.labels import label_key, listed, positive_key
+from reductions_cli.io.tables.inference.classes import label_key, listed, positive_key
 from reductions_cli.io.tables.schema import ANSWER_TYPES, Schema
 from reductions_cli.io.tables.table import Plan
 

@@ -21,13 +21,18 @@ from reductions_cli.io.tables.cells import (
     tidy,
 )
 from reductions_cli.io.tables.columns import PackedColumn, distinct_cells, plain_cells, take_cells
-from reductions_cli.io.tables.dates import ORDERS, date_features, possible_orders, read_time
+from reductions_cli.io.tables.encoding.dates import (
+    ORDERS,
+    date_features,
+    possible_orders,
+    read_time,
+)
+from reductions_cli.io.tables.encoding.iso_dates import iso_times
+from reductions_cli.io.tables.encoding.rows import Faults, read_distinct
+from reductions_cli.io.tables.encoding.words import word_features
 from reductions_cli.io.tables.escapes import escape
-from reductions_cli.io.tables.iso_dates import iso_times
-from reductions_cli.io.tables.rows import Faults, read_distinct
 from reductions_cli.io.tables.schema import Schema
 from reductions_cli.io.tables.table import Plan, Rows
-from reductions_cli.io.tables.words import word_features
 from reductions_cli.text.spans import Spans
 
 _PLAIN_NUMBER = r"-?[0-9]{1,30}(?:\.[0-9]+)?"

@@ -17,9 +17,9 @@ from reductions_cli.data.classes import (
 )
 from reductions_cli.data.vocabulary import Entries
 from reductions_cli.errors import DataError, UsageError, count, listing
+from reductions_cli.io.convert.examples import Names, check_feature_count, read_blocks
 from reductions_cli.io.source import Source
 from reductions_cli.io.tables.cells import number_text
-from reductions_cli.io.tables.examples import Names, check_feature_count, read_blocks
 from reductions_cli.io.tables.schema import Schema
 from reductions_cli.limits import how_to_raise
 from reductions_cli.tasks.fast_labels import read_classes

@@ -18,8 +18,7 @@ from reductions_cli.io.tables.cells import (
     tidy,
 )
 from reductions_cli.io.tables.columns import PackedColumn, plain_cells
-from reductions_cli.io.tables.escapes import escape
-from reductions_cli.io.tables.rows import (
+from reductions_cli.io.tables.encoding.rows import (
     Faults,
     labelled_rows,
     map_cells,
@@ -27,6 +26,7 @@ from reductions_cli.io.tables.rows import (
     remembering,
     sound_rows,
 )
+from reductions_cli.io.tables.escapes import escape
 from reductions_cli.io.tables.schema import FEATURE_TYPES, Schema
 from reductions_cli.io.tables.table import Plan, Table
 from reductions_cli.text.plain_numbers import MOST_DECIMALS, MOST_DIGITS, without_last_zeros

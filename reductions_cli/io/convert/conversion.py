@@ -7,16 +7,16 @@ from typing import IO
 
 from reductions_cli import log
 from reductions_cli.data.dataset import Batch
+from reductions_cli.io.convert.examples import Names, read_blocks, whole_lines
+from reductions_cli.io.convert.table_to_vw import table_lines
+from reductions_cli.io.libsvm import LibsvmDataset
 from reductions_cli.io.source import Source
 from reductions_cli.io.tables.dataset import TableDataset
-from reductions_cli.io.tables.detection import detect_format
-from reductions_cli.io.tables.examples import Names, read_blocks, whole_lines
-from reductions_cli.io.tables.inference import survey
-from reductions_cli.io.tables.libsvm_reader import LibsvmDataset
-from reductions_cli.io.tables.reading import TABLE_FORMATS, check_no_columns, read_tables
+from reductions_cli.io.tables.inference.first_pass import survey
+from reductions_cli.io.tables.readers.detection import detect_format
+from reductions_cli.io.tables.readers.reading import TABLE_FORMATS, check_no_columns, read_tables
+from reductions_cli.io.tables.readers.spool import Spool
 from reductions_cli.io.tables.schema import Schema
-from reductions_cli.io.tables.spool import Spool
-from reductions_cli.io.tables.table_to_vw import table_lines
 from reductions_cli.system.files import scratch_folder
 
 
@@ -74,8 +74,8 @@ def _export(
     out: IO[bytes],
     weights: IO[bytes] | None,
 ) -> None:
-    from reductions_cli.io.tables.csv_writer import write_csv
-    from reductions_cli.io.tables.libsvm_writer import write_libsvm
+    from reductions_cli.io.convert.csv_writer import write_csv
+    from reductions_cli.io.convert.libsvm_writer import write_libsvm
 
     if output_format == "libsvm":
         write_libsvm(lines, schema, out, weights)

@@ -13,8 +13,8 @@ from reductions_cli.arrays import Array, Ints
 from reductions_cli.io.source import count_lines
 from reductions_cli.io.tables.arrow import pa, pa_csv, pc
 from reductions_cli.io.tables.arrow_columns import ArrowColumn
-from reductions_cli.io.tables.records import Dialect
-from reductions_cli.io.tables.spool import Spool
+from reductions_cli.io.tables.readers.records import Dialect
+from reductions_cli.io.tables.readers.spool import Spool
 from reductions_cli.io.tables.table import Rows
 from reductions_cli.io.vw.lines import Block
 from reductions_cli.text.spans import Unusual

@@ -1,0 +1,1 @@
+"""`reductions convert`: any format to VW lines, and those to libsvm or CSV."""

@@ -1,0 +1,1 @@
+"""A table's cells as features and labels, by its schema."""

@@ -1,0 +1,1 @@
+"""Schema inference: each column's role, type and statistics, and warnings from them."""

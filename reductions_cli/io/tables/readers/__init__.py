@@ -1,0 +1,1 @@
+"""The file formats of tables, each read as batches of text cells."""
