@@ -53,9 +53,6 @@ class CoProcess(Source):
         else:  # at once, as the input may never end
             log.logger.warning(f"skipped {name}:{line}: {fault}")
 
-    def _check_is_text(self, text: bytes, name: str, line: int) -> None:
-        """A zero byte spoils only its own line, which `blocks` rejects."""
-
     def _without_zero_bytes(self, block: Block) -> Block:
         lines = block.lines()
         for index, line in enumerate(lines):

@@ -5,14 +5,14 @@ import io
 import json
 import os
 import select
-import zlib
 from collections.abc import Callable, Iterator
 from contextlib import suppress
+from functools import partial
 from itertools import chain
-from typing import IO, Any
+from typing import IO
 
 from reductions_cli.errors import DataError, printable
-from reductions_cli.io.decompression import Readable, decompressed
+from reductions_cli.io.decompression import PIECE_BYTES, decompressed
 from reductions_cli.io.typed_files import PARQUET_START, ZIP_START, typed_kind
 
 CHUNK_BYTES = 1 << 20
@@ -57,61 +57,42 @@ def read_chunks(
             while len(start) < 10 and b"\n" not in start and (more := raw.read(10 - len(start))):
                 start += more
             if read_typed and typed_kind(start):
-                for text in read_typed(io.BufferedReader(raw), start):
-                    yield from in_chunks(text)
+                yield from in_chunks(read_typed(io.BufferedReader(raw), start))
                 return
             for magic, problem in _NOT_TEXT.items():
                 if start.startswith(magic):
                     raise DataError(f"{name}: this is {problem}.")
-            whole = io.BufferedReader(_Rewound(start, raw), CHUNK_BYTES)
-            chunks = _gather(decompressed(whole, start), raw.fileno(), patience)
+            rest = iter(partial(os.read, raw.fileno(), min(PIECE_BYTES, CHUNK_BYTES)), b"")
+            chunks = _gather(decompressed(chain([start], rest), start), raw.fileno(), patience)
             yield from _as_utf8(chunks, name, encoding)
     except EOFError as error:
         raise DataError(
             f"{name}: the archive is truncated, so examples are missing. Fetch or make it again."
         ) from error
-    except (OSError, zlib.error) as error:
-        if isinstance(error, OSError) and error.strerror:
+    except OSError as error:
+        if error.strerror:
             raise DataError(f"{name}: cannot be read: {error.strerror}. Check the path.") from error
-        raise DataError(
-            f"{name}: the archive is damaged ({error}). Fetch or make it again."
-        ) from error
+        message = f"{name}: the archive is damaged ({error}). Fetch or make it again."
+        raise DataError(message) from error
 
 
-def in_chunks(text: bytes) -> Iterator[bytes]:
-    return (text[at : at + CHUNK_BYTES] for at in range(0, len(text), CHUNK_BYTES))
+def in_chunks(texts: Iterator[bytes]) -> Iterator[bytes]:
+    return (
+        text[at : at + CHUNK_BYTES] for text in texts for at in range(0, len(text), CHUNK_BYTES)
+    )
 
 
-class _Rewound(io.RawIOBase):
-    """A pipe, with the bytes that were read to tell its kind put back."""
-
-    def __init__(self, start: bytes, rest: io.RawIOBase) -> None:
-        self._start, self._rest = start, rest
-
-    def readable(self) -> bool:
-        return True
-
-    def readinto(self, buffer: Any) -> int | None:
-        if not self._start:
-            return self._rest.readinto(buffer)
-        given, self._start = self._start[: len(buffer)], self._start[len(buffer) :]
-        buffer[: len(given)] = given
-        return len(given)
-
-
-def _gather(stream: Readable, descriptor: int, patience: float) -> Iterator[bytes]:
+def _gather(pieces: Iterator[bytes], descriptor: int, patience: float) -> Iterator[bytes]:
     waiting = select.poll()
     waiting.register(descriptor, select.POLLIN)
-    pieces: list[bytes] = []
-    size = 0
-    while piece := stream.read1(CHUNK_BYTES - size):
-        pieces.append(piece)
+    chunk, size = [], 0
+    for piece in filter(None, pieces):
+        chunk.append(piece)
         size += len(piece)
         if size >= CHUNK_BYTES or not waiting.poll(patience * 1000):
-            yield b"".join(pieces)
-            pieces, size = [], 0
-    if pieces:
-        yield b"".join(pieces)
+            yield b"".join(chunk)
+            chunk, size = [], 0
+    yield b"".join(chunk)
 
 
 def is_wide(encoding: str) -> bool:
@@ -119,7 +100,7 @@ def is_wide(encoding: str) -> bool:
 
 
 def _as_utf8(chunks: Iterator[bytes], name: str, given: str | None) -> Iterator[bytes]:
-    first = next(chunks, b"")
+    first = next(chunks)
     encoding: str = json.detect_encoding(first)  # by the mark, or the zeros round ASCII letters
     if given and is_wide(given) and not encoding.startswith(given):
         encoding = given if given.endswith("e") else f"{given}-le"  # the order that Windows writes

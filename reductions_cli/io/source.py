@@ -1,11 +1,10 @@
 """Input files as blocks of whole lines, which can be read more than once."""
 
 import codecs
-import struct
+import pickle
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
 from typing import IO
 
 from reductions_cli.data.dataset import Batch, Dataset
@@ -24,7 +23,6 @@ from reductions_cli.io.vw.fast_features import read_entries
 from reductions_cli.io.vw.lines import Block, split_block, warn_of_empty_line
 from reductions_cli.limits import Limits, how_to_raise
 
-_SPOOLED = struct.Struct("qq?")
 _FRAME = "<frame>"
 
 
@@ -45,9 +43,7 @@ class Source(Dataset):
         super().__init__(listing(map(display_name, self.paths), 3), skip_bad_lines, limits)
         self.patience = patience  # seconds to wait for more of a pipe before passing it on
         self.table = table
-        self.typed: dict[
-            str, str
-        ] = {}  # by name, the kind of each input with typed cells, once read
+        self.typed: dict[str, str] = {}  # the kind of each input with typed cells, once read
         self._pipes = {  # and what is slow to read again
             index: _Replay(self._read(each))
             for index, each in enumerate(self.inputs)
@@ -97,7 +93,7 @@ class Source(Dataset):
         from reductions_cli.io.tables.readers.frames import frame_text
 
         self.typed[name] = COLUMNS
-        return chain.from_iterable(map(in_chunks, frame_text(given, name)))
+        return in_chunks(frame_text(given, name))
 
     def _read(self, given: str | Frame) -> Iterator[Block]:
         name = display_name(given) if isinstance(given, str) else _FRAME
@@ -121,18 +117,13 @@ class Source(Dataset):
             yield Block(name, line, _without_marks(rest.rstrip(b"\x1a")) + b"\n", cut_short=True)
 
     def _check(self, text: bytes, name: str, line: int) -> None:
-        self._check_is_text(text, name, line)
-        self._check_length(text, name, line)
-
-    def _check_is_text(self, text: bytes, name: str, line: int) -> None:
-        if (zero := text.find(b"\0")) >= 0:
+        # A co-process goes on past a zero byte, so it rejects that line itself.
+        if not self.interactive and (zero := text.find(b"\0")) >= 0:
             line += text.count(b"\n", 0, zero)
             raise DataError(
                 f"{name}:{line}: there is a zero byte, so this is not a text file, or it is "
                 "damaged. Check that it is the right file."
             )
-
-    def _check_length(self, text: bytes, name: str, line: int) -> None:
         most = self.limits.line_bytes
         if len(text) > most:
             for number, each in enumerate(text.split(b"\n"), line):
@@ -159,21 +150,16 @@ class _Replay:
     """A pipe's blocks: first those that were spooled, then those still to come."""
 
     def __init__(self, live: Iterator[Block]) -> None:
-        self._live = live
-        self._spool: IO[bytes] | None = None
-        self._name = ""
+        self._live, self._spooled = live, 0
+        self._spool = tempfile.SpooledTemporaryFile(4 << 20)  # noqa: SIM115
 
     def blocks(self, last: bool) -> Iterator[Block]:
-        if self._spool:
-            self._spool.seek(0)
-            while header := self._spool.read(_SPOOLED.size):
-                first_line, size, cut_short = _SPOOLED.unpack(header)
-                yield Block(self._name, first_line, self._spool.read(size), cut_short)
+        self._spool.seek(0)
+        for _ in range(self._spooled):
+            yield pickle.load(self._spool)
         # Not `yield from`, which would close the pipe when a reading stops early.
         while block := next(self._live, None):
             if not last:
-                self._spool = self._spool or tempfile.SpooledTemporaryFile(4 << 20)  # noqa: SIM115
-                self._name = block.name
-                self._spool.write(_SPOOLED.pack(block.first_line, len(block.text), block.cut_short))
-                self._spool.write(block.text)
+                pickle.dump(block, self._spool)
+                self._spooled += 1
             yield block
