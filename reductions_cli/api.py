@@ -148,7 +148,7 @@ class Model:
                 else task.values(part.decisions, part.queries.members)
                 for part in predictor.predict_file(dataset, fully=scores)
             ]
-            return np.concatenate(parts) if parts else np.zeros(0)
+            return np.concatenate(parts or [np.zeros((0, len(task.classes)) if scores else 0)])
 
     def evaluate(
         self,

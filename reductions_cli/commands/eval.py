@@ -37,6 +37,7 @@ from reductions_cli.io.model_file import may_be_model
 from reductions_cli.io.source import Source
 from reductions_cli.io.stack_words import label_options, with_task_options
 from reductions_cli.tasks.base import LabelOptions
+from reductions_cli.tasks.lists import AT_RANDOM
 
 
 class _Eval(Command):
@@ -141,7 +142,8 @@ def _facts(found: Evaluation) -> dict[str, Any]:
     }
     if found.constant_loss is not None:
         answer = format_value(found.constant_answer)
-        facts["best constant"] = f"{format_value(found.constant_loss)} (always {answer})"
+        answer = answer if answer == AT_RANDOM else f"always {answer}"
+        facts["best constant"] = f"{format_value(found.constant_loss)} ({answer})"
         facts["gain over it"] = with_interval(found.gain_over_constant)
     if profit := found.profit:
         facts["acts on"] = f"{profit.share_acted_on:.1%}, by answering {profit.acts_on}"

@@ -62,6 +62,7 @@ def print_predictions(
     metavar="N",
     help="Only the N rows most worth acting on, best first. Implies --join.",
 )
+@click.option("--by", metavar="CLASS", help="The class or choice that --top lists the rows for.")
 @click.option(
     "--top-labels",
     type=click.IntRange(1),
@@ -94,6 +95,7 @@ def command(
     scores: bool,
     join: bool,
     top: int | None,
+    by: str | None,
     top_labels: int | None,
     explore: float | None,
     seed: int | None,
@@ -111,6 +113,8 @@ def command(
     """
     if (join or top) and (line_buffered or labels):
         raise UsageError("--line-buffered and --labels are for VW lines, and --join for tables.")
+    if by is not None and not top:
+        raise UsageError("--by says what --top ranks by. Give --top N too.")
     co_process = CoProcess(source) if line_buffered else None
     lists = None if labels is None else labels == "allowed"
     with progress_bar(not sys.stdout.isatty() and not line_buffered) as progress:
@@ -123,7 +127,7 @@ def command(
             if scores:  # they get columns of their own, beside the plain prediction
                 predictor.task.ask_for(PredictOptions(top_labels=top_labels))
             _describe_scores(predictor.task, by_class)
-            for text in joined_lines(predictor, source, scores, top, exploration):
+            for text in joined_lines(predictor, source, scores, top, by, exploration):
                 write_output(text)
             return
         parts = predictor.predict_file(

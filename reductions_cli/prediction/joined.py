@@ -6,12 +6,13 @@ from collections.abc import Iterable, Iterator, Sequence
 import numpy as np
 
 from reductions_cli import log
-from reductions_cli.data.classes import as_text, polarity
-from reductions_cli.errors import UsageError, listing, show
+from reductions_cli.data.classes import as_text
+from reductions_cli.errors import listing
 from reductions_cli.io.predictions import shown_scores
 from reductions_cli.io.source import Source
 from reductions_cli.io.tables.joining import JoinedRows, csv_rows
 from reductions_cli.prediction.exploration import Exploration
+from reductions_cli.prediction.merits import Merits, choose_merits
 from reductions_cli.prediction.predictor import Predictions, Predictor
 from reductions_cli.tasks.base import Task
 
@@ -21,42 +22,28 @@ def joined_lines(
     source: Source,
     scores: bool,
     top: int | None,
-    exploration: Exploration | None = None,
+    by: str | None,
+    exploration: Exploration | None,
 ) -> Iterator[bytes]:
     """Pieces of the CSV text. The first holds the header."""
-    task = predictor.task
-    if top and not task.is_ranked:
-        raise UsageError(
-            f"--top needs one number to rank the rows by, and a {task.problem} problem has none. "
-            "Use --join --scores and sort by a column, or train on two classes with --positive."
-        )
-    rows = JoinedRows(source, predictor.model.stack)
-    if top:
-        _warn_if_either_class_may_be_meant(task)
-    added = ["prediction", *["expected_gain"] * predictor.knows_amounts]
+    task, rows = predictor.task, JoinedRows(source, predictor.model.stack)
+    merits = choose_merits(task, by) if top else None
+    added = task.prediction_names + ["expected_gain"] * predictor.knows_amounts
     added += task.score_names * scores + ["propensity"] * bool(exploration)
     if repeated := [name for name in added if name in rows.heading]:
         log.warn(f"{source.name} already has {listing(repeated)}. The new columns are the last.")
     # Without the mark, Excel takes UTF-8 for a code page.
     header = b"" if rows.is_ascii and "".join(task.names).isascii() else codecs.BOM_UTF8
     header += next(csv_rows([name] for name in rows.heading + added)) + b"\n"
-    parts = predictor.predict_file(rows.dataset, fully=scores)
+    parts = predictor.predict_file(rows.dataset, fully=scores or bool(top))
     parts = exploration.apply(parts) if exploration else parts
-    pieces = [_best(task, parts, scores, top)] if top else (_lines(task, p, scores) for p in parts)
+    pieces: Iterable[list[bytes]] = (_lines(task, part, scores) for part in parts)
+    if top and merits:
+        pieces = [_best(task, parts, merits, scores, top)]
     for lines in pieces:
         yield header + b"\n".join([*lines, b""])
         header = b""
     yield header
-
-
-def _warn_if_either_class_may_be_meant(task: Task) -> None:
-    """The wrong one would turn the list upside down."""
-    named = (task.stack.schema or {}).get("positive") is not None
-    if len(task.names) == 2 and not named and polarity(task.names[1]) is None:
-        log.warn(
-            f"these are the rows likeliest to be {show(task.names[1])}. For "
-            f"{show(task.names[0])}, train with it as --positive."
-        )
 
 
 def _lines(
@@ -67,6 +54,8 @@ def _lines(
     answers = list(map(as_text, task.format(part.decisions[which])))
     # A cell may hold the line end that a line of `predict` may not.
     columns = [[text.replace("%0A", "\n") for text in answers] if task.stack.schema else answers]
+    if (width := len(task.prediction_names)) > 1:
+        columns = [[text.split()[at] for text in answers] for at in range(width)]
     if part.expected_gains is not None:
         columns.append([f"{gain:.7g}" for gain in part.expected_gains[which].tolist()])
     if scores:
@@ -80,17 +69,19 @@ def _lines(
     return [records[row] + b"," + text for row, text in zip(rows, csv_rows(columns), strict=True)]
 
 
-def _best(task: Task, parts: Iterable[Predictions], scores: bool, top: int) -> list[bytes]:
+def _best(
+    task: Task, parts: Iterable[Predictions], merits_of: Merits, scores: bool, top: int
+) -> list[bytes]:
     """The `top` lines, best first. Ties keep the order of the file."""
     lines: list[bytes] = []
-    merits, least, only_yes_or_no = np.zeros(0), -np.inf, task.predicts_class
+    merits, least, only_yes_or_no = np.zeros(0), -np.inf, task.predicts_class and task.is_ranked
     for part in parts:
-        assert part.merits is not None
-        only_yes_or_no &= bool(np.isin(part.merits, (0, 1)).all())
-        rows = np.argsort(-part.merits, kind="stable")[:top]
-        rows = rows[part.merits[rows] > least]
+        own = merits_of(part)
+        only_yes_or_no &= bool(np.isin(own, (-1, 0, 1)).all())
+        rows = np.argsort(-own, kind="stable")[:top]
+        rows = rows[own[rows] > least]
         lines += _lines(task, part, scores, rows.tolist())
-        merits = np.concatenate([merits, part.merits[rows]])
+        merits = np.concatenate([merits, own[rows]])
         if len(merits) >= 2 * top:  # sorting after every part would be slow for a long list
             order = np.argsort(-merits, kind="stable")[:top]
             lines, merits = [lines[at] for at in order.tolist()], merits[order]

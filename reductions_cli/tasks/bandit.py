@@ -39,6 +39,7 @@ class Bandit(Task):
     metric = "ips"  # inverse propensity scoring
     reports = ("off_policy",)
     restricts_choices = True
+    scores_are_costs = True
 
     def read_labels(
         self, batch: Batch, lookup: ClassLookup, dataset: Dataset

@@ -109,6 +109,7 @@ class Task(ABC):
     predicts_class: ClassVar[bool] = True  # as its index
     restricts_choices: ClassVar[bool] = False  # a label may list the classes that are allowed
     has_scores: ClassVar[bool] = True
+    scores_are_costs: ClassVar[bool] = False  # so the least wins
     can_tie: ClassVar[bool] = True  # so that its decision needs each example's key
     has_lists: ClassVar[bool] = False  # an example is several rows, and has one loss
     label_form: ClassVar[str] = "class"  # what a table's label column holds: or "amount", or "list"
@@ -213,9 +214,7 @@ class Task(ABC):
         if options.top_labels is not None:
             raise UsageError(f"--top-labels is for a multilabel model, not a {self.problem} one.")
         if options.scores and not self.has_scores:
-            raise UsageError(
-                f"a {self.problem} is one number, and has no scores. Leave out --scores."
-            )
+            raise UsageError(f"a {self.problem} model has no scores. Leave out --scores.")
         return options.scores
 
     @abstractmethod
@@ -246,6 +245,11 @@ class Task(ABC):
     def class_scores(self, scores: Floats) -> Floats:
         """What `predict --scores` prints: a column for each class."""
         return scores
+
+    @property
+    def prediction_names(self) -> list[str]:
+        """The columns that `predict --join` adds: one, or one for each word of `format`."""
+        return ["prediction"]
 
     @property
     def score_names(self) -> list[str]:

@@ -56,6 +56,7 @@ class Cost(Task):
     metric = "cost"
     reports: ClassVar[tuple[str, ...]] = ("by_class",)
     restricts_choices = True
+    scores_are_costs = True
     probabilities_need = "--stack least-cost"
     class_costs: ClassCostRows | None = None  # lets a label be one class, which has these costs
     cap = math.inf  # on training costs, above their example's least

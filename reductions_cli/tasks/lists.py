@@ -10,6 +10,8 @@ from reductions_cli.errors import UsageError
 from reductions_cli.tasks.amounts import Amounts
 from reductions_cli.tasks.base import LabelOptions
 
+AT_RANDOM = "at random"
+
 
 class ListTask(Amounts):
     can_tie = True
@@ -37,4 +39,4 @@ class ListTask(Amounts):
         return 1.0
 
     def constant_answer(self, constant: float) -> str:
-        return "at random"
+        return AT_RANDOM

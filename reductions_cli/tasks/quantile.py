@@ -45,6 +45,11 @@ class Quantile(Amounts):
         others += stage("quanting", soft=True, grid=4 * self._cells)
         return others + stage("quanting") * (len(self.quantiles) == 1)
 
+    @property
+    def prediction_names(self) -> list[str]:
+        names = [f"prediction_{quantile:.12g}" for quantile in self.quantiles]
+        return names if len(names) > 1 else super().prediction_names
+
     def format(self, predictions: Array) -> list[bytes]:
         columns = map(super().format, self._columns(predictions).T)
         return list(map(b" ".join, zip(*columns, strict=True)))

@@ -33,7 +33,6 @@ def train(flags="--label churn"):
         "--label plan",
         "--label bill --task quantile",
         "--label bill --task mean",
-        "--label bill --task quantile --quantile 0.1,0.9",
         "--label plan --task multilabel",
         "--cost noise,bill",
         BILLS,
@@ -103,9 +102,81 @@ def test_top_lists_the_largest_amounts_and_scores_go_beside_several_labels():
     assert list(column(out, "prediction")) == sh("predict m test.csv").out.splitlines()
 
 
-def test_what_cannot_be_joined_or_ranked_is_refused():
+def test_several_quantiles_get_a_column_each():
+    train("--label bill --quantile 0.1,0.9")
+    header, *rows = rows_of(sh("predict m test.csv --join").out)
+    assert header[6:] == ["prediction_0.1", "prediction_0.9"]
+    assert [row[6:] for row in rows] == list(
+        map(str.split, sh("predict m test.csv").out.splitlines())
+    )
+
+
+@pytest.mark.parametrize(
+    ("flags", "name"),
+    [
+        ("--label plan", "One year"),
+        ("--label plan --task multilabel", "Two"),
+        ("--label churn", "no"),
+    ],
+)
+def test_top_lists_the_rows_likeliest_to_be_of_a_named_class(flags, name):
+    train(flags)
+    every = column(sh("predict m test.csv --join --scores").out, name, float)
+    best = sh(f"predict m test.csv --top 20 --scores --by '{name.upper()}'").out
+    assert list(column(best, name, float)) == sorted(every, reverse=True)[:20]
+
+
+def test_top_lists_the_surest_rows_where_no_class_is_named():
     train("--label plan")
-    assert "one number to rank" in sh("predict m new.csv --top 3", status=2).err
+    every, best = (
+        np.max([column(sh(f"predict m test.csv {flag} --scores").out, n, float) for n in PLANS], 0)
+        for flag in ("--join", "--top 20")
+    )
+    assert list(best) == sorted(every, reverse=True)[:20]
+
+
+def test_top_lists_the_rows_where_a_choice_saves_most():
+    train("--label churn --task probability")
+    write_table("costs.csv", {"true": ["no", "yes"], "call": [1, 1], "wait": [0, 5]})
+    chances = column(sh("predict m new.csv --join").out, "prediction", float)
+    for by, savings in (
+        ("--by call", 5 * chances - 1),
+        ("--by wait", 1 - 5 * chances),
+        ("", abs(5 * chances - 1)),
+    ):
+        out = sh(f"predict m new.csv --cost-matrix costs.csv --top 900 {by}").out
+        expected = np.sort(savings)[::-1][:900]
+        assert savings[column(out, "id", int)] == pytest.approx(expected, abs=1e-5)
+
+
+def test_top_leaves_out_the_rows_that_do_not_allow_the_choice():
+    costs = {"call": ["", "1", "1"] * 500, "wait": ["2", "", "3"] * 500}
+    write_table("train.csv", customers() | costs)
+    train("--cost call,wait")
+    best = column(sh("predict m train.csv --top 1500 --by call").out, "id", int)
+    assert list(best % 3) == [2] * 500 + [1] * 500
+
+
+def test_a_table_with_no_rows_gets_no_answers():
+    train()
+    header = "daily use,plan,noise,bill"
+    for text in (f"{header}\n", ""):
+        done = sh("predict m -", stdin=text)
+        assert not done.out and not done.err
+    assert sh("predict m --top 3", stdin=f"{header}\n").out == f"{header},prediction\n"
+    write_table("none.csv", customers(0))
+    assert reductions_cli.load("m").predict("none.csv", scores=True).shape == (0, 2)
+    assert "no rows" in sh("reductions eval m none.csv", status=1).err
+
+
+def test_what_cannot_be_joined_or_ranked_is_refused():
+    write_table("offers.csv", customers() | {"who": np.arange(1500) // 3})
+    sh(f"reductions train offers.csv --cost bill --group who {QUICKLY} -o m")
+    assert "one number to rank" in sh("predict m offers.csv --top 3", status=2).err
+    assert "no classes" in sh("predict m offers.csv --top 3 --by a", status=2).err
+    train("--label plan")
+    assert '"One year"' in sh("predict m test.csv --top 3 --by gold", status=2).err
+    assert "Give --top" in sh("predict m new.csv --by 'One year'", status=2).err
     done = sh(f"predict m {SAMPLES}/vehicle.test.vw.gz --join", status=2)
     assert "is not a table" in done.err and not done.out
 
@@ -145,9 +216,9 @@ def test_a_known_amount_gives_an_expected_gain_that_ranks_and_decides(filtered):
         assert "known beforehand" in train(BILLS).err
     out = sh("predict m test.csv --top 1500 --scores").out
     gains, bills = column(out, "expected_gain", float), column(out, "bill", float)
-    assert gains == pytest.approx(column(out, "1", float) * bills - 20, abs=1e-3)
+    assert gains == pytest.approx(column(out, "yes", float) * bills - 20, abs=1e-3)
     assert (np.diff(gains) <= 0).all()
-    assert ((column(out, "prediction") == "1") == (gains > 0)).all()
+    assert ((column(out, "prediction") == "yes") == (gains > 0)).all()
     true = (column(out, "churn") == "yes") * bills - 20
     found = sh_json("reductions eval m test.csv --top 100 --json")
     assert found["top"]["gain"] == pytest.approx(true[:100].sum())
@@ -170,6 +241,7 @@ def test_a_flag_overrides_the_guess_of_whether_the_amount_is_known():
     assert "--amount-unknown" in sh("predict m bare.csv", status=1).err
     train(f"{BILLS} --amount-unknown")
     assert "expected_gain" not in sh("predict m bare.csv --join").out
+    assert set(sh("predict m new.csv").out.split()) == {"no", "yes"}
     table = customers()
     write_table("train.csv", table | {"bill": table["bill"] * (table["churn"] == "yes")})
     assert "only afterwards, so" in train(BILLS).err

@@ -51,7 +51,7 @@ def open_for_training(
             f"{source.name} is a table. Name the column to predict with --label COLUMN: "
             f"{listing(schema.columns, 20)}."
         )
-    if schema.positive is not None:
+    if schema.positive is not None or schema.named("amount"):
         options = replace(options, positive=_name_sides(schema) if is_new else None)
     if schema.featurize:
         _study(dataset, schema, source.table.amount_known, is_new)
@@ -88,8 +88,7 @@ def _escaped_classes(text: str, schema: Schema) -> str:
 
 def _name_sides(schema: Schema) -> str | None:
     """Keep the user's names for the positive class and the rest. Returns the former, if used."""
-    key = positive_key(schema)
-    if schema.named("amount"):  # the classes are then whether to act
+    if not schema.named("label") or not (key := positive_key(schema)):
         return None
     others = [name for name in schema.classes if label_key(name, schema.keep_case) != key]
     (positive,) = set(schema.classes).difference(others)

@@ -113,7 +113,7 @@ class Answers:
             amount = self._required(row, column) if key == self._positive else 0.0
         cost = self._required(row, self._acting) if self._acting else self._schema.action_cost
         gain = amount - (cost or 0.0)
-        return self._with_weight("1" if gain > 0 else "-1", abs(gain) * self._weight(row))
+        return self._with_weight(self._sides[gain > 0], abs(gain) * self._weight(row))
 
     def _with_weight(self, name: str, weight: float) -> str:
         return name if weight == 1 else f"{name} {computed_text(weight, 'the weight')}"

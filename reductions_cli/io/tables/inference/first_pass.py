@@ -71,9 +71,11 @@ def survey(
                     tallies[name].add(batch, at, table.name, blanks, marks[name])
         labels = Counter({cell: n for cell, n in labels.items() if not blanks.among_text(cell)})
         files.append((table, plan, marks))
-    if not rows:
+    if not rows and labelled:
         source.report_skipped()
         raise DataError(f"{source.name}: there are no rows of data. Check the file.")
+    if not files:
+        return []
     guessed = schema.named(UNKNOWN)
     _settle_types(schema, tallies, rows, warn=not (stored_schema and schema.featurize))
     settle_classes(labels, schema)

@@ -1,0 +1,76 @@
+"""The number by which `predict --top` ranks each row."""
+
+from collections.abc import Callable
+from functools import partial
+
+import numpy as np
+
+from reductions_cli import log
+from reductions_cli.arrays import Floats
+from reductions_cli.data.classes import polarity
+from reductions_cli.errors import UsageError, listing, show
+from reductions_cli.io.tables.inference.classes import label_key
+from reductions_cli.prediction.predictor import Predictions
+from reductions_cli.tasks.base import Task
+
+Merits = Callable[[Predictions], Floats]
+
+
+def choose_merits(task: Task, by: str | None) -> Merits:
+    """The task's own merits, or else those of the class `by`, or of each row's best class."""
+    index = None if by is None else _index_of(by, task)
+    if task.is_ranked:
+        if index is None:
+            _warn_if_either_class_may_be_meant(task)
+        return partial(_own_merits, -1 if index == 0 else 1)
+    if not task.classes:
+        raise UsageError(
+            f"--top needs one number to rank the rows by, and a {task.problem} problem has none. "
+            "Use --join --scores and sort by a column."
+        )
+    if index is None:
+        meant = "gain most from their best choice" if task.scores_are_costs else "are surest"
+        log.info(f"these rows {meant}. For those of one class, give --by CLASS.")
+    if task.stack.stages and (meaning := task.stack.stages[0].scores_are()):
+        log.warn(f"the order is rough, as the scores are {meaning}.")
+    return partial(_class_merits, task, index)
+
+
+def _index_of(name: str, task: Task) -> int:
+    if not task.classes:
+        raise UsageError(f"a {task.problem} problem has no classes. Leave out --by.")
+    for keep_case in (True, False):
+        keys = [label_key(each, keep_case) for each in task.names]
+        if (key := label_key(name, keep_case)) in keys:
+            return keys.index(key)
+    raise UsageError(f"--by is {show(name)}. Give one of {listing(map(show, task.names))}.")
+
+
+def _warn_if_either_class_may_be_meant(task: Task) -> None:
+    """The wrong one would turn the list upside down."""
+    named = (task.stack.schema or {}).get("positive") is not None
+    if len(task.names) == 2 and not named and polarity(task.names[1]) is None:
+        log.warn(
+            f"these are the rows likeliest to be {show(task.names[1])}. For "
+            f"{show(task.names[0])}, give it to --by, or train with it as --positive."
+        )
+
+
+def _own_merits(sign: int, part: Predictions) -> Floats:
+    assert part.merits is not None
+    return sign * part.merits
+
+
+def _class_merits(task: Task, index: int | None, part: Predictions) -> Floats:
+    merits, allowed = task.class_scores(part.scores), part.queries.allowed
+    if task.scores_are_costs:
+        merits = _savings(merits if allowed is None else np.where(allowed, merits, np.inf))
+    found: Floats = merits.max(axis=1) if index is None else merits[:, index]
+    return found
+
+
+def _savings(costs: Floats) -> Floats:
+    """How much less each choice costs than the cheapest other. A lone choice saves 0."""
+    ordered = np.sort(costs, axis=1)[:, :2]
+    least, second = ordered[:, :1], ordered[:, -1:]
+    return np.where((costs == least) & np.isfinite(second), second, least) - costs
