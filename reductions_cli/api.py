@@ -217,7 +217,7 @@ def load(
 ) -> Model:
     """Read a model file. The keywords are the flags of `predict`."""
     with _call():
-        limits, retry = Limits.of(limit or {}), RetryPolicy(timeout, retries, _path(keep))
+        limits, retry = Limits.of(limit or {}), _retry(timeout, retries, keep)
         trained = load_model(os.fspath(path), limits)
         return Model(
             trained, None if learner is None else os.fspath(learner), _jobs(jobs), retry, limits
@@ -257,7 +257,7 @@ def train(
     for name in ("positive", "classes"):  # a frame's classes may be numbers or booleans
         if isinstance(about_labels[name], int | float | np.number | np.bool_):
             about_labels[name] = str(about_labels[name])
-    if budget is not None and not (tune and budget > 0):  # NaN too
+    if budget is not None and not (tune and _is_seconds(budget)):
         raise UsageError("--budget is the seconds that --tune may take. Give --tune, and a number.")
     with _call(), ExitStack() as opened:
         dataset, jobs = (
@@ -270,7 +270,7 @@ def train(
         output, learner = None if output is None else os.fspath(output), os.fspath(learner)
         if output is not None:
             check_model_output(output, dataset.paths if isinstance(dataset, Source) else ())
-        args, retry = split_words(learner_args), RetryPolicy(timeout, retries, _path(keep))
+        args, retry = split_words(learner_args), _retry(timeout, retries, keep)
         chosen = learner_to_train(learner, args)
         how = fit.Training(
             seed,
@@ -339,6 +339,16 @@ def _count(keyword: str, given: int | None) -> int | None:
     if given is not None and not (isinstance(given, int) and given > 0):
         raise UsageError(f"{keyword} is {given!r}. Give a whole number above 0.")
     return given
+
+
+def _is_seconds(given: object) -> bool:
+    return isinstance(given, int | float) and given > 0  # which NaN is not
+
+
+def _retry(timeout: float | None, retries: int, keep: PathName | None) -> RetryPolicy:
+    if timeout is not None and not _is_seconds(timeout):
+        raise UsageError(f"timeout is {timeout!r}. Give a number of seconds above 0.")
+    return RetryPolicy(timeout, _count("retries", retries or None) or 0, _path(keep))
 
 
 def _jobs(given: int | None) -> int:

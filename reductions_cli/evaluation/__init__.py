@@ -1,1 +1,1 @@
-"""Metrics, audits and plots. Nothing here trains a model."""
+"""Metrics, audits and plots. It trains only what a log lacks: a cost model, and propensities."""

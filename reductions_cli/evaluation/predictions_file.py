@@ -1,6 +1,7 @@
 """Read another program's predictions, and match them to the labelled examples."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
@@ -30,6 +31,13 @@ def read_predictions_file(
     estimate_propensities: bool = False,
 ) -> LabelledPredictions:
     """Expects a line for every example, labelled or not, as `predict` writes."""
+    if (
+        options.task is None
+        and isinstance(dataset, Source)
+        and "amount" in dict(dataset.table.roles)
+    ):
+        # The answers are decisions, whether or not their maker knew the amounts.
+        dataset.table = replace(dataset.table, amount_known=False)
     dataset, options = training_dataset(dataset, options)
     how = Training()
     dataset = with_propensities(dataset, how) if estimate_propensities else dataset

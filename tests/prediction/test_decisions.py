@@ -227,6 +227,13 @@ def test_a_known_amount_gives_an_expected_gain_that_ranks_and_decides(filtered):
     assert not sh("predict m new.csv").err
 
 
+def test_decisions_on_amounts_have_the_same_loss_from_a_file_as_from_the_model():
+    train(BILLS)
+    sh("predict m test.csv > answers")
+    found = sh_json(f"reductions eval --predictions answers test.csv {BILLS} --json")
+    assert found["loss"] == pytest.approx(sh_json("reductions eval m test.csv --json")["loss"])
+
+
 def test_a_known_amount_goes_with_probabilities_and_a_column_of_costs():
     write_table("train.csv", customers() | {"fee": np.arange(1500) % 30})
     train("--label churn --amount bill --action-cost fee --task probability")
