@@ -1,7 +1,7 @@
-"""Short names for numpy's array types, and arrays of text."""
+"""Short names for numpy's array types, and a few operations that numpy lacks."""
 
-from collections.abc import Sequence
-from typing import Any, TypeAlias
+from collections.abc import Callable, Sequence
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import NDArray
@@ -10,11 +10,30 @@ Array: TypeAlias = NDArray[Any]
 Floats: TypeAlias = NDArray[np.floating[Any]]
 Ints: TypeAlias = NDArray[np.integer[Any]]
 Bools: TypeAlias = NDArray[np.bool_]
+Result = TypeVar("Result")
 
 
 def objects(items: Sequence[bytes]) -> Array:
     """Pieces of text that numpy can select and repeat without copying them."""
     return np.fromiter(items, object, len(items))
+
+
+def ranges(starts: Ints, lengths: Ints) -> Ints:
+    """The indexes in each of many ranges, one range after another."""
+    shifts: Ints = np.repeat(starts + lengths - np.cumsum(lengths), lengths)
+    return np.arange(len(shifts)) + shifts
+
+
+def last_result(function: Callable[[Array], Result]) -> Callable[[Array], Result]:
+    """Memoise a function for its latest array, which each branch of a stage gives it in turn."""
+    seen: list[tuple[Array, Result]] = []
+
+    def memoised(array: Array) -> Result:
+        if not seen or seen[0][0] is not array:
+            seen[:] = [(array, function(array))]
+        return seen[0][1]
+
+    return memoised
 
 
 class Growing:

@@ -4,6 +4,9 @@ import re
 from collections.abc import Iterable, Sequence
 from urllib.parse import unquote
 
+import numpy as np
+
+from reductions_cli.arrays import Array
 from reductions_cli.errors import UsageError, listing, show
 from reductions_cli.text.numbers import NUMBER
 
@@ -99,6 +102,12 @@ def parse_class_list(text: str, most: int) -> list[str]:
             "or different words with commas between them (cat,dog,fox)."
         )
     return names
+
+
+def typed_classes(names: Sequence[str]) -> Array:
+    """Integers, if every name is plainly one, and else text."""
+    numbered = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", name) for name in names)
+    return np.array(names).astype(np.int64 if numbered else str)
 
 
 def unescape(word: str) -> str:

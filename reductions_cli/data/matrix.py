@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from reductions_cli.arrays import Array, Bools, Floats, Ints
+from reductions_cli.arrays import Array, Bools, Floats, Ints, ranges
 from reductions_cli.randomness import scramble
 
 
@@ -71,8 +71,7 @@ class Matrix:
 
     def take(self, rows: Ints) -> "Matrix":
         lengths = self.starts[rows + 1] - self.starts[rows]
-        shift = self.starts[rows] - (np.cumsum(lengths) - lengths)
-        entries = np.arange(lengths.sum()) + np.repeat(shift, lengths)
+        entries = ranges(self.starts[rows], lengths)
         return Matrix.from_lengths(lengths, self.columns[entries], self.values[entries])
 
     def only(self, entries: Bools) -> "Matrix":

@@ -9,7 +9,7 @@ from typing import IO
 
 import numpy as np
 
-from reductions_cli.arrays import Growing, Ints
+from reductions_cli.arrays import Growing, Ints, ranges
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.text.spans import Spans
 
@@ -95,6 +95,5 @@ class RowStore:
         for _, spans in self._store.pieces(rows, _BLOCK_ENTRIES * _ENTRY.itemsize):
             entries, lengths = np.frombuffer(spans.text, _ENTRY), spans.lengths // _ENTRY.itemsize
             if (spans.starts[1:] != spans.ends[:-1]).any():
-                shifts = spans.ends // _ENTRY.itemsize - np.cumsum(lengths)
-                entries = entries.take(np.arange(lengths.sum()) + np.repeat(shifts, lengths))
+                entries = entries.take(ranges(spans.starts // _ENTRY.itemsize, lengths))
             yield Matrix.from_lengths(lengths, entries["column"].copy(), entries["value"].copy())

@@ -90,7 +90,7 @@ class Stage:
         return {}
 
     def load_state(self, state: Mapping[str, Any]) -> None:
-        self.needs_fit = False
+        """Raises ValueError if it is not what `state` gives."""
 
     def words(self) -> str:
         """This stage in the words of --stack."""
@@ -131,9 +131,9 @@ class Reduction(Stage, ABC):
     def describe(self, node: int, branch: int) -> str:
         """A branch in the user's terms."""
 
-    @abstractmethod
     def traits(self, node: int, branch: int) -> dict[str, float]:
         """A branch's identity as features, for the one-classifier trick."""
+        return {f"row={branch}": 1}
 
     def expected(self, labels: Labels, branch: int) -> Labels:
         """The problem that a branch's examples are a sample of."""
@@ -161,7 +161,9 @@ class Reduction(Stage, ABC):
         return labels
 
     def expect_probabilities(self) -> None:
-        """The stage below answers with probabilities. Most stages just round them."""
+        """The stage below answers with probabilities. A stage with no --soft just rounds them."""
+        if "soft" in self.settings and self.makes is Problem.BINARY:
+            self.makes = Problem.PROBABILITY
 
     def summary(self, examples_in: int, examples_out: int) -> str | None:
         """What the user should know about this stage, once it has seen all the data."""

@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from reductions_cli.arrays import Array, Floats, Ints
+from reductions_cli.arrays import Array, Floats, Ints, last_result
 from reductions_cli.data.label_sets import flattened
 from reductions_cli.data.labels import Labels
 from reductions_cli.errors import UsageError, printable
@@ -43,16 +43,18 @@ class MultilabelReduction(Reduction):
         if self.cutoff == 1:
             raise UsageError("--threshold is 1, and must be below 1. Try 0.9.")
         self.seated: Ints = np.arange(len(site.classes))  # the label in each position
-        self._indexed: tuple[Array, Ints, Ints] | None = None
+        self._indexed = last_result(self._index)
+
+    def _index(self, label_sets: Array) -> tuple[Ints, Ints]:
+        """The example and the seat of every label, by seat."""
+        rows, classes = flattened(label_sets)
+        seats: Ints = np.argsort(self.seated)[classes]
+        order = np.argsort(seats, kind="stable")
+        return rows[order], seats[order]
 
     def _with_any(self, labels: Labels, low: int, high: int) -> Ints:
         """The examples that have a label seated in this range, found without reading the rest."""
-        if self._indexed is None or self._indexed[0] is not labels.target:  # each branch asks
-            rows, classes = flattened(labels.target)
-            seats: Ints = np.argsort(self.seated)[classes]
-            order = np.argsort(seats, kind="stable")
-            self._indexed = labels.target, rows[order], seats[order]
-        _, rows, seats = self._indexed
+        rows, seats = self._indexed(labels.target)
         return np.unique(rows[slice(*np.searchsorted(seats, [low, high]))])
 
     def paths(self) -> list[list[int]]:
@@ -72,14 +74,10 @@ class MultilabelReduction(Reduction):
         )
         return np.fromiter(rankings, object, size)
 
-    def traits(self, node: int, branch: int) -> dict[str, float]:
-        return {f"row={branch}": 1}
-
     def state(self) -> dict[str, Any]:
         return {"threshold": self.cutoff}
 
     def load_state(self, state: Mapping[str, Any]) -> None:
-        super().load_state(state)
         self.cutoff = float(state["threshold"])
         if not 0 < self.cutoff < 1:
             raise ValueError("its threshold is not between 0 and 1")

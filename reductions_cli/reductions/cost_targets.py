@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
-from reductions_cli.arrays import Bools, Floats
+from reductions_cli.arrays import Bools, Floats, last_result
 from reductions_cli.errors import count, printable
 from reductions_cli.reductions.codes import make_code
 
@@ -49,17 +49,10 @@ class SubsetShares:
         self.shares = len(self.code)
         self.extents = [MinMaxScale(), MinMaxScale()] if settings["estimate_costs"] else []
         self.gives_costs = bool(self.extents)
-        self._seen: tuple[Floats, Floats, Floats, Floats] | None = None
+        self._excess_total_least = last_result(_excess_total_least)
 
     def __len__(self) -> int:
         return self.shares + len(self.extents)
-
-    def _excess_total_least(self, costs: Floats) -> tuple[Floats, Floats, Floats]:
-        if self._seen is None or self._seen[0] is not costs:  # every branch asks in turn
-            least = costs.min(axis=1)
-            excess = np.asfortranarray(costs - least[:, None])
-            self._seen = costs, excess, _total(excess, np.ones(len(self.classes), bool)), least
-        return self._seen[1:]
 
     def fit(self, costs: Floats) -> None:
         for extent, amounts in zip(self.extents, self._excess_total_least(costs)[1:], strict=False):
@@ -163,6 +156,12 @@ class ClassCosts:
 
 
 Targets: TypeAlias = SubsetShares | ClassCosts
+
+
+def _excess_total_least(costs: Floats) -> tuple[Floats, Floats, Floats]:
+    least = costs.min(axis=1)
+    excess = np.asfortranarray(costs - least[:, None])
+    return excess, _total(excess, np.ones(costs.shape[1], bool)), least
 
 
 def _total(costs: Floats, classes: Bools) -> Floats:

@@ -106,7 +106,6 @@ class Costing(Reduction):
         return {} if self.settings["max_weight"] else {"caps": self.caps.tolist()}
 
     def load_state(self, state: Mapping[str, Any]) -> None:
-        super().load_state(state)
         if not self.settings["max_weight"]:
             self.caps = np.array(state["caps"], float).reshape(self.site.nodes)
 

@@ -37,9 +37,6 @@ class Ecoc(Reduction):
         self.shape = (len(self.code),)
         self.makes = Problem.PROBABILITY if self.settings["soft"] else Problem.BINARY
 
-    def expect_probabilities(self) -> None:
-        self.makes = Problem.PROBABILITY
-
     def encode(self, labels: Labels, branch: int) -> Labels:
         return labels.relabel(self.code.matrix[branch, labels.target], labels.weight)
 
@@ -58,9 +55,6 @@ class Ecoc(Reduction):
 
     def describe(self, node: int, branch: int) -> str:
         return self.code.describe(branch, self.site.classes)
-
-    def traits(self, node: int, branch: int) -> dict[str, float]:
-        return {f"row={branch}": 1}
 
     def state(self) -> dict[str, Any]:
         return self.code.state()

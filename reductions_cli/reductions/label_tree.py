@@ -10,7 +10,7 @@ from typing import Any
 
 import numpy as np
 
-from reductions_cli.arrays import Array, Floats, Ints
+from reductions_cli.arrays import Array, Floats, Ints, last_result, ranges
 from reductions_cli.data.label_sets import flattened
 from reductions_cli.data.labels import Labels
 from reductions_cli.errors import listing
@@ -18,7 +18,14 @@ from reductions_cli.randomness import scramble
 from reductions_cli.reductions.base import SEED, Option, Site
 from reductions_cli.reductions.binary_relevance import THRESHOLD, MultilabelReduction
 from reductions_cli.reductions.problems import Problem
-from reductions_cli.reductions.routing import Ask, Router, Wanted, ask_each, in_two_halves
+from reductions_cli.reductions.routing import (
+    Ask,
+    Router,
+    Wanted,
+    ask_each,
+    checked_order,
+    in_two_halves,
+)
 
 _ROOT = -1
 _AXES = 64  # of the random projection in which labels that occur together lie close
@@ -70,7 +77,7 @@ class LabelTree(MultilabelReduction, Router):
             below = np.flatnonzero(self.parent == parent)
             if self.high[below[-1]] - self.low[below[0]] > len(below):
                 self._cluster([*self.low[below], self.high[below[-1]]], centres)
-        self._indexed = None
+        self._indexed = last_result(self._index)  # the seats have changed
 
     def _cluster(self, edges: list[int], centres: Floats) -> None:
         """Deal the labels out to the runs between `edges`, by halving again and again."""
@@ -117,8 +124,7 @@ class LabelTree(MultilabelReduction, Router):
         while len(row):
             first, end = (np.searchsorted(self.parent, node, side) for side in ("left", "right"))
             counts = end - first
-            node = np.arange(counts.sum()) + np.repeat(end - np.cumsum(counts), counts)
-            row = np.repeat(row, counts)
+            node, row = ranges(first, counts), np.repeat(row, counts)
             path = np.repeat(path, counts) * ask_each(ask, node, row)
             order = np.lexsort([-path, row])
             row, node, path = row[order], node[order], path[order]
@@ -146,9 +152,7 @@ class LabelTree(MultilabelReduction, Router):
 
     def load_state(self, state: Mapping[str, Any]) -> None:
         super().load_state(state)
-        if sorted(state["seated"]) != list(range(len(self.seated))):
-            raise ValueError("its tree does not seat each label once")
-        self.seated = np.array(state["seated"], np.int64)
+        self.seated = checked_order(state["seated"], len(self.seated))
 
 
 def _children(low: int, high: int, parent: int, arity: int) -> list[tuple[int, int, int]]:

@@ -92,14 +92,10 @@ class LeastCost(Reduction):
     def describe(self, node: int, branch: int) -> str:
         return self._classes.describe(node, branch)
 
-    def traits(self, node: int, branch: int) -> dict[str, float]:
-        return self._classes.traits(node, branch)
-
     def state(self) -> dict[str, Any]:
         return {"matrix": self.matrix.tolist()}
 
     def load_state(self, state: Mapping[str, Any]) -> None:
-        super().load_state(state)
         self.matrix = np.array(state["matrix"], float).reshape([len(self.site.classes)] * 2)
         if not np.isfinite(self.matrix).all():
             raise ValueError("its costs are not numbers")

@@ -122,7 +122,6 @@ class Mean(Reduction):
         return {"edges": self.edges.tolist()}
 
     def load_state(self, state: Mapping[str, Any]) -> None:
-        super().load_state(state)
         self.edges = checked_edges(state["edges"], self.edges)
 
 

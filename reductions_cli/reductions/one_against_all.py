@@ -6,7 +6,7 @@ from typing import Any
 
 import numpy as np
 
-from reductions_cli.arrays import Floats
+from reductions_cli.arrays import Floats, last_result
 from reductions_cli.data.labels import Labels
 from reductions_cli.errors import UsageError, printable
 from reductions_cli.reductions.base import SEED, Option, Reduction, Site
@@ -50,36 +50,28 @@ class OneAgainstAll(Reduction):
         of_classes = site.problem is Problem.MULTICLASS
         self._costs = None if of_classes else ClassCosts(site.classes, *others)
         self._shared = False
-        self._seen: tuple[Floats, Floats] | None = None
+        self._table = last_result(self._cost_table)
         self.needs_fit = self._costs is not None
         self.makes_weights = self.needs_fit or None
         is_soft = self.settings["soft"] or self._costs is not None
         self.makes = Problem.PROBABILITY if is_soft else Problem.BINARY
 
-    def expect_probabilities(self) -> None:
-        self.makes = Problem.PROBABILITY
-
     def fit(self, batches: Iterable[Labels]) -> None:
         if self._costs is not None:
             for labels in batches:
-                self._costs.fit(self._table(labels))
+                self._costs.fit(self._table(labels.target))
                 if self.site.problem is Problem.COST and not self._relative and len(labels):
                     self._shared = self._shared or has_common_offset(labels.target, 3)
 
-    def _table(self, labels: Labels) -> Floats:
-        if self._seen is None or self._seen[0] is not labels.target:  # every branch asks in turn
-            table = target = labels.target
-            if self._relative:
-                table = np.column_stack([excess(target), target.min(axis=1)])
-            elif self.site.problem is Problem.BANDIT:
-                table = np.where(target[:, :1] == np.arange(self.fanout), target[:, 1:2], np.nan)
-            self._seen = target, table
-        return self._seen[1]
+    def _cost_table(self, target: Floats) -> Floats:
+        if self.site.problem is Problem.BANDIT:
+            return np.where(target[:, :1] == np.arange(self.fanout), target[:, 1:2], np.nan)
+        return np.column_stack([excess(target), target.min(axis=1)]) if self._relative else target
 
     def encode(self, labels: Labels, branch: int) -> Labels:
         if self._costs is None:
             return labels.relabel(labels.target == branch, labels.weight)
-        target, span = self._costs.target(self._table(labels), branch)
+        target, span = self._costs.target(self._table(labels.target), branch)
         return soft(labels, target, span * labels.weight)
 
     def decode(self, answers: Floats, node: int) -> Floats:
@@ -97,7 +89,8 @@ class OneAgainstAll(Reduction):
         error = math.sqrt(regrets.sum())
         if self._costs is not None:
             own = slice(len(self.site.classes))  # the least cost decides nothing
-            beyond = labels.weight @ (self._costs.beyond(self._table(labels))[:, own] ** 2).sum(1)
+            outside = self._costs.beyond(self._table(labels.target))[:, own]
+            beyond = labels.weight @ (outside**2).sum(axis=1)
             error = math.sqrt(self._costs.spans()[own] @ regrets[own]) + math.sqrt(beyond)
         return math.sqrt(2 * labels.weight.sum()) * error
 
@@ -106,14 +99,10 @@ class OneAgainstAll(Reduction):
             return self._costs.describe(branch)
         return f"class {printable(self.site.classes[branch])} against the rest"
 
-    def traits(self, node: int, branch: int) -> dict[str, float]:
-        return {f"row={branch}": 1}
-
     def state(self) -> dict[str, Any]:
         return {} if self._costs is None else self._costs.state()
 
     def load_state(self, state: Mapping[str, Any]) -> None:
-        super().load_state(state)
         if self._costs is not None:
             self._costs.load_state(state)
 

@@ -55,9 +55,6 @@ class Pairing(Reduction):
         first, second = (printable(self.site.classes[each]) for each in self.pairs[branch].tolist())
         return f"class {first} against class {second}"
 
-    def traits(self, node: int, branch: int) -> dict[str, float]:
-        return {f"row={branch}": 1}
-
 
 class AllPairs(Pairing):
     """There are many classes, and the learner is linear or slow on many examples.
@@ -80,9 +77,6 @@ class AllPairs(Pairing):
     def __init__(self, site: Site, settings: Mapping[str, Any]) -> None:
         super().__init__(site, settings)
         self.makes = Problem.PROBABILITY if self.settings["soft"] else Problem.BINARY
-
-    def expect_probabilities(self) -> None:
-        self.makes = Problem.PROBABILITY
 
     def encode(self, labels: Labels, branch: int) -> Labels:
         first, second = (labels.target == each for each in self.pairs[branch])

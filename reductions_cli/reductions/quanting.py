@@ -146,7 +146,6 @@ class Quanting(Reduction):
         return {"edges": self.edges.tolist()}
 
     def load_state(self, state: Mapping[str, Any]) -> None:
-        super().load_state(state)
         self.edges = checked_edges(state["knots" if self._soft else "edges"], self.edges)
         self._discrete = self._soft and bool(state["discrete"])
 

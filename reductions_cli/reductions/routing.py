@@ -38,6 +38,12 @@ def ask_each(ask: Ask, branches: Ints, rows: Ints) -> Floats:
     return predictions
 
 
+def checked_order(stored: list[int], size: int) -> Ints:
+    if sorted(stored) != list(range(size)):
+        raise ValueError("its tree does not have each class once")
+    return np.array(stored, np.int64)
+
+
 def in_two_halves(centres: Floats) -> Ints:
     """Order points so that the two halves lie apart: by principal axis, then balanced 2-means."""
     centres = centres - centres.mean(axis=0)

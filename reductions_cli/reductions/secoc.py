@@ -133,7 +133,6 @@ class Secoc(Reduction):
         return self.targets.state() | ({} if self.soft else {"edges": self.edges.tolist()})
 
     def load_state(self, state: Mapping[str, Any]) -> None:
-        super().load_state(state)
         self.targets.load_state(state)
         if not self.soft:
             self.edges = np.array(state["edges"], float).reshape(self.edges.shape)

@@ -94,9 +94,6 @@ class Shortlist(Reduction):
         first, second = (printable(self.site.classes[each]) for each in self._classes(branch))
         return f"class {first} against class {second}"
 
-    def traits(self, node: int, branch: int) -> dict[str, float]:
-        return {f"row={branch}": 1}
-
     def state(self) -> dict[str, Any]:
         return {"pairs": self.pairs.tolist()}
 

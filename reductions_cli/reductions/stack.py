@@ -252,6 +252,7 @@ class Stack:
                 if stack.leaves > most_leaves:
                     raise ValueError("it has too many subproblems for --limit subproblems=N")
                 added.load_state(stage["figures"])
+                added.needs_fit = False
         except (LookupError, TypeError, AttributeError, OverflowError, UsageError) as error:
             raise ValueError(f"its stack is incomplete or wrong: {error}") from error
         if stack.makes not in TWO_CLASS:

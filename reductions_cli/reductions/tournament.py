@@ -15,7 +15,14 @@ from reductions_cli.data.labels import Labels
 from reductions_cli.errors import listing
 from reductions_cli.reductions.base import Predict, Site
 from reductions_cli.reductions.problems import Problem
-from reductions_cli.reductions.routing import Ask, Router, Wanted, ask_each, in_two_halves
+from reductions_cli.reductions.routing import (
+    Ask,
+    Router,
+    Wanted,
+    ask_each,
+    checked_order,
+    in_two_halves,
+)
 
 
 class Tournament(Router):
@@ -112,17 +119,11 @@ class Tournament(Router):
         left, right = (listing([self.site.classes[c] for c in run], 3) for run in runs)
         return f"match of {right} against {left}" if right else "the only class"
 
-    def traits(self, node: int, branch: int) -> dict[str, float]:
-        return {f"row={branch}": 1}
-
     def state(self) -> dict[str, Any]:
         return {"seated": self.seated.tolist()}
 
     def load_state(self, state: Mapping[str, Any]) -> None:
-        super().load_state(state)
-        if sorted(state["seated"]) != list(range(self.size)):
-            raise ValueError("its tournament does not seat each class once")
-        self.seated = np.array(state["seated"], np.int64)
+        self.seated = checked_order(state["seated"], self.size)
 
     def scores_are(self) -> str:
         if self.site.problem is Problem.MULTICLASS:

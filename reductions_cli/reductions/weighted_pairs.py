@@ -5,7 +5,7 @@ from typing import Any
 
 import numpy as np
 
-from reductions_cli.arrays import Floats
+from reductions_cli.arrays import Floats, last_result
 from reductions_cli.data.labels import Labels
 from reductions_cli.reductions.base import SEED, Site
 from reductions_cli.reductions.pairs import Pairing
@@ -28,12 +28,10 @@ class WeightedAllPairs(Pairing):
 
     def __init__(self, site: Site, settings: Mapping[str, Any]) -> None:
         super().__init__(site, settings)
-        self._seen: tuple[Floats, Floats] | None = None
+        self._values = last_result(_values)
 
     def encode(self, labels: Labels, branch: int) -> Labels:
-        if self._seen is None or self._seen[0] is not labels.target:  # every branch asks in turn
-            self._seen = labels.target, _values(labels.target)
-        first, second = self._seen[1][:, self.pairs[branch]].T
+        first, second = self._values(labels.target)[:, self.pairs[branch]].T
         return labels.relabel(first < second, labels.weight * np.nan_to_num(np.abs(first - second)))
 
     def decode(self, answers: Floats, node: int) -> Floats:

@@ -17,7 +17,6 @@ from reductions_cli.evaluation.labelled import gather
 from reductions_cli.evaluation.regrets import Regrets
 from reductions_cli.io.queries import Queries
 from reductions_cli.learners.base import Learner
-from reductions_cli.limits import Limits
 from reductions_cli.prediction.predictor import Predictor, decode
 from reductions_cli.randomness import uniform
 from reductions_cli.reductions.stack import Stack, StageRequest
@@ -80,17 +79,10 @@ def standard_errors(differences: Floats) -> float:
 
 class Validation:
     def __init__(
-        self,
-        given: Stack,
-        data: TrainingSet,
-        how: Training,
-        jobs: int,
-        limits: Limits,
-        thorough: bool = True,
+        self, given: Stack, data: TrainingSet, how: Training, jobs: int, thorough: bool = True
     ) -> None:
         """`given` has the problem, and no stages. If `thorough`, more folds are used."""
         self._given, self._data, self._how, self._jobs = given, data, how, jobs
-        self._limits = limits
         self._labels, self._originals = data.labels, data.originals()
         draws = uniform(how.seed, _FOLDS, data.labels.row)
         strata = task_of(given).strata(data.labels)
@@ -133,7 +125,7 @@ class Validation:
     def complete(self, requests: Sequence[StageRequest], learner: Learner[Any, Any]) -> Stack:
         """An untrained stack that the learner can take. Raises UsageError if there is none."""
         stack = self._given.without_stages()
-        complete(stack, requests, learner, self._how.seed, self._limits, self._data)
+        complete(stack, requests, learner, self._how.seed, self._data.limits, self._data)
         return stack
 
     def predict(

@@ -41,9 +41,7 @@ class Trial:
     stack: str
     args: Words
     learner: Learner[Any, Any]
-    predictions: list[FoldPredictions] = field(
-        default_factory=list
-    )  # one for each rung that it has run
+    predictions: list[FoldPredictions] = field(default_factory=list)  # by rung
     seconds: float = 0.0
     final_seconds: float = 0.0  # that training it on every example would take
     _losses: dict[int, Loss] = field(default_factory=dict)

@@ -7,6 +7,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import chdir, contextmanager
 from dataclasses import dataclass, replace
 from itertools import product
+from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -21,6 +22,7 @@ from reductions_cli.io.source import Source
 from reductions_cli.io.stack_words import parse_stack
 from reductions_cli.learners.base import Learner
 from reductions_cli.learners.catalog import learner_to_train
+from reductions_cli.learners.external.dependencies import checksums
 from reductions_cli.learners.jobs import RetryPolicy
 from reductions_cli.limits import Limits
 from reductions_cli.prediction.predictor import Predictor
@@ -33,6 +35,8 @@ from reductions_cli.training.fit import Training, train
 from reductions_cli.training.local_pool import LocalPool
 from reductions_cli.training.plan import complete
 from reductions_cli.training.resume import Cache
+
+_ROLES = ("train", "test", "valid")
 
 
 @dataclass(frozen=True)
@@ -78,13 +82,6 @@ def _at(place: str) -> Iterator[None]:
         raise type(error)(f"{place}: {error}") from error
 
 
-def _checksum(path: str | None) -> str:
-    if path is None:
-        return ""
-    with open(path, "rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
-
-
 def plan(experiment: Experiment, limits: Limits) -> list[Trial]:
     """Every stack and learner is checked here, so that a slip does not end a long run."""
     trials = []
@@ -95,7 +92,8 @@ def plan(experiment: Experiment, limits: Limits) -> list[Trial]:
                 Source([data.train], limits=limits, table=data.table), data.reading
             ).stack
         reading = replace(data.reading, task=given.problem)
-        files = *map(_checksum, (data.train, data.test, data.valid)), data.folds, given.schema
+        paths = {role: Path(path) for role in _ROLES if (path := getattr(data, role))}
+        files = checksums(paths), data.folds, given.schema
         settings = set()
         for choice in data.learners:
             with _at(choice.location):

@@ -41,6 +41,10 @@ class Tuning:
     budget: float | None = None  # seconds, from reading to the end of the last training
     jobs: int = 1
 
+    @property
+    def is_thorough(self) -> bool:
+        return self.budget is not None
+
 
 def tune_and_train(dataset: Dataset, options: LabelOptions, tuning: Tuning, how: Training) -> Model:
     deadline = time.time() + (tuning.budget or math.inf)
@@ -52,14 +56,7 @@ def tune_and_train(dataset: Dataset, options: LabelOptions, tuning: Tuning, how:
             f"as they were before `reduce`, with --stack '{given.words()}' to keep these stages."
         )
     data = TrainingSet(examples, 0, how.progress, learner.abilities.ordered, how.valid)
-    validation = Validation(
-        given,
-        data,
-        replace(how, cache=None),
-        tuning.jobs,
-        dataset.limits,
-        tuning.budget is not None,
-    )
+    validation = Validation(given, data, replace(how, cache=None), tuning.jobs, tuning.is_thorough)
     if requests is None:
         requests = default_stages(given, learner, how.seed, data)
     best = Trial(requests, validation.complete(requests, learner).words(), tuning.args, learner)
@@ -86,11 +83,8 @@ def _search(
     except OutOfTime:
         log.warn("the --budget is too short to try anything, so this is what plain `train` does.")
         return first
-    settings = (
-        []
-        if tuning.args
-        else families(first.learner, len(data.labels), data.width, tuning.budget is not None)
-    )
+    shape = len(data.labels), data.width
+    settings = [] if tuning.args else families(first.learner, *shape, tuning.is_thorough)
     stacks = other_stacks(given, first.learner, data, how.seed)
     search.run(stacks if tuning.requests is None else [], settings)
     # A linear part has a default stack of its own.

@@ -23,8 +23,11 @@ class Amounts(Task):
     def find_classes(
         cls, batches: Iterable[Batch], dataset: Dataset, options: LabelOptions
     ) -> Sequence[str]:
-        if options.classes or options.positive is not None:
-            raise UsageError("amounts have no classes. Leave out --classes and --positive.")
+        if options.classes or options.positive is not None or (cls.has_lists and options.cost_cap):
+            raise UsageError(
+                f"a {cls.problem} problem has no classes. "
+                "Leave out --classes, --positive and --cost-cap."
+            )
         return ()
 
     def read_labels(

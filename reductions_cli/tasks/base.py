@@ -1,6 +1,5 @@
 """A task: one kind of problem's labels, decision rule, loss and defaults."""
 
-import re
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
@@ -9,7 +8,7 @@ from typing import Any, ClassVar, NamedTuple, Protocol
 import numpy as np
 
 from reductions_cli.arrays import Array, Bools, Floats, Ints
-from reductions_cli.data.classes import as_bytes, as_text
+from reductions_cli.data.classes import as_bytes, as_text, typed_classes
 from reductions_cli.data.dataset import Batch, Dataset
 from reductions_cli.data.labels import UNSEEN, Labels
 from reductions_cli.errors import UsageError
@@ -277,8 +276,7 @@ class Task(ABC):
         """Classes that are plain integers stay integers, and a table's booleans stay booleans."""
         if self.stack.schema and sorted(map(str.lower, self.names)) == ["false", "true"]:
             return np.array([name.lower() == "true" for name in self.names])
-        numbered = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", name) for name in self.classes)
-        return np.array(self.names).astype(np.int64 if numbered else str)
+        return typed_classes(self.names)
 
     def split_prediction(self, line: bytes) -> list[bytes]:
         """A line of another program's output: the prediction, then any other words."""

@@ -4,14 +4,13 @@ A prediction is 1 on the row that is chosen, and 0 on the others.
 """
 
 import math
-import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from reductions_cli.arrays import Array, Floats
-from reductions_cli.data.classes import as_bytes, as_text
+from reductions_cli.data.classes import as_bytes, as_text, typed_classes
 from reductions_cli.data.dataset import Batch, Dataset
 from reductions_cli.data.labels import Labels
 from reductions_cli.data.lists import AMOUNT, PROPENSITY, Lists, list_labels
@@ -141,9 +140,7 @@ class Choice(ListTask):
 
     def values(self, predictions: Array, members: Array | None = None) -> Array:
         assert members is not None
-        names = list(map(as_text, members["name"][predictions > 0]))
-        numbered = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", name) for name in names)
-        return np.array(names).astype(np.int64 if numbered else str)
+        return typed_classes(list(map(as_text, members["name"][predictions > 0])))
 
     def parse_prediction(self, word: bytes, lookup: ClassLookup, target: Array) -> Any:
         raise UsageError("--predictions does not take choices with their own features.")

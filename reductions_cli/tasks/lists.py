@@ -1,14 +1,9 @@
 """What the tasks whose examples are lists of rows share. Each list has one loss."""
 
-from collections.abc import Iterable, Sequence
-
 from reductions_cli.arrays import Array, Ints
-from reductions_cli.data.dataset import Batch, Dataset
 from reductions_cli.data.labels import Labels
 from reductions_cli.data.lists import LIST, POSITION, Lists, members_of
-from reductions_cli.errors import UsageError
 from reductions_cli.tasks.amounts import Amounts
-from reductions_cli.tasks.base import LabelOptions
 
 AT_RANDOM = "at random"
 
@@ -16,17 +11,6 @@ AT_RANDOM = "at random"
 class ListTask(Amounts):
     can_tie = True
     has_lists = True
-
-    @classmethod
-    def find_classes(
-        cls, batches: Iterable[Batch], dataset: Dataset, options: LabelOptions
-    ) -> Sequence[str]:
-        if options.classes or options.positive is not None or options.cost_cap:
-            raise UsageError(
-                f"a {cls.problem} problem has no classes. "
-                "Leave out --classes, --positive and --cost-cap."
-            )
-        return ()
 
     def members(self, labels: Labels) -> Array:
         return members_of(labels.target[:, LIST], labels.target[:, POSITION])

@@ -141,16 +141,15 @@ class Multilabel(Task):
         return ranking.labels[:top] if top else sorted(ranking.labels[: ranking.chosen])
 
     def format(self, predictions: Array) -> list[bytes]:
+        names = super().format(np.arange(len(self.classes)))
         if self._asked.scores:
-            words = super().format(np.arange(len(self.classes)))
             return [
                 b" ".join(
-                    b"%s:%.7g" % (words[label], probability)
+                    b"%s:%.7g" % (names[label], probability)
                     for label, probability in zip(self._shown(each), each.probabilities)  # noqa: B905
                 )
                 for each in predictions
             ]
-        names = super().format(np.arange(len(self.classes)))
         return [b",".join(names[label] for label in self._shown(each)) for each in predictions]
 
     def values(self, predictions: Array, members: Array | None = None) -> Array:

@@ -6,7 +6,7 @@ from typing import overload
 
 import numpy as np
 
-from reductions_cli.arrays import Array, Bools, Ints
+from reductions_cli.arrays import Array, Bools, Ints, ranges
 
 LOW_BYTES = np.array([(1 << 8 * size) - 1 for size in range(9)], np.uint64)
 
@@ -62,10 +62,8 @@ class Spans(Sequence[bytes]):
     def packed(self) -> "Spans":
         """The same pieces in a buffer of their own, which is quicker to search."""
         ends = np.cumsum(self.lengths)
-        shifts = np.repeat(self.ends - ends, self.lengths)
-        return Spans(
-            self.data[np.arange(len(shifts)) + shifts].tobytes(), ends - self.lengths, ends
-        )
+        text = self.data[ranges(self.starts, self.lengths)].tobytes()
+        return Spans(text, ends - self.lengths, ends)
 
     def cut_at(self, byte: bytes) -> tuple["Spans", "Spans"]:
         """What is before and after each piece's first `byte`, as `bytes.partition` gives."""

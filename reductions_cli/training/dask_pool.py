@@ -100,9 +100,7 @@ class DaskPool:
             yield lambda jobs: self._results(run, jobs)
         finally:
             if client.status == "running":
-                with suppress(
-                    Exception
-                ):  # if the cluster is going down, _CleanupPlugin or that will do it
+                with suppress(Exception):  # _CleanupPlugin does it, if the cluster is still up
                     client.unregister_worker_plugin(run)
 
     def _results(self, run: str, jobs: Iterable[Job]) -> Iterator[Result]:

@@ -66,15 +66,7 @@ class Subproblems:
         if len(leaves) < 2 * _PILOTS:
             return []
         measured = leaves[:: 1 + len(leaves) // _MOST_MEASURED]
-        sizes = np.array(
-            [
-                min(
-                    math.fsum(labels.weight[labels.target]),
-                    math.fsum(labels.weight[~labels.target]),
-                )
-                for _, labels in self.leaves(measured)
-            ]
-        )
+        sizes = np.array([_rarer_weight(labels) for _, labels in self.leaves(measured)])
         order = np.argsort(sizes, kind="stable")
         totals = np.cumsum(sizes[order])
         chosen = np.searchsorted(totals, totals[-1] * (np.arange(_PILOTS) + 0.5) / _PILOTS)
@@ -94,6 +86,10 @@ class Subproblems:
             if summary := stage.summary(examples_in, examples_out):
                 log.info(f"{stage.name}: {summary}")
         return kept
+
+
+def _rarer_weight(labels: Labels) -> float:
+    return min(math.fsum(labels.weight[labels.target]), math.fsum(labels.weight[~labels.target]))
 
 
 def constant_answer(labels: Labels, has_features: bool) -> float | None:

@@ -24,7 +24,8 @@ def page_after(*rows):
 @pytest.mark.slow
 def test_it_fills_the_page_with_the_rows_asked_for():
     page = page_after("costing", "co-process")
-    assert page.count("| costing |") == 1 and "| costing | 1,000 dense lines |" in page
+    # Which case is the worst depends on the clock.
+    assert re.findall(r"\| costing \| (.*) lines \|", page) in (["1,000 dense"], ["100 sparse"])
     assert page.count("| probe | 100,000") == page.count("- **probe.**") == 1
     assert "| co-process | 100 dense lines | 0 lines | 0 lines | 1 held |" in page
     (details,) = Path("files").iterdir()

@@ -227,6 +227,10 @@ SOFT, LINEAR, HARD = (
 )
 
 
+def training_set(width, labels=None):
+    return SimpleNamespace(width=width, labels=labels, entries=0, stored=0)
+
+
 @pytest.mark.parametrize(
     ("problem", "classes", "width", "abilities", "chosen"),
     [
@@ -247,8 +251,8 @@ def test_the_default_follows_the_problem_its_size_and_the_learner(
     problem, classes, width, abilities, chosen
 ):
     stack = Stack(problem, [str(number) for number in range(classes)])
-    learner, data = SimpleNamespace(abilities=abilities), SimpleNamespace(width=width, labels=None)
-    assert default_stages(stack, learner, 0, data)[0].name == chosen
+    learner = SimpleNamespace(abilities=abilities)
+    assert default_stages(stack, learner, 0, training_set(width))[0].name == chosen
 
 
 def test_the_default_sees_whether_costs_go_by_class():
@@ -256,7 +260,7 @@ def test_the_default_sees_whether_costs_go_by_class():
     by_class = (rng.uniform(1, 9, (4, 4)) * (1 - np.eye(4)))[rng.integers(4, size=300)]
     tables = by_class + rng.normal(size=(300, 1)), by_class * rng.exponential(size=(300, 1))
     stack = Stack(Problem.COST, "abcd")
-    sets = [SimpleNamespace(labels=Labels.of(table), width=None) for table in tables]
+    sets = [training_set(None, Labels.of(table)) for table in tables]
     chosen = [
         default_stages(stack, SimpleNamespace(abilities=SOFT), 0, data)[0].name for data in sets
     ]

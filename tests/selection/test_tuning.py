@@ -48,9 +48,9 @@ def write_points(name, label, height=300, seed=0):
 
 def test_folds_are_apart_in_proportion_and_cover_the_examples():
     Path("train.vw").write_text("".join(f"{c} |f a\n" for c in "a" * 70 + "b" * 20 + "c" * 10))
-    examples = open_examples(source := Source(["train.vw"]), LabelOptions())
+    examples = open_examples(Source(["train.vw"]), LabelOptions())
     data = TrainingSet(examples, 0, Progress())
-    validation = Validation(examples.stack, data, Training(), 1, source.limits)
+    validation = Validation(examples.stack, data, Training(), 1)
     folds = [validation.fold(number, validation.training) for number in range(validation.folds)]
     assert sorted(np.concatenate([fold.held.row for fold in folds])) == list(range(1, 101))
     for fold in folds:
@@ -96,7 +96,7 @@ def test_copies_of_a_row_are_never_on_both_sides_of_a_fold():
     source = write("train.vw", rows(np.arange(50) % 2, points) * 3)
     examples = open_examples(source, LabelOptions())
     data = TrainingSet(examples, 0, Progress())
-    validation = Validation(examples.stack, data, Training(), 1, source.limits)
+    validation = Validation(examples.stack, data, Training(), 1)
     for number in range(validation.folds):
         fold = validation.fold(number, validation.training)
         assert (len(fold.training), len(fold.held)) == (120, 10)

@@ -135,7 +135,7 @@ def test_lists_stay_whole_in_early_stopping_tuning_and_compare():
     source, options = Source(["twice.vw"]), LabelOptions(Problem.RANKING)
     examples = open_examples(source, options)
     data = TrainingSet(examples, 0, Progress())
-    validation = Validation(examples.stack, data, Training(), 1, source.limits)
+    validation = Validation(examples.stack, data, Training(), 1)
     for number in range(validation.folds):
         fold = validation.fold(number, validation.training)
         assert len(fold.held) + len(fold.training) == len(data.labels)

@@ -56,10 +56,8 @@ def fit_kernel(table: Any, sample: Sample, gamma: float, c: float, clock: Clock)
     # A rare label must be among the first rows too.
     firsts = np.unique(is_yes[order], return_index=True)[1]
     order = np.concatenate([order[firsts], np.delete(order, firsts)])[:LARGE]
-    points, labels, weights = (
-        _squashed(table[sample.rows[order]]),
-        *(each[order] for each in (sample.labels, sample.weights)),
-    )
+    points = _squashed(table[sample.rows[order]])
+    labels, weights = sample.labels[order], sample.weights[order]
     gamma /= float(points.var(axis=0, dtype=np.float64).sum()) or 1.0
 
     def inside(margins: Floats) -> tuple[Ints, Floats, Floats]:
@@ -91,9 +89,8 @@ def fit_kernel(table: Any, sample: Sample, gamma: float, c: float, clock: Clock)
             rows, targets, costs = found
 
     left_out = _margins(points, points[rows], gamma, coefficients).astype(np.float64)
-    left_out[rows] = targets - coefficients / (lapack.dtrtri(factor, lower=True)[0] ** 2).sum(
-        axis=0
-    )
+    inverse_diagonal = (lapack.dtrtri(factor, lower=True)[0] ** 2).sum(axis=0)
+    left_out[rows] = targets - coefficients / inverse_diagonal
     slope, shift = Logistic(left_out[:, None], labels, weights, clock).fit(0.02)
     numbers = [np.array([points.shape[1], gamma, slope, shift]), coefficients, points[rows].ravel()]
     return np.concatenate(numbers).astype("<f4").tobytes()
@@ -107,25 +104,14 @@ class Kernel:
             raise ValueError("its support vectors are not numbers")
         width, self._gamma, self._slope, self._shift = numbers[:4].tolist()
         self.width = max(int(width), 0)
-        self._coefficients, vectors = np.split(
-            numbers[4:], [(len(numbers) - 4) // (self.width + 1)]
-        )
+        size = (len(numbers) - 4) // (self.width + 1)
+        self._coefficients, vectors = np.split(numbers[4:].astype(np.float64), [size])
         self._vectors = vectors.reshape(len(self._coefficients), self.width)
 
     def logits(self, values: Any) -> Floats:
         """In double precision, so that an answer does not depend on the rows beside it."""
-        vectors, coefficients = (
-            self._vectors.astype(np.float64),
-            self._coefficients.astype(np.float64),
-        )
-        margins = [
-            _margins(
-                _squashed(values[i : i + 4096]).astype(np.float64),
-                vectors,
-                self._gamma,
-                coefficients,
-            )
-            for i in range(0, values.shape[0], 4096)
-        ]
+        starts = range(0, values.shape[0], 4096)
+        blocks = (_squashed(values[at : at + 4096]).astype(np.float64) for at in starts)
+        margins = [_margins(b, self._vectors, self._gamma, self._coefficients) for b in blocks]
         logits: Floats = self._slope * np.concatenate(margins) + self._shift
         return logits

@@ -35,11 +35,10 @@ def _lengths_vary(values: Any) -> bool:
 
 class LinearFit:
     def __init__(
-        self, table: Any, sample: Sample, penalty: float | None, evens: bool, clock: Clock
+        self, values: Any, sample: Sample, penalty: float | None, evens: bool, clock: Clock
     ) -> None:
         """With no `penalty`, validation chooses it, and whether to even the rows."""
-        self._values = table if len(sample) == table.shape[0] else table[sample.rows]
-        self._sample, self._clock = sample, clock
+        self._values, self._sample, self._clock = values, sample, clock
         self._is_given = penalty is not None
         self.penalty, self.evens = 1.0 if penalty is None else max(penalty, 1e-6), evens
         self._start: Floats | None = None

@@ -37,9 +37,7 @@ from reductions_cli.learners.builtin.trees import NAME, SETTINGS, TreeFit, Trees
 
 Mixture = list[tuple[float, Trees | Linear | Kernel]]
 _REVISION = 2  # of the way of fitting, so that a cache does not serve an older one
-_STRONGEST = (
-    10  # penalty for the score: the best for a linear model that cannot fit may be far more
-)
+_STRONGEST = 10  # penalty of the score. A linear model that cannot fit may choose far more
 
 
 class DefaultLearner(Learner[Rows, Mixture]):
@@ -106,7 +104,7 @@ class DefaultLearner(Learner[Rows, Mixture]):
     def _fit(self, table: Rows, sample: Sample, advice: Advice, clock: Clock) -> Files:
         given, files = self._given, {}
         penalty = float(given["penalty"]) if "penalty" in given else advice.penalty
-        linear = LinearFit(table.values, sample, penalty, advice.evens, clock)
+        linear = LinearFit(table.take(sample.rows), sample, penalty, advice.evens, clock)
 
         @cache
         def score() -> RareScore | None:
@@ -192,11 +190,7 @@ class DefaultLearner(Learner[Rows, Mixture]):
     def predict(
         self, table: Rows, classifier: Mixture, call: Call, rows: Ints | None = None
     ) -> Floats:
-        values = (
-            table.values
-            if rows is None or len(rows) == table.values.shape[0]
-            else table.values[rows]
-        )
+        values = table.values if rows is None else table.take(rows)
         if any(part.width != values.shape[1] for _, part in classifier):
             raise DataError("the model is damaged (its features do not match). Train it again.")
         return probability(np.sum([share * part.logits(values) for share, part in classifier], 0))

@@ -52,6 +52,10 @@ class Rows:
         self._shared: Binned | None = None
         self._lock = threading.Lock()
 
+    def take(self, rows: Ints) -> Any:
+        """Some ascending rows, with no copy if they are all."""
+        return self.values if len(rows) == self.values.shape[0] else self.values[rows]
+
     def repeats(self) -> Ints:
         with self._lock:
             if self._repeats is None:
@@ -94,8 +98,7 @@ class Rows:
             columns = common | rare
             most_common = max(_MOST_COMMON, self.values.shape[0])
             if self.has_many_rare or common.sum() > most_common:
-                is_whole = len(sample) == self.values.shape[0]
-                values = self.values if is_whole else self.values[sample.rows]
+                values = self.take(sample.rows)
                 scores = _correlations(values, sample.labels, sample.weights * training)
                 columns = _best(scores, common, most_common)
                 columns |= _best(scores, rare, _MOST_RARE if score is None else _BESIDE_A_SCORE)
@@ -148,9 +151,7 @@ class Binned:
             self._values = with_column(self._values, score)
         self.width: int = self._values.shape[1]
         self.can_split = False  # LightGBM fails on a table in which no feature has two bins
-        if (
-            columns is None
-        ):  # enough to place the bins of dense features, in a quarter of the memory
+        if columns is None:  # enough to place dense features' bins, in a quarter of the memory
             settings = settings | {"bin_construct_sample_cnt": 50_000}
         if self.width:
             self._bins = lightgbm_module().Dataset(self._values, params=settings).construct()

@@ -18,7 +18,7 @@ _FOLDS = 4
 
 class RareScore:
     def __init__(self, table: Rows, sample: Sample, penalty: float, clock: Clock) -> None:
-        self._values, self._rare = table.values[sample.rows], ~table.common
+        self._values, self._rare = table.take(sample.rows), ~table.common
         self._sample, self._penalty, self._clock = sample, penalty, clock
         draws = uniform(sample.seed, _FOLDS, sample.rows)
         folds = assign_folds(_FOLDS, sample.labels, draws, sample.groups)

@@ -120,11 +120,8 @@ class TreeFit:
         # Smaller steps need more of them.
         pace = min(1, max(0.25, float(self._settings["learning_rate"]) / SETTINGS["learning_rate"]))
         # One yes or no more or less would change the held-out loss by far more than this.
-        sample = self._sample
-        noise = sum(_NEGLIGIBLE / fold.validation.sum() for fold in sample.folds) / len(
-            sample.folds
-        )
-        least_gain = max(1e-5 * pace, noise * np.isin(sample.labels, (0, 1)).all())
+        noise = sum(_NEGLIGIBLE / fold.validation.sum() for fold in self._folds) / len(self._folds)
+        least_gain = max(1e-5 * pace, noise * np.isin(self._sample.labels, (0, 1)).all())
         for trees in range(1, round(_MOST_TREES / pace) + 1):
             for booster in boosters:
                 self._add_tree(booster, trees)

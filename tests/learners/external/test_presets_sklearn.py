@@ -41,7 +41,7 @@ def test_any_classifier_trains_and_says_what_it_can_do(words, abilities, feature
     main("predict", features, "data", "model")
     answers = np.array(capsys.readouterr().out.split(), float)
     assert np.mean((answers > 0.5) == yes) > 0.9
-    assert zipfile.may_be_modelfile("model")
+    assert zipfile.is_zipfile("model")
 
 
 @pytest.mark.parametrize(
