@@ -1,13 +1,15 @@
 """`reductions audit`: print a model's regret and bounds."""
 
 from dataclasses import asdict
+from functools import partial
 
 import click
 
-from reductions_cli.commands.display import facts_table, progress_bar, rows_table, show
+from reductions_cli.commands import option_kinds as kind
+from reductions_cli.commands.display import facts_table, rows_table, show
 from reductions_cli.commands.learner_options import LoadModel, model_argument, uses_model
-from reductions_cli.commands.plotting import plot_option
-from reductions_cli.commands.shared import Command, json_option, print_json, reads_files
+from reductions_cli.commands.reports import Report, prints_report
+from reductions_cli.commands.shared import Command
 from reductions_cli.errors import listing
 from reductions_cli.evaluation import terminal_plots
 from reductions_cli.evaluation.advice import Advice, advise, verdict
@@ -18,26 +20,10 @@ from reductions_cli.io.source import Source
 
 @click.command("audit", cls=Command)
 @model_argument
-@click.option(
-    "--top",
-    type=click.IntRange(1),
-    default=10,
-    show_default=True,
-    metavar="N",
-    help="Subproblems to list. --json lists all.",
-)
-@json_option
-@plot_option
+@kind.count("--top", default=10, show_default=True, help="Subproblems to list. --json lists all.")
+@prints_report
 @uses_model
-@reads_files
-def command(
-    model_path: str,
-    source: Source,
-    top: int,
-    as_json: bool,
-    plot: str | None,
-    load: LoadModel,
-) -> None:
+def command(load: LoadModel, source: Source, top: int) -> Report:
     """Show each stage's regret beside its bound, the costliest subproblems and what to change.
 
     \b
@@ -45,18 +31,12 @@ def command(
       reductions train sample_data/satellite.train.vw.gz --stack ecoc -o satellite.model
       reductions audit satellite.model sample_data/satellite.test.vw.gz
     """
-    with progress_bar() as progress:
-        predictor = load(model_path, source.limits).predictor(None, progress, gains=False)
+    with load(gains=False) as predictor:
         stack = predictor.model.stack
         found = audit(stack, predictor.predict_file(source, labelled=True, fully=True), source.name)
     advice = advise(stack, found)
-    if plot:
-        plot_audit(found, plot)
-    if as_json:
-        words = {"verdict": verdict(found), "advice": [asdict(each) for each in advice]}
-        print_json(asdict(found) | words)
-    else:
-        _show(found, advice, top)
+    record = asdict(found) | {"verdict": verdict(found), "advice": list(map(asdict, advice))}
+    return Report(record, partial(_show, found, advice, top), partial(plot_audit, found))
 
 
 def _show(found: Audit, advice: list[Advice], top: int) -> None:

@@ -1,48 +1,33 @@
 """`reductions compare`: run an experiment file and print its table."""
 
-from pathlib import Path
+from typing import Any
 
 import click
 
+from reductions_cli.commands import option_kinds as kind
+from reductions_cli.commands import shared
 from reductions_cli.commands.display import progress_bar, rows_table, show
 from reductions_cli.commands.learner_options import cache_option, calls_learner
-from reductions_cli.commands.shared import (
-    Command,
-    json_option,
-    limit_option,
-    print_json,
-    quiet_option,
-)
 from reductions_cli.errors import UsageError
-from reductions_cli.learners.jobs import RetryPolicy
-from reductions_cli.limits import Limits
 from reductions_cli.selection.comparison import run_experiment
 from reductions_cli.selection.comparison_table import as_markdown, as_record, as_rows, as_tsv
 from reductions_cli.system.files import write_output
 
 
-@click.command("compare", cls=Command)
-@click.argument("path", metavar="EXPERIMENT.yaml", type=click.Path(allow_dash=True, readable=False))
-@click.option(
+@click.command("compare", cls=shared.Command)
+@click.argument("path", metavar="EXPERIMENT.yaml", type=kind.FILE_OR_PIPE)
+@kind.choice(
     "--format",
     "layout",
-    type=click.Choice(["terminal", "markdown", "tsv", "json"]),
+    of=["terminal", "markdown", "tsv", "json"],
     help="How to print the table. Default: terminal.",
 )
-@json_option
+@shared.json_option
 @cache_option
 @calls_learner
-@limit_option
-@quiet_option
-def command(
-    path: str,
-    layout: str | None,
-    as_json: bool,
-    cache: Path | None,
-    jobs: int,
-    retry: RetryPolicy,
-    limits: Limits,
-) -> None:
+@shared.limit_option
+@shared.quiet_option
+def command(layout: str | None, as_json: bool, **flags: Any) -> None:
     """Try stacks and learners on data sets, and print one table with paired 95% intervals.
 
     A run that is cut short resumes when the same command is given again.
@@ -54,9 +39,9 @@ def command(
     if as_json and layout not in (None, "json"):
         raise UsageError(f"--json and --format {layout} disagree. Give one of them.")
     with progress_bar() as progress:
-        results = run_experiment(path, cache, jobs, retry, limits, progress)
+        results = run_experiment(progress=progress, **flags)
     if as_json or layout == "json":
-        print_json({"results": [as_record(result) for result in results]})
+        shared.print_json({"results": [as_record(result) for result in results]})
     elif layout in ("markdown", "tsv"):
         write_output((as_tsv if layout == "tsv" else as_markdown)(results).encode())
     else:

@@ -7,8 +7,9 @@ from typing import Any
 import click
 
 from reductions_cli import log
+from reductions_cli.commands import option_kinds as kind
 from reductions_cli.commands.shared import Command, reads_files
-from reductions_cli.commands.table_options import FILE, names_columns
+from reductions_cli.commands.table_options import names_columns
 from reductions_cli.errors import UsageError, show
 from reductions_cli.io.convert.conversion import convert
 from reductions_cli.io.source import Source
@@ -17,20 +18,12 @@ from reductions_cli.system.files import check_writable, replacing
 
 
 @click.command("convert", cls=Command)
-@click.option(
-    "--to",
-    "output_format",
-    type=click.Choice(["vw", "libsvm", "csv"]),
-    default="vw",
-    help="Default: vw.",
-)
-@click.option("-o", "--output", type=FILE, default="-", metavar="FILE", help="Write here.")
+@kind.choice("--to", "output_format", of=["vw", "libsvm", "csv"], default="vw", help="Default: vw.")
+@kind.stream("-o", "--output", default="-", help="Write here.")
 @click.option("--positive", metavar="CLASS", help="Write this class as 1 and the others as -1.")
-@click.option(
-    "--featurize", is_flag=True, help="Make features of free text, dates and gaps, as `train` does."
-)
-@click.option("--save-schema", type=FILE, metavar="FILE", help="Save how this file was read.")
-@click.option("--save-weights", type=FILE, metavar="FILE", help="Weights, for --to libsvm.")
+@kind.flag("--featurize", help="Make features of free text, dates and gaps, as `train` does.")
+@kind.stream("--save-schema", help="Save how this file was read.")
+@kind.stream("--save-weights", help="Weights, for --to libsvm.")
 @names_columns
 @reads_files
 def command(source: Source, **given: Any) -> None:

@@ -4,6 +4,7 @@ from pathlib import Path
 
 import click
 
+from reductions_cli.commands import option_kinds as kind
 from reductions_cli.commands.predict import print_predictions, scores_option
 from reductions_cli.commands.shared import Command, limit_option, quiet_option
 from reductions_cli.limits import Limits
@@ -14,9 +15,9 @@ from reductions_cli.training.split import decode_folder
 @click.command("decode", cls=Command)
 @click.argument("folder", type=click.Path(path_type=Path))
 @scores_option
-@click.option(
+@kind.choice(
     "--output",
-    type=click.Choice(["label", "score", "probability"]),
+    of=["label", "score", "probability"],
     help="What the answer files hold, if not what `split` said.",
 )
 @limit_option

@@ -38,21 +38,17 @@ def _console(stream: TextIO) -> "Console":
 
 class _Bar(log.Progress):
     def __init__(self, bar: "Progress") -> None:
-        self._bar = bar
-        self._task = bar.add_task("starting", total=None, count="")
-        self._done = 0
-        self._total: int | None = None
+        self._bar, self._task = bar, bar.add_task("starting", total=None, count="")
 
     def begin(self, activity: str, total: int | None = None) -> None:
         self._bar.remove_task(self._task)
         self._task = self._bar.add_task(activity, total=total, count="")
-        self._done, self._total = 0, total
         self._bar.start()
 
     def advance(self, steps: int = 1) -> None:
-        self._done += steps
-        count = f"{self._done:,}" + (f" of {self._total:,}" if self._total else "")
-        self._bar.update(self._task, completed=self._done, count=count)
+        (task,) = self._bar.tasks
+        count = f"{task.completed + steps:,.0f}" + (f" of {task.total:,}" if task.total else "")
+        self._bar.update(self._task, advance=steps, count=count)
 
 
 @contextmanager
@@ -168,10 +164,13 @@ def matrix_lines(rows: Sequence[Sequence[str]]) -> list[str]:
     return lines[1:]
 
 
+def spaced_tables(*tables: Sequence[Mapping[str, Any]]) -> list["RenderableType"]:
+    """Each table that has rows, after an empty line."""
+    return [part for rows in tables if rows for part in ("", rows_table(rows))]
+
+
 def show_report(report: Mapping[str, Any]) -> None:
     """Print a report's single values as one table, then each list of rows as another."""
-    lists = {
-        k: v for k, v in report.items() if isinstance(v, list) and v and isinstance(v[0], dict)
-    }
-    tables = [part for rows in lists.values() for part in ("", rows_table(rows))]
-    show(facts_table({k: v for k, v in report.items() if k not in lists}), *tables)
+    lists = [k for k, v in report.items() if isinstance(v, list) and v and isinstance(v[0], dict)]
+    facts = {name: value for name, value in report.items() if name not in lists}
+    show(facts_table(facts), *spaced_tables(*(report[name] for name in lists)))

@@ -1,29 +1,22 @@
 """`reductions eval`: print the metrics of a model, or of a file of predictions."""
 
+from functools import partial
 from typing import Any
 
 import click
 
+from reductions_cli.commands import option_kinds as kind
+from reductions_cli.commands import shared
 from reductions_cli.commands.display import (
     facts_table,
     format_value,
     matrix_lines,
-    progress_bar,
-    rows_table,
     show,
+    spaced_tables,
 )
 from reductions_cli.commands.learner_options import LoadModel, cost_matrix_option, uses_model
-from reductions_cli.commands.plotting import plot_option
-from reductions_cli.commands.shared import (
-    Command,
-    describes_labels,
-    describes_task,
-    json_option,
-    print_json,
-    propensities_option,
-    reads_files,
-)
-from reductions_cli.commands.table_options import COLUMN_FLAGS, with_flags
+from reductions_cli.commands.reports import Report, prints_report
+from reductions_cli.commands.table_options import names_roles
 from reductions_cli.errors import UsageError, count
 from reductions_cli.evaluation import terminal_plots
 from reductions_cli.evaluation.calibration import LEAST_PROBABILITY
@@ -40,7 +33,7 @@ from reductions_cli.tasks.base import LabelOptions
 from reductions_cli.tasks.lists import AT_RANDOM
 
 
-class _Eval(Command):
+class _Eval(shared.Command):
     def invoke(self, ctx: click.Context) -> Any:
         """With --predictions there is no model, so the first argument is one of the files."""
         given = ctx.params
@@ -52,40 +45,30 @@ class _Eval(Command):
 
 
 @click.command("eval", cls=_Eval)
-@click.argument("model_path", metavar="MODEL", required=False, type=click.Path(readable=False))
-@click.option(
-    "--predictions",
-    type=click.Path(allow_dash=True, readable=False),
-    metavar="FILE",
-    help="Score these answers, a line for each example, in place of a MODEL's.",
+@click.argument("model_path", metavar="MODEL", required=False, type=kind.FILE)
+@kind.stream(
+    "--predictions", help="Score these answers, a line for each example, in place of a MODEL's."
 )
-@click.option(
+@kind.count(
     "--top",
-    type=click.IntRange(1),
-    metavar="N",
     help="Measure a list of the N best examples, for two classes. Default: a tenth of them.",
 )
-@propensities_option
-@json_option
-@plot_option
+@shared.propensities_option
+@prints_report
 @cost_matrix_option
+@shared.describes_labels
+@shared.describes_task
+@names_roles
 @uses_model
-@describes_labels
-@describes_task
-@with_flags(*COLUMN_FLAGS)
-@reads_files
 def command(
-    model_path: str,
+    load: LoadModel,
+    source: Source,
     predictions: str | None,
     top: int | None,
-    source: Source,
     estimate_propensities: bool,
-    as_json: bool,
-    plot: str | None,
     cost_matrix: str | None,
-    load: LoadModel,
     **about_labels: Any,
-) -> None:
+) -> Report:
     """Measure a model on labelled examples: loss, profit, calibration and confusion.
 
     Ranges in brackets are 95% intervals. The flags on labels, like --task, go with --predictions.
@@ -101,23 +84,16 @@ def command(
     if predictions is not None:
         if cost_matrix is not None:
             raise UsageError("--cost-matrix changes a MODEL's answers, and --predictions are made.")
-        found = evaluate(
-            _read_predictions(predictions, source, reading, estimate_propensities), top
-        )
+        labelled = _read_predictions(predictions, source, reading, estimate_propensities)
+        found = evaluate(labelled, top)
     elif reading != LabelOptions():
         raise UsageError(
             "a model knows its task, classes and quantile. Give them only with --predictions."
         )
     else:
-        with progress_bar() as progress:
-            predictor = load(model_path, source.limits).predictor(cost_matrix, progress)
+        with load(cost_matrix=cost_matrix) as predictor:
             found = evaluate_model(predictor, source, top, estimate_propensities)
-    if plot:
-        plot_evaluation(found, plot)
-    if as_json:
-        print_json(found.as_json())
-    else:
-        _show(found)
+    return Report(found.as_json(), partial(_show, found), partial(plot_evaluation, found))
 
 
 def _read_predictions(
@@ -176,8 +152,7 @@ def _facts(found: Evaluation) -> dict[str, Any]:
             misses = count(calibration.clipped, "certain answer was", "certain answers were")
             facts["clipped"] = f"{misses} wrong: each counts as {LEAST_PROBABILITY:g}, not 0"
         facts["calibration error"] = calibration.error
-    numbers = {name: n for name, n in found.metrics.items() if not isinstance(n, list)}
-    return facts | {name.replace("_", " "): number for name, number in numbers.items()}
+    return facts | {name: n for name, n in found.metrics.items() if not isinstance(n, list)}
 
 
 def _show(found: Evaluation) -> None:
@@ -188,15 +163,11 @@ def _show(found: Evaluation) -> None:
         tables.append(terminal_plots.profit_curve(found.profit))
     if found.top:
         tables.append(terminal_plots.cumulative_gains(found.top))
+    parts = spaced_tables(*tables)
     if found.by_class:
-        tables.append(terminal_plots.classes(found))
-    parts = [part for rows in tables if rows for part in ("", rows_table(rows))]
-    if found.by_class:
+        parts += spaced_tables(terminal_plots.classes(found))
         parts += ["", "Each class (a row) by its answers (columns):"]
         parts += matrix_lines(terminal_plots.confusion_table(found))
-    if len(found.by_class) > terminal_plots.MOST_CLASSES:
-        parts += [
-            "",
-            f"These are the {terminal_plots.MOST_CLASSES} costliest classes. --json lists all.",
-        ]
+    if len(found.by_class) > (most := terminal_plots.MOST_CLASSES):
+        parts += ["", f"These are the {most} costliest classes. --json lists all."]
     show(facts_table(_facts(found)), *parts)

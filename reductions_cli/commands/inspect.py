@@ -4,25 +4,19 @@ from typing import Any
 
 import click
 
+from reductions_cli.commands import shared
 from reductions_cli.commands.display import progress_bar, show_report
-from reductions_cli.commands.shared import (
-    Command,
-    describes_labels,
-    json_option,
-    print_json,
-    reads_files,
-)
 from reductions_cli.commands.table_options import names_columns
 from reductions_cli.evaluation.inspection import inspect_source
 from reductions_cli.io.source import Source
 from reductions_cli.io.stack_words import label_options
 
 
-@click.command("inspect", cls=Command)
-@json_option
-@describes_labels
+@click.command("inspect", cls=shared.Command)
+@shared.json_option
+@shared.describes_labels
 @names_columns
-@reads_files
+@shared.reads_files
 def command(source: Source, as_json: bool, **about_labels: Any) -> None:
     """Describe a data file, a reduced stream or a model.
 
@@ -33,4 +27,4 @@ def command(source: Source, as_json: bool, **about_labels: Any) -> None:
     """
     with progress_bar() as progress:
         report = inspect_source(source, label_options(about_labels | {"partial": True}), progress)
-    (print_json if as_json else show_report)(report)
+    (shared.print_json if as_json else show_report)(report)

@@ -1,17 +1,25 @@
 """The options of every command that calls a learner."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+from functools import partial
 from pathlib import Path
 from typing import Any
 
 import click
 
 from reductions_cli import api
-from reductions_cli.commands.shared import Function, adds_options, describes_labels, jobs_option
+from reductions_cli.commands import option_kinds as kind
+from reductions_cli.commands.display import progress_bar
+from reductions_cli.commands.shared import describes_labels, jobs_option, reads_files
 from reductions_cli.io.model_file import load_model
 from reductions_cli.learners.jobs import RetryPolicy
-from reductions_cli.limits import Limits
+from reductions_cli.prediction.predictor import Predictor
 
+learner_option = partial(click.option, "--learner", metavar="NAME|FILE")
+own_learner_option = learner_option(
+    metavar="FILE", help="The learner file that trained the model, if it was not a preset."
+)
 learner_args_option = click.option(
     "--learner-args",
     default="",
@@ -19,96 +27,71 @@ learner_args_option = click.option(
     callback=lambda ctx, param, text: api.split_words(text),
     help="Flags for the learner's training, such as '-c 10'. They replace a preset's own.",
 )
-
-
-def chooses_learner(default: str) -> Callable[[Function], Function]:
-    """Adds `learner_name` and `learner_args`."""
-    name_option = click.option(
-        "--learner",
-        "learner_name",
-        default=default,
-        show_default=True,
-        metavar="NAME|FILE",
-        help="A preset (see `reductions learners`) or a learner file.",
-    )
-    return lambda function: name_option(learner_args_option(function))
-
-
-def chooses_stack(function: Function) -> Function:
-    """Adds `stack`, `seed` and the options on labels."""
-    function = describes_labels(function)
-    function = click.option(
-        "--seed",
-        type=click.IntRange(0, 2**63),
-        default=0,
-        metavar="N",
-        help="Seed of the learner, and of any stage that is added here with none of its own.",
-    )(function)
-    return click.option(
+chooses_stack = kind.group(
+    click.option(
         "--stack",
         metavar="WORDS",
         help="Reductions to apply, such as 'ecoc | probe --grid 10'. Default: chosen and printed.",
-    )(function)
+    ),
+    kind.seed(
+        help="Seed of the learner, and of any stage that is added here with none of its own."
+    ),
+    describes_labels,
+)
+retry_options = kind.group(
+    kind.seconds("--timeout", help="Count a learner's call as failed after this long."),
+    kind.count("--retries", type=click.IntRange(0), default=0, help="Try a failed call again."),
+    kind.folder("--keep", help="Keep a failed call's files here."),
+)
+cache_option = kind.folder(
+    "--cache", help="Keep finished work here for later runs, even after success."
+)
+cost_matrix_option = kind.file(
+    "--cost-matrix",
+    help="Answer with the least expected cost, by these costs for each true class and choice.",
+)
+model_argument = click.argument("model_path", metavar="MODEL", type=kind.FILE)
+LoadModel = Callable[..., AbstractContextManager[Predictor]]
 
 
-def calls_learner(function: Function) -> Function:
-    """Adds `jobs` and `retry`."""
+def chooses_learner(default: str) -> kind.Decorator:
+    about = "A preset (see `reductions learners`) or a learner file."
+    name_option = learner_option(default=default, show_default=True, help=about)
+    return kind.group(name_option, learner_args_option)
 
-    @jobs_option
-    @click.option(
-        "--timeout",
-        type=click.FloatRange(0, min_open=True),
-        metavar="SECONDS",
-        help="Count a learner's call as failed after this long.",
-    )
-    @click.option(
-        "--retries", type=click.IntRange(0), default=0, metavar="N", help="Try a failed call again."
-    )
-    @click.option(
-        "--keep",
-        type=click.Path(file_okay=False, path_type=Path),
-        metavar="FOLDER",
-        help="Keep a failed call's files here.",
-    )
+
+def retries_learner(function: kind.Function) -> kind.Function:
+    """Add `retry_options`. The command gets them as `retry`."""
+
+    @retry_options
     def with_retry(timeout: float | None, retries: int, keep: Path | None, **rest: Any) -> Any:
         return function(retry=RetryPolicy(timeout, retries, keep), **rest)
 
-    return adds_options(with_retry, function)
+    return kind.adds_options(with_retry, function)
 
 
-cache_option = click.option(
-    "--cache",
-    type=click.Path(file_okay=False, path_type=Path),
-    metavar="FOLDER",
-    help="Keep finished work here for later runs, even after success.",
-)
-model_argument = click.argument("model_path", metavar="MODEL", type=click.Path(readable=False))
-own_learner_option = click.option(
-    "--learner",
-    "learner_name",
-    metavar="FILE",
-    help="The learner file that trained the model, if it was not a preset.",
-)
+calls_learner = kind.group(jobs_option, retries_learner)
 
 
-cost_matrix_option = click.option(
-    "--cost-matrix",
-    type=click.Path(readable=False),
-    metavar="FILE",
-    help="Answer with the least expected cost, by these costs for each true class and choice.",
-)
-LoadModel = Callable[[str, Limits], api.Model]
+def uses_model(function: kind.Function) -> kind.Function:
+    """Add the options on a model and its input. The command gets `source`, and `load`.
 
-
-def uses_model(function: Function) -> Function:
-    """Adds the options on calling a model's learner. The command gets them in `load`."""
+    `load` yields the model's predictor, with a progress bar unless `bar` is false.
+    """
 
     @own_learner_option
     @calls_learner
-    def with_loader(learner_name: str | None, jobs: int, retry: RetryPolicy, **rest: Any) -> Any:
-        def load(path: str, limits: Limits) -> api.Model:
-            return api.Model(load_model(path, limits), learner_name, jobs, retry, limits)
+    @reads_files
+    def with_loader(
+        model_path: str, learner: str | None, jobs: int, retry: RetryPolicy, **rest: Any
+    ) -> Any:
+        @contextmanager
+        def load(bar: bool = True, **settings: Any) -> Iterator[Predictor]:
+            limits = rest["source"].limits
+            with progress_bar(bar) as progress:
+                model = api.Model(load_model(model_path, limits), learner, jobs, retry, limits)
+                yield model.predictor(progress=progress, **settings)
 
         return function(load=load, **rest)
 
-    return adds_options(with_loader, function)
+    return kind.adds_options(with_loader, function)

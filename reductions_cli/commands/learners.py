@@ -1,11 +1,11 @@
 """`reductions learners`: list, check and show learners."""
 
-import dataclasses
+from dataclasses import asdict
 
 import click
 
 from reductions_cli.commands.display import rows_table, show
-from reductions_cli.commands.learner_options import calls_learner, learner_args_option
+from reductions_cli.commands.learner_options import learner_args_option, retries_learner
 from reductions_cli.commands.shared import Command, json_option, print_json
 from reductions_cli.errors import LearnerError, listing
 from reductions_cli.learners.catalog import learner_to_train, presets
@@ -31,7 +31,7 @@ def command(ctx: click.Context, as_json: bool) -> None:
     """
     if ctx.invoked_subcommand:
         return
-    entries = [dataclasses.asdict(entry) for entry in inventory()]
+    entries = [asdict(entry) for entry in inventory()]
     if as_json:
         print_json({"learners": entries})
     else:
@@ -42,7 +42,7 @@ def command(ctx: click.Context, as_json: bool) -> None:
 @command.command("check")
 @click.argument("choice", metavar="NAME|FILE")
 @learner_args_option
-@calls_learner
+@retries_learner
 @json_option
 def check(choice: str, learner_args: tuple[str, ...], retry: RetryPolicy, as_json: bool) -> None:
     """Run a small known problem through a learner, and say what is wrong.
@@ -53,9 +53,9 @@ def check(choice: str, learner_args: tuple[str, ...], retry: RetryPolicy, as_jso
     """
     learner = learner_to_train(choice, learner_args)
     findings = list(check_learner(learner, retry))
-    failed = [finding for finding in findings if not finding.passed]
+    failed = [finding.check for finding in findings if not finding.passed]
     if as_json:
-        checks = [dataclasses.asdict(finding) for finding in findings]
+        checks = list(map(asdict, findings))
         print_json({"learner": learner.record.name, "passed": not failed, "checks": checks})
     else:
         rows = [
@@ -64,13 +64,7 @@ def check(choice: str, learner_args: tuple[str, ...], retry: RetryPolicy, as_jso
         ]
         show(rows_table(rows))
     if failed:
-        raise LearnerError(
-            f"{learner.record.name} failed on: {listing(finding.check for finding in failed)}."
-        )
-
-
-# It makes one call at a time, so it has no use for -j.
-check.params = [option for option in check.params if option.name != "jobs"]
+        raise LearnerError(f"{learner.record.name} failed on: {listing(failed)}.")
 
 
 @command.command("show")

@@ -6,14 +6,9 @@ from collections.abc import Iterable
 import click
 
 from reductions_cli import log
-from reductions_cli.commands.display import progress_bar
-from reductions_cli.commands.learner_options import (
-    LoadModel,
-    cost_matrix_option,
-    model_argument,
-    uses_model,
-)
-from reductions_cli.commands.shared import Command, reads_files
+from reductions_cli.commands import option_kinds as kind
+from reductions_cli.commands.learner_options import LoadModel, cost_matrix_option, uses_model
+from reductions_cli.commands.shared import Command
 from reductions_cli.errors import UsageError
 from reductions_cli.io.co_process import CoProcess
 from reductions_cli.io.predictions import format_scores, plain_tags, with_tags
@@ -23,9 +18,7 @@ from reductions_cli.prediction.predictor import Predictions
 from reductions_cli.system.files import write_output
 from reductions_cli.tasks.base import PredictOptions, Task
 
-scores_option = click.option(
-    "--scores", is_flag=True, help="Print CLASS:VALUE pairs in place of the answer."
-)
+scores_option = kind.flag("--scores", help="Print CLASS:VALUE pairs in place of the answer.")
 
 
 def _describe_scores(task: Task, scores: bool) -> None:
@@ -45,29 +38,20 @@ def print_predictions(
         else:
             lines, tags = task.printed(part.decisions, part.scores, tags, part.queries.members)
         if part.propensities is not None:
-            lines = [
-                b"%s:%.7g" % pair for pair in zip(lines, propensities_taken(part), strict=True)
-            ]
+            taken = propensities_taken(part)
+            lines = [b"%s:%.7g" % pair for pair in zip(lines, taken, strict=True)]
         text = with_tags(lines, plain_tags(tags) if task.stack.schema else tags)
         write_output(co_process.lined_up(text, part.queries.line_numbers) if co_process else text)
 
 
 @click.command("predict", cls=Command)
-@model_argument
+@click.argument("model_path", metavar="MODEL", type=kind.FILE)
 @scores_option
-@click.option("--join", is_flag=True, help="Print a table's rows as CSV, each with its prediction.")
-@click.option(
-    "--top",
-    type=click.IntRange(1),
-    metavar="N",
-    help="Only the N rows most worth acting on, best first. Implies --join.",
-)
+@kind.flag("--join", help="Print a table's rows as CSV, each with its prediction.")
+@kind.count("--top", help="Only the N rows most worth acting on, best first. Implies --join.")
 @click.option("--by", metavar="CLASS", help="The class or choice that --top lists the rows for.")
-@click.option(
-    "--top-labels",
-    type=click.IntRange(1),
-    metavar="K",
-    help="For a multilabel model: the K likeliest labels, best first.",
+@kind.count(
+    "--top-labels", metavar="K", help="For a multilabel model: the K likeliest, best first."
 )
 @click.option(
     "--explore",
@@ -75,22 +59,16 @@ def print_predictions(
     metavar="EPSILON",
     help="Act at random with this probability, and print ACTION:PROBABILITY for the next log.",
 )
-@click.option(
-    "--seed", type=int, metavar="N", help="Seed of --explore. Give each run its own. Default: 0."
-)
-@click.option(
-    "--line-buffered", is_flag=True, help="Answer each line as it arrives, as a co-process must."
-)
-@click.option(
+@kind.count("--seed", type=int, help="Seed of --explore. Give each run its own. Default: 0.")
+@kind.flag("--line-buffered", help="Answer each line as it arrives, as a co-process must.")
+@kind.choice(
     "--labels",
-    type=click.Choice(["allowed", "ignored"]),
+    of=["allowed", "ignored"],
     help="For a cost or bandit model: whether labels list the choices allowed. Default: found.",
 )
 @cost_matrix_option
 @uses_model
-@reads_files
 def command(
-    model_path: str,
     source: Source,
     scores: bool,
     join: bool,
@@ -117,8 +95,7 @@ def command(
         raise UsageError("--by says what --top ranks by. Give --top N too.")
     co_process = CoProcess(source) if line_buffered else None
     lists = None if labels is None else labels == "allowed"
-    with progress_bar(not sys.stdout.isatty() and not line_buffered) as progress:
-        predictor = load(model_path, source.limits).predictor(cost_matrix, progress)
+    with load(not sys.stdout.isatty() and not line_buffered, cost_matrix=cost_matrix) as predictor:
         exploration = Exploration.of(predictor.task, explore, seed, scores or bool(top))
         by_class = predictor.task.ask_for(PredictOptions(scores, top_labels))
         if join or top:

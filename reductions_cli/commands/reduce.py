@@ -5,14 +5,8 @@ from typing import Any
 
 import click
 
-from reductions_cli.commands.shared import (
-    Command,
-    as_click,
-    describes_labels,
-    jobs_option,
-    partial_option,
-    reads_files,
-)
+from reductions_cli.commands import option_kinds as kind
+from reductions_cli.commands import shared
 from reductions_cli.commands.table_options import names_columns
 from reductions_cli.io.source import Source
 from reductions_cli.io.stack_words import label_options, requests_from
@@ -42,34 +36,28 @@ def command() -> None:
     """
 
 
+def _filter(word: str, about: str, example: str) -> kind.Decorator:
+    text = f"{about}\n\n\b\nExample:\n  {example}"
+    flags = map(shared.as_click, options_of(word).values())
+    return kind.group(command.command(word, cls=shared.Command, help=text), *flags)
+
+
 def _add_filter(word: str, about: str, example: str) -> None:
-    @command.command(
-        word,
-        cls=Command,
-        params=list(map(as_click, options_of(word).values())),
-        help=f"{about}\n\n\b\nExample:\n  {example}",
-    )
-    @describes_labels
-    @partial_option
-    @names_columns
-    @reads_files
+    @_filter(word, about, example)
+    @shared.describes_labels
+    @shared.reads_examples
     def run_filter(source: Source, **given: Any) -> None:
         for text in reduce_lines(source, label_options(given), requests_from(word, given)):
             write_output(text)
 
 
-@command.command(
-    DoublyRobust.name,
-    cls=Command,
-    params=list(map(as_click, DoublyRobust.options)),
-    help=f"{inspect.getdoc(DoublyRobust)}\n\n\b\nExample:\n  {DoublyRobust.example}",
-)
+@_filter(DoublyRobust.name, inspect.getdoc(DoublyRobust) or "", DoublyRobust.example)
 @click.option("--learner", metavar="NAME|FILE", help="The cost model's. Default: as for `train`.")
 @click.option("--learner-args", default="", metavar="WORDS", help="Flags for its training.")
-@jobs_option
-@describes_labels
+@shared.jobs_option
+@shared.describes_labels
 @names_columns
-@reads_files
+@shared.reads_files
 def estimate_costs(
     source: Source, learner: str | None, learner_args: str, jobs: int, **given: Any
 ) -> None:

@@ -9,23 +9,11 @@ from typing import Any
 
 import click
 
+from reductions_cli.commands import learner_options, shared
+from reductions_cli.commands import option_kinds as kind
 from reductions_cli.commands.display import format_value, progress_bar, show_report
-from reductions_cli.commands.learner_options import (
-    calls_learner,
-    chooses_learner,
-    own_learner_option,
-)
-from reductions_cli.commands.shared import (
-    Command,
-    Function,
-    adds_options,
-    json_option,
-    limit_option,
-    print_json,
-    quiet_option,
-)
+from reductions_cli.commands.shared import Command, json_option, print_json
 from reductions_cli.learners.builtin.trees import NAME
-from reductions_cli.limits import Limits
 from reductions_cli.rl.episodes import Episode
 from reductions_cli.rl.evaluation import audit_policy, evaluate_policy
 from reductions_cli.rl.experts import render
@@ -36,29 +24,25 @@ from reductions_cli.rl.training import train_policy
 from reductions_cli.system.files import write_output
 
 
-def count_option(name: str, about: str, default: int | None = None, **more: Any) -> Function:
-    shown = "" if default is None else f"  [default: {default}]"
-    if default is not None:
-        more["default"] = default
-    return click.option(name, type=click.IntRange(1), metavar="N", help=about + shown, **more)
+def count_option(name: str, about: str, default: int | None = None) -> kind.Decorator:
+    return kind.count(name, default=default, show_default=True, help=about)
 
 
-horizon_option = count_option("--horizon", "The most steps in an episode.", required=True)
+horizon_option = kind.count("--horizon", help="The most steps in an episode.", required=True)
 window_option = count_option("--window", "How many of the latest observations a policy sees.", 1)
 tries_option = count_option("--tries", "Rollouts of each action, where the reference acts.", 2)
 
 
-def _simulates(function: Function) -> Function:
+def _simulates(function: kind.Function) -> kind.Function:
     """Adds the options on the environment and the expert. The command gets `simulation`."""
 
     @click.option(
         "--env", required=True, metavar="ENV", help="gym:NAME, a YAML file, or a program's command."
     )
-    @click.option(
+    @kind.seconds(
         "--env-timeout",
         type=click.FloatRange(0, 1e6, min_open=True),
         default=60,
-        metavar="SECONDS",
         help="How long the environment or expert may take to answer.  [default: 60]",
     )
     @click.option(
@@ -69,67 +53,53 @@ def _simulates(function: Function) -> Function:
         help="Who finishes each try: exact, person, or a program's command. With none, it is "
         "`planner` if states recur, and otherwise `rollouts` of the policy itself.",
     )
-    @click.option(
+    @kind.file(
         "--answers",
         type=click.Path(dir_okay=False, path_type=Path),
         default="answers.jsonl",
-        metavar="FILE",
         help="Where a person's answers are kept.  [default: answers.jsonl]",
     )
-    @click.option(
-        "--seed",
-        type=click.IntRange(0, 2**63),
-        default=0,
-        metavar="N",
-        help="Seed of the episodes.",
-    )
-    @calls_learner
-    @quiet_option
+    @kind.seed(help="Seed of the episodes.")
+    @learner_options.calls_learner
+    @shared.quiet_option
     def with_simulation(**flags: Any) -> Any:
         own = {each.name: flags.pop(each.name) for each in fields(Simulation) if each.name in flags}
         with ExitStack() as cleanup:
             return function(simulation=Simulation(**own, cleanup=cleanup), **flags)
 
-    return adds_options(with_simulation, function)
+    return kind.adds_options(with_simulation, function)
 
 
-def _loads_policy(function: Function) -> Function:
+def _loads_policy(function: kind.Function) -> kind.Function:
     """Adds MODEL and the options on playing it. The command gets `simulation` and `actor`."""
 
     @click.argument("path", metavar="MODEL", type=click.Path(path_type=Path))
     @count_option("--horizon", "Play this many steps. Default: as many as it was trained for.")
-    @own_learner_option
-    @limit_option
+    @learner_options.own_learner_option
+    @shared.limit_option
     @_simulates
-    def with_policy(
-        simulation: Simulation,
-        path: Path,
-        horizon: int | None,
-        learner_name: str | None,
-        limits: Limits,
-        **rest: Any,
-    ) -> Any:
-        policy = load_policy(path, limits)
+    def with_policy(simulation: Simulation, path: Path, horizon: int | None, **rest: Any) -> Any:
+        policy = load_policy(path, rest.pop("limits"))
         policy.horizon = horizon or policy.horizon
-        return function(simulation, simulation.actor(policy, learner_name), **rest)
+        return function(simulation, simulation.actor(policy, rest.pop("learner")), **rest)
 
-    return adds_options(with_policy, function)
+    return kind.adds_options(with_policy, function)
 
 
 @click.command("train", cls=Command)
 @click.option("-o", "--output", required=True, metavar="MODEL", help="The policy to write.")
 @horizon_option
-@click.option(
+@kind.choice(
     "--classifiers",
-    type=click.Choice(["each-step", "one"]),
+    of=["each-step", "one"],
     help="One for each step, or one that sees the step. Default: one only under rollouts.",
 )
 @window_option
 @count_option("--episodes", "For each step, or for each round of one classifier. Default: 1000.")
 @tries_option
 @count_option("--rounds", "The most rounds, for one classifier or for rollouts.", 6)
-@click.option("--imitate", is_flag=True, help="Only copy the expert's own episodes, to compare.")
-@chooses_learner(NAME)
+@kind.flag("--imitate", help="Only copy the expert's own episodes, to compare.")
+@learner_options.chooses_learner(NAME)
 @click.option(
     "--stack", metavar="WORDS", help="For each cost problem. Default: secoc, soft if it can be."
 )
@@ -147,7 +117,7 @@ def train_command(simulation: Simulation, **flags: Any) -> None:
 
 @click.command("run", cls=Command)
 @count_option("--episodes", "How many to play.", 1000)
-@click.option("--draw", is_flag=True, help="First show one episode, on standard error.")
+@kind.flag("--draw", help="First show one episode, on standard error.")
 @json_option
 @_loads_policy
 def run_command(
@@ -206,18 +176,16 @@ def audit_command(simulation: Simulation, actor: PolicyActor, as_json: bool, **f
 @click.command("collect", cls=Command)
 @horizon_option
 @count_option("--step", "The step to collect for, from 1.", 1)
-@click.option(
+@kind.folder(
     "--policy",
     "folder",
-    type=click.Path(file_okay=False, path_type=Path),
     default=".",
-    metavar="FOLDER",
     help="Holds the earlier steps' models: 1.model, 2.model and so on.  [default: .]",
 )
 @window_option
 @count_option("--episodes", "How many to play. Default: 1000.")
 @tries_option
-@own_learner_option
+@learner_options.own_learner_option
 @_simulates
 def collect_command(simulation: Simulation, **flags: Any) -> None:
     """Print one step's cost examples, to drive the loop yourself.

@@ -6,10 +6,10 @@ from typing import Any
 import click
 
 from reductions_cli import log
+from reductions_cli.commands import option_kinds as kind
 from reductions_cli.commands.display import progress_bar
-from reductions_cli.commands.learner_options import chooses_stack
-from reductions_cli.commands.shared import Command, partial_option, reads_files
-from reductions_cli.commands.table_options import names_columns
+from reductions_cli.commands.learner_options import chooses_stack, learner_option
+from reductions_cli.commands.shared import Command, reads_examples
 from reductions_cli.errors import UsageError, count, printable
 from reductions_cli.io.source import Source
 from reductions_cli.io.stack_words import label_options
@@ -18,45 +18,17 @@ from reductions_cli.training.split import learner_to_split_for, split
 
 
 @click.command("split", cls=Command)
-@click.option(
-    "-o",
-    "--output",
-    "folder",
-    required=True,
-    type=click.Path(file_okay=False, path_type=Path),
-    metavar="FOLDER",
-    help="Where the files go.",
-)
-@click.option(
-    "--test",
-    required=True,
-    type=click.Path(allow_dash=True, readable=False),
-    metavar="FILE",
-    help="The examples to answer.",
-)
-@click.option(
-    "--learner", "learner_name", metavar="NAME|FILE", help="Write what this learner reads."
-)
-@click.option(
+@kind.folder("-o", "--output", "folder", required=True, help="Where the files go.")
+@kind.stream("--test", required=True, help="The examples to answer.")
+@learner_option(help="Write what this learner reads.")
+@kind.choice(
     "--format",
-    "file_format",
-    type=click.Choice(list(FORMATS)),
+    of=FORMATS,
     help="Or write this format: labels -1 and 1, scaled features, and weights only in vw.",
 )
 @chooses_stack
-@partial_option
-@names_columns
-@reads_files
-def command(
-    source: Source,
-    folder: Path,
-    test: str,
-    learner_name: str | None,
-    file_format: str | None,
-    stack: str | None,
-    seed: int,
-    **about_labels: Any,
-) -> None:
+@reads_examples
+def command(source: Source, folder: Path, test: str, **flags: Any) -> None:
     """Write a file for each subproblem, to train with your own scheduler.
 
     Train on each NAME.train.*, have it answer test.* into NAME.answers, then run
@@ -67,11 +39,11 @@ def command(
       reductions split sample_data/satellite.train.vw.gz --stack ecoc --learner liblinear \\
         --test sample_data/satellite.test.vw.gz -o parts
     """
-    options = label_options(about_labels)
+    options = label_options(flags)
     if test == "-" and "-" in source.paths:
         raise UsageError("standard input cannot hold both sets of examples. Give one as a file.")
-    learner = learner_to_split_for(learner_name, file_format)
-    queries = source.beside(test)
+    learner = learner_to_split_for(flags["learner"], flags["format"])
+    queries, stack, seed = source.beside(test), flags["stack"], flags["seed"]
     with progress_bar() as progress:
         plan = split(source, queries, options, stack, learner, folder, seed, progress)
     log.info(

@@ -1,65 +1,53 @@
 """The flags on reading a table. `reads_files` gathers them into the source's `TableOptions`."""
 
-from collections.abc import Callable
-from typing import Any
+from functools import partial
 
 import click
 
+from reductions_cli.commands import option_kinds as kind
 from reductions_cli.io.tables.options import CHOICES, ROLES
-
-FILE = click.Path(allow_dash=True, readable=False)
 
 
 class TableFlag(click.Option):
     """An option that --help lists under its own heading."""
 
 
-def _flag(flag: str, about: str, *name: str, **settings: Any) -> TableFlag:
-    return TableFlag([flag, *name], help=about, **settings)
+_flag = partial(click.option, cls=TableFlag)
+_choice = partial(kind.choice, cls=TableFlag)
 
-
-COLUMN_FLAGS = [
-    *(_flag(f"--{role}", about, metavar="COLUMN", multiple=True) for role, about in ROLES.items()),
-    _flag("--keep-case", "Labels that differ in case are different classes.", is_flag=True),
-]
-COSTS_FLAG = _flag("--cost-matrix", "Costs by true and chosen class.", type=FILE, metavar="FILE")
-_AMOUNT_FLAG = _flag(
-    "--amount-known/--amount-unknown",
-    "Whether --amount is known before acting, as a bill is and a gift is not. Default: found.",
-    default=None,
+names_roles = kind.group(
+    *(_flag(f"--{role}", help=ROLES[role], metavar="COLUMN", multiple=True) for role in ROLES),
+    _flag("--keep-case", is_flag=True, help="Labels that differ in case are different classes."),
 )
-LAYOUT_FLAGS = [
-    _flag("--schema", "Read as an earlier file was read.", type=FILE, metavar="FILE"),
-    _flag("--missing", "Means no value, as NA does.", metavar="WORD", multiple=True),
+names_columns = kind.group(
+    names_roles,
     _flag(
+        "--amount-known/--amount-unknown",
+        default=None,
+        help="Whether --amount is known before acting, as a bill is and a gift is not. "
+        "Default: found.",
+    ),
+    kind.stream("--cost-matrix", cls=TableFlag, help="Costs by true and chosen class."),
+)
+sets_layout = kind.group(
+    kind.stream("--schema", cls=TableFlag, help="Read as an earlier file was read."),
+    _flag("--missing", help="Means no value, as NA does.", metavar="WORD", multiple=True),
+    _choice(
         "--from",
-        f"{', '.join(CHOICES['input_format'])}. Default: found.",
         "input_format",
-        type=click.Choice(CHOICES["input_format"]),
+        of=CHOICES["input_format"],
         metavar="FORMAT",
+        help=f"{', '.join(CHOICES['input_format'])}. Default: found.",
     ),
-    _flag("--header/--no-header", "Whether a row names the columns.", default=None),
-    _flag("--delimiter", "One character, or tab. Default: found.", metavar="CHAR"),
-    _flag(
-        "--decimal", "Default: found.", type=click.Choice(CHOICES["decimal"]), metavar="point|comma"
-    ),
-    _flag(
+    _flag("--header/--no-header", help="Whether a row names the columns.", default=None),
+    _flag("--delimiter", help="One character, or tab. Default: found.", metavar="CHAR"),
+    _choice("--decimal", of=CHOICES["decimal"], help="Default: found.", metavar="point|comma"),
+    _choice(
         "--date-order",
-        "Whether 03/04/2024 starts with the day or the month. Default: found.",
-        type=click.Choice(CHOICES["date_order"]),
+        of=CHOICES["date_order"],
+        help="Whether 03/04/2024 starts with the day or the month. Default: found.",
     ),
-    _flag("--encoding", "The code page, such as cp1251.", metavar="NAME"),
-    _flag("--sheet", "The sheet of an xlsx workbook. Default: the first.", metavar="NAME"),
-    _flag("--no-quotes", "Quotes in cells are plain text.", is_flag=True),
-]
-
-
-def with_flags(*flags: click.Option) -> Callable[[Callable[..., Any]], Callable[..., Any]]:
-    def add(function: Callable[..., Any]) -> Callable[..., Any]:
-        vars(function).setdefault("__click_params__", []).extend(reversed(flags))
-        return function
-
-    return add
-
-
-names_columns = with_flags(*COLUMN_FLAGS, _AMOUNT_FLAG, COSTS_FLAG)
+    _flag("--encoding", help="The code page, such as cp1251.", metavar="NAME"),
+    _flag("--sheet", help="The sheet of an xlsx workbook. Default: the first.", metavar="NAME"),
+    _flag("--no-quotes", is_flag=True, help="Quotes in cells are plain text."),
+)

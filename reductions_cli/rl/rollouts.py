@@ -180,7 +180,7 @@ def collect_step(
     window: int,
     episodes: int | None,
     tries: int,
-    learner_name: str | None,
+    learner: str | None,
 ) -> bytes:
     """One step's cost lines, rolling in with the earlier steps' models in `folder`."""
     if step > horizon:
@@ -194,11 +194,11 @@ def collect_step(
     runner = EpisodeRunner(simulation.envs, horizon, check_window(models, window))
     if (expert := simulation.expert(runner)) is None:
         log.info("with no expert or planner, random actions finish each try.")
-    learner = simulation.actor(Policy(horizon, window, False, models), learner_name)
+    actor = simulation.actor(Policy(horizon, window, False, models), learner)
     starts = seeds(episodes or simulation.default_episodes(expert), simulation.seed, 13, step)
     reference = expert or RandomActor(len(runner.actions))
     for reached in range(step, 0, -1):
-        costs = collect(runner, learner, reference, starts, [reached - 1] * len(starts), tries)
+        costs = collect(runner, actor, reference, starts, [reached - 1] * len(starts), tries)
         if costs.episodes:
             break
     if reached < step:

@@ -223,23 +223,23 @@ def train_policy(
     tries: int,
     rounds: int,
     imitate: bool,
-    learner_name: str,
+    learner: str,
     learner_args: tuple[str, ...],
     stack: str | None,
 ) -> None:
     """Train a policy and save it. The keywords are the flags of `rl train`."""
     started, seed, jobs, retry = monotonic(), simulation.seed, simulation.jobs, simulation.retry
     check_model_output(output)
-    learner = learner_to_train(learner_name, learner_args)
-    stack = stack or "secoc" + " --soft" * learner.abilities.gives_probabilities
+    chosen = learner_to_train(learner, learner_args)
+    stack = stack or "secoc" + " --soft" * chosen.abilities.gives_probabilities
     requests, reading = parse_stack(stack, LabelOptions(Problem.COST), seed)
     runner = EpisodeRunner(simulation.envs, horizon, window)
     expert = simulation.expert(runner)
     if imitate and not expert:
         raise UsageError("--imitate needs someone to copy. Give --expert.")
     if simulation.expert_name == "none":
-        chosen = "planner" if isinstance(expert, Planner) else "rollouts"
-        log.info(f"with no expert, tries are finished by: --expert {chosen}")
+        reference = "planner" if isinstance(expert, Planner) else "rollouts"
+        log.info(f"with no expert, tries are finished by: --expert {reference}")
     shared = classifiers == "one" if classifiers else expert is None
     episodes = episodes or simulation.default_episodes(expert)
     options = TrainingOptions(episodes, tries, rounds, shared, imitate, seed)
@@ -249,11 +249,11 @@ def train_policy(
         with scratch_folder() as folder, log.warnings_only():
             (folder / "costs").write_bytes(lines)
             return model_bytes(
-                train(Source([str(folder / "costs")]), reading, requests, learner, how)
+                train(Source([str(folder / "costs")]), reading, requests, chosen, how)
             )
 
-    predictor = partial(Predictor, learner=learner, jobs=jobs, retry=retry)
-    programs = simulation.fingerprint(), learner.fingerprint()
+    predictor = partial(Predictor, learner=chosen, jobs=jobs, retry=retry)
+    programs = simulation.fingerprint(), chosen.fingerprint()
     identity = repr((__version__, programs, horizon, window, options, requests))
     with open_cache(None, output, "step") as cache:
         if expert and expert.one_at_a_time:

@@ -1,0 +1,30 @@
+"""The three forms of a report on a model: text, --json and --plot."""
+
+from collections.abc import Callable
+from typing import Any, NamedTuple
+
+from reductions_cli.commands import option_kinds as kind
+from reductions_cli.commands.shared import json_option, print_json
+from reductions_cli.evaluation.canvas import check_plot
+
+
+class Report(NamedTuple):
+    record: dict[str, Any]
+    show: Callable[[], None]
+    plot: Callable[[str], None]
+
+
+def prints_report(function: kind.Function) -> kind.Function:
+    """Add --json and --plot to a command that returns a `Report`."""
+
+    @json_option
+    @kind.file("--plot", help="Also draw the pictures, in a .png or .svg file. Needs matplotlib.")
+    def with_output(as_json: bool, plot: str | None, **rest: Any) -> None:
+        if plot is not None:
+            check_plot(plot)
+        report = function(**rest)
+        if plot:
+            report.plot(plot)
+        print_json(report.record) if as_json else report.show()
+
+    return kind.adds_options(with_output, function)
