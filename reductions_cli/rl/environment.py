@@ -50,8 +50,8 @@ class Environment(ABC):
     def restore(self, state: Any, seed: int) -> None:
         """Return to a saved state. What follows depends only on it, the seed and the actions."""
 
-    def draw(self) -> str | None:
-        return None
+    @abstractmethod
+    def draw(self) -> str | None: ...
 
 
 Request = tuple[int, tuple[Any, ...]]  # a copy's number, and the arguments for it

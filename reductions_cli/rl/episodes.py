@@ -89,8 +89,8 @@ class EpisodeRunner:
         *,
         keep: bool = False,
         watch: Watcher | None = None,
-    ) -> None:
-        """Play each episode to its `until`. `keep` saves the unfinished ones, for `fork`."""
+    ) -> list[Episode]:
+        """Play each to its `until`, and return the unfinished. `keep` saves those, for `fork`."""
         size = 1 if actor.one_at_a_time or watch else self.envs.capacity
         for first in range(0, len(episodes), size):
             batch = list(enumerate(episodes[first : first + size]))
@@ -104,6 +104,7 @@ class EpisodeRunner:
                 self._step(active, actor, watch)
             if keep:
                 self._save([(copy, episode) for copy, episode in batch if not episode.done])
+        return [episode for episode in episodes if not episode.done]
 
     def _enter(self, batch: list[tuple[int, Episode]]) -> None:
         old = [(copy, (e.saved.state, e.seed)) for copy, e in batch if e.saved]

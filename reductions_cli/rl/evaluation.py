@@ -1,7 +1,7 @@
 """Evaluate a policy: its return, and its regret and bound at each step."""
 
 from collections import defaultdict
-from collections.abc import Hashable, Iterator, Sequence
+from collections.abc import Hashable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, replace
 
@@ -13,15 +13,7 @@ from reductions_cli.errors import UsageError
 from reductions_cli.evaluation.audit import audit
 from reductions_cli.evaluation.intervals import Estimate, mean_of
 from reductions_cli.rl.environment import time_step
-from reductions_cli.rl.episodes import (
-    Actor,
-    Episode,
-    EpisodeRunner,
-    RandomActor,
-    Watcher,
-    remember,
-    seeds,
-)
+from reductions_cli.rl.episodes import Actor, Episode, RandomActor, Watcher, remember, seeds
 from reductions_cli.rl.planner import Planner
 from reductions_cli.rl.policy import PolicyActor
 from reductions_cli.rl.rollouts import advance, roll_in, try_every_action
@@ -30,6 +22,7 @@ from reductions_cli.rl.tabular import Solution, TabularMdp, optimal_return
 
 _MOST_HISTORIES = 100_000
 History = tuple[str, ...]
+Distribution = dict[tuple[Hashable, History], float]  # over a state and what was seen of it
 
 
 class TooManyHistories(Exception):
@@ -54,21 +47,17 @@ class PolicyAudit:
     steps: list[StepAudit]
 
 
-def _walk(
-    table: TabularMdp, actor: PolicyActor
-) -> Iterator[tuple[dict[tuple[Hashable, History], float], float]]:
-    """Yield each step's distribution over (state, history), and its expected reward."""
+def _walk(table: TabularMdp, actor: PolicyActor) -> Iterator[tuple[Distribution, float]]:
+    """Yield each step's distribution, and its expected reward."""
     policy = actor.policy
     features = {state: time_step(seen).features for state, seen in table.observations.items()}
-    now: dict[tuple[Hashable, History], float] = {
-        (s, (features[s],)): p for s, p in table.start.items()
-    }
+    now: Distribution = {(s, (features[s],)): p for s, p in table.start.items()}
     for step in range(policy.horizon):
         if not now:
             return
         if len(now) > _MOST_HISTORIES:
             raise TooManyHistories
-        after: dict[tuple[Hashable, History], float] = defaultdict(float)
+        after: Distribution = defaultdict(float)
         reward = 0.0
         chosen = actor.choose([(history, step) for _, history in now])
         for ((state, history), probability), action in zip(now.items(), chosen, strict=True):
@@ -87,7 +76,7 @@ def evaluate_policy(
     simulation: Simulation, actor: PolicyActor, episodes: int, watch: Watcher | None
 ) -> tuple[dict[str, Estimate], dict[str, float]]:
     """The mean returns of the policy, random play and any reference; then the exact ones known."""
-    runner = EpisodeRunner(simulation.envs, actor.policy.horizon, actor.policy.window)
+    runner = simulation.runner(actor.policy.horizon, actor.policy.window)
     starts = seeds(episodes, simulation.seed, 14)  # never the episodes of training
     if watch:
         runner.play([Episode(starts[0], runner.horizon)], actor, watch=watch)
@@ -107,11 +96,7 @@ def evaluate_policy(
 
 
 def _audit_step(
-    actor: PolicyActor,
-    step: int,
-    histories: Sequence[History],
-    costs: Floats,
-    probabilities: Floats,
+    actor: PolicyActor, step: int, histories: list[History], costs: Floats, probabilities: Floats
 ) -> StepAudit:
     """Audit one step's model. A step is a cost problem, so the ordinary audit applies."""
     index = actor.policy.model_at(step)
@@ -136,9 +121,7 @@ def audit_exactly(table: TabularMdp, actor: PolicyActor) -> PolicyAudit:
         returns = np.array([solution.returns(state, step) for state, _ in now])
         costs = returns.max(axis=1, keepdims=True) - returns
         probabilities = np.array(list(now.values()))
-        steps.append(
-            _audit_step(actor, step, [history for _, history in now], costs, probabilities)
-        )
+        steps.append(_audit_step(actor, step, [seen for _, seen in now], costs, probabilities))
         total_reward += reward
     return _summed("the optimal policy", optimal_return(table, solution) - total_reward, steps)
 
@@ -157,14 +140,13 @@ def audit_policy(
         raise UsageError(
             "an audit tries every action, so it needs an environment that can be restored."
         )
-    runner = EpisodeRunner(simulation.envs, actor.policy.horizon, actor.policy.window)
+    runner = simulation.runner(actor.policy.horizon, actor.policy.window)
     expert, seed = simulation.expert(runner), simulation.seed
     env_seeds, reference = seeds(episodes, seed, 11), expert or actor
     regret = None
     if expert:
-        regret = float(
-            np.mean(runner.returns(expert, env_seeds)) - np.mean(runner.returns(actor, env_seeds))
-        )
+        best, own = (np.mean(runner.returns(each, env_seeds)) for each in (expert, actor))
+        regret = float(best - own)
     active = roll_in(runner, actor, env_seeds, [0] * episodes)
     steps: list[StepAudit] = []
     while active and len(steps) < runner.horizon:

@@ -100,10 +100,7 @@ class Planner(SolvedExpert):
 
     def _sample(self, states: dict[Hashable, Episode]) -> None:
         """Estimate the transitions from these states, with the same seeds for every action."""
-        env_seeds, actions = (
-            seeds(self._samples, self._seed, 2),
-            range(len(self._runner.actions)),
-        )
+        env_seeds, actions = seeds(self._samples, self._seed, 2), range(len(self._runner.actions))
         group, keys = max(1, 20_000 // (len(env_seeds) * len(actions))), list(states)
         for first in range(0, len(keys), group):
             tries = {

@@ -6,6 +6,7 @@ import re
 import zipfile
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
+from functools import cache
 from pathlib import Path
 
 import yaml
@@ -14,7 +15,7 @@ from reductions_cli.data.classes import class_key
 from reductions_cli.data.vocabulary import Vocabulary
 from reductions_cli.errors import BadLine, DataError, UsageError, listing, printable
 from reductions_cli.io.model import Model
-from reductions_cli.io.model_file import load_model, model_from_bytes
+from reductions_cli.io.model_file import load_model, model_bytes, model_from_bytes
 from reductions_cli.io.queries import Queries
 from reductions_cli.io.safe_yaml import dump_yaml, load_yaml
 from reductions_cli.io.vw.fast_features import read_matrix
@@ -56,8 +57,8 @@ class PolicyActor(Actor):
     def __init__(
         self, policy: Policy, actions: tuple[str, ...], predictor: Callable[[Model], Predictor]
     ) -> None:
-        self.policy, self._actions, self._new_predictor = policy, actions, predictor
-        self._predictors: dict[int, Predictor] = {}
+        self.policy, self._actions = policy, actions
+        self.predictor = cache(lambda index: predictor(policy.models[index]))
         self._known: dict[tuple[int, str], int] = {}  # many environments repeat their observations
 
     def act(self, episodes: Sequence[Episode]) -> list[int]:
@@ -76,15 +77,10 @@ class PolicyActor(Actor):
             self._known.update(zip(asked, (actions[a] for a in answers.tolist()), strict=True))
         return [self._known[key] for key in keys]
 
-    def predictor(self, index: int) -> Predictor:
-        if index not in self._predictors:
-            self._predictors[index] = self._new_predictor(self.policy.models[index])
-        return self._predictors[index]
-
     def queries(self, index: int, texts: Sequence[str]) -> Queries:
         names = Vocabulary(self.policy.models[index].space.names, grows=False)
         matrix = read_matrix([text.encode() for text in texts], names, _unreadable)
-        return Queries(matrix, matrix.fingerprints(), [b""] * len(texts), None, None)
+        return Queries(matrix, matrix.fingerprints())
 
     def action_of_class(self, index: int) -> list[int]:
         stack = self.policy.models[index].stack
@@ -99,19 +95,19 @@ class PolicyActor(Actor):
         return [actions.index(name) for name in classes]
 
 
-def save_policy(policy: Policy, packed_models: Sequence[bytes], path: str) -> None:
+def save_policy(policy: Policy, path: str) -> None:
     manifest = {
         "format": _KIND,
         "version": VERSION,
         "horizon": policy.horizon,
         "window": policy.window,
         "shared": policy.shared,
-        "models": len(packed_models),
+        "models": len(policy.models),
     }
     with replacing(path) as file, zipfile.ZipFile(file, "w") as archive:
         archives.add(archive, MANIFEST, dump_yaml(manifest))
-        for step, packed in enumerate(packed_models, 1):
-            archives.add(archive, f"{step}.model", packed, compress=False)
+        for step, model in enumerate(policy.models, 1):
+            archives.add(archive, f"{step}.model", model_bytes(model), compress=False)
 
 
 def load_steps(folder: Path, limits: Limits, most: int | None = None) -> list[Model]:

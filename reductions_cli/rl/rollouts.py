@@ -48,8 +48,7 @@ def roll_in(
 ) -> list[Episode]:
     """Play new episodes with `learner` up to the given steps, and drop those that end first."""
     episodes = [Episode(seed, step) for seed, step in zip(env_seeds, steps, strict=True)]
-    runner.play(episodes, learner, keep=True)
-    return [episode for episode in episodes if not episode.done]
+    return runner.play(episodes, learner, keep=True)
 
 
 def advance(
@@ -57,8 +56,7 @@ def advance(
 ) -> list[Episode]:
     """Play one more step of each episode, and drop those that end."""
     later = [e.fork(seed, e.step + 1) for e, seed in zip(episodes, env_seeds, strict=True)]
-    runner.play(later, learner, keep=True)
-    return [episode for episode in later if not episode.done]
+    return runner.play(later, learner, keep=True)
 
 
 def try_every_action(
@@ -191,7 +189,7 @@ def collect_step(
         raise DataError(
             f"{missing} is missing, and step {step} needs it. Train the steps in order."
         )
-    runner = EpisodeRunner(simulation.envs, horizon, check_window(models, window))
+    runner = simulation.runner(horizon, check_window(models, window))
     if (expert := simulation.expert(runner)) is None:
         log.info("with no expert or planner, random actions finish each try.")
     actor = simulation.actor(Policy(horizon, window, False, models), learner)

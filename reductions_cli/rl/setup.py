@@ -25,7 +25,7 @@ from reductions_cli.rl.policy import Policy, PolicyActor
 from reductions_cli.rl.program_environment import ProgramVectorEnv
 from reductions_cli.rl.tabular import Solution, TabularEnvironment, TabularMdp
 from reductions_cli.rl.tabular_file import read_tabular
-from reductions_cli.rl.vector_environment import SyncVectorEnv, in_processes
+from reductions_cli.rl.vector_environment import AsyncVectorEnv, SyncVectorEnv
 from reductions_cli.system.files import stamps
 
 
@@ -71,13 +71,12 @@ def open_environment(
             gym = Gym(name.removeprefix("gym:"))
             local, table = SyncVectorEnv(gym.copy, gym.spec), gym.table()
     elif name.endswith((".yaml", ".yml")) and (os.path.exists(name) or " " not in name):
-        table = known = read_tabular(name)
-        local = SyncVectorEnv(
-            lambda: TabularEnvironment(known), EnvSpec(known.actions, restores=True)
-        )
+        table = read_tabular(name)
+        spec = EnvSpec(table.actions, restores=True)
+        local = SyncVectorEnv(partial(TabularEnvironment, table), spec)
     else:
         return ProgramVectorEnv(command_of(name), jobs, timeout, cleanup), None
-    return cleanup.enter_context(in_processes(local, jobs, timeout)), table
+    return AsyncVectorEnv(local, jobs, timeout, cleanup), table
 
 
 @dataclass
@@ -98,6 +97,9 @@ class Simulation:
             self.env, self.jobs, self.env_timeout, self.cleanup
         )
         self.actions, self.restores = self.envs.spec.actions, self.envs.spec.restores
+
+    def runner(self, horizon: int, window: int) -> EpisodeRunner:
+        return EpisodeRunner(self.envs, horizon, window)
 
     def expert(self, runner: EpisodeRunner, default: str = "none") -> Actor | None:
         """The reference policy. None means that the learnt policy finishes its own rollouts."""

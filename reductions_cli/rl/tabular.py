@@ -3,6 +3,7 @@
 import random
 from collections.abc import Hashable, Mapping, Sequence
 from dataclasses import dataclass
+from functools import lru_cache
 from itertools import chain
 from typing import Any, NamedTuple
 
@@ -42,19 +43,17 @@ class Solution:
             for each in outcomes:
                 row = ended if each.done else self._rows.get(each.state, ended)
                 flat.append((pair, each.probability, row, each.reward))
-        pairs, self._chances, after, self._rewards = np.array(flat).reshape(-1, 4).T
+        pairs, self._probabilities, after, self._rewards = np.array(flat).reshape(-1, 4).T
         self._pairs, self._after = pairs.astype(np.int64), after.astype(np.int64)
         self._values = np.zeros((horizon + 1, ended + 1))
-        self._latest: tuple[int, Floats] | None = None
+        self._table = lru_cache(maxsize=1)(self._action_values)
         for step in reversed(range(horizon)):
             self._values[step, :-1] = self._table(step).max(axis=1)
 
-    def _table(self, step: int) -> Floats:
-        if self._latest is None or self._latest[0] != step:
-            gains = self._chances * (self._rewards + self._values[step + 1, self._after])
-            table = np.bincount(self._pairs, gains, len(self._rows) * self._actions)
-            self._latest = step, table.astype(np.float64).reshape(-1, self._actions)
-        return self._latest[1]
+    def _action_values(self, step: int) -> Floats:
+        gains = self._probabilities * (self._rewards + self._values[step + 1, self._after])
+        table = np.bincount(self._pairs, gains, len(self._rows) * self._actions)
+        return table.astype(np.float64).reshape(-1, self._actions)
 
     def returns(self, state: Hashable, step: int) -> Floats:
         """The optimal expected return of each action in `state` at `step`, counted from 0."""

@@ -57,14 +57,8 @@ class TrainingOptions:
     seed: int
 
 
-@dataclass
-class TrainedPolicy:
-    actor: PolicyActor
-    packed: list[bytes] = field(default_factory=list)  # each model's file
-
-    def add(self, packed: bytes) -> None:
-        self.packed.append(packed)
-        self.actor.policy.models.append(model_from_bytes(packed, "a step's model", Limits()))
+def _add_model(actor: PolicyActor, packed: bytes) -> None:
+    actor.policy.models.append(model_from_bytes(packed, "a step's model", Limits()))
 
 
 def _oversample_rare(episodes: list[Episode]) -> list[Episode]:
@@ -90,7 +84,7 @@ class PolicyTrainer:
     identity: str = ""  # of everything above, for the cache
     progress: Progress = field(default_factory=Progress)
 
-    def learn(self) -> TrainedPolicy:
+    def learn(self) -> PolicyActor:
         options, runner = self.options, self.runner
         if options.imitate and self.expert:
             return self._imitate(self.expert)
@@ -101,27 +95,27 @@ class PolicyTrainer:
         learner: Actor = RandomActor(len(runner.actions))
         random_return, lines = float(np.mean(runner.returns(learner, validation_seeds))), b""
         previous = random_return
-        tried: list[tuple[float, TrainedPolicy]] = []
+        tried: list[tuple[float, PolicyActor]] = []
         for number in range(options.rounds):
             if options.shared:
                 self.progress.begin(f"round {number + 1}")
                 lines += self._any_step(learner, reference, number)
                 trained = self._empty_policy()
-                trained.add(self._cached(f"model {number}", partial(self.fit, lines)))
+                _add_model(trained, self._cached(f"model {number}", partial(self.fit, lines)))
             else:
                 trained = self._each_step(reference, number)
-            mean = float(np.mean(runner.returns(trained.actor, validation_seeds)))
+            mean = float(np.mean(runner.returns(trained, validation_seeds)))
             tried.append((mean, trained))
             log.info(f"round {number + 1}: the mean return is {mean:.4g}.")
             if number and mean - previous <= _LEAST_GAIN * abs(previous - random_return):
                 break
-            learner, reference, previous = trained.actor, self.expert or trained.actor, mean
+            learner, reference, previous = trained, self.expert or trained, mean
         # Of equals, the latest has seen the most.
         return max(reversed(tried), key=lambda each: each[0])[1]
 
-    def _empty_policy(self) -> TrainedPolicy:
+    def _empty_policy(self) -> PolicyActor:
         policy = Policy(self.runner.horizon, self.runner.window, self.options.shared)
-        return TrainedPolicy(PolicyActor(policy, self.runner.actions, self.predictor))
+        return PolicyActor(policy, self.runner.actions, self.predictor)
 
     def _cached(self, name: str, make: Callable[[], bytes]) -> bytes:
         """The result of `make`, from the cache if an interrupted run already made it."""
@@ -137,7 +131,7 @@ class PolicyTrainer:
         lines = costs.lines(self.runner.actions, self.options.shared)
         return lines and self.fit(lines)
 
-    def _each_step(self, reference: Actor, number: int) -> TrainedPolicy:
+    def _each_step(self, reference: Actor, number: int) -> PolicyActor:
         """Forward training: roll in to each step with the models of the steps before it."""
         runner, options, trained = self.runner, self.options, self._empty_policy()
         # Where states recur, a classifier cannot overfit the episodes that it was trained on, so
@@ -145,34 +139,34 @@ class PolicyTrainer:
         active: list[Episode] = []
         if carries_on := isinstance(reference, SolvedExpert):
             env_seeds = seeds(options.episodes, options.seed, 4, number)
-            active = roll_in(runner, trained.actor, env_seeds, [0] * len(env_seeds))
+            active = roll_in(runner, trained, env_seeds, [0] * len(env_seeds))
 
         def fit_step(step: int) -> bytes:
             if carries_on:
-                return self._fit(
-                    try_every_action(runner, _oversample_rare(active), reference, options.tries)
-                )
-            env_seeds = seeds(options.episodes, options.seed, 5, number, step)
-            steps = [step] * len(env_seeds)
-            return self._fit(
-                collect(runner, trained.actor, reference, env_seeds, steps, options.tries)
-            )
+                costs = try_every_action(runner, _oversample_rare(active), reference, options.tries)
+            else:
+                starts = seeds(options.episodes, options.seed, 5, number, step)
+                steps = [step] * len(starts)
+                costs = collect(runner, trained, reference, starts, steps, options.tries)
+            return self._fit(costs)
 
         self.progress.begin("steps", runner.horizon)
         for step in range(runner.horizon):
             if not (packed := self._cached(f"step {number} {step}", partial(fit_step, step))):
                 break  # every episode has ended
-            trained.add(packed)
+            _add_model(trained, packed)
             # Copies of the survivors replace the episodes that end, or late steps would starve.
             active = list(islice(cycle(active), options.episodes))
             env_seeds = seeds(len(active), options.seed, 6, step)
-            active = advance(runner, active, trained.actor, env_seeds)
+            active = advance(runner, active, trained, env_seeds)
             self.progress.advance()
         return trained
 
     def _any_step(self, learner: Actor, reference: Actor, number: int) -> bytes:
         """Cost lines for the shared model, from steps sampled as `learner` reaches them."""
         runner, options = self.runner, self.options
+        # A random reference's returns are noisy.
+        tries = options.tries * (4 if number == 0 and not self.expert else 1)
 
         def lines() -> bytes:
             trial = [Episode(each, runner.horizon) for each in seeds(50, options.seed, 7, number)]
@@ -182,31 +176,20 @@ class PolicyTrainer:
             steps = reached[(draws * len(reached)).astype(int)].tolist()
             env_seeds = seeds(options.episodes, options.seed, 9, number)
             # The first episode gives step 1, so that there is always something to learn from.
-            costs = collect(
-                runner, learner, reference, env_seeds, [0, *steps[1:]], self._tries(number)
-            )
+            costs = collect(runner, learner, reference, env_seeds, [0, *steps[1:]], tries)
             return costs.lines(runner.actions, with_step=True)
 
         return self._cached(f"lines {number}", lines)
 
-    def _tries(self, number: int) -> int:
-        """Rollouts per action: more under a random reference, whose returns are noisy."""
-        return self.options.tries * (4 if number == 0 and not self.expert else 1)
-
-    def _imitate(self, expert: Actor) -> TrainedPolicy:
-        trained = self._empty_policy()
-        shown = demonstrations(
-            self.runner, expert, seeds(self.options.episodes, self.options.seed, 10)
-        )
+    def _imitate(self, expert: Actor) -> PolicyActor:
+        trained, options = self._empty_policy(), self.options
+        shown = demonstrations(self.runner, expert, seeds(options.episodes, options.seed, 10))
         steps = np.array([0 if self.options.shared else episode.step for episode in shown.episodes])
         self.progress.begin("steps", int(steps.max()) + 1)
         for step in range(steps.max() + 1):
             which = np.flatnonzero(steps == step)
-            trained.add(
-                self._fit(
-                    CostExamples([shown.episodes[i] for i in which.tolist()], shown.costs[which])
-                )
-            )
+            episodes = [shown.episodes[index] for index in which.tolist()]
+            _add_model(trained, self._fit(CostExamples(episodes, shown.costs[which])))
             self.progress.advance()
         return trained
 
@@ -233,7 +216,7 @@ def train_policy(
     chosen = learner_to_train(learner, learner_args)
     stack = stack or "secoc" + " --soft" * chosen.abilities.gives_probabilities
     requests, reading = parse_stack(stack, LabelOptions(Problem.COST), seed)
-    runner = EpisodeRunner(simulation.envs, horizon, window)
+    runner = simulation.runner(horizon, window)
     expert = simulation.expert(runner)
     if imitate and not expert:
         raise UsageError("--imitate needs someone to copy. Give --expert.")
@@ -248,9 +231,8 @@ def train_policy(
     def fit(lines: bytes) -> bytes:
         with scratch_folder() as folder, log.warnings_only():
             (folder / "costs").write_bytes(lines)
-            return model_bytes(
-                train(Source([str(folder / "costs")]), reading, requests, chosen, how)
-            )
+            costs = Source([str(folder / "costs")])
+            return model_bytes(train(costs, reading, requests, chosen, how))
 
     predictor = partial(Predictor, learner=chosen, jobs=jobs, retry=retry)
     programs = simulation.fingerprint(), chosen.fingerprint()
@@ -260,8 +242,8 @@ def train_policy(
             cache = None  # a person's work is in --answers, and may be edited
         trainer = PolicyTrainer(runner, expert, options, fit, predictor, cache, identity, progress)
         trained = trainer.learn()
-        save_policy(trained.actor.policy, trained.packed, output)
+        save_policy(trained.policy, output)
     log.info(
-        f"{count(len(trained.packed), 'cost model')}, from {runner.steps_taken:,} environment "
-        f"steps in {monotonic() - started:.1f} seconds."
+        f"{count(len(trained.policy.models), 'cost model')}, from {runner.steps_taken:,} "
+        f"environment steps in {monotonic() - started:.1f} seconds."
     )

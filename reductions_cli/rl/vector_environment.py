@@ -2,8 +2,8 @@
 
 import multiprocessing
 import signal
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import ExitStack, suppress
 from multiprocessing.connection import Connection
 from typing import Any
 
@@ -31,11 +31,19 @@ class SyncVectorEnv:
 
 
 class AsyncVectorEnv:
-    """Copies of an environment, divided among worker processes."""
+    """Copies of an environment, divided among forked workers. Make it before any thread starts."""
 
-    def __init__(self, local: SyncVectorEnv, pipes: list[Connection], timeout: float) -> None:
-        self.spec, self.capacity = local.spec, local.capacity
-        self._pipes, self._timeout = pipes, timeout
+    def __init__(self, local: SyncVectorEnv, jobs: int, timeout: float, cleanup: ExitStack) -> None:
+        self.spec, self.capacity, self._timeout = local.spec, local.capacity, timeout
+        context, self._pipes = multiprocessing.get_context("fork"), list[Connection]()
+        for _ in range(jobs):
+            ours, theirs = context.Pipe()
+            self._pipes.append(ours)
+            worker = context.Process(target=_serve, args=(local, theirs, self._pipes))
+            worker.start()
+            cleanup.callback(worker.join)
+            cleanup.callback(worker.kill)
+            theirs.close()
 
     def call(self, method: str, requests: Sequence[Request]) -> list[Any]:
         workers = len(self._pipes)
@@ -72,21 +80,3 @@ def _serve(local: SyncVectorEnv, pipe: Connection, parents_ends: list[Connection
                 pipe.send(local.call(method, requests))
             except EnvError as error:
                 pipe.send(error)
-
-
-@contextmanager
-def in_processes(local: SyncVectorEnv, jobs: int, timeout: float) -> Iterator[AsyncVectorEnv]:
-    """Fork `jobs` workers to hold the copies. Enter this before any thread starts."""
-    context, pipes, workers = multiprocessing.get_context("fork"), list[Connection](), []
-    try:
-        for _ in range(jobs):
-            ours, theirs = context.Pipe()
-            pipes.append(ours)
-            workers.append(context.Process(target=_serve, args=(local, theirs, pipes)))
-            workers[-1].start()
-            theirs.close()
-        yield AsyncVectorEnv(local, pipes, timeout)
-    finally:
-        for worker in workers:
-            worker.kill()
-            worker.join()

@@ -74,11 +74,7 @@ def test_the_steps_regrets_sum_to_the_policys_and_are_within_the_bound(seed):
     options = TrainingOptions(
         episodes=12, tries=1, rounds=1, shared=seed % 4 == 0, imitate=False, seed=seed
     )
-    actor = (
-        PolicyTrainer(player, None, options, fit, lambda model: Predictor(model, learner))
-        .learn()
-        .actor
-    )
+    actor = PolicyTrainer(player, None, options, fit, lambda m: Predictor(m, learner)).learn()
     found = audit_exactly(table, actor)
     assert found.regret > 0.01
     assert found.sum_of_steps == pytest.approx(found.regret, abs=1e-9)
