@@ -5,12 +5,13 @@
 (282,)
 """
 
+import functools
 import importlib.util
 import os
 import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
-from dataclasses import asdict, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -70,24 +71,18 @@ def _call() -> Iterator[None]:
         raise failure from error
 
 
-def _dataset(data: Data, skip_bad_lines: bool, limits: Limits, table: Mapping[str, Any]) -> Dataset:
+def _dataset(data: Data, limits: Limits, /, skip_bad_lines: bool = False, **table: Any) -> Dataset:
     if unknown := table.keys() - TABLE_KEYWORDS:
         raise UsageError(f"there is no keyword {listing(sorted(unknown))}. See docs/python.md.")
     if isinstance(data, Dataset):
         return data
     inputs: Sequence[Any] = data if isinstance(data, list | tuple) else [data]
-    if not inputs or not all(
-        isinstance(each, str | os.PathLike) or is_frame(each) for each in inputs
-    ):
+    paths = [os.fspath(each) if isinstance(each, os.PathLike) else each for each in inputs]
+    if not paths or not all(isinstance(each, str) or is_frame(each) for each in paths):
         raise UsageError(
             f"the data is a {type(data).__name__}. Give a path, a DataFrame, or a list of them."
         )
-    return Source(
-        [each if is_frame(each) else os.fspath(each) for each in inputs],
-        skip_bad_lines=skip_bad_lines,
-        limits=limits,
-        table=TableOptions.of(table),
-    )
+    return Source(paths, skip_bad_lines=skip_bad_lines, limits=limits, table=TableOptions.of(table))
 
 
 def _explored(task: Task, parts: Iterable[Predictions]) -> Array:
@@ -97,19 +92,15 @@ def _explored(task: Task, parts: Iterable[Predictions]) -> Array:
     return np.asarray(np.rec.fromarrays(columns, fields))
 
 
+@dataclass(eq=False, repr=False)
 class Model:
     """A trained model, from `train` or `load`."""
 
-    def __init__(
-        self,
-        trained: stored.Model,
-        learner: str | None,
-        jobs: int,
-        retry: RetryPolicy,
-        limits: Limits,
-    ) -> None:
-        self._trained, self._learner, self._jobs = trained, learner, jobs
-        self._retry, self._limits = retry, limits
+    _trained: stored.Model
+    _learner: str | None
+    _jobs: int
+    _retry: RetryPolicy
+    _limits: Limits
 
     @property
     def classes(self) -> tuple[str, ...]:
@@ -125,8 +116,7 @@ class Model:
         explore: float | None = None,
         seed: int | None = None,
         cost_matrix: PathName | None = None,
-        skip_bad_lines: bool = False,
-        **table: Any,
+        **reading: Any,
     ) -> Array:
         """A prediction for each example or, with `scores`, a row with a column for each class.
 
@@ -134,9 +124,8 @@ class Model:
         """
         with _call():
             predictor = self.predictor(cost_matrix)
-            task, dataset = predictor.task, _dataset(data, skip_bad_lines, self._limits, table)
-            if top_labels is not None and not (isinstance(top_labels, int) and top_labels > 0):
-                raise UsageError(f"top_labels is {top_labels!r}. Give a whole number above 0.")
+            task, dataset = predictor.task, _dataset(data, self._limits, **reading)
+            _count("top_labels", top_labels)
             exploration = Exploration.of(task, explore, seed, scores)
             if task.has_scores or top_labels:
                 scores = task.ask_for(PredictOptions(scores, top_labels))
@@ -157,34 +146,30 @@ class Model:
         top: int | None = None,
         estimate_propensities: bool = False,
         cost_matrix: PathName | None = None,
-        skip_bad_lines: bool = False,
-        **table: Any,
+        **reading: Any,
     ) -> dict[str, Any]:
         """What `reductions eval --json` prints."""
         from reductions_cli.evaluation.metrics import evaluate_model
 
         with _call():
-            dataset = _dataset(data, skip_bad_lines, self._limits, table)
-            return evaluate_model(
-                self.predictor(cost_matrix), dataset, _count("top", top), estimate_propensities
-            ).as_json()
+            dataset, predictor = (
+                _dataset(data, self._limits, **reading),
+                self.predictor(cost_matrix),
+            )
+            found = evaluate_model(predictor, dataset, _count("top", top), estimate_propensities)
+            return found.as_json()
 
     def explain(
-        self,
-        data: Data,
-        *,
-        rows: int | None = None,
-        seed: int = 0,
-        skip_bad_lines: bool = False,
-        **table: Any,
+        self, data: Data, *, rows: int | None = None, seed: int = 0, **reading: Any
     ) -> dict[str, Any]:
         """What `reductions explain --json` prints."""
         from reductions_cli.evaluation.importance import explain
 
         with _call():
-            dataset = _dataset(data, skip_bad_lines, self._limits, table)
-            found = explain(self.predictor(), dataset, _count("rows", rows), SEED.check(seed))
-            return asdict(found)
+            dataset = _dataset(data, self._limits, **reading)
+            return asdict(
+                explain(self.predictor(), dataset, _count("rows", rows), SEED.check(seed))
+            )
 
     def save(self, path: PathName) -> None:
         """The file appears whole or not at all, and replaces only another model."""
@@ -218,10 +203,8 @@ def load(
     """Read a model file. The keywords are the flags of `predict`."""
     with _call():
         limits, retry = Limits.of(limit or {}), _retry(timeout, retries, keep)
-        trained = load_model(os.fspath(path), limits)
-        return Model(
-            trained, None if learner is None else os.fspath(learner), _jobs(jobs), retry, limits
-        )
+        name = None if learner is None else os.fspath(learner)
+        return Model(load_model(os.fspath(path), limits), name, _jobs(jobs), retry, limits)
 
 
 def train(
@@ -260,10 +243,8 @@ def train(
     if budget is not None and not (tune and _is_seconds(budget)):
         raise UsageError("--budget is the seconds that --tune may take. Give --tune, and a number.")
     with _call(), ExitStack() as opened:
-        dataset, jobs = (
-            _dataset(data, skip_bad_lines, Limits.of(limit or {}), about_data),
-            _jobs(jobs),
-        )
+        dataset = _dataset(data, Limits.of(limit or {}), skip_bad_lines, **about_data)
+        jobs = _jobs(jobs)
         options = label_options(about_labels | {"partial": partial})
         requests, options = parse_stack(stack, options, SEED.check(seed))
         options = with_task_options(options, about_labels)
@@ -289,7 +270,7 @@ def train(
             from reductions_cli.selection.tune import Tuning, tune_and_train
 
             tuning = Tuning(
-                requests, args, lambda args: learner_to_train(learner, args), budget, jobs
+                requests, args, functools.partial(learner_to_train, learner), budget, jobs
             )
             trained = tune_and_train(dataset, options, tuning, how)
         else:
@@ -318,7 +299,7 @@ def _as_logs(
 
 def _like(dataset: Dataset, data: Data) -> Dataset:
     """More data, to be read with the same options on its layout."""
-    other = _dataset(data, dataset.skip_bad_lines, dataset.limits, {})
+    other = _dataset(data, dataset.limits, dataset.skip_bad_lines)
     if isinstance(dataset, Source) and isinstance(other, Source):
         return dataset.beside(*other.inputs)
     return other

@@ -7,7 +7,7 @@ import click
 
 from reductions_cli.commands import option_kinds as kind
 from reductions_cli.commands.display import facts_table, rows_table, show
-from reductions_cli.commands.learner_options import LoadModel, model_argument, uses_model
+from reductions_cli.commands.learner_options import LoadModel, uses_model
 from reductions_cli.commands.reports import Report, prints_report
 from reductions_cli.commands.shared import Command
 from reductions_cli.errors import listing
@@ -19,7 +19,6 @@ from reductions_cli.io.source import Source
 
 
 @click.command("audit", cls=Command)
-@model_argument
 @kind.count("--top", default=10, show_default=True, help="Subproblems to list. --json lists all.")
 @prints_report
 @uses_model

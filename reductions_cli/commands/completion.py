@@ -1,6 +1,6 @@
 """`reductions completion`, and shell completion of learners, stages and files."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Sequence
 
 import click
 from click.shell_completion import BashComplete, CompletionItem, FishComplete, ZshComplete
@@ -12,38 +12,29 @@ _SHELLS = {"bash": BashComplete, "zsh": ZshComplete, "fish": FishComplete}
 _PROGRAMS = ("reductions", "reduce", "predict")
 
 
-def _learners() -> list[str]:
-    from reductions_cli.learners.catalog import DEFAULT, presets, user_learners
-
-    return [DEFAULT, *presets(), *user_learners()]
-
-
-def _stages() -> list[str]:
-    from reductions_cli.reductions.grammar import STAGES
-
-    return [*STAGES, "none"]
-
-
 class _Completions(click.types.StringParamType):
-    def __init__(self, names: Callable[[], Iterable[str]] = list, files: bool = True) -> None:
+    def __init__(self, names: Sequence[str] = (), files: bool = True) -> None:
         self._names, self._files = names, files
 
     def shell_complete(
         self, ctx: click.Context, param: click.Parameter, incomplete: str
     ) -> list["CompletionItem[str]"]:
-        names = [CompletionItem(name) for name in self._names() if name.startswith(incomplete)]
+        names = [CompletionItem(name) for name in self._names if name.startswith(incomplete)]
         return names or [CompletionItem(incomplete, type="file")] * self._files
 
 
 def add_completions(to: click.Command) -> None:
     """Give completions to the text options that name a stack, a learner or a file."""
+    from reductions_cli.learners.catalog import DEFAULT, presets, user_learners
+    from reductions_cli.reductions.grammar import STAGES
+
     for param in to.params:
         if param.type is not click.STRING:
             continue
         if param.name == "stack":
-            param.type = _Completions(_stages, files=False)
+            param.type = _Completions([*STAGES, "none"], files=False)
         elif param.metavar == "NAME|FILE":
-            param.type = _Completions(_learners)
+            param.type = _Completions([DEFAULT, *presets(), *user_learners()])
         elif param.name == "code" or param.metavar in ("FILE", "MODEL", "ENV"):
             param.type = _Completions()
     for each in getattr(to, "commands", {}).values():

@@ -45,7 +45,6 @@ class _Eval(shared.Command):
 
 
 @click.command("eval", cls=_Eval)
-@click.argument("model_path", metavar="MODEL", required=False, type=kind.FILE)
 @kind.stream(
     "--predictions", help="Score these answers, a line for each example, in place of a MODEL's."
 )
@@ -59,7 +58,7 @@ class _Eval(shared.Command):
 @shared.describes_labels
 @shared.describes_task
 @names_roles
-@uses_model
+@partial(uses_model, required=False)
 def command(
     load: LoadModel,
     source: Source,

@@ -7,7 +7,7 @@ import click
 
 from reductions_cli.commands import option_kinds as kind
 from reductions_cli.commands.display import facts_table, show, spaced_tables
-from reductions_cli.commands.learner_options import LoadModel, model_argument, uses_model
+from reductions_cli.commands.learner_options import LoadModel, uses_model
 from reductions_cli.commands.reports import Report, prints_report
 from reductions_cli.commands.shared import Command
 from reductions_cli.evaluation.importance import DEFAULT_ROWS, Explanation, explain
@@ -17,7 +17,6 @@ from reductions_cli.reductions.base import SEED
 
 
 @click.command("explain", cls=Command)
-@model_argument
 @kind.count(
     "--rows",
     type=click.IntRange(2),

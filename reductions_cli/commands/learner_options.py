@@ -50,7 +50,6 @@ cost_matrix_option = kind.file(
     "--cost-matrix",
     help="Answer with the least expected cost, by these costs for each true class and choice.",
 )
-model_argument = click.argument("model_path", metavar="MODEL", type=kind.FILE)
 LoadModel = Callable[..., AbstractContextManager[Predictor]]
 
 
@@ -73,12 +72,13 @@ def retries_learner(function: kind.Function) -> kind.Function:
 calls_learner = kind.group(jobs_option, retries_learner)
 
 
-def uses_model(function: kind.Function) -> kind.Function:
-    """Add the options on a model and its input. The command gets `source`, and `load`.
+def uses_model(function: kind.Function, required: bool = True) -> kind.Function:
+    """Add MODEL, FILE... and their options. The command gets `source`, and `load`.
 
     `load` yields the model's predictor, with a progress bar unless `bar` is false.
     """
 
+    @click.argument("model_path", metavar="MODEL", required=required, type=kind.FILE)
     @own_learner_option
     @calls_learner
     @reads_files

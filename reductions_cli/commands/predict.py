@@ -45,7 +45,6 @@ def print_predictions(
 
 
 @click.command("predict", cls=Command)
-@click.argument("model_path", metavar="MODEL", type=kind.FILE)
 @scores_option
 @kind.flag("--join", help="Print a table's rows as CSV, each with its prediction.")
 @kind.count("--top", help="Only the N rows most worth acting on, best first. Implies --join.")

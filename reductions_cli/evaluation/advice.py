@@ -54,19 +54,18 @@ def _on_the_bound(found: Audit) -> str:
 def advise(stack: Stack, found: Audit) -> list[Advice]:
     if found.regret <= found.outside_share:
         return []
-    return [*_on_grid(found), *_on_code(found), *_on_rounds(stack, found), *_on_learner(found)]
-
-
-def _grid_leads(found: Audit) -> bool:
-    return (found.grid_share or 0) > (found.learner_share or 0)
-
-
-def _on_grid(found: Audit) -> Iterator[Advice]:
-    if _grid_leads(found):
+    advice = [*_on_code(found), *_on_rounds(stack, found)]
+    if (found.grid_share or 0) > (found.learner_share or 0):
         names = " and ".join(f"`{stage.stage}`" for stage in found.stages if stage.floor)
-        yield Advice(
-            "grid", f"Use a finer grid in {names}: a perfect learner would leave most of the bound."
+        why = f"Use a finer grid in {names}: a perfect learner would leave most of the bound."
+        advice.insert(0, Advice("grid", why))
+    elif found.stages[-1].regret > 0:
+        why = (
+            "Use a stronger learner, more examples or better features, for the costliest "
+            "subproblems first. Noise in the labels counts as the learner's regret too."
         )
+        advice.append(Advice("learner", why))
+    return advice
 
 
 def _on_code(found: Audit) -> Iterator[Advice]:
@@ -102,12 +101,3 @@ def _on_rounds(stack: Stack, found: Audit) -> Iterator[Advice]:
                 f"Use more rounds in `{vote.stage}`: voting takes the regret from "
                 f"{one.regret:.3g} to {vote.regret:.3g}, so the rounds still disagree.",
             )
-
-
-def _on_learner(found: Audit) -> Iterator[Advice]:
-    if not _grid_leads(found) and found.stages[-1].regret > 0:
-        yield Advice(
-            "learner",
-            "Use a stronger learner, more examples or better features, for the costliest "
-            "subproblems first. Noise in the labels counts as the learner's regret too.",
-        )

@@ -6,17 +6,9 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reductions_cli.arrays import Floats
 from reductions_cli.errors import DataError
 from reductions_cli.evaluation.labelled import gather
-from reductions_cli.evaluation.regrets import (
-    FROM_BRANCHES,
-    FROM_LEAVES,
-    PERFECT_BRANCHES,
-    PERFECT_LEAVES,
-    Level,
-    Regrets,
-)
+from reductions_cli.evaluation.regrets import Basis, Level, Regrets
 from reductions_cli.prediction.predictor import Predictions
 from reductions_cli.reductions.codes import Code
 from reductions_cli.reductions.stack import Stack
@@ -84,9 +76,8 @@ def _known(value: float) -> float | None:
 def audit(stack: Stack, batches: Iterable[Predictions], name: str) -> Audit:
     regrets, task = Regrets(stack), task_of(stack).regret_task()
     labelled = gather(task, regrets.accumulate(_of_own_problem(stack, batches, name)), name)
-    labelled = replace(labelled, task=task)
-    loss = float(labelled.losses().mean())
-    labelled = replace(labelled, labels=task.regret_labels(labelled.labels))
+    loss = float(task.losses(labelled.labels, labelled.predictions).mean())
+    labelled = replace(labelled, task=task, labels=task.regret_labels(labelled.labels))
     each, (least, most) = labelled.losses(), labelled.loss_range()
     size = len(each)
     regret, worst = (float(a.mean()) for a in (each - least, most - least))
@@ -98,8 +89,8 @@ def audit(stack: Stack, batches: Iterable[Predictions], name: str) -> Audit:
     bounds = [each_node.mean(axis=0) / size for each_node in regrets.bounds()]
     bound, grid = math.nan if outside.all() else regret, 0.0
     if bounds:
-        bounds[0][[FROM_BRANCHES, FROM_LEAVES]] += math.nan if outside.all() else outside_share
-        bound, grid = bounds[0][[FROM_LEAVES, PERFECT_LEAVES]]
+        bounds[0][[Basis.BRANCHES, Basis.LEAVES]] += math.nan if outside.all() else outside_share
+        bound, grid = bounds[0][[Basis.LEAVES, Basis.PERFECT_LEAVES]]
 
     given = [(str(stack.problem), 1, loss, regret, constant_regret)]
     for stage, level in zip(stack.stages, regrets.levels, strict=True):
@@ -107,7 +98,10 @@ def audit(stack: Stack, batches: Iterable[Predictions], name: str) -> Audit:
         given.append((str(stage.makes), len(level.loss), next(means), next(means), next(means)))
     stages = [
         StageAudit(
-            stage.words(), *figures, _known(own[FROM_BRANCHES]), _known(own[PERFECT_BRANCHES])
+            stage.words(),
+            *figures,
+            _known(own[Basis.BRANCHES]),
+            _known(own[Basis.PERFECT_BRANCHES]),
         )
         for stage, figures, own in zip(stack.stages, given, bounds, strict=False)
     ]
@@ -162,11 +156,10 @@ def _code_audit(stack: Stack, branches: Level) -> CodeAudit | None:
     if not isinstance(code, Code):
         return None
 
-    def by_row(sums: Floats) -> Floats:
-        totals: Floats = sums.reshape(stage.shape[0], -1).sum(axis=1)[: len(code)]
-        return totals
-
-    weights = by_row(branches.yes + branches.no)
-    errors = by_row(branches.regret) / np.where(weights > 0, weights, 1)
+    weights, regrets = (
+        sums.reshape(stage.shape[0], -1).sum(axis=1)[: len(code)]
+        for sums in (branches.yes + branches.no, branches.regret)
+    )
+    errors = regrets / np.where(weights > 0, weights, 1)
     rows, classes = code.serialise().split(","), stack.as_written(stack.classes)
     return CodeAudit(code.name, code.least_distance, classes, rows, errors.tolist(), branches.soft)

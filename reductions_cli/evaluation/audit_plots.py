@@ -1,24 +1,14 @@
 """The plots of `audit`: the output code, the costliest subproblems, and regret against bound."""
 
-from typing import TYPE_CHECKING
+from functools import partial
 
 import numpy as np
 
 from reductions_cli.errors import count
+from reductions_cli.evaluation import canvas
 from reductions_cli.evaluation.audit import Audit, CodeAudit
-from reductions_cli.evaluation.canvas import (
-    BLUE,
-    GREY,
-    ORANGE,
-    PALE,
-    name_columns,
-    panels,
-    short_label,
-)
+from reductions_cli.evaluation.canvas import BLUE, GREY, ORANGE, PALE, panels, short_label
 from reductions_cli.evaluation.terminal_plots import format_number
-
-if TYPE_CHECKING:
-    from matplotlib.axes import Axes
 
 _MOST_NAMED = 32  # rows and columns of a code
 
@@ -39,7 +29,7 @@ def plot_audit(found: Audit, path: str) -> None:
         _bounds(axes[-1], found)
 
 
-def _code(axes: "Axes", beside: "Axes", code: CodeAudit) -> None:
+def _code(axes: "canvas.Axes", beside: "canvas.Axes", code: CodeAudit) -> None:
     matrix = np.array([[digit == "1" for digit in row] for row in code.rows])
     rows, classes = matrix.shape
     edges = np.arange(classes + 1) - 0.5, np.arange(rows + 1) - 0.5
@@ -50,23 +40,21 @@ def _code(axes: "Axes", beside: "Axes", code: CodeAudit) -> None:
     )
     axes.invert_yaxis()
     if named:
-        name_columns(axes, code.classes)
+        canvas.name_columns(axes, code.classes)
         axes.set_yticks(range(rows))
     axes.set(title=f"Each row of the {code.name} code asks:\nis the class a dark one?")
     axes.set(xlabel="class" if named else "class, by position", ylabel="row")
     beside.sharey(axes)
     bars = beside.barh(range(rows), code.errors, 0.7, color=ORANGE)
     if named:
-        beside.bar_label(
-            bars, [format_number(error, 2) for error in code.errors], padding=3, fontsize=9
-        )
+        beside.bar_label(bars, fmt=partial(format_number, digits=2), padding=3, fontsize=9)
     beside.set_xlim(0, 1.4 * max(code.errors) or 1)
     beside.tick_params(left=False, labelleft=False)
     beside.locator_params(axis="x", nbins=3)
     beside.set(title="How wrong its\nanswers are", xlabel="squared " * code.squared + "error")
 
 
-def _costliest(axes: "Axes", found: Audit) -> None:
+def _costliest(axes: "canvas.Axes", found: Audit) -> None:
     shown = found.subproblems[:12]
     axes.barh(range(len(shown)), [each.regret for each in shown], 0.7, color=ORANGE)
     axes.set_yticks(range(len(shown)), [short_label(each.about, 44) for each in shown])
@@ -74,7 +62,7 @@ def _costliest(axes: "Axes", found: Audit) -> None:
     axes.set(title="The costliest subproblems", xlabel="regret")
 
 
-def _bounds(axes: "Axes", found: Audit) -> None:
+def _bounds(axes: "canvas.Axes", found: Audit) -> None:
     """Draw each stage's regret against its bound. Their units differ, so each has its own scale."""
     pairs = [(s.stage, s.regret, s.bound) for s in found.stages[:-1]]
     if len(pairs) != 1:

@@ -28,7 +28,8 @@ class Confusion:
     examples: int
 
 
-def by_class(labelled: LabelledPredictions) -> list[ClassResult]:
+def by_class(labelled: LabelledPredictions) -> tuple[list[ClassResult], list[Confusion]]:
+    """Each class's loss, and the non-zero cells of a confusion matrix that may be huge."""
     names, each = [*labelled.task.names, UNSEEN_NAME], labelled.losses()
     truths = labelled.task.true_classes(labelled.labels, labelled.predictions)
     sizes = np.bincount(truths, minlength=len(names))
@@ -42,15 +43,8 @@ def by_class(labelled: LabelledPredictions) -> list[ClassResult]:
             results.append(ClassResult(name, len(own), times, loss, float(own.sum() / len(each))))
         elif times:
             results.append(ClassResult(name, 0, times, None, 0.0))
-    return results
-
-
-def confusion(labelled: LabelledPredictions) -> list[Confusion]:
-    """The non-zero cells of the confusion matrix, which may have thousands of classes."""
-    names = [*labelled.task.names, UNSEEN_NAME]
-    truths = labelled.task.true_classes(labelled.labels, labelled.predictions)
     cells, sizes = np.unique(truths * len(names) + labelled.predictions, return_counts=True)
-    return [
+    return results, [
         Confusion(names[cell // len(names)], names[cell % len(names)], size)
         for cell, size in zip(cells.tolist(), sizes.tolist(), strict=True)
     ]

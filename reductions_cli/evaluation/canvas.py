@@ -2,17 +2,18 @@
 
 import importlib.util
 import warnings
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from reductions_cli import log
 from reductions_cli.errors import ReductionsError, UsageError, printable, show
+from reductions_cli.evaluation.intervals import Estimate
 from reductions_cli.system.files import check_writable, replacing
 
 if TYPE_CHECKING:
-    from matplotlib.axes import Axes
+    from matplotlib.axes import Axes as Axes  # for the annotations of every plot
 
 BLUE, ORANGE, PALE, GREY = "#1f5f9e", "#d9730d", "#c5d8ec", "#666666"
 _STYLE: dict[str, Any] = {
@@ -68,6 +69,15 @@ def panels(
 
 def name_columns(axes: "Axes", names: Sequence[str]) -> None:
     upright = max(map(len, names)) * len(names) <= 60
-    axes.set_xticks(
-        range(len(names)), [short_label(n) for n in names], rotation=0 if upright else 90
-    )
+    axes.set_xticks(range(len(names)), [*map(short_label, names)], rotation=0 if upright else 90)
+
+
+def interval_bars(axes: "Axes", estimates: Mapping[str, Estimate | None]) -> None:
+    """A named bar for each estimate, from the top down, with a line for its interval."""
+    for index, each in enumerate(estimates.values()):
+        if each:
+            axes.barh(index, each.value, color=PALE)
+        if each and each.interval:
+            axes.hlines(index, *each.interval, color=BLUE)
+    axes.set_yticks(range(len(estimates)), [short_label(name) for name in estimates])
+    axes.set_ylim(max(len(estimates), 1) - 0.5, -0.5)

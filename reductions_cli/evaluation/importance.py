@@ -1,7 +1,9 @@
 """Permutation importance (Breiman 2001): how much the loss rises when a column is shuffled."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
+from itertools import groupby
+from operator import attrgetter, itemgetter
 
 import numpy as np
 
@@ -11,10 +13,10 @@ from reductions_cli.data.lists import Lists
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.errors import DataError
 from reductions_cli.evaluation.feature_groups import feature_groups
-from reductions_cli.evaluation.intervals import Estimate, Interval, mean_of
+from reductions_cli.evaluation.intervals import Interval, mean_of
 from reductions_cli.evaluation.labelled import gather
 from reductions_cli.io.queries import Queries
-from reductions_cli.prediction.predictor import Predictions, Predictor
+from reductions_cli.prediction.predictor import Predictions, Predictor, gathered
 from reductions_cli.randomness import scramble
 
 DEFAULT_ROWS = 2_000
@@ -62,9 +64,8 @@ def explain(predictor: Predictor, dataset: Dataset, rows: int | None, seed: int)
     by_score = truth.metric == "error" and truth.merits is not None
 
     def answers(predicted: Predictions) -> Array:
-        return (
-            predicted.merits if by_score and predicted.merits is not None else predicted.decisions
-        )
+        merits = predicted.merits if by_score else None
+        return predicted.decisions if merits is None else merits
 
     def losses(given: Array) -> Floats:
         """Of the whole sample, as a loss such as F1's is not a sum over rows."""
@@ -74,24 +75,18 @@ def explain(predictor: Predictor, dataset: Dataset, rows: int | None, seed: int)
         return truth.task.comparable_losses(truth.labels, given)
 
     before = losses(answers(plain))
-    rises, done = np.zeros(len(before)), dict[int, Importance]()
+    found = [Importance(name, 0.0, None) for name in names]
     shuffles = _shuffles(sample, groups, seed, predictor.model.space.ordered)
-    current = -1
-    for batch in _batches(shuffles, predictor.model.stack.leaves):
-        predicted = predictor.predict(Queries.join([each.queries for each in batch]), fully=False)
-        first = 0
-        for each in batch:
-            if each.group != current:
-                current, rises = each.group, np.zeros(len(before))
+    for group, repeats in groupby(_predicted(predictor, shuffles, answers), itemgetter(0)):
+        rises = np.zeros(len(before))
+        for _, moved, given in repeats:
             changed = answers(plain).copy()
-            changed[each.rows] = answers(predicted)[first : first + len(each.rows)]
-            first += len(each.rows)
+            changed[moved] = given
             rises += (losses(changed) - before) / _REPEATS
-            estimate = mean_of(rises)
-            if abs(estimate.value) < 1e-12 * np.abs(rises).max():  # only rounding is left
-                estimate = Estimate(0.0, estimate.interval)
-            done[current] = Importance(names[current], estimate.value, estimate.interval)
-    found = [done.get(at, Importance(name, 0.0, None)) for at, name in enumerate(names)]
+        estimate = mean_of(rises)
+        is_rounding = abs(estimate.value) < 1e-12 * np.abs(rises).max()
+        rise = 0.0 if is_rounding else estimate.value
+        found[group] = Importance(names[group], rise, estimate.interval)
     return Explanation(
         metric="squared" if by_score else truth.metric,
         loss=float((before if by_score else truth.losses()).mean()),
@@ -118,11 +113,8 @@ def _sample(parts: Iterable[Queries], size: int, seed: int) -> Queries | None:
 
 def _whole(queries: Queries, rows: int) -> int:
     """So many rows, and any more that finish a list."""
-    return (
-        rows
-        if queries.members is None
-        else next(Lists.of_members(queries.members).parts(rows)).stop
-    )
+    members = queries.members
+    return rows if members is None else next(Lists.of_members(members).parts(rows)).stop
 
 
 def _affordable_rows(matrix: Matrix, groups: Ints) -> int:
@@ -158,15 +150,13 @@ def _shuffles(sample: Queries, groups: Ints, seed: int, ordered: bool) -> Iterat
             yield _Shuffled(group, rows, replace(queries, matrix=mixed, labels=None))
 
 
-def _batches(shuffles: Iterable[_Shuffled], leaves: int) -> Iterator[list[_Shuffled]]:
-    """Many shuffles for each call, as an external learner is slow to start."""
-    batch: list[_Shuffled] = []
-    rows = entries = 0
-    for each in shuffles:
-        batch.append(each)
-        rows, entries = rows + len(each.rows), entries + len(each.queries.matrix.values)
-        if entries > _ENTRIES_IN_A_CALL or rows * leaves > _ANSWERS_IN_A_CALL:
-            yield batch
-            batch, rows, entries = [], 0, 0
-    if batch:
-        yield batch
+def _predicted(
+    predictor: Predictor, shuffles: Iterable[_Shuffled], answers: Callable[[Predictions], Array]
+) -> Iterator[tuple[int, Ints, Array]]:
+    """Each shuffle's group, rows and answers. Many share a call, as a program is slow to start."""
+    most_rows = _ANSWERS_IN_A_CALL // predictor.model.stack.leaves
+    for batch in gathered(shuffles, attrgetter("queries"), most_rows, _ENTRIES_IN_A_CALL):
+        given = answers(predictor.predict(Queries.join([each.queries for each in batch]), False))
+        ends = np.cumsum([len(each.rows) for each in batch])
+        for each, own in zip(batch, np.split(given, ends[:-1]), strict=True):
+            yield each.group, each.rows, own

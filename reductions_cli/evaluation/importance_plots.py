@@ -1,6 +1,6 @@
 """The plots of `explain`: a bar for each column, in a terminal or in a file."""
 
-from reductions_cli.evaluation.canvas import BLUE, GREY, PALE, panels, short_label
+from reductions_cli.evaluation.canvas import GREY, interval_bars, panels
 from reductions_cli.evaluation.importance import Explanation
 from reductions_cli.evaluation.intervals import Estimate
 from reductions_cli.evaluation.terminal_plots import Rows, bar, with_interval
@@ -22,11 +22,6 @@ def importance_rows(found: Explanation) -> Rows:
 def plot_importance(found: Explanation, path: str) -> None:
     shown, title = found.features[:_MOST_BARS], f"Importance on {found.examples:,} examples"
     with panels(path, title, [7], 1.6 + 0.25 * len(shown)) as (axes,):
-        for index, each in enumerate(shown):
-            axes.barh(index, each.importance, color=PALE)
-            if each.interval:
-                axes.hlines(index, *each.interval, color=BLUE)
+        interval_bars(axes, {each.name: Estimate(each.importance, each.interval) for each in shown})
         axes.axvline(0, color=GREY, linewidth=1)
-        axes.set_yticks(range(len(shown)), [short_label(each.name) for each in shown])
-        axes.set_ylim(max(len(shown), 1) - 0.5, -0.5)
         axes.set(xlabel=f"rise in {found.metric} loss when shuffled, with 95% interval")

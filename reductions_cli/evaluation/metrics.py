@@ -8,7 +8,7 @@ import numpy as np
 from reductions_cli import log
 from reductions_cli.data.dataset import Dataset
 from reductions_cli.errors import UsageError
-from reductions_cli.evaluation.by_class import ClassResult, Confusion, by_class, confusion
+from reductions_cli.evaluation.by_class import ClassResult, Confusion, by_class
 from reductions_cli.evaluation.calibration import Calibration, calibration
 from reductions_cli.evaluation.cost_model import read_if_log, with_doubly_robust
 from reductions_cli.evaluation.intervals import Estimate, Interval, mean_of, rate_of
@@ -74,6 +74,7 @@ def evaluate(labelled: LabelledPredictions, top: int | None = None) -> Evaluatio
     if top and "top" not in task.reports:
         raise UsageError(f"--top is for two classes, and this is a {task.problem} problem.")
     auc, best = ranking_metrics(labelled, top) if "top" in task.reports else (None, None)
+    classes, confusion = by_class(labelled) if "by_class" in task.reports else ([], [])
     found = Evaluation(
         metric=metric,
         loss=float(each.mean()),
@@ -86,8 +87,8 @@ def evaluate(labelled: LabelledPredictions, top: int | None = None) -> Evaluatio
         gain_over_constant=gain,
         profit=profit(labelled) if "profit" in task.reports else None,
         calibration=calibration(labelled) if "calibration" in task.reports else None,
-        by_class=by_class(labelled) if "by_class" in task.reports else [],
-        confusion=confusion(labelled) if "by_class" in task.reports else [],
+        by_class=classes,
+        confusion=confusion,
         off_policy=off_policy(labelled) if "off_policy" in task.reports else None,
         coverage=_coverage(labelled) if "coverage" in task.reports else None,
         metrics=task.metrics(labels, labelled.predictions),
@@ -108,10 +109,7 @@ def _coverage(labelled: LabelledPredictions) -> Coverage | None:
 
 
 def evaluate_model(
-    predictor: Predictor,
-    dataset: Dataset,
-    top: int | None = None,
-    estimate_propensities: bool = False,
+    predictor: Predictor, dataset: Dataset, top: int | None, estimate_propensities: bool
 ) -> Evaluation:
     task, how, data = predictor.task, Training(executor=LocalPool(predictor.jobs)), None
     if estimate_propensities and not task.chooses_action:

@@ -26,24 +26,22 @@ def off_policy(labelled: LabelledPredictions) -> OffPolicy | None:
         return None
     costs, weights = logged.costs, logged.weights * logged.agreement / logged.propensities
     total, robust = float(weights.sum()), labelled.doubly_robust
+
+    def mean(values: Floats) -> Estimate:
+        """The log's weights have mean 1. Their own spread must not widen the interval."""
+        centre = float((logged.weights * values).mean())
+        return mean_of(centre + logged.weights * (values - centre))
+
     return OffPolicy(
-        logged_cost=_weighted_mean(costs, logged.weights),
+        logged_cost=mean(costs),
         gain_over_log=mean_of(logged.weights * costs - labelled.comparable_losses()),
         self_normalised=float(weights @ costs) / total if total else None,
         matched=int(np.count_nonzero(weights)),
         effective_examples=total**2 / float(weights @ weights) if total else 0.0,
         mean_weight=total / len(weights),
-        doubly_robust=None if robust is None else _weighted_mean(robust, logged.weights),
-        doubly_robust_gain=None
-        if robust is None
-        else _weighted_mean(costs - robust, logged.weights),
+        doubly_robust=None if robust is None else mean(robust),
+        doubly_robust_gain=None if robust is None else mean(costs - robust),
     )
-
-
-def _weighted_mean(values: Floats, weights: Floats) -> Estimate:
-    """The `weights` have mean 1. Their own spread must not widen the interval."""
-    mean = float((weights * values).mean())
-    return mean_of(mean + weights * (values - mean))
 
 
 def reliability_warning(found: OffPolicy, examples: int) -> str | None:

@@ -44,11 +44,8 @@ def read_predictions_file(
     task = infer_task(LabelledBatches(dataset), options, None)
     task.stack.schema = dataset.schema
     data = read_if_log(dataset, task, how)
-    known, lookup, lines = (
-        KnownClasses(task.stack),
-        _PredictedClasses(task.stack),
-        _lines(predictions, task),
-    )
+    known, lookup = KnownClasses(task.stack), _PredictedClasses(task.stack)
+    lines = _lines(predictions, task)
     remedy = (
         f"{predictions.name} must have one line for each example of {dataset.name}, in order, "
         "and no header."

@@ -6,6 +6,7 @@ import numpy as np
 
 from reductions_cli.evaluation.intervals import Estimate, mean_of
 from reductions_cli.evaluation.labelled import LabelledPredictions
+from reductions_cli.evaluation.top_of_list import cumulative_curve
 
 
 @dataclass(frozen=True)
@@ -24,11 +25,7 @@ class Profit:
 def profit(labelled: LabelledPredictions) -> Profit:
     gains = np.where(labelled.labels.target == 1, 1, -1) * labelled.labels.weight
     acted = labelled.predictions == 1
-    votes = acted.astype(np.float64) if labelled.scores is None else labelled.scores
-    # Examples with equal votes cannot be ranked, so the curve is straight across them.
-    _, rank, sizes = np.unique(-votes, return_inverse=True, return_counts=True)
-    shares = np.append(0, sizes.cumsum()) / len(labelled)
-    profits = np.append(0, np.bincount(rank, gains).cumsum()) / len(labelled)
+    votes = acted if labelled.scores is None else labelled.scores
     return Profit(
         acts_on=labelled.task.names[1],
         share_acted_on=float(acted.mean()),
@@ -36,5 +33,5 @@ def profit(labelled: LabelledPredictions) -> Profit:
         everyone=mean_of(gains),
         gain_over_everyone=mean_of(-gains * ~acted),
         perfect=float(np.maximum(gains, 0).mean()),
-        curve=np.interp(np.linspace(0, 1, 101), shares, profits).tolist(),
+        curve=cumulative_curve(votes, gains, len(labelled)),
     )

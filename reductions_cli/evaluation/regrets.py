@@ -7,6 +7,7 @@ All figures here are weighted sums over the examples.
 import math
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
+from enum import IntEnum
 
 import numpy as np
 
@@ -18,8 +19,11 @@ from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.stack import Stack
 from reductions_cli.tasks.registry import task_of
 
-# What a node's bound is worked out from: measured regrets or none, one stage down or at the bottom.
-FROM_BRANCHES, FROM_LEAVES, PERFECT_LEAVES, PERFECT_BRANCHES = range(4)
+
+class Basis(IntEnum):
+    """The regrets behind a bound: measured or 0, one stage down or at the leaves."""
+
+    BRANCHES, LEAVES, PERFECT_LEAVES, PERFECT_BRANCHES = range(4)
 
 
 def _root(stack: Stack, labels: Labels) -> Labels:
@@ -88,10 +92,8 @@ class Regrets:
                     labels = maker.test_labels(labels, sources)
                 self._add(answers, labels, 0, 0)
                 if maker:
-                    by_row = np.bincount(
-                        sources.first, self.levels[0].by_example, len(part.queries)
-                    )
-                    self.levels[0].by_example = by_row.astype(np.float64)
+                    top, size = self.levels[0], len(part.queries)
+                    top.by_example = np.bincount(sources.first, top.by_example, size) * 1.0
                 self._roots.append(replace(labels, index=labels.index + seen))
                 seen += part.leaf_predictions.shape[1]
             yield part
@@ -107,19 +109,16 @@ class Regrets:
         return labels
 
     def _add(self, answers: Callable[[int], Floats], labels: Labels, depth: int, node: int) -> None:
-        stack = self._stack
-        predicted = stack.branch_predictions(
-            answers, depth, node, range(stack.stages[depth].fanout)
-        )
-        for column, (below, made) in zip(
-            predicted.T, _branches(stack, labels, depth, node), strict=True
-        ):
+        stack, branches = self._stack, _branches(self._stack, labels, depth, node)
+        fanout = stack.stages[depth].fanout
+        predicted = stack.branch_predictions(answers, depth, node, range(fanout))
+        for column, (below, made) in zip(predicted.T, branches, strict=True):
             self.levels[depth].add(below, made, column)
             if depth + 1 < len(stack):
                 self._add(answers, made, depth + 1, below)
 
     def bounds(self) -> list[Floats]:
-        """For each stage, a row per node and a column per kind of bound. NaN where none applies."""
+        """For each stage, a row per node and a column per `Basis`. NaN where none applies."""
         found: list[Floats] = [np.zeros((stage.site.nodes, 4)) for stage in self._stack.stages]
         if found:
             labels = Labels.join(self._roots)
@@ -136,7 +135,7 @@ class Regrets:
         if depth + 1 < len(self._stack):
             for below, made in _branches(self._stack, labels, depth, node):
                 self._bound(made, depth + 1, below, found)
-            carried = found[depth + 1][own][:, [FROM_LEAVES, PERFECT_LEAVES]]
+            carried = found[depth + 1][own][:, [Basis.LEAVES, Basis.PERFECT_LEAVES]]
         rounded = stage.gives_probabilities and stage.site.problem is not Problem.PROBABILITY
         for kind, regrets in enumerate((measured, *carried.T, none)):
             bound = None if np.isnan(regrets).any() else stage.bound(labels, regrets, node)

@@ -39,7 +39,6 @@ def ranking_metrics(
     if gains is None and labelled.metric == "weighted":
         gains = np.where(positive, 1, -1) * labelled.labels.weight
     sizes, hits = _by_merit(merits, positive)
-    shares, recalls = (np.append(0, each.cumsum()) / each.sum() for each in (sizes, hits))
     precision = rate_of(positive[top], np.ones(len(top)))
     return _auc(hits, sizes - hits), Top(
         rows=len(top),
@@ -48,14 +47,20 @@ def ranking_metrics(
         recall=float(positive[top].sum() / positive.sum()),
         lift=precision.value / float(positive.mean()),
         gain=None if gains is None else float(gains[top].sum()),
-        curve=np.interp(np.linspace(0, 1, 101), shares, recalls).tolist(),
+        curve=cumulative_curve(merits, positive, positive.sum()),
     )
 
 
-def _by_merit(merits: Array, positive: Array) -> tuple[Floats, Floats]:
-    """The rows, and the positive rows, that have each merit, from the highest."""
+def cumulative_curve(merits: Array, values: Array, unit: float) -> list[float]:
+    """The sum of `values` over the top 0%, 1%, ... 100%, in `unit`s. It is straight across ties."""
+    rows, sums = (np.append(0, each.cumsum()) for each in _by_merit(merits, values))
+    return list(map(float, np.interp(np.linspace(0, 1, 101), rows / len(merits), sums / unit)))
+
+
+def _by_merit(merits: Array, values: Array) -> tuple[Floats, Floats]:
+    """The number of rows that have each merit, and the sum of their values, from the highest."""
     ranks = np.unique(-merits.astype(np.float64), return_inverse=True)[1]
-    return np.bincount(ranks).astype(np.float64), np.bincount(ranks, positive).astype(np.float64)
+    return np.bincount(ranks).astype(np.float64), np.bincount(ranks, values).astype(np.float64)
 
 
 def _auc(hits: Floats, misses: Floats) -> float:

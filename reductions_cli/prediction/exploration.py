@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reductions_cli.arrays import Array, Floats, Ints
+from reductions_cli.arrays import Array, Floats
 from reductions_cli.data.lists import Lists
 from reductions_cli.errors import UsageError
 from reductions_cli.prediction.predictor import Predictions
@@ -46,31 +46,23 @@ class Exploration:
             size, members = len(part.queries), part.queries.members
             keys = scramble(self.seed, np.arange(done, done + size), part.queries.keys)
             done += size
-            if members is None:
-                yield self._among_classes(part, keys)
-            else:
-                yield self._in_lists(part, keys, Lists.of_members(members))
+            yield self._draw(part, keys, None if members is None else Lists.of_members(members))
 
-    def _among_classes(self, part: Predictions, keys: Array) -> Predictions:
-        allowed, best = part.queries.allowed, part.decisions.astype(np.int64)
+    def _draw(self, part: Predictions, keys: Array, lists: Lists | None) -> Predictions:
+        """A list's decisions mark its chosen row, and each of its rows gets a propensity."""
+        allowed, best = part.queries.allowed, part.decisions
         sizes = np.full(len(keys), self.actions) if allowed is None else allowed.sum(axis=1)
-        drawn = (uniform(keys, 0) * sizes).astype(np.int64)
-        if allowed is not None:
+        if lists is not None:
+            keys, sizes = keys[lists.starts][lists.of_row], lists.sizes[lists.of_row]
+        drawn: Array = (uniform(keys, 0) * sizes).astype(np.int64)
+        if lists is not None:
+            drawn = lists.positions == drawn
+        elif allowed is not None:
             drawn = (allowed.cumsum(axis=1) > drawn[:, None]).argmax(axis=1)
         taken = np.where(uniform(keys, 1) < self.epsilon, drawn, best)
-        return replace(part, decisions=taken, propensities=self._propensities(taken == best, sizes))
-
-    def _in_lists(self, part: Predictions, keys: Array, lists: Lists) -> Predictions:
-        keys, sizes = keys[lists.starts][lists.of_row], lists.sizes[lists.of_row]
-        drawn = lists.positions == (uniform(keys, 0) * sizes).astype(np.int64)
-        taken = np.where(uniform(keys, 1) < self.epsilon, drawn, part.decisions)
-        return replace(
-            part, decisions=taken, propensities=self._propensities(part.decisions, sizes)
-        )
-
-    def _propensities(self, is_best: Array, sizes: Ints) -> Floats:
-        found: Floats = self.epsilon / sizes + (1 - self.epsilon) * is_best
-        return found
+        is_best = taken == best if lists is None else best
+        propensities = self.epsilon / sizes + (1 - self.epsilon) * is_best
+        return replace(part, decisions=taken, propensities=propensities)
 
 
 def propensities_taken(part: Predictions) -> Floats:

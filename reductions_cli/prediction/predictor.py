@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -23,7 +23,7 @@ from reductions_cli.prediction.expected_gain import Stakes
 from reductions_cli.prediction.one_classifier import Union
 from reductions_cli.randomness import scramble
 from reductions_cli.reductions.routing import Router, Wanted
-from reductions_cli.reductions.row_maker import ListFeatures, RowMaker
+from reductions_cli.reductions.row_maker import ListFeatures
 from reductions_cli.reductions.stack import Stack
 from reductions_cli.system import archives
 from reductions_cli.system.files import scratch_folder
@@ -41,6 +41,7 @@ _MOST_ANSWERS = 1 << 22
 _MOST_DECODED = 1 << 17  # answers at once, as decoding makes several copies
 _MADE_AT_ONCE = 2048  # rows
 _BLOCK_ENTRIES = 1 << 17
+Item = TypeVar("Item")
 # Asks some leaves, each about some rows or all of them, and yields their answers as they come.
 _Ask = Callable[[Mapping[int, Ints | None]], Iterator[tuple[int, Floats]]]
 
@@ -83,7 +84,7 @@ class Predictor:
         self._learner = learner.for_problem(model.stack.makes)
         if model.classifiers:
             self._learner.check_installed()
-        self._patience, self._progress = retry or RetryPolicy(), progress or Progress()
+        self._retry, self._progress = retry or RetryPolicy(), progress or Progress()
         self._loaded: dict[int, Any] = {}
         self.input_names = input_names(model.stack, model.space)
         self._union = None
@@ -102,7 +103,8 @@ class Predictor:
         """If `labelled`, labels are read too. If `promptly`, no example waits for later ones."""
         most_rows, _ = self._row_limits(fully)
         parts = self.read(dataset, labelled=labelled, fully=fully, lists=lists)
-        for group in ([part] for part in parts) if promptly else _gathered(parts, most_rows):
+        groups = gathered(parts, lambda part: part, most_rows, _MOST_ENTRIES)
+        for group in ([part] for part in parts) if promptly else groups:
             yield from self._predict_together(group, fully)
 
     def read(
@@ -128,13 +130,10 @@ class Predictor:
             yield self.predict(Queries.join(parts), fully)
             return
         table = self._table(Matrix.join([part.matrix for part in parts]))
-        predicted, first = self._leaf_predictions(table), 0
-        for part in parts:
-            own = predicted[
-                :, first : first + len(part)
-            ].copy()  # or it would keep all of them alive
-            yield self._decode(part, own)
-            first += len(part)
+        ends = np.cumsum([len(part) for part in parts])
+        shares = np.split(self._leaf_predictions(table), ends[:-1], axis=1)
+        for part, own in zip(parts, shares, strict=True):
+            yield self._decode(part, own.copy())  # or it would keep all of them alive
 
     def _table(self, matrix: Matrix) -> Table:
         """In blocks, as scaling and formatting take many times the memory of their input."""
@@ -151,11 +150,9 @@ class Predictor:
         return self._predict(self._table_of(queries), queries, fully)
 
     def _table_of(self, queries: Queries) -> Table:
-        maker = self.model.stack.row_maker
-        return self._made_table(maker, queries) if maker else self._table(queries.matrix)
-
-    def _made_table(self, maker: RowMaker, queries: Queries) -> Table:
-        """The rows that the first stage makes from the queries' lists, a block at a time."""
+        """The queries' rows, or those that the first stage makes from their lists."""
+        if not (maker := self.model.stack.row_maker):
+            return self._table(queries.matrix)
         assert queries.members is not None
         space, lists = self.model.space, Lists.of_members(queries.members)
         given = ListFeatures(NamedMatrix(self.input_names, queries.matrix), lists)
@@ -196,17 +193,11 @@ class Predictor:
         with self._asking(table) as ask:
 
             def ask_branches(branches: Mapping[int, Ints]) -> dict[int, Floats]:
-                asked = {
-                    leaf: rows for b, rows in branches.items() for leaf in stack.leaves_under(b)
-                }
-                predicted = dict(
-                    ask({leaf: asked[leaf] for leaf in asked if leaf in model.classifiers})
-                )
+                asked = {leaf: branches[b] for b in branches for leaf in stack.leaves_under(b)}
+                predicted = dict(ask({k: asked[k] for k in asked if k in model.classifiers}))
                 for leaf in asked.keys() - predicted.keys():
                     predicted[leaf] = np.full(len(asked[leaf]), model.constants[leaf])
-                return {
-                    branch: stack.decode(predicted.__getitem__, 1, branch) for branch in branches
-                }
+                return {b: stack.decode(predicted.__getitem__, 1, b) for b in branches}
 
             return router.route(ask_branches, table.height, wanted)
 
@@ -241,7 +232,7 @@ class Predictor:
             def ask_one(question: tuple[int, Ints | None]) -> tuple[int, Floats]:
                 leaf, rows = question
                 classifier = self._classifier(leaf)
-                return leaf, self._patience.attempt(
+                return leaf, self._retry.attempt(
                     lambda call: self._learner.predict(prepared, classifier, call, rows),
                     about_leaf(self.model.stack, leaf),
                     threads.stop,
@@ -305,14 +296,18 @@ def _with_gains(found: Predictions, stakes: Stakes) -> Predictions:
     return replace(found, queries=replace(queries, labels=labels), decisions=gains > 0)
 
 
-def _gathered(parts: Iterable[Queries], most_rows: int) -> Iterator[list[Queries]]:
-    waiting: list[Queries] = []
+def gathered(
+    items: Iterable[Item], queries_of: Callable[[Item], Queries], most_rows: int, most_entries: int
+) -> Iterator[list[Item]]:
+    """Runs of items for one call of the learner, each within the limits unless it is one item."""
+    waiting: list[Item] = []
     rows = entries = 0
-    for part in parts:
-        rows, entries = rows + len(part), entries + len(part.matrix.values)
-        if waiting and (rows > most_rows or entries > _MOST_ENTRIES):
+    for item in items:
+        matrix = queries_of(item).matrix
+        rows, entries = rows + len(matrix), entries + len(matrix.values)
+        if waiting and (rows > most_rows or entries > most_entries):
             yield waiting
-            waiting, rows, entries = [], len(part), len(part.matrix.values)
-        waiting.append(part)
+            waiting, rows, entries = [], len(matrix), len(matrix.values)
+        waiting.append(item)
     if waiting:
         yield waiting
