@@ -27,6 +27,7 @@ class Table:
     blocks: Callable[[], Iterator[Matrix]]
     digest: bytes = b""  # tells these blocks from any others, if that is known without a pass
     holdout: Holdout = Holdout()  # noqa: RUF009
+    words: Bools | None = None  # the columns that are weighted by tf-idf, if any
 
     @classmethod
     def of(cls, names: Sequence[bytes], matrix: Matrix) -> "Table":

@@ -242,6 +242,7 @@ class TrainingSet:
             lambda: map(space.scale, arranged.blocks()),
             digest.digest(),
             holdout,
+            None if words is None else words.bags >= 0,
         )
         return space, table, positions
 

@@ -28,7 +28,7 @@ from reductions_cli.learners.base import (
 )
 from reductions_cli.learners.builtin.advice import LINEAR_SHARES, Advice, advise
 from reductions_cli.learners.builtin.kernel import WIDEST, Kernel, fit_kernel
-from reductions_cli.learners.builtin.linear import Linear, LinearFit, constant_model
+from reductions_cli.learners.builtin.linear import Linear, LinearFit, pack_linear
 from reductions_cli.learners.builtin.rows import Rows, lightgbm_module
 from reductions_cli.learners.builtin.sample import Clock, Sample, probability
 from reductions_cli.learners.builtin.settings import OF_TREES, PART_OF, PARTS, read_setting
@@ -36,7 +36,7 @@ from reductions_cli.learners.builtin.stacking import RareScore
 from reductions_cli.learners.builtin.trees import NAME, SETTINGS, TreeFit, Trees
 
 Mixture = list[tuple[float, Trees | Linear | Kernel]]
-_REVISION = 2  # of the way of fitting, so that a cache does not serve an older one
+_REVISION = 3  # of the way of fitting, so that a cache does not serve an older one
 _STRONGEST = 10  # penalty of the score. A linear model that cannot fit may choose far more
 
 
@@ -104,7 +104,7 @@ class DefaultLearner(Learner[Rows, Mixture]):
     def _fit(self, table: Rows, sample: Sample, advice: Advice, clock: Clock) -> Files:
         given, files = self._given, {}
         penalty = float(given["penalty"]) if "penalty" in given else advice.penalty
-        linear = LinearFit(table.take(sample.rows), sample, penalty, advice.evens, clock)
+        linear = LinearFit(table, sample, penalty, advice.scale, clock)
 
         @cache
         def score() -> RareScore | None:
@@ -140,9 +140,10 @@ class DefaultLearner(Learner[Rows, Mixture]):
             gamma, c = float(given.get("gamma", 1)), float(given.get("c", 3))
             files["kernel"] = fit_kernel(table.values, sample, gamma, c, clock)
         if linear.has_chosen:
-            found |= {"penalty": linear.penalty, "evens": linear.evens}
+            found |= {"penalty": linear.penalty, "scale": linear.scale}
         if not shares:
-            files["linear"] = constant_model(table.values.shape[1], sample.constant_logit)
+            only_bias = np.append(np.zeros(table.values.shape[1]), sample.constant_logit)
+            files["linear"] = pack_linear(only_bias)
             shares, found["validated"] = {"linear": 1}, (0, 0)
         elif "kernel" not in shares and all(map(len, held_out)):
             found["validated"] = astuple(sample.validate(np.sum(held_out, axis=0)))

@@ -47,7 +47,7 @@ class Rows:
             parts = whole.values, whole.columns, whole.starts
             self.values = csr_matrix(parts, shape=(table.height, width))
         self.is_sparse, self.holdout = width > WIDEST_DENSE, table.holdout
-        self._table, self._settings = table, settings
+        self.words, self._table, self._settings = table.words, table, settings
         self._repeats: Ints | None = None
         self._shared: Binned | None = None
         self._lock = threading.Lock()

@@ -7,7 +7,7 @@ import numpy as np
 
 from reductions_cli.arrays import Bools, Floats
 from reductions_cli.data.folds import assign_folds
-from reductions_cli.learners.builtin.linear import pack_linear
+from reductions_cli.learners.builtin.linear import notable, pack_linear
 from reductions_cli.learners.builtin.logistic import Logistic, linear_logits
 from reductions_cli.learners.builtin.rows import Rows
 from reductions_cli.learners.builtin.sample import Clock, Sample
@@ -44,4 +44,5 @@ class RareScore:
         return scores
 
     def packed(self) -> tuple[bytes, Bools | None]:
-        return pack_linear(self._fit(self._sample.training), evens=False, sparse=True)
+        columns = notable(coefficients := self._fit(self._sample.training))
+        return pack_linear(coefficients, columns=columns), columns

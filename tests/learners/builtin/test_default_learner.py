@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
+import reductions_cli
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.errors import DataError, LearnerError, UsageError
 from reductions_cli.learners.base import Call, Subproblem, Table
@@ -154,7 +155,7 @@ def test_sampling_the_easy_rows_gives_nearly_the_same_linear_model():
 
 
 def test_pilots_settle_one_penalty_and_drop_a_part_that_gains_nothing():
-    found = {"sparse": True, "evens": False, "losses": [9, 8, 7, 6, 6]}
+    found = {"sparse": True, "scale": "plain", "losses": [9, 8, 7, 6, 6]}
     advice = Advice.read(advise([found | {"penalty": penalty} for penalty in (0.1, 2, 300)]))
     assert (advice.penalty, advice.only) == (2, "linear")
     assert Advice.read(advise([found | {"sparse": False}])).only is None
@@ -176,6 +177,19 @@ def test_trees_get_the_best_of_far_more_features_than_rows():
     files, answer = fitted("default:trees num_iterations=20", values[:100], yes[:100])
     assert b"max_feature_idx=999\n" in files["trees"]
     assert ((answer(values[100:]) > 0.5) == yes[100:]).mean() > 0.9
+
+
+def test_a_telling_category_is_not_drowned_by_the_text_beside_it():
+    rng = np.random.default_rng(0)
+    shops, effects = rng.integers(300, size=2400), rng.normal(size=300)
+    texts = [" ".join(f"w{n}" for n in rng.integers(2000, size=12)) for _ in shops]
+    rows = [
+        f"shop-{shop},{text},{effects[shop]:.3f}\n" for shop, text in zip(shops, texts, strict=True)
+    ]
+    for name, part in (("train", rows[:1800]), ("test", rows[1800:])):
+        Path(f"{name}.csv").write_text("".join(["shop,note,amount\n", *part]))
+    model = reductions_cli.train("train.csv", label="amount", task="mean", learner="default:linear")
+    assert model.evaluate("test.csv")["rmse"] < 0.3
 
 
 def test_a_category_of_a_thousand_values_adds_to_an_interaction():
