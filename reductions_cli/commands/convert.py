@@ -13,7 +13,7 @@ from reductions_cli.commands.table_options import names_columns
 from reductions_cli.errors import UsageError, show
 from reductions_cli.io.convert.conversion import convert
 from reductions_cli.io.source import Source
-from reductions_cli.io.tables.readers.reading import starting_schema
+from reductions_cli.io.tables.opening import starting_schema
 from reductions_cli.system.files import check_writable, replacing
 
 

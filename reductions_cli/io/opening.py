@@ -62,7 +62,7 @@ def read_chunks(
             for magic, problem in _NOT_TEXT.items():
                 if start.startswith(magic):
                     raise DataError(f"{name}: this is {problem}.")
-            rest = iter(partial(os.read, raw.fileno(), min(PIECE_BYTES, CHUNK_BYTES)), b"")
+            rest = iter(partial(os.read, raw.fileno(), PIECE_BYTES), b"")
             chunks = _gather(decompressed(chain([start], rest), start), raw.fileno(), patience)
             yield from _as_utf8(chunks, name, encoding)
     except EOFError as error:
@@ -85,13 +85,14 @@ def in_chunks(texts: Iterator[bytes]) -> Iterator[bytes]:
 def _gather(pieces: Iterator[bytes], descriptor: int, patience: float) -> Iterator[bytes]:
     waiting = select.poll()
     waiting.register(descriptor, select.POLLIN)
-    chunk, size = [], 0
-    for piece in filter(None, pieces):
-        chunk.append(piece)
-        size += len(piece)
-        if size >= CHUNK_BYTES or not waiting.poll(patience * 1000):
-            yield b"".join(chunk)
-            chunk, size = [], 0
+    chunk, room = [], CHUNK_BYTES
+    for piece in pieces:
+        while piece:
+            chunk.append(piece[:room])
+            piece, room = piece[room:], room - len(chunk[-1])
+            if not (room and waiting.poll(patience * 1000)):
+                yield b"".join(chunk)
+                chunk, room = [], CHUNK_BYTES
     yield b"".join(chunk)
 
 

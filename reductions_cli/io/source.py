@@ -90,7 +90,7 @@ class Source(Dataset):
 
         if isinstance(given, str):
             return read_chunks(given, self.patience, self.table.encoding, read_typed)
-        from reductions_cli.io.tables.readers.frames import frame_text
+        from reductions_cli.io.tables.readers.arrow_tables import frame_text
 
         self.typed[name] = COLUMNS
         return in_chunks(frame_text(given, name))

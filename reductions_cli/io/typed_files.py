@@ -49,7 +49,7 @@ def typed_text(file: IO[bytes], start: bytes, name: str, sheet: str | None) -> I
             shutil.copyfileobj(file, copy)
             file = copy
         if typed_kind(start) == COLUMNS:
-            from reductions_cli.io.tables.readers.parquet import parquet_text
+            from reductions_cli.io.tables.readers.arrow_tables import parquet_text
 
             yield from parquet_text(file, name)
         elif is_workbook(file):

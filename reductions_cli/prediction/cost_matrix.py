@@ -13,8 +13,8 @@ def cost_task(path: str, model: Model) -> Cost:
 
     Names are matched as `convert` matches them, and keep the model's spelling.
     """
+    from reductions_cli.io.tables.cells import label_key
     from reductions_cli.io.tables.escapes import escape_label
-    from reductions_cli.io.tables.inference.classes import label_key
     from reductions_cli.io.tables.readers.cost_matrix import read_cost_matrix
 
     stack, own = model.stack, task_of(model.stack)

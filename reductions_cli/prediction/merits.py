@@ -9,7 +9,7 @@ from reductions_cli import log
 from reductions_cli.arrays import Floats
 from reductions_cli.data.classes import polarity
 from reductions_cli.errors import UsageError, listing, show
-from reductions_cli.io.tables.inference.classes import label_key
+from reductions_cli.io.tables.cells import label_key
 from reductions_cli.prediction.predictor import Predictions
 from reductions_cli.tasks.base import Task
 

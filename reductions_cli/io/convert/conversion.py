@@ -2,21 +2,19 @@
 
 import dataclasses
 from collections.abc import Iterator
-from functools import partial
+from contextlib import contextmanager, nullcontext
 from typing import IO
 
 from reductions_cli import log
-from reductions_cli.data.dataset import Batch
 from reductions_cli.io.convert.examples import Names, read_blocks, whole_lines
 from reductions_cli.io.convert.table_to_vw import table_lines
-from reductions_cli.io.libsvm import LibsvmDataset
 from reductions_cli.io.source import Source
 from reductions_cli.io.tables.dataset import TableDataset
-from reductions_cli.io.tables.inference.first_pass import survey
+from reductions_cli.io.tables.opening import open_lines
 from reductions_cli.io.tables.readers.detection import detect_format
-from reductions_cli.io.tables.readers.reading import TABLE_FORMATS, check_no_columns, read_tables
-from reductions_cli.io.tables.readers.spool import Spool
+from reductions_cli.io.tables.readers.reading import TABLE_FORMATS
 from reductions_cli.io.tables.schema import Schema
+from reductions_cli.limits import Limits
 from reductions_cli.system.files import scratch_folder
 
 
@@ -25,19 +23,18 @@ def convert(
 ) -> None:
     """Write the examples to `out`, and add to `schema` all that had to be found out."""
     form = detect_format(source, columns_named=bool(source.table.roles or schema.columns))
-    if form not in TABLE_FORMATS:
-        check_no_columns(form, source, schema)
+    lines = _vw_lines(source, form, schema)
     if output_format == "vw":
-        out.writelines(_vw_lines(source, form, schema))
-    elif form == "vw":
-        _export(source, form, output_format, schema, out, weights)
+        out.writelines(lines)
     else:
-        with scratch_folder() as folder:
-            with open(folder / "examples.vw", "wb") as file:
-                file.writelines(_vw_lines(source, form, schema))
-            # The input has passed this limit already, and names make its lines longer.
-            limits = dataclasses.replace(source.limits, line_bytes=1 << 40)
-            _export(Source([file.name], limits=limits), form, output_format, schema, out, weights)
+        from reductions_cli.io.convert.csv_writer import write_csv
+        from reductions_cli.io.convert.libsvm_writer import write_libsvm
+
+        with nullcontext(source) if form == "vw" else _saved(lines, source.limits) as examples:
+            if output_format == "libsvm":
+                write_libsvm(examples, schema, out, weights)
+            else:
+                write_csv(examples, schema, out, absent="" if form in TABLE_FORMATS else "0")
     source.report_skipped()
     if form in TABLE_FORMATS and not schema.named("label", "cost", "amount"):
         log.warn(
@@ -47,37 +44,23 @@ def convert(
 
 
 def _vw_lines(source: Source, form: str, schema: Schema) -> Iterator[bytes]:
-    if form in TABLE_FORMATS and not schema.featurize:
-        tables = partial(read_tables, source, form, schema, Spool())
-        files = survey(tables(last=False), schema, source)
-        plans = [plan for _, plan in files]
-        with log.warnings_only():  # the first pass made them
-            for table, plan in zip(tables(last=True), plans, strict=False):
-                yield from table_lines(table, plan, schema, source)
-        return
-    batches: Iterator[Batch]
-    if form == "vw":
+    """A fault in the options is raised at once, and not with the first line."""
+    if form in TABLE_FORMATS:
+        table = TableDataset(source, form, schema)
+        if not schema.featurize:
+            return table_lines(table)
+        batches = table.batches(last=True)
+    elif (dataset := open_lines(source, form, schema, groups=schema.featurize)) is source:
         batches = (batch for batch, _ in read_blocks(source, Names().next_block, last=True))
-    elif form in TABLE_FORMATS:
-        batches = TableDataset(source, form, schema).batches(last=True)
     else:
-        batches = LibsvmDataset(source, form, groups=schema.featurize).batches(last=True)
-    for batch in batches:
-        yield b"\n".join([*whole_lines(batch), b""])
+        batches = dataset.batches(last=True)
+    return (b"\n".join([*whole_lines(batch), b""]) for batch in batches)
 
 
-def _export(
-    lines: Source,
-    form: str,
-    output_format: str,
-    schema: Schema,
-    out: IO[bytes],
-    weights: IO[bytes] | None,
-) -> None:
-    from reductions_cli.io.convert.csv_writer import write_csv
-    from reductions_cli.io.convert.libsvm_writer import write_libsvm
-
-    if output_format == "libsvm":
-        write_libsvm(lines, schema, out, weights)
-    else:
-        write_csv(lines, schema, out, absent="" if form in TABLE_FORMATS else "0")
+@contextmanager
+def _saved(lines: Iterator[bytes], limits: Limits) -> Iterator[Source]:
+    with scratch_folder() as folder:
+        with open(folder / "examples.vw", "wb") as file:
+            file.writelines(lines)
+        # The input has passed this limit already, and names make its lines longer.
+        yield Source([file.name], limits=dataclasses.replace(limits, line_bytes=1 << 40))

@@ -1,4 +1,4 @@
-"""The second pass: rows of a table as VW lines. Each different cell is worked out once a batch."""
+"""A table's rows as VW lines, without --featurize: each cell is one feature, and a gap none."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -6,29 +6,16 @@ from typing import Any
 
 import numpy as np
 
+from reductions_cli.arrays import Ints
 from reductions_cli.data.classes import as_bytes
-from reductions_cli.io.source import Source
-from reductions_cli.io.tables.cells import (
-    ANY_CASE,
-    MARK_NAMES,
-    all_match,
-    number_in,
-    number_remedy,
-    number_text,
-    tidy,
-)
-from reductions_cli.io.tables.columns import PackedColumn, plain_cells
-from reductions_cli.io.tables.encoding.rows import (
-    Faults,
-    labelled_rows,
-    map_cells,
-    read_distinct,
-    remembering,
-    sound_rows,
-)
+from reductions_cli.io.tables.arrow import pa
+from reductions_cli.io.tables.cells import MARK_NAMES, all_match, number_text
+from reductions_cli.io.tables.columns import PackedColumn, arrow_strings, joined
+from reductions_cli.io.tables.dataset import TableDataset
+from reductions_cli.io.tables.encoding.parsing import Faults, map_cells, read_distinct, sound_rows
 from reductions_cli.io.tables.escapes import escape
-from reductions_cli.io.tables.schema import FEATURE_TYPES, Schema
-from reductions_cli.io.tables.table import Plan, Table
+from reductions_cli.io.tables.plan import Plan
+from reductions_cli.io.tables.schema import FEATURE_TYPES
 from reductions_cli.text.plain_numbers import MOST_DECIMALS, MOST_DIGITS, without_last_zeros
 from reductions_cli.text.spans import Spans
 
@@ -38,57 +25,62 @@ _PLAIN = {
 }
 # In text that is backwards, as a search is quick when it starts with a fixed "\n0".
 _LAST_ZEROS = re.compile(r"\n00*(?:\.|(?=[0-9]*\.))")
+_REMEMBERED_CELLS, _REMEMBERED_LENGTH = 5_000, 40
 
 
-def table_lines(table: Table, plan: Plan, schema: Schema, source: Source) -> Iterator[bytes]:
-    writers = {
-        name: (_TextWriter if schema.columns[name] == "text" else _NumberWriter)(name, plan)
-        for name in schema.named(*FEATURE_TYPES)
-    }
-    for rows, labels, tags, faults in labelled_rows(table, plan, schema):
-        columns = [(writer, rows.columns[plan.places[name]]) for name, writer in writers.items()]
-        write = _packed_lines if isinstance(rows.columns[0], PackedColumn) else _plain_lines
-        lines = write(labels, tags, columns, faults)
-        if faults:
-            lines = lines.take(np.array(sound_rows(rows, faults, table.name, source), np.int64))
-            lines = lines.packed()
-        yield lines.text
+def table_lines(dataset: TableDataset) -> Iterator[bytes]:
+    for plan, parts in dataset.files(last=True):
+        writers = [
+            (_TextWriter if plan.schema.columns[name] == "text" else _NumberWriter)(name, plan)
+            for name in plan.schema.named(*FEATURE_TYPES)
+        ]
+        for rows, labels, tags, faults in parts:
+            columns = [(writer, rows.columns[plan.places[writer.name]]) for writer in writers]
+            write = _packed_lines if rows.is_packed else _plain_lines
+            lines = write(labels, tags, columns, faults)
+            if faults:
+                sound = sound_rows(rows, faults, plan.table.name, dataset)
+                lines = lines.take(np.array(sound, np.int64)).packed()
+            yield lines.text
 
 
-class _TextWriter:
+class _TextWriter(dict[str, str]):
+    """Each cell's feature. It remembers the first short cells, as they recur in every batch."""
+
     def __init__(self, name: str, plan: Plan) -> None:
-        self._prefix, self._blanks = f" {escape(name)}=", plan.blanks
-        self._feature = remembering(self._work_out)
+        self.name, self._prefix, self._plan = name, f" {escape(name)}=", plan
 
-    def _work_out(self, cell: str) -> str:
-        if self._blanks.among_text(cell):
-            return ""
-        text = tidy(cell)
-        return self._prefix + (text.lower() if text.lower() in ANY_CASE else escape(text))
+    def __missing__(self, cell: str) -> str:
+        value = self._plan.category(self.name, cell)
+        feature = "" if value is None else self._prefix + value
+        if len(self) < _REMEMBERED_CELLS and len(cell) <= _REMEMBERED_LENGTH:
+            self[cell] = feature
+        return feature
 
     def features(self, cells: Sequence[str], faults: Faults) -> list[str]:
-        return map_cells(cells, self._feature, faults)
+        return map_cells(cells, self.__getitem__, faults)
 
     def pieces(self, cells: PackedColumn, faults: Faults) -> list[Any]:
-        from reductions_cli.io.tables.arrow_columns import coded
-
-        return [coded(*read_distinct(cells, self._feature, faults))]
+        return [_coded(*read_distinct(cells, self.__getitem__, faults))]
 
 
 class _NumberWriter:
     """Most numbers need no parsing, only the loss of their last zeros."""
 
     def __init__(self, name: str, plan: Plan) -> None:
-        self._name, self._prefix = name, f" {escape(name)}:"
-        self._mark, self._blanks = plan.marks.get(name, "."), plan.blanks
-        self._remedy = number_remedy(plan.stored_schema)
+        self.name, self._prefix = name, f" {escape(name)}:"
+        self._mark, self._blanks, self._read = (
+            plan.marks[name],
+            plan.blanks,
+            plan.number_reader(name),
+        )
 
     def _feature(self, cell: str) -> str:
         mark = self._mark
         if _PLAIN[mark].fullmatch(cell) and cell not in self._blanks.words:
             text = cell.rstrip("0").rstrip(mark).replace(",", ".") if mark in cell else cell
             return self._prefix + text
-        number = number_in(cell, self._name, mark, self._blanks, self._remedy)
+        number = self._read(cell)
         return "" if number is None else self._prefix + number_text(number)
 
     def features(self, cells: Sequence[str], faults: Faults) -> list[str]:
@@ -100,17 +92,15 @@ class _NumberWriter:
         return [self._prefix + number for number in text.split()]
 
     def pieces(self, cells: PackedColumn, faults: Faults) -> list[Any]:
-        from reductions_cli.io.tables.arrow_columns import coded, prefixed
-
-        numbers = plain_cells(cells, self._mark, self._blanks)
+        numbers = cells.plain_numbers(self._mark, self._blanks)
         short = without_last_zeros(cells.spans, numbers)
         text = short.text.replace(b",", b".")
-        pieces = prefixed(self._prefix, Spans(text, short.starts, short.ends))
+        pieces = _prefixed(self._prefix, Spans(text, short.starts, short.ends))
         if len(rest := np.flatnonzero(~numbers.plain & (cells.spans.lengths > 0))):
-            features, codes = read_distinct(cells.take(rest), self._feature, faults, rows=rest)
+            features, codes = read_distinct(cells, self._feature, faults, rest)
             every = np.full(len(cells), len(features))
             every[rest] = codes
-            pieces.append(coded([*features, ""], every))
+            pieces.append(_coded([*features, ""], every))
         return pieces
 
 
@@ -120,8 +110,7 @@ _Columns = Sequence[tuple[_TextWriter | _NumberWriter, Any]]
 def _plain_lines(labels: list[str], tags: list[str], columns: _Columns, faults: Faults) -> Spans:
     parts = [
         [label and label + " " for label in labels],
-        [tag and f"'{tag} " for tag in tags],
-        ["|f"] * len(labels),
+        [f"'{tag} |f" if tag else "|f" for tag in tags],
         *(writer.features(cells, faults) for writer, cells in columns),
         ["\n"] * len(labels),
     ]
@@ -129,12 +118,29 @@ def _plain_lines(labels: list[str], tags: list[str], columns: _Columns, faults: 
 
 
 def _packed_lines(labels: list[str], tags: list[str], columns: _Columns, faults: Faults) -> Spans:
-    from reductions_cli.io.tables.arrow_columns import coded, joined
-
-    pieces = [coded(*read_distinct(labels, lambda label: label and label + " ", faults))]
-    if any(tags):
-        pieces.append(coded([tag and f"'{tag} " for tag in tags], np.arange(len(tags))))
-    pieces.append("|f")
+    pieces = [_coded(*read_distinct(labels, lambda label: label and label + " ", faults))]
+    pieces.append(pa.array([f"'{tag} |f" if tag else "|f" for tag in tags]) if any(tags) else "|f")
     for writer, cells in columns:
         pieces += writer.pieces(cells, faults)
     return joined([*pieces, "\n"])
+
+
+def _coded(values: Sequence[str], codes: Ints) -> Any:
+    """A piece of each line: the value at its code."""
+    return pa.array(values, pa.string()).take(codes)
+
+
+def _prefixed(prefix: str, spans: Spans) -> list[Any]:
+    """Two pieces of each line: the prefix and its span, or nothing where that is empty."""
+    if (spans.ends[:-1] == spans.starts[1:]).all():
+        cells = arrow_strings(spans.text, np.append(spans.starts, spans.ends[-1]))
+    else:  # what lies between the spans is every second string
+        bounds = np.empty(2 * len(spans), np.int32)
+        bounds[::2], bounds[1::2] = spans.starts, spans.ends
+        cells = arrow_strings(spans.text, bounds).take(np.arange(0, len(bounds), 2, dtype=np.int32))
+    if spans.lengths.all():
+        return [prefix, cells]
+    offsets = np.zeros(len(spans) + 1, np.int32)
+    np.cumsum(spans.lengths > 0, out=offsets[1:])
+    encoded = prefix.encode()
+    return [arrow_strings(encoded * int(offsets[-1]), offsets * len(encoded)), cells]

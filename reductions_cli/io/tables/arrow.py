@@ -1,12 +1,27 @@
-"""pyarrow, for the modules that use it. Importing it takes as long as reading 1 MB without it."""
+"""pyarrow, imported on first use. That takes as long as reading 1 MB without it."""
 
-import pyarrow as pa
-import pyarrow.compute as pc
-import pyarrow.csv as pa_csv
+from functools import cache
+from importlib import import_module
+from typing import Any
 
 from reductions_cli.system.startup import without_optional_imports
 
-__all__ = ["pa", "pa_csv", "pc"]
 
-with without_optional_imports():
-    pa.array([])  # on its first array it looks for pandas, once, and importing that is slow
+class _LazyModule:
+    def __init__(self, name: str) -> None:
+        self._name = name
+
+    def __getattr__(self, attribute: str) -> Any:
+        return getattr(_imported(self._name), attribute)
+
+
+@cache
+def _imported(name: str) -> Any:
+    pyarrow = import_module("pyarrow")
+    with without_optional_imports():
+        pyarrow.array([])  # on its first array it looks for pandas, and importing that is slow
+    return import_module(name)
+
+
+pa, pc = _LazyModule("pyarrow"), _LazyModule("pyarrow.compute")
+pa_csv, pq = _LazyModule("pyarrow.csv"), _LazyModule("pyarrow.parquet")

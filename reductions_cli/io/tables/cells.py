@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Collection, Iterable, Sequence
 
-from reductions_cli.data.classes import as_bytes
+from reductions_cli.data.classes import as_bytes, class_key
 from reductions_cli.errors import BadLine, show
 from reductions_cli.io.tables.escapes import unguard
 from reductions_cli.text.numbers import LARGEST
@@ -21,6 +21,7 @@ _DRESSED = re.compile(
     r"(?P<digits>[0-9.,](?:[0-9.,]|[ '\u2019](?=[0-9]))*)(?P<exponent>[eE][-+]?[0-9]{1,4})?"
     rf"(?P<after>\)?(?: ?[{CURRENCIES}%])?[-)]?)"
 )
+_WHOLE_WITH_COMMA = re.compile(r"(-?[0-9]+),00?")
 _SIGNS = {"": 1, "+": 1, "-": -1, "()": -1}
 _DIGITS = {
     mark: re.compile(
@@ -137,8 +138,14 @@ def number_in(cell: str, column: str, mark: str, blanks: Blanks, remedy: str = "
     return number
 
 
-def number_remedy(stored_schema: bool) -> str:
-    """A stored schema has fixed the column's type."""
-    return ", or give --missing WORD if it means no value" + (
-        "" if stored_schema else ", or --text COLUMN if it is all text"
-    )
+def label_key(cell: str, keep_case: bool | None) -> str:
+    """What the spellings of one class have in common."""
+    name = tidy(cell)
+    if whole := _WHOLE_WITH_COMMA.fullmatch(name):
+        name = whole[1]
+    return class_key(name if keep_case else name.casefold())
+
+
+def listed(cell: str) -> list[str]:
+    """The labels in a cell that may hold several."""
+    return [name for name in map(str.strip, cell.split(",")) if name]

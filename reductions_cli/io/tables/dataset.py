@@ -13,50 +13,45 @@ from reductions_cli.data.named_features import FeaturePart, LazyFeatures
 from reductions_cli.data.vocabulary import Entries, Reject, Vocabulary
 from reductions_cli.io.source import Source
 from reductions_cli.io.tables.encoding.features import table_features
-from reductions_cli.io.tables.encoding.rows import LabelledRows, labelled_rows, sound_rows
+from reductions_cli.io.tables.encoding.labels import LabelledRows, labelled_rows
+from reductions_cli.io.tables.encoding.parsing import sound_rows
 from reductions_cli.io.tables.inference.drift import warn_of_drift
-from reductions_cli.io.tables.inference.first_pass import survey
-from reductions_cli.io.tables.inference.sample import SampledColumns
+from reductions_cli.io.tables.inference.first_pass import infer_schema
+from reductions_cli.io.tables.plan import Plan
 from reductions_cli.io.tables.readers.reading import read_tables
 from reductions_cli.io.tables.readers.spool import Spool
 from reductions_cli.io.tables.schema import Schema
-from reductions_cli.io.tables.table import Plan, Rows
+from reductions_cli.io.tables.table import Rows
 from reductions_cli.text.spans import Spans
 
 
 class TableDataset(Derived):
     def __init__(
-        self,
-        source: Source,
-        form: str,
-        schema: Schema,
-        *,
-        labelled: bool = True,
-        folds: bool = True,
+        self, source: Source, form: str, schema: Schema, labelled: bool = True, folds: bool = True
     ) -> None:
         """A first pass completes the `schema`. If `folds`, rows carry their group and time."""
         super().__init__(source)
-        self._tables = partial(read_tables, source, form, schema, Spool())
-        self._schema, self._folds = schema, folds
-        self.sampled = survey(self._tables(last=False), schema, source, labelled)
-        self.plans = [plan for _, plan in self.sampled]
+        self._tables, self._folds = partial(read_tables, source, form, schema, Spool()), folds
+        self.sample = infer_schema(self._tables(last=False), schema, source, labelled)
+        self.plans = [file.plan for file in self.sample.files]
         self.annotate: Callable[[Batch, Rows, Plan], Batch] | None = None  # adds to each batch
 
     def warn_of_drift(self, known: Container[bytes], trained: int) -> None:
-        if self._schema.featurize:
-            warn_of_drift(SampledColumns(self._schema, self.sampled), self.name, known, trained)
+        warn_of_drift(self.sample, self.name, known, trained)
+
+    def files(self, *, last: bool) -> Iterator[tuple[Plan, Iterator[LabelledRows]]]:
+        """Each file's rows, without the remarks that the first pass made."""
+        for table, plan in zip(log.quietly(self._tables(last=last)), self.plans, strict=False):
+            yield plan, log.quietly(labelled_rows(table, plan))
 
     def batches(self, *, last: bool) -> Iterator[Batch]:
-        # The first pass made the remarks.
-        for table, plan in zip(log.quietly(self._tables(last=last)), self.plans, strict=False):
-            for part in log.quietly(labelled_rows(table, plan, self._schema)):
-                yield self._batch(table.name, plan, part)
+        return (self._batch(plan, part) for plan, parts in self.files(last=last) for part in parts)
 
-    def _batch(self, file: str, plan: Plan, part: LabelledRows) -> Batch:
-        rows, labels, tags, faults = part
+    def _batch(self, plan: Plan, part: LabelledRows) -> Batch:
+        (rows, labels, tags, faults), file = part, plan.table.name
 
         def make_features() -> list[FeaturePart]:
-            features = table_features(rows, plan, self._schema, faults, self._folds)
+            features = table_features(rows, plan, faults, self._folds)
             if faults and not self.skip_bad_lines:
                 sound_rows(rows, faults, file, self)
             return features

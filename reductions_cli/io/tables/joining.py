@@ -12,7 +12,8 @@ from reductions_cli.io.grouped import GroupedDataset
 from reductions_cli.io.source import Source
 from reductions_cli.io.tables.cells import is_number
 from reductions_cli.io.tables.dataset import TableDataset
-from reductions_cli.io.tables.table import Plan, Rows, find_columns
+from reductions_cli.io.tables.plan import Plan
+from reductions_cli.io.tables.table import Rows, find_columns
 from reductions_cli.reductions.stack import Stack
 
 _FORMULA = re.compile(r"\s*(?:[=@]|[-+]+[^-+])|[\t\r]")
@@ -57,12 +58,12 @@ class JoinedRows:
         self.is_ascii = all(block.text.isascii() for block in source.blocks(last=False))
         self.heading: list[str] = []
         self._names: list[str] = []
-        for plan in dataset.plans:
-            found = find_columns(self._names, plan.names)
-            new = sorted(set(range(len(plan.names))).difference(found))
-            self._names += [plan.names[at] for at in new]
-            self.heading += [plan.heading[at] for at in new]
-        self._places = {id(p): find_columns(self._names, p.names) for p in dataset.plans}
+        for table in (plan.table for plan in dataset.plans):
+            found = find_columns(self._names, table.names)
+            new = sorted(set(range(len(table.names))).difference(found))
+            self._names += [table.names[at] for at in new]
+            self.heading += [table.heading[at] for at in new]
+        self._places = {id(p): find_columns(self._names, p.table.names) for p in dataset.plans}
         dataset.annotate = self._with_records
 
     def _with_records(self, batch: Batch, rows: Rows, plan: Plan) -> Batch:

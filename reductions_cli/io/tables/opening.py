@@ -14,21 +14,19 @@ from reductions_cli.io.source import Source
 from reductions_cli.io.tables.dataset import TableDataset
 from reductions_cli.io.tables.escapes import escape_label
 from reductions_cli.io.tables.inference.amounts import known_beforehand
-from reductions_cli.io.tables.inference.classes import label_key, positive_key
-from reductions_cli.io.tables.inference.column_types import measure_columns
+from reductions_cli.io.tables.inference.classes import positive_key
 from reductions_cli.io.tables.inference.drift import measure_rates
 from reductions_cli.io.tables.inference.leakage import warn_of_leaks
-from reductions_cli.io.tables.inference.sample import SampledColumns
+from reductions_cli.io.tables.options import TableOptions
+from reductions_cli.io.tables.readers.cost_matrix import read_cost_matrix
 from reductions_cli.io.tables.readers.detection import detect_format
-from reductions_cli.io.tables.readers.reading import (
-    TABLE_FORMATS,
-    check_no_columns,
-    starting_schema,
-)
-from reductions_cli.io.tables.schema import Schema, stored_schema
+from reductions_cli.io.tables.readers.reading import TABLE_FORMATS
+from reductions_cli.io.tables.schema import Schema, load_schema, stored_schema
 from reductions_cli.tasks.base import LabelOptions
 from reductions_cli.tasks.binary import Probability
 from reductions_cli.tasks.registry import TASKS
+
+_FEATURIZED_ROLES = {"category", "words", "date", "group", "time"}
 
 
 def open_for_training(
@@ -37,7 +35,7 @@ def open_for_training(
     schema = starting_schema(source.table, None, featurize=True)
     is_new, form = not schema.columns, _format(source, schema, any_table=not needs_label)
     if form not in TABLE_FORMATS:
-        return _lines(source, form, schema), options
+        return open_lines(source, form, schema), options
     schema.label_form = label_form
     if options.positive is not None:
         schema.positive = options.positive
@@ -54,7 +52,11 @@ def open_for_training(
     if schema.positive is not None or schema.named("amount"):
         options = replace(options, positive=_name_sides(schema) if is_new else None)
     if schema.featurize:
-        _study(dataset, schema, source.table.amount_known, is_new)
+        if is_new or source.table.amount_known is not None:
+            schema.known_beforehand = known_beforehand(dataset.sample, source.table.amount_known)
+            dataset.sample.measure(schema.known_beforehand)
+        schema.rates = measure_rates(dataset.sample)
+        warn_of_leaks(dataset.sample)
     if schema.knows_amount:  # the model learns the probability, and the gain follows from it
         schema.decides = options.task is None or TASKS[options.task].predicts_class
         options = replace(options, task=Probability.problem)
@@ -64,25 +66,14 @@ def open_for_training(
     return dataset, options
 
 
-def _study(dataset: TableDataset, schema: Schema, amount_known: bool | None, is_new: bool) -> None:
-    """Complete the schema from the sample of the training rows, and warn of what it shows."""
-    sample = SampledColumns(schema, dataset.sampled)
-    if is_new or amount_known is not None:
-        schema.known_beforehand = known_beforehand(sample, amount_known)
-        if schema.known_beforehand:
-            measure_columns(schema, dataset.sampled, schema.known_beforehand)
-    schema.rates = measure_rates(sample)
-    warn_of_leaks(sample)
-
-
 def _escaped_classes(text: str, schema: Schema) -> str:
     """--classes as VW words, spelled as in the table. A name with a comma goes in quotes."""
     if re.fullmatch(r"(?:-?[0-9]+\.\.)?[0-9]+", text):
         return text
-    spelled = {label_key(name, schema.keep_case): name for name in schema.classes}
+    spelled = {schema.label_key(name): name for name in schema.classes}
     names = next(csv.reader([text.replace("\n", " ")], skipinitialspace=True))
     return ",".join(
-        escape_label(spelled.get(label_key(name, schema.keep_case), name.strip())) for name in names
+        escape_label(spelled.get(schema.label_key(name), name.strip())) for name in names
     )
 
 
@@ -90,7 +81,7 @@ def _name_sides(schema: Schema) -> str | None:
     """Keep the user's names for the positive class and the rest. Returns the former, if used."""
     if not schema.named("label") or not (key := positive_key(schema)):
         return None
-    others = [name for name in schema.classes if label_key(name, schema.keep_case) != key]
+    others = [name for name in schema.classes if schema.label_key(name) != key]
     (positive,) = set(schema.classes).difference(others)
     schema.negative = others[0] if len(others) == 1 else f"not-{positive}"
     return escape_label(positive)
@@ -104,7 +95,7 @@ def open_for_model(
     stored = stored_schema(state) if state else None
     schema = starting_schema(source.table, None, featurize=False, stored=stored)
     if (form := _format(source, schema)) not in TABLE_FORMATS:
-        return _lines(source, form, schema)
+        return open_lines(source, form, schema)
     if not schema.columns:
         raise DataError(
             f"{source.name} is a table, and the model was not trained on one. Give --schema FILE "
@@ -129,6 +120,37 @@ def _format(source: Source, schema: Schema, any_table: bool = False) -> str:
     return "vw" if form == "csv" and not (is_named or any_table or options.input_format) else form
 
 
-def _lines(source: Source, form: str, schema: Schema) -> Dataset:
-    check_no_columns(form, source, schema)
-    return source if form == "vw" else LibsvmDataset(source, form, groups=True)
+def starting_schema(
+    options: TableOptions, positive: str | None, featurize: bool, stored: Schema | None = None
+) -> Schema:
+    """The schema of --schema, or else the `stored` one or a new one, with the options applied."""
+    schema = load_schema(options.schema) if options.schema else stored or Schema()
+    if not schema.columns:  # or else it has said how its features are made
+        schema.featurize |= featurize or any(role in _FEATURIZED_ROLES for role, _ in options.roles)
+    schema.keep_case = options.keep_case or schema.keep_case
+    if options.header is not None:
+        schema.header = options.header
+    if positive is not None:
+        schema.positive = positive
+    if options.missing:
+        schema.missing = [word.strip() for word in options.missing]
+    if options.cost_matrix:
+        schema.cost_matrix = read_cost_matrix(
+            options.cost_matrix, options.encoding, options.decimal, schema.keep_case
+        )
+    return schema
+
+
+def open_lines(source: Source, form: str, schema: Schema, groups: bool = True) -> Dataset:
+    """VW or libsvm lines. Options on columns are refused, as they have none."""
+    options = [kind for kind, _ in source.table.roles if kind != "label"]
+    if not schema.columns:
+        options += ["cost-matrix"] * bool(schema.cost_matrix) + ["positive"] * bool(schema.positive)
+    if options:
+        raise UsageError(
+            f"--{options[0]} is for tables, and {source.name} holds {form} lines. "
+            "Make a table of them first, with `reductions convert --to csv`."
+        )
+    if source.table.roles:
+        log.warn(f"--label is not needed: {form} lines start with their label.")
+    return source if form == "vw" else LibsvmDataset(source, form, groups=groups)

@@ -27,16 +27,8 @@ ROLES = {
     "words": "Read as free text.",
     "date": "Read as dates or times.",
 }
-ONE_COLUMN_ROLES = (
-    "label",
-    "weight",
-    "tag",
-    "amount",
-    "action-cost",
-    "propensity",
-    "group",
-    "time",
-)
+_LIST_ROLES = ("cost", "ignore", "text", "number", "category", "words", "date")
+ONE_COLUMN_ROLES = [role for role in ROLES if role not in _LIST_ROLES]
 CHOICES = {
     "input_format": ("csv", "tsv", "arff", "libsvm", "weighted-libsvm", "vw"),
     "decimal": ("point", "comma", ".", ","),

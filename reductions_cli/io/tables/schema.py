@@ -1,18 +1,20 @@
 """All that must be the same for a training file and its test files. See formats/schema.md."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field
-from typing import Annotated, Any, TypedDict
+from dataclasses import asdict, dataclass, field, fields
+from typing import Annotated, Any, TypedDict, get_args
 
 from reductions_cli.errors import DataError, listing
+from reductions_cli.io.tables.cells import label_key
+from reductions_cli.io.tables.options import ONE_COLUMN_ROLES
 from reductions_cli.text.numbers import LARGEST
 
 VERSION = 2
-FEATURE_TYPES = ("number", "text", "category", "words", "date")
-NUMBERLESS_TYPES = ("text", "category", "words", "date", "ignore")
+TEXT_TYPES = ("text", "category", "words")
+FEATURE_TYPES = ("number", *TEXT_TYPES, "date")
+NUMBERLESS_TYPES = (*TEXT_TYPES, "date", "ignore")
 # These say what the right answer is, so a file of new cases need not have them.
 ANSWER_TYPES = ("label", "weight", "cost", "amount", "action-cost", "propensity")
-ONE_COLUMN_TYPES = ("label", "weight", "tag", "amount", "action-cost", "propensity", "group")
 TYPES = (*FEATURE_TYPES, *ANSWER_TYPES, "tag", "group", "ignore")
 CSV_TYPES = ("label", "weight", "tag", "cost", "number", "text")
 CostMatrix = dict[str, dict[str, float]]  # by true class, then by chosen class
@@ -50,6 +52,9 @@ class Schema:
     def named(self, *types: str) -> list[str]:
         return [name for name, kind in self.columns.items() if kind in types]
 
+    def label_key(self, cell: str) -> str:
+        return label_key(cell, self.keep_case)
+
     def features(self) -> list[str]:
         return self.named(*FEATURE_TYPES) + self.known_beforehand
 
@@ -65,9 +70,7 @@ class Schema:
 
     def state(self) -> dict[str, Any]:
         """The keys of its file. The version is the least that has them all."""
-        given = {
-            key: value for key, value in asdict(self).items() if value != getattr(Schema(), key)
-        }
+        given = {k: v for k, v in asdict(self).items() if v != getattr(Schema(), k)}
         later = self.featurize or self.label_form != "class" or self.negative or self.is_log
         version = 2 if later else 1
         return {"version": version} | {key.replace("_", "-"): given[key] for key in given}
@@ -100,7 +103,7 @@ def load_schema(path: str) -> Schema:
 
     keys, root = read_yaml(path, _file_type(), VERSION, aliases=True, resolve=True)
     schema = Schema.from_state(keys)
-    for kind in ONE_COLUMN_TYPES:
+    for kind in ONE_COLUMN_ROLES:
         if len(names := schema.named(kind)) > 1:
             raise root["columns"].error(f"{listing(names)} are each the {kind}. Keep one.")
     if fault := _stakes_fault(schema):
@@ -122,30 +125,21 @@ def _file_type() -> Any:
 
     Number = Annotated[float, Meta(ge=-LARGEST, le=LARGEST, description="a number")]
     one_pair = Meta(min_length=1, max_length=1, description="a list of TYPE: NAME pairs")
+    # The fields' own types, of which none may be null, and then those that are narrower.
     keys = {
+        each.name.replace("_", "-"): get_args(each.type)[0] if each.default is None else each.type
+        for each in fields(Schema)
+    } | {
         "columns": dict[str, Annotated[str, one_of(*TYPES)]],
-        "header": bool,
         "decimal": Annotated[str, Meta(pattern=r"\A[.,]\Z", description='"." or ","')],
-        "missing": list[str],
         "classes": list[Annotated[str, Meta(min_length=1)]],
-        "keep-case": bool,
-        "positive": str,
-        "cost-classes": dict[str, str],
         "cost-matrix": dict[str, dict[str, Number]],
         "action-cost": Number,
         "libsvm-classes": dict[str, Annotated[int, Meta(description="a whole number")]],
-        "libsvm-features": list[str],
         "csv-columns": list[Annotated[dict[Annotated[str, one_of(*CSV_TYPES)], str], one_pair]],
-        "featurize": bool,
         "label-form": Annotated[str, one_of("class", "amount", "list")],
-        "negative": str,
-        "time": str,
         "fills": dict[str, Number],
         "date-orders": dict[str, Annotated[str, one_of("dmy", "mdy")]],
-        "short-spans": list[str],
-        "long-texts": list[str],
-        "known-beforehand": list[str],
-        "decides": bool,
         "rates": dict[str, dict[str, Annotated[float, Meta(ge=0, le=LARGEST)]]],
     }
     return TypedDict("SchemaFile", keys, total=False)  # type: ignore[operator]

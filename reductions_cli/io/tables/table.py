@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from reductions_cli.io.tables.cells import Blanks
+from reductions_cli.io.tables.columns import PackedColumn
 from reductions_cli.io.tables.readers.decoding import TextFile
 
 Record = tuple[int, list[str]]  # the line that a row starts on, and its cells
@@ -16,38 +16,55 @@ _BATCH_BYTES = 3 << 19
 
 @dataclass(frozen=True)
 class Rows:
+    """A batch of rows, held by column."""
+
     lines: Sequence[int]
     columns: Sequence[Sequence[str]]
 
-    def place(self, column: int, cell: str) -> int:
-        return self.lines[self.columns[column].index(cell)]
+    @classmethod
+    def of(cls, records: Iterable[Record]) -> "Rows":
+        lines, rows = zip(*records, strict=True)
+        return cls(lines, list(zip(*rows, strict=True)))
 
     def __len__(self) -> int:
         return len(self.lines)
 
-    def part(self, which: slice) -> "Rows":
+    def __getitem__(self, which: slice) -> "Rows":
         return Rows(self.lines[which], [column[which] for column in self.columns])
 
-    def records(self) -> list[Record]:
-        return list(zip(self.lines, map(list, zip(*self.columns, strict=True)), strict=True))
+    def __add__(self, other: "Rows") -> "Rows":
+        pairs = zip(self.columns, other.columns, strict=True)
+        return Rows(
+            (*self.lines, *other.lines), [tuple(mine) + tuple(theirs) for mine, theirs in pairs]
+        )
+
+    @property
+    def is_packed(self) -> bool:
+        """Whether the fast reader made it."""
+        return isinstance(self.columns[0], PackedColumn)
+
+    def line_of(self, column: int, cell: str) -> int:
+        return self.lines[self.columns[column].index(cell)]
 
 
 @dataclass(frozen=True)
 class Table:
     name: str
-    names: list[str]
+    names: list[str]  # of its columns, each different
+    heading: list[str]  # those names as they were written
     batches: Iterator[Rows]
     delimiter: str = ","
-    row_names: bool = False  # the first column has no name, as when pandas or R wrote it
-    declared: dict[str, str] = field(default_factory=dict)  # types that the file itself gives
-    own_weights: bool = False  # one more column, after the named ones, holds each row's weight
-    heading: Sequence[str] = ()  # the names as they were written, if that is not as in `names`
     typed: bool = False  # its numbers were stored as numbers, so they have decimal points
+    # The types that an ARFF file gives. Its batches have one more column, of the rows' weights.
+    declared: dict[str, str] = field(default_factory=dict)
+
+    @property
+    def row_names(self) -> bool:
+        """Whether the first column has no name, as when pandas or R wrote it."""
+        return not (self.declared or "".join(self.heading[:1]).strip())
 
 
-def in_batches(
-    records: Iterable[Record | Rows], width: int, text: TextFile
-) -> Iterator[list[Record] | Rows]:
+def in_batches(records: Iterable[Record | Rows], width: int, text: TextFile) -> Iterator[Rows]:
     """Few enough cells, and few enough bytes, that memory stays flat. `Rows` pass as they are."""
     batch: list[Record] = []
     # Each column of a batch has a cost of its own, so a wide table needs more cells in one.
@@ -56,7 +73,7 @@ def in_batches(
     for record in records:
         is_full = len(batch) >= most or text.bytes_read > start + _BATCH_BYTES
         if batch and (is_full or isinstance(record, Rows)):
-            yield batch
+            yield Rows.of(batch)
             batch = []
         if isinstance(record, Rows):
             yield record
@@ -64,14 +81,7 @@ def in_batches(
             start = start if batch else text.bytes_read
             batch.append(record)
     if batch:
-        yield batch
-
-
-def by_column(batch: list[Record] | Rows) -> Rows:
-    if isinstance(batch, Rows):
-        return batch
-    lines, rows = zip(*batch, strict=True)
-    return Rows(lines, list(zip(*rows, strict=True)))
+        yield Rows.of(batch)
 
 
 def loose(name: str) -> str:
@@ -100,16 +110,3 @@ def unique_names(names: Iterable[str]) -> list[str]:
             unique = f"{name}_{uses[name]}"
         uses[unique] = 1
     return list(uses)
-
-
-@dataclass(frozen=True)
-class Plan:
-    """How to read one file."""
-
-    places: dict[str, int]
-    marks: dict[str, str]
-    blanks: Blanks
-    stored_schema: bool  # so the rows may be new cases, whose amounts are not yet known
-    date_orders: dict[str, str] = field(default_factory=dict)
-    names: Sequence[str] = ()  # of all the file's columns
-    heading: Sequence[str] = ()  # those names as they were written

@@ -18,7 +18,7 @@ from reductions_cli.io.tables.encoding.dates import read_time
 from reductions_cli.io.tables.encoding.iso_dates import iso_times
 from reductions_cli.io.tables.encoding.words import split_words
 from reductions_cli.io.tables.options import TableOptions
-from reductions_cli.io.tables.readers import bulk, decoding, footer, spool
+from reductions_cli.io.tables.readers import decoding, fast_rows, footer, spool
 from reductions_cli.io.tables.readers.fast_rows import FastRows
 from reductions_cli.io.tables.schema import Schema
 from reductions_cli.text.plain_numbers import find_plain_numbers, without_last_zeros
@@ -50,8 +50,8 @@ def fast(monkeypatch):
 
         monkeypatch.setattr(FastRows, "read", counted)
         for name, size in (("_BLOCK_BYTES", 6000), ("_WORTH_IMPORTING", 0), ("_BYTES_A_COLUMN", 1)):
-            monkeypatch.setattr(bulk, name, size)
-        for module in (bulk, decoding):
+            monkeypatch.setattr(fast_rows, name, size)
+        for module in (fast_rows, decoding):
             monkeypatch.setattr(module, "DECODED_BYTES", 400)
         monkeypatch.setattr(footer, "_CARRIED_ROWS", 5)
         return sizes

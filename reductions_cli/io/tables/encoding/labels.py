@@ -1,28 +1,62 @@
-"""A row's VW label, from its class, weight, costs or amount."""
+"""Each row's label and tag, as on a VW line: from its class, weight, costs or amount."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator
+from functools import cache, partial
+from itertools import filterfalse
+from typing import NamedTuple
 
-from reductions_cli.errors import BadLine, listing, show
-from reductions_cli.io.tables.cells import computed_text, number_in, number_text
-from reductions_cli.io.tables.escapes import escape_label
-from reductions_cli.io.tables.inference.classes import label_key, listed, positive_key
-from reductions_cli.io.tables.schema import ANSWER_TYPES, Schema
-from reductions_cli.io.tables.table import Plan
+from reductions_cli import log
+from reductions_cli.errors import BadLine, count, listing, show
+from reductions_cli.io.tables.cells import computed_text, listed, number_in, number_text, tidy
+from reductions_cli.io.tables.encoding.parsing import Faults, map_cells, read_numbers
+from reductions_cli.io.tables.escapes import escape_label, escape_tag
+from reductions_cli.io.tables.inference.classes import positive_key
+from reductions_cli.io.tables.plan import Plan
+from reductions_cli.io.tables.schema import ANSWER_TYPES
+from reductions_cli.io.tables.table import Rows, Table
 
-OWN_WEIGHT = "{weight}"  # the one that a row of an ARFF file may end with
+_OWN_WEIGHT = "{weight}"  # the one that a row of an ARFF file may end with
 
 
-class Answers:
-    def __init__(self, schema: Schema, plan: Plan, own_weights: bool) -> None:
-        self._schema, self._plan = schema, plan
-        self._is_log = schema.is_log
-        self._propensities = [name for name in schema.named("propensity") if name in plan.places]
-        self._keys: dict[str, str] = {}
+class LabelledRows(NamedTuple):
+    rows: Rows
+    labels: list[str]
+    tags: list[str]
+    faults: Faults
+
+
+def labelled_rows(table: Table, plan: Plan) -> Iterator[LabelledRows]:
+    encoder = _LabelEncoder(plan)
+    first_unlabelled = unlabelled = 0
+    for rows in table.batches:
+        faults: Faults = {}
+        labels = tags = [""] * len(rows)
+        if encoder.columns and "" in (labels := encoder.labels(rows, faults)):
+            first_unlabelled = first_unlabelled or rows.lines[labels.index("")]
+            unlabelled += labels.count("") - len(faults)
+        for name in plan.present("tag"):
+            tags = [escape_tag(tidy(cell)) for cell in rows.columns[plan.places[name]]]
+        yield LabelledRows(rows, labels, tags, faults)
+    if unlabelled:
+        log.warn(
+            f"{table.name}:{first_unlabelled}: {count(unlabelled, 'row')} with no label, from "
+            "this one on, will not be learnt from or scored. If NA is a class, give --missing ''.",
+            topic="no label",
+        )
+
+
+class _LabelEncoder:
+    def __init__(self, plan: Plan) -> None:
+        schema, self._plan = plan.schema, plan
+        self._schema, self._is_log = schema, schema.is_log
+        self._key = cache(schema.label_key)
         self._label, self._amount, self._acting = (
             next(iter(schema.named(kind)), None) for kind in ("label", "amount", "action-cost")
         )
-        self._weights = [name for name in schema.named("weight") if name in plan.places]
-        self._weights += [OWN_WEIGHT] * own_weights
+        own_weight = [_OWN_WEIGHT] if plan.table.declared else []
+        self._weights = plan.present("weight") + own_weight
+        self._propensities = plan.present("propensity")
         self._costs = {
             name: escape_label(schema.cost_classes.get(name, name)) for name in schema.named("cost")
         }
@@ -39,42 +73,52 @@ class Answers:
         self._sides = "-1", "1"
         if schema.negative and self._positive:
             self._sides = escape_label(schema.negative), self._classes[self._positive]
-        self.columns: list[str] = []  # those whose cells `label` takes; none in a file of new cases
         if schema.knows_amount:
             self._amount = None
-        outcome = schema.named("label", "cost", *["amount"] * bool(self._amount))
-        if any(name in plan.places for name in outcome):
-            present = [name for name in schema.named(*ANSWER_TYPES) if name in plan.places]
-            self.columns = present + [OWN_WEIGHT] * own_weights
+        self.columns: list[str] = []  # those that make the label; none in a file of new cases
+        if plan.present("label", "cost", *["amount"] * bool(self._amount)):
+            self.columns = plan.present(*ANSWER_TYPES) + own_weight
 
-    def label(self, cells: Sequence[str]) -> str:
+    def labels(self, rows: Rows, faults: Faults) -> list[str]:
         """Empty for a row whose answer is not known."""
-        row = dict(zip(self.columns, cells, strict=True))
+        columns = [rows.columns[self._plan.places.get(name, -1)] for name in self.columns]
+        if len(columns) > 1:
+            cells = list(zip(*columns, strict=True))
+            named = partial(zip, self.columns)
+            return map_cells(cells, lambda row: self._encode(dict(named(row))), faults)
+        (name,) = self.columns
+        if name != self._label or self._schema.label_form != "amount":
+            return map_cells(columns[0], lambda cell: self._encode({name: cell}), faults)
+        # Amounts seldom repeat, so they are read in bulk.
+        amounts = read_numbers(
+            name, columns[0], self._plan, faults, lambda cell: self._number({name: cell}, name)
+        )
+        return ["" if math.isnan(each) else number_text(each) for each in amounts.tolist()]
+
+    def _encode(self, row: dict[str, str]) -> str:
         if self._is_log:
             return self._logged(row)
         if self._costs:
             costs = {chosen: self._number(row, name) for name, chosen in self._costs.items()}
             return self._with_costs({name: c for name, c in costs.items() if c is not None}, row)
-        key = None
-        if self._label is not None and self._schema.label_form != "class":
+        if self._label is None:
+            return self._from_amount(row, self._amount or "", None)
+        if self._schema.label_form != "class":
             return self._amount_or_list(row, self._label)
-        if self._label is not None:
-            if self._plan.blanks.among_text(row[self._label]):
-                return ""
-            key = self._key(row[self._label])
+        if self._plan.blanks.among_text(row[self._label]):
+            return ""
+        key = self._key(row[self._label])
         if self._amount is not None:
             return self._from_amount(row, self._amount, key)
-        assert key is not None
         if self._matrix:
             if key not in self._matrix:
                 raise BadLine(
-                    f"the cost matrix has no row for the class {show(row[self._label or ''])}, "
+                    f"the cost matrix has no row for the class {show(row[self._label])}, "
                     f"only for {listing(self._schema.cost_matrix)}. Add one."
                 )
             return self._with_costs(self._matrix[key], row)
-        if self._positive is not None:
-            return self._with_weight(self._sides[key == self._positive], self._weight(row))
-        return self._with_weight(self._classes[key], self._weight(row))
+        name = self._classes[key] if self._positive is None else self._sides[key == self._positive]
+        return self._with_weight(name, self._weight(row))
 
     def _logged(self, row: dict[str, str]) -> str:
         action, cost = row[self._label or ""], self._number(row, next(iter(self._costs)))
@@ -87,13 +131,11 @@ class Answers:
 
     def _amount_or_list(self, row: dict[str, str], column: str) -> str:
         if self._schema.label_form == "list":
-            keys = (
-                self._key(name)
-                for name in listed(row[column])
-                if not self._plan.blanks.among_text(name)
-            )
+            names = filterfalse(self._plan.blanks.among_text, listed(row[column]))
             # A lone comma is the empty list, as a blank would be no label.
-            text = ",".join(self._classes[key] for key in dict.fromkeys(keys)) or ","
+            text = (
+                ",".join(self._classes[key] for key in dict.fromkeys(map(self._key, names))) or ","
+            )
         elif (amount := self._number(row, column)) is None:
             return ""
         else:
@@ -137,7 +179,7 @@ class Answers:
         return product
 
     def _number(self, row: dict[str, str], column: str) -> float | None:
-        return number_in(row[column], column, self._plan.marks.get(column, "."), self._plan.blanks)
+        return number_in(row[column], column, self._plan.marks[column], self._plan.blanks)
 
     def _required(self, row: dict[str, str], column: str) -> float:
         number = self._number(row, column)
@@ -146,8 +188,3 @@ class Answers:
                 f"column {show(column)} has no value, and this row needs one. Fill it in."
             )
         return number
-
-    def _key(self, cell: str) -> str:
-        if cell not in self._keys:
-            self._keys[cell] = label_key(cell, self._schema.keep_case)
-        return self._keys[cell]

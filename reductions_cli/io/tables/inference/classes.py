@@ -2,40 +2,87 @@
 
 import re
 from collections import Counter
+from itertools import islice
 
 from reductions_cli import log
-from reductions_cli.data.classes import class_key, in_order, polarity
-from reductions_cli.errors import UsageError, listing, show
-from reductions_cli.io.tables.cells import lookalikes, tidy
+from reductions_cli.data.classes import in_order, polarity
+from reductions_cli.errors import DataError, UsageError, listing, show
+from reductions_cli.io.source import Source
+from reductions_cli.io.tables.cells import Blanks, listed, lookalikes, tidy
+from reductions_cli.io.tables.columns import count_cells
+from reductions_cli.io.tables.plan import Plan
 from reductions_cli.io.tables.schema import Schema
+from reductions_cli.io.tables.table import Rows
+from reductions_cli.limits import how_to_raise
 
-_WHOLE_WITH_COMMA = re.compile(r"(-?[0-9]+),00?")
 _OTHER_LIST = re.compile(r"""[;|]|^[\[{'"]""")
 
 
-def label_key(cell: str, keep_case: bool | None) -> str:
-    name = tidy(cell)
-    if whole := _WHOLE_WITH_COMMA.fullmatch(name):
-        name = whole[1]
-    return class_key(name if keep_case else name.casefold())
+class LabelCounts:
+    """How often each cell of the label column comes."""
+
+    def __init__(self, source: Source) -> None:
+        self._source, self._counts = source, Counter[str]()
+        self._alone: dict[str, str] = {}  # where a class first came, if its row has nothing else
+
+    def add(self, rows: Rows, name: str, plan: Plan) -> None:
+        counts, known, at = self._counts, len(self._counts), plan.places[name]
+        if plan.schema.label_form == "list":
+            counts.update(each for cell in rows.columns[at] for each in listed(cell))
+        else:
+            counts.update(count_cells(rows.columns[at]))
+            for cell in islice(reversed(counts), len(counts) - known):
+                if counts[cell] == 1 and len(plan.table.names) > 1 and _is_alone(rows, at, cell):
+                    self._alone[cell] = f"{plan.table.name}:{rows.line_of(at, cell)}"
+        if len(counts) > (most := self._source.limits.classes):
+            raise DataError(
+                f"{self._source.name}: column {show(name)} has over {most:,} classes "
+                f"({listing(map(show, counts), 3)}). If it is an amount, give `train` --task mean. "
+                f"If they are classes, use {how_to_raise('classes')}."
+            )
+
+    def drop_blanks(self, blanks: Blanks) -> None:
+        for cell in list(filter(blanks.among_text, self._counts)):
+            del self._counts[cell]
+
+    def settle(self, schema: Schema) -> None:
+        _add_classes(self._counts, schema)
+        for cell, place in self._alone.items():
+            if self._counts[cell] == 1:
+                log.warn(
+                    f"{place}: the class {show(cell)} comes only in this row, which is otherwise "
+                    "empty. If it is a heading or a note, remove it.",
+                    topic="lone label",
+                )
 
 
-def settle_classes(cells: Counter[str], schema: Schema) -> None:
+def _is_alone(rows: Rows, at: int, cell: str) -> bool:
+    row = rows.columns[at].index(cell)
+    return not any(column[row].strip() for index, column in enumerate(rows.columns) if index != at)
+
+
+def _add_classes(cells: Counter[str], schema: Schema) -> None:
     """Add each new class to the schema, in its commonest spelling."""
-    known = {label_key(name, schema.keep_case): name for name in schema.classes}
+    known = {schema.label_key(name): name for name in schema.classes}
     new: dict[str, str] = {}
     merged = []
     spellings: Counter[str] = Counter()
+    first: dict[str, str] = {}
     for cell, times in cells.items():
-        spellings[tidy(cell)] += times
+        spellings[name := tidy(cell)] += times
+        if (other := first.setdefault(schema.label_key(name), name)).casefold() != name.casefold():
+            log.warn(
+                f"the labels {show(other)} and {show(name)} are one number, so they are one "
+                "class. If they are different codes, put a letter before every label.",
+                topic="merged labels",
+            )
     for name, _ in spellings.most_common():
-        key = label_key(name, schema.keep_case)
+        key = schema.label_key(name)
         chosen = known.get(key) or new.setdefault(
             key, key if "," in name and "," not in key else name
         )
         if chosen != name and chosen.casefold() == name.casefold():
             merged.append(f"{show(name)} as {show(chosen)}")
-    _warn_of_merged_numbers(spellings, schema)
     if merged:
         log.info(f"read the labels {listing(dict.fromkeys(merged), 4)}. See --keep-case.")
     if known and new:
@@ -50,24 +97,12 @@ def settle_classes(cells: Counter[str], schema: Schema) -> None:
     schema.classes += in_order(new.values())
 
 
-def _warn_of_merged_numbers(spellings: Counter[str], schema: Schema) -> None:
-    first: dict[str, str] = {}
-    for name in spellings:
-        other = first.setdefault(label_key(name, schema.keep_case), name)
-        if other.casefold() != name.casefold():
-            log.warn(
-                f"the labels {show(other)} and {show(name)} are one number, so they are one "
-                "class. If they are different codes, put a letter before every label.",
-                topic="merged labels",
-            )
-
-
 def positive_key(schema: Schema) -> str:
     """The class that counts as yes: the one that was named, or the one that says so."""
-    keys = [label_key(name, schema.keep_case) for name in schema.classes]
+    keys = [schema.label_key(name) for name in schema.classes]
     classes = listing(map(show, schema.classes))
     if schema.positive is not None:
-        key = label_key(schema.positive, schema.keep_case)
+        key = schema.label_key(schema.positive)
         if keys and key not in keys:
             raise UsageError(
                 f"--positive is {show(schema.positive)}, but the labels are {classes}."
@@ -76,8 +111,3 @@ def positive_key(schema: Schema) -> str:
     if any(polarity(key) is None for key in keys) or sum(map(bool, map(polarity, keys))) > 1:
         raise UsageError(f"the labels are {classes}. Say which earns the amount, with --positive.")
     return next((key for key in keys if polarity(key)), "")
-
-
-def listed(cell: str) -> list[str]:
-    """The labels in a cell that may hold several."""
-    return [name for name in map(str.strip, cell.split(",")) if name]

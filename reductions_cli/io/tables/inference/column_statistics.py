@@ -21,7 +21,7 @@ from reductions_cli.io.tables.cells import (
     read_number,
     tidy,
 )
-from reductions_cli.io.tables.columns import PackedColumn, plain_cells
+from reductions_cli.io.tables.columns import PackedColumn
 from reductions_cli.io.tables.table import Rows
 from reductions_cli.text.plain_numbers import PlainNumbers
 from reductions_cli.text.spans import Spans
@@ -65,7 +65,7 @@ class ColumnStatistics:
 
         def note(mark: str, cell: str) -> None:
             if mark not in marks:
-                marks[mark] = f"{file}:{rows.place(column, cell)}", cell
+                marks[mark] = f"{file}:{rows.line_of(column, cell)}", cell
 
         self.missing_words.update(filter(str.isalpha, blanks.words.intersection(counts)))
         self.blanks += sum(map(counts.pop, blanks.words.intersection(counts)))
@@ -132,7 +132,7 @@ class ColumnStatistics:
         """Take them off the cells that are `left`, but for a few that speak for the others."""
         text = cells.spans.text
         mark = "," if b"." not in text and b"," in text else "."
-        numbers = plain_cells(cells, mark, blanks)
+        numbers = cells.plain_numbers(mark, blanks)
         if not len(rows := np.flatnonzero(numbers.plain)):
             return
         left &= ~numbers.plain

@@ -1,114 +1,39 @@
-"""Telling categories, free text, dates and row identifiers apart, from a sample of the rows."""
+"""Type inference from the sample: categories, free text, dates and row identifiers."""
 
 import re
 from collections import Counter, defaultdict
-from collections.abc import Mapping, Sequence
-from functools import cached_property
-from itertools import chain
-from typing import NamedTuple
-
-import numpy as np
+from collections.abc import Sequence
+from itertools import filterfalse
 
 from reductions_cli import log
-from reductions_cli.arrays import Floats
 from reductions_cli.errors import DataError, UsageError, listing, show
-from reductions_cli.io.tables.columns import PackedColumn, take_cells
 from reductions_cli.io.tables.encoding.dates import is_date, possible_orders
-from reductions_cli.io.tables.encoding.features import read_dates, read_numbers
 from reductions_cli.io.tables.encoding.words import count_words
+from reductions_cli.io.tables.inference.sample import FileSample, Sample
 from reductions_cli.io.tables.schema import FEATURE_TYPES, Schema
-from reductions_cli.io.tables.table import Plan, Rows
-from reductions_cli.randomness import uniform
 
-_SAMPLED_ROWS = 10_000
-_SAMPLED_CELLS = 1 << 19
-_LONGEST_CELL = 1_000  # characters that are kept of a sampled cell
 _LONG_TEXT = 250  # characters on average, from which pieces of words add more time than accuracy
 _ID_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|key|uid|uuid|index|row))$|[a-z](?:Id|ID)$")
-_YEAR = 350 * 86_400  # seconds, or near enough
 _FEWEST_IDENTIFIERS = 20
 
 
-class _Drawn(NamedTuple):
-    """The sampled rows of one batch, each with its random number."""
-
-    draws: Floats
-    rows: Rows
-
-    def below(self, share: float) -> "_Drawn":
-        chosen = np.flatnonzero(self.draws < share)
-        lines = [self.rows.lines[row] for row in chosen.tolist()]
-        columns = [take_cells(column, chosen) for column in self.rows.columns]
-        return _Drawn(self.draws[chosen], Rows(lines, columns))
-
-
-class RowSample:
-    """Random rows of some columns of one file. Evenly spaced ones could fall in with a cycle."""
-
-    def __init__(self, file: str, places: Mapping[str, int]) -> None:
-        self.file, self._places = file, places
-        self._most = min(_SAMPLED_ROWS, max(500, _SAMPLED_CELLS // max(1, len(places))))
-        self._share, self._seen, self._size = 1.0, 0, 0
-        self._parts: list[_Drawn] = []
-
-    def add(self, rows: Rows) -> None:
-        if not self._places:
-            return
-        draws = uniform(np.arange(self._seen, self._seen + len(rows)))
-        self._seen += len(rows)
-        columns = [rows.columns[at] for at in self._places.values()]
-        draws, drawn = _Drawn(draws, Rows(rows.lines, columns)).below(self._share)
-        if len(drawn):
-            self._parts.append(_Drawn(draws, Rows(drawn.lines, list(map(_cut, drawn.columns)))))
-            self._size += len(drawn)
-        while self._size > self._most:
-            self._share /= 2
-            parts = (part.below(self._share) for part in self._parts)
-            self._parts = [part for part in parts if len(part.rows)]
-            self._size = sum(len(part.rows) for part in self._parts)
-
-    @cached_property
-    def lines(self) -> list[int]:
-        return [line for part in self._parts for line in part.rows.lines]
-
-    @cached_property
-    def cells(self) -> dict[str, list[str]]:
-        """By column, once all rows are added."""
-        return {
-            name: list(chain.from_iterable(part.rows.columns[at] for part in self._parts))
-            for at, name in enumerate(self._places)
-        }
-
-
-def _cut(cells: Sequence[str]) -> Sequence[str]:
-    if isinstance(cells, PackedColumn) and cells.spans.lengths.max() <= _LONGEST_CELL:
-        return cells[:]  # without the arrays that measuring it made
-    return [cell[:_LONGEST_CELL] for cell in cells]
-
-
-Sampled = Sequence[tuple[RowSample, Plan]]  # for each file
-
-
-def refine_types(schema: Schema, guessed: Sequence[str], files: Sampled) -> list[str]:
+def refine_types(sample: Sample, guessed: Sequence[str]) -> list[str]:
     """Settle the columns of text, and those that were `guessed` to be numbers.
 
     Returns the columns that are left out as identifiers.
     """
-    identifiers, guesses = [], set(guessed)
+    schema, identifiers, guesses = sample.schema, [], set(guessed)
     for name in schema.named("text", "number", "words"):
         kind = schema.columns[name]
         counts = Counter[str]()
-        for sample, plan in files:
-            counts.update(sample.cells[name])
-            for blank in plan.blanks.words:
-                del counts[blank]
-        if kind == "text" or name in guesses:
-            if name in guesses and _are_dates(counts, kind):
-                kind = "date"
-            elif kind == "text":
-                kind = "words" if _is_free_text(counts) else "category"
-            if name in guesses and name != schema.time and _are_identifiers(name, counts, kind):
-                identifiers.append(name)
+        for file in sample.files:
+            counts.update(filterfalse(file.plan.blanks.words.__contains__, file.cells[name]))
+        if name in guesses and _are_dates(counts, kind):
+            kind = "date"
+        elif kind == "text":
+            kind = "words" if _is_free_text(counts) else "category"
+        if name in guesses and name != schema.time and _are_identifiers(name, counts, kind):
+            identifiers.append(name)
         if kind == "words" and sum(map(len, counts)) > _LONG_TEXT * len(counts):
             schema.long_texts.append(name)
         schema.columns[name] = kind
@@ -141,9 +66,8 @@ def _are_dates(counts: Counter[str], kind: str) -> bool:
     cells = list(counts)[:: 1 + len(counts) // 200]
     if kind == "number":
         return len(cells) > 1 and all(map(is_date, cells))
-    return bool(cells) and sum(counts[cell] for cell in cells if is_date(cell)) >= 0.9 * sum(
-        map(counts.__getitem__, cells)
-    )
+    dates = sum(counts[cell] for cell in cells if is_date(cell))
+    return bool(cells) and dates >= 0.9 * sum(counts[cell] for cell in cells)
 
 
 def _is_free_text(counts: Counter[str]) -> bool:
@@ -166,7 +90,7 @@ def _are_identifiers(name: str, counts: Counter[str], kind: str) -> bool:
     return bool(_ID_NAME.search(name)) or expected_repeats > 10 + 5 * (size - len(counts))
 
 
-def date_orders(schema: Schema, sample: RowSample, given: str | None) -> dict[str, str]:
+def date_orders(schema: Schema, sample: FileSample, given: str | None) -> dict[str, str]:
     """Whether each column's day comes first: by its own cells, the file's or the schema's."""
     shown: dict[str, dict[str, str]] = defaultdict(dict)  # by column, a cell for each order
     ambiguous: dict[str, str] = {}
@@ -179,7 +103,7 @@ def date_orders(schema: Schema, sample: RowSample, given: str | None) -> dict[st
 
     def at(name: str, cell: str) -> str:
         line = sample.lines[sample.cells[name].index(cell)]
-        return f"{sample.file}:{line}: column {show(name)} holds {show(cell)}"
+        return f"{sample.plan.table.name}:{line}: column {show(name)} holds {show(cell)}"
 
     of_file, found = {order for cells in shown.values() for order in cells}, {}
     for name in [*shown, *ambiguous]:
@@ -196,16 +120,3 @@ def date_orders(schema: Schema, sample: RowSample, given: str | None) -> dict[st
             )
         found[name] = order
     return found
-
-
-def measure_columns(schema: Schema, files: Sampled, names: Sequence[str]) -> None:
-    """Give the schema the medians that fill gaps, and the dates that are too close for seasons."""
-    for name in names:
-        read = read_dates if schema.columns[name] == "date" else read_numbers
-        values = np.concatenate(
-            [read(name, sample.cells[name], plan, {}) for sample, plan in files]
-        )
-        if len(known := np.sort(values[~np.isnan(values)])):
-            schema.fills[name] = float(known[len(known) // 2])
-            if read is read_dates and known[-1] - known[0] < _YEAR:
-                schema.short_spans.append(name)

@@ -8,7 +8,7 @@ from reductions_cli import log
 from reductions_cli.data.classes import as_bytes
 from reductions_cli.errors import listing, show
 from reductions_cli.io.tables.escapes import escape
-from reductions_cli.io.tables.inference.sample import SampledColumns
+from reductions_cli.io.tables.inference.sample import Sample
 
 _FEWEST_ROWS = 5
 _LEAST_RISE = 0.05  # as a share of the rows
@@ -16,7 +16,7 @@ _EVIDENCE = 10  # nats: by Chernoff's bound, chance gives this much once in 20,0
 _MOST_WARNINGS = 5
 
 
-def measure_rates(sample: SampledColumns) -> dict[str, dict[str, float]]:
+def measure_rates(sample: Sample) -> dict[str, dict[str, float]]:
     """The schema's `rates`. That of unseen values is Good and Turing's estimate."""
     rates = {}
     for name in sample.schema.features():
@@ -30,10 +30,10 @@ def measure_rates(sample: SampledColumns) -> dict[str, dict[str, float]]:
     return rates
 
 
-def warn_of_drift(sample: SampledColumns, file: str, known: Container[bytes], trained: int) -> None:
+def warn_of_drift(sample: Sample, file: str, known: Container[bytes], trained: int) -> None:
     """`known` holds the features of a model that learnt from `trained` rows."""
     schema, faults = sample.schema, []
-    if schema.rates is None:
+    if schema.rates is None or not schema.featurize:
         return
     rare = min(0.5, 3 / max(trained, 1))  # the rule of three, for what training never showed
     for name in schema.features():
@@ -54,7 +54,7 @@ def warn_of_drift(sample: SampledColumns, file: str, known: Container[bytes], tr
 
 
 def _unseen(
-    sample: SampledColumns, name: str, known: Container[bytes], usual: float, rare: float
+    sample: Sample, name: str, known: Container[bytes], usual: float, rare: float
 ) -> str | None:
     values, prefix = sample.values(name), f"f|{escape(name)}="
     counts = Counter(filter(None, values))

@@ -12,18 +12,14 @@ from reductions_cli.io.tables.table import Table, find_columns, loose
 UNKNOWN = "unknown"  # the type of a column until its cells have been seen
 
 
-def expected_names(roles: Sequence[Role], schema: Schema) -> list[str]:
-    parts = [part.rpartition("=")[2] for _, words in roles for part in words.split(",")]
-    return [*schema.columns, *(words for _, words in roles), *parts]
-
-
-def assign(roles: Sequence[Role], table: Table, schema: Schema) -> None:
+def assign_roles(roles: Sequence[Role], table: Table, schema: Schema) -> None:
     """Give the schema its columns. If it has them already, the options must agree."""
     names = list(schema.columns) or table.names
     given: dict[str, str] = {}
     for kind, words in roles:
         is_column = find_columns([tidy(words)], names) != [None]
-        if kind == "action-cost" and not is_column and (cost := _plain_number(words)) is not None:
+        cost = None if is_column or "," in words else read_number(words, ".")
+        if kind == "action-cost" and cost is not None:
             schema.action_cost = cost
             continue
         for part in [words] if is_column or kind in ONE_COLUMN_ROLES else words.split(","):
@@ -49,11 +45,7 @@ def assign(roles: Sequence[Role], table: Table, schema: Schema) -> None:
                 f"--{kind} {show(name)} disagrees with the schema, where its type is "
                 f"{schema.columns[name]}. Leave the option out, or edit the schema."
             )
-
-
-def _plain_number(words: str) -> float | None:
-    number = read_number(words, ".")
-    return number if "," not in words else None
+    _check_roles(schema)
 
 
 def _column(word: str, kind: str, names: list[str], file: str) -> str:
@@ -95,11 +87,10 @@ def locate(schema: Schema, table: Table, labelled: bool = True) -> dict[str, int
     needed = schema.named(*FEATURE_TYPES, UNKNOWN)
     for name in schema.known_beforehand:
         if name not in places:
+            other = ", or train with --amount-unknown" if schema.columns[name] == "amount" else ""
             raise DataError(
                 f"{table.name}: there is no column {show(name)}, which the gain from acting needs. "
-                "Add it"
-                + ", or train with --amount-unknown" * (schema.columns[name] == "amount")
-                + "."
+                f"Add it{other}."
             )
     outcome = schema.named("label", *["amount"] * (not schema.knows_amount))
     lacking = [name for name in outcome if name not in places]
@@ -140,7 +131,7 @@ def _by_position(schema: Schema, table: Table) -> dict[str, int]:
     )
 
 
-def check_roles(schema: Schema) -> None:
+def _check_roles(schema: Schema) -> None:
     label, costs, amount = (bool(schema.named(kind)) for kind in ("label", "cost", "amount"))
     acting = schema.action_cost is not None or bool(schema.named("action-cost"))
     matrix, positive = bool(schema.cost_matrix), schema.positive is not None

@@ -8,7 +8,7 @@ from reductions_cli import log
 from reductions_cli.errors import BadLine, DataError, count, listing, show
 from reductions_cli.io.source import Source
 from reductions_cli.io.tables.readers.decoding import TextFile
-from reductions_cli.io.tables.table import Record, Table, by_column, in_batches, unique_names
+from reductions_cli.io.tables.table import Record, Table, in_batches, unique_names
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _TOKEN = re.compile(rf"""{_QUOTED}|%.*|[^\s,{{}}'"%][^\s,{{}}%]*|\S""")
@@ -46,13 +46,8 @@ def open_arff(text: TextFile, source: Source) -> Table:
         raise DataError(f"{text.name}: there is no @data line. Check that the file is whole.")
     names = unique_names(attribute.name for attribute in attributes)
     records = _records(lines, attributes, text.name, source)
-    return Table(
-        text.name,
-        names,
-        map(by_column, in_batches(records, len(names), text)),
-        declared={name: each.type for name, each in zip(names, attributes, strict=True)},
-        own_weights=True,
-    )
+    declared = {name: each.type for name, each in zip(names, attributes, strict=True)}
+    return Table(text.name, names, names, in_batches(records, len(names), text), declared=declared)
 
 
 def _tokens(line: str) -> list[str]:

@@ -4,8 +4,7 @@ import re
 
 from reductions_cli.errors import BadLine, DataError, count, show
 from reductions_cli.io.source import Source
-from reductions_cli.io.tables.cells import Blanks, number_in, tidy
-from reductions_cli.io.tables.inference.classes import label_key
+from reductions_cli.io.tables.cells import Blanks, label_key, number_in, tidy
 from reductions_cli.io.tables.inference.column_statistics import (
     ColumnStatistics,
     Marks,
@@ -14,7 +13,7 @@ from reductions_cli.io.tables.inference.column_statistics import (
 from reductions_cli.io.tables.readers.decoding import text_files
 from reductions_cli.io.tables.readers.records import find_dialect, read_records
 from reductions_cli.io.tables.schema import CostMatrix
-from reductions_cli.io.tables.table import Record, by_column
+from reductions_cli.io.tables.table import Record, Rows
 
 VERSION = 1
 _BLANKS = Blanks()
@@ -96,7 +95,7 @@ def _check_distinct(names: list[tuple[int, str]], file: str, keep_case: bool | N
 
 
 def _marks(rows: list[Record], chosen: list[str], source: Source, delimiter: str) -> dict[str, str]:
-    columns = by_column(rows)
+    columns = Rows.of(rows)
     marks: dict[str, Marks] = {name: {} for name in chosen}
     for index, name in enumerate(chosen, 1):
         ColumnStatistics().add(columns, index, source.name, _BLANKS, marks[name])

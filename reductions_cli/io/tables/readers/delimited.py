@@ -2,15 +2,15 @@
 
 import re
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
 from itertools import filterfalse
 
 from reductions_cli import log
 from reductions_cli.errors import BadLine, DataError, count, listing, show
 from reductions_cli.io.source import Source
 from reductions_cli.io.tables.cells import is_number, tidy
-from reductions_cli.io.tables.readers.bulk import BulkReader
+from reductions_cli.io.tables.options import Role
 from reductions_cli.io.tables.readers.decoding import TextFile
+from reductions_cli.io.tables.readers.fast_rows import FastRows
 from reductions_cli.io.tables.readers.footer import without_footer
 from reductions_cli.io.tables.readers.records import (
     Dialect,
@@ -20,85 +20,68 @@ from reductions_cli.io.tables.readers.records import (
     usual_width,
 )
 from reductions_cli.io.tables.readers.spool import Spool
-from reductions_cli.io.tables.table import (
-    Record,
-    Rows,
-    Table,
-    by_column,
-    in_batches,
-    loose,
-    unique_names,
-)
+from reductions_cli.io.tables.schema import Schema
+from reductions_cli.io.tables.table import Record, Rows, Table, in_batches, loose, unique_names
 
 _NO_CELLS = ' \t\n,;|"'
 _DIGITS_ONLY = re.compile(r"[-0-9.,; \t]*")
 
 
-@dataclass(frozen=True)
-class Layout:
-    """What the user has said of a file. None is for finding out."""
-
-    delimiter: str | None = None
-    header: bool | None = None
-    quotes: bool = True
-    expected: Sequence[str] = ()  # names that the header is likely to hold
-
-
-def open_delimited(text: TextFile, layout: Layout, source: Source, spool: Spool) -> Table | None:
-    """None for a file with nothing in it."""
-    expected = {loose(name) for name in layout.expected if not name.isdecimal()} - {""}
+def open_delimited(
+    text: TextFile, delimiter: str | None, schema: Schema, source: Source, spool: Spool
+) -> Table | None:
+    """None for a file with nothing in it. A `delimiter` of None is for finding out."""
+    expected = _expected_names(source.table.roles, schema)
 
     def names_in(cells: list[str]) -> int:
         names = filterfalse(_DIGITS_ONLY.fullmatch, set(cells))
         return len(expected.intersection(map(loose, names))) if expected else 0
 
-    dialect = Dialect(layout.delimiter or ",", layout.quotes)
-    if layout.delimiter is None:
-        dialect = find_dialect(text, layout.quotes, names_in)
+    is_sheet = text.name in source.typed
+    quotes = is_sheet or not source.table.no_quotes
+    dialect = Dialect(delimiter, quotes) if delimiter else find_dialect(text, quotes, names_in)
     rows = sample(text, dialect)
     if not rows:
         if any(line.strip(_NO_CELLS) for line in text):
             raise DataError(f"{text.name}: no table starts in the first lines. Remove them.")
         return None
-    top = _first_full_row(rows, sparse=layout.header is False)
+    top = _first_full_row(rows, sparse=schema.header is False)
     named = max(range(min(len(rows), 30)), key=lambda index: names_in(rows[index][1]))
-    if layout.header is not False and names_in(rows[named][1]) > names_in(rows[top][1]):
+    if schema.header is not False and names_in(rows[named][1]) > names_in(rows[top][1]):
         top = named
     start, cells = rows[top]
-    is_sheet = text.name in source.typed
     row = 1 + sum(1 for _ in dialect.cut(text.peek(start - 1))) if is_sheet else start
     _report_title(text.name, rows[:top], row)
-    if layout.header is False:
+    if schema.header is False:
         if top == 0 and not text.peek(1)[0].strip(_NO_CELLS):
             start = row = 1  # so that empty rows at the top are reported
         header = [f"c{index + 1}" for index in range(usual_width(rows[top:])[0])]
     else:
-        if layout.header is None:
+        if schema.header is None:
             _check_is_header(text.name, rows[top:], expected)
-        header = [tidy(cell) for cell in cells[: _filled_width(cells)]]
+        header = cells[: _filled_width(cells)]
     records = read_records(text, dialect, source, start)
-    heading = None if layout.header is False else next(records, (start, cells))[1]
-    mixed = BulkReader(text, dialect, len(header), heading, source.limits, spool).between(records)
+    heading = None if schema.header is False else next(records, (start, cells))[1]
+    width = len(header)
+    mixed = FastRows(dialect, width, heading, spool).between(records, text, source.limits)
     if is_sheet:
         mixed = _numbered_by_row(mixed, row + (heading is not None))
-    data = _data_rows(mixed, len(header), heading, text.name, source)
-    names = unique_names(name or f"c{index + 1}" for index, name in enumerate(header))
-    batches = map(by_column, without_footer(in_batches(data, len(names), text), text.name))
-    written = (heading or names)[: len(names)]
-    return Table(
-        text.name, names, batches, dialect.delimiter, not header[0], heading=written, typed=is_sheet
-    )
+    batches = in_batches(_data_rows(mixed, width, heading, text.name, source), width, text)
+    batches, written = without_footer(batches, text.name), (heading or header)[:width]
+    return Table(text.name, _names(header), written, batches, dialect.delimiter, is_sheet)
 
 
 def open_columns(text: TextFile, source: Source, spool: Spool) -> Table:
     """The text of a Parquet file or a frame, where every row after the header is data."""
     records = read_records(text, dialect := Dialect(","), source, 1)
-    heading = next(records)[1]
-    header = list(map(tidy, heading))
-    names = unique_names(name or f"c{index + 1}" for index, name in enumerate(header))
-    mixed = BulkReader(text, dialect, len(names), None, source.limits, spool).between(records)
-    batches = map(by_column, in_batches(_numbered_by_row(mixed, 1), len(names), text))
-    return Table(text.name, names, batches, row_names=not header[0], heading=heading, typed=True)
+    header = next(records)[1]
+    mixed = FastRows(dialect, len(header), None, spool).between(records, text, source.limits)
+    batches = in_batches(_numbered_by_row(mixed, 1), len(header), text)
+    return Table(text.name, _names(header), header, batches, typed=True)
+
+
+def _names(header: list[str]) -> list[str]:
+    return unique_names(tidy(cell) or f"c{index}" for index, cell in enumerate(header, 1))
 
 
 def _numbered_by_row(records: Iterable[Record | Rows], number: int) -> Iterator[Record | Rows]:
@@ -198,3 +181,10 @@ def _data_rows(
             "on, so later answers will not line up with their rows. To keep a row, write ? in a "
             "cell; or match answers by --tag."
         )
+
+
+def _expected_names(roles: Sequence[Role], schema: Schema) -> set[str]:
+    """Those that the header is likely to hold, in their `loose` form."""
+    parts = [part.rpartition("=")[2] for _, words in roles for part in words.split(",")]
+    names = [*schema.columns, *(words for _, words in roles), *parts]
+    return {loose(name) for name in names if not name.isdecimal()} - {""}

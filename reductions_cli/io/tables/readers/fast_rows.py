@@ -1,46 +1,81 @@
-"""Cutting a block of delimited text into columns at once, with pyarrow.
+"""The fast reader of delimited text, which cuts a whole block into columns with pyarrow.
 
 It takes only full rows with proper quotes. Anything else, and every fault, goes to the plain reader
 in records.py, which the tests hold this one to.
 """
 
 import codecs
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
 from reductions_cli.arrays import Array, Ints
 from reductions_cli.io.source import count_lines
 from reductions_cli.io.tables.arrow import pa, pa_csv, pc
-from reductions_cli.io.tables.arrow_columns import ArrowColumn
+from reductions_cli.io.tables.columns import PackedColumn
+from reductions_cli.io.tables.readers.decoding import DECODED_BYTES, TextFile
 from reductions_cli.io.tables.readers.records import Dialect
 from reductions_cli.io.tables.readers.spool import Spool
-from reductions_cli.io.tables.table import Rows
+from reductions_cli.io.tables.table import Record, Rows
 from reductions_cli.io.vw.lines import Block
+from reductions_cli.limits import Limits
 from reductions_cli.text.spans import Unusual
 
 _QUOTE, _NEWLINE, _SPACE = b'"\n '
+_BLOCK_BYTES = 2 << 20
+_WORTH_IMPORTING = 1 << 20  # bytes, which the plain reader takes as long over as the import does
+_BYTES_A_COLUMN = 1_000  # each column of a block has a cost of its own, which fewer do not repay
 
 
+@dataclass(frozen=True)
 class FastRows:
-    def __init__(
-        self, dialect: Dialect, width: int, heading: Sequence[str] | None, spool: Spool
-    ) -> None:
-        self._delimiter, self._quotes = dialect.delimiter, dialect.quotes
-        self._heading, self._spool = heading, spool
-        self._names = list(map(str, range(width)))
+    dialect: Dialect
+    width: int
+    heading: Sequence[str] | None  # which no row may repeat
+    spool: Spool
+
+    def between(
+        self, records: Iterator[Record], text: TextFile, limits: Limits
+    ) -> Iterator[Record | Rows]:
+        """The plain reader's `records`, and batches wherever it has used its decoded lines up.
+
+        Blocks shrink towards an unusual row, so that the plain reader gets little else.
+        """
+        size, least = _BLOCK_BYTES, max(DECODED_BYTES, self.width * _BYTES_A_COLUMN)
+        delimiter, imported = self.dialect.delimiter, False
+        usable = text.may_be_utf8 and delimiter.isascii() and delimiter != " "
+        usable &= least <= size <= limits.line_bytes  # which also bounds a cell
+        for record in records:
+            yield record
+            while usable and not text.ahead and (block := text.take_block(size)):
+                usable = imported = imported or len(block.text) >= _WORTH_IMPORTING
+                try:
+                    if not usable:
+                        raise Unusual
+                    rows, rest = self.read(block, text.index)
+                except Unusual:
+                    text.put_back(block)
+                    if size == least:
+                        break
+                    size = max(least, min(size, len(block.text)) // 4)
+                else:
+                    text.put_back(rest)
+                    text.line_number = rest.first_line - 1
+                    size = min(_BLOCK_BYTES, 2 * size)
+                    yield rows
 
     def read(self, block: Block, file: int) -> tuple[Rows, Block]:
         """The block's whole rows, and the rest, where a quoted cell goes on. Raises Unusual."""
         text, first = block.text, block.first_line
         key = file, first, len(text)
-        columns, lines = self._spool.columns(key), count_lines(text)
+        columns, lines = self.spool.columns(key), count_lines(text)
         if columns and len(columns[0]) == lines:
             return Rows(range(first, first + lines), columns), Block(block.name, first + lines, b"")
         data = np.frombuffer(text, np.uint8)
         numbers: Sequence[int] = range(first, first + lines)
         size, quotes = len(text), np.zeros(0, np.int64)
-        if self._quotes and b'"' in text:
+        if self.dialect.quotes and b'"' in text:
             quotes, ends = np.flatnonzero(data == _QUOTE), np.flatnonzero(data == _NEWLINE)
             self._check_quotes(data, quotes)
             if not len(last_lines := np.flatnonzero(quotes.searchsorted(ends) & 1 == 0)):
@@ -55,58 +90,57 @@ class FastRows:
             if len(columns[0]) != len(numbers) or text.startswith(codecs.BOM_UTF8):
                 raise Unusual
             self._check_are_data(columns)
-            self._spool.keep(key, columns)
+            self.spool.keep(key, columns)
         return Rows(numbers, columns), Block(block.name, first + lines, text[size:])
 
     def _check_quotes(self, data: Array, quotes: Ints) -> None:
         """Each opens a cell, closes one or is doubled. pyarrow would pass over any other."""
         beside = np.zeros(256, bool)
-        beside[[ord(self._delimiter), _NEWLINE, _QUOTE]] = True
+        beside[[ord(self.dialect.delimiter), _NEWLINE, _QUOTE]] = True
         # Before the first byte comes the last, which ends a line.
         if not (beside[data[quotes[::2] - 1]].all() and beside[data[quotes[1::2] + 1]].all()):
             raise Unusual
 
-    def _parse(self, text: bytes, size: int, spans_lines: bool) -> list[ArrowColumn]:
+    def _parse(self, text: bytes, size: int, spans_lines: bool) -> list[PackedColumn]:
+        names = list(map(str, range(self.width)))
         try:
             table = pa_csv.read_csv(
                 pa.BufferReader(pa.py_buffer(text)[:size]),
-                pa_csv.ReadOptions(
-                    use_threads=False, block_size=size + 1, column_names=self._names
-                ),
+                pa_csv.ReadOptions(use_threads=False, block_size=size + 1, column_names=names),
                 pa_csv.ParseOptions(
-                    delimiter=self._delimiter,
-                    quote_char=self._quotes and '"',
+                    delimiter=self.dialect.delimiter,
+                    quote_char=self.dialect.quotes and '"',
                     newlines_in_values=spans_lines,
                     ignore_empty_lines=False,
                 ),
                 pa_csv.ConvertOptions(
                     check_utf8=not text.isascii(),
-                    column_types=dict.fromkeys(self._names, pa.string()),
+                    column_types=dict.fromkeys(names, pa.string()),
                 ),
             )
         except pa.ArrowInvalid:
             raise Unusual from None
         return [
-            ArrowColumn(each.chunk(0) if each.num_chunks == 1 else each.combine_chunks())
+            PackedColumn(each.chunk(0) if each.num_chunks == 1 else each.combine_chunks())
             for each in table.columns
         ]
 
-    def _check_are_data(self, columns: list[ArrowColumn]) -> None:
+    def _check_are_data(self, columns: list[PackedColumn]) -> None:
         """No row is empty, or repeats the header."""
-        empty = repeats = np.arange(len(columns[0]))
+        empty = np.arange(len(columns[0]))
+        repeats = empty if self.heading and len(self.heading) == self.width else empty[:0]
         for index, column in enumerate(columns):
             if len(empty):
                 cells = pc.utf8_trim_whitespace(column.array.take(empty) if index else column.array)
                 empty = empty[pc.binary_length(cells).to_numpy() == 0]
-            if len(repeats) and self._heading:
-                repeats = repeats[
-                    (column.take(repeats) if index else column).among([self._heading[index]])
-                ]
-        if len(empty) or (self._heading and len(repeats)):
+            if len(repeats) and self.heading:
+                cells = column.take(repeats) if index else column
+                repeats = repeats[cells.among([self.heading[index]])]
+        if len(empty) or len(repeats):
             raise Unusual
 
 
-def _without_padding(column: ArrowColumn, data: Array, quotes: Ints) -> ArrowColumn:
+def _without_padding(column: PackedColumn, data: Array, quotes: Ints) -> PackedColumn:
     """Spaces after a delimiter are not part of the cell, but those after its opening quote are."""
     cells = column.spans
     if b" " not in cells.text or (cells.data.take(cells.starts, mode="clip") != _SPACE).all():
@@ -114,4 +148,4 @@ def _without_padding(column: ArrowColumn, data: Array, quotes: Ints) -> ArrowCol
     opening = quotes[::2]
     if ((data[opening + 1] == _SPACE) & (data[opening - 1] != _QUOTE)).any():
         raise Unusual
-    return ArrowColumn(pc.ascii_ltrim(column.array, " "))
+    return PackedColumn(pc.ascii_ltrim(column.array, " "))

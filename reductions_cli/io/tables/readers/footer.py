@@ -14,58 +14,48 @@ _TOTAL = re.compile(r"(?:(?:grand )?totals?|sum|summe|gesamt):?", re.IGNORECASE)
 _FOOTNOTE = re.compile(r"(?:sources?|(?:foot)?notes?) ?:|[*†‡©]+ ?\w|\(\w\) \w", re.IGNORECASE)
 
 
-def without_footer(
-    batches: Iterator[list[Record] | Rows], name: str
-) -> Iterator[list[Record] | Rows]:
+def without_footer(batches: Iterator[Rows], name: str) -> Iterator[Rows]:
     """Some rows are carried into the next batch, as the last may hold nothing but the footer."""
-    rows = next(batches, list[Record]())
+    if not (rows := next(batches, None)):
+        return
     for following in batches:
-        if isinstance(following, Rows) and len(following) > 2 * _CARRIED_ROWS:
-            yield rows
-            rows = following
-        else:
-            done, carried = _split(rows, min(len(rows) // 2, _CARRIED_ROWS))
-            yield done
-            rows = carried + (following.records() if isinstance(following, Rows) else following)
-    if isinstance(rows, Rows):
-        done, rows = _split(rows, min(len(rows) - 1, _SEARCHED_ROWS))
-        yield done
-    end = len(rows)
-    while end and len(_filled(rows[end - 1])) == 1:
-        end -= 1
-    if (first := _first_footnote(rows, end)) is not None:
-        for record in rows[first:]:
-            word = show(_filled(record)[0])
-            log.warn(f"{name}:{record[0]}: skipped the row {word}, as a footnote.")
-        del rows[first:]
-    if rows:
-        word, *rest = _filled(rows[-1])
-        if (
-            _TOTAL.fullmatch(word)
-            and all(map(is_number, rest))
-            and not any(word in earlier for _, earlier in rows[:-1])
-        ):
-            line = rows.pop()[0]
-            log.warn(f"{name}:{line}: skipped the last row, {show(word)}, as a row of totals.")
-    if rows:
+        if not (following.is_packed and len(following) > 2 * _CARRIED_ROWS):
+            kept = len(rows) - min(len(rows) // 2, _CARRIED_ROWS)
+            rows, following = rows[:kept], rows[kept:] + following
         yield rows
+        rows = following
+    if rows.is_packed:
+        yield rows[: (kept := max(1, len(rows) - _SEARCHED_ROWS))]
+        rows = rows[kept:]
+    records = list(zip(rows.lines, map(list, zip(*rows.columns, strict=True)), strict=True))
+    if kept := len(rows) and _data_length(records, name):
+        yield rows[:kept]
 
 
-def _split(rows: list[Record] | Rows, last: int) -> tuple[list[Record] | Rows, list[Record]]:
-    kept = len(rows) - last
-    if isinstance(rows, Rows):
-        return rows.part(slice(kept)), rows.part(slice(kept, None)).records()
-    return rows[:kept], rows[kept:]
+def _data_length(rows: list[Record], name: str) -> int:
+    """How many of these last rows are above the footer."""
+    end = _first_footnote(rows)
+    for record in rows[end:]:
+        log.warn(f"{name}:{record[0]}: skipped the row {show(_filled(record)[0])}, as a footnote.")
+    word, *rest = _filled(last := rows[end - 1])
+    is_total = _TOTAL.fullmatch(word) and all(map(is_number, rest))
+    if not is_total or any(word in earlier for _, earlier in rows[: end - 1]):
+        return end
+    log.warn(f"{name}:{last[0]}: skipped the last row, {show(word)}, as a row of totals.")
+    return end - 1
 
 
 def _filled(record: Record) -> list[str]:
     return [cell.strip() for cell in record[1] if cell.strip()]
 
 
-def _first_footnote(rows: list[Record], end: int) -> int | None:
-    """Among the rows from `end` on, which have one cell each: the first unlike its column."""
+def _first_footnote(rows: list[Record]) -> int:
+    """Among the last rows with one cell each, the first that is unlike its column; or the end."""
+    end = len(rows)
+    while end and len(_filled(rows[end - 1])) == 1:
+        end -= 1
     if not 0 < end < len(rows):
-        return None
+        return len(rows)
     above = {cells[0].strip() for _, cells in rows[:end]}
     most_words = max(len(cell.split()) for cell in above)
     marked = any(map(_FOOTNOTE.match, above))
@@ -77,4 +67,4 @@ def _first_footnote(rows: list[Record], end: int) -> int | None:
             rest = (cells[0] for _, cells in rows[index:])
             if all(each.strip() and each.strip() not in above for each in rest):
                 return index
-    return None
+    return len(rows)
