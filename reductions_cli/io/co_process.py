@@ -17,13 +17,8 @@ class CoProcess(Source):
     interactive = True
 
     def __init__(self, source: Source) -> None:
-        super().__init__(
-            source.paths,
-            skip_bad_lines=source.skip_bad_lines,
-            limits=source.limits,
-            patience=0,
-            table=source.table,
-        )
+        skips, limits = source.skip_bad_lines, source.limits
+        super().__init__(source.paths, skip_bad_lines=skips, limits=limits, table=source.table)
         self._next_line = 1  # the first that has had no reply
 
     def blocks(self, *, last: bool) -> Iterator[Block]:

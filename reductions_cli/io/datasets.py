@@ -1,16 +1,26 @@
-"""Opening a source as the dataset that its format needs. VW lines import no reader of tables."""
+"""Opening a source as the dataset that its format and problem need.
+
+The readers of tables are imported only for tables, so that a filter of VW lines starts fast.
+"""
 
 import re
+from dataclasses import replace
 
 from reductions_cli.data.dataset import Dataset
-from reductions_cli.io.list_datasets import as_lists, lists_to_train_on
+from reductions_cli.errors import UsageError
+from reductions_cli.io.grouped import GroupedChoices, GroupedDataset
 from reductions_cli.io.source import Source
+from reductions_cli.io.stream import looks_reduced
+from reductions_cli.io.vw.blocks import BlockDataset, holds_blocks
+from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.registry import REDUCTIONS
 from reductions_cli.reductions.stack import Stack
 from reductions_cli.tasks.base import LabelOptions
 from reductions_cli.tasks.registry import TASKS, task_of
 
 _VW_LINE = re.compile(rb"""(?m)^(?:[^|,;"\n]*\||'@)|[ ']\|""")
+_MAY_MEAN_CHOICES = (None, Problem.COST, Problem.BANDIT)
+_NAMES_ITS_LIST = re.compile(rb"(?m)^[^|'\n]*\bqid:|\|@fold [^|\n]*group:")
 
 
 def training_dataset(
@@ -29,7 +39,7 @@ def training_dataset(
 
         label_form = TASKS[problem].label_form if problem else "class"
         dataset, options = open_for_training(dataset, options, label_form, needs_label)
-    return lists_to_train_on(dataset, options, problem)
+    return _lists_to_train_on(dataset, options, problem)
 
 
 def model_dataset(dataset: Dataset, stack: Stack, *, labelled: bool) -> Dataset:
@@ -40,7 +50,7 @@ def model_dataset(dataset: Dataset, stack: Stack, *, labelled: bool) -> Dataset:
         from reductions_cli.io.tables.opening import open_for_model
 
         dataset = open_for_model(dataset, stack.schema, labelled, groups=needs_lists)
-    return as_lists(dataset, stack.problem, labelled) if needs_lists else dataset
+    return _as_lists(dataset, stack.problem, labelled) if needs_lists else dataset
 
 
 def _is_surely_vw(source: Source) -> bool:
@@ -51,5 +61,43 @@ def _is_surely_vw(source: Source) -> bool:
         return True
     if source.starts_typed():
         return False
-    first = next(source.blocks(last=False), None)
-    return first is None or _VW_LINE.search(first.text) is not None
+    return not (head := source.head()) or _VW_LINE.search(head) is not None
+
+
+def _lists_to_train_on(
+    dataset: Dataset, options: LabelOptions, problem: Problem | None
+) -> tuple[Dataset, LabelOptions]:
+    """Choices are found from VW's blocks, or from a table's one column of costs."""
+    columns = list((dataset.schema or {}).get("columns", {}).values())
+    answers = [kind for kind in columns if kind in ("label", "cost")]
+    if options.task in _MAY_MEAN_CHOICES and (
+        holds_blocks(dataset) if isinstance(dataset, Source) else answers == ["cost"]
+    ):
+        problem = Problem.CHOICE
+    if problem is None or not TASKS[problem].has_lists or looks_reduced(dataset):
+        return dataset, options
+    if len(answers) > 1 or (dataset.schema or {}).keys() & {"cost-matrix", "action-cost"}:
+        raise UsageError(
+            f"a {problem} problem has one answer for each row. Give one column of them."
+        )
+    if "weight" in columns:
+        raise UsageError(f"the rows of a {problem} problem take no weights. Leave out --weight.")
+    return _as_lists(dataset, problem, labelled=True), replace(options, task=problem)
+
+
+def _as_lists(dataset: Dataset, problem: Problem, labelled: bool) -> Dataset:
+    if dataset.has_lists:
+        return dataset
+    chooses = problem is Problem.CHOICE
+    if dataset.interactive and (not chooses or dataset.skip_bad_lines):
+        raise UsageError(
+            "this model answers a whole list at once, so --line-buffered can serve only VW's "
+            "blocks, and not with --skip-bad-lines. Leave it out."
+        )
+    if not chooses:
+        return GroupedDataset(dataset)
+    if isinstance(dataset, Source) and (
+        dataset.interactive or not _NAMES_ITS_LIST.search(dataset.head(), 0, 1 << 16)
+    ):
+        return BlockDataset(dataset)
+    return GroupedChoices(dataset, labelled)

@@ -1,4 +1,4 @@
-"""Lists from rows that each name their own: by `qid:`, or by a table's --group column."""
+"""Query groups: rows gathered into lists by `qid:`, or by a table's --group column."""
 
 import re
 from collections.abc import Container, Iterator
@@ -103,9 +103,8 @@ class GroupedChoices(GroupedDataset):
 
     def batches(self, *, last: bool) -> Iterator[Batch]:
         for batch in super().batches(last=last):
-            yield self._with_costs(
-                batch if self._labelled else replace(batch, labels=[b""] * len(batch))
-            )
+            labels = batch.labels if self._labelled else [b""] * len(batch)
+            yield self._with_costs(replace(batch, labels=labels))
 
     def _with_costs(self, batch: Batch) -> Batch:
         assert batch.members is not None

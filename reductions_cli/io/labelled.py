@@ -1,4 +1,4 @@
-"""What every reader of training examples gives."""
+"""The interface of training examples: batches with their labels read."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""Examples after a first stage has made new rows from their lists."""
+"""Training examples whose rows a first stage makes from lists, as it does pairs."""
 
 from collections.abc import Iterator
 from functools import partial

@@ -94,22 +94,18 @@ def _scaled(words: WordWeights | None, width: int) -> Bools:
 def _scaling_text(scaling: Scaling, scaled: Bools) -> bytes:
     outliers = scaling.winsorising
     table = [scaling.centres, scaling.spreads, outliers.lows, outliers.highs, outliers.widths]
-    rows = zip(
-        np.column_stack(table)[scaled].tolist(), outliers.applies[scaled].tolist(), strict=True
-    )
-    return "".join(" ".join(map(repr, row[: 5 if has else 2])) + "\n" for row, has in rows).encode()
+    widths = np.where(outliers.applies[scaled], 5, 2).tolist()
+    rows = zip(np.column_stack(table)[scaled].tolist(), widths, strict=True)
+    return "".join(" ".join(map(repr, row[:width])) + "\n" for row, width in rows).encode()
 
 
 def _read_scaling(text: bytes, scaled: Bools) -> Scaling:
     rows = [[*line.split(), b"-inf", b"inf", b"1"][:5] for line in text.splitlines()]
     table = np.tile([[0], [1], [-np.inf], [np.inf], [1]], len(scaled))
-    table.T[scaled] = np.array([float(word) for row in rows for word in row]).reshape(
-        scaled.sum(), 5
-    )
+    table.T[scaled] = np.reshape([float(word) for row in rows for word in row], (scaled.sum(), 5))
     centres, spreads, lows, highs, widths = table
-    if not (
-        np.isfinite(table[[0, 1, 4]]).all() and (table[[1, 4]] > 0).all() and (lows <= highs).all()
-    ):
+    finite = np.isfinite([centres, spreads, widths])
+    if not (finite & (spreads > 0) & (widths > 0) & (lows <= highs)).all():
         raise ValueError("its scaling is out of range")
     return Scaling(centres, spreads, Winsorising(lows, highs, widths))
 
@@ -223,9 +219,8 @@ class _Reader:
         names = archives.read(self._archive, "features.txt").split(b"\n")[:-1]
         members, words, scaling = self._archive.namelist(), None, None
         if "words.bin" in members:
-            table = np.frombuffer(archives.read(self._archive, "words.bin"), _WORD).reshape(
-                len(names)
-            )
+            packed = archives.read(self._archive, "words.bin")
+            table = np.frombuffer(packed, _WORD).reshape(len(names))
             if not np.isfinite(table["idf"]).all() or table["bag"].max() >= len(names):
                 raise ValueError("its word weights are out of range")
             words = WordWeights(table["bag"].astype(np.int64), table["idf"].copy())

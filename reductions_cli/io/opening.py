@@ -16,6 +16,7 @@ from reductions_cli.io.decompression import PIECE_BYTES, decompressed
 from reductions_cli.io.typed_files import PARQUET_START, ZIP_START, typed_kind
 
 CHUNK_BYTES = 1 << 20
+_PATIENCE = 50  # milliseconds
 _EXPORT = "not text. Export it as CSV, and `reductions convert` that"
 _NOT_TEXT = {
     ZIP_START: "a zip file, not text. Check that it is the right file",
@@ -40,15 +41,14 @@ def display_name(path: str) -> str:
 
 def read_chunks(
     path: str,
-    patience: float = 0.05,
+    at_once: bool = False,
     encoding: str | None = None,
     read_typed: Callable[[IO[bytes], bytes], Iterator[bytes]] | None = None,
 ) -> Iterator[bytes]:
     """A file's bytes, unpacked, with UTF-16 and UTF-32 made UTF-8 and no byte-order mark.
 
     An `encoding` is applied here only if it is one of those two. A pipe's bytes are passed on
-    once it has been silent for `patience` seconds. Parquet and xlsx go to `read_typed`, with the
-    bytes that told them.
+    after a short silence, or `at_once`. Parquet and xlsx go to `read_typed`, with their start.
     """
     name = display_name(path)
     try:
@@ -63,7 +63,7 @@ def read_chunks(
                 if start.startswith(magic):
                     raise DataError(f"{name}: this is {problem}.")
             rest = iter(partial(os.read, raw.fileno(), PIECE_BYTES), b"")
-            chunks = _gather(decompressed(chain([start], rest), start), raw.fileno(), patience)
+            chunks = _gather(decompressed(chain([start], rest), start), raw.fileno(), at_once)
             yield from _as_utf8(chunks, name, encoding)
     except EOFError as error:
         raise DataError(
@@ -82,7 +82,7 @@ def in_chunks(texts: Iterator[bytes]) -> Iterator[bytes]:
     )
 
 
-def _gather(pieces: Iterator[bytes], descriptor: int, patience: float) -> Iterator[bytes]:
+def _gather(pieces: Iterator[bytes], descriptor: int, at_once: bool) -> Iterator[bytes]:
     waiting = select.poll()
     waiting.register(descriptor, select.POLLIN)
     chunk, room = [], CHUNK_BYTES
@@ -90,7 +90,7 @@ def _gather(pieces: Iterator[bytes], descriptor: int, patience: float) -> Iterat
         while piece:
             chunk.append(piece[:room])
             piece, room = piece[room:], room - len(chunk[-1])
-            if not (room and waiting.poll(patience * 1000)):
+            if not (room and waiting.poll(0 if at_once else _PATIENCE)):
                 yield b"".join(chunk)
                 chunk, room = [], CHUNK_BYTES
     yield b"".join(chunk)

@@ -14,7 +14,6 @@ from reductions_cli.data.scaling import FeatureSpace
 from reductions_cli.data.vocabulary import Vocabulary
 from reductions_cli.errors import DataError
 from reductions_cli.io.datasets import model_dataset
-from reductions_cli.io.source import Source
 from reductions_cli.io.stream import looks_reduced
 from reductions_cli.reductions.row_maker import source_names
 from reductions_cli.reductions.stack import Stack
@@ -87,7 +86,7 @@ class QueryReader:
 
         `lists` says whether labels list the classes allowed. None is for finding out.
         """
-        self._is_stream = isinstance(dataset, Source) and looks_reduced(dataset)
+        self._is_stream = looks_reduced(dataset)
         if not self._is_stream:
             dataset = model_dataset(dataset, task.stack, labelled=labelled)
         self._dataset, self._task = dataset, task

@@ -5,6 +5,7 @@ import pickle
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import IO
 
 from reductions_cli.data.dataset import Batch, Dataset
@@ -35,13 +36,11 @@ class Source(Dataset):
         *,
         skip_bad_lines: bool = False,
         limits: Limits = Limits(),  # noqa: B008
-        patience: float = 0.05,
         table: TableOptions = TableOptions(),  # noqa: B008
     ) -> None:
         self.inputs = list(inputs) or ["-"]
         self.paths = [each if isinstance(each, str) else _FRAME for each in self.inputs]
         super().__init__(listing(map(display_name, self.paths), 3), skip_bad_lines, limits)
-        self.patience = patience  # seconds to wait for more of a pipe before passing it on
         self.table = table
         self.typed: dict[str, str] = {}  # the kind of each input with typed cells, once read
         self._pipes = {  # and what is slow to read again
@@ -72,9 +71,16 @@ class Source(Dataset):
 
     def blocks(self, *, last: bool) -> Iterator[Block]:
         """Read from the start. Unless this is the `last` reading, pipes are spooled to disk."""
+        return chain.from_iterable(self.files(last=last))
+
+    def files(self, *, last: bool) -> Iterator[Iterator[Block]]:
         self._skipped, self._first_skipped = 0, []
         for index, each in enumerate(self.inputs):
-            yield from self._pipes[index].blocks(last) if index in self._pipes else self._read(each)
+            yield self._pipes[index].blocks(last) if index in self._pipes else self._read(each)
+
+    def head(self) -> bytes:
+        """The text of the first block."""
+        return next((block.text for block in self.blocks(last=False)), b"")
 
     def starts_typed(self) -> bool:
         """Whether the first input is Parquet, xlsx or a frame."""
@@ -89,7 +95,7 @@ class Source(Dataset):
             return typed_text(file, start, name, self.table.sheet)
 
         if isinstance(given, str):
-            return read_chunks(given, self.patience, self.table.encoding, read_typed)
+            return read_chunks(given, self.interactive, self.table.encoding, read_typed)
         from reductions_cli.io.tables.readers.arrow_tables import frame_text
 
         self.typed[name] = COLUMNS

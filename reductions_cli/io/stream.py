@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from reductions_cli import log
-from reductions_cli.data.dataset import Batch
+from reductions_cli.data.dataset import Batch, Dataset
 from reductions_cli.data.labels import Labels
 from reductions_cli.errors import BadLine, DataError, show
 from reductions_cli.io import stream_header
@@ -26,8 +26,8 @@ _COMMENTS = re.compile(rb"(?:[ \t]*(?:#[^|\n]*)?\n)*")
 _YES = {"1": True, "+1": True, "-1": False, "0": False}
 
 
-def looks_reduced(source: Source) -> bool:
-    for block in source.blocks(last=False):
+def looks_reduced(dataset: Dataset) -> bool:
+    for block in dataset.blocks(last=False) if isinstance(dataset, Source) else ():
         comments = _COMMENTS.match(block.text)
         if comments and comments.end() < len(block.text):
             return bool(_SIGN_OF_STREAM.match(block.text, comments.end()))
@@ -65,7 +65,7 @@ class StreamExamples(Examples):
             batch = self._read(self._split(block))
             found += len(batch.labels)
             yield batch
-        if self._promised is None and not self._partial:
+        if not (self.ended or self._partial):
             raise DataError(
                 f"{self.source.name}: the stream stops after {found:,} examples with no end line, "
                 "so an earlier stage failed or the pipe was cut. If you cut it on purpose, "
@@ -78,11 +78,7 @@ class StreamExamples(Examples):
 
     def _split(self, block: Block) -> Batch:
         """Lines whose `tags` are the subproblems, and whose `features` start with the row."""
-        if (
-            block.cut_short
-            and self._promised is None
-            and not block.text.startswith(stream_header.END)
-        ):
+        if block.cut_short and not (self.ended or block.text.startswith(stream_header.END)):
             block = replace(block, text=b"")  # half a line would be misread
         parts = _EXAMPLE.findall(block.text)
         numbers: Sequence[int] = range(block.first_line, block.first_line + len(parts))
@@ -99,7 +95,7 @@ class StreamExamples(Examples):
         line = line.strip()
         promised = stream_header.parse_end(line)
         self._headers += line.startswith(stream_header.HEADER)
-        if self._headers > 1 or (promised is not None and self._promised is not None):
+        if self._headers > 1 or (promised is not None and self.ended):
             raise DataError(
                 f"{name}:{number}: a second stream meets the first here, and their rows would "
                 "be confused. Give all the original files to one filter."

@@ -6,13 +6,12 @@ from contextlib import contextmanager, nullcontext
 from typing import IO
 
 from reductions_cli import log
-from reductions_cli.io.convert.examples import Names, read_blocks, whole_lines
+from reductions_cli.io.convert.examples import FeatureNames, read_blocks, whole_lines
 from reductions_cli.io.convert.table_to_vw import table_lines
 from reductions_cli.io.source import Source
 from reductions_cli.io.tables.dataset import TableDataset
 from reductions_cli.io.tables.opening import open_lines
-from reductions_cli.io.tables.readers.detection import detect_format
-from reductions_cli.io.tables.readers.reading import TABLE_FORMATS
+from reductions_cli.io.tables.readers.formats import TABLE_FORMATS, detect_format
 from reductions_cli.io.tables.schema import Schema
 from reductions_cli.limits import Limits
 from reductions_cli.system.files import scratch_folder
@@ -51,7 +50,7 @@ def _vw_lines(source: Source, form: str, schema: Schema) -> Iterator[bytes]:
             return table_lines(table)
         batches = table.batches(last=True)
     elif (dataset := open_lines(source, form, schema, groups=schema.featurize)) is source:
-        batches = (batch for batch, _ in read_blocks(source, Names().next_block, last=True))
+        batches = (batch for batch, _ in read_blocks(source, FeatureNames().vocabulary, last=True))
     else:
         batches = dataset.batches(last=True)
     return (b"\n".join([*whole_lines(batch), b""]) for batch in batches)

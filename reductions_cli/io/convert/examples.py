@@ -1,11 +1,12 @@
-"""VW lines, taken apart for writing in another format."""
+"""Parsed VW lines, which the libsvm and CSV writers take."""
 
 from collections.abc import Callable, Iterator
 from itertools import islice, pairwise
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
+from reductions_cli.arrays import Array, Ints
 from reductions_cli.data.classes import as_text
 from reductions_cli.data.dataset import Batch
 from reductions_cli.data.vocabulary import Entries, Vocabulary
@@ -35,23 +36,24 @@ class Example(NamedTuple):
     line: bytes
 
 
-class Names:
-    """A vocabulary with its names as text. Unless it `remembers`, it starts again when large."""
+class FeatureNames:
+    """What `read` makes of each feature's name, worked out once. It starts again when large."""
 
-    def __init__(self, *, remembers: bool = False) -> None:
-        self.vocabulary, self._remembers = Vocabulary(), remembers
-        self._texts: list[str] = []
+    def __init__(self, read: Callable[[str], Any] = str, kind: type = object) -> None:
+        self._vocabulary, self._read = Vocabulary(), read
+        self._values: Array = np.zeros(0, kind)
 
-    def next_block(self) -> Vocabulary:
-        if not self._remembers and len(self.vocabulary) > _MOST_REMEMBERED:
-            self.vocabulary, self._texts = Vocabulary(), []
-        return self.vocabulary
+    def vocabulary(self) -> Vocabulary:
+        """For the next block."""
+        if len(self._vocabulary) > _MOST_REMEMBERED:
+            self._vocabulary, self._values = Vocabulary(), self._values[:0]
+        return self._vocabulary
 
-    @property
-    def texts(self) -> list[str]:
-        new = islice(reversed(self.vocabulary.numbers), len(self.vocabulary) - len(self._texts))
-        self._texts += reversed(list(map(as_text, new)))
-        return self._texts
+    def of(self, columns: Ints) -> Array:
+        new = islice(reversed(self._vocabulary.numbers), len(self._vocabulary) - len(self._values))
+        values = np.fromiter((self._read(as_text(name)) for name in new), self._values.dtype)
+        self._values = np.append(self._values, values[::-1])
+        return self._values[columns]
 
 
 def read_blocks(
@@ -92,9 +94,9 @@ def _with_entries(lines: Batch, vocabulary: Vocabulary, source: Source) -> tuple
 
 
 def read_examples(source: Source, *, last: bool) -> Iterator[Example]:
-    names = Names()
-    for lines, entries in read_blocks(source, names.next_block, last=last):
-        keys = list(map(names.texts.__getitem__, entries.columns.tolist()))
+    names = FeatureNames()
+    for lines, entries in read_blocks(source, names.vocabulary, last=last):
+        keys = names.of(entries.columns).tolist()
         numbers = entries.values.tolist()
         bounds = pairwise(np.searchsorted(entries.rows, np.arange(len(lines) + 1)).tolist())
         labels = read_each(lines, _label, source)[1]

@@ -10,14 +10,15 @@ from reductions_cli import log
 from reductions_cli.arrays import Array, Floats, Ints, objects
 from reductions_cli.data.classes import (
     as_bytes,
+    as_text,
     class_key,
     in_order,
     negative_then_positive,
     polarity,
 )
-from reductions_cli.data.vocabulary import Entries
+from reductions_cli.data.vocabulary import Entries, Vocabulary
 from reductions_cli.errors import DataError, UsageError, count, listing
-from reductions_cli.io.convert.examples import Names, check_feature_count, read_blocks
+from reductions_cli.io.convert.examples import FeatureNames, check_feature_count, read_blocks
 from reductions_cli.io.source import Source
 from reductions_cli.io.tables.cells import number_text
 from reductions_cli.io.tables.schema import Schema
@@ -34,23 +35,29 @@ _MOST_SHIFTED = 100_000  # past this, the schema lists only the indexes that occ
 def write_libsvm(source: Source, schema: Schema, out: IO[bytes], weights: IO[bytes] | None) -> None:
     _number(source, schema)
     classes = {class_key(name): str(n) for name, n in (schema.libsvm_classes or {}).items()}
-    features, unlabelled = _Features(schema.libsvm_features or ()), 0
-    for lines, entries in read_blocks(source, features.names.next_block, last=True):
+    listed = {name: number for number, name in enumerate(schema.libsvm_features or (), 1)}
+    features = FeatureNames(
+        (lambda name: listed.get(name, -1)) if listed else _own_number, np.int64
+    )
+    unknown = unlabelled = 0
+    for lines, entries in read_blocks(source, features.vocabulary, last=True):
         lines, names, kinds, given = read_classes(lines, str, source)
         if "" in names:
             unlabelled += int(np.count_nonzero(kinds == names.index("")))
         labels = [as_bytes(classes.get(class_key(name), name) or "0") for name in names]
-        rows = map(bytes.__add__, objects(labels)[kinds], features.rows(entries))
-        out.write(b"\n".join([*rows, b""]))
+        rows, columns, values = _added_up(entries)
+        numbers = features.of(columns)
+        unknown += int(np.count_nonzero(numbers < 0))
+        pairs = _pairs(entries.height, rows, numbers, values)
+        out.write(b"\n".join([*map(bytes.__add__, objects(labels)[kinds], pairs), b""]))
         if weights:
             weights.write(formatting.joined(_formatted(given), b"\n"))
         elif (given != 1).any():
             log.warn("libsvm lines have no weights. Keep them with --save-weights FILE.")
         if any(lines.tags):
             log.warn("libsvm lines have no tags, so they are left out.")
-    if features.unknown:
-        values = count(features.unknown, "value")
-        log.warn(f"left out {values} of features that are not in the schema.")
+    if unknown:
+        log.warn(f"left out {count(unknown, 'value')} of features that are not in the schema.")
     if unlabelled:
         log.warn(f"libsvm needs a label, so {count(unlabelled, 'example')} without one got 0.")
 
@@ -69,48 +76,28 @@ def _added_up(entries: Entries) -> tuple[Ints, Ints, Floats]:
     return keys >> 32, keys & 0xFFFFFFFF, values
 
 
-class _Features:
-    """Numbers each feature: by its index in `listed` or, if that is empty, by its numeric name."""
+def _pairs(height: int, rows: Ints, numbers: Ints, values: Floats) -> list[bytes]:
+    """Each row's NUMBER:VALUE pairs, in order, without those whose number is -1."""
+    keys, order = rows << 34 | numbers, np.flatnonzero(numbers >= 0)
+    if (np.diff(keys[order]) <= 0).any():
+        order = order[np.lexsort([values[order], keys[order]])]
+    starts = np.searchsorted(rows[order], np.arange(height + 1))
+    pairs = b" ", formatting.whole(numbers[order]), b":", _formatted(values[order])
+    return formatting.by_row(starts, *pairs)
 
-    def __init__(self, listed: Sequence[str]) -> None:
-        self.names, self.unknown = Names(), 0
-        self._listed = {name: number for number, name in enumerate(listed, 1)}
-        self._numbers: Ints = np.zeros(0, np.int64)  # by column, and -1 for a name with none
-        self._numbered = self.names.vocabulary
 
-    def rows(self, entries: Entries) -> list[bytes]:
-        rows, columns, values = _added_up(entries)
-        numbers = self._by_column()[columns]
-        keys = rows << 34 | numbers
-        order = np.flatnonzero(numbers >= 0)
-        self.unknown += len(numbers) - len(order)
-        if (np.diff(keys[order]) <= 0).any():
-            order = order[np.lexsort([values[order], keys[order]])]
-        starts = np.searchsorted(rows[order], np.arange(entries.height + 1))
-        pairs = b" ", formatting.whole(numbers[order]), b":", _formatted(values[order])
-        return formatting.by_row(starts, *pairs)
-
-    def _by_column(self) -> Ints:
-        if self._numbered is not self.names.vocabulary:
-            self._numbered, self._numbers = self.names.vocabulary, self._numbers[:0]
-        new = [self._number(name) for name in self.names.texts[len(self._numbers) :]]
-        self._numbers = np.append(self._numbers, np.array(new, np.int64))
-        return self._numbers
-
-    def _number(self, name: str) -> int:
-        if self._listed:
-            return self._listed.get(name, -1)
-        numbered = _NUMBERED.fullmatch(name)
-        if numbered and numbered[2] == "0":
-            log.warn("this schema keeps index 0, which LIBSVM's tools refuse. Save a new one.")
-        return int(numbered[2]) if numbered else -1
+def _own_number(name: str) -> int:
+    numbered = _NUMBERED.fullmatch(name)
+    if numbered and numbered[2] == "0":
+        log.warn("this schema keeps index 0, which LIBSVM's tools refuse. Save a new one.")
+    return int(numbered[2]) if numbered else -1
 
 
 def _number(source: Source, schema: Schema) -> None:
     """Give numbers to the classes and features that have none in the schema."""
     labels: dict[str, str] = {}
-    met = Names(remembers=schema.libsvm_features is None)
-    for lines, _ in read_blocks(source, met.next_block, last=False):
+    met = Vocabulary(grows=schema.libsvm_features is None)
+    for lines, _ in read_blocks(source, lambda: met, last=False):
         if any(map(has_costs, lines.labels)):
             raise UsageError("libsvm lines cannot hold costs. Give --to csv or --to vw.")
         for label in filter(None, read_classes(lines, str, source)[1]):
@@ -120,10 +107,9 @@ def _number(source: Source, schema: Schema) -> None:
                 f"there are over {source.limits.classes:,} classes. "
                 f"Allow it with {how_to_raise('classes')}."
             )
-        if schema.libsvm_features is None:
-            check_feature_count(len(met.vocabulary), source)
+        check_feature_count(len(met), source)
     if schema.libsvm_features is None:
-        schema.libsvm_features = _feature_list(met.texts)
+        schema.libsvm_features = _feature_list(list(map(as_text, met.numbers)))
     schema.libsvm_classes = _class_numbers(list(labels.values()), schema.libsvm_classes)
 
 

@@ -1,4 +1,4 @@
-"""What one cell says: a number as people write it, some text, or nothing."""
+"""Parsing one cell: numbers as people write them, text, classes and missing values."""
 
 import re
 import unicodedata

@@ -1,4 +1,4 @@
-"""Tables as a dataset."""
+"""A source of tables as a `Dataset`: a first pass for the schema, then batches of examples."""
 
 from collections.abc import Callable, Container, Iterator, Sequence
 from functools import partial
@@ -18,7 +18,7 @@ from reductions_cli.io.tables.encoding.parsing import sound_rows
 from reductions_cli.io.tables.inference.drift import warn_of_drift
 from reductions_cli.io.tables.inference.first_pass import infer_schema
 from reductions_cli.io.tables.plan import Plan
-from reductions_cli.io.tables.readers.reading import read_tables
+from reductions_cli.io.tables.readers.formats import read_tables
 from reductions_cli.io.tables.readers.spool import Spool
 from reductions_cli.io.tables.schema import Schema
 from reductions_cli.io.tables.table import Rows

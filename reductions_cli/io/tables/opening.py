@@ -19,8 +19,7 @@ from reductions_cli.io.tables.inference.drift import measure_rates
 from reductions_cli.io.tables.inference.leakage import warn_of_leaks
 from reductions_cli.io.tables.options import TableOptions
 from reductions_cli.io.tables.readers.cost_matrix import read_cost_matrix
-from reductions_cli.io.tables.readers.detection import detect_format
-from reductions_cli.io.tables.readers.reading import TABLE_FORMATS
+from reductions_cli.io.tables.readers.formats import TABLE_FORMATS, detect_format
 from reductions_cli.io.tables.schema import Schema, load_schema, stored_schema
 from reductions_cli.tasks.base import LabelOptions
 from reductions_cli.tasks.binary import Probability

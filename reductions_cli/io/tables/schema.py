@@ -1,4 +1,4 @@
-"""All that must be the same for a training file and its test files. See formats/schema.md."""
+"""A table's schema: what training and test files must share. See formats/schema.md."""
 
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, field, fields

@@ -17,6 +17,7 @@ from reductions_cli.data.scaling import FeatureSpace
 from reductions_cli.data.vocabulary import Vocabulary
 from reductions_cli.errors import DataError, ReductionsError
 from reductions_cli.evaluation.inspection import inspect_dataset
+from reductions_cli.io.decompression import decompressed
 from reductions_cli.io.examples import open_examples
 from reductions_cli.io.queries import QueryReader
 from reductions_cli.io.source import Source
@@ -198,6 +199,21 @@ def test_every_stream_of_an_archive_is_read_or_refused(pack):
     for at in (0, 30):
         with pytest.raises(DataError, match=r"damaged|truncated"):
             read(packed + packed[:at] + bytes([packed[at] ^ 0x55]) + packed[at + 1 :])
+
+
+@pytest.mark.parametrize("pack", [gzip.compress, bz2.compress, lzma.compress])
+@pytest.mark.parametrize("size", [1, 7, 1 << 16])
+def test_an_archive_is_whole_or_refused_however_it_arrives(pack, size):
+    def unpacked(data):
+        pieces = (data[at : at + size] for at in range(0, len(data), size))
+        return b"".join(decompressed(pieces, data[:10]))
+
+    text = b"1 |f a\n" * 30_000  # more than is unpacked at once
+    packed = pack(text)
+    assert unpacked(packed + pack(b"") + bytes(4) + packed) == 2 * text
+    for end in [*range(1, 20), *range(len(packed) - 20, len(packed))]:
+        with pytest.raises(EOFError):
+            unpacked(packed + packed[:end])
 
 
 def test_skipping_bad_lines_gives_the_stream_of_the_file_without_them(capsys):

@@ -102,7 +102,6 @@ def date_features(prefix: bytes, times: Floats, seasonal: bool) -> Iterator[Feat
     for name, values in (numbers | cycles).items():
         yield FeaturePart.numbers(prefix + name, values)
     # Midnight is left out, so that dates with no time get no feature for it.
-    for name, codes in (
-        cycles | {b"hour": np.where(hours >= 1, hours, -1).astype(np.int64)}
-    ).items():
+    cycles[b"hour"] = np.where(hours >= 1, hours, -1).astype(np.int64)
+    for name, codes in cycles.items():
         yield FeaturePart.indicators([b"%s%s=%d" % (prefix, name, n) for n in range(32)], codes)

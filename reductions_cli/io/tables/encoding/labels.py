@@ -132,10 +132,9 @@ class _LabelEncoder:
     def _amount_or_list(self, row: dict[str, str], column: str) -> str:
         if self._schema.label_form == "list":
             names = filterfalse(self._plan.blanks.among_text, listed(row[column]))
+            keys = dict.fromkeys(map(self._key, names))
             # A lone comma is the empty list, as a blank would be no label.
-            text = (
-                ",".join(self._classes[key] for key in dict.fromkeys(map(self._key, names))) or ","
-            )
+            text = ",".join(self._classes[key] for key in keys) or ","
         elif (amount := self._number(row, column)) is None:
             return ""
         else:

@@ -44,9 +44,8 @@ def split_words(text: str) -> list[str]:
 
 def count_words(text: str) -> float:
     """Roughly: a code such as AB-12 is one, and so are two characters of an unspaced script."""
-    return len(text.split()) + (
-        0 if text.isascii() else len(re.findall(_UNSPACED_LETTER, text)) / 2
-    )
+    unspaced = 0 if text.isascii() else len(re.findall(_UNSPACED_LETTER, text))
+    return len(text.split()) + unspaced / 2
 
 
 def word_features(prefix: bytes, texts: Sequence[str], pieces: bool) -> Iterator[FeaturePart]:
@@ -76,9 +75,8 @@ def _buckets(namespace: bytes, hashes: Array) -> tuple[list[bytes], Ints]:
     buckets, columns = np.unique(hashes % BUCKETS, return_inverse=True)
     if not len(buckets):
         return [], columns
-    return formatting.joined(namespace + b"|", formatting.whole(buckets), b" ").split(b" ")[
-        :-1
-    ], columns
+    names = formatting.joined(namespace + b"|", formatting.whole(buckets), b" ")
+    return names.split(b" ")[:-1], columns
 
 
 def _pieces(words: list[str]) -> tuple[Ints, Array]:

@@ -1,4 +1,4 @@
-"""Which of a row's stakes are known before acting, and so may be features."""
+"""Inferring whether an amount or an action cost is known before acting, and so is a feature."""
 
 import numpy as np
 

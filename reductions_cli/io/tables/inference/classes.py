@@ -1,4 +1,4 @@
-"""The classes of a label column, where spellings that differ only in case are one class."""
+"""Label statistics, which give a table's classes. Case and spaces do not tell classes apart."""
 
 import re
 from collections import Counter

@@ -1,4 +1,4 @@
-"""What the cells of a column have been, and so what its type and its decimal mark are."""
+"""Per-column statistics, used to infer the column's type and decimal mark."""
 
 import re
 from collections import Counter

@@ -1,4 +1,4 @@
-"""Which column is what: from the user's options for the first file, then from the schema."""
+"""Column roles (label, weight, feature...): assigned from the options, then found by name."""
 
 from collections.abc import Sequence
 

@@ -7,7 +7,7 @@ it for Windows-1252, and gives one answer for a file that was joined from both.
 import codecs
 from collections import deque
 from collections.abc import Iterator
-from itertools import groupby, islice
+from itertools import islice
 
 from reductions_cli import log
 from reductions_cli.errors import DataError, UsageError, show
@@ -114,14 +114,8 @@ class TextFile:
 
 
 def text_files(source: Source, encoding: str | None, *, last: bool) -> Iterator[TextFile]:
-    started = 0
-
-    def file_number(block: Block) -> int:
-        nonlocal started
-        started += block.first_line == 1
-        return started
-
-    for index, group in groupby(source.blocks(last=last), file_number):
-        first = next(blocks := iter(group))
-        own = "utf-8" if first.name in source.typed else encoding
-        yield TextFile(first, blocks, own, index)
+    for index, blocks in enumerate(source.files(last=last)):
+        if first := next(blocks, None):
+            yield TextFile(
+                first, blocks, "utf-8" if first.name in source.typed else encoding, index
+            )

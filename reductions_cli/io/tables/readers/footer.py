@@ -1,4 +1,4 @@
-"""Rows below a table that are not data: footnotes and totals."""
+"""Skipping a table's footer: footnotes and a row of totals."""
 
 import re
 from collections.abc import Iterator

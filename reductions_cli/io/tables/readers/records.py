@@ -1,4 +1,4 @@
-"""Cutting delimited text into cells, and finding its delimiter."""
+"""The plain reader of delimited text, over Python's csv module, and dialect detection."""
 
 import csv
 import re
@@ -6,15 +6,12 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import Any
 
 from reductions_cli.errors import BadLine, DataError
 from reductions_cli.io.source import Source
 from reductions_cli.io.tables.readers.decoding import TextFile
 from reductions_cli.io.tables.table import Record
-
-if TYPE_CHECKING:
-    from _csv import Reader
 
 _HINT = re.compile(r'"?sep=([^"\n])"?[,;\t]*\n', re.IGNORECASE)
 _SAMPLE_LINES = 200
@@ -26,7 +23,7 @@ class Dialect:
     delimiter: str
     quotes: bool = True
 
-    def cut(self, lines: Iterable[str], *, strict: bool = False) -> "Reader":
+    def cut(self, lines: Iterable[str], *, strict: bool = False) -> Any:
         return csv.reader(
             lines,
             delimiter=self.delimiter,

@@ -1,11 +1,21 @@
-"""Telling a file's format from its first lines, since pipes have no name."""
+"""Detecting a source's format from its first lines, and opening its tables."""
 
+import csv
 import re
+from collections.abc import Iterator
 
 from reductions_cli.errors import DataError
 from reductions_cli.io.other_formats import other_format
 from reductions_cli.io.source import Source
+from reductions_cli.io.tables.readers.arff import open_arff
+from reductions_cli.io.tables.readers.decoding import text_files
+from reductions_cli.io.tables.readers.delimited import open_columns, open_delimited
+from reductions_cli.io.tables.readers.spool import Spool
+from reductions_cli.io.tables.schema import Schema
+from reductions_cli.io.tables.table import Table
+from reductions_cli.io.typed_files import COLUMNS
 
+TABLE_FORMATS = ("csv", "tsv", "arff")
 _LIBSVM = re.compile(
     rb"(?:[^\s:|;]+\s+|[-+0-9.]+:[0-9.]+\s+)?(?:qid:\S+\s+)?\d+:[^\s,;:]+(?:\s+\d+:\S+)*\s*(?:#.*)?"
 )
@@ -44,3 +54,19 @@ def detect_format(source: Source, *, columns_named: bool) -> str:
     if not columns_named and (_MAYBE_VW.fullmatch(first) or _SURELY_VW.fullmatch(first)):
         return "vw"
     return "vw" if _NEVER_A_HEADER.match(first) else "csv"
+
+
+def read_tables(
+    source: Source, form: str, schema: Schema, spool: Spool, *, last: bool
+) -> Iterator[Table]:
+    """A table for each file that holds anything. All passes over the source share the `spool`."""
+    csv.field_size_limit(min(source.limits.line_bytes, 2**31 - 1))
+    delimiter = source.table.delimiter or ("\t" if form == "tsv" else None)
+    for text in text_files(source, source.table.encoding, last=last):
+        kind = source.typed.get(text.name)
+        if kind == COLUMNS:
+            yield open_columns(text, source, spool)
+        elif form == "arff" and not kind:
+            yield open_arff(text, source)
+        elif table := open_delimited(text, "," if kind else delimiter, schema, source, spool):
+            yield table
