@@ -1,7 +1,6 @@
 """Input files as blocks of whole lines, which can be read more than once."""
 
 import codecs
-import pickle
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -156,16 +155,16 @@ class _Replay:
     """A pipe's blocks: first those that were spooled, then those still to come."""
 
     def __init__(self, live: Iterator[Block]) -> None:
-        self._live, self._spooled = live, 0
+        self._live = live
+        self._spooled: list[tuple[Block, int]] = []  # each without its text, and that text's size
         self._spool = tempfile.SpooledTemporaryFile(4 << 20)  # noqa: SIM115
 
     def blocks(self, last: bool) -> Iterator[Block]:
         self._spool.seek(0)
-        for _ in range(self._spooled):
-            yield pickle.load(self._spool)
+        for emptied, size in self._spooled.copy():
+            yield replace(emptied, text=self._spool.read(size))
         # Not `yield from`, which would close the pipe when a reading stops early.
         while block := next(self._live, None):
             if not last:
-                pickle.dump(block, self._spool)
-                self._spooled += 1
+                self._spooled.append((replace(block, text=b""), self._spool.write(block.text)))
             yield block
