@@ -31,11 +31,12 @@ class Matrix:
         column_bits = int(columns.max(initial=0)).bit_length()
         keys: Ints = rows.astype(np.int64, copy=False) << column_bits | columns
         if (keys[1:] <= keys[:-1]).any():
-            keys, order = _sorted_with_order(keys, height << column_bits)
+            keys, order = _sorted_with_order(keys, rows, height << column_bits)
             values, is_new = values.take(order), np.concatenate([[True], keys[1:] != keys[:-1]])
             if not is_new.all():
-                firsts = np.flatnonzero(is_new)
-                keys, values = keys.take(firsts), np.add.reduceat(values, firsts)
+                firsts, repeats = np.flatnonzero(is_new), np.flatnonzero(~is_new)
+                keys, values, more = keys.take(firsts), values.take(firsts), values.take(repeats)
+                np.add.at(values, repeats - np.arange(1, len(repeats) + 1), more)
         if not keep_zeros and not (nonzero := values != 0).all():
             keys, values = keys[nonzero], values[nonzero]
         starts = np.searchsorted(keys, np.arange(height + 1) << column_bits)
@@ -99,7 +100,7 @@ class Matrix:
         return np.diff(totals[self.starts])
 
 
-def _sorted_with_order(keys: Ints, bound: int) -> tuple[Ints, Ints]:
+def _sorted_with_order(keys: Ints, rows: Ints, bound: int) -> tuple[Ints, Ints]:
     """A stable sort of keys below `bound`. It spoils them, to be much faster than argsort."""
     places = np.arange(len(keys))
     if bound <= 3 * len(keys):  # dense rows: each key has a cell, unless it is repeated
@@ -112,7 +113,20 @@ def _sorted_with_order(keys: Ints, bound: int) -> tuple[Ints, Ints]:
     if bound << place_bits < 2**63:
         keys <<= place_bits
         keys |= places
-        keys.sort()
+        keys = _sorted_by_row(keys, rows)
         return keys >> place_bits, keys & (1 << place_bits) - 1
     order = np.argsort(keys, kind="stable")
     return keys[order], order
+
+
+def _sorted_by_row(keys: Ints, rows: Ints) -> Ints:
+    """Where rows come in order and are of like length, sorting each is many times as fast."""
+    lengths = np.bincount(rows)
+    if len(lengths) * lengths.max() > 4 * len(keys) or (rows[1:] < rows[:-1]).any():
+        keys.sort()
+        return keys
+    used = np.arange(lengths.max()) < lengths[:, None]
+    table = np.full(used.shape, np.iinfo(np.int64).max)
+    table[used] = keys
+    table.sort()
+    return table[used]

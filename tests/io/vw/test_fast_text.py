@@ -133,6 +133,21 @@ def test_entries_are_ordered_and_added_up_however_large_their_numbers(height):
     assert matrix.columns.tolist() == [5, 2**31 - 1] and matrix.values.tolist() == [1 << 15] * 2
 
 
+@pytest.mark.parametrize("lengths", [[30, 0, 25, 40], [200, *[1] * 20]])
+@pytest.mark.parametrize("rows_in_order", [True, False])
+def test_entries_are_ordered_and_added_up_whatever_the_rows_lengths(lengths, rows_in_order):
+    random = np.random.default_rng(0)
+    rows = np.repeat(np.arange(len(lengths)), lengths)
+    rows = rows if rows_in_order else random.permutation(rows)
+    columns, values = 50 * random.integers(20, size=len(rows)), random.random(len(rows))
+    sums = {}
+    for row, column, value in zip(rows, columns, values, strict=True):
+        sums[row, column] = sums.get((row, column), 0) + value
+    matrix = Matrix.from_entries(len(lengths), rows, columns, values)
+    cells = zip(matrix.rows, matrix.columns, strict=True)
+    assert list(zip(cells, matrix.values, strict=True)) == sorted(sums.items())
+
+
 def awkward_numbers():
     random = np.random.default_rng(0)
     tens = 10.0 ** np.arange(-8, 18)
