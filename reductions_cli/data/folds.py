@@ -40,12 +40,13 @@ def find_repeats(blocks: Callable[[], Iterator[Matrix]]) -> Ints:
     hold them all out together would hide what can be learnt about them.
     """
     fingerprints = np.concatenate([block.fingerprints() for block in blocks()])
+    height = len(fingerprints)
+    if _all_differ(fingerprints):
+        return np.arange(height)
     _, firsts, kinds, sizes = np.unique(
         fingerprints, return_index=True, return_inverse=True, return_counts=True
     )
-    height, sizes = len(fingerprints), sizes[kinds]
-    if (sizes == 1).all():
-        return np.arange(height)
+    sizes = sizes[kinds]
 
     def buckets(block: Matrix) -> Ints:
         return np.asarray(block.entry_hashes() % _BUCKETS, np.int64)
@@ -66,9 +67,16 @@ def find_originals(repeats: Ints, *labels: Array) -> Ints:
 
     Repeats whose labels disagree are separate observations, so none of them is a copy.
     """
+    if _all_differ(repeats):
+        return np.arange(len(repeats))
     _, firsts, kinds = np.unique(repeats, return_index=True, return_inverse=True)
     # A set of labels is a tuple of integers, whose hash is the same in every run.
     columns = [np.fromiter(map(hash, a), np.int64) if a.dtype == object else a for a in labels]
     hashes = scramble(*np.column_stack(columns).astype(np.float64).view(np.uint64).T)
     agree = np.bincount(kinds, hashes != hashes[firsts[kinds]]) == 0
     return np.where(agree[kinds], firsts[kinds], np.arange(len(repeats)))
+
+
+def _all_differ(values: Array) -> bool:
+    """The usual case, which one sort tells in a fraction of np.unique's memory."""
+    return bool(np.diff(np.sort(values)).all())

@@ -27,6 +27,14 @@ def own_process() -> None:
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
 
 
+def release_freed_memory() -> None:
+    """glibc keeps what this thread has freed, but gives other threads heaps of their own."""
+    import ctypes
+
+    if _owns_process and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
+        trim(0)
+
+
 class _Hiding:
     """An import hook. Compiled modules take None in `sys.modules`, the usual way, for a module."""
 

@@ -22,6 +22,7 @@ from reductions_cli.prediction.one_classifier import Union
 from reductions_cli.randomness import scramble
 from reductions_cli.reductions.stack import Stack, StageRequest
 from reductions_cli.system import archives
+from reductions_cli.system.startup import release_freed_memory
 from reductions_cli.tasks.base import LabelOptions
 from reductions_cli.tasks.registry import task_of
 from reductions_cli.training import resume
@@ -148,6 +149,7 @@ class _Trainer:
         arranged = plan.data.arrange(kept, learner.abilities, how.seed)
         self.space, self.table, self._positions = arranged
         plan.data.release_features()
+        release_freed_memory()
         self.constants: dict[int, float] = {}
         self.classifiers = ClassifierStore()
         self._table_key, self._advice = b"", ""
