@@ -132,6 +132,10 @@ def test_valid_utf8_is_never_taken_for_a_code_page():
     assert convert(joined, "--label y").lines == ["p |f a=aK£", "q |f a=Köln"]
 
 
+def test_a_code_pages_letter_may_end_a_line():
+    assert convert("y,a\np,CITTÀ\nq,x\n".encode("cp1252"), "--label y").lines[0] == "p |f a=CITTÀ"
+
+
 def test_arff_may_mix_commas_and_tabs_and_weigh_its_attributes():
     header = "@attribute a real {2}\n@attribute b real\n@attribute y {p\tq, r} {0.5}\n@data\n"
     done = convert(header + "1,2\tq\n3\t4,r\n5\t6\tp\n")

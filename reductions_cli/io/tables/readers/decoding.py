@@ -1,7 +1,8 @@
 """Each input file as lines of text, in UTF-8 or a Windows code page.
 
 Valid UTF-8 is always read as UTF-8. A statistical detector such as charset-normalizer takes some of
-it for Windows-1252, and gives one answer for a file that was joined from both.
+it for Windows-1252, and gives one answer for a file that was joined from both. ftfy's
+`guess_bytes` reads a line that ends in Windows-1252's À as one that ends in a zero byte.
 """
 
 import codecs
