@@ -74,7 +74,7 @@ def publish(page: Path, rows: Sequence[Row], every: Sequence[str]) -> None:
         figures[row.name] = _table(_summary(row), ())[0]
         methods[row.name] = f"- **{row.name}.** {row.method}"
     names = [name for name in every if name in figures]
-    lines = ["", f"Measured on {_machine()}.", ""]
+    lines = ["", f"The latest run was on {_machine()}.", ""]
     lines += _table(("row", "worst case", "figure", "at most", "cases"), ())
     lines += [
         *map(figures.__getitem__, names),

@@ -1,6 +1,5 @@
 """What --group, --time and --valid say about which rows a validation set may hold."""
 
-import hashlib
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -18,6 +17,8 @@ GROUP, TIME = b"@fold|group", b"@fold|time"
 
 def group_number(name: bytes) -> int:
     """It has at most 15 digits, so a feature's value holds it exactly."""
+    import hashlib  # it loads OpenSSL, which would slow every filter's start
+
     return 1 + int.from_bytes(hashlib.blake2b(name, digest_size=6).digest())
 
 

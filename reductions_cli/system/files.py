@@ -2,7 +2,6 @@
 
 import errno
 import os
-import secrets
 import shutil
 import stat
 import tempfile
@@ -25,7 +24,7 @@ class OutputClosed(Exception):
 @contextmanager
 def _temporary_name(folder: str, prefix: str) -> Iterator[str]:
     """A temporary path, registered with the janitor before it exists so that it cannot leak."""
-    path = os.path.join(os.path.abspath(folder), prefix + secrets.token_hex(8))
+    path = os.path.join(os.path.abspath(folder), prefix + os.urandom(8).hex())
     with janitor.watching(path):
         try:
             yield path
