@@ -11,6 +11,7 @@ from reductions_cli.errors import UsageError
 from reductions_cli.io.grouped import GroupedChoices, GroupedDataset
 from reductions_cli.io.source import Source
 from reductions_cli.io.stream import looks_reduced
+from reductions_cli.io.stream_header import SCHEMA, parse_schema
 from reductions_cli.io.vw.blocks import BlockDataset, holds_blocks
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.registry import REDUCTIONS
@@ -39,6 +40,8 @@ def training_dataset(
 
         label_form = TASKS[problem].label_form if problem else "class"
         dataset, options = open_for_training(dataset, options, label_form, needs_label)
+    if isinstance(dataset, Source) and (head := dataset.head()).startswith(SCHEMA):
+        dataset.schema = parse_schema(head.partition(b"\n")[0], f"{dataset.name}:1")
     return _lists_to_train_on(dataset, options, problem)
 
 

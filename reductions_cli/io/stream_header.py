@@ -1,20 +1,32 @@
-"""A reduced stream's first and last lines. To VW each is only a tag, so it skips them."""
+"""The control lines that filters write. To VW each is only a tag, so it skips them."""
 
 import json
 import re
+from collections.abc import Mapping
+from typing import Any
 
-from reductions_cli.errors import BadLine
+from reductions_cli.errors import BadLine, DataError
 from reductions_cli.reductions.stack import Stack
 
 VERSION = 2  # which adds the schema; a stream with none is still version 1
 HEADER = b"'@reductions/"
 END = b"'@end,lines="
+SCHEMA = b"'@schema/"  # before plain examples that were made from a table
+_SCHEMA_VERSION = 1
+
+
+def _control_line(start: bytes, version: int, state: Mapping[str, Any]) -> bytes:
+    text = json.dumps(state, separators=(",", ":"), allow_nan=False)
+    one_word = text.replace(" ", "\\u0020").replace("|", "\\u007c")
+    return b"%s%d,%s\n" % (start, version, one_word.encode())
 
 
 def header_line(stack: Stack) -> bytes:
-    text = json.dumps(stack.state(), separators=(",", ":"), allow_nan=False)
-    one_word = text.replace(" ", "\\u0020").replace("|", "\\u007c")
-    return b"%s%d,%s\n" % (HEADER, VERSION if stack.schema else 1, one_word.encode())
+    return _control_line(HEADER, VERSION if stack.schema else 1, stack.state())
+
+
+def schema_line(schema: Mapping[str, Any]) -> bytes:
+    return _control_line(SCHEMA, _SCHEMA_VERSION, schema)
 
 
 def end_line(lines: int) -> bytes:
@@ -40,6 +52,19 @@ def parse_header(line: bytes, most_leaves: int) -> Stack:
             "and leave the lines that start with '@ as they are."
         ) from error
     return stack
+
+
+def parse_schema(line: bytes, place: str) -> dict[str, Any]:
+    try:
+        schema = json.loads(line.removeprefix(b"%s%d," % (SCHEMA, _SCHEMA_VERSION)))
+    except (ValueError, RecursionError):
+        schema = None
+    if not isinstance(schema, dict) or not isinstance(schema.get("columns"), dict):
+        raise DataError(
+            f"{place}: the schema line is damaged, or from a later version. Run the filter again, "
+            "and leave the lines that start with '@ as they are."
+        )
+    return schema
 
 
 def parse_end(line: bytes) -> int | None:

@@ -5,8 +5,8 @@ from typing import Any
 
 from reductions_cli.data.classes import as_bytes
 from reductions_cli.data.dataset import Dataset
-from reductions_cli.errors import UsageError
 from reductions_cli.io.examples import open_examples
+from reductions_cli.io.stream_header import schema_line
 from reductions_cli.learners.base import Learner
 from reductions_cli.reductions.stack import StageRequest
 from reductions_cli.tasks.base import LabelOptions
@@ -24,14 +24,11 @@ def cost_lines(
     examples = open_examples(dataset, options, request.name)
     stack = examples.stack
     stack.append(request)
-    if stack.schema:
-        raise UsageError(
-            f"`{request.name}` writes plain lines, which cannot carry a table's schema. "
-            f"Use `reductions train --stack '{stack.words()}'`."
-        )
     data = TrainingSet(examples, 0, how.progress, learner.abilities.ordered, last=False)
     costs, done = estimated_costs(stack, data, learner, how).target, 0
     names = list(map(as_bytes, stack.classes))
+    if stack.schema:
+        yield schema_line(stack.schema)
     for batch, labels in examples.batches(last=True):
         lines = []
         rows = costs[done : done + len(labels)].tolist()

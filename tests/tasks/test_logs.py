@@ -13,6 +13,7 @@ import reductions_cli
 from reductions_cli.training import cross_fitting
 
 LINEAR = "--learner default:linear"
+SCHEMA_LINE = FORMATS / "examples" / "v1.schema-line.vw"
 # The mean cost of each action (a column) for each kind of visitor (a row).
 MEANS = np.array([[2.0, 3, 4], [8, 6, 7], [5, 5, 3]])
 BEST = MEANS.min(axis=1).mean()
@@ -188,10 +189,48 @@ def test_a_whole_number_that_vw_reads_as_an_action_is_not_taken_for_a_weight():
     sh("reductions train -o m", stdin="mail:2:0.5 3 |f a\ncall:1:0.5 |f a\n")
 
 
-def test_a_table_is_a_log():
+def write_table():
     rows = [f"k{x},offer {a},{c},{p}\n" for x, a, c, p in simulate(400)]
     Path("log.csv").write_text("kind,offer,paid,chance\n" + "".join(rows))
     Path("new.csv").write_text("kind\nk0\nk1\nk2\n")
+
+
+def test_the_filter_passes_a_tables_schema_on_to_the_model():
+    write_table()
+    columns = f"log.csv --label offer --cost paid --propensity chance {LINEAR}"
+    sh(f"reduce doubly-robust {columns} > costs")
+    sh(f"reductions train {columns} --stack 'doubly-robust | oaa' -o m")
+    sh(f"reductions train costs --stack oaa --cost-cap inf {LINEAR} -o piped")
+    assert sh("predict piped new.csv --scores").out == sh("predict m new.csv --scores").out
+    sh(f"reduce secoc costs --soft | reductions train {LINEAR} -o piped")
+    assert sh("predict piped new.csv").out == "offer 0\noffer 1\noffer 2\n"
+    assert sh("predict piped costs").out == sh("predict piped log.csv").out
+    found = sh_json("reductions eval piped log.csv --json")["off_policy"]
+    assert found["doubly_robust"]["value"] == pytest.approx(BEST, abs=0.3)
+
+
+def test_a_stored_schema_line_still_opens():
+    sh(f"reductions train {SCHEMA_LINE} {LINEAR} -o m")
+    assert sh("predict m", stdin="kind\nk1\nk0\n").out == "offer 1\noffer 0\n"
+
+
+@pytest.mark.parametrize(
+    ("edit", "cause"),
+    [
+        ("tac", "must come first"),
+        ("sed 1s/kind/sort/g", "only once"),
+        ("sed 1s/columns//", "damaged"),
+        ("sed 1s,schema/1,schema/2,", "later version"),
+    ],
+)
+def test_a_schema_line_that_is_moved_or_changed_is_refused(edit, cause):
+    sh(f"{edit} {SCHEMA_LINE} > edited")
+    for files in (f"{SCHEMA_LINE} edited", f"edited {SCHEMA_LINE}"):
+        assert cause in sh(f"reductions train {files} -o m", status=1).err
+
+
+def test_a_table_is_a_log():
+    write_table()
     train, best = f"reductions train log.csv --label offer --cost paid {LINEAR}", range(3)
     assert "--propensity" in sh(f"{train} --ignore chance -o m", status=1).err
     assert "Give one column" in sh(f"{train} --task choice --group kind -o m", status=2).err

@@ -10,6 +10,7 @@ from reductions_cli.arrays import Ints
 from reductions_cli.data.dataset import Batch, Dataset
 from reductions_cli.errors import BadLine, DataError, show
 from reductions_cli.io.other_formats import other_format
+from reductions_cli.io.stream_header import END, HEADER, SCHEMA, parse_schema
 from reductions_cli.text.numbers import NUMBER
 from reductions_cli.text.spans import Spans
 
@@ -92,11 +93,14 @@ def split_plainly(block: Block, source: Dataset) -> Batch:
         words = head.split()
         if not bar and (not words or words[0].startswith(b"#")):
             continue
-        if not bar and words[0].startswith((CONTROL + b"reductions/", CONTROL + b"end,")):
+        if not bar and words[0].startswith((HEADER, END)):
             raise DataError(
                 f"{block.name}:{number}: a reduced stream starts or ends here, among plain "
                 "examples. Join the original files, then reduce them together."
             )
+        if not bar and line.startswith(SCHEMA):
+            _check_schema_line(line, block.name, number, source)
+            continue
         if not bar or head.lstrip().startswith(b'{"') or words[:1] == [b"#"]:
             source.reject(block.name, number, _not_an_example(line.strip()))
             continue
@@ -122,6 +126,15 @@ def split_plainly(block: Block, source: Dataset) -> Batch:
     if not rows:
         return Batch(block.name, (), (), (), ())
     return Batch(block.name, *zip(*rows, strict=True))
+
+
+def _check_schema_line(line: bytes, name: str, number: int, source: Dataset) -> None:
+    schema = parse_schema(line, f"{name}:{number}")
+    if number > 1 or source.schema not in (None, schema):
+        raise DataError(
+            f"{name}:{number}: a table's schema line must come first, and only once. Keep it "
+            "there, and give all the original tables to one filter."
+        )
 
 
 def _not_an_example(line: bytes) -> BadLine:
