@@ -18,7 +18,6 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from subprocess import Popen
 
-_MARKER = "REDUCTIONS_CALL"
 _lock = threading.Lock()
 _process: "Popen[bytes] | None" = None
 
@@ -31,14 +30,6 @@ def watching(item: int | str) -> Iterator[None]:
         yield
     finally:
         _tell(False, item)
-
-
-@contextlib.contextmanager
-def starting() -> Iterator[dict[str, str]]:
-    """An environment variable by which to find a new program until its group is registered."""
-    token = os.urandom(8).hex()
-    with watching(f"{_MARKER}={token}"):
-        yield {_MARKER: token}
 
 
 def _tell(watch: bool, item: int | str) -> None:
@@ -73,31 +64,19 @@ def end_group(group: int) -> None:
         os.killpg(group, signal.SIGKILL)
 
 
-def _groups_with(variable: str) -> Iterator[int]:
-    import glob
-
-    time.sleep(0.05)  # a program shows its environment only once it is loaded
-    for path in glob.glob("/proc/[0-9]*/environ"):
-        with contextlib.suppress(OSError), open(path, "rb") as file:
-            if variable.encode() in file.read().split(b"\0"):
-                yield os.getpgid(int(path.split("/")[2]))
-
-
 def _serve() -> None:
     watched: set[int | str] = set()
     for line in sys.stdin:
         watch, item = json.loads(line)
         (watched.add if watch else watched.discard)(item)
     groups = [item for item in watched if isinstance(item, int)]
-    names = {item for item in watched if isinstance(item, str)}
-    markers = {name for name in names if name.startswith(_MARKER)}
-    groups += [group for marker in markers for group in _groups_with(marker)]
     for group in groups:
         end_group(group)
     if groups:
         time.sleep(0.05)  # a dying learner may still be writing
-    for path in names - markers:
-        remove(path)
+    for item in watched:
+        if isinstance(item, str):
+            remove(item)
 
 
 if __name__ == "__main__":

@@ -58,18 +58,11 @@ class Redirects:
 
 
 def start_process(
-    command: Sequence[str], cleanup: ExitStack, env: Mapping[str, str] = os.environ, **options: Any
+    command: Sequence[str], cleanup: ExitStack, **options: Any
 ) -> "subprocess.Popen[bytes]":
     """Popen with piped output. It and its children are killed by `cleanup`, or by our death."""
-    with janitor.starting() as marker:
-        process = subprocess.Popen(
-            command,
-            stdout=subprocess.PIPE,
-            start_new_session=True,
-            env={**env, **marker},
-            **options,
-        )
-        cleanup.enter_context(janitor.watching(process.pid))
+    process = subprocess.Popen(command, stdout=subprocess.PIPE, start_new_session=True, **options)
+    cleanup.enter_context(janitor.watching(process.pid))
     cleanup.enter_context(process)
     cleanup.callback(janitor.end_group, process.pid)
     return process

@@ -10,7 +10,8 @@ import pytest
 from shell import is_running, sh, wait_until
 from toy import OLD_MODEL, write_learner, write_toy
 
-HANG = ["sh", "-c", 'sleep 600 & echo $$ $! >> "$0"; wait', "pids", "{model}"]
+# More output than a pipe holds: the ids appear only once the learner is started and being read.
+HANG = ["sh", "-c", 'seq 30000; sleep 600 & echo $$ $! >> "$0"; wait', "pids", "{model}"]
 
 
 @pytest.fixture(autouse=True)
@@ -124,27 +125,6 @@ def test_even_kill_9_leaves_no_learner_or_scratch_file():
     process.kill()
     process.communicate()
     wait_until(lambda: not any(map(is_running, learners)) and not os.listdir(os.environ["TMPDIR"]))
-
-
-DIES_WHILE_STARTING = """
-import contextlib, os, signal, subprocess
-from reductions_cli.system import janitor, processes
-
-with janitor.watching(os.path.abspath("unused")):  # starts the janitor with the real Popen
-    popen = subprocess.Popen
-
-def start_and_die(*words, **options):
-    print(popen(*words, **options).pid, flush=True)
-    os.kill(os.getpid(), signal.SIGKILL)
-
-subprocess.Popen = start_and_die
-processes.start_process(["sleep", "200"], contextlib.ExitStack(), stderr=subprocess.DEVNULL)
-"""
-
-
-def test_a_kill_just_as_a_learner_starts_ends_it_too():
-    learner = int(sh("python - || true", stdin=DIES_WHILE_STARTING).out)
-    wait_until(lambda: not is_running(learner), seconds=60)
 
 
 def test_ctrl_c_stops_the_default_learner():
