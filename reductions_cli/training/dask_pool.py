@@ -4,6 +4,7 @@ import logging
 import queue
 import secrets
 import threading
+import time
 from collections.abc import Iterable, Iterator
 from concurrent.futures import CancelledError
 from contextlib import ExitStack, contextmanager, suppress
@@ -20,6 +21,7 @@ from reductions_cli.learners.jobs import Job, Result, RetryPolicy, RunJobs, run_
 from reductions_cli.system.files import scratch_folder
 
 _CONNECT_SECONDS = 10
+_NOTICE_SECONDS = 2
 # Dask gives each its own level, so silencing a parent is not enough.
 _LOGGERS = ("distributed", "distributed.client", "tornado", "tornado.application", "asyncio")
 
@@ -127,6 +129,13 @@ class DaskPool:
             if self._client.status == "closed":
                 raise self._gone()
 
+    def _lost_scheduler(self) -> bool:
+        # A request can fail a moment before the client notices that its scheduler has gone.
+        deadline = time.monotonic() + _NOTICE_SECONDS
+        while self._client.status == "running" and time.monotonic() < deadline:
+            time.sleep(0.05)
+        return bool(self._client.status != "running")
+
     def _gone(self) -> LearnerError:
         return LearnerError(f"the scheduler at {self._address} went away. Start it again.")
 
@@ -141,7 +150,7 @@ class DaskPool:
                 f"{about} killed each worker that tried it. Give the workers more memory."
             ) from error
         except (Exception, CancelledError) as error:  # Dask passes on whatever went wrong there
-            if self._client.status != "running":
+            if self._lost_scheduler():
                 raise self._gone() from error
             raise LearnerError(
                 f"on {about}, the cluster at {self._address} failed: "

@@ -7,10 +7,14 @@ import socket
 import subprocess
 from contextlib import ExitStack
 from pathlib import Path
+from unittest.mock import Mock, PropertyMock
 
 import pytest
 from shell import is_running, sh, wait_until
 from toy import write_learner, write_noting_awk, write_toy
+
+from reductions_cli.errors import LearnerError
+from reductions_cli.learners.base import Table
 
 
 class Cluster:
@@ -125,3 +129,14 @@ def test_a_scheduler_that_stops_in_mid_run_is_one_message(cluster, stop):
     message, resuming = said.splitlines()
     assert f"the scheduler at {cluster.address} went away" in message and "reuse" in resuming
     assert client.returncode == 1 and not Path("m").exists()
+
+
+def test_a_request_that_fails_before_the_client_notices_names_the_scheduler():
+    from reductions_cli.training.dask_pool import DaskPool
+
+    client = Mock(**{"register_plugin.side_effect": ConnectionResetError})
+    type(client).status = PropertyMock(side_effect=["running"] * 2 + ["connecting"] * 2)
+    pool = DaskPool(client, "the address")
+    table = Table([], 0, lambda: iter([]))
+    with pytest.raises(LearnerError, match="went away"), pool.open(Mock(), table, Mock()):
+        pass
