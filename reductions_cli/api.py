@@ -19,9 +19,9 @@ import numpy as np
 
 from reductions_cli import log
 from reductions_cli.arrays import Array
-from reductions_cli.data.dataset import Dataset
 from reductions_cli.errors import DataError, LearnerError, ReductionsError, UsageError, listing
-from reductions_cli.io import model as stored
+from reductions_cli.io.cost_rule import cost_task
+from reductions_cli.io.dataset import Dataset
 from reductions_cli.io.datasets import model_dataset, training_dataset
 from reductions_cli.io.model_file import load_model, save_model
 from reductions_cli.io.model_output import check_model_output
@@ -39,9 +39,9 @@ from reductions_cli.learners.catalog import DEFAULT, learner_of_model, learner_t
 from reductions_cli.learners.jobs import Executor, RetryPolicy
 from reductions_cli.limits import Limits
 from reductions_cli.log import Progress
-from reductions_cli.prediction.cost_matrix import cost_task
 from reductions_cli.prediction.expected_gain import Stakes
 from reductions_cli.prediction.exploration import Exploration, propensities_taken
+from reductions_cli.prediction.model import TrainedModel
 from reductions_cli.prediction.predictor import Predictions, Predictor
 from reductions_cli.reductions.base import SEED
 from reductions_cli.reductions.stack import Stack
@@ -54,6 +54,7 @@ from reductions_cli.training import fit
 from reductions_cli.training.local_pool import LocalPool
 from reductions_cli.training.propensities import with_propensities
 from reductions_cli.training.resume import open_cache
+from reductions_cli.training.trainer import Training
 
 __all__ = ["Model", "ReductionsError", "load", "train"]
 PathName: TypeAlias = str | os.PathLike[str]
@@ -96,7 +97,7 @@ def _explored(task: Task, parts: Iterable[Predictions]) -> Array:
 class Model:
     """A trained model, from `train` or `load`."""
 
-    _trained: stored.Model
+    _trained: TrainedModel
     _learner: str | None
     _jobs: int
     _retry: RetryPolicy
@@ -135,7 +136,7 @@ class Model:
                 task.class_scores(part.scores)
                 if scores
                 else task.values(part.decisions, part.queries.members)
-                for part in predictor.predict_file(dataset, fully=scores)
+                for part in predictor.predict_file(dataset, all_scores=scores)
             ]
             return np.concatenate(parts or [np.zeros((0, len(task.classes)) if scores else 0)])
 
@@ -253,7 +254,7 @@ def train(
             check_model_output(output, dataset.paths if isinstance(dataset, Source) else ())
         args, retry = split_words(learner_args), _retry(timeout, retries, keep)
         chosen = learner_to_train(learner, args)
-        how = fit.Training(
+        how = Training(
             seed,
             one_classifier,
             opened.enter_context(_executor(scheduler, jobs)),
@@ -282,17 +283,17 @@ def train(
 
 
 def _as_logs(
-    dataset: Dataset, options: LabelOptions, how: fit.Training
-) -> tuple[Dataset, LabelOptions, fit.Training]:
+    dataset: Dataset, options: LabelOptions, how: Training
+) -> tuple[Dataset, LabelOptions, Training]:
     """Estimate the propensities of the training examples, and those of --valid."""
     if options.task not in (None, Bandit.problem):
         raise UsageError(f"--estimate-propensities is for --task bandit, not {options.task}.")
     dataset, options = training_dataset(dataset, options)
     logged = with_propensities(dataset, how)
     if how.valid:
-        stack = Stack(Bandit.problem, ())
-        stack.schema = dataset.schema
-        valid = model_dataset(how.valid, stack, labelled=True)
+        valid = model_dataset(
+            how.valid, Stack(Bandit.problem, ()), dataset.featurizer, labelled=True
+        )
         how = replace(how, valid=with_propensities(valid, how))
     return logged, options, how
 

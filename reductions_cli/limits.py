@@ -5,6 +5,8 @@ from dataclasses import dataclass
 
 from reductions_cli.errors import UsageError
 
+LARGEST = 3e38  # of a number, as VW and most learners keep single precision
+
 
 @dataclass(frozen=True)
 class Limits:

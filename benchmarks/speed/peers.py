@@ -40,7 +40,7 @@ def read_and_answer(model_path: str, path: str) -> None:
 
     from reductions_cli.data.vocabulary import Vocabulary
     from reductions_cli.io.model_file import load_model
-    from reductions_cli.learners.base import Call, Table
+    from reductions_cli.learners.base import Call, FeatureTable
     from reductions_cli.learners.catalog import learner_of_model
     from reductions_cli.limits import Limits
     from reductions_cli.system import archives
@@ -53,7 +53,7 @@ def read_and_answer(model_path: str, path: str) -> None:
     answering, preparing = time.process_time() - started, 0.0
     for matrix in _matrices(path, Vocabulary(names, grows=False)):
         read = time.process_time()
-        table = learner.prepare(Table.of(names, model.space.scale(matrix)), Path())
+        table = learner.prepare(FeatureTable.of(names, model.space.scale(matrix)), Path())
         prepared = time.process_time()
         for classifier in classifiers:
             learner.predict(table, classifier, call)

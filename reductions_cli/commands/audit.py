@@ -32,7 +32,9 @@ def command(load: LoadModel, source: Source, top: int) -> Report:
     """
     with load(gains=False) as predictor:
         stack = predictor.model.stack
-        found = audit(stack, predictor.predict_file(source, labelled=True, fully=True), source.name)
+        found = audit(
+            stack, predictor.predict_file(source, labelled=True, all_scores=True), source.name
+        )
     advice = advise(stack, found)
     record = asdict(found) | {"verdict": verdict(found), "advice": list(map(asdict, advice))}
     return Report(record, partial(_show, found, advice, top), partial(plot_audit, found))

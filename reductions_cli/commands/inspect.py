@@ -7,7 +7,7 @@ import click
 from reductions_cli.commands import shared
 from reductions_cli.commands.display import progress_bar, show_report
 from reductions_cli.commands.table_options import names_columns
-from reductions_cli.evaluation.inspection import inspect_source
+from reductions_cli.io.inspection import inspect_source
 from reductions_cli.io.source import Source
 from reductions_cli.io.stack_words import label_options
 

@@ -40,7 +40,7 @@ def print_predictions(
         if part.propensities is not None:
             taken = propensities_taken(part)
             lines = [b"%s:%.7g" % pair for pair in zip(lines, taken, strict=True)]
-        text = with_tags(lines, plain_tags(tags) if task.stack.schema else tags)
+        text = with_tags(lines, plain_tags(tags) if task.stack.from_table else tags)
         write_output(co_process.lined_up(text, part.queries.line_numbers) if co_process else text)
 
 
@@ -98,7 +98,7 @@ def command(
         exploration = Exploration.of(predictor.task, explore, seed, scores or bool(top))
         by_class = predictor.task.ask_for(PredictOptions(scores, top_labels))
         if join or top:
-            from reductions_cli.prediction.joined import joined_lines
+            from reductions_cli.io.joined import joined_lines
 
             if scores:  # they get columns of their own, beside the plain prediction
                 predictor.task.ask_for(PredictOptions(top_labels=top_labels))
@@ -107,7 +107,7 @@ def command(
                 write_output(text)
             return
         parts = predictor.predict_file(
-            co_process or source, promptly=line_buffered, fully=by_class, lists=lists
+            co_process or source, line_buffered=line_buffered, all_scores=by_class, lists=lists
         )
         parts = exploration.apply(parts) if exploration else parts
         print_predictions(predictor.task, parts, by_class, co_process)

@@ -8,13 +8,13 @@ import click
 from reductions_cli.commands import option_kinds as kind
 from reductions_cli.commands import shared
 from reductions_cli.commands.table_options import names_columns
+from reductions_cli.io.filtering import reduce_lines
 from reductions_cli.io.source import Source
 from reductions_cli.io.stack_words import label_options, requests_from
 from reductions_cli.reductions.doubly_robust import DoublyRobust
 from reductions_cli.reductions.grammar import STAGES, options_of
 from reductions_cli.reductions.registry import REDUCTIONS
 from reductions_cli.system.files import write_output
-from reductions_cli.training.filtering import reduce_lines
 
 _PECOC = """There are many classes, and their probabilities are needed.
 
@@ -63,10 +63,10 @@ def estimate_costs(
 ) -> None:
     # The other filters must start without these.
     from reductions_cli.api import split_words
+    from reductions_cli.io.cost_filter import cost_lines
     from reductions_cli.learners.catalog import DEFAULT, learner_to_train
-    from reductions_cli.training.cost_filter import cost_lines
-    from reductions_cli.training.fit import Training
     from reductions_cli.training.local_pool import LocalPool
+    from reductions_cli.training.trainer import Training
 
     chosen = learner_to_train(learner or DEFAULT, split_words(learner_args))
     (request,), how = requests_from(DoublyRobust.name, given), Training(executor=LocalPool(jobs))

@@ -12,9 +12,9 @@ from reductions_cli.commands.learner_options import chooses_stack, learner_optio
 from reductions_cli.commands.shared import Command, reads_examples
 from reductions_cli.errors import UsageError, count, printable
 from reductions_cli.io.source import Source
+from reductions_cli.io.split import learner_to_split_for, split
 from reductions_cli.io.stack_words import label_options
 from reductions_cli.learners.external.formats import FORMATS
-from reductions_cli.training.split import learner_to_split_for, split
 
 
 @click.command("split", cls=Command)

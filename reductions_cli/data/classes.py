@@ -8,8 +8,8 @@ import numpy as np
 
 from reductions_cli.arrays import Array
 from reductions_cli.errors import UsageError, listing, show
-from reductions_cli.text.numbers import NUMBER
 
+_NUMBER = re.compile(r"[+-]?(?:[0-9]+(?:\.[0-9]*)?|\.[0-9]+)(?:[eE][+-]?[0-9]+)?")
 _INTEGER = re.compile(r"\+?(-?(?:0|[1-9][0-9]*))(?:\.0*)?")
 _SCIENTIFIC = re.compile(r"[+-]?[0-9]\.[0-9]+[eE][+-][0-9]{1,2}")  # as numpy.savetxt writes
 _PAIRS = [
@@ -47,7 +47,7 @@ def in_order(names: Iterable[str]) -> list[str]:
     """Numbers by value, then words, so that the order of the rows does not matter."""
 
     def rank(name: str) -> tuple[float, str]:
-        return float(name) if NUMBER.fullmatch(as_bytes(name)) else float("inf"), name
+        return float(name) if _NUMBER.fullmatch(name) else float("inf"), name
 
     return sorted(names, key=rank)
 

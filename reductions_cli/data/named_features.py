@@ -1,15 +1,13 @@
-"""Features that a reader makes as numbers. Only a filter ever turns them into VW text."""
+"""Features that carry their own names, before a vocabulary numbers them."""
 
-from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
-from typing import Any, NamedTuple
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple
 
 import numpy as np
 
-from reductions_cli.arrays import Array, Floats, Ints, objects
+from reductions_cli.arrays import Array, Floats, Ints
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.data.vocabulary import Entries, Vocabulary, as_matrix
-from reductions_cli.text import formatting
 
 
 class NamedMatrix(NamedTuple):
@@ -48,20 +46,6 @@ class NamedMatrix(NamedTuple):
         numbers[used] = vocabulary.numbers_of(map(self.names.__getitem__, used.tolist()))
         return Entries(len(matrix), matrix.rows, numbers[matrix.columns], matrix.values)
 
-    def texts(self) -> list[bytes]:
-        """Each row as the text after a VW line's first bar, which reads back the same."""
-        matrix, parts = self.matrix, [name.partition(b"|") for name in self.names]
-        spaces = np.unique(np.array([part[0] for part in parts], "S"), return_inverse=True)[1]
-        opens = np.diff(spaces[matrix.columns], prepend=-1) != 0
-        opens[matrix.starts[:-1][matrix.lengths > 0]] = True
-        names = objects([b" " + name for _, _, name in parts])[matrix.columns]
-        opening = objects([b" |%s %s" % (space, name) for space, _, name in parts])
-        names[opens] = opening[matrix.columns[opens]]
-        values = formatting.significant(matrix.values, 15, lambda value: b"%r" % value)
-        values = formatting.beside(b":", values) * (matrix.values != 1)[:, None]
-        rows = formatting.by_row(matrix.starts, b"%s", values, fill=names.tolist())
-        return [row[2:] for row in rows]
-
 
 class FeaturePart(NamedTuple):
     """Some named features of a batch, as a list of entries."""
@@ -87,32 +71,3 @@ class FeaturePart(NamedTuple):
         assert self.is_dense
         columns, values = self.columns.take(rows), self.values.take(rows)
         return FeaturePart(self.names, np.arange(len(rows)), columns, values, is_dense=True)
-
-
-class LazyFeatures(Sequence[bytes]):
-    """A batch's features, made on first use, as a pass over the labels never needs them."""
-
-    def __init__(self, height: int, make: Callable[[], NamedMatrix]) -> None:
-        self._height, self._make = height, make
-
-    @cached_property
-    def named(self) -> NamedMatrix:
-        return self._make()
-
-    def entries(self, vocabulary: Vocabulary) -> Entries:
-        return self.named.entries(vocabulary)
-
-    @cached_property
-    def _texts(self) -> list[bytes]:
-        return self.named.texts()
-
-    def __len__(self) -> int:
-        return self._height
-
-    def __getitem__(self, index: Any) -> Any:
-        return self._texts[index]
-
-    def take(self, rows: Ints) -> "LazyFeatures":
-        return LazyFeatures(
-            len(rows), lambda: NamedMatrix(self.named.names, self.named.matrix.take(rows))
-        )

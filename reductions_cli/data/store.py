@@ -11,7 +11,7 @@ import numpy as np
 
 from reductions_cli.arrays import Growing, Ints, ranges
 from reductions_cli.data.matrix import Matrix
-from reductions_cli.text.spans import Spans
+from reductions_cli.data.spans import Spans
 
 IN_MEMORY = 16 << 20  # bytes
 _RECORDS_AT_ONCE = 16_384

@@ -9,7 +9,6 @@ import numpy as np
 from reductions_cli.arrays import Floats, Ints
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.errors import BadLine
-from reductions_cli.text.word_cache import WordCache
 
 Reject = Callable[[int, BadLine], None]
 
@@ -25,8 +24,6 @@ class Vocabulary:
         self.numbers = {name: number for number, name in enumerate(names)}
         self.grows = grows
         self.seen = self.unknown = 0  # entries read, and those left out for their name
-        self.recent = WordCache()  # the fast reader's way into `numbers`
-        self.namespaces: dict[bytes, int] = {}  # the numbers by which `recent` knows them
 
     def __len__(self) -> int:
         return len(self.numbers)

@@ -6,15 +6,16 @@ from dataclasses import replace
 import numpy as np
 
 from reductions_cli import log
-from reductions_cli.data.dataset import Dataset
 from reductions_cli.evaluation.labelled import LabelledPredictions
+from reductions_cli.io.dataset import Dataset
 from reductions_cli.io.labelled import Examples, LabelledBatch
+from reductions_cli.io.labels.parsing import is_logged
+from reductions_cli.io.labels.query_labels import QueryLabels
+from reductions_cli.io.labels.statistics import LabelledBatches
 from reductions_cli.learners.catalog import DEFAULT, learner_to_train
 from reductions_cli.tasks.base import Task
-from reductions_cli.tasks.label_statistics import LabelledBatches
-from reductions_cli.tasks.label_text import is_logged
-from reductions_cli.tasks.query_labels import QueryLabels
-from reductions_cli.training.fit import Training, cross_fitting
+from reductions_cli.training.fit import cross_fitting
+from reductions_cli.training.trainer import Training
 from reductions_cli.training.training_set import TrainingSet
 
 _FEWEST_EXAMPLES = 30

@@ -8,20 +8,18 @@ from reductions_cli.arrays import Ints
 from reductions_cli.data.classes import as_text, unescape
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.data.word_weights import find_bags
-from reductions_cli.io.model import Model
 from reductions_cli.io.queries import input_names
+from reductions_cli.prediction.model import TrainedModel
 
 
-def feature_groups(model: Model, sample: Matrix) -> tuple[list[str], Ints]:
+def feature_groups(model: TrainedModel, sample: Matrix) -> tuple[list[str], Ints]:
     """The groups' names, and each feature's group."""
     space, numbers = model.space, dict[str, int]()
     if model.stack.row_maker:
         space = replace(space, names=input_names(model.stack, space), words=None)
     parts = [as_text(name).partition("|")[::2] for name in space.names]
-    if model.stack.schema:
-        from reductions_cli.io.tables.schema import stored_schema
-
-        numbers = {name: at for at, name in enumerate(stored_schema(model.stack.schema).features())}
+    if model.featurizer:
+        numbers = {name: at for at, name in enumerate(model.featurizer.schema.features())}
         owners = [unescape((name if ns == "f" else ns).partition("=")[0]) for ns, name in parts]
     else:
         bags = (

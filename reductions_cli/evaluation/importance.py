@@ -8,13 +8,13 @@ from operator import attrgetter, itemgetter
 import numpy as np
 
 from reductions_cli.arrays import Array, Floats, Ints
-from reductions_cli.data.dataset import Dataset
 from reductions_cli.data.lists import Lists
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.errors import DataError
 from reductions_cli.evaluation.feature_groups import feature_groups
 from reductions_cli.evaluation.intervals import Interval, mean_of
 from reductions_cli.evaluation.labelled import gather
+from reductions_cli.io.dataset import Dataset
 from reductions_cli.io.queries import Queries
 from reductions_cli.prediction.predictor import Predictions, Predictor, gathered
 from reductions_cli.randomness import scramble
@@ -58,14 +58,14 @@ def explain(predictor: Predictor, dataset: Dataset, rows: int | None, seed: int)
     names, groups = feature_groups(predictor.model, sample.matrix)
     if rows is None:
         sample = sample.take(np.arange(_whole(sample, _affordable_rows(sample.matrix, groups))))
-    plain = predictor.predict(sample, fully=False)
+    plain = predictor.predict(sample, all_scores=False)
     truth = gather(predictor.task, [plain], dataset.name)
     # Where one class is rare, a column may move the probability much and the decision never.
-    by_score = truth.metric == "error" and truth.merits is not None
+    by_score = truth.metric == "error" and truth.ranking_scores is not None
 
     def answers(predicted: Predictions) -> Array:
-        merits = predicted.merits if by_score else None
-        return predicted.decisions if merits is None else merits
+        ranking_scores = predicted.ranking_scores if by_score else None
+        return predicted.decisions if ranking_scores is None else ranking_scores
 
     def losses(given: Array) -> Floats:
         """Of the whole sample, as a loss such as F1's is not a sum over rows."""

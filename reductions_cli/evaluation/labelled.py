@@ -18,7 +18,7 @@ class LabelledPredictions:
     labels: Labels
     predictions: Array
     scores: Floats | None = None  # where the task has one for each example
-    merits: Floats | None = None  # by which --top ranks
+    ranking_scores: Floats | None = None  # by which --top ranks
     gains: Floats | None = None  # from acting, where amounts are known beforehand
     doubly_robust: Floats | None = None  # each logged example's estimated cost, not weighted
 
@@ -48,7 +48,7 @@ class LabelledPredictions:
 
 
 def gather(task: Task, predicted: Iterable[Predictions], name: str) -> LabelledPredictions:
-    labels, decisions, scores, merits, gains = [], [], [], [], []
+    labels, decisions, scores, ranking_scores, gains = [], [], [], [], []
     for part in predicted:
         if part.queries.labels is not None:
             task = part.queries.task or task
@@ -56,8 +56,8 @@ def gather(task: Task, predicted: Iterable[Predictions], name: str) -> LabelledP
             decisions.append(part.decisions)
             if part.scores.shape == (len(part.queries),):
                 scores.append(part.scores if part.expected_gains is None else part.expected_gains)
-            if part.merits is not None:
-                merits.append(part.merits)
+            if part.ranking_scores is not None:
+                ranking_scores.append(part.ranking_scores)
             if part.true_gains is not None:
                 gains.append(part.true_gains)
     if not labels:
@@ -70,5 +70,5 @@ def gather(task: Task, predicted: Iterable[Predictions], name: str) -> LabelledP
         task,
         Labels.of(joined.target, joined.weight),
         np.concatenate(decisions),
-        *(np.concatenate(each) if each else None for each in (scores, merits, gains)),
+        *(np.concatenate(each) if each else None for each in (scores, ranking_scores, gains)),
     )

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from reductions_cli import log
-from reductions_cli.data.dataset import Dataset
 from reductions_cli.errors import UsageError
 from reductions_cli.evaluation.by_class import ClassResult, Confusion, by_class
 from reductions_cli.evaluation.calibration import Calibration, calibration
@@ -16,13 +15,14 @@ from reductions_cli.evaluation.labelled import LabelledPredictions, gather
 from reductions_cli.evaluation.off_policy import OffPolicy, off_policy, reliability_warning
 from reductions_cli.evaluation.profit import Profit, profit
 from reductions_cli.evaluation.top_of_list import Top, ranking_metrics
+from reductions_cli.io.dataset import Dataset
 from reductions_cli.io.datasets import model_dataset
 from reductions_cli.io.source import Source
 from reductions_cli.io.stream import looks_reduced
 from reductions_cli.prediction.predictor import Predictor
-from reductions_cli.training.fit import Training
 from reductions_cli.training.local_pool import LocalPool
 from reductions_cli.training.propensities import with_propensities
+from reductions_cli.training.trainer import Training
 
 
 @dataclass(frozen=True)
@@ -118,7 +118,7 @@ def evaluate_model(
             f"and this is a {task.problem} one."
         )
     if not (isinstance(dataset, Source) and looks_reduced(dataset)):  # the predictor refuses those
-        dataset = model_dataset(dataset, task.stack, labelled=True)
+        dataset = model_dataset(dataset, task.stack, predictor.model.featurizer, labelled=True)
         dataset = with_propensities(dataset, how) if estimate_propensities else dataset
         data = read_if_log(dataset, task, how)
     labelled = gather(task, predictor.predict_file(dataset, labelled=True), dataset.name)

@@ -77,7 +77,7 @@ class Level:
 class Regrets:
     def __init__(self, stack: Stack) -> None:
         self._stack = stack
-        self.levels = [Level(s.makes, s.site.nodes * s.fanout) for s in stack.stages]
+        self.levels = [Level(s.makes, s.context.nodes * s.fanout) for s in stack.stages]
         self._roots: list[Labels] = []
 
     def accumulate(self, batches: Iterable[Predictions]) -> Iterator[Predictions]:
@@ -119,7 +119,7 @@ class Regrets:
 
     def bounds(self) -> list[Floats]:
         """For each stage, a row per node and a column per `Basis`. NaN where none applies."""
-        found: list[Floats] = [np.zeros((stage.site.nodes, 4)) for stage in self._stack.stages]
+        found: list[Floats] = [np.zeros((stage.context.nodes, 4)) for stage in self._stack.stages]
         if found:
             labels = Labels.join(self._roots)
             if self._stack.tournament:  # it needs its examples in order of their first column
@@ -136,7 +136,7 @@ class Regrets:
             for below, made in _branches(self._stack, labels, depth, node):
                 self._bound(made, depth + 1, below, found)
             carried = found[depth + 1][own][:, [Basis.LEAVES, Basis.PERFECT_LEAVES]]
-        rounded = stage.gives_probabilities and stage.site.problem is not Problem.PROBABILITY
+        rounded = stage.gives_probabilities and stage.context.problem is not Problem.PROBABILITY
         for kind, regrets in enumerate((measured, *carried.T, none)):
             bound = None if np.isnan(regrets).any() else stage.bound(labels, regrets, node)
             if bound is not None and rounded:

@@ -32,13 +32,15 @@ def ranking_metrics(
     positive, size = labelled.labels.target == 1, len(labelled)
     if positive.all() or not positive.any():
         return None, None
-    merits = labelled.predictions if labelled.merits is None else labelled.merits
-    order = np.argsort(-merits.astype(np.float64), kind="stable")
+    ranking_scores = (
+        labelled.predictions if labelled.ranking_scores is None else labelled.ranking_scores
+    )
+    order = np.argsort(-ranking_scores.astype(np.float64), kind="stable")
     top = order[: rows or math.ceil(DEFAULT_SHARE * size)]
     gains = labelled.gains
     if gains is None and labelled.metric == "weighted":
         gains = np.where(positive, 1, -1) * labelled.labels.weight
-    sizes, hits = _by_merit(merits, positive)
+    sizes, hits = _by_merit(ranking_scores, positive)
     precision = rate_of(positive[top], np.ones(len(top)))
     return _auc(hits, sizes - hits), Top(
         rows=len(top),
@@ -47,19 +49,21 @@ def ranking_metrics(
         recall=float(positive[top].sum() / positive.sum()),
         lift=precision.value / float(positive.mean()),
         gain=None if gains is None else float(gains[top].sum()),
-        curve=cumulative_curve(merits, positive, positive.sum()),
+        curve=cumulative_curve(ranking_scores, positive, positive.sum()),
     )
 
 
-def cumulative_curve(merits: Array, values: Array, unit: float) -> list[float]:
+def cumulative_curve(ranking_scores: Array, values: Array, unit: float) -> list[float]:
     """The sum of `values` over the top 0%, 1%, ... 100%, in `unit`s. It is straight across ties."""
-    rows, sums = (np.append(0, each.cumsum()) for each in _by_merit(merits, values))
-    return list(map(float, np.interp(np.linspace(0, 1, 101), rows / len(merits), sums / unit)))
+    rows, sums = (np.append(0, each.cumsum()) for each in _by_merit(ranking_scores, values))
+    return list(
+        map(float, np.interp(np.linspace(0, 1, 101), rows / len(ranking_scores), sums / unit))
+    )
 
 
-def _by_merit(merits: Array, values: Array) -> tuple[Floats, Floats]:
+def _by_merit(ranking_scores: Array, values: Array) -> tuple[Floats, Floats]:
     """The number of rows that have each merit, and the sum of their values, from the highest."""
-    ranks = np.unique(-merits.astype(np.float64), return_inverse=True)[1]
+    ranks = np.unique(-ranking_scores.astype(np.float64), return_inverse=True)[1]
     return np.bincount(ranks).astype(np.float64), np.bincount(ranks, values).astype(np.float64)
 
 

@@ -3,11 +3,14 @@
 The readers of tables are imported only for tables, so that a filter of VW lines starts fast.
 """
 
+from __future__ import annotations
+
 import re
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
-from reductions_cli.data.dataset import Dataset
 from reductions_cli.errors import UsageError
+from reductions_cli.io.dataset import Dataset
 from reductions_cli.io.grouped import GroupedChoices, GroupedDataset
 from reductions_cli.io.source import Source
 from reductions_cli.io.stream import looks_reduced
@@ -18,6 +21,9 @@ from reductions_cli.reductions.registry import REDUCTIONS
 from reductions_cli.reductions.stack import Stack
 from reductions_cli.tasks.base import LabelOptions
 from reductions_cli.tasks.registry import TASKS, task_of
+
+if TYPE_CHECKING:
+    from reductions_cli.features.featurizer import Featurizer
 
 _VW_LINE = re.compile(rb"""(?m)^(?:[^|,;"\n]*\||'@)|[ ']\|""")
 _MAY_MEAN_CHOICES = (None, Problem.COST, Problem.BANDIT)
@@ -41,18 +47,20 @@ def training_dataset(
         label_form = TASKS[problem].label_form if problem else "class"
         dataset, options = open_for_training(dataset, options, label_form, needs_label)
     if isinstance(dataset, Source) and (head := dataset.head()).startswith(SCHEMA):
-        dataset.schema = parse_schema(head.partition(b"\n")[0], f"{dataset.name}:1")
+        dataset.featurizer = parse_schema(head.partition(b"\n")[0], f"{dataset.name}:1")
     return _lists_to_train_on(dataset, options, problem)
 
 
-def model_dataset(dataset: Dataset, stack: Stack, *, labelled: bool) -> Dataset:
-    """Examples for a model, whose stack carries the schema of any table that it was trained on."""
+def model_dataset(
+    dataset: Dataset, stack: Stack, featurizer: Featurizer | None, *, labelled: bool
+) -> Dataset:
+    """Examples for a model, which has a `featurizer` if it was trained on a table."""
     task = task_of(stack)
     needs_lists = task.has_lists and (labelled or task.predicts_from_lists)
-    if isinstance(dataset, Source) and (stack.schema or not _is_surely_vw(dataset)):
+    if isinstance(dataset, Source) and (featurizer or not _is_surely_vw(dataset)):
         from reductions_cli.io.tables.opening import open_for_model
 
-        dataset = open_for_model(dataset, stack.schema, labelled, groups=needs_lists)
+        dataset = open_for_model(dataset, featurizer, labelled, groups=needs_lists)
     return _as_lists(dataset, stack.problem, labelled) if needs_lists else dataset
 
 
@@ -71,7 +79,8 @@ def _lists_to_train_on(
     dataset: Dataset, options: LabelOptions, problem: Problem | None
 ) -> tuple[Dataset, LabelOptions]:
     """Choices are found from VW's blocks, or from a table's one column of costs."""
-    columns = list((dataset.schema or {}).get("columns", {}).values())
+    schema = dataset.featurizer.schema if dataset.featurizer else None
+    columns = list(schema.columns.values()) if schema else []
     answers = [kind for kind in columns if kind in ("label", "cost")]
     if options.task in _MAY_MEAN_CHOICES and (
         holds_blocks(dataset) if isinstance(dataset, Source) else answers == ["cost"]
@@ -79,7 +88,7 @@ def _lists_to_train_on(
         problem = Problem.CHOICE
     if problem is None or not TASKS[problem].has_lists or looks_reduced(dataset):
         return dataset, options
-    if len(answers) > 1 or (dataset.schema or {}).keys() & {"cost-matrix", "action-cost"}:
+    if len(answers) > 1 or (schema and (schema.cost_matrix or schema.action_cost is not None)):
         raise UsageError(
             f"a {problem} problem has one answer for each row. Give one column of them."
         )

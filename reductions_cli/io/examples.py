@@ -5,20 +5,20 @@ from dataclasses import replace
 
 from reductions_cli.arrays import Floats
 from reductions_cli.data.classes import class_key, parse_class_list
-from reductions_cli.data.dataset import Dataset
 from reductions_cli.data.labels import Labels
 from reductions_cli.errors import DataError, UsageError, listing
+from reductions_cli.io.dataset import Dataset
 from reductions_cli.io.datasets import training_dataset
 from reductions_cli.io.labelled import Examples, LabelledBatch
+from reductions_cli.io.labels.inference import KnownClasses, infer_task
+from reductions_cli.io.labels.query_labels import ModelClasses
+from reductions_cli.io.labels.statistics import LabelledBatches
 from reductions_cli.io.made_rows import made_rows
 from reductions_cli.io.source import Source
 from reductions_cli.io.stream import StreamExamples, find_header, looks_reduced
 from reductions_cli.reductions.stack import Stack, as_printed
 from reductions_cli.tasks.balancing import balanced_weights, reweighted
 from reductions_cli.tasks.base import LabelOptions
-from reductions_cli.tasks.inference import KnownClasses, infer_task
-from reductions_cli.tasks.label_statistics import LabelledBatches
-from reductions_cli.tasks.query_labels import ModelClasses
 from reductions_cli.tasks.registry import task_of
 
 _FIRST_VALIDATION_ROW = 1 << 30  # so that its random draws are not those of a training row
@@ -33,14 +33,18 @@ class PlainExamples(Examples):
         dataset: Dataset,
         options: LabelOptions,
         first_stage: str | None = None,
-        hurry: bool = False,
+        single_pass: bool = False,
     ) -> None:
         dataset, options = training_dataset(dataset, options, first_stage)
-        self.task = infer_task(LabelledBatches(dataset), options, first_stage, hurry)
+        self.task = infer_task(LabelledBatches(dataset), options, first_stage, single_pass)
         self.dataset, self._labelled = dataset, LabelledBatches(dataset, self.task)
         self.stack = self.task.stack
-        self.stack.schema = dataset.schema
+        self.featurizer, self.stack.from_table = dataset.featurizer, bool(dataset.featurizer)
         if options.balanced:
+            if self.featurizer and self.featurizer.schema.named("amount"):
+                raise UsageError(
+                    "--amount says what each row is worth already. Leave out --balanced."
+                )
             lookup, batches = KnownClasses(self.stack), self._labelled.read(last=False)
             self.class_weights = balanced_weights(
                 self.task, (self.task.read_labels(each, lookup, dataset)[1] for each in batches)
@@ -64,7 +68,11 @@ class PlainExamples(Examples):
 
 
 def open_examples(
-    dataset: Dataset, options: LabelOptions, first_stage: str | None = None, *, hurry: bool = False
+    dataset: Dataset,
+    options: LabelOptions,
+    first_stage: str | None = None,
+    *,
+    single_pass: bool = False,
 ) -> Examples:
     is_table = isinstance(dataset, Source) and (dataset.table.roles or dataset.table.schema)
     if options.classes and not is_table:  # a fault in it is reported before any wait for input
@@ -85,7 +93,7 @@ def open_examples(
                 "lines that start with '@ (grep -e \"^'@\" -e PATTERN). "
                 "To read them as plain examples, give --task."
             )
-    return PlainExamples(dataset, options, first_stage, hurry)
+    return PlainExamples(dataset, options, first_stage, single_pass)
 
 
 def _check_agrees(stack: Stack, options: LabelOptions, source: Source) -> None:

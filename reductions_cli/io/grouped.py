@@ -8,11 +8,11 @@ import numpy as np
 
 from reductions_cli.arrays import Array, Ints
 from reductions_cli.data.classes import as_text, polarity
-from reductions_cli.data.dataset import Batch, Dataset, Derived
 from reductions_cli.data.holdout import GROUP, as_group_feature, group_number
 from reductions_cli.data.lists import Lists, members_of
-from reductions_cli.data.named_features import LazyFeatures
 from reductions_cli.errors import BadLine, DataError, show
+from reductions_cli.io.dataset import Batch, Dataset, Derived
+from reductions_cli.io.lazy_features import LazyFeatures
 
 _QID = re.compile(rb"(?:^|\s)(qid:\S+)")
 _GROUP_FEATURE = re.compile(rb"(?:^|\|)@fold [^|]*?\bgroup:(\d{1,15})\b")

@@ -5,11 +5,11 @@ from collections.abc import Iterator
 
 from reductions_cli import log
 from reductions_cli.data.classes import as_bytes, as_text
-from reductions_cli.data.dataset import Batch, Derived
 from reductions_cli.data.holdout import as_group_feature, group_number
 from reductions_cli.errors import BadLine, DataError, show
+from reductions_cli.features.escapes import escape_label, escape_tag
+from reductions_cli.io.dataset import Batch, Derived
 from reductions_cli.io.source import Source
-from reductions_cli.io.tables.escapes import escape_label, escape_tag
 from reductions_cli.io.vw.lines import Block
 from reductions_cli.text.numbers import parse_number
 

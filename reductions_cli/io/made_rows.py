@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 from functools import partial
 
-from reductions_cli.data.dataset import Batch, Dataset
 from reductions_cli.data.labels import Labels
 from reductions_cli.data.lists import Lists
-from reductions_cli.data.named_features import LazyFeatures, NamedMatrix
+from reductions_cli.data.named_features import NamedMatrix
 from reductions_cli.data.vocabulary import Vocabulary
+from reductions_cli.io.dataset import Batch, Dataset
 from reductions_cli.io.labelled import Examples, LabelledBatch
+from reductions_cli.io.lazy_features import LazyFeatures
 from reductions_cli.reductions.row_maker import ROWS_AT_ONCE, ListFeatures, RowMaker, Sources
 
 
@@ -36,7 +37,7 @@ def _features(
 
 class MadeExamples(Examples):
     def __init__(self, plain: Examples, stage: RowMaker) -> None:
-        self.dataset, self.stack = plain.dataset, plain.stack
+        self.dataset, self.stack, self.featurizer = plain.dataset, plain.stack, plain.featurizer
         self._plain, self._stage = plain, stage
 
     def batches(self, *, last: bool) -> Iterator[LabelledBatch]:

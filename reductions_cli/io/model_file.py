@@ -16,14 +16,15 @@ from reductions_cli.arrays import Bools
 from reductions_cli.data.scaling import FeatureSpace, Scaling, Winsorising
 from reductions_cli.data.word_weights import WordWeights
 from reductions_cli.errors import DataError, printable
-from reductions_cli.io.model import UNION, ClassifierStore, Model, Record
-from reductions_cli.io.opening import is_regular_file
-from reductions_cli.io.safe_yaml import dump_yaml, load_yaml
-from reductions_cli.io.typed_files import ZIP_START, is_workbook
+from reductions_cli.io.stack_state import read_stack, stack_state
+from reductions_cli.io.typed_files import is_workbook
+from reductions_cli.learners.base import LearnerRecord
 from reductions_cli.limits import Limits, how_to_raise
-from reductions_cli.reductions.stack import Stack
+from reductions_cli.prediction.model import UNION, ClassifierStore, TrainedModel
 from reductions_cli.system import archives
 from reductions_cli.system.files import replacing
+from reductions_cli.system.opening import ZIP_START, is_regular_file
+from reductions_cli.text.safe_yaml import dump_yaml, load_yaml
 
 VERSION = 3
 _WORD = np.dtype([("bag", "<i4"), ("idf", "<f4")])
@@ -42,22 +43,22 @@ def _names_digest(classifiers: Mapping[int, bytes]) -> str:
     return hashlib.sha256("\n".join(names).encode()).hexdigest()
 
 
-def save_model(model: Model, path: str) -> None:
+def save_model(model: TrainedModel, path: str) -> None:
     with replacing(path) as file:
         _write(model, file)
 
 
-def model_bytes(model: Model) -> bytes:
+def model_bytes(model: TrainedModel) -> bytes:
     file = io.BytesIO()
     _write(model, file)
     return file.getvalue()
 
 
-def model_from_bytes(packed: bytes, name: str, limits: Limits) -> Model:
+def model_from_bytes(packed: bytes, name: str, limits: Limits) -> TrainedModel:
     return _read(io.BytesIO(packed), name, limits)
 
 
-def _write(model: Model, file: IO[bytes]) -> None:
+def _write(model: TrainedModel, file: IO[bytes]) -> None:
     manifest = {
         "format": _KIND,
         "version": VERSION,
@@ -70,7 +71,7 @@ def _write(model: Model, file: IO[bytes]) -> None:
         "scaled": model.space.scaling is not None,
         "words": model.space.words is not None,
         "classifier_files": _names_digest(model.classifiers),
-        "stack": model.stack.state(),
+        "stack": stack_state(model.stack, model.featurizer),
         "constants": dict(model.constants),
     }
     with zipfile.ZipFile(file, "w") as archive:
@@ -121,7 +122,7 @@ def may_be_model(path: str) -> bool:
         return False
 
 
-def load_model(path: str, limits: Limits = Limits()) -> Model:  # noqa: B008
+def load_model(path: str, limits: Limits = Limits()) -> TrainedModel:  # noqa: B008
     name = printable(path)
     try:
         with open(path, "rb") as file:
@@ -136,7 +137,7 @@ def load_model(path: str, limits: Limits = Limits()) -> Model:  # noqa: B008
         raise DataError(f"{name}: cannot be read: {error.strerror}. Check the path.") from error
 
 
-def _read(file: IO[bytes], name: str, limits: Limits) -> Model:
+def _read(file: IO[bytes], name: str, limits: Limits) -> TrainedModel:
     try:
         with zipfile.ZipFile(file) as archive:
             return _Reader(archive, name, limits).model()
@@ -183,9 +184,9 @@ class _Reader:
             )
         return manifest
 
-    def model(self) -> Model:
+    def model(self) -> TrainedModel:
         manifest = self._manifest()
-        stack = Stack.from_state(manifest["stack"], self._limits.subproblems)
+        stack, featurizer = read_stack(manifest["stack"], self._limits.subproblems)
         constants = {int(leaf): float(answer) for leaf, answer in manifest["constants"].items()}
         if not all(0 <= leaf < stack.leaves and 0 <= p <= 1 for leaf, p in constants.items()):
             raise ValueError("a constant is out of range")
@@ -202,12 +203,14 @@ class _Reader:
         if manifest.get("classifier_files") not in (None, _names_digest(classifiers)):
             raise ValueError("a classifier has a missing or unexpected file")
         said = manifest["learner"]
-        record = Record(
+        record = LearnerRecord(
             str(said["name"]), bool(said["preset"]), str(said["contract"]), str(said["options"])
         )
         examples, crossed = int(manifest["examples"]), bool(manifest["crossed"])
         space = self._space(bool(manifest.get("ordered")))
-        return Model(stack, space, record, constants, classifiers, examples, crossed)
+        return TrainedModel(
+            stack, space, record, constants, classifiers, examples, crossed, featurizer
+        )
 
     def _is_scaled(self, manifest: dict[str, Any]) -> bool:
         """Older manifests do not say, but all of their presets except two always scaled."""

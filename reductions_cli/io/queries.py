@@ -7,19 +7,20 @@ import numpy as np
 
 from reductions_cli import log
 from reductions_cli.arrays import Array, Bools, Ints
-from reductions_cli.data.dataset import Batch, Dataset
 from reductions_cli.data.labels import Labels
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.data.scaling import FeatureSpace
 from reductions_cli.data.vocabulary import Vocabulary
 from reductions_cli.errors import DataError
+from reductions_cli.features.featurizer import Featurizer
+from reductions_cli.io.dataset import Batch, Dataset
 from reductions_cli.io.datasets import model_dataset
+from reductions_cli.io.labels.query_labels import QueryLabels
+from reductions_cli.io.labels.statistics import LabelledBatches
 from reductions_cli.io.stream import looks_reduced
 from reductions_cli.reductions.row_maker import source_names
 from reductions_cli.reductions.stack import Stack
 from reductions_cli.tasks.base import Task
-from reductions_cli.tasks.label_statistics import LabelledBatches
-from reductions_cli.tasks.query_labels import QueryLabels
 
 
 @dataclass(frozen=True)
@@ -78,6 +79,7 @@ class QueryReader:
         self,
         dataset: Dataset,
         task: Task,
+        featurizer: Featurizer | None,
         space: FeatureSpace,
         labelled: bool,
         lists: bool | None = None,
@@ -88,7 +90,7 @@ class QueryReader:
         """
         self._is_stream = looks_reduced(dataset)
         if not self._is_stream:
-            dataset = model_dataset(dataset, task.stack, labelled=labelled)
+            dataset = model_dataset(dataset, task.stack, featurizer, labelled=labelled)
         self._dataset, self._task = dataset, task
         self._labelled = LabelledBatches(dataset, task) if labelled else None
         self._vocabulary = Vocabulary(

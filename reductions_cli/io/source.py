@@ -7,21 +7,23 @@ from dataclasses import replace
 from itertools import chain
 from typing import IO
 
-from reductions_cli.data.dataset import Batch, Dataset
 from reductions_cli.data.vocabulary import Entries, Reject, Vocabulary
 from reductions_cli.errors import DataError, listing
-from reductions_cli.io.opening import (
+from reductions_cli.io.dataset import Batch, Dataset
+from reductions_cli.io.tables.options import TableOptions
+from reductions_cli.io.typed_files import Frame, typed_text
+from reductions_cli.io.vw.fast_features import read_entries
+from reductions_cli.io.vw.lines import Block, split_block, warn_of_empty_line
+from reductions_cli.limits import Limits, how_to_raise
+from reductions_cli.system.opening import (
+    COLUMNS,
     display_name,
     in_chunks,
     is_regular_file,
     is_typed_file,
     read_chunks,
+    typed_kind,
 )
-from reductions_cli.io.tables.options import TableOptions
-from reductions_cli.io.typed_files import COLUMNS, Frame, typed_kind, typed_text
-from reductions_cli.io.vw.fast_features import read_entries
-from reductions_cli.io.vw.lines import Block, split_block, warn_of_empty_line
-from reductions_cli.limits import Limits, how_to_raise
 
 _FRAME = "<frame>"
 

@@ -7,16 +7,16 @@ from dataclasses import replace
 import numpy as np
 
 from reductions_cli import log
-from reductions_cli.data.dataset import Batch, Dataset
 from reductions_cli.data.labels import Labels
 from reductions_cli.errors import BadLine, DataError, show
 from reductions_cli.io import stream_header
+from reductions_cli.io.dataset import Batch, Dataset
 from reductions_cli.io.labelled import Examples, LabelledBatch
+from reductions_cli.io.labels.fast_parsing import read_classes
+from reductions_cli.io.labels.parsing import read_each
 from reductions_cli.io.source import Source, count_lines
 from reductions_cli.io.vw.lines import CONTROL, Block
 from reductions_cli.reductions.stack import as_printed
-from reductions_cli.tasks.fast_labels import read_classes
-from reductions_cli.tasks.label_text import read_each
 
 # The label and weight; the subproblem; and the source row with the features, which copies share.
 _EXAMPLE = re.compile(rb"^([^|'\n]*)'((?:\d+/)+)r(\d{1,18}[ \t]*\|.*)", re.MULTILINE)
@@ -46,7 +46,9 @@ class StreamExamples(Examples):
         self.dataset = self.source = source
         self._header, self._partial = header, partial
         try:
-            self.stack = stream_header.parse_header(header, source.limits.subproblems)
+            self.stack, self.featurizer = stream_header.parse_header(
+                header, source.limits.subproblems
+            )
         except BadLine as fault:
             raise DataError(f"{source.name}: {fault}") from fault
         self._shape = self.stack.shape  # as it is now: stages may be added under it

@@ -1,12 +1,18 @@
 """The control lines that filters write. To VW each is only a tag, so it skips them."""
 
+from __future__ import annotations
+
 import json
 import re
 from collections.abc import Mapping
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from reductions_cli.errors import BadLine, DataError
+from reductions_cli.io.stack_state import read_featurizer, read_stack, stack_state
 from reductions_cli.reductions.stack import Stack
+
+if TYPE_CHECKING:
+    from reductions_cli.features.featurizer import Featurizer
 
 VERSION = 2  # which adds the schema; a stream with none is still version 1
 HEADER = b"'@reductions/"
@@ -21,19 +27,19 @@ def _control_line(start: bytes, version: int, state: Mapping[str, Any]) -> bytes
     return b"%s%d,%s\n" % (start, version, one_word.encode())
 
 
-def header_line(stack: Stack) -> bytes:
-    return _control_line(HEADER, VERSION if stack.schema else 1, stack.state())
+def header_line(stack: Stack, featurizer: Featurizer | None) -> bytes:
+    return _control_line(HEADER, VERSION if featurizer else 1, stack_state(stack, featurizer))
 
 
-def schema_line(schema: Mapping[str, Any]) -> bytes:
-    return _control_line(SCHEMA, _SCHEMA_VERSION, schema)
+def schema_line(featurizer: Featurizer) -> bytes:
+    return _control_line(SCHEMA, _SCHEMA_VERSION, featurizer.schema.state())
 
 
 def end_line(lines: int) -> bytes:
     return b"%s%d\n" % (END, lines)
 
 
-def parse_header(line: bytes, most_leaves: int) -> Stack:
+def parse_header(line: bytes, most_leaves: int) -> tuple[Stack, Featurizer | None]:
     version, _, state = line.removeprefix(HEADER).partition(b",")
     if re.fullmatch(rb"\d{1,9}", version) and int(version) > VERSION:
         raise BadLine(
@@ -43,7 +49,7 @@ def parse_header(line: bytes, most_leaves: int) -> Stack:
     try:
         if version not in (b"1", b"2"):
             raise ValueError("it has no version")
-        stack = Stack.from_state(json.loads(state), most_leaves)
+        stack, featurizer = read_stack(json.loads(state), most_leaves)
         if not stack.stages:
             raise ValueError("it has no stages")
     except (ValueError, RecursionError) as error:
@@ -51,20 +57,20 @@ def parse_header(line: bytes, most_leaves: int) -> Stack:
             f"the stream's header line is damaged ({error}). Run the filters again, "
             "and leave the lines that start with '@ as they are."
         ) from error
-    return stack
+    return stack, featurizer
 
 
-def parse_schema(line: bytes, place: str) -> dict[str, Any]:
+def parse_schema(line: bytes, place: str) -> Featurizer:
     try:
-        schema = json.loads(line.removeprefix(b"%s%d," % (SCHEMA, _SCHEMA_VERSION)))
-    except (ValueError, RecursionError):
-        schema = None
-    if not isinstance(schema, dict) or not isinstance(schema.get("columns"), dict):
+        state = json.loads(line.removeprefix(b"%s%d," % (SCHEMA, _SCHEMA_VERSION)))
+        if not (featurizer := read_featurizer(state)).schema.columns:
+            raise ValueError("it has no columns")
+    except (ValueError, RecursionError) as error:
         raise DataError(
             f"{place}: the schema line is damaged, or from a later version. Run the filter again, "
             "and leave the lines that start with '@ as they are."
-        )
-    return schema
+        ) from error
+    return featurizer
 
 
 def parse_end(line: bytes) -> int | None:

@@ -6,9 +6,9 @@ import numpy as np
 
 from reductions_cli.arrays import objects
 from reductions_cli.data.labels import Labels
+from reductions_cli.data.spans import taken
 from reductions_cli.reductions.stack import Stack
 from reductions_cli.text import formatting
-from reductions_cli.text.spans import taken
 
 _LABELS = formatting.of_words([b"-1 ", b"1 "])
 

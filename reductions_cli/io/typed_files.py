@@ -7,9 +7,7 @@ from contextlib import ExitStack, suppress
 from typing import IO, Any, Protocol, TypeGuard
 
 from reductions_cli.errors import DataError
-
-SHEET, COLUMNS = "sheet", "columns"  # laid out by a person; or just names and rows
-PARQUET_START, ZIP_START = b"PAR1\x15", b"PK\x03\x04"
+from reductions_cli.system.opening import COLUMNS, typed_kind
 
 
 class Frame(Protocol):
@@ -24,10 +22,6 @@ def is_frame(data: object) -> TypeGuard[Frame]:
     return hasattr(kind, "columns") and (
         hasattr(kind, "iloc") or hasattr(kind, "__arrow_c_stream__")
     )
-
-
-def typed_kind(start: bytes) -> str | None:
-    return COLUMNS if start.startswith(PARQUET_START) else SHEET if start[:4] == ZIP_START else None
 
 
 def is_workbook(file: str | IO[bytes]) -> bool:

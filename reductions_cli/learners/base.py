@@ -10,7 +10,6 @@ from typing import Generic, Self, TypeVar
 from reductions_cli.arrays import Bools, Floats, Ints
 from reductions_cli.data.holdout import Holdout
 from reductions_cli.data.matrix import Matrix
-from reductions_cli.io.model import Record
 from reductions_cli.reductions.problems import Problem
 
 Prepared = TypeVar("Prepared")
@@ -19,7 +18,7 @@ Files = Mapping[str, bytes]  # a trained classifier
 
 
 @dataclass(frozen=True)
-class Table:
+class FeatureTable:
     """The features that all subproblems share. It may not fit in memory, so it comes in blocks."""
 
     names: Sequence[bytes]
@@ -30,7 +29,7 @@ class Table:
     words: Bools | None = None  # the columns that are weighted by tf-idf, if any
 
     @classmethod
-    def of(cls, names: Sequence[bytes], matrix: Matrix) -> "Table":
+    def of(cls, names: Sequence[bytes], matrix: Matrix) -> "FeatureTable":
         return cls(names, len(matrix), lambda: iter([matrix]))
 
 
@@ -70,6 +69,16 @@ class Abilities:
 
 
 @dataclass(frozen=True)
+class LearnerRecord:
+    """What a model says of its learner. It names one, and never supplies a command."""
+
+    name: str
+    preset: bool
+    contract: str = ""  # how examples and answers were spelled
+    options: str = ""  # for people to read
+
+
+@dataclass(frozen=True)
 class Validated:
     """A classifier's loss on its validation set, beside the best constant's."""
 
@@ -81,7 +90,7 @@ class Learner(ABC, Generic[Prepared, Loaded]):
     """A binary learner. Its methods may be called from several threads at once."""
 
     abilities: Abilities
-    record: Record
+    record: LearnerRecord
 
     def for_probabilities(self) -> Self:
         """This learner, set to give probabilities where yes or no will not do."""
@@ -110,7 +119,7 @@ class Learner(ABC, Generic[Prepared, Loaded]):
         """A cache key that changes whenever the same subproblem might train differently."""
 
     @abstractmethod
-    def prepare(self, table: Table, folder: Path) -> Prepared:
+    def prepare(self, table: FeatureTable, folder: Path) -> Prepared:
         """Convert a table once for all later calls. `folder` is scratch space until they end."""
 
     @abstractmethod

@@ -5,8 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from reductions_cli.errors import LearnerError, UsageError, printable, show
-from reductions_cli.io.model import Record
-from reductions_cli.learners.base import Learner
+from reductions_cli.learners.base import Learner, LearnerRecord
 from reductions_cli.learners.builtin.mixture import DefaultLearner
 from reductions_cli.learners.builtin.trees import NAME
 
@@ -57,7 +56,7 @@ def learner_to_train(choice: str, args: tuple[str, ...] = ()) -> Learner[Any, An
     return learner
 
 
-def learner_of_model(record: Record, choice: str | None) -> Learner[Any, Any]:
+def learner_of_model(record: LearnerRecord, choice: str | None) -> Learner[Any, Any]:
     """The learner for a stored model. Its commands come from this machine or from `choice`."""
     if choice:
         learner = find_learner(choice)

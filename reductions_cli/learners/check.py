@@ -11,7 +11,7 @@ import numpy as np
 
 from reductions_cli.arrays import Bools, Floats
 from reductions_cli.data.matrix import Matrix
-from reductions_cli.learners.base import Call, Learner, Subproblem, Table
+from reductions_cli.learners.base import Call, FeatureTable, Learner, Subproblem
 from reductions_cli.learners.jobs import RetryPolicy
 from reductions_cli.system.files import scratch_folder
 
@@ -43,7 +43,9 @@ class _Trial:
     def _prepare(self, values: Floats, scratch: Path) -> Any:
         rows, columns = np.nonzero(values)
         matrix = Matrix.from_entries(len(values), rows, columns, values[rows, columns])
-        return self._learner.prepare(Table.of(_NAMES, matrix), Path(tempfile.mkdtemp(dir=scratch)))
+        return self._learner.prepare(
+            FeatureTable.of(_NAMES, matrix), Path(tempfile.mkdtemp(dir=scratch))
+        )
 
     def answers(self, labels: Bools, *, outvoted: bool = False) -> Floats:
         """Fit and predict. `outvoted` adds two light, wrongly labelled copies of each example."""

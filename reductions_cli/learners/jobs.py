@@ -12,7 +12,7 @@ from typing import Any, Protocol, TypeVar
 from reductions_cli import log
 from reductions_cli.arrays import Floats, Ints
 from reductions_cli.errors import LearnerError, ReductionsError
-from reductions_cli.learners.base import Call, Learner, Subproblem, Table
+from reductions_cli.learners.base import Call, FeatureTable, Learner, Subproblem
 from reductions_cli.system import archives
 
 Value = TypeVar("Value")
@@ -87,7 +87,7 @@ RunJobs = Callable[[Iterable[Job]], Iterator[Result]]
 
 class Executor(Protocol):
     def open(
-        self, learner: Learner[Any, Any], table: Table, retry: RetryPolicy
+        self, learner: Learner[Any, Any], table: FeatureTable, retry: RetryPolicy
     ) -> AbstractContextManager[RunJobs]:
         """Make the table ready for jobs. Results come in any order; leaving ends all work.
 

@@ -8,7 +8,7 @@ from reductions_cli.arrays import Floats
 from reductions_cli.data.classes import as_bytes
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.errors import DataError, show
-from reductions_cli.io.model import Model
+from reductions_cli.prediction.model import TrainedModel
 
 _NEARLY_ONE = 1 - 1e-9
 
@@ -23,13 +23,12 @@ class Stakes:
     decides: bool  # the prediction is whether to act, and not the probability
 
     @classmethod
-    def of(cls, model: Model) -> "Stakes | None":
-        if not (model.stack.schema or {}).get("known-beforehand"):
+    def of(cls, model: TrainedModel) -> "Stakes | None":
+        if not (model.featurizer and model.featurizer.schema.known_beforehand):
             return None
-        from reductions_cli.io.tables.escapes import escape
-        from reductions_cli.io.tables.schema import stored_schema
+        from reductions_cli.features.escapes import escape
 
-        schema, columns = stored_schema(model.stack.schema or {}), {}
+        schema, columns = model.featurizer.schema, {}
         for name in schema.known_beforehand:
             if (feature := as_bytes(f"f|{escape(name)}")) not in model.space.names:
                 raise DataError(

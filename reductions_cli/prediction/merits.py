@@ -9,19 +9,20 @@ from reductions_cli import log
 from reductions_cli.arrays import Floats
 from reductions_cli.data.classes import polarity
 from reductions_cli.errors import UsageError, listing, show
-from reductions_cli.io.tables.cells import label_key
+from reductions_cli.features.cells import label_key
+from reductions_cli.features.featurizer import Featurizer
 from reductions_cli.prediction.predictor import Predictions
 from reductions_cli.tasks.base import Task
 
 Merits = Callable[[Predictions], Floats]
 
 
-def choose_merits(task: Task, by: str | None) -> Merits:
-    """The task's own merits, or else those of the class `by`, or of each row's best class."""
+def choose_merits(task: Task, by: str | None, featurizer: Featurizer | None) -> Merits:
+    """The task's own, or else those of the class `by`, or of each row's best class."""
     index = None if by is None else _index_of(by, task)
     if task.is_ranked:
         if index is None:
-            _warn_if_either_class_may_be_meant(task)
+            _warn_if_either_class_may_be_meant(task, featurizer)
         return partial(_own_merits, -1 if index == 0 else 1)
     if not task.classes:
         raise UsageError(
@@ -46,9 +47,9 @@ def _index_of(name: str, task: Task) -> int:
     raise UsageError(f"--by is {show(name)}. Give one of {listing(map(show, task.names))}.")
 
 
-def _warn_if_either_class_may_be_meant(task: Task) -> None:
+def _warn_if_either_class_may_be_meant(task: Task, featurizer: Featurizer | None) -> None:
     """The wrong one would turn the list upside down."""
-    named = (task.stack.schema or {}).get("positive") is not None
+    named = featurizer and featurizer.schema.positive is not None
     if len(task.names) == 2 and not named and polarity(task.names[1]) is None:
         log.warn(
             f"these are the rows likeliest to be {show(task.names[1])}. For "
@@ -57,15 +58,17 @@ def _warn_if_either_class_may_be_meant(task: Task) -> None:
 
 
 def _own_merits(sign: int, part: Predictions) -> Floats:
-    assert part.merits is not None
-    return sign * part.merits
+    assert part.ranking_scores is not None
+    return sign * part.ranking_scores
 
 
 def _class_merits(task: Task, index: int | None, part: Predictions) -> Floats:
-    merits, allowed = task.class_scores(part.scores), part.queries.allowed
+    ranking_scores, allowed = task.class_scores(part.scores), part.queries.allowed
     if task.scores_are_costs:
-        merits = _savings(merits if allowed is None else np.where(allowed, merits, np.inf))
-    found: Floats = merits.max(axis=1) if index is None else merits[:, index]
+        ranking_scores = _savings(
+            ranking_scores if allowed is None else np.where(allowed, ranking_scores, np.inf)
+        )
+    found: Floats = ranking_scores.max(axis=1) if index is None else ranking_scores[:, index]
     return found
 
 

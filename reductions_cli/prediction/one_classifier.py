@@ -6,7 +6,7 @@ import numpy as np
 
 from reductions_cli.arrays import Ints
 from reductions_cli.data.matrix import Matrix
-from reductions_cli.learners.base import Subproblem, Table
+from reductions_cli.learners.base import FeatureTable, Subproblem
 from reductions_cli.reductions.stack import Stack
 
 _BLOCK_ENTRIES = 1 << 18
@@ -59,7 +59,7 @@ class Union:
             values = np.concatenate([own.values, traits.values])
             yield Matrix.from_entries(len(own), pairs, columns, values, keep_zeros=True)
 
-    def table(self, table: Table, rows: Ints, leaves: Ints) -> Table:
+    def table(self, table: FeatureTable, rows: Ints, leaves: Ints) -> FeatureTable:
         """A row for each pair. `rows` ascend."""
 
         def blocks() -> Iterator[Matrix]:
@@ -69,11 +69,11 @@ class Union:
                 yield from self._features(block, rows[start:end] - first, leaves[start:end])
                 first += len(block)
 
-        return Table(self.names, len(rows), blocks, holdout=table.holdout.take(rows))
+        return FeatureTable(self.names, len(rows), blocks, holdout=table.holdout.take(rows))
 
     def merge(
-        self, table: Table, parts: dict[int, Subproblem], seed: int
-    ) -> tuple[Table, Subproblem]:
+        self, table: FeatureTable, parts: dict[int, Subproblem], seed: int
+    ) -> tuple[FeatureTable, Subproblem]:
         """Every leaf's examples as one subproblem, over a table of its own."""
         leaves = len(self._traits)
         keys = np.concatenate(

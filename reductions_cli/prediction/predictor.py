@@ -8,18 +8,18 @@ from typing import Any, TypeVar
 import numpy as np
 
 from reductions_cli.arrays import Array, Floats, Ints
-from reductions_cli.data.dataset import Dataset
 from reductions_cli.data.lists import Lists
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.data.named_features import NamedMatrix
 from reductions_cli.data.vocabulary import Vocabulary, as_matrix
 from reductions_cli.errors import DataError
-from reductions_cli.io.model import UNION, Model, about_leaf
+from reductions_cli.io.dataset import Dataset
 from reductions_cli.io.queries import Queries, QueryReader, input_names
-from reductions_cli.learners.base import Learner, Table
+from reductions_cli.learners.base import FeatureTable, Learner
 from reductions_cli.learners.jobs import RetryPolicy
 from reductions_cli.log import Progress
 from reductions_cli.prediction.expected_gain import Stakes
+from reductions_cli.prediction.model import UNION, TrainedModel, about_leaf
 from reductions_cli.prediction.one_classifier import Union
 from reductions_cli.randomness import scramble
 from reductions_cli.reductions.routing import Router, Wanted
@@ -54,7 +54,9 @@ class Predictions:
     leaf_predictions: Floats  # a row for each leaf
     scores: Floats  # the probability or vote for yes, or a column for each class
     decisions: Array
-    merits: Floats | None = None  # by which --top ranks them, where the task has such a number
+    ranking_scores: Floats | None = (
+        None  # by which --top ranks them, where the task has such a number
+    )
     expected_gains: Floats | None = None  # from acting, where amounts are known beforehand
     true_gains: Floats | None = None  # the same, where the queries have labels too
     propensities: Floats | None = None  # of decisions that were drawn at random
@@ -63,7 +65,7 @@ class Predictions:
 class Predictor:
     def __init__(
         self,
-        model: Model,
+        model: TrainedModel,
         learner: Learner[Any, Any],
         jobs: int = 1,
         retry: RetryPolicy | None = None,
@@ -96,38 +98,45 @@ class Predictor:
         dataset: Dataset,
         *,
         labelled: bool = False,
-        promptly: bool = False,
-        fully: bool = False,
+        line_buffered: bool = False,
+        all_scores: bool = False,
         lists: bool | None = None,
     ) -> Iterator[Predictions]:
-        """If `labelled`, labels are read too. If `promptly`, no example waits for later ones."""
-        most_rows, _ = self._row_limits(fully)
-        parts = self.read(dataset, labelled=labelled, fully=fully, lists=lists)
+        """If `line_buffered`, no example waits for later ones."""
+        most_rows, _ = self._row_limits(all_scores)
+        parts = self.read(dataset, labelled=labelled, all_scores=all_scores, lists=lists)
         groups = gathered(parts, lambda part: part, most_rows, _MOST_ENTRIES)
-        for group in ([part] for part in parts) if promptly else groups:
-            yield from self._predict_together(group, fully)
+        for group in ([part] for part in parts) if line_buffered else groups:
+            yield from self._predict_together(group, all_scores)
 
     def read(
-        self, dataset: Dataset, *, labelled: bool, fully: bool = False, lists: bool | None = None
+        self,
+        dataset: Dataset,
+        *,
+        labelled: bool,
+        all_scores: bool = False,
+        lists: bool | None = None,
     ) -> Iterator[Queries]:
-        reader = QueryReader(dataset, self.task, self.model.space, labelled, lists)
+        reader = QueryReader(
+            dataset, self.task, self.model.featurizer, self.model.space, labelled, lists
+        )
         reader.warn_of_drift(self.model.examples)
-        return reader.read(self._row_limits(fully)[1])
+        return reader.read(self._row_limits(all_scores)[1])
 
-    def _row_limits(self, fully: bool) -> tuple[int, int]:
+    def _row_limits(self, all_scores: bool) -> tuple[int, int]:
         """The most rows to predict at once, and to decode at once."""
         width = max(self.model.stack.leaves, len(self.model.stack.classes), len(self.task.classes))
-        if self._routes(fully):  # only a table of the classes allowed grows with their number
+        if self._routes(all_scores):  # only a table of the classes allowed grows with their number
             width = width // 8 + 1 if self.task.restricts_choices else 1 + 64 * self.task.likeliest
         if maker := self.model.stack.row_maker:
             width *= maker.growth
-        most_rows = _MOST_TABLE_ROWS if self.model.stack.schema else _MOST_ROWS
+        most_rows = _MOST_TABLE_ROWS if self.model.featurizer else _MOST_ROWS
         most_rows = min(most_rows, max(1, _MOST_ANSWERS // width))
         return most_rows, max(1, min(most_rows, _MOST_DECODED // width))
 
-    def _predict_together(self, parts: list[Queries], fully: bool) -> Iterator[Predictions]:
-        if self._routes(fully) or self.model.stack.row_maker:
-            yield self.predict(Queries.join(parts), fully)
+    def _predict_together(self, parts: list[Queries], all_scores: bool) -> Iterator[Predictions]:
+        if self._routes(all_scores) or self.model.stack.row_maker:
+            yield self.predict(Queries.join(parts), all_scores)
             return
         table = self._table(Matrix.join([part.matrix for part in parts]))
         ends = np.cumsum([len(part) for part in parts])
@@ -135,21 +144,21 @@ class Predictor:
         for part, own in zip(parts, shares, strict=True):
             yield self._decode(part, own.copy())  # or it would keep all of them alive
 
-    def _table(self, matrix: Matrix) -> Table:
+    def _table(self, matrix: Matrix) -> FeatureTable:
         """In blocks, as scaling and formatting take many times the memory of their input."""
         space = self.model.space
         filled = int(np.count_nonzero(space.scaling.centres)) if space.scaling else 0
         step = max(1, _BLOCK_ENTRIES // (len(matrix.values) // max(1, len(matrix)) + filled + 1))
-        return Table(space.names, len(matrix), lambda: map(space.scale, matrix.blocks(step)))
+        return FeatureTable(space.names, len(matrix), lambda: map(space.scale, matrix.blocks(step)))
 
-    def _routes(self, fully: bool) -> Router | None:
-        return None if fully or self._union else self.model.stack.router
+    def _routes(self, all_scores: bool) -> Router | None:
+        return None if all_scores or self._union else self.model.stack.router
 
-    def predict(self, queries: Queries, fully: bool = True) -> Predictions:
-        """Unless `fully`, only the decisions are wanted, and not the scores."""
-        return self._predict(self._table_of(queries), queries, fully)
+    def predict(self, queries: Queries, all_scores: bool = True) -> Predictions:
+        """Unless `all_scores`, only the decisions are wanted, and not the scores."""
+        return self._predict(self._table_of(queries), queries, all_scores)
 
-    def _table_of(self, queries: Queries) -> Table:
+    def _table_of(self, queries: Queries) -> FeatureTable:
         """The queries' rows, or those that the first stage makes from their lists."""
         if not (maker := self.model.stack.row_maker):
             return self._table(queries.matrix)
@@ -164,15 +173,15 @@ class Predictor:
                 made = maker.features(given, sources.take(slice(first, first + _MADE_AT_ONCE)))
                 yield from self._table(as_matrix(made.entries(vocabulary), vocabulary)).blocks()
 
-        return Table(space.names, len(sources.first), blocks)
+        return FeatureTable(space.names, len(sources.first), blocks)
 
-    def decide_scaled(self, table: Table) -> Array:
+    def decide_scaled(self, table: FeatureTable) -> Array:
         """The decisions for rows of a training table."""
         queries = Queries(Matrix.empty(table.height), np.zeros(table.height, np.uint64))
-        return self._predict(table, queries, fully=False).decisions
+        return self._predict(table, queries, all_scores=False).decisions
 
-    def _predict(self, table: Table, queries: Queries, fully: bool) -> Predictions:
-        if router := self._routes(fully):
+    def _predict(self, table: FeatureTable, queries: Queries, all_scores: bool) -> Predictions:
+        if router := self._routes(all_scores):
             decisions = self._route(router, table, Wanted(queries.allowed, self.task.likeliest))
             return Predictions(queries, np.zeros(0), np.zeros(0), decisions)
         return self._decode(queries, self._leaf_predictions(table))
@@ -181,14 +190,17 @@ class Predictor:
         found = decode(self.model.stack, queries, leaf_predictions, self._costs, self._own_task)
         if not self.task.is_ranked:
             return found
-        merits, stakes = self.task.merits(found.scores, leaf_predictions), self._stakes
+        ranking_scores, stakes = (
+            self.task.ranking_scores(found.scores, leaf_predictions),
+            self._stakes,
+        )
         if stakes and self.knows_amounts:
             return _with_gains(found, stakes)
         if stakes:
-            merits = stakes.implied_gains(queries.matrix, merits)
-        return replace(found, merits=merits)
+            ranking_scores = stakes.implied_gains(queries.matrix, ranking_scores)
+        return replace(found, ranking_scores=ranking_scores)
 
-    def _route(self, router: Router, table: Table, wanted: Wanted) -> Array:
+    def _route(self, router: Router, table: FeatureTable, wanted: Wanted) -> Array:
         model, stack = self.model, self.model.stack
         with self._asking(table) as ask:
 
@@ -205,7 +217,7 @@ class Predictor:
         """A row for each leaf, and a column for each row that the learner is asked about."""
         return self._leaf_predictions(self._table_of(queries))
 
-    def _leaf_predictions(self, table: Table) -> Floats:
+    def _leaf_predictions(self, table: FeatureTable) -> Floats:
         model, height = self.model, table.height
         answers = np.empty((model.stack.leaves, height))
         for leaf, constant in model.constants.items():
@@ -225,7 +237,7 @@ class Predictor:
         return answers
 
     @contextmanager
-    def _asking(self, table: Table) -> Iterator[_Ask]:
+    def _asking(self, table: FeatureTable) -> Iterator[_Ask]:
         with scratch_folder() as folder, Threads(self.jobs) as threads:
             prepared = self._learner.prepare(table, folder)
 
@@ -286,7 +298,7 @@ def _with_gains(found: Predictions, stakes: Stakes) -> Predictions:
     """A model that decides poses the weighted problem: its label is whether acting gained."""
     queries, labels = found.queries, found.queries.labels
     gains = stakes.gains(queries.matrix, found.scores)
-    found = replace(found, merits=gains, expected_gains=gains)
+    found = replace(found, ranking_scores=gains, expected_gains=gains)
     if labels is not None:
         true = stakes.gains(queries.matrix, 1.0 * (labels.target == 1)) * labels.weight
         labels = replace(labels, target=(true > 0).astype(np.int64), weight=np.abs(true))

@@ -52,7 +52,7 @@ Predict = Callable[[int, Ints], Floats]  # a branch's predictions for the exampl
 
 
 @dataclass(frozen=True)
-class Site:
+class StageContext:
     """Where a reduction stands in a stack."""
 
     problem: Problem  # what it is asked to solve
@@ -74,8 +74,8 @@ class Stage:
     needs_fit = False  # needs statistics of its whole input before it can encode
     adaptive = False  # needs the learner's answers before it has made all its subproblems
 
-    def __init__(self, site: Site, settings: Mapping[str, Any]) -> None:
-        self.site = site
+    def __init__(self, context: StageContext, settings: Mapping[str, Any]) -> None:
+        self.context = context
         self.settings = {
             option.name: option.check(settings.get(option.name)) for option in self.options
         }

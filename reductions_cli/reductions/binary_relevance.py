@@ -10,7 +10,7 @@ from reductions_cli.arrays import Array, Floats, Ints, last_result
 from reductions_cli.data.label_sets import flattened
 from reductions_cli.data.labels import Labels
 from reductions_cli.errors import UsageError, printable
-from reductions_cli.reductions.base import SEED, Option, Reduction, Site
+from reductions_cli.reductions.base import SEED, Option, Reduction, StageContext
 from reductions_cli.reductions.problems import Problem
 
 THRESHOLD = Option(
@@ -37,12 +37,12 @@ class MultilabelReduction(Reduction):
 
     takes = (Problem.MULTILABEL,)
 
-    def __init__(self, site: Site, settings: Mapping[str, Any]) -> None:
-        super().__init__(site, settings)
+    def __init__(self, context: StageContext, settings: Mapping[str, Any]) -> None:
+        super().__init__(context, settings)
         self.cutoff: float = self.settings["threshold"] or 0.5
         if self.cutoff == 1:
             raise UsageError("--threshold is 1, and must be below 1. Try 0.9.")
-        self.seated: Ints = np.arange(len(site.classes))  # the label in each position
+        self.seated: Ints = np.arange(len(context.classes))  # the label in each position
         self._indexed = last_result(self._index)
 
     def _index(self, label_sets: Array) -> tuple[Ints, Ints]:
@@ -96,9 +96,9 @@ class BinaryRelevance(MultilabelReduction):
         "| reduce binary-relevance --soft | reductions train -o tags.model"
     )
 
-    def __init__(self, site: Site, settings: Mapping[str, Any]) -> None:
-        super().__init__(site, settings)
-        self.shape = (len(site.classes),)
+    def __init__(self, context: StageContext, settings: Mapping[str, Any]) -> None:
+        super().__init__(context, settings)
+        self.shape = (len(context.classes),)
         self.makes = Problem.WEIGHTED
         self.makes_weights = self.cutoff != 0.5 or None
         if self.settings["soft"]:
@@ -127,7 +127,7 @@ class BinaryRelevance(MultilabelReduction):
         return float(regrets.sum())
 
     def describe(self, node: int, branch: int) -> str:
-        return f"has the label {printable(self.site.classes[branch])}"
+        return f"has the label {printable(self.context.classes[branch])}"
 
     def scores_are(self) -> str | None:
         return None if self.makes is Problem.PROBABILITY else "1 for yes and 0 for no"

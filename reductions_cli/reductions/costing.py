@@ -10,7 +10,7 @@ from reductions_cli.arrays import Floats
 from reductions_cli.data.labels import Labels
 from reductions_cli.errors import UsageError
 from reductions_cli.randomness import uniform
-from reductions_cli.reductions.base import SEED, Option, Reduction, Site
+from reductions_cli.reductions.base import SEED, Option, Reduction, StageContext
 from reductions_cli.reductions.problems import Problem
 
 _BIN_BITS = 44  # dropping these from a float leaves bins 0.4% wide
@@ -48,15 +48,15 @@ class Costing(Reduction):
     example = "reduce costing sample_data/bank.train.vw.gz | reductions train -o bank.model"
     makes_weights = False
 
-    def __init__(self, site: Site, settings: Mapping[str, Any]) -> None:
-        super().__init__(site, settings)
+    def __init__(self, context: StageContext, settings: Mapping[str, Any]) -> None:
+        super().__init__(context, settings)
         cap = self.settings["max_weight"]
         if cap and self.settings["quantile"]:
             raise UsageError("--max-weight and --quantile both set Costing's c: give one of them.")
-        self.makes = site.problem if site.problem is Problem.PROBABILITY else Problem.BINARY
+        self.makes = context.problem if context.problem is Problem.PROBABILITY else Problem.BINARY
         self.shape = (self.settings["rounds"],)
         self.needs_fit = cap is None
-        self.caps = np.full(site.nodes, float(cap or 0))
+        self.caps = np.full(context.nodes, float(cap or 0))
         self._biased = False
 
     def fit(self, batches: Iterable[Labels]) -> None:
@@ -80,7 +80,9 @@ class Costing(Reduction):
         cap = self.caps[labels.node]
         self._biased |= bool((labels.weight > cap).any())
         # A soft example is two lines of one row, so the label is a key too.
-        draw = uniform(self.seed, self.site.depth, branch, labels.node, labels.row, labels.target)
+        draw = uniform(
+            self.seed, self.context.depth, branch, labels.node, labels.row, labels.target
+        )
         return labels.relabel(labels.target, (draw * cap < labels.weight).astype(np.float64))
 
     def expected(self, labels: Labels, branch: int) -> Labels:
@@ -107,7 +109,7 @@ class Costing(Reduction):
 
     def load_state(self, state: Mapping[str, Any]) -> None:
         if not self.settings["max_weight"]:
-            self.caps = np.array(state["caps"], float).reshape(self.site.nodes)
+            self.caps = np.array(state["caps"], float).reshape(self.context.nodes)
 
     def scores_are(self) -> str | None:
         return None if self.makes is Problem.PROBABILITY else "shares of the rounds' votes"
@@ -115,8 +117,8 @@ class Costing(Reduction):
     def summary(self, examples_in: int, examples_out: int) -> str | None:
         if not examples_in:
             return None
-        samples = self.site.nodes * self.fanout
-        given, kept = examples_in / self.site.nodes, examples_out / samples
+        samples = self.context.nodes * self.fanout
+        given, kept = examples_in / self.context.nodes, examples_out / samples
         text = f"a round keeps about {kept:,.0f} of {given:,.0f} examples."
         if self._biased:
             return f"{text} Those heavier than c are always kept, so the sample is biased."

@@ -7,7 +7,7 @@ import numpy as np
 
 from reductions_cli.arrays import Floats
 from reductions_cli.data.labels import Labels
-from reductions_cli.reductions.base import SEED, Option, Site, Stage
+from reductions_cli.reductions.base import SEED, Option, Stage, StageContext
 from reductions_cli.reductions.problems import Problem
 
 FOLDS = Option("folds", int, 3, "Folds over which the cost model is fitted.", above=1, most=100)
@@ -31,8 +31,8 @@ class DoublyRobust(Stage):
     makes = Problem.COST
     adaptive = True
 
-    def __init__(self, site: Site, settings: Mapping[str, Any]) -> None:
-        super().__init__(site, settings)
+    def __init__(self, context: StageContext, settings: Mapping[str, Any]) -> None:
+        super().__init__(context, settings)
         self.offset = 0.0  # the log's mean cost
 
     def fit(self, batches: Iterable[Labels]) -> None:
@@ -46,7 +46,7 @@ class DoublyRobust(Stage):
         """
         actions, costs, propensities = labels.target.T
         if estimates is None:
-            estimates = np.full((len(labels), len(self.site.classes)), self.offset)
+            estimates = np.full((len(labels), len(self.context.classes)), self.offset)
         taken, corrected = (np.arange(len(labels)), actions.astype(np.int64)), estimates.copy()
         corrected[taken] += (costs - estimates[taken]) / propensities
         # Examples with costs have no weights, so this is what a filter can write.

@@ -10,7 +10,7 @@ from typing import Any
 from reductions_cli.arrays import Floats
 from reductions_cli.data.labels import Labels
 from reductions_cli.errors import count
-from reductions_cli.reductions.base import SEED, Option, Reduction, Site
+from reductions_cli.reductions.base import SEED, Option, Reduction, StageContext
 from reductions_cli.reductions.codes import CODE, make_code
 from reductions_cli.reductions.problems import Problem
 
@@ -31,9 +31,9 @@ class Ecoc(Reduction):
     )
     example = "reduce ecoc sample_data/vehicle.train.vw.gz | reductions train -o vehicle.model"
 
-    def __init__(self, site: Site, settings: Mapping[str, Any]) -> None:
-        super().__init__(site, settings)
-        self.code = make_code(self.settings["code"], len(site.classes), self.seed)
+    def __init__(self, context: StageContext, settings: Mapping[str, Any]) -> None:
+        super().__init__(context, settings)
+        self.code = make_code(self.settings["code"], len(context.classes), self.seed)
         self.shape = (len(self.code),)
         self.makes = Problem.PROBABILITY if self.settings["soft"] else Problem.BINARY
 
@@ -54,7 +54,7 @@ class Ecoc(Reduction):
         return math.sqrt(8 * labels.weight.sum() * regrets.mean())
 
     def describe(self, node: int, branch: int) -> str:
-        return self.code.describe(branch, self.site.classes)
+        return self.code.describe(branch, self.context.classes)
 
     def state(self) -> dict[str, Any]:
         return self.code.state()
@@ -69,7 +69,7 @@ class Ecoc(Reduction):
         return "closeness to each class's column. For probabilities, train with `pecoc`"
 
     def summary(self, examples_in: int, examples_out: int) -> str:
-        classes = count(len(self.site.classes), "class", "classes")
+        classes = count(len(self.context.classes), "class", "classes")
         text = f"{self.code.name} code, {count(len(self.code), 'row')} for {classes}."
         if self.makes is Problem.PROBABILITY:
             return text

@@ -7,7 +7,7 @@ import numpy as np
 
 from reductions_cli.arrays import Floats, Ints
 from reductions_cli.data.labels import Labels
-from reductions_cli.reductions.base import SEED, Predict, Site
+from reductions_cli.reductions.base import SEED, Predict, StageContext
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.tournament import SingleClassExamples, Tournament
 
@@ -24,10 +24,10 @@ class FilterTree(Tournament):
     options = (SEED,)
     example = "reductions train sample_data/satellite.train.vw.gz --stack filter-tree -o tree.model"
 
-    def __init__(self, site: Site, settings: Mapping[str, Any]) -> None:
-        super().__init__(site, settings)
+    def __init__(self, context: StageContext, settings: Mapping[str, Any]) -> None:
+        super().__init__(context, settings)
         self._single_class = (
-            SingleClassExamples(self) if site.problem is Problem.MULTICLASS else None
+            SingleClassExamples(self) if context.problem is Problem.MULTICLASS else None
         )
         self.makes = Problem.BINARY if self._single_class else Problem.WEIGHTED
         self.makes_weights = None if self._single_class else True

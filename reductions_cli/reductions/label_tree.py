@@ -15,7 +15,7 @@ from reductions_cli.data.label_sets import flattened
 from reductions_cli.data.labels import Labels
 from reductions_cli.errors import listing
 from reductions_cli.randomness import scramble
-from reductions_cli.reductions.base import SEED, Option, Site
+from reductions_cli.reductions.base import SEED, Option, StageContext
 from reductions_cli.reductions.binary_relevance import THRESHOLD, MultilabelReduction
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.routing import (
@@ -52,9 +52,9 @@ class LabelTree(MultilabelReduction, Router):
     makes = Problem.PROBABILITY
     needs_fit = True
 
-    def __init__(self, site: Site, settings: Mapping[str, Any]) -> None:
-        super().__init__(site, settings)
-        nodes = _children(0, len(site.classes), _ROOT, self.settings["arity"])
+    def __init__(self, context: StageContext, settings: Mapping[str, Any]) -> None:
+        super().__init__(context, settings)
+        nodes = _children(0, len(context.classes), _ROOT, self.settings["arity"])
         for branch, (low, high, _) in enumerate(nodes):
             if high - low > 1:
                 nodes += _children(low, high, branch, self.settings["arity"])
@@ -144,7 +144,7 @@ class LabelTree(MultilabelReduction, Router):
         return float(2 * (self.high - self.low) @ np.sqrt(masses[which] * regrets))
 
     def describe(self, node: int, branch: int) -> str:
-        names = [self.site.classes[c] for c in self.seated[self.low[branch] : self.high[branch]]]
+        names = [self.context.classes[c] for c in self.seated[self.low[branch] : self.high[branch]]]
         return f"has {'one of' if len(names) > 1 else 'the label'} {listing(names, 3)}"
 
     def state(self) -> dict[str, Any]:

@@ -10,7 +10,7 @@ import numpy as np
 from reductions_cli.arrays import Floats
 from reductions_cli.data.labels import Labels
 from reductions_cli.errors import UsageError
-from reductions_cli.reductions.base import SEED, Option, Reduction, Site
+from reductions_cli.reductions.base import SEED, Option, Reduction, StageContext
 from reductions_cli.reductions.one_against_all import OneAgainstAll
 from reductions_cli.reductions.pairs import AllPairs
 from reductions_cli.reductions.problems import Problem, onto_simplex
@@ -53,20 +53,20 @@ class LeastCost(Reduction):
     makes = Problem.PROBABILITY
     needs_fit = True
 
-    def __init__(self, site: Site, settings: Mapping[str, Any]) -> None:
-        super().__init__(site, settings)
-        if site.classes_left_out:
+    def __init__(self, context: StageContext, settings: Mapping[str, Any]) -> None:
+        super().__init__(context, settings)
+        if context.classes_left_out:
             raise UsageError(
                 "`least-cost` needs every class's cost on every example, and some examples "
                 "leave classes out. Use `oaa`."
             )
         kind = AllPairs if self.settings["pairs"] else OneAgainstAll
-        self._classes = kind(replace(site, problem=Problem.MULTICLASS), {"soft": True})
+        self._classes = kind(replace(context, problem=Problem.MULTICLASS), {"soft": True})
         self.shape = self._classes.shape
         self.matrix: Floats = np.zeros((0, 0))  # true classes by choices
 
     def fit(self, batches: Iterable[Labels]) -> None:
-        means = MeanCosts(len(self.site.classes))
+        means = MeanCosts(len(self.context.classes))
         for labels in batches:
             means.add(labels.target)
         self.matrix = means.matrix()
@@ -96,6 +96,6 @@ class LeastCost(Reduction):
         return {"matrix": self.matrix.tolist()}
 
     def load_state(self, state: Mapping[str, Any]) -> None:
-        self.matrix = np.array(state["matrix"], float).reshape([len(self.site.classes)] * 2)
+        self.matrix = np.array(state["matrix"], float).reshape([len(self.context.classes)] * 2)
         if not np.isfinite(self.matrix).all():
             raise ValueError("its costs are not numbers")

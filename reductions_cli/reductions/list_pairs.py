@@ -14,7 +14,7 @@ from reductions_cli.data.matrix import Matrix
 from reductions_cli.data.named_features import NamedMatrix
 from reductions_cli.errors import UsageError
 from reductions_cli.randomness import scramble, uniform
-from reductions_cli.reductions.base import SEED, Option, Site
+from reductions_cli.reductions.base import SEED, Option, StageContext
 from reductions_cli.reductions.list_losses import gains, is_log
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.row_maker import CROSS, ListFeatures, RowMaker, Sources
@@ -46,17 +46,17 @@ class ListPairs(RowMaker):
     shape = (1,)
     makes_weights = True
 
-    def __init__(self, site: Site, settings: Mapping[str, Any]) -> None:
-        super().__init__(site, settings)
+    def __init__(self, context: StageContext, settings: Mapping[str, Any]) -> None:
+        super().__init__(context, settings)
         self.makes = Problem.PROBABILITY if self.settings["soft"] else Problem.WEIGHTED
         self.growth = 2 * self.settings["opponents"]
 
     def _advantages(self, labels: Labels, pairs: Sources) -> Floats:
         """How much better the first of each pair is."""
-        merits = (
-            gains(labels) if self.site.problem is Problem.RANKING else -labels.target[:, AMOUNT]
+        ranking_scores = (
+            gains(labels) if self.context.problem is Problem.RANKING else -labels.target[:, AMOUNT]
         )
-        advantages: Floats = merits[pairs.first] - merits[pairs.second]
+        advantages: Floats = ranking_scores[pairs.first] - ranking_scores[pairs.second]
         return advantages
 
     def training_rows(self, labels: Labels) -> tuple[Sources, Labels]:
@@ -64,7 +64,7 @@ class ListPairs(RowMaker):
 
         A short list so gives each pair once. A long one's sample is weighted to stand for all.
         """
-        if self.site.problem is Problem.CHOICE and is_log(labels):
+        if self.context.problem is Problem.CHOICE and is_log(labels):
             raise UsageError(
                 "`list-pairs` compares two choices' costs, and a log has only one. "
                 "Use `choice-cost`."
@@ -139,7 +139,7 @@ class ListPairs(RowMaker):
         games = np.bincount(rows, minlength=height)
         # Sums that are equal on paper differ in their last bits.
         shares: Floats = np.divide(wins, games, np.full(height, 0.5), where=games > 0).round(12)
-        return shares if self.site.problem is Problem.RANKING else 1 - shares
+        return shares if self.context.problem is Problem.RANKING else 1 - shares
 
     def bound(self, labels: Labels, regrets: Floats, node: int) -> float | None:
         """Sorting by wins at most doubles the weight of the pairs in the wrong order."""

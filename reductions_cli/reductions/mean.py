@@ -16,7 +16,7 @@ from reductions_cli.reductions.amount_sample import (
     share_of_cell,
     warn_of_sentinels,
 )
-from reductions_cli.reductions.base import SEED, Option, Reduction, Site
+from reductions_cli.reductions.base import SEED, Option, Reduction, StageContext
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.sweep import soft, sweep
 
@@ -47,8 +47,8 @@ class Mean(Reduction):
     makes_weights = True
     needs_fit = True
 
-    def __init__(self, site: Site, settings: Mapping[str, Any]) -> None:
-        super().__init__(site, settings)
+    def __init__(self, context: StageContext, settings: Mapping[str, Any]) -> None:
+        super().__init__(context, settings)
         self._soft: bool = self.settings["soft"]
         self.makes = Problem.PROBABILITY if self._soft else Problem.WEIGHTED
         # The soft cells are the low tail, the ordinary amounts and the high tail.

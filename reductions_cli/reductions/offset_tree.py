@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from reductions_cli.data.labels import Labels
-from reductions_cli.reductions.base import SEED, Option, Predict, Site
+from reductions_cli.reductions.base import SEED, Option, Predict, StageContext
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.tournament import SingleClassExamples, Tournament
 
@@ -39,8 +39,8 @@ class OffsetTree(Tournament):
     makes = Problem.WEIGHTED
     makes_weights = True
 
-    def __init__(self, site: Site, settings: Mapping[str, Any]) -> None:
-        super().__init__(site, settings)
+    def __init__(self, context: StageContext, settings: Mapping[str, Any]) -> None:
+        super().__init__(context, settings)
         self._single_class = SingleClassExamples(self)
         self.needs_fit = self.settings["offset"] is None
         self.offset = float(self.settings["offset"] or 0)

@@ -9,7 +9,7 @@ import numpy as np
 from reductions_cli.arrays import Floats, last_result
 from reductions_cli.data.labels import Labels
 from reductions_cli.errors import UsageError, printable
-from reductions_cli.reductions.base import SEED, Option, Reduction, Site
+from reductions_cli.reductions.base import SEED, Option, Reduction, StageContext
 from reductions_cli.reductions.cost_cap import excess, has_common_offset
 from reductions_cli.reductions.cost_targets import ClassCosts
 from reductions_cli.reductions.problems import Problem, normalised
@@ -40,15 +40,15 @@ class OneAgainstAll(Reduction):
         "| reductions train --learner liblinear -o vehicle.model"
     )
 
-    def __init__(self, site: Site, settings: Mapping[str, Any]) -> None:
-        super().__init__(site, settings)
+    def __init__(self, context: StageContext, settings: Mapping[str, Any]) -> None:
+        super().__init__(context, settings)
         self._relative: bool = self.settings["relative"]
-        if self._relative and (site.problem is not Problem.COST or site.classes_left_out):
+        if self._relative and (context.problem is not Problem.COST or context.classes_left_out):
             raise UsageError("`oaa --relative` needs every class's cost on every example.")
         others = ["the least cost"] * self._relative
-        self.shape = (len(site.classes) + len(others),)
-        of_classes = site.problem is Problem.MULTICLASS
-        self._costs = None if of_classes else ClassCosts(site.classes, *others)
+        self.shape = (len(context.classes) + len(others),)
+        of_classes = context.problem is Problem.MULTICLASS
+        self._costs = None if of_classes else ClassCosts(context.classes, *others)
         self._shared = False
         self._table = last_result(self._cost_table)
         self.needs_fit = self._costs is not None
@@ -60,11 +60,11 @@ class OneAgainstAll(Reduction):
         if self._costs is not None:
             for labels in batches:
                 self._costs.fit(self._table(labels.target))
-                if self.site.problem is Problem.COST and not self._relative and len(labels):
+                if self.context.problem is Problem.COST and not self._relative and len(labels):
                     self._shared = self._shared or has_common_offset(labels.target, 3)
 
     def _cost_table(self, target: Floats) -> Floats:
-        if self.site.problem is Problem.BANDIT:
+        if self.context.problem is Problem.BANDIT:
             return np.where(target[:, :1] == np.arange(self.fanout), target[:, 1:2], np.nan)
         return np.column_stack([excess(target), target.min(axis=1)]) if self._relative else target
 
@@ -82,13 +82,13 @@ class OneAgainstAll(Reduction):
 
     def bound(self, labels: Labels, regrets: Floats, node: int) -> float | None:
         """A wrong choice costs at most the errors in two estimates: its own and the best one's."""
-        if self.site.problem is Problem.BANDIT:
+        if self.context.problem is Problem.BANDIT:
             return None
         if self.makes is Problem.BINARY:
             return float(regrets.sum())
         error = math.sqrt(regrets.sum())
         if self._costs is not None:
-            own = slice(len(self.site.classes))  # the least cost decides nothing
+            own = slice(len(self.context.classes))  # the least cost decides nothing
             outside = self._costs.beyond(self._table(labels.target))[:, own]
             beyond = labels.weight @ (outside**2).sum(axis=1)
             error = math.sqrt(self._costs.spans()[own] @ regrets[own]) + math.sqrt(beyond)
@@ -97,7 +97,7 @@ class OneAgainstAll(Reduction):
     def describe(self, node: int, branch: int) -> str:
         if self._costs is not None:
             return self._costs.describe(branch)
-        return f"class {printable(self.site.classes[branch])} against the rest"
+        return f"class {printable(self.context.classes[branch])} against the rest"
 
     def state(self) -> dict[str, Any]:
         return {} if self._costs is None else self._costs.state()
@@ -109,7 +109,7 @@ class OneAgainstAll(Reduction):
     def summary(self, examples_in: int, examples_out: int) -> str | None:
         if not self._shared:
             return None
-        remedy = "`wap`" if self.site.classes_left_out else "`oaa --relative`"
+        remedy = "`wap`" if self.context.classes_left_out else "`oaa --relative`"
         return f"an example's choices share an amount that dwarfs their differences. Use {remedy}."
 
     def scores_are(self) -> str | None:

@@ -9,7 +9,7 @@ import numpy as np
 from reductions_cli.arrays import Floats, Ints
 from reductions_cli.data.labels import Labels
 from reductions_cli.errors import printable
-from reductions_cli.reductions.base import SEED, Option, Reduction, Site
+from reductions_cli.reductions.base import SEED, Option, Reduction, StageContext
 from reductions_cli.reductions.problems import Problem
 
 _MOST_CELLS = 1 << 20  # of the linear systems that are solved at once
@@ -33,9 +33,9 @@ def couple(beats: Floats) -> Floats:
 class Pairing(Reduction):
     """The base of one-versus-one reductions: a branch per pair. Yes is a win for the first."""
 
-    def __init__(self, site: Site, settings: Mapping[str, Any]) -> None:
-        super().__init__(site, settings)
-        self.size = len(site.classes)
+    def __init__(self, context: StageContext, settings: Mapping[str, Any]) -> None:
+        super().__init__(context, settings)
+        self.size = len(context.classes)
         self.shape = (max(1, self.size * (self.size - 1) // 2),)
 
     @cached_property
@@ -52,7 +52,9 @@ class Pairing(Reduction):
         return wins.T / self.fanout
 
     def describe(self, node: int, branch: int) -> str:
-        first, second = (printable(self.site.classes[each]) for each in self.pairs[branch].tolist())
+        first, second = (
+            printable(self.context.classes[each]) for each in self.pairs[branch].tolist()
+        )
         return f"class {first} against class {second}"
 
 
@@ -74,8 +76,8 @@ class AllPairs(Pairing):
         "| reductions train --learner liblinear -o satellite.model"
     )
 
-    def __init__(self, site: Site, settings: Mapping[str, Any]) -> None:
-        super().__init__(site, settings)
+    def __init__(self, context: StageContext, settings: Mapping[str, Any]) -> None:
+        super().__init__(context, settings)
         self.makes = Problem.PROBABILITY if self.settings["soft"] else Problem.BINARY
 
     def encode(self, labels: Labels, branch: int) -> Labels:

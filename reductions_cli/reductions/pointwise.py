@@ -10,7 +10,7 @@ import numpy as np
 from reductions_cli.arrays import Floats
 from reductions_cli.data.labels import Labels
 from reductions_cli.data.lists import AMOUNT, PROPENSITY, Lists
-from reductions_cli.reductions.base import Site
+from reductions_cli.reductions.base import StageContext
 from reductions_cli.reductions.list_losses import dcg, discounts, gains, is_log
 from reductions_cli.reductions.mean import Mean
 from reductions_cli.reductions.problems import Problem
@@ -22,8 +22,8 @@ _HEAVIEST = 100  # inverse propensity, so that one rare choice cannot drown the 
 class Pointwise(Mean, RowMaker):
     options = (CROSS, *Mean.options)
 
-    def __init__(self, site: Site, settings: Mapping[str, Any]) -> None:
-        super().__init__(site, settings)
+    def __init__(self, context: StageContext, settings: Mapping[str, Any]) -> None:
+        super().__init__(context, settings)
         self.makes_rows = self.settings["cross"]
 
     @abstractmethod

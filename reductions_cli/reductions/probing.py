@@ -7,7 +7,7 @@ import numpy as np
 
 from reductions_cli.arrays import Floats
 from reductions_cli.data.labels import Labels
-from reductions_cli.reductions.base import SEED, Option, Predict, Reduction, Site
+from reductions_cli.reductions.base import SEED, Option, Predict, Reduction, StageContext
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.sweep import Grid, sweep
 
@@ -36,8 +36,8 @@ class Probing(Reduction):
     makes = Problem.WEIGHTED
     makes_weights = True
 
-    def __init__(self, site: Site, settings: Mapping[str, Any]) -> None:
-        super().__init__(site, settings)
+    def __init__(self, context: StageContext, settings: Mapping[str, Any]) -> None:
+        super().__init__(context, settings)
         cells = self.settings["grid"]
         self.shape = (cells,)
         self.adaptive = self.settings["on_demand"]
@@ -46,7 +46,7 @@ class Probing(Reduction):
         start = np.zeros((2, 1, cells))
         start[0, 0, : self._first] = (np.arange(self._first) + 0.5) / self._first
         start[1, 0, : self._first] = 1 / self._first
-        for_each_node = np.broadcast_to(start, (2, site.nodes, cells))
+        for_each_node = np.broadcast_to(start, (2, context.nodes, cells))
         self.thresholds, self.widths = for_each_node.copy() if self.adaptive else for_each_node
 
     def grid(self, node: int) -> Grid:

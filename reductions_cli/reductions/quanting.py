@@ -15,7 +15,7 @@ from reductions_cli.reductions.amount_sample import (
     share_of_cell,
     warn_of_sentinels,
 )
-from reductions_cli.reductions.base import SEED, Option, Reduction, Site
+from reductions_cli.reductions.base import SEED, Option, Reduction, StageContext
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.survival import quantiles_of_curve, quantiles_of_steps
 from reductions_cli.reductions.sweep import soft
@@ -67,8 +67,8 @@ class Quanting(Reduction):
     )
     needs_fit = True
 
-    def __init__(self, site: Site, settings: Mapping[str, Any]) -> None:
-        super().__init__(site, settings)
+    def __init__(self, context: StageContext, settings: Mapping[str, Any]) -> None:
+        super().__init__(context, settings)
         self.quantiles = QUANTILE.numbers(self.settings["quantile"])
         self._soft, self._cells = self.settings["soft"], self.settings["grid"]
         self.makes = Problem.PROBABILITY if self._soft else Problem.WEIGHTED

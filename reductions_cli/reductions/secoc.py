@@ -9,7 +9,7 @@ import numpy as np
 from reductions_cli.arrays import Floats
 from reductions_cli.data.labels import Labels
 from reductions_cli.randomness import uniform
-from reductions_cli.reductions.base import SEED, Option, Reduction, Site
+from reductions_cli.reductions.base import SEED, Option, Reduction, StageContext
 from reductions_cli.reductions.codes import CODE
 from reductions_cli.reductions.cost_targets import ClassCosts, SubsetShares, Targets
 from reductions_cli.reductions.problems import Problem
@@ -45,18 +45,18 @@ class Secoc(Reduction):
     )
     makes_weights = True
 
-    def __init__(self, site: Site, settings: Mapping[str, Any]) -> None:
-        super().__init__(site, settings)
+    def __init__(self, context: StageContext, settings: Mapping[str, Any]) -> None:
+        super().__init__(context, settings)
         self.soft: bool = self.settings["soft"]
         self.makes = Problem.PROBABILITY if self.soft else Problem.WEIGHTED
         self._placed_by_data = not self.soft and self.settings["thresholds"] in _FROM_DATA
         self.needs_fit = (
-            self._placed_by_data or self.settings["estimate_costs"] or site.classes_left_out
+            self._placed_by_data or self.settings["estimate_costs"] or context.classes_left_out
         )
         self.targets: Targets = (
-            ClassCosts(site.classes)
-            if site.classes_left_out
-            else SubsetShares(site.classes, self.settings)
+            ClassCosts(context.classes)
+            if context.classes_left_out
+            else SubsetShares(context.classes, self.settings)
         )
         cells = self.settings["grid"]
         self.shape = (len(self.targets),) if self.soft else (len(self.targets), cells)
@@ -65,7 +65,7 @@ class Secoc(Reduction):
             self.edges[:] = np.linspace(0, 1, cells + 1)
         if not self.soft and self.settings["thresholds"] == "random":
             rows, inner = np.ogrid[: len(self.targets), : cells - 1]
-            self.edges[:, 1:-1] = np.sort(uniform(self.seed, site.depth, rows, inner))
+            self.edges[:, 1:-1] = np.sort(uniform(self.seed, context.depth, rows, inner))
 
     def fit(self, batches: Iterable[Labels]) -> None:
         histograms = [

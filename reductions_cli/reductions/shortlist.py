@@ -8,7 +8,7 @@ import numpy as np
 from reductions_cli.arrays import Floats, Ints
 from reductions_cli.data.labels import Labels
 from reductions_cli.errors import printable
-from reductions_cli.reductions.base import SEED, Predict, Reduction, Site
+from reductions_cli.reductions.base import SEED, Predict, Reduction, StageContext
 from reductions_cli.reductions.pairs import couple
 from reductions_cli.reductions.problems import Problem, normalised
 
@@ -33,9 +33,9 @@ class Shortlist(Reduction):
     makes = Problem.PROBABILITY
     adaptive = True
 
-    def __init__(self, site: Site, settings: Mapping[str, Any]) -> None:
-        super().__init__(site, settings)
-        self.size = size = len(site.classes)
+    def __init__(self, context: StageContext, settings: Mapping[str, Any]) -> None:
+        super().__init__(context, settings)
+        self.size = size = len(context.classes)
         count = min(size * (size - 1) // 2, max(_PAIRS, _PAIRS_PER_CLASS * size))
         self.shape = (size + count,)
         self.pairs: Ints = np.zeros(count, np.int64)  # first * size + second, ascending
@@ -90,8 +90,8 @@ class Shortlist(Reduction):
 
     def describe(self, node: int, branch: int) -> str:
         if branch < self.size:
-            return f"class {printable(self.site.classes[branch])} against the rest"
-        first, second = (printable(self.site.classes[each]) for each in self._classes(branch))
+            return f"class {printable(self.context.classes[branch])} against the rest"
+        first, second = (printable(self.context.classes[each]) for each in self._classes(branch))
         return f"class {first} against class {second}"
 
     def state(self) -> dict[str, Any]:

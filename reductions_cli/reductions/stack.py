@@ -16,7 +16,7 @@ from reductions_cli.data.classes import unescape
 from reductions_cli.data.labels import Labels
 from reductions_cli.errors import UsageError, printable
 from reductions_cli.limits import Limits, how_to_raise
-from reductions_cli.reductions.base import Reduction, Site, Stage
+from reductions_cli.reductions.base import Reduction, Stage, StageContext
 from reductions_cli.reductions.doubly_robust import DoublyRobust
 from reductions_cli.reductions.problems import TWO_CLASS, WITHOUT_CLASSES, Problem
 from reductions_cli.reductions.registry import REDUCTIONS, USUAL_STAGE
@@ -56,7 +56,7 @@ class Stack:
         self.classes_left_out = classes_left_out
         self.estimator: DoublyRobust | None = None  # turns a log into costs for the stages
         self.stages: list[Reduction] = []
-        self.schema: Mapping[str, Any] | None = None  # of a table, carried for its reader
+        self.from_table = False  # so its classes are escaped, as VW words
         self.task_settings: Mapping[str, Any] = {}  # for the first stage, which stores them
 
     def __len__(self) -> int:
@@ -81,7 +81,7 @@ class Stack:
 
     @property
     def leaves(self) -> int:
-        return self.stages[-1].site.nodes * self.stages[-1].fanout if self.stages else 1
+        return self.stages[-1].context.nodes * self.stages[-1].fanout if self.stages else 1
 
     @property
     def makes_weights(self) -> bool:
@@ -101,7 +101,7 @@ class Stack:
 
     def as_written(self, names: Iterable[str]) -> list[str]:
         """Classes as the user wrote them: those of a table are stored as escaped VW words."""
-        return list(map(unescape, names) if self.schema else names)
+        return list(map(unescape, names) if self.from_table else names)
 
     @property
     def row_maker(self) -> RowMaker | None:
@@ -120,7 +120,9 @@ class Stack:
             raise mismatch(request.name, self.makes, given_by)
         if self.stages and kind.gives_probabilities:
             self.stages[-1].expect_probabilities()
-        site = Site(self.makes, self.classes, len(self), self.leaves, self.classes_left_out)
+        context = StageContext(
+            self.makes, self.classes, len(self), self.leaves, self.classes_left_out
+        )
         settings = dict(request.settings)
         for option in () if self.stages else kind.options:
             if (value := self.task_settings.get(option.name)) is not None:
@@ -130,7 +132,7 @@ class Stack:
                 ):
                     raise UsageError(f"{option.flag} differs from that in --stack. Give it once.")
                 settings[option.name] = value
-        added = kind(site, settings)
+        added = kind(context, settings)
         if isinstance(added, Reduction):
             self.stages.append(added)
         elif isinstance(added, DoublyRobust):
@@ -226,8 +228,6 @@ class Stack:
         state: dict[str, Any] = {"problem": str(self.problem), "classes": list(self.classes)}
         if self.classes_left_out:
             state["classes_left_out"] = True
-        if self.schema:
-            state["schema"] = self.schema
         state["stages"] = [
             {"name": stage.name, "settings": stage.settings, "figures": stage.state()}
             for stage in self.every_stage
@@ -244,7 +244,6 @@ class Stack:
             if not named or (problem in TWO_CLASS and len(classes) != 2):
                 raise ValueError("its classes are not a list of names")
             stack = cls(problem, classes, bool(state.get("classes_left_out")))
-            stack.schema = dict(state.get("schema", {})) or None
             for stage in state["stages"]:
                 if stage["name"] not in REDUCTIONS:
                     raise ValueError(f"this version has no stage {stage['name']!r}")

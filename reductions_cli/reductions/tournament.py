@@ -13,7 +13,7 @@ import numpy as np
 from reductions_cli.arrays import Array, Floats, Ints
 from reductions_cli.data.labels import Labels
 from reductions_cli.errors import listing
-from reductions_cli.reductions.base import Predict, Site
+from reductions_cli.reductions.base import Predict, StageContext
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.routing import (
     Ask,
@@ -30,9 +30,9 @@ class Tournament(Router):
 
     adaptive = True
 
-    def __init__(self, site: Site, settings: Mapping[str, Any]) -> None:
-        super().__init__(site, settings)
-        self.size = len(site.classes)
+    def __init__(self, context: StageContext, settings: Mapping[str, Any]) -> None:
+        super().__init__(context, settings)
+        self.size = len(context.classes)
         self.shape = (max(1, self.size - 1),)
         self.seated: Ints = np.arange(self.size)  # the class in each seat
         self.low, self.high, self.depth = np.zeros((3, self.fanout), np.int64)
@@ -90,7 +90,7 @@ class Tournament(Router):
             defeats[:, self.low[branch] : branch + 1] += stake * right_won
             defeats[:, branch + 1 : self.high[branch]] += stake * (1 - right_won)
         defeats = defeats[:, np.argsort(self.seated)]
-        return 1.0 * (defeats == 0) if self.site.problem is Problem.MULTICLASS else defeats
+        return 1.0 * (defeats == 0) if self.context.problem is Problem.MULTICLASS else defeats
 
     def route(self, ask: Ask, rows: int, wanted: Wanted) -> Ints:
         """The winner for each row. A side with no class that is allowed loses."""
@@ -116,7 +116,7 @@ class Tournament(Router):
             self.seated[self.low[branch] : branch + 1],
             self.seated[branch + 1 : self.high[branch]],
         )
-        left, right = (listing([self.site.classes[c] for c in run], 3) for run in runs)
+        left, right = (listing([self.context.classes[c] for c in run], 3) for run in runs)
         return f"match of {right} against {left}" if right else "the only class"
 
     def state(self) -> dict[str, Any]:
@@ -126,7 +126,7 @@ class Tournament(Router):
         self.seated = checked_order(state["seated"], self.size)
 
     def scores_are(self) -> str:
-        if self.site.problem is Problem.MULTICLASS:
+        if self.context.problem is Problem.MULTICLASS:
             return "1 for the winner of the tournament. For probabilities, train with `oaa --soft`"
         return "defeats on the way to the final, not costs. For costs, train with `oaa`"
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from reductions_cli.arrays import Floats, last_result
 from reductions_cli.data.labels import Labels
-from reductions_cli.reductions.base import SEED, Site
+from reductions_cli.reductions.base import SEED, StageContext
 from reductions_cli.reductions.pairs import Pairing
 from reductions_cli.reductions.problems import Problem
 
@@ -26,8 +26,8 @@ class WeightedAllPairs(Pairing):
     makes = Problem.WEIGHTED
     makes_weights = True
 
-    def __init__(self, site: Site, settings: Mapping[str, Any]) -> None:
-        super().__init__(site, settings)
+    def __init__(self, context: StageContext, settings: Mapping[str, Any]) -> None:
+        super().__init__(context, settings)
         self._values = last_result(_values)
 
     def encode(self, labels: Labels, branch: int) -> Labels:
@@ -43,7 +43,7 @@ class WeightedAllPairs(Pairing):
         This bounds loss by losses, not regret by regrets. Where classes are left out, their
         contests still vote, and nothing was learnt about those.
         """
-        return None if self.site.classes_left_out else 2 * float(regrets.sum())
+        return None if self.context.classes_left_out else 2 * float(regrets.sum())
 
     def scores_are(self) -> str:
         return "shares of the contests lost, not costs. For costs, train with `oaa`"

@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from reductions_cli.data.classes import class_key
 from reductions_cli.errors import ReductionsError
-from reductions_cli.text.numbers import LARGEST
+from reductions_cli.limits import LARGEST
 
 
 class EnvError(ReductionsError):

@@ -14,17 +14,17 @@ import yaml
 from reductions_cli.data.classes import class_key
 from reductions_cli.data.vocabulary import Vocabulary
 from reductions_cli.errors import BadLine, DataError, UsageError, listing, printable
-from reductions_cli.io.model import Model
 from reductions_cli.io.model_file import load_model, model_bytes, model_from_bytes
 from reductions_cli.io.queries import Queries
-from reductions_cli.io.safe_yaml import dump_yaml, load_yaml
 from reductions_cli.io.vw.fast_features import read_matrix
 from reductions_cli.limits import Limits
+from reductions_cli.prediction.model import TrainedModel
 from reductions_cli.prediction.predictor import Predictor
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.rl.episodes import Actor, Episode, format_features
 from reductions_cli.system import archives
 from reductions_cli.system.files import replacing
+from reductions_cli.text.safe_yaml import dump_yaml, load_yaml
 
 VERSION = 1
 _KIND = "reductions-policy"
@@ -37,7 +37,7 @@ class Policy:
     horizon: int
     window: int
     shared: bool  # one model, with the step as a feature
-    models: list[Model] = field(default_factory=list)
+    models: list[TrainedModel] = field(default_factory=list)
 
     def features(self, history: tuple[str, ...], step: int) -> str:
         return format_features(history, step if self.shared else None)
@@ -55,7 +55,10 @@ class PolicyActor(Actor):
     """Plays a policy: each action is the one that its step's model predicts to cost least."""
 
     def __init__(
-        self, policy: Policy, actions: tuple[str, ...], predictor: Callable[[Model], Predictor]
+        self,
+        policy: Policy,
+        actions: tuple[str, ...],
+        predictor: Callable[[TrainedModel], Predictor],
     ) -> None:
         self.policy, self._actions = policy, actions
         self.predictor = cache(lambda index: predictor(policy.models[index]))
@@ -110,7 +113,7 @@ def save_policy(policy: Policy, path: str) -> None:
             archives.add(archive, f"{step}.model", model_bytes(model), compress=False)
 
 
-def load_steps(folder: Path, limits: Limits, most: int | None = None) -> list[Model]:
+def load_steps(folder: Path, limits: Limits, most: int | None = None) -> list[TrainedModel]:
     """Load 1.model, 2.model and so on, up to the first that is missing."""
     paths = itertools.takewhile(
         Path.exists, (folder / f"{step}.model" for step in itertools.count(1))
@@ -118,7 +121,7 @@ def load_steps(folder: Path, limits: Limits, most: int | None = None) -> list[Mo
     return [load_model(str(path), limits) for path in itertools.islice(paths, most)]
 
 
-def check_window(models: Sequence[Model], window: int | None) -> int:
+def check_window(models: Sequence[TrainedModel], window: int | None) -> int:
     """The observation window: the one given, or the shortest that the models' features need."""
     names = (name for model in models for name in model.space.names)
     ages = (int(found[1]) for name in names if (found := re.match(rb"back(\d{1,6})\|", name)))

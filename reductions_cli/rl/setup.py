@@ -12,9 +12,9 @@ from functools import partial
 from pathlib import Path
 
 from reductions_cli.errors import ReductionsError, UsageError, printable
-from reductions_cli.io.model import Model
 from reductions_cli.learners.catalog import learner_of_model
 from reductions_cli.learners.jobs import RetryPolicy
+from reductions_cli.prediction.model import TrainedModel
 from reductions_cli.prediction.predictor import Predictor
 from reductions_cli.rl.environment import EnvError, EnvSpec, VectorEnv
 from reductions_cli.rl.episodes import Actor, EpisodeRunner
@@ -141,7 +141,7 @@ class Simulation:
     def actor(self, policy: Policy, learner_name: str | None) -> PolicyActor:
         """A policy that was read from disk, with the learners that its models name."""
 
-        def predictor(model: Model) -> Predictor:
+        def predictor(model: TrainedModel) -> Predictor:
             learner = learner_of_model(model.learner, learner_name)
             return Predictor(model, learner, self.jobs, self.retry)
 

@@ -10,10 +10,11 @@ import yaml
 from msgspec import Meta
 
 from reductions_cli.errors import show
-from reductions_cli.io.typed_yaml import Location, read_yaml
+from reductions_cli.limits import LARGEST
 from reductions_cli.rl.environment import check_actions, time_step
 from reductions_cli.rl.tabular import Outcome, TabularMdp
-from reductions_cli.text.numbers import LARGEST, NUMBER
+from reductions_cli.text.numbers import NUMBER
+from reductions_cli.text.typed_yaml import Location, read_yaml
 
 VERSION = 1
 

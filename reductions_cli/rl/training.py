@@ -13,7 +13,6 @@ import numpy as np
 
 from reductions_cli import __version__, log
 from reductions_cli.errors import UsageError, count
-from reductions_cli.io.model import Model
 from reductions_cli.io.model_file import model_bytes, model_from_bytes
 from reductions_cli.io.model_output import check_model_output
 from reductions_cli.io.source import Source
@@ -21,6 +20,7 @@ from reductions_cli.io.stack_words import parse_stack
 from reductions_cli.learners.catalog import learner_to_train
 from reductions_cli.limits import Limits
 from reductions_cli.log import Progress
+from reductions_cli.prediction.model import TrainedModel
 from reductions_cli.prediction.predictor import Predictor
 from reductions_cli.randomness import uniform
 from reductions_cli.reductions.problems import Problem
@@ -38,9 +38,10 @@ from reductions_cli.rl.rollouts import (
 from reductions_cli.rl.setup import Simulation
 from reductions_cli.system.files import scratch_folder
 from reductions_cli.tasks.base import LabelOptions
-from reductions_cli.training.fit import Training, train
+from reductions_cli.training.fit import train
 from reductions_cli.training.local_pool import LocalPool
 from reductions_cli.training.resume import Cache, open_cache
+from reductions_cli.training.trainer import Training
 
 _VALIDATION_EPISODES = 200
 _ENOUGH_ROWS = 40
@@ -79,7 +80,7 @@ class PolicyTrainer:
     expert: Actor | None  # with None, each round's reference is the policy of the round before
     options: TrainingOptions
     fit: Callable[[bytes], bytes]  # from cost lines to a model file
-    predictor: Callable[[Model], Predictor]
+    predictor: Callable[[TrainedModel], Predictor]
     cache: Cache | None = None
     identity: str = ""  # of everything above, for the cache
     progress: Progress = field(default_factory=Progress)

@@ -7,7 +7,7 @@ from typing import Any
 from reductions_cli.errors import printable
 from reductions_cli.evaluation.intervals import Estimate
 from reductions_cli.evaluation.terminal_plots import Rows, format_number, with_interval
-from reductions_cli.io.tables.escapes import guard
+from reductions_cli.features.escapes import guard
 from reductions_cli.selection.comparison import Result
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>|&~$@#]|:(?=\S)|(?<=www)\.")

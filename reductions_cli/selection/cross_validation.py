@@ -21,9 +21,10 @@ from reductions_cli.prediction.predictor import Predictor, decode
 from reductions_cli.randomness import uniform
 from reductions_cli.reductions.stack import Stack, StageRequest
 from reductions_cli.tasks.registry import task_of
-from reductions_cli.training.fit import Training, fit_model
+from reductions_cli.training.fit import fit_model
 from reductions_cli.training.plan import complete
 from reductions_cli.training.subproblems import Subproblems
+from reductions_cli.training.trainer import Training
 from reductions_cli.training.training_set import TrainingSet
 
 _FOLDS = 5

@@ -8,14 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from reductions_cli.arrays import Bools
-from reductions_cli.data.dataset import Dataset, Subset
 from reductions_cli.data.folds import find_originals, find_repeats
 from reductions_cli.data.holdout import HoldoutReader
 from reductions_cli.data.vocabulary import Vocabulary
 from reductions_cli.errors import DataError, count
+from reductions_cli.io.dataset import Dataset, Subset
+from reductions_cli.io.labels.statistics import LabelledBatches
 from reductions_cli.randomness import uniform
 from reductions_cli.tasks.base import Task
-from reductions_cli.tasks.label_statistics import LabelledBatches
 
 
 class Split(NamedTuple):

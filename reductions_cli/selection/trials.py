@@ -31,10 +31,11 @@ from reductions_cli.selection.experiment import DataSet, Experiment, StackChoice
 from reductions_cli.selection.splits import Split, split_into_folds
 from reductions_cli.tasks.base import LabelOptions
 from reductions_cli.tasks.registry import TASKS, task_of
-from reductions_cli.training.fit import Training, train
+from reductions_cli.training.fit import train
 from reductions_cli.training.local_pool import LocalPool
 from reductions_cli.training.plan import complete
 from reductions_cli.training.resume import Cache
+from reductions_cli.training.trainer import Training
 
 _ROLES = ("train", "test", "valid")
 
@@ -88,12 +89,13 @@ def plan(experiment: Experiment, limits: Limits) -> list[Trial]:
     for data in experiment.data:
         # Settled once, or `probe` would be evaluated on squared error beside another stack's error.
         with log.warnings_only():
-            given = PlainExamples(
+            examples = PlainExamples(
                 Source([data.train], limits=limits, table=data.table), data.reading
-            ).stack
+            )
+        given = examples.stack
         reading = replace(data.reading, task=given.problem)
         paths = {role: Path(path) for role in _ROLES if (path := getattr(data, role))}
-        files = checksums(paths), data.folds, given.schema
+        files = checksums(paths), data.folds, examples.featurizer
         settings = set()
         for choice in data.learners:
             with _at(choice.location):

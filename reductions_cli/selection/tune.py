@@ -6,26 +6,22 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
 from reductions_cli import log
-from reductions_cli.data.dataset import Dataset
 from reductions_cli.errors import UsageError
+from reductions_cli.io.dataset import Dataset
 from reductions_cli.io.examples import open_examples
-from reductions_cli.io.model import Model
 from reductions_cli.learners.external.spec import Words
 from reductions_cli.learners.jobs import OutOfTime
+from reductions_cli.prediction.model import TrainedModel
 from reductions_cli.reductions.stack import Stack, StageRequest
 from reductions_cli.selection.candidates import families, other_stacks
 from reductions_cli.selection.cross_validation import Validation, optimism
 from reductions_cli.selection.halving import Halving, Trial, beats, flags
 from reductions_cli.selection.search import MakeLearner, Search
 from reductions_cli.tasks.base import LabelOptions
-from reductions_cli.training.fit import (
-    NO_BETTER_THAN_CONSTANT,
-    Training,
-    fit_model,
-    warn_if_constant,
-)
+from reductions_cli.training.fit import NO_BETTER_THAN_CONSTANT, fit_model, warn_if_constant
 from reductions_cli.training.plan import default_stages
 from reductions_cli.training.subproblems import Subproblems
+from reductions_cli.training.trainer import Training
 from reductions_cli.training.training_set import TrainingSet
 
 _FEWEST_EXAMPLES = 25
@@ -46,7 +42,9 @@ class Tuning:
         return self.budget is not None
 
 
-def tune_and_train(dataset: Dataset, options: LabelOptions, tuning: Tuning, how: Training) -> Model:
+def tune_and_train(
+    dataset: Dataset, options: LabelOptions, tuning: Tuning, how: Training
+) -> TrainedModel:
     deadline = time.time() + (tuning.budget or math.inf)
     learner, requests = tuning.make_learner(tuning.args), tuning.requests
     examples = open_examples(dataset, options, requests[0].name if requests else None)

@@ -5,11 +5,11 @@ from collections.abc import Iterable, Sequence
 import numpy as np
 
 from reductions_cli.arrays import Array, Bools, Floats
-from reductions_cli.data.dataset import Batch, Dataset
 from reductions_cli.data.labels import Labels
 from reductions_cli.errors import UsageError
+from reductions_cli.io.dataset import Batch, Dataset
+from reductions_cli.io.labels.fast_parsing import read_amounts
 from reductions_cli.tasks.base import ClassLookup, LabelOptions, Task
-from reductions_cli.tasks.fast_labels import read_amounts
 from reductions_cli.text.numbers import parse_number
 
 
@@ -52,7 +52,7 @@ class Amounts(Task):
     def is_ranked(self) -> bool:
         return True
 
-    def merits(self, scores: Floats, leaf_predictions: Floats) -> Floats:
+    def ranking_scores(self, scores: Floats, leaf_predictions: Floats) -> Floats:
         """The amount, or the mean of several quantiles."""
         means: Floats = scores.reshape(len(scores), -1).mean(axis=1)
         return means

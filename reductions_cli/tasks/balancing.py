@@ -19,8 +19,6 @@ def balanced_weights(task: Task, batches: Iterable[Labels]) -> Floats:
             f"--balanced is for labels that are one class each, and this is a {task.problem} "
             "problem. Leave it out."
         )
-    if "amount" in (task.stack.schema or {}).get("columns", {}).values():
-        raise UsageError("--amount says what each row is worth already. Leave out --balanced.")
     if not task.predicts_class:
         log.warn("with --balanced, probabilities are as if the classes were equally common.")
     totals = np.zeros(len(task.classes))

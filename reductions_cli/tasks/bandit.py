@@ -5,8 +5,9 @@ from dataclasses import replace
 import numpy as np
 
 from reductions_cli.arrays import Array, Bools, Floats
-from reductions_cli.data.dataset import Batch, Dataset
 from reductions_cli.data.labels import UNSEEN, Labels
+from reductions_cli.io.dataset import Batch, Dataset
+from reductions_cli.io.labels.parsing import parse_logged, read_each
 from reductions_cli.reductions.doubly_robust import DoublyRobust
 from reductions_cli.reductions.offset_tree import OffsetTree
 from reductions_cli.reductions.problems import Problem
@@ -20,7 +21,6 @@ from reductions_cli.tasks.base import (
     best_of,
     stage,
 )
-from reductions_cli.tasks.label_text import parse_logged, read_each
 
 _COST_MODEL_GRID = 5  # a rough cost model adds variance, and never bias
 

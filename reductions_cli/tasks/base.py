@@ -9,15 +9,15 @@ import numpy as np
 
 from reductions_cli.arrays import Array, Bools, Floats, Ints
 from reductions_cli.data.classes import as_bytes, as_text, typed_classes
-from reductions_cli.data.dataset import Batch, Dataset
 from reductions_cli.data.labels import UNSEEN, Labels
 from reductions_cli.errors import UsageError
+from reductions_cli.io.dataset import Batch, Dataset
+from reductions_cli.io.labels.fast_parsing import are_sound_classes, read_classes
+from reductions_cli.io.labels.parsing import check_label, read_each
 from reductions_cli.randomness import uniform
 from reductions_cli.reductions.base import Option
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.stack import Stack, StageRequest
-from reductions_cli.tasks.fast_labels import are_sound_classes, read_classes
-from reductions_cli.tasks.label_text import check_label, read_each
 
 MOST_PAIRED_CLASSES = 32  # which make 496 subproblems
 MANY_CLASSES = 256
@@ -82,7 +82,7 @@ class Logged(NamedTuple):
     weights: Floats
 
 
-class Evidence(Protocol):
+class ValidationResults(Protocol):
     """What can be found out about a model that has just been trained."""
 
     def predict_sample(self) -> Array:
@@ -205,7 +205,7 @@ class Task(ABC):
     def candidate_stages(self, context: Context) -> list[StageRequest]:
         """The first stages for --tune to try, the likeliest first."""
 
-    def calibrate(self, evidence: Evidence) -> None:  # noqa: B027
+    def calibrate(self, validation: ValidationResults) -> None:  # noqa: B027
         """Fit the decision rule to a model that has just been trained."""
 
     def ask_for(self, options: PredictOptions) -> bool:
@@ -234,10 +234,10 @@ class Task(ABC):
 
     @property
     def is_ranked(self) -> bool:
-        """Whether examples have `merits`."""
+        """Whether examples have `ranking_scores`."""
         return False
 
-    def merits(self, scores: Floats, leaf_predictions: Floats) -> Floats:
+    def ranking_scores(self, scores: Floats, leaf_predictions: Floats) -> Floats:
         """The number for each example by which --top ranks it, where `is_ranked`."""
         return scores
 
@@ -274,7 +274,7 @@ class Task(ABC):
 
     def class_values(self) -> Array:
         """Classes that are plain integers stay integers, and a table's booleans stay booleans."""
-        if self.stack.schema and sorted(map(str.lower, self.names)) == ["false", "true"]:
+        if self.stack.from_table and sorted(map(str.lower, self.names)) == ["false", "true"]:
             return np.array([name.lower() == "true" for name in self.names])
         return typed_classes(self.names)
 
@@ -343,14 +343,14 @@ class Task(ABC):
         return np.bincount(known.target.astype(np.int64), known.weight, len(self.classes))
 
 
-def best_of(merits: Floats, keys: Array, allowed: Bools | None) -> Array:
+def best_of(ranking_scores: Floats, keys: Array, allowed: Bools | None) -> Array:
     """Each row's best allowed column. Ties are broken at random, by the row's key."""
     # Sums that are equal on paper differ in their last bits. A huge rival must not widen that.
-    near_zero = 1e-12 * np.minimum(np.abs(merits).max(axis=1, keepdims=True), 1)
+    near_zero = 1e-12 * np.minimum(np.abs(ranking_scores).max(axis=1, keepdims=True), 1)
     if allowed is not None:
-        merits = np.where(allowed, merits, -np.inf)
-    top = merits.max(axis=1, keepdims=True)
-    best = merits >= top - 1e-14 * np.abs(top) - near_zero
+        ranking_scores = np.where(allowed, ranking_scores, -np.inf)
+    top = ranking_scores.max(axis=1, keepdims=True)
+    best = ranking_scores >= top - 1e-14 * np.abs(top) - near_zero
     pick = (uniform(keys) * best.sum(axis=1)).astype(np.int64)
     chosen: Array = (best.cumsum(axis=1) > pick[:, None]).argmax(axis=1)
     return chosen

@@ -39,7 +39,7 @@ class Binary(Task):
     def is_ranked(self) -> bool:
         return True
 
-    def merits(self, scores: Floats, leaf_predictions: Floats) -> Floats:
+    def ranking_scores(self, scores: Floats, leaf_predictions: Floats) -> Floats:
         """Costing's rounds are averaged before they vote, as votes would leave many ties."""
         votes = all(stage.name == "costing" for stage in self.stack.stages)
         return leaf_predictions.mean(axis=0) if votes else scores

@@ -11,22 +11,22 @@ import numpy as np
 
 from reductions_cli.arrays import Array, Floats
 from reductions_cli.data.classes import as_bytes, as_text, typed_classes
-from reductions_cli.data.dataset import Batch, Dataset
 from reductions_cli.data.labels import Labels
 from reductions_cli.data.lists import AMOUNT, PROPENSITY, Lists, list_labels
 from reductions_cli.errors import BadLine, UsageError, show
-from reductions_cli.randomness import scramble
-from reductions_cli.reductions.list_losses import is_log
-from reductions_cli.reductions.problems import Problem
-from reductions_cli.reductions.stack import StageRequest
-from reductions_cli.tasks.base import ClassLookup, Context, Logged, PredictOptions, stage
-from reductions_cli.tasks.label_text import (
+from reductions_cli.io.dataset import Batch, Dataset
+from reductions_cli.io.labels.parsing import (
     is_logged,
     parse_class,
     parse_costs,
     parse_logged,
     read_each,
 )
+from reductions_cli.randomness import scramble
+from reductions_cli.reductions.list_losses import is_log
+from reductions_cli.reductions.problems import Problem
+from reductions_cli.reductions.stack import StageRequest
+from reductions_cli.tasks.base import ClassLookup, Context, Logged, PredictOptions, stage
 from reductions_cli.tasks.lists import ListTask
 
 _MOST_CROSSED = 16  # features on a row, so that it gains at most 64 products

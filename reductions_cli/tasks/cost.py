@@ -10,9 +10,10 @@ import numpy as np
 from reductions_cli import log
 from reductions_cli.arrays import Array, Bools, Floats, Ints
 from reductions_cli.data.classes import as_text, class_key
-from reductions_cli.data.dataset import Batch, Dataset
 from reductions_cli.data.labels import UNSEEN, Labels
 from reductions_cli.errors import BadLine, listing, show
+from reductions_cli.io.dataset import Batch, Dataset
+from reductions_cli.io.labels.parsing import has_costs, parse_class, parse_costs, read_each
 from reductions_cli.reductions.cost_cap import CostCap, has_common_offset, has_wide_range, truncate
 from reductions_cli.reductions.least_cost import LeastCost, MeanCosts
 from reductions_cli.reductions.problems import Problem
@@ -27,7 +28,6 @@ from reductions_cli.tasks.base import (
     best_of,
     stage,
 )
-from reductions_cli.tasks.label_text import has_costs, parse_class, parse_costs, read_each
 from reductions_cli.tasks.multiclass import is_paired, tries_pairs, usual_code
 
 ClassCostRows = Mapping[str, Sequence[float]]  # each true class's costs, by class_key

@@ -6,7 +6,7 @@ import numpy as np
 
 from reductions_cli.arrays import Floats
 from reductions_cli.reductions.binary_relevance import MultilabelReduction, Ranking
-from reductions_cli.tasks.base import Evidence
+from reductions_cli.tasks.base import ValidationResults
 
 NEGLIGIBLE = 0.01  # a probability that does not count
 _CANDIDATES = np.arange(2, 71, 2) / 100
@@ -21,18 +21,20 @@ def plug_in_threshold(rankings: Iterable[Ranking]) -> float:
     return max(NEGLIGIBLE, round(float(expected.max(initial=0)) / 2, 3))
 
 
-def validated_threshold(stage: MultilabelReduction, evidence: Evidence, start: float) -> float:
+def validated_threshold(
+    stage: MultilabelReduction, validation: ValidationResults, start: float
+) -> float:
     """The one nearest `start` that is within a standard error of the best on held-out examples.
 
     The plug-in rule trusts the probabilities, and on text those of true labels run low. To save
     time, only a sample of the labels is trained again.
     """
     paths = stage.paths()
-    counts = evidence.yes_counts()[[path[-1] for path in paths]]
+    counts = validation.yes_counts()[[path[-1] for path in paths]]
     if counts.sum() < 4 * _FEWEST_YESES:
         return start
     sampled = _sample_labels(counts)
-    held = evidence.validate(sorted({branch for label in sampled for branch in paths[label]}))
+    held = validation.validate(sorted({branch for label in sampled for branch in paths[label]}))
     if not held:
         return start
     thresholds = np.append(_CANDIDATES, start)[:, None]

@@ -8,10 +8,11 @@ import numpy as np
 from reductions_cli import log
 from reductions_cli.arrays import Array, Bools, Floats
 from reductions_cli.data.classes import class_key, in_order, parse_class_list
-from reductions_cli.data.dataset import Batch, Dataset
 from reductions_cli.data.label_sets import flattened, label_sets
 from reductions_cli.data.labels import UNSEEN, Labels
 from reductions_cli.errors import BadLine, DataError, UsageError
+from reductions_cli.io.dataset import Batch, Dataset
+from reductions_cli.io.labels.parsing import parse_label_list, read_each
 from reductions_cli.limits import how_to_raise
 from reductions_cli.reductions.binary_relevance import MultilabelReduction, Ranking
 from reductions_cli.reductions.problems import Problem
@@ -20,14 +21,13 @@ from reductions_cli.tasks.base import (
     MANY_CLASSES,
     ClassLookup,
     Context,
-    Evidence,
     LabelOptions,
     PredictOptions,
     Task,
+    ValidationResults,
     stage,
 )
 from reductions_cli.tasks.f1_threshold import NEGLIGIBLE, plug_in_threshold, validated_threshold
-from reductions_cli.tasks.label_text import parse_label_list, read_each
 
 _PRECISION_AT = (1, 3, 5)
 
@@ -116,14 +116,14 @@ class Multilabel(Task):
             return stage("label-tree", arity=64 if many else 4) * (len(self.classes) > 4)
         return stage("binary-relevance", threshold=0.3) * (not many)
 
-    def calibrate(self, evidence: Evidence) -> None:
+    def calibrate(self, validation: ValidationResults) -> None:
         first = self._stage
         if first.settings["threshold"] or first.makes is not Problem.PROBABILITY:
             return
         first.cutoff = NEGLIGIBLE
-        first.cutoff = plug_in_threshold(evidence.predict_sample())
+        first.cutoff = plug_in_threshold(validation.predict_sample())
         if len(self.stack) == 1:  # so that its leaves are its branches
-            first.cutoff = validated_threshold(first, evidence, first.cutoff)
+            first.cutoff = validated_threshold(first, validation, first.cutoff)
 
     def ask_for(self, options: PredictOptions) -> bool:
         self._asked, self.likeliest = options, options.top_labels or 0

@@ -5,16 +5,16 @@ from typing import Any
 import numpy as np
 
 from reductions_cli.arrays import Array, Floats
-from reductions_cli.data.dataset import Batch, Dataset
 from reductions_cli.data.labels import Labels
 from reductions_cli.data.lists import AMOUNT, Lists, list_labels
 from reductions_cli.errors import BadLine, show
+from reductions_cli.io.dataset import Batch, Dataset
+from reductions_cli.io.labels.parsing import read_each
 from reductions_cli.reductions.list_losses import gains, misordered, ndcg
 from reductions_cli.reductions.list_pairs import ListPairs
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.stack import StageRequest
 from reductions_cli.tasks.base import ClassLookup, Context, Task, stage
-from reductions_cli.tasks.label_text import read_each
 from reductions_cli.tasks.lists import ListTask
 from reductions_cli.text.numbers import NUMBER
 

@@ -7,8 +7,8 @@ So each result is the one that Python's float() gives.
 import numpy as np
 
 from reductions_cli.arrays import Array, Bools, Floats, Ints
-from reductions_cli.text.numbers import LARGEST
-from reductions_cli.text.spans import LOW_BYTES, Spans, Unusual
+from reductions_cli.data.spans import LOW_BYTES, Spans, Unusual
+from reductions_cli.limits import LARGEST
 from reductions_cli.text.word_cache import distinct
 
 _LONGEST = 32

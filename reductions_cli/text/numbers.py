@@ -3,9 +3,9 @@
 import re
 
 from reductions_cli.errors import BadLine, show
+from reductions_cli.limits import LARGEST
 
 NUMBER = re.compile(rb"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?")
-LARGEST = 3e38  # VW and most learners keep single precision
 
 
 def parse_number(word: bytes, what: str) -> float:

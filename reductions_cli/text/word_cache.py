@@ -9,8 +9,8 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from reductions_cli.arrays import Array, Bools, Ints
+from reductions_cli.data.spans import Unusual
 from reductions_cli.randomness import scramble
-from reductions_cli.text.spans import Unusual
 
 _MIXERS = scramble(np.arange(16)) | np.uint64(1)
 _SLOT_BITS = 19

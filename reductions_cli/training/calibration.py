@@ -1,4 +1,4 @@
-"""Evidence about a model that has just been trained, to which its task fits the decision rule.
+"""Validation results of a model that has just been trained, to which its threshold is fitted.
 
 It comes from the table and the leaves alone, so that a pipe gives the same model as --stack.
 """
@@ -11,9 +11,9 @@ import numpy as np
 
 from reductions_cli.arrays import Array, Floats
 from reductions_cli.data.matrix import Matrix
-from reductions_cli.io.model import UNION, Model, about_leaf
-from reductions_cli.learners.base import Learner, Subproblem, Table
+from reductions_cli.learners.base import FeatureTable, Learner, Subproblem
 from reductions_cli.learners.jobs import Executor, Job, RetryPolicy
+from reductions_cli.prediction.model import UNION, TrainedModel, about_leaf
 from reductions_cli.prediction.predictor import Predictor
 from reductions_cli.randomness import uniform
 from reductions_cli.tasks.base import HeldOut
@@ -24,10 +24,10 @@ _FOLDS = 4
 
 
 @dataclass(frozen=True)
-class TrainedModel:
-    model: Model
+class Validator:
+    model: TrainedModel
     learner: Learner[Any, Any]
-    table: Table
+    table: FeatureTable
     subproblems: Callable[[Sequence[int]], Iterable[tuple[int, Subproblem]]]  # but no constant
     executor: Executor
     retry: RetryPolicy
@@ -40,7 +40,7 @@ class TrainedModel:
         for block in self.table.blocks():
             parts.append(block.take(rows[(rows >= first) & (rows < first + len(block))] - first))
             first += len(block)
-        sample = Table.of(self.table.names, Matrix.join(parts))
+        sample = FeatureTable.of(self.table.names, Matrix.join(parts))
         return Predictor(self.model, self.learner, retry=self.retry).decide_scaled(sample)
 
     def yes_counts(self) -> Floats:

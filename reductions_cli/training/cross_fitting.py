@@ -12,10 +12,10 @@ from reductions_cli.data.folds import assign_folds
 from reductions_cli.data.labels import Labels
 from reductions_cli.data.lists import Lists
 from reductions_cli.data.matrix import Matrix
-from reductions_cli.io.model import Model
 from reductions_cli.io.queries import Queries
 from reductions_cli.learners.base import Learner
 from reductions_cli.learners.jobs import RetryPolicy
+from reductions_cli.prediction.model import TrainedModel
 from reductions_cli.prediction.predictor import Predictor
 from reductions_cli.randomness import uniform
 from reductions_cli.reductions.doubly_robust import FOLDS
@@ -32,7 +32,7 @@ _FOLD_KEY = 0xF01D  # so that these folds are not those of any validation set
 @dataclass(frozen=True)
 class CrossFitting:
     learner: Learner[Any, Any]
-    fit: Callable[[Subproblems], Model]
+    fit: Callable[[Subproblems], TrainedModel]
     retry: RetryPolicy
     seed: int = 0
     folds: int = FOLDS.default

@@ -16,7 +16,7 @@ from distributed import Client, KilledWorker, SchedulerPlugin, WorkerPlugin, get
 
 from reductions_cli import __version__, log
 from reductions_cli.errors import LearnerError, ReductionsError, UsageError, printable, show
-from reductions_cli.learners.base import Learner, Table
+from reductions_cli.learners.base import FeatureTable, Learner
 from reductions_cli.learners.jobs import Job, Result, RetryPolicy, RunJobs, run_job
 from reductions_cli.system.files import scratch_folder
 
@@ -32,10 +32,12 @@ class _FeaturesPlugin(WorkerPlugin):
     Scattered data would not do: Dask drops spare copies, and loses it with its worker.
     """
 
-    def __init__(self, learner: Learner[Any, Any], table: Table, retry: RetryPolicy) -> None:
+    def __init__(self, learner: Learner[Any, Any], table: FeatureTable, retry: RetryPolicy) -> None:
         self._version, self._learner, self._retry = __version__, learner, retry
         self._files = learner.own_files()
-        self._table: Table | None = replace(table, blocks=partial(iter, list(table.blocks())))
+        self._table: FeatureTable | None = replace(
+            table, blocks=partial(iter, list(table.blocks()))
+        )
 
     def setup(self, worker: Any) -> None:
         self._lock, self._stop, self._cleanup = threading.Lock(), threading.Event(), ExitStack()
@@ -88,7 +90,7 @@ class DaskPool:
 
     @contextmanager
     def open(
-        self, learner: Learner[Any, Any], table: Table, retry: RetryPolicy
+        self, learner: Learner[Any, Any], table: FeatureTable, retry: RetryPolicy
     ) -> Iterator[RunJobs]:
         client, run = self._client, f"reductions-{secrets.token_hex(8)}"
         features = _FeaturesPlugin(learner, table, retry)

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
-from reductions_cli.learners.base import Learner, Table
+from reductions_cli.learners.base import FeatureTable, Learner
 from reductions_cli.learners.jobs import RetryPolicy, RunJobs, run_job
 from reductions_cli.system.files import scratch_folder
 from reductions_cli.system.threads import Threads
@@ -20,7 +20,7 @@ class LocalPool:
 
     @contextmanager
     def open(
-        self, learner: Learner[Any, Any], table: Table, retry: RetryPolicy
+        self, learner: Learner[Any, Any], table: FeatureTable, retry: RetryPolicy
     ) -> Iterator[RunJobs]:
         with scratch_folder() as folder, Threads(self._jobs) as threads:
             prepared = learner.prepare(table, folder)

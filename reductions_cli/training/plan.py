@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any
 
 from reductions_cli import log
-from reductions_cli.data.dataset import Dataset
+from reductions_cli.io.dataset import Dataset
 from reductions_cli.io.examples import open_examples
 from reductions_cli.learners.base import Learner
 from reductions_cli.limits import Limits

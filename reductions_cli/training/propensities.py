@@ -7,14 +7,15 @@ import numpy as np
 
 from reductions_cli import log
 from reductions_cli.arrays import Floats
-from reductions_cli.data.dataset import Batch, Dataset, Derived
 from reductions_cli.errors import UsageError
+from reductions_cli.io.dataset import Batch, Dataset, Derived
 from reductions_cli.io.examples import PlainExamples
+from reductions_cli.io.labels.parsing import read_each, split_unlogged
 from reductions_cli.learners.catalog import DEFAULT, learner_to_train
 from reductions_cli.tasks.base import LabelOptions, stage
-from reductions_cli.tasks.label_text import read_each, split_unlogged
 from reductions_cli.tasks.multiclass import Multiclass
-from reductions_cli.training.fit import Training, cross_fitting
+from reductions_cli.training.fit import cross_fitting
+from reductions_cli.training.trainer import Training
 from reductions_cli.training.training_set import TrainingSet
 
 _FLOOR = 0.1  # of the propensity that equally likely actions would have

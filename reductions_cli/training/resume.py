@@ -13,14 +13,14 @@ import numpy as np
 
 from reductions_cli import __version__, log
 from reductions_cli.errors import DataError, count, printable
-from reductions_cli.learners.base import Subproblem, Table
+from reductions_cli.learners.base import FeatureTable, Subproblem
 from reductions_cli.system.files import replacing
 
 _MARK = b"reductions-classifier/1\n"
 _ABANDONED_AFTER = 14 * 24 * 3600
 
 
-def table_key(table: Table, learner_fingerprint: str) -> bytes:
+def table_key(table: FeatureTable, learner_fingerprint: str) -> bytes:
     digest = hashlib.sha256(f"{__version__}\n{learner_fingerprint}\n".encode(errors="replace"))
     digest.update(b"\n".join(table.names))
     digest.update(table.digest)

@@ -9,7 +9,7 @@ import numpy as np
 from reductions_cli.arrays import Floats, Ints
 from reductions_cli.data.labels import Labels
 from reductions_cli.data.scaling import Scaling
-from reductions_cli.learners.base import Table
+from reductions_cli.learners.base import FeatureTable
 from reductions_cli.training.subproblems import Subproblems
 
 # Trains some leaves, and gives each one's predictions for the rows of the table listed with it.
@@ -19,7 +19,7 @@ _MOST_AXES = 256  # features beyond these share them, which keeps the classes' c
 
 class Rounds:
     def __init__(
-        self, subproblems: Subproblems, table: Table, positions: Ints, train: TrainLeaves
+        self, subproblems: Subproblems, table: FeatureTable, positions: Ints, train: TrainLeaves
     ) -> None:
         self._subproblems, self._stack, self._train = subproblems, subproblems.stack, train
         self._table, self._positions = table, positions

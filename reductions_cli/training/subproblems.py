@@ -31,7 +31,7 @@ class Subproblems:
     def roots(self) -> range:
         """The subproblems that the input holds."""
         stages = self.stack.stages[self.data.depth :]
-        return range(stages[0].site.nodes if stages else self.stack.leaves)
+        return range(stages[0].context.nodes if stages else self.stack.leaves)
 
     def carry(self, labels: Labels) -> None:
         """From now on these are the first stage's examples, as its last round left them."""
@@ -56,7 +56,7 @@ class Subproblems:
     def fit_stages(self) -> None:
         """For a stack in which no stage adapts."""
         for depth in range(self.data.depth, len(self.stack)):
-            self.fit(depth, range(self.stack.stages[depth].site.nodes))
+            self.fit(depth, range(self.stack.stages[depth].context.nodes))
 
     def leaves(self, which: Sequence[int]) -> Iterator[tuple[int, Labels]]:
         return ((leaf, self.labels(len(self.stack), leaf)) for leaf in which)

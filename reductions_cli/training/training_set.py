@@ -10,7 +10,6 @@ import numpy as np
 
 from reductions_cli import log
 from reductions_cli.arrays import Bools, Growing, Ints
-from reductions_cli.data.dataset import Batch, Dataset
 from reductions_cli.data.folds import find_originals, find_repeats
 from reductions_cli.data.holdout import HoldoutReader
 from reductions_cli.data.labels import Labels
@@ -18,20 +17,21 @@ from reductions_cli.data.lists import Lists
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.data.named_features import NamedMatrix
 from reductions_cli.data.scaling import FeatureSpace, Scaling
+from reductions_cli.data.spans import taken
 from reductions_cli.data.store import RowStore
 from reductions_cli.data.vocabulary import Vocabulary, as_matrix
 from reductions_cli.data.word_weights import WordWeights, find_bags, worth_keeping
 from reductions_cli.errors import BadLine, DataError
+from reductions_cli.io.dataset import Batch, Dataset
 from reductions_cli.io.datasets import model_dataset
 from reductions_cli.io.examples import validation_batches
 from reductions_cli.io.labelled import Examples
 from reductions_cli.io.vw.fast_features import read_matrix
-from reductions_cli.learners.base import Abilities, Table
+from reductions_cli.learners.base import Abilities, FeatureTable
 from reductions_cli.limits import how_to_raise
 from reductions_cli.log import Progress
 from reductions_cli.randomness import scramble
 from reductions_cli.reductions.row_maker import ROWS_AT_ONCE, ListFeatures, RowMaker
-from reductions_cli.text.spans import taken
 
 
 class TrainingSet:
@@ -47,6 +47,7 @@ class TrainingSet:
         last: bool = True,
     ) -> None:
         """Unless this is the `last` reading, the examples can be read again."""
+        self.featurizer = examples.featurizer
         self.depth = depth  # the stages that the examples have been through
         self._dataset, self.limits = examples.dataset, examples.dataset.limits
         self._store, self._vocabulary = RowStore(), Vocabulary(ordered=ordered)
@@ -64,7 +65,9 @@ class TrainingSet:
         self._first_validation = self.stored
         if valid:
             self._add_validation(
-                model_dataset(valid, examples.stack, labelled=True), examples, held
+                model_dataset(valid, examples.stack, examples.featurizer, labelled=True),
+                examples,
+                held,
             )
         self.holdout = self._holdout.whole(self.stored, self._first_validation)
         if not valid and self.holdout.times is not None and not np.ptp(self.holdout.times):
@@ -204,7 +207,7 @@ class TrainingSet:
 
     def arrange(
         self, kept: Bools, abilities: Abilities, seed: int
-    ) -> tuple[FeatureSpace, Table, Ints]:
+    ) -> tuple[FeatureSpace, FeatureTable, Ints]:
         """The `kept` rows as the learner needs them, and each one's position in that table.
 
         Nothing here may depend on rows that no subproblem kept, or on the order in which rows
@@ -236,7 +239,7 @@ class TrainingSet:
             )
             scaling = Scaling.measure(blocks, len(names), abilities.centre)
         space = FeatureSpace(names, scaling, self._vocabulary.ordered, words)
-        table = Table(
+        table = FeatureTable(
             names,
             len(indexes),
             lambda: map(space.scale, arranged.blocks()),

@@ -270,8 +270,8 @@ def test_it_says_what_to_change(problem, stages, wrong, changes):
 
 def test_a_new_reduction_is_audited_through_the_interface_alone(monkeypatch):
     class Pairs(Ecoc):
-        def __init__(self, site, settings):
-            super().__init__(site, settings)
+        def __init__(self, context, settings):
+            super().__init__(context, settings)
             del self.code
             self.shape = (1,)
 

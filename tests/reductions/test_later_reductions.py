@@ -16,16 +16,16 @@ from reductions_cli.errors import DataError, UsageError
 from reductions_cli.evaluation.labelled import LabelledPredictions
 from reductions_cli.evaluation.metrics import evaluate
 from reductions_cli.evaluation.off_policy import reliability_warning
+from reductions_cli.io.cost_rule import cost_task
 from reductions_cli.io.examples import open_examples
-from reductions_cli.io.model import Model, Record
+from reductions_cli.io.labels.query_labels import QueryLabels
 from reductions_cli.io.queries import QueryReader
 from reductions_cli.io.source import Source
-from reductions_cli.learners.base import Abilities
-from reductions_cli.prediction.cost_matrix import cost_task
+from reductions_cli.learners.base import Abilities, LearnerRecord
+from reductions_cli.prediction.model import TrainedModel
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.stack import Stack
 from reductions_cli.tasks.base import LabelOptions
-from reductions_cli.tasks.query_labels import QueryLabels
 from reductions_cli.tasks.registry import task_of
 from reductions_cli.training.plan import default_stages
 
@@ -147,7 +147,9 @@ def test_a_cost_matrix_that_cannot_be_used_is_refused(stage, matrix, error, mess
     Path("costs.csv").write_text(matrix)
     stack = build(Problem.MULTICLASS, None, 3, ("oaa", stage))
     with pytest.raises(error, match=message.replace("'", ".")):
-        cost_task("costs.csv", Model(stack, None, Record("vw", preset=True), {}, {}, 0))
+        cost_task(
+            "costs.csv", TrainedModel(stack, None, LearnerRecord("vw", preset=True), {}, {}, 0)
+        )
 
 
 @pytest.mark.parametrize(

@@ -16,7 +16,8 @@ from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.routing import Wanted
 from reductions_cli.reductions.stack import StageRequest
 from reductions_cli.tasks.base import LabelOptions
-from reductions_cli.training.fit import Training, train
+from reductions_cli.training.fit import train
+from reductions_cli.training.trainer import Training
 
 TREE = ("filter-tree", {})
 
@@ -122,9 +123,11 @@ def test_a_trained_tree_answers_the_same_with_and_without_its_scores(below):
     model = train(Source(["train.vw"]), LabelOptions(), requests, learner, Training())
     routed, full = (
         next(
-            Predictor(model, learner).predict_file(Source(["test.vw"]), labelled=True, fully=fully)
+            Predictor(model, learner).predict_file(
+                Source(["test.vw"]), labelled=True, all_scores=all_scores
+            )
         )
-        for fully in (False, True)
+        for all_scores in (False, True)
     )
     assert routed.decisions.tolist() == full.decisions.tolist()
     assert np.mean(routed.decisions == full.queries.labels.target.argmin(axis=1)) > 0.85

@@ -33,7 +33,8 @@ from reductions_cli.rl.tabular_file import read_tabular
 from reductions_cli.rl.training import PolicyTrainer, TrainingOptions
 from reductions_cli.rl.vector_environment import SyncVectorEnv
 from reductions_cli.tasks.base import LabelOptions
-from reductions_cli.training.fit import Training, train
+from reductions_cli.training.fit import train
+from reductions_cli.training.trainer import Training
 
 ROPE = f"--env {FORMATS}/examples/tightrope.env.yaml"
 CORRIDOR = f"{sys.executable} -S {FORMATS}/examples/corridor.py"

@@ -25,7 +25,7 @@ from reductions_cli.selection.cross_validation import Validation
 from reductions_cli.selection.tune import Tuning, tune_and_train
 from reductions_cli.tasks.base import LabelOptions
 from reductions_cli.tasks.registry import task_of
-from reductions_cli.training.fit import Training
+from reductions_cli.training.trainer import Training
 from reductions_cli.training.training_set import TrainingSet
 
 LINEAR = partial(find_learner, "default:linear")

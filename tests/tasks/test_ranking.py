@@ -20,8 +20,8 @@ from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.stack import Stack, StageRequest
 from reductions_cli.selection.cross_validation import Validation
 from reductions_cli.tasks.base import LabelOptions
-from reductions_cli.training.fit import Training
 from reductions_cli.training.plan import plan_subproblems
+from reductions_cli.training.trainer import Training
 from reductions_cli.training.training_set import TrainingSet
 
 YES_OR_NO = "--learner liblinear --learner-args '-s 2'"

@@ -14,7 +14,7 @@ from shell import is_running, sh, wait_until
 from toy import write_learner, write_noting_awk, write_toy
 
 from reductions_cli.errors import LearnerError
-from reductions_cli.learners.base import Table
+from reductions_cli.learners.base import FeatureTable
 
 
 class Cluster:
@@ -137,6 +137,6 @@ def test_a_request_that_fails_before_the_client_notices_names_the_scheduler():
     client = Mock(**{"register_plugin.side_effect": ConnectionResetError})
     type(client).status = PropertyMock(side_effect=["running"] * 2 + ["connecting"] * 2)
     pool = DaskPool(client, "the address")
-    table = Table([], 0, lambda: iter([]))
+    table = FeatureTable([], 0, lambda: iter([]))
     with pytest.raises(LearnerError, match="went away"), pool.open(Mock(), table, Mock()):
         pass

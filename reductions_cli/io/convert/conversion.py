@@ -6,13 +6,13 @@ from contextlib import contextmanager, nullcontext
 from typing import IO
 
 from reductions_cli import log
+from reductions_cli.features.schema import Schema
 from reductions_cli.io.convert.examples import FeatureNames, read_blocks, whole_lines
 from reductions_cli.io.convert.table_to_vw import table_lines
 from reductions_cli.io.source import Source
 from reductions_cli.io.tables.dataset import TableDataset
 from reductions_cli.io.tables.opening import open_lines
 from reductions_cli.io.tables.readers.formats import TABLE_FORMATS, detect_format
-from reductions_cli.io.tables.schema import Schema
 from reductions_cli.limits import Limits
 from reductions_cli.system.files import scratch_folder
 

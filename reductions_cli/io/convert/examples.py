@@ -8,21 +8,21 @@ import numpy as np
 
 from reductions_cli.arrays import Array, Ints
 from reductions_cli.data.classes import as_text
-from reductions_cli.data.dataset import Batch
 from reductions_cli.data.vocabulary import Entries, Vocabulary
 from reductions_cli.errors import BadLine, DataError
-from reductions_cli.io.source import Source
-from reductions_cli.io.vw.fast_features import read_entries
-from reductions_cli.io.vw.lines import split_block
-from reductions_cli.limits import how_to_raise
-from reductions_cli.tasks.fast_labels import are_sound_classes
-from reductions_cli.tasks.label_text import (
+from reductions_cli.io.dataset import Batch
+from reductions_cli.io.labels.fast_parsing import are_sound_classes
+from reductions_cli.io.labels.parsing import (
     has_costs,
     is_logged,
     parse_class,
     parse_costs,
     read_each,
 )
+from reductions_cli.io.source import Source
+from reductions_cli.io.vw.fast_features import read_entries
+from reductions_cli.io.vw.lines import split_block
+from reductions_cli.limits import how_to_raise
 
 _MOST_REMEMBERED = 200_000  # names, where they are kept only to save time
 

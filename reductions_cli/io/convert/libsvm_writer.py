@@ -18,13 +18,13 @@ from reductions_cli.data.classes import (
 )
 from reductions_cli.data.vocabulary import Entries, Vocabulary
 from reductions_cli.errors import DataError, UsageError, count, listing
+from reductions_cli.features.cells import number_text
+from reductions_cli.features.schema import Schema
 from reductions_cli.io.convert.examples import FeatureNames, check_feature_count, read_blocks
+from reductions_cli.io.labels.fast_parsing import read_classes
+from reductions_cli.io.labels.parsing import has_costs
 from reductions_cli.io.source import Source
-from reductions_cli.io.tables.cells import number_text
-from reductions_cli.io.tables.schema import Schema
 from reductions_cli.limits import how_to_raise
-from reductions_cli.tasks.fast_labels import read_classes
-from reductions_cli.tasks.label_text import has_costs
 from reductions_cli.text import formatting
 from reductions_cli.text.numbers import NUMBER
 

@@ -8,16 +8,16 @@ import numpy as np
 
 from reductions_cli.arrays import Ints
 from reductions_cli.data.classes import as_bytes
-from reductions_cli.io.tables.arrow import pa
-from reductions_cli.io.tables.cells import MARK_NAMES, all_match, number_text
-from reductions_cli.io.tables.columns import PackedColumn, arrow_strings, joined
+from reductions_cli.data.spans import Spans
+from reductions_cli.features.arrow import pa
+from reductions_cli.features.cells import MARK_NAMES, all_match, number_text
+from reductions_cli.features.columns import PackedColumn, arrow_strings, joined
+from reductions_cli.features.escapes import escape
+from reductions_cli.features.plain_numbers import MOST_DECIMALS, MOST_DIGITS, without_last_zeros
+from reductions_cli.features.schema import FEATURE_TYPES
 from reductions_cli.io.tables.dataset import TableDataset
 from reductions_cli.io.tables.encoding.parsing import Faults, map_cells, read_distinct, sound_rows
-from reductions_cli.io.tables.escapes import escape
 from reductions_cli.io.tables.plan import Plan
-from reductions_cli.io.tables.schema import FEATURE_TYPES
-from reductions_cli.text.plain_numbers import MOST_DECIMALS, MOST_DIGITS, without_last_zeros
-from reductions_cli.text.spans import Spans
 
 _WHOLE = f"-?(?:0|[1-9][0-9]{{0,{MOST_DIGITS - 1}}})"
 _PLAIN = {

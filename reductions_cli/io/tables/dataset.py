@@ -7,10 +7,12 @@ import numpy as np
 
 from reductions_cli import log
 from reductions_cli.data.classes import as_bytes
-from reductions_cli.data.dataset import Batch, Derived
-from reductions_cli.data.feature_parts import LazyParts
-from reductions_cli.data.named_features import FeaturePart, LazyFeatures
+from reductions_cli.data.named_features import FeaturePart
+from reductions_cli.data.spans import Spans
 from reductions_cli.data.vocabulary import Entries, Reject, Vocabulary
+from reductions_cli.features.schema import Schema
+from reductions_cli.io.dataset import Batch, Derived
+from reductions_cli.io.lazy_features import LazyFeatures, LazyParts
 from reductions_cli.io.source import Source
 from reductions_cli.io.tables.encoding.features import table_features
 from reductions_cli.io.tables.encoding.labels import LabelledRows, labelled_rows
@@ -20,9 +22,7 @@ from reductions_cli.io.tables.inference.first_pass import infer_schema
 from reductions_cli.io.tables.plan import Plan
 from reductions_cli.io.tables.readers.formats import read_tables
 from reductions_cli.io.tables.readers.spool import Spool
-from reductions_cli.io.tables.schema import Schema
 from reductions_cli.io.tables.table import Rows
-from reductions_cli.text.spans import Spans
 
 
 class TableDataset(Derived):

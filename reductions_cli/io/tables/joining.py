@@ -5,16 +5,16 @@ from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from reductions_cli.data.classes import as_bytes
-from reductions_cli.data.dataset import Batch, Dataset
 from reductions_cli.errors import UsageError
+from reductions_cli.features.cells import is_number
+from reductions_cli.io.dataset import Batch, Dataset
 from reductions_cli.io.datasets import model_dataset
 from reductions_cli.io.grouped import GroupedDataset
 from reductions_cli.io.source import Source
-from reductions_cli.io.tables.cells import is_number
 from reductions_cli.io.tables.dataset import TableDataset
 from reductions_cli.io.tables.plan import Plan
 from reductions_cli.io.tables.table import Rows, find_columns
-from reductions_cli.reductions.stack import Stack
+from reductions_cli.prediction.model import TrainedModel
 
 _FORMULA = re.compile(r"\s*(?:[=@]|[-+]+[^-+])|[\t\r]")
 _MAY_NEED_CARE = re.compile(r'[",\n\r]|\0\s*[-=+@\t]')
@@ -41,10 +41,10 @@ def csv_rows(columns: Iterable[Sequence[str]]) -> Iterator[bytes]:
 class JoinedRows:
     """Makes a table's batches carry their `records`, with the columns of all its files."""
 
-    def __init__(self, source: Source, stack: Stack) -> None:
-        self.dataset: Dataset = model_dataset(source, stack, labelled=False)
+    def __init__(self, source: Source, model: TrainedModel) -> None:
+        self.dataset: Dataset = model_dataset(source, model.stack, model.featurizer, labelled=False)
         dataset = self.dataset.origin if isinstance(self.dataset, GroupedDataset) else self.dataset
-        if not (stack.schema or isinstance(dataset, TableDataset)):
+        if not (model.featurizer or isinstance(dataset, TableDataset)):
             raise UsageError(
                 "--join and --top print a table's own columns, and the model was not trained on a "
                 "table. Train on one, or give --schema FILE from `reductions convert "

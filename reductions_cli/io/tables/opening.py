@@ -1,18 +1,19 @@
 """Opening a source that may hold a table or libsvm lines, for training or for a model."""
 
+import copy
 import csv
 import re
-from collections.abc import Mapping
 from dataclasses import replace
-from typing import Any
 
 from reductions_cli import log
-from reductions_cli.data.dataset import Dataset
 from reductions_cli.errors import DataError, UsageError, listing, show
+from reductions_cli.features.escapes import escape_label
+from reductions_cli.features.featurizer import Featurizer
+from reductions_cli.features.schema import Schema
+from reductions_cli.io.dataset import Dataset
 from reductions_cli.io.libsvm import LibsvmDataset
 from reductions_cli.io.source import Source
 from reductions_cli.io.tables.dataset import TableDataset
-from reductions_cli.io.tables.escapes import escape_label
 from reductions_cli.io.tables.inference.amounts import known_beforehand
 from reductions_cli.io.tables.inference.classes import positive_key
 from reductions_cli.io.tables.inference.drift import measure_rates
@@ -20,7 +21,7 @@ from reductions_cli.io.tables.inference.leakage import warn_of_leaks
 from reductions_cli.io.tables.options import TableOptions
 from reductions_cli.io.tables.readers.cost_matrix import read_cost_matrix
 from reductions_cli.io.tables.readers.formats import TABLE_FORMATS, detect_format
-from reductions_cli.io.tables.schema import Schema, load_schema, stored_schema
+from reductions_cli.io.tables.schema_file import load_schema
 from reductions_cli.tasks.base import LabelOptions
 from reductions_cli.tasks.binary import Probability
 from reductions_cli.tasks.registry import TASKS
@@ -61,7 +62,7 @@ def open_for_training(
         options = replace(options, task=Probability.problem)
     if options.classes:
         options = replace(options, classes=_escaped_classes(options.classes, schema))
-    dataset.schema = schema.state()
+    dataset.featurizer = Featurizer(schema)
     return dataset, options
 
 
@@ -87,11 +88,11 @@ def _name_sides(schema: Schema) -> str | None:
 
 
 def open_for_model(
-    source: Source, state: Mapping[str, Any] | None, labelled: bool, groups: bool = False
+    source: Source, featurizer: Featurizer | None, labelled: bool, groups: bool = False
 ) -> Dataset:
     if source.interactive:
         return source  # finding the format would wait for more lines
-    stored = stored_schema(state) if state else None
+    stored = copy.deepcopy(featurizer.schema) if featurizer else None
     schema = starting_schema(source.table, None, featurize=False, stored=stored)
     if (form := _format(source, schema)) not in TABLE_FORMATS:
         return open_lines(source, form, schema)

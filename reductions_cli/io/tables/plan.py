@@ -6,9 +6,9 @@ from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
 
-from reductions_cli.io.tables.cells import ANY_CASE, Blanks, folded, number_in, tidy
-from reductions_cli.io.tables.escapes import escape
-from reductions_cli.io.tables.schema import Schema
+from reductions_cli.features.cells import ANY_CASE, Blanks, folded, number_in, tidy
+from reductions_cli.features.escapes import escape
+from reductions_cli.features.schema import Schema
 from reductions_cli.io.tables.table import Table
 
 _WHOLE = re.compile(r"(-?[0-9]+)[.,]0")  # as a column of codes with gaps comes out of pandas

@@ -5,7 +5,7 @@ import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
-from reductions_cli.io.tables.columns import PackedColumn
+from reductions_cli.features.columns import PackedColumn
 from reductions_cli.io.tables.readers.decoding import TextFile
 
 Record = tuple[int, list[str]]  # the line that a row starts on, and its cells

@@ -6,20 +6,22 @@ features.py, which the tests hold this one to.
 
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from weakref import WeakKeyDictionary
 
 import numpy as np
 
 from reductions_cli.arrays import Ints
 from reductions_cli.data.matrix import Matrix
+from reductions_cli.data.spans import Spans, Unusual, lengths_of
 from reductions_cli.data.vocabulary import Entries, Reject, Vocabulary, as_matrix
 from reductions_cli.io.vw.features import read_entries_plainly
 from reductions_cli.text.fast_numbers import read_numbers
-from reductions_cli.text.spans import Spans, Unusual, lengths_of
-from reductions_cli.text.word_cache import distinct
+from reductions_cli.text.word_cache import WordCache, distinct
 
 _LONGEST_NAME = 64
 _BYTES_AT_ONCE = 1 << 20  # the arrays take many times this, and smaller parts are slower
 _FEWEST_BYTES = 500  # below this, the plain reader is done before numpy has started
+_caches = WeakKeyDictionary[Vocabulary, tuple[WordCache, dict[bytes, int]]]()
 _MOST_NAMESPACES = 1 << 16
 _MARGIN = b" " * 8  # so that eight bytes can be read on either side of any word
 _BYTES_AN_ENTRY, _MOST_ROOM = 150, 32 << 20  # every name takes the room of the longest
@@ -96,11 +98,18 @@ def _read_at_once(texts: Sequence[bytes], vocabulary: Vocabulary) -> Entries:
     return Entries(len(texts), rows, columns, values)
 
 
+def _cache_of(vocabulary: Vocabulary) -> tuple[WordCache, dict[bytes, int]]:
+    """A quick way into its numbers, and the numbers by which that knows each namespace."""
+    if vocabulary not in _caches:
+        _caches[vocabulary] = WordCache(), {}
+    return _caches[vocabulary]
+
+
 def _columns(namespaces: Spans, sizes: Ints, names: Spans, vocabulary: Vocabulary) -> Ints:
     """Each name's number. `sizes` says how many of them follow each namespace."""
     firsts, kinds = distinct(namespaces.in_eights(_LONGEST_NAME))
     prefixes = [namespace + b"|" for namespace in namespaces.take(firsts)]
-    known = vocabulary.namespaces
+    recent, known = _cache_of(vocabulary)
     if len(known) > _MOST_NAMESPACES:
         raise Unusual
     numbers = np.array([known.setdefault(prefix, len(known)) for prefix in prefixes], np.int64)
@@ -112,4 +121,4 @@ def _columns(namespaces: Spans, sizes: Ints, names: Spans, vocabulary: Vocabular
         return vocabulary.numbers_of(full_names)
 
     parts = [contexts.view(np.uint64), *names.in_eights(_LONGEST_NAME)]
-    return vocabulary.recent.numbers(parts, look_up)
+    return recent.numbers(parts, look_up)

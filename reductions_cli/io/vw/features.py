@@ -8,7 +8,8 @@ import numpy as np
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.data.vocabulary import Entries, Reject, Vocabulary, as_matrix
 from reductions_cli.errors import BadLine, show
-from reductions_cli.text.numbers import LARGEST, NUMBER, parse_number
+from reductions_cli.limits import LARGEST
+from reductions_cli.text.numbers import NUMBER, parse_number
 
 _SPACE_AFTER_COLON = re.compile(rb":\s+(?=[^\s|])(?![^\s|]*:)")
 _MEANT_AS_NUMBER = re.compile(rb"[+-]?(?:\.?\d|(?:nan|inf|infinity)$)", re.IGNORECASE)

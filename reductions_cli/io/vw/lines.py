@@ -7,12 +7,12 @@ import numpy as np
 
 from reductions_cli import log
 from reductions_cli.arrays import Ints
-from reductions_cli.data.dataset import Batch, Dataset
+from reductions_cli.data.spans import Spans
 from reductions_cli.errors import BadLine, DataError, show
+from reductions_cli.io.dataset import Batch, Dataset
 from reductions_cli.io.other_formats import other_format
 from reductions_cli.io.stream_header import END, HEADER, SCHEMA, parse_schema
 from reductions_cli.text.numbers import NUMBER
-from reductions_cli.text.spans import Spans
 
 _LONG_LINE = 800  # bytes
 CONTROL = b"'@"
@@ -129,8 +129,8 @@ def split_plainly(block: Block, source: Dataset) -> Batch:
 
 
 def _check_schema_line(line: bytes, name: str, number: int, source: Dataset) -> None:
-    schema = parse_schema(line, f"{name}:{number}")
-    if number > 1 or source.schema not in (None, schema):
+    featurizer = parse_schema(line, f"{name}:{number}")
+    if number > 1 or source.featurizer not in (None, featurizer):
         raise DataError(
             f"{name}:{number}: a table's schema line must come first, and only once. Keep it "
             "there, and give all the original tables to one filter."

@@ -16,14 +16,14 @@ import numpy as np
 
 from reductions_cli.arrays import Bools, Floats, Ints
 from reductions_cli.errors import DataError, LearnerError, UsageError, show
-from reductions_cli.io.model import Record
 from reductions_cli.learners.base import (
     Abilities,
     Call,
+    FeatureTable,
     Files,
     Learner,
+    LearnerRecord,
     Subproblem,
-    Table,
     Validated,
 )
 from reductions_cli.learners.builtin.advice import LINEAR_SHARES, Advice, advise
@@ -74,7 +74,7 @@ class DefaultLearner(Learner[Rows, Mixture]):
             validates=True,
             takes_advice="num_iterations" not in self._given,
         )
-        self.record = Record(
+        self.record = LearnerRecord(
             NAME, preset=True, options=" ".join([f"default:{variant}", *args] if variant else args)
         )
 
@@ -85,7 +85,7 @@ class DefaultLearner(Learner[Rows, Mixture]):
     def fingerprint(self) -> str:
         return repr((lightgbm_module().__version__, SETTINGS, PARTS, _REVISION, self._given))
 
-    def prepare(self, table: Table, folder: Path) -> Rows:
+    def prepare(self, table: FeatureTable, folder: Path) -> Rows:
         lightgbm_module()
         if "kernel" in self._shares and len(table.names) > WIDEST:
             raise LearnerError(

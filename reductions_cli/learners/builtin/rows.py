@@ -13,7 +13,7 @@ from reductions_cli.arrays import Bools, Floats, Ints
 from reductions_cli.data.folds import find_repeats
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.errors import LearnerError
-from reductions_cli.learners.base import Table
+from reductions_cli.learners.base import FeatureTable
 from reductions_cli.learners.builtin.sample import Sample
 from reductions_cli.system.startup import without_optional_imports
 
@@ -30,7 +30,7 @@ _RARE = 0.1  # share of the rows
 class Rows:
     """A dense array if the table is narrow, and a sparse matrix if not."""
 
-    def __init__(self, table: Table, settings: dict[str, Any]) -> None:
+    def __init__(self, table: FeatureTable, settings: dict[str, Any]) -> None:
         width = len(table.names)
         if width <= WIDEST_DENSE:
             self.values: Any = np.zeros((table.height, width), np.float32)

@@ -7,12 +7,12 @@ from typing import IO
 import numpy as np
 
 from reductions_cli.arrays import Array, Ints
+from reductions_cli.data.spans import lengths_of
 from reductions_cli.data.store import Store
-from reductions_cli.learners.base import Subproblem, Table
+from reductions_cli.learners.base import FeatureTable, Subproblem
 from reductions_cli.learners.external.formats import FORMATS
 from reductions_cli.learners.external.spec import Spec
 from reductions_cli.text import formatting
-from reductions_cli.text.spans import lengths_of
 
 _WEIGHT_DIGITS = 7
 _WEIGHTS_PER_WRITE = 16_384
@@ -21,7 +21,7 @@ _GAP = b"\0"  # stands for a weight
 
 
 class FormattedTable:
-    def __init__(self, spec: Spec, table: Table, folder: Path) -> None:
+    def __init__(self, spec: Spec, table: FeatureTable, folder: Path) -> None:
         self.format = FORMATS[spec.format](spec, table.names)
         self.height, self.width, self.folder = table.height, len(table.names), folder
         self.test_name = f"test.{self.format.suffix}"

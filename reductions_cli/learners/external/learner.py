@@ -15,8 +15,15 @@ import numpy as np
 
 from reductions_cli.arrays import Floats, Ints
 from reductions_cli.errors import DataError, LearnerError, UsageError, printable, show
-from reductions_cli.io.model import Record
-from reductions_cli.learners.base import Abilities, Call, Files, Learner, Subproblem, Table
+from reductions_cli.learners.base import (
+    Abilities,
+    Call,
+    FeatureTable,
+    Files,
+    Learner,
+    LearnerRecord,
+    Subproblem,
+)
 from reductions_cli.learners.external.command_lines import (
     fill,
     merge_args,
@@ -60,7 +67,7 @@ class ExternalLearner(Learner[FormattedTable, Files]):
         self.spec = replace(spec, scale=spec.scale or spec.format == "fasttext")
         contract = f"format {spec.format}, labels {' '.join(spec.labels)}"
         options = shlex.join([spec.variant, *args] if spec.variant else args)
-        self.record = Record(spec.name, preset, contract, options)
+        self.record = LearnerRecord(spec.name, preset, contract, options)
         self.abilities = self._declared_abilities()
 
     def _declared_abilities(self) -> Abilities:
@@ -147,7 +154,7 @@ class ExternalLearner(Learner[FormattedTable, Files]):
         named = stamps(named_files((*launcher, *self.spec.depends_on), command))
         return repr((self.spec, command, named, checksums(dependencies(self.spec, self._here))))
 
-    def prepare(self, table: Table, folder: Path) -> FormattedTable:
+    def prepare(self, table: FeatureTable, folder: Path) -> FormattedTable:
         return FormattedTable(self.spec, table, folder)
 
     def fit(self, table: FormattedTable, subproblem: Subproblem, call: Call) -> Files:

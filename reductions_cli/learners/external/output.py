@@ -6,11 +6,11 @@ import re
 import numpy as np
 
 from reductions_cli.arrays import Floats
+from reductions_cli.data.spans import Spans, Unusual
 from reductions_cli.errors import show
 from reductions_cli.learners.external.formats import FASTTEXT_LABEL
 from reductions_cli.learners.external.spec import Spec
 from reductions_cli.text.fast_numbers import read_numbers
-from reductions_cli.text.spans import Spans, Unusual
 
 _SLACK = 1e-3  # fastText, for one, prints probabilities such as 1.00001
 

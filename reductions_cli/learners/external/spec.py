@@ -9,7 +9,7 @@ from typing import Annotated, Any, TypedDict
 
 from msgspec import Meta
 
-from reductions_cli.io.typed_yaml import Location, matching, one_of, read_yaml
+from reductions_cli.text.typed_yaml import Location, matching, one_of, read_yaml
 
 VERSION = 1
 Words = tuple[str, ...]

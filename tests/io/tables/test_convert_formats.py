@@ -13,15 +13,15 @@ from shell import sh
 
 from reductions_cli.data.classes import unescape
 from reductions_cli.errors import DataError, ReductionsError, UsageError
-from reductions_cli.io.tables.escapes import (
+from reductions_cli.features.escapes import (
     escape,
     escape_label,
     escape_tag,
     guard,
     unguard,
 )
+from reductions_cli.io.labels.parsing import parse_class
 from reductions_cli.io.vw.features import parse_features
-from reductions_cli.tasks.label_text import parse_class
 
 ARFF = """% A comment
 @RELATION pets

@@ -10,19 +10,19 @@ import numpy as np
 import pytest
 from converting import convert
 
+from reductions_cli.data.spans import Spans
 from reductions_cli.data.vocabulary import Vocabulary
 from reductions_cli.errors import ReductionsError
+from reductions_cli.features.dates import read_time
+from reductions_cli.features.iso_dates import iso_times
+from reductions_cli.features.plain_numbers import find_plain_numbers, without_last_zeros
+from reductions_cli.features.schema import Schema
+from reductions_cli.features.words import split_words
 from reductions_cli.io.source import Source
 from reductions_cli.io.tables.dataset import TableDataset
-from reductions_cli.io.tables.encoding.dates import read_time
-from reductions_cli.io.tables.encoding.iso_dates import iso_times
-from reductions_cli.io.tables.encoding.words import split_words
 from reductions_cli.io.tables.options import TableOptions
 from reductions_cli.io.tables.readers import decoding, fast_rows, footer, spool
 from reductions_cli.io.tables.readers.fast_rows import FastRows
-from reductions_cli.io.tables.schema import Schema
-from reductions_cli.text.plain_numbers import find_plain_numbers, without_last_zeros
-from reductions_cli.text.spans import Spans
 
 ODD_NUMBERS = ["", "NA", "-", " 7", "7 ", "1e-05", "+3", ".5", "5.", "-0", "-0.0", "$4", "-999"]
 ODD_NUMBERS += ["12345678901234567", "0.123456789012345678901", "100", "10.00", "(5)", '"8.50"']

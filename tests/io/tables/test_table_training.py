@@ -10,8 +10,8 @@ import pytest
 from shell import FORMATS, run, sh, sh_json
 
 import reductions_cli
-from reductions_cli.io.tables.encoding.dates import read_time
-from reductions_cli.io.tables.encoding.words import split_words
+from reductions_cli.features.dates import read_time
+from reductions_cli.features.words import split_words
 
 EXAMPLES = FORMATS / "examples"
 GUESTS = EXAMPLES / "v2.train.csv"

@@ -9,17 +9,17 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from reductions_cli.data.matrix import Matrix
+from reductions_cli.data.spans import Spans, Unusual
 from reductions_cli.data.vocabulary import Vocabulary
 from reductions_cli.errors import BadLine
+from reductions_cli.io.labels import fast_parsing
 from reductions_cli.io.source import Source
 from reductions_cli.io.vw import fast_features, lines
 from reductions_cli.io.vw.features import read_matrix_plainly
 from reductions_cli.io.vw.lines import Block
-from reductions_cli.tasks import fast_labels
 from reductions_cli.text import formatting, word_cache
 from reductions_cli.text.fast_numbers import read_numbers
 from reductions_cli.text.numbers import parse_number
-from reductions_cli.text.spans import Spans, Unusual
 
 
 class Recording(Source):
@@ -91,14 +91,14 @@ def test_labels_are_read_as_the_plain_reader_reads_them(labels):
         sound, names, kinds, weights = read(given, str, source)
         return list(sound.numbers), names, kinds.tolist(), weights.tolist(), source.faults
 
-    assert with_reader(fast_labels.read_classes) == with_reader(fast_labels.read_classes_plainly)
+    assert with_reader(fast_parsing.read_classes) == with_reader(fast_parsing.read_classes_plainly)
 
 
 def test_ordinary_lines_never_reach_the_plain_readers(monkeypatch):
     monkeypatch.setattr(lines, "split_plainly", None)
-    monkeypatch.setattr(fast_labels, "read_classes_plainly", None)
+    monkeypatch.setattr(fast_parsing, "read_classes_plainly", None)
     cut = lines.split_block(Block("f", 1, b"1 2.5 'a |f x\ncat |f y |g z\n'b|f\n|f\n"), None)
-    _, names, kinds, weights = fast_labels.read_classes(cut, str, None)
+    _, names, kinds, weights = fast_parsing.read_classes(cut, str, None)
     assert list(cut.tags) == [b"a", b"", b"b", b""]
     assert [names[kind] for kind in kinds] == ["1", "cat", "", ""]
     assert weights.tolist() == [2.5, 1, 1, 1]

@@ -16,9 +16,10 @@ from toy import toy_lines
 from reductions_cli.data.scaling import FeatureSpace
 from reductions_cli.data.vocabulary import Vocabulary
 from reductions_cli.errors import DataError, ReductionsError
-from reductions_cli.evaluation.inspection import inspect_dataset
-from reductions_cli.io.decompression import decompressed
 from reductions_cli.io.examples import open_examples
+from reductions_cli.io.filtering import reduce_lines
+from reductions_cli.io.inspection import inspect_dataset
+from reductions_cli.io.labels.parsing import parse_class
 from reductions_cli.io.queries import QueryReader
 from reductions_cli.io.source import Source
 from reductions_cli.io.vw import fast_features
@@ -27,9 +28,8 @@ from reductions_cli.io.vw.lines import Block, split_block
 from reductions_cli.log import Progress
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.stack import StageRequest
+from reductions_cli.system.decompression import decompressed
 from reductions_cli.tasks.base import LabelOptions
-from reductions_cli.tasks.label_text import parse_class
-from reductions_cli.training.filtering import reduce_lines
 
 
 @pytest.fixture(autouse=True)

@@ -10,7 +10,7 @@ import pytest
 import reductions_cli
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.errors import DataError, LearnerError, UsageError
-from reductions_cli.learners.base import Call, Subproblem, Table
+from reductions_cli.learners.base import Call, FeatureTable, Subproblem
 from reductions_cli.learners.builtin.advice import Advice, advise
 from reductions_cli.learners.catalog import find_learner
 
@@ -20,7 +20,9 @@ CALL = Call("a test", threading.Event())
 def table(values):
     rows, columns = np.nonzero(values)
     names = [b"f|%d" % column for column in range(values.shape[1])]
-    return Table.of(names, Matrix.from_entries(len(values), rows, columns, values[rows, columns]))
+    return FeatureTable.of(
+        names, Matrix.from_entries(len(values), rows, columns, values[rows, columns])
+    )
 
 
 def fitted(words, values, yes, weights=None):

@@ -15,7 +15,7 @@ from toy import write_learner
 
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.errors import LearnerError, UsageError
-from reductions_cli.learners.base import Call, Subproblem, Table
+from reductions_cli.learners.base import Call, FeatureTable, Subproblem
 from reductions_cli.learners.catalog import learner_to_train
 from reductions_cli.learners.check import check_learner
 from reductions_cli.learners.jobs import RetryPolicy
@@ -29,7 +29,7 @@ def prepared(chosen, values):
     rows, columns = np.nonzero(values)
     matrix = Matrix.from_entries(len(values), rows, columns, values[rows, columns])
     names = [b"f|%04d" % column for column in range(values.shape[1])]
-    return chosen.prepare(Table.of(names, matrix), Path(tempfile.mkdtemp()))
+    return chosen.prepare(FeatureTable.of(names, matrix), Path(tempfile.mkdtemp()))
 
 
 def fit_and_answer(chosen, values, yes, rows=None):

@@ -10,12 +10,12 @@ from reductions_cli.data.classes import as_bytes
 from reductions_cli.data.holdout import GROUP, TIME, group_number
 from reductions_cli.data.named_features import FeaturePart
 from reductions_cli.errors import BadLine, show
-from reductions_cli.io.tables.cells import tidy
-from reductions_cli.io.tables.columns import distinct_cells
-from reductions_cli.io.tables.encoding.dates import date_features
+from reductions_cli.features.cells import tidy
+from reductions_cli.features.columns import distinct_cells
+from reductions_cli.features.dates import date_features
+from reductions_cli.features.escapes import escape
+from reductions_cli.features.words import word_features
 from reductions_cli.io.tables.encoding.parsing import Faults, read_distinct, read_values
-from reductions_cli.io.tables.encoding.words import word_features
-from reductions_cli.io.tables.escapes import escape
 from reductions_cli.io.tables.plan import Plan
 from reductions_cli.io.tables.table import Rows
 

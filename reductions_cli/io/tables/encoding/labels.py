@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from reductions_cli import log
 from reductions_cli.errors import BadLine, count, listing, show
-from reductions_cli.io.tables.cells import computed_text, listed, number_in, number_text, tidy
+from reductions_cli.features.cells import computed_text, listed, number_in, number_text, tidy
+from reductions_cli.features.escapes import escape_label, escape_tag
+from reductions_cli.features.schema import ANSWER_TYPES
 from reductions_cli.io.tables.encoding.parsing import Faults, map_cells, read_numbers
-from reductions_cli.io.tables.escapes import escape_label, escape_tag
 from reductions_cli.io.tables.inference.classes import positive_key
 from reductions_cli.io.tables.plan import Plan
-from reductions_cli.io.tables.schema import ANSWER_TYPES
 from reductions_cli.io.tables.table import Rows, Table
 
 _OWN_WEIGHT = "{weight}"  # the one that a row of an ARFF file may end with

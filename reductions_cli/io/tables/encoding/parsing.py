@@ -9,15 +9,15 @@ import numpy as np
 
 from reductions_cli.arrays import Bools, Floats, Ints
 from reductions_cli.data.classes import as_bytes
-from reductions_cli.data.dataset import Dataset
+from reductions_cli.data.spans import Spans
 from reductions_cli.errors import BadLine, show
-from reductions_cli.io.tables.cells import all_match
-from reductions_cli.io.tables.columns import PackedColumn, distinct_cells, take_cells
-from reductions_cli.io.tables.encoding.dates import ORDERS, possible_orders, read_time
-from reductions_cli.io.tables.encoding.iso_dates import iso_times
+from reductions_cli.features.cells import all_match
+from reductions_cli.features.columns import PackedColumn, distinct_cells, take_cells
+from reductions_cli.features.dates import ORDERS, possible_orders, read_time
+from reductions_cli.features.iso_dates import iso_times
+from reductions_cli.io.dataset import Dataset
 from reductions_cli.io.tables.plan import Plan
 from reductions_cli.io.tables.table import Rows
-from reductions_cli.text.spans import Spans
 
 Faults = dict[int, BadLine]  # by the row's index in its batch
 _PLAIN_NUMBER = r"-?[0-9]{1,30}(?:\.[0-9]+)?"

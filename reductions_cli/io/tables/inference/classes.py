@@ -7,11 +7,11 @@ from itertools import islice
 from reductions_cli import log
 from reductions_cli.data.classes import in_order, polarity
 from reductions_cli.errors import DataError, UsageError, listing, show
+from reductions_cli.features.cells import Blanks, listed, lookalikes, tidy
+from reductions_cli.features.columns import count_cells
+from reductions_cli.features.schema import Schema
 from reductions_cli.io.source import Source
-from reductions_cli.io.tables.cells import Blanks, listed, lookalikes, tidy
-from reductions_cli.io.tables.columns import count_cells
 from reductions_cli.io.tables.plan import Plan
-from reductions_cli.io.tables.schema import Schema
 from reductions_cli.io.tables.table import Rows
 from reductions_cli.limits import how_to_raise
 

@@ -10,8 +10,9 @@ import numpy as np
 
 from reductions_cli import log
 from reductions_cli.arrays import Bools, Ints
+from reductions_cli.data.spans import Spans
 from reductions_cli.errors import DataError, listing, show
-from reductions_cli.io.tables.cells import (
+from reductions_cli.features.cells import (
     ANY_CASE,
     CURRENCIES,
     MARK_NAMES,
@@ -21,10 +22,9 @@ from reductions_cli.io.tables.cells import (
     read_number,
     tidy,
 )
-from reductions_cli.io.tables.columns import PackedColumn
+from reductions_cli.features.columns import PackedColumn
+from reductions_cli.features.plain_numbers import PlainNumbers
 from reductions_cli.io.tables.table import Rows
-from reductions_cli.text.plain_numbers import PlainNumbers
-from reductions_cli.text.spans import Spans
 
 _PLAIN = re.compile(r"-?(?:0|[1-9][0-9]*)(?:[.,][0-9]+)?(?:[eE][-+]?[0-9]{1,3})?")
 _AMBIGUOUS = re.compile(r"-?[1-9][0-9]{0,2}[.,][0-9]{3}(?:[eE].*)?")

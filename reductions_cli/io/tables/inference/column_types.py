@@ -7,10 +7,10 @@ from itertools import filterfalse
 
 from reductions_cli import log
 from reductions_cli.errors import DataError, UsageError, listing, show
-from reductions_cli.io.tables.encoding.dates import is_date, possible_orders
-from reductions_cli.io.tables.encoding.words import count_words
+from reductions_cli.features.dates import is_date, possible_orders
+from reductions_cli.features.schema import FEATURE_TYPES, Schema
+from reductions_cli.features.words import count_words
 from reductions_cli.io.tables.inference.sample import FileSample, Sample
-from reductions_cli.io.tables.schema import FEATURE_TYPES, Schema
 
 _LONG_TEXT = 250  # characters on average, from which pieces of words add more time than accuracy
 _ID_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|key|uid|uuid|index|row))$|[a-z](?:Id|ID)$")

@@ -7,7 +7,7 @@ from collections.abc import Container
 from reductions_cli import log
 from reductions_cli.data.classes import as_bytes
 from reductions_cli.errors import listing, show
-from reductions_cli.io.tables.escapes import escape
+from reductions_cli.features.escapes import escape
 from reductions_cli.io.tables.inference.sample import Sample
 
 _FEWEST_ROWS = 5

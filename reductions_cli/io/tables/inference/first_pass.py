@@ -5,8 +5,9 @@ from collections.abc import Iterable
 
 from reductions_cli import log
 from reductions_cli.errors import DataError, count, listing, show
+from reductions_cli.features.cells import Blanks
+from reductions_cli.features.schema import NUMBERLESS_TYPES, Schema
 from reductions_cli.io.source import Source
-from reductions_cli.io.tables.cells import Blanks
 from reductions_cli.io.tables.inference.classes import LabelCounts
 from reductions_cli.io.tables.inference.column_statistics import (
     ColumnStatistics,
@@ -18,7 +19,6 @@ from reductions_cli.io.tables.inference.column_types import date_orders, refine_
 from reductions_cli.io.tables.inference.roles import UNKNOWN, assign_roles, locate
 from reductions_cli.io.tables.inference.sample import FileSample, Sample
 from reductions_cli.io.tables.plan import Plan
-from reductions_cli.io.tables.schema import NUMBERLESS_TYPES, Schema
 from reductions_cli.io.tables.table import Table
 
 _BY_CHANCE = 0.001  # from which a few rows' gaps are those that training had too

@@ -9,10 +9,10 @@ import numpy as np
 from reductions_cli import log
 from reductions_cli.arrays import Array, Floats, Ints
 from reductions_cli.errors import listing, show
-from reductions_cli.io.tables.columns import distinct_cells
+from reductions_cli.features.columns import distinct_cells
+from reductions_cli.features.schema import TEXT_TYPES
 from reductions_cli.io.tables.inference.classes import positive_key
 from reductions_cli.io.tables.inference.sample import Sample
-from reductions_cli.io.tables.schema import TEXT_TYPES
 from reductions_cli.randomness import scramble
 
 # The share of a random neighbour's errors that is left. Honest columns often fit amounts closely.

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 from reductions_cli import log
 from reductions_cli.errors import DataError, UsageError, listing, show
-from reductions_cli.io.tables.cells import read_number, tidy
+from reductions_cli.features.cells import read_number, tidy
+from reductions_cli.features.schema import ANSWER_TYPES, FEATURE_TYPES, Schema
 from reductions_cli.io.tables.options import ONE_COLUMN_ROLES, Role
-from reductions_cli.io.tables.schema import ANSWER_TYPES, FEATURE_TYPES, Schema
 from reductions_cli.io.tables.table import Table, find_columns, loose
 
 UNKNOWN = "unknown"  # the type of a column until its cells have been seen

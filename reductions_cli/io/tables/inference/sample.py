@@ -7,10 +7,10 @@ from functools import cache, cached_property, partial
 import numpy as np
 
 from reductions_cli.arrays import Bools, Floats
-from reductions_cli.io.tables.columns import PackedColumn, take_cells
+from reductions_cli.features.columns import PackedColumn, take_cells
+from reductions_cli.features.schema import TEXT_TYPES, Schema
 from reductions_cli.io.tables.encoding.parsing import read_values
 from reductions_cli.io.tables.plan import Plan
-from reductions_cli.io.tables.schema import TEXT_TYPES, Schema
 from reductions_cli.io.tables.table import Rows
 from reductions_cli.randomness import uniform
 

@@ -10,8 +10,8 @@ import numpy as np
 from reductions_cli import log
 from reductions_cli.data.classes import as_bytes
 from reductions_cli.errors import DataError, printable, show
-from reductions_cli.io.tables.arrow import pa, pc, pq
-from reductions_cli.io.tables.columns import joined
+from reductions_cli.features.arrow import pa, pc, pq
+from reductions_cli.features.columns import joined
 
 _BATCH_CELLS = 200_000
 _PER_SECOND = {"s": 1, "ms": 1e3, "us": 1e6, "ns": 1e9}

@@ -3,8 +3,9 @@
 import re
 
 from reductions_cli.errors import BadLine, DataError, count, show
+from reductions_cli.features.cells import Blanks, label_key, number_in, tidy
+from reductions_cli.features.schema import CostMatrix
 from reductions_cli.io.source import Source
-from reductions_cli.io.tables.cells import Blanks, label_key, number_in, tidy
 from reductions_cli.io.tables.inference.column_statistics import (
     ColumnStatistics,
     Marks,
@@ -12,7 +13,6 @@ from reductions_cli.io.tables.inference.column_statistics import (
 )
 from reductions_cli.io.tables.readers.decoding import text_files
 from reductions_cli.io.tables.readers.records import find_dialect, read_records
-from reductions_cli.io.tables.schema import CostMatrix
 from reductions_cli.io.tables.table import Record, Rows
 
 VERSION = 1

@@ -12,9 +12,9 @@ from itertools import islice
 
 from reductions_cli import log
 from reductions_cli.errors import DataError, UsageError, show
-from reductions_cli.io.opening import is_wide
 from reductions_cli.io.source import Source, count_lines
 from reductions_cli.io.vw.lines import Block
+from reductions_cli.system.opening import is_wide
 
 DECODED_BYTES = 1 << 16  # at a time
 

@@ -6,8 +6,9 @@ from itertools import filterfalse
 
 from reductions_cli import log
 from reductions_cli.errors import BadLine, DataError, count, listing, show
+from reductions_cli.features.cells import is_number, tidy
+from reductions_cli.features.schema import Schema
 from reductions_cli.io.source import Source
-from reductions_cli.io.tables.cells import is_number, tidy
 from reductions_cli.io.tables.options import Role
 from reductions_cli.io.tables.readers.decoding import TextFile
 from reductions_cli.io.tables.readers.fast_rows import FastRows
@@ -20,7 +21,6 @@ from reductions_cli.io.tables.readers.records import (
     usual_width,
 )
 from reductions_cli.io.tables.readers.spool import Spool
-from reductions_cli.io.tables.schema import Schema
 from reductions_cli.io.tables.table import Record, Rows, Table, in_batches, loose, unique_names
 
 _NO_CELLS = ' \t\n,;|"'

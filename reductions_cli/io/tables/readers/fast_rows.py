@@ -11,16 +11,16 @@ from dataclasses import dataclass
 import numpy as np
 
 from reductions_cli.arrays import Array, Ints
+from reductions_cli.data.spans import Unusual
+from reductions_cli.features.arrow import pa, pa_csv, pc
+from reductions_cli.features.columns import PackedColumn
 from reductions_cli.io.source import count_lines
-from reductions_cli.io.tables.arrow import pa, pa_csv, pc
-from reductions_cli.io.tables.columns import PackedColumn
 from reductions_cli.io.tables.readers.decoding import DECODED_BYTES, TextFile
 from reductions_cli.io.tables.readers.records import Dialect
 from reductions_cli.io.tables.readers.spool import Spool
 from reductions_cli.io.tables.table import Record, Rows
 from reductions_cli.io.vw.lines import Block
 from reductions_cli.limits import Limits
-from reductions_cli.text.spans import Unusual
 
 _QUOTE, _NEWLINE, _SPACE = b'"\n '
 _BLOCK_BYTES = 2 << 20

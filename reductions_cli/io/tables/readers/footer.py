@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from reductions_cli import log
 from reductions_cli.errors import show
-from reductions_cli.io.tables.cells import is_number
+from reductions_cli.features.cells import is_number
 from reductions_cli.io.tables.table import Record, Rows
 
 _CARRIED_ROWS = 100

@@ -5,15 +5,15 @@ import re
 from collections.abc import Iterator
 
 from reductions_cli.errors import DataError
+from reductions_cli.features.schema import Schema
 from reductions_cli.io.other_formats import other_format
 from reductions_cli.io.source import Source
 from reductions_cli.io.tables.readers.arff import open_arff
 from reductions_cli.io.tables.readers.decoding import text_files
 from reductions_cli.io.tables.readers.delimited import open_columns, open_delimited
 from reductions_cli.io.tables.readers.spool import Spool
-from reductions_cli.io.tables.schema import Schema
 from reductions_cli.io.tables.table import Table
-from reductions_cli.io.typed_files import COLUMNS
+from reductions_cli.system.opening import COLUMNS
 
 TABLE_FORMATS = ("csv", "tsv", "arff")
 _LIBSVM = re.compile(

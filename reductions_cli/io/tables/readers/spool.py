@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from reductions_cli.arrays import Array
-from reductions_cli.io.tables.columns import PackedColumn
+from reductions_cli.features.columns import PackedColumn
 
 Key = tuple[int, int, int]  # a block's file, first line and size
 _MOST_BYTES = 1 << 30  # what does not fit is parsed again

@@ -13,7 +13,7 @@ from typing import IO, Any
 
 from reductions_cli import log
 from reductions_cli.errors import DataError, ReductionsError, UsageError, listing, printable, show
-from reductions_cli.io.tables.cells import number_text
+from reductions_cli.features.cells import number_text
 
 _ESCAPED = re.compile(r"_x(00[01][0-9A-Fa-f])_")  # a control character, such as Windows' \r
 

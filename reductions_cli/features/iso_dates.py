@@ -5,7 +5,7 @@ import re
 import numpy as np
 
 from reductions_cli.arrays import Array, Floats, Ints
-from reductions_cli.text.spans import Spans
+from reductions_cli.data.spans import Spans
 from reductions_cli.text.word_cache import distinct
 
 # A cell with each of its digits as 0. A column has few such shapes.

@@ -1,13 +1,10 @@
 """A table's schema: what training and test files must share. See formats/schema.md."""
 
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, field, fields
-from typing import Annotated, Any, TypedDict, get_args
+from dataclasses import asdict, dataclass, field
+from typing import Any
 
-from reductions_cli.errors import DataError, listing
-from reductions_cli.io.tables.cells import label_key
-from reductions_cli.io.tables.options import ONE_COLUMN_ROLES
-from reductions_cli.text.numbers import LARGEST
+from reductions_cli.features.cells import label_key
 
 VERSION = 2
 TEXT_TYPES = ("text", "category", "words")
@@ -83,63 +80,3 @@ class Schema:
         import yaml
 
         return yaml.safe_dump(self.state(), sort_keys=False, allow_unicode=True, encoding="utf-8")
-
-
-def stored_schema(state: Mapping[str, Any]) -> Schema:
-    """The schema that a model carries."""
-    import msgspec
-
-    try:
-        schema = Schema.from_state(msgspec.convert(state, _file_type()))
-        if fault := _stakes_fault(schema):
-            raise msgspec.ValidationError(fault)
-        return schema
-    except msgspec.ValidationError as error:
-        raise DataError(f"the model's schema is damaged ({error}). Train it again.") from error
-
-
-def load_schema(path: str) -> Schema:
-    from reductions_cli.io.typed_yaml import read_yaml
-
-    keys, root = read_yaml(path, _file_type(), VERSION, aliases=True, resolve=True)
-    schema = Schema.from_state(keys)
-    for kind in ONE_COLUMN_ROLES:
-        if len(names := schema.named(kind)) > 1:
-            raise root["columns"].error(f"{listing(names)} are each the {kind}. Keep one.")
-    if fault := _stakes_fault(schema):
-        raise root["known-beforehand"].error(f"{fault}. Take it off this list.")
-    return schema
-
-
-def _stakes_fault(schema: Schema) -> str | None:
-    stakes = schema.named("action-cost", *["amount"] * bool(schema.named("label")))
-    strays = [name for name in schema.known_beforehand if name not in stakes]
-    return f"{strays[0]} is neither a label's amount nor the action cost" if strays else None
-
-
-def _file_type() -> Any:
-    """The keys of a schema file. Built on demand, so that `convert` starts without msgspec."""
-    from msgspec import Meta
-
-    from reductions_cli.io.typed_yaml import one_of
-
-    Number = Annotated[float, Meta(ge=-LARGEST, le=LARGEST, description="a number")]
-    one_pair = Meta(min_length=1, max_length=1, description="a list of TYPE: NAME pairs")
-    # The fields' own types, of which none may be null, and then those that are narrower.
-    keys = {
-        each.name.replace("_", "-"): get_args(each.type)[0] if each.default is None else each.type
-        for each in fields(Schema)
-    } | {
-        "columns": dict[str, Annotated[str, one_of(*TYPES)]],
-        "decimal": Annotated[str, Meta(pattern=r"\A[.,]\Z", description='"." or ","')],
-        "classes": list[Annotated[str, Meta(min_length=1)]],
-        "cost-matrix": dict[str, dict[str, Number]],
-        "action-cost": Number,
-        "libsvm-classes": dict[str, Annotated[int, Meta(description="a whole number")]],
-        "csv-columns": list[Annotated[dict[Annotated[str, one_of(*CSV_TYPES)], str], one_pair]],
-        "label-form": Annotated[str, one_of("class", "amount", "list")],
-        "fills": dict[str, Number],
-        "date-orders": dict[str, Annotated[str, one_of("dmy", "mdy")]],
-        "rates": dict[str, dict[str, Annotated[float, Meta(ge=0, le=LARGEST)]]],
-    }
-    return TypedDict("SchemaFile", keys, total=False)  # type: ignore[operator]

@@ -7,8 +7,8 @@ from typing import TypeVar
 
 from reductions_cli import log
 from reductions_cli.data.classes import as_text, class_key
-from reductions_cli.data.dataset import Batch, Dataset
 from reductions_cli.errors import BadLine, show
+from reductions_cli.io.dataset import Batch, Dataset
 from reductions_cli.text.numbers import NUMBER, parse_number
 
 Parsed = TypeVar("Parsed")

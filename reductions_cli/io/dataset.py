@@ -1,10 +1,12 @@
 """The interface between the readers and everything else: a dataset, which yields batches."""
 
+from __future__ import annotations
+
 from abc import ABC, abstractmethod
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING
 
 import numpy as np
 
@@ -12,11 +14,15 @@ from reductions_cli import log
 from reductions_cli.arrays import Array, Ints
 from reductions_cli.data.lists import Lists
 from reductions_cli.data.matrix import Matrix
-from reductions_cli.data.named_features import LazyFeatures, NamedMatrix
+from reductions_cli.data.named_features import NamedMatrix
+from reductions_cli.data.spans import Spans, taken
 from reductions_cli.data.vocabulary import Entries, Reject, Vocabulary, as_matrix
 from reductions_cli.errors import BadLine, DataError, count
+from reductions_cli.io.lazy_features import LazyFeatures
 from reductions_cli.limits import Limits
-from reductions_cli.text.spans import Spans, taken
+
+if TYPE_CHECKING:
+    from reductions_cli.features.featurizer import Featurizer
 
 
 @dataclass(frozen=True)
@@ -33,7 +39,7 @@ class Batch:
     members: Array | None = field(default=None, kw_only=True)
 
     @classmethod
-    def join(cls, parts: Sequence["Batch"]) -> "Batch":
+    def join(cls, parts: Sequence[Batch]) -> Batch:
         """Batches of one file."""
         if len(parts) == 1:
             return parts[0]
@@ -59,7 +65,7 @@ class Batch:
     def __len__(self) -> int:
         return len(self.numbers)
 
-    def take(self, which: Sequence[int]) -> "Batch":
+    def take(self, which: Sequence[int]) -> Batch:
         if len(which) == len(self):
             return self
         labels, tags, features = (taken(t, which) for t in (self.labels, self.tags, self.features))
@@ -68,7 +74,7 @@ class Batch:
         members = None if self.members is None else self.members[np.array(which, np.int64)]
         return Batch(self.name, numbers, labels, tags, features, records, members=members)
 
-    def parts(self, most_rows: int) -> Iterator["Batch"]:
+    def parts(self, most_rows: int) -> Iterator[Batch]:
         if self.members is not None:
             for part in Lists.of_members(self.members).parts(most_rows):
                 yield self.take(range(part.start, part.stop))
@@ -76,7 +82,7 @@ class Batch:
         for start in range(0, len(self), most_rows):
             yield self.take(range(start, min(start + most_rows, len(self))))
 
-    def labelled(self) -> "Batch":
+    def labelled(self) -> Batch:
         if isinstance(self.labels, Spans) and self.labels.all_start_with_a_word():
             return self
         if all(map(bytes.strip, self.labels)):
@@ -89,7 +95,7 @@ class Dataset(ABC):
 
     interactive = False  # its writer waits for each prediction, so nothing may look ahead
     has_lists = False  # its batches have `members`
-    schema: Mapping[str, Any] | None = None  # how a table is read, as plain values for a model
+    featurizer: Featurizer | None = None  # of the table that it is, or was made from
 
     def __init__(self, name: str, skip_bad_lines: bool, limits: Limits) -> None:
         self.name, self.skip_bad_lines, self.limits = name, skip_bad_lines, limits
@@ -170,7 +176,7 @@ class Derived(Dataset):
 
     def __init__(self, origin: Dataset) -> None:
         super().__init__(origin.name, origin.skip_bad_lines, origin.limits)
-        self.origin, self.schema, self.has_lists = origin, origin.schema, origin.has_lists
+        self.origin, self.featurizer, self.has_lists = origin, origin.featurizer, origin.has_lists
 
     def entries(
         self, features: Sequence[bytes], vocabulary: Vocabulary, reject: Reject

@@ -4,13 +4,14 @@ from collections.abc import Iterator
 from typing import Any
 
 from reductions_cli.data.classes import as_bytes
-from reductions_cli.data.dataset import Dataset
+from reductions_cli.io.dataset import Dataset
 from reductions_cli.io.examples import open_examples
 from reductions_cli.io.stream_header import schema_line
 from reductions_cli.learners.base import Learner
 from reductions_cli.reductions.stack import StageRequest
 from reductions_cli.tasks.base import LabelOptions
-from reductions_cli.training.fit import Training, estimated_costs
+from reductions_cli.training.fit import estimated_costs
+from reductions_cli.training.trainer import Training
 from reductions_cli.training.training_set import TrainingSet
 
 
@@ -27,8 +28,8 @@ def cost_lines(
     data = TrainingSet(examples, 0, how.progress, learner.abilities.ordered, last=False)
     costs, done = estimated_costs(stack, data, learner, how).target, 0
     names = list(map(as_bytes, stack.classes))
-    if stack.schema:
-        yield schema_line(stack.schema)
+    if examples.featurizer:
+        yield schema_line(examples.featurizer)
     for batch, labels in examples.batches(last=True):
         lines = []
         rows = costs[done : done + len(labels)].tolist()

@@ -26,8 +26,8 @@ def joined_lines(
     exploration: Exploration | None,
 ) -> Iterator[bytes]:
     """Pieces of the CSV text. The first holds the header."""
-    task, rows = predictor.task, JoinedRows(source, predictor.model.stack)
-    merits = choose_merits(task, by) if top else None
+    task, rows = predictor.task, JoinedRows(source, predictor.model)
+    ranking_scores = choose_merits(task, by, predictor.model.featurizer) if top else None
     added = task.prediction_names + ["expected_gain"] * predictor.knows_amounts
     added += task.score_names * scores + ["propensity"] * bool(exploration)
     if repeated := [name for name in added if name in rows.heading]:
@@ -35,11 +35,11 @@ def joined_lines(
     # Without the mark, Excel takes UTF-8 for a code page.
     header = b"" if rows.is_ascii and "".join(task.names).isascii() else codecs.BOM_UTF8
     header += next(csv_rows([name] for name in rows.heading + added)) + b"\n"
-    parts = predictor.predict_file(rows.dataset, fully=scores or bool(top))
+    parts = predictor.predict_file(rows.dataset, all_scores=scores or bool(top))
     parts = exploration.apply(parts) if exploration else parts
     pieces: Iterable[list[bytes]] = (_lines(task, part, scores) for part in parts)
-    if top and merits:
-        pieces = [_best(task, parts, merits, scores, top)]
+    if top and ranking_scores:
+        pieces = [_best(task, parts, ranking_scores, scores, top)]
     for lines in pieces:
         yield header + b"\n".join([*lines, b""])
         header = b""
@@ -53,7 +53,9 @@ def _lines(
     which = np.array(rows, np.int64)
     answers = list(map(as_text, task.format(part.decisions[which])))
     # A cell may hold the line end that a line of `predict` may not.
-    columns = [[text.replace("%0A", "\n") for text in answers] if task.stack.schema else answers]
+    columns = [
+        [text.replace("%0A", "\n") for text in answers] if task.stack.from_table else answers
+    ]
     if (width := len(task.prediction_names)) > 1:
         columns = [[text.split()[at] for text in answers] for at in range(width)]
     if part.expected_gains is not None:
@@ -74,21 +76,25 @@ def _best(
 ) -> list[bytes]:
     """The `top` lines, best first. Ties keep the order of the file."""
     lines: list[bytes] = []
-    merits, least, only_yes_or_no = np.zeros(0), -np.inf, task.predicts_class and task.is_ranked
+    ranking_scores, least, only_yes_or_no = (
+        np.zeros(0),
+        -np.inf,
+        task.predicts_class and task.is_ranked,
+    )
     for part in parts:
         own = merits_of(part)
         only_yes_or_no &= bool(np.isin(own, (-1, 0, 1)).all())
         rows = np.argsort(-own, kind="stable")[:top]
         rows = rows[own[rows] > least]
         lines += _lines(task, part, scores, rows.tolist())
-        merits = np.concatenate([merits, own[rows]])
-        if len(merits) >= 2 * top:  # sorting after every part would be slow for a long list
-            order = np.argsort(-merits, kind="stable")[:top]
-            lines, merits = [lines[at] for at in order.tolist()], merits[order]
-            least = merits[-1]
+        ranking_scores = np.concatenate([ranking_scores, own[rows]])
+        if len(ranking_scores) >= 2 * top:  # sorting after every part would be slow for a long list
+            order = np.argsort(-ranking_scores, kind="stable")[:top]
+            lines, ranking_scores = [lines[at] for at in order.tolist()], ranking_scores[order]
+            least = ranking_scores[-1]
     if only_yes_or_no and len(lines) > 1:
         log.warn(
             "the learner said only yes or no, so rows with the same answer are in the file's "
             "order. To rank them, train with --task probability, or with --stack costing."
         )
-    return [lines[at] for at in np.argsort(-merits, kind="stable")[:top].tolist()]
+    return [lines[at] for at in np.argsort(-ranking_scores, kind="stable")[:top].tolist()]

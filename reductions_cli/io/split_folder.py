@@ -10,12 +10,14 @@ import yaml
 
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.errors import DataError, printable
+from reductions_cli.features.featurizer import Featurizer
 from reductions_cli.io.queries import Queries
-from reductions_cli.io.safe_yaml import dump_yaml, load_yaml
+from reductions_cli.io.stack_state import read_stack, stack_state
 from reductions_cli.learners.external.spec import Spec
 from reductions_cli.limits import Limits
 from reductions_cli.reductions.stack import Stack
 from reductions_cli.tasks.registry import task_of
+from reductions_cli.text.safe_yaml import dump_yaml, load_yaml
 
 VERSION = 1
 _KIND = "reductions-split"
@@ -23,9 +25,10 @@ PLAN, NAMES, EXAMPLES, TEST = "split.yaml", "subproblems.txt", "examples.txt", "
 
 
 @dataclass(frozen=True)
-class Plan:
+class SplitPlan:
     stack: Stack
     constants: dict[int, float]
+    featurizer: Featurizer | None
     spec: Spec  # only how examples and answers are formatted: it has no commands
 
     def files(self) -> Iterator[tuple[int, str]]:
@@ -46,7 +49,7 @@ class Plan:
                 "version": VERSION,
                 "examples": spec.format,
                 "answers": answers,
-                "stack": self.stack.state(),
+                "stack": stack_state(self.stack, self.featurizer),
                 "constants": self.constants,
             }
         )
@@ -56,7 +59,7 @@ def file_stem(stack: Stack, leaf: int) -> str:
     return stack.tag(leaf).replace("/", "-")
 
 
-def read_plan(folder: Path, limits: Limits) -> Plan:
+def read_plan(folder: Path, limits: Limits) -> SplitPlan:
     name = printable(str(folder / PLAN))
     if not (folder / PLAN).is_file():
         raise DataError(f"{name} is missing. Give a folder that `reductions split` finished.")
@@ -71,7 +74,8 @@ def read_plan(folder: Path, limits: Limits) -> Plan:
             "", plan["examples"], answers["output"], (), (), (no, yes), answer_pattern=pattern
         )
         constants = {int(leaf): float(answer) for leaf, answer in plan["constants"].items()}
-        return Plan(Stack.from_state(plan["stack"], limits.subproblems), constants, spec)
+        stack, featurizer = read_stack(plan["stack"], limits.subproblems)
+        return SplitPlan(stack, constants, featurizer, spec)
     except (yaml.YAMLError, re.error, LookupError, TypeError, ValueError, AttributeError) as error:
         cause = printable(" ".join(str(error).split())[:200])
         raise DataError(f"{name}: it is damaged ({cause}). Split again.") from error

@@ -2,19 +2,19 @@
 
 from reductions_cli.data.classes import class_key, unescape
 from reductions_cli.errors import DataError, UsageError, listing, printable, show
-from reductions_cli.io.model import Model
 from reductions_cli.learners.builtin.trees import NAME
+from reductions_cli.prediction.model import TrainedModel
 from reductions_cli.tasks.cost import Cost
 from reductions_cli.tasks.registry import task_of
 
 
-def cost_task(path: str, model: Model) -> Cost:
+def cost_task(path: str, model: TrainedModel) -> Cost:
     """The task that a cost matrix makes of a model. Its choices need not be the model's classes.
 
     Names are matched as `convert` matches them, and keep the model's spelling.
     """
-    from reductions_cli.io.tables.cells import label_key
-    from reductions_cli.io.tables.escapes import escape_label
+    from reductions_cli.features.cells import label_key
+    from reductions_cli.features.escapes import escape_label
     from reductions_cli.io.tables.readers.cost_matrix import read_cost_matrix
 
     stack, own = model.stack, task_of(model.stack)
@@ -47,5 +47,5 @@ def cost_task(path: str, model: Model) -> Cost:
             f"for {listing(matrix)}. Add one."
         )
     task = Cost.by_class([as_in_model(choice) for choice in choices], rows)
-    task.stack.schema = stack.schema
+    task.stack.from_table = stack.from_table
     return task

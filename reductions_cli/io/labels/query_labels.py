@@ -7,16 +7,10 @@ import numpy as np
 from reductions_cli import log
 from reductions_cli.arrays import Bools
 from reductions_cli.data.classes import as_text, class_key, polarity
-from reductions_cli.data.dataset import Batch, Dataset
 from reductions_cli.data.labels import UNSEEN, Labels
 from reductions_cli.errors import BadLine, DataError, count, listing, show
-from reductions_cli.reductions.problems import TWO_CLASS, Problem
-from reductions_cli.reductions.stack import Stack
-from reductions_cli.tasks.bandit import Bandit
-from reductions_cli.tasks.base import Task
-from reductions_cli.tasks.cost import Cost, check_some_known
-from reductions_cli.tasks.label_statistics import kind_of
-from reductions_cli.tasks.label_text import (
+from reductions_cli.io.dataset import Batch, Dataset
+from reductions_cli.io.labels.parsing import (
     NO_PROBABILITIES,
     check_label,
     has_costs,
@@ -24,6 +18,12 @@ from reductions_cli.tasks.label_text import (
     parse_allowed,
     read_each,
 )
+from reductions_cli.io.labels.statistics import kind_of
+from reductions_cli.reductions.problems import TWO_CLASS, Problem
+from reductions_cli.reductions.stack import Stack
+from reductions_cli.tasks.bandit import Bandit
+from reductions_cli.tasks.base import Task
+from reductions_cli.tasks.cost import Cost, check_some_known
 from reductions_cli.tasks.registry import task_of
 from reductions_cli.text.numbers import NUMBER
 
@@ -133,7 +133,7 @@ class QueryLabels:
                 raise DataError(f"{batch.name}: every example has one cost: {NO_PROBABILITIES}")
             if self._task.predicts_class and kind is not own and Problem.BANDIT in (own, kind):
                 self.posed = task_of(Stack(kind, self._task.classes))
-                self.posed.stack.schema = self._task.stack.schema
+                self.posed.stack.from_table = self._task.stack.from_table
         return self.posed.read_labels(batch, self._lookup, self._dataset)
 
     def _allowed(self, text: bytes) -> list[bool]:

@@ -8,14 +8,25 @@ from pathlib import Path
 
 import numpy as np
 
-from reductions_cli.data.dataset import Dataset
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.data.scaling import FeatureSpace
 from reductions_cli.errors import DataError, UsageError, count, listing, printable
-from reductions_cli.io.model import about_leaf
+from reductions_cli.features.featurizer import Featurizer
+from reductions_cli.io.dataset import Dataset
 from reductions_cli.io.queries import QueryReader
+from reductions_cli.io.split_folder import (
+    EXAMPLES,
+    NAMES,
+    PLAN,
+    TEST,
+    SplitPlan,
+    examples_text,
+    file_stem,
+    read_examples,
+    read_plan,
+)
 from reductions_cli.io.stack_words import parse_stack
-from reductions_cli.learners.base import Table
+from reductions_cli.learners.base import FeatureTable
 from reductions_cli.learners.catalog import find_learner
 from reductions_cli.learners.external.example_files import FormattedTable
 from reductions_cli.learners.external.formats import FORMATS
@@ -24,23 +35,13 @@ from reductions_cli.learners.external.output import BadPredictions, read_predict
 from reductions_cli.learners.external.spec import Spec
 from reductions_cli.limits import Limits
 from reductions_cli.log import Progress
+from reductions_cli.prediction.model import about_leaf
 from reductions_cli.prediction.predictor import Predictions, decode
 from reductions_cli.reductions.stack import Stack
 from reductions_cli.system.files import scratch_folder
 from reductions_cli.tasks.base import LabelOptions, Task
 from reductions_cli.tasks.registry import task_of
 from reductions_cli.training.plan import plan_subproblems
-from reductions_cli.training.split_folder import (
-    EXAMPLES,
-    NAMES,
-    PLAN,
-    TEST,
-    Plan,
-    examples_text,
-    file_stem,
-    read_examples,
-    read_plan,
-)
 from reductions_cli.training.subproblems import as_subproblem, constant_answer
 
 _SUFFIXES = ("weights", *(kind.suffix for kind in FORMATS.values()))
@@ -55,7 +56,7 @@ def split(
     folder: Path,
     seed: int,
     progress: Progress,
-) -> Plan:
+) -> SplitPlan:
     """Write a training file for each subproblem, one test file, and the plan for `decode`."""
     requests, options = parse_stack(stack_words, options, seed)
     if folder.is_dir() and any(folder.iterdir()) and not (folder / NAMES).exists():
@@ -84,7 +85,8 @@ def split(
     folder.parent.mkdir(parents=True, exist_ok=True)
     # Beside the folder, so that a failure changes nothing in it and a success only renames.
     with scratch_folder(beside=folder) as new, scratch_folder() as scratch:
-        _write_test(test, stack, space, spec, new, scratch)
+        featurizer = subproblems.data.featurizer
+        _write_test(test, stack, featurizer, space, spec, new, scratch)
         formatted, constants = FormattedTable(spec, table, scratch), {}
         progress.begin("writing", stack.leaves)
         for leaf, labels in subproblems.leaves(range(stack.leaves)):
@@ -95,7 +97,7 @@ def split(
             subproblem, stem = as_subproblem(labels, positions, seed), file_stem(stack, leaf)
             train = new / f"{stem}.train.{formatted.format.suffix}"
             formatted.write_training(subproblem, train, new / f"{stem}.weights")
-        plan = Plan(stack, constants, spec)
+        plan = SplitPlan(stack, constants, featurizer, spec)
         (new / NAMES).write_text("".join(f"{stem}\n" for _, stem in plan.files()))
         _move_in(new, folder)
         (new / PLAN).write_bytes(plan.text())
@@ -104,18 +106,24 @@ def split(
 
 
 def _write_test(
-    test: Dataset, stack: Stack, space: FeatureSpace, spec: Spec, folder: Path, scratch: Path
+    test: Dataset,
+    stack: Stack,
+    featurizer: Featurizer | None,
+    space: FeatureSpace,
+    spec: Spec,
+    folder: Path,
+    scratch: Path,
 ) -> None:
     heights = []
 
     def blocks() -> Iterator[Matrix]:
         with open(folder / EXAMPLES, "wb") as file:
-            for queries in QueryReader(test, task_of(stack), space, False).read(16_384):
+            for queries in QueryReader(test, task_of(stack), featurizer, space, False).read(16_384):
                 file.write(examples_text(queries))
                 heights.append(len(queries))
                 yield space.scale(queries.matrix)
 
-    formatted = FormattedTable(spec, Table(space.names, 0, blocks), scratch)
+    formatted = FormattedTable(spec, FeatureTable(space.names, 0, blocks), scratch)
     formatted.height = sum(heights)  # known only now, as the test file may be a pipe
     if not formatted.height:
         raise DataError(f"{test.name}: there are no examples to answer. Check the file.")

@@ -1,25 +1,25 @@
 """Summaries of a data file, a reduced stream or a model, for `inspect`."""
 
-from collections.abc import Mapping
 from typing import Any
 
 import numpy as np
 
 from reductions_cli.data.classes import as_text
-from reductions_cli.data.dataset import Batch, Dataset
 from reductions_cli.data.lists import Lists
 from reductions_cli.data.vocabulary import Vocabulary
+from reductions_cli.features.featurizer import Featurizer
+from reductions_cli.io.dataset import Batch, Dataset
 from reductions_cli.io.datasets import training_dataset
 from reductions_cli.io.examples import open_examples
 from reductions_cli.io.labelled import Examples
-from reductions_cli.io.model import UNION, Model
+from reductions_cli.io.labels.statistics import NoLabels
 from reductions_cli.io.model_file import load_model, may_be_model
 from reductions_cli.io.source import Source
 from reductions_cli.io.stream import StreamExamples
 from reductions_cli.log import Progress
+from reductions_cli.prediction.model import UNION, TrainedModel
 from reductions_cli.reductions.stack import Stack
 from reductions_cli.tasks.base import LabelOptions
-from reductions_cli.tasks.label_statistics import NoLabels
 from reductions_cli.tasks.registry import task_of
 
 Report = dict[str, Any]
@@ -31,20 +31,24 @@ def _about_stack(stack: Stack) -> Report:
         "classes": stack.as_written(stack.classes),
         "stack": stack.words(),
         "subproblems": stack.leaves,
-        **_about_columns(stack.schema),
     }
 
 
-def _about_columns(schema: Mapping[str, Any] | None) -> Report:
-    if not schema:
+def _about_columns(featurizer: Featurizer | None) -> Report:
+    if not featurizer:
         return {}
-    return {"columns": [{"column": name, "type": kind} for name, kind in schema["columns"].items()]}
+    return {
+        "columns": [
+            {"column": name, "type": kind} for name, kind in featurizer.schema.columns.items()
+        ]
+    }
 
 
-def _inspect_model(model: Model) -> Report:
+def _inspect_model(model: TrainedModel) -> Report:
     return {
         "kind": "model",
         **_about_stack(model.stack),
+        **_about_columns(model.featurizer),
         "constant_subproblems": len(model.constants),
         "one_classifier": UNION in model.classifiers,
         "learner": f"{model.learner.name} {model.learner.options}".strip(),
@@ -65,10 +69,10 @@ def inspect_dataset(dataset: Dataset, options: LabelOptions, progress: Progress)
     try:
         examples = open_examples(dataset, options)
     except NoLabels:
-        return _inspect_unlabelled(dataset) | _about_columns(dataset.schema)
+        return _inspect_unlabelled(dataset) | _about_columns(dataset.featurizer)
     if isinstance(examples, StreamExamples):
         return _inspect_stream(examples, progress)
-    return _inspect_data(examples, progress) | _about_columns(dataset.schema)
+    return _inspect_data(examples, progress) | _about_columns(dataset.featurizer)
 
 
 class _Features:
@@ -136,6 +140,7 @@ def _inspect_stream(examples: StreamExamples, progress: Progress) -> Report:
     return {
         "kind": "stream",
         **_about_stack(stack),
+        **_about_columns(examples.featurizer),
         "constant_subproblems": int(((yeses == 0) | (yeses == counts)).sum()),
         "examples": int(counts.sum()),
         "whole": examples.ended,

@@ -6,19 +6,19 @@ from dataclasses import replace
 import numpy as np
 
 from reductions_cli import log
-from reductions_cli.data.dataset import Batch, Dataset
 from reductions_cli.data.labels import Labels
+from reductions_cli.data.spans import lengths_of
 from reductions_cli.errors import UsageError
 from reductions_cli.io import stream_header
+from reductions_cli.io.dataset import Batch, Dataset
 from reductions_cli.io.examples import open_examples
 from reductions_cli.io.made_rows import MadeExamples
 from reductions_cli.io.stream_writer import StreamWriter
-from reductions_cli.reductions.base import Site
+from reductions_cli.reductions.base import StageContext
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.registry import REDUCTIONS
 from reductions_cli.reductions.stack import StageRequest
 from reductions_cli.tasks.base import LabelOptions
-from reductions_cli.text.spans import lengths_of
 
 _LINES_IN_MEMORY = 200_000
 _BYTES_PER_WRITE = 4 << 20
@@ -28,7 +28,7 @@ def reduce_lines(
     dataset: Dataset, options: LabelOptions, requests: Sequence[StageRequest]
 ) -> Iterator[bytes]:
     examples = open_examples(
-        dataset, options, requests[0].name, hurry=_needs_no_first_pass(requests[0])
+        dataset, options, requests[0].name, single_pass=_needs_no_first_pass(requests[0])
     )
     stack, start = examples.stack, len(examples.stack)
     given_leaves = stack.leaves
@@ -47,7 +47,7 @@ def reduce_lines(
 
     writer = StreamWriter(stack)
     step = max(1, _LINES_IN_MEMORY * given_leaves // stack.leaves)
-    header, read, written = stream_header.header_line(stack), 0, 0
+    header, read, written = stream_header.header_line(stack, examples.featurizer), 0, 0
     for batch, labels in examples.batches(last=True):
         read += len(labels)
         for first in range(0, len(labels), step):
@@ -71,7 +71,7 @@ def _needs_no_first_pass(request: StageRequest) -> bool:
     if Problem.COST not in kind.takes:
         return True
     settings = {**request.settings, "code": None}
-    return not kind(Site(Problem.COST, ("1", "2")), settings).needs_fit
+    return not kind(StageContext(Problem.COST, ("1", "2")), settings).needs_fit
 
 
 def _in_pieces(writer: StreamWriter, labels: Labels, batch: Batch) -> Iterator[bytes]:

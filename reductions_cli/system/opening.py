@@ -12,9 +12,10 @@ from itertools import chain
 from typing import IO
 
 from reductions_cli.errors import DataError, printable
-from reductions_cli.io.decompression import PIECE_BYTES, decompressed
-from reductions_cli.io.typed_files import PARQUET_START, ZIP_START, typed_kind
+from reductions_cli.system.decompression import PIECE_BYTES, decompressed
 
+SHEET, COLUMNS = "sheet", "columns"  # laid out by a person; or just names and rows
+PARQUET_START, ZIP_START = b"PAR1\x15", b"PK\x03\x04"
 CHUNK_BYTES = 1 << 20
 _PATIENCE = 50  # milliseconds
 _EXPORT = "not text. Export it as CSV, and `reductions convert` that"
@@ -125,3 +126,7 @@ def is_typed_file(path: str) -> bool:
 
 def is_regular_file(path: str) -> bool:
     return path != "-" and os.path.isfile(path) and not path.startswith(("/dev/", "/proc/"))
+
+
+def typed_kind(start: bytes) -> str | None:
+    return COLUMNS if start.startswith(PARQUET_START) else SHEET if start[:4] == ZIP_START else None

@@ -8,14 +8,10 @@ import numpy as np
 
 from reductions_cli import log
 from reductions_cli.data.classes import as_bytes, class_key
-from reductions_cli.data.dataset import Batch, Dataset
 from reductions_cli.errors import DataError, count, listing, show
-from reductions_cli.limits import how_to_raise
-from reductions_cli.reductions.cost_cap import CostCap
-from reductions_cli.reductions.problems import Problem
-from reductions_cli.tasks.base import Task
-from reductions_cli.tasks.fast_labels import read_classes
-from reductions_cli.tasks.label_text import (
+from reductions_cli.io.dataset import Batch, Dataset
+from reductions_cli.io.labels.fast_parsing import read_classes
+from reductions_cli.io.labels.parsing import (
     NO_PROBABILITIES,
     has_costs,
     is_logged,
@@ -23,6 +19,10 @@ from reductions_cli.tasks.label_text import (
     parse_logged,
     read_each,
 )
+from reductions_cli.limits import how_to_raise
+from reductions_cli.reductions.cost_cap import CostCap
+from reductions_cli.reductions.problems import Problem
+from reductions_cli.tasks.base import Task
 from reductions_cli.text.numbers import NUMBER
 
 

@@ -14,21 +14,24 @@ from reductions_cli.data.classes import (
     unescape,
 )
 from reductions_cli.errors import BadLine, DataError, UsageError, listing, show
+from reductions_cli.io.labels.parsing import parse_class, read_each
+from reductions_cli.io.labels.statistics import LabelledBatches, LabelStatistics, starting_kind
 from reductions_cli.reductions.cost_cap import CostCap
 from reductions_cli.reductions.problems import TWO_CLASS, Problem
 from reductions_cli.reductions.registry import REDUCTIONS
 from reductions_cli.reductions.stack import Stack, mismatch
 from reductions_cli.tasks.base import LabelOptions, Task
 from reductions_cli.tasks.cost import Cost
-from reductions_cli.tasks.label_statistics import LabelledBatches, LabelStatistics, starting_kind
-from reductions_cli.tasks.label_text import parse_class, read_each
 from reductions_cli.tasks.registry import TASKS, task_of
 
 
 def infer_task(
-    labelled: LabelledBatches, options: LabelOptions, first_stage: str | None, hurry: bool = False
+    labelled: LabelledBatches,
+    options: LabelOptions,
+    first_stage: str | None,
+    single_pass: bool = False,
 ) -> Task:
-    """In a `hurry`, a cost problem's --classes are taken to be on every example."""
+    """In a `single_pass`, a cost problem's --classes are taken to be on every example."""
     dataset, given = labelled.dataset, None
     if options.classes is not None:
         given = parse_class_list(options.classes, dataset.limits.classes)
@@ -48,8 +51,10 @@ def infer_task(
     statistics = LabelStatistics(kind is not Problem.MULTICLASS, logged=problem is Problem.BANDIT)
     for batch in labelled.read(last=False):
         statistics.add(batch, dataset)
-        hurry = hurry and (options.cost_cap is not None or math.isinf(statistics.cap.cap()))
-        if given and problem and (hurry or statistics.logged or not statistics.costs):
+        single_pass = single_pass and (
+            options.cost_cap is not None or math.isinf(statistics.cap.cap())
+        )
+        if given and problem and (single_pass or statistics.logged or not statistics.costs):
             break
         if problem in TWO_CLASS and len(statistics.names) >= 2:
             break
@@ -74,7 +79,7 @@ def infer_task(
         )
     if problem in TWO_CLASS:
         names = negative_then_positive(
-            names, options.positive, problem is Problem.PROBABILITY, bool(dataset.schema)
+            names, options.positive, problem is Problem.PROBABILITY, bool(dataset.featurizer)
         )
     elif options.positive is not None:
         raise UsageError(f"--positive is for two classes, and this is a {problem} problem.")
@@ -82,15 +87,15 @@ def infer_task(
         Stack(problem, names, min(statistics.cost_counts, default=len(names)) < len(names))
     )
     if isinstance(task, Cost):
-        _cap_costs(task, statistics, options, hurry, dataset.name)
+        _cap_costs(task, statistics, options, single_pass, dataset.name)
     return task
 
 
 def _cap_costs(
-    task: Cost, statistics: LabelStatistics, options: LabelOptions, hurry: bool, name: str
+    task: Cost, statistics: LabelStatistics, options: LabelOptions, single_pass: bool, name: str
 ) -> None:
     task.cap = options.cost_cap or statistics.cap.cap()
-    task.unplanned = CostCap() if hurry and not options.cost_cap else None
+    task.unplanned = CostCap() if single_pass and not options.cost_cap else None
     if not options.cost_cap and math.isfinite(task.cap):
         log.warn(
             f"{name}: some costs are so extreme that they would drown the rest, so they count as "
@@ -111,7 +116,7 @@ def _two_commonest(labelled: LabelledBatches, statistics: LabelStatistics) -> li
 
 
 def _as_written(names: Iterable[str], labelled: LabelledBatches) -> list[str]:
-    return list(map(unescape, names) if labelled.dataset.schema else names)
+    return list(map(unescape, names) if labelled.dataset.featurizer else names)
 
 
 def _problem_of(statistics: LabelStatistics, names: list[str]) -> Problem:

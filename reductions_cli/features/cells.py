@@ -6,8 +6,8 @@ from collections.abc import Collection, Iterable, Sequence
 
 from reductions_cli.data.classes import as_bytes, class_key
 from reductions_cli.errors import BadLine, show
-from reductions_cli.io.tables.escapes import unguard
-from reductions_cli.text.numbers import LARGEST
+from reductions_cli.features.escapes import unguard
+from reductions_cli.limits import LARGEST
 
 MISSING = ("NA", "N/A", "n/a", "#N/A", "<NA>", "NaN", "nan", "NULL", "null", "\\N", "?")
 # Spreadsheets change the case of these when they save a file.

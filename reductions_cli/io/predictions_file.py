@@ -7,21 +7,21 @@ import numpy as np
 
 from reductions_cli import log
 from reductions_cli.data.classes import as_bytes
-from reductions_cli.data.dataset import Dataset
 from reductions_cli.data.labels import UNSEEN, Labels
 from reductions_cli.errors import BadLine, DataError, count, listing, show
 from reductions_cli.evaluation.cost_model import read_if_log, with_doubly_robust
 from reductions_cli.evaluation.labelled import LabelledPredictions
+from reductions_cli.io.dataset import Dataset
 from reductions_cli.io.datasets import training_dataset
+from reductions_cli.io.labels.inference import KnownClasses, infer_task
+from reductions_cli.io.labels.query_labels import ModelClasses
+from reductions_cli.io.labels.statistics import LabelledBatches
 from reductions_cli.io.predictions import plain_tags
 from reductions_cli.io.source import Source
 from reductions_cli.tasks.base import LabelOptions, Task
-from reductions_cli.tasks.inference import KnownClasses, infer_task
-from reductions_cli.tasks.label_statistics import LabelledBatches
-from reductions_cli.tasks.query_labels import ModelClasses
 from reductions_cli.text.numbers import NUMBER
-from reductions_cli.training.fit import Training
 from reductions_cli.training.propensities import with_propensities
+from reductions_cli.training.trainer import Training
 
 
 def read_predictions_file(
@@ -42,7 +42,7 @@ def read_predictions_file(
     how = Training()
     dataset = with_propensities(dataset, how) if estimate_propensities else dataset
     task = infer_task(LabelledBatches(dataset), options, None)
-    task.stack.schema = dataset.schema
+    task.stack.from_table = bool(dataset.featurizer)
     data = read_if_log(dataset, task, how)
     known, lookup = KnownClasses(task.stack), _PredictedClasses(task.stack)
     lines = _lines(predictions, task)
@@ -65,7 +65,7 @@ def read_predictions_file(
                 )
             try:
                 if number in targets:
-                    line = _as_vw_words(line, tag, task, escaped) if task.stack.schema else line
+                    line = _as_vw_words(line, tag, task, escaped) if task.stack.from_table else line
                     words = task.split_prediction(line) or [b""]
                     _check_tag(words, tag)
                     values.append(task.parse_prediction(words[0], lookup, targets[number]))

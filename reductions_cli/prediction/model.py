@@ -1,36 +1,34 @@
 """A trained model: a stack, the features that it knows, and an answer for each leaf."""
 
+from __future__ import annotations
+
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from reductions_cli.data.scaling import FeatureSpace
 from reductions_cli.data.store import Store
+from reductions_cli.learners.base import LearnerRecord
 from reductions_cli.reductions.stack import Stack
+
+if TYPE_CHECKING:
+    from reductions_cli.features.featurizer import Featurizer
 
 UNION = -1  # stands for every leaf that is not constant, under the one-classifier trick
 
 
 @dataclass(frozen=True)
-class Record:
-    """What a model says of its learner. It names one, and never supplies a command."""
-
-    name: str
-    preset: bool
-    contract: str = ""  # how examples and answers were spelled
-    options: str = ""  # for people to read
-
-
-@dataclass(frozen=True)
-class Model:
+class TrainedModel:
     stack: Stack
     space: FeatureSpace
-    learner: Record
+    learner: LearnerRecord
     constants: Mapping[int, float]  # the leaves that needed no learner
     classifiers: Mapping[int, bytes]  # the others, each a zip of the learner's files
     examples: int  # the rows that some subproblem kept
     crossed: bool = False  # see one_classifier.Union
+    featurizer: Featurizer | None = None  # if it was trained on a table
 
 
 def about_leaf(stack: Stack, leaf: int) -> str:

@@ -13,8 +13,8 @@ import yaml
 from msgspec import inspect as types
 
 from reductions_cli.errors import DataError, printable, show
-from reductions_cli.io.opening import display_name, read_chunks
-from reductions_cli.io.safe_yaml import checked_loader
+from reductions_cli.system.opening import display_name, read_chunks
+from reductions_cli.text.safe_yaml import checked_loader
 
 Document = TypeVar("Document")
 _RECORDS = (types.DataclassType, types.TypedDictType)

@@ -1,13 +1,44 @@
-"""A batch's features, kept as the parts that its columns gave until they are numbered."""
+"""A batch's features as numbers, made on first use. Only a filter turns them into VW text."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
+from typing import Any
 
 import numpy as np
 
-from reductions_cli.arrays import Array, Floats, Ints
-from reductions_cli.data.named_features import FeaturePart, LazyFeatures, NamedMatrix
+from reductions_cli.arrays import Array, Floats, Ints, objects
+from reductions_cli.data.named_features import FeaturePart, NamedMatrix
 from reductions_cli.data.vocabulary import Entries, Vocabulary
+from reductions_cli.text import formatting
+
+
+class LazyFeatures(Sequence[bytes]):
+    """A batch's features, made on first use, as a pass over the labels never needs them."""
+
+    def __init__(self, height: int, make: Callable[[], NamedMatrix]) -> None:
+        self._height, self._make = height, make
+
+    @cached_property
+    def named(self) -> NamedMatrix:
+        return self._make()
+
+    def entries(self, vocabulary: Vocabulary) -> Entries:
+        return self.named.entries(vocabulary)
+
+    @cached_property
+    def _texts(self) -> list[bytes]:
+        return as_vw_text(self.named)
+
+    def __len__(self) -> int:
+        return self._height
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._texts[index]
+
+    def take(self, rows: Ints) -> "LazyFeatures":
+        return LazyFeatures(
+            len(rows), lambda: NamedMatrix(self.named.names, self.named.matrix.take(rows))
+        )
 
 
 class LazyParts(LazyFeatures):
@@ -62,3 +93,18 @@ def _row_by_row(columns: list[Ints], values: list[Floats]) -> Entries:
     table = np.concatenate([values[index] for index in filled]).take(places)
     kept = np.flatnonzero(table != 0)
     return Entries(height, kept // width, keys.take(kept) >> bits, table.take(kept))
+
+
+def as_vw_text(named: NamedMatrix) -> list[bytes]:
+    """Each row as the text after a VW line's first bar, which reads back the same."""
+    matrix, parts = named.matrix, [name.partition(b"|") for name in named.names]
+    spaces = np.unique(np.array([part[0] for part in parts], "S"), return_inverse=True)[1]
+    opens = np.diff(spaces[matrix.columns], prepend=-1) != 0
+    opens[matrix.starts[:-1][matrix.lengths > 0]] = True
+    names = objects([b" " + name for _, _, name in parts])[matrix.columns]
+    opening = objects([b" |%s %s" % (space, name) for space, _, name in parts])
+    names[opens] = opening[matrix.columns[opens]]
+    values = formatting.significant(matrix.values, 15, lambda value: b"%r" % value)
+    values = formatting.beside(b":", values) * (matrix.values != 1)[:, None]
+    rows = formatting.by_row(matrix.starts, b"%s", values, fill=names.tolist())
+    return [row[2:] for row in rows]

@@ -9,11 +9,11 @@ from typing import TypeVar
 import numpy as np
 
 from reductions_cli.arrays import Floats, Ints
-from reductions_cli.data.dataset import Batch, Dataset
+from reductions_cli.data.spans import Spans, Unusual
 from reductions_cli.errors import BadLine
-from reductions_cli.tasks.label_text import parse_amount, parse_class, read_each
+from reductions_cli.io.dataset import Batch, Dataset
+from reductions_cli.io.labels.parsing import parse_amount, parse_class, read_each
 from reductions_cli.text.fast_numbers import read_numbers
-from reductions_cli.text.spans import Spans, Unusual
 from reductions_cli.text.word_cache import distinct
 
 Meaning = TypeVar("Meaning")

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reductions_cli.arrays import Bools, Ints
-from reductions_cli.text.spans import Spans
+from reductions_cli.data.spans import Spans
 
 MOST_DIGITS, MOST_DECIMALS = 16, 20
 _ZERO, _MINUS = np.uint8(ord("0")), ord("-")

@@ -12,8 +12,8 @@ from reductions_cli.arrays import Array, Ints
 from reductions_cli.data.classes import as_bytes
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.data.named_features import FeaturePart
-from reductions_cli.io.tables.columns import distinct_cells
-from reductions_cli.io.tables.escapes import escape
+from reductions_cli.features.columns import distinct_cells
+from reductions_cli.features.escapes import escape
 from reductions_cli.randomness import scramble
 from reductions_cli.text import formatting
 

@@ -8,10 +8,10 @@ from typing import Any, TypeVar
 import numpy as np
 
 from reductions_cli.arrays import Array, Bools, Floats, Ints
-from reductions_cli.io.tables.arrow import pa, pc
-from reductions_cli.io.tables.cells import Blanks
-from reductions_cli.text.plain_numbers import PlainNumbers, find_plain_numbers
-from reductions_cli.text.spans import Spans
+from reductions_cli.data.spans import Spans
+from reductions_cli.features.arrow import pa, pc
+from reductions_cli.features.cells import Blanks
+from reductions_cli.features.plain_numbers import PlainNumbers, find_plain_numbers
 
 Cell = TypeVar("Cell", bound=Hashable)
 

@@ -1,0 +1,1 @@
+"""Labels and answers as text: a codec for each kind of label."""

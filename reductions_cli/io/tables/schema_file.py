@@ -1,0 +1,70 @@
+"""Reading a schema from its file, or from a model, and checking it. See formats/schema.md."""
+
+from collections.abc import Mapping
+from dataclasses import fields
+from typing import Annotated, Any, TypedDict, get_args
+
+from reductions_cli.errors import listing
+from reductions_cli.features.schema import CSV_TYPES, TYPES, VERSION, Schema
+from reductions_cli.io.tables.options import ONE_COLUMN_ROLES
+from reductions_cli.limits import LARGEST
+
+
+def stored_schema(state: Mapping[str, Any]) -> Schema:
+    """The schema that a model or a stream carries. Raises ValueError."""
+    import msgspec
+
+    try:
+        schema = Schema.from_state(msgspec.convert(state, _file_type()))
+    except msgspec.ValidationError as error:
+        raise ValueError(f"its schema is wrong: {error}") from error
+    if fault := _amounts_fault(schema):
+        raise ValueError(f"its schema is wrong: {fault}")
+    return schema
+
+
+def load_schema(path: str) -> Schema:
+    from reductions_cli.text.typed_yaml import read_yaml
+
+    keys, root = read_yaml(path, _file_type(), VERSION, aliases=True, resolve=True)
+    schema = Schema.from_state(keys)
+    for kind in ONE_COLUMN_ROLES:
+        if len(names := schema.named(kind)) > 1:
+            raise root["columns"].error(f"{listing(names)} are each the {kind}. Keep one.")
+    if fault := _amounts_fault(schema):
+        raise root["known-beforehand"].error(f"{fault}. Take it off this list.")
+    return schema
+
+
+def _amounts_fault(schema: Schema) -> str | None:
+    amounts = schema.named("action-cost", *["amount"] * bool(schema.named("label")))
+    strays = [name for name in schema.known_beforehand if name not in amounts]
+    return f"{strays[0]} is neither a label's amount nor the action cost" if strays else None
+
+
+def _file_type() -> Any:
+    """The keys of a schema file. Built on demand, so that `convert` starts without msgspec."""
+    from msgspec import Meta
+
+    from reductions_cli.text.typed_yaml import one_of
+
+    Number = Annotated[float, Meta(ge=-LARGEST, le=LARGEST, description="a number")]
+    one_pair = Meta(min_length=1, max_length=1, description="a list of TYPE: NAME pairs")
+    # The fields' own types, of which none may be null, and then those that are narrower.
+    keys = {
+        each.name.replace("_", "-"): get_args(each.type)[0] if each.default is None else each.type
+        for each in fields(Schema)
+    } | {
+        "columns": dict[str, Annotated[str, one_of(*TYPES)]],
+        "decimal": Annotated[str, Meta(pattern=r"\A[.,]\Z", description='"." or ","')],
+        "classes": list[Annotated[str, Meta(min_length=1)]],
+        "cost-matrix": dict[str, dict[str, Number]],
+        "action-cost": Number,
+        "libsvm-classes": dict[str, Annotated[int, Meta(description="a whole number")]],
+        "csv-columns": list[Annotated[dict[Annotated[str, one_of(*CSV_TYPES)], str], one_pair]],
+        "label-form": Annotated[str, one_of("class", "amount", "list")],
+        "fills": dict[str, Number],
+        "date-orders": dict[str, Annotated[str, one_of("dmy", "mdy")]],
+        "rates": dict[str, dict[str, Annotated[float, Meta(ge=0, le=LARGEST)]]],
+    }
+    return TypedDict("SchemaFile", keys, total=False)  # type: ignore[operator]

@@ -1,0 +1,156 @@
+"""Fitting a classifier to each leaf of a stack, through an executor and the cache."""
+
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import partial
+from itertools import chain
+from typing import Any
+
+import numpy as np
+
+from reductions_cli.arrays import Floats, Ints
+from reductions_cli.io.dataset import Dataset
+from reductions_cli.learners.base import FeatureTable, Learner, Subproblem
+from reductions_cli.learners.jobs import Executor, Job, Result, RetryPolicy, RunJobs
+from reductions_cli.log import Progress
+from reductions_cli.prediction.model import UNION, ClassifierStore, about_leaf
+from reductions_cli.prediction.one_classifier import Union
+from reductions_cli.randomness import scramble
+from reductions_cli.system import archives
+from reductions_cli.system.startup import release_freed_memory
+from reductions_cli.training import resume
+from reductions_cli.training.local_pool import LocalPool
+from reductions_cli.training.rounds import Rounds
+from reductions_cli.training.subproblems import Subproblems, as_subproblem, constant_answer
+
+
+@dataclass(frozen=True)
+class Training:
+    """How to train. Only `seed`, `one_classifier` and `valid` can change the model."""
+
+    seed: int = 0
+    one_classifier: bool = False
+    executor: Executor = field(default_factory=lambda: LocalPool(1))
+    retry: RetryPolicy = field(default_factory=RetryPolicy)
+    cache: resume.Cache | None = None
+    progress: Progress = field(default_factory=Progress)
+    valid: Dataset | None = None
+
+
+class Trainer:
+    def __init__(self, plan: Subproblems, learner: Learner[Any, Any], how: Training) -> None:
+        self._plan, self._stack, self._learner, self._how = plan, plan.stack, learner, how
+        self.adaptive = any(stage.adaptive for stage in plan.stack.stages)
+        how.progress.begin("preparing features")
+        if self.adaptive:  # which rows its leaves will keep is not known yet
+            kept = np.zeros(plan.data.stored, bool)
+            kept[plan.data.labels.index] = True
+        else:
+            plan.fit_stages()
+            kept = plan.kept()
+        arranged = plan.data.arrange(kept, learner.abilities, how.seed)
+        self.space, self.table, self._positions = arranged
+        plan.data.release_features()
+        release_freed_memory()
+        self.constants: dict[int, float] = {}
+        self.classifiers = ClassifierStore()
+        self._table_key, self._advice = b"", ""
+
+    def train_each_leaf(self) -> None:
+        self._key_table(self.table)
+        with self._how.executor.open(self._learner, self.table, self._how.retry) as run:
+            self._how.progress.begin("training", self._stack.leaves)
+            if self.adaptive:
+                Rounds(self._plan, self.table, self._positions, partial(self._predict, run)).train()
+            else:
+                self._train_leaves(run, range(self._stack.leaves))
+
+    def train_one_classifier(self) -> None:
+        self.classifiers = ClassifierStore()
+        if parts := dict(self.subproblems(range(self._stack.leaves))):
+            union = Union(self._stack, self.space.names, self._learner.abilities.linear)
+            table, subproblem = union.merge(self.table, parts, self._seed(UNION))
+            self._key_table(table)
+            with self._how.executor.open(self._learner, table, self._how.retry) as run:
+                self._how.progress.begin("training one classifier")
+                for result in self._train(run, [(UNION, subproblem)]):
+                    self.classifiers.put(UNION, result.classifier)
+
+    def _predict(self, run: RunJobs, asked: Mapping[int, Ints | None]) -> dict[int, Floats]:
+        predictions = self._train_leaves(run, list(asked), asked)
+        for leaf in self.constants.keys() & asked:
+            if (rows := asked[leaf]) is not None:
+                predictions[leaf] = np.full(len(rows), self.constants[leaf])
+        return predictions
+
+    def _train_leaves(
+        self, run: RunJobs, leaves: Sequence[int], asked: Mapping[int, Ints | None] | None = None
+    ) -> dict[int, Floats]:
+        """Returns each leaf's predictions for the rows that it is `asked` about."""
+        learner, kept, predictions = self._learner, list[Result](), {}
+        if (
+            learner.abilities.takes_advice
+            and not self._advice
+            and (pilots := self._plan.pilots(leaves))
+        ):
+            self._advice = learner.advise([])
+            results = sorted(
+                self._train(run, self.subproblems(pilots), asked), key=lambda r: r.leaf
+            )
+            files = [archives.unpack(result.classifier) for result in results]
+            self._advice = learner.advise(files)
+            kept = [r for r, own in zip(results, files, strict=True) if learner.keeps_pilot(own)]
+        done = {result.leaf for result in kept} | self.constants.keys()
+        others = self.subproblems([leaf for leaf in leaves if leaf not in done])
+        for result in chain(kept, self._train(run, others, asked)):
+            self.classifiers.put(result.leaf, result.classifier)
+            if result.answers is not None:
+                predictions[result.leaf] = result.answers.astype(np.float32)
+            self._how.progress.advance()
+        return predictions
+
+    def _seed(self, leaf: int) -> int:
+        return int(scramble(self._how.seed, leaf)[0]) >> 33
+
+    def subproblems(self, leaves: Sequence[int]) -> Iterator[tuple[int, Subproblem]]:
+        for leaf, labels in self._plan.leaves(leaves):
+            constant = constant_answer(self._plan.data.for_training(labels), bool(self.space.names))
+            if constant is None:
+                subproblem = as_subproblem(labels, self._positions, self._seed(leaf))
+                yield leaf, replace(subproblem, advice=self._advice)
+            else:
+                self.constants[leaf] = constant
+                self._how.progress.advance()
+
+    def _key_table(self, table: FeatureTable) -> None:
+        if self._how.cache:
+            self._table_key = resume.table_key(table, self._learner.fingerprint())
+
+    def _train(
+        self,
+        run: RunJobs,
+        subproblems: Iterable[tuple[int, Subproblem]],
+        asked: Mapping[int, Ints | None] | None = None,
+    ) -> Iterator[Result]:
+        """Results in any order, from the cache where it has them."""
+        cache, keys, cached = self._how.cache, {}, ClassifierStore()
+
+        def missing() -> Iterator[Job]:
+            for leaf, subproblem in subproblems:
+                job = Job(
+                    leaf, about_leaf(self._stack, leaf), subproblem, asked[leaf] if asked else None
+                )
+                if cache:
+                    key = resume.subproblem_key(self._table_key, subproblem)
+                    job = replace(job, trained=cache.get(key))
+                    keys[leaf] = None if job.trained else key
+                if job.trained and job.asked is None:
+                    cached.put(leaf, job.trained)
+                else:
+                    yield job
+
+        for result in run(missing()):
+            if cache and (key := keys[result.leaf]):
+                cache.put(key, result.classifier)
+            yield result
+        yield from (Result(leaf, classifier, None) for leaf, classifier in cached.items())
