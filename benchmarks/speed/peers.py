@@ -42,14 +42,14 @@ def read_and_answer(model_path: str, path: str) -> None:
     from reductions_cli.io.model_file import load_model
     from reductions_cli.learners.base import Call, FeatureTable
     from reductions_cli.learners.catalog import learner_of_model
+    from reductions_cli.learners.classifiers import unpack
     from reductions_cli.limits import Limits
-    from reductions_cli.system import archives
 
     model = load_model(model_path, Limits())
     names, call = model.space.names, Call("the benchmark", threading.Event())
     started = time.process_time()
     learner = learner_of_model(model.learner, None)
-    classifiers = [learner.load(archives.unpack(each)) for each in model.classifiers.values()]
+    classifiers = [learner.load(unpack(each)) for each in model.classifiers.values()]
     answering, preparing = time.process_time() - started, 0.0
     for matrix in _matrices(path, Vocabulary(names, grows=False)):
         read = time.process_time()

@@ -48,6 +48,10 @@ def find_bags(names: Sequence[bytes], blocks: Iterable[Matrix], wanted: bool) ->
     return np.where((declared[spaces] | (found[spaces] & is_word)) & wanted, spaces, -1), rows_with
 
 
+def are_word_pieces(names: Sequence[bytes]) -> Bools:
+    return np.array([b"=pieces|" in name for name in names], bool)
+
+
 def worth_keeping(bags: Ints, rows_with: Ints) -> Bools:
     """A word in one row teaches nothing, and the vocabulary is bounded."""
     kept = rows_with > (bags >= 0)

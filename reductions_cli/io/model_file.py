@@ -19,8 +19,9 @@ from reductions_cli.errors import DataError, printable
 from reductions_cli.io.stack_state import read_stack, stack_state
 from reductions_cli.io.typed_files import is_workbook
 from reductions_cli.learners.base import LearnerRecord
+from reductions_cli.learners.classifiers import ClassifierStore, StoredClassifier, file_names, pack
 from reductions_cli.limits import Limits, how_to_raise
-from reductions_cli.prediction.model import UNION, ClassifierStore, TrainedModel
+from reductions_cli.prediction.model import UNION, TrainedModel
 from reductions_cli.system import archives
 from reductions_cli.system.files import replacing
 from reductions_cli.system.opening import ZIP_START, is_regular_file
@@ -37,9 +38,9 @@ def _member(leaf: int) -> str:
     return f"classifiers/{'all' if leaf == UNION else leaf}.zip"
 
 
-def _names_digest(classifiers: Mapping[int, bytes]) -> str:
+def _names_digest(classifiers: Mapping[int, StoredClassifier]) -> str:
     """A checksum of the names of each classifier's files, which shows a lost or added one."""
-    names = (" ".join(archives.file_names(classifiers[leaf])) for leaf in sorted(classifiers))
+    names = (" ".join(file_names(classifiers[leaf])) for leaf in sorted(classifiers))
     return hashlib.sha256("\n".join(names).encode()).hexdigest()
 
 
@@ -84,7 +85,7 @@ def _write(model: TrainedModel, file: IO[bytes]) -> None:
             scaled = _scaled(words, len(model.space.names))
             archives.add(archive, "scaling.txt", _scaling_text(scaling, scaled))
         for leaf, classifier in model.classifiers.items():
-            archives.add(archive, _member(leaf), classifier, compress=False)
+            archives.add(archive, _member(leaf), pack(classifier), compress=False)
 
 
 def _scaled(words: WordWeights | None, width: int) -> Bools:

@@ -4,17 +4,24 @@ import threading
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from pathlib import Path
 from typing import Generic, Self, TypeVar
 
 from reductions_cli.arrays import Bools, Floats, Ints
 from reductions_cli.data.holdout import Holdout
+from reductions_cli.data.labels import Labels
 from reductions_cli.data.matrix import Matrix
+from reductions_cli.data.word_weights import are_word_pieces
+from reductions_cli.learners.classifiers import Files as Files
+from reductions_cli.learners.classifiers import JobResult
 from reductions_cli.reductions.problems import Problem
 
 Prepared = TypeVar("Prepared")
 Loaded = TypeVar("Loaded")
-Files = Mapping[str, bytes]  # a trained classifier
+LabelsOf = Callable[[int], Labels]  # a leaf's examples
+FitLeaves = Callable[[Sequence[int]], Iterator[JobResult]]  # in any order, and none for a constant
+PredictTogether = Callable[[Matrix], Floats]  # from scaled rows, to a row for each classifier
 
 
 @dataclass(frozen=True)
@@ -32,6 +39,11 @@ class FeatureTable:
     def of(cls, names: Sequence[bytes], matrix: Matrix) -> "FeatureTable":
         return cls(names, len(matrix), lambda: iter([matrix]))
 
+    @cached_property
+    def word_pieces(self) -> Bools:
+        """The columns that are character n-grams, and so repeat what the words say."""
+        return are_word_pieces(self.names)
+
 
 @dataclass(frozen=True)
 class Subproblem:
@@ -41,7 +53,18 @@ class Subproblem:
     yes: Bools
     weights: Floats  # with mean 1, as many learners' regularisation depends on their scale
     seed: int
-    advice: str = ""  # from `Learner.advise`
+
+
+class Schedule:
+    """Directs the fitting of one model's subproblems. This one fits them as they come."""
+
+    def run(self, leaves: Sequence[int], labels: LabelsOf, fit: FitLeaves) -> Iterator[JobResult]:
+        """The results to keep for a set of leaves. It may `fit` in steps, or fit a leaf again."""
+        return fit(leaves)
+
+    def complete(self, subproblem: Subproblem) -> Subproblem:
+        """A subproblem as `Learner.fit` will get it. A subclass's fields join its cache key."""
+        return subproblem
 
 
 @dataclass(frozen=True)
@@ -64,7 +87,6 @@ class Abilities:
     interactive: bool = True  # its answers can be had before the next subproblems are made
     ordered: bool = False  # reads the order of a row's words, as for n-grams
     validates: bool = False  # holds rows out, as the table's `holdout` directs
-    takes_advice: bool = False  # some subproblems are fitted first, to settle choices for the rest
     centre: bool = True  # if not, scaling keeps each value's sign, as counts need
 
 
@@ -87,7 +109,7 @@ class Validated:
 
 
 class Learner(ABC, Generic[Prepared, Loaded]):
-    """A binary learner. Its methods may be called from several threads at once."""
+    """A binary learner. It can be pickled, and called from several threads at once."""
 
     abilities: Abilities
     record: LearnerRecord
@@ -125,13 +147,9 @@ class Learner(ABC, Generic[Prepared, Loaded]):
     @abstractmethod
     def fit(self, table: Prepared, subproblem: Subproblem, call: Call) -> Files: ...
 
-    def advise(self, pilots: Sequence[Files]) -> str:
-        """What the other subproblems can take over from these. With none, advice for the pilots."""
-        return ""
-
-    def keeps_pilot(self, files: Files) -> bool:
-        """Whether a pilot's classifier will do, or is fitted again under the advice."""
-        return True
+    def schedule(self) -> Schedule:
+        """What directs the fitting of one model's subproblems."""
+        return Schedule()
 
     def validation(self, files: Files) -> Validated | None:
         """How a classifier did on its validation set, if the learner held one out."""
@@ -145,3 +163,12 @@ class Learner(ABC, Generic[Prepared, Loaded]):
         self, table: Prepared, classifier: Loaded, call: Call, rows: Ints | None = None
     ) -> Floats:
         """Predict every row, or the ascending `rows`: 0 or 1, or the probability of yes."""
+
+    def load_together(
+        self, names: Sequence[bytes], classifiers: Mapping[int, Files]
+    ) -> PredictTogether | None:
+        """Load a model's classifiers, to answer a few rows with all of them in this thread.
+
+        The answers come in the mapping's order. None if it needs `prepare` and `predict`.
+        """
+        return None

@@ -28,7 +28,7 @@ class Finding:
     detail: str
 
 
-class _Trial:
+class _TestProblem:
     """A synthetic problem: the label is one feature's sign, and one feature is only in the test."""
 
     def __init__(self, learner: Learner[Any, Any], retry: RetryPolicy, scratch: Path) -> None:
@@ -64,8 +64,8 @@ class _Trial:
         return float(np.mean((answers > 0.5) != self.truth))
 
 
-def _learns(trial: _Trial, answers: Floats, check: str) -> Finding:
-    error = trial.error(answers)
+def _learns(problem: _TestProblem, answers: Floats, check: str) -> Finding:
+    error = problem.error(answers)
     if error <= _MOST_ERROR:
         return Finding(check, True, f"{error:.0%} wrong, where guessing is 50%")
     if error >= 1 - _MOST_ERROR:
@@ -82,9 +82,9 @@ def _learns(trial: _Trial, answers: Floats, check: str) -> Finding:
     return Finding(check, False, f"{error:.0%} wrong: {cause}")
 
 
-def _learns_opposite(trial: _Trial, *, outvoted: bool = False) -> bool:
+def _learns_opposite(problem: _TestProblem, *, outvoted: bool = False) -> bool:
     """Whether it learns the flipped labels, whose file also starts with the label flipped."""
-    return trial.error(1 - trial.answers(~trial.labels, outvoted=outvoted)) <= _MOST_ERROR
+    return problem.error(1 - problem.answers(~problem.labels, outvoted=outvoted)) <= _MOST_ERROR
 
 
 def _label_order(passed: bool, check: str) -> Finding:
@@ -104,8 +104,8 @@ def _weights(passed: bool) -> Finding:
     return Finding("weights", passed, detail)
 
 
-def _repeats(trial: _Trial, first: Floats) -> Finding:
-    if changed := np.count_nonzero(trial.answers(trial.labels) != first):
+def _repeats(problem: _TestProblem, first: Floats) -> Finding:
+    if changed := np.count_nonzero(problem.answers(problem.labels) != first):
         return Finding(
             "repeats",
             False,
@@ -118,21 +118,21 @@ def _repeats(trial: _Trial, first: Floats) -> Finding:
 def check_learner(learner: Learner[Any, Any], retry: RetryPolicy) -> Iterator[Finding]:
     """Run each check. Raises LearnerError if the program fails or its output is unreadable."""
     with scratch_folder() as scratch:
-        trial = _Trial(learner, retry, scratch)
-        first = trial.answers(trial.labels)
+        problem = _TestProblem(learner, retry, scratch)
+        first = problem.answers(problem.labels)
         yield Finding("runs", True, f"{len(first)} valid answers for {_TEST_ROWS} examples")
-        yield (learns := _learns(trial, first, "learns"))
-        yield _repeats(trial, first)
+        yield (learns := _learns(problem, first, "learns"))
+        yield _repeats(problem, first)
         if not learns.passed:
             return  # the other checks would only fail for the same reason
         weighted = learner.abilities.takes_weights
-        weighs = weighted and _learns_opposite(trial, outvoted=True)
-        follows = weighs or _learns_opposite(trial)
+        weighs = weighted and _learns_opposite(problem, outvoted=True)
+        follows = weighs or _learns_opposite(problem)
         yield _label_order(follows, "label order")
         if weighted and follows:
             yield _weights(weighs)
         soft = learner.for_probabilities()
         if soft is not learner and learner.abilities.gives_probabilities:
-            trial = _Trial(soft, retry, scratch)
-            yield _learns(trial, trial.answers(trial.labels), "probabilities")
-            yield _label_order(_learns_opposite(trial), "probability order")
+            problem = _TestProblem(soft, retry, scratch)
+            yield _learns(problem, problem.answers(problem.labels), "probabilities")
+            yield _label_order(_learns_opposite(problem), "probability order")

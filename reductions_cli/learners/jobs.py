@@ -10,10 +10,10 @@ from pathlib import Path
 from typing import Any, Protocol, TypeVar
 
 from reductions_cli import log
-from reductions_cli.arrays import Floats, Ints
+from reductions_cli.arrays import Ints
 from reductions_cli.errors import LearnerError, ReductionsError
 from reductions_cli.learners.base import Call, FeatureTable, Learner, Subproblem
-from reductions_cli.system import archives
+from reductions_cli.learners.classifiers import JobResult, stored, unpack
 
 Value = TypeVar("Value")
 
@@ -59,30 +59,23 @@ class Job:
     trained: bytes | None = None  # its classifier, if only the answers are missing
 
 
-@dataclass(frozen=True)
-class Result:
-    leaf: int
-    classifier: bytes  # its files, zipped
-    answers: Floats | None
-
-
 def run_job(
     learner: Learner[Any, Any], table: Any, job: Job, retry: RetryPolicy, stop: threading.Event
-) -> Result:
+) -> JobResult:
     """Fit a job's classifier and predict its `asked` rows. `table` is from `learner.prepare`."""
 
-    def work(call: Call) -> Result:
+    def work(call: Call) -> JobResult:
         trained = job.trained
-        files = archives.unpack(trained) if trained else learner.fit(table, job.subproblem, call)
+        files = unpack(trained) if trained else learner.fit(table, job.subproblem, call)
         answers = None
         if job.asked is not None:
             answers = learner.predict(table, learner.load(files), call, job.asked)
-        return Result(job.leaf, trained or archives.pack(files), answers)
+        return JobResult(job.leaf, trained or stored(files), answers)
 
     return retry.attempt(work, job.about, stop)
 
 
-RunJobs = Callable[[Iterable[Job]], Iterator[Result]]
+RunJobs = Callable[[Iterable[Job]], Iterator[JobResult]]
 
 
 class Executor(Protocol):

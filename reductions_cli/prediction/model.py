@@ -2,15 +2,13 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
-import numpy as np
-
 from reductions_cli.data.scaling import FeatureSpace
-from reductions_cli.data.store import Store
 from reductions_cli.learners.base import LearnerRecord
+from reductions_cli.learners.classifiers import StoredClassifier
 from reductions_cli.reductions.stack import Stack
 
 if TYPE_CHECKING:
@@ -25,7 +23,7 @@ class TrainedModel:
     space: FeatureSpace
     learner: LearnerRecord
     constants: Mapping[int, float]  # the leaves that needed no learner
-    classifiers: Mapping[int, bytes]  # the others, each a zip of the learner's files
+    classifiers: Mapping[int, StoredClassifier]  # the others
     examples: int  # the rows that some subproblem kept
     crossed: bool = False  # see one_classifier.Union
     featurizer: Featurizer | None = None  # if it was trained on a table
@@ -37,27 +35,3 @@ def about_leaf(stack: Stack, leaf: int) -> str:
     if not stack.stages:
         return "the only subproblem"
     return f"subproblem {stack.tag(leaf)} ({stack.describe(leaf)})"
-
-
-class ClassifierStore(Mapping[int, bytes]):
-    """Each subproblem's classifier. Add them all before reading any."""
-
-    def __init__(self) -> None:
-        self._store = Store()
-        self._indexes: dict[int, int] = {}
-
-    def put(self, leaf: int, classifier: bytes) -> None:
-        self._indexes[leaf] = len(self._indexes)
-        self._store.add(classifier, np.array([len(classifier)]))
-
-    def __getitem__(self, leaf: int) -> bytes:
-        return self._store[self._indexes[leaf]]
-
-    def __contains__(self, leaf: object) -> bool:
-        return leaf in self._indexes
-
-    def __iter__(self) -> Iterator[int]:
-        return iter(sorted(self._indexes))
-
-    def __len__(self) -> int:
-        return len(self._indexes)

@@ -12,10 +12,10 @@ from reductions_cli.data.lists import Lists
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.data.named_features import NamedMatrix
 from reductions_cli.data.vocabulary import Vocabulary, as_matrix
-from reductions_cli.errors import DataError
 from reductions_cli.io.dataset import Dataset
 from reductions_cli.io.queries import Queries, QueryReader, input_names
 from reductions_cli.learners.base import FeatureTable, Learner
+from reductions_cli.learners.classifiers import unpack
 from reductions_cli.learners.jobs import RetryPolicy
 from reductions_cli.log import Progress
 from reductions_cli.prediction.expected_gain import Stakes
@@ -25,7 +25,6 @@ from reductions_cli.randomness import scramble
 from reductions_cli.reductions.routing import Router, Wanted
 from reductions_cli.reductions.row_maker import ListFeatures
 from reductions_cli.reductions.stack import Stack
-from reductions_cli.system import archives
 from reductions_cli.system.files import scratch_folder
 from reductions_cli.system.threads import Threads
 from reductions_cli.tasks.base import Task
@@ -261,10 +260,7 @@ class Predictor:
     def _classifier(self, leaf: int) -> Any:
         if leaf in self._loaded:
             return self._loaded[leaf]
-        try:
-            files = archives.unpack(self.model.classifiers[leaf])
-        except archives.DAMAGE as error:
-            raise DataError(f"the model is damaged ({error}). Train it again.") from error
+        files = unpack(self.model.classifiers[leaf])
         classifier = self._learner.load(files)
         if classifier is not files:  # loading was real work, so it is not done again
             self._loaded[leaf] = classifier

@@ -4,7 +4,7 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from reductions_cli.learners.base import Learner
-from reductions_cli.learners.builtin.kernel import WIDEST
+from reductions_cli.learners.builtin.constants import KERNEL
 from reductions_cli.learners.builtin.mixture import DefaultLearner
 from reductions_cli.learners.external.learner import ExternalLearner
 from reductions_cli.learners.external.spec import Words
@@ -15,7 +15,7 @@ from reductions_cli.training.training_set import TrainingSet
 
 _MORE_LEAVES, _MANY_ROWS = ["num_leaves=127"], 2_000  # fewer rows could not fill them
 # These seldom gain enough for their time, unless a --budget is there to be spent.
-_FINER_WAYS = {"trees": [["path_smooth=10"], ["feature_fraction=0.8"], ["learning_rate=0.03"]]}
+_FINER_PATHS = {"trees": [["path_smooth=10"], ["feature_fraction=0.8"], ["learning_rate=0.03"]]}
 _PARTS = {
     "trees": (
         "",
@@ -42,29 +42,31 @@ _PARTS = {
 
 @dataclass(frozen=True)
 class Family:
-    """Settings to search. Each way is followed, a step at a time, for as long as that gains."""
+    """Settings to search. Each path of values is followed for as long as that gains."""
 
     start: Words
-    ways: list[list[Words]]
+    paths: list[list[Words]]
     part: str = ""  # of the default learner, which can mix it with others
 
 
 def families(learner: Learner[Any, Any], rows: int, width: int, thorough: bool) -> list[Family]:
     if isinstance(learner, ExternalLearner):
-        return [Family((), [list(way) for way in learner.spec.tune])]
-    alone = learner.only_part if isinstance(learner, DefaultLearner) else ""
+        return [Family((), [list(path) for path in learner.spec.tune])]
+    if not isinstance(learner, DefaultLearner):
+        return []
+    alone = learner.only_part
     return [
         Family(
             tuple(start.split() if alone else [f"{part}=1", *start.split()]),
             [
-                [(step,) for step in way]
-                for way in ways + _FINER_WAYS.get(part, []) * thorough
-                if rows >= _MANY_ROWS or way != _MORE_LEAVES
+                [(step,) for step in path]
+                for path in paths + _FINER_PATHS.get(part, []) * thorough
+                if rows >= _MANY_ROWS or path != _MORE_LEAVES
             ],
             "" if alone else part,
         )
-        for part, (start, ways) in _PARTS.items()
-        if alone in ("", part) and (part != "kernel" or width <= WIDEST)
+        for part, (start, paths) in _PARTS.items()
+        if alone in ("", part) and (part != "kernel" or width <= KERNEL.widest)
     ]
 
 

@@ -24,19 +24,26 @@ from reductions_cli.selection.cross_validation import (
     standard_errors,
 )
 
-_SCREEN_ABOVE = 6_000  # examples, from which a candidate must first do well on a part of them
-_MOST_SCREENED = 10_000
-_RELIABLE = 800  # held-out examples; on fewer, a candidate must be further behind to be dropped
-_FEWEST_HELD_OUT = 200  # that a budget may leave: it is better to try less than to choose by luck
-_MOST_TRAINING_ROWS = 200_000
-_TRIALS_IN_A_BUDGET = 8  # fewer folds are used, if more would leave no time for this many
-_LEEWAY = 0.04
-_MARGIN = 1.25  # on an estimate of the last training's time
-_ROW = "{:>9} {:>7} {:>9} {:>8} {:>7}  {:<13}  {}"
+_ROW = "{:>9} {:>7} {:>12} {:>8} {:>7}  {:<13}  {}"
+
+
+@dataclass(frozen=True)
+class HalvingSettings:
+    screen_above: int = 6_000  # examples, from which a quarter of them tells a poor candidate
+    most_screened: int = 10_000  # examples, so that screening stays cheap on any file
+    most_training_rows: int = 200_000  # more would seldom change the order of the candidates
+    reliable: int = 800  # held-out examples. On fewer, a candidate must lag more to be dropped
+    fewest_held_out: int = 200  # under a budget: better to try less than to choose by luck
+    candidates_in_budget: int = 8  # fewer folds are used, if more would leave no time for these
+    leeway: float = 0.04  # a lag that later folds may still make up, if there is a budget
+    time_margin: float = 1.25  # on the last training's estimated time, as timings are noisy
+
+
+HALVING = HalvingSettings()
 
 
 @dataclass
-class Trial:
+class Candidate:
     requests: Sequence[StageRequest]
     stack: str
     args: Words
@@ -76,84 +83,102 @@ def gap(one: Loss, other: Loss) -> float:
 
 
 class Halving:
-    def __init__(self, validation: Validation, first: Trial, deadline: float) -> None:
+    def __init__(self, validation: Validation, first: Candidate, deadline: float) -> None:
         """`first` is what plain `train` would do."""
         self._validation, self.first, self._deadline = validation, first, deadline
-        training = min(validation.training, _MOST_TRAINING_ROWS)
+        training = min(validation.training, HALVING.most_training_rows)
         self._rungs = [(fold, training) for fold in range(validation.folds)]
-        self._screens = int(training > _SCREEN_ABOVE)
-        self._rungs[:0] = [(0, min(training // 4, _MOST_SCREENED))] * self._screens
+        self._screens = int(training > HALVING.screen_above)
+        self._rungs[:0] = [(0, min(training // 4, HALVING.most_screened))] * self._screens
         self.reserve = 0.0  # seconds that the search must leave for the last training
         self.out_of_time, self.has_budget = False, math.isfinite(deadline)
 
-    def loss(self, trial: Trial, rung: int | None = None) -> Loss:
-        return trial.loss(self._screens, len(trial.predictions) - 1 if rung is None else rung)
+    def loss(self, candidate: Candidate, rung: int | None = None) -> Loss:
+        return candidate.loss(
+            self._screens, len(candidate.predictions) - 1 if rung is None else rung
+        )
 
     def spare(self) -> float:
         return self._deadline - time.time()
 
     def open(self) -> None:
         """Run the first candidate, whose speed decides how many rungs all will get."""
-        trial = self.first
-        self._run(trial, time.time() + self.spare() / 3)
-        self.reserve = trial.final_seconds
+        candidate = self.first
+        self._run(candidate, time.time() + self.spare() / 3)
+        self.reserve = candidate.final_seconds
         rows = np.cumsum([training for _, training in self._rungs])
-        affordable = (self.spare() - self.reserve) / _TRIALS_IN_A_BUDGET
-        fewest = math.ceil(_FEWEST_HELD_OUT / self.loss(trial).examples)
-        del self._rungs[max(fewest, int((rows * trial.seconds / rows[0] <= affordable).sum())) :]
+        affordable = (self.spare() - self.reserve) / HALVING.candidates_in_budget
+        fewest = math.ceil(HALVING.fewest_held_out / self.loss(candidate).examples)
+        del self._rungs[
+            max(fewest, int((rows * candidate.seconds / rows[0] <= affordable).sum())) :
+        ]
         with suppress(OutOfTime):
-            while len(trial.predictions) < len(self._rungs):
-                self._run(trial, self._deadline - self.reserve)
-                self.reserve = trial.final_seconds
-        del self._rungs[len(trial.predictions) :]
+            while len(candidate.predictions) < len(self._rungs):
+                self._run(candidate, self._deadline - self.reserve)
+                self.reserve = candidate.final_seconds
+        del self._rungs[len(candidate.predictions) :]
         if self._screens:
             log.info(f"* marks a loss after training on only {rows[0]:,} examples.")
-        log.info(_ROW.format("loss", "change", "below", "held out", "seconds", "", "").rstrip())
-        self.report(trial, "the default")
-
-    def _run(self, trial: Trial, deadline: float) -> None:
-        number, training = self._rungs[len(trial.predictions)]
-        started, fold = time.time(), self._validation.fold(number, training)
-        trial.predictions.append(
-            self._validation.predict(trial.requests, trial.learner, fold, deadline)
+        log.info(
+            _ROW.format("loss", "change", "learner loss", "held out", "seconds", "", "").rstrip()
         )
-        trial.seconds += time.time() - started
-        trial.final_seconds = _MARGIN * (time.time() - started) * self._validation.size / training
+        self.report(candidate, "the default")
 
-    def finishes(self, trial: Trial, rival: Trial, leeway: float | None = None) -> bool:
+    def _run(self, candidate: Candidate, deadline: float) -> None:
+        number, training = self._rungs[len(candidate.predictions)]
+        started, fold = time.time(), self._validation.fold(number, training)
+        candidate.predictions.append(
+            self._validation.predict(candidate.requests, candidate.learner, fold, deadline)
+        )
+        candidate.seconds += time.time() - started
+        candidate.final_seconds = (
+            HALVING.time_margin * (time.time() - started) * self._validation.size / training
+        )
+
+    def finishes(self, candidate: Candidate, rival: Candidate, leeway: float | None = None) -> bool:
         """Run every rung, unless it falls behind `rival`. Within a stack, by more than `leeway`."""
         if leeway is None:  # with no budget to spend, a candidate must lead from the start
-            leeway = _LEEWAY if self.has_budget else 0
+            leeway = HALVING.leeway if self.has_budget else 0
         try:
             for rung in range(len(self._rungs)):
-                self._run(trial, self._deadline - self.reserve)
-                own, other = self.loss(trial), self.loss(rival, rung)
-                slack = 2 if rung < self._screens else max(1, math.sqrt(_RELIABLE / len(own.each)))
-                if trial.stack == rival.stack:
+                self._run(candidate, self._deadline - self.reserve)
+                own, other = self.loss(candidate), self.loss(rival, rung)
+                slack = (
+                    2
+                    if rung < self._screens
+                    else max(1, math.sqrt(HALVING.reliable / len(own.each)))
+                )
+                if candidate.stack == rival.stack:
                     behind = gap(own, other) > slack * leeway
                 else:
                     behind = sigmas(own, other) > slack - 1
                 if behind and rung + 1 < len(self._rungs):
-                    self.report(trial, "dropped early")
+                    self.report(candidate, "dropped early")
                     return False
         except OutOfTime:
             self.out_of_time = True
-            log.info(f"the --budget ended the search, at {flags(trial)}")
+            log.info(f"the --budget ended the search, at {flags(candidate)}")
             return False
         except LearnerError as error:
-            log.info(f"{flags(trial)}: {str(error).splitlines()[0]} It is left out.")
+            log.info(f"{flags(candidate)}: {str(error).splitlines()[0]} It is left out.")
             return False
         return True
 
-    def report(self, trial: Trial, verdict: str) -> None:
+    def report(self, candidate: Candidate, verdict: str) -> None:
         """The change is from the default's loss on the same examples."""
-        own, first = self.loss(trial), self.loss(self.first, len(trial.predictions) - 1)
+        own, first = self.loss(candidate), self.loss(self.first, len(candidate.predictions) - 1)
         change = f"{(own.mean - first.mean) / abs(first.mean):+.1%}" if first.mean else ""
-        size = f"{own.examples:,}" + "*" * (len(trial.predictions) <= self._screens)
-        figures = f"{own.mean:.4g}", change, f"{own.surrogate:.4g}", size, f"{trial.seconds:.1f}"
-        log.info(_ROW.format(*figures, verdict, flags(trial)))
+        size = f"{own.examples:,}" + "*" * (len(candidate.predictions) <= self._screens)
+        figures = (
+            f"{own.mean:.4g}",
+            change,
+            f"{own.surrogate:.4g}",
+            size,
+            f"{candidate.seconds:.1f}",
+        )
+        log.info(_ROW.format(*figures, verdict, flags(candidate)))
 
 
-def flags(trial: Trial) -> str:
-    args = f" --learner-args {shlex.quote(shlex.join(trial.args))}" if trial.args else ""
-    return f"--stack '{trial.stack}'{args}"
+def flags(candidate: Candidate) -> str:
+    args = f" --learner-args {shlex.quote(shlex.join(candidate.args))}" if candidate.args else ""
+    return f"--stack '{candidate.stack}'{args}"

@@ -15,7 +15,7 @@ from reductions_cli.prediction.model import TrainedModel
 from reductions_cli.reductions.stack import Stack, StageRequest
 from reductions_cli.selection.candidates import families, other_stacks
 from reductions_cli.selection.cross_validation import Validation, optimism
-from reductions_cli.selection.halving import Halving, Trial, beats, flags
+from reductions_cli.selection.halving import Candidate, Halving, beats, flags
 from reductions_cli.selection.search import MakeLearner, Search
 from reductions_cli.tasks.base import LabelOptions
 from reductions_cli.training.fit import NO_BETTER_THAN_CONSTANT, fit_model, warn_if_constant
@@ -57,7 +57,7 @@ def tune_and_train(
     validation = Validation(given, data, replace(how, cache=None), tuning.jobs, tuning.is_thorough)
     if requests is None:
         requests = default_stages(given, learner, how.seed, data)
-    best = Trial(requests, validation.complete(requests, learner).words(), tuning.args, learner)
+    best = Candidate(requests, validation.complete(requests, learner).words(), tuning.args, learner)
     if len(data.labels) < _FEWEST_EXAMPLES or not validation.folds:
         log.warn(f"under {_FEWEST_EXAMPLES} examples, or one group, are too few to tune on.")
     else:
@@ -74,7 +74,7 @@ def tune_and_train(
 
 def _search(
     given: Stack, data: TrainingSet, search: Search, tuning: Tuning, how: Training
-) -> Trial:
+) -> Candidate:
     halving, first = search.halving, search.best
     try:
         halving.open()

@@ -17,7 +17,8 @@ from distributed import Client, KilledWorker, SchedulerPlugin, WorkerPlugin, get
 from reductions_cli import __version__, log
 from reductions_cli.errors import LearnerError, ReductionsError, UsageError, printable, show
 from reductions_cli.learners.base import FeatureTable, Learner
-from reductions_cli.learners.jobs import Job, Result, RetryPolicy, RunJobs, run_job
+from reductions_cli.learners.classifiers import JobResult
+from reductions_cli.learners.jobs import Job, RetryPolicy, RunJobs, run_job
 from reductions_cli.system.files import scratch_folder
 
 _CONNECT_SECONDS = 10
@@ -51,7 +52,7 @@ class _FeaturesPlugin(WorkerPlugin):
         with self._lock:
             self._cleanup.close()
 
-    def run(self, job: Job) -> Result:
+    def run(self, job: Job) -> JobResult:
         if self._version != __version__:
             raise LearnerError(
                 f"a worker has reductions {__version__}, and this is {self._version}. "
@@ -78,9 +79,9 @@ class _CleanupPlugin(SchedulerPlugin):
                 scheduler.loop.add_callback(scheduler.unregister_worker_plugin, None, self._run)
 
 
-def _on_worker(run: str, job: Job) -> Result:
+def _on_worker(run: str, job: Job) -> JobResult:
     features: Any = get_worker().plugins[run]
-    result: Result = features.run(job)
+    result: JobResult = features.run(job)
     return result
 
 
@@ -107,7 +108,7 @@ class DaskPool:
                 with suppress(Exception):  # _CleanupPlugin does it, if the cluster is still up
                     client.unregister_worker_plugin(run)
 
-    def _results(self, run: str, jobs: Iterable[Job]) -> Iterator[Result]:
+    def _results(self, run: str, jobs: Iterable[Job]) -> Iterator[JobResult]:
         finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
         running: dict[Any, str] = {}
         for job in jobs:
@@ -121,12 +122,12 @@ class DaskPool:
         while running:
             yield self._next(finished, running)
 
-    def _next(self, finished: "queue.SimpleQueue[Any]", running: dict[Any, str]) -> Result:
+    def _next(self, finished: "queue.SimpleQueue[Any]", running: dict[Any, str]) -> JobResult:
         while True:
             with suppress(queue.Empty):
                 future = finished.get(timeout=0.1)
                 with self._as_learner_errors(running.pop(future)):
-                    result: Result = future.result()
+                    result: JobResult = future.result()
                 return result
             if self._client.status == "closed":
                 raise self._gone()

@@ -11,9 +11,9 @@ from reductions_cli.data.labels import Labels
 from reductions_cli.errors import count
 from reductions_cli.io.dataset import Dataset
 from reductions_cli.learners.base import Learner
+from reductions_cli.learners.classifiers import unpack
 from reductions_cli.prediction.model import TrainedModel
 from reductions_cli.reductions.stack import Stack, StageRequest
-from reductions_cli.system import archives
 from reductions_cli.tasks.base import LabelOptions
 from reductions_cli.tasks.registry import task_of
 from reductions_cli.training.calibration import Validator
@@ -59,7 +59,7 @@ def warn_if_constant(model: TrainedModel, learner: Learner[Any, Any]) -> None:
     luck = 1.3 + math.sqrt(2 * math.log(len(model.classifiers)))
     any_validated = False
     for classifier in model.classifiers.values() if learner.abilities.validates else ():
-        if validated := learner.validation(archives.unpack(classifier)):
+        if validated := learner.validation(unpack(classifier)):
             if validated.standard_errors > luck or validated.gain > _CLEAR_GAIN:
                 return
             any_validated = True

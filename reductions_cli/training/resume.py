@@ -31,9 +31,10 @@ def table_key(table: FeatureTable, learner_fingerprint: str) -> bytes:
 
 
 def subproblem_key(table: bytes, subproblem: Subproblem) -> str:
-    digest = hashlib.sha256(b"%s%d%s\n" % (table, subproblem.seed, subproblem.advice.encode()))
-    for array in (subproblem.rows, subproblem.yes, subproblem.weights):
-        digest.update(np.ascontiguousarray(array).data)
+    digest = hashlib.sha256(table)
+    for value in vars(subproblem).values():
+        is_array = isinstance(value, np.ndarray)
+        digest.update(np.ascontiguousarray(value).data if is_array else repr(value).encode())
     return digest.hexdigest()
 
 

@@ -13,8 +13,6 @@ from reductions_cli.reductions.stack import Stack
 from reductions_cli.training.training_set import TrainingSet
 
 ABSTAIN = 0.5
-_PILOTS = 4
-_MOST_MEASURED = 128  # leaves, among which the pilots are chosen
 
 
 class Subproblems:
@@ -61,17 +59,6 @@ class Subproblems:
     def leaves(self, which: Sequence[int]) -> Iterator[tuple[int, Labels]]:
         return ((leaf, self.labels(len(self.stack), leaf)) for leaf in which)
 
-    def pilots(self, leaves: Sequence[int]) -> list[int]:
-        """A few leaves that stand for many, by the weight of their rarer label."""
-        if len(leaves) < 2 * _PILOTS:
-            return []
-        measured = leaves[:: 1 + len(leaves) // _MOST_MEASURED]
-        sizes = np.array([_rarer_weight(labels) for _, labels in self.leaves(measured)])
-        order = np.argsort(sizes, kind="stable")
-        totals = np.cumsum(sizes[order])
-        chosen = np.searchsorted(totals, totals[-1] * (np.arange(_PILOTS) + 0.5) / _PILOTS)
-        return sorted({measured[index] for index in order[chosen].tolist()})
-
     def kept(self) -> Bools:
         """The stored rows that some leaf uses. This is also when each stage says what it did."""
         kept = np.zeros(self.data.stored, bool)
@@ -86,10 +73,6 @@ class Subproblems:
             if summary := stage.summary(examples_in, examples_out):
                 log.info(f"{stage.name}: {summary}")
         return kept
-
-
-def _rarer_weight(labels: Labels) -> float:
-    return min(math.fsum(labels.weight[labels.target]), math.fsum(labels.weight[~labels.target]))
 
 
 def constant_answer(labels: Labels, has_features: bool) -> float | None:

@@ -3,7 +3,6 @@
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -11,12 +10,12 @@ import numpy as np
 from reductions_cli.arrays import Floats, Ints
 from reductions_cli.io.dataset import Dataset
 from reductions_cli.learners.base import FeatureTable, Learner, Subproblem
-from reductions_cli.learners.jobs import Executor, Job, Result, RetryPolicy, RunJobs
+from reductions_cli.learners.classifiers import ClassifierStore, JobResult
+from reductions_cli.learners.jobs import Executor, Job, RetryPolicy, RunJobs
 from reductions_cli.log import Progress
-from reductions_cli.prediction.model import UNION, ClassifierStore, about_leaf
+from reductions_cli.prediction.model import UNION, about_leaf
 from reductions_cli.prediction.one_classifier import Union
 from reductions_cli.randomness import scramble
-from reductions_cli.system import archives
 from reductions_cli.system.startup import release_freed_memory
 from reductions_cli.training import resume
 from reductions_cli.training.local_pool import LocalPool
@@ -54,7 +53,7 @@ class Trainer:
         release_freed_memory()
         self.constants: dict[int, float] = {}
         self.classifiers = ClassifierStore()
-        self._table_key, self._advice = b"", ""
+        self._table_key, self._schedule = b"", learner.schedule()
 
     def train_each_leaf(self) -> None:
         self._key_table(self.table)
@@ -87,22 +86,13 @@ class Trainer:
         self, run: RunJobs, leaves: Sequence[int], asked: Mapping[int, Ints | None] | None = None
     ) -> dict[int, Floats]:
         """Returns each leaf's predictions for the rows that it is `asked` about."""
-        learner, kept, predictions = self._learner, list[Result](), {}
-        if (
-            learner.abilities.takes_advice
-            and not self._advice
-            and (pilots := self._plan.pilots(leaves))
-        ):
-            self._advice = learner.advise([])
-            results = sorted(
-                self._train(run, self.subproblems(pilots), asked), key=lambda r: r.leaf
-            )
-            files = [archives.unpack(result.classifier) for result in results]
-            self._advice = learner.advise(files)
-            kept = [r for r, own in zip(results, files, strict=True) if learner.keeps_pilot(own)]
-        done = {result.leaf for result in kept} | self.constants.keys()
-        others = self.subproblems([leaf for leaf in leaves if leaf not in done])
-        for result in chain(kept, self._train(run, others, asked)):
+
+        def fit(some: Sequence[int]) -> Iterator[JobResult]:
+            unsettled = [leaf for leaf in some if leaf not in self.constants]
+            return self._train(run, self.subproblems(unsettled), asked)
+
+        predictions, labels = {}, partial(self._plan.labels, len(self._stack))
+        for result in self._schedule.run(leaves, labels, fit):
             self.classifiers.put(result.leaf, result.classifier)
             if result.answers is not None:
                 predictions[result.leaf] = result.answers.astype(np.float32)
@@ -117,7 +107,7 @@ class Trainer:
             constant = constant_answer(self._plan.data.for_training(labels), bool(self.space.names))
             if constant is None:
                 subproblem = as_subproblem(labels, self._positions, self._seed(leaf))
-                yield leaf, replace(subproblem, advice=self._advice)
+                yield leaf, self._schedule.complete(subproblem)
             else:
                 self.constants[leaf] = constant
                 self._how.progress.advance()
@@ -131,7 +121,7 @@ class Trainer:
         run: RunJobs,
         subproblems: Iterable[tuple[int, Subproblem]],
         asked: Mapping[int, Ints | None] | None = None,
-    ) -> Iterator[Result]:
+    ) -> Iterator[JobResult]:
         """Results in any order, from the cache where it has them."""
         cache, keys, cached = self._how.cache, {}, ClassifierStore()
 
@@ -150,7 +140,7 @@ class Trainer:
                     yield job
 
         for result in run(missing()):
-            if cache and (key := keys[result.leaf]):
+            if cache and (key := keys[result.leaf]) and isinstance(result.classifier, bytes):
                 cache.put(key, result.classifier)
             yield result
-        yield from (Result(leaf, classifier, None) for leaf, classifier in cached.items())
+        yield from (JobResult(leaf, classifier, None) for leaf, classifier in cached.items())

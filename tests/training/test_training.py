@@ -11,8 +11,8 @@ from shell import sh, sh_json
 from toy import AWK, NAMES, write_learner, write_toy
 
 from reductions_cli.errors import UsageError
+from reductions_cli.learners.builtin.memory_table import lightgbm_module
 from reductions_cli.learners.builtin.mixture import DefaultLearner
-from reductions_cli.learners.builtin.rows import lightgbm_module
 
 STACKS = [
     ("weighted", "costing --rounds 3 --seed 5"),

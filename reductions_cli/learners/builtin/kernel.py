@@ -11,14 +11,11 @@ import numpy as np
 
 from reductions_cli.arrays import Floats, Ints
 from reductions_cli.data.folds import stratified_order
+from reductions_cli.learners.builtin.constants import KERNEL, VALIDATION
 from reductions_cli.learners.builtin.logistic import Logistic
-from reductions_cli.learners.builtin.sample import LARGE, Clock, Sample
+from reductions_cli.learners.builtin.soft_examples import Clock, SoftExamples
 from reductions_cli.randomness import uniform
 
-WIDEST = 1_000  # features, as a model stores its support vectors in full
-_MOST_VECTORS = 2_500  # the work grows as their cube, so no more rows are added beyond this
-_FIRST_ROWS = 400
-_MOST_STEPS = 12
 _BLOCK_CELLS = 1 << 19
 
 
@@ -46,7 +43,7 @@ def _margins(points: Floats, vectors: Floats, gamma: float, coefficients: Floats
     return np.concatenate(sums) + float(coefficients.sum())
 
 
-def fit_kernel(table: Any, sample: Sample, gamma: float, c: float, clock: Clock) -> bytes:
+def fit_kernel(table: Any, sample: SoftExamples, gamma: float, c: float, clock: Clock) -> bytes:
     """A `gamma` of 1 is one over the features' total variance. `c` is the cost of a mistake."""
     from scipy.linalg import cho_solve, cholesky, lapack  # LightGBM itself depends on scipy
 
@@ -55,7 +52,7 @@ def fit_kernel(table: Any, sample: Sample, gamma: float, c: float, clock: Clock)
     order = order[sample.training[order]]
     # A rare label must be among the first rows too.
     firsts = np.unique(is_yes[order], return_index=True)[1]
-    order = np.concatenate([order[firsts], np.delete(order, firsts)])[:LARGE]
+    order = np.concatenate([order[firsts], np.delete(order, firsts)])[: VALIDATION.large]
     points = _squashed(table[sample.rows[order]])
     labels, weights = sample.labels[order], sample.weights[order]
     gamma /= float(points.var(axis=0, dtype=np.float64).sum()) or 1.0
@@ -64,10 +61,10 @@ def fit_kernel(table: Any, sample: Sample, gamma: float, c: float, clock: Clock)
         """The rows inside the margin, with their targets and costs."""
         first = slice(len(margins))
         yes, no = labels[first] * (margins < 1), (1 - labels[first]) * (margins > -1)
-        rows = np.flatnonzero(yes + no)[:_MOST_VECTORS]
+        rows = np.flatnonzero(yes + no)[: KERNEL.most_vectors]
         return rows, (yes - no)[rows] / (yes + no)[rows], c * weights[rows] * (yes + no)[rows]
 
-    size = min(len(points), _FIRST_ROWS)
+    size = min(len(points), KERNEL.first_rows)
     rows, targets, costs = inside(np.zeros(size))
     steps = 0
     while True:
@@ -78,9 +75,13 @@ def fit_kernel(table: Any, sample: Sample, gamma: float, c: float, clock: Clock)
         factor = cholesky(system.T, lower=True, overwrite_a=True, check_finite=False)
         coefficients, steps = cho_solve((factor, True), targets, check_finite=False), steps + 1
         found = inside(_margins(points[:size], points[rows], gamma, coefficients))
-        is_last = size == len(points) or len(found[0]) == _MOST_VECTORS
+        is_last = size == len(points) or len(found[0]) == KERNEL.most_vectors
         changed = len(np.setxor1d(rows, found[0])) / len(rows)
-        if changed <= (0.05 if is_last else 0.25) or steps == _MOST_STEPS or not len(found[0]):
+        if (
+            changed <= (0.05 if is_last else 0.25)
+            or steps == KERNEL.most_steps
+            or not len(found[0])
+        ):
             if is_last:
                 break
             size, steps = min(len(points), 2 * size), 0

@@ -7,27 +7,31 @@ from typing import Any
 import numpy as np
 
 from reductions_cli.arrays import Bools, Floats
+from reductions_cli.learners.builtin.constants import LINEAR, VALIDATION
 from reductions_cli.learners.builtin.logistic import Logistic, linear_logits
-from reductions_cli.learners.builtin.rows import Rows
-from reductions_cli.learners.builtin.sample import LARGE, Clock, Sample
+from reductions_cli.learners.builtin.memory_table import MemoryTable
+from reductions_cli.learners.builtin.soft_examples import Clock, SoftExamples
 
-_PENALTIES = 10.0 ** np.linspace(2.5, -3.1, 9)  # falling, so that each fit starts from the last
-_LENGTH = 4  # of an evened row: about that of a short text, so the same penalties suit both
-_BOOST = 6  # of the columns beside words, which can bear a far smaller penalty if they matter
-_NEGLIGIBLE = 1e-3  # of the largest coefficient
-_PERFECT = 0.01  # of a constant answer's held-out loss
-_ENOUGH = 1000  # rows for each coefficient, beyond which a refit on all rows gains nothing
+_PENALTIES = 10.0 ** np.linspace(*LINEAR.log_penalties)
 
 
-def _evened(values: Any) -> Any:
+def normalised_rows(values: Any) -> Any:
     """Sparse rows damped and brought to one length, so that a long text counts as a short one."""
     from scipy.sparse import csr_matrix
 
-    evened = csr_matrix(values, copy=True)
-    evened.data = np.arcsinh(2 * evened.data)
-    lengths = np.sqrt(np.asarray(evened.power(2).sum(axis=1)).ravel())
-    evened.data *= _LENGTH / np.repeat(np.maximum(lengths, 1e-30), np.diff(evened.indptr))
-    return evened
+    normalised = csr_matrix(values, copy=True)
+    normalised.data = np.arcsinh(2 * normalised.data)
+    lengths = np.sqrt(np.asarray(normalised.power(2).sum(axis=1)).ravel())
+    normalised.data *= LINEAR.row_length / np.repeat(
+        np.maximum(lengths, 1e-30), np.diff(normalised.indptr)
+    )
+    return normalised
+
+
+def normalised_row(values: Floats) -> Floats:
+    """`normalised_rows` for the entries of one row."""
+    damped: Floats = np.arcsinh(2 * values)
+    return damped * (LINEAR.row_length / max(float(damped @ damped) ** 0.5, 1e-30))
 
 
 def _lengths_vary(values: Any) -> bool:
@@ -40,13 +44,18 @@ class Scale(StrEnum):
     """What is done to the features first."""
 
     PLAIN = "plain"
-    EVENED = "evened"  # rows are brought to one length
-    BOOSTED = "boosted"  # the columns that are not words are magnified
+    NORMALISED = "normalised"  # rows are brought to one length
+    RESCALED = "rescaled"  # the columns that are not words are magnified
 
 
 class LinearFit:
     def __init__(
-        self, table: Rows, sample: Sample, penalty: float | None, scale: Scale, clock: Clock
+        self,
+        table: MemoryTable,
+        sample: SoftExamples,
+        penalty: float | None,
+        scale: Scale,
+        clock: Clock,
     ) -> None:
         """With no `penalty`, validation chooses it, and the `scale`."""
         self._values, self._sample, self._clock = table.take(sample.rows), sample, clock
@@ -65,28 +74,28 @@ class LinearFit:
         elif self._sample.folds:
             self._validate(_PENALTIES.tolist(), Scale.PLAIN)
             if self._is_sparse and _lengths_vary(self._values):
-                self._validate(_PENALTIES.tolist(), Scale.EVENED)
+                self._validate(_PENALTIES.tolist(), Scale.NORMALISED)
             if self._is_sparse and self._words is not None and not self._words.all():
-                self._validate(_PENALTIES.tolist(), Scale.BOOSTED)
+                self._validate(_PENALTIES.tolist(), Scale.RESCALED)
         return self._logits
 
     def _factors(self, scale: Scale) -> Floats:
         """For each coefficient."""
-        if scale != Scale.BOOSTED or self._words is None:
+        if scale != Scale.RESCALED or self._words is None:
             return np.ones(self._values.shape[1] + 1, np.float32)
-        return np.where(np.append(self._words, True), 1, _BOOST).astype(np.float32)
+        return np.where(np.append(self._words, True), 1, LINEAR.rescaling).astype(np.float32)
 
     def _scaled(self, values: Any, scale: Scale) -> Any:
-        if scale == Scale.BOOSTED:
-            boosted = values.data * self._factors(scale)[values.indices]
-            return type(values)((boosted, values.indices, values.indptr), values.shape)
-        return _evened(values) if scale == Scale.EVENED else values
+        if scale == Scale.RESCALED:
+            rescaled = values.data * self._factors(scale)[values.indices]
+            return type(values)((rescaled, values.indices, values.indptr), values.shape)
+        return normalised_rows(values) if scale == Scale.NORMALISED else values
 
     def _validate(self, penalties: list[float], scale: Scale) -> None:
         values, sample, fits = self._scaled(self._values, scale), self._sample, []
         for fold in sample.folds:
             # Few coefficients are settled long before the rows run out.
-            step = 1 if self._is_sparse else 1 + len(sample) // LARGE
+            step = 1 if self._is_sparse else 1 + len(sample) // VALIDATION.large
             rows = np.flatnonzero(fold.training)[::step]
             fit = Logistic(values[rows], sample.labels[rows], sample.weights[rows], self._clock)
             fits.append((fit, values[fold.validation]))
@@ -109,19 +118,22 @@ class LinearFit:
         """Whether it leaves next to nothing for another model to learn."""
         sample = self._sample
         constant = np.full(len(self.held_out_logits), sample.constant_logit)
-        return self._least < _PERFECT * sample.held_out_loss(constant)
+        return self._least < LINEAR.perfect * sample.held_out_loss(constant)
 
     def packed(self) -> tuple[bytes, Bools | None]:
         final = self._final()
         columns = notable(final) if self._is_sparse else None
         coefficients = final * self._factors(self.scale)
-        return pack_linear(coefficients, self.scale == Scale.EVENED, columns), columns
+        return pack_linear(coefficients, self.scale == Scale.NORMALISED, columns), columns
 
     def _final(self) -> Floats:
         sample, training = self._sample, self._sample.training
         if not self._is_given:
             self.held_out_logits  # noqa: B018
-        is_ample = self._start is not None and len(sample) >= _ENOUGH * len(self._start) + LARGE
+        is_ample = (
+            self._start is not None
+            and len(sample) >= LINEAR.ample_rows * len(self._start) + VALIDATION.large
+        )
         if self._start is not None and is_ample and not sample.needs_refit:
             return self._start
         values = self._values if training.all() else self._values[training]
@@ -135,13 +147,15 @@ class LinearFit:
 def notable(coefficients: Floats) -> Bools:
     """The columns whose coefficients are worth storing."""
     sizes = np.abs(coefficients[:-1])
-    columns: Bools = sizes > _NEGLIGIBLE * sizes.max()
+    columns: Bools = sizes > LINEAR.negligible * sizes.max()
     return columns
 
 
-def pack_linear(coefficients: Floats, evens: bool = False, columns: Bools | None = None) -> bytes:
+def pack_linear(
+    coefficients: Floats, normalises: bool = False, columns: Bools | None = None
+) -> bytes:
     kept = coefficients if columns is None else coefficients[np.append(columns, True)]
-    return np.append(evens, kept).astype("<f4").tobytes()
+    return np.append(normalises, kept).astype("<f4").tobytes()
 
 
 class Linear:
@@ -150,17 +164,23 @@ class Linear:
         numbers = np.frombuffer(packed, "<f4").astype(np.float64)
         if len(numbers) < 2 or not np.isfinite(numbers).all():
             raise ValueError("its coefficients are not numbers")
-        self._evens, self._coefficients = bool(numbers[0]), numbers[1:]
+        self.normalises, self._coefficients = bool(numbers[0]), numbers[1:]
         self.width = len(self._coefficients) - 1 if columns is None else len(columns)
         self._columns = None if columns is None else np.flatnonzero(np.append(columns, True))
         if self._columns is not None and len(self._columns) != len(self._coefficients):
             raise ValueError("its coefficients do not match their columns")
 
-    def logits(self, values: Any) -> Floats:
+    def coefficients(self) -> Floats:
+        """One for each feature, and then the bias."""
         if self._columns is None:
-            coefficients, values = self._coefficients, values.astype(np.float64)
-        else:
-            coefficients = np.zeros(self.width + 1, np.float32)
-            coefficients[self._columns] = self._coefficients
-        logits = linear_logits(_evened(values) if self._evens else values, coefficients)
+            return self._coefficients
+        coefficients = np.zeros(self.width + 1, np.float32)
+        coefficients[self._columns] = self._coefficients
+        return coefficients
+
+    def logits(self, values: Any) -> Floats:
+        coefficients = self.coefficients()
+        if self._columns is None:
+            values = values.astype(np.float64)
+        logits = linear_logits(normalised_rows(values) if self.normalises else values, coefficients)
         return logits.astype(np.float64)

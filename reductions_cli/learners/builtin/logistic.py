@@ -7,13 +7,9 @@ from typing import Any
 import numpy as np
 
 from reductions_cli.arrays import Floats
-from reductions_cli.learners.builtin.sample import Clock, log_loss, probability
+from reductions_cli.learners.builtin.constants import NEWTON
+from reductions_cli.learners.builtin.soft_examples import Clock, log_loss, probability
 from reductions_cli.randomness import uniform
-
-_MOST_STEPS = 30
-_MOST_GRADIENT_STEPS = 50
-_ROUNDS = 3  # of sampling the easy rows
-_SAMPLED = 3  # rows of the commoner label in each round, for each of the rarer
 
 
 class Logistic:
@@ -28,15 +24,15 @@ class Logistic:
         self.coefficients[-1] = np.log(rate / (1 - rate))
         # Each row's chance of being fitted. Only rows of the commoner label may be left out.
         self._chances = (labels != (2 * labels.mean() > 1)).astype(np.float64)
-        self._sampled = _SAMPLED * self._chances.sum() + 60
-        self._rounds = _ROUNDS
+        self._sampled = NEWTON.sampled_per_rare_row * self._chances.sum() + 60
+        self._rounds = NEWTON.sampling_rounds
 
     def fit(self, penalty: float) -> Floats:
         if self._is_dense or 4 * self._sampled > len(self._labels):
             return self._newton(penalty, 1e-4 if self._is_dense else 2e-3)
         for later_rounds in reversed(range(self._rounds)):
             self._fit_sample(penalty, 0.05 if later_rounds else 0.01)
-        self._rounds = 1 + (self._rounds == _ROUNDS)
+        self._rounds = 1 + (self._rounds == NEWTON.sampling_rounds)
         return self.coefficients
 
     def _fit_sample(self, penalty: float, tolerance: float) -> None:
@@ -70,7 +66,7 @@ class Logistic:
             return loss + float(penalties @ (self.coefficients - length * step) ** 2) / 2
 
         least = objective(logits, logits, self.coefficients, 0)
-        for _ in range(_MOST_STEPS):
+        for _ in range(NEWTON.most_steps):
             self._clock.check()
             probabilities = probability(logits)
             gradient = self._summed(self._weights * (probabilities - self._labels))
@@ -104,7 +100,7 @@ class Logistic:
         step: Floats = np.zeros_like(residual)
         direction: Floats = residual.copy()
         first = size = residual @ residual
-        for _ in range(_MOST_GRADIENT_STEPS):
+        for _ in range(NEWTON.most_gradient_steps):
             if size <= 0.02 * first:
                 break
             curved = self._summed(curvature * linear_logits(self._values, direction))

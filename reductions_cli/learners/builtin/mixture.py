@@ -6,7 +6,7 @@ subproblem mixes trees and the linear model as its own held-out rows advise.
 
 import importlib.util
 import json
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import astuple
 from functools import cache
 from pathlib import Path
@@ -23,24 +23,26 @@ from reductions_cli.learners.base import (
     Files,
     Learner,
     LearnerRecord,
+    PredictTogether,
+    Schedule,
     Subproblem,
     Validated,
 )
-from reductions_cli.learners.builtin.advice import LINEAR_SHARES, Advice, advise
-from reductions_cli.learners.builtin.kernel import WIDEST, Kernel, fit_kernel
+from reductions_cli.learners.builtin.arguments import OF_TREES, PART_OF, PARTS, read_setting
+from reductions_cli.learners.builtin.constants import KERNEL, PILOTS, STACKING
+from reductions_cli.learners.builtin.kernel import Kernel, fit_kernel
 from reductions_cli.learners.builtin.linear import Linear, LinearFit, pack_linear
-from reductions_cli.learners.builtin.rows import Rows, lightgbm_module
-from reductions_cli.learners.builtin.sample import Clock, Sample, probability
-from reductions_cli.learners.builtin.settings import OF_TREES, PART_OF, PARTS, read_setting
+from reductions_cli.learners.builtin.memory_table import MemoryTable, lightgbm_module
+from reductions_cli.learners.builtin.pilots import Pilots, SharedChoices
+from reductions_cli.learners.builtin.row_predictor import Mixture, RowPredictor
+from reductions_cli.learners.builtin.soft_examples import Clock, SoftExamples, probability
 from reductions_cli.learners.builtin.stacking import RareScore
 from reductions_cli.learners.builtin.trees import NAME, SETTINGS, TreeFit, Trees
 
-Mixture = list[tuple[float, Trees | Linear | Kernel]]
-_REVISION = 3  # of the way of fitting, so that a cache does not serve an older one
-_STRONGEST = 10  # penalty of the score. A linear model that cannot fit may choose far more
+_REVISION = 4  # of the way of fitting, so that a cache does not serve an older one
 
 
-class DefaultLearner(Learner[Rows, Mixture]):
+class DefaultLearner(Learner[MemoryTable, Mixture]):
     def __init__(
         self, variant: str = "", args: tuple[str, ...] = (), *, only_trees: bool = False
     ) -> None:
@@ -66,14 +68,7 @@ class DefaultLearner(Learner[Rows, Mixture]):
                 )
         self._of_trees = {name: self._given[name] for name in self._given if name in OF_TREES}
         linear = list(self._shares) == ["linear"]
-        self.abilities = Abilities(
-            True,
-            True,
-            scale=True,
-            linear=linear,
-            validates=True,
-            takes_advice="num_iterations" not in self._given,
-        )
+        self.abilities = Abilities(True, True, scale=True, linear=linear, validates=True)
         self.record = LearnerRecord(
             NAME, preset=True, options=" ".join([f"default:{variant}", *args] if variant else args)
         )
@@ -85,38 +80,42 @@ class DefaultLearner(Learner[Rows, Mixture]):
     def fingerprint(self) -> str:
         return repr((lightgbm_module().__version__, SETTINGS, PARTS, _REVISION, self._given))
 
-    def prepare(self, table: FeatureTable, folder: Path) -> Rows:
+    def prepare(self, table: FeatureTable, folder: Path) -> MemoryTable:
         lightgbm_module()
-        if "kernel" in self._shares and len(table.names) > WIDEST:
+        if "kernel" in self._shares and len(table.names) > KERNEL.widest:
             raise LearnerError(
-                f"the kernel takes at most {WIDEST:,} features, and there are "
+                f"the kernel takes at most {KERNEL.widest:,} features, and there are "
                 f"{len(table.names):,}. Use --learner default:linear."
             )
-        return Rows(table, SETTINGS | self._of_trees)
+        return MemoryTable(table, SETTINGS | self._of_trees)
 
-    def fit(self, table: Rows, subproblem: Subproblem, call: Call) -> Files:
+    def fit(self, table: MemoryTable, subproblem: Subproblem, call: Call) -> Files:
         try:
-            sample = Sample(subproblem, table.repeats(), table.holdout)
-            return self._fit(table, sample, Advice.read(subproblem.advice), Clock(NAME, call))
+            sample = SoftExamples(subproblem, table.repeats(), table.holdout)
+            return self._fit(table, sample, SharedChoices.of(subproblem), Clock(NAME, call))
         except (lightgbm_module().basic.LightGBMError, np.linalg.LinAlgError) as error:
             raise LearnerError(f"on {call.about}, {NAME} failed: {str(error).strip()}") from error
 
-    def _fit(self, table: Rows, sample: Sample, advice: Advice, clock: Clock) -> Files:
+    def _fit(
+        self, table: MemoryTable, sample: SoftExamples, shared: SharedChoices, clock: Clock
+    ) -> Files:
         given, files = self._given, {}
-        penalty = float(given["penalty"]) if "penalty" in given else advice.penalty
-        linear = LinearFit(table, sample, penalty, advice.scale, clock)
+        penalty = float(given["penalty"]) if "penalty" in given else shared.penalty
+        linear = LinearFit(table, sample, penalty, shared.scale, clock)
 
         @cache
         def score() -> RareScore | None:
             wanted = table.has_many_rare and not table.is_text and "num_iterations" not in given
             return (
-                RareScore(table, sample, min(linear.penalty, _STRONGEST), clock) if wanted else None
+                RareScore(table, sample, min(linear.penalty, STACKING.strongest_penalty), clock)
+                if wanted
+                else None
             )
 
         trees = cache(lambda: TreeFit(table, sample, self._of_trees, score(), clock))
         found: dict[str, Any] = {"sparse": table.is_sparse}
-        shares = {advice.only: 1.0} if advice.only else self._shares
-        if not shares and advice.many and "num_iterations" not in given and table.is_text:
+        shares = {shared.only: 1.0} if shared.only else self._shares
+        if not shares and shared.many and "num_iterations" not in given and table.is_text:
             shares = {"linear": 1}  # trees would add little, and take ten times as long
         shares = shares or self._choose_shares(sample, trees, linear, found)
         held_out, columns = [], {}
@@ -124,14 +123,14 @@ class DefaultLearner(Learner[Rows, Mixture]):
             shares = {part: n for part, n in shares.items() if part != "trees"}
             shares = {part: n / sum(shares.values()) for part, n in shares.items()}
         if "trees" in shares:
-            finely = not advice.many and "learning_rate" not in given
+            finely = not shared.many and "learning_rate" not in given
             files["trees"], columns["trees"] = trees().text(finely), trees().columns
             if stacked := score():
                 files["score"], columns["score"] = stacked.packed()
             held_out.append(shares["trees"] * trees().held_out_logits)
         if "linear" in shares:
             # With its penalty settled and no other part, validation would decide nothing.
-            is_settled = advice.penalty is not None and len(shares) == 1
+            is_settled = shared.penalty is not None and len(shares) == 1
             held_out.append(
                 np.zeros(0) if is_settled else shares["linear"] * linear.held_out_logits
             )
@@ -153,7 +152,11 @@ class DefaultLearner(Learner[Rows, Mixture]):
         return files | {"shares": json.dumps(shares).encode(), "validation": _rounded_json(found)}
 
     def _choose_shares(
-        self, sample: Sample, trees: Callable[[], TreeFit], linear: LinearFit, found: dict[str, Any]
+        self,
+        sample: SoftExamples,
+        trees: Callable[[], TreeFit],
+        linear: LinearFit,
+        found: dict[str, Any],
     ) -> dict[str, float]:
         """The held-out loss at each share is added to what was `found`."""
         if not sample.folds or "num_iterations" in self._given:
@@ -161,17 +164,13 @@ class DefaultLearner(Learner[Rows, Mixture]):
         if linear.is_perfect() or not trees().can_split:
             return {"linear": 1}
         by_trees, by_linear = trees().held_out_logits, linear.held_out_logits
-        mixtures = (by_trees + share * (by_linear - by_trees) for share in LINEAR_SHARES)
+        mixtures = (by_trees + share * (by_linear - by_trees) for share in PILOTS.linear_shares)
         found["losses"] = list(map(sample.held_out_loss, mixtures))
-        share = LINEAR_SHARES[int(np.argmin(found["losses"]))]
+        share = PILOTS.linear_shares[int(np.argmin(found["losses"]))]
         return {part: n for part, n in (("trees", 1 - share), ("linear", share)) if n}
 
-    def advise(self, pilots: Sequence[Files]) -> str:
-        return advise([json.loads(files["validation"]) for files in pilots])
-
-    def keeps_pilot(self, files: Files) -> bool:
-        """A sparse linear model is quick, and rival classes are best fitted with one penalty."""
-        return "linear-columns" not in files or "trees" in files or "kernel" in files
+    def schedule(self) -> Schedule:
+        return Schedule() if "num_iterations" in self._given else Pilots()
 
     def validation(self, files: Files) -> Validated | None:
         found = json.loads(files.get("validation", "{}"))
@@ -189,12 +188,24 @@ class DefaultLearner(Learner[Rows, Mixture]):
             raise DataError(f"the model is damaged ({error}). Train it again.") from error
 
     def predict(
-        self, table: Rows, classifier: Mixture, call: Call, rows: Ints | None = None
+        self, table: MemoryTable, classifier: Mixture, call: Call, rows: Ints | None = None
     ) -> Floats:
         values = table.values if rows is None else table.take(rows)
-        if any(part.width != values.shape[1] for _, part in classifier):
-            raise DataError("the model is damaged (its features do not match). Train it again.")
+        _check_width(classifier, values.shape[1])
         return probability(np.sum([share * part.logits(values) for share, part in classifier], 0))
+
+    def load_together(
+        self, names: Sequence[bytes], classifiers: Mapping[int, Files]
+    ) -> PredictTogether:
+        mixtures = [self.load(files) for files in classifiers.values()]
+        for mixture in mixtures:
+            _check_width(mixture, len(names))
+        return RowPredictor(mixtures, len(names))
+
+
+def _check_width(mixture: Mixture, width: int) -> None:
+    if any(part.width != width for _, part in mixture):
+        raise DataError("the model is damaged (its features do not match). Train it again.")
 
 
 def _rounded_json(found: dict[str, Any]) -> bytes:

@@ -7,24 +7,25 @@ import numpy as np
 
 from reductions_cli.arrays import Bools, Floats
 from reductions_cli.data.folds import assign_folds
+from reductions_cli.learners.builtin.constants import STACKING
 from reductions_cli.learners.builtin.linear import notable, pack_linear
 from reductions_cli.learners.builtin.logistic import Logistic, linear_logits
-from reductions_cli.learners.builtin.rows import Rows
-from reductions_cli.learners.builtin.sample import Clock, Sample
+from reductions_cli.learners.builtin.memory_table import MemoryTable
+from reductions_cli.learners.builtin.soft_examples import Clock, SoftExamples
 from reductions_cli.randomness import uniform
-
-_FOLDS = 4
 
 
 class RareScore:
-    def __init__(self, table: Rows, sample: Sample, penalty: float, clock: Clock) -> None:
+    def __init__(
+        self, table: MemoryTable, sample: SoftExamples, penalty: float, clock: Clock
+    ) -> None:
         self._values, self._rare = table.take(sample.rows), ~table.common
         self._sample, self._penalty, self._clock = sample, penalty, clock
-        draws = uniform(sample.seed, _FOLDS, sample.rows)
-        folds = assign_folds(_FOLDS, sample.labels, draws, sample.groups)
+        draws = uniform(sample.seed, STACKING.folds, sample.rows)
+        folds = assign_folds(STACKING.folds, sample.labels, draws, sample.groups)
         # A score that had seen its row's label would seem better to the trees than it is.
         self._out_of_fold = np.zeros(len(sample))
-        for held in (folds == fold for fold in range(_FOLDS)):
+        for held in (folds == fold for fold in range(STACKING.folds)):
             coefficients = self._fit(sample.training & ~held)
             self._out_of_fold[held] = linear_logits(self._values[held], coefficients)
 

@@ -7,9 +7,15 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from reductions_cli.arrays import Bools, Floats
+from reductions_cli.learners.builtin.constants import TREES, VALIDATION
 from reductions_cli.learners.builtin.linear import Linear
-from reductions_cli.learners.builtin.rows import Binned, Rows, lightgbm_module, with_column
-from reductions_cli.learners.builtin.sample import LARGE, Clock, Sample
+from reductions_cli.learners.builtin.memory_table import (
+    Binned,
+    MemoryTable,
+    lightgbm_module,
+    with_column,
+)
+from reductions_cli.learners.builtin.soft_examples import Clock, SoftExamples
 from reductions_cli.learners.builtin.stacking import RareScore
 from reductions_cli.randomness import scramble
 
@@ -31,12 +37,6 @@ SETTINGS: dict[str, Any] = {
     "num_threads": 1,
     "verbose": -1,
 }
-_MOST_TREES = 500
-_FINER = 2
-_LONGER = 1.15  # a refit has more rows, so it can take more trees
-_LARGEST_MINIMUM = 80  # of the rows in a leaf
-_PATIENCE = 15  # trees with no gain on the held-out rows
-_NEGLIGIBLE = 0.25  # nats, over all the held-out rows
 # Statistics that prediction never reads. They are two thirds of a model's text.
 _UNUSED = re.compile(
     r"^(?:tree_sizes|split_gain|leaf_weight|leaf_count|internal_\w+)=.*\n|^feature_importances:(?s:.*)",
@@ -47,8 +47,8 @@ _UNUSED = re.compile(
 class TreeFit:
     def __init__(
         self,
-        table: Rows,
-        sample: Sample,
+        table: MemoryTable,
+        sample: SoftExamples,
         given: dict[str, str],
         score: RareScore | None,
         clock: Clock,
@@ -66,7 +66,7 @@ class TreeFit:
         self.can_split = all(bins.can_split for bins in (self._final, *self._bins))
         suited = _for_shape(len(sample), self._final.width, table.is_sparse)
         if (each := len(sample) // sample.observations) > 1:  # a leaf should hold several groups
-            most = max(1, min(_LARGEST_MINIMUM, len(sample) // 20))
+            most = max(1, min(TREES.most_rows_in_leaf, len(sample) // 20))
             suited["min_data_in_leaf"] = min(suited["min_data_in_leaf"] * each, most)
         if "bagging_fraction" in given:  # LightGBM ignores it unless it has a frequency
             suited["bagging_freq"] = 1
@@ -100,9 +100,11 @@ class TreeFit:
         """If `finely`, a refit takes smaller steps and more of them, which needs no validation."""
         count = self._count
         if self._refits:
-            if finely and self._tried and len(self._sample) < LARGE:
-                count = round(count * _FINER * _LONGER)
-                self._settings["learning_rate"] = float(self._settings["learning_rate"]) / _FINER
+            if finely and self._tried and len(self._sample) < VALIDATION.large:
+                count = round(count * TREES.refit_slowdown * TREES.refit_growth)
+                self._settings["learning_rate"] = (
+                    float(self._settings["learning_rate"]) / TREES.refit_slowdown
+                )
             booster = self._booster(self._final, self._sample.training)
             for number in range(1, count + 1):
                 self._add_tree(booster, number)
@@ -120,15 +122,17 @@ class TreeFit:
         # Smaller steps need more of them.
         pace = min(1, max(0.25, float(self._settings["learning_rate"]) / SETTINGS["learning_rate"]))
         # One yes or no more or less would change the held-out loss by far more than this.
-        noise = sum(_NEGLIGIBLE / fold.validation.sum() for fold in self._folds) / len(self._folds)
+        noise = sum(TREES.least_gain / fold.validation.sum() for fold in self._folds) / len(
+            self._folds
+        )
         least_gain = max(1e-5 * pace, noise * np.isin(self._sample.labels, (0, 1)).all())
-        for trees in range(1, round(_MOST_TREES / pace) + 1):
+        for trees in range(1, round(TREES.most_trees / pace) + 1):
             for booster in boosters:
                 self._add_tree(booster, trees)
             loss = sum(booster.eval_valid()[0][2] for booster in boosters)
             if loss < least * (1 - 0.001 * pace) - least_gain:
                 best, least = trees, loss
-            if trees - best >= _PATIENCE / pace:
+            if trees - best >= TREES.patience / pace:
                 break
         return max(best, 1)
 
@@ -148,27 +152,27 @@ class Trees:
         if b"\nend of trees" not in text:  # LightGBM would print its own complaint
             raise ValueError("its trees are cut short")
         try:
-            self._booster: Booster = lightgbm_module().Booster(model_str=text.decode())
+            self.booster: Booster = lightgbm_module().Booster(model_str=text.decode())
         except lightgbm_module().basic.LightGBMError as error:
             raise ValueError(error) from error
-        self._score = score
+        self.score = score
         if score and (columns is None or score.width != len(columns)):
             raise ValueError("its score does not match its trees")
-        self._columns = None if columns is None else np.flatnonzero(columns)
-        self.width = self._booster.num_feature() if columns is None else len(columns)
-        if columns is not None and columns.sum() + bool(score) != self._booster.num_feature():
+        self.columns = None if columns is None else np.flatnonzero(columns)
+        self.width = self.booster.num_feature() if columns is None else len(columns)
+        if columns is not None and columns.sum() + bool(score) != self.booster.num_feature():
             raise ValueError("its trees do not match their columns")
 
     def logits(self, values: Any) -> Floats:
-        chosen = values if self._columns is None else values[:, self._columns]
-        values = with_column(chosen, self._score.logits(values)) if self._score else chosen
-        return np.asarray(self._booster.predict(values, raw_score=True, **QUIETLY))
+        chosen = values if self.columns is None else values[:, self.columns]
+        values = with_column(chosen, self.score.logits(values)) if self.score else chosen
+        return np.asarray(self.booster.predict(values, raw_score=True, **QUIETLY))
 
 
 def _for_shape(rows: int, features: int, sparse: bool) -> dict[str, Any]:
     # With few features, a tree that sees only half of them may miss every interaction.
     settings = {"feature_fraction": 0.5 if features >= 16 else 1.0}
-    if rows >= LARGE:
+    if rows >= VALIDATION.large:
         return settings | {"num_leaves": min(127, max(31, rows // 8000)), "min_data_in_leaf": 20}
     fewest = 4 if sparse else 10  # a rare word can be a telling one
     return settings | {"min_data_in_leaf": min(fewest, max(1, rows // 20))}

@@ -1,7 +1,9 @@
 """The default learner's parts, and their mixtures."""
 
 import json
+import pickle
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
@@ -11,7 +13,7 @@ import reductions_cli
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.errors import DataError, LearnerError, UsageError
 from reductions_cli.learners.base import Call, FeatureTable, Subproblem
-from reductions_cli.learners.builtin.advice import Advice, advise
+from reductions_cli.learners.builtin.pilots import SharedChoices
 from reductions_cli.learners.catalog import find_learner
 
 CALL = Call("a test", threading.Event())
@@ -158,10 +160,10 @@ def test_sampling_the_easy_rows_gives_nearly_the_same_linear_model():
 
 def test_pilots_settle_one_penalty_and_drop_a_part_that_gains_nothing():
     found = {"sparse": True, "scale": "plain", "losses": [9, 8, 7, 6, 6]}
-    advice = Advice.read(advise([found | {"penalty": penalty} for penalty in (0.1, 2, 300)]))
-    assert (advice.penalty, advice.only) == (2, "linear")
-    assert Advice.read(advise([found | {"sparse": False}])).only is None
-    assert Advice.read(advise([found | {"losses": [5, 5, 6, 7, 8]}])).only == "trees"
+    shared = SharedChoices.from_pilots([found | {"penalty": penalty} for penalty in (0.1, 2, 300)])
+    assert (shared.penalty, shared.only) == (2, "linear")
+    assert (SharedChoices.from_pilots([found | {"sparse": False}])).only is None
+    assert (SharedChoices.from_pilots([found | {"losses": [5, 5, 6, 7, 8]}])).only == "trees"
 
 
 def test_trees_on_a_wide_table_find_the_rare_features_that_matter():
@@ -206,3 +208,33 @@ def test_a_category_of_a_thousand_values_adds_to_an_interaction():
     yes = logits + rng.logistic(size=12_000) > 0
     answer = fitted("default", values[:10_000], yes[:10_000])[1](values[10_000:])
     assert np.mean((answer - 1 / (1 + np.exp(-logits[10_000:]))) ** 2) < 0.029
+
+
+@pytest.mark.parametrize(
+    ("words", "width", "member"),
+    [
+        ("default trees=1 linear=2 kernel=1", 6, "kernel"),
+        ("default trees=1 linear=1", 250, "trees-columns"),
+        ("default trees=1 linear=1", 900, "score"),
+        ("default:linear", 900, "linear-columns"),
+    ],
+)
+@pytest.mark.parametrize("count", [1, 3])
+def test_classifiers_loaded_together_answer_as_each_does_alone(
+    words, width, member, count, monkeypatch
+):
+    rng = np.random.default_rng(0)
+    values = 1.0 * (rng.uniform(size=(300, width)) < max(0.03, 3 / width))
+    labels = values @ rng.normal(size=(width, count)) > 0
+    if words == "default:linear":  # so that rows are normalised, and the weights kept sparse
+        values *= rng.lognormal(1, 2, (300, 1))
+        monkeypatch.setattr("reductions_cli.learners.builtin.row_predictor._MOST_DENSE_WEIGHTS", 0)
+    values[0] = 0
+    each = [fitted(words, values, yes) for yes in labels.T]
+    assert member in each[0][0]
+    learner, rows = pickle.loads(pickle.dumps(find_learner("default"))), table(values[:40])
+    together = learner.load_together(rows.names, {-n: files for n, (files, _) in enumerate(each)})
+    expected = np.array([answer(values[:40]) for _, answer in each])
+    with ThreadPoolExecutor(4) as threads:
+        for answers in threads.map(together, [*rows.blocks()] * 8):
+            assert answers == pytest.approx(expected, abs=1e-6 if "=" not in words else 1e-12)

@@ -14,25 +14,20 @@ from reductions_cli.data.folds import find_repeats
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.errors import LearnerError
 from reductions_cli.learners.base import FeatureTable
-from reductions_cli.learners.builtin.sample import Sample
+from reductions_cli.learners.builtin.constants import TABLE
+from reductions_cli.learners.builtin.soft_examples import SoftExamples
 from reductions_cli.system.startup import without_optional_imports
 
 if TYPE_CHECKING:
     from lightgbm import Dataset
 
-WIDEST_DENSE = 200
-_MOST_RARE = 300  # of the rare features, such as words, that one subproblem's trees get
-_BESIDE_A_SCORE = 50
-_MOST_COMMON = 1_000  # of the other features, unless there are more rows than that
-_RARE = 0.1  # share of the rows
 
-
-class Rows:
+class MemoryTable:
     """A dense array if the table is narrow, and a sparse matrix if not."""
 
     def __init__(self, table: FeatureTable, settings: dict[str, Any]) -> None:
         width = len(table.names)
-        if width <= WIDEST_DENSE:
+        if width <= TABLE.widest_dense:
             self.values: Any = np.zeros((table.height, width), np.float32)
             first = 0
             for block in table.blocks():
@@ -46,7 +41,7 @@ class Rows:
             )
             parts = whole.values, whole.columns, whole.starts
             self.values = csr_matrix(parts, shape=(table.height, width))
-        self.is_sparse, self.holdout = width > WIDEST_DENSE, table.holdout
+        self.is_sparse, self.holdout = width > TABLE.widest_dense, table.holdout
         self.words, self._table, self._settings = table.words, table, settings
         self._repeats: Ints | None = None
         self._shared: Binned | None = None
@@ -65,7 +60,7 @@ class Rows:
     @cached_property
     def is_text(self) -> bool:
         """Many rare features, with neither indicators' values of 1 nor centred measurements."""
-        if not self.is_sparse or self._rare.sum() <= 3 * _MOST_RARE:
+        if not self.is_sparse or self._rare.sum() <= 3 * TABLE.most_rare:
             return False
         return bool(self.values.data.min() >= 0 and (self.values.data != 1).mean() > 0.5)
 
@@ -73,11 +68,11 @@ class Rows:
     def _counts(self) -> Ints:
         """The rows that have each feature, or 0 for pieces of words, which repeat the words."""
         counts = np.bincount(self.values.indices, minlength=self.values.shape[1])
-        return np.where([b"=pieces|" in name for name in self._table.names], 0, counts)
+        return np.where(self._table.word_pieces, 0, counts)
 
     @cached_property
     def common(self) -> Bools:
-        return np.asarray(self._counts >= _RARE * self.values.shape[0])
+        return np.asarray(self._counts >= TABLE.rare * self.values.shape[0])
 
     @cached_property
     def _rare(self) -> Bools:
@@ -86,9 +81,9 @@ class Rows:
 
     @property
     def has_many_rare(self) -> bool:
-        return self.is_sparse and bool(self._rare.sum() > _MOST_RARE)
+        return self.is_sparse and bool(self._rare.sum() > TABLE.most_rare)
 
-    def binned(self, sample: Sample, training: Bools, score: Floats | None) -> Binned:
+    def binned(self, sample: SoftExamples, training: Bools, score: Floats | None) -> Binned:
         """Trees visit every feature, so of very many they get those that best fit the label,
         and any `score` as a last column. Any other table is binned once, for all subproblems.
         """
@@ -96,12 +91,14 @@ class Rows:
         if self.is_sparse:
             common, rare = self.common, self._rare
             columns = common | rare
-            most_common = max(_MOST_COMMON, self.values.shape[0])
+            most_common = max(TABLE.most_common, self.values.shape[0])
             if self.has_many_rare or common.sum() > most_common:
                 values = self.take(sample.rows)
                 scores = _correlations(values, sample.labels, sample.weights * training)
                 columns = _best(scores, common, most_common)
-                columns |= _best(scores, rare, _MOST_RARE if score is None else _BESIDE_A_SCORE)
+                columns |= _best(
+                    scores, rare, TABLE.most_rare if score is None else TABLE.most_rare_beside_score
+                )
                 return Binned(values, sample.rows, columns, self._settings, score)
         with self._lock:
             if self._shared is None:
@@ -163,7 +160,7 @@ class Binned:
     def values(self, rows: Ints) -> Any:
         return self._values[self._indexes(rows)]
 
-    def subset(self, sample: Sample, which: Bools) -> Dataset:
+    def subset(self, sample: SoftExamples, which: Bools) -> Dataset:
         indexes: Any = self._indexes(sample.rows[which]).astype(np.int32)
         with self._lock:
             subset: Dataset = self._bins.subset([])

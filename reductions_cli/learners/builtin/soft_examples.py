@@ -10,15 +10,12 @@ from reductions_cli.data.folds import find_originals
 from reductions_cli.data.holdout import Fold, Holdout
 from reductions_cli.errors import LearnerError
 from reductions_cli.learners.base import Call, Subproblem, Validated
+from reductions_cli.learners.builtin.constants import VALIDATION
 from reductions_cli.randomness import uniform
 from reductions_cli.system.processes import Cancelled
 
-LARGE = 50_000  # rows, from which a tenth is enough to hold out and little enough to lose
-_SMALL = 2_000  # rows, below which one held-out part is too noisy, so three take turns
-_TINY = 30  # rows, below which too few can be held out to tell anything
 
-
-class Sample:
+class SoftExamples:
     """Each row once, with the share of its weight that says yes as its label.
 
     Copies of a row become one heavier row, so that no fold is validated on what it was taught.
@@ -51,9 +48,11 @@ class Sample:
     @cached_property
     def folds(self) -> list[Fold]:
         size = self.observations
-        if len(self) < _TINY and self.training.all():
+        if len(self) < VALIDATION.tiny and self.training.all():
             return []
-        count, wanted = (3, 3) if size < _SMALL else (10 if len(self) >= LARGE else 5, 1)
+        count, wanted = (
+            (3, 3) if size < VALIDATION.small else (10 if len(self) >= VALIDATION.large else 5, 1)
+        )
         return self._holdout.folds(count, wanted, self.labels, uniform(self.seed, self.rows))
 
     @property
@@ -61,7 +60,7 @@ class Sample:
         """Whether the first fold's model lacks rows that matter: the latest, or any of a few."""
         if not self.folds or not self.training.all():
             return not self.folds
-        return len(self) < LARGE or self._holdout.times is not None
+        return len(self) < VALIDATION.large or self._holdout.times is not None
 
     @cached_property
     def _held(self) -> Ints:

@@ -1,0 +1,78 @@
+"""The default learner's tuned constants, each with the reason for its value."""
+
+from dataclasses import dataclass
+
+
+@dataclass(frozen=True)
+class ValidationSettings:
+    tiny: int = 30  # rows, below which too few can be held out to tell anything
+    small: int = 2_000  # rows, below which one validation set is too noisy, so three take turns
+    large: int = 50_000  # rows, from which a tenth is enough to hold out and little enough to lose
+
+
+@dataclass(frozen=True)
+class TableSettings:
+    widest_dense: int = 200  # features. Wider tables are mostly zeros
+    rare: float = 0.1  # share of the rows, under which a feature is a word or a small category
+    # Each tree visits every feature, so only those that best fit the label are given to it.
+    most_common: int = 1_000  # unless there are more rows than that
+    most_rare: int = 300
+    most_rare_beside_score: int = 50  # as the stacked score speaks for the rest
+
+
+@dataclass(frozen=True)
+class TreeSettings:
+    most_trees: int = 500  # bounds the time where the validation loss keeps creeping down
+    patience: int = 15  # trees with no gain: enough to see past one unlucky random tree
+    least_gain: float = 0.25  # nats over all validation rows: less than one label's worth
+    refit_slowdown: int = 2  # a refit's smaller steps smooth the fit, for twice the time
+    refit_growth: float = 1.15  # a refit has more rows, so it can take more trees
+    most_rows_in_leaf: int = 80  # as a leaf's minimum, or large groups would forbid every split
+
+
+@dataclass(frozen=True)
+class LinearSettings:
+    # Powers of ten of the penalties tried. They fall, so that each fit starts from the last.
+    log_penalties: tuple[float, float, int] = (2.5, -3.1, 9)
+    row_length: int = 4  # once normalised: about a short text's, so the same penalties suit both
+    rescaling: int = 6  # of columns beside words, which bear a far smaller penalty if they matter
+    negligible: float = 1e-3  # of the largest coefficient: not worth its room in the model
+    perfect: float = 0.01  # of a constant's validation loss, which leaves trees nothing to add
+    ample_rows: int = 1000  # for each coefficient, beyond which a refit gains nothing
+
+
+@dataclass(frozen=True)
+class NewtonSettings:
+    most_steps: int = 30  # ends a fit on separable rows, where the loss never settles
+    most_gradient_steps: int = 50  # Newton's method needs only a rough direction
+    sampling_rounds: int = 3  # each draws the rows that the one before found hard
+    sampled_per_rare_row: int = 3  # rows of the commoner label. More add little information
+
+
+@dataclass(frozen=True)
+class StackingSettings:
+    folds: int = 4  # each is one more linear fit, and three quarters of the rows are near enough
+    strongest_penalty: float = 10  # a linear model that cannot fit may choose far more
+
+
+@dataclass(frozen=True)
+class KernelSettings:
+    widest: int = 1_000  # features, as a model stores its support vectors in full
+    most_vectors: int = 2_500  # the work grows as their cube, so no rows are added beyond this
+    first_rows: int = 400  # few enough to solve at once, with every row inside the margin
+    most_steps: int = 12  # at one size, as the set of support vectors may cycle
+
+
+@dataclass(frozen=True)
+class PilotSettings:
+    count: int = 4  # enough for a median, and at most half of the subproblems
+    most_measured: int = 128  # subproblems to choose among, as measuring one means encoding it
+    linear_shares: tuple[float, ...] = (0, 0.25, 0.5, 0.75, 1)  # finer ones differ by noise
+    # The share of the loss that a part must save, to be fitted for every subproblem.
+    linear_saves: float = 0.005  # little, as it is quick
+    trees_save: float = 0.02  # on a sparse table. On a dense one they are always fitted
+
+
+VALIDATION, TABLE, TREES = ValidationSettings(), TableSettings(), TreeSettings()
+LINEAR, NEWTON, STACKING = LinearSettings(), NewtonSettings(), StackingSettings()
+KERNEL, PILOTS = KernelSettings(), PilotSettings()

@@ -1,0 +1,94 @@
+"""Pilots: a few subproblems that are fitted first, to settle choices for all the others."""
+
+import json
+import math
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from reductions_cli.data.labels import Labels
+from reductions_cli.learners.base import FitLeaves, LabelsOf, Schedule, Subproblem
+from reductions_cli.learners.builtin.constants import PILOTS
+from reductions_cli.learners.builtin.linear import Scale
+from reductions_cli.learners.classifiers import Files, JobResult, unpack
+
+
+@dataclass(frozen=True)
+class SharedChoices:
+    """What all of a model's subproblems have in common: the penalty, and which parts to fit."""
+
+    many: bool = False  # there are many subproblems
+    penalty: float | None = None
+    scale: Scale = Scale.PLAIN
+    only: str | None = None  # the one part to fit
+
+    @classmethod
+    def of(cls, subproblem: Subproblem) -> "SharedChoices":
+        return subproblem.shared if isinstance(subproblem, _SubproblemWithChoices) else cls()
+
+    @classmethod
+    def from_pilots(cls, findings: Sequence[Mapping[str, Any]]) -> "SharedChoices":
+        """From what each pilot's validation found."""
+        shared = cls(many=True)
+        if linear := [each for each in findings if "penalty" in each]:
+            scales = [each["scale"] for each in linear]
+            scale = max(Scale, key=scales.count)  # a tie goes to the plainest
+            penalties = [each["penalty"] for each in linear if each["scale"] == scale]
+            penalty = float(f"{np.exp(np.median(np.log(penalties))):.3g}")
+            shared = replace(shared, penalty=penalty, scale=scale)
+        if curves := [each["losses"] for each in findings if "losses" in each]:
+            losses = np.sum(curves, axis=0)  # for each of the linear model's shares
+            if losses.min() > losses[0] * (1 - PILOTS.linear_saves):
+                return replace(shared, only="trees")
+            if findings[0]["sparse"] and losses.min() > losses[-1] * (1 - PILOTS.trees_save):
+                return replace(shared, only="linear")
+        return shared
+
+
+@dataclass(frozen=True)
+class _SubproblemWithChoices(Subproblem):
+    shared: SharedChoices
+
+
+class Pilots(Schedule):
+    """The first set of many subproblems has pilots. Their choices hold for later sets too."""
+
+    def __init__(self) -> None:
+        self._shared = SharedChoices()
+
+    def complete(self, subproblem: Subproblem) -> Subproblem:
+        return _SubproblemWithChoices(**vars(subproblem), shared=self._shared)
+
+    def run(self, leaves: Sequence[int], labels: LabelsOf, fit: FitLeaves) -> Iterator[JobResult]:
+        kept = set()
+        if not self._shared.many and len(leaves) >= 2 * PILOTS.count:
+            self._shared = SharedChoices(many=True)
+            results = sorted(fit(_typical(leaves, labels)), key=lambda result: result.leaf)
+            files = [unpack(result.classifier) for result in results]
+            self._shared = SharedChoices.from_pilots([json.loads(f["validation"]) for f in files])
+            for result, own in zip(results, files, strict=True):
+                if not _is_sparse_linear(own):
+                    kept.add(result.leaf)
+                    yield result
+        yield from fit([leaf for leaf in leaves if leaf not in kept])
+
+
+def _typical(leaves: Sequence[int], labels: LabelsOf) -> list[int]:
+    """A few leaves that stand for many, by the weight of their rarer label."""
+    measured = leaves[:: 1 + len(leaves) // PILOTS.most_measured]
+    sizes = np.array([_rarer_weight(labels(leaf)) for leaf in measured])
+    order = np.argsort(sizes, kind="stable")
+    totals = np.cumsum(sizes[order])
+    chosen = np.searchsorted(totals, totals[-1] * (np.arange(PILOTS.count) + 0.5) / PILOTS.count)
+    return sorted({measured[index] for index in order[chosen].tolist()})
+
+
+def _rarer_weight(labels: Labels) -> float:
+    return min(math.fsum(labels.weight[labels.target]), math.fsum(labels.weight[~labels.target]))
+
+
+def _is_sparse_linear(files: Files) -> bool:
+    """Such a pilot is quick to fit again, and rival classes are best fitted with one penalty."""
+    return "linear-columns" in files and "trees" not in files and "kernel" not in files

@@ -1,0 +1,131 @@
+"""All of a model's classifiers on one row at a time, with as few calls as can be."""
+
+import ctypes
+import threading
+import weakref
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from reductions_cli.arrays import Floats, Ints
+from reductions_cli.data.matrix import Matrix
+from reductions_cli.errors import LearnerError
+from reductions_cli.learners.builtin.constants import TABLE
+from reductions_cli.learners.builtin.kernel import Kernel
+from reductions_cli.learners.builtin.linear import Linear, normalised_row
+from reductions_cli.learners.builtin.memory_table import lightgbm_module
+from reductions_cli.learners.builtin.soft_examples import probability
+from reductions_cli.learners.builtin.trees import Trees
+
+Mixture = list[tuple[float, Trees | Linear | Kernel]]  # each part, after its share
+_MOST_DENSE_WEIGHTS = 1 << 24  # 64 MB
+_RAW_SCORE, _FLOAT32 = 1, 0  # as LightGBM's c_api.h numbers them
+
+
+class RowPredictor:
+    """Gives a row of probabilities for each mixture. Several threads may call it at once."""
+
+    def __init__(self, mixtures: Sequence[Mixture], width: int) -> None:
+        self._width, self._count = width, len(mixtures)
+        parts = [(at, *part) for at, mixture in enumerate(mixtures) for part in mixture]
+        self._kernels = [(at, share, p) for at, share, p in parts if isinstance(p, Kernel)]
+        trees = [(at, share, p) for at, share, p in parts if isinstance(p, Trees)]
+        self._trees = [(at, share, _RowTrees(p)) for at, share, p in trees]
+        linear = [(at, share, p) for at, share, p in parts if isinstance(p, Linear)]
+        self._linear = [
+            _StackedLinear(alike, self._count)
+            for normalises in (False, True)
+            if (alike := [each for each in linear if each[2].normalises == normalises])
+        ]
+        scores = [(at, 1.0, p.score) for at, _, p in trees if p.score]
+        self._scores = _StackedLinear(scores, self._count) if scores else None
+
+    def __call__(self, matrix: Matrix) -> Floats:
+        logits = np.zeros((len(matrix), self._count))
+        starts, values = matrix.starts.tolist(), matrix.values.astype(np.float32)
+        for row, own in enumerate(logits):
+            entries = slice(starts[row], starts[row + 1])
+            self._add_logits(own, matrix.columns[entries], values[entries])
+        return probability(logits.T)
+
+    def _add_logits(self, logits: Floats, columns: Ints, values: Floats) -> None:
+        for linear in self._linear:
+            logits += linear.logits(columns, values)
+        if self._trees or self._kernels:
+            row = np.zeros(self._width, np.float32)
+            row.put(columns, values)
+            scores = self._scores.logits(columns, values) if self._scores else logits
+            for at, share, trees in self._trees:
+                logits[at] += share * trees.logit(row, scores[at])
+            for at, share, kernel in self._kernels:
+                logits[at] += share * kernel.logits(row[None])[0]
+
+
+class _StackedLinear:
+    """Linear models as the columns of one matrix, each at its mixture's place."""
+
+    def __init__(self, parts: Sequence[tuple[int, float, Linear]], count: int) -> None:
+        from scipy.sparse import csr_matrix
+
+        width, self._normalises = parts[0][2].width, parts[0][2].normalises
+        # As in `Linear.logits`, a wide table is summed in single precision.
+        kind = np.float32 if width > TABLE.widest_dense else np.float64
+        self._count, self._shares, self._biases = count, np.zeros(count), np.zeros(count, kind)
+        entries = []
+        for at, share, part in parts:
+            coefficients = part.coefficients()
+            self._shares[at], self._biases[at] = share, coefficients[-1]
+            used = np.flatnonzero(coefficients[:-1]).astype(np.int32)
+            entries.append((coefficients[used], used, np.full(len(used), at, np.int32)))
+        weights, *places = map(np.concatenate, zip(*entries, strict=True))
+        # With two columns or more numpy sums in scipy's order, so trees get the very same score.
+        stacked = csr_matrix((weights, tuple(places)), (width, max(2, count)), kind)
+        self._is_dense = width * count <= _MOST_DENSE_WEIGHTS
+        self._weights: Any = stacked.toarray() if self._is_dense else stacked
+
+    def logits(self, columns: Ints, values: Floats) -> Floats:
+        """Each one's log-odds, times its share."""
+        weights = self._weights
+        terms = weights.take(columns, axis=0) if self._is_dense else weights[columns].toarray()
+        terms *= (normalised_row(values) if self._normalises else values)[:, None]
+        logits: Floats = (np.add.reduce(terms)[: self._count] + self._biases) * self._shares
+        return logits
+
+
+class _RowTrees:
+    """LightGBM's C interface for single rows. Its Python one takes far longer than the trees."""
+
+    def __init__(self, trees: Trees) -> None:
+        self._trees, self._library = trees, lightgbm_module().basic._LIB
+        self._lock, self._row = threading.Lock(), np.zeros(trees.booster.num_feature(), np.float32)
+        self._logit, handle = ctypes.c_double(), ctypes.c_void_p()
+        if self._library.LGBM_BoosterPredictForMatSingleRowFastInit(
+            trees.booster._handle,
+            _RAW_SCORE,
+            0,  # from the first tree
+            -1,  # to the last
+            _FLOAT32,
+            len(self._row),
+            b"num_threads=1 verbose=-1",
+            ctypes.byref(handle),
+        ):
+            raise self._failure()
+        weakref.finalize(self, self._library.LGBM_FastConfigFree, handle).atexit = False
+        row, count = ctypes.c_void_p(self._row.ctypes.data), ctypes.c_int64()
+        self._arguments = handle, row, ctypes.byref(count), ctypes.byref(self._logit)
+
+    def logit(self, row: Floats, score: float) -> float:
+        """`score` is used only by trees that were grown with one."""
+        columns = self._trees.columns
+        with self._lock:
+            if self._trees.score:
+                self._row[:-1], self._row[-1] = row[columns], score
+            else:
+                self._row[:] = row if columns is None else row[columns]
+            if self._library.LGBM_BoosterPredictForMatSingleRowFast(*self._arguments):
+                raise self._failure()
+            return self._logit.value
+
+    def _failure(self) -> LearnerError:
+        return LearnerError(f"LightGBM failed: {self._library.LGBM_GetLastError().decode()}")
