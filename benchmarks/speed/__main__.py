@@ -23,6 +23,7 @@ ROWS: dict[str, Measure] = {
     "start": beside_vw.start,
     "liblinear": beside_learners.liblinear,
     "sklearn": beside_learners.sklearn,
+    "sklearn-preset": beside_learners.sklearn_preset,
     "jobs": beside_learners.jobs,
     "predict": beside_learners.predict,
     "growth": at_scale.growth,

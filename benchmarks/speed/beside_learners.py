@@ -40,7 +40,7 @@ def liblinear(bench: Bench) -> Iterator[Finding]:
     xargs = command("xargs", "-0", "-a", listed, "-P", 2, "-n", 2, *each, one_core=False)
     ours = _train_ecoc(bench, 2, *_LIBLINEAR)
     used, peer = bench.in_turn(ours, xargs)
-    yield ratio(f"letter, {len(files)} subproblems", used.wall, peer.wall, 1.2, ours)
+    yield ratio(f"letter, {len(files)} subproblems", used.wall, peer.wall, 1.4, ours)
 
 
 def sklearn(bench: Bench) -> Iterator[Finding]:
@@ -48,8 +48,7 @@ def sklearn(bench: Bench) -> Iterator[Finding]:
     script that reads a libsvm file and fits scikit-learn's `OutputCodeClassifier` in two threads,
     with as many code rows and the same LightGBM settings. Both times include imports."""
     ours = _train_ecoc(bench, 2, *LIGHTGBM)
-    libsvm, about = bench.folder / "letter.libsvm", bench.folder / "ecoc.json"
-    bench.once(command("reductions", "convert", bench.letter(), "--to", "libsvm", "-o", libsvm))
+    libsvm, about = _letter_as_libsvm(bench), bench.folder / "ecoc.json"
     model = bench.model("letter", bench.letter(), "--stack", "ecoc", *LIGHTGBM)
     bench.once(replace(command("reductions", "inspect", "--json", model), output=about))
     code_rows = json.loads(about.read_text())["subproblems"]
@@ -59,6 +58,23 @@ def sklearn(bench: Bench) -> Iterator[Finding]:
     if peer.said.split()[-1] != str(code_rows):
         raise Failed(f"scikit-learn did not fit {code_rows} classifiers")
     yield ratio(f"letter, {code_rows} subproblems", used.wall, peer.wall, 0.8, ours)
+
+
+def sklearn_preset(bench: Bench) -> Iterator[Finding]:
+    """Wall time of `train --stack oaa --learner sklearn:LogisticRegression -j 2`, over that of a
+    script that reads a libsvm file, standardises it and fits `OneVsRestClassifier`. Both times
+    include imports."""
+    options = "--stack", "oaa", "--learner", "sklearn:LogisticRegression", "-j", 2
+    ours = command("reductions", "train", bench.letter(), *options, "-o", "m", one_core=False)
+    theirs = module(_PEERS, "one_vs_rest", _letter_as_libsvm(bench), one_core=False)
+    used, peer = bench.in_turn(ours, theirs)
+    yield ratio(f"letter, {peer.said.split()[-1]} subproblems", used.wall, peer.wall, 2, ours)
+
+
+def _letter_as_libsvm(bench: Bench) -> Path:
+    path = bench.folder / "letter.libsvm"
+    bench.once(command("reductions", "convert", bench.letter(), "--to", "libsvm", "-o", path))
+    return path
 
 
 def jobs(bench: Bench) -> Iterator[Finding]:

@@ -78,5 +78,17 @@ def output_codes(path: str, code_rows: str, jobs: str, settings: str) -> None:
     print(len(codes.estimators_), file=sys.stderr)
 
 
+def one_vs_rest(path: str) -> None:
+    """Fit a logistic regression for each class of a libsvm file, and print how many."""
+    from sklearn.datasets import load_svmlight_file
+    from sklearn.linear_model import LogisticRegression
+    from sklearn.multiclass import OneVsRestClassifier
+    from sklearn.preprocessing import scale
+
+    features, classes = load_svmlight_file(path)
+    fitted = OneVsRestClassifier(LogisticRegression()).fit(scale(features.toarray()), classes)
+    print(len(fitted.estimators_), file=sys.stderr)
+
+
 if __name__ == "__main__":
     globals()[sys.argv[1]](*sys.argv[2:])

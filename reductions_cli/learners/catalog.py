@@ -1,16 +1,23 @@
 """Finding a learner: by a preset's name, by its file, or in the user's configuration folder."""
 
 import os
+from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
+
+import numpy as np
 
 from reductions_cli.errors import LearnerError, UsageError, printable, show
 from reductions_cli.learners.base import Learner, LearnerRecord
 from reductions_cli.learners.builtin.mixture import DefaultLearner
 from reductions_cli.learners.builtin.trees import NAME
+from reductions_cli.learners.objects.learner import CONTRACT, ObjectLearner, ObjectPredictor
+from reductions_cli.learners.objects.names import classifier_class, is_from_elsewhere
 
 DEFAULT = "default"
 BUILT_IN = (DEFAULT, NAME)
+_SKLEARN = "sklearn"
+LearnerChoice: TypeAlias = Any  # a name, a file, a classifier object or its class, or a Learner
 _PRESETS = Path(__file__).parent / "presets"
 
 
@@ -48,18 +55,64 @@ def find_learner(choice: str, args: tuple[str, ...] = ()) -> Learner[Any, Any]:
     return ExternalLearner(read_spec(path), path.parent, preset=preset, variant=variant, args=args)
 
 
-def learner_to_train(choice: str, args: tuple[str, ...] = ()) -> Learner[Any, Any]:
+def learner_to_train(choice: LearnerChoice, args: tuple[str, ...] = ()) -> Learner[Any, Any]:
     """Find a learner, check that it is installed, and ask what it can do."""
-    learner = find_learner(choice, args)
+    if isinstance(choice, Learner):
+        return choice
+    if not isinstance(choice, str | os.PathLike):
+        return ObjectLearner(choice, args)
+    learner = find_learner(os.fspath(choice), args)
     learner.check_installed()
     learner.query_abilities()
     return learner
 
 
-def learner_of_model(record: LearnerRecord, choice: str | None) -> Learner[Any, Any]:
-    """The learner for a stored model. Its commands come from this machine or from `choice`."""
+def learner_words(settings: Mapping[str, Any]) -> tuple[str, ...]:
+    """Settings as --learner-args: NAME=VALUE, or a flag and then its value."""
+    words: list[str] = []
+    for name, given in settings.items():
+        value = given.item() if isinstance(given, np.generic) else given
+        if not isinstance(value, str | int | float | tuple | list | dict | None):
+            raise UsageError(
+                f"learner_args has a {type(value).__name__} for {name}. Give plain values, or "
+                "set it on a classifier object and give that as the learner."
+            )
+        if not name.startswith("-"):
+            words.append(f"{name}={str(value).lower() if isinstance(value, bool) else value}")
+        elif value is not False:
+            words += [name] if value is True or value is None else [name, str(value)]
+    return tuple(words)
+
+
+def _trusted_by(choice: LearnerChoice | None) -> list[Any]:
+    """The object or class that the user has named for a model of classifier objects."""
+    if not isinstance(choice, str | os.PathLike):
+        return [] if choice is None else [choice]
+    preset, _, name = os.fspath(choice).partition(":")
+    if preset != _SKLEARN:
+        raise UsageError(
+            f"this model was trained by a Python object, not {show(os.fspath(choice))}. "
+            "Leave out --learner, or name the object's class: --learner sklearn:module.Class."
+        )
+    try:
+        return [classifier_class(name)] if is_from_elsewhere(name) else []
+    except ValueError as error:
+        raise LearnerError(printable(str(error))) from error
+
+
+def learner_of_model(record: LearnerRecord, choice: LearnerChoice | None) -> Learner[Any, Any]:
+    """The learner for a stored model. Its code comes from this machine or from `choice`."""
+    if isinstance(choice, Learner):
+        return choice
+    is_object = not isinstance(choice, str | os.PathLike | None)
+    if record.contract == CONTRACT or (is_object and record.preset and record.name == _SKLEARN):
+        return ObjectPredictor(record, _trusted_by(choice))
+    if is_object:
+        raise UsageError(
+            f"this model was trained by {show(record.name)}, not an object. Leave out the learner."
+        )
     if choice:
-        learner = find_learner(choice)
+        learner = find_learner(os.fspath(choice))
     elif record.preset and (record.name == NAME or record.name in presets()):
         learner = find_learner(record.name)
     elif not record.preset and (path := user_learners().get(record.name)):

@@ -1,10 +1,41 @@
-"""Save and load a scikit-learn classifier with skops, as loading a pickle could run any code."""
+"""Save and load a classifier object with skops, as loading a pickle could run any code."""
 
 import importlib
-from typing import Any
+import sys
+import threading
+from collections.abc import Collection
+from typing import IO, Any
+
+from reductions_cli.system.startup import owns_process
 
 _TRUSTED_PACKAGES = ("sklearn.", "scipy.sparse.")
 _NOT_MODELS = ("sklearn.externals", "sklearn.datasets", "sklearn.utils._testing")
+# Containers that fitted classifiers hold, and that skops does not list.
+_HARMLESS = (
+    "collections.OrderedDict",
+    "collections.defaultdict",
+    "builtins.bytearray",
+    "builtins.bytes",
+    "numpy.dtype",
+    "numpy.ma.MaskedArray",
+)
+# Searches and feature selectors keep a function from these, which only computes a score.
+_SCORES = (
+    "sklearn.metrics._classification",
+    "sklearn.metrics._ranking",
+    "sklearn.feature_selection._univariate_selection",
+    "sklearn.feature_selection._mutual_info",
+)
+_importing = threading.Lock()
+
+
+class Untrusted(ValueError):
+    def __init__(self, names: list[str]) -> None:
+        super().__init__(f"the model holds {', '.join(names)}, which is not safe to load unasked.")
+        self.remedy = (
+            "If you trust it, name its classifier: --learner sklearn:module.Class, or in Python "
+            "load(path, learner=Class)."
+        )
 
 
 def _skops() -> Any:
@@ -12,33 +43,44 @@ def _skops() -> Any:
 
     # On import skops loads every estimator there is, to list those that it trusts. That takes
     # as long as scikit-learn's own start, and `load` names what it trusts anyway.
-    listing, sklearn.utils.all_estimators = sklearn.utils.all_estimators, list
-    try:
-        return importlib.import_module("skops.io")
-    finally:
-        sklearn.utils.all_estimators = listing
+    # In a user's process the list is left whole, for their own calls of skops.
+    with _importing:
+        listing = sklearn.utils.all_estimators
+        sklearn.utils.all_estimators = list if owns_process() else listing
+        try:
+            return importlib.import_module("skops.io")
+        finally:
+            sklearn.utils.all_estimators = listing
 
 
-def _is_trusted(name: str) -> bool:
+def _is_trusted(name: str, packages: Collection[str]) -> bool:
     """Whether `name` is a class defined in a trusted module, and not merely imported by it."""
     module, _, bare = name.rpartition(".")
-    if not module.startswith(_TRUSTED_PACKAGES) or module.startswith(_NOT_MODELS):
+    if name in _HARMLESS:
+        return True
+    if module.startswith(_NOT_MODELS):
         return False
-    found = getattr(importlib.import_module(module), bare, None)
-    return isinstance(found, type) and found.__module__ == module
+    if module.startswith(_TRUSTED_PACKAGES):
+        importlib.import_module(module)
+    elif module.partition(".")[0] not in packages:
+        return False
+    # Of the user's packages, only modules that their own import has brought in.
+    found = getattr(sys.modules.get(module), bare, None)
+    allowed = isinstance(found, type) or module in _SCORES
+    return allowed and getattr(found, "__module__", None) == module
 
 
-def _trusted_types(path: str) -> list[str]:
-    names: list[str] = _skops().get_untrusted_types(file=path)
-    if refused := [name for name in names if not _is_trusted(name)]:
-        raise ValueError(f"the model holds {', '.join(refused)}, which is not safe to load.")
-    return names
+def save(value: Any, file: IO[bytes], packages: Collection[str] = ()) -> None:
+    """It is read back, so that saving fails and not each prediction after it."""
+    _skops().dump(value, file)
+    file.seek(0)
+    load(file, packages)
 
 
-def save(value: Any, path: str) -> None:
-    _skops().dump(value, path)
-    _trusted_types(path)  # so that training fails, and not each prediction after it
-
-
-def load(path: str) -> Any:
-    return _skops().load(path, trusted=_trusted_types(path))
+def load(file: IO[bytes], packages: Collection[str] = ()) -> Any:
+    """Raises Untrusted if it holds a class of neither scikit-learn nor one of `packages`."""
+    skops, data = _skops(), file.read()
+    names: list[str] = skops.get_untrusted_types(data=data)
+    if refused := [name for name in names if not _is_trusted(name, packages)]:
+        raise Untrusted(refused)
+    return skops.loads(data, trusted=names)

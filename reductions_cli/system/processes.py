@@ -16,7 +16,7 @@ from reductions_cli.system import janitor
 
 _KEPT_BYTES = 4096  # from each end of each output
 _MOST_DROPPED = 1 << 30  # no log is this long: the program is stuck in a loop
-_ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
+ONE_THREAD = {"OMP_NUM_THREADS": "1", "OPENBLAS_NUM_THREADS": "1", "MKL_NUM_THREADS": "1"}
 
 
 class Cancelled(Exception):
@@ -31,7 +31,7 @@ class Outcome:
     tail: str = ""
 
 
-class _Output:
+class Output:
     """One output of a program. Only its first and last bytes stay in memory."""
 
     def __init__(self, sink: IO[bytes] | None = None, most: int = _MOST_DROPPED) -> None:
@@ -45,6 +45,23 @@ class _Output:
         self.tail = (self.tail + data[-_KEPT_BYTES:])[-_KEPT_BYTES:]
         if self._sink:
             self._sink.write(data)
+
+    def flood(self) -> str | None:
+        return _flood(self.size, self.most)
+
+    def outcome(self, failure: str | None) -> Outcome:
+        head = self.head if self.size > _KEPT_BYTES else b""
+        return Outcome(failure, head.decode(errors="replace"), self.tail.decode(errors="replace"))
+
+
+def _flood(size: int, most: int) -> str | None:
+    return f"flooded its output with over {most:,} bytes" if size > most else None
+
+
+def timed_out(started: float, timeout: float | None) -> str | None:
+    if timeout and time.monotonic() - started > timeout:
+        return f"was still running at the --timeout of {timeout:g} seconds"
+    return None
 
 
 @dataclass(frozen=True)
@@ -80,31 +97,24 @@ def run_program(
     with ExitStack() as stack:
         source = stack.enter_context(open(files.stdin or os.devnull, "rb"))
         sink = stack.enter_context(open(files.stdout, "wb")) if files.stdout else None
-        env = {**_ONE_THREAD, **os.environ, **environment}
+        env = {**ONE_THREAD, **os.environ, **environment}
         try:
             process = start_process(
                 command, stack, stdin=source, stderr=subprocess.PIPE, cwd=folder, env=env
             )
         except OSError as error:
             return Outcome(f"could not be started ({error.strerror})")
-        out, err = _Output(sink, files.most_bytes) if sink else _Output(), _Output()
+        out, err = Output(sink, files.most_bytes) if sink else Output(), Output()
         started, failure = time.monotonic(), None
-        for _ in stack.enter_context(closing(_follow(process, out, err))):
+        for _ in stack.enter_context(closing(follow(process, out, err))):
             if stop.is_set():
                 raise Cancelled
-            if timeout and time.monotonic() - started > timeout:
-                failure = f"was still running at the --timeout of {timeout:g} seconds"
-            watched = _size(files.watched), files.most_bytes
-            for size, most in ((out.size, out.most), (err.size, err.most), watched):
-                if size > most:
-                    failure = f"flooded its output with over {most:,} bytes"
-            if failure:
+            flood = _flood(_size(files.watched), files.most_bytes) or err.flood() or out.flood()
+            if failure := flood or timed_out(started, timeout):
                 break
     if not failure and process.returncode:
         failure = describe_exit(process.returncode)
-    shown = err if err.tail.strip() else out
-    head = shown.head if shown.size > _KEPT_BYTES else b""
-    return Outcome(failure, head.decode(errors="replace"), shown.tail.decode(errors="replace"))
+    return (err if err.tail.strip() else out).outcome(failure)
 
 
 def _size(path: Path | None) -> int:
@@ -113,8 +123,8 @@ def _size(path: Path | None) -> int:
     return 0
 
 
-def _follow(
-    process: "subprocess.Popen[bytes]", out: _Output, err: _Output
+def follow(
+    process: "subprocess.Popen[bytes]", out: Output, err: Output
 ) -> Generator[None, None, None]:
     """Read a program's outputs until it exits. Yields often, and once more after the exit."""
     pause = 0.0001

@@ -27,6 +27,10 @@ def own_process() -> None:
     os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
 
 
+def owns_process() -> bool:
+    return _owns_process
+
+
 def release_freed_memory() -> None:
     """glibc keeps what this thread has freed, but gives other threads heaps of their own."""
     import ctypes

@@ -17,24 +17,36 @@ _FRACTION = (
 _SEVERAL = r"(?!1$)[1-9][0-9]{0,4}", "a whole number from 2 to 99999"
 # LightGBM ignores a name that it does not know, and others would change what its answers mean.
 OF_TREES = {
-    **dict.fromkeys(("num_iterations", "max_depth", "min_data_in_leaf", "bagging_freq"), _COUNT),
+    **dict.fromkeys(("num_iterations", "min_data_in_leaf"), _COUNT),
+    "max_depth": ("-1|[0-9]{1,9}", "a whole number, or -1 for no limit"),
+    "bagging_freq": ("[0-9]{1,9}", "a whole number"),
     **dict.fromkeys(("num_leaves", "max_bin"), _SEVERAL),
     "learning_rate": _POSITIVE,
     **dict.fromkeys(("lambda_l1", "lambda_l2", "path_smooth"), _AMOUNT),
     **dict.fromkeys(("feature_fraction", "bagging_fraction"), _FRACTION),
     **dict.fromkeys(("min_sum_hessian_in_leaf", "min_gain_to_split"), _AMOUNT),
-    "extra_trees": ("true|false", "true or false"),
+    "extra_trees": ("[Tt]rue|[Ff]alse", "true or false"),
 }
 _OF_OTHERS = dict.fromkeys((*PARTS, "penalty"), _AMOUNT) | {"gamma": _POSITIVE, "c": _POSITIVE}
 PART_OF = dict.fromkeys(OF_TREES, "trees") | {"penalty": "linear", "gamma": "kernel", "c": "kernel"}
-_OTHER_NAMES = {
-    "n_estimators": "num_iterations",
-    "min_child_samples": "min_data_in_leaf",
-    "min_child_weight": "min_sum_hessian_in_leaf",
-    "reg_alpha": "lambda_l1",
-    "reg_lambda": "lambda_l2",
-    "colsample_bytree": "feature_fraction",
+_ALIASES = {  # as LightGBM lists them
+    "num_iterations": "num_iteration n_iter num_tree num_trees num_round num_rounds nrounds "
+    "num_boost_round n_estimators max_iter",
+    "learning_rate": "shrinkage_rate eta",
+    "num_leaves": "num_leaf max_leaves max_leaf max_leaf_nodes",
+    "min_data_in_leaf": "min_data_per_leaf min_data min_child_samples min_samples_leaf",
+    "min_sum_hessian_in_leaf": "min_sum_hessian_per_leaf min_sum_hessian min_hessian "
+    "min_child_weight",
+    "bagging_fraction": "sub_row subsample bagging",
+    "bagging_freq": "subsample_freq",
+    "feature_fraction": "sub_feature colsample_bytree",
+    "extra_trees": "extra_tree",
+    "lambda_l1": "reg_alpha l1_regularization",
+    "lambda_l2": "reg_lambda lambda l2_regularization",
+    "min_gain_to_split": "min_split_gain",
+    "max_bin": "max_bins",
 }
+_OTHER_NAMES = {alias: name for name, aliases in _ALIASES.items() for alias in aliases.split()}
 
 
 def read_setting(word: str, only_trees: bool) -> tuple[str, str]:

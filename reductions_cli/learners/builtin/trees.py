@@ -114,7 +114,10 @@ class TreeFit:
 
     def _booster(self, bins: Binned, which: Bools) -> "Booster":
         rows = bins.subset(self._sample, which)
-        booster: Booster = lightgbm_module().Booster(dict(self._settings), rows)
+        settings = dict(self._settings)
+        if float(settings.get("bagging_fraction", 1)) * which.sum() < 1:  # it fails on an empty bag
+            settings["bagging_fraction"] = min(1, 1.5 / which.sum())
+        booster: Booster = lightgbm_module().Booster(settings, rows)
         return booster
 
     def _best_count(self, boosters: list["Booster"]) -> int:

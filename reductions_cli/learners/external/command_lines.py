@@ -53,6 +53,12 @@ def with_program(spec: Spec, command: Words, here: str) -> Words | None:
     return None
 
 
+def sklearn_launcher(command: Sequence[str]) -> list[str] | None:
+    """The words that start our scikit-learn program, if the command is for that."""
+    launcher = [sys.executable, "-P", "-m", "reductions_cli.learners.sklearn_program"]
+    return launcher if list(command[: len(launcher)]) == launcher else None
+
+
 def named_files(unfilled: Words, command: Sequence[str]) -> list[str]:
     """The program, the files among its arguments and the Python modules that it depends on."""
     modules = re.findall(r"\{python:(\w+)\}", " ".join(unfilled))

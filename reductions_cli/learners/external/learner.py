@@ -28,6 +28,7 @@ from reductions_cli.learners.external.command_lines import (
     fill,
     merge_args,
     named_files,
+    sklearn_launcher,
     with_program,
 )
 from reductions_cli.learners.external.dependencies import checksums, dependencies
@@ -35,6 +36,7 @@ from reductions_cli.learners.external.example_files import FormattedTable
 from reductions_cli.learners.external.output import BadPredictions, read_predictions
 from reductions_cli.learners.external.runs import Run, fresh_run
 from reductions_cli.learners.external.spec import Spec, Words, uses
+from reductions_cli.learners.objects.names import is_from_elsewhere, module_files
 from reductions_cli.system.files import scratch_folder, stamps
 from reductions_cli.system.processes import Redirects
 
@@ -152,6 +154,8 @@ class ExternalLearner(Learner[FormattedTable, Files]):
         command = self._command(self.spec.train, {})
         launcher = with_program(self.spec, self.spec.train, self._here) or ()
         named = stamps(named_files((*launcher, *self.spec.depends_on), command))
+        if sklearn_launcher(command) and is_from_elsewhere(self.spec.variant):
+            named += stamps(module_files(self.spec.variant))
         return repr((self.spec, command, named, checksums(dependencies(self.spec, self._here))))
 
     def prepare(self, table: FeatureTable, folder: Path) -> FormattedTable:
@@ -214,7 +218,10 @@ class ExternalLearner(Learner[FormattedTable, Files]):
                 most_bytes=(1 << 20) + 1024 * height,
             )
             values = run.values(table.width, test=test, predictions=predictions)
-            run.program(self._command(spec.predict, values), redirects)
+            command = self._command(spec.predict, values)
+            if sklearn_launcher(command) and is_from_elsewhere(spec.variant):
+                command.append(spec.variant)  # the user has named it, and so trusts its package
+            run.program(command, redirects)
             if not predictions.is_file():
                 raise run.failure("exited with status 0, but wrote no answers")
             try:

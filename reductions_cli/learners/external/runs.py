@@ -10,10 +10,12 @@ from pathlib import Path
 
 from reductions_cli.errors import DataError, LearnerError, printable
 from reductions_cli.learners.base import Call
+from reductions_cli.learners.external.command_lines import sklearn_launcher
 from reductions_cli.learners.external.spec import Spec
 from reductions_cli.system import janitor
 from reductions_cli.system.files import NO_ROOM, check_room
 from reductions_cli.system.processes import Outcome, Redirects, run_program
+from reductions_cli.system.workers import run_in_worker
 
 _FIRST_LINES, _LAST_LINES = 4, 10
 # Scratch folders that have filled. The call that finds one full then removes its files, which
@@ -42,14 +44,11 @@ class Run:
         redirects = [f" {sign} {shlex.quote(str(path))}" for sign, path in signs if path]
         settings = [f"{name}={shlex.quote(text)} " for name, text in self._spec.environment.items()]
         self._command = "".join([enter, *settings, shlex.join(command), *redirects])
-        self._outcome = run_program(
-            command,
-            files,
-            self._inside,
-            self._spec.environment,
-            self._call.timeout,
-            self._call.stop,
-        )
+        how = self._spec.environment, self._call.timeout, self._call.stop
+        if (launcher := sklearn_launcher(command)) and not self._inside and not files.stdin:
+            self._outcome = run_in_worker(launcher, command[len(launcher) :], files.stdout, *how)
+        else:
+            self._outcome = run_program(command, files, self._inside, *how)
         check_room(self.folder)  # many programs exit with 0 after a failed write
         if self._outcome.failure:
             raise self.failure(self._outcome.failure)

@@ -13,6 +13,7 @@ import reductions_cli
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.errors import DataError, LearnerError, UsageError
 from reductions_cli.learners.base import Call, FeatureTable, Subproblem
+from reductions_cli.learners.builtin.arguments import OF_TREES, read_setting
 from reductions_cli.learners.builtin.pilots import SharedChoices
 from reductions_cli.learners.catalog import find_learner
 
@@ -238,3 +239,21 @@ def test_classifiers_loaded_together_answer_as_each_does_alone(
     with ThreadPoolExecutor(4) as threads:
         for answers in threads.map(together, [*rows.blocks()] * 8):
             assert answers == pytest.approx(expected, abs=1e-6 if "=" not in words else 1e-12)
+
+
+def test_lightgbms_own_aliases_are_taken():
+    from lightgbm.basic import _ConfigAliases
+
+    for name in OF_TREES:
+        value = {"extra_trees": "True", "num_leaves": "4", "max_bin": "4"}.get(name, "1")
+        for alias in _ConfigAliases.get(name):
+            assert read_setting(f"{alias}={value}", only_trees=True) == (name, value)
+
+
+@pytest.mark.parametrize("fraction", ["0.001", "1e-9", "0.02", "0.8"])
+@pytest.mark.parametrize("rows", [4, 60, 400])
+def test_any_bagging_fraction_works(fraction, rows):
+    values = np.random.default_rng(0).normal(size=(rows, 2))
+    words = f"lightgbm subsample={fraction} max_depth=-1 min_split_gain=0"
+    answers = fitted(words, values, values[:, 0] > np.median(values[:, 0]))[1](values)
+    assert ((answers > 0) & (answers < 1)).all()

@@ -60,8 +60,8 @@ def test_a_wrong_name_or_setting_is_named(words, said):
 
 @pytest.mark.parametrize("stranger", [os.system, np.load, np.memmap])
 def test_a_model_that_names_other_code_is_not_loaded(stranger, yes):
-    with pytest.raises(ValueError, match="not safe"):
-        sklearn_file.save({"classifier": stranger, "dense": True}, "model")
+    with pytest.raises(ValueError, match="not safe"), open("model", "w+b") as file:
+        sklearn_file.save({"classifier": stranger, "dense": True}, file)
     with pytest.raises(SystemExit, match="not safe"):
         main("predict", "1", "data", "model")
 
@@ -77,3 +77,47 @@ def test_a_model_of_any_classifier_predicts_with_no_more_options():
     Path("data.vw").write_text("1 |f x:1\n-1 |f x:-1\n" * 30)
     sh("reductions train data.vw --learner sklearn:RidgeClassifier -o m")
     assert sh_json("reductions eval m data.vw --json")["loss"] == 0
+
+
+OWN = """
+import os, time
+from sklearn.linear_model import LogisticRegression
+
+with open("imports", "a") as file:
+    print(os.getpid(), file=file)
+
+class Own(LogisticRegression):
+    def fit(self, X, y, sample_weight=None):
+        if self.C == 2:
+            time.sleep(60)
+        if self.C == 3:
+            raise RuntimeError("out of luck")
+        return super().fit(X, y, sample_weight)
+"""
+
+
+@pytest.fixture
+def own():
+    Path("mine.py").write_text(OWN)
+    Path("data.vw").write_text("".join(f"c{n % 5} |f x{n % 5}\n" for n in range(100)))
+    return "reductions train data.vw --learner sklearn:mine.Own --stack oaa -j 1 -o m"
+
+
+@pytest.mark.slow
+def test_a_class_of_the_users_is_imported_once_and_only_when_named(own):
+    sh(own, processes=True)
+    (worker,) = Path("imports").read_text().split()
+    assert not Path(f"/proc/{worker}").exists()
+    assert "sklearn:module.Class" in sh("predict m data.vw", status=1).err
+    assert Path("imports").read_text().split() == [worker]
+    assert sh_json("reductions eval m data.vw --json --learner sklearn:mine.Own -j 1")["loss"] == 0
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    ("options", "said"),
+    [("C=2 --timeout 1", "--timeout of 1 seconds"), ("C=3", "RuntimeError: out of luck")],
+)
+def test_a_classifier_that_hangs_or_fails_is_reported(own, options, said):
+    message = sh(f"{own} --learner-args {options}", status=1).err
+    assert said in message and "sklearn_program train" in message

@@ -1,0 +1,1 @@
+"""Python classifier objects as learners, in this process."""

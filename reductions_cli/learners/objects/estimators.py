@@ -1,0 +1,126 @@
+"""What a classifier object can do, and fresh copies of it. It need not be scikit-learn's."""
+
+import copy
+import inspect
+import sys
+from operator import attrgetter
+from typing import Any
+
+_WEIGHTS = "sample_weight"
+
+
+def parts_of(estimator: Any) -> list[Any]:
+    """It, and the estimators inside it, such as a pipeline's steps."""
+    settings = estimator.get_params() if hasattr(estimator, "get_params") else {}
+    return [estimator, *(part for part in settings.values() if hasattr(part, "fit"))]
+
+
+def class_name(estimator: Any) -> str:
+    kind = estimator if isinstance(estimator, type) else type(estimator)
+    return f"{kind.__module__}.{kind.__qualname__}"
+
+
+def package_of(estimator: Any) -> str:
+    return class_name(estimator).partition(".")[0]
+
+
+def _packages_of_bases(estimator: Any) -> set[str]:
+    return set(map(package_of, type(estimator).__mro__))
+
+
+def clone(estimator: Any) -> Any:
+    """With the same settings, and nothing that it has learnt if it lists its settings."""
+    if hasattr(estimator, "__sklearn_clone__"):
+        return estimator.__sklearn_clone__()
+    if "catboost" in _packages_of_bases(estimator):  # a fitted one refuses new settings
+        return type(estimator)(**copy.deepcopy(estimator.get_params()))
+    return copy.deepcopy(estimator)
+
+
+def set_settings(estimator: Any, settings: dict[str, Any]) -> None:
+    if hasattr(estimator, "set_params"):
+        estimator.set_params(**settings)
+        return
+    for name, value in settings.items():
+        if not hasattr(estimator, name):
+            raise ValueError(f"it has no setting {name}")
+        setattr(estimator, name, value)
+
+
+def seed_and_silence(estimator: Any, seed: int) -> None:
+    """Give it a seed, and stop its logs and files, wherever the user made no such choice."""
+    for part in parts_of(estimator):
+        has_settings = hasattr(part, "get_params")
+        own = part.get_params() if has_settings else getattr(part, "__dict__", {})
+        chosen = {name for name, value in own.items() if value is not None}
+        packages, settings = _packages_of_bases(part), dict[str, Any]()
+        takes_seed = "random_state" in own or "catboost" in packages
+        if takes_seed and not chosen & {"random_state", "random_seed", "seed"}:
+            settings["random_state"] = seed
+        if not chosen & {"verbose", "verbosity", "verbose_eval", "silent", "logging_level"}:
+            settings |= {"verbose": -1} if "lightgbm" in packages else {}
+            settings |= {"logging_level": "Silent"} if "catboost" in packages else {}
+        if "catboost" in packages and not chosen & {"allow_writing_files", "train_dir"}:
+            settings["allow_writing_files"] = False
+        if settings:
+            set_settings(part, settings)
+
+
+def _last_step(estimator: Any) -> tuple[str, Any] | None:
+    steps = getattr(estimator, "steps", None)
+    return steps[-1] if isinstance(steps, list) and isinstance(steps[-1], tuple) else None
+
+
+def _is_search(estimator: Any) -> bool:
+    return all(hasattr(estimator, name) for name in ("estimator", "cv", "refit", "scoring"))
+
+
+def weights_keyword(estimator: Any) -> str | None:
+    """The keyword of `fit` by which weights reach the classifier, if there is one."""
+    if _is_search(estimator) or _last_step(estimator):
+        # Under metadata routing they take only what each inner estimator has asked for.
+        sklearn = sys.modules.get("sklearn")
+        if sklearn and sklearn.get_config()["enable_metadata_routing"]:
+            return None
+        if step := _last_step(estimator):
+            return (inner := weights_keyword(step[1])) and f"{step[0]}__{inner}"
+        return weights_keyword(estimator.estimator)
+    fits = (inspect.signature(part.fit).parameters for part in parts_of(estimator))
+    return _WEIGHTS if all(_WEIGHTS in parameters for parameters in fits) else None
+
+
+def gives_probabilities(estimator: Any) -> bool:
+    return hasattr(estimator, "predict_proba")
+
+
+def _tag(estimator: Any, name: str) -> Any:
+    try:
+        return attrgetter(name)(estimator.__sklearn_tags__())
+    except (AttributeError, ImportError):  # it has no tags, or a step of it has none
+        return None
+
+
+def is_regressor(estimator: Any) -> bool:
+    return bool(_tag(estimator, "estimator_type") == "regressor")
+
+
+def needs_positive_features(estimator: Any) -> bool:
+    return any(_tag(part, "input_tags.positive_only") for part in parts_of(estimator))
+
+
+def wants_dense(estimator: Any, entries: int, cells: int) -> bool:
+    """A table that is a quarter full is quicker dense, even for one that takes either."""
+    takes_sparse = _tag(estimator, "input_tags.sparse") or "catboost" in _packages_of_bases(
+        estimator
+    )
+    return 4 * entries >= cells or not takes_sparse
+
+
+def answers(classifier: Any, rows: Any) -> Any:
+    """The probability of yes, or else 0 or 1. It was fitted to the labels 0 and 1."""
+    import numpy as np
+
+    if gives_probabilities(classifier):
+        probabilities = np.asarray(classifier.predict_proba(rows))
+        return probabilities if probabilities.ndim == 1 else probabilities[:, 1]
+    return np.ravel(classifier.predict(rows))
