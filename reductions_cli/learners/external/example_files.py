@@ -1,12 +1,13 @@
 """Write a learner's training and test files, from features that are formatted only once."""
 
 import threading
+from collections.abc import Iterator
 from pathlib import Path
 from typing import IO
 
 import numpy as np
 
-from reductions_cli.arrays import Array, Ints
+from reductions_cli.arrays import Array, Ints, objects
 from reductions_cli.data.spans import lengths_of
 from reductions_cli.data.store import Store
 from reductions_cli.learners.base import FeatureTable, Subproblem
@@ -17,6 +18,7 @@ from reductions_cli.text import formatting
 _WEIGHT_DIGITS = 7
 _WEIGHTS_PER_WRITE = 16_384
 _BYTES_PER_WRITE = 1 << 20
+_MOST_HELD, _BYTES_PER_OBJECT = 16 << 20, 48
 _GAP = b"\0"  # stands for a weight
 
 
@@ -27,8 +29,15 @@ class FormattedTable:
         self.test_name = f"test.{self.format.suffix}"
         self._weights, self._inline = spec.weights, spec.weights == "inline"
         self._rows = Store()
+        held: list[bytes] = []
+        size = 0
         for rows in map(self.format.rows, table.blocks()):
-            self._rows.add(b"".join(rows), lengths_of(rows))
+            self._rows.add(text := b"".join(rows), lengths_of(rows))
+            if (size := size + len(text) + _BYTES_PER_OBJECT * len(rows)) <= _MOST_HELD:
+                held += rows
+        # A small table's rows also stay as objects, which saves cutting them out for each file.
+        self._held = objects(held) if size <= _MOST_HELD else None
+        self._held_at_once = max(1, _BYTES_PER_WRITE * len(held) // max(1, size))
         self._lock = threading.Lock()
         self._test_written = False
         self._before_weight, self._after_weight = self._patterns()
@@ -56,8 +65,7 @@ class FormattedTable:
 
     def write(self, file: IO[bytes], examples: Subproblem) -> None:
         file.write(self.format.header())
-        for part, spans in self._rows.pieces(examples.rows, _BYTES_PER_WRITE):
-            rows = list(spans)
+        for part, rows in self._pieces(examples.rows):
             if not part.start:
                 rows[0] += self.format.padding()
             label = examples.yes[part].astype(np.int64)
@@ -66,6 +74,16 @@ class FormattedTable:
                 columns.append(formatting.significant(examples.weights[part], _WEIGHT_DIGITS))
                 columns.append(self._after_weight.take(label, axis=0))
             file.write(formatting.joined(*columns) % tuple(rows))
+
+    def _pieces(self, rows: Ints) -> Iterator[tuple[slice, list[bytes]]]:
+        """Runs of `rows`, each with its rows' text."""
+        if self._held is None:
+            for part, spans in self._rows.pieces(rows, _BYTES_PER_WRITE):
+                yield part, list(spans)
+        else:
+            for first in range(0, len(rows), self._held_at_once):
+                part = slice(first, first + self._held_at_once)
+                yield part, self._held.take(rows[part]).tolist()
 
     def write_test(self, path: Path, rows: Ints | None = None) -> None:
         """Write every row, or `rows`. Most programs insist on a label, so each is negative."""
