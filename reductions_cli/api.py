@@ -11,7 +11,7 @@ import os
 import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, fields
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -19,10 +19,15 @@ import numpy as np
 
 from reductions_cli import log
 from reductions_cli.arrays import Array
+from reductions_cli.decisions.base import Predictions
+from reductions_cli.decisions.exploration import Exploration, propensities_taken
 from reductions_cli.errors import DataError, LearnerError, ReductionsError, UsageError, listing
-from reductions_cli.io.cost_rule import cost_task
+from reductions_cli.io.cost_rule import cost_rule
 from reductions_cli.io.dataset import Dataset
 from reductions_cli.io.datasets import model_dataset, training_dataset
+from reductions_cli.io.example_reader import ExampleReader
+from reductions_cli.io.labels.answers import AnswerCodec, answer_codec
+from reductions_cli.io.labels.options import LabelOptions
 from reductions_cli.io.model_file import load_model, save_model
 from reductions_cli.io.model_output import check_model_output
 from reductions_cli.io.source import Source
@@ -34,25 +39,23 @@ from reductions_cli.io.stack_words import (
     with_task_options,
 )
 from reductions_cli.io.tables.options import TABLE_KEYWORDS, TableOptions
+from reductions_cli.io.training_input import open_training
 from reductions_cli.io.typed_files import Frame, is_frame
+from reductions_cli.io.unlogged import with_propensities
 from reductions_cli.learners.catalog import DEFAULT, learner_of_model, learner_to_train
 from reductions_cli.learners.jobs import Executor, RetryPolicy
 from reductions_cli.limits import Limits
 from reductions_cli.log import Progress
-from reductions_cli.prediction.expected_gain import Stakes
-from reductions_cli.prediction.exploration import Exploration, propensities_taken
 from reductions_cli.prediction.model import TrainedModel
-from reductions_cli.prediction.predictor import Predictions, Predictor
+from reductions_cli.prediction.predictor import Predictor
+from reductions_cli.prediction.rules import rule_of
 from reductions_cli.reductions.base import SEED
+from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.stack import Stack
 from reductions_cli.system.files import describe_os_error
 from reductions_cli.system.startup import cores
-from reductions_cli.tasks.bandit import Bandit
-from reductions_cli.tasks.base import LabelOptions, PredictOptions, Task
-from reductions_cli.tasks.registry import task_of
 from reductions_cli.training import fit
 from reductions_cli.training.local_pool import LocalPool
-from reductions_cli.training.propensities import with_propensities
 from reductions_cli.training.resume import open_cache
 from reductions_cli.training.trainer import Training
 
@@ -86,8 +89,8 @@ def _dataset(data: Data, limits: Limits, /, skip_bad_lines: bool = False, **tabl
     return Source(paths, skip_bad_lines=skip_bad_lines, limits=limits, table=TableOptions.of(table))
 
 
-def _explored(task: Task, parts: Iterable[Predictions]) -> Array:
-    drawn = [(task.values(p.decisions, p.queries.members), propensities_taken(p)) for p in parts]
+def _explored(answers: AnswerCodec, parts: Iterable[Predictions]) -> Array:
+    drawn = [(answers.values(p), propensities_taken(p)) for p in parts]
     columns = [np.concatenate(each) for each in zip(*drawn, strict=True)] or [np.zeros(0)] * 2
     fields = [("action", columns[0].dtype), ("probability", np.float64)]
     return np.asarray(np.rec.fromarrays(columns, fields))
@@ -95,7 +98,7 @@ def _explored(task: Task, parts: Iterable[Predictions]) -> Array:
 
 @dataclass(eq=False, repr=False)
 class Model:
-    """A trained model, from `train` or `load`."""
+    """A trained model, from `train` or `load`. It can be copied, pickled and shared by threads."""
 
     _trained: TrainedModel
     _learner: str | None
@@ -103,10 +106,19 @@ class Model:
     _retry: RetryPolicy
     _limits: Limits
 
+    def __getstate__(self) -> dict[str, Any]:
+        """A copy loads its classifiers anew."""
+        return {each.name: getattr(self, each.name) for each in fields(self)}
+
+    @functools.cached_property
+    def _predictor(self) -> Predictor:
+        learner = learner_of_model(self._trained.learner, self._learner)
+        return Predictor(self._trained, learner, self._jobs, self._retry)
+
     @property
     def classes(self) -> tuple[str, ...]:
         """In the order of the columns of scores. Of two, the positive one is last."""
-        return tuple(task_of(self._trained.stack).names)
+        return tuple(self._trained.stack.names)
 
     def predict(
         self,
@@ -125,20 +137,17 @@ class Model:
         """
         with _call():
             predictor = self.predictor(cost_matrix)
-            task, dataset = predictor.task, _dataset(data, self._limits, **reading)
-            _count("top_labels", top_labels)
-            exploration = Exploration.of(task, explore, seed, scores)
-            if task.has_scores or top_labels:
-                scores = task.ask_for(PredictOptions(scores, top_labels))
+            rule = predictor.rule.with_top_labels(_count("top_labels", top_labels))
+            predictor = predictor.with_rule(rule)
+            dataset = _dataset(data, self._limits, **reading)
+            exploration = Exploration.of(rule, explore, seed, scores)
+            answers = answer_codec(rule, self._trained.featurizer, scores)
+            reader = ExampleReader.of(predictor, dataset, labelled=False)
+            parts = reader.predictions(predictor, answers.needs_scores)
             if exploration:
-                return _explored(task, exploration.apply(predictor.predict_file(dataset)))
-            parts = [
-                task.class_scores(part.scores)
-                if scores
-                else task.values(part.decisions, part.queries.members)
-                for part in predictor.predict_file(dataset, all_scores=scores)
-            ]
-            return np.concatenate(parts or [np.zeros((0, len(task.classes)) if scores else 0)])
+                return _explored(answers, exploration.apply(parts))
+            none = np.zeros((0, len(rule.stack.classes)) if answers.needs_scores else 0)
+            return np.concatenate(list(map(answers.values, parts)) or [none])
 
     def evaluate(
         self,
@@ -150,7 +159,7 @@ class Model:
         **reading: Any,
     ) -> dict[str, Any]:
         """What `reductions eval --json` prints."""
-        from reductions_cli.evaluation.metrics import evaluate_model
+        from reductions_cli.io.evaluating import evaluate_model
 
         with _call():
             dataset, predictor = (
@@ -164,13 +173,11 @@ class Model:
         self, data: Data, *, rows: int | None = None, seed: int = 0, **reading: Any
     ) -> dict[str, Any]:
         """What `reductions explain --json` prints."""
-        from reductions_cli.evaluation.importance import explain
+        from reductions_cli.io.evaluating import explain_model
 
         with _call():
             dataset = _dataset(data, self._limits, **reading)
-            return asdict(
-                explain(self.predictor(), dataset, _count("rows", rows), SEED.check(seed))
-            )
+            return asdict(explain_model(self.predictor(), dataset, _count("rows", rows), seed))
 
     def save(self, path: PathName) -> None:
         """The file appears whole or not at all, and replaces only another model."""
@@ -179,16 +186,12 @@ class Model:
             save_model(self._trained, os.fspath(path))
 
     def predictor(
-        self,
-        cost_matrix: PathName | None = None,
-        progress: Progress | None = None,
-        gains: bool = True,
+        self, cost_matrix: PathName | None = None, progress: Progress | None = None
     ) -> Predictor:
         """For the commands, which stream their predictions. It is not part of the interface."""
-        costs = None if cost_matrix is None else cost_task(os.fspath(cost_matrix), self._trained)
-        learner = learner_of_model(self._trained.learner, self._learner)
-        stakes = Stakes.of(self._trained) if gains and not costs else None
-        return Predictor(self._trained, learner, self._jobs, self._retry, progress, costs, stakes)
+        model = self._trained
+        rule = rule_of(model) if cost_matrix is None else cost_rule(os.fspath(cost_matrix), model)
+        return self._predictor.with_rule(rule, progress)
 
 
 def load(
@@ -263,19 +266,20 @@ def train(
             if cache or output
             else None,
             progress or Progress(),
-            None if valid is None else _like(dataset, valid),
         )
+        validation = None if valid is None else _like(dataset, valid)
         if estimate_propensities:
-            dataset, options, how = _as_logs(dataset, options, how)
+            dataset, options, validation = _as_logs(dataset, options, validation, how)
+        given = open_training(dataset, options, requests, validation)
         if tune:
             from reductions_cli.selection.tune import Tuning, tune_and_train
 
             tuning = Tuning(
                 requests, args, functools.partial(learner_to_train, learner), budget, jobs
             )
-            trained = tune_and_train(dataset, options, tuning, how)
+            trained = tune_and_train(given, tuning, how)
         else:
-            trained = fit.train(dataset, options, requests, chosen, how)
+            trained = fit.train(given, requests, chosen, how)
         if output is not None:
             how.progress.begin("writing the model")
             save_model(trained, output)
@@ -283,19 +287,17 @@ def train(
 
 
 def _as_logs(
-    dataset: Dataset, options: LabelOptions, how: Training
-) -> tuple[Dataset, LabelOptions, Training]:
+    dataset: Dataset, options: LabelOptions, valid: Dataset | None, how: Training
+) -> tuple[Dataset, LabelOptions, Dataset | None]:
     """Estimate the propensities of the training examples, and those of --valid."""
-    if options.task not in (None, Bandit.problem):
+    if options.task not in (None, Problem.BANDIT):
         raise UsageError(f"--estimate-propensities is for --task bandit, not {options.task}.")
     dataset, options = training_dataset(dataset, options)
     logged = with_propensities(dataset, how)
-    if how.valid:
-        valid = model_dataset(
-            how.valid, Stack(Bandit.problem, ()), dataset.featurizer, labelled=True
-        )
-        how = replace(how, valid=with_propensities(valid, how))
-    return logged, options, how
+    if valid:
+        valid = model_dataset(valid, Stack(Problem.BANDIT, ()), dataset.featurizer, labelled=True)
+        valid = with_propensities(valid, how)
+    return logged, options, valid
 
 
 def _like(dataset: Dataset, data: Data) -> Dataset:

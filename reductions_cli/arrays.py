@@ -29,9 +29,10 @@ def last_result(function: Callable[[Array], Result]) -> Callable[[Array], Result
     seen: list[tuple[Array, Result]] = []
 
     def memoised(array: Array) -> Result:
-        if not seen or seen[0][0] is not array:
-            seen[:] = [(array, function(array))]
-        return seen[0][1]
+        latest = seen.copy()  # another thread may replace it
+        if not latest or latest[0][0] is not array:
+            seen[:] = latest = [(array, function(array))]
+        return latest[0][1]
 
     return memoised
 

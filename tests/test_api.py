@@ -1,13 +1,17 @@
 """The Python interface, as docs/python.md describes it."""
 
+import copy
 import inspect
 import json
+import multiprocessing
+import pickle
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
 import pytest
-from shell import ROOT, sh, sh_json
+from shell import ROOT, SAMPLES, sh, sh_json
 from toy import AWK, NAMES, write_learner, write_toy
 
 import reductions_cli
@@ -15,6 +19,7 @@ from reductions_cli import ReductionsError, load, train
 from reductions_cli.commands.train import command
 from reductions_cli.io.stack_words import LABEL_OPTIONS, TASK_OPTIONS
 from reductions_cli.io.tables.options import TABLE_KEYWORDS
+from reductions_cli.learners.builtin.mixture import DefaultLearner
 
 LINEAR = "default:linear"
 
@@ -161,3 +166,30 @@ for learner in ("default", "liblinear"):
 print([name for name, now in state().items() if now != before[name]])
 """
     assert python(script).out == "[]\n[]\n"
+
+
+@pytest.mark.parametrize(
+    "how",
+    [{}, {"stack": "pecoc --grid 2", "learner": "liblinear"}, {"task": "mean", "label": "age"}],
+)
+def test_a_model_can_be_copied_sent_to_a_process_and_shared_by_threads(how):
+    new = SAMPLES / "bank.csv"
+    model = reductions_cli.train(new, **{"label": "marital", **how})
+    expected = model.predict(new).tolist()
+    for other in (copy.copy(model), copy.deepcopy(model), pickle.loads(pickle.dumps(model))):
+        assert other.predict(new).tolist() == expected
+    with multiprocessing.get_context("spawn").Pool(1) as pool:
+        assert pool.apply(model.predict, [new]).tolist() == expected
+    with ThreadPoolExecutor(4) as threads:
+        answers = threads.map(copy.copy(model).predict, [new] * 8)
+        assert [each.tolist() for each in answers] == [expected] * 8
+
+
+def test_a_model_loads_each_classifier_once(monkeypatch):
+    model = reductions_cli.train(SAMPLES / "bank.csv", label="marital")
+    model.save("m.model")
+    model, loads, load = reductions_cli.load("m.model"), [], DefaultLearner.load
+    monkeypatch.setattr(DefaultLearner, "load", lambda *given: loads.append(1) or load(*given))
+    model.predict(SAMPLES / "bank.csv")
+    model.evaluate(SAMPLES / "bank.csv")
+    assert len(loads) == 3

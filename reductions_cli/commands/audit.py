@@ -13,8 +13,9 @@ from reductions_cli.commands.shared import Command
 from reductions_cli.errors import listing
 from reductions_cli.evaluation import terminal_plots
 from reductions_cli.evaluation.advice import Advice, advise, verdict
-from reductions_cli.evaluation.audit import Audit, audit
+from reductions_cli.evaluation.audit import Audit
 from reductions_cli.evaluation.audit_plots import plot_audit
+from reductions_cli.io.evaluating import audit_model
 from reductions_cli.io.source import Source
 
 
@@ -30,11 +31,8 @@ def command(load: LoadModel, source: Source, top: int) -> Report:
       reductions train sample_data/satellite.train.vw.gz --stack ecoc -o satellite.model
       reductions audit satellite.model sample_data/satellite.test.vw.gz
     """
-    with load(gains=False) as predictor:
-        stack = predictor.model.stack
-        found = audit(
-            stack, predictor.predict_file(source, labelled=True, all_scores=True), source.name
-        )
+    with load() as predictor:
+        stack, found = predictor.model.stack, audit_model(predictor, source)
     advice = advise(stack, found)
     record = asdict(found) | {"verdict": verdict(found), "advice": list(map(asdict, advice))}
     return Report(record, partial(_show, found, advice, top), partial(plot_audit, found))

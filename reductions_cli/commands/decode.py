@@ -5,11 +5,10 @@ from pathlib import Path
 import click
 
 from reductions_cli.commands import option_kinds as kind
-from reductions_cli.commands.predict import print_predictions, scores_option
+from reductions_cli.commands.predict import print_predictions, scores_option, shown_answers
 from reductions_cli.commands.shared import Command, limit_option, quiet_option
 from reductions_cli.io.split import decode_folder
 from reductions_cli.limits import Limits
-from reductions_cli.tasks.base import PredictOptions
 
 
 @click.command("decode", cls=Command)
@@ -35,5 +34,5 @@ def command(folder: Path, scores: bool, output: str | None, limits: Limits) -> N
       done
       reductions decode parts
     """
-    task, predictions = decode_folder(folder, output, limits)
-    print_predictions(task, [predictions], task.ask_for(PredictOptions(scores)))
+    rule, predictions = decode_folder(folder, output, limits)
+    print_predictions(shown_answers(rule, scores), [predictions])

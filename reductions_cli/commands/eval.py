@@ -23,13 +23,14 @@ from reductions_cli.evaluation.calibration import LEAST_PROBABILITY
 from reductions_cli.evaluation.eval_plots import plot_evaluation
 from reductions_cli.evaluation.intervals import Estimate
 from reductions_cli.evaluation.labelled import LabelledPredictions
-from reductions_cli.evaluation.metrics import Evaluation, evaluate, evaluate_model
+from reductions_cli.evaluation.metrics import Evaluation, evaluate
 from reductions_cli.evaluation.terminal_plots import with_interval
+from reductions_cli.io.evaluating import evaluate_model
+from reductions_cli.io.labels.options import LabelOptions
 from reductions_cli.io.model_file import may_be_model
 from reductions_cli.io.predictions_file import read_predictions_file
 from reductions_cli.io.source import Source
 from reductions_cli.io.stack_words import label_options, with_task_options
-from reductions_cli.tasks.base import LabelOptions
 from reductions_cli.tasks.lists import AT_RANDOM
 
 

@@ -10,10 +10,10 @@ from reductions_cli.commands.display import facts_table, show, spaced_tables
 from reductions_cli.commands.learner_options import LoadModel, uses_model
 from reductions_cli.commands.reports import Report, prints_report
 from reductions_cli.commands.shared import Command
-from reductions_cli.evaluation.importance import DEFAULT_ROWS, Explanation, explain
+from reductions_cli.evaluation.importance import DEFAULT_ROWS, Explanation
 from reductions_cli.evaluation.importance_plots import importance_rows, plot_importance
+from reductions_cli.io.evaluating import explain_model
 from reductions_cli.io.source import Source
-from reductions_cli.reductions.base import SEED
 
 
 @click.command("explain", cls=Command)
@@ -36,7 +36,7 @@ def command(load: LoadModel, source: Source, rows: int | None, seed: int) -> Rep
       reductions explain vehicle.model sample_data/vehicle.test.vw.gz
     """
     with load() as predictor:
-        found = explain(predictor, source, rows, SEED.check(seed))
+        found = explain_model(predictor, source, rows, seed)
     return Report(asdict(found), partial(_show, found), partial(plot_importance, found))
 
 

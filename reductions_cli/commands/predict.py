@@ -9,39 +9,39 @@ from reductions_cli import log
 from reductions_cli.commands import option_kinds as kind
 from reductions_cli.commands.learner_options import LoadModel, cost_matrix_option, uses_model
 from reductions_cli.commands.shared import Command
+from reductions_cli.decisions.base import DecisionRule, Predictions
+from reductions_cli.decisions.exploration import Exploration, propensities_taken
 from reductions_cli.errors import UsageError
 from reductions_cli.io.co_process import CoProcess
-from reductions_cli.io.predictions import format_scores, plain_tags, with_tags
+from reductions_cli.io.example_reader import ExampleReader
+from reductions_cli.io.labels.answers import AnswerCodec, answer_codec, check_has_scores
+from reductions_cli.io.labels.tags import plain_tags, with_tags
 from reductions_cli.io.source import Source
-from reductions_cli.prediction.exploration import Exploration, propensities_taken
-from reductions_cli.prediction.predictor import Predictions
 from reductions_cli.system.files import write_output
-from reductions_cli.tasks.base import PredictOptions, Task
 
 scores_option = kind.flag("--scores", help="Print CLASS:VALUE pairs in place of the answer.")
 
 
-def _describe_scores(task: Task, scores: bool) -> None:
-    stack = task.stack
-    if scores and stack.stages and (meaning := stack.stages[0].scores_are()):
+def shown_answers(rule: DecisionRule, scores: bool) -> AnswerCodec:
+    """The codec for what was asked for, with a remark if the scores need one."""
+    answers, stages = answer_codec(rule, scores=scores), rule.stack.stages
+    if scores:
+        check_has_scores(rule)
+    if answers.needs_scores and stages and (meaning := stages[0].scores_are()):
         log.info(f"the scores are {meaning}.")
+    return answers
 
 
 def print_predictions(
-    task: Task, parts: Iterable[Predictions], scores: bool, co_process: CoProcess | None = None
+    answers: AnswerCodec, parts: Iterable[Predictions], co_process: CoProcess | None = None
 ) -> None:
-    _describe_scores(task, scores)
     for part in parts:
-        tags = part.queries.tags
-        if scores:
-            lines = format_scores(task, part.scores, part.queries.allowed)
-        else:
-            lines, tags = task.printed(part.decisions, part.scores, tags, part.queries.members)
+        lines, tags = answers.lines(part)
         if part.propensities is not None:
             taken = propensities_taken(part)
             lines = [b"%s:%.7g" % pair for pair in zip(lines, taken, strict=True)]
-        text = with_tags(lines, plain_tags(tags) if task.stack.from_table else tags)
-        write_output(co_process.lined_up(text, part.queries.line_numbers) if co_process else text)
+        text = with_tags(lines, plain_tags(tags) if answers.stack.from_table else tags)
+        write_output(co_process.lined_up(text, part.examples.line_numbers) if co_process else text)
 
 
 @click.command("predict", cls=Command)
@@ -95,19 +95,15 @@ def command(
     co_process = CoProcess(source) if line_buffered else None
     lists = None if labels is None else labels == "allowed"
     with load(not sys.stdout.isatty() and not line_buffered, cost_matrix=cost_matrix) as predictor:
-        exploration = Exploration.of(predictor.task, explore, seed, scores or bool(top))
-        by_class = predictor.task.ask_for(PredictOptions(scores, top_labels))
+        exploration = Exploration.of(predictor.rule, explore, seed, scores or bool(top))
+        predictor = predictor.with_rule(predictor.rule.with_top_labels(top_labels))
+        answers = shown_answers(predictor.rule, scores)
         if join or top:
             from reductions_cli.io.joined import joined_lines
 
-            if scores:  # they get columns of their own, beside the plain prediction
-                predictor.task.ask_for(PredictOptions(top_labels=top_labels))
-            _describe_scores(predictor.task, by_class)
             for text in joined_lines(predictor, source, scores, top, by, exploration):
                 write_output(text)
             return
-        parts = predictor.predict_file(
-            co_process or source, line_buffered=line_buffered, all_scores=by_class, lists=lists
-        )
-        parts = exploration.apply(parts) if exploration else parts
-        print_predictions(predictor.task, parts, by_class, co_process)
+        reader = ExampleReader.of(predictor, co_process or source, labelled=False, lists=lists)
+        parts = reader.predictions(predictor, answers.needs_scores)
+        print_predictions(answers, exploration.apply(parts) if exploration else parts, co_process)

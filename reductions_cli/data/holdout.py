@@ -1,5 +1,6 @@
 """What --group, --time and --valid say about which rows a validation set may hold."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import NamedTuple
@@ -40,6 +41,18 @@ class Holdout:
     times: Floats | None = None
     given: Bools | None = None  # the rows of --valid, which nothing may be trained on
 
+    @classmethod
+    def join(cls, parts: Sequence[tuple[int, "Holdout"]]) -> "Holdout":
+        """The groups and times of parts with so many rows each. A part that has none has 0."""
+
+        def joined(arrays: list[Array | None]) -> Array | None:
+            if all(each is None for each in arrays):
+                return None
+            pairs = zip(parts, arrays, strict=True)
+            return np.concatenate([np.zeros(n) if each is None else each for (n, _), each in pairs])
+
+        return cls(joined([p.groups for _, p in parts]), joined([p.times for _, p in parts]))
+
     def __bool__(self) -> bool:
         return any(array is not None for array in vars(self).values())
 
@@ -77,26 +90,12 @@ class Holdout:
         return Fold(earlier & ~np.isin(self.groups, self.groups[later]), later)
 
 
-class HoldoutReader:
-    """Takes each row's group and time out of its features, as the rows are read."""
-
-    def __init__(self) -> None:
-        self._parts: dict[bytes, list[tuple[Ints, Floats]]] = {}
-
-    def take_from(self, matrix: Matrix, vocabulary: Vocabulary, first_row: int) -> Matrix:
-        """Returns the other features."""
-        for name in vocabulary.numbers.keys() & (GROUP, TIME):
-            its = matrix.columns == vocabulary.numbers[name]
-            self._parts.setdefault(name, []).append(
-                (first_row + matrix.rows[its], matrix.values[its])
-            )
-            matrix = matrix.only(~its)
-        return matrix
-
-    def whole(self, height: int, first_validation: int) -> Holdout:
-        columns = {name: np.zeros(height) for name in self._parts}
-        for name, parts in self._parts.items():
-            for rows, values in parts:
-                columns[name][rows] = values
-        given = np.arange(height) >= first_validation if first_validation < height else None
-        return Holdout(columns.get(GROUP), columns.get(TIME), given)
+def split_holdout(matrix: Matrix, vocabulary: Vocabulary) -> tuple[Matrix, Holdout]:
+    """The features without each row's group and time, and those as arrays."""
+    columns = {}
+    for name in vocabulary.numbers.keys() & (GROUP, TIME):
+        its = matrix.columns == vocabulary.numbers[name]
+        columns[name] = np.zeros(len(matrix))
+        columns[name][matrix.rows[its]] = matrix.values[its]
+        matrix = matrix.only(~its)
+    return matrix, Holdout(columns.get(GROUP), columns.get(TIME))

@@ -1,5 +1,6 @@
 """The numbering of features by name."""
 
+import copy
 from collections.abc import Callable, Iterable, Sequence
 from itertools import repeat
 from typing import NamedTuple
@@ -24,6 +25,12 @@ class Vocabulary:
         self.numbers = {name: number for number, name in enumerate(names)}
         self.grows = grows
         self.seen = self.unknown = 0  # entries read, and those left out for their name
+
+    def uncounted(self) -> "Vocabulary":
+        """The same numbers, for a reader that counts its own entries."""
+        other = copy.copy(self)
+        other.seen = other.unknown = 0
+        return other
 
     def __len__(self) -> int:
         return len(self.numbers)

@@ -1,17 +1,17 @@
 """Compare a stack's regret with its theoretical bound. Figures are means over the examples."""
 
 import math
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 
 import numpy as np
 
-from reductions_cli.errors import DataError
+from reductions_cli.decisions.base import Predictions
 from reductions_cli.evaluation.labelled import gather
 from reductions_cli.evaluation.regrets import Basis, Level, Regrets
-from reductions_cli.prediction.predictor import Predictions
 from reductions_cli.reductions.codes import Code
 from reductions_cli.reductions.stack import Stack
+from reductions_cli.tasks.lists import leading_rows
 from reductions_cli.tasks.registry import task_of
 
 
@@ -74,16 +74,17 @@ def _known(value: float) -> float | None:
 
 
 def audit(stack: Stack, batches: Iterable[Predictions], name: str) -> Audit:
-    regrets, task = Regrets(stack), task_of(stack).regret_task()
-    labelled = gather(task, regrets.accumulate(_of_own_problem(stack, batches, name)), name)
+    regrets = Regrets(stack)
+    labelled = gather(task_of(stack), regrets.accumulate(batches), name)
+    task, labels = labelled.task.regret_problem(labelled.labels)
     loss = float(task.losses(labelled.labels, labelled.predictions).mean())
-    labelled = replace(labelled, task=task, labels=task.regret_labels(labelled.labels))
+    labelled = replace(labelled, task=task, labels=labels)
     each, (least, most) = labelled.losses(), labelled.loss_range()
     size = len(each)
     regret, worst = (float(a.mean()) for a in (each - least, most - least))
     constant = labelled.constant_losses()
     constant_regret = None if constant is None else float((constant - least).mean())
-    outside = ~task.encodable(labelled.labels)[task.leading_rows(labelled.labels)]
+    outside = ~task.encodable(labelled.labels)[leading_rows(task, labelled.labels)]
     outside_share = float((each - least)[outside].sum() / size)
 
     bounds = [each_node.mean(axis=0) / size for each_node in regrets.bounds()]
@@ -125,18 +126,6 @@ def audit(stack: Stack, batches: Iterable[Predictions], name: str) -> Audit:
         subproblems=_ranked(stack, regrets.levels[-1], size) if stages else [whole],
         code=_code_audit(stack, regrets.levels[0]) if stages else None,
     )
-
-
-def _of_own_problem(
-    stack: Stack, batches: Iterable[Predictions], name: str
-) -> Iterator[Predictions]:
-    for part in batches:
-        if (posed := part.queries.task) and posed.problem is not stack.problem:
-            raise DataError(
-                f"{name}: it holds a {posed.problem} problem, and the model's guarantee is "
-                f"for a {stack.problem} one. Use `reductions eval`, or labels like the training's."
-            )
-        yield part
 
 
 def _ranked(stack: Stack, leaves: Level, size: int) -> list[SubproblemAudit]:

@@ -28,10 +28,19 @@ class Confusion:
     examples: int
 
 
+def _true_classes(labelled: LabelledPredictions) -> Ints:
+    """UNSEEN goes last. Under costs it is the cheapest: the answer if it is one, or the first."""
+    targets = labelled.labels.target
+    if targets.ndim == 1:
+        return targets % (len(labelled.task.stack.classes) + 1)
+    is_cheapest = labelled.losses() == np.nanmin(targets, axis=1)
+    return np.where(is_cheapest, labelled.predictions, np.nanargmin(targets, axis=1))
+
+
 def by_class(labelled: LabelledPredictions) -> tuple[list[ClassResult], list[Confusion]]:
     """Each class's loss, and the non-zero cells of a confusion matrix that may be huge."""
-    names, each = [*labelled.task.names, UNSEEN_NAME], labelled.losses()
-    truths = labelled.task.true_classes(labelled.labels, labelled.predictions)
+    names, each = [*labelled.task.stack.names, UNSEEN_NAME], labelled.losses()
+    truths = _true_classes(labelled)
     sizes = np.bincount(truths, minlength=len(names))
     answered = np.bincount(labelled.predictions, minlength=len(names))
     counted = labelled.metric != "cost" and bool((labelled.labels.weight == 1).all())

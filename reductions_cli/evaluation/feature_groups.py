@@ -8,8 +8,7 @@ from reductions_cli.arrays import Ints
 from reductions_cli.data.classes import as_text, unescape
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.data.word_weights import find_bags
-from reductions_cli.io.queries import input_names
-from reductions_cli.prediction.model import TrainedModel
+from reductions_cli.prediction.model import TrainedModel, input_names
 
 
 def feature_groups(model: TrainedModel, sample: Matrix) -> tuple[list[str], Ints]:

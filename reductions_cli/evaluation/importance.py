@@ -8,16 +8,17 @@ from operator import attrgetter, itemgetter
 import numpy as np
 
 from reductions_cli.arrays import Array, Floats, Ints
+from reductions_cli.data.examples import Examples
 from reductions_cli.data.lists import Lists
 from reductions_cli.data.matrix import Matrix
+from reductions_cli.decisions.base import Predictions
 from reductions_cli.errors import DataError
 from reductions_cli.evaluation.feature_groups import feature_groups
 from reductions_cli.evaluation.intervals import Interval, mean_of
 from reductions_cli.evaluation.labelled import gather
-from reductions_cli.io.dataset import Dataset
-from reductions_cli.io.queries import Queries
-from reductions_cli.prediction.predictor import Predictions, Predictor, gathered
+from reductions_cli.prediction.predictor import Predictor, gathered
 from reductions_cli.randomness import scramble
+from reductions_cli.tasks.base import Task
 
 DEFAULT_ROWS = 2_000
 _FEWEST_ROWS = 200
@@ -48,18 +49,26 @@ class _Shuffled:
 
     group: int
     rows: Ints
-    queries: Queries
+    examples: Examples
 
 
-def explain(predictor: Predictor, dataset: Dataset, rows: int | None, seed: int) -> Explanation:
-    sample = _sample(predictor.read(dataset, labelled=True), rows or DEFAULT_ROWS, seed)
+def explain(
+    predictor: Predictor,
+    task: Task,
+    parts: Iterable[Examples],
+    name: str,
+    rows: int | None,
+    seed: int,
+) -> Explanation:
+    """`task` is the one that the labels pose."""
+    sample = _sample(parts, rows or DEFAULT_ROWS, seed)
     if sample is None:
-        raise DataError(f"{dataset.name}: there are no labelled examples to measure the loss on.")
+        raise DataError(f"{name}: there are no labelled examples to measure the loss on.")
     names, groups = feature_groups(predictor.model, sample.matrix)
     if rows is None:
         sample = sample.take(np.arange(_whole(sample, _affordable_rows(sample.matrix, groups))))
     plain = predictor.predict(sample, all_scores=False)
-    truth = gather(predictor.task, [plain], dataset.name)
+    truth = gather(task, [plain], name)
     # Where one class is rare, a column may move the probability much and the decision never.
     by_score = truth.metric == "error" and truth.ranking_scores is not None
 
@@ -75,7 +84,7 @@ def explain(predictor: Predictor, dataset: Dataset, rows: int | None, seed: int)
         return truth.task.comparable_losses(truth.labels, given)
 
     before = losses(answers(plain))
-    found = [Importance(name, 0.0, None) for name in names]
+    found = [Importance(each, 0.0, None) for each in names]
     shuffles = _shuffles(sample, groups, seed, predictor.model.space.ordered)
     for group, repeats in groupby(_predicted(predictor, shuffles, answers), itemgetter(0)):
         rises = np.zeros(len(before))
@@ -95,9 +104,9 @@ def explain(predictor: Predictor, dataset: Dataset, rows: int | None, seed: int)
     )
 
 
-def _sample(parts: Iterable[Queries], size: int, seed: int) -> Queries | None:
+def _sample(parts: Iterable[Examples], size: int, seed: int) -> Examples | None:
     """Up to `size` rows drawn at random, in a random order."""
-    kept: list[Queries] = []
+    kept: list[Examples] = []
     keys, seen = np.zeros(0, np.uint64), 0
     for part in parts:
         own = scramble(seed, np.arange(seen, seen := seen + len(part)))
@@ -105,15 +114,15 @@ def _sample(parts: Iterable[Queries], size: int, seed: int) -> Queries | None:
             lists = Lists.of_members(part.members)
             own = own[lists.starts[lists.of_row]]
         keys = np.concatenate([keys, own])
-        order, both = np.argsort(keys, kind="stable"), Queries.join([*kept, part])
+        order, both = np.argsort(keys, kind="stable"), Examples.join([*kept, part])
         order = order[: size if part.members is None else _whole(both.take(order), size)]
         kept, keys = [both.take(order)], keys[order]
     return kept[0] if kept else None
 
 
-def _whole(queries: Queries, rows: int) -> int:
+def _whole(examples: Examples, rows: int) -> int:
     """So many rows, and any more that finish a list."""
-    members = queries.members
+    members = examples.members
     return rows if members is None else next(Lists.of_members(members).parts(rows)).stop
 
 
@@ -124,7 +133,7 @@ def _affordable_rows(matrix: Matrix, groups: Ints) -> int:
     return min(len(matrix), max(_FEWEST_ROWS, int(len(matrix) * _MOST_WORK / max(work, 1))))
 
 
-def _shuffles(sample: Queries, groups: Ints, seed: int, ordered: bool) -> Iterator[_Shuffled]:
+def _shuffles(sample: Examples, groups: Ints, seed: int, ordered: bool) -> Iterator[_Shuffled]:
     matrix, height = sample.matrix, len(sample)
     donors = [np.argsort(scramble(seed, each, np.arange(height))) for each in range(_REPEATS)]
     owners, entry_rows = groups[matrix.columns], matrix.rows
@@ -139,15 +148,15 @@ def _shuffles(sample: Queries, groups: Ints, seed: int, ordered: bool) -> Iterat
                 continue
             if sample.members is not None:  # a row's change may move the rest of its list
                 rows = np.arange(height)
-            queries, given = sample.take(rows), own.take(donor[rows])
-            rest = queries.matrix.only(groups[queries.matrix.columns] != group)
+            examples, given = sample.take(rows), own.take(donor[rows])
+            rest = examples.matrix.only(groups[examples.matrix.columns] != group)
             mixed = build(
                 len(rows),
                 np.concatenate([rest.rows, given.rows]),
                 np.concatenate([rest.columns, given.columns]),
                 np.concatenate([rest.values, given.values]),
             )
-            yield _Shuffled(group, rows, replace(queries, matrix=mixed, labels=None))
+            yield _Shuffled(group, rows, replace(examples, matrix=mixed, labels=None))
 
 
 def _predicted(
@@ -155,8 +164,8 @@ def _predicted(
 ) -> Iterator[tuple[int, Ints, Array]]:
     """Each shuffle's group, rows and answers. Many share a call, as a program is slow to start."""
     most_rows = _ANSWERS_IN_A_CALL // predictor.model.stack.leaves
-    for batch in gathered(shuffles, attrgetter("queries"), most_rows, _ENTRIES_IN_A_CALL):
-        given = answers(predictor.predict(Queries.join([each.queries for each in batch]), False))
+    for batch in gathered(shuffles, attrgetter("examples"), most_rows, _ENTRIES_IN_A_CALL):
+        given = answers(predictor.predict(Examples.join([each.examples for each in batch]), False))
         ends = np.cumsum([len(each.rows) for each in batch])
         for each, own in zip(batch, np.split(given, ends[:-1]), strict=True):
             yield each.group, each.rows, own

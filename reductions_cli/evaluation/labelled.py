@@ -7,8 +7,8 @@ import numpy as np
 
 from reductions_cli.arrays import Array, Floats
 from reductions_cli.data.labels import Labels
+from reductions_cli.decisions.base import Predictions
 from reductions_cli.errors import DataError
-from reductions_cli.prediction.predictor import Predictions
 from reductions_cli.tasks.base import Task
 
 
@@ -27,7 +27,7 @@ class LabelledPredictions:
 
     @property
     def metric(self) -> str:
-        return self.task.metric_name(self.labels)
+        return self.task.metric(self.labels)
 
     def losses(self) -> Floats:
         return self.task.losses(self.labels, self.predictions)
@@ -50,11 +50,10 @@ class LabelledPredictions:
 def gather(task: Task, predicted: Iterable[Predictions], name: str) -> LabelledPredictions:
     labels, decisions, scores, ranking_scores, gains = [], [], [], [], []
     for part in predicted:
-        if part.queries.labels is not None:
-            task = part.queries.task or task
-            labels.append(part.queries.labels)
+        if part.examples.labels is not None:
+            labels.append(part.examples.labels)
             decisions.append(part.decisions)
-            if part.scores.shape == (len(part.queries),):
+            if part.scores.shape == (len(part.examples),):
                 scores.append(part.scores if part.expected_gains is None else part.expected_gains)
             if part.ranking_scores is not None:
                 ranking_scores.append(part.ranking_scores)

@@ -9,20 +9,11 @@ from reductions_cli import log
 from reductions_cli.errors import UsageError
 from reductions_cli.evaluation.by_class import ClassResult, Confusion, by_class
 from reductions_cli.evaluation.calibration import Calibration, calibration
-from reductions_cli.evaluation.cost_model import read_if_log, with_doubly_robust
 from reductions_cli.evaluation.intervals import Estimate, Interval, mean_of, rate_of
-from reductions_cli.evaluation.labelled import LabelledPredictions, gather
+from reductions_cli.evaluation.labelled import LabelledPredictions
 from reductions_cli.evaluation.off_policy import OffPolicy, off_policy, reliability_warning
 from reductions_cli.evaluation.profit import Profit, profit
 from reductions_cli.evaluation.top_of_list import Top, ranking_metrics
-from reductions_cli.io.dataset import Dataset
-from reductions_cli.io.datasets import model_dataset
-from reductions_cli.io.source import Source
-from reductions_cli.io.stream import looks_reduced
-from reductions_cli.prediction.predictor import Predictor
-from reductions_cli.training.local_pool import LocalPool
-from reductions_cli.training.propensities import with_propensities
-from reductions_cli.training.trainer import Training
 
 
 @dataclass(frozen=True)
@@ -106,20 +97,3 @@ def _coverage(labelled: LabelledPredictions) -> Coverage | None:
         rate_of(under(amounts, labelled.predictions), weights) for under in (np.less, np.less_equal)
     )
     return Coverage(labelled.task.settings["quantile"], *shares)
-
-
-def evaluate_model(
-    predictor: Predictor, dataset: Dataset, top: int | None, estimate_propensities: bool
-) -> Evaluation:
-    task, how, data = predictor.task, Training(executor=LocalPool(predictor.jobs)), None
-    if estimate_propensities and not task.chooses_action:
-        raise UsageError(
-            "--estimate-propensities needs a model that chooses a class, "
-            f"and this is a {task.problem} one."
-        )
-    if not (isinstance(dataset, Source) and looks_reduced(dataset)):  # the predictor refuses those
-        dataset = model_dataset(dataset, task.stack, predictor.model.featurizer, labelled=True)
-        dataset = with_propensities(dataset, how) if estimate_propensities else dataset
-        data = read_if_log(dataset, task, how)
-    labelled = gather(task, predictor.predict_file(dataset, labelled=True), dataset.name)
-    return evaluate(with_doubly_robust(labelled, data, how), top)

@@ -7,6 +7,7 @@ import numpy as np
 from reductions_cli.arrays import Floats
 from reductions_cli.evaluation.intervals import Estimate, mean_of
 from reductions_cli.evaluation.labelled import LabelledPredictions
+from reductions_cli.tasks.logs import LogTask
 
 
 @dataclass(frozen=True)
@@ -22,6 +23,7 @@ class OffPolicy:
 
 
 def off_policy(labelled: LabelledPredictions) -> OffPolicy | None:
+    assert isinstance(labelled.task, LogTask)
     if (logged := labelled.task.logged(labelled.labels, labelled.predictions)) is None:
         return None
     costs, weights = logged.costs, logged.weights * logged.agreement / logged.propensities

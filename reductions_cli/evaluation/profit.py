@@ -27,7 +27,7 @@ def profit(labelled: LabelledPredictions) -> Profit:
     acted = labelled.predictions == 1
     votes = acted if labelled.scores is None else labelled.scores
     return Profit(
-        acts_on=labelled.task.names[1],
+        acts_on=labelled.task.stack.names[1],
         share_acted_on=float(acted.mean()),
         model=mean_of(gains * acted),
         everyone=mean_of(gains),

@@ -14,7 +14,7 @@ import numpy as np
 from reductions_cli.arrays import Array, Floats
 from reductions_cli.data.labels import Labels
 from reductions_cli.data.lists import Lists
-from reductions_cli.prediction.predictor import Predictions
+from reductions_cli.decisions.base import Predictions
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.stack import Stack
 from reductions_cli.tasks.registry import task_of
@@ -84,15 +84,15 @@ class Regrets:
         """Add each batch to the totals and yield it, so that no leaf's predictions are kept."""
         seen = 0
         for part in batches:
-            if part.queries.labels is not None and self._stack.stages:
+            if part.examples.labels is not None and self._stack.stages:
                 answers = part.leaf_predictions.__getitem__
-                labels = self._play_tournament(_root(self._stack, part.queries.labels), answers)
+                labels = self._play_tournament(_root(self._stack, part.examples.labels), answers)
                 if maker := self._stack.row_maker:
-                    sources = maker.test_rows(Lists.of_labels(labels), part.queries.keys)
+                    sources = maker.test_rows(Lists.of_labels(labels), part.examples.keys)
                     labels = maker.test_labels(labels, sources)
                 self._add(answers, labels, 0, 0)
                 if maker:
-                    top, size = self.levels[0], len(part.queries)
+                    top, size = self.levels[0], len(part.examples)
                     top.by_example = np.bincount(sources.first, top.by_example, size) * 1.0
                 self._roots.append(replace(labels, index=labels.index + seen))
                 seen += part.leaf_predictions.shape[1]

@@ -6,10 +6,10 @@ from typing import Any
 from reductions_cli.data.classes import as_bytes
 from reductions_cli.io.dataset import Dataset
 from reductions_cli.io.examples import open_examples
+from reductions_cli.io.labels.options import LabelOptions
 from reductions_cli.io.stream_header import schema_line
 from reductions_cli.learners.base import Learner
 from reductions_cli.reductions.stack import StageRequest
-from reductions_cli.tasks.base import LabelOptions
 from reductions_cli.training.fit import estimated_costs
 from reductions_cli.training.trainer import Training
 from reductions_cli.training.training_set import TrainingSet
@@ -25,7 +25,7 @@ def cost_lines(
     examples = open_examples(dataset, options, request.name)
     stack = examples.stack
     stack.append(request)
-    data = TrainingSet(examples, 0, how.progress, learner.abilities.ordered, last=False)
+    data = TrainingSet(examples, how.progress, learner.abilities.ordered, last=False)
     costs, done = estimated_costs(stack, data, learner, how).target, 0
     names = list(map(as_bytes, stack.classes))
     if examples.featurizer:

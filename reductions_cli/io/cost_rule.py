@@ -1,15 +1,16 @@
 """The least-expected-cost decision, for any model that gives class probabilities."""
 
 from reductions_cli.data.classes import class_key, unescape
+from reductions_cli.decisions.base import DecisionRule
+from reductions_cli.decisions.classes import LeastExpectedCost
 from reductions_cli.errors import DataError, UsageError, listing, printable, show
 from reductions_cli.learners.builtin.trees import NAME
 from reductions_cli.prediction.model import TrainedModel
-from reductions_cli.tasks.cost import Cost
 from reductions_cli.tasks.registry import task_of
 
 
-def cost_task(path: str, model: TrainedModel) -> Cost:
-    """The task that a cost matrix makes of a model. Its choices need not be the model's classes.
+def cost_rule(path: str, model: TrainedModel) -> DecisionRule:
+    """The rule that a cost matrix makes. Its choices need not be the model's classes.
 
     Names are matched as `convert` matches them, and keep the model's spelling.
     """
@@ -17,7 +18,7 @@ def cost_task(path: str, model: TrainedModel) -> Cost:
     from reductions_cli.features.escapes import escape_label
     from reductions_cli.io.tables.readers.cost_matrix import read_cost_matrix
 
-    stack, own = model.stack, task_of(model.stack)
+    stack, own = model.stack, task_of(model.stack).rule()
     if not own.gives_probabilities(model.learner.preset and model.learner.name == NAME):
         raise UsageError(
             f"--cost-matrix needs class probabilities, and this {stack.problem} model "
@@ -46,6 +47,4 @@ def cost_task(path: str, model: TrainedModel) -> Cost:
             f"{printable(path)}: there is no row for the model's class {listing(missing)}, only "
             f"for {listing(matrix)}. Add one."
         )
-    task = Cost.by_class([as_in_model(choice) for choice in choices], rows)
-    task.stack.from_table = stack.from_table
-    return task
+    return LeastExpectedCost(own, [as_in_model(choice) for choice in choices], rows)

@@ -1,4 +1,4 @@
-"""The interface between the readers and everything else: a dataset, which yields batches."""
+"""The interface of the readers: a dataset, which yields batches that are not yet `Examples`."""
 
 from __future__ import annotations
 
@@ -18,6 +18,7 @@ from reductions_cli.data.named_features import NamedMatrix
 from reductions_cli.data.spans import Spans, taken
 from reductions_cli.data.vocabulary import Entries, Reject, Vocabulary, as_matrix
 from reductions_cli.errors import BadLine, DataError, count
+from reductions_cli.io.labels.arrays import LabelArrays
 from reductions_cli.io.lazy_features import LazyFeatures
 from reductions_cli.limits import Limits
 
@@ -27,11 +28,11 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Batch:
-    """Some examples of one file, whatever its format. The task reads the labels."""
+    """Some examples of one file, whatever its format. A codec reads the labels."""
 
     name: str
     numbers: Sequence[int]  # of their lines
-    labels: Sequence[bytes]  # as in a VW line; blank where there is none
+    labels: Sequence[bytes]  # VW text, which is blank where there is none; or `LabelArrays`
     tags: Sequence[bytes]
     features: Sequence[bytes]  # as VW text, for filters. `Dataset.matrix` gives them as numbers
     records: Sequence[bytes] = ()  # a table's rows as CSV, where they are to be printed back
@@ -44,11 +45,12 @@ class Batch:
         if len(parts) == 1:
             return parts[0]
         lazy = [part.features for part in parts if isinstance(part.features, LazyFeatures)]
+        typed = [part.labels for part in parts if isinstance(part.labels, LabelArrays)]
         members = [part.members for part in parts if part.members is not None]
         return cls(
             parts[0].name,
             [number for part in parts for number in part.numbers],
-            [label for part in parts for label in part.labels],
+            LabelArrays.join(typed) if typed else [each for part in parts for each in part.labels],
             [tag for part in parts for tag in part.tags],
             LazyFeatures(sum(map(len, lazy)), lambda: NamedMatrix.join([f.named for f in lazy]))
             if lazy
@@ -83,6 +85,8 @@ class Batch:
             yield self.take(range(start, min(start + most_rows, len(self))))
 
     def labelled(self) -> Batch:
+        if isinstance(self.labels, LabelArrays):
+            return self.take(np.flatnonzero(self.labels.known).tolist())
         if isinstance(self.labels, Spans) and self.labels.all_start_with_a_word():
             return self
         if all(map(bytes.strip, self.labels)):

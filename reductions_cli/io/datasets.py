@@ -12,6 +12,8 @@ from typing import TYPE_CHECKING
 from reductions_cli.errors import UsageError
 from reductions_cli.io.dataset import Dataset
 from reductions_cli.io.grouped import GroupedChoices, GroupedDataset
+from reductions_cli.io.labels.options import LabelOptions
+from reductions_cli.io.labels.registry import CODECS
 from reductions_cli.io.source import Source
 from reductions_cli.io.stream import looks_reduced
 from reductions_cli.io.stream_header import SCHEMA, parse_schema
@@ -19,8 +21,7 @@ from reductions_cli.io.vw.blocks import BlockDataset, holds_blocks
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.registry import REDUCTIONS
 from reductions_cli.reductions.stack import Stack
-from reductions_cli.tasks.base import LabelOptions
-from reductions_cli.tasks.registry import TASKS, task_of
+from reductions_cli.tasks.registry import task_of
 
 if TYPE_CHECKING:
     from reductions_cli.features.featurizer import Featurizer
@@ -44,7 +45,7 @@ def training_dataset(
     if not _is_surely_vw(dataset):
         from reductions_cli.io.tables.opening import open_for_training
 
-        label_form = TASKS[problem].label_form if problem else "class"
+        label_form = CODECS[problem].column if problem else "class"
         dataset, options = open_for_training(dataset, options, label_form, needs_label)
     if isinstance(dataset, Source) and (head := dataset.head()).startswith(SCHEMA):
         dataset.featurizer = parse_schema(head.partition(b"\n")[0], f"{dataset.name}:1")
@@ -55,8 +56,9 @@ def model_dataset(
     dataset: Dataset, stack: Stack, featurizer: Featurizer | None, *, labelled: bool
 ) -> Dataset:
     """Examples for a model, which has a `featurizer` if it was trained on a table."""
-    task = task_of(stack)
-    needs_lists = task.has_lists and (labelled or task.predicts_from_lists)
+    needs_lists = CODECS[stack.problem].has_lists and (
+        labelled or task_of(stack).rule().needs_lists
+    )
     if isinstance(dataset, Source) and (featurizer or not _is_surely_vw(dataset)):
         from reductions_cli.io.tables.opening import open_for_model
 
@@ -86,7 +88,7 @@ def _lists_to_train_on(
         holds_blocks(dataset) if isinstance(dataset, Source) else answers == ["cost"]
     ):
         problem = Problem.CHOICE
-    if problem is None or not TASKS[problem].has_lists or looks_reduced(dataset):
+    if problem is None or not CODECS[problem].has_lists or looks_reduced(dataset):
         return dataset, options
     if len(answers) > 1 or (schema and (schema.cost_matrix or schema.action_cost is not None)):
         raise UsageError(

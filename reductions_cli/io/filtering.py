@@ -12,13 +12,13 @@ from reductions_cli.errors import UsageError
 from reductions_cli.io import stream_header
 from reductions_cli.io.dataset import Batch, Dataset
 from reductions_cli.io.examples import open_examples
+from reductions_cli.io.labels.options import LabelOptions
 from reductions_cli.io.made_rows import MadeExamples
 from reductions_cli.io.stream_writer import StreamWriter
 from reductions_cli.reductions.base import StageContext
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.registry import REDUCTIONS
 from reductions_cli.reductions.stack import StageRequest
-from reductions_cli.tasks.base import LabelOptions
 
 _LINES_IN_MEMORY = 200_000
 _BYTES_PER_WRITE = 4 << 20

@@ -1,17 +1,18 @@
 """Query groups: rows gathered into lists by `qid:`, or by a table's --group column."""
 
 import re
-from collections.abc import Container, Iterator
+from collections.abc import Container, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from reductions_cli.arrays import Array, Ints
-from reductions_cli.data.classes import as_text, polarity
+from reductions_cli.data.classes import as_bytes, as_text, polarity
 from reductions_cli.data.holdout import GROUP, as_group_feature, group_number
 from reductions_cli.data.lists import Lists, members_of
 from reductions_cli.errors import BadLine, DataError, show
 from reductions_cli.io.dataset import Batch, Dataset, Derived
+from reductions_cli.io.labels.arrays import LabelArrays, typed
 from reductions_cli.io.lazy_features import LazyFeatures
 
 _QID = re.compile(rb"(?:^|\s)(qid:\S+)")
@@ -108,6 +109,8 @@ class GroupedChoices(GroupedDataset):
 
     def _with_costs(self, batch: Batch) -> Batch:
         assert batch.members is not None
+        if (arrays := _typed_costs(batch.labels)) is not None:
+            return replace(batch, labels=arrays)
         lists, costs = Lists.of_members(batch.members), {t: _cost(t) for t in set(batch.labels)}
         given = np.array([bool(text.strip()) for text in batch.labels])
         bad = (lists.sums(given) > 0)[lists.of_row] & [not costs[text] for text in batch.labels]
@@ -122,6 +125,16 @@ class GroupedChoices(GroupedDataset):
         named = zip(batch.members["name"], batch.labels, strict=True)
         batch = replace(batch, labels=[costs[t] and name + b":" + costs[t] for name, t in named])
         return batch.take(np.flatnonzero(lists.sums(bad)[lists.of_row] == 0).tolist())
+
+
+def _typed_costs(labels: Sequence[bytes]) -> LabelArrays | None:
+    """None unless they are a table's, and each is sound. As text, the others' faults are named."""
+    if (chosen := typed(labels, "class")) is not None and (chosen.weights == 1).all():
+        costs = np.array([float(_cost(as_bytes(name)) or "nan") for name in chosen.names])
+        labels = replace(chosen, form="costs", names=["1"], targets=costs[chosen.targets, None])
+    found = typed(labels, "costs")
+    is_sound = found is not None and len(found.names) == 1 and not np.isnan(found.targets).any()
+    return found if is_sound else None
 
 
 def _cost(label: bytes) -> bytes:

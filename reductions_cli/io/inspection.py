@@ -11,7 +11,9 @@ from reductions_cli.features.featurizer import Featurizer
 from reductions_cli.io.dataset import Batch, Dataset
 from reductions_cli.io.datasets import training_dataset
 from reductions_cli.io.examples import open_examples
-from reductions_cli.io.labelled import Examples
+from reductions_cli.io.labelled import LabelledInput
+from reductions_cli.io.labels.options import LabelOptions
+from reductions_cli.io.labels.registry import codec_of
 from reductions_cli.io.labels.statistics import NoLabels
 from reductions_cli.io.model_file import load_model, may_be_model
 from reductions_cli.io.source import Source
@@ -19,8 +21,6 @@ from reductions_cli.io.stream import StreamExamples
 from reductions_cli.log import Progress
 from reductions_cli.prediction.model import UNION, TrainedModel
 from reductions_cli.reductions.stack import Stack
-from reductions_cli.tasks.base import LabelOptions
-from reductions_cli.tasks.registry import task_of
 
 Report = dict[str, Any]
 
@@ -101,9 +101,9 @@ def _inspect_unlabelled(dataset: Dataset) -> Report:
     return {"kind": "data", "problem": "unlabelled", "examples": features.rows, **features.report()}
 
 
-def _inspect_data(examples: Examples, progress: Progress) -> Report:
+def _inspect_data(examples: LabelledInput, progress: Progress) -> Report:
     stack, features = examples.stack, _Features(examples.dataset)
-    task, totals = task_of(stack), np.zeros((1, len(stack.classes)))
+    codec, totals = codec_of(stack), np.zeros((1, len(stack.classes)))
     total, heaviest, weightless, lists = 0.0, 0.0, 0, 0
     for batch, labels in examples.batches(last=True):
         features.add(batch)
@@ -112,7 +112,7 @@ def _inspect_data(examples: Examples, progress: Progress) -> Report:
         heaviest = float(labels.weight.max(initial=heaviest))
         weightless += len(batch.features) - len(labels)
         lists += 0 if batch.members is None else len(Lists.of_members(batch.members))
-        totals = totals + task.class_totals(labels)
+        totals = totals + codec.class_totals(labels)
     report: Report = {"kind": "data", "problem": str(stack.problem), "examples": features.rows}
     if lists:
         report |= {"examples": lists, "rows": features.rows}

@@ -8,7 +8,7 @@ from reductions_cli.data.lists import Lists
 from reductions_cli.data.named_features import NamedMatrix
 from reductions_cli.data.vocabulary import Vocabulary
 from reductions_cli.io.dataset import Batch, Dataset
-from reductions_cli.io.labelled import Examples, LabelledBatch
+from reductions_cli.io.labelled import LabelledBatch, LabelledInput
 from reductions_cli.io.lazy_features import LazyFeatures
 from reductions_cli.reductions.row_maker import ROWS_AT_ONCE, ListFeatures, RowMaker, Sources
 
@@ -35,9 +35,9 @@ def _features(
     return stage.features(given, sources)
 
 
-class MadeExamples(Examples):
-    def __init__(self, plain: Examples, stage: RowMaker) -> None:
-        self.dataset, self.stack, self.featurizer = plain.dataset, plain.stack, plain.featurizer
+class MadeExamples(LabelledInput):
+    def __init__(self, plain: LabelledInput, stage: RowMaker) -> None:
+        super().__init__(plain.dataset, plain.stack, plain.featurizer)
         self._plain, self._stage = plain, stage
 
     def batches(self, *, last: bool) -> Iterator[LabelledBatch]:

@@ -9,18 +9,22 @@ from reductions_cli import log
 from reductions_cli.data.classes import as_bytes
 from reductions_cli.data.labels import UNSEEN, Labels
 from reductions_cli.errors import BadLine, DataError, count, listing, show
-from reductions_cli.evaluation.cost_model import read_if_log, with_doubly_robust
+from reductions_cli.evaluation.cost_model import with_doubly_robust
 from reductions_cli.evaluation.labelled import LabelledPredictions
 from reductions_cli.io.dataset import Dataset
 from reductions_cli.io.datasets import training_dataset
+from reductions_cli.io.evaluating import read_if_log
+from reductions_cli.io.labels.answers import AnswerCodec, answer_codec
+from reductions_cli.io.labels.codec import LabelCodec
+from reductions_cli.io.labels.for_model import ModelClasses
 from reductions_cli.io.labels.inference import KnownClasses, infer_task
-from reductions_cli.io.labels.query_labels import ModelClasses
+from reductions_cli.io.labels.options import LabelOptions
+from reductions_cli.io.labels.registry import codec_of
 from reductions_cli.io.labels.statistics import LabelledBatches
-from reductions_cli.io.predictions import plain_tags
+from reductions_cli.io.labels.tags import plain_tags
 from reductions_cli.io.source import Source
-from reductions_cli.tasks.base import LabelOptions, Task
+from reductions_cli.io.unlogged import with_propensities
 from reductions_cli.text.numbers import NUMBER
-from reductions_cli.training.propensities import with_propensities
 from reductions_cli.training.trainer import Training
 
 
@@ -43,17 +47,20 @@ def read_predictions_file(
     dataset = with_propensities(dataset, how) if estimate_propensities else dataset
     task = infer_task(LabelledBatches(dataset), options, None)
     task.stack.from_table = bool(dataset.featurizer)
-    data = read_if_log(dataset, task, how)
+    codec, answers = codec_of(task.stack), answer_codec(task.rule())
+    data = read_if_log(dataset, answers.rule, how)
     known, lookup = KnownClasses(task.stack), _PredictedClasses(task.stack)
-    lines = _lines(predictions, task)
+    lines = _lines(predictions, answers)
     remedy = (
         f"{predictions.name} must have one line for each example of {dataset.name}, in order, "
         "and no header."
     )
-    escaped = {as_bytes(n): as_bytes(c) for n, c in zip(task.names, task.classes, strict=True)}
+    escaped = {
+        as_bytes(n): as_bytes(c) for n, c in zip(task.stack.names, task.stack.classes, strict=True)
+    }
     parts, values, unlabelled = [], [], 0
     for every in dataset.batches(last=True):
-        batch, labels = task.read_labels(task.labelled(every), known, dataset)
+        batch, labels = codec.read(codec.labelled(every), known, dataset)
         parts.append(labels)
         targets = dict(zip(batch.numbers, labels.target, strict=True))
         unlabelled += len(every) - len(batch)
@@ -65,10 +72,12 @@ def read_predictions_file(
                 )
             try:
                 if number in targets:
-                    line = _as_vw_words(line, tag, task, escaped) if task.stack.from_table else line
-                    words = task.split_prediction(line) or [b""]
+                    line = (
+                        _as_vw_words(line, tag, codec, escaped) if task.stack.from_table else line
+                    )
+                    words = answers.split(line) or [b""]
                     _check_tag(words, tag)
-                    values.append(task.parse_prediction(words[0], lookup, targets[number]))
+                    values.append(answers.parse(words[0], lookup, targets[number]))
             except BadLine as fault:
                 raise DataError(f"{where}: {fault}") from fault
     if extra := next(lines, None):
@@ -79,17 +88,17 @@ def read_predictions_file(
     return with_doubly_robust(labelled, data, how)
 
 
-def _lines(source: Source, task: Task) -> Iterator[tuple[str, bytes]]:
+def _lines(source: Source, answers: AnswerCodec) -> Iterator[tuple[str, bytes]]:
     for block in source.blocks(last=True):
         for number, line in enumerate(block.lines(), block.first_line):
-            if task.split_prediction(line):
+            if answers.split(line):
                 yield f"{block.name}:{number}", line
 
 
-def _as_vw_words(line: bytes, tag: bytes, task: Task, escaped: dict[bytes, bytes]) -> bytes:
+def _as_vw_words(line: bytes, tag: bytes, codec: LabelCodec, escaped: dict[bytes, bytes]) -> bytes:
     """A table's classes and tags may hold spaces. The example's own tag is taken off."""
     line = line.rstrip().removesuffix(b" " + plain_tags([tag])[0]) if tag else line
-    names = line.split(b",") if task.label_form == "list" else [line]
+    names = line.split(b",") if codec.column == "list" else [line]
     return b",".join(escaped.get(name.strip(), name) for name in names)
 
 

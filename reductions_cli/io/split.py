@@ -10,10 +10,13 @@ import numpy as np
 
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.data.scaling import FeatureSpace
+from reductions_cli.data.vocabulary import Vocabulary
+from reductions_cli.decisions.base import DecisionRule, Predictions
 from reductions_cli.errors import DataError, UsageError, count, listing, printable
 from reductions_cli.features.featurizer import Featurizer
 from reductions_cli.io.dataset import Dataset
-from reductions_cli.io.queries import QueryReader
+from reductions_cli.io.example_reader import ExampleReader
+from reductions_cli.io.labels.options import LabelOptions
 from reductions_cli.io.split_folder import (
     EXAMPLES,
     NAMES,
@@ -26,6 +29,7 @@ from reductions_cli.io.split_folder import (
     read_plan,
 )
 from reductions_cli.io.stack_words import parse_stack
+from reductions_cli.io.training_input import open_training
 from reductions_cli.learners.base import FeatureTable
 from reductions_cli.learners.catalog import find_learner
 from reductions_cli.learners.external.example_files import FormattedTable
@@ -36,10 +40,8 @@ from reductions_cli.learners.external.spec import Spec
 from reductions_cli.limits import Limits
 from reductions_cli.log import Progress
 from reductions_cli.prediction.model import about_leaf
-from reductions_cli.prediction.predictor import Predictions, decode
 from reductions_cli.reductions.stack import Stack
 from reductions_cli.system.files import scratch_folder
-from reductions_cli.tasks.base import LabelOptions, Task
 from reductions_cli.tasks.registry import task_of
 from reductions_cli.training.plan import plan_subproblems
 from reductions_cli.training.subproblems import as_subproblem, constant_answer
@@ -65,7 +67,9 @@ def split(
             "replaced. Give a new or empty folder."
         )
     learner.abilities = replace(learner.abilities, interactive=False)
-    subproblems = plan_subproblems(dataset, options, requests, learner, seed, progress)
+    subproblems = plan_subproblems(
+        open_training(dataset, options, requests), requests, learner, seed, progress
+    )
     spec = learner.for_problem(subproblems.stack.makes).spec
     stack = subproblems.stack
     if adaptive := [stage.words() for stage in stack.every_stage if stage.adaptive]:
@@ -73,7 +77,7 @@ def split(
             f"`{adaptive[0]}` plans its subproblems from the learner's answers, so they cannot be "
             "written beforehand. Use `reductions train`."
         )
-    if task_of(stack).predicts_from_lists:
+    if task_of(stack).rule().needs_lists:
         raise UsageError(
             f"`{stack.stages[0].words()}` answers a whole list at once, and `decode` takes each "
             "row by itself. Use `reductions train`."
@@ -114,14 +118,15 @@ def _write_test(
     folder: Path,
     scratch: Path,
 ) -> None:
-    heights = []
+    heights, vocabulary = [], Vocabulary(space.names, grows=False, ordered=space.ordered)
+    reader = ExampleReader(test, task_of(stack).rule(), featurizer, vocabulary, labelled=False)
 
     def blocks() -> Iterator[Matrix]:
         with open(folder / EXAMPLES, "wb") as file:
-            for queries in QueryReader(test, task_of(stack), featurizer, space, False).read(16_384):
-                file.write(examples_text(queries))
-                heights.append(len(queries))
-                yield space.scale(queries.matrix)
+            for examples in reader.read(16_384):
+                file.write(examples_text(examples))
+                heights.append(len(examples))
+                yield space.scale(examples.matrix)
 
     formatted = FormattedTable(spec, FeatureTable(space.names, 0, blocks), scratch)
     formatted.height = sum(heights)  # known only now, as the test file may be a pipe
@@ -144,7 +149,9 @@ def _move_in(new: Path, folder: Path) -> None:
             os.replace(path, old)
 
 
-def decode_folder(folder: Path, output: str | None, limits: Limits) -> tuple[Task, Predictions]:
+def decode_folder(
+    folder: Path, output: str | None, limits: Limits
+) -> tuple[DecisionRule, Predictions]:
     """Decode a folder's answer files. `output` overrides the plan's kind of answer."""
     plan = read_plan(folder, limits)
     stack, spec = plan.stack, replace(plan.spec, output=output or plan.spec.output)
@@ -152,19 +159,20 @@ def decode_folder(folder: Path, output: str | None, limits: Limits) -> tuple[Tas
         raise UsageError(f"`{stack.words()}` needs probabilities. Split again, with `probe` added.")
     paths = {leaf: folder / f"{stem}.answers" for leaf, stem in plan.files()}
     _check_answered(folder, list(paths.values()))
-    queries = read_examples(folder, stack)
-    answers = np.empty((stack.leaves, len(queries)))
+    examples = read_examples(folder, stack)
+    answers = np.empty((stack.leaves, len(examples)))
     for leaf in plan.constants.keys() & range(stack.leaves):
         answers[leaf] = plan.constants[leaf]
     for leaf, path in paths.items():
         try:
-            answers[leaf] = read_predictions(path.read_bytes(), spec, len(queries))
+            answers[leaf] = read_predictions(path.read_bytes(), spec, len(examples))
         except BadPredictions as fault:
             raise DataError(
                 f"{printable(str(path))}: on {about_leaf(stack, leaf)}, the learner {fault}."
                 " Make the file again, or say what it holds with --output."
             ) from fault
-    return task_of(stack), decode(stack, queries, answers)
+    rule = task_of(stack).rule().with_top_labels(None)
+    return rule, rule.apply(examples, answers)
 
 
 def _check_answered(folder: Path, paths: list[Path]) -> None:

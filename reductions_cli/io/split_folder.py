@@ -8,15 +8,15 @@ from pathlib import Path
 import numpy as np
 import yaml
 
+from reductions_cli.data.examples import Examples
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.errors import DataError, printable
 from reductions_cli.features.featurizer import Featurizer
-from reductions_cli.io.queries import Queries
+from reductions_cli.io.labels.registry import CODECS
 from reductions_cli.io.stack_state import read_stack, stack_state
 from reductions_cli.learners.external.spec import Spec
 from reductions_cli.limits import Limits
 from reductions_cli.reductions.stack import Stack
-from reductions_cli.tasks.registry import task_of
 from reductions_cli.text.safe_yaml import dump_yaml, load_yaml
 
 VERSION = 1
@@ -81,25 +81,25 @@ def read_plan(folder: Path, limits: Limits) -> SplitPlan:
         raise DataError(f"{name}: it is damaged ({cause}). Split again.") from error
 
 
-def examples_text(queries: Queries) -> bytes:
+def examples_text(examples: Examples) -> bytes:
     """Format what decoding needs of each test example: its key, allowed classes and tag."""
-    allowed = [b"-"] * len(queries)
-    if queries.allowed is not None:
-        allowed = [row.tobytes() for row in queries.allowed.astype(np.uint8) + ord("0")]
-    rows = zip(queries.keys.tolist(), allowed, queries.tags, strict=True)
+    allowed = [b"-"] * len(examples)
+    if examples.allowed is not None:
+        allowed = [row.tobytes() for row in examples.allowed.astype(np.uint8) + ord("0")]
+    rows = zip(examples.keys.tolist(), allowed, examples.tags, strict=True)
     return b"".join(b"%x %s %s\n" % row for row in rows)
 
 
-def read_examples(folder: Path, stack: Stack) -> Queries:
+def read_examples(folder: Path, stack: Stack) -> Examples:
     try:
         rows = [line.split(b" ") for line in (folder / EXAMPLES).read_bytes().split(b"\n")[:-1]]
         keys = np.array([int(key, 16) for key, _, _ in rows], np.uint64)
         allowed = None
-        if task_of(stack).restricts_choices:
+        if CODECS[stack.problem].restricts_choices:
             digits = np.frombuffer(b"".join(row[1] for row in rows), np.uint8)
             allowed = digits.reshape(len(rows), len(stack.classes)) == ord("1")
     except (ValueError, OverflowError) as error:
         raise DataError(
             f"{printable(str(folder / EXAMPLES))}: it is damaged. Split again."
         ) from error
-    return Queries(Matrix.empty(len(rows)), keys, [row[2] for row in rows], allowed)
+    return Examples(Matrix.empty(len(rows)), keys, allowed=allowed, tags=[row[2] for row in rows])

@@ -8,12 +8,12 @@ from typing import Any
 
 from reductions_cli.errors import UsageError, show
 from reductions_cli.io.code_file import read_code_file
+from reductions_cli.io.labels.options import LabelOptions
 from reductions_cli.reductions.base import Option
 from reductions_cli.reductions.codes import NAMES
 from reductions_cli.reductions.grammar import STAGES, options_of, parse_stages
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.stack import StageRequest
-from reductions_cli.tasks.base import LabelOptions
 from reductions_cli.tasks.registry import TASKS
 
 # What the user can say about the labels: to a filter, to train, or inside --stack.

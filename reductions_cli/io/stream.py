@@ -1,20 +1,26 @@
 """Reading a reduced stream, which grep, sed, sort and shuf may have been through."""
 
 import re
+import zlib
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from reductions_cli import log
+from reductions_cli.data.examples import Examples
+from reductions_cli.data.holdout import split_holdout
 from reductions_cli.data.labels import Labels
+from reductions_cli.data.spans import taken
+from reductions_cli.data.vocabulary import Vocabulary
 from reductions_cli.errors import BadLine, DataError, show
 from reductions_cli.io import stream_header
 from reductions_cli.io.dataset import Batch, Dataset
-from reductions_cli.io.labelled import Examples, LabelledBatch
+from reductions_cli.io.labelled import LabelledBatch, LabelledInput
 from reductions_cli.io.labels.fast_parsing import read_classes
 from reductions_cli.io.labels.parsing import read_each
 from reductions_cli.io.source import Source, count_lines
+from reductions_cli.io.vw.fast_features import read_matrix
 from reductions_cli.io.vw.lines import CONTROL, Block
 from reductions_cli.reductions.stack import as_printed
 
@@ -41,16 +47,15 @@ def find_header(source: Source) -> bytes | None:
     return None
 
 
-class StreamExamples(Examples):
+class StreamExamples(LabelledInput):
     def __init__(self, source: Source, header: bytes, *, partial: bool) -> None:
-        self.dataset = self.source = source
+        self.source = source
         self._header, self._partial = header, partial
         try:
-            self.stack, self.featurizer = stream_header.parse_header(
-                header, source.limits.subproblems
-            )
+            stack, featurizer = stream_header.parse_header(header, source.limits.subproblems)
         except BadLine as fault:
             raise DataError(f"{source.name}: {fault}") from fault
+        super().__init__(source, stack, featurizer)
         self._shape = self.stack.shape  # as it is now: stages may be added under it
         self._nodes: dict[bytes, int] = {}
         self._headers = 0
@@ -77,6 +82,44 @@ class StreamExamples(Examples):
             self.source.report_skipped()
         if last and self._promised not in (None, found):
             log.warn(f"the stream had {self._promised:,} examples, and now has {found:,}.")
+
+    def examples(self, vocabulary: Vocabulary, *, last: bool) -> Iterator[Examples]:
+        """A row's features are read once, however many copies of it the stream holds."""
+        indexes: dict[int, int] = {}
+        skipped: list[int] = []  # indexes whose features were bad
+        for batch, labels in self.batches(last=last):
+            yield self._new_rows(batch, labels, vocabulary, indexes, skipped)
+
+    def _new_rows(
+        self,
+        batch: Batch,
+        labels: Labels,
+        vocabulary: Vocabulary,
+        indexes: dict[int, int],
+        skipped: list[int],
+    ) -> Examples:
+        rows, done = np.zeros(len(batch), np.int64), len(indexes)
+        rows[labels.index] = labels.row
+        places, new, checksums = [], list[int](), []
+        for at, (row, features) in enumerate(zip(rows.tolist(), batch.features, strict=True)):
+            # An edit between stages may have made one copy of a row differ from another.
+            checksum = zlib.crc32(features)
+            if (key := row << 32 | checksum) not in indexes:
+                indexes[key] = len(indexes)
+                checksums.append(checksum)
+                new.append(at)
+            places.append(indexes[key])
+
+        def reject(index: int, fault: BadLine) -> None:
+            fault = BadLine(f"{fault} This is example {rows[new[index]]} of the original data.")
+            self.source.reject(batch.name, batch.numbers[new[index]], fault)
+            skipped.append(done + index)
+
+        matrix = read_matrix(taken(batch.features, new), vocabulary, reject)
+        labels = replace(labels, index=np.array(places, np.int64)[labels.index])
+        labels = labels.take(~np.isin(labels.index, skipped)) if skipped else labels
+        matrix, holdout = split_holdout(matrix, vocabulary)
+        return Examples(matrix, np.array(checksums, np.uint64), labels, holdout=holdout)
 
     def _split(self, block: Block) -> Batch:
         """Lines whose `tags` are the subproblems, and whose `features` start with the row."""

@@ -2,13 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from reductions_cli.data.scaling import FeatureSpace
 from reductions_cli.learners.base import LearnerRecord
 from reductions_cli.learners.classifiers import StoredClassifier
+from reductions_cli.reductions.row_maker import source_names
 from reductions_cli.reductions.stack import Stack
 
 if TYPE_CHECKING:
@@ -28,6 +29,14 @@ class TrainedModel:
     crossed: bool = False  # see one_classifier.Union
     featurizer: Featurizer | None = None  # if it was trained on a table
 
+    def __getstate__(self) -> dict[str, Any]:
+        """For `copy` and `pickle`. Stages hold closures, so the stack goes as plain values."""
+        return vars(self) | {"stack": (self.stack.state(), self.stack.leaves)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, stack=Stack.from_state(*state["stack"]))
+        self.stack.from_table = self.featurizer is not None
+
 
 def about_leaf(stack: Stack, leaf: int) -> str:
     if leaf == UNION:
@@ -35,3 +44,8 @@ def about_leaf(stack: Stack, leaf: int) -> str:
     if not stack.stages:
         return "the only subproblem"
     return f"subproblem {stack.tag(leaf)} ({stack.describe(leaf)})"
+
+
+def input_names(stack: Stack, space: FeatureSpace) -> Sequence[bytes]:
+    """The features that a model reads: the learner's, or those that they are made from."""
+    return source_names(space.names) if stack.row_maker else space.names

@@ -99,6 +99,10 @@ class Stack:
         first = self.stages[0] if self.stages else None
         return first if isinstance(first, Router) else None
 
+    @property
+    def names(self) -> list[str]:
+        return self.as_written(self.classes)
+
     def as_written(self, names: Iterable[str]) -> list[str]:
         """Classes as the user wrote them: those of a table are stored as escaped VW words."""
         return list(map(unescape, names) if self.from_table else names)

@@ -12,10 +12,10 @@ from pathlib import Path
 import yaml
 
 from reductions_cli.data.classes import class_key
+from reductions_cli.data.examples import Examples
 from reductions_cli.data.vocabulary import Vocabulary
 from reductions_cli.errors import BadLine, DataError, UsageError, listing, printable
 from reductions_cli.io.model_file import load_model, model_bytes, model_from_bytes
-from reductions_cli.io.queries import Queries
 from reductions_cli.io.vw.fast_features import read_matrix
 from reductions_cli.limits import Limits
 from reductions_cli.prediction.model import TrainedModel
@@ -80,10 +80,10 @@ class PolicyActor(Actor):
             self._known.update(zip(asked, (actions[a] for a in answers.tolist()), strict=True))
         return [self._known[key] for key in keys]
 
-    def queries(self, index: int, texts: Sequence[str]) -> Queries:
+    def queries(self, index: int, texts: Sequence[str]) -> Examples:
         names = Vocabulary(self.policy.models[index].space.names, grows=False)
         matrix = read_matrix([text.encode() for text in texts], names, _unreadable)
-        return Queries(matrix, matrix.fingerprints())
+        return Examples(matrix, matrix.fingerprints())
 
     def action_of_class(self, index: int) -> list[int]:
         stack = self.policy.models[index].stack

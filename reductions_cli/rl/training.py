@@ -13,10 +13,12 @@ import numpy as np
 
 from reductions_cli import __version__, log
 from reductions_cli.errors import UsageError, count
+from reductions_cli.io.labels.options import LabelOptions
 from reductions_cli.io.model_file import model_bytes, model_from_bytes
 from reductions_cli.io.model_output import check_model_output
 from reductions_cli.io.source import Source
 from reductions_cli.io.stack_words import parse_stack
+from reductions_cli.io.training_input import open_training
 from reductions_cli.learners.catalog import learner_to_train
 from reductions_cli.limits import Limits
 from reductions_cli.log import Progress
@@ -37,7 +39,6 @@ from reductions_cli.rl.rollouts import (
 )
 from reductions_cli.rl.setup import Simulation
 from reductions_cli.system.files import scratch_folder
-from reductions_cli.tasks.base import LabelOptions
 from reductions_cli.training.fit import train
 from reductions_cli.training.local_pool import LocalPool
 from reductions_cli.training.resume import Cache, open_cache
@@ -233,7 +234,9 @@ def train_policy(
         with scratch_folder() as folder, log.warnings_only():
             (folder / "costs").write_bytes(lines)
             costs = Source([str(folder / "costs")])
-            return model_bytes(train(costs, reading, requests, chosen, how))
+            return model_bytes(
+                train(open_training(costs, reading, requests), requests, chosen, how)
+            )
 
     predictor = partial(Predictor, learner=chosen, jobs=jobs, retry=retry)
     programs = simulation.fingerprint(), chosen.fingerprint()

@@ -9,17 +9,19 @@ import numpy as np
 
 from reductions_cli import log
 from reductions_cli.arrays import Floats, Ints
+from reductions_cli.data.examples import Examples
 from reductions_cli.data.folds import stratified_order
 from reductions_cli.data.labels import Labels
 from reductions_cli.data.lists import Lists
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.evaluation.labelled import gather
 from reductions_cli.evaluation.regrets import Regrets
-from reductions_cli.io.queries import Queries
+from reductions_cli.io.labels.registry import codec_of
 from reductions_cli.learners.base import Learner
-from reductions_cli.prediction.predictor import Predictor, decode
+from reductions_cli.prediction.predictor import Predictor
 from reductions_cli.randomness import uniform
 from reductions_cli.reductions.stack import Stack, StageRequest
+from reductions_cli.tasks.lists import leading_rows, members_in
 from reductions_cli.tasks.registry import task_of
 from reductions_cli.training.fit import fit_model
 from reductions_cli.training.plan import complete
@@ -45,7 +47,7 @@ class FoldPredictions:
     """One trained stack's leaf predictions for a validation fold."""
 
     stack: Stack
-    queries: Queries
+    examples: Examples
     leaf_predictions: Floats
     groups: Ints | None
 
@@ -87,7 +89,7 @@ class Validation:
         self._labels, self._originals = data.labels, data.originals()
         draws = uniform(how.seed, _FOLDS, data.labels.row)
         strata = task_of(given).strata(data.labels)
-        if (members := task_of(given).members(data.labels)) is not None:
+        if (members := members_in(task_of(given), data.labels)) is not None:
             # A list stays whole: it keeps its repeated rows, and is sampled as one.
             lists = Lists.of_members(members)
             self._originals, draws = np.arange(len(members)), draws[lists.starts[lists.of_row]]
@@ -143,11 +145,11 @@ class Validation:
         predictor = Predictor(model, learner, self._jobs, how.retry, how.progress)
         matrix = Matrix.join(list(self._data.features(fold.held.index, predictor.input_names)))
         labels = Labels.of(fold.held.target, fold.held.weight)
-        allowed, members = predictor.task.allowed(labels), predictor.task.members(labels)
-        queries = Queries(matrix, fold.held.row, (), allowed, labels, members=members)
-        answers = predictor.leaf_predictions(queries).astype(np.float32)
-        queries = replace(queries, matrix=Matrix.empty(len(labels)))
-        return FoldPredictions(stack, queries, answers, fold.groups)
+        allowed, members = codec_of(stack).allowed(labels), members_in(predictor.task, labels)
+        examples = Examples(matrix, fold.held.row, labels, allowed, members)
+        answers = predictor.leaf_predictions(examples).astype(np.float32)
+        examples = replace(examples, matrix=Matrix.empty(len(labels)))
+        return FoldPredictions(stack, examples, answers, fold.groups)
 
 
 def evaluate_folds(predictions: Sequence[FoldPredictions]) -> Loss:
@@ -155,11 +157,13 @@ def evaluate_folds(predictions: Sequence[FoldPredictions]) -> Loss:
     each, surrogate, constant, least = [], [], [], 0.0
     leading: list[Ints | None] = []  # the group of each example, which may have several rows
     for part in predictions:
-        stack, labels = part.stack, part.queries.labels
+        stack, labels = part.stack, part.examples.labels
         assert labels is not None
-        predicted = decode(stack, part.queries, part.leaf_predictions.astype(np.float64))
+        predicted = (
+            task_of(stack).rule().apply(part.examples, part.leaf_predictions.astype(np.float64))
+        )
         tested = gather(task_of(stack), [predicted], "")
-        rows = tested.task.leading_rows(labels)
+        rows = leading_rows(tested.task, labels)
         leading.append(None if part.groups is None else part.groups[rows])
         each.append(tested.comparable_losses())
         constant.append(tested.constant_losses())

@@ -10,9 +10,9 @@ from typing import Annotated, Any, Required, TypedDict, TypeVar
 from msgspec import Meta
 
 from reductions_cli.errors import UsageError, show
+from reductions_cli.io.labels.options import LabelOptions
 from reductions_cli.io.tables.options import TABLE_KEYWORDS, TableOptions
 from reductions_cli.reductions.problems import Problem
-from reductions_cli.tasks.base import LabelOptions
 from reductions_cli.text.typed_yaml import Location, one_of, read_yaml
 
 VERSION = 2

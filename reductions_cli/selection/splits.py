@@ -9,13 +9,13 @@ import numpy as np
 
 from reductions_cli.arrays import Bools
 from reductions_cli.data.folds import find_originals, find_repeats
-from reductions_cli.data.holdout import HoldoutReader
+from reductions_cli.data.holdout import Holdout, split_holdout
 from reductions_cli.data.vocabulary import Vocabulary
 from reductions_cli.errors import DataError, count
 from reductions_cli.io.dataset import Dataset, Subset
+from reductions_cli.io.labels.codec import LabelCodec
 from reductions_cli.io.labels.statistics import LabelledBatches
 from reductions_cli.randomness import uniform
-from reductions_cli.tasks.base import Task
 
 
 class Split(NamedTuple):
@@ -25,17 +25,19 @@ class Split(NamedTuple):
 
 
 def split_into_folds(
-    dataset: Dataset, folds: int, seed: int, task: type[Task] = Task
+    dataset: Dataset, folds: int, seed: int, codec: type[LabelCodec] = LabelCodec
 ) -> Iterator[Split]:
     """The folds depend on the seed alone, so that all methods get the same."""
-    vocabulary, reader, parts = Vocabulary(), HoldoutReader(), []
+    vocabulary, parts, holdouts = Vocabulary(), [], []
     labels: list[int] = []
     found: list[int] = []
-    for batch in LabelledBatches(dataset, task).read(last=False):
-        parts.append(reader.take_from(dataset.matrix(batch, vocabulary), vocabulary, len(found)))
+    for batch in LabelledBatches(dataset, codec).read(last=False):
+        matrix, holdout = split_holdout(dataset.matrix(batch, vocabulary), vocabulary)
+        parts.append(matrix)
+        holdouts.append((len(matrix), holdout))
         labels += map(zlib.crc32, map(bytes.strip, batch.labels))
         found += batch.numbers
-    numbers, holdout = np.array(found), reader.whole(len(found), len(found))
+    numbers, holdout = np.array(found), Holdout.join(holdouts)
     groups = holdout.groups
     if groups is None:
         groups = find_originals(find_repeats(lambda: iter(parts)), np.array(labels))

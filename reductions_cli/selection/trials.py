@@ -15,11 +15,14 @@ import numpy as np
 from reductions_cli import __version__, log
 from reductions_cli.arrays import Floats
 from reductions_cli.errors import ReductionsError, UsageError, printable
-from reductions_cli.evaluation.labelled import gather
 from reductions_cli.io.datasets import training_dataset
+from reductions_cli.io.example_reader import predict_labelled
 from reductions_cli.io.examples import PlainExamples
+from reductions_cli.io.labels.options import LabelOptions
+from reductions_cli.io.labels.registry import CODECS
 from reductions_cli.io.source import Source
 from reductions_cli.io.stack_words import parse_stack
+from reductions_cli.io.training_input import open_training
 from reductions_cli.learners.base import Learner
 from reductions_cli.learners.catalog import learner_to_train
 from reductions_cli.learners.external.dependencies import checksums
@@ -29,8 +32,8 @@ from reductions_cli.prediction.predictor import Predictor
 from reductions_cli.reductions.stack import StageRequest
 from reductions_cli.selection.experiment import DataSet, Experiment, StackChoice
 from reductions_cli.selection.splits import Split, split_into_folds
-from reductions_cli.tasks.base import LabelOptions
-from reductions_cli.tasks.registry import TASKS, task_of
+from reductions_cli.tasks.lists import leading_rows
+from reductions_cli.tasks.registry import task_of
 from reductions_cli.training.fit import train
 from reductions_cli.training.local_pool import LocalPool
 from reductions_cli.training.plan import complete
@@ -146,19 +149,19 @@ class Runner:
             dataset, reading = training_dataset(source, trial.reading)
         if data.test is None:
             assert reading.task
-            folds = split_into_folds(dataset, data.folds, trial.seed, TASKS[reading.task])
+            folds = split_into_folds(dataset, data.folds, trial.seed, CODECS[reading.task])
         else:
             folds = iter([Split(dataset, source.beside(data.test))])
         for fold in folds:
-            how = replace(how, valid=source.beside(data.valid) if data.valid else None)
+            valid = source.beside(data.valid) if data.valid else None
             with log.warnings_only():
-                model = train(fold.train, reading, trial.requests, trial.learner, how)
+                given = open_training(fold.train, reading, trial.requests, valid)
+                model = train(given, trial.requests, trial.learner, how)
             predictor = Predictor(model, trial.learner, self.jobs, self.retry)
-            answered = predictor.predict_file(fold.test, labelled=True)
-            parts.append(gather(predictor.task, answered, fold.test.name))
+            parts.append(predict_labelled(predictor, fold.test))
             fits.append(len(model.classifiers))
             if fold.tested is not None:
-                leading = predictor.task.leading_rows(parts[-1].labels)
+                leading = leading_rows(predictor.task, parts[-1].labels)
                 positions.append(np.flatnonzero(fold.tested)[leading])
         losses = np.concatenate([part.comparable_losses() for part in parts])
         if positions:

@@ -7,8 +7,6 @@ from dataclasses import dataclass, replace
 
 from reductions_cli import log
 from reductions_cli.errors import UsageError
-from reductions_cli.io.dataset import Dataset
-from reductions_cli.io.examples import open_examples
 from reductions_cli.learners.external.spec import Words
 from reductions_cli.learners.jobs import OutOfTime
 from reductions_cli.prediction.model import TrainedModel
@@ -17,8 +15,8 @@ from reductions_cli.selection.candidates import families, other_stacks
 from reductions_cli.selection.cross_validation import Validation, optimism
 from reductions_cli.selection.halving import Candidate, Halving, beats, flags
 from reductions_cli.selection.search import MakeLearner, Search
-from reductions_cli.tasks.base import LabelOptions
 from reductions_cli.training.fit import NO_BETTER_THAN_CONSTANT, fit_model, warn_if_constant
+from reductions_cli.training.input import TrainingInput
 from reductions_cli.training.plan import default_stages
 from reductions_cli.training.subproblems import Subproblems
 from reductions_cli.training.trainer import Training
@@ -42,18 +40,15 @@ class Tuning:
         return self.budget is not None
 
 
-def tune_and_train(
-    dataset: Dataset, options: LabelOptions, tuning: Tuning, how: Training
-) -> TrainedModel:
+def tune_and_train(examples: TrainingInput, tuning: Tuning, how: Training) -> TrainedModel:
     deadline = time.time() + (tuning.budget or math.inf)
     learner, requests = tuning.make_learner(tuning.args), tuning.requests
-    examples = open_examples(dataset, options, requests[0].name if requests else None)
     if (given := examples.stack).stages:
         raise UsageError(
             "--tune needs the original labels, and this is a reduced stream. Give it the examples "
             f"as they were before `reduce`, with --stack '{given.words()}' to keep these stages."
         )
-    data = TrainingSet(examples, 0, how.progress, learner.abilities.ordered, how.valid)
+    data = TrainingSet(examples, how.progress, learner.abilities.ordered)
     validation = Validation(given, data, replace(how, cache=None), tuning.jobs, tuning.is_thorough)
     if requests is None:
         requests = default_stages(given, learner, how.seed, data)

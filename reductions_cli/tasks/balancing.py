@@ -10,18 +10,20 @@ from reductions_cli.arrays import Floats
 from reductions_cli.data.labels import Labels
 from reductions_cli.errors import UsageError
 from reductions_cli.tasks.base import Task
+from reductions_cli.tasks.binary import Binary, Probability
+from reductions_cli.tasks.multiclass import Multiclass
 
 
 def balanced_weights(task: Task, batches: Iterable[Labels]) -> Floats:
     """A factor for each class, which leaves the sum of all the weights as it was."""
-    if task.label_form != "class" or task.restricts_choices or task.has_lists:
+    if not isinstance(task, Binary | Multiclass):
         raise UsageError(
             f"--balanced is for labels that are one class each, and this is a {task.problem} "
             "problem. Leave it out."
         )
-    if not task.predicts_class:
+    if isinstance(task, Probability):
         log.warn("with --balanced, probabilities are as if the classes were equally common.")
-    totals = np.zeros(len(task.classes))
+    totals = np.zeros(len(task.stack.classes))
     for labels in batches:
         totals += np.bincount(labels.target.astype(np.int64), labels.weight, len(totals))
     share = float(totals.sum()) / max(1, int(np.count_nonzero(totals)))

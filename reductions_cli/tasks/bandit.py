@@ -6,21 +6,14 @@ import numpy as np
 
 from reductions_cli.arrays import Array, Bools, Floats
 from reductions_cli.data.labels import UNSEEN, Labels
-from reductions_cli.io.dataset import Batch, Dataset
-from reductions_cli.io.labels.parsing import parse_logged, read_each
+from reductions_cli.decisions.base import DecisionRule
+from reductions_cli.decisions.classes import Cheapest
 from reductions_cli.reductions.doubly_robust import DoublyRobust
 from reductions_cli.reductions.offset_tree import OffsetTree
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.stack import StageRequest
-from reductions_cli.tasks.base import (
-    MANY_CLASSES,
-    ClassLookup,
-    Context,
-    Logged,
-    Task,
-    best_of,
-    stage,
-)
+from reductions_cli.tasks.base import MANY_CLASSES, Context, Task, stage
+from reductions_cli.tasks.logs import Logged
 
 _COST_MODEL_GRID = 5  # a rough cost model adds variance, and never bias
 
@@ -36,31 +29,14 @@ def _less(labels: Labels, offset: float) -> Labels:
 
 class Bandit(Task):
     problem = Problem.BANDIT
-    metric = "ips"  # inverse propensity scoring
+    _metric = "ips"  # inverse propensity scoring
     reports = ("off_policy",)
-    restricts_choices = True
-    scores_are_costs = True
-
-    def read_labels(
-        self, batch: Batch, lookup: ClassLookup, dataset: Dataset
-    ) -> tuple[Batch, Labels]:
-        def parse(text: bytes) -> tuple[float, ...]:
-            name, *numbers = parse_logged(text)
-            return lookup(name), *numbers
-
-        batch, rows = read_each(batch, parse, dataset)
-        table = np.array(rows, np.float64).reshape(-1, 4)
-        return batch, Labels.of(table[:, :3], table[:, 3])
 
     def encodable(self, labels: Labels) -> Bools:
         return np.asarray(labels.target[:, 0] != UNSEEN)
 
     def strata(self, labels: Labels) -> Array:
         return np.zeros(len(labels))
-
-    def class_totals(self, labels: Labels) -> Floats:
-        actions, size = labels.target[:, 0].astype(np.int64), len(self.classes)
-        return np.array([np.bincount(actions, each, size) for each in (None, labels.target[:, 1])])
 
     def default_stages(self, context: Context) -> list[StageRequest]:
         if context.soft:
@@ -70,18 +46,18 @@ class Bandit(Task):
         return stage("offset-tree") if context.interactive else stage("oaa") + stage("probe")
 
     def candidate_stages(self, context: Context) -> list[StageRequest]:
-        few = len(self.classes) <= MANY_CLASSES
+        few = len(self.stack.classes) <= MANY_CLASSES
         return (
             stage("oaa") * (context.soft and few)
             + stage("offset-tree")
             + stage("doubly-robust") * few
         )
 
+    def rule(self) -> DecisionRule:
+        return Cheapest(self.stack)
+
     def cost_model_stages(self, context: Context) -> list[StageRequest]:
         return stage("oaa") + stage("probe", grid=_COST_MODEL_GRID) * (not context.soft)
-
-    def decide(self, scores: Floats, keys: Array, allowed: Bools | None = None) -> Array:
-        return best_of(-scores, keys, allowed)
 
     def losses(self, labels: Labels, predictions: Array) -> Floats:
         """A log shows one action's cost. Divided by its propensity, its mean is unbiased."""
@@ -107,14 +83,13 @@ class Bandit(Task):
 
     def loss_range(self, labels: Labels, predictions: Array) -> tuple[Floats, Floats]:
         taken = self.losses(labels, labels.target[:, 0]) * self.encodable(labels)
-        other = 0 if len(self.classes) > 1 else taken
+        other = 0 if len(self.stack.classes) > 1 else taken
         return np.minimum(taken, other), np.maximum(taken, other)
 
-    def regret_labels(self, labels: Labels) -> Labels:
+    def regret_problem(self, labels: Labels) -> tuple[Task, Labels]:
         first = self.stack.estimator or self.stack.tournament
-        return (
-            _less(labels, first.offset) if isinstance(first, OffsetTree | DoublyRobust) else labels
-        )
+        offset = first.offset if isinstance(first, OffsetTree | DoublyRobust) else 0
+        return self, _less(labels, offset)
 
     def best_constant(self, labels: Labels) -> int | None:
         actions, costs, propensities = labels.target.T

@@ -4,20 +4,19 @@ from typing import ClassVar
 
 import numpy as np
 
-from reductions_cli.arrays import Array, Bools, Floats
+from reductions_cli.arrays import Array, Floats
 from reductions_cli.data.labels import UNSEEN, Labels
-from reductions_cli.errors import BadLine
+from reductions_cli.decisions.base import DecisionRule
+from reductions_cli.decisions.classes import ProbabilityOfYes, Threshold
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.stack import StageRequest
-from reductions_cli.tasks.base import ClassLookup, Context, Task, stage
-from reductions_cli.text.numbers import parse_number
+from reductions_cli.tasks.base import Context, Task, stage
 
 
 class Binary(Task):
     problem = Problem.BINARY
-    metric = "error"
+    _metric = "error"
     reports: ClassVar[tuple[str, ...]] = ("profit", "by_class", "top")
-    can_tie = False
 
     def encoder_targets(self, targets: Array) -> Array:
         return np.asarray(targets == 1)
@@ -29,38 +28,19 @@ class Binary(Task):
         weighted = context.labels is not None and context.labels.has_uneven_weights
         return stage("costing") + stage("costing", quantile=0.99) if weighted else []
 
-    def decide(self, scores: Floats, keys: Array, allowed: Bools | None = None) -> Array:
-        return scores > 0.5
-
-    def gives_probabilities(self, learner_does: bool) -> bool:
-        return learner_does and not self.stack.stages
-
-    @property
-    def is_ranked(self) -> bool:
-        return True
-
-    def ranking_scores(self, scores: Floats, leaf_predictions: Floats) -> Floats:
-        """Costing's rounds are averaged before they vote, as votes would leave many ties."""
-        votes = all(stage.name == "costing" for stage in self.stack.stages)
-        return leaf_predictions.mean(axis=0) if votes else scores
-
-    def class_scores(self, scores: Floats) -> Floats:
-        return np.column_stack([1 - scores, scores])
+    def rule(self) -> DecisionRule:
+        return Threshold(self.stack)
 
 
 class Weighted(Binary):
     problem = Problem.WEIGHTED
-    metric = "weighted"
-
-    def gives_probabilities(self, learner_does: bool) -> bool:
-        return False
+    _metric = "weighted"
 
 
 class Probability(Binary):
     problem = Problem.PROBABILITY
-    metric = "squared"
+    _metric = "squared"
     reports = ("calibration", "top")
-    predicts_class = False
 
     def default_stages(self, context: Context) -> list[StageRequest]:
         return [] if context.soft else stage("probe")
@@ -70,22 +50,8 @@ class Probability(Binary):
             return []
         return stage("probe") + ([] if context.soft else stage("probe", on_demand=True))
 
-    def decide(self, scores: Floats, keys: Array, allowed: Bools | None = None) -> Array:
-        return scores
-
-    def gives_probabilities(self, learner_does: bool) -> bool:
-        return True
-
-    def format(self, predictions: Array) -> list[bytes]:
-        return [b"%.6g" % probability for probability in predictions.tolist()]
-
-    def parse_prediction(self, word: bytes, lookup: ClassLookup, target: Array) -> float:
-        number = parse_number(word, "the probability")
-        if not 0 <= number <= 1:
-            raise BadLine(
-                f"the probability is {number:g}. Turn scores into numbers from 0 to 1 first."
-            )
-        return number
+    def rule(self) -> DecisionRule:
+        return ProbabilityOfYes(self.stack)
 
     def losses(self, labels: Labels, predictions: Array) -> Floats:
         """An example of an unseen class is as wrong as can be."""

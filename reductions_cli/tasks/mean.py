@@ -5,6 +5,8 @@ from typing import Any
 
 from reductions_cli.arrays import Array, Floats
 from reductions_cli.data.labels import Labels
+from reductions_cli.decisions.amounts import Estimated
+from reductions_cli.decisions.base import DecisionRule
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.stack import StageRequest
 from reductions_cli.tasks.amounts import Amounts
@@ -13,7 +15,7 @@ from reductions_cli.tasks.base import Context, stage
 
 class Mean(Amounts):
     problem = Problem.MEAN
-    metric = "squared"
+    _metric = "squared"
 
     def default_stages(self, context: Context) -> list[StageRequest]:
         return stage("mean", soft=context.soft)
@@ -22,6 +24,9 @@ class Mean(Amounts):
         if not context.soft:
             return stage("mean", grid=64)
         return stage("mean") * context.linear  # a line for each threshold can follow a curve
+
+    def rule(self) -> DecisionRule:
+        return Estimated(self.stack)
 
     def losses(self, labels: Labels, predictions: Array) -> Floats:
         weighted: Floats = labels.weight * (labels.target - predictions) ** 2

@@ -1,7 +1,8 @@
 """One of many classes."""
 
-from reductions_cli.arrays import Array, Bools, Floats
-from reductions_cli.reductions.problems import Problem, onto_simplex
+from reductions_cli.decisions.base import DecisionRule
+from reductions_cli.decisions.classes import Likeliest
+from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.stack import StageRequest
 from reductions_cli.tasks.base import (
     FEW_CLASSES,
@@ -9,7 +10,6 @@ from reductions_cli.tasks.base import (
     MOST_PAIRED_CLASSES,
     Context,
     Task,
-    best_of,
     stage,
 )
 
@@ -31,12 +31,11 @@ def usual_code(classes: int) -> str:
 
 class Multiclass(Task):
     problem = Problem.MULTICLASS
-    metric = "error"
+    _metric = "error"
     reports = ("by_class",)
-    probabilities_need = "--stack 'oaa --soft', or 'oaa | probe'"
 
     def default_stages(self, context: Context) -> list[StageRequest]:
-        classes = len(self.classes)
+        classes = len(self.stack.classes)
         if is_paired(classes, context):
             return stage("pairs", soft=context.soft)
         if not context.soft:
@@ -48,7 +47,7 @@ class Multiclass(Task):
         return stage("oaa", soft=True)
 
     def candidate_stages(self, context: Context) -> list[StageRequest]:
-        classes, soft = len(self.classes), context.soft
+        classes, soft = len(self.stack.classes), context.soft
         return (
             stage("oaa", soft=soft) * (classes <= MANY_CLASSES)
             + stage("pairs", soft=soft) * tries_pairs(classes, context)
@@ -56,11 +55,5 @@ class Multiclass(Task):
             + stage("filter-tree") * (classes > MOST_PAIRED_CLASSES)
         )
 
-    def decide(self, scores: Floats, keys: Array, allowed: Bools | None = None) -> Array:
-        return best_of(scores, keys, allowed)
-
-    def gives_probabilities(self, learner_does: bool) -> bool:
-        return self.stack.stages[0].makes is Problem.PROBABILITY
-
-    def class_scores(self, scores: Floats) -> Floats:
-        return onto_simplex(scores)
+    def rule(self) -> DecisionRule:
+        return Likeliest(self.stack)

@@ -6,13 +6,13 @@ import numpy as np
 
 from reductions_cli.arrays import Array, Floats
 from reductions_cli.data.labels import Labels
-from reductions_cli.errors import BadLine
+from reductions_cli.decisions.amounts import EstimatedQuantiles
+from reductions_cli.decisions.base import DecisionRule
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.quanting import QUANTILE
 from reductions_cli.reductions.stack import StageRequest
 from reductions_cli.tasks.amounts import Amounts
-from reductions_cli.tasks.base import ClassLookup, Context, stage
-from reductions_cli.text.numbers import parse_number
+from reductions_cli.tasks.base import Context, stage
 
 # The survival curve's cells, by the share beyond the outermost quantile. Tails need more.
 _CELLS = {0.25: 4, 0.09: 8, 0.04: 16, 0.0: 32}
@@ -22,7 +22,7 @@ class Quantile(Amounts):
     """A prediction is a number or, for several quantiles, a row of them."""
 
     problem = Problem.QUANTILE
-    metric = "pinball"
+    _metric = "pinball"
     reports = ("coverage",)
     options = (QUANTILE,)
 
@@ -45,24 +45,8 @@ class Quantile(Amounts):
         others += stage("quanting", soft=True, grid=4 * self._cells)
         return others + stage("quanting") * (len(self.quantiles) == 1)
 
-    @property
-    def prediction_names(self) -> list[str]:
-        names = [f"prediction_{quantile:.12g}" for quantile in self.quantiles]
-        return names if len(names) > 1 else super().prediction_names
-
-    def format(self, predictions: Array) -> list[bytes]:
-        columns = map(super().format, self._columns(predictions).T)
-        return list(map(b" ".join, zip(*columns, strict=True)))
-
-    def split_prediction(self, line: bytes) -> list[bytes]:
-        words, size = line.split(), len(self.quantiles)
-        return words and [b" ".join(words[:size]), *words[size:]]
-
-    def parse_prediction(self, word: bytes, lookup: ClassLookup, target: Array) -> Any:
-        amounts = [parse_number(each, "the answer") for each in word.split()]
-        if len(amounts) != len(self.quantiles):
-            raise BadLine(f"give {len(self.quantiles)} numbers, one for each of --quantile.")
-        return amounts if len(amounts) > 1 else amounts[0]
+    def rule(self) -> DecisionRule:
+        return EstimatedQuantiles(self.stack, self.quantiles)
 
     def _columns(self, predictions: Array) -> Floats:
         return predictions.reshape(len(predictions), len(self.quantiles))

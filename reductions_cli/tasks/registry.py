@@ -1,5 +1,6 @@
 """Every task, by its problem."""
 
+from reductions_cli.decisions.base import DecisionRule
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.stack import Stack
 from reductions_cli.tasks.bandit import Bandit
@@ -33,3 +34,8 @@ TASKS: dict[Problem, type[Task]] = {
 
 def task_of(stack: Stack) -> Task:
     return TASKS[stack.problem](stack)
+
+
+def task_judging(rule: DecisionRule) -> Task:
+    """The task whose loss judges a rule's answers, which may differ from the stack's own."""
+    return TASKS[rule.problem](rule.stack)

@@ -11,12 +11,12 @@ import numpy as np
 
 from reductions_cli.arrays import Array, Floats
 from reductions_cli.data.matrix import Matrix
+from reductions_cli.decisions.f1_threshold import HeldOut
 from reductions_cli.learners.base import FeatureTable, Learner, Subproblem
 from reductions_cli.learners.jobs import Executor, Job, RetryPolicy
 from reductions_cli.prediction.model import UNION, TrainedModel, about_leaf
 from reductions_cli.prediction.predictor import Predictor
 from reductions_cli.randomness import uniform
-from reductions_cli.tasks.base import HeldOut
 
 _SAMPLE = 1000  # rows
 _MOST_HELD_OUT = 10_000

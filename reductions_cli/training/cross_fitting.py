@@ -8,11 +8,11 @@ import numpy as np
 
 from reductions_cli import log
 from reductions_cli.arrays import Floats, Ints
+from reductions_cli.data.examples import Examples
 from reductions_cli.data.folds import assign_folds
 from reductions_cli.data.labels import Labels
 from reductions_cli.data.lists import Lists
 from reductions_cli.data.matrix import Matrix
-from reductions_cli.io.queries import Queries
 from reductions_cli.learners.base import Learner
 from reductions_cli.learners.jobs import RetryPolicy
 from reductions_cli.prediction.model import TrainedModel
@@ -20,6 +20,8 @@ from reductions_cli.prediction.predictor import Predictor
 from reductions_cli.randomness import uniform
 from reductions_cli.reductions.doubly_robust import FOLDS
 from reductions_cli.reductions.stack import Stack, StageRequest
+from reductions_cli.tasks.lists import leading_rows, members_in
+from reductions_cli.tasks.logs import LogTask
 from reductions_cli.tasks.registry import task_of
 from reductions_cli.training.plan import complete, context_of, seeded
 from reductions_cli.training.subproblems import Subproblems
@@ -53,7 +55,7 @@ class CrossFitting:
         folds = assign_folds(self.folds, np.zeros(len(labels)), draws, groups)
         usable = task.encodable(labels) & (labels.weight > 0)
         if self.most_examples:
-            others = len(task.leading_rows(labels)) * (1 - 1 / self.folds)
+            others = len(leading_rows(task, labels)) * (1 - 1 / self.folds)
             usable &= draws * others < self.most_examples
         for fold in np.unique(folds):
             if not len(training := data.for_training(labels.take(usable & (folds != fold)))):
@@ -67,7 +69,9 @@ class CrossFitting:
 
     def costs(self, given: Stack, data: TrainingSet) -> Iterator[tuple[Ints, Floats]]:
         """`scores` of a log's cost model."""
-        return self.scores(given, task_of(given).cost_model_stages(context_of(self.learner)), data)
+        task = task_of(given)
+        assert isinstance(task, LogTask)
+        return self.scores(given, task.cost_model_stages(context_of(self.learner)), data)
 
     def doubly_robust_costs(self, stack: Stack, data: TrainingSet) -> Labels:
         """The labels that the stack's estimator makes from a log."""
@@ -80,7 +84,7 @@ class CrossFitting:
 
 
 def _scores(predictor: Predictor, data: TrainingSet, held: Ints) -> Iterator[tuple[Ints, Floats]]:
-    members = predictor.task.members(data.labels.take(held))
+    members = members_in(predictor.task, data.labels.take(held))
     if members is None:
         parts = [slice(at, at + _ROWS_AT_ONCE) for at in range(0, len(held), _ROWS_AT_ONCE)]
     else:
@@ -88,5 +92,5 @@ def _scores(predictor: Predictor, data: TrainingSet, held: Ints) -> Iterator[tup
     for part in parts:
         labels = data.labels.take(held[part])
         matrix = Matrix.join(list(data.features(labels.index, predictor.input_names)))
-        queries = Queries(matrix, labels.row, members=predictor.task.members(labels))
-        yield held[part], predictor.predict(queries).scores
+        examples = Examples(matrix, labels.row, members=members_in(predictor.task, labels))
+        yield held[part], predictor.predict(examples).scores

@@ -8,16 +8,15 @@ from typing import Any
 
 from reductions_cli import log
 from reductions_cli.data.labels import Labels
+from reductions_cli.decisions.f1_threshold import fit_threshold
 from reductions_cli.errors import count
-from reductions_cli.io.dataset import Dataset
 from reductions_cli.learners.base import Learner
 from reductions_cli.learners.classifiers import unpack
 from reductions_cli.prediction.model import TrainedModel
 from reductions_cli.reductions.stack import Stack, StageRequest
-from reductions_cli.tasks.base import LabelOptions
-from reductions_cli.tasks.registry import task_of
 from reductions_cli.training.calibration import Validator
 from reductions_cli.training.cross_fitting import CrossFitting
+from reductions_cli.training.input import TrainingInput
 from reductions_cli.training.plan import plan_subproblems
 from reductions_cli.training.subproblems import Subproblems
 from reductions_cli.training.trainer import Trainer, Training
@@ -31,21 +30,17 @@ _CLEAR_GAIN = 0.2
 
 
 def train(
-    dataset: Dataset,
-    options: LabelOptions,
+    given: TrainingInput,
     requests: Sequence[StageRequest] | None,
     learner: Learner[Any, Any],
     how: Training,
 ) -> TrainedModel:
     """With no `requests`, plain examples get a stack that suits them and the learner."""
-    valid = how.valid if learner.abilities.validates else None
-    if how.valid and not valid:
+    if given.has_validation and not learner.abilities.validates:
         log.warn(
             f"--valid is not used: {learner.record.name} holds nothing out, and there is no --tune."
         )
-    subproblems = plan_subproblems(
-        dataset, options, requests, learner, how.seed, how.progress, valid
-    )
+    subproblems = plan_subproblems(given, requests, learner, how.seed, how.progress)
     model = fit_model(subproblems, learner, how)
     warn_if_constant(model, learner)
     return model
@@ -106,5 +101,5 @@ def fit_model(plan: Subproblems, learner: Learner[Any, Any], how: Training) -> T
         featurizer=plan.data.featurizer,
     )
     trained = Validator(model, learner, trainer.table, trainer.subproblems, how.executor, how.retry)
-    task_of(plan.stack).calibrate(trained)
+    fit_threshold(plan.stack, trained)
     return model

@@ -5,14 +5,13 @@ from dataclasses import replace
 from typing import Any
 
 from reductions_cli import log
-from reductions_cli.io.dataset import Dataset
-from reductions_cli.io.examples import open_examples
 from reductions_cli.learners.base import Learner
 from reductions_cli.limits import Limits
 from reductions_cli.log import Progress
 from reductions_cli.reductions.stack import Stack, StageRequest
-from reductions_cli.tasks.base import Context, LabelOptions
+from reductions_cli.tasks.base import Context
 from reductions_cli.tasks.registry import task_of
+from reductions_cli.training.input import TrainingInput
 from reductions_cli.training.subproblems import Subproblems
 from reductions_cli.training.training_set import TrainingSet
 
@@ -64,22 +63,19 @@ def complete(
 
 
 def plan_subproblems(
-    dataset: Dataset,
-    options: LabelOptions,
+    given: TrainingInput,
     requests: Sequence[StageRequest] | None,
     learner: Learner[Any, Any],
     seed: int,
     progress: Progress,
-    valid: Dataset | None = None,
 ) -> Subproblems:
     """Read the examples, and complete their stack for the learner."""
-    examples = open_examples(dataset, options, requests[0].name if requests else None)
-    stack, depth = examples.stack, len(examples.stack)
-    chooses = requests is None and not depth
+    stack, can = given.stack, learner.abilities
+    chooses = requests is None and not given.depth
     if not chooses:  # a slip in the stack should not wait for the reading
-        complete(stack, requests, learner, seed, dataset.limits)
-    data = TrainingSet(examples, depth, progress, learner.abilities.ordered, valid)
-    if complete(stack, None if chooses else [], learner, seed, dataset.limits, data):
+        complete(stack, requests, learner, seed, given.limits)
+    data = TrainingSet(given, progress, can.ordered, can.validates)
+    if complete(stack, None if chooses else [], learner, seed, given.limits, data):
         name = learner.record.name
         log.info(f"{name} takes no weights, so Costing was added: --stack '{stack.words()}'")
     elif chooses:

@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from reductions_cli.arrays import Floats, Ints
-from reductions_cli.io.dataset import Dataset
 from reductions_cli.learners.base import FeatureTable, Learner, Subproblem
 from reductions_cli.learners.classifiers import ClassifierStore, JobResult
 from reductions_cli.learners.jobs import Executor, Job, RetryPolicy, RunJobs
@@ -25,7 +24,7 @@ from reductions_cli.training.subproblems import Subproblems, as_subproblem, cons
 
 @dataclass(frozen=True)
 class Training:
-    """How to train. Only `seed`, `one_classifier` and `valid` can change the model."""
+    """How to train. Only `seed` and `one_classifier` can change the model."""
 
     seed: int = 0
     one_classifier: bool = False
@@ -33,7 +32,6 @@ class Training:
     retry: RetryPolicy = field(default_factory=RetryPolicy)
     cache: resume.Cache | None = None
     progress: Progress = field(default_factory=Progress)
-    valid: Dataset | None = None
 
 
 class Trainer:

@@ -2,36 +2,31 @@
 
 import copy
 import hashlib
-import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from reductions_cli import log
 from reductions_cli.arrays import Bools, Growing, Ints
+from reductions_cli.data.examples import Examples
 from reductions_cli.data.folds import find_originals, find_repeats
-from reductions_cli.data.holdout import HoldoutReader
+from reductions_cli.data.holdout import Holdout
 from reductions_cli.data.labels import Labels
 from reductions_cli.data.lists import Lists
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.data.named_features import NamedMatrix
 from reductions_cli.data.scaling import FeatureSpace, Scaling
-from reductions_cli.data.spans import taken
 from reductions_cli.data.store import RowStore
 from reductions_cli.data.vocabulary import Vocabulary, as_matrix
 from reductions_cli.data.word_weights import WordWeights, find_bags, worth_keeping
-from reductions_cli.errors import BadLine, DataError
-from reductions_cli.io.dataset import Batch, Dataset
-from reductions_cli.io.datasets import model_dataset
-from reductions_cli.io.examples import validation_batches
-from reductions_cli.io.labelled import Examples
-from reductions_cli.io.vw.fast_features import read_matrix
+from reductions_cli.errors import DataError
 from reductions_cli.learners.base import Abilities, FeatureTable
 from reductions_cli.limits import how_to_raise
 from reductions_cli.log import Progress
 from reductions_cli.randomness import scramble
 from reductions_cli.reductions.row_maker import ROWS_AT_ONCE, ListFeatures, RowMaker
+from reductions_cli.training.input import TrainingInput
 
 
 class TrainingSet:
@@ -39,64 +34,55 @@ class TrainingSet:
 
     def __init__(
         self,
-        examples: Examples,
-        depth: int,
+        given: TrainingInput,
         progress: Progress,
         ordered: bool = False,
-        valid: Dataset | None = None,
+        validates: bool = True,
         last: bool = True,
     ) -> None:
-        """Unless this is the `last` reading, the examples can be read again."""
-        self.featurizer = examples.featurizer
-        self.depth = depth  # the stages that the examples have been through
-        self._dataset, self.limits = examples.dataset, examples.dataset.limits
+        """If it `validates`, any examples of --valid follow. Only the `last` uses a pipe up."""
+        self._name, self.limits, self.featurizer = given.name, given.limits, given.featurizer
+        self.depth = given.depth  # the stages that the examples have been through
         self._store, self._vocabulary = RowStore(), Vocabulary(ordered=ordered)
-        self._indexes: dict[int, int] = {}
-        self._checksums: list[int] = []
-        self._skipped: list[int] = []  # indexes whose features were bad
-        self._holdout = HoldoutReader()
+        self._keys = Growing()  # of a stream's rows
         self.stored = self.entries = 0
         progress.begin("reading")
-        held = _GrowingLabels(of_stream=bool(depth))
-        for batch, labels in examples.batches(last=last):
-            held.add(self._add_copies(batch, labels) if depth else self._add(batch, labels))
-            progress.advance(len(labels))
-        self._indexes.clear()
+        held = _GrowingLabels(of_stream=bool(self.depth))
+        holdouts = self._add(given.examples(self._vocabulary, last=last), held, progress)
         self._first_validation = self.stored
-        if valid:
-            self._add_validation(
-                model_dataset(valid, examples.stack, examples.featurizer, labelled=True),
-                examples,
-                held,
-            )
-        self.holdout = self._holdout.whole(self.stored, self._first_validation)
-        if not valid and self.holdout.times is not None and not np.ptp(self.holdout.times):
-            log.warn("every row has the same --time, so validation rows cannot be later ones.")
-        if not valid and self.holdout.groups is not None and not np.ptp(self.holdout.groups):
-            log.warn("every row has the same --group, so no other group can be held out.")
+        if validates:
+            holdouts += self._add(given.validation(self._vocabulary, self.stored), held, Progress())
+        self.holdout = Holdout.join(holdouts)
+        if self._first_validation < self.stored:
+            is_valid = np.arange(self.stored) >= self._first_validation
+            self.holdout = replace(self.holdout, given=is_valid)
+        else:
+            self._warn_if_none_can_be_held_out()
         self.labels = held.whole()
         if not self.depth and not len(self.labels):
-            raise DataError(f"{self._dataset.name}: every example has weight 0. Check the weights.")
+            raise DataError(f"{self._name}: every example has weight 0. Check the weights.")
         if self.depth:
             self.labels = self.labels.take(np.argsort(self.labels.node, kind="stable"))
 
-    def _add_validation(self, valid: Dataset, examples: Examples, held: "_GrowingLabels") -> None:
-        if not (self.depth and examples.stack.row_maker):  # whose features have other names
-            valid.warn_of_drift(self._vocabulary.numbers, self.stored)
-        width, known, seen = self.width, 0, 0
-        for batch, labels in validation_batches(
-            valid, examples.stack, self.depth, examples.class_weights
-        ):
-            held.add(replace(labels, index=labels.index + self.stored))
-            matrix = valid.matrix(batch, self._vocabulary)
-            known, seen = known + int((matrix.columns < width).sum()), seen + len(matrix.columns)
-            self._store_rows(matrix)
-            self._checksums += [0] * len(batch)
-        if known < 0.1 * seen:
-            log.warn(
-                f"training has only {known / seen:.0%} of the features in {valid.name}. "
-                "It is probably the wrong file for --valid, or another namespace."
-            )
+    def _add(
+        self, parts: Iterable[Examples], held: "_GrowingLabels", progress: Progress
+    ) -> list[tuple[int, Holdout]]:
+        first, holdouts = self.stored, []
+        for part in parts:
+            assert part.labels is not None
+            held.add(replace(part.labels, index=part.labels.index + first))
+            self._store_rows(part.matrix)
+            holdouts.append((len(part), part.holdout))
+            if self.depth:
+                self._keys.add(part.keys)
+            progress.advance(len(part.labels))
+        return holdouts
+
+    def _warn_if_none_can_be_held_out(self) -> None:
+        if self.holdout.times is not None and not np.ptp(self.holdout.times):
+            log.warn("every row has the same --time, so validation rows cannot be later ones.")
+        if self.holdout.groups is not None and not np.ptp(self.holdout.groups):
+            log.warn("every row has the same --group, so no other group can be held out.")
 
     def release_features(self) -> None:
         """The labels, and a table that was arranged, stay."""
@@ -126,7 +112,7 @@ class TrainingSet:
         made.labels, rows = Labels.join(parts), np.concatenate(origins)
         if not len(rows):
             raise DataError(
-                f"{self._dataset.name}: no list has two rows with different labels, so there is "
+                f"{self._name}: no list has two rows with different labels, so there is "
                 "nothing to compare. Check which rows are in a list."
             )
         made.holdout = self.holdout.take(rows)
@@ -166,42 +152,12 @@ class TrainingSet:
         start, end = np.searchsorted(self.labels.node, [node, node + 1])
         return self.labels.take(slice(start, end))
 
-    def _add(self, batch: Batch, labels: Labels) -> Labels:
-        labels = replace(labels, index=labels.index + self.stored)
-        self._store_rows(self._dataset.matrix(batch, self._vocabulary))
-        return labels
-
-    def _add_copies(self, batch: Batch, labels: Labels) -> Labels:
-        rows = np.zeros(len(batch), np.int64)
-        rows[labels.index] = labels.row
-        indexes: list[int] = []
-        new: list[int] = []
-        for index, (row, features) in enumerate(zip(rows.tolist(), batch.features, strict=True)):
-            # An edit between stages may have made one copy of a row differ from another.
-            checksum = zlib.crc32(features)
-            key = row << 32 | checksum
-            if key not in self._indexes:
-                self._indexes[key] = self.stored + len(new)
-                self._checksums.append(checksum)
-                new.append(index)
-            indexes.append(self._indexes[key])
-
-        def reject(index: int, fault: BadLine) -> None:
-            fault = BadLine(f"{fault} This is example {rows[new[index]]} of the original data.")
-            self._dataset.reject(batch.name, batch.numbers[new[index]], fault)
-            self._skipped.append(self.stored + index)
-
-        self._store_rows(read_matrix(taken(batch.features, new), self._vocabulary, reject))
-        labels = replace(labels, index=np.array(indexes, np.int64)[labels.index])
-        return labels.take(~np.isin(labels.index, self._skipped)) if self._skipped else labels
-
     def _store_rows(self, matrix: Matrix) -> None:
-        matrix = self._holdout.take_from(matrix, self._vocabulary, self.stored)
         self._store.add(matrix)
         self.stored, self.entries = self.stored + len(matrix), self.entries + len(matrix.values)
-        if len(self._vocabulary) > (most := self._dataset.limits.features):
+        if len(self._vocabulary) > (most := self.limits.features):
             raise DataError(
-                f"{self._dataset.name}: there are over {most:,} different features. Drop those "
+                f"{self._name}: there are over {most:,} different features. Drop those "
                 f"that identify a single example, or allow them with {how_to_raise('features')}."
             )
 
@@ -256,7 +212,7 @@ class TrainingSet:
         for part in np.array_split(keys, 64) if shuffle else ():  # whole, it would need more room
             part[:] = scramble(seed, part)
         if self.depth:
-            return indexes[np.lexsort([np.array(self._checksums)[indexes], keys])]
+            return indexes[np.lexsort([self._keys.whole()[indexes], keys])]
         order = np.argsort(keys)  # no two rows have the same key
         del keys
         return indexes[order]

@@ -11,10 +11,10 @@ from shell import sh, sh_json
 from toy import AWK, toy_lines, write_toy
 
 from reductions_cli.io.filtering import reduce_lines
+from reductions_cli.io.labels.options import LabelOptions
 from reductions_cli.io.source import Source
 from reductions_cli.reductions.stack import StageRequest
 from reductions_cli.system import opening
-from reductions_cli.tasks.base import LabelOptions
 
 PIPES = [
     ("weighted", "reduce costing train.vw"),

@@ -7,18 +7,18 @@ import numpy as np
 import pytest
 from known import build
 
+from reductions_cli.data.examples import Examples
 from reductions_cli.data.labels import UNSEEN, Labels
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.evaluation.advice import advise, verdict
 from reductions_cli.evaluation.audit import audit
-from reductions_cli.io.queries import Queries
-from reductions_cli.prediction.predictor import decode
 from reductions_cli.reductions.codes import Code
 from reductions_cli.reductions.costing import Costing
 from reductions_cli.reductions.ecoc import Ecoc
 from reductions_cli.reductions.problems import TWO_CLASS, Problem
 from reductions_cli.reductions.registry import REDUCTIONS
 from reductions_cli.reductions.sweep import Grid
+from reductions_cli.tasks.registry import task_of
 
 PROBE, COSTING = ("probe", {"grid": 5}), ("costing", {"rounds": 4})
 ECOC, SOFT_SECOC = ("ecoc", {}), ("secoc", {"soft": True})
@@ -109,7 +109,7 @@ def audited(stack, labels, heard, chunk=1000):
         own = labels.take(rows)
         nothing = Matrix.from_lengths(np.zeros(len(own), int), np.zeros(0, int), np.zeros(0))
         allowed = ~np.isnan(own.target) if stack.problem is Problem.COST else None
-        return decode(stack, Queries(nothing, own.row, [], allowed, own), heard[:, rows])
+        return task_of(stack).rule().apply(Examples(nothing, own.row, own, allowed), heard[:, rows])
 
     return audit(stack, (part(slice(i, i + chunk)) for i in range(0, len(labels), chunk)), "file")
 

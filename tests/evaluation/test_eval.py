@@ -13,10 +13,10 @@ from reductions_cli.errors import DataError
 from reductions_cli.evaluation.intervals import mean_of, mean_over_seeds, rate_of
 from reductions_cli.evaluation.labelled import LabelledPredictions
 from reductions_cli.evaluation.metrics import evaluate
+from reductions_cli.io.labels.options import LabelOptions
 from reductions_cli.io.predictions_file import read_predictions_file
 from reductions_cli.io.source import Source
 from reductions_cli.reductions.problems import Problem
-from reductions_cli.tasks.base import LabelOptions
 
 
 def scored(examples, predictions, **reading):

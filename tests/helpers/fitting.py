@@ -5,7 +5,7 @@ from pathlib import Path
 import numpy as np
 
 import reductions_cli
-from reductions_cli.evaluation.labelled import gather
+from reductions_cli.io.example_reader import predict_labelled
 from reductions_cli.io.model_file import load_model
 from reductions_cli.io.source import Source
 
@@ -43,9 +43,7 @@ class Fitted:
 
     def on(self, lines):
         """The predictions beside their labels."""
-        predictor = self.model.predictor()
-        predicted = predictor.predict_file(write("test.vw", lines), labelled=True)
-        return gather(predictor.task, predicted, "test.vw")
+        return predict_labelled(self.model.predictor(), write("test.vw", lines))
 
     def scores(self, lines):
         write("test.vw", lines)

@@ -5,7 +5,9 @@ A distribution at one x is a few outcomes, each with its probability as its weig
 
 import numpy as np
 
+from reductions_cli.data.examples import Examples
 from reductions_cli.data.labels import Labels
+from reductions_cli.data.matrix import Matrix
 from reductions_cli.reductions.problems import TWO_CLASS, Problem
 from reductions_cli.reductions.stack import Stack, StageRequest
 from reductions_cli.tasks.registry import task_of
@@ -78,8 +80,12 @@ def scores(stack, leaf_predictions):
     return stack.decode(lambda leaf: leaf_predictions[leaf : leaf + 1])
 
 
+def decide(task, scores, keys, allowed=None):
+    return task.rule().decide(scores, Examples(Matrix.empty(len(keys)), keys, allowed=allowed))
+
+
 def answer(stack, leaf_predictions, key=0):
-    return task_of(stack).decide(scores(stack, leaf_predictions), np.array([key]))[0]
+    return decide(task_of(stack), scores(stack, leaf_predictions), np.array([key]))[0]
 
 
 def bound(stack, labels, leaf_predictions, depth=0, node=0):

@@ -8,13 +8,13 @@ from known import task
 from shell import FORMATS, sh
 
 from reductions_cli import log
-from reductions_cli.data.scaling import FeatureSpace
+from reductions_cli.data.vocabulary import Vocabulary
 from reductions_cli.errors import DataError, UsageError
+from reductions_cli.io.example_reader import ExampleReader
 from reductions_cli.io.examples import open_examples
-from reductions_cli.io.queries import QueryReader
+from reductions_cli.io.labels.options import LabelOptions
 from reductions_cli.io.source import Source
 from reductions_cli.reductions.problems import Problem
-from reductions_cli.tasks.base import LabelOptions
 
 MODEL = FORMATS / "examples" / "v2.filter-tree.model"
 TEST = FORMATS / "examples" / "v1.test.vw"
@@ -43,8 +43,13 @@ def test_lists_bind_the_answer_and_true_classes_do_not(
     problem, labels, lists, allowed, warns, capsys
 ):
     source = source_of("".join(f"{label} |f a\n" for label in labels))
-    reader = QueryReader(
-        source, task(problem, ["1", "2", "3"]), FeatureSpace([b"f|a"], None), False, lists=lists
+    reader = ExampleReader(
+        source,
+        task(problem, ["1", "2", "3"]).rule(),
+        None,
+        Vocabulary([b"f|a"], grows=False),
+        False,
+        lists=lists,
     )
     rows = [row for part in reader.read(1) for row in part.allowed]
     assert [

@@ -1,31 +1,41 @@
-"""The design's promises about the source itself."""
+"""The design's promises about the source itself. `make lint` checks the imports."""
 
+import dataclasses
 import re
 
+import pytest
 from shell import ROOT
 
-PACKAGE = ROOT / "reductions_cli"
+from reductions_cli.decisions.base import DecisionRule
+from reductions_cli.io.labels.answers import AnswerCodec
+from reductions_cli.io.labels.codec import LabelCodec
+from reductions_cli.reductions.base import Reduction
+from reductions_cli.reductions.stack import Stack
+from reductions_cli.tasks.base import Task
+from reductions_cli.tasks.logs import LogTask
+from reductions_cli.tasks.registry import TASKS
 
 
-def lines_that_ask_which_problem(paths):
-    """Those that name one problem or one task's class, or compare a problem with text."""
-    source = "".join(path.read_text() for path in (PACKAGE / "tasks").glob("*.py"))
-    tasks = "|".join(re.findall(r"^class (\w+)\(.*\n(?:(?: .*)?\n)*?    problem = ", source, re.M))
-    asks = re.compile(
-        rf"\bProblem\.[A-Z]|\bTWO_CLASS\b|\bis(?:instance|subclass)\(.*\b(?:{tasks})\b"
-        r"""|\bproblem\)? (?:[=!]=|in|not in) [("'{\[]|\bmatch .*\bproblem\b"""
-    )
-    return [
-        f"{path.relative_to(PACKAGE)}: {line.strip()}"
-        for path in paths
-        for line in path.read_text().splitlines()
-        if asks.search(line) and not line.lstrip().startswith("from ")
-    ]
+def public_members(kind):
+    names = {
+        *dir(kind),
+        *(n for base in kind.__mro__ for n in vars(base).get("__annotations__", ())),
+    }
+    return {name for name in names if not name.startswith("_")}
 
 
-def test_at_most_ten_lines_outside_tasks_and_reductions_ask_which_problem_they_have():
-    every = set(PACKAGE.rglob("*.py"))
-    inside = {*PACKAGE.glob("tasks/*.py"), *PACKAGE.glob("reductions/*.py")}
-    assert any("isinstance(task, Cost)" in line for line in lines_that_ask_which_problem(inside))
-    outside = lines_that_ask_which_problem(sorted(every - inside))
-    assert len(outside) <= 10, "\n".join(outside)
+def test_a_task_has_at_most_twenty_public_members():
+    assert len(public_members(Task)) <= 20
+
+
+@pytest.mark.parametrize("problem", TASKS)
+def test_nothing_changes_a_task_after_it_is_made(problem):
+    task = TASKS[problem](Stack(problem, ["a", "b"]))
+    with pytest.raises(dataclasses.FrozenInstanceError):
+        task.stack = None
+
+
+@pytest.mark.parametrize("kind", [Task, LogTask, DecisionRule, LabelCodec, AnswerCodec, Reduction])
+def test_the_manual_lists_every_member_that_an_extension_may_need(kind):
+    listed = set(re.findall(r"`(\w+)`", (ROOT / "docs/architecture.md").read_text()))
+    assert public_members(kind) - listed == set()

@@ -11,21 +11,21 @@ from shell import sh, sh_json
 from toy import write_toy
 
 from reductions_cli.data.labels import Labels
-from reductions_cli.data.scaling import FeatureSpace
+from reductions_cli.data.vocabulary import Vocabulary
 from reductions_cli.errors import DataError, UsageError
 from reductions_cli.evaluation.labelled import LabelledPredictions
 from reductions_cli.evaluation.metrics import evaluate
 from reductions_cli.evaluation.off_policy import reliability_warning
-from reductions_cli.io.cost_rule import cost_task
+from reductions_cli.io.cost_rule import cost_rule
+from reductions_cli.io.example_reader import ExampleReader
 from reductions_cli.io.examples import open_examples
-from reductions_cli.io.labels.query_labels import QueryLabels
-from reductions_cli.io.queries import QueryReader
+from reductions_cli.io.labels.for_model import ModelLabels
+from reductions_cli.io.labels.options import LabelOptions
 from reductions_cli.io.source import Source
 from reductions_cli.learners.base import Abilities, LearnerRecord
 from reductions_cli.prediction.model import TrainedModel
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.stack import Stack
-from reductions_cli.tasks.base import LabelOptions
 from reductions_cli.tasks.registry import task_of
 from reductions_cli.training.plan import default_stages
 
@@ -147,7 +147,7 @@ def test_a_cost_matrix_that_cannot_be_used_is_refused(stage, matrix, error, mess
     Path("costs.csv").write_text(matrix)
     stack = build(Problem.MULTICLASS, None, 3, ("oaa", stage))
     with pytest.raises(error, match=message.replace("'", ".")):
-        cost_task(
+        cost_rule(
             "costs.csv", TrainedModel(stack, None, LearnerRecord("vw", preset=True), {}, {}, 0)
         )
 
@@ -171,7 +171,7 @@ def test_a_bad_line_of_a_log_is_named(label, message):
 
 
 def test_one_action_does_not_bind_a_policy_until_a_list_is_seen():
-    reader = QueryLabels(Source([]), task(Problem.BANDIT, ["1", "2", "3"]), None)
+    reader = ModelLabels(Source([]), task(Problem.BANDIT, ["1", "2", "3"]).rule(), None)
     allowed = [reader._allowed(label) for label in (b"", b"2:1:0.5", b"2", b"1 3", b"2:0 3:1")]
     assert allowed == [[1, 1, 1], [1, 1, 1], [1, 1, 1], [1, 0, 1], [0, 1, 1]]
 
@@ -204,11 +204,15 @@ def test_gains_on_a_log_ignore_a_shift_in_costs_and_an_action_that_was_never_tak
 
 def test_a_two_class_model_is_judged_on_a_log():
     Path("log.vw").write_text("yes:3:0.5 |f a\n")
-    reader = QueryReader(
-        Source(["log.vw"]), task(Problem.BINARY, ["no", "yes"]), FeatureSpace([], None), True
+    reader = ExampleReader(
+        Source(["log.vw"]),
+        task(Problem.BINARY, ["no", "yes"]).rule(),
+        None,
+        Vocabulary([], grows=False),
+        True,
     )
     (queries,) = reader.read(9)
-    assert (queries.task.problem, queries.labels.target.tolist()) == (Problem.BANDIT, [[1, 3, 0.5]])
+    assert (reader.task.problem, queries.labels.target.tolist()) == (Problem.BANDIT, [[1, 3, 0.5]])
 
 
 def test_a_log_that_cannot_support_an_estimate_is_doubted():

@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from fitting import Fitted, cost_rows, rows, write
-from known import task
+from known import decide, task
 from shell import sh, sh_json
 
 from reductions_cli.errors import UsageError
@@ -68,7 +68,7 @@ def test_ties_are_judged_among_the_best_and_not_by_a_huge_rival():
     keys = np.arange(200, dtype=np.uint64)
 
     def chosen(*costs):
-        return set(task(Problem.COST).decide(np.tile(costs, (len(keys), 1)), keys).tolist())
+        return set(decide(task(Problem.COST), np.tile(costs, (len(keys), 1)), keys).tolist())
 
     assert chosen(0.5, 0.4, 0.6, 1e15) == {1}
     assert chosen(1e9 + 1, 1e9, 1e9 + 2) == {1}

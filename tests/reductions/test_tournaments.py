@@ -4,22 +4,30 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from known import build, loss, random_outcomes, regret, task
+from known import build, decide, loss, random_outcomes, regret, task
 from shell import sh, sh_json
 from toy import AWK, NAMES, write_toy
 
 from reductions_cli.data.labels import Labels
+from reductions_cli.io.example_reader import ExampleReader
+from reductions_cli.io.examples import open_examples
+from reductions_cli.io.labels.options import LabelOptions
 from reductions_cli.io.source import Source
 from reductions_cli.learners.builtin.mixture import DefaultLearner
 from reductions_cli.prediction.predictor import Predictor
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.routing import Wanted
 from reductions_cli.reductions.stack import StageRequest
-from reductions_cli.tasks.base import LabelOptions
 from reductions_cli.training.fit import train
 from reductions_cli.training.trainer import Training
 
 TREE = ("filter-tree", {})
+
+
+def predicted(predictor, labelled=False, all_scores=False):
+    return ExampleReader.of(predictor, Source(["test.vw"]), labelled).predictions(
+        predictor, all_scores
+    )
 
 
 def play_at_one_x(stack, truth, errs):
@@ -33,7 +41,7 @@ def play_at_one_x(stack, truth, errs):
             said[branch] = (yes < no) != errs[branch]
             regrets[branch] = abs(yes - no) * errs[branch]
         labels = stage.play(labels, branches, lambda b, places: np.full(len(places), said[b]))
-    return task(stack.problem).decide(stage.decode(said[None], 0), np.zeros(1, int))[0], regrets
+    return decide(task(stack.problem), stage.decode(said[None], 0), np.zeros(1, int))[0], regrets
 
 
 @pytest.mark.parametrize("problem", [Problem.MULTICLASS, Problem.COST])
@@ -75,8 +83,8 @@ def test_the_way_down_ends_where_the_full_decoding_does_whatever_is_allowed():
                 200,
                 Wanted(mask),
             )
-            full = task(Problem.COST).decide(
-                stage.decode(stage.threshold(said), 0), np.arange(200), mask
+            full = decide(
+                task(Problem.COST), stage.decode(stage.threshold(said), 0), np.arange(200), mask
             )
             assert routed.tolist() == full.tolist()
 
@@ -106,10 +114,15 @@ def test_with_1000_classes_an_example_meets_ten_classifiers_and_like_classes_sit
         words = (" ".join(f"{i}:{x:.3f}" for i, x in enumerate(row)) for row in points)
         Path(name).write_text("".join(f"{c} |f {w}\n" for c, w in zip(classes, words, strict=True)))
     learner = Counting("linear", ("penalty=0.01",))
-    model = train(Source(["train.vw"]), LabelOptions(), [StageRequest(*TREE)], learner, Training())
+    model = train(
+        open_examples(Source(["train.vw"]), LabelOptions()),
+        [StageRequest(*TREE)],
+        learner,
+        Training(),
+    )
     assert max(learner.learnt, learner.answered) <= 10 * 6000
     learner.answered = 0
-    (part,) = Predictor(model, learner).predict_file(Source(["test.vw"]))
+    (part,) = predicted(Predictor(model, learner))
     assert learner.answered <= 10 * 1000
     assert np.mean(part.decisions == np.arange(1000)) > 0.7
 
@@ -120,17 +133,14 @@ def test_a_trained_tree_answers_the_same_with_and_without_its_scores(below):
     settings = {"rounds": 2, "grid": 4, "on_demand": True}
     requests = [StageRequest(name, settings) for name in ("filter-tree", *below)]
     learner = DefaultLearner("linear")
-    model = train(Source(["train.vw"]), LabelOptions(), requests, learner, Training())
+    model = train(
+        open_examples(Source(["train.vw"]), LabelOptions()), requests, learner, Training()
+    )
     routed, full = (
-        next(
-            Predictor(model, learner).predict_file(
-                Source(["test.vw"]), labelled=True, all_scores=all_scores
-            )
-        )
-        for all_scores in (False, True)
+        next(predicted(Predictor(model, learner), True, all_scores)) for all_scores in (False, True)
     )
     assert routed.decisions.tolist() == full.decisions.tolist()
-    assert np.mean(routed.decisions == full.queries.labels.target.argmin(axis=1)) > 0.85
+    assert np.mean(routed.decisions == full.examples.labels.target.argmin(axis=1)) > 0.85
 
 
 def test_a_tree_runs_on_an_external_learner_and_refuses_to_be_a_filter():

@@ -11,6 +11,8 @@ import pytest
 import yaml
 from shell import FORMATS, ROOT, sh, sh_json
 
+from reductions_cli.io.examples import open_examples
+from reductions_cli.io.labels.options import LabelOptions
 from reductions_cli.io.model_file import model_bytes
 from reductions_cli.io.source import Source
 from reductions_cli.learners.builtin.mixture import DefaultLearner
@@ -32,7 +34,6 @@ from reductions_cli.rl.tabular import (
 from reductions_cli.rl.tabular_file import read_tabular
 from reductions_cli.rl.training import PolicyTrainer, TrainingOptions
 from reductions_cli.rl.vector_environment import SyncVectorEnv
-from reductions_cli.tasks.base import LabelOptions
 from reductions_cli.training.fit import train
 from reductions_cli.training.trainer import Training
 
@@ -69,7 +70,14 @@ def test_the_steps_regrets_sum_to_the_policys_and_are_within_the_bound(seed):
 
     def fit(lines):
         Path("costs").write_bytes(lines)
-        return model_bytes(train(Source(["costs"]), LabelOptions(), [stage], learner, Training()))
+        return model_bytes(
+            train(
+                open_examples(Source(["costs"]), LabelOptions(), stage.name),
+                [stage],
+                learner,
+                Training(),
+            )
+        )
 
     # Few episodes and a random reference make a poor policy, which is the harder test.
     options = TrainingOptions(

@@ -12,9 +12,11 @@ from shell import sh
 from toy import write_learner, write_toy
 
 from reductions_cli.errors import DataError, UsageError
-from reductions_cli.evaluation.labelled import gather
+from reductions_cli.io.example_reader import predict_labelled
 from reductions_cli.io.examples import open_examples
+from reductions_cli.io.labels.options import LabelOptions
 from reductions_cli.io.source import Source
+from reductions_cli.io.training_input import open_training
 from reductions_cli.learners.builtin.mixture import DefaultLearner
 from reductions_cli.learners.catalog import find_learner
 from reductions_cli.log import Progress
@@ -23,8 +25,6 @@ from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.stack import StageRequest
 from reductions_cli.selection.cross_validation import Validation
 from reductions_cli.selection.tune import Tuning, tune_and_train
-from reductions_cli.tasks.base import LabelOptions
-from reductions_cli.tasks.registry import task_of
 from reductions_cli.training.trainer import Training
 from reductions_cli.training.training_set import TrainingSet
 
@@ -33,12 +33,15 @@ LINEAR = partial(find_learner, "default:linear")
 
 def tuned(make=LINEAR, requests=None, args=(), budget=None, task=None):
     tuning = Tuning(requests, args, make, budget)
-    return tune_and_train(Source(["train.vw"]), LabelOptions(task), tuning, Training())
+    return tune_and_train(
+        open_training(Source(["train.vw"]), LabelOptions(task), requests), tuning, Training()
+    )
 
 
 def loss_on(name, model):
-    answered = Predictor(model, find_learner("default")).predict_file(Source([name]), labelled=True)
-    return gather(task_of(model.stack), answered, name).losses().mean()
+    return (
+        predict_labelled(Predictor(model, find_learner("default")), Source([name])).losses().mean()
+    )
 
 
 def write_points(name, label, height=300, seed=0):
@@ -49,7 +52,7 @@ def write_points(name, label, height=300, seed=0):
 def test_folds_are_apart_in_proportion_and_cover_the_examples():
     Path("train.vw").write_text("".join(f"{c} |f a\n" for c in "a" * 70 + "b" * 20 + "c" * 10))
     examples = open_examples(Source(["train.vw"]), LabelOptions())
-    data = TrainingSet(examples, 0, Progress())
+    data = TrainingSet(examples, Progress())
     validation = Validation(examples.stack, data, Training(), 1)
     folds = [validation.fold(number, validation.training) for number in range(validation.folds)]
     assert sorted(np.concatenate([fold.held.row for fold in folds])) == list(range(1, 101))
@@ -95,7 +98,7 @@ def test_copies_of_a_row_are_never_on_both_sides_of_a_fold():
     points = np.random.default_rng(0).normal(size=(50, 4))
     source = write("train.vw", rows(np.arange(50) % 2, points) * 3)
     examples = open_examples(source, LabelOptions())
-    data = TrainingSet(examples, 0, Progress())
+    data = TrainingSet(examples, Progress())
     validation = Validation(examples.stack, data, Training(), 1)
     for number in range(validation.folds):
         fold = validation.fold(number, validation.training)

@@ -5,17 +5,16 @@ from types import SimpleNamespace
 
 import numpy as np
 import pytest
-from known import answer, bound, build, perfect_answers
+from known import answer, bound, build, decide, perfect_answers
 from shell import sh, sh_json
 from sklearn.metrics import f1_score, hamming_loss
 
 import reductions_cli
 from reductions_cli.data.label_sets import label_sets
 from reductions_cli.data.labels import Labels
+from reductions_cli.decisions.f1_threshold import HeldOut, validated_threshold
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.routing import Wanted
-from reductions_cli.tasks.base import HeldOut
-from reductions_cli.tasks.f1_threshold import validated_threshold
 from reductions_cli.tasks.registry import task_of
 
 NAMES = np.array(list("abcde"))
@@ -72,7 +71,7 @@ def test_the_search_of_a_tree_finds_every_label_above_the_threshold(classes, ari
     stack = tree(classes, arity)
     stage = stack.stages[0]
     said = np.random.default_rng(0).uniform(size=(50, stage.fanout)) ** 0.3
-    full = task_of(stack).decide(stage.decode(said, 0), np.arange(50))
+    full = decide(task_of(stack), stage.decode(said, 0), np.arange(50))
     for likeliest in (0, classes):
         routed = stage.route(
             lambda asked: {b: said[rows, b] for b, rows in asked.items()},

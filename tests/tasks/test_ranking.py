@@ -12,14 +12,15 @@ import reductions_cli
 from reductions_cli.data.labels import Labels
 from reductions_cli.data.lists import Lists
 from reductions_cli.io.examples import open_examples
+from reductions_cli.io.labels.options import LabelOptions
 from reductions_cli.io.source import Source
+from reductions_cli.io.training_input import open_training
 from reductions_cli.learners.catalog import learner_to_train
 from reductions_cli.log import Progress
 from reductions_cli.reductions.list_losses import gains, misordered
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.stack import Stack, StageRequest
 from reductions_cli.selection.cross_validation import Validation
-from reductions_cli.tasks.base import LabelOptions
 from reductions_cli.training.plan import plan_subproblems
 from reductions_cli.training.trainer import Training
 from reductions_cli.training.training_set import TrainingSet
@@ -134,14 +135,16 @@ def test_lists_stay_whole_in_early_stopping_tuning_and_compare():
     sh("sed p train.vw > twice.vw")
     source, options = Source(["twice.vw"]), LabelOptions(Problem.RANKING)
     examples = open_examples(source, options)
-    data = TrainingSet(examples, 0, Progress())
+    data = TrainingSet(examples, Progress())
     validation = Validation(examples.stack, data, Training(), 1)
     for number in range(validation.folds):
         fold = validation.fold(number, validation.training)
         assert len(fold.held) + len(fold.training) == len(data.labels)
         assert not {*fold.held.target[:, 0]} & {*fold.training.target[:, 0]}
     requests, learner = [StageRequest("list-pairs")], learner_to_train("default", ())
-    pairs = plan_subproblems(source, options, requests, learner, 0, Progress()).data
+    pairs = plan_subproblems(
+        open_training(source, options, requests), requests, learner, 0, Progress()
+    ).data
     lists = data.labels.target[pairs.labels.row // 1000 - 1, 0]
     assert (pairs.holdout.groups == lists).all()
     Path("e.yaml").write_text(

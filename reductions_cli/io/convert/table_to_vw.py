@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from reductions_cli.arrays import Ints
-from reductions_cli.data.classes import as_bytes
+from reductions_cli.data.classes import as_bytes, as_text
 from reductions_cli.data.spans import Spans
 from reductions_cli.features.arrow import pa
 from reductions_cli.features.cells import MARK_NAMES, all_match, number_text
@@ -37,7 +37,7 @@ def table_lines(dataset: TableDataset) -> Iterator[bytes]:
         for rows, labels, tags, faults in parts:
             columns = [(writer, rows.columns[plan.places[writer.name]]) for writer in writers]
             write = _packed_lines if rows.is_packed else _plain_lines
-            lines = write(labels, tags, columns, faults)
+            lines = write(list(map(as_text, labels)), tags, columns, faults)
             if faults:
                 sound = sound_rows(rows, faults, plan.table.name, dataset)
                 lines = lines.take(np.array(sound, np.int64)).packed()

@@ -1,6 +1,6 @@
 """Reading a whole block's `class [weight]` or `amount [weight]` labels at once.
 
-Anything else, and every fault, goes to labels.py, which the tests hold this to.
+Anything else, and every fault, goes to parsing.py, which the tests hold this to.
 """
 
 from collections.abc import Callable
@@ -12,6 +12,7 @@ from reductions_cli.arrays import Floats, Ints
 from reductions_cli.data.spans import Spans, Unusual
 from reductions_cli.errors import BadLine
 from reductions_cli.io.dataset import Batch, Dataset
+from reductions_cli.io.labels.arrays import LabelArrays, typed
 from reductions_cli.io.labels.parsing import parse_amount, parse_class, read_each
 from reductions_cli.text.fast_numbers import read_numbers
 from reductions_cli.text.word_cache import distinct
@@ -54,6 +55,8 @@ def read_classes_plainly(
 
 def are_sound_classes(batch: Batch) -> bool:
     """Whether every label is plainly a class or blank. Those that are not may yet be sound."""
+    if isinstance(batch.labels, LabelArrays):
+        return batch.labels.form == "class"
     try:
         names = _classes_at_once(batch)[0]
     except (Unusual, BadLine):
@@ -77,6 +80,8 @@ def _parse(text: bytes) -> tuple[str, float]:
 
 
 def _classes_at_once(batch: Batch) -> tuple[list[str], Ints, Floats]:
+    if (arrays := typed(batch.labels, "class")) is not None:
+        return *arrays.used(arrays.targets), arrays.weights
     words, weights = _words_and_weights(batch)
     firsts, kinds = distinct(words.in_eights(_LONGEST_NAME))
     return [_parse(word)[0] for word in words.take(firsts)], kinds, weights

@@ -4,6 +4,7 @@ import math
 import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from reductions_cli import log
 from reductions_cli.data.classes import (
@@ -14,15 +15,16 @@ from reductions_cli.data.classes import (
     unescape,
 )
 from reductions_cli.errors import BadLine, DataError, UsageError, listing, show
+from reductions_cli.io.labels.options import LabelOptions
 from reductions_cli.io.labels.parsing import parse_class, read_each
+from reductions_cli.io.labels.registry import CODECS
 from reductions_cli.io.labels.statistics import LabelledBatches, LabelStatistics, starting_kind
-from reductions_cli.reductions.cost_cap import CostCap
 from reductions_cli.reductions.problems import TWO_CLASS, Problem
 from reductions_cli.reductions.registry import REDUCTIONS
 from reductions_cli.reductions.stack import Stack, mismatch
-from reductions_cli.tasks.base import LabelOptions, Task
+from reductions_cli.tasks.base import Task
 from reductions_cli.tasks.cost import Cost
-from reductions_cli.tasks.registry import TASKS, task_of
+from reductions_cli.tasks.registry import task_of
 
 
 def infer_task(
@@ -42,7 +44,7 @@ def infer_task(
     elif kind is Problem.BANDIT and not problem:
         problem = kind
     if problem:
-        own = TASKS[problem].find_classes(labelled.read(last=False), dataset, options)
+        own = CODECS[problem].find_classes(problem, labelled.read(last=False), dataset, options)
         if own is not None:
             stack = Stack(problem, own)
             stack.task_settings = options.settings
@@ -70,7 +72,7 @@ def infer_task(
     too_many = problem in TWO_CLASS and len(names) > 2
     if too_many and not statistics.costs and not given:
         names = _two_commonest(labelled, statistics)
-    elif too_many or TASKS[problem].restricts_choices != statistics.costs:
+    elif too_many or CODECS[problem].restricts_choices != statistics.costs:
         if first_stage and not options.task:
             raise mismatch(first_stage, found, f"{dataset.name} holds")
         raise UsageError(
@@ -86,21 +88,17 @@ def infer_task(
     task = task_of(
         Stack(problem, names, min(statistics.cost_counts, default=len(names)) < len(names))
     )
-    if isinstance(task, Cost):
-        _cap_costs(task, statistics, options, single_pass, dataset.name)
-    return task
+    return _capped(task, statistics, options, dataset.name) if isinstance(task, Cost) else task
 
 
-def _cap_costs(
-    task: Cost, statistics: LabelStatistics, options: LabelOptions, single_pass: bool, name: str
-) -> None:
-    task.cap = options.cost_cap or statistics.cap.cap()
-    task.unplanned = CostCap() if single_pass and not options.cost_cap else None
-    if not options.cost_cap and math.isfinite(task.cap):
+def _capped(task: Cost, statistics: LabelStatistics, options: LabelOptions, name: str) -> Cost:
+    cap = options.cost_cap or statistics.cap.cap()
+    if not options.cost_cap and math.isfinite(cap):
         log.warn(
             f"{name}: some costs are so extreme that they would drown the rest, so they count as "
-            f"{task.cap:g} above their example's least. To keep them, give --cost-cap inf."
+            f"{cap:g} above their example's least. To keep them, give --cost-cap inf."
         )
+    return replace(task, cap=cap)
 
 
 def _two_commonest(labelled: LabelledBatches, statistics: LabelStatistics) -> list[str]:

@@ -1,15 +1,18 @@
 """Label statistics: a first pass over the examples, to find their problem and their classes."""
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 
 import numpy as np
 
 from reductions_cli import log
+from reductions_cli.arrays import Floats
 from reductions_cli.data.classes import as_bytes, class_key
 from reductions_cli.errors import DataError, count, listing, show
 from reductions_cli.io.dataset import Batch, Dataset
+from reductions_cli.io.labels.arrays import LabelArrays, typed
+from reductions_cli.io.labels.codec import LabelCodec
 from reductions_cli.io.labels.fast_parsing import read_classes
 from reductions_cli.io.labels.parsing import (
     NO_PROBABILITIES,
@@ -22,7 +25,6 @@ from reductions_cli.io.labels.parsing import (
 from reductions_cli.limits import how_to_raise
 from reductions_cli.reductions.cost_cap import CostCap
 from reductions_cli.reductions.problems import Problem
-from reductions_cli.tasks.base import Task
 from reductions_cli.text.numbers import NUMBER
 
 
@@ -33,8 +35,8 @@ class NoLabels(DataError):
 class LabelledBatches:
     """The examples of a dataset that have a label. The others are counted."""
 
-    def __init__(self, dataset: Dataset, task: Task | type[Task] = Task) -> None:
-        self.dataset, self._labelled = dataset, task.labelled
+    def __init__(self, dataset: Dataset, codec: LabelCodec | type[LabelCodec] = LabelCodec) -> None:
+        self.dataset, self._labelled = dataset, codec.labelled
         self.unlabelled = 0
 
     def read(self, *, last: bool) -> Iterator[Batch]:
@@ -93,15 +95,34 @@ class LabelStatistics:
             )
 
     def _count_listed(self, batch: Batch, dataset: Dataset) -> Iterator[tuple[str, int]]:
-        if self.logged:
+        logs, costs = typed(batch.labels, "logged"), typed(batch.labels, "costs")
+        if self.logged and logs is not None and not np.isnan(logs.targets).any():
+            names, kinds = logs.used(logs.targets[:, 0])
+            spellings = [names[kind] for kind in kinds.tolist()]
+        elif self.logged:
             spellings = [name for name, *_ in read_each(batch, parse_logged, dataset)[1]]
+        elif costs is not None:
+            given = ~np.isnan(costs.targets)
+            sizes = given.sum(axis=1)
+            self._add_costs(
+                costs.targets[given & (sizes == size)[:, None]].reshape(-1, size)
+                for size in set(sizes.tolist())
+            )
+            spellings = costs.used(np.nonzero(given)[1])[0]
         else:
             rows = read_each(batch, parse_costs, dataset)[1]
-            self.cost_counts.update(map(len, rows))
-            for size in set(map(len, rows)):
-                self.cap.add(np.array([[*row.values()] for row in rows if len(row) == size]))
+            self._add_costs(
+                np.array([[*row.values()] for row in rows if len(row) == size])
+                for size in set(map(len, rows))
+            )
             spellings = [name for names in dict.fromkeys(map(tuple, rows)) for name in names]
         yield from Counter(spellings).items()
+
+    def _add_costs(self, tables: Iterable[Floats]) -> None:
+        """Each table holds the examples that list one number of classes."""
+        for table in tables:
+            self.cost_counts.add(table.shape[1])
+            self.cap.add(table)
 
     def _count_classes(self, batch: Batch, dataset: Dataset) -> Iterator[tuple[str, int]]:
         batch, names, kinds, weights = read_classes(batch, str, dataset)
@@ -159,6 +180,10 @@ class LabelStatistics:
 
 def kind_of(labels: Sequence[bytes]) -> Problem:
     """Bandit, cost or else multiclass, by how most of the first labels look."""
+    if isinstance(labels, LabelArrays):
+        if labels.form == "logged" and not np.isnan(labels.targets[0, 2]):
+            return Problem.BANDIT
+        return Problem.COST if labels.form in ("costs", "logged") else Problem.MULTICLASS
     first = labels[:100]
     for problem, looks_so in ((Problem.BANDIT, is_logged), (Problem.COST, has_costs)):
         if 2 * sum(map(looks_so, first)) + looks_so(first[0]) > len(first):

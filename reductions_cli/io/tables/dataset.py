@@ -59,7 +59,7 @@ class TableDataset(Derived):
         features = LazyParts(len(labels), make_features)
         if self.skip_bad_lines or faults:  # which rows are sound must be known at once
             features.parts  # noqa: B018
-        batch = Batch(file, rows.lines, _encoded(labels), _encoded(tags), features)
+        batch = Batch(file, rows.lines, labels, _encoded(tags), features)
         if self.annotate:
             batch = self.annotate(batch, rows, plan)
         return batch.take(sound_rows(rows, faults, file, self)) if faults else batch

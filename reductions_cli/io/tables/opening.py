@@ -11,6 +11,7 @@ from reductions_cli.features.escapes import escape_label
 from reductions_cli.features.featurizer import Featurizer
 from reductions_cli.features.schema import Schema
 from reductions_cli.io.dataset import Dataset
+from reductions_cli.io.labels.options import LabelOptions
 from reductions_cli.io.libsvm import LibsvmDataset
 from reductions_cli.io.source import Source
 from reductions_cli.io.tables.dataset import TableDataset
@@ -22,10 +23,15 @@ from reductions_cli.io.tables.options import TableOptions
 from reductions_cli.io.tables.readers.cost_matrix import read_cost_matrix
 from reductions_cli.io.tables.readers.formats import TABLE_FORMATS, detect_format
 from reductions_cli.io.tables.schema_file import load_schema
-from reductions_cli.tasks.base import LabelOptions
-from reductions_cli.tasks.binary import Probability
-from reductions_cli.tasks.registry import TASKS
+from reductions_cli.reductions.problems import Problem
 
+_CHOOSE_A_CLASS = (
+    Problem.BINARY,
+    Problem.WEIGHTED,
+    Problem.MULTICLASS,
+    Problem.COST,
+    Problem.BANDIT,
+)
 _FEATURIZED_ROLES = {"category", "words", "date", "group", "time"}
 
 
@@ -58,8 +64,8 @@ def open_for_training(
         schema.rates = measure_rates(dataset.sample)
         warn_of_leaks(dataset.sample)
     if schema.knows_amount:  # the model learns the probability, and the gain follows from it
-        schema.decides = options.task is None or TASKS[options.task].predicts_class
-        options = replace(options, task=Probability.problem)
+        schema.decides = options.task is None or options.task in _CHOOSE_A_CLASS
+        options = replace(options, task=Problem.PROBABILITY)
     if options.classes:
         options = replace(options, classes=_escaped_classes(options.classes, schema))
     dataset.featurizer = Featurizer(schema)

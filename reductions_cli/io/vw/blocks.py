@@ -12,11 +12,11 @@ from reductions_cli.data.holdout import as_group_feature
 from reductions_cli.data.lists import members_of
 from reductions_cli.errors import BadLine
 from reductions_cli.io.dataset import Batch, Derived
+from reductions_cli.io.labels.lists import ChoiceLabel, parse_choice
 from reductions_cli.io.labels.parsing import has_costs, is_logged
 from reductions_cli.io.source import Source
 from reductions_cli.io.vw.features import parse_features
 from reductions_cli.io.vw.lines import Block, split_block
-from reductions_cli.tasks.choice import ChoiceLabel, parse_choice
 
 _SHARED = re.compile(rb"(?:[ \t]*(?:#[^|\n]*)?\n)*+[ \t]*shared[ \t|]")
 _EMPTY_LINE = re.compile(rb"\n[ \t]*\n")

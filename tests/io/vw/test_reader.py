@@ -13,14 +13,14 @@ from hypothesis import strategies as st
 from known import task
 from toy import toy_lines
 
-from reductions_cli.data.scaling import FeatureSpace
 from reductions_cli.data.vocabulary import Vocabulary
 from reductions_cli.errors import DataError, ReductionsError
+from reductions_cli.io.example_reader import ExampleReader
 from reductions_cli.io.examples import open_examples
 from reductions_cli.io.filtering import reduce_lines
 from reductions_cli.io.inspection import inspect_dataset
+from reductions_cli.io.labels.options import LabelOptions
 from reductions_cli.io.labels.parsing import parse_class
-from reductions_cli.io.queries import QueryReader
 from reductions_cli.io.source import Source
 from reductions_cli.io.vw import fast_features
 from reductions_cli.io.vw.features import parse_features, read_matrix_plainly
@@ -29,7 +29,6 @@ from reductions_cli.log import Progress
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.stack import StageRequest
 from reductions_cli.system.decompression import decompressed
-from reductions_cli.tasks.base import LabelOptions
 
 
 @pytest.fixture(autouse=True)
@@ -370,7 +369,9 @@ def test_no_input_gives_a_traceback(tmp_path_factory, text, edits, stage, skip):
         lambda source: list(reduce_lines(source, LabelOptions(), [StageRequest(stage)])),
         lambda source: inspect_dataset(source, LabelOptions(partial=True), Progress()),
         lambda source: list(
-            QueryReader(source, cost_model, FeatureSpace([b"f|a"], None), skip).read(9)
+            ExampleReader(
+                source, cost_model.rule(), None, Vocabulary([b"f|a"], grows=False), skip
+            ).read(9)
         ),
     ):
         try:

@@ -1,17 +1,20 @@
-"""Each row's label and tag, as on a VW line: from its class, weight, costs or amount."""
+"""Each row's tag, and its label as numbers: from its class, weight, costs or amount."""
 
-import math
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, partial
 from itertools import filterfalse
-from typing import NamedTuple
+from typing import Any, NamedTuple, cast
+
+import numpy as np
 
 from reductions_cli import log
+from reductions_cli.data.label_sets import label_sets
 from reductions_cli.errors import BadLine, count, listing, show
-from reductions_cli.features.cells import computed_text, listed, number_in, number_text, tidy
+from reductions_cli.features.cells import computed_text, listed, number_in, tidy
 from reductions_cli.features.escapes import escape_label, escape_tag
 from reductions_cli.features.schema import ANSWER_TYPES
-from reductions_cli.io.tables.encoding.parsing import Faults, map_cells, read_numbers
+from reductions_cli.io.labels.arrays import Form, LabelArrays
+from reductions_cli.io.tables.encoding.parsing import Faults, read_distinct, read_numbers
 from reductions_cli.io.tables.inference.classes import positive_key
 from reductions_cli.io.tables.plan import Plan
 from reductions_cli.io.tables.table import Rows, Table
@@ -19,9 +22,12 @@ from reductions_cli.io.tables.table import Rows, Table
 _OWN_WEIGHT = "{weight}"  # the one that a row of an ARFF file may end with
 
 
+_Label = tuple[Any, float] | None  # a target and a weight, if the row's answer is known
+
+
 class LabelledRows(NamedTuple):
     rows: Rows
-    labels: list[str]
+    labels: Sequence[bytes]  # `LabelArrays`, or all blank in a file of new cases
     tags: list[str]
     faults: Faults
 
@@ -31,10 +37,13 @@ def labelled_rows(table: Table, plan: Plan) -> Iterator[LabelledRows]:
     first_unlabelled = unlabelled = 0
     for rows in table.batches:
         faults: Faults = {}
-        labels = tags = [""] * len(rows)
-        if encoder.columns and "" in (labels := encoder.labels(rows, faults)):
-            first_unlabelled = first_unlabelled or rows.lines[labels.index("")]
-            unlabelled += labels.count("") - len(faults)
+        labels: Sequence[bytes] = [b""] * len(rows)
+        tags = [""] * len(rows)
+        if encoder.columns:
+            labels = arrays = encoder.labels(rows, faults)
+            if len(gaps := np.flatnonzero(~arrays.known)):
+                first_unlabelled = first_unlabelled or rows.lines[gaps[0]]
+                unlabelled += len(gaps) - len(faults)
         for name in plan.present("tag"):
             tags = [escape_tag(tidy(cell)) for cell in rows.columns[plan.places[name]]]
         yield LabelledRows(rows, labels, tags, faults)
@@ -44,6 +53,10 @@ def labelled_rows(table: Table, plan: Plan) -> Iterator[LabelledRows]:
             "this one on, will not be learnt from or scored. If NA is a class, give --missing ''.",
             topic="no label",
         )
+
+
+def _weighted(target: Any, weight: float) -> _Label:
+    return target, 1.0 if weight == 1 else float(computed_text(weight, "the weight"))
 
 
 class _LabelEncoder:
@@ -78,24 +91,45 @@ class _LabelEncoder:
         self.columns: list[str] = []  # those that make the label; none in a file of new cases
         if plan.present("label", "cost", *["amount"] * bool(self._amount)):
             self.columns = plan.present(*ANSWER_TYPES) + own_weight
+        self._form, names = self._form_and_names()
+        self._names = list(dict.fromkeys(names))
+        self._indexes = {name: index for index, name in enumerate(self._names)}
 
-    def labels(self, rows: Rows, faults: Faults) -> list[str]:
-        """Empty for a row whose answer is not known."""
+    def _form_and_names(self) -> tuple[Form, Iterable[str]]:
+        if self._is_log:
+            return "logged", self._classes.values()
+        if self._costs:
+            return "costs", self._costs.values()
+        if self._matrix:
+            return "costs", (name for costs in self._matrix.values() for name in costs)
+        two_sided = self._label is None or self._amount or self._positive is not None
+        if two_sided and self._schema.label_form == "class":
+            return "class", self._sides
+        return cast(Form, self._schema.label_form), self._classes.values()
+
+    def labels(self, rows: Rows, faults: Faults) -> LabelArrays:
         columns = [rows.columns[self._plan.places.get(name, -1)] for name in self.columns]
-        if len(columns) > 1:
+        (name, *others), named = self.columns, partial(zip, self.columns)
+        if others:
             cells = list(zip(*columns, strict=True))
-            named = partial(zip, self.columns)
-            return map_cells(cells, lambda row: self._encode(dict(named(row))), faults)
-        (name,) = self.columns
-        if name != self._label or self._schema.label_form != "amount":
-            return map_cells(columns[0], lambda cell: self._encode({name: cell}), faults)
-        # Amounts seldom repeat, so they are read in bulk.
-        amounts = read_numbers(
-            name, columns[0], self._plan, faults, lambda cell: self._number({name: cell}, name)
-        )
-        return ["" if math.isnan(each) else number_text(each) for each in amounts.tolist()]
+            found = read_distinct(cells, lambda row: self._encode(dict(named(row))), faults)
+        elif name == self._label and self._form == "amount":  # they seldom repeat
+            amounts = read_numbers(
+                name, columns[0], self._plan, faults, lambda cell: self._number({name: cell}, name)
+            )
+            return LabelArrays("amount", (), amounts + 0.0, np.ones(len(rows)), ~np.isnan(amounts))
+        else:
+            found = read_distinct(columns[0], lambda cell: self._encode({name: cell}), faults)
+        return self._as_arrays(found[0]).take(found[1])
 
-    def _encode(self, row: dict[str, str]) -> str:
+    def _as_arrays(self, labels: Sequence[_Label]) -> LabelArrays:
+        blank = {"list": (), "costs": [np.nan] * len(self._names), "logged": [0.0] * 3}
+        targets, weights = zip(*(each or (blank.get(self._form, 0), 1.0) for each in labels))  # noqa: B905
+        array = label_sets(targets) if self._form == "list" else np.array(targets)
+        known = np.array(list(map(bool, labels)))
+        return LabelArrays(self._form, self._names, array, np.array(weights), known)
+
+    def _encode(self, row: dict[str, str]) -> _Label:
         if self._is_log:
             return self._logged(row)
         if self._costs:
@@ -106,7 +140,7 @@ class _LabelEncoder:
         if self._schema.label_form != "class":
             return self._amount_or_list(row, self._label)
         if self._plan.blanks.among_text(row[self._label]):
-            return ""
+            return None
         key = self._key(row[self._label])
         if self._amount is not None:
             return self._from_amount(row, self._amount, key)
@@ -118,52 +152,46 @@ class _LabelEncoder:
                 )
             return self._with_costs(self._matrix[key], row)
         name = self._classes[key] if self._positive is None else self._sides[key == self._positive]
-        return self._with_weight(name, self._weight(row))
+        return _weighted(self._indexes[name], self._weight(row))
 
-    def _logged(self, row: dict[str, str]) -> str:
+    def _logged(self, row: dict[str, str]) -> _Label:
         action, cost = row[self._label or ""], self._number(row, next(iter(self._costs)))
         if cost is None or self._plan.blanks.among_text(action):
-            return ""
-        numbers = [cost, *(self._required(row, name) for name in self._propensities)]
-        text = ":".join([self._classes[self._key(action)], *map(number_text, numbers)])
-        weight = self._weight(row)  # with a point, or it could be taken for an action
-        return text if weight == 1 else f"{text} {weight!r}"
+            return None
+        propensity = next((self._required(row, name) for name in self._propensities), np.nan)
+        return [self._index(action), cost + 0.0, propensity], self._weight(row)
 
-    def _amount_or_list(self, row: dict[str, str], column: str) -> str:
-        if self._schema.label_form == "list":
+    def _index(self, cell: str) -> int:
+        return self._indexes[self._classes[self._key(cell)]]
+
+    def _amount_or_list(self, row: dict[str, str], column: str) -> _Label:
+        if self._form == "list":
             names = filterfalse(self._plan.blanks.among_text, listed(row[column]))
-            keys = dict.fromkeys(map(self._key, names))
-            # A lone comma is the empty list, as a blank would be no label.
-            text = ",".join(self._classes[key] for key in keys) or ","
-        elif (amount := self._number(row, column)) is None:
-            return ""
-        else:
-            text = number_text(amount)
-        return self._with_weight(text, self._weight(row))
+            return _weighted(tuple(dict.fromkeys(map(self._index, names))), self._weight(row))
+        amount = self._number(row, column)
+        return None if amount is None else _weighted(amount + 0.0, self._weight(row))
 
-    def _from_amount(self, row: dict[str, str], column: str, key: str | None) -> str:
+    def _from_amount(self, row: dict[str, str], column: str, key: str | None) -> _Label:
         """Act where that gains, and weigh the row by what the wrong choice would lose."""
         known = self._number(row, column)
         if known is None and self._plan.stored_schema:
             needed = [*self._weights, *filter(None, [self._acting])]
             earns = key is not None and key == self._positive
             if earns or any(self._number(row, name) is None for name in needed):
-                return ""
+                return None
         amount = known or 0.0
         if key is not None:
             amount = self._required(row, column) if key == self._positive else 0.0
         cost = self._required(row, self._acting) if self._acting else self._schema.action_cost
         gain = amount - (cost or 0.0)
-        return self._with_weight(self._sides[gain > 0], abs(gain) * self._weight(row))
+        return _weighted(self._indexes[self._sides[gain > 0]], abs(gain) * self._weight(row))
 
-    def _with_weight(self, name: str, weight: float) -> str:
-        return name if weight == 1 else f"{name} {computed_text(weight, 'the weight')}"
-
-    def _with_costs(self, costs: dict[str, float], row: dict[str, str]) -> str:
-        weight = self._weight(row) if costs else 1
-        return " ".join(
-            f"{name}:{computed_text(c * weight, 'a cost')}" for name, c in costs.items()
-        )
+    def _with_costs(self, costs: dict[str, float], row: dict[str, str]) -> _Label:
+        if not costs:
+            return None
+        weight = self._weight(row)
+        scaled = {name: float(computed_text(c * weight, "a cost")) for name, c in costs.items()}
+        return [scaled.get(name, np.nan) for name in self._names], 1.0
 
     def _weight(self, row: dict[str, str]) -> float:
         product = 1.0

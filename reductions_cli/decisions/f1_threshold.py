@@ -1,17 +1,52 @@
 """Choosing one threshold for all labels, for the best micro F1."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
+from typing import NamedTuple, Protocol
 
 import numpy as np
 
-from reductions_cli.arrays import Floats
+from reductions_cli.arrays import Array, Floats
 from reductions_cli.reductions.binary_relevance import MultilabelReduction, Ranking
-from reductions_cli.tasks.base import ValidationResults
+from reductions_cli.reductions.problems import Problem
+from reductions_cli.reductions.stack import Stack
 
 NEGLIGIBLE = 0.01  # a probability that does not count
 _CANDIDATES = np.arange(2, 71, 2) / 100
 _FEWEST_LABELS, _MOST_LABELS, _ONE_IN = 3, 48, 7  # that are validated
 _FEWEST_YESES = 100  # that must be held out
+
+
+class HeldOut(NamedTuple):
+    """A leaf on the held-out examples. One that it does not concern counts as a no."""
+
+    predictions: Floats
+    yes: Floats
+
+
+class ValidationResults(Protocol):
+    """What can be found out about a model that has just been trained."""
+
+    def predict_sample(self) -> Array:
+        """Its predictions for some of the training examples."""
+
+    def yes_counts(self) -> Floats:
+        """For each leaf. It is 0 for one with no classifier of its own."""
+
+    def validate(self, leaves: Sequence[int]) -> dict[int, HeldOut]:
+        """Train these again, with the same examples held out. Empty if none can be."""
+
+
+def fit_threshold(stack: Stack, validation: ValidationResults) -> None:
+    """Give a multilabel stack that has just been trained its threshold, unless the user did."""
+    first = stack.stages[0] if stack.stages else None
+    if not isinstance(first, MultilabelReduction):
+        return
+    if first.settings["threshold"] or first.makes is not Problem.PROBABILITY:
+        return
+    first.cutoff = NEGLIGIBLE
+    first.cutoff = plug_in_threshold(validation.predict_sample())
+    if len(stack) == 1:  # so that its leaves are its branches
+        first.cutoff = validated_threshold(first, validation, first.cutoff)
 
 
 def plug_in_threshold(rankings: Iterable[Ranking]) -> float:

@@ -1,4 +1,4 @@
-"""The labels of test examples: the classes that they allow, and the truth to evaluate against."""
+"""The labels of a model's input: the classes that they allow, and the truth to evaluate against."""
 
 from typing import Literal
 
@@ -8,8 +8,10 @@ from reductions_cli import log
 from reductions_cli.arrays import Bools
 from reductions_cli.data.classes import as_text, class_key, polarity
 from reductions_cli.data.labels import UNSEEN, Labels
+from reductions_cli.decisions.base import Answer, DecisionRule
 from reductions_cli.errors import BadLine, DataError, count, listing, show
 from reductions_cli.io.dataset import Batch, Dataset
+from reductions_cli.io.labels.costs import check_some_known
 from reductions_cli.io.labels.parsing import (
     NO_PROBABILITIES,
     check_label,
@@ -18,13 +20,12 @@ from reductions_cli.io.labels.parsing import (
     parse_allowed,
     read_each,
 )
-from reductions_cli.io.labels.statistics import kind_of
+from reductions_cli.io.labels.registry import CODECS, codec_of
+from reductions_cli.io.labels.statistics import LabelledBatches, kind_of
 from reductions_cli.reductions.problems import TWO_CLASS, Problem
 from reductions_cli.reductions.stack import Stack
-from reductions_cli.tasks.bandit import Bandit
 from reductions_cli.tasks.base import Task
-from reductions_cli.tasks.cost import Cost, check_some_known
-from reductions_cli.tasks.registry import task_of
+from reductions_cli.tasks.registry import task_judging, task_of
 from reductions_cli.text.numbers import NUMBER
 
 _Form = Literal["class", "weighted", "list", "other"]  # "2", "2 0.5", "1 3"; costs or no label
@@ -64,19 +65,36 @@ class ModelClasses:
         return index
 
 
-class QueryLabels:
-    def __init__(self, dataset: Dataset, task: Task, lists: bool | None = None) -> None:
-        self._dataset, self._task, self._lookup = dataset, task, ModelClasses(task.stack)
-        self._indexes = self._lookup.indexes
-        self._class_costs = isinstance(task, Cost) and bool(task.class_costs)
-        self.posed: Task | None = None  # by the labels, which may not be the model's task
+class ModelLabels:
+    def __init__(self, dataset: Dataset, rule: DecisionRule, lists: bool | None = None) -> None:
+        self._dataset, self._rule, self._lookup = dataset, rule, ModelClasses(rule.stack)
+        self._codec = CODECS[rule.problem](rule.stack, rule.class_costs)
+        self._indexes, self._class_costs = self._lookup.indexes, bool(rule.class_costs)
         self.lists = lists  # whether labels list the classes allowed, if the user has said
         self._forms: set[_Form] = set()
         self._only_classes = False  # there are several examples, and each names one class
 
+    def pose(self) -> Task:
+        """The task that the labels pose, as which `truth` then reads them.
+
+        Any policy can be judged on a log, and one that a log taught on any labels.
+        """
+        rule, labelled = self._rule, LabelledBatches(self._dataset, self._codec)
+        if rule.answer is not Answer.CLASS or not (batch := next(labelled.read(last=False), None)):
+            return task_judging(rule)
+        own, kind = rule.problem, kind_of(batch.labels)
+        is_unlogged = own is Problem.BANDIT and kind is Problem.COST and len(batch) > 1
+        if is_unlogged and all(map(_has_one_cost, batch.labels)):
+            raise DataError(f"{batch.name}: every example has one cost: {NO_PROBABILITIES}")
+        if kind is own or Problem.BANDIT not in (own, kind):
+            return task_judging(rule)
+        posed = Stack(kind, rule.stack.classes)
+        posed.from_table, self._codec = rule.stack.from_table, codec_of(posed)
+        return task_of(posed)
+
     def look_ahead(self) -> None:
         """A lone class may be the true one or the only one allowed. The other labels tell which."""
-        chooses = self._task.restricts_choices
+        chooses = self._codec.restricts_choices
         if not chooses or self.lists is not None or self._class_costs or self._dataset.interactive:
             return
         examples = 0
@@ -105,7 +123,7 @@ class QueryLabels:
         if self._class_costs:
             return True
         self._forms.add(self._form(text))
-        bandit = isinstance(self._task, Bandit)
+        bandit = self._rule.problem is Problem.BANDIT
         ignored = self._only_classes or (
             bandit and ("weighted" in self._forms or "list" not in self._forms)
         )
@@ -119,22 +137,15 @@ class QueryLabels:
         return ignored
 
     def allowed(self, batch: Batch) -> tuple[Batch, Bools | None]:
-        if not self._task.restricts_choices:
-            return self._task.check_unused_labels(batch, self._dataset), None
+        if not self._codec.restricts_choices:
+            return self._codec.check_unused(batch, self._dataset), None
         batch, rows = read_each(batch, self._allowed, self._dataset)
         return batch, np.array(rows, bool).reshape(len(batch), len(self._indexes))
 
-    def truth(self, batch: Batch) -> tuple[Batch, Labels]:
-        """Any policy can be judged on a log, and one that a log taught on any labels."""
-        if self.posed is None:
-            self.posed, kind = self._task, kind_of(batch.labels)
-            own = self._task.problem
-            if own is Problem.BANDIT and len(batch) > 1 and all(map(_has_one_cost, batch.labels)):
-                raise DataError(f"{batch.name}: every example has one cost: {NO_PROBABILITIES}")
-            if self._task.predicts_class and kind is not own and Problem.BANDIT in (own, kind):
-                self.posed = task_of(Stack(kind, self._task.classes))
-                self.posed.stack.from_table = self._task.stack.from_table
-        return self.posed.read_labels(batch, self._lookup, self._dataset)
+    def truth(self, batch: Batch) -> tuple[Batch, Labels, Bools | None]:
+        """The sound examples, their labels, and the classes that those allow."""
+        batch, labels = self._codec.read(batch, self._lookup, self._dataset)
+        return batch, labels, self._codec.allowed(labels)
 
     def _allowed(self, text: bytes) -> list[bool]:
         if is_logged(text) or self._is_ignored(text):
@@ -144,14 +155,14 @@ class QueryLabels:
                 parse_allowed(text)
             return [True] * len(self._indexes)
         indexes = {self._lookup(name) for name in parse_allowed(text)}
-        check_some_known(indexes, self._task.names)
+        check_some_known(indexes, self._rule.stack.names)
         return [not indexes or index in indexes for index in range(len(self._indexes))]
 
     def report(self) -> None:
         if unseen := self._lookup.unseen:
-            never = (self.posed or self._task).restricts_choices
+            never = self._codec.restricts_choices
             log.warn(
                 f"the model never saw {count(len(unseen), 'class', 'classes')} of this "
-                f"file ({listing(self._task.stack.as_written(unseen))}). "
+                f"file ({listing(self._rule.stack.as_written(unseen))}). "
                 + ("It never answers with one." if never else "Each example of one is a mistake.")
             )

@@ -7,11 +7,10 @@ import numpy as np
 
 from reductions_cli.arrays import Array, Floats
 from reductions_cli.data.lists import Lists
+from reductions_cli.decisions.base import DecisionRule, Predictions
 from reductions_cli.errors import UsageError
-from reductions_cli.prediction.predictor import Predictions
 from reductions_cli.randomness import scramble, uniform
 from reductions_cli.reductions.base import SEED
-from reductions_cli.tasks.base import Task
 
 
 @dataclass(frozen=True)
@@ -22,7 +21,7 @@ class Exploration:
 
     @classmethod
     def of(
-        cls, task: Task, epsilon: float | None, seed: int | None, ranks: bool
+        cls, rule: DecisionRule, epsilon: float | None, seed: int | None, ranks: bool
     ) -> "Exploration | None":
         """`ranks` is whether scores or the best rows were asked for too."""
         if epsilon is None:
@@ -31,26 +30,26 @@ class Exploration:
             return None
         if not (isinstance(epsilon, int | float) and 0 <= epsilon <= 1):
             raise UsageError(f"--explore is {epsilon!r}. Give a probability, from 0 to 1.")
-        if not task.chooses_action:
+        if not rule.chooses_action:
             raise UsageError(
-                f"--explore needs a model that chooses a class, and this is a {task.problem} one."
+                f"--explore needs a model that chooses a class, and this is a {rule.problem} one."
             )
         if ranks:
             raise UsageError("--explore draws one action. Leave out --scores and --top.")
-        return cls(epsilon, SEED.check(seed), len(task.classes))
+        return cls(epsilon, SEED.check(seed), len(rule.stack.classes))
 
     def apply(self, parts: Iterable[Predictions]) -> Iterator[Predictions]:
         """A draw depends on the seed, the example's features and its number in the input."""
         done = 0
         for part in parts:
-            size, members = len(part.queries), part.queries.members
-            keys = scramble(self.seed, np.arange(done, done + size), part.queries.keys)
+            size, members = len(part.examples), part.examples.members
+            keys = scramble(self.seed, np.arange(done, done + size), part.examples.keys)
             done += size
             yield self._draw(part, keys, None if members is None else Lists.of_members(members))
 
     def _draw(self, part: Predictions, keys: Array, lists: Lists | None) -> Predictions:
         """A list's decisions mark its chosen row, and each of its rows gets a propensity."""
-        allowed, best = part.queries.allowed, part.decisions
+        allowed, best = part.examples.allowed, part.decisions
         sizes = np.full(len(keys), self.actions) if allowed is None else allowed.sum(axis=1)
         if lists is not None:
             keys, sizes = keys[lists.starts][lists.of_row], lists.sizes[lists.of_row]
@@ -68,5 +67,5 @@ class Exploration:
 def propensities_taken(part: Predictions) -> Floats:
     """One for each example, where a list has one for each row."""
     assert part.propensities is not None
-    whole = part.queries.members is None
+    whole = part.examples.members is None
     return part.propensities if whole else part.propensities[part.decisions > 0]

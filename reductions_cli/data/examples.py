@@ -1,0 +1,58 @@
+"""Examples: a matrix of features, with all else that is known of its rows as arrays beside it."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from reductions_cli.arrays import Array, Bools, Ints
+from reductions_cli.data.holdout import Holdout
+from reductions_cli.data.labels import Labels
+from reductions_cli.data.matrix import Matrix
+
+
+@dataclass(frozen=True)
+class Examples:
+    """What every reader gives, to train on or to predict."""
+
+    matrix: Matrix
+    keys: Array  # to break ties by. They come from the features, never from the position
+    labels: Labels | None = None
+    allowed: Bools | None = None  # the classes that each example may be given
+    members: Array | None = None  # each row's list, where an example is a list of rows
+    holdout: Holdout = Holdout()  # noqa: RUF009
+    # Only printing needs these.
+    tags: Sequence[bytes] = ()
+    line_numbers: Sequence[int] = ()
+    records: Sequence[bytes] = ()  # a table's rows as CSV
+
+    def __len__(self) -> int:
+        return len(self.keys)
+
+    @classmethod
+    def join(cls, parts: Sequence["Examples"]) -> "Examples":
+        allowed = [part.allowed for part in parts if part.allowed is not None]
+        labels = [part.labels for part in parts if part.labels is not None]
+        members = [part.members for part in parts if part.members is not None]
+        return cls(
+            Matrix.join([part.matrix for part in parts]),
+            np.concatenate([part.keys for part in parts]),
+            Labels.join(labels) if labels else None,
+            np.concatenate(allowed) if allowed else None,
+            np.concatenate(members) if members else None,
+            Holdout.join([(len(part), part.holdout) for part in parts]),
+            [tag for part in parts for tag in part.tags],
+            [number for part in parts for number in part.line_numbers],
+            [record for part in parts for record in part.records],
+        )
+
+    def take(self, rows: Ints) -> "Examples":
+        """Some rows, without what only printing needs."""
+        return Examples(
+            self.matrix.take(rows),
+            self.keys[rows],
+            None if self.labels is None else self.labels.take(rows),
+            None if self.allowed is None else self.allowed[rows],
+            None if self.members is None else self.members[rows],
+            self.holdout.take(rows),
+        )

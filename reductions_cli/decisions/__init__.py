@@ -1,0 +1,1 @@
+"""Decision rules, which turn a stack's scores into answers."""

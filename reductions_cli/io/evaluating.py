@@ -1,0 +1,97 @@
+"""Evaluating, auditing and explaining a model on a dataset."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from reductions_cli import log
+from reductions_cli.data.spans import taken
+from reductions_cli.decisions.base import DecisionRule
+from reductions_cli.errors import DataError, UsageError
+from reductions_cli.evaluation.audit import Audit, audit
+from reductions_cli.evaluation.cost_model import with_doubly_robust
+from reductions_cli.evaluation.importance import Explanation, explain
+from reductions_cli.evaluation.metrics import Evaluation, evaluate
+from reductions_cli.io.dataset import Dataset
+from reductions_cli.io.datasets import model_dataset
+from reductions_cli.io.example_reader import ExampleReader, predict_labelled
+from reductions_cli.io.labelled import LabelledBatch, LabelledInput
+from reductions_cli.io.labels.for_model import ModelLabels
+from reductions_cli.io.labels.parsing import is_logged
+from reductions_cli.io.labels.registry import CODECS
+from reductions_cli.io.labels.statistics import LabelledBatches
+from reductions_cli.io.stream import looks_reduced
+from reductions_cli.io.unlogged import with_propensities
+from reductions_cli.prediction.predictor import Predictor
+from reductions_cli.reductions.base import SEED
+from reductions_cli.tasks.registry import task_of
+from reductions_cli.training.local_pool import LocalPool
+from reductions_cli.training.trainer import Training
+from reductions_cli.training.training_set import TrainingSet
+
+_MOST_ACTIONS = 100
+
+
+class _EvaluatedLog(LabelledInput):
+    """The rows that evaluation reads, in the same order."""
+
+    def __init__(self, dataset: Dataset, rule: DecisionRule) -> None:
+        self._rule, self._labels = rule, ModelLabels(dataset, rule)
+        super().__init__(dataset, self._labels.pose().stack.without_stages(), None)
+
+    def batches(self, *, last: bool) -> Iterator[LabelledBatch]:
+        rows = 0
+        for given in LabelledBatches(self.dataset, CODECS[self._rule.problem]).read(last=last):
+            batch, labels, _ = self._labels.truth(given)
+            if batch:
+                yield LabelledBatch(batch, replace(labels, row=labels.row + rows))
+            rows += len(batch)
+
+
+def read_if_log(dataset: Dataset, rule: DecisionRule, how: Training) -> TrainingSet | None:
+    """A first pass, which keeps all of a log's features: the policy may know only some."""
+    batches = LabelledBatches(dataset, CODECS[rule.problem]).read(last=False)
+    if not (rule.chooses_action and (first := next(batches, None))):
+        return None
+    if not any(map(is_logged, taken(first.labels, range(min(len(first), 1000))))):
+        return None
+    if len(rule.stack.classes) > _MOST_ACTIONS:
+        log.info(f"there is no doubly robust estimate for over {_MOST_ACTIONS} actions.")
+        return None
+    return TrainingSet(_EvaluatedLog(dataset, rule), how.progress, last=False)
+
+
+def evaluate_model(
+    predictor: Predictor, dataset: Dataset, top: int | None, estimate_propensities: bool
+) -> Evaluation:
+    rule, how, data = predictor.rule, Training(executor=LocalPool(predictor.jobs)), None
+    if estimate_propensities and not rule.chooses_action:
+        raise UsageError(
+            "--estimate-propensities needs a model that chooses a class, "
+            f"and this is a {rule.problem} one."
+        )
+    if not looks_reduced(dataset):  # the reader refuses those
+        dataset = model_dataset(dataset, rule.stack, predictor.model.featurizer, labelled=True)
+        dataset = with_propensities(dataset, how) if estimate_propensities else dataset
+        data = read_if_log(dataset, rule, how)
+    return evaluate(with_doubly_robust(predict_labelled(predictor, dataset), data, how), top)
+
+
+def audit_model(predictor: Predictor, dataset: Dataset) -> Audit:
+    """The guarantee is about the task's own rule, whatever the model answers with."""
+    stack = predictor.model.stack
+    predictor = predictor.with_rule(task_of(stack).rule())
+    reader = ExampleReader.of(predictor, dataset, labelled=True)
+    if (posed := reader.task.problem) is not stack.problem:
+        raise DataError(
+            f"{dataset.name}: it holds a {posed} problem, and the model's guarantee is "
+            f"for a {stack.problem} one. Use `reductions eval`, or labels like the training's."
+        )
+    return audit(stack, reader.predictions(predictor, all_scores=True), dataset.name)
+
+
+def explain_model(
+    predictor: Predictor, dataset: Dataset, rows: int | None, seed: int
+) -> Explanation:
+    reader = ExampleReader.of(predictor, dataset, labelled=True)
+    parts = reader.read(predictor.row_limits(False)[1])
+    return explain(predictor, reader.task, parts, dataset.name, rows, SEED.check(seed))

@@ -1,0 +1,28 @@
+"""The decision rule that a model's table calls for."""
+
+from reductions_cli.data.classes import as_bytes
+from reductions_cli.decisions.base import DecisionRule
+from reductions_cli.decisions.expected_gain import AmountsAndCosts, ExpectedGain
+from reductions_cli.errors import DataError, show
+from reductions_cli.features.escapes import escape
+from reductions_cli.prediction.model import TrainedModel
+from reductions_cli.tasks.registry import task_of
+
+
+def rule_of(model: TrainedModel) -> DecisionRule:
+    """The task's own rule or, where the table has amounts, the one that goes by the gain."""
+    own, schema = task_of(model.stack).rule(), model.featurizer and model.featurizer.schema
+    if not (schema and schema.known_beforehand):
+        return own
+    columns = {}
+    for name in schema.known_beforehand:
+        if (feature := as_bytes(f"f|{escape(name)}")) not in model.space.names:
+            raise DataError(
+                f"column {show(name)} was 0 in every row that the model learnt from, so it "
+                "gives no gains. Train on rows where it is filled in."
+            )
+        columns[schema.columns[name]] = model.space.names.index(feature)
+    amounts = AmountsAndCosts(
+        columns.get("amount"), columns.get("action-cost"), schema.action_cost or 0.0
+    )
+    return ExpectedGain(own, amounts, schema.decides)
