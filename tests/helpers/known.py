@@ -81,7 +81,9 @@ def scores(stack, leaf_predictions):
 
 
 def decide(task, scores, keys, allowed=None):
-    return task.rule().decide(scores, Examples(Matrix.empty(len(keys)), keys, allowed=allowed))
+    rule = task.rule()
+    rule._seeded_keys = lambda examples: keys
+    return rule.decide(scores, Examples(Matrix.empty(len(keys)), keys, allowed=allowed))
 
 
 def answer(stack, leaf_predictions, key=0):

@@ -156,7 +156,11 @@ def test_the_files_that_the_architecture_names_exist():
     [
         ("tasks.base", "Task"),
         ("reductions.base", "Reduction"),
-        ("data.dataset", "Dataset"),
+        ("tasks.logs", "LogTask"),
+        ("decisions.base", "DecisionRule"),
+        ("io.labels.codec", "LabelCodec"),
+        ("io.labels.answers", "AnswerCodec"),
+        ("io.dataset", "Dataset"),
         ("learners.base", "Learner"),
     ],
 )
@@ -165,4 +169,6 @@ def test_the_architecture_lists_real_members_and_all_that_a_subclass_needs(modul
     table = ARCHITECTURE.split(f"| member of `{name}` |")[1].partition("\n\n")[0]
     listed = set(re.findall(r"`(\w+)`", " ".join(re.findall(r"^\|.*?\|", table, re.MULTILINE))))
     declared = {name for each in base.__mro__ for name in vars(each).get("__annotations__", ())}
-    assert base.__abstractmethods__ <= listed <= {*dir(base), *declared}
+    public = {member for member in {*dir(base), *declared} if not member.startswith("_")}
+    needed = base.__abstractmethods__ if name in ("Dataset", "Learner") else public
+    assert needed <= listed <= public

@@ -1,18 +1,11 @@
 """The design's promises about the source itself. `make lint` checks the imports."""
 
 import dataclasses
-import re
 
 import pytest
-from shell import ROOT
 
-from reductions_cli.decisions.base import DecisionRule
-from reductions_cli.io.labels.answers import AnswerCodec
-from reductions_cli.io.labels.codec import LabelCodec
-from reductions_cli.reductions.base import Reduction
 from reductions_cli.reductions.stack import Stack
 from reductions_cli.tasks.base import Task
-from reductions_cli.tasks.logs import LogTask
 from reductions_cli.tasks.registry import TASKS
 
 
@@ -33,9 +26,3 @@ def test_nothing_changes_a_task_after_it_is_made(problem):
     task = TASKS[problem](Stack(problem, ["a", "b"]))
     with pytest.raises(dataclasses.FrozenInstanceError):
         task.stack = None
-
-
-@pytest.mark.parametrize("kind", [Task, LogTask, DecisionRule, LabelCodec, AnswerCodec, Reduction])
-def test_the_manual_lists_every_member_that_an_extension_may_need(kind):
-    listed = set(re.findall(r"`(\w+)`", (ROOT / "docs/architecture.md").read_text()))
-    assert public_members(kind) - listed == set()

@@ -55,7 +55,7 @@ def test_regret_is_within_the_bound_and_the_bound_is_not_idle(stages):
         sets = (tuple(np.flatnonzero(rng.integers(0, 2, classes)).tolist()) for _ in range(4))
         truth = Labels.of(label_sets(sets), rng.dirichlet(np.ones(4)))
         stack = build(Problem.MULTILABEL, truth, classes, *stages)
-        said, task = perfect_answers(stack, truth), task_of(stack).regret_task()
+        said, task = perfect_answers(stack, truth), task_of(stack).regret_problem(truth)[0]
         wrong = rng.uniform(size=len(said)) if stack.needs_probabilities else 1.0 - (said > 0.5)
         said = np.where(rng.uniform(size=len(said)) < rng.choice([0, 0.3, 1]), wrong, said)
         own, least = (
