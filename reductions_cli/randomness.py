@@ -23,6 +23,14 @@ def scramble(*keys: int | Array) -> Array:
     return state
 
 
+def mix(key: int) -> int:
+    """`scramble` of one key below 2**64, without the cost of an array."""
+    state = (key + 0x9E3779B97F4A7C15) & 0xFFFFFFFFFFFFFFFF
+    state = ((state ^ state >> 30) * 0xBF58476D1CE4E5B9) & 0xFFFFFFFFFFFFFFFF
+    state = ((state ^ state >> 27) * 0x94D049BB133111EB) & 0xFFFFFFFFFFFFFFFF
+    return state ^ state >> 31
+
+
 def uniform(*keys: int | Array) -> Floats:
     """A number in [0, 1) for each combination of keys."""
     numbers: Floats = (scramble(*keys) >> np.uint64(11)) * 2.0**-53

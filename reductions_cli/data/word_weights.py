@@ -2,14 +2,15 @@
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from reductions_cli.arrays import Bools, Floats, Ints
+from reductions_cli.data.feature_kinds import TEXT, VECTOR
 from reductions_cli.data.matrix import Matrix
 
 MOST_WORDS = 1 << 17  # that a model keeps of one namespace: those in the most rows
-_DECLARED = (b"=words", b"=pairs", b"=pieces")  # the endings of a text column's namespaces
 _FEWEST_WORDS = 200
 _LENGTH = 4  # of a weighted row, at which a linear learner's usual penalty suits text
 
@@ -25,8 +26,9 @@ def find_bags(names: Sequence[bytes], blocks: Iterable[Matrix], wanted: bool) ->
     is_word = np.array(
         [b"=" not in (word := n.partition(b"|")[2]) and b":" not in word for n in names], bool
     )
+    is_word &= ~np.array([space.endswith(VECTOR) for space in numbers], bool)[spaces]
     sizes = np.bincount(spaces[is_word], minlength=len(numbers))
-    declared = np.array([space.endswith(_DECLARED) for space in numbers], bool)
+    declared = np.array([space.endswith(TEXT) for space in numbers], bool)
     height, rows_with = 0, np.zeros(len(names), np.int64)
     lengths, squares = np.zeros((2, len(numbers)))
     for block in blocks:
@@ -76,6 +78,10 @@ class WordWeights:
         idf = (1 + np.log((1 + height) / (1 + rows_with))) * (bags >= 0)
         return cls(numbered, idf.astype(np.float32)) if (bags >= 0).any() else None
 
+    @cached_property
+    def _bag_count(self) -> int:
+        return int(self.bags.max()) + 1
+
     def others(self, matrix: Matrix) -> Matrix:
         """Without the words, which need no more scaling."""
         return matrix.only(self.bags[matrix.columns] < 0)
@@ -83,7 +89,7 @@ class WordWeights:
     def apply(self, matrix: Matrix) -> Matrix:
         bags = self.bags[matrix.columns]
         words = slice(None) if bags.min(initial=0) >= 0 else np.flatnonzero(bags >= 0)
-        counts, keys = matrix.values[words], (matrix.rows * (self.bags.max() + 1) + bags)[words]
+        counts, keys = matrix.values[words], (matrix.rows * self._bag_count + bags)[words]
         weights = (1 + np.log(np.maximum(counts, 1))) * self.idf[matrix.columns[words]]
         values = matrix.values.copy()
         values[words] = weights * (_LENGTH / np.sqrt(np.bincount(keys, weights**2) + 1e-30))[keys]

@@ -22,6 +22,19 @@ _DRESSED = re.compile(
     rf"(?P<after>\)?(?: ?[{CURRENCIES}%])?[-)]?)"
 )
 _WHOLE_WITH_COMMA = re.compile(r"(-?[0-9]+),00?")
+_ITEM = re.compile(r"""'([^']*)'|"([^"]*)"|([^\s,'"][^,]*)""")
+_LIST = re.compile(r"""(?:[\s,]*+(?:'[^']*'|"[^"]*"|[^\s,'"\[\]{}][^,\[\]{}]*+))*+[\s,]*""")
+_DURATION = re.compile(
+    r"(?:(?P<days>[0-9]{1,9}) days?,? )?(?:(?P<hours>[0-9]{1,9}):(?=[0-5][0-9]:))?"
+    r"(?P<minutes>[0-9]{1,9}):(?P<seconds>[0-5][0-9](?:\.[0-9]+)?)"
+)
+_DURATION_IN_UNITS = re.compile(
+    "(?:pt?)?"
+    + "".join(
+        rf"(?:([0-9]{{1,9}}(?:\.[0-9]+)?) ?(?:{unit}) ?)?"
+        for unit in ("dt?|days?", "h|hrs?|hours?", "m|mins?|minutes?", "s|secs?|seconds?")
+    )
+)
 _SIGNS = {"": 1, "+": 1, "-": -1, "()": -1}
 _DIGITS = {
     mark: re.compile(
@@ -147,5 +160,22 @@ def label_key(cell: str, keep_case: bool | None) -> str:
 
 
 def listed(cell: str) -> list[str]:
-    """The labels in a cell that may hold several."""
-    return [name for name in map(str.strip, cell.split(",")) if name]
+    """The items of a cell such as a,b or, as pandas, numpy and JSON write it, ['a', 'b']."""
+    if (text := cell.strip())[:1] + text[-1:] in ("[]", "{}") and _LIST.fullmatch(text[1:-1]):
+        items = ["".join(found) for found in _ITEM.findall(text[1:-1])]
+    else:
+        items = cell.split(",")
+    return [name for name in map(str.strip, items) if name]
+
+
+def read_duration(cell: str) -> float | None:
+    """The seconds in 2:01, 1:02:01, 3 days 01:02:01, 1h 30m or PT1H30M. None for anything else."""
+    text = cell.strip().lower()
+    if clock := _DURATION.fullmatch(text):
+        parts = [clock["days"], clock["hours"], clock["minutes"], clock["seconds"]]
+    elif (units := _DURATION_IN_UNITS.fullmatch(text)) and any(units.groups()):
+        parts = list(units.groups())
+    else:
+        return None
+    sizes = (86_400, 3600, 60, 1)
+    return sum(size * float(part or 0) for size, part in zip(sizes, parts, strict=True))

@@ -1,5 +1,6 @@
 """Dates and times as people write them, and their parts as features."""
 
+import math
 import re
 from collections.abc import Iterator
 from datetime import date
@@ -11,7 +12,8 @@ from reductions_cli.arrays import Array, Floats
 from reductions_cli.data.named_features import FeaturePart
 
 ORDERS = ("dmy", "mdy")
-_DAY = 86_400
+DAY = 86_400
+YEAR = 365.25 * DAY
 _EPOCH = date(1970, 1, 1).toordinal()
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _MONTH = rf"(?P<name>{'|'.join(_MONTHS)})[a-z]*\.?"
@@ -19,7 +21,7 @@ _TH, _YEAR = r"(?:st|nd|rd|th|\.)?", r"(?P<year>\d{4}|\d\d)"
 _CLOCK = (
     r"(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?"
     r" ?(?:(?P<half>[ap])\.?m\.?)?"
-    r" ?(?:z|utc|gmt|(?:utc|gmt)?[-+]\d\d(?::?\d\d)?)?"
+    r" ?(?P<zone>z|utc|gmt|(?:utc|gmt)?[-+]\d\d(?::?\d\d)?)?"
 )
 _DATES = [
     re.compile(
@@ -39,12 +41,17 @@ _DATES = [
 
 def _parts(cell: str) -> dict[str, Any] | None:
     text = " ".join(cell.lower().split())
-    found = next(filter(None, (pattern.fullmatch(text) for pattern in _DATES)), None)
-    return found.groupdict() if found else None
+    for pattern in _DATES:
+        if found := pattern.fullmatch(text):
+            return found.groupdict()
+    return None
 
 
-def read_time(cell: str, order: str | None) -> float | None:
-    """Seconds since 1970 on the cell's own clock, or since midnight. None if it is no date."""
+def read_time(cell: str, order: str | None, centuries: int = 0) -> float | None:
+    """Seconds since 1970 on the cell's own clock, or since midnight. None if it is no date.
+
+    A year of two digits is from 1969 to 2068, as POSIX has it, or so many `centuries` later.
+    """
     if not (parts := _parts(cell)):
         return None
     month, day = parts.get("month"), parts.get("day", 1)
@@ -53,7 +60,7 @@ def read_time(cell: str, order: str | None) -> float | None:
     elif "name" in parts:
         month = 1 + _MONTHS.index(parts["name"])
     year = int(parts.get("year", 1970))
-    year += 0 if year > 99 else 1900 if year > 68 else 2000  # as POSIX has it
+    year += 0 if year > 99 else (1900 if year > 68 else 2000) + 100 * centuries
     hour, minute = int(parts["hour"] or 0), int(parts["minute"] or 0)
     if parts["half"]:
         hour = hour % 12 + 12 * (parts["half"] == "p")
@@ -62,7 +69,15 @@ def read_time(cell: str, order: str | None) -> float | None:
     except ValueError:
         return None
     seconds = float((parts["second"] or "0").replace(",", "."))
-    return days * _DAY + hour * 3600 + minute * 60 + seconds if hour < 25 and minute < 60 else None
+    return days * DAY + hour * 3600 + minute * 60 + seconds if hour < 25 and minute < 60 else None
+
+
+def read_zone(cell: str) -> int | None:
+    """The minutes by which a time's clock is ahead of UTC. None if it does not say."""
+    if not (zone := (_parts(cell) or {}).get("zone")):
+        return None
+    digits = re.sub(r"\D", "", zone).ljust(4, "0")
+    return (60 * int(digits[:2]) + int(digits[2:])) * (-1 if "-" in zone else 1)
 
 
 def is_date(cell: str) -> bool:
@@ -83,11 +98,11 @@ def date_features(prefix: bytes, times: Floats, seasonal: bool) -> Iterator[Feat
 
     Unless `seasonal`, none tells the time of year: within one year it would pass for a trend.
     """
-    days = np.floor(times / _DAY).astype(np.int64)
+    days = np.floor(times / DAY).astype(np.int64)
     dates = days.astype("datetime64[D]")
     months = dates.astype("datetime64[M]")
     day_of_year = (dates - dates.astype("datetime64[Y]")).astype(np.int64)
-    hours, angles = (times - days * _DAY) / 3600, day_of_year * (2 * np.pi / 365.25)
+    hours, angles = (times - days * DAY) / 3600, day_of_year * (2 * np.pi / 365.25)
     cycles = {b"weekday": (days + 3) % 7 + 1}
     numbers: dict[bytes, Array] = {
         b"trend": days,
@@ -105,3 +120,26 @@ def date_features(prefix: bytes, times: Floats, seasonal: bool) -> Iterator[Feat
     cycles[b"hour"] = np.where(hours >= 1, hours, -1).astype(np.int64)
     for name, codes in cycles.items():
         yield FeaturePart.indicators([b"%s%s=%d" % (prefix, name, n) for n in range(32)], codes)
+
+
+def features_of_date(prefix: bytes, time: float, seasonal: bool) -> dict[bytes, float]:
+    """What `date_features` gives for one time."""
+    days = math.floor(time / DAY)
+    day, hours = date.fromordinal(days + _EPOCH), (time - days * DAY) / 3600
+    features: dict[bytes, float] = {
+        prefix + b"trend": days,
+        prefix + b"day": day.day,
+        prefix + b"hour": round(hours * 1e4) / 1e4,
+        prefix + b"weekday": day.isoweekday(),
+        b"%sweekday=%d" % (prefix, day.isoweekday()): 1,
+        b"%shour=%d" % (prefix, hours): float(hours >= 1),
+    }
+    if seasonal:
+        day_of_year = days + _EPOCH - date(day.year, 1, 1).toordinal()
+        angle = day_of_year * (2 * math.pi / 365.25)
+        features[prefix + b"day-of-year"] = day_of_year + 1
+        features[prefix + b"season-sine"] = round(math.sin(angle) * 1e4) / 1e4
+        features[prefix + b"season-cosine"] = round(math.cos(angle) * 1e4) / 1e4
+        features[prefix + b"month"] = day.month
+        features[b"%smonth=%d" % (prefix, day.month)] = 1
+    return {name: float(value) for name, value in features.items() if value}

@@ -1,19 +1,22 @@
 """A table's schema: what training and test files must share. See formats/schema.md."""
 
 from collections.abc import Mapping
+from copy import copy
 from dataclasses import asdict, dataclass, field
 from typing import Any
 
 from reductions_cli.features.cells import label_key
 
-VERSION = 2
-TEXT_TYPES = ("text", "category", "words")
-FEATURE_TYPES = ("number", *TEXT_TYPES, "date")
-NUMBERLESS_TYPES = (*TEXT_TYPES, "date", "ignore")
+VERSION = 3
+TEXT_TYPES = ("text", "category", "items", "words")
+ORDERED_TYPES = ("number", "date", "duration")
+FEATURE_TYPES = (*ORDERED_TYPES, *TEXT_TYPES, "vector")
+NUMBERLESS_TYPES = (*TEXT_TYPES, "date", "duration", "vector", "ignore")
 # These say what the right answer is, so a file of new cases need not have them.
 ANSWER_TYPES = ("label", "weight", "cost", "amount", "action-cost", "propensity")
 TYPES = (*FEATURE_TYPES, *ANSWER_TYPES, "tag", "group", "ignore")
 CSV_TYPES = ("label", "weight", "tag", "cost", "number", "text")
+_OF_VERSION_3 = {"label_type", "rows", "ranges", "rising", "trend", "codes", "zones"}
 CostMatrix = dict[str, dict[str, float]]  # by true class, then by chosen class
 
 
@@ -33,7 +36,7 @@ class Schema:
     libsvm_features: list[str] | None = None
     csv_columns: list[dict[str, str]] | None = None
 
-    # The rest need version 2.
+    # These need version 2.
     featurize: bool = False
     label_form: str = "class"
     negative: str | None = None  # the name of all classes but the positive one, if not -1
@@ -45,6 +48,20 @@ class Schema:
     known_beforehand: list[str] = field(default_factory=list)  # stakes that are features too
     decides: bool = False  # with a known amount, the prediction is whether to act
     rates: dict[str, dict[str, float]] | None = None  # by column: see drift.py
+
+    # These need version 3. They say what training saw.
+    label_type: str | None = None  # float or string, where the classes' names do not show it
+    rows: int | None = None
+    ranges: dict[str, list[float]] = field(default_factory=dict)  # least, two deciles, largest
+    rising: list[str] = field(default_factory=list)  # columns of numbers that count time
+    trend: str | None = None  # a column of times that the label's amount follows
+    codes: dict[str, list[str]] = field(default_factory=dict)  # categories like 02134 or true
+    zones: dict[str, list[int]] = field(default_factory=dict)  # minutes ahead of UTC
+    vector_lengths: dict[str, int] = field(default_factory=dict)
+
+    def copy(self) -> "Schema":
+        """One whose keys, lists and mappings can be changed. What those hold is shared."""
+        return Schema(**{key: copy(value) for key, value in vars(self).items()})
 
     def named(self, *types: str) -> list[str]:
         return [name for name, kind in self.columns.items() if kind in types]
@@ -69,7 +86,8 @@ class Schema:
         """The keys of its file. The version is the least that has them all."""
         given = {k: v for k, v in asdict(self).items() if v != getattr(Schema(), k)}
         later = self.featurize or self.label_form != "class" or self.negative or self.is_log
-        version = 2 if later else 1
+        is_third = given.keys() & _OF_VERSION_3 or self.named("items", "duration", "vector")
+        version = 3 if is_third else 2 if later else 1
         return {"version": version} | {key.replace("_", "-"): given[key] for key in given}
 
     @classmethod

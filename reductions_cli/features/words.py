@@ -3,23 +3,26 @@
 import re
 import unicodedata
 import zlib
+from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import chain
+from functools import lru_cache
+from itertools import chain, pairwise
 
 import numpy as np
 
 from reductions_cli.arrays import Array, Ints
 from reductions_cli.data.classes import as_bytes
+from reductions_cli.data.feature_kinds import PAIRS, PIECES, WORDS
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.data.named_features import FeaturePart
 from reductions_cli.features.columns import distinct_cells
 from reductions_cli.features.escapes import escape
-from reductions_cli.randomness import scramble
-from reductions_cli.text import formatting
+from reductions_cli.randomness import mix, scramble
 
 BUCKETS = 1 << 22  # for pairs and for pieces, which are hashed so that their number is bounded
 _PIECE_LENGTHS = range(2, 6)
 _LONGEST_WORD = 40
+_REMEMBERED_WORDS = 1 << 14  # whose names are kept for texts that come one by one: about 20 MB
 # Scripts with no spaces between words: a character counts as a word, so a pair as two characters.
 _UNSPACED = "\u0e00-\u0eff\u1000-\u109f\u1780-\u17ff\u3040-\u30ff\u3400-\u9fff\uf900-\ufaff"
 _MARKS = "\u0300-\u036f\u0591-\u05c7\u064b-\u065f\u0900-\u0963\u0966-\u0dff"  # \w leaves them out
@@ -54,29 +57,30 @@ def word_features(prefix: bytes, texts: Sequence[str], pieces: bool) -> Iterator
     words, codes = distinct_cells(list(chain.from_iterable(split)))
     rows = np.repeat(np.arange(len(texts)), list(map(len, split)))
     words = [word[:_LONGEST_WORD] for word in words]
-    namespace = prefix + b"words|"
-    names = [namespace + as_bytes(word if word.isalnum() else escape(word)) for word in words]
+    names = [_word_name(prefix, word) for word in words]
     yield FeaturePart(names, rows, codes, np.ones(len(codes)))
 
     hashes = np.array([zlib.crc32(as_bytes(word)) for word in words], np.int64)[codes]
     within = np.flatnonzero(rows[1:] == rows[:-1])
     pairs = scramble(hashes[within], hashes[within + 1])[: len(within)]
-    names, columns = _buckets(prefix + b"pairs", pairs)
+    names, columns = _buckets(prefix + PAIRS, pairs)
     yield FeaturePart(names, rows[within], columns, np.ones(len(within)))
 
     if pieces and words:
         owners, hashes = _pieces(words)
-        names, columns = _buckets(prefix + b"pieces", hashes)
+        names, columns = _buckets(prefix + PIECES, hashes)
         by_word = Matrix.from_entries(len(words), owners, columns, np.ones(len(owners))).take(codes)
         yield FeaturePart(names, rows[by_word.rows], by_word.columns, by_word.values)
 
 
 def _buckets(namespace: bytes, hashes: Array) -> tuple[list[bytes], Ints]:
     buckets, columns = np.unique(hashes % BUCKETS, return_inverse=True)
-    if not len(buckets):
-        return [], columns
-    names = formatting.joined(namespace + b"|", formatting.whole(buckets), b" ")
-    return names.split(b" ")[:-1], columns
+    template = namespace.replace(b"%", b"%%") + b"|%d "
+    return (template * len(buckets) % tuple(buckets.tolist())).split(b" ")[:-1], columns
+
+
+def _word_name(prefix: bytes, word: str) -> bytes:
+    return b"%s%s|%s" % (prefix, WORDS, as_bytes(word if word.isalnum() else escape(word)))
 
 
 def _pieces(words: list[str]) -> tuple[Ints, Array]:
@@ -91,3 +95,28 @@ def _pieces(words: list[str]) -> tuple[Ints, Array]:
         owners.append(owner[inside])
         hashes.append(runs[inside])
     return np.concatenate(owners), np.concatenate(hashes)
+
+
+def features_of_text(prefix: bytes, text: str, pieces: bool) -> Counter[bytes]:
+    """What `word_features` gives for one text."""
+    words = [_of_word(prefix, word[:_LONGEST_WORD], pieces) for word in split_words(text)]
+    counts = Counter(chain.from_iterable([names for _, _, names in words]))
+    namespace = prefix + PAIRS
+    for (_, mixed, _), (following, _, _) in pairwise(words):
+        name = b"%s|%d" % (namespace, mix(mixed ^ following) % BUCKETS)
+        counts[name] = counts.get(name, 0) + 1
+    return counts
+
+
+@lru_cache(maxsize=_REMEMBERED_WORDS)
+def _of_word(prefix: bytes, word: str, pieces: bool) -> tuple[int, int, list[bytes]]:
+    """Its hash, that hash mixed as the first of a pair, and the names of it and its pieces."""
+    names, checksum = [_word_name(prefix, word)], zlib.crc32(as_bytes(word))
+    if pieces:
+        characters, namespace = list(map(ord, f" {word} ")), prefix + PIECES
+        runs = list(map(mix, characters))
+        for length in _PIECE_LENGTHS:
+            lasts = characters[length - 1 :]
+            runs = [mix(mix(run) ^ last) for run, last in zip(runs, lasts, strict=False)]
+            names += [b"%s|%d" % (namespace, run % BUCKETS) for run in runs]
+    return checksum, mix(checksum), names

@@ -32,6 +32,15 @@ class CoProcess(Source):
             if self.skip_bad_lines:
                 write_output(b"\n" * (block.first_line + count_lines(block.text) - self._next_line))
 
+    def first_line(self) -> bytes:
+        """The first that holds anything, among those that came first."""
+        lines = (line for block in self.blocks(last=False) for line in block.lines())
+        return next(filter(None, map(bytes.strip, lines)), b"")
+
+    def pass_over(self, number: int) -> None:
+        """A table's header, on this line, gets no reply."""
+        self._next_line = number + 1
+
     def lined_up(self, answers: bytes, line_numbers: Sequence[int]) -> bytes:
         """The lines of `answers`, with an empty one for each line of input that they pass over."""
         if not self.skip_bad_lines:
@@ -52,7 +61,7 @@ class CoProcess(Source):
         lines = block.lines()
         for index, line in enumerate(lines):
             if b"\0" in line:
-                fault = BadLine("there is a zero byte, so this is not text. Send VW lines.")
+                fault = BadLine("there is a zero byte, so this is not text. Take it out.")
                 self.reject(block.name, block.first_line + index, fault)
                 lines[index] = b""
         return replace(block, text=b"\n".join([*lines, b""]))

@@ -3,8 +3,9 @@
 import re
 
 _AS_CSV = "Export it as CSV, and `reductions convert` that"
+_AS_LINES = "Give a table as JSON Lines, with one flat object on each line: jq -c '.[]'"
 _FORMATS = [
-    (rb'\{\s*"|\[\s*[{\[]|[{\[]$|\[[-0-9"].*,.*\],?$', "JSON", _AS_CSV),
+    (rb'\{\s*"|\[\s*[{\[]|[{\[]$|\[[-0-9"].*,.*\],?$', "JSON", _AS_LINES),
     (rb"(?i)<(?:\?xml|!doctype|html|table)\b|<\w[^,;\t|]*>$", "XML or HTML", _AS_CSV),
     (rb"%%MatrixMarket", "Matrix Market", "Export it as libsvm, and `reductions convert` that"),
     (rb"(?i)(?:create table|insert into) |-- .*\bdump\b|pragma \w+=", "SQL", _AS_CSV),

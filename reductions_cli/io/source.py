@@ -1,28 +1,23 @@
-"""Input files as blocks of whole lines, which can be read more than once."""
+"""Input files as blocks of whole lines, or as typed tables. Each can be read more than once."""
 
 import codecs
 import tempfile
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import chain
 from typing import IO
 
 from reductions_cli.data.vocabulary import Entries, Reject, Vocabulary
 from reductions_cli.errors import DataError, listing
 from reductions_cli.io.dataset import Batch, Dataset
 from reductions_cli.io.tables.options import TableOptions
-from reductions_cli.io.typed_files import Frame, typed_text
+from reductions_cli.io.typed_files import FRAME, Frame, TypedFile
 from reductions_cli.io.vw.fast_features import read_entries
 from reductions_cli.io.vw.lines import Block, split_block, warn_of_empty_line
 from reductions_cli.limits import Limits, how_to_raise
 from reductions_cli.system.opening import (
-    COLUMNS,
     display_name,
-    in_chunks,
     is_regular_file,
-    is_typed_file,
     read_chunks,
-    typed_kind,
 )
 
 _FRAME = "<frame>"
@@ -43,11 +38,16 @@ class Source(Dataset):
         self.paths = [each if isinstance(each, str) else _FRAME for each in self.inputs]
         super().__init__(listing(map(display_name, self.paths), 3), skip_bad_lines, limits)
         self.table = table
-        self.typed: dict[str, str] = {}  # the kind of each input with typed cells, once read
-        self._pipes = {  # and what is slow to read again
-            index: _Replay(self._read(each))
-            for index, each in enumerate(self.inputs)
-            if not (isinstance(each, str) and is_regular_file(each)) or is_typed_file(each)
+        self._typed = [  # a pipe's is known once it has been read from
+            TypedFile.of_path(each)
+            if isinstance(each, str)
+            else TypedFile(_FRAME, FRAME, held=each)
+            for each in self.inputs
+        ]
+        self._pipes = {
+            index: _Replay(self._read(index))
+            for index, path in enumerate(self.paths)
+            if not (self._typed[index] or is_regular_file(path))
         }
 
     def beside(self, *inputs: str | Frame) -> "Source":
@@ -72,12 +72,20 @@ class Source(Dataset):
 
     def blocks(self, *, last: bool) -> Iterator[Block]:
         """Read from the start. Unless this is the `last` reading, pipes are spooled to disk."""
-        return chain.from_iterable(self.files(last=last))
+        for file in self.files(last=last):
+            if not isinstance(file, TypedFile):
+                yield from file
+            elif last:  # an earlier reading only looks at what text there is
+                raise DataError(
+                    f"{file.name}: this is a table with typed cells ({file.kind}), and lines of "
+                    "text are needed here. Give files of one kind."
+                )
 
-    def files(self, *, last: bool) -> Iterator[Iterator[Block]]:
+    def files(self, *, last: bool) -> Iterator[Iterator[Block] | TypedFile]:
         self._skipped, self._first_skipped = 0, []
-        for index, each in enumerate(self.inputs):
-            yield self._pipes[index].blocks(last) if index in self._pipes else self._read(each)
+        for index in range(len(self.inputs)):
+            pipe = self._pipes.get(index)
+            yield self._typed_input(index) or (pipe.blocks(last) if pipe else self._read(index))
 
     def head(self) -> bytes:
         """The text of the first block."""
@@ -85,27 +93,20 @@ class Source(Dataset):
 
     def starts_typed(self) -> bool:
         """Whether the first input is Parquet, xlsx or a frame."""
-        if 0 not in self._pipes:
-            return False
-        first = next(self.blocks(last=False), None)
-        return first.name in self.typed if first else bool(self.typed)
+        return self._typed_input(0) is not None
 
-    def _chunks(self, given: str | Frame, name: str) -> Iterator[bytes]:
-        def read_typed(file: IO[bytes], start: bytes) -> Iterator[bytes]:
-            self.typed[name] = typed_kind(start) or COLUMNS
-            return typed_text(file, start, name, self.table.sheet)
+    def _typed_input(self, index: int) -> TypedFile | None:
+        if index in self._pipes:
+            self._pipes[index].start()
+        return self._typed[index]
 
-        if isinstance(given, str):
-            return read_chunks(given, self.interactive, self.table.encoding, read_typed)
-        from reductions_cli.io.tables.readers.arrow_tables import frame_text
+    def _read(self, index: int) -> Iterator[Block]:
+        def keep_typed(start: bytes, rest: IO[bytes]) -> None:
+            self._typed[index] = TypedFile.of_pipe(name, start, rest)
 
-        self.typed[name] = COLUMNS
-        return in_chunks(frame_text(given, name))
-
-    def _read(self, given: str | Frame) -> Iterator[Block]:
-        name = display_name(given) if isinstance(given, str) else _FRAME
+        name = display_name(path := self.paths[index])
         line, rest, after_return = 1, b"", False
-        for chunk in self._chunks(given, name):
+        for chunk in read_chunks(path, self.interactive, self.table.encoding, keep_typed):
             if after_return and chunk:  # the \n of a \r\n that fell across two chunks
                 after_return, chunk = False, chunk.removeprefix(b"\n")
             if b"\r" in chunk:
@@ -157,9 +158,15 @@ class _Replay:
     """A pipe's blocks: first those that were spooled, then those still to come."""
 
     def __init__(self, live: Iterator[Block]) -> None:
-        self._live = live
+        self._live, self._is_started = live, False
         self._spooled: list[tuple[Block, int]] = []  # each without its text, and that text's size
         self._spool = tempfile.SpooledTemporaryFile(4 << 20)  # noqa: SIM115
+
+    def start(self) -> None:
+        """Read the first block, if that is still to come."""
+        if not self._is_started:
+            self._is_started = True
+            next(self.blocks(last=False), None)
 
     def blocks(self, last: bool) -> Iterator[Block]:
         self._spool.seek(0)

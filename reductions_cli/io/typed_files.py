@@ -1,24 +1,36 @@
-"""Tables with typed cells: Parquet, xlsx and frames. Each is read as the CSV text of its cells."""
+"""Inputs with typed cells, which are never read as text: Parquet, xlsx, frames and dicts."""
 
+import os
 import shutil
 import tempfile
-from collections.abc import Iterator
-from contextlib import ExitStack, suppress
-from typing import IO, Any, Protocol, TypeGuard
+import weakref
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
+from dataclasses import dataclass
+from pathlib import Path
+from typing import IO, Any, Protocol, TypeAlias, TypeGuard
 
 from reductions_cli.errors import DataError
-from reductions_cli.system.opening import COLUMNS, typed_kind
+from reductions_cli.limits import Limits, how_to_raise
+from reductions_cli.system.opening import PARQUET, display_name, typed_kind, typed_kind_of_file
+
+FRAME = "frame"
+_MOST_EXPANSION = 2_000  # of a large table over its file. Real ones stay below a few hundred
 
 
-class Frame(Protocol):
-    """A pandas or polars DataFrame, or an Arrow table."""
-
+class _DataFrame(Protocol):
     @property
     def columns(self) -> Any: ...
 
 
+# A pandas or polars DataFrame, an Arrow table, or a list with a dict for each row.
+Frame: TypeAlias = _DataFrame | Sequence[Mapping[str, Any]]
+
+
 def is_frame(data: object) -> TypeGuard[Frame]:
     kind = type(data)
+    if isinstance(data, list | tuple):
+        return bool(data) and all(isinstance(row, Mapping) for row in data)
     return hasattr(kind, "columns") and (
         hasattr(kind, "iloc") or hasattr(kind, "__arrow_c_stream__")
     )
@@ -34,24 +46,68 @@ def is_workbook(file: str | IO[bytes]) -> bool:
     return False
 
 
-def typed_text(file: IO[bytes], start: bytes, name: str, sheet: str | None) -> Iterator[bytes]:
-    """`start` has been read from the file. Both formats are read from their end."""
-    with ExitStack() as opened:
-        if not (file.seekable() and file.tell() == len(start)):
-            copy = opened.enter_context(tempfile.TemporaryFile())
-            copy.write(start)
-            shutil.copyfileobj(file, copy)
-            file = copy
-        if typed_kind(start) == COLUMNS:
-            from reductions_cli.io.tables.readers.arrow_tables import parquet_text
+@dataclass(eq=False)
+class TypedFile:
+    name: str
+    kind: str  # PARQUET, SHEET or FRAME
+    path: str = ""
+    held: Any = None  # a frame, or the copy of a pipe
+    parsed: Any = None  # what its reader keeps for the later passes
 
-            yield from parquet_text(file, name)
-        elif is_workbook(file):
-            from reductions_cli.io.tables.readers.workbook import sheet_text
+    @classmethod
+    def of_path(cls, path: str) -> "TypedFile | None":
+        """A folder is taken for the parts of one Parquet table."""
+        kind = PARQUET if path != "-" and os.path.isdir(path) else typed_kind_of_file(path)
+        return cls(display_name(path), kind, path) if kind else None
 
-            yield from sheet_text(file, name, sheet)
-        else:
+    @classmethod
+    def of_part(cls, path: Path) -> "TypedFile":
+        if typed_kind_of_file(str(path)) != PARQUET:
             raise DataError(
-                f"{name}: this is a zip file, not text or a whole xlsx workbook. A model goes by "
-                "its path, before the examples. Unpack a table, or save it as xlsx or CSV."
+                f"{display_name(str(path))}: this is not Parquet, and a folder is read only as the "
+                "parts of a Parquet table. Give its files one by one."
             )
+        return cls(display_name(str(path)), PARQUET, str(path))
+
+    @classmethod
+    def of_pipe(cls, name: str, start: bytes, rest: IO[bytes]) -> "TypedFile":
+        """Both formats are read from their end, so it is copied to disk."""
+        copy = tempfile.TemporaryFile()  # noqa: SIM115
+        copy.write(start)
+        shutil.copyfileobj(rest, copy)
+        copy.flush()
+        weakref.finalize(typed := cls(name, typed_kind(start) or PARQUET, held=copy), copy.close)
+        return typed
+
+    @property
+    def is_folder(self) -> bool:
+        return os.path.isdir(self.path)
+
+    @property
+    def size(self) -> int:
+        return os.stat(self.path or self.held.fileno()).st_size
+
+    @contextmanager
+    def opened(self) -> Iterator[IO[bytes]]:
+        if self.held:
+            yield self.held
+        else:
+            with open(self.path, "rb") as file:
+                yield file
+
+
+def check_expansion(
+    file: TypedFile, unpacked: int, limits: Limits, ratio: int = _MOST_EXPANSION
+) -> None:
+    if unpacked > 4 * limits.line_bytes and unpacked > ratio * file.size:
+        raise DataError(
+            f"{file.name}: its {file.size:,} bytes unpack to over {unpacked:,}. If it really holds "
+            f"so much, allow it with {how_to_raise('line_bytes')}, for a quarter of the whole."
+        )
+
+
+def too_long(place: str, what: str, limits: Limits) -> DataError:
+    return DataError(
+        f"{place}: {what} holds over {limits.line_bytes:,} bytes in one example. "
+        f"If it really should, allow it with {how_to_raise('line_bytes')}."
+    )

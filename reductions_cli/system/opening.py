@@ -1,7 +1,6 @@
 """Read a file or pipe as UTF-8 bytes, whether it is compressed, UTF-16 or UTF-32."""
 
 import codecs
-import io
 import json
 import os
 import select
@@ -14,7 +13,7 @@ from typing import IO
 from reductions_cli.errors import DataError, printable
 from reductions_cli.system.decompression import PIECE_BYTES, decompressed
 
-SHEET, COLUMNS = "sheet", "columns"  # laid out by a person; or just names and rows
+SHEET, PARQUET = "xlsx", "Parquet"
 PARQUET_START, ZIP_START = b"PAR1\x15", b"PK\x03\x04"
 CHUNK_BYTES = 1 << 20
 _PATIENCE = 50  # milliseconds
@@ -44,12 +43,12 @@ def read_chunks(
     path: str,
     at_once: bool = False,
     encoding: str | None = None,
-    read_typed: Callable[[IO[bytes], bytes], Iterator[bytes]] | None = None,
+    keep_typed: Callable[[bytes, IO[bytes]], None] | None = None,
 ) -> Iterator[bytes]:
     """A file's bytes, unpacked, with UTF-16 and UTF-32 made UTF-8 and no byte-order mark.
 
     An `encoding` is applied here only if it is one of those two. A pipe's bytes are passed on
-    after a short silence, or `at_once`. Parquet and xlsx go to `read_typed`, with their start.
+    after a short silence, or `at_once`. Parquet and xlsx give none: they go to `keep_typed`.
     """
     name = display_name(path)
     try:
@@ -57,8 +56,8 @@ def read_chunks(
             start = b""
             while len(start) < 10 and b"\n" not in start and (more := raw.read(10 - len(start))):
                 start += more
-            if read_typed and typed_kind(start):
-                yield from in_chunks(read_typed(io.BufferedReader(raw), start))
+            if keep_typed and typed_kind(start):
+                keep_typed(start, raw)
                 return
             for magic, problem in _NOT_TEXT.items():
                 if start.startswith(magic):
@@ -77,21 +76,21 @@ def read_chunks(
         raise DataError(message) from error
 
 
-def in_chunks(texts: Iterator[bytes]) -> Iterator[bytes]:
-    return (
-        text[at : at + CHUNK_BYTES] for text in texts for at in range(0, len(text), CHUNK_BYTES)
-    )
-
-
 def _gather(pieces: Iterator[bytes], descriptor: int, at_once: bool) -> Iterator[bytes]:
     waiting = select.poll()
     waiting.register(descriptor, select.POLLIN)
+
+    def has_more() -> bool:
+        """On macOS, poll cannot watch a terminal, and says so at once with POLLNVAL."""
+        events = waiting.poll(0 if at_once else _PATIENCE)
+        return any(not flags & select.POLLNVAL for _, flags in events)
+
     chunk, room = [], CHUNK_BYTES
     for piece in pieces:
         while piece:
             chunk.append(piece[:room])
             piece, room = piece[room:], room - len(chunk[-1])
-            if not (room and waiting.poll(0 if at_once else _PATIENCE)):
+            if not (room and has_more()):
                 yield b"".join(chunk)
                 chunk, room = [], CHUNK_BYTES
     yield b"".join(chunk)
@@ -118,10 +117,12 @@ def _as_utf8(chunks: Iterator[bytes], name: str, given: str | None) -> Iterator[
         ) from error
 
 
-def is_typed_file(path: str) -> bool:
-    with suppress(OSError), open(path, "rb") as file:  # reading it in earnest will say why not
-        return typed_kind(file.read(10)) is not None
-    return False
+def typed_kind_of_file(path: str) -> str | None:
+    """Never of a pipe, as looking would use it up."""
+    if is_regular_file(path):
+        with suppress(OSError), open(path, "rb") as file:  # reading it in earnest will say why not
+            return typed_kind(file.read(10))
+    return None
 
 
 def is_regular_file(path: str) -> bool:
@@ -129,4 +130,4 @@ def is_regular_file(path: str) -> bool:
 
 
 def typed_kind(start: bytes) -> str | None:
-    return COLUMNS if start.startswith(PARQUET_START) else SHEET if start[:4] == ZIP_START else None
+    return PARQUET if start.startswith(PARQUET_START) else SHEET if start[:4] == ZIP_START else None

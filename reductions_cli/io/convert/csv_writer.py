@@ -11,10 +11,10 @@ from reductions_cli.data.classes import unescape
 from reductions_cli.errors import count
 from reductions_cli.features.cells import number_text
 from reductions_cli.features.escapes import guard
+from reductions_cli.features.names import unique_names
 from reductions_cli.features.schema import FEATURE_TYPES, Schema
 from reductions_cli.io.convert.examples import Example, check_feature_count, read_examples
 from reductions_cli.io.source import Source
-from reductions_cli.io.tables.table import unique_names
 
 Column = tuple[str, str]  # a type, and the class or feature that it holds
 _PAIR = re.compile(r"([^|]*\|[^=:]+)[=:](.+)")

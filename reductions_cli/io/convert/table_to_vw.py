@@ -7,39 +7,36 @@ from typing import Any
 import numpy as np
 
 from reductions_cli.arrays import Ints
-from reductions_cli.data.classes import as_bytes, as_text
+from reductions_cli.data.classes import as_text
 from reductions_cli.data.spans import Spans
-from reductions_cli.features.arrow import pa
-from reductions_cli.features.cells import MARK_NAMES, all_match, number_text
-from reductions_cli.features.columns import PackedColumn, arrow_strings, joined
+from reductions_cli.features.arrow import pa, pc
+from reductions_cli.features.cells import MARK_NAMES, number_text
+from reductions_cli.features.column_values import Faults, read_distinct
+from reductions_cli.features.columns import Column, arrow_strings
 from reductions_cli.features.escapes import escape
 from reductions_cli.features.plain_numbers import MOST_DECIMALS, MOST_DIGITS, without_last_zeros
 from reductions_cli.features.schema import FEATURE_TYPES
 from reductions_cli.io.tables.dataset import TableDataset
-from reductions_cli.io.tables.encoding.parsing import Faults, map_cells, read_distinct, sound_rows
-from reductions_cli.io.tables.plan import Plan
+from reductions_cli.io.tables.layout import FileLayout
 
 _WHOLE = f"-?(?:0|[1-9][0-9]{{0,{MOST_DIGITS - 1}}})"
 _PLAIN = {
     mark: re.compile(f"{_WHOLE}(?:[{mark}][0-9]{{1,{MOST_DECIMALS}}})?") for mark in MARK_NAMES
 }
-# In text that is backwards, as a search is quick when it starts with a fixed "\n0".
-_LAST_ZEROS = re.compile(r"\n00*(?:\.|(?=[0-9]*\.))")
 _REMEMBERED_CELLS, _REMEMBERED_LENGTH = 5_000, 40
 
 
 def table_lines(dataset: TableDataset) -> Iterator[bytes]:
-    for plan, parts in dataset.files(last=True):
+    for layout, parts in dataset.files(last=True):
         writers = [
-            (_TextWriter if plan.schema.columns[name] == "text" else _NumberWriter)(name, plan)
-            for name in plan.schema.named(*FEATURE_TYPES)
+            (_TextWriter if layout.schema.columns[name] == "text" else _NumberWriter)(name, layout)
+            for name in layout.schema.named(*FEATURE_TYPES)
         ]
         for rows, labels, tags, faults in parts:
-            columns = [(writer, rows.columns[plan.places[writer.name]]) for writer in writers]
-            write = _packed_lines if rows.is_packed else _plain_lines
-            lines = write(list(map(as_text, labels)), tags, columns, faults)
+            columns = [(writer, rows.columns[layout.places[writer.name]]) for writer in writers]
+            lines = _lines(list(map(as_text, labels)), tags, columns, faults)
             if faults:
-                sound = sound_rows(rows, faults, plan.table.name, dataset)
+                sound = dataset.sound_rows(rows, faults, layout.table.name)
                 lines = lines.take(np.array(sound, np.int64)).packed()
             yield lines.text
 
@@ -47,32 +44,29 @@ def table_lines(dataset: TableDataset) -> Iterator[bytes]:
 class _TextWriter(dict[str, str]):
     """Each cell's feature. It remembers the first short cells, as they recur in every batch."""
 
-    def __init__(self, name: str, plan: Plan) -> None:
-        self.name, self._prefix, self._plan = name, f" {escape(name)}=", plan
+    def __init__(self, name: str, layout: FileLayout) -> None:
+        self.name, self._prefix, self._layout = name, f" {escape(name)}=", layout
 
     def __missing__(self, cell: str) -> str:
-        value = self._plan.category(self.name, cell)
+        value = self._layout.category(self.name, cell)
         feature = "" if value is None else self._prefix + value
         if len(self) < _REMEMBERED_CELLS and len(cell) <= _REMEMBERED_LENGTH:
             self[cell] = feature
         return feature
 
-    def features(self, cells: Sequence[str], faults: Faults) -> list[str]:
-        return map_cells(cells, self.__getitem__, faults)
-
-    def pieces(self, cells: PackedColumn, faults: Faults) -> list[Any]:
+    def pieces(self, cells: Column, faults: Faults) -> list[Any]:
         return [_coded(*read_distinct(cells, self.__getitem__, faults))]
 
 
 class _NumberWriter:
     """Most numbers need no parsing, only the loss of their last zeros."""
 
-    def __init__(self, name: str, plan: Plan) -> None:
+    def __init__(self, name: str, layout: FileLayout) -> None:
         self.name, self._prefix = name, f" {escape(name)}:"
         self._mark, self._blanks, self._read = (
-            plan.marks[name],
-            plan.blanks,
-            plan.number_reader(name),
+            layout.marks[name],
+            layout.blanks,
+            layout.number_reader(name),
         )
 
     def _feature(self, cell: str) -> str:
@@ -83,21 +77,13 @@ class _NumberWriter:
         number = self._read(cell)
         return "" if number is None else self._prefix + number_text(number)
 
-    def features(self, cells: Sequence[str], faults: Faults) -> list[str]:
-        pattern = _PLAIN[self._mark].pattern
-        if not (self._blanks.words.isdisjoint(cells) and (text := all_match(pattern, cells))):
-            return map_cells(cells, self._feature, faults)
-        if self._mark in text:
-            text = _LAST_ZEROS.sub("\n", text.replace(",", ".")[::-1])[::-1]
-        return [self._prefix + number for number in text.split()]
-
-    def pieces(self, cells: PackedColumn, faults: Faults) -> list[Any]:
+    def pieces(self, cells: Column, faults: Faults) -> list[Any]:
         numbers = cells.plain_numbers(self._mark, self._blanks)
         short = without_last_zeros(cells.spans, numbers)
         text = short.text.replace(b",", b".")
         pieces = _prefixed(self._prefix, Spans(text, short.starts, short.ends))
         if len(rest := np.flatnonzero(~numbers.plain & (cells.spans.lengths > 0))):
-            features, codes = read_distinct(cells, self._feature, faults, rest)
+            features, codes = read_distinct(cells.take(rest), self._feature, faults, rest)
             every = np.full(len(cells), len(features))
             every[rest] = codes
             pieces.append(_coded([*features, ""], every))
@@ -107,22 +93,12 @@ class _NumberWriter:
 _Columns = Sequence[tuple[_TextWriter | _NumberWriter, Any]]
 
 
-def _plain_lines(labels: list[str], tags: list[str], columns: _Columns, faults: Faults) -> Spans:
-    parts = [
-        [label and label + " " for label in labels],
-        [f"'{tag} |f" if tag else "|f" for tag in tags],
-        *(writer.features(cells, faults) for writer, cells in columns),
-        ["\n"] * len(labels),
-    ]
-    return Spans.of(list(map(as_bytes, map("".join, zip(*parts, strict=True)))))
-
-
-def _packed_lines(labels: list[str], tags: list[str], columns: _Columns, faults: Faults) -> Spans:
+def _lines(labels: list[str], tags: list[str], columns: _Columns, faults: Faults) -> Spans:
     pieces = [_coded(*read_distinct(labels, lambda label: label and label + " ", faults))]
     pieces.append(pa.array([f"'{tag} |f" if tag else "|f" for tag in tags]) if any(tags) else "|f")
     for writer, cells in columns:
         pieces += writer.pieces(cells, faults)
-    return joined([*pieces, "\n"])
+    return Column(pc.binary_join_element_wise(*pieces, "\n", "")).spans
 
 
 def _coded(values: Sequence[str], codes: Ints) -> Any:

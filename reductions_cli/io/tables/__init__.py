@@ -1,1 +1,1 @@
-"""Tables: `readers` gives their cells, `inference` their schema, and `encoding` their examples."""
+"""Tables: `readers` gives their columns, `inference` their schema, and `dataset` their examples."""

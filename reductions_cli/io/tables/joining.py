@@ -4,16 +4,18 @@ import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
+from reductions_cli import log
 from reductions_cli.data.classes import as_bytes
 from reductions_cli.errors import UsageError
 from reductions_cli.features.cells import is_number
+from reductions_cli.features.names import find_columns
 from reductions_cli.io.dataset import Batch, Dataset
 from reductions_cli.io.datasets import model_dataset
 from reductions_cli.io.grouped import GroupedDataset
 from reductions_cli.io.source import Source
 from reductions_cli.io.tables.dataset import TableDataset
-from reductions_cli.io.tables.plan import Plan
-from reductions_cli.io.tables.table import Rows, find_columns
+from reductions_cli.io.tables.layout import FileLayout
+from reductions_cli.io.tables.table import RowBatch, TableFile
 from reductions_cli.prediction.model import TrainedModel
 
 _FORMULA = re.compile(r"\s*(?:[=@]|[-+]+[^-+])|[\t\r]")
@@ -38,6 +40,11 @@ def csv_rows(columns: Iterable[Sequence[str]]) -> Iterator[bytes]:
     return map(as_bytes, map(",".join, zip(*map(csv_cells, columns), strict=True)))
 
 
+def _is_ascii(table: TableFile) -> bool:
+    texts = (c for rows in table.batches for c in rows.columns if c.kind in ("string", "items"))
+    return "".join(table.heading).isascii() and all(column.text.isascii() for column in texts)
+
+
 class JoinedRows:
     """Makes a table's batches carry their `records`, with the columns of all its files."""
 
@@ -56,17 +63,20 @@ class JoinedRows:
                 "Leave them out: a line's tag is printed after its answer."
             )
         self.is_ascii = all(block.text.isascii() for block in source.blocks(last=False))
+        if self.is_ascii and any(layout.table.typed for layout in dataset.layouts):
+            self.is_ascii = all(map(_is_ascii, log.quietly(dataset.tables(last=False))))
         self.heading: list[str] = []
         self._names: list[str] = []
-        for table in (plan.table for plan in dataset.plans):
+        for table in (layout.table for layout in dataset.layouts):
             found = find_columns(self._names, table.names)
             new = sorted(set(range(len(table.names))).difference(found))
             self._names += [table.names[at] for at in new]
             self.heading += [table.heading[at] for at in new]
-        self._places = {id(p): find_columns(self._names, p.table.names) for p in dataset.plans}
+        self._places = {id(p): find_columns(self._names, p.table.names) for p in dataset.layouts}
         dataset.annotate = self._with_records
 
-    def _with_records(self, batch: Batch, rows: Rows, plan: Plan) -> Batch:
+    def _with_records(self, batch: Batch, rows: RowBatch, layout: FileLayout) -> Batch:
         blank = [""] * len(batch)
-        columns = (blank if at is None else rows.columns[at] for at in self._places[id(plan)])
+        places = self._places[id(layout)]
+        columns = (blank if at is None else list(rows.columns[at]) for at in places)
         return replace(batch, records=list(csv_rows(columns)))

@@ -1,6 +1,5 @@
 """Opening a source that may hold a table or libsvm lines, for training or for a model."""
 
-import copy
 import csv
 import re
 from dataclasses import replace
@@ -10,6 +9,7 @@ from reductions_cli.errors import DataError, UsageError, listing, show
 from reductions_cli.features.escapes import escape_label
 from reductions_cli.features.featurizer import Featurizer
 from reductions_cli.features.schema import Schema
+from reductions_cli.io.co_process import CoProcess
 from reductions_cli.io.dataset import Dataset
 from reductions_cli.io.labels.options import LabelOptions
 from reductions_cli.io.libsvm import LibsvmDataset
@@ -19,6 +19,7 @@ from reductions_cli.io.tables.inference.amounts import known_beforehand
 from reductions_cli.io.tables.inference.classes import positive_key
 from reductions_cli.io.tables.inference.drift import measure_rates
 from reductions_cli.io.tables.inference.leakage import warn_of_leaks
+from reductions_cli.io.tables.live import open_live
 from reductions_cli.io.tables.options import TableOptions
 from reductions_cli.io.tables.readers.cost_matrix import read_cost_matrix
 from reductions_cli.io.tables.readers.formats import TABLE_FORMATS, detect_format
@@ -96,10 +97,11 @@ def _name_sides(schema: Schema) -> str | None:
 def open_for_model(
     source: Source, featurizer: Featurizer | None, labelled: bool, groups: bool = False
 ) -> Dataset:
-    if source.interactive:
-        return source  # finding the format would wait for more lines
-    stored = copy.deepcopy(featurizer.schema) if featurizer else None
+    stored = featurizer.schema.copy() if featurizer else None
     schema = starting_schema(source.table, None, featurize=False, stored=stored)
+    fitted = featurizer if schema.featurize and not source.table.schema else None
+    if isinstance(source, CoProcess):
+        return open_live(source, schema, fitted)
     if (form := _format(source, schema)) not in TABLE_FORMATS:
         return open_lines(source, form, schema)
     if not schema.columns:
@@ -108,9 +110,13 @@ def open_for_model(
             "from `reductions convert --save-schema`, or train on the table itself."
         )
     with log.warnings_only():
-        dataset = TableDataset(source, form, schema, labelled=labelled, folds=groups)
+        dataset = TableDataset(source, form, schema, labelled, folds=groups, fitted=fitted)
     outcome = schema.named("label", "cost") or schema.named("amount")
-    if labelled and outcome and not any(plan.places.keys() & outcome for plan in dataset.plans):
+    if (
+        labelled
+        and outcome
+        and not any(layout.places.keys() & outcome for layout in dataset.layouts)
+    ):
         raise DataError(
             f"{source.name}: there is no column {listing(map(show, outcome))}, so the true answers "
             "are not known. Add it or, for the model's answers alone, use `predict`."

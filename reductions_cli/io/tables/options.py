@@ -18,7 +18,7 @@ ROLES = {
     "propensity": "In a log, the probability with which the action in --label was chosen.",
     "amount": "What acting on the row brings in, such as a gift.",
     "action-cost": "What acting costs: a number or a column. Goes with --amount.",
-    "group": "Rows that share a value stay in one fold. It is not a feature.",
+    "group": "RowBatch that share a value stay in one fold. It is not a feature.",
     "time": "Validate on rows that are later than the training rows.",
     "ignore": "Leave out. May be a list with commas, as may --cost and the five below.",
     "text": "Read as text, even if it holds numbers.",
@@ -30,7 +30,7 @@ ROLES = {
 _LIST_ROLES = ("cost", "ignore", "text", "number", "category", "words", "date")
 ONE_COLUMN_ROLES = [role for role in ROLES if role not in _LIST_ROLES]
 CHOICES = {
-    "input_format": ("csv", "tsv", "arff", "libsvm", "weighted-libsvm", "vw"),
+    "input_format": ("csv", "tsv", "arff", "jsonl", "libsvm", "weighted-libsvm", "vw"),
     "decimal": ("point", "comma", ".", ","),
     "date_order": ("dmy", "mdy"),
 }

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping
 from dataclasses import fields
+from functools import cache
 from typing import Annotated, Any, TypedDict, get_args
 
 from reductions_cli.errors import listing
@@ -18,7 +19,7 @@ def stored_schema(state: Mapping[str, Any]) -> Schema:
         schema = Schema.from_state(msgspec.convert(state, _file_type()))
     except msgspec.ValidationError as error:
         raise ValueError(f"its schema is wrong: {error}") from error
-    if fault := _amounts_fault(schema):
+    if fault := _amounts_fault(schema) or _vectors_fault(schema):
         raise ValueError(f"its schema is wrong: {fault}")
     return schema
 
@@ -33,6 +34,8 @@ def load_schema(path: str) -> Schema:
             raise root["columns"].error(f"{listing(names)} are each the {kind}. Keep one.")
     if fault := _amounts_fault(schema):
         raise root["known-beforehand"].error(f"{fault}. Take it off this list.")
+    if fault := _vectors_fault(schema):
+        raise root["columns"].error(f"{fault}. Give it under `vector-lengths`.")
     return schema
 
 
@@ -42,6 +45,12 @@ def _amounts_fault(schema: Schema) -> str | None:
     return f"{strays[0]} is neither a label's amount nor the action cost" if strays else None
 
 
+def _vectors_fault(schema: Schema) -> str | None:
+    strays = [name for name in schema.named("vector") if name not in schema.vector_lengths]
+    return f"the vector {strays[0]} has no length" if strays else None
+
+
+@cache
 def _file_type() -> Any:
     """The keys of a schema file. Built on demand, so that `convert` starts without msgspec."""
     from msgspec import Meta
@@ -65,6 +74,11 @@ def _file_type() -> Any:
         "label-form": Annotated[str, one_of("class", "amount", "list")],
         "fills": dict[str, Number],
         "date-orders": dict[str, Annotated[str, one_of("dmy", "mdy")]],
+        "label-type": Annotated[str, one_of("float", "string")],
+        "ranges": dict[str, Annotated[list[Number], Meta(min_length=4, max_length=4)]],
+        "zones": dict[str, list[Annotated[int, Meta(ge=-6039, le=6039, description="minutes")]]],
+        "vector-lengths": dict[str, Annotated[int, Meta(ge=1, le=1 << 24, description="a length")]],
+        "rows": Annotated[int, Meta(ge=0, description="a whole number")],
         "rates": dict[str, dict[str, Annotated[float, Meta(ge=0, le=LARGEST)]]],
     }
     return TypedDict("SchemaFile", keys, total=False)  # type: ignore[operator]

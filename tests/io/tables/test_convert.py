@@ -125,7 +125,8 @@ def test_a_doubtful_reading_is_never_silent(data, warning):
         ("w,y\n,p\n", "--weight w", "has no value"),
         ("a,y\n", "", "no rows"),
         ("", "", "no rows"),
-        ('{"y": 1}\n', "", "JSON"),
+        ('[{"y": 1}]\n', "", "JSON"),
+        ('{"_label": 1, "f": {"a": 2}}\n', "", "VW's JSON"),
         (b"a,y\n\x81,p\n", "", "--encoding"),
         ("a,y\n1,p\n2,q\n3,r\n", "--limit classes=2", "over 2 classes"),
     ],
@@ -265,7 +266,7 @@ def test_the_example_schema_is_what_the_sample_saves():
 @pytest.mark.parametrize(
     ("schema", "message"),
     [
-        ("version: 3", "upgrade"),
+        ("version: 4", "upgrade"),
         ("columns: {}", "`version` is missing"),
         ("version: 1\ncolums: {}", "colums"),
         ("version: 1\ncolumns: \n  x: text\n  y: colour", "s.yaml:4: `columns`.*one of number"),

@@ -13,8 +13,9 @@ from converting import convert
 from reductions_cli.data.spans import Spans
 from reductions_cli.data.vocabulary import Vocabulary
 from reductions_cli.errors import ReductionsError
-from reductions_cli.features.dates import read_time
-from reductions_cli.features.iso_dates import iso_times
+from reductions_cli.features.arrow_dates import bulk_times
+from reductions_cli.features.columns import Column
+from reductions_cli.features.dates import read_time, read_zone
 from reductions_cli.features.plain_numbers import find_plain_numbers, without_last_zeros
 from reductions_cli.features.schema import Schema
 from reductions_cli.features.words import split_words
@@ -38,7 +39,8 @@ def in_scratch_folder(tmp_path, monkeypatch):
 
 @pytest.fixture
 def fast(monkeypatch):
-    """Calling it sends small files to the fast reader. Gives the sizes of that reader's batches."""
+    """Calling it turns the fast reader on. Gives the sizes of that reader's batches."""
+    monkeypatch.setattr(fast_rows, "_BLOCK_BYTES", 0)
 
     def start():
         sizes, read = [], FastRows.read
@@ -49,7 +51,7 @@ def fast(monkeypatch):
             return rows, rest
 
         monkeypatch.setattr(FastRows, "read", counted)
-        for name, size in (("_BLOCK_BYTES", 6000), ("_WORTH_IMPORTING", 0), ("_BYTES_A_COLUMN", 1)):
+        for name, size in (("_BLOCK_BYTES", 6000), ("_BYTES_A_COLUMN", 1)):
             monkeypatch.setattr(fast_rows, name, size)
         for module in (fast_rows, decoding):
             monkeypatch.setattr(module, "DECODED_BYTES", 400)
@@ -178,21 +180,23 @@ def test_iso_dates_in_bulk_are_those_read_one_by_one():
         for _ in range(4000)
     ]
     cells = [c % (rng.randrange(26), rng.randrange(62)) if "%" in c else c for c in cells]
-    times = iso_times(Spans.of([cell.encode() for cell in cells]))
+    parts = [bulk_times(Column.of(cells[at : at + 10])) for at in range(0, len(cells), 10)]
+    times, zones = np.hstack(parts)
     read = np.flatnonzero(~np.isnan(times))
-    assert len(read) > 2000
+    assert len(read) > 1000
     assert times[read].tolist() == [read_time(cells[index], None) for index in read]
+    expected = np.array([read_zone(cells[index]) for index in read], float)
+    assert np.array_equal(zones[read], expected, equal_nan=True)
 
 
-@pytest.mark.parametrize(("rows", "imported"), [(1000, ""), (100_000, "pyarrow")])
-def test_pyarrow_is_imported_only_for_a_big_table_and_pandas_never(rows, imported):
-    Path("t.csv").write_text(regular(rows))
+def test_reading_a_table_does_not_import_pandas():
+    Path("t.csv").write_text(regular(10_000))
     script = (
         "import atexit, sys; from reductions_cli.__main__ import reductions;"
         "atexit.register(lambda: print(*{'pyarrow', 'pandas'} & {*sys.modules})); reductions()"
     )
     command = [sys.executable, "-c", script, "convert", "t.csv", "--label", "y", "-o", "t.vw"]
-    assert subprocess.check_output(command, text=True).strip() == imported
+    assert subprocess.check_output(command, text=True).strip() == "pyarrow"
 
 
 def test_ascii_text_is_split_as_any_other_is():

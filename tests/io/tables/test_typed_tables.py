@@ -121,9 +121,11 @@ def test_a_typed_cell_is_the_text_that_csv_would_hold(cells, expected):
 
 
 def test_a_column_that_is_not_read_gets_a_warning():
-    done = convert(parquet({"y": [1], "x": [2], "vector": [[0.5, 1.5]]}), "--label y")
+    done = convert(
+        parquet({"y": [1], "x": [2], "vector": [[0.5, 1.5]], "s": [{"a": 1}]}), "--label y"
+    )
     assert done.lines == ["1 |f x:2"]
-    assert 'column "vector" holds "list<' in done.err
+    assert 'column "vector" holds vectors' in done.err and '"s" holds "struct<' in done.err
 
 
 def test_a_pandas_index_is_row_names_or_a_first_column():

@@ -5,12 +5,12 @@ import numpy as np
 from reductions_cli import log
 from reductions_cli.errors import UsageError, show
 from reductions_cli.io.tables.inference.classes import positive_key
-from reductions_cli.io.tables.inference.sample import Sample
+from reductions_cli.io.tables.inference.sample import TableSample
 
 _AS_OFTEN = 0.8  # as on the positive rows; less, and its zeros would tell of the label
 
 
-def known_beforehand(sample: Sample, said: bool | None) -> list[str]:
+def known_beforehand(sample: TableSample, said: bool | None) -> list[str]:
     """A column of action costs, and an amount that the negative rows have too, as a bill is."""
     schema = sample.schema
     labels, amounts = schema.named("label"), schema.named("amount")

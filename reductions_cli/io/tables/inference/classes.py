@@ -8,11 +8,12 @@ from reductions_cli import log
 from reductions_cli.data.classes import in_order, polarity
 from reductions_cli.errors import DataError, UsageError, listing, show
 from reductions_cli.features.cells import Blanks, listed, lookalikes, tidy
-from reductions_cli.features.columns import count_cells
+from reductions_cli.features.columns import NUMERIC, count_cells
+from reductions_cli.features.featurizer import Featurizer
 from reductions_cli.features.schema import Schema
 from reductions_cli.io.source import Source
-from reductions_cli.io.tables.plan import Plan
-from reductions_cli.io.tables.table import Rows
+from reductions_cli.io.tables.layout import FileLayout
+from reductions_cli.io.tables.table import RowBatch
 from reductions_cli.limits import how_to_raise
 
 _OTHER_LIST = re.compile(r"""[;|]|^[\[{'"]""")
@@ -23,23 +24,33 @@ class LabelCounts:
 
     def __init__(self, source: Source) -> None:
         self._source, self._counts = source, Counter[str]()
+        self._kinds: set[str] = set()  # of the column, in typed files
         self._alone: dict[str, str] = {}  # where a class first came, if its row has nothing else
 
-    def add(self, rows: Rows, name: str, plan: Plan) -> None:
-        counts, known, at = self._counts, len(self._counts), plan.places[name]
-        if plan.schema.label_form == "list":
+    def add(self, rows: RowBatch, name: str, layout: FileLayout) -> None:
+        counts, known, at = self._counts, len(self._counts), layout.places[name]
+        if layout.table.typed and rows.columns[at].has_value(layout.blanks):
+            self._kinds.add(rows.columns[at].kind)
+        if layout.schema.label_form == "list":
             counts.update(each for cell in rows.columns[at] for each in listed(cell))
         else:
             counts.update(count_cells(rows.columns[at]))
             for cell in islice(reversed(counts), len(counts) - known):
-                if counts[cell] == 1 and len(plan.table.names) > 1 and _is_alone(rows, at, cell):
-                    self._alone[cell] = f"{plan.table.name}:{rows.line_of(at, cell)}"
+                if counts[cell] == 1 and len(layout.table.names) > 1 and _is_alone(rows, at, cell):
+                    self._alone[cell] = f"{layout.table.name}:{rows.line_of(at, cell)}"
         if len(counts) > (most := self._source.limits.classes):
             raise DataError(
                 f"{self._source.name}: column {show(name)} has over {most:,} classes "
                 f"({listing(map(show, counts), 3)}). If it is an amount, give `train` --task mean. "
                 f"If they are classes, use {how_to_raise('classes')}."
             )
+
+    def stored_type(self, schema: Schema) -> str | None:
+        """The type of a typed file's classes, if their names alone would give another."""
+        if "float" in self._kinds and self._kinds <= set(NUMERIC):
+            return "float"
+        by_names = Featurizer(Schema()).class_values(schema.classes)
+        return "string" if self._kinds == {"string"} and by_names.dtype.kind != "U" else None
 
     def drop_blanks(self, blanks: Blanks) -> None:
         for cell in list(filter(blanks.among_text, self._counts)):
@@ -56,7 +67,7 @@ class LabelCounts:
                 )
 
 
-def _is_alone(rows: Rows, at: int, cell: str) -> bool:
+def _is_alone(rows: RowBatch, at: int, cell: str) -> bool:
     row = rows.columns[at].index(cell)
     return not any(column[row].strip() for index, column in enumerate(rows.columns) if index != at)
 
@@ -91,8 +102,8 @@ def _add_classes(cells: Counter[str], schema: Schema) -> None:
         log.warn(f"the labels {show(pair[0])} and {show(pair[1])} are kept as two classes.")
     if schema.label_form == "list" and (odd := next(filter(_OTHER_LIST.search, new.values()), "")):
         log.warn(
-            f"{show(odd)} is read as one label. In a list, put only commas between the labels, "
-            "with no brackets or quotes: a,b,c."
+            f"{show(odd)} is read as one label. In a list, put commas between the labels: "
+            "a,b,c or ['a', 'b', 'c']."
         )
     schema.classes += in_order(new.values())
 

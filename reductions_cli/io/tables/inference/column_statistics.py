@@ -9,9 +9,10 @@ from itertools import filterfalse, islice
 import numpy as np
 
 from reductions_cli import log
-from reductions_cli.arrays import Bools, Ints
+from reductions_cli.arrays import Bools, Floats, Ints
 from reductions_cli.data.spans import Spans
 from reductions_cli.errors import DataError, listing, show
+from reductions_cli.features.arrow import pa
 from reductions_cli.features.cells import (
     ANY_CASE,
     CURRENCIES,
@@ -19,12 +20,14 @@ from reductions_cli.features.cells import (
     Blanks,
     all_match,
     lookalikes,
+    number_text,
     read_number,
     tidy,
 )
-from reductions_cli.features.columns import PackedColumn
+from reductions_cli.features.columns import NUMERIC, Column, as_numpy
 from reductions_cli.features.plain_numbers import PlainNumbers
-from reductions_cli.io.tables.table import Rows
+from reductions_cli.io.tables.inference.decimal_marks import EITHER, Marks
+from reductions_cli.io.tables.table import RowBatch
 
 _PLAIN = re.compile(r"-?(?:0|[1-9][0-9]*)(?:[.,][0-9]+)?(?:[eE][-+]?[0-9]{1,3})?")
 _AMBIGUOUS = re.compile(r"-?[1-9][0-9]{0,2}[.,][0-9]{3}(?:[eE].*)?")
@@ -36,8 +39,6 @@ _KEPT_WORDS = 200
 _SEARCHED_NUMBERS = 10_000  # for two spellings of one number, as the search is slow
 _SEARCHED_AT_ONCE = 2_000
 _FEW_GRADES = 10
-EITHER = "either"  # a cell such as 1,234, which is a different number under each mark
-Marks = dict[str, tuple[str, str]]  # for a mark or EITHER, the first place and cell to show it
 
 
 @dataclass
@@ -55,13 +56,22 @@ class ColumnStatistics:
     same_number: tuple[str, str] | None = None  # two spellings, such as 250.1 and 250.10
     missing_words: set[str] = field(default_factory=set)  # such as NA, which may be a value
     currencies: set[str] = field(default_factory=set)
+    is_categorical: bool = False  # its file says so
+    lengths: Counter[int] = field(default_factory=Counter)  # of its lists of numbers
+    has_fractions: bool = False  # in those lists
+    # The least and largest plain numbers of each batch, by the decimal mark that they need.
+    extremes: dict[str, list[float]] | None = None
 
-    def add(self, rows: Rows, column: int, file: str, blanks: Blanks, marks: Marks) -> None:
+    def add(self, rows: RowBatch, column: int, file: str, blanks: Blanks, marks: Marks) -> None:
         cells, searched = rows.columns[column], self.numbers < _SEARCHED_NUMBERS
-        if isinstance(cells, PackedColumn):
-            counts = self._count_in_bulk(cells, blanks, marks, searched)
-        else:
-            counts = Counter(cells)
+        self.is_categorical |= cells.is_categorical
+        if cells.kind in NUMERIC:
+            self._add_stored(cells, blanks, marks, file)
+            return
+        if cells.kind == "numbers":
+            self._add_lists(cells)
+            return
+        counts = self._count_in_bulk(cells, blanks, marks, searched)
 
         def note(mark: str, cell: str) -> None:
             if mark not in marks:
@@ -107,8 +117,44 @@ class ColumnStatistics:
                     if mark in marks:
                         break
 
+    def _add_stored(self, cells: Column, blanks: Blanks, marks: Marks, file: str) -> None:
+        values = cells.stored_numbers()
+        values = values[
+            ~(np.isnan(values) | (bool(blanks.numbers) and cells.among(blanks.numbers)))
+        ]
+        self.numbers, self.blanks = (
+            self.numbers + len(values),
+            self.blanks + len(cells) - len(values),
+        )
+        if len(values := values[np.isfinite(values)]):
+            self._keep_extremes(values, "")
+            self._keep_numbers(map(number_text, np.unique(values[:_SEARCHED_AT_ONCE]).tolist()))
+            if "." not in marks and len(fractions := values[values != np.trunc(values)]):
+                marks["."] = file, f"{fractions[0]:f}"
+
+    def _add_lists(self, cells: Column) -> None:
+        self.lengths.update(as_numpy(cells.array.value_lengths()).tolist())
+        self.blanks += self.lengths.pop(0, 0)
+        self.words = self.lengths.total()
+        self.has_fractions |= not pa.types.is_integer(cells.array.type.value_type)
+
+    def _keep_extremes(self, values: Floats, mark: str) -> None:
+        if self.extremes is not None:
+            self.extremes.setdefault(mark, []).extend(
+                map(float, [np.nanmin(values), np.nanmax(values)])
+            )
+
+    @property
+    def vector_length(self) -> int | None:
+        """Lists of whole numbers that often differ in length are sets of items."""
+        if not self.lengths:
+            return None
+        length, times = self.lengths.most_common(1)[0]
+        is_regular = length > 1 and times >= 0.9 * self.lengths.total()
+        return length if self.has_fractions or is_regular else None
+
     def _count_in_bulk(
-        self, cells: PackedColumn, blanks: Blanks, marks: Marks, searched: bool
+        self, cells: Column, blanks: Blanks, marks: Marks, searched: bool
     ) -> Counter[str]:
         """Count the cells that can show nothing new. Returns the others, to be read one by one."""
         if self.numbers or not self.words:
@@ -121,13 +167,14 @@ class ColumnStatistics:
         different, codes = cells.distinct()
         times = np.bincount(codes)
         if len(self.some_words) >= _KEPT_WORDS:
-            are_words = different.hold(_SURELY_A_WORD.pattern, longer_than=blanks.longest)
+            are_words = different.matches(_SURELY_A_WORD.pattern)
+            are_words &= different.trimmed_lengths() > blanks.longest
             self.words += int(times[are_words].sum())
             different, times = different.take(np.flatnonzero(~are_words)), times[~are_words]
         return Counter(dict(zip(different, times.tolist(), strict=True)))
 
     def _count_plain_numbers(
-        self, cells: PackedColumn, left: Bools, blanks: Blanks, marks: Marks, searched: bool
+        self, cells: Column, left: Bools, blanks: Blanks, marks: Marks, searched: bool
     ) -> None:
         """Take them off the cells that are `left`, but for a few that speak for the others."""
         text = cells.spans.text
@@ -136,6 +183,8 @@ class ColumnStatistics:
         if not len(rows := np.flatnonzero(numbers.plain)):
             return
         left &= ~numbers.plain
+        if self.extremes is not None:
+            self._keep_extremes(cells.floats(numbers.plain, mark), mark * (mark.encode() in text))
         if len(self.some_numbers) <= _FEW_GRADES:
             codes = cells.take(rows).distinct()[1]
             left[rows[[np.argmax(codes == code) for code in range(_FEW_GRADES + 1)]]] = True
@@ -152,7 +201,7 @@ class ColumnStatistics:
         """A few words among numbers leave it a column of numbers, where they will be errors."""
         if not self.numbers:
             return "text" if self.words or self.no_numbers else "ignore"
-        if self._holds_codes(name):
+        if self.is_categorical or self._holds_codes(name):
             return "text"
         few = len(self.some_words) <= 2 or self.words <= 0.1 * self.numbers
         # A scale such as 0, 1, 2, 3+ has few steps, and its words come up again and again.
@@ -225,41 +274,3 @@ def _mark_of(cell: str) -> str | None:
     if point is None:
         return None if comma is None else ","
     return "." if comma is None else "" if point == comma else EITHER
-
-
-def shows_only_points(marks: Marks) -> bool:
-    cells = [cell for mark, (_, cell) in marks.items() if mark]
-    return bool(cells) and "," not in marks and all("." in cell for cell in cells)
-
-
-def decimal_marks(columns: dict[str, Marks], delimiter: str, usual: str | None) -> dict[str, str]:
-    """Each column's mark: from its own cells, else the file's other columns, else `usual`."""
-    shown = {mark for marks in columns.values() for mark in MARK_NAMES if mark in marks}
-    of_file = next(iter(shown)) if len(shown) == 1 else None
-    return {
-        name: _decide(name, marks, of_file, delimiter, usual) for name, marks in columns.items()
-    }
-
-
-def _decide(name: str, marks: Marks, of_file: str | None, delimiter: str, usual: str | None) -> str:
-    own = [mark for mark in marks if mark in MARK_NAMES]
-    if len(own) == 2:
-        (first_place, first), (place, cell) = marks[own[0]], marks[own[1]]
-        raise DataError(
-            f"{place}: column {show(name)} holds {show(cell)}, but {show(first)} at {first_place} "
-            "has the other decimal mark. Write them alike, or give --decimal point or comma."
-        )
-    if own or EITHER not in marks:
-        return own[0] if own else of_file or "."
-    place, cell = marks[EITHER]
-    # Those who write decimal commas part their cells with something else.
-    habit = "." if delimiter == "," or (delimiter != ";" and "." in cell) else None
-    mark = of_file or usual or habit
-    point, comma = (f"{read_number(cell, each):g}" for each in ".,")
-    doubt = f"{place}: {show(cell)} in column {show(name)} could be {point} or {comma}"
-    if mark is None:
-        raise DataError(f"{doubt}. Give --decimal point or --decimal comma.")
-    if not (mark == "." and "." in cell and (of_file or delimiter == ",")):
-        tell = log.info if of_file else log.warn
-        tell(f"{doubt}. It is read as {point if mark == '.' else comma}; --decimal changes that.")
-    return mark

@@ -1,22 +1,31 @@
-"""Data drift: columns with more gaps, or more unseen values, than training leads one to expect."""
+"""Data drift: more gaps, unseen values or unusual numbers than training leads one to expect.
+
+These are shares of a file. What one row can show is in features/extremes.py.
+"""
 
 import math
 from collections import Counter
 from collections.abc import Container
 
+import numpy as np
+
 from reductions_cli import log
 from reductions_cli.data.classes import as_bytes
 from reductions_cli.errors import listing, show
 from reductions_cli.features.escapes import escape
-from reductions_cli.io.tables.inference.sample import Sample
+from reductions_cli.features.extremes import range_text
+from reductions_cli.io.tables.inference.sample import TableSample
 
 _FEWEST_ROWS = 5
 _LEAST_RISE = 0.05  # as a share of the rows
 _EVIDENCE = 10  # nats: by Chernoff's bound, chance gives this much once in 20,000 times
 _MOST_WARNINGS = 5
+_MARGIN = 0.1  # of the range's width
+_IN_ONE_TAIL = 0.4  # where training had 0.1. Seasons and the like stay below this
+_VARIED = 15  # different values, or the file may be just one month's or one shop's
 
 
-def measure_rates(sample: Sample) -> dict[str, dict[str, float]]:
+def measure_rates(sample: TableSample) -> dict[str, dict[str, float]]:
     """The schema's `rates`. That of unseen values is Good and Turing's estimate."""
     rates = {}
     for name in sample.schema.features():
@@ -24,17 +33,27 @@ def measure_rates(sample: Sample) -> dict[str, dict[str, float]]:
         found = {"missing": float(gaps.mean())}
         if sample.schema.columns[name] in ("text", "category"):
             counts = Counter(filter(None, sample.values(name)))
-            found |= {"unseen": [*counts.values()].count(1) / len(gaps), "values": len(counts)}
+            found |= {
+                "unseen": [*counts.values()].count(1) / len(gaps),
+                "values": 1.0 * len(counts),
+            }
         if kept := {key: round(value, 4) for key, value in found.items() if value}:
             rates[name] = kept
     return rates
 
 
-def warn_of_drift(sample: Sample, file: str, known: Container[bytes], trained: int) -> None:
-    """`known` holds the features of a model that learnt from `trained` rows."""
+def warn_of_drift(
+    sample: TableSample, file: str, known: Container[bytes], trained: int
+) -> set[str]:
+    """Returns the columns whose numbers have moved.
+
+    `known` holds the features of a model that learnt from `trained` rows.
+    """
     schema, faults = sample.schema, []
-    if schema.rates is None or not schema.featurize:
-        return
+    if schema.rates is None or not schema.featurize or sample.rows < _FEWEST_ROWS:
+        return set()
+    numeric = [name for name in schema.ranges if name in schema.columns and sample.has(name)]
+    moved = {name: fault for name in numeric if (fault := _moved(sample, name))}
     rare = min(0.5, 3 / max(trained, 1))  # the rule of three, for what training never showed
     for name in schema.features():
         rates, gaps = schema.rates.get(name, {}), sample.gaps(name)
@@ -47,18 +66,55 @@ def warn_of_drift(sample: Sample, file: str, known: Container[bytes], trained: i
             # A model that kept few rows, as Costing's does, knows fewer of the values.
             usual = max(rates.get("unseen", 0), rates.get("values", 0) / math.e / max(trained, 1))
             faults += filter(None, [_unseen(sample, name, known, max(usual, rare), rare)])
+    faults += moved.values()
     for fault in faults[:_MOST_WARNINGS]:
         log.warn(f"{file}: {fault}")
     if more := faults[_MOST_WARNINGS:]:
         log.warn(f"{file}: there are {len(more):,} more such changes from the training data.")
+    return set(moved)
+
+
+def _moved(sample: TableSample, name: str) -> str | None:
+    """Many numbers outside the training range, or most of them in one tail of it."""
+    schema, (low, first_decile, last_decile, high) = sample.schema, sample.schema.ranges[name]
+    if schema.columns[name] == "date" or name in schema.rising or low == high:
+        return None
+    values = sample.numbers(name)
+    values = np.sort(values[~np.isnan(values)])
+    # A value just past the range, as the next in a count is, is no news.
+    margin, rare = (high - low) * _MARGIN, min(0.5, 3 / max(1, schema.rows or 0))
+    outside = np.count_nonzero((values < low - margin) | (values > high + margin))
+    filled = values[values != 0]
+    tail = max(np.count_nonzero(filled < first_decile), np.count_nonzero(filled > last_decile))
+    if _is_surprising(int(outside), len(values), rare):
+        change = f"has left the training range in {outside / len(values):.0%} of the rows"
+        now, then = list(values), [low, high]
+    elif len(np.unique(filled)) >= _VARIED and _is_surprising(int(tail), len(filled), _IN_ONE_TAIL):
+        change = "has shifted"
+        now, then = (
+            list(filled[[len(filled) // 10, -1 - len(filled) // 10]]),
+            [first_decile, last_decile],
+        )
+    else:
+        return None
+    remedy = "Check its unit, or train again"
+    if schema.columns[name] == "label":
+        remedy = "Answers stay within what training saw. Check the unit, or train again"
+    return (
+        f"column {show(name)} {change}: it {'mostly ' * (change == 'has shifted')}runs from "
+        f"{range_text(schema, name, now)}, against {range_text(schema, name, then)} in training. "
+        f"{remedy}."
+    )
 
 
 def _unseen(
-    sample: Sample, name: str, known: Container[bytes], usual: float, rare: float
+    sample: TableSample, name: str, known: Container[bytes], usual: float, rare: float
 ) -> str | None:
     values, prefix = sample.values(name), f"f|{escape(name)}="
     counts = Counter(filter(None, values))
     new = {v: n for v, n in counts.most_common() if as_bytes(prefix + v) not in known}
+    if (sample.schema.rates or {}).get(name) == {"values": 1}:  # a constant, which has no effect
+        return None
     common = {value: n for value, n in new.items() if _is_surprising(n, len(values), rare)}
     named = new if _is_surprising(sum(new.values()), len(values), usual) else common
     if not named:

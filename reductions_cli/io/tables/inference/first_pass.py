@@ -6,106 +6,147 @@ from collections.abc import Iterable
 from reductions_cli import log
 from reductions_cli.errors import DataError, count, listing, show
 from reductions_cli.features.cells import Blanks
-from reductions_cli.features.schema import NUMBERLESS_TYPES, Schema
+from reductions_cli.features.schema import NUMBERLESS_TYPES, ORDERED_TYPES, Schema
 from reductions_cli.io.source import Source
 from reductions_cli.io.tables.inference.classes import LabelCounts
 from reductions_cli.io.tables.inference.column_statistics import (
     ColumnStatistics,
-    Marks,
-    decimal_marks,
-    shows_only_points,
 )
-from reductions_cli.io.tables.inference.column_types import date_orders, refine_types
+from reductions_cli.io.tables.inference.column_types import refine_types, report_identifiers
+from reductions_cli.io.tables.inference.date_orders import settle_date_orders
+from reductions_cli.io.tables.inference.decimal_marks import Marks, settle_marks
 from reductions_cli.io.tables.inference.roles import UNKNOWN, assign_roles, locate
-from reductions_cli.io.tables.inference.sample import FileSample, Sample
-from reductions_cli.io.tables.plan import Plan
-from reductions_cli.io.tables.table import Table
+from reductions_cli.io.tables.inference.sample import FileSample, TableSample
+from reductions_cli.io.tables.inference.training_values import describe_training
+from reductions_cli.io.tables.layout import FileLayout
+from reductions_cli.io.tables.table import RowBatch, TableFile
 
 _BY_CHANCE = 0.001  # from which a few rows' gaps are those that training had too
 _NO_STATISTICS = ("tag", "group", "ignore")
 
 
-def infer_schema(tables: Iterable[Table], schema: Schema, source: Source, labelled: bool) -> Sample:
-    """Complete the schema. Returns a sample of the rows, with a plan for each table."""
-    statistics: dict[str, ColumnStatistics] = defaultdict(ColumnStatistics)
-    labels, sample = LabelCounts(source), Sample(schema, [])
-    marks: list[dict[str, Marks]] = []  # by file, then by column
-    rows, stored = 0, bool(schema.columns)
-    for table in tables:
-        if not sample.files:
-            assign_roles(source.table.roles, table, schema)
-        blanks = Blanks([*schema.missing, ""] if table.declared else schema.missing)
-        plan = Plan(table, schema, locate(schema, table, labelled), blanks, stored)
-        sample.files.append(FileSample(plan))
-        marks.append(defaultdict(dict))
-        for batch in table.batches:
-            rows += len(batch)
-            if schema.featurize:
-                sample.files[-1].add(batch)
-            for name, at in plan.places.items():
-                if schema.columns[name] == "label" and schema.label_form != "amount":
-                    labels.add(batch, name, plan)
-                elif schema.columns[name] not in _NO_STATISTICS:
-                    statistics[name].add(batch, at, table.name, blanks, marks[-1][name])
-        labels.drop_blanks(blanks)
-    if not rows and labelled:
-        source.report_skipped()
-        raise DataError(f"{source.name}: there are no rows of data. Check the file.")
+def infer_schema(
+    tables: Iterable[TableFile], schema: Schema, source: Source, labelled: bool
+) -> TableSample:
+    """Complete the schema. Returns a sample of the rows, with the layout of each table."""
+    stored = bool(schema.columns)
+    is_new = schema.featurize and not stored
+    statistics = defaultdict[str, ColumnStatistics](
+        lambda: ColumnStatistics(extremes={} if is_new else None)
+    )
+    first = _FirstPass(schema, source, statistics, every_column=True)
+    sample = first.read(tables, labelled)
     if not sample.files:
         return sample
-    guessed, plans = schema.named(UNKNOWN), [file.plan for file in sample.files]
-    _settle_types(schema, statistics, rows, warn=not (stored and schema.featurize))
-    labels.settle(schema)
-    _settle_marks(schema, zip(plans, marks, strict=True), source.table.decimal)
-    is_new = schema.featurize and not stored
+    guessed = schema.named(UNKNOWN)
+    _settle_types(schema, statistics, warn=not (stored and schema.featurize))
+    first.settle_notation()
     identifiers = refine_types(sample, guessed) if is_new else []
-    for file in sample.files:
-        file.plan.date_orders.update(date_orders(schema, file, source.table.date_order))
-        schema.date_orders = file.plan.date_orders | schema.date_orders
+    settle_date_orders(sample, source.table.date_order)
     if is_new:
-        sample.measure(schema.named("number", "date"))
-    _report(schema, statistics, plans[0], rows)
-    if identifiers:
-        log.info(
-            f"left out as row identifiers: {listing(identifiers)}. "
-            "To use one, give --number, --category or --words; to print it back, --tag."
-        )
+        sample.measure(schema.named(*ORDERED_TYPES))
+        describe_training(sample, {name: each.extremes or {} for name, each in statistics.items()})
+        schema.label_type = first.labels.stored_type(schema)
+    _report(schema, statistics, sample.files[0].layout, sample.rows)
+    report_identifiers(identifiers)
     return sample
 
 
-def _settle_marks(
-    schema: Schema, files: Iterable[tuple[Plan, dict[str, Marks]]], given: str | None
-) -> None:
-    """Give each plan its columns' decimal marks, and the schema any that all of them share."""
-    shown = set()
-    for plan, marks in files:
-        table = plan.table
-        numeric = {n: marks[n] for n in marks if schema.columns[n] not in NUMBERLESS_TYPES}
-        doubtful = {n: m for n, m in numeric.items() if not (table.typed and shows_only_points(m))}
-        if fixed := "." if table.declared else given:
-            plan.marks.update(dict.fromkeys(doubtful, fixed))
-        else:
-            plan.marks.update(decimal_marks(doubtful, table.delimiter, schema.decimal))
-        shown |= {plan.marks[name] for name in numeric if numeric[name].keys() - {""}}
-    schema.decimal = schema.decimal or given or (shown.pop() if len(shown) == 1 else None)
+def find_layouts(
+    tables: Iterable[TableFile], schema: Schema, source: Source, labelled: bool
+) -> TableSample:
+    """The first pass for a fitted featurizer, which finds only what is each file's own.
+
+    That is where its columns are, its decimal marks and order of dates, and any new classes.
+    """
+    first = _FirstPass(schema, source, defaultdict(ColumnStatistics), every_column=False)
+    sample = first.read(tables, labelled)
+    if sample.files:
+        first.settle_notation()
+        settle_date_orders(sample, source.table.date_order)
+    return sample
 
 
-def _settle_types(
-    schema: Schema, statistics: dict[str, ColumnStatistics], rows: int, warn: bool
-) -> None:
-    empty = []
+class _FirstPass:
+    def __init__(
+        self,
+        schema: Schema,
+        source: Source,
+        statistics: dict[str, ColumnStatistics],
+        every_column: bool,
+    ) -> None:
+        """Unless `every_column`, only numbers that are written as text get statistics."""
+        self.labels, self._sample = LabelCounts(source), TableSample(schema, [])
+        self._schema, self._source, self._stored = schema, source, bool(schema.columns)
+        self._statistics, self._every_column = statistics, every_column
+        self._marks: list[dict[str, Marks]] = []  # by file, then by column
+        self._is_filled: dict[str, bool] = {}
+
+    def read(self, tables: Iterable[TableFile], labelled: bool) -> TableSample:
+        schema, source, files = self._schema, self._source, self._sample.files
+        for table in tables:
+            if not files:
+                assign_roles(source.table.roles, table, schema)
+            blanks = Blanks([*schema.missing, ""] if table.declared else schema.missing)
+            places = locate(schema, table, labelled)
+            files.append(
+                FileSample(FileLayout(schema, blanks, self._stored, table=table, places=places))
+            )
+            self._marks.append(defaultdict(dict))
+            for batch in table.batches:
+                files[-1].add(batch)
+                self._add(batch, files[-1].layout)
+            self.labels.drop_blanks(blanks)
+        if not self._sample.rows and labelled:
+            source.report_skipped()
+            raise DataError(f"{source.name}: there are no rows of data. Check the file.")
+        self._warn_of_empty_columns()
+        return self._sample
+
+    def _add(self, batch: RowBatch, layout: FileLayout) -> None:
+        for name, at in layout.places.items():
+            kind = self._schema.columns[name]
+            if kind == "label" and self._schema.label_form != "amount":
+                self.labels.add(batch, name, layout)
+            elif kind not in _NO_STATISTICS:
+                cells = batch.columns[at]
+                if not self._is_filled.get(name):
+                    self._is_filled[name] = cells.has_value(layout.blanks)
+                if self._every_column or (kind not in NUMBERLESS_TYPES and cells.kind == "string"):
+                    marks = self._marks[-1][name]
+                    self._statistics[name].add(batch, at, layout.table.name, layout.blanks, marks)
+
+    def _warn_of_empty_columns(self) -> None:
+        rates, rows = self._schema.rates or {}, self._sample.rows
+        empty = [
+            name
+            for name, is_filled in self._is_filled.items()
+            if not is_filled and min(1, rates.get(name, {}).get("missing", 0)) ** rows < _BY_CHANCE
+        ]
+        if empty:
+            log.warn(f"some columns have no values: {listing(empty)}.")
+
+    def settle_notation(self) -> None:
+        for name, column in self._statistics.items():
+            if self._schema.columns[name] not in NUMBERLESS_TYPES:
+                column.check_currencies(name)
+        self.labels.settle(self._schema)
+        layouts = (file.layout for file in self._sample.files)
+        files = zip(layouts, self._marks, strict=True)
+        settle_marks(self._schema, files, self._source.table.decimal)
+
+
+def _settle_types(schema: Schema, statistics: dict[str, ColumnStatistics], warn: bool) -> None:
     for name, column in statistics.items():
         if schema.columns[name] == UNKNOWN:
             schema.columns[name] = column.type(name)
-        usual = min(1, (schema.rates or {}).get(name, {}).get("missing", 0))
-        if not (column.numbers or column.words or column.no_numbers) and usual**rows < _BY_CHANCE:
-            empty.append(name)
-        if schema.columns[name] not in NUMBERLESS_TYPES:
-            column.check_currencies(name)
-        elif schema.columns[name] == "text":
+            if (length := column.vector_length) and schema.featurize:
+                schema.columns[name], schema.vector_lengths[name] = "vector", length
+            elif column.has_fractions:
+                schema.columns[name] = "ignore"
+                log.warn(f"column {show(name)} holds vectors, which only --featurize reads.")
+        if schema.columns[name] == "text":
             column.check_text(name, keeps_spellings=not schema.featurize)
-    if empty:
-        log.warn(f"some columns have no values: {listing(empty)}.")
     doubtful = {
         name: words
         for name in schema.named("text")
@@ -120,9 +161,11 @@ def _settle_types(
         )
 
 
-def _report(schema: Schema, statistics: dict[str, ColumnStatistics], plan: Plan, rows: int) -> None:
+def _report(
+    schema: Schema, statistics: dict[str, ColumnStatistics], layout: FileLayout, rows: int
+) -> None:
     by_type: dict[str, list[str]] = defaultdict(list)
-    for name in plan.places:
+    for name in layout.places:
         kind, column = schema.columns[name], statistics[name]
         blanks = column.blanks + (column.no_numbers if kind not in NUMBERLESS_TYPES else 0)
         detail = f" ({blanks:,} missing)" if blanks else ""

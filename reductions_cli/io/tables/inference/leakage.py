@@ -12,7 +12,7 @@ from reductions_cli.errors import listing, show
 from reductions_cli.features.columns import distinct_cells
 from reductions_cli.features.schema import TEXT_TYPES
 from reductions_cli.io.tables.inference.classes import positive_key
-from reductions_cli.io.tables.inference.sample import Sample
+from reductions_cli.io.tables.inference.sample import TableSample
 from reductions_cli.randomness import scramble
 
 # The share of a random neighbour's errors that is left. Honest columns often fit amounts closely.
@@ -20,7 +20,7 @@ _LEFT_OF_CLASSES, _LEFT_OF_AMOUNTS = 0.2, 0.02
 _FEWEST_ERRORS = 15  # that random neighbours must make, for their absence to mean anything
 
 
-def warn_of_leaks(sample: Sample) -> None:
+def warn_of_leaks(sample: TableSample) -> None:
     schema, features = sample.schema, sample.schema.features()
     target = next(iter(schema.named("label") + schema.named("amount")), None)
     if target is None or not sample.has(target) or len(features) < 2:
@@ -37,7 +37,7 @@ def warn_of_leaks(sample: Sample) -> None:
         labels = [_Labels(_codes(sample.values(target)))]
     rows = _independent_rows(sample, labels[0].values)
     leaks = []
-    for name in features:
+    for name in (name for name in features if schema.columns[name] != "vector"):
         is_text = schema.columns[name] in TEXT_TYPES
         if schema.columns[name] == "words":
             values = np.where(sample.gaps(name), np.nan, _codes(list(sample.cells(name))))
@@ -84,7 +84,7 @@ def _codes(values: list[str | None]) -> Floats:
     return numbers[codes]
 
 
-def _independent_rows(sample: Sample, labels: Floats) -> Ints:
+def _independent_rows(sample: TableSample, labels: Floats) -> Ints:
     """The labelled rows, shuffled, with one of each group."""
     rows = np.flatnonzero(~np.isnan(labels))
     rows = rows[np.argsort(scramble(1, rows)[: len(rows)])]

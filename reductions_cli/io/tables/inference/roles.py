@@ -5,14 +5,15 @@ from collections.abc import Sequence
 from reductions_cli import log
 from reductions_cli.errors import DataError, UsageError, listing, show
 from reductions_cli.features.cells import read_number, tidy
+from reductions_cli.features.names import find_columns, loose
 from reductions_cli.features.schema import ANSWER_TYPES, FEATURE_TYPES, Schema
 from reductions_cli.io.tables.options import ONE_COLUMN_ROLES, Role
-from reductions_cli.io.tables.table import Table, find_columns, loose
+from reductions_cli.io.tables.table import TableFile
 
 UNKNOWN = "unknown"  # the type of a column until its cells have been seen
 
 
-def assign_roles(roles: Sequence[Role], table: Table, schema: Schema) -> None:
+def assign_roles(roles: Sequence[Role], table: TableFile, schema: Schema) -> None:
     """Give the schema its columns. If it has them already, the options must agree."""
     names = list(schema.columns) or table.names
     given: dict[str, str] = {}
@@ -60,7 +61,7 @@ def _column(word: str, kind: str, names: list[str], file: str) -> str:
     return names[index]
 
 
-def _defaults(table: Table, given: dict[str, str]) -> dict[str, str]:
+def _defaults(table: TableFile, given: dict[str, str]) -> dict[str, str]:
     types = {name: table.declared.get(name, UNKNOWN) for name in table.names}
     first, last = table.names[0], table.names[-1]
     if table.row_names and first not in given:
@@ -71,7 +72,7 @@ def _defaults(table: Table, given: dict[str, str]) -> dict[str, str]:
     return types
 
 
-def locate(schema: Schema, table: Table, labelled: bool = True) -> dict[str, int]:
+def locate(schema: Schema, table: TableFile, labelled: bool = True) -> dict[str, int]:
     """Where the schema's columns are in a file. Those that may be absent are left out.
 
     Unless `labelled`, so are those that only training and evaluation need.
@@ -118,7 +119,7 @@ def locate(schema: Schema, table: Table, labelled: bool = True) -> dict[str, int
     return places
 
 
-def _by_position(schema: Schema, table: Table) -> dict[str, int]:
+def _by_position(schema: Schema, table: TableFile) -> dict[str, int]:
     answers = set(schema.named(*ANSWER_TYPES)).difference(schema.known_beforehand)
     questions = [name for name in schema.columns if name not in answers]
     outcome = answers.intersection(schema.named("label", "cost", "amount", "propensity"))

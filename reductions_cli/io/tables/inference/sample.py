@@ -1,17 +1,17 @@
 """A random sample of the rows, drawn in the first pass. Evenly spaced ones could follow a cycle."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from functools import cache, cached_property, partial
+from dataclasses import dataclass, field
+from functools import cached_property, partial
 
 import numpy as np
 
 from reductions_cli.arrays import Bools, Floats
-from reductions_cli.features.columns import PackedColumn, take_cells
+from reductions_cli.features.column_values import read_distinct, read_values
+from reductions_cli.features.columns import Column, as_numpy
 from reductions_cli.features.schema import TEXT_TYPES, Schema
-from reductions_cli.io.tables.encoding.parsing import read_values
-from reductions_cli.io.tables.plan import Plan
-from reductions_cli.io.tables.table import Rows
+from reductions_cli.io.tables.layout import FileLayout
+from reductions_cli.io.tables.table import RowBatch
 from reductions_cli.randomness import uniform
 
 _SAMPLED_ROWS = 10_000
@@ -24,81 +24,91 @@ _YEAR = 350 * 86_400  # seconds, or near enough
 class FileSample:
     """One file's rows whose random numbers are below a share, which halves when they are many."""
 
-    def __init__(self, plan: Plan) -> None:
-        self.plan, types = plan, plan.schema.columns
-        self._names = [name for name in plan.places if types[name] not in _NOT_SAMPLED]
-        self._most = min(_SAMPLED_ROWS, max(500, _SAMPLED_CELLS // max(1, len(self._names))))
-        self._share, self._seen = 1.0, 0
-        self._parts: list[tuple[Floats, Rows]] = []  # with each row's random number
+    def __init__(self, layout: FileLayout) -> None:
+        self.layout, types = layout, layout.schema.columns
+        self.names = [name for name in layout.places if types[name] not in _NOT_SAMPLED]
+        self._most = min(_SAMPLED_ROWS, max(500, _SAMPLED_CELLS // max(1, len(self.names))))
+        self._share, self.rows = 1.0, 0
+        self._parts: list[tuple[Floats, RowBatch]] = []  # with each row's random number
 
-    def add(self, rows: Rows) -> None:
-        draws = uniform(np.arange(self._seen, self._seen + len(rows)))
-        self._seen += len(rows)
-        columns = [rows.columns[self.plan.places[name]] for name in self._names]
-        self._keep(draws, Rows(rows.lines, columns))
+    def add(self, rows: RowBatch) -> None:
+        self.rows += len(rows)
+        if not self.layout.schema.featurize:
+            return
+        columns = [rows.columns[self.layout.places[name]] for name in self.names]
+        self._keep(
+            uniform(np.arange(self.rows - len(rows), self.rows)), RowBatch(rows.lines, columns)
+        )
         while sum(len(draws) for draws, _ in self._parts) > self._most:
             parts, self._parts, self._share = self._parts, [], self._share / 2
             for part in parts:
                 self._keep(*part)
 
-    def _keep(self, draws: Floats, rows: Rows) -> None:
+    def _keep(self, draws: Floats, rows: RowBatch) -> None:
         if len(chosen := np.flatnonzero(draws < self._share)):
             lines = [rows.lines[row] for row in chosen.tolist()]
-            columns = [_cut(take_cells(column, chosen)) for column in rows.columns]
-            self._parts.append((draws[chosen], Rows(lines, columns)))
+            columns = (each if self._share == 1 else each.take(chosen) for each in rows.columns)
+            cut = [column.cut_short(_LONGEST_CELL) for column in columns]
+            self._parts.append((draws[chosen], RowBatch(lines, cut)))
 
     @property
     def lines(self) -> list[int]:
         return [line for _, rows in self._parts for line in rows.lines]
 
     @cached_property
-    def cells(self) -> dict[str, list[str]]:
+    def cells(self) -> dict[str, Column]:
         """By column, once all rows are added."""
         return {
-            name: [cell for _, rows in self._parts for cell in rows.columns[at]]
-            for at, name in enumerate(self._names)
+            name: Column.join([rows.columns[at] for _, rows in self._parts])
+            for at, name in enumerate(self.names)
         }
 
 
-def _cut(cells: Sequence[str]) -> Sequence[str]:
-    if isinstance(cells, PackedColumn) and np.diff(cells.bounds).max() <= _LONGEST_CELL:
-        return cells
-    return [cell[:_LONGEST_CELL] for cell in cells]
-
-
 @dataclass(frozen=True)
-class Sample:
+class TableSample:
     """The sampled columns, over all files. It has rows only if the schema says `featurize`."""
 
     schema: Schema
     files: list[FileSample]
+    _numbers: dict[str, Floats] = field(default_factory=dict)
+
+    @property
+    def rows(self) -> int:
+        """Of the whole table."""
+        return sum(file.rows for file in self.files)
 
     def has(self, name: str) -> bool:
-        return all(name in file.cells for file in self.files)
+        return all(name in file.names for file in self.files)
 
-    def cells(self, name: str) -> list[str]:
-        return [cell for file in self.files for cell in file.cells[name]]
+    def cells(self, name: str) -> Column:
+        return Column.join([file.cells[name] for file in self.files])
 
     def numbers(self, name: str) -> Floats:
-        """Of a column of numbers or dates. NaN for a gap."""
-        return np.concatenate([read_values(name, f.cells[name], f.plan, {}) for f in self.files])
+        """Of a column of numbers, dates or durations. NaN for a gap."""
+        if name not in self._numbers:
+            parts = [read_values(name, file.cells[name], file.layout, {}) for file in self.files]
+            self._numbers[name] = np.concatenate(parts)
+        return self._numbers[name]
 
     def values(self, name: str) -> list[str | None]:
         """Of a column of text, as the model tells them apart. None for a gap."""
         values: list[str | None] = []
         for file in self.files:
-            values += map(cache(partial(file.plan.category, name)), file.cells[name])
+            found, codes = read_distinct(file.cells[name], partial(file.layout.category, name), {})
+            values += map(found.__getitem__, codes.tolist())
         return values
 
     def gaps(self, name: str) -> Bools:
-        is_text, gaps = self.schema.columns[name] in TEXT_TYPES, list[bool]()
+        if self.schema.columns[name] not in (*TEXT_TYPES, "vector"):
+            return np.isnan(self.numbers(name))
+        gaps = []
         for file in self.files:
-            cells, blanks = set(file.cells[name]), file.plan.blanks
-            if not (is_text or blanks.numbers):
-                cells = {cell for cell in cells if not cell[-1:].isdecimal()}
-            blank = set(filter(blanks.among_text if is_text else blanks.among_numbers, cells))
-            gaps += map(blank.__contains__, file.cells[name])
-        return np.array(gaps, bool)
+            if (cells := file.cells[name]).kind == "numbers":
+                gaps.append(as_numpy(cells.array.value_lengths()) == 0)
+            else:
+                found, codes = read_distinct(cells, file.layout.blanks.among_text, {})
+                gaps.append(np.array(found, bool)[codes])
+        return np.concatenate(gaps)
 
     def measure(self, names: Sequence[str]) -> None:
         """Give the schema the medians that fill gaps, and the dates too close for seasons."""

@@ -6,9 +6,10 @@ from dataclasses import dataclass
 
 from reductions_cli import log
 from reductions_cli.errors import BadLine, DataError, count, listing, show
+from reductions_cli.features.names import unique_names
 from reductions_cli.io.source import Source
 from reductions_cli.io.tables.readers.decoding import TextFile
-from reductions_cli.io.tables.table import Record, Table, in_batches, unique_names
+from reductions_cli.io.tables.table import Record, TableFile, in_batches
 
 _QUOTED = r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\""""
 _TOKEN = re.compile(rf"""{_QUOTED}|%.*|[^\s,{{}}'"%][^\s,{{}}%]*|\S""")
@@ -28,7 +29,7 @@ class _Attribute:
         return "0" if self.type == "number" else next(iter(self.values), "")
 
 
-def open_arff(text: TextFile, source: Source) -> Table:
+def open_arff(text: TextFile, source: Source) -> TableFile:
     lines = enumerate(text, 1)
     attributes: list[_Attribute] = []
     for number, line in lines:
@@ -47,7 +48,7 @@ def open_arff(text: TextFile, source: Source) -> Table:
     names = unique_names(attribute.name for attribute in attributes)
     records = _records(lines, attributes, text.name, source)
     declared = {name: each.type for name, each in zip(names, attributes, strict=True)}
-    return Table(text.name, names, names, in_batches(records, len(names), text), declared=declared)
+    return TableFile(text.name, names, in_batches(records, len(names)), declared=declared)
 
 
 def _tokens(line: str) -> list[str]:

@@ -1,19 +1,20 @@
 """Read a cost matrix: each choice's cost for each true class. See formats/cost-matrix.md."""
 
 import re
+from collections.abc import Iterable, Iterator
 
 from reductions_cli.errors import BadLine, DataError, count, show
+from reductions_cli.features.cell_reader import CellReader
 from reductions_cli.features.cells import Blanks, label_key, number_in, tidy
-from reductions_cli.features.schema import CostMatrix
+from reductions_cli.features.schema import CostMatrix, Schema
 from reductions_cli.io.source import Source
-from reductions_cli.io.tables.inference.column_statistics import (
-    ColumnStatistics,
-    Marks,
-    decimal_marks,
-)
-from reductions_cli.io.tables.readers.decoding import text_files
+from reductions_cli.io.tables.inference.column_statistics import ColumnStatistics
+from reductions_cli.io.tables.inference.decimal_marks import Marks, decimal_marks
+from reductions_cli.io.tables.readers.decoding import TextFile
 from reductions_cli.io.tables.readers.records import find_dialect, read_records
-from reductions_cli.io.tables.table import Record, Rows
+from reductions_cli.io.tables.table import Record, RowBatch
+from reductions_cli.io.typed_files import TypedFile
+from reductions_cli.system.opening import SHEET
 
 VERSION = 1
 _BLANKS = Blanks()
@@ -61,26 +62,45 @@ def _read(source: Source, encoding: str | None) -> tuple[list[Record], str]:
     """The rows, without comments, a title and empty cells at their ends."""
     records: list[Record] = []
     delimiter = ","
-    for text in text_files(source, encoding, last=True):
-        dialect = find_dialect(text, True, lambda cells: 0)
-        delimiter = dialect.delimiter
-        for line, cells in read_records(text, dialect, source, 1):
+    for file in source.files(last=True):
+        rows: Iterable[Record] = ()
+        if isinstance(file, TypedFile):
+            rows = _typed_records(file, source)
+        elif first := next(file, None):
+            text = TextFile(first, file, encoding, 0)
+            dialect = find_dialect(text, True, lambda cells: 0)
+            rows, delimiter = read_records(text, dialect, source, 1), dialect.delimiter
+        for line, cells in rows:
             given = len(cells)
             while cells and not cells[-1].strip():
                 cells.pop()
             version = re.fullmatch(r"#\s*version:\s*([0-9]{1,9})\s*", " ".join(cells))
             if version and int(version[1]) > VERSION:
-                raise DataError(f"{text.name}:{line}: this matrix is too new. Upgrade reductions.")
+                raise DataError(
+                    f"{source.name}:{line}: this matrix is too new. Upgrade reductions."
+                )
             title = not records and (len(cells) == 1 or cells[:1] == ["sep="])
             if not cells or title or re.match(r"#(?:\s|$|version)", cells[0]):
                 continue
             if records and given < len(records[0][1]):
                 raise DataError(
-                    f"{text.name}:{line}: this row is shorter than the header. Give a cost for "
+                    f"{source.name}:{line}: this row is shorter than the header. Give a cost for "
                     "each choice, or an empty cell where it is not allowed."
                 )
             records.append((line, cells))
     return records, delimiter
+
+
+def _typed_records(file: TypedFile, source: Source) -> Iterator[Record]:
+    from reductions_cli.io.tables.readers.parquet import open_parquet
+    from reductions_cli.io.tables.readers.workbook import Sheet
+
+    if file.kind == SHEET:
+        yield from Sheet(file, source).records()
+        return
+    yield 0, list((table := open_parquet(file, source.limits, ())).heading)
+    for rows in table.batches:
+        yield from rows.records()
 
 
 def _check_distinct(names: list[tuple[int, str]], file: str, keep_case: bool | None) -> None:
@@ -95,8 +115,8 @@ def _check_distinct(names: list[tuple[int, str]], file: str, keep_case: bool | N
 
 
 def _marks(rows: list[Record], chosen: list[str], source: Source, delimiter: str) -> dict[str, str]:
-    columns = Rows.of(rows)
+    columns = RowBatch.of(rows)
     marks: dict[str, Marks] = {name: {} for name in chosen}
     for index, name in enumerate(chosen, 1):
         ColumnStatistics().add(columns, index, source.name, _BLANKS, marks[name])
-    return decimal_marks(marks, delimiter, None)
+    return decimal_marks(marks, delimiter, CellReader.without_file(Schema()))

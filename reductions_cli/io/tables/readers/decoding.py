@@ -12,7 +12,7 @@ from itertools import islice
 
 from reductions_cli import log
 from reductions_cli.errors import DataError, UsageError, show
-from reductions_cli.io.source import Source, count_lines
+from reductions_cli.io.source import count_lines
 from reductions_cli.io.vw.lines import Block
 from reductions_cli.system.opening import is_wide
 
@@ -37,7 +37,7 @@ class TextFile:
         self, first: Block, blocks: Iterator[Block], encoding: str | None, index: int
     ) -> None:
         self.name, self.index = first.name, index  # among the files of its source
-        self.bytes_read = 0
+        self._bytes_read = 0
         self.line_number, self.last_line = 0, ""  # of the last line that was given
         self._encoding = "utf-8" if encoding and is_wide(encoding) else encoding  # as it is now
         self._blocks, self._waiting = blocks, [first]  # the last to wait is the next
@@ -49,7 +49,7 @@ class TextFile:
 
     def peek(self, lines: int) -> list[str]:
         """The first lines, which iterating will still give."""
-        while len(self.ahead) < lines and self.bytes_read < 4 << 20 and self._decode_more():
+        while len(self.ahead) < lines and self._bytes_read < 4 << 20 and self._decode_more():
             pass
         return list(islice(self.ahead, lines))
 
@@ -82,7 +82,7 @@ class TextFile:
 
     def _decode_more(self) -> bool:
         if block := self.take_block(DECODED_BYTES):
-            self.bytes_read += len(block.text)
+            self._bytes_read += len(block.text)
             self.ahead += self._decode(block)
         return block is not None
 
@@ -112,11 +112,3 @@ class TextFile:
             f"{self.name}:{number}: this is not {self._encoding or 'UTF-8 or Windows-1252'} text. "
             "Name its code page with --encoding, or save it as UTF-8."
         )
-
-
-def text_files(source: Source, encoding: str | None, *, last: bool) -> Iterator[TextFile]:
-    for index, blocks in enumerate(source.files(last=last)):
-        if first := next(blocks, None):
-            yield TextFile(
-                first, blocks, "utf-8" if first.name in source.typed else encoding, index
-            )

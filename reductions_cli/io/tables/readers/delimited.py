@@ -1,12 +1,13 @@
 """CSV and TSV as people save them: finding the header, and the rows that are data."""
 
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import filterfalse
 
 from reductions_cli import log
 from reductions_cli.errors import BadLine, DataError, count, listing, show
-from reductions_cli.features.cells import is_number, tidy
+from reductions_cli.features.cells import is_number
+from reductions_cli.features.names import loose
 from reductions_cli.features.schema import Schema
 from reductions_cli.io.source import Source
 from reductions_cli.io.tables.options import Role
@@ -21,7 +22,7 @@ from reductions_cli.io.tables.readers.records import (
     usual_width,
 )
 from reductions_cli.io.tables.readers.spool import Spool
-from reductions_cli.io.tables.table import Record, Rows, Table, in_batches, loose, unique_names
+from reductions_cli.io.tables.table import Record, RowBatch, TableFile, in_batches
 
 _NO_CELLS = ' \t\n,;|"'
 _DIGITS_ONLY = re.compile(r"[-0-9.,; \t]*")
@@ -29,70 +30,53 @@ _DIGITS_ONLY = re.compile(r"[-0-9.,; \t]*")
 
 def open_delimited(
     text: TextFile, delimiter: str | None, schema: Schema, source: Source, spool: Spool
-) -> Table | None:
+) -> TableFile | None:
     """None for a file with nothing in it. A `delimiter` of None is for finding out."""
+    quotes, names_in = not source.table.no_quotes, name_counter(source, schema)
+    dialect = Dialect(delimiter, quotes) if delimiter else find_dialect(text, quotes, names_in)
+    if not (rows := sample(text, dialect)):
+        if any(line.strip(_NO_CELLS) for line in text):
+            raise DataError(f"{text.name}: no table starts in the first lines. Remove them.")
+        return None
+    start, header = find_header(text.name, rows, schema, source)
+    if schema.header is False and start == rows[0][0] and not text.peek(1)[0].strip(_NO_CELLS):
+        start = 1  # so that empty rows at the top are reported
+    records = read_records(text, dialect, source, start)
+    heading = None if schema.header is False else next(records, (start, header))[1]
+    width = len(header)
+    mixed = FastRows(dialect, width, heading, spool).between(records, text, source.limits)
+    batches = in_batches(data_rows(mixed, width, heading, text.name, source), width)
+    written = (heading or header)[:width]
+    return TableFile(text.name, written, without_footer(batches, text.name), dialect.delimiter)
+
+
+def name_counter(source: Source, schema: Schema) -> Callable[[list[str]], int]:
+    """A function that counts the expected names among a row's cells."""
     expected = _expected_names(source.table.roles, schema)
 
     def names_in(cells: list[str]) -> int:
         names = filterfalse(_DIGITS_ONLY.fullmatch, set(cells))
         return len(expected.intersection(map(loose, names))) if expected else 0
 
-    is_sheet = text.name in source.typed
-    quotes = is_sheet or not source.table.no_quotes
-    dialect = Dialect(delimiter, quotes) if delimiter else find_dialect(text, quotes, names_in)
-    rows = sample(text, dialect)
-    if not rows:
-        if any(line.strip(_NO_CELLS) for line in text):
-            raise DataError(f"{text.name}: no table starts in the first lines. Remove them.")
-        return None
-    top = _first_full_row(rows, sparse=schema.header is False)
+    return names_in
+
+
+def find_header(name: str, rows: list[Record], schema: Schema, source: Source) -> Record:
+    """From the first rows that hold anything: where the table starts, and its columns' names."""
+    names_in, top = (
+        name_counter(source, schema),
+        _first_full_row(rows, sparse=schema.header is False),
+    )
     named = max(range(min(len(rows), 30)), key=lambda index: names_in(rows[index][1]))
     if schema.header is not False and names_in(rows[named][1]) > names_in(rows[top][1]):
         top = named
     start, cells = rows[top]
-    row = 1 + sum(1 for _ in dialect.cut(text.peek(start - 1))) if is_sheet else start
-    _report_title(text.name, rows[:top], row)
+    _report_title(name, rows[:top], start)
     if schema.header is False:
-        if top == 0 and not text.peek(1)[0].strip(_NO_CELLS):
-            start = row = 1  # so that empty rows at the top are reported
-        header = [f"c{index + 1}" for index in range(usual_width(rows[top:])[0])]
-    else:
-        if schema.header is None:
-            _check_is_header(text.name, rows[top:], expected)
-        header = cells[: _filled_width(cells)]
-    records = read_records(text, dialect, source, start)
-    heading = None if schema.header is False else next(records, (start, cells))[1]
-    width = len(header)
-    mixed = FastRows(dialect, width, heading, spool).between(records, text, source.limits)
-    if is_sheet:
-        mixed = _numbered_by_row(mixed, row + (heading is not None))
-    batches = in_batches(_data_rows(mixed, width, heading, text.name, source), width, text)
-    batches, written = without_footer(batches, text.name), (heading or header)[:width]
-    return Table(text.name, _names(header), written, batches, dialect.delimiter, is_sheet)
-
-
-def open_columns(text: TextFile, source: Source, spool: Spool) -> Table:
-    """The text of a Parquet file or a frame, where every row after the header is data."""
-    records = read_records(text, dialect := Dialect(","), source, 1)
-    header = next(records)[1]
-    mixed = FastRows(dialect, len(header), None, spool).between(records, text, source.limits)
-    batches = in_batches(_numbered_by_row(mixed, 1), len(header), text)
-    return Table(text.name, _names(header), header, batches, typed=True)
-
-
-def _names(header: list[str]) -> list[str]:
-    return unique_names(tidy(cell) or f"c{index}" for index, cell in enumerate(header, 1))
-
-
-def _numbered_by_row(records: Iterable[Record | Rows], number: int) -> Iterator[Record | Rows]:
-    """Where the user sees rows and not lines, a cell of several lines must not count as more."""
-    for record in records:
-        if isinstance(record, Rows):
-            yield Rows(range(number, number + len(record)), record.columns)
-            number += len(record)
-        else:
-            yield number, record[1]
-            number += 1
+        return start, [f"c{index + 1}" for index in range(usual_width(rows[top:])[0])]
+    if schema.header is None:
+        _check_is_header(name, rows[top:], _expected_names(source.table.roles, schema))
+    return start, cells[: _filled_width(cells)]
 
 
 def _filled_width(cells: list[str]) -> int:
@@ -142,16 +126,16 @@ def _check_is_header(name: str, rows: list[Record], expected: set[str]) -> None:
         )
 
 
-def _data_rows(
-    records: Iterable[Record | Rows],
+def data_rows(
+    records: Iterable[Record | RowBatch],
     width: int,
     heading: list[str] | None,
     name: str,
     source: Source,
-) -> Iterator[Record | Rows]:
+) -> Iterator[Record | RowBatch]:
     first_empty = empty = at_end = 0  # blank lines at the end of the file are not rows
     for record in records:
-        if isinstance(record, Rows):
+        if isinstance(record, RowBatch):
             at_end = 0
             yield record
             continue
@@ -186,5 +170,5 @@ def _data_rows(
 def _expected_names(roles: Sequence[Role], schema: Schema) -> set[str]:
     """Those that the header is likely to hold, in their `loose` form."""
     parts = [part.rpartition("=")[2] for _, words in roles for part in words.split(",")]
-    names = [*schema.columns, *(words for _, words in roles), *parts]
-    return {loose(name) for name in names if not name.isdecimal()} - {""}
+    given = filterfalse(str.isdecimal, [*(words for _, words in roles), *parts])
+    return {loose(name) for name in [*schema.columns, *given]} - {""}

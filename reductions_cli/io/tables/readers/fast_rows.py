@@ -13,18 +13,17 @@ import numpy as np
 from reductions_cli.arrays import Array, Ints
 from reductions_cli.data.spans import Unusual
 from reductions_cli.features.arrow import pa, pa_csv, pc
-from reductions_cli.features.columns import PackedColumn
+from reductions_cli.features.columns import Column
 from reductions_cli.io.source import count_lines
 from reductions_cli.io.tables.readers.decoding import DECODED_BYTES, TextFile
 from reductions_cli.io.tables.readers.records import Dialect
 from reductions_cli.io.tables.readers.spool import Spool
-from reductions_cli.io.tables.table import Record, Rows
+from reductions_cli.io.tables.table import Record, RowBatch
 from reductions_cli.io.vw.lines import Block
 from reductions_cli.limits import Limits
 
 _QUOTE, _NEWLINE, _SPACE = b'"\n '
 _BLOCK_BYTES = 2 << 20
-_WORTH_IMPORTING = 1 << 20  # bytes, which the plain reader takes as long over as the import does
 _BYTES_A_COLUMN = 1_000  # each column of a block has a cost of its own, which fewer do not repay
 
 
@@ -37,22 +36,19 @@ class FastRows:
 
     def between(
         self, records: Iterator[Record], text: TextFile, limits: Limits
-    ) -> Iterator[Record | Rows]:
+    ) -> Iterator[Record | RowBatch]:
         """The plain reader's `records`, and batches wherever it has used its decoded lines up.
 
         Blocks shrink towards an unusual row, so that the plain reader gets little else.
         """
         size, least = _BLOCK_BYTES, max(DECODED_BYTES, self.width * _BYTES_A_COLUMN)
-        delimiter, imported = self.dialect.delimiter, False
+        delimiter = self.dialect.delimiter
         usable = text.may_be_utf8 and delimiter.isascii() and delimiter != " "
         usable &= least <= size <= limits.line_bytes  # which also bounds a cell
         for record in records:
             yield record
             while usable and not text.ahead and (block := text.take_block(size)):
-                usable = imported = imported or len(block.text) >= _WORTH_IMPORTING
                 try:
-                    if not usable:
-                        raise Unusual
                     rows, rest = self.read(block, text.index)
                 except Unusual:
                     text.put_back(block)
@@ -65,13 +61,15 @@ class FastRows:
                     size = min(_BLOCK_BYTES, 2 * size)
                     yield rows
 
-    def read(self, block: Block, file: int) -> tuple[Rows, Block]:
+    def read(self, block: Block, file: int) -> tuple[RowBatch, Block]:
         """The block's whole rows, and the rest, where a quoted cell goes on. Raises Unusual."""
         text, first = block.text, block.first_line
         key = file, first, len(text)
         columns, lines = self.spool.columns(key), count_lines(text)
         if columns and len(columns[0]) == lines:
-            return Rows(range(first, first + lines), columns), Block(block.name, first + lines, b"")
+            return RowBatch(range(first, first + lines), columns), Block(
+                block.name, first + lines, b""
+            )
         data = np.frombuffer(text, np.uint8)
         numbers: Sequence[int] = range(first, first + lines)
         size, quotes = len(text), np.zeros(0, np.int64)
@@ -91,7 +89,7 @@ class FastRows:
                 raise Unusual
             self._check_are_data(columns)
             self.spool.keep(key, columns)
-        return Rows(numbers, columns), Block(block.name, first + lines, text[size:])
+        return RowBatch(numbers, columns), Block(block.name, first + lines, text[size:])
 
     def _check_quotes(self, data: Array, quotes: Ints) -> None:
         """Each opens a cell, closes one or is doubled. pyarrow would pass over any other."""
@@ -101,7 +99,7 @@ class FastRows:
         if not (beside[data[quotes[::2] - 1]].all() and beside[data[quotes[1::2] + 1]].all()):
             raise Unusual
 
-    def _parse(self, text: bytes, size: int, spans_lines: bool) -> list[PackedColumn]:
+    def _parse(self, text: bytes, size: int, spans_lines: bool) -> list[Column]:
         names = list(map(str, range(self.width)))
         try:
             table = pa_csv.read_csv(
@@ -121,18 +119,17 @@ class FastRows:
         except pa.ArrowInvalid:
             raise Unusual from None
         return [
-            PackedColumn(each.chunk(0) if each.num_chunks == 1 else each.combine_chunks())
+            Column(each.chunk(0) if each.num_chunks == 1 else each.combine_chunks())
             for each in table.columns
         ]
 
-    def _check_are_data(self, columns: list[PackedColumn]) -> None:
+    def _check_are_data(self, columns: list[Column]) -> None:
         """No row is empty, or repeats the header."""
         empty = np.arange(len(columns[0]))
         repeats = empty if self.heading and len(self.heading) == self.width else empty[:0]
         for index, column in enumerate(columns):
             if len(empty):
-                cells = pc.utf8_trim_whitespace(column.array.take(empty) if index else column.array)
-                empty = empty[pc.binary_length(cells).to_numpy() == 0]
+                empty = empty[(column.take(empty) if index else column).trimmed_lengths() == 0]
             if len(repeats) and self.heading:
                 cells = column.take(repeats) if index else column
                 repeats = repeats[cells.among([self.heading[index]])]
@@ -140,7 +137,7 @@ class FastRows:
             raise Unusual
 
 
-def _without_padding(column: PackedColumn, data: Array, quotes: Ints) -> PackedColumn:
+def _without_padding(column: Column, data: Array, quotes: Ints) -> Column:
     """Spaces after a delimiter are not part of the cell, but those after its opening quote are."""
     cells = column.spans
     if b" " not in cells.text or (cells.data.take(cells.starts, mode="clip") != _SPACE).all():
@@ -148,4 +145,4 @@ def _without_padding(column: PackedColumn, data: Array, quotes: Ints) -> PackedC
     opening = quotes[::2]
     if ((data[opening + 1] == _SPACE) & (data[opening - 1] != _QUOTE)).any():
         raise Unusual
-    return PackedColumn(pc.ascii_ltrim(column.array, " "))
+    return Column(pc.ascii_ltrim(column.array, " "))

@@ -6,29 +6,28 @@ from collections.abc import Iterator
 from reductions_cli import log
 from reductions_cli.errors import show
 from reductions_cli.features.cells import is_number
-from reductions_cli.io.tables.table import Record, Rows
+from reductions_cli.io.tables.table import Record, RowBatch
 
 _CARRIED_ROWS = 100
-_SEARCHED_ROWS = 500  # at the end of a batch of the fast reader
+_SEARCHED_ROWS, _SEARCHED_CELLS = 500, 20_000  # at the end of the last batch, whichever is more
 _TOTAL = re.compile(r"(?:(?:grand )?totals?|sum|summe|gesamt):?", re.IGNORECASE)
 _FOOTNOTE = re.compile(r"(?:sources?|(?:foot)?notes?) ?:|[*†‡©]+ ?\w|\(\w\) \w", re.IGNORECASE)
 
 
-def without_footer(batches: Iterator[Rows], name: str) -> Iterator[Rows]:
+def without_footer(batches: Iterator[RowBatch], name: str) -> Iterator[RowBatch]:
     """Some rows are carried into the next batch, as the last may hold nothing but the footer."""
     if not (rows := next(batches, None)):
         return
     for following in batches:
-        if not (following.is_packed and len(following) > 2 * _CARRIED_ROWS):
+        if len(following) <= 2 * _CARRIED_ROWS:
             kept = len(rows) - min(len(rows) // 2, _CARRIED_ROWS)
             rows, following = rows[:kept], rows[kept:] + following
         yield rows
         rows = following
-    if rows.is_packed:
-        yield rows[: (kept := max(1, len(rows) - _SEARCHED_ROWS))]
+    if (kept := len(rows) - max(_SEARCHED_ROWS, _SEARCHED_CELLS // len(rows.columns))) > 0:
+        yield rows[:kept]
         rows = rows[kept:]
-    records = list(zip(rows.lines, map(list, zip(*rows.columns, strict=True)), strict=True))
-    if kept := len(rows) and _data_length(records, name):
+    if kept := len(rows) and _data_length(rows.records(), name):
         yield rows[:kept]
 
 

@@ -9,16 +9,20 @@ from reductions_cli.features.schema import Schema
 from reductions_cli.io.other_formats import other_format
 from reductions_cli.io.source import Source
 from reductions_cli.io.tables.readers.arff import open_arff
-from reductions_cli.io.tables.readers.decoding import text_files
-from reductions_cli.io.tables.readers.delimited import open_columns, open_delimited
+from reductions_cli.io.tables.readers.decoding import TextFile
+from reductions_cli.io.tables.readers.delimited import open_delimited
+from reductions_cli.io.tables.readers.frames import open_frame
+from reductions_cli.io.tables.readers.objects import open_dicts, open_json_lines
 from reductions_cli.io.tables.readers.spool import Spool
-from reductions_cli.io.tables.table import Table
-from reductions_cli.system.opening import COLUMNS
+from reductions_cli.io.tables.table import TableFile
+from reductions_cli.io.typed_files import TypedFile
+from reductions_cli.system.opening import PARQUET, SHEET
 
-TABLE_FORMATS = ("csv", "tsv", "arff")
+TABLE_FORMATS = ("csv", "tsv", "arff", "jsonl")
 _LIBSVM = re.compile(
     rb"(?:[^\s:|;]+\s+|[-+0-9.]+:[0-9.]+\s+)?(?:qid:\S+\s+)?\d+:[^\s,;:]+(?:\s+\d+:\S+)*\s*(?:#.*)?"
 )
+_JSON_OBJECT = re.compile(rb'\{\s*".*\}', re.DOTALL)
 _ONLY_A_LABEL = re.compile(rb"[-+0-9.,]+\s*(?:#.*)?")
 _SURELY_VW = re.compile(rb"""(?:[^|,;"]*(?: |'\S+))?\|.*""")
 _NEVER_A_HEADER = re.compile(rb"""'@|[-+0-9. ]+ \||(?:[^|,;"]* )?\|(?:f|\S+=words) [^\s|]+[:= ]""")
@@ -41,6 +45,8 @@ def detect_format(source: Source, *, columns_named: bool) -> str:
             break
     if not lines:
         return "csv"
+    if _JSON_OBJECT.fullmatch(lines[0]):
+        return "jsonl"
     first = lines[0][:10_000]
     if first.lower().startswith((b"@relation", b"@attribute")):
         return "arff"
@@ -58,15 +64,41 @@ def detect_format(source: Source, *, columns_named: bool) -> str:
 
 def read_tables(
     source: Source, form: str, schema: Schema, spool: Spool, *, last: bool
-) -> Iterator[Table]:
+) -> Iterator[TableFile]:
     """A table for each file that holds anything. All passes over the source share the `spool`."""
     csv.field_size_limit(min(source.limits.line_bytes, 2**31 - 1))
     delimiter = source.table.delimiter or ("\t" if form == "tsv" else None)
-    for text in text_files(source, source.table.encoding, last=last):
-        kind = source.typed.get(text.name)
-        if kind == COLUMNS:
-            yield open_columns(text, source, spool)
-        elif form == "arff" and not kind:
-            yield open_arff(text, source)
-        elif table := open_delimited(text, "," if kind else delimiter, schema, source, spool):
+    for index, file in enumerate(source.files(last=last)):
+        table = None
+        if isinstance(file, TypedFile):
+            table = _open_typed(file, schema, source)
+        elif first := next(file, None):
+            text = TextFile(first, file, source.table.encoding, index)
+            is_json = _JSON_OBJECT.fullmatch(first.text.lstrip().partition(b"\n")[0].rstrip())
+            if source.table.input_format == "jsonl" or (is_json and not source.table.input_format):
+                table = open_json_lines(text, source, spool)
+            elif form == "arff":
+                table = open_arff(text, source)
+            else:
+                table = open_delimited(text, delimiter, schema, source, spool)
+        if table and table.heading:
             yield table
+
+
+def _open_typed(file: TypedFile, schema: Schema, source: Source) -> TableFile | None:
+    if file.kind == SHEET:
+        from reductions_cli.io.tables.readers.workbook import open_sheet
+
+        return open_sheet(file, schema, source)
+    if file.kind == PARQUET:
+        from reductions_cli.io.tables.readers.parquet import open_parquet, partitions
+
+        # A folder's name is a column if it tells the files apart, or if it is wanted.
+        folders = [partitions(path) for path in source.paths]
+        keys = {key for each in folders for key in each if each[key] != folders[0].get(key)}
+        return open_parquet(file, source.limits, keys | schema.columns.keys())
+    if file.parsed is None:
+        read = open_dicts if isinstance(file.held, list | tuple) else open_frame
+        file.parsed = read(file.held, file.name)
+    heading, batches = file.parsed
+    return TableFile(file.name, heading, iter(batches), typed=True)

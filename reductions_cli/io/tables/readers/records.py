@@ -14,7 +14,8 @@ from reductions_cli.io.tables.readers.decoding import TextFile
 from reductions_cli.io.tables.table import Record
 
 _HINT = re.compile(r'"?sep=([^"\n])"?[,;\t]*\n', re.IGNORECASE)
-_SAMPLE_LINES = 200
+DELIMITERS = "\t;,| "  # commas come after semicolons, because they may be decimal marks
+SAMPLE_LINES = 200
 _QUOTE_REMEDY = 'Write a quote inside a cell as "", or if quotes are plain text, give --no-quotes.'
 
 
@@ -35,7 +36,7 @@ class Dialect:
 
 def sample(text: TextFile, dialect: Dialect) -> list[Record]:
     """The first rows that hold anything."""
-    reader, line, rows = dialect.cut(text.peek(_SAMPLE_LINES)), 1, []
+    reader, line, rows = dialect.cut(text.peek(SAMPLE_LINES)), 1, []
     with suppress(csv.Error):  # reading it in earnest will say where
         for cells in reader:
             if "".join(cells).strip() and not (line == 1 and _HINT.fullmatch(text.peek(1)[0])):
@@ -59,14 +60,13 @@ def find_dialect(text: TextFile, quotes: bool, names_in: Callable[[list[str]], i
     def fit(dialect: Dialect) -> tuple[int, bool, float, bool]:
         rows = sample(text, dialect)
         width, share = usual_width(rows)
-        named = max((names_in(cells) for _, cells in rows[:30]), default=0)
-        splits = width > 1 and share > 0.3
+        named, header = max(((names_in(c), len(c)) for _, c in rows[:30]), default=(0, 0))
+        splits = width > 1 and share > 0.3 and not (named and header == 1)
         if dialect.delimiter == " ":  # spaces are in titles and in text, so they come last
             return min(named, splits and share > 0.9), False, share, splits
         return named, splits, share, dialect.delimiter == "," and not splits
 
-    # Commas come after semicolons, because they may be decimal marks.
-    return max((Dialect(delimiter, quotes) for delimiter in "\t;,| "), key=fit)
+    return max((Dialect(delimiter, quotes) for delimiter in DELIMITERS), key=fit)
 
 
 def read_records(text: TextFile, dialect: Dialect, source: Source, start: int) -> Iterator[Record]:

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 
 from reductions_cli.arrays import Array
-from reductions_cli.features.columns import PackedColumn
+from reductions_cli.features.columns import Column
 
 Key = tuple[int, int, int]  # a block's file, first line and size
 _MOST_BYTES = 1 << 30  # what does not fit is parsed again
@@ -19,6 +19,7 @@ _MOST_BYTES = 1 << 30  # what does not fit is parsed again
 
 class Spool:
     def __init__(self) -> None:
+        self.json_keys: dict[int, list[str]] = {}  # by file
         self._size = 0
         self._kept: dict[Key, tuple[int, list[int]]] = {}  # the height, and the pieces' bounds
 
@@ -29,7 +30,7 @@ class Spool:
         weakref.finalize(self, os.close, descriptor)
         return descriptor
 
-    def keep(self, key: Key, columns: Sequence[PackedColumn]) -> None:
+    def keep(self, key: Key, columns: Sequence[Column]) -> None:
         pieces = []
         for column in columns:
             lengths = np.diff(column.bounds)
@@ -42,14 +43,14 @@ class Spool:
                 if self._size + written == bounds[-1]:
                     self._kept[key], self._size = (len(columns[0]), bounds), bounds[-1]
 
-    def columns(self, key: Key) -> Sequence[PackedColumn] | None:
+    def columns(self, key: Key) -> Sequence[Column] | None:
         return _Columns(self, *self._kept[key]) if key in self._kept else None
 
     def read(self, start: int, end: int) -> bytes:
         return os.pread(self._descriptor, end - start, start)
 
 
-class _Columns(Sequence[PackedColumn]):
+class _Columns(Sequence[Column]):
     """Each is read when it is asked for, as a pass over the labels needs few."""
 
     def __init__(self, spool: Spool, height: int, bounds: list[int]) -> None:
@@ -63,4 +64,4 @@ class _Columns(Sequence[PackedColumn]):
         start, middle, end = self._bounds[at : at + 3]
         kind = np.uint8 if middle - start == self._height else np.int32
         lengths: Array = np.frombuffer(self._spool.read(start, middle), kind)
-        return PackedColumn.of(lengths, self._spool.read(middle, end))
+        return Column.of_bytes(lengths, self._spool.read(middle, end))

@@ -1,123 +1,98 @@
-"""A sheet of an Excel workbook (xlsx) as CSV text, with a row for each of the sheet's."""
+"""A sheet of an Excel workbook as a table. Its title, header and totals are found as in CSV."""
 
-import csv
-import io
-import re
+import marshal
 import tempfile
-import warnings
-from collections.abc import Iterator
-from datetime import datetime, time, timedelta
-from functools import cache
-from itertools import islice
-from typing import IO, Any
+import weakref
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import dropwhile, islice
 
-from reductions_cli import log
-from reductions_cli.errors import DataError, ReductionsError, UsageError, listing, printable, show
-from reductions_cli.features.cells import number_text
-
-_ESCAPED = re.compile(r"_x(00[01][0-9A-Fa-f])_")  # a control character, such as Windows' \r
-
-
-def sheet_text(file: IO[bytes], name: str, wanted: str | None) -> Iterator[bytes]:
-    # The width, which a workbook may misstate, is known only after the last row.
-    with tempfile.TemporaryFile("w+", encoding="utf-8", errors="replace", newline="") as ragged:
-        width = height = 0
-        try:
-            with warnings.catch_warnings(action="ignore"):  # of styles and charts that it drops
-                write = csv.writer(ragged).writerow
-                for number, cells in enumerate(_rows(file, name, wanted), 1):
-                    write(cells)
-                    width, height = max(width, len(cells)), number if cells else height
-        except (ReductionsError, MemoryError):
-            raise
-        except Exception as error:  # openpyxl lets through whatever its parsers raise
-            raise DataError(
-                f"{name}: this workbook cannot be read ({printable(str(error)[:200])}). "
-                "Save it again from Excel, or as CSV."
-            ) from error
-        ragged.seek(0)
-        rows = (cells + [""] * (width - len(cells)) for cells in islice(csv.reader(ragged), height))
-        while some := list(islice(rows, 1 + 50_000 // max(width, 1))):
-            csv.writer(text := io.StringIO()).writerows(some)
-            yield text.getvalue().encode()
+from reductions_cli.features.arrow import pa
+from reductions_cli.features.columns import Column
+from reductions_cli.features.schema import Schema
+from reductions_cli.features.typed_cells import AS_IN_EXCEL
+from reductions_cli.io.source import Source
+from reductions_cli.io.tables.readers.delimited import data_rows, find_header
+from reductions_cli.io.tables.readers.footer import without_footer
+from reductions_cli.io.tables.readers.records import SAMPLE_LINES
+from reductions_cli.io.tables.readers.sheet_cells import Cells, Merge, sheet_cells
+from reductions_cli.io.tables.table import Record, TableFile, in_batches
+from reductions_cli.io.typed_files import TypedFile, check_expansion, too_long
 
 
-def _rows(file: IO[bytes], name: str, wanted: str | None) -> Iterator[list[str]]:
-    """Each without the empty cells at its end."""
-    try:
-        from openpyxl import load_workbook
-        from openpyxl.cell.read_only import EMPTY_CELL
-    except ImportError as error:
-        raise UsageError(
-            f"{name}: reading an Excel workbook needs openpyxl. "
-            "Install it: pip install 'reductions[xlsx]'. Or save the sheet as CSV."
-        ) from error
-
-    sheet = _chosen(load_workbook(file, read_only=True, data_only=True).worksheets, name, wanted)
-
-    @cache
-    def formulas() -> set[str]:
-        written = load_workbook(file, read_only=True)[sheet.title]
-        written.reset_dimensions()
-        return {cell.coordinate for row in written.rows for cell in row if cell.data_type == "f"}
-
-    for number, row in enumerate(sheet.rows, 1):
-        for cell in row:
-            unsaved = cell.value is None and cell is not EMPTY_CELL and cell.data_type == "n"
-            if unsaved and cell.coordinate in formulas():
-                log.warn(
-                    f"{name}:{number}: the formula in {cell.coordinate} has no saved value, so it "
-                    "and any like it are read as empty. Open the workbook in Excel, and save it.",
-                    topic=f"formulas of {name}",
-                )
-        cells = list(map(_text, row))
-        while cells and not cells[-1]:
-            cells.pop()
-        yield cells
+def open_sheet(given: TypedFile, schema: Schema, source: Source) -> TableFile | None:
+    """None for a sheet with nothing in it."""
+    sheet = given.parsed = given.parsed or Sheet(given, source)
+    if not (rows := list(islice((row for row in sheet.records() if row[1]), SAMPLE_LINES))):
+        return None
+    start, header = find_header(given.name, rows, schema, source)
+    records = dropwhile(lambda record: record[0] < start, sheet.records())
+    heading = None if schema.header is False else next(records)[1]
+    data = data_rows(records, len(header), heading, given.name, source)
+    batches = without_footer(in_batches(data, len(header), _column), given.name)
+    return TableFile(given.name, header, batches, typed=True)
 
 
-def _chosen(sheets: list[Any], name: str, wanted: str | None) -> Any:
-    """The sheet that was named, or else the first that is shown and holds anything."""
-    for sheet in sheets:
-        sheet.reset_dimensions()
-    if wanted is not None:
-        for sheet in sheets:
-            if sheet.title.casefold() == wanted.casefold():
-                return sheet
-        titles = listing(show(sheet.title) for sheet in sheets)
-        raise UsageError(f"--sheet is {show(wanted)}, but {name} has {titles}. Give one of them.")
-    filled = [
-        sheet
-        for sheet in sheets
-        if sheet.sheet_state == "visible"
-        and any(v is not None for row in sheet.values for v in row)
-    ]
-    if not filled:
-        raise DataError(f"{name}: no sheet that is shown holds anything. Check the file.")
-    first, *others = (show(sheet.title) for sheet in filled)
-    if others:
-        log.warn(f"{name}: the sheet {first} is read, and not {listing(others)}. See --sheet.")
-    else:
-        log.info(f"{name}: the sheet {first} is read.")
-    return filled[0]
+class _Stored(str):
+    """The text of a cell that is not a string, with its Arrow type."""
+
+    type: str
 
 
-def _text(cell: Any) -> str:
-    """The value in full, however few of its digits the sheet shows."""
-    match value := cell.value:
-        case None:
-            return ""
-        case str():
-            return _ESCAPED.sub(lambda found: chr(int(found[1], 16)), value)
-        case bool():
-            return str(value).upper()
-        case int():  # a format such as 00000 keeps a code's leading zeros
-            shown = cell.number_format
-            return str(value).zfill(0 if shown.strip("0") else len(shown))
-        case float():
-            return number_text(value)
-        case datetime() if value.time() == time() and "h" not in cell.number_format.lower():
-            return str(value.date())
-        case timedelta():
-            return number_text(value.total_seconds())
-    return str(value)
+def _column(cells: Sequence[str]) -> Column:
+    """Typed, if its cells are of one type."""
+    types = {getattr(cell, "type", "string") for cell in cells if cell}
+    if len(types) != 1 or "string" in types:
+        return Column.of(cells)
+    is_whole = "double" in types and "".join(cells).replace("-", "").isdigit()
+    array = pa.array([cell or None for cell in cells], pa.string())
+    return Column(array.cast("int64" if is_whole else types.pop()), AS_IN_EXCEL)
+
+
+class Sheet:
+    """Its rows, kept on disk: parsing is slow, and merged cells are listed only at the end."""
+
+    def __init__(self, given: TypedFile, source: Source) -> None:
+        self._file = tempfile.TemporaryFile()  # noqa: SIM115
+        weakref.finalize(self, self._file.close)
+        self._width = self._height = self._end = 0
+        merges: list[Merge] = []
+        for number, cells in sheet_cells(given, source.table.sheet, source.limits, merges):
+            if sum(len(text) for text, _ in cells.values()) > source.limits.line_bytes:
+                raise too_long(f"{given.name}:{number}", "this row", source.limits)
+            if self._height < SAMPLE_LINES:  # a stray cell further down must not widen every row
+                self._width = max(self._width, max(cells) + 1)
+            packed = marshal.dumps((number, cells))
+            self._end += self._file.write(len(packed).to_bytes(8) + packed)
+            self._height += 1
+            check_expansion(given, self._end, source.limits)
+        self._merges: dict[int, list[Merge]] = defaultdict(list)  # by their first row
+        for merge in merges:
+            self._merges[merge[1]].append(merge)
+
+    def records(self) -> Iterator[Record]:
+        """An empty row has no cells. A cell that is merged with those below is in each row."""
+        merged: dict[int, tuple[int, tuple[str, str]]] = {}  # by column: the last row, and the cell
+        following = 1
+        for number, cells in self._rows():
+            yield from ((empty, []) for empty in range(following, min(number, 1 << 20)))
+            merged = {column: each for column, each in merged.items() if number <= each[0]}
+            cells = {column: cell for column, (_, cell) in merged.items()} | cells
+            for column, _, last in self._merges.get(number, ()):
+                if column in cells:
+                    merged[column] = last, cells[column]
+            row, following = [""] * max(self._width, max(cells) + 1), number + 1
+            for column, (text, kind) in cells.items():
+                if kind != "string":
+                    text = _Stored(text)
+                    text.type = kind
+                row[column] = text
+            yield number, row
+
+    def _rows(self) -> Iterator[tuple[int, Cells]]:
+        place = 0
+        while place < self._end:
+            self._file.seek(place)  # another pass may have moved it
+            size = int.from_bytes(self._file.read(8))
+            place += 8 + size
+            yield marshal.loads(self._file.read(size))

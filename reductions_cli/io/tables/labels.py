@@ -11,13 +11,13 @@ from reductions_cli import log
 from reductions_cli.data.label_sets import label_sets
 from reductions_cli.errors import BadLine, count, listing, show
 from reductions_cli.features.cells import computed_text, listed, number_in, tidy
+from reductions_cli.features.column_values import Faults, read_distinct, read_numbers
 from reductions_cli.features.escapes import escape_label, escape_tag
 from reductions_cli.features.schema import ANSWER_TYPES
 from reductions_cli.io.labels.arrays import Form, LabelArrays
-from reductions_cli.io.tables.encoding.parsing import Faults, read_distinct, read_numbers
 from reductions_cli.io.tables.inference.classes import positive_key
-from reductions_cli.io.tables.plan import Plan
-from reductions_cli.io.tables.table import Rows, Table
+from reductions_cli.io.tables.layout import FileLayout
+from reductions_cli.io.tables.table import RowBatch, TableFile
 
 _OWN_WEIGHT = "{weight}"  # the one that a row of an ARFF file may end with
 
@@ -26,14 +26,14 @@ _Label = tuple[Any, float] | None  # a target and a weight, if the row's answer 
 
 
 class LabelledRows(NamedTuple):
-    rows: Rows
+    rows: RowBatch
     labels: Sequence[bytes]  # `LabelArrays`, or all blank in a file of new cases
     tags: list[str]
     faults: Faults
 
 
-def labelled_rows(table: Table, plan: Plan) -> Iterator[LabelledRows]:
-    encoder = _LabelEncoder(plan)
+def labelled_rows(table: TableFile, layout: FileLayout) -> Iterator[LabelledRows]:
+    encoder = _LabelEncoder(layout)
     first_unlabelled = unlabelled = 0
     for rows in table.batches:
         faults: Faults = {}
@@ -44,8 +44,8 @@ def labelled_rows(table: Table, plan: Plan) -> Iterator[LabelledRows]:
             if len(gaps := np.flatnonzero(~arrays.known)):
                 first_unlabelled = first_unlabelled or rows.lines[gaps[0]]
                 unlabelled += len(gaps) - len(faults)
-        for name in plan.present("tag"):
-            tags = [escape_tag(tidy(cell)) for cell in rows.columns[plan.places[name]]]
+        for name in layout.present("tag"):
+            tags = [escape_tag(tidy(cell)) for cell in rows.columns[layout.places[name]]]
         yield LabelledRows(rows, labels, tags, faults)
     if unlabelled:
         log.warn(
@@ -60,16 +60,16 @@ def _weighted(target: Any, weight: float) -> _Label:
 
 
 class _LabelEncoder:
-    def __init__(self, plan: Plan) -> None:
-        schema, self._plan = plan.schema, plan
+    def __init__(self, layout: FileLayout) -> None:
+        schema, self._layout = layout.schema, layout
         self._schema, self._is_log = schema, schema.is_log
         self._key = cache(schema.label_key)
         self._label, self._amount, self._acting = (
             next(iter(schema.named(kind)), None) for kind in ("label", "amount", "action-cost")
         )
-        own_weight = [_OWN_WEIGHT] if plan.table.declared else []
-        self._weights = plan.present("weight") + own_weight
-        self._propensities = plan.present("propensity")
+        own_weight = [_OWN_WEIGHT] if layout.table.declared else []
+        self._weights = layout.present("weight") + own_weight
+        self._propensities = layout.present("propensity")
         self._costs = {
             name: escape_label(schema.cost_classes.get(name, name)) for name in schema.named("cost")
         }
@@ -89,8 +89,8 @@ class _LabelEncoder:
         if schema.knows_amount:
             self._amount = None
         self.columns: list[str] = []  # those that make the label; none in a file of new cases
-        if plan.present("label", "cost", *["amount"] * bool(self._amount)):
-            self.columns = plan.present(*ANSWER_TYPES) + own_weight
+        if layout.present("label", "cost", *["amount"] * bool(self._amount)):
+            self.columns = layout.present(*ANSWER_TYPES) + own_weight
         self._form, names = self._form_and_names()
         self._names = list(dict.fromkeys(names))
         self._indexes = {name: index for index, name in enumerate(self._names)}
@@ -107,15 +107,19 @@ class _LabelEncoder:
             return "class", self._sides
         return cast(Form, self._schema.label_form), self._classes.values()
 
-    def labels(self, rows: Rows, faults: Faults) -> LabelArrays:
-        columns = [rows.columns[self._plan.places.get(name, -1)] for name in self.columns]
+    def labels(self, rows: RowBatch, faults: Faults) -> LabelArrays:
+        columns = [rows.columns[self._layout.places.get(name, -1)] for name in self.columns]
         (name, *others), named = self.columns, partial(zip, self.columns)
         if others:
             cells = list(zip(*columns, strict=True))
             found = read_distinct(cells, lambda row: self._encode(dict(named(row))), faults)
         elif name == self._label and self._form == "amount":  # they seldom repeat
             amounts = read_numbers(
-                name, columns[0], self._plan, faults, lambda cell: self._number({name: cell}, name)
+                name,
+                columns[0],
+                self._layout,
+                faults,
+                lambda cell: self._number({name: cell}, name),
             )
             return LabelArrays("amount", (), amounts + 0.0, np.ones(len(rows)), ~np.isnan(amounts))
         else:
@@ -139,7 +143,7 @@ class _LabelEncoder:
             return self._from_amount(row, self._amount or "", None)
         if self._schema.label_form != "class":
             return self._amount_or_list(row, self._label)
-        if self._plan.blanks.among_text(row[self._label]):
+        if self._layout.blanks.among_text(row[self._label]):
             return None
         key = self._key(row[self._label])
         if self._amount is not None:
@@ -156,7 +160,7 @@ class _LabelEncoder:
 
     def _logged(self, row: dict[str, str]) -> _Label:
         action, cost = row[self._label or ""], self._number(row, next(iter(self._costs)))
-        if cost is None or self._plan.blanks.among_text(action):
+        if cost is None or self._layout.blanks.among_text(action):
             return None
         propensity = next((self._required(row, name) for name in self._propensities), np.nan)
         return [self._index(action), cost + 0.0, propensity], self._weight(row)
@@ -166,7 +170,7 @@ class _LabelEncoder:
 
     def _amount_or_list(self, row: dict[str, str], column: str) -> _Label:
         if self._form == "list":
-            names = filterfalse(self._plan.blanks.among_text, listed(row[column]))
+            names = filterfalse(self._layout.blanks.among_text, listed(row[column]))
             return _weighted(tuple(dict.fromkeys(map(self._index, names))), self._weight(row))
         amount = self._number(row, column)
         return None if amount is None else _weighted(amount + 0.0, self._weight(row))
@@ -174,7 +178,7 @@ class _LabelEncoder:
     def _from_amount(self, row: dict[str, str], column: str, key: str | None) -> _Label:
         """Act where that gains, and weigh the row by what the wrong choice would lose."""
         known = self._number(row, column)
-        if known is None and self._plan.stored_schema:
+        if known is None and self._layout.stored_schema:
             needed = [*self._weights, *filter(None, [self._acting])]
             earns = key is not None and key == self._positive
             if earns or any(self._number(row, name) is None for name in needed):
@@ -206,7 +210,7 @@ class _LabelEncoder:
         return product
 
     def _number(self, row: dict[str, str], column: str) -> float | None:
-        return number_in(row[column], column, self._plan.marks[column], self._plan.blanks)
+        return number_in(row[column], column, self._layout.marks[column], self._layout.blanks)
 
     def _required(self, row: dict[str, str], column: str) -> float:
         number = self._number(row, column)

@@ -1,0 +1,27 @@
+"""What a feature of a table is, by the end of its namespace.
+
+The names say it, so that VW lines made from a table train the model that the table does.
+"""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from reductions_cli.arrays import Bools, Ints
+
+WORDS, PAIRS, PIECES = b"=words", b"=pairs", b"=pieces"
+TEXT = (WORDS, PAIRS, PIECES)
+VECTOR = b"=vector"
+
+
+def of_kind(names: Sequence[bytes], *kinds: bytes) -> Bools:
+    return np.array([name.partition(b"|")[0].endswith(kinds) for name in names], bool)
+
+
+def vector_blocks(names: Sequence[bytes]) -> Ints:
+    """For each feature, the number of the vector that it is a place of, or -1."""
+    blocks, numbers = np.full(len(names), -1), dict[bytes, int]()
+    for at, name in enumerate(names):
+        if b"=vector|" in name and (space := name.partition(b"|")[0]).endswith(VECTOR):
+            blocks[at] = numbers.setdefault(space, len(numbers))
+    return blocks

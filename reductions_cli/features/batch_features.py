@@ -1,0 +1,110 @@
+"""A batch's columns as named features. row_features.py gives the same for one row."""
+
+from collections.abc import Iterator, Mapping
+from functools import lru_cache, partial
+from itertools import chain
+
+import numpy as np
+
+from reductions_cli.arrays import Bools
+from reductions_cli.data.classes import as_bytes
+from reductions_cli.data.feature_kinds import VECTOR
+from reductions_cli.data.holdout import GROUP, TIME, group_number
+from reductions_cli.data.matrix import Matrix
+from reductions_cli.data.named_features import FeaturePart
+from reductions_cli.errors import BadLine, show
+from reductions_cli.features.cell_reader import CellReader
+from reductions_cli.features.cells import tidy
+from reductions_cli.features.column_values import Faults, read_distinct, read_values, read_vectors
+from reductions_cli.features.columns import Column, distinct_cells
+from reductions_cli.features.dates import date_features
+from reductions_cli.features.escapes import escape
+from reductions_cli.features.words import word_features
+
+
+def feature_name(column: str) -> bytes:
+    """Of a column of numbers. Those of its categories and parts go on with `=`."""
+    return b"f|" + as_bytes(escape(column))
+
+
+@lru_cache(maxsize=64)
+def vector_names(column: str, length: int) -> list[bytes]:
+    return [b"%s%s|%d" % (as_bytes(escape(column)), VECTOR, at) for at in range(length)]
+
+
+def batch_features(
+    columns: Mapping[str, Column], reader: CellReader, faults: Faults, folds: bool
+) -> list[FeaturePart]:
+    """If `folds`, with the features that carry each row's group and time."""
+    schema = reader.schema
+    parts: list[FeaturePart] = []
+    apart: list[FeaturePart] = []  # last, as they have namespaces of their own
+    for name in schema.features():
+        kind, cells, feature = schema.columns[name], columns[name], feature_name(name)
+        gaps = np.zeros(0, bool)
+        if kind == "words":
+            texts = ["" if reader.blanks.among_text(cell) else cell for cell in cells]
+            apart += word_features(as_bytes(escape(name)), texts, name not in schema.long_texts)
+        elif kind in ("text", "category"):
+            parts.append(_categories(name, cells, reader))
+        elif kind == "items":
+            parts.append(_items(name, cells, reader))
+        elif kind == "vector":
+            vectors = read_vectors(name, cells, reader, faults)
+            gaps, (rows, places) = np.isnan(vectors[:, 0]), np.indices(vectors.shape).reshape(2, -1)
+            names = vector_names(name, vectors.shape[1])
+            apart.append(FeaturePart(names, rows, places, np.nan_to_num(vectors).ravel()))
+        else:
+            values = read_values(name, cells, reader, faults)
+            gaps = np.isnan(values)
+            if folds and name == schema.time:
+                _reject_gaps(name, gaps, faults)
+                apart.append(FeaturePart.numbers(TIME, np.where(gaps, 0, values)))
+            values[gaps] = schema.fills.get(name, 0)
+            if kind == "date":
+                times, codes = np.unique(values, return_inverse=True)
+                of_times = date_features(feature + b"=", times, name not in schema.short_spans)
+                parts += (part.take(codes) for part in of_times)
+            else:
+                parts.append(FeaturePart.numbers(feature, values))
+        if schema.featurize and gaps.any():
+            parts.append(FeaturePart.numbers(feature + b"=missing", gaps))
+    if folds:
+        apart += _groups(columns, reader, faults)
+    return parts + apart
+
+
+def _groups(
+    columns: Mapping[str, Column], reader: CellReader, faults: Faults
+) -> Iterator[FeaturePart]:
+    for name in filter(columns.__contains__, reader.schema.named("group")):
+        groups, of_row = distinct_cells(columns[name])
+        _reject_gaps(name, np.array([not cell.strip() for cell in groups])[of_row], faults)
+        numbers = np.array([group_number(as_bytes(tidy(cell))) for cell in groups], np.float64)
+        yield FeaturePart.numbers(GROUP, numbers[of_row])
+
+
+def _reject_gaps(name: str, gaps: Bools, faults: Faults) -> None:
+    for index in np.flatnonzero(gaps).tolist():
+        fault = BadLine(f"column {show(name)} has no value, and every row needs one. Fill it in.")
+        faults.setdefault(index, fault)
+
+
+def _categories(name: str, cells: Column, reader: CellReader) -> FeaturePart:
+    """One-hot. Under version 1 of the schema, a gap has no feature."""
+    values, codes = read_distinct(cells, partial(reader.category, name), {})
+    prefix = feature_name(name) + b"="
+    names = [prefix + as_bytes("missing" if each is None else each) for each in values]
+    kept = np.array([reader.schema.featurize or each is not None for each in values])
+    return FeaturePart.indicators(names, np.where(kept[codes], codes, -1))
+
+
+def _items(name: str, cells: Column, reader: CellReader) -> FeaturePart:
+    """An indicator for each item of a set."""
+    sets, codes = read_distinct(cells, partial(reader.items, name), {})
+    items, places = distinct_cells(list(chain.from_iterable(sets)))
+    lengths = np.array(list(map(len, sets)), np.int64)
+    matrix = Matrix.from_lengths(lengths, places, np.ones(len(places))).take(codes)
+    prefix = feature_name(name) + b"="
+    names = [prefix + as_bytes(item) for item in items]
+    return FeaturePart(names, matrix.rows, matrix.columns, matrix.values)

@@ -1,1 +1,0 @@
-"""A table's cells as features and labels, by its schema."""

@@ -1,0 +1,103 @@
+"""What the schema keeps of the training values, to read later cells by and to notice drift."""
+
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from reductions_cli import log
+from reductions_cli.arrays import Floats
+from reductions_cli.errors import show
+from reductions_cli.features.arrow_dates import bulk_times
+from reductions_cli.features.cell_reader import code_key
+from reductions_cli.features.dates import read_zone
+from reductions_cli.features.schema import ORDERED_TYPES
+from reductions_cli.io.tables.inference.sample import TableSample
+from reductions_cli.limits import LARGEST
+
+YEARS = 1800, 2100
+_MOST_CODES = 5_000
+_FEWEST_ROWS = 20  # to tell that a column rises, or that an amount follows it
+_FOLLOWS = 0.9  # a correlation from which an amount is mostly its trend
+_ZONES_READ = 200  # among cells that are not ISO dates
+
+
+def describe_training(
+    sample: TableSample, extremes: Mapping[str, Mapping[str, list[float]]]
+) -> None:
+    """`extremes` has some of each column's, from all rows, by the decimal mark that they need."""
+    schema = sample.schema
+    schema.rows = sample.rows
+    amounts = schema.named("label") * (schema.label_form == "amount")
+    for name in schema.named(*ORDERED_TYPES) + amounts:
+        values, known = sample.numbers(name), []
+        if len(values := values[~np.isnan(values)]):
+            if schema.columns[name] in ("number", "label"):
+                marks = {file.layout.marks[name] for file in sample.files}
+                usable = ["", *marks] if len(marks) == 1 else [""]
+                known = [each for mark in usable for each in extremes.get(name, {}).get(mark, ())]
+            schema.ranges[name] = _range(values, known)
+            if schema.columns[name] == "number" and (name == schema.time or _counts_time(values)):
+                schema.rising.append(name)
+    for name in schema.named("category"):
+        if codes := _codes(sample.values(name)):
+            schema.codes[name] = codes
+    for name in schema.named("date"):
+        if zones := _zones(sample, name):
+            schema.zones[name] = zones
+    for label in amounts:
+        _find_trend(sample, label)
+
+
+def _range(values: Floats, extremes: Sequence[float]) -> list[float]:
+    """The least, the first and last decile of those that are not 0, and the largest."""
+    filled = np.sort(values[values != 0]) if values.any() else values
+    ends = np.clip([values.min(), values.max(), *extremes], -LARGEST, LARGEST)
+    deciles = filled[len(filled) // 10], filled[-1 - len(filled) // 10]
+    return list(map(float, [ends.min(), *deciles, ends.max()]))
+
+
+def _counts_time(values: Floats) -> bool:
+    """Years, or numbers that only rise down the file. Later rows will pass their range."""
+    if YEARS[0] <= values.min() and values.max() <= YEARS[1] and not (values % 1).any():
+        return True
+    return len(values) >= _FEWEST_ROWS and bool((np.diff(values) >= 0).all())
+
+
+def _codes(values: list[str | None]) -> list[str]:
+    """The categories that a spreadsheet may respell. None, if their spelling tells two apart."""
+    counts = Counter(filter(None, values))
+    codes = {value: key for value, _ in counts.most_common() if (key := code_key(value))}
+    flags = [value for value in codes if value.isalpha()]
+    if flags and len(counts) > 3:  # among more, n and f are hardly no and false
+        codes = {value: key for value, key in codes.items() if value not in flags}
+    return sorted(list(codes)[:_MOST_CODES]) if len({*codes.values()}) == len(codes) else []
+
+
+def _zones(sample: TableSample, name: str) -> list[int]:
+    """The one zone of a column's times, and any of summer time. Clocks from all over have none."""
+    cells = sample.cells(name)
+    times, zones = bulk_times(cells)
+    counts = Counter(zones[~np.isnan(times + zones)].astype(int).tolist())
+    others = cells.take(np.flatnonzero(np.isnan(times))[:_ZONES_READ])
+    counts.update(zone for zone in map(read_zone, others) if zone is not None)
+    is_one = counts and max(counts) - min(counts) <= 60
+    return sorted(counts, key=lambda zone: (-counts[zone], zone)) if is_one else []
+
+
+def _find_trend(sample: TableSample, label: str) -> None:
+    schema, amounts = sample.schema, sample.numbers(label)
+    for name in [schema.time] if schema.time else schema.named("date"):
+        times = sample.numbers(name)
+        pairs = np.array([times, amounts])[:, ~np.isnan(times + amounts)]
+        if pairs.shape[1] < _FEWEST_ROWS or not np.ptp(pairs, axis=1).all():
+            continue
+        if abs(np.corrcoef(pairs)[0, 1]) > _FOLLOWS:
+            schema.trend = name
+            if name == schema.time:  # so it is the future that will be predicted
+                log.warn(
+                    f"{show(label)} follows {show(name)} steadily, so later amounts will leave the "
+                    "training range, and answers cannot. Predict the change since the last known "
+                    "amount instead."
+                )
+            return

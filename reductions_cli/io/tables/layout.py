@@ -1,0 +1,20 @@
+"""One file as the first pass found it: where the schema's columns are, and its notation."""
+
+from dataclasses import dataclass
+
+from reductions_cli.features.cell_reader import CellReader
+from reductions_cli.features.columns import Column
+from reductions_cli.io.tables.table import RowBatch, TableFile
+
+
+@dataclass(frozen=True, kw_only=True)
+class FileLayout(CellReader):
+    table: TableFile
+    places: dict[str, int]  # the index of each of the schema's columns that the file has
+
+    def present(self, *types: str) -> list[str]:
+        """The schema's columns of these types that the file has."""
+        return [name for name in self.schema.named(*types) if name in self.places]
+
+    def columns_of(self, rows: RowBatch) -> dict[str, Column]:
+        return {name: rows.columns[at] for name, at in self.places.items()}
