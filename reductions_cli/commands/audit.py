@@ -56,6 +56,9 @@ def _show(found: Audit, advice: list[Advice], top: int) -> None:
         classes = listing(code.classes, terminal_plots.WIDEST_CODE)
         heading = f"The {code.name} code, over classes {classes}:"
         parts += ["", heading, rows_table(terminal_plots.code_matrix(code), 32)]
+    if curve := found.boosting:
+        heading = "Boosting, on its training examples:"
+        parts += ["", heading, rows_table(terminal_plots.boosting_rounds(curve))]
     costliest = [
         {
             "tag": each.tag,

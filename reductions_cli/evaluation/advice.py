@@ -5,6 +5,7 @@ from dataclasses import dataclass
 
 from reductions_cli.errors import count
 from reductions_cli.evaluation.audit import Audit
+from reductions_cli.reductions.boosting import Boosting
 from reductions_cli.reductions.stack import Stack
 
 _WORTH_MORE_ROUNDS = 0.03  # of the vote's regret
@@ -91,7 +92,11 @@ def _on_rounds(stack: Stack, found: Audit) -> Iterator[Advice]:
     """Advise more rounds if they would help: a vote of n keeps about 1/n of the sampling regret."""
     for stage, vote, one in zip(stack.stages, found.stages, found.stages[1:], strict=False):
         rounds = stage.settings.get("rounds")
-        if rounds == 1:
+        if isinstance(stage, Boosting):
+            if stage.fanout in map(len, stage.errors) and _is_still_falling(found):
+                why = f"Use more rounds in `{vote.stage}`: its training error is still falling."
+                yield Advice("rounds", why)
+        elif rounds == 1:
             yield Advice("rounds", f"Use more rounds in `{vote.stage}`: one sample is no vote.")
         elif (
             rounds and (one.regret - vote.regret) / (rounds - 1) > _WORTH_MORE_ROUNDS * vote.regret
@@ -101,3 +106,9 @@ def _on_rounds(stack: Stack, found: Audit) -> Iterator[Advice]:
                 f"Use more rounds in `{vote.stage}`: voting takes the regret from "
                 f"{one.regret:.3g} to {vote.regret:.3g}, so the rounds still disagree.",
             )
+
+
+def _is_still_falling(found: Audit) -> bool:
+    """Whether the last half of boosting's rounds took a tenth off its training error."""
+    errors = [each.training_error for each in found.boosting or ()]
+    return bool(errors) and 0 < errors[-1] <= 0.9 * [1.0, *errors][len(errors) // 2]

@@ -7,6 +7,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from reductions_cli.decisions.base import Predictions
+from reductions_cli.evaluation.boosting_curve import BoostingRound, boosting_curve
 from reductions_cli.evaluation.labelled import gather
 from reductions_cli.evaluation.regrets import Basis, Level, Regrets
 from reductions_cli.reductions.codes import Code
@@ -67,6 +68,7 @@ class Audit:
     stages: list[StageAudit]
     subproblems: list[SubproblemAudit]  # the costliest first
     code: CodeAudit | None
+    boosting: list[BoostingRound] | None
 
 
 def _known(value: float) -> float | None:
@@ -125,6 +127,7 @@ def audit(stack: Stack, batches: Iterable[Predictions], name: str) -> Audit:
         stages=[*stages, StageAudit("the learner", *given[-1], None, None)],
         subproblems=_ranked(stack, regrets.levels[-1], size) if stages else [whole],
         code=_code_audit(stack, regrets.levels[0]) if stages else None,
+        boosting=boosting_curve(stack),
     )
 
 

@@ -7,6 +7,7 @@ import numpy as np
 from reductions_cli.errors import count
 from reductions_cli.evaluation import canvas
 from reductions_cli.evaluation.audit import Audit, CodeAudit
+from reductions_cli.evaluation.boosting_curve import BoostingRound
 from reductions_cli.evaluation.canvas import BLUE, GREY, ORANGE, PALE, panels, short_label
 from reductions_cli.evaluation.terminal_plots import format_number
 
@@ -21,12 +22,25 @@ def plot_audit(found: Audit, path: str) -> None:
     )
     height = 4.2 if not found.code or len(found.code.rows) <= 16 else 7
     widths = [height - 0.4, 2.2, 4.4] if found.code else [6, 4.4]
+    widths[-1:-1] = [4.4] * bool(found.boosting)
     with panels(path, title, widths, height) as axes:
         if found.code:
             _code(axes[0], axes[1], found.code)
         else:
             _costliest(axes[0], found)
+        if found.boosting:
+            _boosting(axes[-2], found.boosting)
         _bounds(axes[-1], found)
+
+
+def _boosting(axes: "canvas.Axes", curve: list[BoostingRound]) -> None:
+    rounds, marker = [each.round for each in curve], "o" * (len(curve) < 20)
+    axes.plot(rounds, [each.bound for each in curve], color=GREY, marker=marker, label="the bound")
+    errors = [each.training_error for each in curve]
+    axes.plot(rounds, errors, color=BLUE, marker=marker, label="training error")
+    axes.locator_params(axis="x", integer=True)
+    axes.set(title="Boosting's training error,\nround by round", xlabel="round", ylim=(0, 1))
+    axes.legend()
 
 
 def _code(axes: "canvas.Axes", beside: "canvas.Axes", code: CodeAudit) -> None:

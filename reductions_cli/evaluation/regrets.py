@@ -15,6 +15,7 @@ from reductions_cli.arrays import Array, Floats
 from reductions_cli.data.labels import Labels
 from reductions_cli.data.lists import Lists
 from reductions_cli.decisions.base import Predictions
+from reductions_cli.reductions.probing import Probing
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.stack import Stack
 from reductions_cli.tasks.registry import task_of
@@ -136,7 +137,7 @@ class Regrets:
             for below, made in _branches(self._stack, labels, depth, node):
                 self._bound(made, depth + 1, below, found)
             carried = found[depth + 1][own][:, [Basis.LEAVES, Basis.PERFECT_LEAVES]]
-        rounded = stage.gives_probabilities and stage.context.problem is not Problem.PROBABILITY
+        rounded = isinstance(stage, Probing) and stage.context.problem is not Problem.PROBABILITY
         for kind, regrets in enumerate((measured, *carried.T, none)):
             bound = None if np.isnan(regrets).any() else stage.bound(labels, regrets, node)
             if bound is not None and rounded:

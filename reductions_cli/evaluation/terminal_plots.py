@@ -4,6 +4,7 @@ from typing import Any, TypeAlias
 
 from reductions_cli.errors import printable
 from reductions_cli.evaluation.audit import Audit, CodeAudit
+from reductions_cli.evaluation.boosting_curve import BoostingRound
 from reductions_cli.evaluation.by_class import confusion_matrix, costliest
 from reductions_cli.evaluation.calibration import Calibration
 from reductions_cli.evaluation.intervals import Estimate
@@ -14,6 +15,7 @@ from reductions_cli.evaluation.top_of_list import Top
 Rows: TypeAlias = list[dict[str, Any]]
 MOST_CLASSES = 26
 WIDEST_CODE = 64
+_MOST_STEPS = 10  # between the rounds of boosting that are shown
 _WIDTH = 16  # of a bar, so that the usual tables fit 80 columns
 
 
@@ -123,6 +125,21 @@ def stages(found: Audit) -> Rows:
             }
         )
     return rows
+
+
+def boosting_rounds(curve: list[BoostingRound]) -> Rows:
+    """Evenly spaced rounds, with the first and the last."""
+    shown = sorted({step * (len(curve) - 1) // _MOST_STEPS for step in range(_MOST_STEPS + 1)})
+    return [
+        {
+            "round": each.round,
+            "weighted error": each.weighted_error,
+            "training error": each.training_error,
+            "bound": each.bound,
+            "█ error ░ bound": bar(each.training_error, 1).ljust(_cells(each.bound, 1), "░"),
+        }
+        for each in map(curve.__getitem__, shown)
+    ]
 
 
 def code_matrix(code: CodeAudit) -> Rows:

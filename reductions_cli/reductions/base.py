@@ -73,6 +73,7 @@ class Stage:
     makes: Problem
     needs_fit = False  # needs statistics of its whole input before it can encode
     adaptive = False  # needs the learner's answers before it has made all its subproblems
+    sequential = False  # observes each round's answers once, the last round's too
 
     def __init__(self, context: StageContext, settings: Mapping[str, Any]) -> None:
         self.context = context

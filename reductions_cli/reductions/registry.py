@@ -2,6 +2,7 @@
 
 from reductions_cli.reductions.base import Stage
 from reductions_cli.reductions.binary_relevance import BinaryRelevance
+from reductions_cli.reductions.boosting import Boosting
 from reductions_cli.reductions.costing import Costing
 from reductions_cli.reductions.doubly_robust import DoublyRobust
 from reductions_cli.reductions.ecoc import Ecoc
@@ -43,6 +44,7 @@ REDUCTIONS: dict[str, type[Stage]] = {
         Gain,
         ChoiceCost,
         ListPairs,
+        Boosting,
     )
 }
 

@@ -40,21 +40,36 @@ class Rounds:
             self._subproblems.carry(stage.start(labels(0), centres))
         trained: list[int] = []
         rows: dict[int, Ints | None] = {}
-        for branches in stage.rounds():
-            for node in nodes if trained else ():
+
+        def observe() -> None:
+            for node in nodes:
                 predict = partial(self._predict, depth, node, rows)
                 observed = stage.observe(labels(node), trained, predict, node)
                 if not depth:
                     self._subproblems.carry(observed)
+
+        for branches in stage.rounds():
             trained += branches
-            below = {}
+            is_observed, below = stage.sequential or len(trained) < stage.fanout, {}
             for node, branch in product(nodes, branches):
                 asked = nodes[node]
-                if asked is None and len(trained) < stage.fanout:
+                if asked is None and is_observed:
                     asked = np.unique(self._positions[stage.encode(labels(node), branch).index])
                 below[node * stage.fanout + branch] = asked
             rows |= below
             self._grow(depth + 1, below)
+            if is_observed:
+                observe()
+            if stage.sequential:  # or the answers of hundreds of rounds would fill the memory
+                rows.clear()
+                self._forget(depth, [n for n in below if nodes[n // stage.fanout] is None])
+
+    def _forget(self, depth: int, children: list[int]) -> None:
+        """Drop the predictions under some of a stage's subproblems."""
+        stage = self._stack.stages[depth]
+        each = self._stack.leaves // (stage.context.nodes * stage.fanout)
+        for child, offset in product(children, range(each)):
+            self._predictions.pop(child * each + offset, None)
 
     def _predict(
         self, depth: int, node: int, rows: Mapping[int, Ints | None], branch: int, indexes: Ints

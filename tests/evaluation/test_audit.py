@@ -23,8 +23,14 @@ from reductions_cli.tasks.registry import task_of
 PROBE, COSTING = ("probe", {"grid": 5}), ("costing", {"rounds": 4})
 ECOC, SOFT_SECOC = ("ecoc", {}), ("secoc", {"soft": True})
 TREE = ("filter-tree", {})
+BOOST = ("boost", {"rounds": 5})  # which stopped after four
 STACKS = [
     (Problem.WEIGHTED, []),
+    (Problem.BINARY, [BOOST]),
+    (Problem.WEIGHTED, [BOOST, ("costing", {"rounds": 2, "max_weight": 9})]),
+    (Problem.PROBABILITY, [BOOST]),
+    (Problem.MULTICLASS, [("oaa", {}), BOOST]),
+    (Problem.COST, [TREE, BOOST]),
     (Problem.WEIGHTED, [COSTING]),
     (Problem.BINARY, [PROBE]),
     (Problem.WEIGHTED, [COSTING, PROBE]),

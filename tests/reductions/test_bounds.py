@@ -19,7 +19,10 @@ from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.sweep import Grid
 
 PROBE, COSTING = ("probe", {"grid": 5}), ("costing", {"rounds": 2})
+BOOST = ("boost", {"rounds": 3})
 STACKS = [
+    (Problem.WEIGHTED, [BOOST]),
+    (Problem.PROBABILITY, [PROBE, BOOST]),
     (Problem.WEIGHTED, [("costing", {"rounds": 4})]),
     (Problem.PROBABILITY, [PROBE]),
     (Problem.PROBABILITY, [PROBE, COSTING]),
