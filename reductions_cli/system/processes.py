@@ -24,7 +24,7 @@ class Cancelled(Exception):
 
 
 @dataclass(frozen=True)
-class Outcome:
+class ProgramOutcome:
     failure: str | None  # such as "exited with status 3"
     # Of its error output, or of its other output if it had none:
     head: str = ""  # the start, if `tail` does not reach back to it
@@ -49,9 +49,11 @@ class Output:
     def flood(self) -> str | None:
         return _flood(self.size, self.most)
 
-    def outcome(self, failure: str | None) -> Outcome:
+    def outcome(self, failure: str | None) -> ProgramOutcome:
         head = self.head if self.size > _KEPT_BYTES else b""
-        return Outcome(failure, head.decode(errors="replace"), self.tail.decode(errors="replace"))
+        return ProgramOutcome(
+            failure, head.decode(errors="replace"), self.tail.decode(errors="replace")
+        )
 
 
 def _flood(size: int, most: int) -> str | None:
@@ -92,7 +94,7 @@ def run_program(
     environment: Mapping[str, str],
     timeout: float | None,
     stop: threading.Event,
-) -> Outcome:
+) -> ProgramOutcome:
     """Run a command to its end, in `folder`. Raises Cancelled once `stop` is set."""
     with ExitStack() as stack:
         source = stack.enter_context(open(files.stdin or os.devnull, "rb"))
@@ -103,7 +105,7 @@ def run_program(
                 command, stack, stdin=source, stderr=subprocess.PIPE, cwd=folder, env=env
             )
         except OSError as error:
-            return Outcome(f"could not be started ({error.strerror})")
+            return ProgramOutcome(f"could not be started ({error.strerror})")
         out, err = Output(sink, files.most_bytes) if sink else Output(), Output()
         started, failure = time.monotonic(), None
         for _ in stack.enter_context(closing(follow(process, out, err))):

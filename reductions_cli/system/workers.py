@@ -19,8 +19,8 @@ from pathlib import Path
 from reductions_cli.system.processes import (
     ONE_THREAD,
     Cancelled,
-    Outcome,
     Output,
+    ProgramOutcome,
     describe_exit,
     follow,
     start_process,
@@ -77,7 +77,7 @@ def run_in_worker(
     environment: Mapping[str, str],
     timeout: float | None,
     stop: threading.Event,
-) -> Outcome:
+) -> ProgramOutcome:
     """Like `run_program`, for a program that calls `serve` when given that word."""
     env = {**ONE_THREAD, **os.environ, **environment}
     setting = launcher, env, os.getcwd()

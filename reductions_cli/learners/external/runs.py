@@ -14,7 +14,7 @@ from reductions_cli.learners.external.command_lines import sklearn_launcher
 from reductions_cli.learners.external.spec import Spec
 from reductions_cli.system import janitor
 from reductions_cli.system.files import NO_ROOM, check_room
-from reductions_cli.system.processes import Outcome, Redirects, run_program
+from reductions_cli.system.processes import ProgramOutcome, Redirects, run_program
 from reductions_cli.system.workers import run_in_worker
 
 _FIRST_LINES, _LAST_LINES = 4, 10
@@ -28,7 +28,7 @@ class Run:
         self.folder, self._spec, self._call = folder, spec, call
         self._inside = folder if spec.relative_paths else None
         self._command = ""
-        self._outcome = Outcome(None)
+        self._outcome = ProgramOutcome(None)
 
     def values(self, features: int, **paths: Path) -> dict[str, str]:
         """The values of the command's placeholders."""
@@ -64,7 +64,7 @@ class Run:
         )
 
 
-def _excerpt(outcome: Outcome) -> list[str]:
+def _excerpt(outcome: ProgramOutcome) -> list[str]:
     """The first and last lines of output: many programs give the cause, then pages of usage."""
     head, lines = (
         list(filter(str.strip, text.splitlines())) for text in (outcome.head, outcome.tail)

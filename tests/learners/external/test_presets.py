@@ -1,10 +1,13 @@
 """Every preset, as the real program, under every reduction."""
 
+import pickle
 import random
 from pathlib import Path
 
 import pytest
 from shell import sh, sh_json
+
+from reductions_cli.learners.catalog import find_learner
 
 PRESETS = ["vw", "liblinear", "libsvm", "xgboost", "fasttext", "weka", "sklearn"]
 ARGS = {"sklearn": "n_estimators=10 min_samples_leaf=5"}
@@ -86,3 +89,9 @@ def test_the_list_says_what_is_installed_and_how_to_install_the_rest():
 def test_a_preset_is_a_learner_file_and_nothing_more():
     sh("reductions learners show xgboost > mine.yaml")
     assert sh_json("reductions learners check mine.yaml --json")["passed"]
+
+
+@pytest.mark.parametrize("name", ["default", *PRESETS])
+def test_a_learner_can_be_pickled(name):
+    learner = find_learner(name)
+    assert vars(pickle.loads(pickle.dumps(learner))) == vars(learner)
