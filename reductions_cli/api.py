@@ -42,7 +42,13 @@ from reductions_cli.io.tables.options import TABLE_KEYWORDS, TableOptions
 from reductions_cli.io.training_input import open_training
 from reductions_cli.io.typed_files import Frame, is_frame
 from reductions_cli.io.unlogged import with_propensities
-from reductions_cli.learners.catalog import DEFAULT, learner_of_model, learner_to_train
+from reductions_cli.learners.catalog import (
+    DEFAULT,
+    LearnerChoice,
+    learner_of_model,
+    learner_to_train,
+    learner_words,
+)
 from reductions_cli.learners.jobs import Executor, RetryPolicy
 from reductions_cli.limits import Limits
 from reductions_cli.log import Progress
@@ -101,7 +107,7 @@ class Model:
     """A trained model, from `train` or `load`. It can be copied, pickled and shared by threads."""
 
     _trained: TrainedModel
-    _learner: str | None
+    _learner: LearnerChoice | None
     _jobs: int
     _retry: RetryPolicy
     _limits: Limits
@@ -197,18 +203,20 @@ class Model:
 def load(
     path: PathName,
     *,
-    learner: PathName | None = None,
+    learner: LearnerChoice | None = None,
     jobs: int | None = None,
     timeout: float | None = None,
     retries: int = 0,
     keep: PathName | None = None,
     limit: Mapping[str, int] | None = None,
 ) -> Model:
-    """Read a model file. The keywords are the flags of `predict`."""
+    """Read a model file. The keywords are the flags of `predict`.
+
+    `learner` may also be a classifier object or its class, which allows its package to be loaded.
+    """
     with _call():
         limits, retry = Limits.of(limit or {}), _retry(timeout, retries, keep)
-        name = None if learner is None else os.fspath(learner)
-        return Model(load_model(os.fspath(path), limits), name, _jobs(jobs), retry, limits)
+        return Model(load_model(os.fspath(path), limits), learner, _jobs(jobs), retry, limits)
 
 
 def train(
@@ -216,8 +224,8 @@ def train(
     *,
     output: PathName | None = None,
     stack: str | None = None,
-    learner: PathName = DEFAULT,
-    learner_args: str | Sequence[str] = (),
+    learner: LearnerChoice = DEFAULT,
+    learner_args: str | Sequence[str] | Mapping[str, Any] = (),
     seed: int = 0,
     valid: Data | None = None,
     tune: bool = False,
@@ -252,7 +260,7 @@ def train(
         options = label_options(about_labels | {"partial": partial})
         requests, options = parse_stack(stack, options, SEED.check(seed))
         options = with_task_options(options, about_labels)
-        output, learner = None if output is None else os.fspath(output), os.fspath(learner)
+        output = None if output is None else os.fspath(output)
         if output is not None:
             check_model_output(output, dataset.paths if isinstance(dataset, Source) else ())
         args, retry = split_words(learner_args), _retry(timeout, retries, keep)
@@ -283,7 +291,8 @@ def train(
         if output is not None:
             how.progress.begin("writing the model")
             save_model(trained, output)
-    return Model(trained, learner, jobs, retry, dataset.limits)
+    is_named = isinstance(learner, str | os.PathLike)
+    return Model(trained, learner if is_named else chosen, jobs, retry, dataset.limits)
 
 
 def _as_logs(
@@ -308,7 +317,9 @@ def _like(dataset: Dataset, data: Data) -> Dataset:
     return other
 
 
-def split_words(words: str | Sequence[str]) -> tuple[str, ...]:
+def split_words(words: str | Sequence[str] | Mapping[str, Any]) -> tuple[str, ...]:
+    if isinstance(words, Mapping):
+        return learner_words(words)
     try:
         return tuple(shlex.split(words) if isinstance(words, str) else map(str, words))
     except ValueError as error:

@@ -4,7 +4,7 @@ from reductions_cli.data.classes import class_key, unescape
 from reductions_cli.decisions.base import DecisionRule
 from reductions_cli.decisions.classes import LeastExpectedCost
 from reductions_cli.errors import DataError, UsageError, listing, printable, show
-from reductions_cli.learners.builtin.trees import NAME
+from reductions_cli.learners.catalog import BUILT_IN
 from reductions_cli.prediction.model import TrainedModel
 from reductions_cli.tasks.registry import task_of
 
@@ -19,7 +19,7 @@ def cost_rule(path: str, model: TrainedModel) -> DecisionRule:
     from reductions_cli.io.tables.readers.cost_matrix import read_cost_matrix
 
     stack, own = model.stack, task_of(model.stack).rule()
-    if not own.gives_probabilities(model.learner.preset and model.learner.name == NAME):
+    if not own.gives_probabilities(model.learner.preset and model.learner.name in BUILT_IN):
         raise UsageError(
             f"--cost-matrix needs class probabilities, and this {stack.problem} model "
             f"(`{stack.words()}`) gives none. Train with {own.probabilities_need}."

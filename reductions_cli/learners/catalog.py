@@ -9,12 +9,12 @@ import numpy as np
 
 from reductions_cli.errors import LearnerError, UsageError, printable, show
 from reductions_cli.learners.base import Learner, LearnerRecord
+from reductions_cli.learners.builtin.mixture import DEFAULT as DEFAULT
 from reductions_cli.learners.builtin.mixture import DefaultLearner
 from reductions_cli.learners.builtin.trees import NAME
 from reductions_cli.learners.objects.learner import CONTRACT, ObjectLearner, ObjectPredictor
 from reductions_cli.learners.objects.names import classifier_class, is_from_elsewhere
 
-DEFAULT = "default"
 BUILT_IN = (DEFAULT, NAME)
 _SKLEARN = "sklearn"
 LearnerChoice: TypeAlias = Any  # a name, a file, a classifier object or its class, or a Learner
@@ -57,7 +57,7 @@ def find_learner(choice: str, args: tuple[str, ...] = ()) -> Learner[Any, Any]:
 
 def learner_to_train(choice: LearnerChoice, args: tuple[str, ...] = ()) -> Learner[Any, Any]:
     """Find a learner, check that it is installed, and ask what it can do."""
-    if isinstance(choice, Learner):
+    if isinstance(choice, Learner) and not args:
         return choice
     if not isinstance(choice, str | os.PathLike):
         return ObjectLearner(choice, args)
@@ -113,7 +113,7 @@ def learner_of_model(record: LearnerRecord, choice: LearnerChoice | None) -> Lea
         )
     if choice:
         learner = find_learner(os.fspath(choice))
-    elif record.preset and (record.name == NAME or record.name in presets()):
+    elif record.preset and (record.name in BUILT_IN or record.name in presets()):
         learner = find_learner(record.name)
     elif not record.preset and (path := user_learners().get(record.name)):
         learner = find_learner(str(path))
@@ -123,6 +123,8 @@ def learner_of_model(record: LearnerRecord, choice: LearnerChoice | None) -> Lea
             "supplies commands. Give that learner's file with --learner FILE, or copy it to "
             f"{printable(str(user_folder() / record.name))}.yaml."
         )
+    if isinstance(learner, DefaultLearner) and record.preset and record.name in BUILT_IN:
+        return learner  # either reads the other's files, and older models call both lightgbm
     if (learner.record.name, learner.record.contract) != (record.name, record.contract):
         trained, given = (printable(f"{r.name} ({r.contract})") for r in (record, learner.record))
         raise UsageError(f"this model was trained by {trained}, not {given}. Give that learner.")

@@ -3,11 +3,14 @@
 import copy
 import os
 import pickle
+import subprocess
+import sys
 import threading
 from pathlib import Path
 
 import numpy as np
 import pytest
+from shell import sh_json
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.ensemble import BaggingClassifier, RandomForestClassifier
 from sklearn.linear_model import LinearRegression, LogisticRegression
@@ -18,6 +21,7 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 from sklearn.svm import LinearSVC
 
+import reductions_cli
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.errors import LearnerError, UsageError
 from reductions_cli.learners.base import Call, FeatureTable, Subproblem
@@ -163,3 +167,47 @@ def test_a_mapping_of_settings_keeps_its_values():
     learner = learner_to_train(LogisticRegression(), words)
     fitted = learner.fit(*problem(learner)[:2], CALL).classifier
     assert (fitted.C, fitted.fit_intercept, fitted.class_weight) == (3, False, {0: 2})
+
+
+def three_classes():
+    Path("d.vw").write_text("".join(f"c{n % 3} |f x{n % 3} n:{n}\n" for n in range(90)))
+    return "d.vw"
+
+
+@pytest.mark.parametrize("learner", [LogisticRegression(), Centroids()], ids=["own", "other"])
+def test_a_model_of_objects_is_copied_saved_and_loaded(learner):
+    data = three_classes()
+    model = reductions_cli.train(data, learner=learner, stack="oaa", cache="cache")
+    expected = model.predict(data, scores=True).tolist()
+    assert model.evaluate(data)["loss"] < 0.2
+    model.save("m")
+    named = None if isinstance(learner, LogisticRegression) else Centroids
+    loaded = reductions_cli.load("m", learner=named)
+    for each in (copy.deepcopy(model), pickle.loads(pickle.dumps(model)), loaded):
+        assert each.predict(data, scores=True).tolist() == expected
+    assert sh_json("reductions inspect m --json")["learner"] == type(learner).__name__
+
+
+def test_a_model_that_cannot_be_saved_leaves_no_file():
+    model = reductions_cli.train(three_classes(), learner=Unstorable(), stack="oaa")
+    with pytest.raises(LearnerError, match="cannot be saved safely"):
+        model.save("m")
+    assert os.listdir() == ["d.vw"]
+
+
+def test_learner_args_may_be_a_mapping():
+    reductions_cli.train(three_classes(), learner_args={"max_depth": -1}, output="m")
+    assert sh_json("reductions inspect m --json")["learner"] == "default max_depth=-1"
+
+
+def test_a_plain_object_needs_no_scikit_learn():
+    script = """
+import sys, reductions_cli
+class Yes:
+    def fit(self, X, y): pass
+    def predict(self, X): return X[:, 0] > 0
+open("d.vw", "w").write("1 |f x:1\\n-1 |f x:-1\\n" * 9)
+model = reductions_cli.train("d.vw", learner=Yes())
+print(model.evaluate("d.vw")["loss"], "sklearn" in sys.modules)
+"""
+    assert subprocess.check_output([sys.executable, "-c", script]).split() == [b"0.0", b"False"]

@@ -237,7 +237,7 @@ def test_inspect_describes_data_a_stream_and_a_model():
     assert not sh_json("reduce ecoc train.vw | head -5 | reductions inspect --json")["whole"]
     sh("reductions train train.vw --stack ecoc -o m")
     model = sh_json("reductions inspect m --json")
-    assert (model["kind"], model["stack"], model["learner"]) == ("model", "ecoc", "lightgbm")
+    assert (model["kind"], model["stack"], model["learner"]) == ("model", "ecoc", "default")
     assert sh_json("reductions inspect --json", stdin="|f a b\n")["problem"] == "unlabelled"
 
 

@@ -39,6 +39,7 @@ from reductions_cli.learners.builtin.soft_examples import Clock, SoftExamples, p
 from reductions_cli.learners.builtin.stacking import RareScore
 from reductions_cli.learners.builtin.trees import NAME, SETTINGS, TreeFit, Trees
 
+DEFAULT = "default"
 _REVISION = 4  # of the way of fitting, so that a cache does not serve an older one
 
 
@@ -47,9 +48,10 @@ class DefaultLearner(Learner[MemoryTable, Mixture]):
         self, variant: str = "", args: tuple[str, ...] = (), *, only_trees: bool = False
     ) -> None:
         """A variant is one of the parts, alone."""
+        own_name = NAME if only_trees else DEFAULT
         if variant and (only_trees or variant not in PARTS):
             raise UsageError(
-                f"{NAME if only_trees else 'default'} has no variant called {show(variant)}. "
+                f"{own_name} has no variant called {show(variant)}. "
                 f"Use {', '.join(f'default:{part}' for part in PARTS)}."
             )
         self._given = dict(read_setting(word, only_trees) for word in args)
@@ -70,7 +72,7 @@ class DefaultLearner(Learner[MemoryTable, Mixture]):
         linear = list(self._shares) == ["linear"]
         self.abilities = Abilities(True, True, scale=True, linear=linear, validates=True)
         self.record = LearnerRecord(
-            NAME, preset=True, options=" ".join([f"default:{variant}", *args] if variant else args)
+            own_name, preset=True, options=" ".join([variant, *args] if variant else args)
         )
 
     def check_installed(self) -> None:
@@ -90,11 +92,12 @@ class DefaultLearner(Learner[MemoryTable, Mixture]):
         return MemoryTable(table, SETTINGS | self._of_trees)
 
     def fit(self, table: MemoryTable, subproblem: Subproblem, call: Call) -> Files:
+        name = self.record.name
         try:
             sample = SoftExamples(subproblem, table.repeats(), table.holdout)
-            return self._fit(table, sample, SharedChoices.of(subproblem), Clock(NAME, call))
+            return self._fit(table, sample, SharedChoices.of(subproblem), Clock(name, call))
         except (lightgbm_module().basic.LightGBMError, np.linalg.LinAlgError) as error:
-            raise LearnerError(f"on {call.about}, {NAME} failed: {str(error).strip()}") from error
+            raise LearnerError(f"on {call.about}, {name} failed: {str(error).strip()}") from error
 
     def _fit(
         self, table: MemoryTable, sample: SoftExamples, shared: SharedChoices, clock: Clock
