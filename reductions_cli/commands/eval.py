@@ -126,7 +126,11 @@ def _facts(found: Evaluation) -> dict[str, Any]:
         facts["profit over no one"] = with_interval(profit.model)
         facts["profit over everyone"] = with_interval(profit.gain_over_everyone)
     if top := found.top:
-        facts["AUC"] = found.auc
+        if found.expected_gain_auc is not None:
+            facts["AUC of the probability"] = found.auc
+            facts["AUC of the expected gain"] = found.expected_gain_auc
+        else:
+            facts["AUC of the weighted score" if found.metric == "weighted" else "AUC"] = found.auc
         facts[f"precision of top {top.rows:,}"] = with_interval(top.precision, 3)
         facts["its lift and recall"] = f"{top.lift:.3g} times the base rate, {top.recall:.1%}"
         if top.gain is not None:
@@ -141,6 +145,8 @@ def _facts(found: Evaluation) -> dict[str, Any]:
             facts["doubly robust loss"] = with_interval(log.doubly_robust)
             facts["its gain over the log"] = with_interval(log.doubly_robust_gain)
         facts["agrees with the log on"] = log.matched
+        if log.rare_events is not None:
+            facts["events among them"] = log.rare_events
         facts["effective examples"] = round(log.effective_examples)
     if coverage := found.coverage:
         facts["quantile"] = coverage.quantile

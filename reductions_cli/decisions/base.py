@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
-from reductions_cli.arrays import Array, Floats
+from reductions_cli.arrays import Array, Floats, Ints
 from reductions_cli.data.examples import Examples
 from reductions_cli.data.lists import Lists
 from reductions_cli.errors import UsageError
@@ -35,6 +35,7 @@ class Predictions:
     ranking_scores: Floats | None = None  # by which --top ranks, where the rule has such a number
     expected_gains: Floats | None = None  # from acting, where amounts are known beforehand
     true_gains: Floats | None = None  # the same, where the examples have labels too
+    true_classes: Ints | None = None  # those labels, which the rule may have replaced
     propensities: Floats | None = None  # of decisions that were drawn at random
 
 

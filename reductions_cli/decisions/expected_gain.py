@@ -61,8 +61,8 @@ class ExpectedGain(Threshold):
         found = replace(found, ranking_scores=gains, expected_gains=gains)
         if labels is not None:
             true = amounts.gains(examples.matrix, 1.0 * (labels.target == 1)) * labels.weight
+            found = replace(found, true_gains=true, true_classes=labels.target)
             labels = replace(labels, target=(true > 0).astype(np.int64), weight=np.abs(true))
-            found = replace(found, true_gains=true)
         if not self._decides:
             return found
         return replace(found, examples=replace(examples, labels=labels), decisions=gains > 0)

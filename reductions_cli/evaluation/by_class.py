@@ -6,8 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from reductions_cli.arrays import Ints
-from reductions_cli.evaluation.intervals import Estimate, mean_of, rate_of
+from reductions_cli.evaluation.intervals import Estimate, loss_jumps, mean_of, rate_of
 from reductions_cli.evaluation.labelled import LabelledPredictions
+from reductions_cli.reductions.cost_cap import excess
 
 UNSEEN_NAME = "(unseen class)"  # a real class is one word
 
@@ -33,7 +34,7 @@ def _true_classes(labelled: LabelledPredictions) -> Ints:
     targets = labelled.labels.target
     if targets.ndim == 1:
         return targets % (len(labelled.task.stack.classes) + 1)
-    is_cheapest = labelled.losses() == np.nanmin(targets, axis=1)
+    is_cheapest = excess(targets)[np.arange(len(targets)), labelled.predictions] == 0
     return np.where(is_cheapest, labelled.predictions, np.nanargmin(targets, axis=1))
 
 
@@ -44,11 +45,16 @@ def by_class(labelled: LabelledPredictions) -> tuple[list[ClassResult], list[Con
     sizes = np.bincount(truths, minlength=len(names))
     answered = np.bincount(labelled.predictions, minlength=len(names))
     counted = labelled.metric != "cost" and bool((labelled.labels.weight == 1).all())
-    groups = np.split(each[np.argsort(truths, kind="stable")], sizes.cumsum()[:-1])
+    table = np.array([each, *labelled.loss_range()])[:, np.argsort(truths, kind="stable")]
+    groups = np.split(table, sizes.cumsum()[:-1], axis=1)
     results = []
-    for name, own, times in zip(names, groups, answered.tolist(), strict=True):
+    for name, (own, least, most), times in zip(names, groups, answered.tolist(), strict=True):
         if len(own):
-            loss = rate_of(own, np.ones(len(own))) if counted else mean_of(own)
+            loss = (
+                rate_of(own, np.ones(len(own)))
+                if counted
+                else mean_of(own, loss_jumps(own, least, most))
+            )
             results.append(ClassResult(name, len(own), times, loss, float(own.sum() / len(each))))
         elif times:
             results.append(ClassResult(name, 0, times, None, 0.0))

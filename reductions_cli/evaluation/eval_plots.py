@@ -71,7 +71,11 @@ def _profit(axes: "canvas.Axes", found: Profit) -> None:
 def _cumulative_gains(spare: list["canvas.Axes"], found: Evaluation) -> None:
     if top := found.top:
         (axes,) = spare
-        axes.plot(top.curve, color=BLUE, label=f"the model: AUC {found.auc:.3f}")
+        axes.plot(
+            top.curve,
+            color=BLUE,
+            label=f"the model: AUC {found.expected_gain_auc or found.auc:.3f}",
+        )
         axes.plot([0, 100], [0, 1], "--", color=GREY, linewidth=1, label="at random")
         label = f"top {top.rows:,}: precision {top.precision.value:.2f}"
         axes.plot(100 * top.rows / found.examples, top.recall, "o", color=ORANGE, label=label)

@@ -10,6 +10,8 @@ import numpy as np
 from reductions_cli.arrays import Array, Floats
 
 Interval: TypeAlias = tuple[float, float] | None
+Jumps: TypeAlias = tuple[float, float]  # how far a rare event lowers one value, and raises it
+FEW_EVENTS = 30
 _UPPER_TAIL = 0.975
 _Z = NormalDist().inv_cdf(_UPPER_TAIL)
 
@@ -20,13 +22,29 @@ class Estimate:
     interval: Interval
 
 
-def mean_of(values: Floats) -> Estimate:
-    """The mean, with a normal interval, which is too narrow where a few values dwarf the rest."""
-    mean = float(values.mean())
-    if len(values) < 2:
+def mean_of(values: Floats, jumps: Jumps = (0, 0)) -> Estimate:
+    """The mean, with a normal interval, which is too narrow where a few values dwarf the rest.
+
+    Each side allows for rare events that move a value by its jump, even if none was seen. Like
+    Wilson's interval, it takes the variance that they would give at its end.
+    """
+    mean, size = float(values.mean()), len(values)
+    if size < 2:
         return Estimate(mean, None)
-    margin = _Z * float(values.std(ddof=1)) / math.sqrt(len(values))
-    return Estimate(mean, (mean - margin, mean + margin))
+    squared = _Z**2 * float(values.var(ddof=1)) / size
+    below, above = (h + math.sqrt(h**2 + squared) for h in (_Z**2 * j / size / 2 for j in jumps))
+    return Estimate(mean, (mean - below, mean + above))
+
+
+def either_way(jumps: Jumps) -> Jumps:
+    """For a difference, in which either side may have had the event."""
+    return max(jumps), max(jumps)
+
+
+def loss_jumps(losses: Floats, least: Floats, most: Floats) -> Jumps:
+    """A mistake's usual size, if there were too few for a normal interval."""
+    mistakes = np.count_nonzero(losses > least)
+    return 0, float((most - least).mean()) if mistakes < min(FEW_EVENTS, len(losses) / 2) else 0
 
 
 def rate_of(happened: Array, weights: Floats) -> Estimate:

@@ -1,15 +1,17 @@
 """A whole file's predictions with their labels: the input to every metric."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
-from reductions_cli.arrays import Array, Floats
+from reductions_cli.arrays import Array, Floats, Ints
 from reductions_cli.data.labels import Labels
 from reductions_cli.decisions.base import Predictions
 from reductions_cli.errors import DataError
+from reductions_cli.evaluation.intervals import FEW_EVENTS, Jumps, loss_jumps
 from reductions_cli.tasks.base import Task
+from reductions_cli.tasks.logs import Logged, LogTask
 
 
 @dataclass(frozen=True)
@@ -21,6 +23,10 @@ class LabelledPredictions:
     ranking_scores: Floats | None = None  # by which --top ranks
     gains: Floats | None = None  # from acting, where amounts are known beforehand
     doubly_robust: Floats | None = None  # each logged example's estimated cost, not weighted
+    line_numbers: Ints | None = None
+    outcomes: Floats | None = (
+        None  # where `scores` are expected gains: the probabilities and labels
+    )
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -43,16 +49,46 @@ class LabelledPredictions:
         predictions = np.full((len(self), *np.shape(constant)), constant)
         return self.task.comparable_losses(self.labels, predictions)
 
+    def logged(self) -> Logged | None:
+        return (
+            self.task.logged(self.labels, self.predictions)
+            if isinstance(self.task, LogTask)
+            else None
+        )
+
+    def jumps(self) -> Jumps:
+        """How far a rare event would move one loss, if too few were seen to tell their rate."""
+        if (logged := self.logged()) is None:
+            return loss_jumps(self.losses(), *self.loss_range())
+        moves = logged.costs - np.median(logged.costs)
+        if rare_events(logged) is None:
+            return 0, 0
+        weight = np.average(1 / logged.propensities, weights=logged.agreement + 1e-12)
+        sides = np.maximum(-moves, 0), np.maximum(moves, 0)
+        down, up = (float(weight * (each @ each) / (each.sum() or 1)) for each in sides)
+        return down, up
+
     def loss_range(self) -> tuple[Floats, Floats]:
         return self.task.loss_range(self.labels, self.predictions)
 
 
+def rare_events(logged: Logged) -> int | None:
+    """The unusual costs where the policy agrees with the log, if they are few."""
+    unusual = logged.costs != np.median(logged.costs)
+    events = int(np.count_nonzero(unusual * logged.agreement))
+    return events if events < FEW_EVENTS and unusual.mean() < 0.5 else None
+
+
 def gather(task: Task, predicted: Iterable[Predictions], name: str) -> LabelledPredictions:
+    lines, outcomes = list[Ints](), []
     labels, decisions, scores, ranking_scores, gains = [], [], [], [], []
     for part in predicted:
         if part.examples.labels is not None:
             labels.append(part.examples.labels)
             decisions.append(part.decisions)
+            lines.append(np.asarray(part.examples.line_numbers, np.int64))
+            if part.true_classes is not None:
+                outcomes.append(np.column_stack([part.scores, part.true_classes]))
             if part.scores.shape == (len(part.examples),):
                 scores.append(part.scores if part.expected_gains is None else part.expected_gains)
             if part.ranking_scores is not None:
@@ -69,5 +105,13 @@ def gather(task: Task, predicted: Iterable[Predictions], name: str) -> LabelledP
         task,
         Labels.of(joined.target, joined.weight),
         np.concatenate(decisions),
-        *(np.concatenate(each) if each else None for each in (scores, ranking_scores, gains)),
+        _joined(scores),
+        _joined(ranking_scores),
+        _joined(gains),
+        line_numbers=_joined(lines) if len(lines[0]) else None,
+        outcomes=_joined(outcomes),
     )
+
+
+def _joined(parts: Sequence[Array]) -> Array | None:
+    return np.concatenate(parts) if parts else None

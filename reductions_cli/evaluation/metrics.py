@@ -9,11 +9,11 @@ from reductions_cli import log
 from reductions_cli.errors import UsageError
 from reductions_cli.evaluation.by_class import ClassResult, Confusion, by_class
 from reductions_cli.evaluation.calibration import Calibration, calibration
-from reductions_cli.evaluation.intervals import Estimate, Interval, mean_of, rate_of
+from reductions_cli.evaluation.intervals import Estimate, Interval, either_way, mean_of, rate_of
 from reductions_cli.evaluation.labelled import LabelledPredictions
 from reductions_cli.evaluation.off_policy import OffPolicy, off_policy, reliability_warning
 from reductions_cli.evaluation.profit import Profit, profit
-from reductions_cli.evaluation.top_of_list import Top, ranking_metrics
+from reductions_cli.evaluation.top_of_list import Top, auc_of, ranking_metrics
 
 
 @dataclass(frozen=True)
@@ -41,6 +41,7 @@ class Evaluation:
     off_policy: OffPolicy | None
     coverage: Coverage | None
     auc: float | None
+    expected_gain_auc: float | None  # where --top ranks by that, and not by the probability
     top: Top | None
     metrics: dict[str, Any]  # the task's own
 
@@ -57,11 +58,20 @@ def evaluate(labelled: LabelledPredictions, top: int | None = None) -> Evaluatio
         weights = labelled.labels.weight / mean
         labelled = replace(labelled, labels=replace(labelled.labels, weight=weights))
     task, labels, each, metric = labelled.task, labelled.labels, labelled.losses(), labelled.metric
-    interval = (rate_of(each, labels.weight) if metric == "error" else mean_of(each)).interval
+    jumps = labelled.jumps()
+    interval = (
+        rate_of(each, labels.weight) if metric == "error" else mean_of(each, jumps)
+    ).interval
+    if interval and interval[0] == interval[1] and metric == "ips":
+        interval = None  # the log has no event from which to tell one's size
     if interval and metric not in ("cost", "ips"):
         interval = max(interval[0], 0), interval[1]
     constant, of_constant = task.best_constant(labels), labelled.constant_losses()
-    gain = None if of_constant is None else mean_of(of_constant - labelled.comparable_losses())
+    gain = (
+        None
+        if of_constant is None
+        else mean_of(of_constant - labelled.comparable_losses(), either_way(jumps))
+    )
     if top and "top" not in task.reports:
         raise UsageError(f"--top is for two classes, and this is a {task.problem} problem.")
     auc, best = ranking_metrics(labelled, top) if "top" in task.reports else (None, None)
@@ -73,7 +83,8 @@ def evaluate(labelled: LabelledPredictions, top: int | None = None) -> Evaluatio
         constant_loss=None if of_constant is None else float(of_constant.mean()),
         constant_answer=task.constant_answer(constant),
         loss_interval=interval,
-        auc=auc,
+        auc=auc if labelled.outcomes is None else auc_of(*labelled.outcomes.T),
+        expected_gain_auc=None if labelled.outcomes is None else auc,
         top=best,
         gain_over_constant=gain,
         profit=profit(labelled) if "profit" in task.reports else None,

@@ -4,10 +4,15 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from reductions_cli import log
 from reductions_cli.arrays import Floats
-from reductions_cli.evaluation.intervals import Estimate, mean_of
-from reductions_cli.evaluation.labelled import LabelledPredictions
-from reductions_cli.tasks.logs import LogTask
+from reductions_cli.errors import listing
+from reductions_cli.evaluation.intervals import Estimate, Jumps, either_way, mean_of
+from reductions_cli.evaluation.labelled import LabelledPredictions, rare_events
+from reductions_cli.tasks.lists import leading_rows
+from reductions_cli.tasks.logs import Logged, least_propensity
+
+_FEWEST_EVENTS = 10
 
 
 @dataclass(frozen=True)
@@ -20,29 +25,56 @@ class OffPolicy:
     mean_weight: float  # near 1, if the log's probabilities are right and cover the policy
     doubly_robust: Estimate | None  # of the loss. None where no cost model was fitted
     doubly_robust_gain: Estimate | None  # over the log
+    rare_events: int | None  # the unusual costs that the estimate rests on, if they are few
 
 
 def off_policy(labelled: LabelledPredictions) -> OffPolicy | None:
-    assert isinstance(labelled.task, LogTask)
-    if (logged := labelled.task.logged(labelled.labels, labelled.predictions)) is None:
+    if (logged := labelled.logged()) is None:
         return None
+    _warn_of_heavy_rows(labelled, logged)
+    jumps = labelled.jumps()
     costs, weights = logged.costs, logged.weights * logged.agreement / logged.propensities
     total, robust = float(weights.sum()), labelled.doubly_robust
 
-    def mean(values: Floats) -> Estimate:
+    def mean(values: Floats, jumps: Jumps = (0, 0)) -> Estimate:
         """The log's weights have mean 1. Their own spread must not widen the interval."""
         centre = float((logged.weights * values).mean())
-        return mean_of(centre + logged.weights * (values - centre))
+        return mean_of(centre + logged.weights * (values - centre), jumps)
 
     return OffPolicy(
         logged_cost=mean(costs),
-        gain_over_log=mean_of(logged.weights * costs - labelled.comparable_losses()),
+        gain_over_log=mean_of(
+            logged.weights * costs - labelled.comparable_losses(), either_way(jumps)
+        ),
         self_normalised=float(weights @ costs) / total if total else None,
         matched=int(np.count_nonzero(weights)),
         effective_examples=total**2 / float(weights @ weights) if total else 0.0,
         mean_weight=total / len(weights),
-        doubly_robust=None if robust is None else mean(robust),
-        doubly_robust_gain=None if robust is None else mean(costs - robust),
+        doubly_robust=None if robust is None else mean(robust, jumps),
+        doubly_robust_gain=None if robust is None else mean(costs - robust, either_way(jumps)),
+        rare_events=rare_events(logged),
+    )
+
+
+def _warn_of_heavy_rows(labelled: LabelledPredictions, logged: Logged) -> None:
+    """They are not clipped, as that would bias the estimate."""
+    actions = max(2, len(labelled.task.stack.classes))
+    heavy = np.flatnonzero(logged.propensities < least_propensity(len(logged.costs), actions))
+    if not len(heavy):
+        return
+    heavy, lines = (
+        heavy[np.argsort(logged.propensities[heavy], kind="stable")],
+        labelled.line_numbers,
+    )
+    where = "examples" if lines is None else "lines"
+    numbers = (
+        heavy + 1 if lines is None else lines[leading_rows(labelled.task, labelled.labels)][heavy]
+    )
+    log.warn(
+        f"the {where} {listing(map(str, numbers.tolist()), 5)} have propensities down to "
+        f"{logged.propensities.min():.2g}, so one weighs as much as "
+        f"{1 / logged.propensities.min():,.0f} examples, and may swamp every estimate and the best "
+        "constant's. Check how they were logged."
     )
 
 
@@ -52,6 +84,12 @@ def reliability_warning(found: OffPolicy, examples: int) -> str | None:
         return (
             f"the estimate rests on about {found.effective_examples:.0f} examples, where the "
             "answers and the log agree. Use a longer log, or one that explores more."
+        )
+    if found.rare_events is not None and found.rare_events < _FEWEST_EVENTS:
+        return (
+            f"nearly all costs are alike, and the estimate rests on {found.rare_events} others "
+            f"among the {found.matched:,} examples where the answers and the log agree. "
+            "Use a longer log."
         )
     spread = found.mean_weight * np.sqrt(max(1 / found.effective_examples - 1 / examples, 0))
     if abs(found.mean_weight - 1) > 0.05 + 4 * spread:

@@ -27,7 +27,7 @@ class Top:
 
 def ranking_metrics(
     labelled: LabelledPredictions, rows: int | None
-) -> tuple[float, Top] | tuple[None, None]:
+) -> tuple[float | None, Top | None]:
     """AUC and the top of the list. Neither is defined unless there are rows of both classes."""
     positive, size = labelled.labels.target == 1, len(labelled)
     if positive.all() or not positive.any():
@@ -40,9 +40,8 @@ def ranking_metrics(
     gains = labelled.gains
     if gains is None and labelled.metric == "weighted":
         gains = np.where(positive, 1, -1) * labelled.labels.weight
-    sizes, hits = _by_merit(ranking_scores, positive)
     precision = rate_of(positive[top], np.ones(len(top)))
-    return _auc(hits, sizes - hits), Top(
+    return auc_of(ranking_scores, positive), Top(
         rows=len(top),
         precision=precision,
         base_rate=float(positive.mean()),
@@ -55,18 +54,20 @@ def ranking_metrics(
 
 def cumulative_curve(ranking_scores: Array, values: Array, unit: float) -> list[float]:
     """The sum of `values` over the top 0%, 1%, ... 100%, in `unit`s. It is straight across ties."""
-    rows, sums = (np.append(0, each.cumsum()) for each in _by_merit(ranking_scores, values))
+    rows, sums = (np.append(0, each.cumsum()) for each in _by_score(ranking_scores, values))
     return list(
         map(float, np.interp(np.linspace(0, 1, 101), rows / len(ranking_scores), sums / unit))
     )
 
 
-def _by_merit(ranking_scores: Array, values: Array) -> tuple[Floats, Floats]:
-    """The number of rows that have each merit, and the sum of their values, from the highest."""
+def _by_score(ranking_scores: Array, values: Array) -> tuple[Floats, Floats]:
+    """The number of rows that have each score, and the sum of their values, from the highest."""
     ranks = np.unique(-ranking_scores.astype(np.float64), return_inverse=True)[1]
     return np.bincount(ranks).astype(np.float64), np.bincount(ranks, values).astype(np.float64)
 
 
-def _auc(hits: Floats, misses: Floats) -> float:
+def auc_of(scores: Array, targets: Array) -> float | None:
     """The chance that a positive row is above a negative one. A tie counts half."""
-    return float(misses @ (hits.cumsum() - hits / 2) / (hits.sum() * misses.sum()))
+    sizes, hits = _by_score(scores, targets == 1)
+    pairs = hits.sum() * (sizes - hits).sum()
+    return float((sizes - hits) @ (hits.cumsum() - hits / 2) / pairs) if pairs else None

@@ -11,8 +11,8 @@ from reductions_cli.io.stream_header import schema_line
 from reductions_cli.learners.base import Learner
 from reductions_cli.reductions.stack import StageRequest
 from reductions_cli.training.fit import estimated_costs
+from reductions_cli.training.plan import read_training_set
 from reductions_cli.training.trainer import Training
-from reductions_cli.training.training_set import TrainingSet
 
 
 def cost_lines(
@@ -25,7 +25,7 @@ def cost_lines(
     examples = open_examples(dataset, options, request.name)
     stack = examples.stack
     stack.append(request)
-    data = TrainingSet(examples, how.progress, learner.abilities.ordered, last=False)
+    data = read_training_set(examples, learner, how.progress, validates=False, last=False)
     costs, done = estimated_costs(stack, data, learner, how).target, 0
     names = list(map(as_bytes, stack.classes))
     if examples.featurizer:

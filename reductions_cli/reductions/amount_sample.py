@@ -68,3 +68,9 @@ def checked_edges(stored: object, like: Floats) -> Floats:
     if not (np.isfinite(edges).all() and (np.diff(edges) >= 0).all()):
         raise ValueError("its thresholds are out of order")
     return edges
+
+
+def is_skewed(amounts: Floats) -> bool:
+    """Whether one tail of the different amounts is several times as long as the other."""
+    low, middle, high = np.quantile(np.unique(amounts), [0.1, 0.5, 0.9])
+    return bool(max(high - middle, middle - low) > 5 * min(high - middle, middle - low))

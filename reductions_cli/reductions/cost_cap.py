@@ -10,12 +10,19 @@ _BINS_PER_OCTAVE = 4
 _OCTAVES = 300  # on either side of 1
 _ORDINARY = 1000  # times the lower quartile
 _MOST_OUTLIERS = 2  # so few extreme costs are more likely mistakes than a risk
+_SINGLE_PRECISION = 2e-7  # in which many programs write their costs
 _EXTREME = 5000  # times the mean of the ordinary ones
 
 
 def excess(costs: Floats) -> Floats:
     """Each cost minus its example's least cost. Only these differences affect the best choice."""
+    return _without_rounding(costs, 1e-14)
+
+
+def _without_rounding(costs: Floats, precision: float) -> Floats:
+    """The excess, where a difference within this relative precision is a tie."""
     above: Floats = costs - np.nanmin(costs, axis=1, keepdims=True)
+    above[above <= precision * np.abs(costs)] = 0
     return above
 
 
@@ -52,7 +59,7 @@ class CostCap:
         self._examples = 0
 
     def add(self, costs: Floats) -> None:
-        above = excess(costs)
+        above = _without_rounding(costs, _SINGLE_PRECISION)
         octaves = np.clip(np.log2(above[above > 0]), -_OCTAVES, _OCTAVES) + _OCTAVES
         bins = np.rint(octaves * _BINS_PER_OCTAVE).astype(np.int64)
         self._counts += np.bincount(bins, minlength=len(self._counts))
@@ -64,6 +71,8 @@ class CostCap:
         if not len(bins):
             return math.inf
         sizes, counts = 2.0 ** (bins / _BINS_PER_OCTAVE - _OCTAVES), self._counts[bins]
+        # What is left of a sum that is 0 on paper, such as 0.1 + 0.2 - 0.3, is a tie too.
+        counts = counts * (sizes > 1e-12 * min(sizes[-1], 1e3))
         quartile = sizes[np.searchsorted(counts.cumsum(), counts.sum() / 4)]
         mean = np.average(sizes, weights=counts * (sizes <= _ORDINARY * quartile))
         # However rare they are, the capped costs must still outweigh the ordinary ones on average.

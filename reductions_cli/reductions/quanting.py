@@ -1,17 +1,20 @@
 """Quanting (Langford, Oliveira and Zadrozny 2006): quantile regression -> weighted."""
 
+import math
 from collections.abc import Iterable, Mapping
 from typing import Any
 
 import numpy as np
 
+from reductions_cli import log
 from reductions_cli.arrays import Floats
 from reductions_cli.data.labels import Labels
 from reductions_cli.data.outliers import inlier_ranges
-from reductions_cli.errors import UsageError, show
+from reductions_cli.errors import UsageError, count, show
 from reductions_cli.reductions.amount_sample import (
     AmountSample,
     checked_edges,
+    is_skewed,
     share_of_cell,
     warn_of_sentinels,
 )
@@ -19,6 +22,9 @@ from reductions_cli.reductions.base import SEED, Option, Reduction, StageContext
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.survival import quantiles_of_curve, quantiles_of_steps
 from reductions_cli.reductions.sweep import soft
+
+_EVEN_SHARE = 0.4
+_FEWEST_BEYOND = 5  # amounts
 
 
 class _Quantiles(Option):
@@ -87,14 +93,24 @@ class Quanting(Reduction):
         sample = AmountSample.of(batches, self.seed)
         if not sample.examples:
             return
+        tail = min(self.quantiles[0], 1 - self.quantiles[-1])
+        if sample.examples * tail < _FEWEST_BEYOND:
+            log.warn(
+                f"{count(sample.examples, 'example')} are too few for a quantile with {tail:.3g} "
+                f"of the amounts beyond it, so it will cover less than it should. Give "
+                f"{math.ceil(_FEWEST_BEYOND / tail - 1e-9):,} or more, or a --quantile nearer 0.5.",
+                topic="few amounts",
+            )
         amounts = _clip_outliers(sample.with_ends(), self.quantiles)
         warn_of_sentinels(amounts)
-        self.edges = _edges(amounts, self._cells)
+        # Interpolation fails in a cell that holds most amounts, over several orders of magnitude.
+        even = _EVEN_SHARE * (self._soft and is_skewed(amounts))
+        self.edges = _edges(amounts, self._cells, even)
         self._discrete = bool(np.isin(amounts, self.edges).all())
         # A cell of no width lets the curve jump at a least amount that is common, such as 0.
         jumps = np.mean(amounts == self.edges[0]) > 0.05 and self._cells > 2
         if self._soft and jumps and not self._discrete:
-            self.edges = np.pad(_edges(amounts, self._cells - 1), (1, 0), mode="edge")
+            self.edges = np.pad(_edges(amounts, self._cells - 1, even), (1, 0), mode="edge")
 
     def encode(self, labels: Labels, branch: int) -> Labels:
         which, cell = divmod(branch, self._cells)
@@ -102,8 +118,8 @@ class Quanting(Reduction):
         if self._soft:
             return soft(labels, share_of_cell(labels.target, low, high), labels.weight)
         above = labels.target >= self.thresholds[branch]
-        stakes = 2 * np.where(above, quantile, 1 - quantile)  # 1 for the median
-        return labels.relabel(above, labels.weight * stakes * (low < high))
+        weights = 2 * np.where(above, quantile, 1 - quantile)  # 1 for the median
+        return labels.relabel(above, labels.weight * weights * (low < high))
 
     def decode(self, answers: Floats, node: int) -> Floats:
         if self._soft:
@@ -159,11 +175,11 @@ def _clip_outliers(amounts: Floats, quantiles: Floats) -> Floats:
     return amounts
 
 
-def _edges(amounts: Floats, cells: int) -> Floats:
+def _edges(amounts: Floats, cells: int, even: float) -> Floats:
     """Grid edges at observed amounts, with density proportional to the root of the amounts'.
 
     That makes the mean distance to an edge least. Plain quantiles would leave the tails, where a
-    high or low quantile lies, to one wide cell each.
+    high or low quantile lies, to one wide cell each. They have only the share `even`.
     """
     values, counts = np.unique(amounts, return_counts=True)
     if len(values) <= cells + 1:
@@ -174,5 +190,6 @@ def _edges(amounts: Floats, cells: int) -> Floats:
     widths = np.cumsum(rising)[::-1][:cells] / np.arange(cells, 0, -1)
     width = widths[np.argmax(rising[::-1][:cells] <= widths)]
     reach = np.pad(np.cumsum(np.minimum(gaps, width)), (1, 0))
+    reach += np.linspace(0, reach[-1], len(reach)) * even / (1 - even)
     indexes = np.interp(np.linspace(0, reach[-1], cells + 1), reach, np.arange(len(values)))
     return values[(indexes + 0.5).astype(np.int64)]

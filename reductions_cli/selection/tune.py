@@ -17,7 +17,7 @@ from reductions_cli.selection.halving import Candidate, Halving, beats, flags
 from reductions_cli.selection.search import MakeLearner, Search
 from reductions_cli.training.fit import NO_BETTER_THAN_CONSTANT, fit_model, warn_if_constant
 from reductions_cli.training.input import TrainingInput
-from reductions_cli.training.plan import default_stages
+from reductions_cli.training.plan import default_stages, read_training_set
 from reductions_cli.training.subproblems import Subproblems
 from reductions_cli.training.trainer import Training
 from reductions_cli.training.training_set import TrainingSet
@@ -48,7 +48,7 @@ def tune_and_train(examples: TrainingInput, tuning: Tuning, how: Training) -> Tr
             "--tune needs the original labels, and this is a reduced stream. Give it the examples "
             f"as they were before `reduce`, with --stack '{given.words()}' to keep these stages."
         )
-    data = TrainingSet(examples, how.progress, learner.abilities.ordered)
+    data = read_training_set(examples, learner, how.progress, validates=True)
     validation = Validation(given, data, replace(how, cache=None), tuning.jobs, tuning.is_thorough)
     if requests is None:
         requests = default_stages(given, learner, how.seed, data)

@@ -1,5 +1,6 @@
 """What a task adds if its labels may be a log of another policy's actions."""
 
+import math
 from typing import NamedTuple, Protocol, runtime_checkable
 
 from reductions_cli.arrays import Array, Floats
@@ -27,3 +28,8 @@ class LogTask(Protocol):
 
     def doubly_robust(self, labels: Labels, predictions: Array, estimates: Floats) -> Floats:
         """Each example's cost by a model's `estimates`, corrected where it is known."""
+
+
+def least_propensity(examples: int, actions: int) -> float:
+    """Below it, one example would outweigh the noise of all the others (after Ionides 2008)."""
+    return min(0.01, 1 / (actions * math.sqrt(examples)))

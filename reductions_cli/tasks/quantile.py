@@ -8,6 +8,7 @@ from reductions_cli.arrays import Array, Floats
 from reductions_cli.data.labels import Labels
 from reductions_cli.decisions.amounts import EstimatedQuantiles
 from reductions_cli.decisions.base import DecisionRule
+from reductions_cli.reductions.amount_sample import is_skewed
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.quanting import QUANTILE
 from reductions_cli.reductions.stack import StageRequest
@@ -16,6 +17,7 @@ from reductions_cli.tasks.base import Context, stage
 
 # The survival curve's cells, by the share beyond the outermost quantile. Tails need more.
 _CELLS = {0.25: 4, 0.09: 8, 0.04: 16, 0.0: 32}
+_SKEWED_CELLS = 16
 
 
 class Quantile(Amounts):
@@ -36,7 +38,10 @@ class Quantile(Amounts):
         return next(cells for least, cells in _CELLS.items() if tail >= least)
 
     def default_stages(self, context: Context) -> list[StageRequest]:
-        return stage("quanting", soft=True, grid=self._cells) if context.soft else stage("quanting")
+        if not context.soft:
+            return stage("quanting")
+        skewed = context.labels is not None and is_skewed(context.labels.target)
+        return stage("quanting", soft=True, grid=max(self._cells, _SKEWED_CELLS * skewed))
 
     def candidate_stages(self, context: Context) -> list[StageRequest]:
         if not context.soft:

@@ -40,7 +40,13 @@ class Ranking(ListTask):
 
     def metrics(self, labels: Labels, predictions: Array) -> dict[str, Any]:
         lists, grades = Lists.of_labels(labels), labels.target[:, AMOUNT]
-        found = {"ndcg": float(ndcg(lists, gains(labels), predictions).mean()), "rows": len(labels)}
+        each = ndcg(lists, gains(labels), predictions)
+        found: dict[str, Any] = {"ndcg": float(each.mean()), "rows": len(labels)}
+        if not (any_relevant := lists.sums(grades) > 0).all():  # each of the others counts as 1
+            found["lists_with_nothing_relevant"] = int((~any_relevant).sum())
+            found["ndcg_of_the_rest"] = (
+                float(each[any_relevant].mean()) if any_relevant.any() else None
+            )
         relevant = 1.0 * (grades == grades.max())
         pairs = lists.sums(relevant) * lists.sums(1 - relevant)
         if len(np.unique(grades)) == 2 and pairs.any():

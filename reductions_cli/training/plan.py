@@ -4,12 +4,17 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
+import numpy as np
+
 from reductions_cli import log
+from reductions_cli.errors import count
 from reductions_cli.learners.base import Learner
 from reductions_cli.limits import Limits
 from reductions_cli.log import Progress
 from reductions_cli.reductions.stack import Stack, StageRequest
+from reductions_cli.tasks.bandit import Bandit
 from reductions_cli.tasks.base import Context
+from reductions_cli.tasks.logs import least_propensity
 from reductions_cli.tasks.registry import task_of
 from reductions_cli.training.input import TrainingInput
 from reductions_cli.training.subproblems import Subproblems
@@ -70,14 +75,37 @@ def plan_subproblems(
     progress: Progress,
 ) -> Subproblems:
     """Read the examples, and complete their stack for the learner."""
-    stack, can = given.stack, learner.abilities
+    stack = given.stack
     chooses = requests is None and not given.depth
     if not chooses:  # a slip in the stack should not wait for the reading
         complete(stack, requests, learner, seed, given.limits)
-    data = TrainingSet(given, progress, can.ordered, can.validates)
+    data = read_training_set(given, learner, progress, learner.abilities.validates)
     if complete(stack, None if chooses else [], learner, seed, given.limits, data):
         name = learner.record.name
         log.info(f"{name} takes no weights, so Costing was added: --stack '{stack.words()}'")
     elif chooses:
         log.info(f"a {stack.problem} problem: --task {stack.problem} --stack '{stack.words()}'")
     return Subproblems(stack, data)
+
+
+def read_training_set(
+    given: TrainingInput,
+    learner: Learner[Any, Any],
+    progress: Progress,
+    validates: bool,
+    last: bool = True,
+) -> TrainingSet:
+    """The examples, with the tiny propensities of a log clipped."""
+    data = TrainingSet(given, progress, learner.abilities.ordered, validates, last)
+    if given.depth or not isinstance(task_of(given.stack), Bandit):
+        return data
+    propensities = data.labels.target[:, 2]
+    floor = least_propensity(len(propensities), len(given.stack.classes))
+    if clipped := int((propensities < floor).sum()):
+        log.warn(
+            f"{given.name}: {count(clipped, 'propensity', 'propensities')} of under {floor:.2g}, "
+            f"down to {propensities.min():.2g}, would drown the other examples, and so will be "
+            "clipped there. Check how they were logged."
+        )
+        np.maximum(propensities, floor, out=propensities)
+    return data

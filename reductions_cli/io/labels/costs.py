@@ -15,6 +15,7 @@ from reductions_cli.io.labels.arrays import LabelArrays
 from reductions_cli.io.labels.codec import ClassLookup, LabelCodec
 from reductions_cli.io.labels.parsing import (
     LEAST_PROPENSITY,
+    MOST_PROPENSITY,
     has_costs,
     parse_class,
     parse_costs,
@@ -90,8 +91,9 @@ class LogCodec(LabelCodec):
 
     def _from_arrays(self, arrays: LabelArrays, lookup: ClassLookup, batch: Batch) -> Labels:
         targets = arrays.targets.copy()
-        if not ((targets[:, 2] >= LEAST_PROPENSITY) & (targets[:, 2] <= 1)).all():
+        if not ((targets[:, 2] >= LEAST_PROPENSITY) & (targets[:, 2] <= MOST_PROPENSITY)).all():
             raise Unusual
+        targets[:, 2] = np.minimum(targets[:, 2], 1)
         targets[:, 0] = arrays.renumbered(targets[:, 0], lookup)
         return Labels.of(targets, arrays.weights)
 

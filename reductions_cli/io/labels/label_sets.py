@@ -44,7 +44,7 @@ class LabelSetCodec(LabelCodec):
 
     @classmethod
     def labelled(cls, batch: Batch) -> Batch:
-        """A blank is the empty list, as in VW."""
+        """A blank is the empty list."""
         return batch
 
     def _from_arrays(self, arrays: LabelArrays, lookup: ClassLookup, batch: Batch) -> Labels:

@@ -63,6 +63,11 @@ def parse_choice(text: bytes) -> ChoiceLabel:
         return ChoiceLabel(b"", *parse_logged(text)[1:3])
     if b":" in text:
         ((name, cost),) = parse_costs(text).items()
+        if name == "label":
+            raise BadLine(
+                f"{show(text.strip())} is one of VW's label definitions, which are not read. "
+                "Put its features on each line of that choice, and remove it."
+            )
         return ChoiceLabel(as_bytes(name), cost)
     return ChoiceLabel(as_bytes(parse_class(text)[0])) if words else ChoiceLabel()
 

@@ -13,7 +13,7 @@ from reductions_cli.text.numbers import NUMBER, parse_number
 
 Parsed = TypeVar("Parsed")
 _MULTI_LABEL = re.compile(rb"[^,]+(,[^,]*)+")
-LEAST_PROPENSITY = 1e-12
+LEAST_PROPENSITY, MOST_PROPENSITY = 1e-12, 1 + 1e-6  # a sum in single precision may pass 1
 MULTI_LINE = (
     "`shared` starts one of VW's multi-line examples, and single lines are expected here. "
     "Keep such blocks in a file of their own, for a model that is trained with --task choice."
@@ -127,12 +127,12 @@ def parse_logged(text: bytes) -> tuple[str, float, float, float]:
             'Give "action:cost:probability", as in "2:0.5:0.25".'
         )
     chance = parse_number(parts[2], "the probability")
-    if not LEAST_PROPENSITY <= chance <= 1:
+    if not LEAST_PROPENSITY <= chance <= MOST_PROPENSITY:
         raise BadLine(
-            f"the action's probability is {chance:g}, and must be from {LEAST_PROPENSITY:g} to 1. "
-            "Give the chance with which the logging policy took it."
+            f"the action's probability is {chance:.10g}, and must be from {LEAST_PROPENSITY:g} "
+            "to 1. Give the chance with which the logging policy took it."
         )
-    return _class_name(parts[0]), parse_number(parts[1], "the cost"), chance, weight
+    return _class_name(parts[0]), parse_number(parts[1], "the cost"), min(chance, 1), weight
 
 
 def split_unlogged(text: bytes) -> tuple[bytes, float, float]:
