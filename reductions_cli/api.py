@@ -11,7 +11,7 @@ import os
 import shlex
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
-from dataclasses import asdict, dataclass, fields
+from dataclasses import asdict, dataclass, fields, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -21,6 +21,7 @@ from reductions_cli import log
 from reductions_cli.arrays import Array
 from reductions_cli.decisions.base import Predictions
 from reductions_cli.decisions.exploration import Exploration, propensities_taken
+from reductions_cli.decisions.promise import Promise
 from reductions_cli.errors import DataError, LearnerError, ReductionsError, UsageError, listing
 from reductions_cli.io.cost_rule import cost_rule
 from reductions_cli.io.dataset import Dataset
@@ -57,11 +58,13 @@ from reductions_cli.prediction.predictor import Predictor
 from reductions_cli.prediction.rules import rule_of
 from reductions_cli.reductions.base import SEED
 from reductions_cli.reductions.problems import Problem
-from reductions_cli.reductions.stack import Stack
+from reductions_cli.reductions.stack import Stack, StageRequest
 from reductions_cli.system.files import describe_os_error
 from reductions_cli.system.startup import cores
 from reductions_cli.training import fit
+from reductions_cli.training.input import TrainingInput
 from reductions_cli.training.local_pool import LocalPool
+from reductions_cli.training.promising import train_with_promise
 from reductions_cli.training.resume import open_cache
 from reductions_cli.training.trainer import Training
 
@@ -126,6 +129,12 @@ class Model:
         """In the order of the columns of scores. Of two, the positive one is last."""
         return tuple(self._trained.stack.names)
 
+    @property
+    def promise(self) -> str | None:
+        """What it promises, in a sentence."""
+        promise = self._trained.promise
+        return promise.sentence(bool(self.classes)) if promise else None
+
     def predict(
         self,
         data: Data,
@@ -185,6 +194,24 @@ class Model:
             dataset = _dataset(data, self._limits, **reading)
             return asdict(explain_model(self.predictor(), dataset, _count("rows", rows), seed))
 
+    def calibrate(
+        self,
+        data: Data,
+        *,
+        coverage: float | None = None,
+        per_class: bool = False,
+        max_error: float | None = None,
+        confidence: float | None = None,
+        **reading: Any,
+    ) -> "Model":
+        """Another model, which keeps this promise. With none given, its own is renewed."""
+        from reductions_cli.io.evaluating import calibrate_model
+
+        with _call():
+            asked = Promise.asked(coverage, per_class, max_error, confidence)
+            dataset = _dataset(data, self._limits, **reading)
+            return replace(self, _trained=calibrate_model(self._predictor, dataset, asked))
+
     def save(self, path: PathName) -> None:
         """The file appears whole or not at all, and replaces only another model."""
         with _call():
@@ -230,6 +257,10 @@ def train(
     valid: Data | None = None,
     tune: bool = False,
     budget: float | None = None,
+    coverage: float | None = None,
+    per_class: bool = False,
+    max_error: float | None = None,
+    confidence: float | None = None,
     one_classifier: bool = False,
     jobs: int | None = None,
     timeout: float | None = None,
@@ -254,6 +285,7 @@ def train(
             about_labels[name] = str(about_labels[name])
     if budget is not None and not (tune and _is_seconds(budget)):
         raise UsageError("--budget is the seconds that --tune may take. Give --tune, and a number.")
+    promise = Promise.asked(coverage, per_class, max_error, confidence)
     with _call(), ExitStack() as opened:
         dataset = _dataset(data, Limits.of(limit or {}), skip_bad_lines, **about_data)
         jobs = _jobs(jobs)
@@ -279,15 +311,21 @@ def train(
         if estimate_propensities:
             dataset, options, validation = _as_logs(dataset, options, validation, how)
         given = open_training(dataset, options, requests, validation)
-        if tune:
+
+        def fit_to(given: TrainingInput, requests: Sequence[StageRequest] | None) -> TrainedModel:
+            if not tune:
+                return fit.train(given, requests, chosen, how)
             from reductions_cli.selection.tune import Tuning, tune_and_train
 
-            tuning = Tuning(
-                requests, args, functools.partial(learner_to_train, learner), budget, jobs
+            make_learner = functools.partial(learner_to_train, learner)
+            return tune_and_train(given, Tuning(requests, args, make_learner, budget, jobs), how)
+
+        if promise:
+            trained = train_with_promise(
+                given, requests, promise, fit_to, chosen, how, options.balanced
             )
-            trained = tune_and_train(given, tuning, how)
         else:
-            trained = fit.train(given, requests, chosen, how)
+            trained = fit_to(given, requests)
         if output is not None:
             how.progress.begin("writing the model")
             save_model(trained, output)

@@ -24,6 +24,7 @@ from reductions_cli.evaluation.eval_plots import plot_evaluation
 from reductions_cli.evaluation.intervals import Estimate
 from reductions_cli.evaluation.labelled import LabelledPredictions
 from reductions_cli.evaluation.metrics import Evaluation, evaluate
+from reductions_cli.evaluation.promise_kept import PromiseKept
 from reductions_cli.evaluation.terminal_plots import with_interval
 from reductions_cli.io.evaluating import evaluate_model
 from reductions_cli.io.labels.options import LabelOptions
@@ -121,6 +122,8 @@ def _facts(found: Evaluation) -> dict[str, Any]:
         answer = answer if answer == AT_RANDOM else f"always {answer}"
         facts["best constant"] = f"{format_value(found.constant_loss)} ({answer})"
         facts["gain over it"] = with_interval(found.gain_over_constant)
+    if kept := found.promise:
+        facts |= _promise_facts(kept)
     if profit := found.profit:
         facts["acts on"] = f"{profit.share_acted_on:.1%}, by answering {profit.acts_on}"
         facts["profit over no one"] = with_interval(profit.model)
@@ -161,8 +164,21 @@ def _facts(found: Evaluation) -> dict[str, Any]:
     return facts | {name: n for name, n in found.metrics.items() if not isinstance(n, list)}
 
 
+def _promise_facts(kept: PromiseKept) -> dict[str, Any]:
+    facts: dict[str, Any] = {"the promise": kept.promised}
+    if kept.answered is not None:
+        error = kept.error_when_answered
+        shown = None if error is None else with_interval(Estimate(error, kept.interval))
+        return facts | {"answered": f"{kept.answered:.1%}", "error when answered": shown}
+    facts["coverage"] = with_interval(Estimate(kept.coverage or 0, kept.interval))
+    facts["mean size"] = kept.mean_size
+    return facts
+
+
 def _show(found: Evaluation) -> None:
     tables = [rows for rows in found.metrics.values() if isinstance(rows, list) and len(rows) > 1]
+    if found.promise and (by_class := found.promise.class_coverage):
+        tables.append([{"class": name, "coverage": share} for name, share in by_class.items()])
     if found.calibration:
         tables.append(terminal_plots.reliability(found.calibration))
     if found.profit:

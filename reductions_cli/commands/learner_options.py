@@ -50,6 +50,19 @@ cost_matrix_option = kind.file(
     "--cost-matrix",
     help="Answer with the least expected cost, by these costs for each true class and choice.",
 )
+_share = partial(click.option, type=float, metavar="SHARE")
+promise_options = kind.group(
+    _share(
+        "--coverage",
+        help="Answer with a set or a range that holds the truth this often, such as 0.9.",
+    ),
+    kind.flag("--per-class", help="Keep --coverage for the rows of each class."),
+    _share(
+        "--max-error",
+        help="Answer only where at most this share of answers is wrong, and else with ?.",
+    ),
+    _share("--confidence", help="With which --max-error holds.  [default: 0.9]"),
+)
 LoadModel = Callable[..., AbstractContextManager[Predictor]]
 
 

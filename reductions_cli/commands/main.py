@@ -22,6 +22,7 @@ COMMANDS = (
     "predict",
     "eval",
     "explain",
+    "calibrate",
     "inspect",
     "convert",
     "learners",

@@ -49,9 +49,7 @@ def print_predictions(
 @kind.flag("--join", help="Print a table's rows as CSV, each with its prediction.")
 @kind.count("--top", help="Only the N rows most worth acting on, best first. Implies --join.")
 @click.option("--by", metavar="CLASS", help="The class or choice that --top lists the rows for.")
-@kind.count(
-    "--top-labels", metavar="K", help="For a multilabel model: the K likeliest, best first."
-)
+@kind.count("--top-labels", metavar="K", help="The K likeliest classes or labels, best first.")
 @click.option(
     "--explore",
     type=float,

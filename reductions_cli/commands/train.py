@@ -19,6 +19,7 @@ from reductions_cli.learners.catalog import DEFAULT
 @learner_options.chooses_learner(DEFAULT)
 @learner_options.chooses_stack
 @shared.describes_task
+@learner_options.promise_options
 @kind.flag(
     "--tune", help="Choose the stack and the learner's settings by validation on the training data."
 )

@@ -12,6 +12,8 @@ from reductions_cli.errors import UsageError
 from reductions_cli.randomness import scramble
 from reductions_cli.reductions.stack import Stack
 
+PASSED = -1  # in place of a class, for a row that is passed on to a person
+
 
 class Answer(Enum):
     """What one decision is. `io/labels/answers.py` prints and parses each kind."""
@@ -22,6 +24,9 @@ class Answer(Enum):
     QUANTILES = auto()  # an amount or, for several quantiles, a row of them
     LABELS = auto()  # a `Ranking`
     CHOICE = auto()  # 1 on the row of a list that is chosen, and 0 on the others
+    SET = auto()  # a `Ranking` of the classes that may be the true one
+    RANGE = auto()  # a row of a low and a high amount
+    CLASS_OR_NONE = auto()  # an index, or PASSED
 
 
 @dataclass(frozen=True)
@@ -47,6 +52,7 @@ class DecisionRule(ABC):
     can_tie = True  # so that it needs each example's key
     is_ranked = False  # its predictions have `ranking_scores`
     needs_lists = False  # a row's prediction depends on the rest of its list
+    needs_all_scores = False  # so a tree may not skip any leaf
     gives_gains = False  # its predictions have `expected_gains`
     likeliest = 0  # how many labels a prediction ranks, besides its decision
     class_costs: Mapping[str, Sequence[float]] | None = None  # by the true class's `class_key`
@@ -95,7 +101,9 @@ class DecisionRule(ABC):
     def with_top_labels(self, top: int | None) -> "DecisionRule":
         """The rule that lists so many of the likeliest labels or, with None, only decides."""
         if top is not None:
-            raise UsageError(f"--top-labels is for a multilabel model, not a {self.problem} one.")
+            raise UsageError(
+                f"--top-labels is for many classes or labels, not a {self.problem} model."
+            )
         return self
 
     def _seeded_keys(self, examples: Examples) -> Array:

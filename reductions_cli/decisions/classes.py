@@ -9,6 +9,7 @@ from reductions_cli.data.classes import class_key
 from reductions_cli.data.examples import Examples
 from reductions_cli.decisions.base import Answer, DecisionRule
 from reductions_cli.randomness import uniform
+from reductions_cli.reductions.binary_relevance import Ranking
 from reductions_cli.reductions.least_cost import LeastCost
 from reductions_cli.reductions.problems import Problem, onto_simplex
 from reductions_cli.reductions.stack import Stack
@@ -25,6 +26,16 @@ def best_of(scores: Floats, keys: Array, allowed: Bools | None) -> Array:
     pick = (uniform(keys) * best.sum(axis=1)).astype(np.int64)
     chosen: Array = (best.cumsum(axis=1) > pick[:, None]).argmax(axis=1)
     return chosen
+
+
+def ranked_classes(order_by: Floats, probabilities: Floats, chosen: Bools) -> Array:
+    """A `Ranking` of each row's chosen classes, the highest first."""
+    order = np.argsort(np.where(chosen, -order_by, np.inf), axis=1, kind="stable")
+    sizes = chosen.sum(axis=1)
+    order = order[:, : sizes.max(initial=0)]
+    shown = np.take_along_axis(probabilities, order, axis=1)
+    rows = zip(order.tolist(), shown.tolist(), sizes.tolist(), strict=True)
+    return np.fromiter((Ranking(tuple(c[:n]), tuple(p[:n]), n) for c, p, n in rows), object)
 
 
 class Threshold(DecisionRule):
@@ -73,6 +84,27 @@ class Likeliest(DecisionRule):
     def gives_probabilities(self, learner_does: bool) -> bool:
         return self.stack.stages[0].makes is Problem.PROBABILITY
 
+    def with_top_labels(self, top: int | None) -> DecisionRule:
+        return LikeliestFew(self.stack, top) if top else self
+
+
+class LikeliestFew(Likeliest):
+    """The few classes with the highest scores. The first is the one that `Likeliest` gives."""
+
+    answer = Answer.SET
+    needs_all_scores = True
+
+    def __init__(self, stack: Stack, top: int) -> None:
+        super().__init__(stack)
+        self.likeliest = top
+
+    def decide(self, scores: Floats, examples: Examples) -> Array:
+        order_by, chosen = scores.copy(), np.zeros(scores.shape, bool)
+        order_by[np.arange(len(scores)), super().decide(scores, examples)] = np.inf
+        best = np.argsort(-order_by, axis=1, kind="stable")[:, : self.likeliest]
+        np.put_along_axis(chosen, best, True, axis=1)
+        return ranked_classes(order_by, self.class_scores(scores), chosen)
+
 
 class Cheapest(DecisionRule):
     """The allowed class with the least estimated cost."""
@@ -97,6 +129,8 @@ class Cheapest(DecisionRule):
 
 class LeastExpectedCost(Cheapest):
     """The cheapest choice by a cost matrix, over another rule's class probabilities."""
+
+    needs_all_scores = True
 
     def __init__(
         self, own: DecisionRule, choices: Sequence[str], class_costs: Mapping[str, Sequence[float]]

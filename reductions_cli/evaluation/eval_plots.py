@@ -1,5 +1,7 @@
 """The plots of `eval`: reliability, profit, confusion and loss by class."""
 
+from typing import Any
+
 import numpy as np
 
 from reductions_cli.errors import UsageError
@@ -10,12 +12,16 @@ from reductions_cli.evaluation.canvas import BLUE, GREY, ORANGE, PALE, panels
 from reductions_cli.evaluation.intervals import Estimate
 from reductions_cli.evaluation.metrics import Evaluation
 from reductions_cli.evaluation.profit import Profit
+from reductions_cli.evaluation.promise_kept import PromiseKept
 from reductions_cli.evaluation.terminal_plots import MOST_CLASSES, with_interval
 
 _METRICS = {"squared": "squared error", "weighted": "weighted loss"}
 
 
 def plot_evaluation(found: Evaluation, path: str) -> None:
+    if found.promise:
+        _plot_promise(found.promise, found.examples, path)
+        return
     if not (found.calibration or found.by_class):
         raise UsageError(
             "there is no plot for a bandit log or for amounts, nor for lists of labels, "
@@ -38,6 +44,37 @@ def plot_evaluation(found: Evaluation, path: str) -> None:
         with panels(path, title, [side + 0.5, 4], side) as (left, right):
             _confusion(left, found)
             _by_class(right, found)
+
+
+def _plot_promise(kept: PromiseKept, examples: int, path: str) -> None:
+    """The trade that a threshold makes, with the promise and what was kept."""
+    with panels(path, f"The promise, on {examples:,} examples", [6.4]) as (axes,):
+        shares, prices = np.reshape(kept.curve, (-1, 2)).T
+        axes.plot(
+            100 * shares,
+            prices * (1 if kept.answered is None else 100),
+            color=BLUE,
+            label="at other thresholds",
+        )
+        promised: dict[str, Any] = {
+            "linestyle": "--",
+            "color": GREY,
+            "label": f"promised: {100 * kept.target:g}%",
+        }
+        if kept.answered is None:
+            axes.axvline(100 * kept.target, **promised)
+            point = 100 * (kept.coverage or 0), kept.mean_size or 0
+            axes.set(
+                xlabel="% of examples covered", ylabel="mean size of a set, or width of a range"
+            )
+        else:
+            axes.axhline(100 * kept.target, **promised)
+            point = 100 * kept.answered, 100 * (kept.error_when_answered or 0)
+            axes.set(
+                xlabel="% of examples answered, surest first", ylabel="% of answers that are wrong"
+            )
+        axes.plot(*point, "o", color=ORANGE, label="the model")
+        axes.legend(loc="upper left")
 
 
 def _reliability(axes: "canvas.Axes", found: Calibration) -> None:

@@ -13,6 +13,7 @@ from reductions_cli.evaluation.intervals import Estimate, Interval, either_way, 
 from reductions_cli.evaluation.labelled import LabelledPredictions
 from reductions_cli.evaluation.off_policy import OffPolicy, off_policy, reliability_warning
 from reductions_cli.evaluation.profit import Profit, profit
+from reductions_cli.evaluation.promise_kept import PromiseKept
 from reductions_cli.evaluation.top_of_list import Top, auc_of, ranking_metrics
 
 
@@ -44,6 +45,7 @@ class Evaluation:
     expected_gain_auc: float | None  # where --top ranks by that, and not by the probability
     top: Top | None
     metrics: dict[str, Any]  # the task's own
+    promise: PromiseKept | None = None
 
     def as_json(self) -> dict[str, Any]:
         fields = asdict(self)

@@ -6,11 +6,15 @@ from dataclasses import replace
 from reductions_cli import log
 from reductions_cli.data.spans import taken
 from reductions_cli.decisions.base import DecisionRule
+from reductions_cli.decisions.promise import Promise
+from reductions_cli.decisions.promised import PromisedRule, promised_rule
 from reductions_cli.errors import DataError, UsageError
 from reductions_cli.evaluation.audit import Audit, audit
 from reductions_cli.evaluation.cost_model import with_doubly_robust
 from reductions_cli.evaluation.importance import Explanation, explain
+from reductions_cli.evaluation.labelled import gather
 from reductions_cli.evaluation.metrics import Evaluation, evaluate
+from reductions_cli.evaluation.promise_kept import PromiseTally
 from reductions_cli.io.dataset import Dataset
 from reductions_cli.io.datasets import model_dataset
 from reductions_cli.io.example_reader import ExampleReader, predict_labelled
@@ -21,7 +25,10 @@ from reductions_cli.io.labels.registry import CODECS
 from reductions_cli.io.labels.statistics import LabelledBatches
 from reductions_cli.io.stream import looks_reduced
 from reductions_cli.io.unlogged import with_propensities
+from reductions_cli.prediction.calibrating import calibrated
+from reductions_cli.prediction.model import TrainedModel
 from reductions_cli.prediction.predictor import Predictor
+from reductions_cli.prediction.rules import unpromised_rule
 from reductions_cli.reductions.base import SEED
 from reductions_cli.tasks.registry import task_of
 from reductions_cli.training.local_pool import LocalPool
@@ -63,6 +70,8 @@ def read_if_log(dataset: Dataset, rule: DecisionRule, how: Training) -> Training
 def evaluate_model(
     predictor: Predictor, dataset: Dataset, top: int | None, estimate_propensities: bool
 ) -> Evaluation:
+    if isinstance(predictor.rule, PromisedRule) and not estimate_propensities:
+        return _evaluate_promise(predictor, predictor.rule, dataset, top)
     rule, how, data = predictor.rule, Training(executor=LocalPool(predictor.jobs)), None
     if estimate_propensities and not rule.chooses_action:
         raise UsageError(
@@ -74,6 +83,26 @@ def evaluate_model(
         dataset = with_propensities(dataset, how) if estimate_propensities else dataset
         data = read_if_log(dataset, rule, how)
     return evaluate(with_doubly_robust(predict_labelled(predictor, dataset), data, how), top)
+
+
+def _evaluate_promise(
+    predictor: Predictor, rule: PromisedRule, dataset: Dataset, top: int | None
+) -> Evaluation:
+    """The loss is that of the model's own answers, as if it had no promise."""
+    reader, tally = ExampleReader.of(predictor, dataset, labelled=True), PromiseTally(rule)
+    labelled = gather(reader.task, tally.accumulate(reader.predictions(predictor)), dataset.name)
+    return replace(evaluate(labelled, top), promise=tally.result(dataset.name))
+
+
+def calibrate_model(predictor: Predictor, dataset: Dataset, asked: Promise | None) -> TrainedModel:
+    """With no promise `asked` for, the model's own is renewed."""
+    model = predictor.model
+    if not (asked := asked or model.promise):
+        raise UsageError("the model has no promise to renew. Give --coverage or --max-error.")
+    asked = replace(asked, in_time=bool(model.featurizer and model.featurizer.schema.time))
+    predictor = predictor.with_rule(promised_rule(unpromised_rule(model), asked))
+    reader = ExampleReader.of(predictor, dataset, labelled=True)
+    return calibrated(predictor, asked, reader.read(predictor.row_limits(True)[1]), dataset.name)
 
 
 def audit_model(predictor: Predictor, dataset: Dataset) -> Audit:
@@ -92,6 +121,8 @@ def audit_model(predictor: Predictor, dataset: Dataset) -> Audit:
 def explain_model(
     predictor: Predictor, dataset: Dataset, rows: int | None, seed: int
 ) -> Explanation:
+    if isinstance(predictor.rule, PromisedRule):
+        predictor = predictor.with_rule(predictor.rule.own)
     reader = ExampleReader.of(predictor, dataset, labelled=True)
     parts = reader.read(predictor.row_limits(False)[1])
     return explain(predictor, reader.task, parts, dataset.name, rows, SEED.check(seed))

@@ -55,7 +55,7 @@ def _inspect_model(model: TrainedModel) -> Report:
         "examples": model.examples,
         "features": len(model.space.names),
         "scaled": model.space.scaling is not None,
-    }
+    } | ({"promise": model.promise.sentence(bool(model.stack.classes))} if model.promise else {})
 
 
 def inspect_source(source: Source, options: LabelOptions, progress: Progress) -> Report:

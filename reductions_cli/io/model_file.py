@@ -15,6 +15,7 @@ from reductions_cli import __version__
 from reductions_cli.arrays import Bools
 from reductions_cli.data.scaling import FeatureSpace, Scaling, Winsorising
 from reductions_cli.data.word_weights import WordWeights
+from reductions_cli.decisions.promise import Promise
 from reductions_cli.errors import DataError, printable
 from reductions_cli.io.stack_state import read_stack, stack_state
 from reductions_cli.io.typed_files import is_workbook
@@ -27,7 +28,7 @@ from reductions_cli.system.files import replacing
 from reductions_cli.system.opening import ZIP_START, is_regular_file
 from reductions_cli.text.safe_yaml import dump_yaml, load_yaml
 
-VERSION = 3
+VERSION = 4
 _WORD = np.dtype([("bag", "<i4"), ("idf", "<f4")])
 _KIND = "reductions-model"
 _LARGEST_MANIFEST = 64 << 20
@@ -75,6 +76,8 @@ def _write(model: TrainedModel, file: IO[bytes]) -> None:
         "stack": stack_state(model.stack, model.featurizer),
         "constants": dict(model.constants),
     }
+    if model.promise:
+        manifest["promise"] = model.promise.state()
     with zipfile.ZipFile(file, "w") as archive:
         archives.add(archive, "manifest.yaml", dump_yaml(manifest))
         archives.add(archive, "features.txt", b"".join(name + b"\n" for name in model.space.names))
@@ -208,9 +211,12 @@ class _Reader:
             str(said["name"]), bool(said["preset"]), str(said["contract"]), str(said["options"])
         )
         examples, crossed = int(manifest["examples"]), bool(manifest["crossed"])
+        promise = None
+        if manifest.get("promise"):
+            promise = Promise.from_state(manifest["promise"], len(stack.classes))
         space = self._space(bool(manifest.get("ordered")))
         return TrainedModel(
-            stack, space, record, constants, classifiers, examples, crossed, featurizer
+            stack, space, record, constants, classifiers, examples, crossed, featurizer, promise
         )
 
     def _is_scaled(self, manifest: dict[str, Any]) -> bool:

@@ -7,6 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
 from reductions_cli.data.scaling import FeatureSpace
+from reductions_cli.decisions.promise import Promise
 from reductions_cli.learners.base import LearnerRecord
 from reductions_cli.learners.classifiers import StoredClassifier
 from reductions_cli.reductions.row_maker import source_names
@@ -28,6 +29,7 @@ class TrainedModel:
     examples: int  # the rows that some subproblem kept
     crossed: bool = False  # see one_classifier.Union
     featurizer: Featurizer | None = None  # if it was trained on a table
+    promise: Promise | None = None
 
     def __getstate__(self) -> dict[str, Any]:
         """For `copy` and `pickle`. Stages hold closures, so the stack goes as plain values."""

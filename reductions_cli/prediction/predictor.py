@@ -75,6 +75,14 @@ class Predictor:
         """The one that judges its answers."""
         return task_judging(self.rule)
 
+    @property
+    def has_fine_scores(self) -> bool:
+        """Whether they come from probabilities, and not from a few votes."""
+        stack = self.model.stack
+        if any(stage.gives_probabilities for stage in stack.stages) or stack.needs_probabilities:
+            return not stack.tournament
+        return len(stack.classes) == 2 and self.model.learner.name in ("default", "lightgbm")
+
     def predict_all(
         self, parts: Iterable[Examples], all_scores: bool = False, line_buffered: bool = False
     ) -> Iterator[Predictions]:
@@ -114,8 +122,8 @@ class Predictor:
         return FeatureTable(space.names, len(matrix), lambda: map(space.scale, matrix.blocks(step)))
 
     def _routes(self, all_scores: bool) -> Router | None:
-        own_rule = self.rule.stack is self.model.stack  # any other needs every score
-        return self.model.stack.router if own_rule and not (all_scores or self._union) else None
+        asks_all = all_scores or self.rule.needs_all_scores or self._union
+        return None if asks_all else self.model.stack.router
 
     def predict(self, examples: Examples, all_scores: bool = True) -> Predictions:
         """Unless `all_scores`, only the decisions are wanted, and not the scores."""

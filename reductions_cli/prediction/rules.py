@@ -1,8 +1,9 @@
-"""The decision rule that a model's table calls for."""
+"""The decision rule of a trained model."""
 
 from reductions_cli.data.classes import as_bytes
 from reductions_cli.decisions.base import DecisionRule
 from reductions_cli.decisions.expected_gain import AmountsAndCosts, ExpectedGain
+from reductions_cli.decisions.promised import promised_rule
 from reductions_cli.errors import DataError, show
 from reductions_cli.features.escapes import escape
 from reductions_cli.prediction.model import TrainedModel
@@ -10,6 +11,11 @@ from reductions_cli.tasks.registry import task_of
 
 
 def rule_of(model: TrainedModel) -> DecisionRule:
+    own = unpromised_rule(model)
+    return promised_rule(own, model.promise) if model.promise else own
+
+
+def unpromised_rule(model: TrainedModel) -> DecisionRule:
     """The task's own rule or, where the table has amounts, the one that goes by the gain."""
     own, schema = task_of(model.stack).rule(), model.featurizer and model.featurizer.schema
     if not (schema and schema.known_beforehand):

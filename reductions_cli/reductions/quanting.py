@@ -76,10 +76,10 @@ class Quanting(Reduction):
     def __init__(self, context: StageContext, settings: Mapping[str, Any]) -> None:
         super().__init__(context, settings)
         self.quantiles = QUANTILE.numbers(self.settings["quantile"])
-        self._soft, self._cells = self.settings["soft"], self.settings["grid"]
-        self.makes = Problem.PROBABILITY if self._soft else Problem.WEIGHTED
-        self.makes_weights = self._soft or self.settings["quantile"] != 0.5 or None
-        one_grid = self._soft or len(self.quantiles) == 1
+        self.has_curve, self._cells = self.settings["soft"], self.settings["grid"]
+        self.makes = Problem.PROBABILITY if self.has_curve else Problem.WEIGHTED
+        self.makes_weights = self.has_curve or self.settings["quantile"] != 0.5 or None
+        one_grid = self.has_curve or len(self.quantiles) == 1
         self.shape = (self._cells,) if one_grid else (len(self.quantiles), self._cells)
         self.edges: Floats = np.zeros(self._cells + 1)
         self._discrete = False  # every amount is an edge
@@ -104,31 +104,35 @@ class Quanting(Reduction):
         amounts = _clip_outliers(sample.with_ends(), self.quantiles)
         warn_of_sentinels(amounts)
         # Interpolation fails in a cell that holds most amounts, over several orders of magnitude.
-        even = _EVEN_SHARE * (self._soft and is_skewed(amounts))
+        even = _EVEN_SHARE * (self.has_curve and is_skewed(amounts))
         self.edges = _edges(amounts, self._cells, even)
         self._discrete = bool(np.isin(amounts, self.edges).all())
         # A cell of no width lets the curve jump at a least amount that is common, such as 0.
         jumps = np.mean(amounts == self.edges[0]) > 0.05 and self._cells > 2
-        if self._soft and jumps and not self._discrete:
+        if self.has_curve and jumps and not self._discrete:
             self.edges = np.pad(_edges(amounts, self._cells - 1, even), (1, 0), mode="edge")
 
     def encode(self, labels: Labels, branch: int) -> Labels:
         which, cell = divmod(branch, self._cells)
         quantile, (low, high) = self.quantiles[which], self.edges[cell : cell + 2]
-        if self._soft:
+        if self.has_curve:
             return soft(labels, share_of_cell(labels.target, low, high), labels.weight)
         above = labels.target >= self.thresholds[branch]
         weights = 2 * np.where(above, quantile, 1 - quantile)  # 1 for the median
         return labels.relabel(above, labels.weight * weights * (low < high))
 
     def decode(self, answers: Floats, node: int) -> Floats:
-        if self._soft:
-            read = quantiles_of_steps if self._discrete else quantiles_of_curve
-            amounts = read(answers, self.edges, self.quantiles)
+        if self.has_curve:
+            amounts = self.read_curve(answers, self.quantiles)
         else:  # sorting never adds to the sum of the pinball losses
             each = self.edges[0] + answers.reshape(-1, self._cells) @ np.diff(self.edges)
             amounts = np.sort(each.reshape(len(answers), len(self.quantiles)), axis=1)
         return amounts if len(self.quantiles) > 1 else amounts[:, 0]
+
+    def read_curve(self, answers: Floats, quantiles: Floats) -> Floats:
+        """A column for each of any quantiles, where it `has_curve`."""
+        read = quantiles_of_steps if self._discrete else quantiles_of_curve
+        return read(answers, self.edges, quantiles)
 
     def bound(self, labels: Labels, regrets: Floats, node: int) -> float:
         """The learner's regret, plus the error of rounding each amount to a grid edge."""
@@ -138,14 +142,14 @@ class Quanting(Reduction):
             for thresholds in self.thresholds.reshape(-1, self._cells)
         )
         off_grid = np.mean([labels.weight @ np.abs(labels.target - each) for each in nearest])
-        if not self._soft:
+        if not self.has_curve:
             return float((regrets.reshape(-1, self._cells) @ widths).mean() / 2 + off_grid)
         # Interpolation moves an answer from the best edge by at most one cell.
         moved = 0 if self._discrete else np.maximum(self.quantiles, 1 - self.quantiles).mean()
         return float(widths.max() * (np.sqrt(mass * regrets).sum() + mass * moved) + off_grid)
 
     def describe(self, node: int, branch: int) -> str:
-        if self._soft:
+        if self.has_curve:
             return f"the part from {self.edges[branch]:.6g} to {self.edges[branch + 1]:.6g}"
         which = f"quantile {self.quantiles[branch // self._cells]:g} " * (len(self.shape) > 1)
         return f"{which}at least {self.thresholds[branch]:.6g}"
@@ -157,13 +161,13 @@ class Quanting(Reduction):
         return traits
 
     def state(self) -> dict[str, Any]:
-        if self._soft:  # under another key, so that a version with no --soft refuses it
+        if self.has_curve:  # under another key, so that a version with no --soft refuses it
             return {"knots": self.edges.tolist(), "discrete": self._discrete}
         return {"edges": self.edges.tolist()}
 
     def load_state(self, state: Mapping[str, Any]) -> None:
-        self.edges = checked_edges(state["knots" if self._soft else "edges"], self.edges)
-        self._discrete = self._soft and bool(state["discrete"])
+        self.edges = checked_edges(state["knots" if self.has_curve else "edges"], self.edges)
+        self._discrete = self.has_curve and bool(state["discrete"])
 
 
 def _clip_outliers(amounts: Floats, quantiles: Floats) -> Floats:

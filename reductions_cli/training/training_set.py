@@ -96,7 +96,7 @@ class TrainingSet:
 
     def with_rows_from(self, stage: RowMaker) -> "TrainingSet":
         """The new rows that a first stage makes from these lists, in a store of their own."""
-        made, names = copy.copy(self), list(self._vocabulary.numbers)
+        made, names = copy.copy(self), self.names
         made._store, made._vocabulary = RowStore(), Vocabulary(ordered=self._vocabulary.ordered)
         made.stored, made.entries, parts, origins = 0, 0, [], []
         for part in Lists.of_labels(self.labels).parts(ROWS_AT_ONCE):
@@ -139,6 +139,23 @@ class TrainingSet:
             known = renumbered >= 0 if len(names) < self.width else slice(None)
             build = Matrix.in_order if self._vocabulary.ordered else Matrix.from_entries
             yield build(len(block), block.rows[known], renumbered[known], block.values[known])
+
+    @property
+    def names(self) -> list[bytes]:
+        return list(self._vocabulary.numbers)
+
+    def examples(self, labels: Labels, names: Sequence[bytes]) -> Iterator[Examples]:
+        """Some of them, in blocks, over the features in `names`. Their `index` starts anew."""
+        first, holdout = 0, replace(self.holdout, given=None)
+        for matrix in self.features(labels.index, names):
+            rows = np.arange(first, first := first + len(matrix))
+            own = labels.take(rows)
+            yield Examples(
+                matrix,
+                matrix.fingerprints(),
+                replace(own, index=rows),
+                holdout=holdout.take(own.index),
+            )
 
     def originals(self) -> Ints:
         """For each example, the first of which it is a copy."""

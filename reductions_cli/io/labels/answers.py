@@ -154,17 +154,16 @@ class _Quantiles(_Amounts):
         return amounts if len(amounts) > 1 else amounts[0]
 
 
-class _LabelSets(AnswerCodec):
-    rule: LabelsOverThreshold
-
+class _Sets(AnswerCodec):
     @property
     def needs_scores(self) -> bool:
-        return self._scores and not self.rule.top
+        return self._scores and not self.rule.likeliest
 
     def format(self, decisions: Array) -> list[bytes]:
         if self._scores:
             return [_pairs(self._scored(each, self._words)) for each in decisions]
-        return [b",".join(self._words[at] for at in self.rule.shown(each)) for each in decisions]
+        words = [word.replace(b",", b"%2C") for word in self._words]
+        return [b",".join(words[at] for at in self._shown(each)) for each in decisions]
 
     def _values(self, part: Predictions) -> Array:
         """A list of labels for each example. With scores, a dict of their probabilities."""
@@ -173,13 +172,27 @@ class _LabelSets(AnswerCodec):
         def value(each: Ranking) -> list[Any] | dict[Any, float]:
             if self._scores:
                 return dict(self._scored(each, names))
-            return [names[label] for label in self.rule.shown(each)]
+            return [names[label] for label in self._shown(each)]
 
         return np.fromiter(map(value, part.decisions), object)
 
     def _scored(self, ranking: Ranking, names: Sequence[Any]) -> Iterator[tuple[Any, float]]:
-        shown = (names[label] for label in self.rule.shown(ranking))
+        shown = (names[label] for label in self._shown(ranking))
         return zip(shown, ranking.probabilities, strict=False)
+
+    def _shown(self, ranking: Ranking) -> Sequence[int]:
+        return ranking.labels
+
+
+class _LabelSets(_Sets):
+    rule: LabelsOverThreshold
+
+    @property
+    def needs_scores(self) -> bool:
+        return self._scores and not self.rule.top
+
+    def _shown(self, ranking: Ranking) -> Sequence[int]:
+        return self.rule.shown(ranking)
 
     def split(self, line: bytes) -> list[bytes]:
         words = line.split()
@@ -219,6 +232,24 @@ class _Choices(_Amounts):
         raise UsageError("--predictions does not take choices with their own features.")
 
 
+class _Ranges(_Amounts):
+    @property
+    def columns(self) -> list[str]:
+        return ["prediction_low", "prediction_high"]
+
+    def format(self, decisions: Array) -> list[bytes]:
+        return [b"%.12g %.12g" % (low, high) for low, high in decisions.tolist()]
+
+
+class _ClassOrNone(AnswerCodec):
+    def format(self, decisions: Array) -> list[bytes]:
+        words = [*(b"%3F" if word == b"?" else word for word in self._words), b"?"]
+        return [words[index] for index in decisions.tolist()]
+
+    def _values(self, part: Predictions) -> Array:
+        return np.array([*self.class_values.tolist(), None], object)[part.decisions]
+
+
 _CODECS = {
     Answer.CLASS: AnswerCodec,
     Answer.PROBABILITY: _Probabilities,
@@ -226,6 +257,9 @@ _CODECS = {
     Answer.QUANTILES: _Quantiles,
     Answer.LABELS: _LabelSets,
     Answer.CHOICE: _Choices,
+    Answer.SET: _Sets,
+    Answer.RANGE: _Ranges,
+    Answer.CLASS_OR_NONE: _ClassOrNone,
 }
 
 
@@ -236,5 +270,5 @@ def answer_codec(
 
 
 def check_has_scores(rule: DecisionRule) -> None:
-    if rule.answer in (Answer.AMOUNT, Answer.QUANTILES):
+    if rule.answer in (Answer.AMOUNT, Answer.QUANTILES, Answer.RANGE):
         raise UsageError(f"a {rule.problem} model has no scores. Leave out --scores.")

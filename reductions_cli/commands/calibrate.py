@@ -1,0 +1,32 @@
+"""`reductions calibrate`: add a promise to a model, or renew it."""
+
+from typing import Any
+
+import click
+
+from reductions_cli.commands import option_kinds as kind
+from reductions_cli.commands.learner_options import LoadModel, promise_options, uses_model
+from reductions_cli.commands.shared import Command
+from reductions_cli.decisions.promise import Promise
+from reductions_cli.io.evaluating import calibrate_model
+from reductions_cli.io.model_file import save_model
+from reductions_cli.io.model_output import check_model_output
+from reductions_cli.io.source import Source
+
+
+@click.command("calibrate", cls=Command)
+@kind.file("-o", "--output", required=True, metavar="MODEL", help="The model to write.")
+@promise_options
+@uses_model
+def command(load: LoadModel, source: Source, output: str, **promise: Any) -> None:
+    """Add a promise to a model, or renew its own, on labelled rows that it has not seen.
+
+    \b
+    Example:
+      reductions train sample_data/vehicle.train.vw.gz -o vehicle.model
+      reductions calibrate vehicle.model sample_data/vehicle.test.vw.gz --coverage 0.9 -o sets.model
+    """
+    asked = Promise.asked(**promise)
+    check_model_output(output, source.paths)
+    with load() as predictor:
+        save_model(calibrate_model(predictor, source, asked), output)

@@ -1,0 +1,100 @@
+"""A promise about a model's answers: what was asked for, and the thresholds that keep it."""
+
+import math
+from collections.abc import Mapping
+from dataclasses import asdict, dataclass, fields, replace
+from typing import Any
+
+from reductions_cli.decisions.conformal import rows_for_coverage, rows_for_error
+from reductions_cli.errors import UsageError
+
+DEFAULT_CONFIDENCE = 0.9
+
+
+@dataclass(frozen=True)
+class Promise:
+    """It has a `coverage` or a `max_error`. Calibration fills in the rest."""
+
+    coverage: float | None = None
+    per_class: bool = False
+    max_error: float | None = None
+    confidence: float | None = None
+    thresholds: tuple[float, ...] = ()  # of nonconformity: one, or one for each class
+    examples: int = 0  # that it was calibrated on
+    in_time: bool = False  # the rows have a time, so later ones may differ
+
+    @classmethod
+    def asked(
+        cls,
+        coverage: float | None,
+        per_class: bool,
+        max_error: float | None,
+        confidence: float | None,
+    ) -> "Promise | None":
+        """From the user's flags. None if there are none."""
+        shares = {"--coverage": coverage, "--max-error": max_error, "--confidence": confidence}
+        for flag, share in shares.items():
+            if share is not None and not (isinstance(share, int | float) and 0 < share < 1):
+                raise UsageError(
+                    f"{flag} is {share!r}. Give a share between 0 and 1, such as 0.9 for 90%."
+                )
+        if coverage and max_error:
+            raise UsageError("a model keeps one promise. Give --coverage or --max-error.")
+        if per_class and not coverage:
+            raise UsageError("--per-class goes with --coverage. Give that too.")
+        if confidence and not max_error:
+            raise UsageError("--confidence goes with --max-error. --coverage holds on average.")
+        if max_error:
+            return cls(None, False, float(max_error), float(confidence or DEFAULT_CONFIDENCE))
+        return cls(float(coverage), bool(per_class)) if coverage else None
+
+    @property
+    def flags(self) -> str:
+        if self.coverage:
+            return f"--coverage {self.coverage:g}" + " --per-class" * self.per_class
+        return f"--max-error {self.max_error:g}"
+
+    @property
+    def fewest_rows(self) -> int:
+        """To calibrate on. Under `per_class`, each class needs so many."""
+        if self.coverage:
+            return rows_for_coverage(self.coverage)
+        return rows_for_error(self.max_error or 0, self.confidence or 0)
+
+    def sentence(self, of_classes: bool) -> str:
+        if not self.coverage:
+            claim = (
+                f"at most {_percent(self.max_error)} of the answers are wrong, with "
+                f"{_percent(self.confidence)} confidence, and ? passes the other rows on"
+            )
+        else:
+            claim = "the set holds the true class" if of_classes else "the range holds the amount"
+            claim += f" at least {_percent(self.coverage)} of the time"
+            claim += ", whichever class that is" * self.per_class
+        rows = f"{self.examples:,}{' latest' * self.in_time}"
+        future = "; the future may differ, so renew this with `reductions calibrate`" * self.in_time
+        return f"on average over new rows like the {rows} that were set aside, {claim}{future}."
+
+    def state(self) -> dict[str, Any]:
+        return asdict(self) | {"thresholds": list(self.thresholds)}
+
+    @classmethod
+    def from_state(cls, state: Mapping[str, Any], classes: int) -> "Promise":
+        """Raises ValueError if it is not what `state` gives."""
+        try:
+            asked = cls.asked(*(state[each.name] for each in fields(cls)[:4]))
+        except UsageError as error:
+            raise ValueError(f"its promise is wrong: {error}") from error
+        thresholds = tuple(map(float, state["thresholds"]))
+        if (
+            not asked
+            or len(thresholds) != (classes if asked.per_class else 1)
+            or any(map(math.isnan, thresholds))
+        ):
+            raise ValueError("its promise is incomplete")
+        examples, in_time = int(state["examples"]), bool(state["in_time"])
+        return replace(asked, thresholds=thresholds, examples=examples, in_time=in_time)
+
+
+def _percent(share: float | None) -> str:
+    return f"{100 * (share or 0):.6g}%"

@@ -1,0 +1,149 @@
+"""Whether a promise was kept on a file, and what other thresholds would have traded."""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from reductions_cli import log
+from reductions_cli.arrays import Floats
+from reductions_cli.decisions.base import Predictions
+from reductions_cli.decisions.promise import Promise
+from reductions_cli.decisions.promised import PredictionSets, PromisedRule, Ranges
+from reductions_cli.errors import show
+from reductions_cli.evaluation.intervals import Estimate, Interval, rate_of
+
+_MOST_KEPT = 1 << 22  # estimates, from which the curve of a set's size is drawn
+_POINTS = np.arange(1, 101) / 100
+_CLEARLY = 0.001  # the chance of a warning about a promise that holds
+
+
+@dataclass(frozen=True)
+class PromiseKept:
+    """The keys of `promise` in `eval --json`. Those of other kinds of promise are None."""
+
+    promised: str
+    target: float
+    interval: Interval  # of the coverage, or of the error when answered
+    coverage: float | None = None
+    mean_size: float | None = None  # of a set, or a range's width
+    class_coverage: dict[str, float | None] | None = None
+    answered: float | None = None
+    error_when_answered: float | None = None
+    curve: list[tuple[float, float]] = field(default_factory=list)  # as other thresholds would give
+
+
+class PromiseTally:
+    """Holds a rule's answers against the labels."""
+
+    def __init__(self, rule: PromisedRule) -> None:
+        self._rule, self._promise = rule, rule.promise
+        self._rows: list[Floats] = []  # nonconformity, whether the likeliest is wrong, the target
+        self._estimates: list[Floats] = []
+        self._total_size, self._room = 0.0, _MOST_KEPT
+
+    def accumulate(self, parts: Iterable[Predictions]) -> Iterator[Predictions]:
+        """Count each part, and yield what the model's own rule makes of it."""
+        rule = self._rule
+        for part in parts:
+            labels = part.examples.labels
+            assert labels is not None
+            own = rule.own.apply(part.examples, part.leaf_predictions)
+            estimates, targets, decisions = rule.estimates(own), labels.target, part.decisions
+            if isinstance(rule, Ranges):
+                hits = (decisions[:, 0] <= targets) & (targets <= decisions[:, 1])
+                self._total_size += float(np.diff(decisions).sum())
+            elif isinstance(rule, PredictionSets):
+                hits = np.array([t in s.labels for t, s in zip(targets, decisions, strict=True)])
+                self._total_size += sum(each.chosen for each in decisions)
+            else:
+                hits = estimates.argmax(axis=1) == targets
+            self._rows.append(np.array([rule.nonconformity(estimates, targets), hits, targets]))
+            if self._room > 0:
+                self._estimates.append(estimates)
+                self._room -= estimates.size
+            yield own
+
+    def result(self, name: str) -> PromiseKept:
+        promise, (scores, hits, targets) = self._promise, np.hstack(self._rows)
+        sentence = promise.sentence(bool(self._rule.stack.classes))
+        if promise.max_error:
+            return self._of_errors(sentence, promise.max_error, scores, 1 - hits, name)
+        assert promise.coverage
+        covered, names, by_class = _rate(hits), self._rule.stack.names, None
+        groups = {"": hits}
+        if promise.per_class:
+            groups = {each: hits[targets == at] for at, each in enumerate(names)}
+            by_class = {
+                each: float(own.mean()) if len(own) else None for each, own in groups.items()
+            }
+        for each, own in groups.items():
+            if _is_clearly_short(
+                own, promise.coverage, promise.examples * len(own) / len(hits), len(groups)
+            ):
+                which = f" of class {show(each)}" * bool(each)
+                _warn(name, f"{own.mean():.1%} of the rows{which} are covered", promise)
+        size = self._total_size / len(hits)
+        curve = self._sizes(scores)
+        return PromiseKept(
+            sentence, promise.coverage, covered.interval, covered.value, size, by_class, curve=curve
+        )
+
+    def _of_errors(
+        self, sentence: str, most: float, doubt: Floats, wrong: Floats, name: str
+    ) -> PromiseKept:
+        from scipy.special import bdtrc
+
+        answered = wrong[doubt < self._promise.thresholds[0]]
+        error = _rate(answered)
+        if answered.any() and bdtrc(answered.sum() - 1, len(answered), most) < _CLEARLY:
+            _warn(name, f"{error.value:.1%} of the answers are wrong", self._promise)
+        ends, mistakes = (
+            np.ceil(_POINTS * len(wrong)).astype(np.int64),
+            wrong[np.argsort(doubt)].cumsum(),
+        )
+        return PromiseKept(
+            sentence,
+            most,
+            error.interval,
+            answered=len(answered) / len(wrong),
+            error_when_answered=error.value if len(answered) else None,
+            curve=list(zip(_POINTS.tolist(), (mistakes[ends - 1] / ends).tolist(), strict=True)),
+        )
+
+    def _sizes(self, scores: Floats) -> list[tuple[float, float]]:
+        """The coverage and the mean size under one threshold, from a coverage of a half."""
+        estimates, rule = np.concatenate(self._estimates), self._rule
+        thresholds = np.unique(np.quantile(scores, _POINTS[49:], method="inverted_cdf"))
+        thresholds = thresholds[np.isfinite(thresholds)]
+        if isinstance(rule, PredictionSets):
+            every = np.sort(rule.each_class(estimates), axis=None)
+            sizes = (np.searchsorted(every, thresholds, "right") / len(estimates)).tolist()
+        else:
+            sizes = [float(np.maximum(np.diff(estimates) + 2 * t, 0).mean()) for t in thresholds]
+        return [
+            (float(np.mean(scores <= t)), size) for t, size in zip(thresholds, sizes, strict=True)
+        ]
+
+
+def _rate(happened: Floats) -> Estimate:
+    return rate_of(happened, np.ones(len(happened)))
+
+
+def _is_clearly_short(hits: Floats, coverage: float, calibrated_on: float, tests: int) -> bool:
+    """The calibration rows were a sample too, so the number of misses is beta-binomial."""
+    from scipy.special import betaln, gammaln
+
+    size, allowed = len(hits), max(1.0, (calibrated_on + 1) * (1 - coverage))
+    misses = np.arange(size - int(hits.sum()), size + 1)
+    ways = gammaln(size + 1) - gammaln(misses + 1) - gammaln(size - misses + 1)
+    others = allowed * coverage / (1 - coverage)
+    chances = ways + betaln(misses + allowed, size - misses + others) - betaln(allowed, others)
+    return bool(np.exp(chances).sum() < _CLEARLY / tests)
+
+
+def _warn(name: str, found: str, promise: Promise) -> None:
+    log.warn(
+        f"{name}: the promise of {promise.flags} is broken, as {found}. These rows are unlike "
+        "those that it was calibrated on. Renew it on recent ones, with `reductions calibrate`."
+    )

@@ -1,0 +1,141 @@
+"""Training with a promise: some rows are set aside, and it is calibrated on them."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from reductions_cli.arrays import Ints
+from reductions_cli.data.examples import Examples
+from reductions_cli.data.labels import Labels
+from reductions_cli.data.vocabulary import Vocabulary
+from reductions_cli.decisions.promise import Promise
+from reductions_cli.decisions.promised import promised_rule
+from reductions_cli.errors import DataError, UsageError
+from reductions_cli.learners.base import Learner
+from reductions_cli.prediction.calibrating import calibrated, check_unweighted
+from reductions_cli.prediction.model import TrainedModel
+from reductions_cli.prediction.predictor import Predictor
+from reductions_cli.randomness import uniform
+from reductions_cli.reductions.problems import TWO_CLASS, Problem
+from reductions_cli.reductions.stack import Stack, StageRequest
+from reductions_cli.tasks.base import FEW_CLASSES, Task, stage
+from reductions_cli.tasks.registry import task_of
+from reductions_cli.training.input import TrainingInput
+from reductions_cli.training.plan import seeded
+from reductions_cli.training.trainer import Training
+from reductions_cli.training.training_set import TrainingSet
+
+_ONE_IN = 5
+_ENOUGH_FOR_COVERAGE = 2_000  # rows, which settle it to within a point or so
+_ENOUGH = 20_000
+_SPLIT_KEY = 0xCA11B  # so that these rows are not those of any validation set
+_PROBE_GRID = {True: 20, False: 10}  # by whether the classes are few
+Train = Callable[[TrainingInput, Sequence[StageRequest] | None], TrainedModel]
+
+
+class _Stored(TrainingInput):
+    """Some examples of a training set, to be read again."""
+
+    def __init__(
+        self, given: TrainingInput, stack: Stack, data: TrainingSet, labels: Labels
+    ) -> None:
+        super().__init__(given.name, given.limits, stack, given.featurizer)
+        self._data, self._labels = data, labels
+
+    def examples(self, vocabulary: Vocabulary, *, last: bool) -> Iterator[Examples]:
+        vocabulary.numbers_of(names := self._data.names)
+        return self._data.examples(self._labels, names)
+
+
+def train_with_promise(
+    given: TrainingInput,
+    requests: Sequence[StageRequest] | None,
+    asked: Promise,
+    train: Train,
+    learner: Learner[Any, Any],
+    how: Training,
+    balanced: bool = False,
+) -> TrainedModel:
+    """If the classes are `balanced`, their weights are for training alone."""
+    if given.depth:
+        raise UsageError(
+            f"{asked.flags} needs the original labels, and this is a reduced stream. Give `train` "
+            f"--stack '{given.stack.words()}', or `reductions calibrate` the model afterwards."
+        )
+    schema = given.featurizer.schema if given.featurizer else None
+    if schema and schema.named("amount"):
+        raise UsageError(f"{asked.flags} is about rows that count alike. Leave out --amount.")
+    promised_rule(task_of(given.stack).rule(), asked)
+    stack, requests = _suited(given.stack, requests, asked, learner, how.seed)
+    data = TrainingSet(given, how.progress, learner.abilities.ordered)
+    for kind in np.unique(data.labels.target) if balanced else [None]:
+        alike = (
+            data.labels.weight if kind is None else data.labels.weight[data.labels.target == kind]
+        )
+        check_unweighted(asked, alike, given.name)
+    training, held, groups = _set_aside(data, task_of(stack), asked, how.seed, given.name)
+    model = train(_Stored(given, stack, data, training), requests)
+
+    how.progress.begin("calibrating")
+    asked = replace(asked, in_time=data.holdout.times is not None)
+    predictor = Predictor(model, learner, retry=how.retry)
+    predictor = predictor.with_rule(promised_rule(predictor.rule, asked))
+    parts = data.examples(replace(held, weight=np.ones(len(held))), predictor.input_names)
+    return calibrated(predictor, asked, parts, given.name, groups)
+
+
+def _suited(
+    given: Stack,
+    requests: Sequence[StageRequest] | None,
+    asked: Promise,
+    learner: Learner[Any, Any],
+    seed: int,
+) -> tuple[Stack, Sequence[StageRequest] | None]:
+    """Unless the user chose the stack, one whose scores are fine, or whose ranges adapt."""
+    stack = given.without_stages()
+    if requests is not None:
+        return stack, requests
+    if not stack.classes:
+        tail = (1 - (asked.coverage or 0)) / 2
+        stack.problem = Problem.QUANTILE
+        stack.task_settings = {"quantile": f"{tail:.12g},{1 - tail:.12g}", **stack.task_settings}
+    elif stack.problem in TWO_CLASS:
+        stack.problem = Problem.PROBABILITY
+    elif not learner.abilities.gives_probabilities:
+        grid = _PROBE_GRID[len(stack.classes) <= FEW_CLASSES]
+        return stack, seeded(stage("oaa") + stage("probe", grid=grid), seed)
+    return stack, None
+
+
+def _set_aside(
+    data: TrainingSet, task: Task, asked: Promise, seed: int, name: str
+) -> tuple[Labels, Labels, Ints]:
+    """The examples to train on, those to calibrate on, and the latter's groups."""
+    labels, size = data.labels, len(data.labels)
+    holdout = data.holdout.take(labels.index)
+    groups = data.originals() if holdout.groups is None else holdout.groups
+    needed = asked.fewest_rows
+    if holdout.given is None:
+        rarest = np.unique(labels.target, return_counts=True)[1].min() if asked.per_class else size
+        if rarest < 2 * needed:
+            raise DataError(
+                f"{name}: {asked.flags} needs at least {2 * needed:,} labelled rows"
+                f"{' of each class' * asked.per_class}, half of them to calibrate on, and "
+                f"{'the rarest has' if asked.per_class else 'there are'} {rarest:,}. "
+                "Give more, or promise less."
+            )
+        needed = math.ceil(needed * size / rarest)
+    enough = _ENOUGH_FOR_COVERAGE if asked.coverage and not asked.per_class else _ENOUGH
+    one_in = max(2, min(max(_ONE_IN, size // enough), size // (2 * needed)))
+    if holdout.times is None:
+        holdout = replace(holdout, groups=groups)
+    strata = task.strata(labels) if asked.per_class else np.zeros(size)
+    if not (folds := holdout.folds(one_in, 1, strata, uniform(seed, _SPLIT_KEY, labels.row))):
+        raise DataError(
+            f"{name}: the rows are all of one group, so none can be set aside. Give --valid."
+        )
+    ((training, held),) = folds
+    return labels.take(training), labels.take(held), np.unique(groups[held], return_inverse=True)[1]
