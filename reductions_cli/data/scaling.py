@@ -1,8 +1,9 @@
 """The features that a model knows: numbered and scaled the same in training and prediction."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -14,7 +15,45 @@ from reductions_cli.data.word_weights import WordWeights
 Blocks = Callable[[], Iterator[Matrix]]
 _SAMPLED_ENTRIES = 1 << 19
 _FEWEST_ROWS = 8  # that a feature must have, to tell an outlier
+_WELL_KNOWN = 30  # rows of a feature, below which its bounds are further out in proportion
+_VECTOR_LENGTH = 4  # of a typical scaled vector, as of a bag of words
+UNBOUNDED = 1e30  # which single precision still holds
 _SLOPE = 1 / 32  # so that even 1e12 lies less than one width beyond the inliers
+
+
+class _Extent(NamedTuple):
+    height: int
+    present: Ints  # the entries of each feature
+    least: Floats
+    most: Floats
+
+    @classmethod
+    def of(cls, blocks: Blocks, width: int) -> "_Extent":
+        height, present = 0, np.zeros(width, np.int64)
+        least, most = np.full(width, np.inf), np.full(width, -np.inf)
+        for block in blocks():
+            height += len(block)
+            np.add.at(present, block.columns, 1)
+            np.minimum.at(least, block.columns, block.values)
+            np.maximum.at(most, block.columns, block.values)
+        return cls(height, present, least, most)
+
+
+def constant_features(blocks: Iterable[Matrix], width: int) -> Bools:
+    """Those with one value in every row. They teach nothing, and may have another value later."""
+    values = None
+    for block in filter(len, blocks):
+        if values is None:
+            values = np.full(width, np.nan)
+            values[block.columns[: block.starts[1]]] = block.values[: block.starts[1]]
+        same = block.columns[block.values == values[block.columns]]
+        values[np.bincount(same, minlength=width) != len(block)] = np.nan
+        if np.isnan(values).all():
+            break
+        entries = np.flatnonzero(block.values == values[block.columns])  # a row may repeat one
+        places = np.unique(block.rows[entries] * width + block.columns[entries])
+        values[np.bincount(places % width, minlength=width) != len(block)] = np.nan
+    return np.zeros(width, bool) if values is None else ~np.isnan(values)
 
 
 @dataclass(frozen=True)
@@ -26,15 +65,9 @@ class Winsorising:
     widths: Floats
 
     @classmethod
-    def fit(cls, blocks: Blocks, width: int) -> "Winsorising":
+    def fit(cls, blocks: Blocks, extent: _Extent) -> "Winsorising":
         """From evenly spaced rows, and each feature's extremes."""
-        height, present = 0, np.zeros(width, np.int64)
-        least, most = np.full(width, np.inf), np.full(width, -np.inf)
-        for block in blocks():
-            height += len(block)
-            np.add.at(present, block.columns, 1)
-            np.minimum.at(least, block.columns, block.values)
-            np.maximum.at(most, block.columns, block.values)
+        (height, present, least, most), width = extent, len(extent.present)
         varies = (least < most) & (present >= min(_FEWEST_ROWS, height))
         varying, absent = np.flatnonzero(varies), np.flatnonzero(varies & (present < height))
         columns: list[Ints] = [varying, varying, absent]
@@ -53,16 +86,25 @@ class Winsorising:
         return np.isfinite(self.lows) | np.isfinite(self.highs)
 
     def apply(self, matrix: Matrix) -> Matrix:
-        if not self.applies.any():
+        if not (self._applies_at_all and len(entries := self.applies[matrix.columns].nonzero()[0])):
             return matrix
-        entries = np.flatnonzero(self.applies[matrix.columns])
         columns, values = matrix.columns[entries], matrix.values.copy()
-        values[entries] = self._moved(columns, values[entries]) - self._moved(columns, 0.0)
+        values[entries] = self._moved(columns, values[entries]) - self._moved_zeros[columns]
         return Matrix(matrix.starts, matrix.columns, values)
+
+    @cached_property
+    def _applies_at_all(self) -> bool:
+        return bool(self.applies.any())
+
+    @cached_property
+    def _moved_zeros(self) -> Floats:
+        return self._moved(np.arange(len(self.lows)), 0.0)
 
     @np.errstate(over="ignore")
     def _moved(self, columns: Ints, values: Floats | float) -> Floats:
-        inside = np.clip(values, self.lows[columns], self.highs[columns])
+        inside: Floats = np.minimum(np.maximum(values, self.lows[columns]), self.highs[columns])
+        if (inside == values).all():
+            return inside
         beyond, widths = values - inside, self.widths[columns]
         steps = np.log1p(np.minimum(np.abs(beyond) / widths, 1e300))
         moved: Floats = inside + np.sign(beyond) * _SLOPE * widths * steps
@@ -71,23 +113,32 @@ class Winsorising:
 
 @dataclass(frozen=True)
 class Scaling:
-    """A value is winsorised, and then becomes (value - centre) / spread.
+    """A value is winsorised, becomes (value - centre) / spread, and is kept within its bounds.
 
     Common features are standardised. Centring a rare one would fill the matrix, and its standard
     deviation would inflate it, so it is divided by its typical size. Indicators are left alone.
+    The places of a vector share one spread, which keeps its geometry. The bounds lie one width
+    beyond the training range, so a value far outside it has a bounded effect.
     """
 
     centres: Floats
     spreads: Floats
     winsorising: Winsorising
+    bounds: Floats  # a row of the least scaled values, and one of the largest
 
     @classmethod
-    def measure(cls, blocks: Blocks, width: int, centre: bool = True) -> "Scaling":
-        winsorising, height = Winsorising.fit(blocks, width), 0
-        present, not_one, sums, deviations = np.zeros((4, width))
+    def measure(
+        cls, blocks: Blocks, width: int, centre: bool = True, vectors: Ints | None = None
+    ) -> "Scaling":
+        """`vectors` has the number of each feature's vector, or -1."""
+        extent = _Extent.of(blocks, width)
+        winsorising, height, present = (
+            Winsorising.fit(blocks, extent),
+            extent.height,
+            extent.present,
+        )
+        not_one, sums, deviations = np.zeros((3, width))
         for block in map(winsorising.apply, blocks()):
-            height += len(block)
-            np.add.at(present, block.columns, 1.0)
             np.add.at(not_one, block.columns, (block.values != 1).astype(np.float64))
             np.add.at(sums, block.columns, block.values)
         common = (2 * present >= height) & (not_one > 0)
@@ -96,40 +147,77 @@ class Scaling:
             np.add.at(deviations, block.columns, (block.values - centres[block.columns]) ** 2)
         deviations += (height - present) * centres**2
         spreads = np.sqrt(deviations / np.where(common, height, np.maximum(present, 1)))
+        for vector in range(0 if vectors is None else vectors.max(initial=-1) + 1):
+            places = np.flatnonzero(vectors == vector)
+            spreads[places] = np.sqrt(
+                deviations[places].sum() / height / min(len(places), _VECTOR_LENGTH**2)
+            )
         constant = spreads <= 1e-14 * np.abs(centres)
+        constant |= (extent.least == extent.most) & (present == height) & common
         spreads = np.where(constant, np.abs(centres) + (centres == 0), spreads)
-        return cls(centres * centre, spreads, winsorising)
+        bounds = (_bounds(extent, winsorising) - centres * centre) / spreads
+        return cls(centres * centre, spreads, winsorising, np.clip(bounds, -UNBOUNDED, UNBOUNDED))
+
+    @cached_property
+    def _is_filled(self) -> Bools:
+        """The features for which 0 does not stay 0, so that every row has them."""
+        filled: Bools = (self.centres != 0) | (self.bounds[0] > 0) | (self.bounds[1] < 0)
+        return filled
+
+    @cached_property
+    def filled(self) -> Ints:
+        return np.flatnonzero(self._is_filled).astype(np.int32)
 
     @np.errstate(over="ignore")  # the result is clipped
     def apply(self, matrix: Matrix, ordered: bool = False) -> Matrix:
         """If `ordered`, a row's entries stay as they were written."""
-        matrix, centred = self.winsorising.apply(matrix), np.flatnonzero(self.centres)
-        height = len(matrix)
-        if ordered:
-            given = np.zeros((height, len(centred)), bool)
-            entries = np.flatnonzero(self.centres[matrix.columns])
-            given[matrix.rows[entries], np.searchsorted(centred, matrix.columns[entries])] = True
-            rows, absent = np.nonzero(~given)
-            columns = np.concatenate([matrix.columns, centred[absent]])
-            values = np.concatenate([matrix.values, np.zeros(len(rows))]) - self.centres[columns]
-            shifted = Matrix.in_order(height, np.concatenate([matrix.rows, rows]), columns, values)
-        elif len(centred) == len(self.centres) > 0:  # the result is dense, so it needs no sorting
-            table = np.clip((matrix.dense(len(centred)) - self.centres) / self.spreads, -1e30, 1e30)
-            columns = np.tile(centred.astype(np.int32), height)
-            return Matrix(np.arange(height + 1) * len(centred), columns, table.ravel())
-        elif np.count_nonzero(self.centres[matrix.columns]) == height * len(centred):
-            values = matrix.values - self.centres[matrix.columns]
-            shifted = Matrix(matrix.starts, matrix.columns, values)
-        else:
-            shifted = Matrix.from_entries(
-                height,
-                np.concatenate([matrix.rows, np.repeat(np.arange(height), len(centred))]),
-                np.concatenate([matrix.columns, np.tile(centred, height)]),
-                np.concatenate([matrix.values, np.tile(-self.centres[centred], height)]),
-                keep_zeros=True,  # to some learners an absent feature is missing, not 0
+        matrix, filled, height = self.winsorising.apply(matrix), self.filled, len(matrix)
+        if not ordered and len(filled) == len(self.centres) > 0:  # dense, so it needs no sorting
+            table = np.clip((matrix.dense(len(filled)) - self.centres) / self.spreads, *self.bounds)
+            return Matrix(
+                np.arange(height + 1) * len(filled), np.tile(filled, height), table.ravel()
             )
-        values = np.clip(shifted.values / self.spreads[shifted.columns], -1e30, 1e30)
-        return Matrix(shifted.starts, shifted.columns, values)
+        if ordered or np.count_nonzero(self._is_filled[matrix.columns]) < height * len(filled):
+            matrix = self._with_zeros(matrix, ordered)
+        columns = matrix.columns
+        values = (matrix.values - self.centres[columns]) / self.spreads[columns]
+        np.maximum(values, self.bounds[0][columns], out=values)
+        return Matrix(
+            matrix.starts, columns, np.minimum(values, self.bounds[1][columns], out=values)
+        )
+
+    def _with_zeros(self, matrix: Matrix, ordered: bool) -> Matrix:
+        """With each filled feature in each row: to some learners an absent one is missing."""
+        given, own_rows = np.zeros((len(matrix), len(self.filled)), bool), matrix.rows
+        entries = self._is_filled[matrix.columns].nonzero()[0]
+        given[own_rows[entries], self.filled.searchsorted(matrix.columns[entries])] = True
+        rows, absent = np.nonzero(~given)
+        columns = np.concatenate([matrix.columns, self.filled[absent]])
+        values = np.concatenate([matrix.values, np.zeros(len(rows))])
+        if len(matrix) == 1 and not ordered:
+            order = columns.argsort()
+            return Matrix(np.array([0, len(order)]), columns[order], values[order])
+        build = Matrix.in_order if ordered else partial(Matrix.from_entries, keep_zeros=True)
+        return build(len(matrix), np.concatenate([own_rows, rows]), columns, values)
+
+
+def _bounds(extent: _Extent, winsorising: Winsorising) -> Floats:
+    """Of the winsorised values. A feature that no row had, such as a word, has none."""
+    height, present, least, most = extent
+    ends = np.tile([[-np.inf], [np.inf]], len(present))
+    seen = np.flatnonzero(present)
+    low, high = (
+        winsorising.apply(Matrix(np.array([0, len(seen)]), seen, end[seen])).values
+        for end in (least, most)
+    )
+    is_sparse = present[seen] != height  # or else repeated, in rows that keep their order
+    low, high = (
+        np.where(is_sparse, np.minimum(low, 0), low),
+        np.where(is_sparse, np.maximum(high, 0), high),
+    )
+    margin = (high - low) * np.maximum(1, _WELL_KNOWN / present[seen])
+    ends[:, seen] = low - margin, high + margin
+    return ends
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from reductions_cli.arrays import Bools, Floats, Ints
-from reductions_cli.data.feature_kinds import TEXT, VECTOR
+from reductions_cli.data.feature_kinds import PIECES, TEXT, VECTOR, of_kind
 from reductions_cli.data.matrix import Matrix
 
 MOST_WORDS = 1 << 17  # that a model keeps of one namespace: those in the most rows
@@ -51,7 +51,7 @@ def find_bags(names: Sequence[bytes], blocks: Iterable[Matrix], wanted: bool) ->
 
 
 def are_word_pieces(names: Sequence[bytes]) -> Bools:
-    return np.array([b"=pieces|" in name for name in names], bool)
+    return of_kind(names, PIECES)
 
 
 def worth_keeping(bags: Ints, rows_with: Ints) -> Bools:

@@ -13,7 +13,7 @@ import yaml
 
 from reductions_cli import __version__
 from reductions_cli.arrays import Bools
-from reductions_cli.data.scaling import FeatureSpace, Scaling, Winsorising
+from reductions_cli.data.scaling import UNBOUNDED, FeatureSpace, Scaling, Winsorising
 from reductions_cli.data.word_weights import WordWeights
 from reductions_cli.decisions.promise import Promise
 from reductions_cli.errors import DataError, printable
@@ -87,6 +87,7 @@ def _write(model: TrainedModel, file: IO[bytes]) -> None:
         if scaling := model.space.scaling:
             scaled = _scaled(words, len(model.space.names))
             archives.add(archive, "scaling.txt", _scaling_text(scaling, scaled))
+            archives.add(archive, "bounds.bin", scaling.bounds.T[scaled].astype("<f8").tobytes())
         for leaf, classifier in model.classifiers.items():
             archives.add(archive, _member(leaf), pack(classifier), compress=False)
 
@@ -104,15 +105,23 @@ def _scaling_text(scaling: Scaling, scaled: Bools) -> bytes:
     return "".join(" ".join(map(repr, row[:width])) + "\n" for row, width in rows).encode()
 
 
-def _read_scaling(text: bytes, scaled: Bools) -> Scaling:
+def _read_scaling(text: bytes, packed_bounds: bytes | None, scaled: Bools) -> Scaling:
     rows = [[*line.split(), b"-inf", b"inf", b"1"][:5] for line in text.splitlines()]
     table = np.tile([[0], [1], [-np.inf], [np.inf], [1]], len(scaled))
     table.T[scaled] = np.reshape([float(word) for row in rows for word in row], (scaled.sum(), 5))
     centres, spreads, lows, highs, widths = table
     finite = np.isfinite([centres, spreads, widths])
-    if not (finite & (spreads > 0) & (widths > 0) & (lows <= highs)).all():
+    bounds = np.tile([[-UNBOUNDED], [UNBOUNDED]], len(scaled))
+    if packed_bounds is not None:
+        bounds.T[scaled] = np.frombuffer(packed_bounds, "<f8").reshape(scaled.sum(), 2)
+    in_order = (lows <= highs) & (bounds[0] <= bounds[1]) & (np.abs(bounds) <= UNBOUNDED)
+    if not (finite.all() and ((spreads > 0) & (widths > 0) & in_order).all()):
         raise ValueError("its scaling is out of range")
-    return Scaling(centres, spreads, Winsorising(lows, highs, widths))
+    # Before version 4, a constant could get its rounding error as its spread. It keeps its value.
+    for at in np.flatnonzero(spreads < 1e-11 * np.abs(centres)) if packed_bounds is None else ():
+        if abs(abs(value := (float(f"{centres[at]:.10g}") - centres[at]) / spreads[at]) - 1) < 0.01:
+            bounds[:, at] = value
+    return Scaling(centres, spreads, Winsorising(lows, highs, widths), bounds)
 
 
 def may_be_model(path: str) -> bool:
@@ -198,7 +207,9 @@ class _Reader:
         leaves = [UNION] if manifest["one_classifier"] else trained
         members = ["manifest.yaml", "features.txt", *map(_member, leaves)]
         members += ["words.bin"] * bool(manifest.get("words"))
-        archives.check_members(self._archive, members + ["scaling.txt"] * self._is_scaled(manifest))
+        if self._is_scaled(manifest):
+            members += ["scaling.txt", *["bounds.bin"] * (manifest["version"] >= 4)]
+        archives.check_members(self._archive, members)
         classifiers = ClassifierStore()
         for leaf in leaves:
             packed = archives.read(self._archive, _member(leaf))
@@ -236,5 +247,6 @@ class _Reader:
             words = WordWeights(table["bag"].astype(np.int64), table["idf"].copy())
         if "scaling.txt" in members:
             text = archives.read(self._archive, "scaling.txt")
-            scaling = _read_scaling(text, _scaled(words, len(names)))
+            bounds = archives.read(self._archive, "bounds.bin") if "bounds.bin" in members else None
+            scaling = _read_scaling(text, bounds, _scaled(words, len(names)))
         return FeatureSpace(names, scaling, ordered, words)

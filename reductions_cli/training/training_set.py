@@ -10,13 +10,14 @@ import numpy as np
 from reductions_cli import log
 from reductions_cli.arrays import Bools, Growing, Ints
 from reductions_cli.data.examples import Examples
+from reductions_cli.data.feature_kinds import vector_blocks
 from reductions_cli.data.folds import find_originals, find_repeats
 from reductions_cli.data.holdout import Holdout
 from reductions_cli.data.labels import Labels
 from reductions_cli.data.lists import Lists
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.data.named_features import NamedMatrix
-from reductions_cli.data.scaling import FeatureSpace, Scaling
+from reductions_cli.data.scaling import FeatureSpace, Scaling, constant_features
 from reductions_cli.data.store import RowStore
 from reductions_cli.data.vocabulary import Vocabulary, as_matrix
 from reductions_cli.data.word_weights import WordWeights, find_bags, worth_keeping
@@ -196,9 +197,11 @@ class TrainingSet:
         bags, rows_with = find_bags(
             every, self._store.blocks(trained), not self._vocabulary.ordered
         )
-        columns = sorted(
-            np.flatnonzero(worth_keeping(bags, rows_with)).tolist(), key=every.__getitem__
-        )
+        constant = constant_features(self._store.blocks(trained), len(every))
+        for name in self.featurizer.amount_features() if self.featurizer else ():
+            constant[self._vocabulary.numbers.get(name, [])] = False
+        useful = np.flatnonzero(worth_keeping(bags, rows_with) & ~constant)
+        columns = sorted(useful.tolist(), key=every.__getitem__)
         names, holdout = [every[column] for column in columns], self.holdout.take(indexes)
         words = WordWeights.fit(bags[columns], rows_with[columns], len(trained))
         arranged, digest = RowStore(), hashlib.sha256(bytes([abilities.scale, abilities.centre]))
@@ -210,7 +213,7 @@ class TrainingSet:
             blocks = (
                 arranged.blocks if words is None else lambda: map(words.others, arranged.blocks())
             )
-            scaling = Scaling.measure(blocks, len(names), abilities.centre)
+            scaling = Scaling.measure(blocks, len(names), abilities.centre, vector_blocks(names))
         space = FeatureSpace(names, scaling, self._vocabulary.ordered, words)
         table = FeatureTable(
             names,
