@@ -145,7 +145,7 @@ def test_a_list_of_numbers_is_a_vector_in_every_format(vectors):
         assert np.mean(train(form).predict(form) == vectors.y) > 0.95
     sh("reductions train t.parquet --label y --learner liblinear -o m")
     assert [
-        each["name"] for each in sh_json("reductions explain m t.parquet --json")["columns"]
+        each["name"] for each in sh_json("reductions explain m t.parquet --json")["features"]
     ] == ["v", "x"]
     with zipfile.ZipFile("m") as model:
         spreads = [line.split()[1] for line in model.read("scaling.txt").splitlines()]
