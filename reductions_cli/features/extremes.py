@@ -15,6 +15,7 @@ from reductions_cli.features.columns import Column, as_numpy
 from reductions_cli.features.dates import DAY, YEAR
 from reductions_cli.features.schema import Schema
 
+RARE = 0.001  # the chance below which a few rows' gaps are not those that training had too
 _FENCE = 5  # widths of the training range; a skewed column passes fewer now and then
 _FEW_ROWS = 50  # below which the range is itself too narrow, and the fence moves out
 _FAR_DATES = 30 * YEAR  # beyond the range: more than time passing
@@ -54,6 +55,14 @@ class Fences:
                 unit, feature = DAY if is_date else 1, feature_name(name) + b"=trend" * is_date
                 self._fences[feature] = _Fence(name, (low - margin) / unit, top / unit, unit)
         self._gaps = [feature_name(name) + b"=missing" for name in features]
+        rates = schema.rates or {}
+        pairs = zip(features, self._gaps, strict=True)
+        self._rare_gaps = [
+            gap for name, gap in pairs if rates.get(name, {}).get("missing", 0) < RARE
+        ]
+
+    def has_rare_gap(self, features: Mapping[bytes, float]) -> bool:
+        return not features.keys().isdisjoint(self._rare_gaps)
 
     def of_row(self, features: Mapping[bytes, float]) -> list[str]:
         messages = [

@@ -41,13 +41,14 @@ def open_live(source: CoProcess, schema: Schema, fitted: Featurizer | None) -> D
     text, names_in = first.decode(errors="replace"), name_counter(source, schema)
 
     def fit(dialect: Dialect) -> tuple[int, bool, bool]:
-        cells = next(dialect.cut([text]))
+        cells = next(dialect.cut([text[: csv.field_size_limit()]]))
         named = 0 if schema.header is False else names_in(cells)
         return named + len(schema.columns.keys() & cells), len(cells) > 1, dialect.delimiter == ","
 
     delimiters = source.table.delimiter or ("\t" if given == "tsv" else DELIMITERS[:-1])
     dialect = max((Dialect(each, not source.table.no_quotes) for each in delimiters), key=fit)
-    is_table = given or (b"|" not in first if schema.header is False else fit(dialect)[0])
+    named, splits, _ = fit(dialect)
+    is_table = given or named or (b"|" not in first and (splits or schema.header is False))
     return _LiveTable(source, schema, fitted, dialect) if is_table else source
 
 

@@ -20,6 +20,7 @@ from reductions_cli.io.tables.inference.classes import positive_key
 from reductions_cli.io.tables.inference.drift import measure_rates
 from reductions_cli.io.tables.inference.leakage import warn_of_leaks
 from reductions_cli.io.tables.live import open_live
+from reductions_cli.io.tables.one_row import OneRow
 from reductions_cli.io.tables.options import TableOptions
 from reductions_cli.io.tables.readers.cost_matrix import read_cost_matrix
 from reductions_cli.io.tables.readers.formats import TABLE_FORMATS, detect_format
@@ -97,6 +98,8 @@ def _name_sides(schema: Schema) -> str | None:
 def open_for_model(
     source: Source, featurizer: Featurizer | None, labelled: bool, groups: bool = False
 ) -> Dataset:
+    if featurizer and not (labelled or groups) and (row := OneRow.of(source, featurizer)):
+        return row
     stored = featurizer.schema.copy() if featurizer else None
     schema = starting_schema(source.table, None, featurize=False, stored=stored)
     fitted = featurizer if schema.featurize and not source.table.schema else None

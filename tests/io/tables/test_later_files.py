@@ -67,7 +67,9 @@ def test_a_row_gets_the_same_answer_alone_as_in_a_file(seed):
     Path("all.csv").write_text(header + "".join(lines))
     for line, expected in zip(lines, model.predict("all.csv"), strict=True):
         Path("one.csv").write_text(header + line)
-        assert model.predict("one.csv")[0] == pytest.approx(expected, rel=1e-5)
+        frame = pd.read_csv("one.csv")
+        for form in ("one.csv", frame, [frame.to_dict("records")]):
+            assert model.predict(form)[0] == pytest.approx(expected, rel=1e-5)
 
 
 @pytest.mark.parametrize("seed", range(3))
@@ -227,3 +229,12 @@ def test_labels_may_be_lists_as_pandas_writes_them():
     labels = [["wood"] * int(x > 0) + ["garden"] * int(z > 0) for x, z in zip(a, b, strict=True)]
     assert not train({"a": a, "b": b, "y": labels}, "--task multilabel")
     assert predict("a,b\n2,2\n").out == "garden,wood\n"
+
+
+def test_a_frame_of_one_row_gets_its_warnings_and_errors(caplog):
+    model = fit(mixed(100, 0))
+    row = mixed(1, 1).assign(a=0.5)
+    model.predict(row.assign(kg=5000.0, b=np.nan))
+    assert '"kg" holds 5000, far outside' in caplog.text and "no values: b" in caplog.text
+    with pytest.raises(reductions_cli.ReductionsError, match=':1: column "kg" holds "oops"'):
+        model.predict(row.assign(kg="oops"))

@@ -82,6 +82,7 @@ def test_a_bad_row_ends_a_co_process_with_one_message(model):
     err = sh("predict m --line-buffered", stdin="x,kind\noops,a\n", status=1).err
     assert err.count("\n") == 1 and ':2: column "x" holds "oops"' in err
     assert 'no column "kind"' in sh("predict m --line-buffered", stdin="x,z\n1,a\n", status=1).err
+    assert 'no column "x"' in sh("predict m --line-buffered", stdin="1,a\n", status=1).err
 
 
 def test_a_co_process_of_a_table_still_takes_vw_lines_and_warns_of_an_extreme_row(model):

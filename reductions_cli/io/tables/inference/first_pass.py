@@ -6,6 +6,7 @@ from collections.abc import Iterable
 from reductions_cli import log
 from reductions_cli.errors import DataError, count, listing, show
 from reductions_cli.features.cells import Blanks
+from reductions_cli.features.extremes import RARE
 from reductions_cli.features.schema import NUMBERLESS_TYPES, ORDERED_TYPES, Schema
 from reductions_cli.io.source import Source
 from reductions_cli.io.tables.inference.classes import LabelCounts
@@ -21,7 +22,6 @@ from reductions_cli.io.tables.inference.training_values import describe_training
 from reductions_cli.io.tables.layout import FileLayout
 from reductions_cli.io.tables.table import RowBatch, TableFile
 
-_BY_CHANCE = 0.001  # from which a few rows' gaps are those that training had too
 _NO_STATISTICS = ("tag", "group", "ignore")
 
 
@@ -121,7 +121,7 @@ class _FirstPass:
         empty = [
             name
             for name, is_filled in self._is_filled.items()
-            if not is_filled and min(1, rates.get(name, {}).get("missing", 0)) ** rows < _BY_CHANCE
+            if not is_filled and min(1, rates.get(name, {}).get("missing", 0)) ** rows < RARE
         ]
         if empty:
             log.warn(f"some columns have no values: {listing(empty)}.")
