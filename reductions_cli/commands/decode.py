@@ -5,10 +5,11 @@ from pathlib import Path
 import click
 
 from reductions_cli.commands import option_kinds as kind
-from reductions_cli.commands.predict import print_predictions, scores_option, shown_answers
+from reductions_cli.commands.predict import as_text_lines, scores_option, shown_answers
 from reductions_cli.commands.shared import Command, limit_option, quiet_option
 from reductions_cli.io.split import decode_folder
 from reductions_cli.limits import Limits
+from reductions_cli.system.files import write_output
 
 
 @click.command("decode", cls=Command)
@@ -35,4 +36,4 @@ def command(folder: Path, scores: bool, output: str | None, limits: Limits) -> N
       reductions decode parts
     """
     rule, predictions = decode_folder(folder, output, limits)
-    print_predictions(shown_answers(rule, scores), [predictions])
+    write_output(as_text_lines(shown_answers(rule, scores), predictions))

@@ -1,5 +1,6 @@
 """`reductions eval`: print the metrics of a model, or of a file of predictions."""
 
+from contextlib import nullcontext
 from functools import partial
 from typing import Any
 
@@ -54,6 +55,7 @@ class _Eval(shared.Command):
     "--top",
     help="Measure a list of the N best examples, for two classes. Default: a tenth of them.",
 )
+@kind.file("--against", metavar="MODEL", help="Say whether MODEL does better than this other one.")
 @shared.propensities_option
 @prints_report
 @cost_matrix_option
@@ -66,6 +68,7 @@ def command(
     source: Source,
     predictions: str | None,
     top: int | None,
+    against: str | None,
     estimate_propensities: bool,
     cost_matrix: str | None,
     **about_labels: Any,
@@ -85,6 +88,8 @@ def command(
     if predictions is not None:
         if cost_matrix is not None:
             raise UsageError("--cost-matrix changes a MODEL's answers, and --predictions are made.")
+        if against is not None:
+            raise UsageError("--against compares two models. Give a MODEL, and no --predictions.")
         labelled = _read_predictions(predictions, source, reading, estimate_propensities)
         found = evaluate(labelled, top)
     elif reading != LabelOptions():
@@ -92,8 +97,9 @@ def command(
             "a model knows its task, classes and quantile. Give them only with --predictions."
         )
     else:
-        with load(cost_matrix=cost_matrix) as predictor:
-            found = evaluate_model(predictor, source, top, estimate_propensities)
+        other = load(False, against, cost_matrix=cost_matrix) if against else nullcontext()
+        with load(cost_matrix=cost_matrix) as predictor, other as theirs:
+            found = evaluate_model(predictor, source, top, estimate_propensities, theirs)
     return Report(found.as_json(), partial(_show, found), partial(plot_evaluation, found))
 
 
@@ -122,6 +128,9 @@ def _facts(found: Evaluation) -> dict[str, Any]:
         answer = answer if answer == AT_RANDOM else f"always {answer}"
         facts["best constant"] = f"{format_value(found.constant_loss)} ({answer})"
         facts["gain over it"] = with_interval(found.gain_over_constant)
+    if other := found.against:
+        facts["the other model's loss"] = other.loss
+        facts["gain over the other"] = f"{with_interval(other.gain)}: {other.verdict}"
     if kept := found.promise:
         facts |= _promise_facts(kept)
     if profit := found.profit:

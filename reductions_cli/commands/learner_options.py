@@ -88,7 +88,8 @@ calls_learner = kind.group(jobs_option, retries_learner)
 def uses_model(function: kind.Function, required: bool = True) -> kind.Function:
     """Add MODEL, FILE... and their options. The command gets `source`, and `load`.
 
-    `load` yields the model's predictor, with a progress bar unless `bar` is false.
+    `load` yields the model's predictor, with a progress bar unless `bar` is false. With a
+    `path`, it is another model's.
     """
 
     @click.argument("model_path", metavar="MODEL", required=required, type=kind.FILE)
@@ -99,10 +100,12 @@ def uses_model(function: kind.Function, required: bool = True) -> kind.Function:
         model_path: str, learner: str | None, jobs: int, retry: RetryPolicy, **rest: Any
     ) -> Any:
         @contextmanager
-        def load(bar: bool = True, **settings: Any) -> Iterator[Predictor]:
+        def load(bar: bool = True, path: str = model_path, **settings: Any) -> Iterator[Predictor]:
             limits = rest["source"].limits
             with progress_bar(bar) as progress:
-                model = api.Model(load_model(model_path, limits), learner, jobs, retry, limits)
+                trained = load_model(path, limits)
+                own = None if path != model_path and trained.learner.preset else learner
+                model = api.Model(trained, own, jobs, retry, limits)
                 yield model.predictor(progress=progress, **settings)
 
         return function(load=load, **rest)

@@ -1,7 +1,6 @@
 """`predict`."""
 
 import sys
-from collections.abc import Iterable
 
 import click
 
@@ -14,9 +13,11 @@ from reductions_cli.decisions.exploration import Exploration, propensities_taken
 from reductions_cli.errors import UsageError
 from reductions_cli.io.co_process import CoProcess
 from reductions_cli.io.example_reader import ExampleReader
+from reductions_cli.io.json_answers import json_lines
 from reductions_cli.io.labels.answers import AnswerCodec, answer_codec, check_has_scores
 from reductions_cli.io.labels.tags import plain_tags, with_tags
 from reductions_cli.io.source import Source
+from reductions_cli.prediction.reasons import Reasons
 from reductions_cli.system.files import write_output
 
 scores_option = kind.flag("--scores", help="Print CLASS:VALUE pairs in place of the answer.")
@@ -32,16 +33,11 @@ def shown_answers(rule: DecisionRule, scores: bool) -> AnswerCodec:
     return answers
 
 
-def print_predictions(
-    answers: AnswerCodec, parts: Iterable[Predictions], co_process: CoProcess | None = None
-) -> None:
-    for part in parts:
-        lines, tags = answers.lines(part)
-        if part.propensities is not None:
-            taken = propensities_taken(part)
-            lines = [b"%s:%.7g" % pair for pair in zip(lines, taken, strict=True)]
-        text = with_tags(lines, plain_tags(tags) if answers.stack.from_table else tags)
-        write_output(co_process.lined_up(text, part.examples.line_numbers) if co_process else text)
+def as_text_lines(answers: AnswerCodec, part: Predictions) -> bytes:
+    lines, tags = answers.lines(part)
+    if part.propensities is not None:
+        lines = [b"%s:%.7g" % pair for pair in zip(lines, propensities_taken(part), strict=True)]
+    return with_tags(lines, plain_tags(tags) if answers.stack.from_table else tags)
 
 
 @click.command("predict", cls=Command)
@@ -50,6 +46,8 @@ def print_predictions(
 @kind.count("--top", help="Only the N rows most worth acting on, best first. Implies --join.")
 @click.option("--by", metavar="CLASS", help="The class or choice that --top lists the rows for.")
 @kind.count("--top-labels", metavar="K", help="The K likeliest classes or labels, best first.")
+@kind.flag("--json", "as_json", help="Print a JSON object for each example.")
+@kind.count("--reasons", help="With --join or --json: the N columns that did most for each answer.")
 @click.option(
     "--explore",
     type=float,
@@ -72,6 +70,8 @@ def command(
     top: int | None,
     by: str | None,
     top_labels: int | None,
+    as_json: bool,
+    reasons: int | None,
     explore: float | None,
     seed: int | None,
     line_buffered: bool,
@@ -87,21 +87,37 @@ def command(
       predict vehicle.model sample_data/vehicle.test.vw.gz
     """
     if (join or top) and (line_buffered or labels):
-        raise UsageError("--line-buffered and --labels are for VW lines, and --join for tables.")
+        raise UsageError(
+            "--join and --top read the whole table first, so take no --line-buffered or --labels."
+        )
     if by is not None and not top:
         raise UsageError("--by says what --top ranks by. Give --top N too.")
+    if reasons and not (join or top or as_json):
+        raise UsageError("--reasons adds columns. Give --join or --json too.")
     co_process = CoProcess(source) if line_buffered else None
     lists = None if labels is None else labels == "allowed"
     with load(not sys.stdout.isatty() and not line_buffered, cost_matrix=cost_matrix) as predictor:
         exploration = Exploration.of(predictor.rule, explore, seed, scores or bool(top))
         predictor = predictor.with_rule(predictor.rule.with_top_labels(top_labels))
         answers = shown_answers(predictor.rule, scores)
+        why = Reasons(predictor, reasons) if reasons else None
         if join or top:
-            from reductions_cli.io.joined import joined_lines
+            from reductions_cli.io.joined import Asked, joined_lines
 
-            for text in joined_lines(predictor, source, scores, top, by, exploration):
+            asked = Asked(scores, why, exploration, as_json)
+            for text in joined_lines(predictor, source, asked, top, by):
                 write_output(text)
             return
         reader = ExampleReader.of(predictor, co_process or source, labelled=False, lists=lists)
-        parts = reader.predictions(predictor, answers.needs_scores)
-        print_predictions(answers, exploration.apply(parts) if exploration else parts, co_process)
+        parts = reader.predictions(predictor, scores if as_json else answers.needs_scores)
+        parts = exploration.apply(parts) if exploration else parts
+        answers = answer_codec(predictor.rule, predictor.model.featurizer) if as_json else answers
+        for part in parts:
+            text = (
+                as_text_lines(answers, part)
+                if not as_json
+                else b"\n".join([*json_lines(answers, part, scores, why), b""])
+            )
+            write_output(
+                co_process.lined_up(text, part.examples.line_numbers) if co_process else text
+            )

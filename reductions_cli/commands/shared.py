@@ -3,7 +3,8 @@
 import json
 import logging
 import sys
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, ClassVar
 
 import click
 
@@ -24,6 +25,8 @@ from reductions_cli.system.startup import cores
 class Command(click.Command):
     """A command that signs its messages, and that a closed pipe ends quietly."""
 
+    groups: ClassVar[Mapping[str, str]] = {}  # of flags in --help, by title. The others follow
+
     def invoke(self, ctx: click.Context) -> Any:
         handler.program = ctx.command_path
         try:
@@ -33,8 +36,12 @@ class Command(click.Command):
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         options = [p for p in self.get_params(ctx) if isinstance(p, click.Option)]
-        for title, of_tables in (("Options", False), ("Options for tables", True)):
-            flags = [p for p in options if isinstance(p, TableFlag) == of_tables]
+        named = {flag: title for title, flags in self.groups.items() for flag in flags.split()}
+        titles: dict[str, list[click.Option]] = {title: [] for title in (*self.groups, "Options")}
+        for option in options:
+            usual = "Options for tables" if isinstance(option, TableFlag) else "Options"
+            titles.setdefault(named.get(option.opts[-1], usual), []).append(option)
+        for title, flags in titles.items():
             if records := list(filter(None, (flag.get_help_record(ctx) for flag in flags))):
                 with formatter.section(title):
                     formatter.write_dl(records)

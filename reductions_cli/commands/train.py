@@ -1,7 +1,8 @@
 """`reductions train`."""
 
 import sys
-from typing import Any
+from collections.abc import Mapping
+from typing import Any, ClassVar
 
 import click
 
@@ -14,7 +15,21 @@ from reductions_cli.io.source import Source
 from reductions_cli.learners.catalog import DEFAULT
 
 
-@click.command("train", cls=shared.Command)
+class _Train(shared.Command):
+    groups: ClassVar[Mapping[str, str]] = {
+        "Common options": "--output --label --task --ignore --learner --tune --budget --quiet",
+        "The labels": "--classes --positive --quantile --balanced --weight --keep-case",
+        "Costs and logs": "--cost --cost-matrix --cost-cap --amount --amount-known --action-cost "
+        "--propensity --estimate-propensities",
+        "Promises": "--coverage --per-class --max-error --confidence",
+        "Validation": "--valid --group --time",
+        "The stack and the learner": "--stack --one-classifier --learner-args --seed",
+        "Types of column": "--tag --text --number --category --words --date",
+        "Running it": "--jobs --timeout --retries --keep --cache --scheduler",
+    }
+
+
+@click.command("train", cls=_Train)
 @kind.file("-o", "--output", required=True, metavar="MODEL", help="The model to write.")
 @learner_options.chooses_learner(DEFAULT)
 @learner_options.chooses_stack

@@ -13,9 +13,9 @@ from reductions_cli.data.lists import Lists
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.decisions.base import Predictions
 from reductions_cli.errors import DataError
-from reductions_cli.evaluation.feature_groups import feature_groups
 from reductions_cli.evaluation.intervals import Interval, mean_of
 from reductions_cli.evaluation.labelled import gather
+from reductions_cli.prediction.feature_groups import feature_groups
 from reductions_cli.prediction.predictor import Predictor, gathered
 from reductions_cli.randomness import scramble
 from reductions_cli.tasks.base import Task

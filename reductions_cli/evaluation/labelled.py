@@ -1,7 +1,7 @@
 """A whole file's predictions with their labels: the input to every metric."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -34,6 +34,12 @@ class LabelledPredictions:
     @property
     def metric(self) -> str:
         return self.task.metric(self.labels)
+
+    def normalised(self) -> "LabelledPredictions":
+        """A logged line of weight 2 counts as two, so the estimates stay costs for each one."""
+        if not (isinstance(self.task, LogTask) and (mean := self.labels.weight.mean())):
+            return self
+        return replace(self, labels=replace(self.labels, weight=self.labels.weight / mean))
 
     def losses(self) -> Floats:
         return self.task.losses(self.labels, self.predictions)

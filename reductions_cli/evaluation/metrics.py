@@ -1,12 +1,13 @@
 """Evaluate predictions: the loss, the best constant's loss, and the task's own reports."""
 
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass
 from typing import Any
 
 import numpy as np
 
 from reductions_cli import log
 from reductions_cli.errors import UsageError
+from reductions_cli.evaluation.against import Against
 from reductions_cli.evaluation.by_class import ClassResult, Confusion, by_class
 from reductions_cli.evaluation.calibration import Calibration, calibration
 from reductions_cli.evaluation.intervals import Estimate, Interval, either_way, mean_of, rate_of
@@ -46,6 +47,7 @@ class Evaluation:
     top: Top | None
     metrics: dict[str, Any]  # the task's own
     promise: PromiseKept | None = None
+    against: Against | None = None
 
     def as_json(self) -> dict[str, Any]:
         fields = asdict(self)
@@ -55,10 +57,7 @@ class Evaluation:
 
 def evaluate(labelled: LabelledPredictions, top: int | None = None) -> Evaluation:
     """`top` is the length of the list to measure, for two classes."""
-    if "off_policy" in labelled.task.reports and (mean := labelled.labels.weight.mean()):
-        # A logged line of weight 2 counts as two, so the estimates stay costs for each example.
-        weights = labelled.labels.weight / mean
-        labelled = replace(labelled, labels=replace(labelled.labels, weight=weights))
+    labelled = labelled.normalised()
     task, labels, each, metric = labelled.task, labelled.labels, labelled.losses(), labelled.metric
     jumps = labelled.jumps()
     interval = (

@@ -1,5 +1,6 @@
 """Evaluating, auditing and explaining a model on a dataset."""
 
+from collections import deque
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -9,12 +10,13 @@ from reductions_cli.decisions.base import DecisionRule
 from reductions_cli.decisions.promise import Promise
 from reductions_cli.decisions.promised import PromisedRule, promised_rule
 from reductions_cli.errors import DataError, UsageError
+from reductions_cli.evaluation.against import compare_with
 from reductions_cli.evaluation.audit import Audit, audit
 from reductions_cli.evaluation.cost_model import with_doubly_robust
 from reductions_cli.evaluation.importance import Explanation, explain
-from reductions_cli.evaluation.labelled import gather
+from reductions_cli.evaluation.labelled import LabelledPredictions, gather
 from reductions_cli.evaluation.metrics import Evaluation, evaluate
-from reductions_cli.evaluation.promise_kept import PromiseTally
+from reductions_cli.evaluation.promise_kept import PromiseKept, PromiseTally
 from reductions_cli.io.dataset import Dataset
 from reductions_cli.io.datasets import model_dataset
 from reductions_cli.io.example_reader import ExampleReader, predict_labelled
@@ -23,6 +25,7 @@ from reductions_cli.io.labels.for_model import ModelLabels
 from reductions_cli.io.labels.parsing import is_logged
 from reductions_cli.io.labels.registry import CODECS
 from reductions_cli.io.labels.statistics import LabelledBatches
+from reductions_cli.io.source import Source
 from reductions_cli.io.stream import looks_reduced
 from reductions_cli.io.unlogged import with_propensities
 from reductions_cli.prediction.calibrating import calibrated
@@ -68,30 +71,43 @@ def read_if_log(dataset: Dataset, rule: DecisionRule, how: Training) -> Training
 
 
 def evaluate_model(
-    predictor: Predictor, dataset: Dataset, top: int | None, estimate_propensities: bool
+    predictor: Predictor,
+    dataset: Dataset,
+    top: int | None,
+    estimate_propensities: bool,
+    against: Predictor | None = None,
 ) -> Evaluation:
-    if isinstance(predictor.rule, PromisedRule) and not estimate_propensities:
-        return _evaluate_promise(predictor, predictor.rule, dataset, top)
+    if against and isinstance(dataset, Source):
+        deque(dataset.blocks(last=False), 0)  # so that a pipe can be read by both
+    labelled, kept = _labelled(predictor, dataset, estimate_propensities, cost_model=True)
+    found = replace(evaluate(labelled, top), promise=kept)
+    if not against:
+        return found
+    if isinstance(against.rule, PromisedRule):
+        against = against.with_rule(against.rule.own)
+    theirs, _ = _labelled(against, dataset, estimate_propensities, cost_model=False)
+    return replace(found, against=compare_with(labelled.normalised(), theirs.normalised()))
+
+
+def _labelled(
+    predictor: Predictor, dataset: Dataset, estimate_propensities: bool, cost_model: bool
+) -> tuple[LabelledPredictions, PromiseKept | None]:
+    """Under a promise, the predictions are the model's own, as if it had none."""
     rule, how, data = predictor.rule, Training(executor=LocalPool(predictor.jobs)), None
     if estimate_propensities and not rule.chooses_action:
         raise UsageError(
             "--estimate-propensities needs a model that chooses a class, "
             f"and this is a {rule.problem} one."
         )
+    if isinstance(rule, PromisedRule):
+        reader, tally = ExampleReader.of(predictor, dataset, labelled=True), PromiseTally(rule)
+        parts = tally.accumulate(reader.predictions(predictor))
+        return gather(reader.task, parts, dataset.name), tally.result(dataset.name)
     if not looks_reduced(dataset):  # the reader refuses those
         dataset = model_dataset(dataset, rule.stack, predictor.model.featurizer, labelled=True)
         dataset = with_propensities(dataset, how) if estimate_propensities else dataset
-        data = read_if_log(dataset, rule, how)
-    return evaluate(with_doubly_robust(predict_labelled(predictor, dataset), data, how), top)
-
-
-def _evaluate_promise(
-    predictor: Predictor, rule: PromisedRule, dataset: Dataset, top: int | None
-) -> Evaluation:
-    """The loss is that of the model's own answers, as if it had no promise."""
-    reader, tally = ExampleReader.of(predictor, dataset, labelled=True), PromiseTally(rule)
-    labelled = gather(reader.task, tally.accumulate(reader.predictions(predictor)), dataset.name)
-    return replace(evaluate(labelled, top), promise=tally.result(dataset.name))
+        data = read_if_log(dataset, rule, how) if cost_model else None
+    return with_doubly_robust(predict_labelled(predictor, dataset), data, how), None
 
 
 def calibrate_model(predictor: Predictor, dataset: Dataset, asked: Promise | None) -> TrainedModel:

@@ -1,59 +1,70 @@
-"""Predictions as CSV beside their rows: all of them in order, or the best few."""
+"""Predictions beside their rows: all of them in order, or the best few."""
 
 import codecs
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
 
 import numpy as np
 
 from reductions_cli import log
+from reductions_cli.arrays import Ints
 from reductions_cli.data.classes import as_text
 from reductions_cli.decisions.base import Answer, Predictions
 from reductions_cli.decisions.exploration import Exploration
 from reductions_cli.errors import listing
 from reductions_cli.io.example_reader import ExampleReader
+from reductions_cli.io.json_answers import json_lines
 from reductions_cli.io.labels.answers import AnswerCodec, answer_codec
 from reductions_cli.io.source import Source
 from reductions_cli.io.tables.joining import JoinedRows, csv_rows
 from reductions_cli.prediction.predictor import Predictor
+from reductions_cli.prediction.reasons import Reasons
 from reductions_cli.prediction.top_rows import RankingScores, choose_ranking
 
 
+@dataclass(frozen=True)
+class Asked:
+    """What `predict` is to print beside each answer, and how."""
+
+    scores: bool = False
+    reasons: Reasons | None = None
+    exploration: Exploration | None = None
+    as_json: bool = False
+
+
 def joined_lines(
-    predictor: Predictor,
-    source: Source,
-    scores: bool,
-    top: int | None,
-    by: str | None,
-    exploration: Exploration | None,
+    predictor: Predictor, source: Source, asked: Asked, top: int | None, by: str | None
 ) -> Iterator[bytes]:
-    """Pieces of the CSV text. The first holds the header."""
-    rule, rows = predictor.rule, JoinedRows(source, predictor.model)
-    answers = answer_codec(rule)
+    """Pieces of the text. The first holds any header."""
+    rule, rows = predictor.rule, JoinedRows(source, predictor.model, asked.as_json)
+    answers = answer_codec(rule, predictor.model.featurizer)
     rank = choose_ranking(rule, by, predictor.model.featurizer) if top else None
     added = answers.columns + ["expected_gain"] * rule.gives_gains
-    added += answers.score_columns * scores + ["propensity"] * bool(exploration)
+    added += answers.score_columns * asked.scores + ["propensity"] * bool(asked.exploration)
+    added += asked.reasons.columns if asked.reasons else []
     if repeated := [name for name in added if name in rows.heading]:
         log.warn(f"{source.name} already has {listing(repeated)}. The new columns are the last.")
     # Without the mark, Excel takes UTF-8 for a code page.
     header = b"" if rows.is_ascii and "".join(rule.stack.names).isascii() else codecs.BOM_UTF8
     header += next(csv_rows([name] for name in rows.heading + added)) + b"\n"
+    header *= not asked.as_json
     reader = ExampleReader.of(predictor, rows.dataset, labelled=False)
-    parts = reader.predictions(predictor, all_scores=scores or bool(top))
-    parts = exploration.apply(parts) if exploration else parts
-    pieces: Iterable[list[bytes]] = (_lines(answers, part, scores) for part in parts)
+    parts = reader.predictions(predictor, all_scores=asked.scores or bool(top))
+    parts = asked.exploration.apply(parts) if asked.exploration else parts
+    pieces: Iterable[list[bytes]] = (
+        _lines(answers, p, asked, np.arange(len(p.examples))) for p in parts
+    )
     if top and rank:
-        pieces = [_best(answers, parts, rank, scores, top)]
+        pieces = [_best(answers, parts, rank, asked, top)]
     for lines in pieces:
         yield header + b"\n".join([*lines, b""])
         header = b""
     yield header
 
 
-def _lines(
-    answers: AnswerCodec, part: Predictions, scores: bool, rows: Sequence[int] | None = None
-) -> list[bytes]:
-    rows = range(len(part.examples)) if rows is None else rows
-    which = np.array(rows, np.int64)
+def _lines(answers: AnswerCodec, part: Predictions, asked: Asked, which: Ints) -> list[bytes]:
+    if asked.as_json:
+        return json_lines(answers, part, asked.scores, asked.reasons, which)
     texts = list(map(as_text, answers.format(part.decisions[which])))
     # A cell may hold the line end that a line of `predict` may not.
     columns = [[text.replace("%0A", "\n") for text in texts] if answers.stack.from_table else texts]
@@ -61,33 +72,36 @@ def _lines(
         columns = [[text.split()[at] for text in texts] for at in range(width)]
     if part.expected_gains is not None:
         columns.append([f"{gain:.7g}" for gain in part.expected_gains[which].tolist()])
-    if scores:
+    if asked.scores:
         values, allowed = answers.shown_scores(part)[which], part.examples.allowed
         if allowed is not None:
             values = np.where(allowed[which], values, np.nan)
         columns += [["" if v != v else f"{v:.7g}" for v in each] for each in values.T.tolist()]
     if part.propensities is not None:
         columns.append([f"{each:.7g}" for each in part.propensities[which].tolist()])
-    records = part.examples.records
+    if asked.reasons:
+        found = asked.reasons.of(part.examples.take(which))
+        columns += [
+            [each[at] if at < len(each) else "" for each in found]
+            for at in range(asked.reasons.most)
+        ]
+    rows, records = which.tolist(), part.examples.records
     return [records[row] + b"," + text for row, text in zip(rows, csv_rows(columns), strict=True)]
 
 
 def _best(
-    answers: AnswerCodec, parts: Iterable[Predictions], rank: RankingScores, scores: bool, top: int
+    answers: AnswerCodec, parts: Iterable[Predictions], rank: RankingScores, asked: Asked, top: int
 ) -> list[bytes]:
     """The `top` lines, best first. Ties keep the order of the file."""
     lines: list[bytes] = []
-    ranks, least, only_yes_or_no = (
-        np.zeros(0),
-        -np.inf,
-        answers.rule.answer is Answer.CLASS and answers.rule.is_ranked,
-    )
+    ranks, least = np.zeros(0), -np.inf
+    only_yes_or_no = answers.rule.answer is Answer.CLASS and answers.rule.is_ranked
     for part in parts:
         own = rank(part)
         only_yes_or_no &= bool(np.isin(own, (-1, 0, 1)).all())
         rows = np.argsort(-own, kind="stable")[:top]
         rows = rows[own[rows] > least]
-        lines += _lines(answers, part, scores, rows.tolist())
+        lines += _lines(answers, part, asked, rows)
         ranks = np.concatenate([ranks, own[rows]])
         if len(ranks) >= 2 * top:  # sorting after every part would be slow for a long list
             order = np.argsort(-ranks, kind="stable")[:top]

@@ -14,7 +14,7 @@ from reductions_cli.data.matrix import Matrix
 from reductions_cli.data.named_features import NamedMatrix
 from reductions_cli.data.vocabulary import Vocabulary, as_matrix
 from reductions_cli.decisions.base import DecisionRule, Predictions
-from reductions_cli.learners.base import FeatureTable, Learner
+from reductions_cli.learners.base import FeatureTable, Learner, PredictTogether
 from reductions_cli.learners.classifiers import unpack
 from reductions_cli.learners.jobs import RetryPolicy
 from reductions_cli.log import Progress
@@ -33,6 +33,7 @@ _MOST_TABLE_ROWS = 1 << 15  # which take as long to read, and may carry their te
 _MOST_ENTRIES = 1 << 20
 _MOST_ANSWERS = 1 << 22
 _MOST_DECODED = 1 << 17  # answers at once, as decoding makes several copies
+_FEW_ROWS = 8
 _MADE_AT_ONCE = 2048  # rows
 _BLOCK_ENTRIES = 1 << 17
 Item = TypeVar("Item")
@@ -58,8 +59,10 @@ class Predictor:
             self._learner.check_installed()
         self._retry, self._progress = retry or RetryPolicy(), progress or Progress()
         self._loaded: dict[int, Any] = {}
+        self._together: dict[None, PredictTogether | None] = {}  # shared with `with_rule`
         self.input_names = input_names(model.stack, model.space)
         self.vocabulary = Vocabulary(self.input_names, grows=False, ordered=model.space.ordered)
+        self._trained_leaves = np.array(list(model.classifiers), np.int64)
         self._union = None
         if UNION in model.classifiers:
             self._union = Union(model.stack, model.space.names, model.crossed)
@@ -118,6 +121,9 @@ class Predictor:
         """In blocks, as scaling and formatting take many times the memory of their input."""
         space = self.model.space
         filled = len(space.scaling.filled) if space.scaling else 0
+        if len(matrix) == 1:
+            return FeatureTable.of(space.names, space.scale(matrix))
+        filled = int(np.count_nonzero(space.scaling.centres)) if space.scaling else 0
         step = max(1, _BLOCK_ENTRIES // (len(matrix.values) // max(1, len(matrix)) + filled + 1))
         return FeatureTable(space.names, len(matrix), lambda: map(space.scale, matrix.blocks(step)))
 
@@ -187,11 +193,22 @@ class Predictor:
             pairs = self._union.table(table, rows, np.tile(leaves, height))
             with self._asking(pairs) as ask:
                 answers[leaves] = dict(ask({UNION: None}))[UNION].reshape(height, -1).T
+        elif height <= _FEW_ROWS and (together := self._load_together()):
+            answers[self._trained_leaves] = together(Matrix.join(list(table.blocks())))
         elif model.classifiers:
             with self._asking(table) as ask:
                 for leaf, predicted in ask(dict.fromkeys(model.classifiers)):
                     answers[leaf] = predicted
         return answers
+
+    def _load_together(self) -> PredictTogether | None:
+        """For a few rows, which would not repay a scratch folder and threads."""
+        if not self._together:
+            files = {leaf: unpack(each) for leaf, each in self.model.classifiers.items()}
+            self._together[None] = (
+                self._learner.load_together(self.model.space.names, files) if files else None
+            )
+        return self._together[None]
 
     @contextmanager
     def _asking(self, table: FeatureTable) -> Iterator[_Ask]:

@@ -9,6 +9,7 @@ import numpy as np
 from reductions_cli import log
 from reductions_cli.errors import count
 from reductions_cli.learners.base import Learner
+from reductions_cli.learners.objects.learner import CONTRACT
 from reductions_cli.limits import Limits
 from reductions_cli.log import Progress
 from reductions_cli.reductions.stack import Stack, StageRequest
@@ -50,7 +51,8 @@ def complete(
 ) -> bool:
     """Add the stages that were asked for. With None, and no stages yet, choose them.
 
-    Given `data`, Costing follows if weights would reach a learner that takes none. Returns
+    Probing follows if a classifier object lacks probabilities that are needed. Given `data`,
+    Costing follows if weights would reach a learner that takes none. Returns
     whether it did.
     """
     if requests is None:
@@ -58,6 +60,12 @@ def complete(
     stack.extend(requests, limits)
     if stack.estimator and not stack.stages:
         stack.extend(default_stages(stack, learner, seed, data), limits)
+    if (
+        learner.record.contract == CONTRACT
+        and stack.needs_probabilities
+        and not learner.abilities.gives_probabilities
+    ):
+        stack.extend([StageRequest("probe", {"seed": seed})], limits)
     stack.check_ends_in_binary(learner.record.name, learner.abilities.gives_probabilities)
     if data is None or learner.abilities.takes_weights:
         return False

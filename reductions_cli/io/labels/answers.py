@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from reductions_cli import log
-from reductions_cli.arrays import Array, Floats
+from reductions_cli.arrays import Array, Floats, Ints
 from reductions_cli.data.classes import as_text, typed_classes
 from reductions_cli.data.lists import Lists
 from reductions_cli.decisions.amounts import EstimatedQuantiles
@@ -68,6 +68,12 @@ class AnswerCodec:
         # Rounding residue such as 1e-17 would only distract.
         residue = 1e-12 * np.minimum(np.abs(scores).max(axis=1, keepdims=True), 1e3)
         return np.where(np.abs(scores) < residue, 0, scores)
+
+    def score_dicts(self, part: Predictions, rows: Ints) -> list[dict[str, float]]:
+        """For some rows, the score of each class that it allows."""
+        allowed, names = part.examples.allowed, self.stack.names
+        pairs = (zip(names, row, strict=True) for row in self.shown_scores(part)[rows].tolist())
+        return list(map(dict, pairs if allowed is None else map(compress, pairs, allowed[rows])))
 
     def values(self, part: Predictions) -> Array:
         """The answers, or the scores, for Python."""

@@ -1,5 +1,6 @@
 """`predict --join`: a table's rows as they were, carried beside their features, and CSV text."""
 
+import json
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -48,7 +49,8 @@ def _is_ascii(table: TableFile) -> bool:
 class JoinedRows:
     """Makes a table's batches carry their `records`, with the columns of all its files."""
 
-    def __init__(self, source: Source, model: TrainedModel) -> None:
+    def __init__(self, source: Source, model: TrainedModel, as_json: bool = False) -> None:
+        self._as_json = as_json
         self.dataset: Dataset = model_dataset(source, model.stack, model.featurizer, labelled=False)
         dataset = self.dataset.origin if isinstance(self.dataset, GroupedDataset) else self.dataset
         if not (model.featurizer or isinstance(dataset, TableDataset)):
@@ -79,4 +81,7 @@ class JoinedRows:
         blank = [""] * len(batch)
         places = self._places[id(layout)]
         columns = (blank if at is None else list(rows.columns[at]) for at in places)
+        if self._as_json:
+            cells = (dict(zip(self._names, row, strict=True)) for row in zip(*columns, strict=True))
+            return replace(batch, records=[json.dumps(row).encode() for row in cells])
         return replace(batch, records=list(csv_rows(columns)))

@@ -17,7 +17,7 @@ def open_frame(frame: Any, name: str) -> tuple[list[str], list[RowBatch]]:
     from_pandas = hasattr(frame, "iloc")
     try:
         if from_pandas:
-            heading, arrays = _from_pandas(frame)
+            heading, arrays = pandas_arrays(frame)
         else:
             heading, arrays = (table := pa.table(frame)).column_names, table.columns
     except (pa.ArrowException, UnicodeError) as error:
@@ -63,7 +63,7 @@ def holds_dates(array: Any) -> bool:
     return not pc.any(pc.not_equal(pc.floor_temporal(array, unit="day"), array)).as_py()
 
 
-def _from_pandas(frame: Any) -> tuple[list[str], list[Any]]:
+def pandas_arrays(frame: Any) -> tuple[list[str], list[Any]]:
     """An index with a name is a column, unless there is one of that name."""
     levels = [each for each in frame.index.names if each is not None and each not in frame.columns]
     named = [(level, frame.index.get_level_values(level).to_series()) for level in levels]

@@ -1,0 +1,255 @@
+"""scikit-learn estimators over `train`. Only this module needs scikit-learn.
+
+>>> from sklearn.svm import LinearSVC
+>>> X, y = [[0.0], [1.0], [2.0], [3.0]], ["no", "no", "yes", "yes"]
+>>> ReductionClassifier(LinearSVC(), stack="probe").fit(X, y).predict_proba(X).shape
+(4, 2)
+"""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from numbers import Integral
+from typing import Any, Self
+
+import numpy as np
+from sklearn.base import BaseEstimator, ClassifierMixin, RegressorMixin
+from sklearn.utils import check_array, check_consistent_length, check_random_state, column_or_1d
+from sklearn.utils.metaestimators import available_if
+from sklearn.utils.multiclass import check_classification_targets
+from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
+
+from reductions_cli import api
+from reductions_cli.arrays import Array, Floats, Ints
+from reductions_cli.errors import ReductionsError
+from reductions_cli.io.in_memory import MatrixDataset
+from reductions_cli.io.labels.arrays import Form, LabelArrays
+from reductions_cli.io.positional_tables import as_arrow_table, with_labels
+from reductions_cli.io.typed_files import is_frame
+from reductions_cli.learners.catalog import DEFAULT, learner_to_train
+from reductions_cli.reductions.grammar import STAGES, options_of, parse_stages
+from reductions_cli.reductions.problems import TWO_CLASS
+from reductions_cli.reductions.registry import REDUCTIONS
+from reductions_cli.system.startup import cores
+
+__all__ = ["CostSensitiveClassifier", "ReductionClassifier", "ReductionRegressor"]
+
+
+class _InvalidInput(ReductionsError, ValueError):
+    """scikit-learn's tools expect a ValueError."""
+
+
+@contextmanager
+def _as_value_errors() -> Iterator[None]:
+    try:
+        yield
+    except ReductionsError as error:
+        raise _InvalidInput(str(error)) from error
+
+
+class _Reduction(BaseEstimator):  # type: ignore[misc]
+    def __init__(
+        self,
+        estimator: Any = None,
+        stack: str | None = None,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+    ) -> None:
+        self.estimator = estimator
+        self.stack = stack
+        self.n_jobs = n_jobs
+        self.random_state = random_state
+
+    def __sklearn_tags__(self) -> Any:
+        tags = super().__sklearn_tags__()
+        tags.input_tags.sparse = True
+        return tags
+
+    def _validated(self, X: Any, reset: bool) -> Any:
+        """A frame stays a table, with its text, categories and gaps. All else becomes a matrix."""
+        if reset:
+            self._from_table = is_frame(X) and not isinstance(X, list | tuple)
+        if not self._from_table:
+            return validate_data(
+                self, X, reset=reset, accept_sparse="csr", dtype=[np.float64, np.float32]
+            )
+        if not is_frame(X):
+            X = check_array(X, dtype=None, ensure_all_finite=False)
+        return validate_data(self, X, reset=reset, skip_check_array=True)
+
+    def _table(self, X: Any) -> Any:
+        numbered = (f"x{at}" for at in range(self.n_features_in_))
+        return as_arrow_table(X, getattr(self, "feature_names_in_", numbered))
+
+    def _train(
+        self, X: Any, form: Form, targets: Array, weights: Any, classes: int = 0, **how: Any
+    ) -> None:
+        check_consistent_length(X, targets)
+        names, weights = list(map(str, range(classes))), _checked_weights(weights, len(targets))
+        data: Any
+        if self._from_table:
+            data, roles = with_labels(self._table(X), form, targets, weights)
+            how |= roles
+        else:
+            targets = targets * weights[:, None] if form == "costs" else targets
+            weights = np.ones(len(targets)) if form == "costs" else weights
+            data = MatrixDataset(
+                X, LabelArrays(form, names, targets, weights, np.ones(len(targets), bool))
+            )
+        seed, jobs = self.random_state or 0, self.n_jobs or 1
+        with _as_value_errors():
+            self.model_ = api.train(
+                data,
+                seed=int(
+                    seed if isinstance(seed, Integral) else check_random_state(seed).randint(2**31)
+                ),
+                jobs=jobs if jobs > 0 else max(1, cores() + 1 + jobs),
+                classes=",".join(names) or None,
+                **{"learner": self._learner(), "stack": self.stack, **how},
+            )
+
+    def _learner(self) -> Any:
+        return DEFAULT if self.estimator is None else self.estimator
+
+    def _predict(self, X: Any, scores: bool = False) -> Array:
+        check_is_fitted(self, "model_")
+        X = self._validated(X, reset=False)
+        with _as_value_errors():
+            return self.model_.predict(
+                self._table(X) if self._from_table else MatrixDataset(X), scores=scores
+            )
+
+    def _class_indexes(self, y: Any) -> Ints:
+        y = column_or_1d(_checked_targets(self, y, dtype=None), warn=True)
+        check_classification_targets(y)
+        self.classes_, indexes = np.unique(y, return_inverse=True)
+        if len(self.classes_) < 2:
+            raise ValueError("y has only 1 class. Give examples of two or more.")
+        return indexes
+
+
+def _checked_targets(estimator: Any, y: Any, **how: Any) -> Any:
+    if y is None:
+        raise ValueError(
+            f"{type(estimator).__name__} requires y to be passed, but the target y is None."
+        )
+    return check_array(y, ensure_2d=False, input_name="y", **how)
+
+
+def _checked_weights(given: Any, size: int) -> Floats:
+    if given is None:
+        return np.ones(size)
+    weights: Floats = check_array(
+        given, ensure_2d=False, dtype=np.float64, input_name="sample_weight"
+    )
+    if weights.shape != (size,):
+        raise ValueError(f"sample_weight has shape {weights.shape}, and must have {(size,)}.")
+    check_non_negative(weights, "sample_weight")
+    if not weights.any():
+        raise ValueError("every sample weight is zero. Give some weight to the examples.")
+    return weights
+
+
+class ReductionClassifier(ClassifierMixin, _Reduction):  # type: ignore[misc]
+    """Two classes or many, and their probabilities, from any binary classifier.
+
+    `estimator` is a classifier object, a learner's name, or None for the default learner.
+    `stack` is in the words of --stack, or None for one that suits the data and the learner.
+    """
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        X, indexes = self._validated(X, reset=True), self._class_indexes(y)
+        with _as_value_errors():
+            learner = learner_to_train(self._learner())
+            how = self._for_probabilities(learner.abilities.gives_probabilities)
+        self._train(X, "class", indexes, sample_weight, len(self.classes_), **how)
+        return self
+
+    def _for_probabilities(self, learner_gives_them: bool) -> dict[str, Any]:
+        """The task and the stack, as `predict_proba` needs them."""
+        stages = parse_stages(self.stack) if self.stack else []
+        words, is_binary = self.stack, len(self.classes_) == 2
+        if stages and REDUCTIONS[STAGES[stages[0][0]][0]].takes[0] not in TWO_CLASS:
+            is_last = len(stages) == 1 and "soft" in options_of(stages[0][0])
+            return {"stack": f"{words} --soft" if is_last and learner_gives_them else words}
+        if not is_binary:
+            return {"stack": f"oaa | {words}" if stages else words}
+        return {"stack": words, "task": None if stages else "probability"}
+
+    def _gives_probabilities(self) -> bool:
+        if hasattr(self, "model_") and not self.model_.predictor().rule.gives_probabilities(False):
+            raise AttributeError("this stack gives votes. For probabilities, end it with `probe`.")
+        return True
+
+    @available_if(_gives_probabilities)  # type: ignore[untyped-decorator]
+    def predict_proba(self, X: Any) -> Floats:
+        return self._predict(X, scores=True)
+
+    def predict(self, X: Any) -> Array:
+        has_scores = hasattr(self, "predict_proba")
+        indexes = self._predict(X, scores=True).argmax(axis=1) if has_scores else self._predict(X)
+        classes: Array = self.classes_[indexes.astype(np.int64)]
+        return classes
+
+
+class ReductionRegressor(RegressorMixin, _Reduction):  # type: ignore[misc]
+    """The mean of an amount or, with `quantile`, that quantile, from any binary classifier."""
+
+    def __init__(
+        self,
+        estimator: Any = None,
+        stack: str | None = None,
+        n_jobs: int | None = None,
+        random_state: Any = None,
+        quantile: float | None = None,
+    ) -> None:
+        super().__init__(estimator, stack, n_jobs, random_state)
+        self.quantile = quantile
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        X = self._validated(X, reset=True)
+        amounts = column_or_1d(_checked_targets(self, y, dtype=np.float64), warn=True)
+        task = "mean" if self.quantile is None and not self.stack else None
+        self._train(X, "amount", amounts, sample_weight, task=task, quantile=self.quantile)
+        return self
+
+    def predict(self, X: Any) -> Floats:
+        return self._predict(X)
+
+
+class CostSensitiveClassifier(ClassifierMixin, _Reduction):  # type: ignore[misc]
+    """The cheapest choice for each row, from any binary classifier.
+
+    `y` has a column of costs for each choice, with NaN where it is not allowed, and an answer is a
+    column's index. A plain list of classes stands for costs of 0 and 1.
+    """
+
+    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+        X = self._validated(X, reset=True)
+        if (costs := _as_costs(y)) is None:
+            costs = 1.0 * (self._class_indexes(y)[:, None] != np.arange(len(self.classes_)))
+        else:
+            self.classes_ = np.arange(costs.shape[1])
+        self._train(X, "costs", costs, sample_weight, len(self.classes_), task="cost")
+        return self
+
+    def predict(self, X: Any) -> Array:
+        indexes = self._predict(X).astype(np.int64)
+        classes: Array = self.classes_[indexes]
+        return classes
+
+    def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
+        """Minus the mean cost, so that higher is better. For a list of classes, the accuracy."""
+        if (costs := _as_costs(y)) is None:
+            return float(super().score(X, y, sample_weight))
+        answers = self._predict(X, scores=True)
+        chosen = np.where(np.isnan(costs), np.inf, answers).argmin(axis=1)
+        return -float(np.average(costs[np.arange(len(costs)), chosen], weights=sample_weight))
+
+
+def _as_costs(y: Any) -> Floats | None:
+    if y is None or (shape := np.asarray(y).shape)[1:] in ((), (1,)) or len(shape) > 2:
+        return None
+    costs: Floats = check_array(y, dtype=np.float64, ensure_all_finite="allow-nan", input_name="y")
+    if np.isnan(costs).all(axis=1).any():
+        raise ValueError("a row of y has no cost. Give each row at least one.")
+    return costs
