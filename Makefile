@@ -47,7 +47,7 @@ bench: .venv/installed-dev learners
 
 bench-quality: .venv/installed-bench learners
 	test -d /usr/share/games/fortunes || { $(APT_INSTALL) fortunes; }
-	$(if $(ARGS),,python -m benchmarks.tables)
+	$(if $(ARGS),,python -m benchmarks.tables && python -m benchmarks.promises)
 	python -m benchmarks.quality $(ARGS)
 
 lint: .venv/installed-dev

@@ -6,7 +6,15 @@ from pathlib import Path
 
 import click
 
-from benchmarks.speed import at_scale, beside_learners, beside_vw, many_classes, on_tables, report
+from benchmarks.speed import (
+    at_scale,
+    beside_learners,
+    beside_vw,
+    in_python,
+    many_classes,
+    on_tables,
+    report,
+)
 from benchmarks.speed.bench import Bench, Measure
 from benchmarks.speed.co_process import co_process
 from benchmarks.speed.running import ROOT, Failed
@@ -24,6 +32,8 @@ ROWS: dict[str, Measure] = {
     "liblinear": beside_learners.liblinear,
     "sklearn": beside_learners.sklearn,
     "sklearn-preset": beside_learners.sklearn_preset,
+    "estimator": in_python.estimator,
+    "one-row": in_python.one_row,
     "jobs": beside_learners.jobs,
     "predict": beside_learners.predict,
     "growth": at_scale.growth,

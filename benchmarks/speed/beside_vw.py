@@ -74,4 +74,4 @@ def start(bench: Bench) -> Iterator[Finding]:
     ours = command("reduce", "costing", bench.file(data.dense, 10))
     imports = command(sys.executable, "-c", "import numpy, click")
     used, peer = bench.in_turn(ours, imports, repeats=3 * bench.repeats)
-    yield ratio("10 dense lines", used.wall, peer.wall, 1.5, ours)
+    yield ratio("10 dense lines", used.wall, peer.wall, 1.35, ours)

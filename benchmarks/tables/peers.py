@@ -14,7 +14,7 @@ import pandas as pd
 Fit = Callable[[Any, str], Any]  # from the training labels and their task, to test predictions
 
 
-def _columns(table: Any) -> dict[str, list[str]]:
+def column_kinds(table: Any) -> dict[str, list[str]]:
     kinds: dict[str, list[str]] = {"number": [], "date": [], "text": [], "category": []}
     for name, column in table.items():
         cells = column.dropna()
@@ -30,8 +30,8 @@ def _columns(table: Any) -> dict[str, list[str]]:
     return kinds
 
 
-def _for_trees(train: Any, test: Any) -> tuple[Any, Any]:
-    kinds, rows = _columns(train), pd.concat([train, test], ignore_index=True)
+def for_trees(train: Any, test: Any) -> tuple[Any, Any]:
+    kinds, rows = column_kinds(train), pd.concat([train, test], ignore_index=True)
     columns = [rows[name] for name in kinds["number"]]
     columns += [rows[name].fillna("").astype("category") for name in kinds["category"]]
     for name in kinds["date"]:
@@ -51,7 +51,7 @@ def lightgbm(train: Any, test: Any, groups: Any) -> Fit:
     """Early stopping on a fifth of the rows, or of the groups, and then a fit on all."""
     import lightgbm
 
-    rows, new = _for_trees(train, test)
+    rows, new = for_trees(train, test)
     codes = np.arange(len(rows)) if groups is None else pd.factorize(groups)[0]
     held = (np.random.default_rng(0).permutation(codes.max() + 1) % 5 == 0)[codes]
 
@@ -73,7 +73,7 @@ def lightgbm(train: Any, test: Any, groups: Any) -> Fit:
 def catboost(train: Any, test: Any, groups: Any) -> Fit:
     import catboost
 
-    rows, new = _for_trees(train, test)
+    rows, new = for_trees(train, test)
     settings = {"iterations": 500, "thread_count": 1, "silent": True, "allow_writing_files": False}
 
     def fit(labels: Any, task: str) -> Any:
@@ -84,12 +84,12 @@ def catboost(train: Any, test: Any, groups: Any) -> Fit:
     return fit
 
 
-def tfidf(train: Any, test: Any, groups: Any) -> Fit:
-    """A linear model on tf-idf, indicators and standardised numbers."""
+def for_linear_models(train: Any, test: Any) -> tuple[Any, Any]:
+    """Tf-idf, indicators and standardised numbers."""
     from scipy import sparse
-    from sklearn import feature_extraction, impute, linear_model, pipeline, preprocessing, svm
+    from sklearn import feature_extraction, impute, pipeline, preprocessing
 
-    kinds, words = _columns(train), feature_extraction.text.TfidfVectorizer
+    kinds, words = column_kinds(train), feature_extraction.text.TfidfVectorizer
     numbers = impute.SimpleImputer(add_indicator=True), preprocessing.StandardScaler()
     steps: list[tuple[Any, Any]] = [
         (kinds["number"], pipeline.make_pipeline(*numbers)),
@@ -108,6 +108,13 @@ def tfidf(train: Any, test: Any, groups: Any) -> Fit:
         sparse.hstack(list(map(sparse.csr_matrix, side)), "csr")
         for side in zip(*parts, strict=True)
     )
+    return rows, new
+
+
+def tfidf(train: Any, test: Any, groups: Any) -> Fit:
+    from sklearn import linear_model, svm
+
+    rows, new = for_linear_models(train, test)
 
     def fit(labels: Any, task: str) -> Any:
         model = linear_model.Ridge() if task == "amount" else svm.LinearSVC()

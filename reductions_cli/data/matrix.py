@@ -50,8 +50,8 @@ class Matrix:
 
     @classmethod
     def join(cls, parts: Sequence["Matrix"]) -> "Matrix":
-        if len(parts) == 1:
-            return parts[0]
+        if len(parts) < 2:
+            return parts[0] if parts else cls.empty(0)
         return cls.from_lengths(
             np.concatenate([part.lengths for part in parts]),
             np.concatenate([part.columns for part in parts]),

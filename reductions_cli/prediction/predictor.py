@@ -120,10 +120,9 @@ class Predictor:
     def _table(self, matrix: Matrix) -> FeatureTable:
         """In blocks, as scaling and formatting take many times the memory of their input."""
         space = self.model.space
-        filled = len(space.scaling.filled) if space.scaling else 0
         if len(matrix) == 1:
             return FeatureTable.of(space.names, space.scale(matrix))
-        filled = int(np.count_nonzero(space.scaling.centres)) if space.scaling else 0
+        filled = len(space.scaling.filled) if space.scaling else 0
         step = max(1, _BLOCK_ENTRIES // (len(matrix.values) // max(1, len(matrix)) + filled + 1))
         return FeatureTable(space.names, len(matrix), lambda: map(space.scale, matrix.blocks(step)))
 
