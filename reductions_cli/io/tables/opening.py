@@ -19,6 +19,7 @@ from reductions_cli.io.tables.inference.amounts import known_beforehand
 from reductions_cli.io.tables.inference.classes import positive_key
 from reductions_cli.io.tables.inference.drift import measure_rates
 from reductions_cli.io.tables.inference.leakage import warn_of_leaks
+from reductions_cli.io.tables.inference.training_values import measure_ranges
 from reductions_cli.io.tables.live import open_live
 from reductions_cli.io.tables.one_row import OneRow
 from reductions_cli.io.tables.options import TableOptions
@@ -63,6 +64,8 @@ def open_for_training(
         if is_new or source.table.amount_known is not None:
             schema.known_beforehand = known_beforehand(dataset.sample, source.table.amount_known)
             dataset.sample.measure(schema.known_beforehand)
+        if not is_new:  # those of the schema's file are not this model's
+            measure_ranges(dataset.sample, {})
         schema.rates = measure_rates(dataset.sample)
         warn_of_leaks(dataset.sample)
     if schema.knows_amount:  # the model learns the probability, and the gain follows from it

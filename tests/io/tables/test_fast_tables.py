@@ -40,7 +40,7 @@ def in_scratch_folder(tmp_path, monkeypatch):
 @pytest.fixture
 def fast(monkeypatch):
     """Calling it turns the fast reader on. Gives the sizes of that reader's batches."""
-    monkeypatch.setattr(fast_rows, "_BLOCK_BYTES", 0)
+    monkeypatch.setattr(fast_rows, "_BYTES_A_COLUMN", 1 << 40)
 
     def start():
         sizes, read = [], FastRows.read

@@ -106,6 +106,9 @@ class ColumnStatistics:
         self.widths.update(map(len, counts))
         joined = "\n" + "\n".join(counts)
         self.negative |= "\n-" in joined
+        if counts and self.extremes is not None and not ("," in joined and "." in joined):
+            values = np.array(joined.replace(",", ".").split(), np.float64)
+            self._keep_extremes(values, "," * ("," in joined) + "." * ("." in joined))
         if searched and "." in joined and not (self.same_number or self.negative):
             longer = (c for c in counts if c[-1] == "0" and c[:-1] in counts and "." in c)
             self.same_number = next(((cell[:-1], cell) for cell in longer), None)
@@ -157,7 +160,9 @@ class ColumnStatistics:
         self, cells: Column, blanks: Blanks, marks: Marks, searched: bool
     ) -> Counter[str]:
         """Count the cells that can show nothing new. Returns the others, to be read one by one."""
-        if self.numbers or not self.words:
+        # Of a short batch, all would be searched one by one anyway.
+        is_short = searched and len(cells) <= _SEARCHED_AT_ONCE and b"-" not in cells.text
+        if (self.numbers or not self.words) and not is_short:
             left = cells.spans.lengths > 0
             self.blanks += len(cells) - int(np.count_nonzero(left))
             self._count_plain_numbers(cells, left, blanks, marks, searched)

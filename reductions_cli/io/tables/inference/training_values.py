@@ -15,6 +15,8 @@ from reductions_cli.features.schema import ORDERED_TYPES
 from reductions_cli.io.tables.inference.sample import TableSample
 from reductions_cli.limits import LARGEST
 
+# Each column's least and largest numbers, from all rows, by the decimal mark that they need.
+Extremes = Mapping[str, Mapping[str, list[float]]]
 YEARS = 1800, 2100
 _MOST_CODES = 5_000
 _FEWEST_ROWS = 20  # to tell that a column rises, or that an amount follows it
@@ -22,13 +24,21 @@ _FOLLOWS = 0.9  # a correlation from which an amount is mostly its trend
 _ZONES_READ = 200  # among cells that are not ISO dates
 
 
-def describe_training(
-    sample: TableSample, extremes: Mapping[str, Mapping[str, list[float]]]
-) -> None:
-    """`extremes` has some of each column's, from all rows, by the decimal mark that they need."""
+def describe_training(sample: TableSample, extremes: Extremes) -> None:
     schema = sample.schema
-    schema.rows = sample.rows
-    amounts = schema.named("label") * (schema.label_form == "amount")
+    measure_ranges(sample, extremes)
+    for name in schema.named("category"):
+        if codes := _codes(sample.values(name)):
+            schema.codes[name] = codes
+    for name in schema.named("date"):
+        if zones := _zones(sample, name):
+            schema.zones[name] = zones
+
+
+def measure_ranges(sample: TableSample, extremes: Extremes) -> None:
+    schema = sample.schema
+    schema.rows, schema.ranges, schema.rising, schema.trend = sample.rows, {}, [], None
+    amounts = [*filter(sample.has, schema.named("label"))] * (schema.label_form == "amount")
     for name in schema.named(*ORDERED_TYPES) + amounts:
         values, known = sample.numbers(name), []
         if len(values := values[~np.isnan(values)]):
@@ -39,12 +49,6 @@ def describe_training(
             schema.ranges[name] = _range(values, known)
             if schema.columns[name] == "number" and (name == schema.time or _counts_time(values)):
                 schema.rising.append(name)
-    for name in schema.named("category"):
-        if codes := _codes(sample.values(name)):
-            schema.codes[name] = codes
-    for name in schema.named("date"):
-        if zones := _zones(sample, name):
-            schema.zones[name] = zones
     for label in amounts:
         _find_trend(sample, label)
 

@@ -41,10 +41,11 @@ class FastRows:
 
         Blocks shrink towards an unusual row, so that the plain reader gets little else.
         """
-        size, least = _BLOCK_BYTES, max(DECODED_BYTES, self.width * _BYTES_A_COLUMN)
+        least = max(DECODED_BYTES, self.width * _BYTES_A_COLUMN)
+        size = most = max(_BLOCK_BYTES, least)
         delimiter = self.dialect.delimiter
         usable = text.may_be_utf8 and delimiter.isascii() and delimiter != " "
-        usable &= least <= size <= limits.line_bytes  # which also bounds a cell
+        usable &= size <= limits.line_bytes  # which also bounds a cell
         for record in records:
             yield record
             while usable and not text.ahead and (block := text.take_block(size)):
@@ -58,7 +59,7 @@ class FastRows:
                 else:
                     text.put_back(rest)
                     text.line_number = rest.first_line - 1
-                    size = min(_BLOCK_BYTES, 2 * size)
+                    size = min(most, 2 * size)
                     yield rows
 
     def read(self, block: Block, file: int) -> tuple[RowBatch, Block]:
