@@ -41,12 +41,6 @@ def read_distinct(
     return values, codes
 
 
-def map_cells(cells: Sequence[Any], read: Callable[[Any], str], faults: Faults) -> list[str]:
-    """Each cell's text, which is empty for a bad one."""
-    values, codes = read_distinct(cells, read, faults)
-    return list(np.array(values, object)[codes].tolist())
-
-
 def _with_rest(
     values: Floats, rest: Bools, cells: Column, read: Callable[[str], Any], faults: Faults
 ) -> Floats:
