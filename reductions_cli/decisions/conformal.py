@@ -44,19 +44,25 @@ def selective_threshold(
     order, size = np.argsort(doubt, kind="stable"), len(doubt)
     beyond, wrong = np.append(doubt[order], math.inf), wrong[order]
     share = (1 - confidence) / _STARTS
-    first = min(size, 2 * rows_for_error(error, 1 - share))
-    starts = np.geomspace(first, max(first, size // 2), _STARTS).round()
-    steps = np.union1d(starts, np.linspace(first, size, _STEPS).round()).astype(np.int64)
+    per_group = 1 if groups is None else size / len(np.unique(groups))
+    first = min(size, math.ceil(2 * per_group * rows_for_error(error, 1 - share)))
+    # Rows that tie are answered together.
+    starts, steps = (
+        np.searchsorted(beyond, beyond[sizes.round().astype(np.int64) - 1], "right")
+        for sizes in (
+            np.geomspace(first, max(first, size // 2), _STARTS),
+            np.linspace(first, size, _STEPS),
+        )
+    )
     found, level = None, 0.0
-    for step in steps.tolist():
-        level += share * np.count_nonzero(starts == step)
-        answered = int(np.searchsorted(beyond, beyond[step]))  # rows that tie go together
+    for answered in np.union1d(starts, steps).tolist():
+        level += share * int(np.count_nonzero(starts == answered))
         mistakes = wrong[:answered]
         effect = 1 if groups is None else _design_effect(mistakes, groups[order[:answered]])
         right, mistaken = (~mistakes).sum() / effect, mistakes.sum() / effect
         # The chance of so few mistakes, if their rate were `error`.
         if right and betainc(right, mistaken + 1, 1 - error) <= level:
-            found = float(beyond[step])
+            found = float(beyond[answered])
         else:
             level = 0
     return found
@@ -64,8 +70,6 @@ def selective_threshold(
 
 def _design_effect(wrong: Bools, groups: Ints) -> float:
     """How many rows tell as much as one independent row does (Korn and Graubard 1998)."""
-    if not len(wrong):
-        return 1
     if wrong.all() or not wrong.any():  # so that nothing shows how alike a group's rows are
         return len(wrong) / len(np.unique(groups))
     residuals = wrong - wrong.mean()

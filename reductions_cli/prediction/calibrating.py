@@ -93,7 +93,11 @@ def _error_threshold(
         return found
     errors = (digits / 10**places for places in range(6, 1, -1) for digits in range(10, 100))
     least = next((e for e in errors if e > asked.max_error and threshold(e) is not None), None)
-    remedy = f"The least error that can be promised is {least:g}" if least else "None can be"
+    remedy = (
+        f"The least error that can be promised is {least:g}"
+        if least
+        else "No error can be promised"
+    )
     raise DataError(
         f"{name}: even on the rows where it is surest, the model cannot be shown to keep "
         f"{asked.flags}, from {len(doubt):,} rows. {remedy}. "

@@ -108,9 +108,10 @@ def test_sets_are_never_empty_and_cover_as_promised(how):
     said = sh(f"reductions train {QUEUE} --coverage 0.95 {how} -o m").err
     assert "like the 400 that were set aside, the set holds the true class at least 95%" in said
     assert ("scores are votes" in said) == ("ecoc" in how)
-    sets = [line.split(",") for line in sh("predict m new.csv").out.splitlines()]
+    own = how * (str(AWK) in how)
+    sets = [line.split(",") for line in sh(f"predict m new.csv {own}").out.splitlines()]
     assert {name for each in sets for name in each} == {"a", "b%2C c", "d"}
-    kept = sh_json("reductions eval m new.csv --json")["promise"]
+    kept = sh_json(f"reductions eval m new.csv --json {own}")["promise"]
     assert 0.92 < kept["coverage"] < 0.98
     assert kept["mean_size"] == pytest.approx(np.mean(list(map(len, sets))))
     assert sh_json("reductions inspect m --json")["promise"] in said

@@ -13,7 +13,7 @@ from fonts import one_font_cache  # noqa: F401
 from shell import ROOT, SAMPLES, sh
 from shown import agrees
 
-from reductions_cli import api, log
+from reductions_cli import api, estimators, log
 from reductions_cli.commands.main import cli
 
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("formats/*.md"))]
@@ -136,9 +136,9 @@ def test_the_readme_lists_every_page():
 
 def test_the_python_examples_print_what_they_show():
     log.logger.handlers = log.logger.handlers[:1]
-    page = str(ROOT / "docs/python.md")
-    on_page = doctest.testfile(page, module_relative=False, optionflags=doctest.ELLIPSIS)
-    for results in (on_page, doctest.testmod(api)):
+    pages = [str(page) for page in PAGES if "```pycon" in page.read_text()]
+    on_pages = [doctest.testfile(page, False, optionflags=doctest.ELLIPSIS) for page in pages]
+    for results in (*on_pages, doctest.testmod(api), doctest.testmod(estimators)):
         assert results.attempted and not results.failed
 
 
