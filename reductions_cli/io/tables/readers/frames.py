@@ -28,12 +28,19 @@ def open_frame(frame: Any, name: str) -> tuple[list[str], list[RowBatch]]:
     arrays = [each.cast(pa.date32()) if holds_dates(each) else each for each in arrays]
     step, batches = batch_height(len(arrays)), []
     if height > 1:
-        step = max(1, min(step, 4 * BATCH_BYTES * height // (1 + sum(a.nbytes for a in arrays))))
+        step = max(1, min(step, 4 * BATCH_BYTES * height // (1 + sum(map(stored_size, arrays)))))
     for first in range(0, height, step):
         some = [array[first : first + step] for array in arrays] if step < height else arrays
         columns = read_arrays(some, heading, name, AS_IN_PYTHON if from_pandas else LOWER_CASE)
         batches.append(RowBatch(range(first + 1, first + 1 + len(some[0])), columns))
     return heading, batches
+
+
+def stored_size(array: Any) -> int:
+    try:
+        return int(array.nbytes)
+    except pa.ArrowTypeError:  # older Arrow cannot tell which bytes polars' strings use
+        return int(array.get_total_buffer_size())
 
 
 def read_arrays(

@@ -14,7 +14,7 @@ from reductions_cli.errors import DataError, listing, printable, show
 from reductions_cli.features.arrow import pa, pc, pq
 from reductions_cli.features.columns import Column
 from reductions_cli.features.typed_cells import AS_IN_PYTHON, LOWER_CASE
-from reductions_cli.io.tables.readers.frames import holds_dates, read_arrays
+from reductions_cli.io.tables.readers.frames import holds_dates, read_arrays, stored_size
 from reductions_cli.io.tables.table import BATCH_BYTES, RowBatch, TableFile, batch_height
 from reductions_cli.io.typed_files import TypedFile, check_expansion, too_long
 from reductions_cli.limits import Limits
@@ -138,7 +138,7 @@ def _arrays(file: IO[bytes], given: TypedFile, limits: Limits) -> Iterator[Seque
 def _decoded_size(array: Any) -> int:
     if pa.types.is_dictionary(array.type) and pa.types.is_string(array.type.value_type):
         return int(pc.sum(pc.binary_length(array.dictionary).take(array.indices)).as_py() or 0)
-    return int(array.nbytes)
+    return stored_size(array)
 
 
 def _safe_height(file: IO[bytes], metadata: Any, given: TypedFile, limits: Limits) -> int:
