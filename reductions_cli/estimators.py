@@ -6,6 +6,7 @@
 (4, 2)
 """
 
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from numbers import Integral
@@ -26,6 +27,7 @@ from reductions_cli.io.labels.arrays import Form, LabelArrays
 from reductions_cli.io.positional_tables import as_arrow_table, with_labels
 from reductions_cli.io.typed_files import is_frame
 from reductions_cli.learners.catalog import DEFAULT, learner_to_train
+from reductions_cli.learners.objects.learner import ObjectLearner
 from reductions_cli.reductions.grammar import STAGES, options_of, parse_stages
 from reductions_cli.reductions.problems import TWO_CLASS
 from reductions_cli.reductions.registry import REDUCTIONS
@@ -108,7 +110,10 @@ class _Reduction(BaseEstimator):  # type: ignore[misc]
             )
 
     def _learner(self) -> Any:
-        return DEFAULT if self.estimator is None else self.estimator
+        """An object gets a matrix as it is, as scikit-learn's users prepare their own."""
+        if self.estimator is None or isinstance(self.estimator, str | os.PathLike):
+            return self.estimator or DEFAULT
+        return ObjectLearner(self.estimator, scale=self._from_table)
 
     def _predict(self, X: Any, scores: bool = False) -> Array:
         check_is_fitted(self, "model_")

@@ -37,8 +37,10 @@ def add_completions(to: click.Command) -> None:
             param.type = _Completions([DEFAULT, *presets(), *user_learners()])
         elif param.name == "code" or param.metavar in ("FILE", "MODEL", "ENV"):
             param.type = _Completions()
-    for each in getattr(to, "commands", {}).values():
-        add_completions(each)
+    if isinstance(to, click.Group):
+        context = click.Context(to)
+        for each in filter(None, (to.get_command(context, n) for n in to.list_commands(context))):
+            add_completions(each)
 
 
 @click.command("completion", cls=Command)

@@ -11,7 +11,6 @@ from reductions_cli.commands.table_options import names_columns
 from reductions_cli.io.filtering import reduce_lines
 from reductions_cli.io.source import Source
 from reductions_cli.io.stack_words import label_options, requests_from
-from reductions_cli.reductions.doubly_robust import DoublyRobust
 from reductions_cli.reductions.grammar import STAGES, options_of
 from reductions_cli.reductions.registry import REDUCTIONS
 from reductions_cli.system.files import write_output
@@ -24,7 +23,19 @@ _PECOC_EXAMPLE = (
 )
 
 
-@click.group("reduce")
+class _Filters(click.Group):
+    """Only the filter that is run is built, as each has some fifty options."""
+
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return sorted(STAGES)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name in STAGES and cmd_name not in self.commands:
+            (_add_cost_filter if cmd_name == "doubly-robust" else _add_filter)(cmd_name)
+        return self.commands.get(cmd_name)
+
+
+@click.group("reduce", cls=_Filters)
 def command() -> None:
     """Turn examples of one problem into examples of a simpler one.
 
@@ -36,14 +47,17 @@ def command() -> None:
     """
 
 
-def _filter(word: str, about: str, example: str) -> kind.Decorator:
+def _filter(word: str) -> kind.Decorator:
+    about, example = _PECOC, _PECOC_EXAMPLE
+    if word in REDUCTIONS:
+        about, example = inspect.getdoc(REDUCTIONS[word]) or "", REDUCTIONS[word].example
     text = f"{about}\n\n\b\nExample:\n  {example}"
     flags = map(shared.as_click, options_of(word).values())
     return kind.group(command.command(word, cls=shared.Command, help=text), *flags)
 
 
-def _add_filter(word: str, about: str, example: str) -> None:
-    @_filter(word, about, example)
+def _add_filter(word: str) -> None:
+    @_filter(word)
     @shared.describes_labels
     @shared.reads_examples
     def run_filter(source: Source, **given: Any) -> None:
@@ -51,30 +65,27 @@ def _add_filter(word: str, about: str, example: str) -> None:
             write_output(text)
 
 
-@_filter(DoublyRobust.name, inspect.getdoc(DoublyRobust) or "", DoublyRobust.example)
-@click.option("--learner", metavar="NAME|FILE", help="The cost model's. Default: as for `train`.")
-@click.option("--learner-args", default="", metavar="WORDS", help="Flags for its training.")
-@shared.jobs_option
-@shared.describes_labels
-@names_columns
-@shared.reads_files
-def estimate_costs(
-    source: Source, learner: str | None, learner_args: str, jobs: int, **given: Any
-) -> None:
-    # The other filters must start without these.
-    from reductions_cli.api import split_words
-    from reductions_cli.io.cost_filter import cost_lines
-    from reductions_cli.learners.catalog import DEFAULT, learner_to_train
-    from reductions_cli.training.local_pool import LocalPool
-    from reductions_cli.training.trainer import Training
+def _add_cost_filter(word: str) -> None:
+    @_filter(word)
+    @click.option(
+        "--learner", metavar="NAME|FILE", help="The cost model's. Default: as for `train`."
+    )
+    @click.option("--learner-args", default="", metavar="WORDS", help="Flags for its training.")
+    @shared.jobs_option
+    @shared.describes_labels
+    @names_columns
+    @shared.reads_files
+    def estimate_costs(
+        source: Source, learner: str | None, learner_args: str, jobs: int, **given: Any
+    ) -> None:
+        # The other filters must start without these.
+        from reductions_cli.api import split_words
+        from reductions_cli.io.cost_filter import cost_lines
+        from reductions_cli.learners.catalog import DEFAULT, learner_to_train
+        from reductions_cli.training.local_pool import LocalPool
+        from reductions_cli.training.trainer import Training
 
-    chosen = learner_to_train(learner or DEFAULT, split_words(learner_args))
-    (request,), how = requests_from(DoublyRobust.name, given), Training(executor=LocalPool(jobs))
-    for text in cost_lines(source, label_options(given), request, chosen, how):
-        write_output(text)
-
-
-for _word in STAGES:
-    if _word in REDUCTIONS and _word not in command.commands:
-        _add_filter(_word, inspect.getdoc(REDUCTIONS[_word]) or "", REDUCTIONS[_word].example)
-_add_filter("pecoc", _PECOC, _PECOC_EXAMPLE)
+        chosen = learner_to_train(learner or DEFAULT, split_words(learner_args))
+        (request,), how = requests_from(word, given), Training(executor=LocalPool(jobs))
+        for text in cost_lines(source, label_options(given), request, chosen, how):
+            write_output(text)

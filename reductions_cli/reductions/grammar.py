@@ -1,6 +1,5 @@
 """The words of --stack: stages with `|` between them, each with the flags of its filter."""
 
-import difflib
 import shlex
 from collections.abc import Sequence
 from typing import Any
@@ -52,6 +51,8 @@ def _parse_stage(words: list[str], others: Sequence[Option]) -> tuple[str, dict[
                 raise ValueError
             given[option.name] = option.kind is bool or option.kind(value if equals else next(rest))
         except (KeyError, ValueError, StopIteration) as error:
+            import difflib
+
             cause = "has no valid value" if flag in options else "is not one of its options"
             if flag not in options and (close := difflib.get_close_matches(flag, options, 1)):
                 cause += f". Perhaps you meant {close[0]}"
