@@ -29,13 +29,8 @@ from reductions_cli.io.labels.options import LabelOptions
 from reductions_cli.io.model_file import save_model
 from reductions_cli.io.model_output import check_model_output
 from reductions_cli.io.source import Source
-from reductions_cli.io.stack_words import (
-    LABEL_OPTIONS,
-    TASK_OPTIONS,
-    label_options,
-    parse_stack,
-    with_task_options,
-)
+from reductions_cli.io.stack_words import LABEL_OPTIONS, label_options, parse_stack
+from reductions_cli.io.task_options import TASK_OPTIONS, with_task_options
 from reductions_cli.io.training_input import open_training
 from reductions_cli.io.unlogged import with_propensities
 from reductions_cli.learners.catalog import (

@@ -15,7 +15,12 @@ from reductions_cli.commands.display import (
     show,
     spaced_tables,
 )
-from reductions_cli.commands.learner_options import LoadModel, cost_matrix_option, uses_model
+from reductions_cli.commands.learner_options import (
+    LoadModel,
+    cost_matrix_option,
+    describes_task,
+    uses_model,
+)
 from reductions_cli.commands.reports import Report, prints_report
 from reductions_cli.commands.table_options import names_roles
 from reductions_cli.errors import UsageError, count
@@ -32,7 +37,8 @@ from reductions_cli.io.labels.options import LabelOptions
 from reductions_cli.io.model_file import may_be_model
 from reductions_cli.io.predictions_file import read_predictions_file
 from reductions_cli.io.source import Source
-from reductions_cli.io.stack_words import label_options, with_task_options
+from reductions_cli.io.stack_words import label_options
+from reductions_cli.io.task_options import with_task_options
 from reductions_cli.tasks.lists import AT_RANDOM
 
 
@@ -60,7 +66,7 @@ class _Eval(shared.Command):
 @prints_report
 @cost_matrix_option
 @shared.describes_labels
-@shared.describes_task
+@describes_task
 @names_roles
 @partial(uses_model, required=False)
 def command(

@@ -11,8 +11,9 @@ import click
 from reductions_cli import api
 from reductions_cli.commands import option_kinds as kind
 from reductions_cli.commands.display import progress_bar
-from reductions_cli.commands.shared import describes_labels, jobs_option, reads_files
+from reductions_cli.commands.shared import as_click, describes_labels, jobs_option, reads_files
 from reductions_cli.io.model_file import load_model
+from reductions_cli.io.task_options import TASK_OPTIONS
 from reductions_cli.learners.jobs import RetryPolicy
 from reductions_cli.prediction.predictor import Predictor
 
@@ -63,6 +64,7 @@ promise_options = kind.group(
     ),
     _share("--confidence", help="With which --max-error holds.  [default: 0.9]"),
 )
+describes_task = kind.group(*map(as_click, TASK_OPTIONS))
 LoadModel = Callable[..., AbstractContextManager[Predictor]]
 
 

@@ -14,7 +14,7 @@ from reductions_cli.commands.messages import handler
 from reductions_cli.commands.table_options import TableFlag, names_columns, sets_layout
 from reductions_cli.errors import UsageError
 from reductions_cli.io.source import Source
-from reductions_cli.io.stack_words import LABEL_OPTIONS, TASK_OPTIONS
+from reductions_cli.io.stack_words import LABEL_OPTIONS
 from reductions_cli.io.tables.options import TableOptions
 from reductions_cli.limits import LIMIT_NAMES, Limits
 from reductions_cli.reductions.base import Option
@@ -109,7 +109,6 @@ def as_click(option: Option) -> kind.Decorator:
 
 
 describes_labels = kind.group(*map(as_click, LABEL_OPTIONS))  # for `label_options`
-describes_task = kind.group(*map(as_click, TASK_OPTIONS))
 reads_examples = kind.group(partial_option, names_columns, reads_files)  # to learn from
 
 

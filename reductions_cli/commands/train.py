@@ -10,6 +10,7 @@ from reductions_cli import api
 from reductions_cli.commands import learner_options, shared
 from reductions_cli.commands import option_kinds as kind
 from reductions_cli.commands.display import progress_bar
+from reductions_cli.commands.learner_options import describes_task
 from reductions_cli.errors import UsageError
 from reductions_cli.io.source import Source
 from reductions_cli.learners.catalog import DEFAULT
@@ -33,7 +34,7 @@ class _Train(shared.Command):
 @kind.file("-o", "--output", required=True, metavar="MODEL", help="The model to write.")
 @learner_options.chooses_learner(DEFAULT)
 @learner_options.chooses_stack
-@shared.describes_task
+@describes_task
 @learner_options.promise_options
 @kind.flag(
     "--tune", help="Choose the stack and the learner's settings by validation on the training data."

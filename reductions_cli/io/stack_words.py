@@ -14,7 +14,6 @@ from reductions_cli.reductions.codes import NAMES
 from reductions_cli.reductions.grammar import STAGES, options_of, parse_stages
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.stack import StageRequest
-from reductions_cli.tasks.registry import TASKS
 
 # What the user can say about the labels: to a filter, to train, or inside --stack.
 LABEL_OPTIONS = (
@@ -42,8 +41,6 @@ LABEL_OPTIONS = (
         above=0,
     ),
 )
-# The tasks' own flags. A filter has them from its reduction.
-TASK_OPTIONS = {option: task.problem for task in TASKS.values() for option in task.options}
 
 
 def label_options(given: Mapping[str, Any], base: LabelOptions | None = None) -> LabelOptions:
@@ -52,17 +49,6 @@ def label_options(given: Mapping[str, Any], base: LabelOptions | None = None) ->
     said["balanced"] = said["balanced"] or None
     said |= {"task": said["task"] and Problem(said["task"]), "partial": given.get("partial")}
     return replace(base or LabelOptions(), **{k: v for k, v in said.items() if v is not None})
-
-
-def with_task_options(options: LabelOptions, given: Mapping[str, Any]) -> LabelOptions:
-    """`options`, with those of `TASK_OPTIONS` that are in `given`. Each implies its task."""
-    for option, problem in TASK_OPTIONS.items():
-        if given.get(option.name) is not None:
-            if options.task not in (None, problem):
-                raise UsageError(f"{option.flag} is for --task {problem}, not {options.task}.")
-            settings = {**options.settings, option.name: option.check(given[option.name])}
-            options = replace(options, task=problem, settings=settings)
-    return options
 
 
 def requests_from(word: str, given: Mapping[str, Any], seed: int = 0) -> list[StageRequest]:

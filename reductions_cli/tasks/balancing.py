@@ -9,19 +9,18 @@ from reductions_cli import log
 from reductions_cli.arrays import Floats
 from reductions_cli.data.labels import Labels
 from reductions_cli.errors import UsageError
+from reductions_cli.reductions.problems import TWO_CLASS, Problem
 from reductions_cli.tasks.base import Task
-from reductions_cli.tasks.binary import Binary, Probability
-from reductions_cli.tasks.multiclass import Multiclass
 
 
 def balanced_weights(task: Task, batches: Iterable[Labels]) -> Floats:
     """A factor for each class, which leaves the sum of all the weights as it was."""
-    if not isinstance(task, Binary | Multiclass):
+    if task.problem not in (*TWO_CLASS, Problem.MULTICLASS):
         raise UsageError(
             f"--balanced is for labels that are one class each, and this is a {task.problem} "
             "problem. Leave it out."
         )
-    if isinstance(task, Probability):
+    if task.problem is Problem.PROBABILITY:
         log.warn("with --balanced, probabilities are as if the classes were equally common.")
     totals = np.zeros(len(task.stack.classes))
     for labels in batches:

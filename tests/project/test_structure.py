@@ -4,6 +4,9 @@ import dataclasses
 
 import pytest
 
+from reductions_cli.io.labels.registry import CODECS
+from reductions_cli.reductions.problems import Problem
+from reductions_cli.reductions.registry import REDUCTIONS
 from reductions_cli.reductions.stack import Stack
 from reductions_cli.tasks.base import Task
 from reductions_cli.tasks.registry import TASKS
@@ -26,3 +29,9 @@ def test_nothing_changes_a_task_after_it_is_made(problem):
     task = TASKS[problem](Stack(problem, ["a", "b"]))
     with pytest.raises(dataclasses.FrozenInstanceError):
         task.stack = None
+
+
+def test_each_registry_lists_its_classes_under_their_own_names():
+    assert [kind.name for kind in REDUCTIONS.values()] == list(REDUCTIONS)
+    assert [kind.problem for kind in TASKS.values()] == list(TASKS)
+    assert set(TASKS) == set(CODECS) == set(Problem)
