@@ -39,13 +39,19 @@ class _Extent(NamedTuple):
         return cls(height, present, least, most)
 
 
-def constant_features(blocks: Iterable[Matrix], width: int) -> Bools:
-    """Those with one value in every row. They teach nothing, and may have another value later."""
-    values = None
+def constant_features(names: Sequence[bytes], blocks: Iterable[Matrix], ordered: bool) -> Bools:
+    """Those with one value in every row. They teach nothing, and may have another value later.
+
+    If rows are `ordered`, a word that all of them have may still tell by its place.
+    """
+    values, width = None, len(names)
     for block in filter(len, blocks):
         if values is None:
             values = np.full(width, np.nan)
             values[block.columns[: block.starts[1]]] = block.values[: block.starts[1]]
+            for column in np.flatnonzero(values == 1).tolist() if ordered else ():
+                if b"=" not in names[column].partition(b"|")[2]:
+                    values[column] = np.nan
         same = block.columns[block.values == values[block.columns]]
         values[np.bincount(same, minlength=width) != len(block)] = np.nan
         if np.isnan(values).all():

@@ -197,7 +197,7 @@ class TrainingSet:
         bags, rows_with = find_bags(
             every, self._store.blocks(trained), not self._vocabulary.ordered
         )
-        constant = constant_features(self._store.blocks(trained), len(every))
+        constant = constant_features(every, self._store.blocks(trained), self._vocabulary.ordered)
         for name in self.featurizer.amount_features() if self.featurizer else ():
             constant[self._vocabulary.numbers.get(name, [])] = False
         useful = np.flatnonzero(worth_keeping(bags, rows_with) & ~constant)
