@@ -8,6 +8,7 @@ class ValidationSettings:
     tiny: int = 30  # rows, below which too few can be held out to tell anything
     small: int = 2_000  # rows, below which one validation set is too noisy, so three take turns
     large: int = 50_000  # rows, from which a tenth is enough to hold out and little enough to lose
+    perfect: float = 0.01  # of a constant's loss, which leaves another part nothing to add
 
 
 @dataclass(frozen=True)
@@ -37,7 +38,6 @@ class LinearSettings:
     row_length: int = 4  # once normalised: about a short text's, so the same penalties suit both
     rescaling: int = 6  # of columns beside words, which bear a far smaller penalty if they matter
     negligible: float = 1e-3  # of the largest coefficient: not worth its room in the model
-    perfect: float = 0.01  # of a constant's validation loss, which leaves trees nothing to add
     ample_rows: int = 1000  # for each coefficient, beyond which a refit gains nothing
 
 
@@ -61,13 +61,24 @@ class KernelSettings:
     most_vectors: int = 2_500  # the work grows as their cube, so no rows are added beyond this
     first_rows: int = 400  # few enough to solve at once, with every row inside the margin
     most_steps: int = 12  # at one size, as the set of support vectors may cycle
+    # The rest is for a kernel that nobody asked for, which must be quick and earn its place.
+    most_rows: int = 30_000  # each step compares every row with every support vector
+    most_vectors_unasked: int = 1_500  # more are a sign of noisy labels, where trees do as well
+    growth: float = 0.6  # support vectors grow at least as this power of the rows
+    first_setting: tuple[float, float] = (1, 10)  # gamma and c
+    # Factors of gamma and c. A wider kernel needs a larger c, so good settings lie on a diagonal.
+    steps: tuple[tuple[float, float], ...] = ((0.4, 5), (1, 5))
+    most_moves: int = 3  # steps in one direction
+    least_gain: float = 0.01  # of a step, as a share of the loss
+    within_reach: float = 1.5  # times the other parts' loss. No setting closes a wider gap
+    saves: float = 0.03  # of the other parts' loss, as they validate on fewer training rows
 
 
 @dataclass(frozen=True)
 class PilotSettings:
     count: int = 4  # enough for a median, and at most half of the subproblems
     most_measured: int = 128  # subproblems to choose among, as measuring one means encoding it
-    linear_shares: tuple[float, ...] = (0, 0.25, 0.5, 0.75, 1)  # finer ones differ by noise
+    shares: tuple[float, ...] = (0, 0.25, 0.5, 0.75, 1)  # finer ones differ by noise
     # The share of the loss that a part must save, to be fitted for every subproblem.
     linear_saves: float = 0.005  # little, as it is quick
     trees_save: float = 0.02  # on a sparse table. On a dense one they are always fitted

@@ -5,7 +5,8 @@ they settle. Each solution starts from that of half the rows. Leave-one-out answ
 and Platt's scaling on those gives the probabilities.
 """
 
-from typing import Any
+from collections.abc import Sequence
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,7 +14,7 @@ from reductions_cli.arrays import Floats, Ints
 from reductions_cli.data.folds import stratified_order
 from reductions_cli.learners.builtin.constants import KERNEL, VALIDATION
 from reductions_cli.learners.builtin.logistic import Logistic
-from reductions_cli.learners.builtin.soft_examples import Clock, SoftExamples
+from reductions_cli.learners.builtin.soft_examples import Clock, SoftExamples, log_loss
 from reductions_cli.randomness import uniform
 
 _BLOCK_CELLS = 1 << 19
@@ -43,58 +44,123 @@ def _margins(points: Floats, vectors: Floats, gamma: float, coefficients: Floats
     return np.concatenate(sums) + float(coefficients.sum())
 
 
-def fit_kernel(table: Any, sample: SoftExamples, gamma: float, c: float, clock: Clock) -> bytes:
-    """A `gamma` of 1 is one over the features' total variance. `c` is the cost of a mistake."""
-    from scipy.linalg import cho_solve, cholesky, lapack  # LightGBM itself depends on scipy
+class KernelSetting(NamedTuple):
+    gamma: float  # 1 is one over the features' total variance
+    c: float  # the cost of a mistake
 
-    is_yes = sample.labels > 0.5
-    order = stratified_order(is_yes, uniform(sample.seed, sample.rows))
-    order = order[sample.training[order]]
-    # A rare label must be among the first rows too.
-    firsts = np.unique(is_yes[order], return_index=True)[1]
-    order = np.concatenate([order[firsts], np.delete(order, firsts)])[: VALIDATION.large]
-    points = _squashed(table[sample.rows[order]])
-    labels, weights = sample.labels[order], sample.weights[order]
-    gamma /= float(points.var(axis=0, dtype=np.float64).sum()) or 1.0
 
-    def inside(margins: Floats) -> tuple[Ints, Floats, Floats]:
-        """The rows inside the margin, with their targets and costs."""
-        first = slice(len(margins))
-        yes, no = labels[first] * (margins < 1), (1 - labels[first]) * (margins > -1)
+class Machine(NamedTuple):
+    setting: KernelSetting
+    support: Ints
+    packed: bytes
+    left_out: Floats  # each point's log-odds, had it not been trained on
+    loss: float  # of those
+
+
+class KernelFit:
+    def __init__(self, table: Any, sample: SoftExamples, clock: Clock) -> None:
+        is_yes = sample.labels > 0.5
+        order = stratified_order(is_yes, uniform(sample.seed, sample.rows))
+        order = order[sample.training[order]]
+        # A rare label must be among the first rows too.
+        firsts = np.unique(is_yes[order], return_index=True)[1]
+        order = np.concatenate([order[firsts], np.delete(order, firsts)])[: VALIDATION.large]
+        self._table, self._sample, self._clock, self._order = table, sample, clock, order
+        self._points = _squashed(table[sample.rows[order]])
+        self._labels, self._weights = sample.labels[order], sample.weights[order]
+        self._variance = float(self._points.var(axis=0, dtype=np.float64).sum()) or 1.0
+
+    def solve(
+        self, setting: KernelSetting, most: float = np.inf, start: Machine | None = None
+    ) -> Machine | None:
+        """None as soon as it is plain that it needs more than the `most` support vectors."""
+        from scipy.linalg import cho_solve, cholesky, lapack  # LightGBM itself depends on scipy
+
+        points, gamma = self._points, setting.gamma / self._variance
+        size = len(points) if start else min(len(points), KERNEL.first_rows)
+        margins = np.zeros(size)
+        if start:
+            margins = np.where(self._labels > 0.5, np.inf, -np.inf)
+            margins[start.support] = 0
+        (rows, targets, costs), steps = self._inside(margins), 0
+        while True:
+            self._clock.check()
+            vectors = points[rows].astype(np.float64)
+            system = _gaussian(vectors, vectors, gamma) + 1
+            system[np.diag_indices(len(rows))] += 1 / np.clip(setting.c * costs, 1e-12, 1e6)
+            factor = cholesky(system.T, lower=True, overwrite_a=True, check_finite=False)
+            coefficients, steps = cho_solve((factor, True), targets, check_finite=False), steps + 1
+            margins = _margins(points[:size], points[rows], gamma, coefficients)
+            found = self._inside(margins)
+            is_last = size == len(points) or len(found[0]) == KERNEL.most_vectors
+            changed = len(np.setxor1d(rows, found[0])) / len(rows)
+            if (
+                changed <= (0.05 if is_last else 0.25)
+                or steps == KERNEL.most_steps
+                or not len(found[0])
+            ):
+                if size > KERNEL.first_rows and (
+                    len(found[0]) * (len(points) / size) ** KERNEL.growth > most
+                ):
+                    return None
+                if is_last:
+                    break
+                size, steps = min(len(points), 2 * size), 0
+                found = self._inside(_margins(points[:size], points[rows], gamma, coefficients))
+            if len(found[0]):
+                rows, targets, costs = found
+
+        if size < len(points):
+            margins = _margins(points, points[rows], gamma, coefficients)
+        left_out = margins.astype(np.float64)
+        inverse_diagonal = (lapack.dtrtri(factor, lower=True)[0] ** 2).sum(axis=0)
+        left_out[rows] = targets - coefficients / inverse_diagonal
+        platt = Logistic(left_out[:, None], self._labels, self._weights, self._clock)
+        slope, shift = platt.fit(0.02)
+        logits = slope * left_out + shift
+        numbers = (
+            np.array([points.shape[1], gamma, slope, shift]),
+            coefficients,
+            points[rows].ravel(),
+        )
+        packed = np.concatenate(numbers).astype("<f4").tobytes()
+        return Machine(setting, rows, packed, logits, log_loss(logits, self._labels, self._weights))
+
+    def _inside(self, margins: Floats) -> tuple[Ints, Floats, Floats]:
+        """Those of the first rows that are inside the margin, with their targets and weights."""
+        labels = self._labels[: len(margins)]
+        yes, no = labels * (margins < 1), (1 - labels) * (margins > -1)
         rows = np.flatnonzero(yes + no)[: KERNEL.most_vectors]
-        return rows, (yes - no)[rows] / (yes + no)[rows], c * weights[rows] * (yes + no)[rows]
+        return rows, (yes - no)[rows] / (yes + no)[rows], self._weights[rows] * (yes + no)[rows]
 
-    size = min(len(points), KERNEL.first_rows)
-    rows, targets, costs = inside(np.zeros(size))
-    steps = 0
-    while True:
-        clock.check()
-        vectors = points[rows].astype(np.float64)
-        system = _gaussian(vectors, vectors, gamma) + 1
-        system[np.diag_indices(len(rows))] += 1 / np.clip(costs, 1e-12, 1e6)
-        factor = cholesky(system.T, lower=True, overwrite_a=True, check_finite=False)
-        coefficients, steps = cho_solve((factor, True), targets, check_finite=False), steps + 1
-        found = inside(_margins(points[:size], points[rows], gamma, coefficients))
-        is_last = size == len(points) or len(found[0]) == KERNEL.most_vectors
-        changed = len(np.setxor1d(rows, found[0])) / len(rows)
-        if (
-            changed <= (0.05 if is_last else 0.25)
-            or steps == KERNEL.most_steps
-            or not len(found[0])
-        ):
-            if is_last:
-                break
-            size, steps = min(len(points), 2 * size), 0
-            found = inside(_margins(points[:size], points[rows], gamma, coefficients))
-        if len(found[0]):
-            rows, targets, costs = found
+    def held_out_logits(self, machine: Machine) -> Floats:
+        """For each fold's rows in turn."""
+        logits = np.full(len(self._sample), np.nan)
+        logits[self._order] = machine.left_out
+        if (unseen := np.isnan(logits)).any():
+            logits[unseen] = Kernel(machine.packed).logits(self._table[self._sample.rows[unseen]])
+        return logits[self._sample.held]
 
-    left_out = _margins(points, points[rows], gamma, coefficients).astype(np.float64)
-    inverse_diagonal = (lapack.dtrtri(factor, lower=True)[0] ** 2).sum(axis=0)
-    left_out[rows] = targets - coefficients / inverse_diagonal
-    slope, shift = Logistic(left_out[:, None], labels, weights, clock).fit(0.02)
-    numbers = [np.array([points.shape[1], gamma, slope, shift]), coefficients, points[rows].ravel()]
-    return np.concatenate(numbers).astype("<f4").tobytes()
+    def search(self, rival_loss: float) -> Machine | None:
+        """The setting with the least leave-one-out loss, if the first nears a held-out loss."""
+        most = KERNEL.most_vectors_unasked
+        if not (best := self.solve(KernelSetting(*KERNEL.first_setting), most)):
+            return None
+        loss = self._sample.held_out_loss(self.held_out_logits(best))
+        if loss > KERNEL.within_reach * rival_loss:
+            return best
+        for step in np.array(KERNEL.steps):
+            before = best
+            for factors in (step, 1 / step):
+                for _ in range(KERNEL.most_moves):
+                    setting = KernelSetting(*(factors * best.setting).tolist())
+                    tried = self.solve(setting, most, best)
+                    if not tried or tried.loss > best.loss * (1 - KERNEL.least_gain):
+                        break
+                    best = tried
+                if best is not before:
+                    break
+        return best
 
 
 class Kernel:
@@ -103,16 +169,45 @@ class Kernel:
         numbers = np.frombuffer(packed, "<f4")
         if not np.isfinite(numbers).all():
             raise ValueError("its support vectors are not numbers")
-        width, self._gamma, self._slope, self._shift = numbers[:4].tolist()
+        width, self.gamma, self.slope, self.shift = numbers[:4].tolist()
         self.width = max(int(width), 0)
         size = (len(numbers) - 4) // (self.width + 1)
-        self._coefficients, vectors = np.split(numbers[4:].astype(np.float64), [size])
-        self._vectors = vectors.reshape(len(self._coefficients), self.width)
+        self.coefficients, vectors = np.split(numbers[4:].astype(np.float64), [size])
+        self.vectors = vectors.reshape(len(self.coefficients), self.width)
 
     def logits(self, values: Any) -> Floats:
         """In double precision, so that an answer does not depend on the rows beside it."""
         starts = range(0, values.shape[0], 4096)
         blocks = (_squashed(values[at : at + 4096]).astype(np.float64) for at in starts)
-        margins = [_margins(b, self._vectors, self._gamma, self._coefficients) for b in blocks]
-        logits: Floats = self._slope * np.concatenate(margins) + self._shift
+        margins = [_margins(b, self.vectors, self.gamma, self.coefficients) for b in blocks]
+        logits: Floats = self.slope * np.concatenate(margins) + self.shift
         return logits
+
+
+class StackedKernels:
+    """Machines of one gamma, for a row at a time. A vector that several have is measured once."""
+
+    def __init__(self, parts: Sequence[tuple[int, float, Kernel]], count: int) -> None:
+        """Each part comes after its place among `count` answers, and its share."""
+        from scipy.sparse import csr_matrix
+
+        gamma = self._gamma = parts[0][2].gamma
+        every = np.concatenate([part.vectors for _, _, part in parts])
+        vectors, columns = np.unique(every, axis=0, return_inverse=True)
+        # With its squared length beside each vector, one product gives the exponents.
+        self._vectors = np.vstack([2 * gamma * vectors.T, -gamma * (vectors**2).sum(axis=1)])
+        weights = np.concatenate([share * p.slope * p.coefficients for _, share, p in parts])
+        places = np.concatenate([np.full(len(p.coefficients), at) for at, _, p in parts])
+        self._weights = csr_matrix((weights, (places, columns.ravel())), (count, len(vectors)))
+        self._biases = np.zeros(count)
+        for at, share, part in parts:
+            self._biases[at] = share * (part.slope * part.coefficients.sum() + part.shift)
+
+    def logits(self, row: Floats) -> Floats:
+        """Each one's log-odds, times its share."""
+        point = np.ones(len(row) + 1)
+        point[:-1] = np.arcsinh(row)
+        cells = point @ self._vectors
+        cells -= self._gamma * (point @ point - 1)
+        logits: Floats = self._weights @ np.exp(np.maximum(cells, -60, out=cells), out=cells)
+        return logits + self._biases

@@ -114,12 +114,6 @@ class LinearFit:
     def has_chosen(self) -> bool:
         return not self._is_given and self._start is not None
 
-    def is_perfect(self) -> bool:
-        """Whether it leaves next to nothing for another model to learn."""
-        sample = self._sample
-        constant = np.full(len(self.held_out_logits), sample.constant_logit)
-        return self._least < LINEAR.perfect * sample.held_out_loss(constant)
-
     def packed(self) -> tuple[bytes, Bools | None]:
         final = self._final()
         columns = notable(final) if self._is_sparse else None

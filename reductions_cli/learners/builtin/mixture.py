@@ -1,16 +1,13 @@
 """The default learner: LightGBM's trees, a linear model and a kernel, alone or mixed.
 
 A mixture's log-odds are its parts', weighted by their shares. Unless the shares are given, each
-subproblem mixes trees and the linear model as its own held-out rows advise.
+subproblem mixes them as its own held-out rows advise.
 """
 
 import importlib.util
 import json
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import astuple
-from functools import cache
+from collections.abc import Mapping, Sequence
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
@@ -29,18 +26,18 @@ from reductions_cli.learners.base import (
     Validated,
 )
 from reductions_cli.learners.builtin.arguments import OF_TREES, PART_OF, PARTS, read_setting
-from reductions_cli.learners.builtin.constants import KERNEL, PILOTS, STACKING
-from reductions_cli.learners.builtin.kernel import Kernel, fit_kernel
-from reductions_cli.learners.builtin.linear import Linear, LinearFit, pack_linear
+from reductions_cli.learners.builtin.constants import KERNEL
+from reductions_cli.learners.builtin.kernel import Kernel
+from reductions_cli.learners.builtin.linear import Linear
 from reductions_cli.learners.builtin.memory_table import MemoryTable, lightgbm_module
+from reductions_cli.learners.builtin.mixture_fit import MixtureFit
 from reductions_cli.learners.builtin.pilots import Pilots, SharedChoices
 from reductions_cli.learners.builtin.row_predictor import Mixture, RowPredictor
 from reductions_cli.learners.builtin.soft_examples import Clock, SoftExamples, probability
-from reductions_cli.learners.builtin.stacking import RareScore
-from reductions_cli.learners.builtin.trees import NAME, SETTINGS, TreeFit, Trees
+from reductions_cli.learners.builtin.trees import NAME, SETTINGS, Trees
 
 DEFAULT = "default"
-_REVISION = 4  # of the way of fitting, so that a cache does not serve an older one
+_REVISION = 5  # of the way of fitting, so that a cache does not serve an older one
 
 
 class DefaultLearner(Learner[MemoryTable, Mixture]):
@@ -60,7 +57,7 @@ class DefaultLearner(Learner[MemoryTable, Mixture]):
             self._given.setdefault(self.only_part, "1")
         shares = {part: float(self._given[part]) for part in PARTS if part in self._given}
         self._shares = {part: n / sum(shares.values()) for part, n in shares.items() if n}
-        if shares and not self._shares:
+        if (shares.keys() - {"kernel"} and not self._shares) or (variant and not self._shares):
             raise UsageError("every share in --learner-args is 0. Give one above it: trees=1.")
         unasked = ("trees",) if "num_iterations" in self._given else ("trees", "linear")
         for name in self._given:
@@ -95,82 +92,10 @@ class DefaultLearner(Learner[MemoryTable, Mixture]):
         name = self.record.name
         try:
             sample = SoftExamples(subproblem, table.repeats(), table.holdout)
-            return self._fit(table, sample, SharedChoices.of(subproblem), Clock(name, call))
+            shared, clock = SharedChoices.of(subproblem), Clock(name, call)
+            return MixtureFit(table, sample, self._given, shared, clock).files(self._shares)
         except (lightgbm_module().basic.LightGBMError, np.linalg.LinAlgError) as error:
             raise LearnerError(f"on {call.about}, {name} failed: {str(error).strip()}") from error
-
-    def _fit(
-        self, table: MemoryTable, sample: SoftExamples, shared: SharedChoices, clock: Clock
-    ) -> Files:
-        given, files = self._given, {}
-        penalty = float(given["penalty"]) if "penalty" in given else shared.penalty
-        linear = LinearFit(table, sample, penalty, shared.scale, clock)
-
-        @cache
-        def score() -> RareScore | None:
-            wanted = table.has_many_rare and not table.is_text and "num_iterations" not in given
-            return (
-                RareScore(table, sample, min(linear.penalty, STACKING.strongest_penalty), clock)
-                if wanted
-                else None
-            )
-
-        trees = cache(lambda: TreeFit(table, sample, self._of_trees, score(), clock))
-        found: dict[str, Any] = {"sparse": table.is_sparse}
-        shares = {shared.only: 1.0} if shared.only else self._shares
-        if not shares and shared.many and "num_iterations" not in given and table.is_text:
-            shares = {"linear": 1}  # trees would add little, and take ten times as long
-        shares = shares or self._choose_shares(sample, trees, linear, found)
-        held_out, columns = [], {}
-        if "trees" in shares and not trees().can_split:
-            shares = {part: n for part, n in shares.items() if part != "trees"}
-            shares = {part: n / sum(shares.values()) for part, n in shares.items()}
-        if "trees" in shares:
-            finely = not shared.many and "learning_rate" not in given
-            files["trees"], columns["trees"] = trees().text(finely), trees().columns
-            if stacked := score():
-                files["score"], columns["score"] = stacked.packed()
-            held_out.append(shares["trees"] * trees().held_out_logits)
-        if "linear" in shares:
-            # With its penalty settled and no other part, validation would decide nothing.
-            is_settled = shared.penalty is not None and len(shares) == 1
-            held_out.append(
-                np.zeros(0) if is_settled else shares["linear"] * linear.held_out_logits
-            )
-            files["linear"], columns["linear"] = linear.packed()
-        if "kernel" in shares:
-            gamma, c = float(given.get("gamma", 1)), float(given.get("c", 3))
-            files["kernel"] = fit_kernel(table.values, sample, gamma, c, clock)
-        if linear.has_chosen:
-            found |= {"penalty": linear.penalty, "scale": linear.scale}
-        if not shares:
-            only_bias = np.append(np.zeros(table.values.shape[1]), sample.constant_logit)
-            files["linear"] = pack_linear(only_bias)
-            shares, found["validated"] = {"linear": 1}, (0, 0)
-        elif "kernel" not in shares and all(map(len, held_out)):
-            found["validated"] = astuple(sample.validate(np.sum(held_out, axis=0)))
-        for part, used in columns.items():
-            if used is not None:
-                files[f"{part}-columns"] = b"%d\n%s" % (len(used), np.packbits(used).tobytes())
-        return files | {"shares": json.dumps(shares).encode(), "validation": _rounded_json(found)}
-
-    def _choose_shares(
-        self,
-        sample: SoftExamples,
-        trees: Callable[[], TreeFit],
-        linear: LinearFit,
-        found: dict[str, Any],
-    ) -> dict[str, float]:
-        """The held-out loss at each share is added to what was `found`."""
-        if not sample.folds or "num_iterations" in self._given:
-            return {"trees": 1} if trees().can_split else {"linear": 1}
-        if linear.is_perfect() or not trees().can_split:
-            return {"linear": 1}
-        by_trees, by_linear = trees().held_out_logits, linear.held_out_logits
-        mixtures = (by_trees + share * (by_linear - by_trees) for share in PILOTS.linear_shares)
-        found["losses"] = list(map(sample.held_out_loss, mixtures))
-        share = PILOTS.linear_shares[int(np.argmin(found["losses"]))]
-        return {part: n for part, n in (("trees", 1 - share), ("linear", share)) if n}
 
     def schedule(self) -> Schedule:
         return Schedule() if "num_iterations" in self._given else Pilots()
@@ -209,13 +134,6 @@ class DefaultLearner(Learner[MemoryTable, Mixture]):
 def _check_width(mixture: Mixture, width: int) -> None:
     if any(part.width != width for _, part in mixture):
         raise DataError("the model is damaged (its features do not match). Train it again.")
-
-
-def _rounded_json(found: dict[str, Any]) -> bytes:
-    """The last digits of a sum may differ between machines."""
-    return json.dumps(
-        json.loads(json.dumps(found), parse_float=lambda n: float(f"{float(n):.5g}"))
-    ).encode()
 
 
 def _load_part(files: Files, part: str) -> Trees | Linear | Kernel:

@@ -10,7 +10,8 @@ import numpy as np
 
 from reductions_cli.data.labels import Labels
 from reductions_cli.learners.base import FitLeaves, LabelsOf, Schedule, Subproblem
-from reductions_cli.learners.builtin.constants import PILOTS
+from reductions_cli.learners.builtin.constants import KERNEL, PILOTS
+from reductions_cli.learners.builtin.kernel import KernelSetting
 from reductions_cli.learners.builtin.linear import Scale
 from reductions_cli.learners.classifiers import Files, JobResult, unpack
 
@@ -22,7 +23,9 @@ class SharedChoices:
     many: bool = False  # there are many subproblems
     penalty: float | None = None
     scale: Scale = Scale.PLAIN
-    only: str | None = None  # the one part to fit
+    only: str | None = None  # of trees and the linear model, the one to fit
+    kernel: KernelSetting | None = None
+    without_kernel: bool = False
 
     @classmethod
     def of(cls, subproblem: Subproblem) -> "SharedChoices":
@@ -38,6 +41,7 @@ class SharedChoices:
             penalties = [each["penalty"] for each in linear if each["scale"] == scale]
             penalty = float(f"{np.exp(np.median(np.log(penalties))):.3g}")
             shared = replace(shared, penalty=penalty, scale=scale)
+        shared = replace(shared, kernel=(kernel := _kernel_of(findings)), without_kernel=not kernel)
         if curves := [each["losses"] for each in findings if "losses" in each]:
             losses = np.sum(curves, axis=0)  # for each of the linear model's shares
             if losses.min() > losses[0] * (1 - PILOTS.linear_saves):
@@ -45,6 +49,17 @@ class SharedChoices:
             if findings[0]["sparse"] and losses.min() > losses[-1] * (1 - PILOTS.trees_save):
                 return replace(shared, only="linear")
         return shared
+
+
+def _kernel_of(findings: Sequence[Mapping[str, Any]]) -> KernelSetting | None:
+    """The pilots' median setting, if half could fit a kernel and it gained them enough."""
+    found = [each["kernel"] for each in findings if "kernel" in each]
+    if 2 * len(found) < len(findings) or not found:
+        return None
+    without, mixed = np.sum([each["losses"] for each in found], axis=0)
+    median = np.exp(np.median(np.log([each["setting"] for each in found]), axis=0))
+    setting = KernelSetting(*(float(f"{number:.3g}") for number in median))
+    return setting if mixed < without * (1 - KERNEL.saves) else None
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from reductions_cli.arrays import Floats, Ints
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.errors import LearnerError
 from reductions_cli.learners.builtin.constants import TABLE
-from reductions_cli.learners.builtin.kernel import Kernel
+from reductions_cli.learners.builtin.kernel import Kernel, StackedKernels
 from reductions_cli.learners.builtin.linear import Linear, normalised_row
 from reductions_cli.learners.builtin.memory_table import lightgbm_module
 from reductions_cli.learners.builtin.soft_examples import probability
@@ -29,7 +29,11 @@ class RowPredictor:
     def __init__(self, mixtures: Sequence[Mixture], width: int) -> None:
         self._width, self._count = width, len(mixtures)
         parts = [(at, *part) for at, mixture in enumerate(mixtures) for part in mixture]
-        self._kernels = [(at, share, p) for at, share, p in parts if isinstance(p, Kernel)]
+        kernels = [(at, share, p) for at, share, p in parts if isinstance(p, Kernel)]
+        self._kernels = [
+            StackedKernels([each for each in kernels if each[2].gamma == gamma], self._count)
+            for gamma in sorted({kernel.gamma for _, _, kernel in kernels})
+        ]
         trees = [(at, share, p) for at, share, p in parts if isinstance(p, Trees)]
         self._trees = [(at, share, _RowTrees(p)) for at, share, p in trees]
         linear = [(at, share, p) for at, share, p in parts if isinstance(p, Linear)]
@@ -58,8 +62,8 @@ class RowPredictor:
             scores = self._scores.logits(columns, values) if self._scores else logits
             for at, share, trees in self._trees:
                 logits[at] += share * trees.logit(row, scores[at])
-            for at, share, kernel in self._kernels:
-                logits[at] += share * kernel.logits(row[None])[0]
+            for kernels in self._kernels:
+                logits += kernels.logits(row)
 
 
 class _StackedLinear:

@@ -62,8 +62,14 @@ class SoftExamples:
             return not self.folds
         return len(self) < VALIDATION.large or self._holdout.times is not None
 
+    @property
+    def is_exchangeable(self) -> bool:
+        """Whether any row may stand for a new one, so that leaving one out is a fair test."""
+        return self.groups is None and self._holdout.times is None
+
     @cached_property
-    def _held(self) -> Ints:
+    def held(self) -> Ints:
+        """Each fold's rows in turn."""
         return np.concatenate([np.flatnonzero(fold.validation) for fold in self.folds])
 
     @property
@@ -74,11 +80,16 @@ class SoftExamples:
 
     def held_out_loss(self, logits: Floats) -> float:
         """Of answers for each fold's rows in turn."""
-        return log_loss(logits, self.labels[self._held], self.weights[self._held])
+        return log_loss(logits, self.labels[self.held], self.weights[self.held])
+
+    def is_perfect(self, logits: Floats) -> bool:
+        """Whether such answers leave next to nothing for another model to learn."""
+        constant = np.full(len(logits), self.constant_logit)
+        return self.held_out_loss(logits) < VALIDATION.perfect * self.held_out_loss(constant)
 
     def validate(self, logits: Floats) -> Validated:
         """Compare answers for each fold's rows with the best constant."""
-        labels, weights = self.labels[self._held], self.weights[self._held]
+        labels, weights = self.labels[self.held], self.weights[self.held]
         constant, own = (
             weights * (probability(each) - labels) ** 2
             for each in (np.full(len(labels), self.constant_logit), logits)

@@ -1,0 +1,154 @@
+"""Fitting one subproblem's parts, and choosing their shares by its held-out rows."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import astuple
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from reductions_cli.arrays import Floats
+from reductions_cli.learners.base import Files
+from reductions_cli.learners.builtin.arguments import OF_TREES
+from reductions_cli.learners.builtin.constants import KERNEL, PILOTS, STACKING
+from reductions_cli.learners.builtin.kernel import KernelFit, KernelSetting
+from reductions_cli.learners.builtin.linear import LinearFit, pack_linear
+from reductions_cli.learners.builtin.memory_table import MemoryTable
+from reductions_cli.learners.builtin.pilots import SharedChoices
+from reductions_cli.learners.builtin.soft_examples import Clock, SoftExamples
+from reductions_cli.learners.builtin.stacking import RareScore
+from reductions_cli.learners.builtin.trees import TreeFit
+
+Shares = dict[str, float]  # by part
+
+
+class MixtureFit:
+    def __init__(
+        self,
+        table: MemoryTable,
+        sample: SoftExamples,
+        given: Mapping[str, str],
+        shared: SharedChoices,
+        clock: Clock,
+    ) -> None:
+        """`given` has the settings of --learner-args."""
+        self._table, self._sample, self._given = table, sample, given
+        self._shared, self._clock = shared, clock
+        self._validates = "num_iterations" not in given
+        penalty = float(given["penalty"]) if "penalty" in given else shared.penalty
+        self._linear = LinearFit(table, sample, penalty, shared.scale, clock)
+        self._found: dict[str, Any] = {"sparse": table.is_sparse}  # by validation
+
+    @cached_property
+    def _score(self) -> RareScore | None:
+        if not self._table.has_many_rare or self._table.is_text or not self._validates:
+            return None
+        penalty = min(self._linear.penalty, STACKING.strongest_penalty)
+        return RareScore(self._table, self._sample, penalty, self._clock)
+
+    @cached_property
+    def _trees(self) -> TreeFit:
+        settings = {name: value for name, value in self._given.items() if name in OF_TREES}
+        return TreeFit(self._table, self._sample, settings, self._score, self._clock)
+
+    def files(self, asked: Shares) -> Files:
+        """Unless shares are `asked` for, validation chooses them."""
+        sample, found, files = self._sample, self._found, {}
+        shares = {self._shared.only: 1.0} if self._shared.only else asked or self._choose_shares()
+        if "trees" in shares and not self._trees.can_split:
+            shares = {part: n for part, n in shares.items() if part != "trees"}
+            shares = {part: n / sum(shares.values()) for part, n in shares.items()}
+        held_out = self._held_out_logits(shares)
+        if "kernel" in shares:
+            setting = (float(self._given.get(*each)) for each in (("gamma", 1), ("c", 3)))
+            machine = KernelFit(self._table.values, sample, self._clock).solve(
+                KernelSetting(*setting)
+            )
+            assert machine
+            files["kernel"] = machine.packed
+        elif not asked and held_out is not None and (mixed := self._with_kernel(held_out)):
+            share, files["kernel"], held_out = mixed
+            shares = {part: n * (1 - share) for part, n in shares.items() if share < 1}
+            shares["kernel"] = share
+        files |= self._packed(shares)
+        if self._linear.has_chosen:
+            found |= {"penalty": self._linear.penalty, "scale": self._linear.scale}
+        if not shares:
+            only_bias = np.append(np.zeros(self._table.values.shape[1]), sample.constant_logit)
+            files["linear"] = pack_linear(only_bias)
+            shares, found["validated"] = {"linear": 1}, (0, 0)
+        elif held_out is not None:
+            found["validated"] = astuple(sample.validate(held_out))
+        return files | {"shares": json.dumps(shares).encode(), "validation": _rounded_json(found)}
+
+    def _choose_shares(self) -> Shares:
+        """Of trees and the linear model."""
+        if self._shared.many and self._validates and self._table.is_text:
+            return {"linear": 1}  # trees would add little, and take ten times as long
+        if not self._sample.folds or not self._validates:
+            return {"trees": 1} if self._trees.can_split else {"linear": 1}
+        if self._sample.is_perfect(self._linear.held_out_logits) or not self._trees.can_split:
+            return {"linear": 1}
+        losses = self._losses(self._trees.held_out_logits, self._linear.held_out_logits)
+        share, self._found["losses"] = PILOTS.shares[int(np.argmin(losses))], losses
+        return {part: n for part, n in (("trees", 1 - share), ("linear", share)) if n}
+
+    def _losses(self, logits: Floats, others: Floats) -> list[float]:
+        """On the held-out rows, at each share of the `others`."""
+        return [self._sample.held_out_loss(logits + n * (others - logits)) for n in PILOTS.shares]
+
+    def _held_out_logits(self, shares: Shares) -> Floats | None:
+        # With its penalty settled and no other part, validation would decide nothing.
+        is_settled = self._shared.penalty is not None and list(shares) == ["linear"]
+        if not shares or "kernel" in shares or (is_settled and not self._shared.kernel):
+            return None
+        parts = [
+            share * (self._trees if part == "trees" else self._linear).held_out_logits
+            for part, share in shares.items()
+        ]
+        return np.sum(parts, axis=0) if all(map(len, parts)) else None
+
+    def _with_kernel(self, held_out: Floats) -> tuple[float, bytes, Floats] | None:
+        """A kernel's share and file, and the mixture's held-out log-odds, if it gains."""
+        sample, setting = self._sample, self._shared.kernel
+        if (
+            self._shared.without_kernel
+            or "kernel" in self._given
+            or self._table.is_sparse
+            or not sample.is_exchangeable
+            or len(sample) > KERNEL.most_rows
+            or (not setting and sample.is_perfect(held_out))
+        ):
+            return None
+        fit = KernelFit(self._table.values, sample, self._clock)
+        machine = fit.solve(setting) if setting else fit.search(sample.held_out_loss(held_out))
+        if not machine:
+            return None
+        losses = self._losses(held_out, own := fit.held_out_logits(machine))
+        self._found["kernel"] = {"setting": machine.setting, "losses": (losses[0], min(losses))}
+        if min(losses) >= losses[0] * (1 if setting else 1 - KERNEL.saves):
+            return None
+        share = PILOTS.shares[int(np.argmin(losses))]
+        return share, machine.packed, held_out + share * (own - held_out)
+
+    def _packed(self, shares: Shares) -> dict[str, bytes]:
+        files, columns = {}, {}
+        if "trees" in shares:
+            finely = not self._shared.many and "learning_rate" not in self._given
+            files["trees"], columns["trees"] = self._trees.text(finely), self._trees.columns
+            if self._score:
+                files["score"], columns["score"] = self._score.packed()
+        if "linear" in shares:
+            files["linear"], columns["linear"] = self._linear.packed()
+        for part, used in columns.items():
+            if used is not None:
+                files[f"{part}-columns"] = b"%d\n%s" % (len(used), np.packbits(used).tobytes())
+        return files
+
+
+def _rounded_json(found: dict[str, Any]) -> bytes:
+    """The last digits of a sum may differ between machines."""
+    return json.dumps(
+        json.loads(json.dumps(found), parse_float=lambda n: float(f"{float(n):.5g}"))
+    ).encode()
