@@ -19,6 +19,7 @@ from reductions_cli.io.source import Source
 from reductions_cli.io.training_input import open_training
 from reductions_cli.learners.builtin.mixture import DefaultLearner
 from reductions_cli.learners.catalog import find_learner
+from reductions_cli.learners.classifiers import unpack
 from reductions_cli.log import Progress
 from reductions_cli.prediction.predictor import Predictor
 from reductions_cli.reductions.problems import Problem
@@ -66,7 +67,7 @@ def test_it_finds_the_part_that_suits_the_data_and_drops_the_one_that_does_not(c
         write_points(name, lambda x, y: int(np.hypot(x, y) < 1.2), seed=seed)
     model = tuned(partial(find_learner, "default"), task=Problem.PROBABILITY, requests=[])
     lines = capsys.readouterr().err.splitlines()
-    assert "kernel=" in model.learner.options
+    assert "kernel" in unpack(model.classifiers[0])
     assert any("dropped early" in line and line.endswith("linear=1") for line in lines)
     assert loss_on("test.vw", model) < 0.02
 

@@ -19,6 +19,7 @@ class TableSettings:
     most_common: int = 1_000  # unless there are more rows than that
     most_rare: int = 300
     most_rare_beside_score: int = 50  # as the stacked score speaks for the rest
+    most_places: int = 32  # of vectors, likewise. Every row has them, so each is slow to split on
 
 
 @dataclass(frozen=True)

@@ -54,7 +54,7 @@ class Machine(NamedTuple):
     support: Ints
     packed: bytes
     left_out: Floats  # each point's log-odds, had it not been trained on
-    loss: float  # of those
+    loss: float  # of those, or infinite if they point the wrong way
 
 
 class KernelFit:
@@ -124,7 +124,9 @@ class KernelFit:
             points[rows].ravel(),
         )
         packed = np.concatenate(numbers).astype("<f4").tobytes()
-        return Machine(setting, rows, packed, logits, log_loss(logits, self._labels, self._weights))
+        # On mere noise, leaving a row out tilts the rest against it, which a slope below 0 exploits.
+        loss = log_loss(logits, self._labels, self._weights) if slope > 0 else np.inf
+        return Machine(setting, rows, packed, logits, loss)
 
     def _inside(self, margins: Floats) -> tuple[Ints, Floats, Floats]:
         """Those of the first rows that are inside the margin, with their targets and weights."""
@@ -155,7 +157,7 @@ class KernelFit:
                 for _ in range(KERNEL.most_moves):
                     setting = KernelSetting(*(factors * best.setting).tolist())
                     tried = self.solve(setting, most, best)
-                    if not tried or tried.loss > best.loss * (1 - KERNEL.least_gain):
+                    if not tried or tried.loss >= best.loss * (1 - KERNEL.least_gain):
                         break
                     best = tried
                 if best is not before:

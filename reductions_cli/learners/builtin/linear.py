@@ -45,7 +45,7 @@ class Scale(StrEnum):
 
     PLAIN = "plain"
     NORMALISED = "normalised"  # rows are brought to one length
-    RESCALED = "rescaled"  # the columns that are not words are magnified
+    RESCALED = "rescaled"  # the columns that are neither words nor vectors are magnified
 
 
 class LinearFit:
@@ -59,7 +59,8 @@ class LinearFit:
     ) -> None:
         """With no `penalty`, validation chooses it, and the `scale`."""
         self._values, self._sample, self._clock = table.take(sample.rows), sample, clock
-        self._is_sparse, self._words = table.is_sparse, table.words
+        self._is_sparse, self._has_vectors = table.is_sparse, bool(table.places.any())
+        self._words = None if table.words is None else table.words | table.places
         self._is_given = penalty is not None
         self.penalty, self.scale = 1.0 if penalty is None else max(penalty, 1e-6), scale
         self._start: Floats | None = None
@@ -73,7 +74,7 @@ class LinearFit:
             self._validate([self.penalty], self.scale)
         elif self._sample.folds:
             self._validate(_PENALTIES.tolist(), Scale.PLAIN)
-            if self._is_sparse and _lengths_vary(self._values):
+            if self._is_sparse and not self._has_vectors and _lengths_vary(self._values):
                 self._validate(_PENALTIES.tolist(), Scale.NORMALISED)
             if self._is_sparse and self._words is not None and not self._words.all():
                 self._validate(_PENALTIES.tolist(), Scale.RESCALED)

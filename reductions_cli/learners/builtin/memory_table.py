@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from reductions_cli.arrays import Bools, Floats, Ints
+from reductions_cli.data.feature_kinds import vector_blocks
 from reductions_cli.data.folds import find_repeats
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.errors import LearnerError
@@ -58,17 +59,27 @@ class MemoryTable:
             return self._repeats
 
     @cached_property
+    def places(self) -> Bools:
+        """The columns that are places of a vector."""
+        return vector_blocks(self._table.names) >= 0
+
+    @cached_property
     def is_text(self) -> bool:
-        """Many rare features, with neither indicators' values of 1 nor centred measurements."""
+        """Many rare features, with neither indicators' values of 1 nor centred measurements.
+
+        Vectors may stand beside them.
+        """
         if not self.is_sparse or self._rare.sum() <= 3 * TABLE.most_rare:
             return False
-        return bool(self.values.data.min() >= 0 and (self.values.data != 1).mean() > 0.5)
+        values = self.values.data
+        values = values[~self.places[self.values.indices]] if self.places.any() else values
+        return bool(values.min() >= 0 and (values != 1).mean() > 0.5)
 
     @cached_property
     def _counts(self) -> Ints:
-        """The rows that have each feature, or 0 for pieces of words, which repeat the words."""
+        """The rows that have each feature, or 0 for pieces of words and places of vectors."""
         counts = np.bincount(self.values.indices, minlength=self.values.shape[1])
-        return np.where(self._table.word_pieces, 0, counts)
+        return np.where(self._table.word_pieces | self.places, 0, counts)
 
     @cached_property
     def common(self) -> Bools:
@@ -80,8 +91,9 @@ class MemoryTable:
         return (self._counts >= min(4, max(1, self.values.shape[0] // 20))) & ~self.common
 
     @property
-    def has_many_rare(self) -> bool:
-        return self.is_sparse and bool(self._rare.sum() > TABLE.most_rare)
+    def has_many_weak(self) -> bool:
+        """Rare features or places of vectors, which say little one at a time."""
+        return self.is_sparse and bool(self._rare.sum() > TABLE.most_rare or self.places.any())
 
     def binned(self, sample: SoftExamples, training: Bools, score: Floats | None) -> Binned:
         """Trees visit every feature, so of very many they get those that best fit the label,
@@ -92,13 +104,15 @@ class MemoryTable:
             common, rare = self.common, self._rare
             columns = common | rare
             most_common = max(TABLE.most_common, self.values.shape[0])
-            if self.has_many_rare or common.sum() > most_common:
+            if self.has_many_weak or common.sum() > most_common:
                 values = self.take(sample.rows)
                 scores = _correlations(values, sample.labels, sample.weights * training)
                 columns = _best(scores, common, most_common)
                 columns |= _best(
                     scores, rare, TABLE.most_rare if score is None else TABLE.most_rare_beside_score
                 )
+                if not self.is_text:  # beside its own words, a vector is left to the linear model
+                    columns |= _best(scores, self.places, TABLE.most_places)
                 return Binned(values, sample.rows, columns, self._settings, score)
         with self._lock:
             if self._shared is None:

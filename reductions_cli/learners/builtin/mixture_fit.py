@@ -42,7 +42,7 @@ class MixtureFit:
 
     @cached_property
     def _score(self) -> RareScore | None:
-        if not self._table.has_many_rare or self._table.is_text or not self._validates:
+        if not self._table.has_many_weak or self._table.is_text or not self._validates:
             return None
         penalty = min(self._linear.penalty, STACKING.strongest_penalty)
         return RareScore(self._table, self._sample, penalty, self._clock)
@@ -123,7 +123,7 @@ class MixtureFit:
             return None
         fit = KernelFit(self._table.values, sample, self._clock)
         machine = fit.solve(setting) if setting else fit.search(sample.held_out_loss(held_out))
-        if not machine:
+        if not machine or machine.loss == np.inf:
             return None
         losses = self._losses(held_out, own := fit.held_out_logits(machine))
         self._found["kernel"] = {"setting": machine.setting, "losses": (losses[0], min(losses))}

@@ -1,6 +1,7 @@
-"""Stacking (Wolpert 1992): a linear model's score of the rare features, as a feature for trees.
+"""Stacking (Wolpert 1992): a linear model's score of the weak features, as a feature for trees.
 
-Trees learn thousands of categories or words one split at a time, and a linear model all at once.
+Trees learn thousands of categories, words or places of a vector one split at a time, and a
+linear model all at once.
 """
 
 import numpy as np

@@ -90,9 +90,37 @@ def test_held_out_rows_pick_the_linear_model_for_many_weak_words_and_trees_for_a
     files, _ = fitted("default", words, words @ rng.normal(size=400) > 0)
     assert json.loads(files["shares"])["linear"] >= 0.75
     points = rng.normal(size=(500, 2))
-    assert json.loads(fitted("default", points, points.prod(axis=1) > 0)[0]["shares"]) == {
-        "trees": 1
-    }
+    files, _ = fitted("default kernel=0", points, points.prod(axis=1) > 0)
+    assert json.loads(files["shares"]) == {"trees": 1}
+
+
+def test_a_kernel_joins_for_a_smooth_boundary_and_not_for_a_sharp_one_or_for_noise():
+    rng = np.random.default_rng(0)
+    points, later = rng.normal(size=(2, 600, 6))
+
+    def in_ball(rows):
+        return np.linalg.norm(rows - 0.3, axis=1) < 2.4
+
+    def kernel_share(files):
+        return json.loads(files["shares"]).get("kernel", 0)
+
+    (files, mixed), (_, plain) = (
+        fitted(words, points, in_ball(points)) for words in ("default", "default kernel=0")
+    )
+    errors = [np.mean((answer(later) > 0.5) != in_ball(later)) for answer in (mixed, plain)]
+    assert kernel_share(files) >= 0.75
+    assert errors[0] < 0.6 * errors[1]
+    assert not kernel_share(fitted("default", points, np.sin(5 * points[:, 0]) > 0)[0])
+    assert not kernel_share(fitted("default", np.eye(60), np.arange(60) % 2 == 0)[0])
+
+
+def test_pilots_settle_one_kernel_if_it_gains_them_enough():
+    def found(gamma, loss):
+        return {"kernel": {"setting": [gamma, 10], "losses": [100, loss]}}
+
+    assert SharedChoices.from_pilots([found(1, 80), found(4, 100), {}]).kernel == (2, 10)
+    assert SharedChoices.from_pilots([found(1, 99), found(4, 100)]).without_kernel
+    assert SharedChoices.from_pilots([found(1, 50), {}, {}]).without_kernel
 
 
 def test_a_mixture_averages_its_parts_log_odds():
