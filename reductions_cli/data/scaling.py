@@ -16,7 +16,7 @@ Blocks = Callable[[], Iterator[Matrix]]
 _SAMPLED_ENTRIES = 1 << 19
 _FEWEST_ROWS = 8  # that a feature must have, to tell an outlier
 _WELL_KNOWN = 30  # rows of a feature, below which its bounds are further out in proportion
-_VECTOR_LENGTH = 4  # of a typical scaled vector, as of a bag of words
+_VECTOR_LENGTH = 8  # of a typical scaled vector: about that of a text's bags together
 UNBOUNDED = 1e30  # which single precision still holds
 _SLOPE = 1 / 32  # so that even 1e12 lies less than one width beyond the inliers
 

@@ -91,6 +91,7 @@ class Halving:
         self._screens = int(training > HALVING.screen_above)
         self._rungs[:0] = [(0, min(training // 4, HALVING.most_screened))] * self._screens
         self.reserve = 0.0  # seconds that the search must leave for the last training
+        self.least_reserve = 0.0  # likewise, whichever candidate leads
         self.out_of_time, self.has_budget = False, math.isfinite(deadline)
 
     def loss(self, candidate: Candidate, rung: int | None = None) -> Loss:
@@ -141,7 +142,7 @@ class Halving:
             leeway = HALVING.leeway if self.has_budget else 0
         try:
             for rung in range(len(self._rungs)):
-                self._run(candidate, self._deadline - self.reserve)
+                self._run(candidate, self._deadline - max(self.reserve, self.least_reserve))
                 own, other = self.loss(candidate), self.loss(rival, rung)
                 slack = (
                     2

@@ -2,18 +2,16 @@
 
 import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
-import numpy as np
-
 from reductions_cli.errors import UsageError
 from reductions_cli.learners.base import Learner
-from reductions_cli.learners.builtin.soft_examples import probability
 from reductions_cli.learners.external.command_lines import merge_args
 from reductions_cli.learners.external.spec import Words
 from reductions_cli.reductions.stack import StageRequest
+from reductions_cli.selection.averaging import mixed
 from reductions_cli.selection.candidates import Family
 from reductions_cli.selection.cross_validation import Validation
 from reductions_cli.selection.halving import Candidate, Halving, gap, sigmas
@@ -153,27 +151,9 @@ class Search:
     def _mixture(self, parts: dict[str, Candidate], portions: dict[str, int]) -> Candidate:
         shares = {part: n / SEARCH.portions for part, n in portions.items() if n}
         candidates = [parts[part] for part in shares]
-        predictions = []
-        for of_rung in zip(*(candidate.predictions for candidate in candidates), strict=True):
-            probabilities = np.clip([each.leaf_predictions for each in of_rung], 1e-30, 1 - 1e-7)
-            logits = np.tensordot(
-                list(shares.values()), np.log(probabilities / (1 - probabilities)), 1
-            )
-            predictions.append(
-                replace(of_rung[0], leaf_predictions=probability(logits).astype(np.float32))
-            )
         args = tuple(
             word
             for part, share in shares.items()
             for word in (f"{part}={share:g}", *parts[part].args[1:])
         )
-        seconds = sum(candidate.final_seconds for candidate in candidates)
-        return Candidate(
-            candidates[0].requests,
-            candidates[0].stack,
-            args,
-            self._make(args),
-            predictions,
-            0,
-            seconds,
-        )
+        return mixed(candidates, list(shares.values()), args, self._make(args))

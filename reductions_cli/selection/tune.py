@@ -7,10 +7,12 @@ from dataclasses import dataclass, replace
 
 from reductions_cli import log
 from reductions_cli.errors import UsageError
+from reductions_cli.learners.builtin.mixture import DefaultLearner
 from reductions_cli.learners.external.spec import Words
 from reductions_cli.learners.jobs import OutOfTime
 from reductions_cli.prediction.model import TrainedModel
 from reductions_cli.reductions.stack import Stack, StageRequest
+from reductions_cli.selection.averaging import AVERAGING, average_ties
 from reductions_cli.selection.candidates import families, other_stacks
 from reductions_cli.selection.cross_validation import Validation, optimism
 from reductions_cli.selection.halving import Candidate, Halving, beats, flags
@@ -76,6 +78,10 @@ def _search(
     except OutOfTime:
         log.warn("the --budget is too short to try anything, so this is what plain `train` does.")
         return first
+    averages = halving.has_budget and isinstance(first.learner, DefaultLearner) and not tuning.args
+    if averages:
+        most = AVERAGING.share_of_budget * (halving.spare() - halving.reserve) + halving.reserve
+        halving.least_reserve = min(most, (1 + AVERAGING.most_members) * first.final_seconds)
     shape = len(data.labels), data.width
     settings = [] if tuning.args else families(first.learner, *shape, tuning.is_thorough)
     stacks = other_stacks(given, first.learner, data, how.seed)
@@ -90,6 +96,9 @@ def _search(
     ):
         log.info("no candidate beat the default by more than the validation's noise.")
         best = first
+    if averages and (average := average_ties(best, search.finished, halving, tuning.make_learner)):
+        halving.report(average, "their average")
+        search.finished.append(best := average)
     loss = halving.loss(best)
     allowance = 0 if best is first else optimism(list(map(halving.loss, search.finished)), how.seed)
     log.info(

@@ -1,10 +1,16 @@
 """What the default learner takes in --learner-args."""
 
 import re
+from collections.abc import Sequence
+from itertools import groupby
+from typing import NamedTuple
 
 from reductions_cli.errors import UsageError, show
 from reductions_cli.learners.builtin.trees import NAME
 
+DEFAULT = "default"
+AND = "+"  # between the members of an average
+MOST_MEMBERS = 20
 PARTS = ("trees", "linear", "kernel")
 _COUNT = r"[1-9][0-9]{0,8}", "a whole number above 0"
 _NUMBER = r"[0-9]{0,9}\.?[0-9]{1,20}([eE](\+?0?[0-9]|-[12]?[0-9]|-0[0-9]))?"
@@ -62,3 +68,48 @@ def read_setting(word: str, only_trees: bool) -> tuple[str, str]:
     if not re.fullmatch(pattern, value):
         raise UsageError(f"{name} is {show(value)}, and must be {meaning}.")
     return name, value
+
+
+class Member(NamedTuple):
+    """The settings of one mixture. The learner averages its members' log-odds."""
+
+    given: dict[str, str]
+    shares: dict[str, float]  # by part. With none, validation chooses them
+
+    @property
+    def of_trees(self) -> dict[str, str]:
+        return {name: value for name, value in self.given.items() if name in OF_TREES}
+
+
+def read_members(args: Sequence[str], only_part: str, only_trees: bool) -> list[Member]:
+    groups = [list(words) for is_and, words in groupby(args, AND.__eq__) if not is_and] or [[]]
+    if len(groups) != args.count(AND) + 1 or len(groups) > MOST_MEMBERS:
+        raise UsageError(
+            f"{AND} goes between the settings of up to {MOST_MEMBERS} models to average, as in "
+            f"'{DEFAULT} {AND} trees=1 num_leaves=8'."
+        )
+    members = [_member([] if w == [DEFAULT] else w, only_part, only_trees) for w in groups]
+    if len({member.given.get("max_bin") for member in members}) > 1:
+        raise UsageError("the models of an average share their bins. Give each the same max_bin.")
+    return members
+
+
+def average_of(members: Sequence[Sequence[str]]) -> tuple[str, ...]:
+    """The words that `read_members` takes."""
+    return tuple(word for words in members for word in (AND, *(words or [DEFAULT])))[1:]
+
+
+def _member(words: Sequence[str], only_part: str, only_trees: bool) -> Member:
+    given = dict(read_setting(word, only_trees) for word in words)
+    if only_part:
+        given.setdefault(only_part, "1")
+    asked = {part: float(given[part]) for part in PARTS if part in given}
+    shares = {part: n / sum(asked.values()) for part, n in asked.items() if n}
+    # kernel=0 alone leaves the other two to validation.
+    if not shares and (only_part or asked.keys() - {"kernel"}):
+        raise UsageError("every share in --learner-args is 0. Give one above it: trees=1.")
+    unasked = ("trees",) if "num_iterations" in given else ("trees", "linear")
+    for name in given:
+        if name in PART_OF and PART_OF[name] not in (shares or unasked):
+            raise UsageError(f"{name} is a setting of a part with no share. Add {PART_OF[name]}=1.")
+    return Member(given, shares)

@@ -124,7 +124,7 @@ class KernelFit:
             points[rows].ravel(),
         )
         packed = np.concatenate(numbers).astype("<f4").tobytes()
-        # On mere noise, leaving a row out tilts the rest against it, which a slope below 0 exploits.
+        # On noise, leaving a row out tilts the rest against it, which a slope below 0 exploits.
         loss = log_loss(logits, self._labels, self._weights) if slope > 0 else np.inf
         return Machine(setting, rows, packed, logits, loss)
 

@@ -1,13 +1,15 @@
 """The default learner: LightGBM's trees, a linear model and a kernel, alone or mixed.
 
 A mixture's log-odds are its parts', weighted by their shares. Unless the shares are given, each
-subproblem mixes them as its own held-out rows advise.
+subproblem mixes them as its own held-out rows advise. Several mixtures may be averaged.
 """
 
 import importlib.util
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
@@ -25,7 +27,8 @@ from reductions_cli.learners.base import (
     Subproblem,
     Validated,
 )
-from reductions_cli.learners.builtin.arguments import OF_TREES, PART_OF, PARTS, read_setting
+from reductions_cli.learners.builtin.arguments import DEFAULT as DEFAULT
+from reductions_cli.learners.builtin.arguments import PARTS, read_members
 from reductions_cli.learners.builtin.constants import KERNEL
 from reductions_cli.learners.builtin.kernel import Kernel
 from reductions_cli.learners.builtin.linear import Linear
@@ -36,7 +39,6 @@ from reductions_cli.learners.builtin.row_predictor import Mixture, RowPredictor
 from reductions_cli.learners.builtin.soft_examples import Clock, SoftExamples, probability
 from reductions_cli.learners.builtin.trees import NAME, SETTINGS, Trees
 
-DEFAULT = "default"
 _REVISION = 5  # of the way of fitting, so that a cache does not serve an older one
 
 
@@ -51,22 +53,9 @@ class DefaultLearner(Learner[MemoryTable, Mixture]):
                 f"{own_name} has no variant called {show(variant)}. "
                 f"Use {', '.join(f'default:{part}' for part in PARTS)}."
             )
-        self._given = dict(read_setting(word, only_trees) for word in args)
         self.only_part = "trees" if only_trees else variant
-        if self.only_part:
-            self._given.setdefault(self.only_part, "1")
-        shares = {part: float(self._given[part]) for part in PARTS if part in self._given}
-        self._shares = {part: n / sum(shares.values()) for part, n in shares.items() if n}
-        if (shares.keys() - {"kernel"} and not self._shares) or (variant and not self._shares):
-            raise UsageError("every share in --learner-args is 0. Give one above it: trees=1.")
-        unasked = ("trees",) if "num_iterations" in self._given else ("trees", "linear")
-        for name in self._given:
-            if name in PART_OF and PART_OF[name] not in (self._shares or unasked):
-                raise UsageError(
-                    f"{name} is a setting of a part with no share. Add {PART_OF[name]}=1."
-                )
-        self._of_trees = {name: self._given[name] for name in self._given if name in OF_TREES}
-        linear = list(self._shares) == ["linear"]
+        self._members = read_members(args, self.only_part, only_trees)
+        linear = all(list(member.shares) == ["linear"] for member in self._members)
         self.abilities = Abilities(True, True, scale=True, linear=linear, validates=True)
         self.record = LearnerRecord(
             own_name, preset=True, options=" ".join([variant, *args] if variant else args)
@@ -77,28 +66,38 @@ class DefaultLearner(Learner[MemoryTable, Mixture]):
             raise LearnerError("the default learner is missing. Install it: pip install lightgbm")
 
     def fingerprint(self) -> str:
-        return repr((lightgbm_module().__version__, SETTINGS, PARTS, _REVISION, self._given))
+        return repr((lightgbm_module().__version__, SETTINGS, PARTS, _REVISION, self._members))
 
     def prepare(self, table: FeatureTable, folder: Path) -> MemoryTable:
         lightgbm_module()
-        if "kernel" in self._shares and len(table.names) > KERNEL.widest:
+        if (
+            any("kernel" in each.shares for each in self._members)
+            and len(table.names) > KERNEL.widest
+        ):
             raise LearnerError(
                 f"the kernel takes at most {KERNEL.widest:,} features, and there are "
                 f"{len(table.names):,}. Use --learner default:linear."
             )
-        return MemoryTable(table, SETTINGS | self._of_trees)
+        return MemoryTable(table, SETTINGS | self._members[0].of_trees)
 
     def fit(self, table: MemoryTable, subproblem: Subproblem, call: Call) -> Files:
-        name = self.record.name
+        name, shared = self.record.name, SharedChoices.of(subproblem)
+        clock, found = Clock(name, call), dict[str, Any]()
+        files = {}
         try:
-            sample = SoftExamples(subproblem, table.repeats(), table.holdout)
-            shared, clock = SharedChoices.of(subproblem), Clock(name, call)
-            return MixtureFit(table, sample, self._given, shared, clock).files(self._shares)
+            for number, member in enumerate(self._members):
+                # With a seed of its own, a member adds to an average even if its settings do not.
+                own = replace(subproblem, seed=subproblem.seed ^ number)
+                sample = SoftExamples(own, table.repeats(), table.holdout)
+                fit = MixtureFit(table, sample, member, shared, clock)
+                files |= {key + _suffix(number): data for key, data in fit.files().items()}
+                found = fit.found | found
         except (lightgbm_module().basic.LightGBMError, np.linalg.LinAlgError) as error:
             raise LearnerError(f"on {call.about}, {name} failed: {str(error).strip()}") from error
+        return files | {"validation": _rounded_json(found)}
 
     def schedule(self) -> Schedule:
-        return Schedule() if "num_iterations" in self._given else Pilots()
+        return Schedule() if all("num_iterations" in m.given for m in self._members) else Pilots()
 
     def validation(self, files: Files) -> Validated | None:
         found = json.loads(files.get("validation", "{}"))
@@ -108,10 +107,9 @@ class DefaultLearner(Learner[MemoryTable, Mixture]):
         try:
             if "model" in files:
                 return [(1.0, Trees(files["model"], None))]
-            shares = json.loads(files["shares"])
-            if not abs(sum(shares.values()) - 1) < 1e-6:
-                raise ValueError("its shares do not add up to 1")
-            return [(shares[part], _load_part(files, part)) for part in shares]
+            count = max(1, sum(key.startswith("shares") for key in files))
+            members = [_load_member(files, _suffix(number)) for number in range(count)]
+            return [(share / count, part) for member in members for share, part in member]
         except (KeyError, ValueError, TypeError, AttributeError, RecursionError) as error:
             raise DataError(f"the model is damaged ({error}). Train it again.") from error
 
@@ -134,6 +132,26 @@ class DefaultLearner(Learner[MemoryTable, Mixture]):
 def _check_width(mixture: Mixture, width: int) -> None:
     if any(part.width != width for _, part in mixture):
         raise DataError("the model is damaged (its features do not match). Train it again.")
+
+
+def _rounded_json(found: dict[str, Any]) -> bytes:
+    """The last digits of a sum may differ between machines."""
+    return json.dumps(
+        json.loads(json.dumps(found), parse_float=lambda n: float(f"{float(n):.5g}"))
+    ).encode()
+
+
+def _suffix(number: int) -> str:
+    """Of the names of a member's files."""
+    return f".{number + 1}" if number else ""
+
+
+def _load_member(files: Files, suffix: str) -> Mixture:
+    own = {key.removesuffix(suffix): data for key, data in files.items() if key.endswith(suffix)}
+    shares = json.loads(own["shares"])
+    if not abs(sum(shares.values()) - 1) < 1e-6:
+        raise ValueError("its shares do not add up to 1")
+    return [(shares[part], _load_part(own, part)) for part in shares]
 
 
 def _load_part(files: Files, part: str) -> Trees | Linear | Kernel:

@@ -1,7 +1,6 @@
 """Fitting one subproblem's parts, and choosing their shares by its held-out rows."""
 
 import json
-from collections.abc import Mapping
 from dataclasses import astuple
 from functools import cached_property
 from typing import Any
@@ -10,7 +9,7 @@ import numpy as np
 
 from reductions_cli.arrays import Floats
 from reductions_cli.learners.base import Files
-from reductions_cli.learners.builtin.arguments import OF_TREES
+from reductions_cli.learners.builtin.arguments import Member
 from reductions_cli.learners.builtin.constants import KERNEL, PILOTS, STACKING
 from reductions_cli.learners.builtin.kernel import KernelFit, KernelSetting
 from reductions_cli.learners.builtin.linear import LinearFit, pack_linear
@@ -28,17 +27,17 @@ class MixtureFit:
         self,
         table: MemoryTable,
         sample: SoftExamples,
-        given: Mapping[str, str],
+        member: Member,
         shared: SharedChoices,
         clock: Clock,
     ) -> None:
-        """`given` has the settings of --learner-args."""
-        self._table, self._sample, self._given = table, sample, given
+        given = self._given = member.given
+        self._table, self._sample, self._member = table, sample, member
         self._shared, self._clock = shared, clock
         self._validates = "num_iterations" not in given
         penalty = float(given["penalty"]) if "penalty" in given else shared.penalty
         self._linear = LinearFit(table, sample, penalty, shared.scale, clock)
-        self._found: dict[str, Any] = {"sparse": table.is_sparse}  # by validation
+        self.found: dict[str, Any] = {"sparse": table.is_sparse}  # by validation
 
     @cached_property
     def _score(self) -> RareScore | None:
@@ -49,13 +48,11 @@ class MixtureFit:
 
     @cached_property
     def _trees(self) -> TreeFit:
-        settings = {name: value for name, value in self._given.items() if name in OF_TREES}
-        return TreeFit(self._table, self._sample, settings, self._score, self._clock)
+        return TreeFit(self._table, self._sample, self._member.of_trees, self._score, self._clock)
 
-    def files(self, asked: Shares) -> Files:
-        """Unless shares are `asked` for, validation chooses them."""
-        sample, found, files = self._sample, self._found, {}
-        shares = {self._shared.only: 1.0} if self._shared.only else asked or self._choose_shares()
+    def files(self) -> Files:
+        sample, found, asked, files = self._sample, self.found, self._member.shares, {}
+        shares = asked or self._choose_shares()
         if "trees" in shares and not self._trees.can_split:
             shares = {part: n for part, n in shares.items() if part != "trees"}
             shares = {part: n / sum(shares.values()) for part, n in shares.items()}
@@ -80,10 +77,12 @@ class MixtureFit:
             shares, found["validated"] = {"linear": 1}, (0, 0)
         elif held_out is not None:
             found["validated"] = astuple(sample.validate(held_out))
-        return files | {"shares": json.dumps(shares).encode(), "validation": _rounded_json(found)}
+        return files | {"shares": json.dumps(shares).encode()}
 
     def _choose_shares(self) -> Shares:
         """Of trees and the linear model."""
+        if self._shared.only and self._validates:
+            return {self._shared.only: 1.0}
         if self._shared.many and self._validates and self._table.is_text:
             return {"linear": 1}  # trees would add little, and take ten times as long
         if not self._sample.folds or not self._validates:
@@ -91,7 +90,7 @@ class MixtureFit:
         if self._sample.is_perfect(self._linear.held_out_logits) or not self._trees.can_split:
             return {"linear": 1}
         losses = self._losses(self._trees.held_out_logits, self._linear.held_out_logits)
-        share, self._found["losses"] = PILOTS.shares[int(np.argmin(losses))], losses
+        share, self.found["losses"] = PILOTS.shares[int(np.argmin(losses))], losses
         return {part: n for part, n in (("trees", 1 - share), ("linear", share)) if n}
 
     def _losses(self, logits: Floats, others: Floats) -> list[float]:
@@ -101,7 +100,11 @@ class MixtureFit:
     def _held_out_logits(self, shares: Shares) -> Floats | None:
         # With its penalty settled and no other part, validation would decide nothing.
         is_settled = self._shared.penalty is not None and list(shares) == ["linear"]
-        if not shares or "kernel" in shares or (is_settled and not self._shared.kernel):
+        if (
+            not shares
+            or "kernel" in shares
+            or (is_settled and (self._member.shares or not self._shared.kernel))
+        ):
             return None
         parts = [
             share * (self._trees if part == "trees" else self._linear).held_out_logits
@@ -126,7 +129,7 @@ class MixtureFit:
         if not machine or machine.loss == np.inf:
             return None
         losses = self._losses(held_out, own := fit.held_out_logits(machine))
-        self._found["kernel"] = {"setting": machine.setting, "losses": (losses[0], min(losses))}
+        self.found["kernel"] = {"setting": machine.setting, "losses": (losses[0], min(losses))}
         if min(losses) >= losses[0] * (1 if setting else 1 - KERNEL.saves):
             return None
         share = PILOTS.shares[int(np.argmin(losses))]
@@ -145,10 +148,3 @@ class MixtureFit:
             if used is not None:
                 files[f"{part}-columns"] = b"%d\n%s" % (len(used), np.packbits(used).tobytes())
         return files
-
-
-def _rounded_json(found: dict[str, Any]) -> bytes:
-    """The last digits of a sum may differ between machines."""
-    return json.dumps(
-        json.loads(json.dumps(found), parse_float=lambda n: float(f"{float(n):.5g}"))
-    ).encode()

@@ -27,8 +27,15 @@ class RowPredictor:
     """Gives a row of probabilities for each mixture. Several threads may call it at once."""
 
     def __init__(self, mixtures: Sequence[Mixture], width: int) -> None:
-        self._width, self._count = width, len(mixtures)
-        parts = [(at, *part) for at, mixture in enumerate(mixtures) for part in mixture]
+        # A mixture with several parts of a kind has a place for each, and their log-odds are added.
+        kinds = [[type(part) for _, part in mixture] for mixture in mixtures]
+        parts = [
+            (at + len(mixtures) * kinds[at][:number].count(type(part)), share, part)
+            for at, mixture in enumerate(mixtures)
+            for number, (share, part) in enumerate(mixture)
+        ]
+        self._layers = max((own.count(kind) for own in kinds for kind in own), default=1)
+        self._width, self._count = width, self._layers * len(mixtures)
         kernels = [(at, share, p) for at, share, p in parts if isinstance(p, Kernel)]
         self._kernels = [
             StackedKernels([each for each in kernels if each[2].gamma == gamma], self._count)
@@ -51,6 +58,8 @@ class RowPredictor:
         for row, own in enumerate(logits):
             entries = slice(starts[row], starts[row + 1])
             self._add_logits(own, matrix.columns[entries], values[entries])
+        if self._layers > 1:
+            logits = logits.reshape(len(matrix), self._layers, self._count // self._layers).sum(1)
         return probability(logits.T)
 
     def _add_logits(self, logits: Floats, columns: Ints, values: Floats) -> None:

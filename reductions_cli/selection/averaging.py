@@ -1,0 +1,78 @@
+"""Averaging the candidates that validation cannot tell apart, in place of choosing among them."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from reductions_cli.learners.base import Learner
+from reductions_cli.learners.builtin.arguments import average_of
+from reductions_cli.learners.builtin.soft_examples import probability
+from reductions_cli.learners.external.spec import Words
+from reductions_cli.selection.halving import Candidate, Halving, gap
+
+
+@dataclass(frozen=True)
+class AveragingSettings:
+    most_members: int = 5  # more gain little, and each slows prediction
+    most_considered: int = 12  # as each is evaluated at every step
+    widest_gap: float = 0.05  # from the best, within which a member costs less than it gains
+    share_of_budget: float = 0.35  # that the search may leave for training the members
+
+
+AVERAGING = AveragingSettings()
+
+
+def mixed(
+    members: Sequence[Candidate], shares: Sequence[float], args: Words, learner: Learner[Any, Any]
+) -> Candidate:
+    """Candidates of one stack, with their log-odds mixed. It needs no more training to evaluate."""
+    predictions = []
+    for of_rung in zip(*(member.predictions for member in members), strict=True):
+        probabilities = np.clip([each.leaf_predictions for each in of_rung], 1e-30, 1 - 1e-7)
+        logits = np.tensordot(shares, np.log(probabilities / (1 - probabilities)), 1)
+        answers = probability(logits).astype(np.float32)
+        predictions.append(replace(of_rung[0], leaf_predictions=answers))
+    seconds = sum(member.final_seconds for member in members)
+    return Candidate(members[0].requests, members[0].stack, args, learner, predictions, 0, seconds)
+
+
+def average_ties(
+    chosen: Candidate,
+    finished: Sequence[Candidate],
+    halving: Halving,
+    make: Callable[[Words], Learner[Any, Any]],
+) -> Candidate | None:
+    """The `chosen` one with its ties, if any can be trained in time and they are no worse.
+
+    Members join by forward selection (Caruana and others 2004), which favours those that differ.
+    """
+    if any(stage.adaptive for stage in chosen.predictions[0].stack.stages):
+        return None  # each candidate's subproblems are its own
+    yardstick = halving.loss(chosen)
+
+    def lag(candidate: Candidate) -> float:
+        return gap(halving.loss(candidate), yardstick)
+
+    def average(members: Sequence[Candidate]) -> Candidate:
+        args = average_of([member.args for member in members])
+        return mixed(members, [1 / len(members)] * len(members), args, make(args))
+
+    rivals = sorted((each for each in finished if each.stack == chosen.stack), key=lag)
+    best, members = halving.loss(rivals[0]), [chosen]
+    ties = [
+        each
+        for each in rivals[: AVERAGING.most_considered]
+        if each is not chosen and gap(halving.loss(each), best) < AVERAGING.widest_gap
+    ]
+    found = None
+    while len(members) < AVERAGING.most_members:
+        left = halving.spare() - sum(member.final_seconds for member in members)
+        if not (ties := [each for each in ties if each.final_seconds <= left]):
+            break
+        lags = [lag(average([*members, each])) for each in ties]
+        members.append(ties.pop(int(np.argmin(lags))))
+        if min(lags) <= 0:
+            found = average(members)
+    return found
