@@ -6,17 +6,10 @@ from pathlib import Path
 from benchmarks.quality.data.built import BUILT
 
 ROOT = Path(__file__).parents[2]
-ORIGINAL = (
-    "letter",
-    "satellite",
-    "soybean",
-    "spam",
-    "pima",
-    "bank",
-    "letter-costs",
-    "satellite-costs",
+STANDARD = (
+    *("letter", "satellite", "soybean", "spam", "pima", "bank", "letter-costs", "satellite-costs"),
+    *("vehicle", "dna", "fortunes", "reuters", "credit", "ames"),
 )
-ADDED = ("vehicle", "dna", "fortunes", "reuters", "credit", "ames")
 # Labels tell every other problem, but not whether two classes call for a probability.
 PROBABILITY = ("spam", "pima", "reuters")
 

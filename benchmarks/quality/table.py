@@ -7,7 +7,7 @@ from statistics import geometric_mean
 
 from benchmarks.quality.figures import Figure
 from benchmarks.quality.measuring import OURS
-from benchmarks.quality.sets import ADDED, ORIGINAL
+from benchmarks.quality.sets import STANDARD
 
 
 @dataclass(frozen=True)
@@ -62,7 +62,7 @@ def _summary(method: str, contests: Sequence[_Contest]) -> list[str]:
 
 def as_markdown(figures: Sequence[Figure]) -> str:
     names = {figure.set for figure in figures}
-    groups = {"original": ORIGINAL, "added": ADDED, "other": sorted(names - {*ORIGINAL, *ADDED})}
+    groups = {"": STANDARD, "other sets: ": sorted(names - {*STANDARD})}
     ours = [f"`{' '.join(flags) or 'train'}`" for flags in OURS.values()]
     heading = ["set", "loss", *ours, "best VW", "best peer", "which"]
     rows = [heading, ["---"] * len(heading)]
@@ -70,7 +70,7 @@ def as_markdown(figures: Sequence[Figure]) -> str:
         contests = [_contest([f for f in figures if f.set == n]) for n in members if n in names]
         if contests:
             rows += map(_row, contests)
-            titles = [f"**{group} sets: mean ratio**", "worst ratio", "beats the best VW on"]
+            titles = [f"**{group}mean ratio**", "worst ratio", "beats the best VW on"]
             summaries = [_summary(method, contests) for method in OURS]
             rows += (
                 [title, "", *cells, "", "", ""]

@@ -157,6 +157,18 @@ def test_the_search_fits_the_budget(budget, remark, monkeypatch, capsys):
     assert (model.examples, loss_on("test.vw", model) < 0.15) == (100, True)
 
 
+def test_a_budget_averages_candidates_that_tie_and_the_average_can_be_pasted_back():
+    noise = np.random.default_rng(1)
+    write_points("train.vw", lambda x, y: int(x * y + noise.normal() > 0), 150)
+    common = "reductions train train.vw --task probability --stack none --learner lightgbm -j 1"
+    said = sh(f"{common} --tune --budget 600 -o tuned").err
+    words = said.partition("chose ")[2].splitlines()[0].partition("--learner-args ")[2]
+    assert "their average" in said
+    assert 1 <= words.count(" + ") <= 4
+    sh(f"{common} --learner-args {words} -o pasted")
+    assert Path("tuned").read_bytes() == Path("pasted").read_bytes()
+
+
 def test_a_setting_that_fails_is_left_out(capsys):
     write_toy("binary", 30)
     train = ["sh", "-c", 'cp "$0" "$1" && test -z "$2"', "{train}", "{model}", "{args}"]

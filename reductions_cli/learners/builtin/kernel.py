@@ -78,7 +78,7 @@ class KernelFit:
 
         points, gamma = self._points, setting.gamma / self._variance
         size = len(points) if start else min(len(points), KERNEL.first_rows)
-        margins = np.zeros(size)
+        margins: Floats = np.zeros(size)
         if start:
             margins = np.where(self._labels > 0.5, np.inf, -np.inf)
             margins[start.support] = 0

@@ -83,7 +83,7 @@ class DefaultLearner(Learner[MemoryTable, Mixture]):
     def fit(self, table: MemoryTable, subproblem: Subproblem, call: Call) -> Files:
         name, shared = self.record.name, SharedChoices.of(subproblem)
         clock, found = Clock(name, call), dict[str, Any]()
-        files = {}
+        files: dict[str, bytes] = {}
         try:
             for number, member in enumerate(self._members):
                 # With a seed of its own, a member adds to an average even if its settings do not.

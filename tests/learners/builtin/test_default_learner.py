@@ -4,6 +4,7 @@ import json
 import pickle
 import threading
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -121,6 +122,41 @@ def test_pilots_settle_one_kernel_if_it_gains_them_enough():
     assert SharedChoices.from_pilots([found(1, 80), found(4, 100), {}]).kernel == (2, 10)
     assert SharedChoices.from_pilots([found(1, 99), found(4, 100)]).without_kernel
     assert SharedChoices.from_pilots([found(1, 50), {}, {}]).without_kernel
+
+
+def test_an_average_gives_the_mean_log_odds_of_its_members():
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(100, 3))
+    yes = values[:, 0] + rng.normal(size=100) > 0
+
+    def logits(words):
+        probabilities = fitted(f"default {words}", values, yes)[1](values)
+        return np.log(probabilities / (1 - probabilities))
+
+    members = ["default", "linear=1 penalty=100", "kernel=1 gamma=3"]
+    expected = np.mean(list(map(logits, members)), axis=0)
+    assert logits(" + ".join(members)) == pytest.approx(expected, abs=1e-4)
+    assert logits("trees=1 + trees=1") != pytest.approx(logits("trees=1"), abs=0.01)
+
+
+@pytest.mark.parametrize("words", ["+", "trees=1 +", "trees=1 + + linear=1", "max_bin=9 + default"])
+def test_a_malformed_average_is_refused(words):
+    with pytest.raises(UsageError, match="average"):
+        find_learner("default", tuple(words.split()))
+
+
+def test_trees_get_a_vectors_linear_score_and_few_of_its_places():
+    rng = np.random.default_rng(0)
+    values = rng.normal(size=(1500, 251)) / 2
+    values[:, 0] = rng.uniform(size=1500) < 0.5
+    yes = (values[:, 1:].sum(axis=1) > 0) & (values[:, 0] == 1)
+    names = [b"f|flag", *(b"v=vector|%d" % place for place in range(250))]
+    learner = find_learner("default:trees")
+    prepared = learner.prepare(replace(table(values), names=names), Path())
+    files = learner.fit(prepared, Subproblem(np.arange(1200), yes[:1200], np.ones(1200), 0), CALL)
+    ((_, trees),) = classifier = learner.load(files)
+    assert len(trees.columns) < 40
+    assert np.mean((learner.predict(prepared, classifier, CALL) > 0.5)[1200:] != yes[1200:]) < 0.15
 
 
 def test_a_mixture_averages_its_parts_log_odds():
@@ -246,6 +282,8 @@ def test_a_category_of_a_thousand_values_adds_to_an_interaction():
         ("default trees=1 linear=1", 250, "trees-columns"),
         ("default trees=1 linear=1", 900, "score"),
         ("default:linear", 900, "linear-columns"),
+        ("default trees=1 linear=1 + linear=1 penalty=9 + trees=1", 900, "score.3"),
+        ("default kernel=1 + kernel=1 c=1 + kernel=1 gamma=2 linear=1", 6, "kernel.3"),
     ],
 )
 @pytest.mark.parametrize("count", [1, 3])
