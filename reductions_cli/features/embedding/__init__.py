@@ -1,0 +1,1 @@
+"""Sentence vectors of text, for --embed. Its libraries are imported only when a text needs one."""

@@ -1,0 +1,72 @@
+"""Vectors that were made already: the latest in memory, and all of them under --cache."""
+
+import hashlib
+import threading
+from collections import OrderedDict
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import closing, contextmanager
+from pathlib import Path
+from typing import Any
+
+from reductions_cli.errors import DataError, printable
+
+_MOST_IN_MEMORY = 1 << 16  # 100 MB of the default encoder's
+
+
+def key_of(text: str) -> bytes:
+    return hashlib.blake2b(text.encode(), digest_size=16).digest()
+
+
+class RecentVectors:
+    def __init__(self) -> None:
+        self._vectors, self._lock = OrderedDict[bytes, bytes](), threading.Lock()
+
+    def get(self, keys: Sequence[bytes]) -> dict[bytes, bytes]:
+        with self._lock:
+            return {key: self._vectors[key] for key in keys if key in self._vectors}
+
+    def put(self, vectors: Mapping[bytes, bytes]) -> None:
+        with self._lock:
+            for key, vector in vectors.items():
+                self._vectors[key] = vector
+                self._vectors.move_to_end(key)
+            while len(self._vectors) > _MOST_IN_MEMORY:
+                self._vectors.popitem(last=False)
+
+
+class VectorFile:
+    """An SQLite file, which several runs may share. A row that fails its checksum is absent."""
+
+    def __init__(self, path: Path) -> None:
+        self._path = path
+
+    def get(self, keys: Sequence[bytes]) -> dict[bytes, bytes]:
+        query = "SELECT vector, checksum FROM vectors WHERE key = ?"
+        with self._opened() as database:
+            rows = {key: database.execute(query, [key]).fetchone() for key in keys}
+        return {key: row[0] for key, row in rows.items() if row and row[1] == _sum(key, row[0])}
+
+    def put(self, vectors: Mapping[bytes, bytes]) -> None:
+        rows = [(key, vector, _sum(key, vector)) for key, vector in vectors.items()]
+        with self._opened() as database:
+            database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", rows)
+
+    @contextmanager
+    def _opened(self) -> Iterator[Any]:
+        import sqlite3
+
+        try:
+            with closing(sqlite3.connect(self._path, timeout=60)) as database, database:
+                database.execute(
+                    "CREATE TABLE IF NOT EXISTS vectors (key PRIMARY KEY, vector, checksum)"
+                )
+                yield database
+        except sqlite3.Error as error:
+            raise DataError(
+                f"{printable(str(self._path))}: vectors cannot be kept here ({error}). "
+                "Delete this file, or give --cache another folder."
+            ) from error
+
+
+def _sum(key: bytes, vector: bytes) -> bytes:
+    return hashlib.blake2b(vector, digest_size=8, key=key).digest()
