@@ -253,6 +253,7 @@ def load(
     path: PathName,
     *,
     learner: LearnerChoice | None = None,
+    encoder: PathName | None = None,
     jobs: int | None = None,
     timeout: float | None = None,
     retries: int = 0,
@@ -265,6 +266,9 @@ def load(
     """
     with as_one_call():
         limits, retry = Limits.of(limit or {}), retry_policy(timeout, retries, keep)
-        return Model(
-            load_model(os.fspath(path), limits), learner, checked_jobs(jobs), retry, limits
-        )
+        trained = load_model(os.fspath(path), limits)
+        if encoder is not None and trained.featurizer:
+            trained = replace(
+                trained, featurizer=trained.featurizer.with_encoder(os.fspath(encoder))
+            )
+        return Model(trained, learner, checked_jobs(jobs), retry, limits)

@@ -23,6 +23,7 @@ from reductions_cli.api.arguments import (
 from reductions_cli.api.model import Model
 from reductions_cli.decisions.promise import Promise
 from reductions_cli.errors import LearnerError, UsageError
+from reductions_cli.features.embedding.embedder import embedding_with
 from reductions_cli.io.dataset import Dataset
 from reductions_cli.io.datasets import model_dataset, training_dataset
 from reductions_cli.io.labels.options import LabelOptions
@@ -96,6 +97,7 @@ def train(
     with as_one_call(), ExitStack() as opened:
         dataset = open_data(data, Limits.of(limit or {}), skip_bad_lines, **about_data)
         jobs = checked_jobs(jobs)
+        opened.enter_context(embedding_with(jobs, optional_path(cache)))
         options = label_options(about_labels | {"partial": partial})
         requests, options = parse_stack(stack, options, SEED.check(seed))
         options = with_task_options(options, about_labels)

@@ -12,6 +12,7 @@ from reductions_cli import api
 from reductions_cli.commands import option_kinds as kind
 from reductions_cli.commands.display import progress_bar
 from reductions_cli.commands.shared import as_click, describes_labels, jobs_option, reads_files
+from reductions_cli.features.embedding.embedder import embedding_with
 from reductions_cli.io.model_file import load_model
 from reductions_cli.io.task_options import TASK_OPTIONS
 from reductions_cli.learners.jobs import RetryPolicy
@@ -104,7 +105,7 @@ def uses_model(function: kind.Function, required: bool = True) -> kind.Function:
         @contextmanager
         def load(bar: bool = True, path: str = model_path, **settings: Any) -> Iterator[Predictor]:
             limits = rest["source"].limits
-            with progress_bar(bar) as progress:
+            with progress_bar(bar) as progress, embedding_with(jobs):
                 trained = load_model(path, limits)
                 own = None if path != model_path and trained.learner.preset else learner
                 model = api.Model(trained, own, jobs, retry, limits)

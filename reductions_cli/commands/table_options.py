@@ -49,5 +49,6 @@ sets_layout = kind.group(
     ),
     _flag("--encoding", help="The code page, such as cp1251.", metavar="NAME"),
     _flag("--sheet", help="The sheet of an xlsx workbook. Default: the first.", metavar="NAME"),
+    _flag("--encoder", help="For --embed: on the model hub, or on disk.", metavar="NAME|FOLDER"),
     _flag("--no-quotes", is_flag=True, help="Quotes in cells are plain text."),
 )

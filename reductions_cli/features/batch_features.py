@@ -6,7 +6,7 @@ from itertools import chain
 
 import numpy as np
 
-from reductions_cli.arrays import Bools
+from reductions_cli.arrays import Bools, Floats
 from reductions_cli.data.classes import as_bytes
 from reductions_cli.data.feature_kinds import VECTOR
 from reductions_cli.data.holdout import GROUP, TIME, group_number
@@ -18,6 +18,7 @@ from reductions_cli.features.cells import tidy
 from reductions_cli.features.column_values import Faults, read_distinct, read_values, read_vectors
 from reductions_cli.features.columns import Column, distinct_cells
 from reductions_cli.features.dates import date_features
+from reductions_cli.features.embedding.embedder import embedder_of
 from reductions_cli.features.escapes import escape
 from reductions_cli.features.words import word_features
 
@@ -45,15 +46,16 @@ def batch_features(
         if kind == "words":
             texts = ["" if reader.blanks.among_text(cell) else cell for cell in cells]
             apart += word_features(as_bytes(escape(name)), texts, name not in schema.long_texts)
+            if name in schema.embed:
+                apart.append(_vector_part(name, embedder_of(schema).vectors(texts)))
         elif kind in ("text", "category"):
             parts.append(_categories(name, cells, reader))
         elif kind == "items":
             parts.append(_items(name, cells, reader))
         elif kind == "vector":
             vectors = read_vectors(name, cells, reader, faults)
-            gaps, (rows, places) = np.isnan(vectors[:, 0]), np.indices(vectors.shape).reshape(2, -1)
-            names = vector_names(name, vectors.shape[1])
-            apart.append(FeaturePart(names, rows, places, np.nan_to_num(vectors).ravel()))
+            gaps = np.isnan(vectors[:, 0])
+            apart.append(_vector_part(name, np.nan_to_num(vectors)))
         else:
             values = read_values(name, cells, reader, faults)
             gaps = np.isnan(values)
@@ -72,6 +74,11 @@ def batch_features(
     if folds:
         apart += _groups(columns, reader, faults)
     return parts + apart
+
+
+def _vector_part(name: str, vectors: Floats) -> FeaturePart:
+    rows, places = np.indices(vectors.shape).reshape(2, -1)
+    return FeaturePart(vector_names(name, vectors.shape[1]), rows, places, vectors.ravel())
 
 
 def _groups(

@@ -17,6 +17,7 @@ from reductions_cli.features.batch_features import batch_features, feature_name
 from reductions_cli.features.cell_reader import CellReader
 from reductions_cli.features.column_values import Faults
 from reductions_cli.features.columns import Column, UnreadType
+from reductions_cli.features.embedding.embedder import name_encoder
 from reductions_cli.features.extremes import Fences
 from reductions_cli.features.row_features import Features, RowFeatures, values_by_column
 from reductions_cli.features.schema import Schema
@@ -61,6 +62,11 @@ class Featurizer:
         NaN are gaps. Raises BadLine for a bad cell or an absent column.
         """
         return self._row_features(row)
+
+    def with_encoder(self, name: str) -> "Featurizer":
+        """One that finds its encoder there. Raises DataError if that is another encoder."""
+        name_encoder(schema := self.schema.copy(), name)
+        return Featurizer(schema)
 
     def drift_of_one(self, features: Features) -> list[str]:
         """Warnings of what is extreme in a row that `transform_one` gave. Usually none."""

@@ -12,6 +12,7 @@ from reductions_cli.errors import BadLine, listing, show
 from reductions_cli.features.batch_features import feature_name, vector_names
 from reductions_cli.features.cell_reader import CellReader, gap_in_vector
 from reductions_cli.features.dates import features_of_date
+from reductions_cli.features.embedding.embedder import embedder_of
 from reductions_cli.features.escapes import escape
 from reductions_cli.features.names import find_keys
 from reductions_cli.features.typed_cells import cell_text
@@ -121,6 +122,10 @@ def _words(name: str, reader: CellReader) -> _Adder:
     def add(value: Any, features: Features) -> None:
         if not reader.blanks.among_text(text := cell_text(value)):
             features.update(features_of_text(prefix, text, pieces))
+            if name in reader.schema.embed:
+                (vector,) = embedder_of(reader.schema).vectors([text]).tolist()
+                pairs = zip(vector_names(name, len(vector)), vector, strict=True)
+                features.update(pair for pair in pairs if pair[1])
 
     return add
 

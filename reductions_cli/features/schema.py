@@ -16,7 +16,7 @@ NUMBERLESS_TYPES = (*TEXT_TYPES, "date", "duration", "vector", "ignore")
 ANSWER_TYPES = ("label", "weight", "cost", "amount", "action-cost", "propensity")
 TYPES = (*FEATURE_TYPES, *ANSWER_TYPES, "tag", "group", "ignore")
 CSV_TYPES = ("label", "weight", "tag", "cost", "number", "text")
-_OF_VERSION_3 = {"label_type", "rows", "ranges", "rising", "trend", "codes", "zones"}
+_OF_VERSION_3 = {"label_type", "rows", "ranges", "rising", "trend", "codes", "zones", "embed"}
 CostMatrix = dict[str, dict[str, float]]  # by true class, then by chosen class
 
 
@@ -58,6 +58,9 @@ class Schema:
     codes: dict[str, list[str]] = field(default_factory=dict)  # categories like 02134 or true
     zones: dict[str, list[int]] = field(default_factory=dict)  # minutes ahead of UTC
     vector_lengths: dict[str, int] = field(default_factory=dict)
+    embed: list[str] = field(default_factory=list)  # columns of words that get a vector too
+    encoder: str | None = None
+    encoder_checksum: str | None = None
 
     def copy(self) -> "Schema":
         """One whose keys, lists and mappings can be changed. What those hold is shared."""

@@ -10,6 +10,7 @@ import numpy as np
 from reductions_cli import log
 from reductions_cli.errors import ReductionsError, count
 from reductions_cli.evaluation.intervals import Estimate, mean_over_seeds
+from reductions_cli.features.embedding.embedder import embedding_with
 from reductions_cli.learners.jobs import RetryPolicy
 from reductions_cli.limits import Limits
 from reductions_cli.selection.experiment import read_experiment
@@ -43,7 +44,7 @@ def run_experiment(
     progress: log.Progress,
 ) -> list[Result]:
     trials = plan(read_experiment(path), limits)
-    with open_cache(cache, path) as finished:
+    with open_cache(cache, path) as finished, embedding_with(jobs, cache):
         return compare(trials, run_trials(trials, Runner(jobs, retry, limits, finished), progress))
 
 

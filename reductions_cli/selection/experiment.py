@@ -137,6 +137,8 @@ def _table(keys: Mapping[str, Any], at: Location, folder: Path) -> TableOptions:
     given = {key.replace("-", "_"): value for key, value in keys.items()}
     for key in keys.keys() & {"schema", "cost-matrix"}:
         given[key.replace("-", "_")] = _file(str(keys[key]), at[key], folder)
+    if "encoder" in keys and (folder / str(keys["encoder"])).is_dir():
+        given["encoder"] = folder / str(keys["encoder"])
     try:
         return TableOptions.of(given)
     except UsageError as error:

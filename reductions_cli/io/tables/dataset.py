@@ -31,6 +31,7 @@ from reductions_cli.io.tables.table import RowBatch
 
 # Features in a batch, of which a byte of text gives up to four. Each needs about 100 bytes a while.
 _MOST_TEXT_FEATURES = 1 << 19
+_USUAL_VECTOR = 384  # features, however short the text
 _MOST_EXTREMES = 5  # columns that are warned of
 
 
@@ -135,6 +136,7 @@ def with_bounded_text(batches: Iterator[RowBatch], layout: FileLayout) -> Iterat
     }
     for rows in batches:
         ends = [rate * rows.columns[at].spans.ends for at, rate in per_byte.items()]
+        ends += [_USUAL_VECTOR * np.arange(len(rows)) for _ in layout.schema.embed]
         cuts = np.flatnonzero(np.diff(np.sum(ends, 0) // _MOST_TEXT_FEATURES)) + 1 if ends else ()
         if len(cuts):
             yield from (rows[start:end] for start, end in pairwise([0, *map(int, cuts), len(rows)]))

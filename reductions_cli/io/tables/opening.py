@@ -6,6 +6,7 @@ from dataclasses import replace
 
 from reductions_cli import log
 from reductions_cli.errors import DataError, UsageError, listing, show
+from reductions_cli.features.embedding.embedder import choose_encoder, name_encoder
 from reductions_cli.features.escapes import escape_label
 from reductions_cli.features.featurizer import Featurizer
 from reductions_cli.features.schema import Schema
@@ -35,7 +36,7 @@ _CHOOSE_A_CLASS = (
     Problem.COST,
     Problem.BANDIT,
 )
-_FEATURIZED_ROLES = {"category", "words", "date", "group", "time"}
+_FEATURIZED_ROLES = {"category", "words", "embed", "date", "group", "time"}
 
 
 def open_for_training(
@@ -156,6 +157,12 @@ def starting_schema(
         schema.cost_matrix = read_cost_matrix(
             options.cost_matrix, options.encoding, options.decimal, schema.keep_case
         )
+    if not schema.columns and any(role == "embed" for role, _ in options.roles):
+        choose_encoder(schema, options.encoder)
+    elif options.encoder:
+        if not (schema.columns or stored):
+            raise UsageError("--encoder makes the vectors of a text. Give --embed COLUMN too.")
+        name_encoder(schema, options.encoder)
     return schema
 
 

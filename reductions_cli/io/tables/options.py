@@ -20,14 +20,15 @@ ROLES = {
     "action-cost": "What acting costs: a number or a column. Goes with --amount.",
     "group": "RowBatch that share a value stay in one fold. It is not a feature.",
     "time": "Validate on rows that are later than the training rows.",
-    "ignore": "Leave out. May be a list with commas, as may --cost and the five below.",
+    "ignore": "Leave out. May be a list with commas, as may --cost and the six below.",
     "text": "Read as text, even if it holds numbers.",
     "number": "Read as numbers, and refuse any word.",
     "category": "Read each different cell as one category.",
     "words": "Read as free text.",
+    "embed": "Read as free text, and add its sentence vectors. Needs the extra `embed`.",
     "date": "Read as dates or times.",
 }
-_LIST_ROLES = ("cost", "ignore", "text", "number", "category", "words", "date")
+_LIST_ROLES = ("cost", "ignore", "text", "number", "category", "words", "embed", "date")
 ONE_COLUMN_ROLES = [role for role in ROLES if role not in _LIST_ROLES]
 CHOICES = {
     "input_format": ("csv", "tsv", "arff", "jsonl", "libsvm", "weighted-libsvm", "vw"),
@@ -54,6 +55,7 @@ class TableOptions:
     date_order: str | None = None
     encoding: str | None = None
     sheet: str | None = None
+    encoder: str | None = None
 
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> "TableOptions":
@@ -66,7 +68,8 @@ class TableOptions:
         for name, choices in CHOICES.items():
             if said.get(name, choices[0]) not in choices:
                 raise UsageError(f"{name} must be one of {', '.join(choices)}.")
-        said |= {name: os.fspath(said[name]) for name in said.keys() & {"schema", "cost_matrix"}}
+        paths = said.keys() & {"schema", "cost_matrix", "encoder"}
+        said |= {name: os.fspath(said[name]) for name in paths}
         if "sheet" in said:
             said["sheet"] = str(said["sheet"])
         if "decimal" in said:

@@ -19,7 +19,7 @@ def stored_schema(state: Mapping[str, Any]) -> Schema:
         schema = Schema.from_state(msgspec.convert(state, _file_type()))
     except msgspec.ValidationError as error:
         raise ValueError(f"its schema is wrong: {error}") from error
-    if fault := _amounts_fault(schema) or _vectors_fault(schema):
+    if fault := _amounts_fault(schema) or _vectors_fault(schema) or _embed_fault(schema):
         raise ValueError(f"its schema is wrong: {fault}")
     return schema
 
@@ -36,6 +36,8 @@ def load_schema(path: str) -> Schema:
         raise root["known-beforehand"].error(f"{fault}. Take it off this list.")
     if fault := _vectors_fault(schema):
         raise root["columns"].error(f"{fault}. Give it under `vector-lengths`.")
+    if fault := _embed_fault(schema):
+        raise root["embed"].error(f"{fault}. Take this key out, or save the schema again.")
     return schema
 
 
@@ -48,6 +50,13 @@ def _amounts_fault(schema: Schema) -> str | None:
 def _vectors_fault(schema: Schema) -> str | None:
     strays = [name for name in schema.named("vector") if name not in schema.vector_lengths]
     return f"the vector {strays[0]} has no length" if strays else None
+
+
+def _embed_fault(schema: Schema) -> str | None:
+    if strays := [name for name in schema.embed if schema.columns.get(name) != "words"]:
+        return f"{strays[0]} is embedded, and is not a column of words"
+    has_encoder = schema.featurize and schema.encoder and schema.encoder_checksum
+    return "`embed` lacks its encoder" if schema.embed and not has_encoder else None
 
 
 @cache
@@ -78,6 +87,9 @@ def _file_type() -> Any:
         "ranges": dict[str, Annotated[list[Number], Meta(min_length=4, max_length=4)]],
         "zones": dict[str, list[Annotated[int, Meta(ge=-6039, le=6039, description="minutes")]]],
         "vector-lengths": dict[str, Annotated[int, Meta(ge=1, le=1 << 24, description="a length")]],
+        "encoder-checksum": Annotated[
+            str, Meta(pattern=r"\A[0-9a-f]{64}\Z", description="SHA-256")
+        ],
         "rows": Annotated[int, Meta(ge=0, description="a whole number")],
         "rates": dict[str, dict[str, Annotated[float, Meta(ge=0, le=LARGEST)]]],
     }

@@ -1,10 +1,11 @@
 """The first pass over tables, which infers column types, decimal marks and classes."""
 
+import shlex
 from collections import defaultdict
 from collections.abc import Iterable
 
 from reductions_cli import log
-from reductions_cli.errors import DataError, count, listing, show
+from reductions_cli.errors import DataError, count, listing, printable, show
 from reductions_cli.features.cells import Blanks
 from reductions_cli.features.extremes import RARE
 from reductions_cli.features.schema import NUMBERLESS_TYPES, ORDERED_TYPES, Schema
@@ -23,6 +24,7 @@ from reductions_cli.io.tables.layout import FileLayout
 from reductions_cli.io.tables.table import RowBatch, TableFile
 
 _NO_STATISTICS = ("tag", "group", "ignore")
+_DOMINANT = 2 / 3  # of the features' bytes
 
 
 def infer_schema(
@@ -49,6 +51,8 @@ def infer_schema(
         schema.label_type = first.labels.stored_type(schema)
     _report(schema, statistics, sample.files[0].layout, sample.rows)
     report_identifiers(identifiers)
+    if is_new:
+        _suggest_vectors(sample)
     return sample
 
 
@@ -175,3 +179,17 @@ def _report(
         by_type[kind].append(name + detail)
     lines = "".join(f"\n  {kind}: {listing(names, 50)}" for kind, names in by_type.items())
     log.info(f"{count(rows, 'row')}, with these columns:{lines}")
+
+
+def _suggest_vectors(sample: TableSample) -> None:
+    """Where one column of text holds most of what the features say."""
+    schema = sample.schema
+    if schema.embed or schema.named("vector") or not schema.named("words"):
+        return
+    sizes = {name: len(sample.cells(name).text) for name in schema.features() if sample.has(name)}
+    name = max(schema.named("words"), key=lambda name: sizes.get(name, 0))
+    if sizes.get(name, 0) > _DOMINANT * sum(sizes.values()):
+        log.info(
+            f"most of this table is the text in {show(name)}. Its sentence vectors may give fewer "
+            f"errors, for more time: add --embed {printable(shlex.quote(name))}."
+        )

@@ -17,7 +17,9 @@ def assign_roles(roles: Sequence[Role], table: TableFile, schema: Schema) -> Non
     """Give the schema its columns. If it has them already, the options must agree."""
     names = list(schema.columns) or table.names
     given: dict[str, str] = {}
-    for kind, words in roles:
+    embedded: set[str] = set()
+    for role, words in roles:
+        kind = "words" if role == "embed" else role
         is_column = find_columns([tidy(words)], names) != [None]
         cost = None if is_column or "," in words else read_number(words, ".")
         if kind == "action-cost" and cost is not None:
@@ -27,17 +29,24 @@ def assign_roles(roles: Sequence[Role], table: TableFile, schema: Schema) -> Non
             chosen = ""
             if kind == "cost" and not is_column:
                 chosen, _, part = part.rpartition("=")
-            name = _column(tidy(part), kind, names, table.name)
+            name = _column(tidy(part), role, names, table.name)
+            embedded |= {name} if role == "embed" else set()
             if kind == "time":  # its type is found as any feature's is
                 schema.time = name
             elif given.setdefault(name, kind) != kind:
                 raise UsageError(
-                    f"{show(name)} is given to --{given[name]} and --{kind}. Pick one."
+                    f"{show(name)} is given to --{given[name]} and --{role}. Pick one."
                 )
             if chosen:
                 schema.cost_classes[name] = tidy(chosen)
     if not schema.columns:
         schema.columns = _defaults(table, given) | given
+        schema.embed = [name for name in names if name in embedded]
+    if strays := embedded.difference(schema.embed):
+        raise UsageError(
+            f"--embed {show(min(strays))} disagrees with the schema, which gives it no vectors. "
+            "Leave the option out, or start again without the schema."
+        )
     for name, kind in given.items():
         if schema.columns[name] != kind and not (
             kind == "text" and schema.columns[name] in ("category", "words")
