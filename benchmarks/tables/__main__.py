@@ -14,17 +14,22 @@ from benchmarks.tables.sets import TableSet, table_sets
 
 _OURS = {"train": [], "tune": ["--tune", "--budget", "120"]}
 _PEERS = ("lightgbm", "catboost", "tfidf")
+_WITH_VECTORS = ("embed", "vectors")  # ours and the peer, for tables with text
+_METHODS = (*_OURS, *_PEERS, *_WITH_VECTORS)
 _PAGE = ROOT / "docs/results.md"
 _PUBLISHED = Path(__file__).with_name("figures.tsv")
 
 
 def measure(data: TableSet, method: str) -> Figure | None:
-    """None if a peer cannot take the table."""
+    """None if the method cannot take the table."""
+    if method in _WITH_VECTORS and not data.texts():
+        return None
+    flags = ["--embed", ",".join(data.texts())] if method == "embed" else _OURS.get(method)
     with tempfile.TemporaryDirectory() as scratch:
         model, answers = Path(scratch, "model"), Path(scratch, "answers")
         commands = [data.peer(method, answers)]
-        if method in _OURS:
-            commands = [data.train(model, *_OURS[method]), data.predict(model, answers)]
+        if flags is not None:
+            commands = [data.train(model, *flags), data.predict(model, answers)]
         seconds = sum(run(each, Path(scratch)).cpu for each in commands)
         if not answers.stat().st_size:
             return None
@@ -47,13 +52,23 @@ def as_markdown(figures: Sequence[Figure]) -> str:
     return "".join(f"| {' | '.join(row)} |\n" for row in rows)
 
 
+def text_as_markdown(figures: Sequence[Figure]) -> str:
+    heading = ["set", "loss", "`train`", "`--embed`", "tf-idf", "tf-idf and vectors"]
+    rows = [heading, ["---"] * len(heading)]
+    for name, metric in sorted({(f.set, f.metric) for f in figures if f.method in _WITH_VECTORS}):
+        own = {figure.method: figure for figure in figures if figure.set == name}
+        cells = (cell(own.get(method)) for method in ("train", "embed", "tfidf", "vectors"))
+        rows.append([name, metric, *cells])
+    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+
+
 @click.command(context_settings={"help_option_names": ["-h", "--help"]})
 @click.option("--set", "names", multiple=True, metavar="NAME", help="Run only this set.")
 @click.option(
     "--method",
     "methods",
     multiple=True,
-    type=click.Choice([*_OURS, *_PEERS]),
+    type=click.Choice(_METHODS),
     help="Run only this.",
 )
 @click.option(
@@ -76,17 +91,19 @@ def main(
         raise click.UsageError(f"there is no set {min(unknown)}. Choose from {', '.join(sets)}.")
     measured = []
     for name in names or sets:
-        for method in methods or (*_OURS, *_PEERS):
+        for method in methods or _METHODS:
             if figure := measure(sets[name], method):
                 click.echo(
                     f"{name} {method}: {figure.loss:.5g} in {figure.cpu_seconds:.1f} s", err=True
                 )
                 measured.append(figure)
     figures = sorted({(f.set, f.method): f for f in read_figures(_PUBLISHED) + measured}.values())
-    click.echo(table := as_markdown(figures), nl=False)
+    table, of_text = as_markdown(figures), text_as_markdown(figures)
+    click.echo(f"{table}\n{of_text}", nl=False)
     if publish:
         write_figures(_PUBLISHED, figures)
-        _PAGE.write_text(with_table(_PAGE.read_text("utf-8"), table, "bench-tables"), "utf-8")
+        page = with_table(_PAGE.read_text("utf-8"), table, "bench-tables")
+        _PAGE.write_text(with_table(page, of_text, "bench-text"), "utf-8")
 
 
 if __name__ == "__main__":

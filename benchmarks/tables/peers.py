@@ -4,8 +4,10 @@ Each prints a prediction for each test row, on one core. A tree peer prints noth
 holds only text.
 """
 
+import os
 import sys
 from collections.abc import Callable
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -84,8 +86,31 @@ def catboost(train: Any, test: Any, groups: Any) -> Fit:
     return fit
 
 
-def for_linear_models(train: Any, test: Any) -> tuple[Any, Any]:
-    """Tf-idf, indicators and standardised numbers."""
+def _sentence_vectors(texts: list[str]) -> Any:
+    """all-MiniLM-L6-v2's, mean-pooled and of length 1, in batches of like length."""
+    os.environ["ORT_DISABLE_TELEMETRY"] = "1"
+    import onnxruntime
+    import tokenizers
+    from huggingface_hub import hf_hub_download
+
+    name, options = "Xenova/all-MiniLM-L6-v2", onnxruntime.SessionOptions()
+    options.intra_op_num_threads = 1
+    session = onnxruntime.InferenceSession(hf_hub_download(name, "onnx/model.onnx"), options)
+    loaded: Any = tokenizers.Tokenizer.from_file(hf_hub_download(name, "tokenizer.json"))
+    tokenizer = loaded.compile() if hasattr(loaded, "compile") else loaded
+    encoded = [tokenizer.encode(text) for text in texts]  # each padded or cut to 128 tokens
+    ids = np.array([each.ids for each in encoded], np.int64)
+    masks = np.array([each.attention_mask for each in encoded], np.int64)
+    vectors = np.zeros((len(texts), 384))
+    for rows in np.array_split(np.argsort(masks.sum(axis=1)), 1 + len(texts) // 32):
+        own, mask = (each[rows, : masks[rows].sum(axis=1).max()] for each in (ids, masks))
+        feed = {"input_ids": own, "attention_mask": mask, "token_type_ids": 0 * own}
+        vectors[rows] = (session.run(None, feed)[0] * mask[:, :, None]).sum(axis=1)
+    return vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+
+
+def for_linear_models(train: Any, test: Any, with_vectors: bool = False) -> tuple[Any, Any]:
+    """Tf-idf, indicators, standardised numbers and, if asked for, doubled sentence vectors."""
     from scipy import sparse
     from sklearn import feature_extraction, impute, pipeline, preprocessing
 
@@ -104,6 +129,9 @@ def for_linear_models(train: Any, test: Any) -> tuple[Any, Any]:
             pieces = words(analyzer="char_wb", ngram_range=(2, 5), sublinear_tf=True, min_df=2)
             steps.append((name, pieces))
     parts = [(step.fit_transform(train[of]), step.transform(test[of])) for of, step in steps if of]
+    for name in kinds["text"] if with_vectors else ():
+        vectors = 2 * _sentence_vectors([*train[name], *test[name]])
+        parts.append((vectors[: len(train)], vectors[len(train) :]))
     rows, new = (
         sparse.hstack(list(map(sparse.csr_matrix, side)), "csr")
         for side in zip(*parts, strict=True)
@@ -111,10 +139,10 @@ def for_linear_models(train: Any, test: Any) -> tuple[Any, Any]:
     return rows, new
 
 
-def tfidf(train: Any, test: Any, groups: Any) -> Fit:
+def tfidf(train: Any, test: Any, groups: Any, with_vectors: bool = False) -> Fit:
     from sklearn import linear_model, svm
 
-    rows, new = for_linear_models(train, test)
+    rows, new = for_linear_models(train, test, with_vectors)
 
     def fit(labels: Any, task: str) -> Any:
         model = linear_model.Ridge() if task == "amount" else svm.LinearSVC()
@@ -132,7 +160,9 @@ def main(peer: str, train_path: str, test_path: str, label: str, task: str, *fla
     labels, groups = train.pop(label), None
     if flags[:1] == ("--group",):
         groups, test = train.pop(flags[1]), test.drop(columns=flags[1])
-    fit = {"lightgbm": lightgbm, "catboost": catboost, "tfidf": tfidf}[peer](train, test, groups)
+    peers: dict[str, Callable[..., Fit]] = {"lightgbm": lightgbm, "catboost": catboost}
+    peers |= {"tfidf": tfidf, "vectors": partial(tfidf, with_vectors=True)}
+    fit = peers[peer](train, test, groups)
     if task == "labels":
         has = labels.fillna("").astype(str).str.get_dummies(",")
         given = np.column_stack([fit(has[name], "class") for name in has]) == 1

@@ -9,8 +9,10 @@ from dataclasses import dataclass
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 
 from benchmarks.speed.running import ROOT, Command, command
+from benchmarks.tables.peers import column_kinds
 
 SHIPPED = ROOT / "sample_data" / "tables"
 # For each kind of label, the task that we are told and the name of the loss.
@@ -36,6 +38,10 @@ class TableSet:
 
     def file(self, part: str) -> Path:
         return self.folder.absolute() / f"{self.name}.{part}.csv.gz"
+
+    def texts(self) -> list[str]:
+        """The columns of free text, as the peers find them."""
+        return column_kinds(pd.read_csv(self.file("train")).drop(columns=self.label))["text"]
 
     def train(self, model: Path, *options: str) -> Command:
         flags = "--label", self.label, *_TASKS[self.task][0], *shlex.split(self.flags), *options
