@@ -74,10 +74,12 @@ class TableSet:
 
 def table_sets(folders: Sequence[Path] = ()) -> list[TableSet]:
     """Those that each folder's sets.tsv lists, with the shipped ones."""
-    found = {}
+    found: dict[str, TableSet] = {}
     for folder in (SHIPPED, *folders):
         with open(folder / "sets.tsv", encoding="utf-8") as file:
             for row in csv.DictReader(file, delimiter="\t"):
-                about = row["label"], row["task"], row.get("flags") or ""
+                # A list with no column of flags does not take a shipped table's away.
+                flags = row.get("flags", found[row["set"]].flags if row["set"] in found else "")
+                about = row["label"], row["task"], flags or ""
                 found[row["set"]] = TableSet(row["set"], *about, folder)
     return [found[name] for name in sorted(found)]

@@ -72,7 +72,7 @@ class KernelSettings:
     most_moves: int = 3  # steps in one direction
     least_gain: float = 0.01  # of a step, as a share of the loss
     within_reach: float = 1.5  # times the other parts' loss. No setting closes a wider gap
-    saves: float = 0.03  # of the other parts' loss, as they validate on fewer training rows
+    saves: float = 0.08  # of the other parts' loss, as they validate on fewer training rows
 
 
 @dataclass(frozen=True)
