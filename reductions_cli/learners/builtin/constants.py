@@ -38,6 +38,7 @@ class LinearSettings:
     log_penalties: tuple[float, float, int] = (2.5, -3.1, 9)
     row_length: int = 4  # once normalised: about a short text's, so the same penalties suit both
     rescaling: int = 6  # of columns beside words, which bear a far smaller penalty if they matter
+    damping: float = 0.25  # of vectors, which may say less than the words of a long text
     negligible: float = 1e-3  # of the largest coefficient: not worth its room in the model
     ample_rows: int = 1000  # for each coefficient, beyond which a refit gains nothing
 

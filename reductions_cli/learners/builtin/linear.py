@@ -46,6 +46,7 @@ class Scale(StrEnum):
     PLAIN = "plain"
     NORMALISED = "normalised"  # rows are brought to one length
     RESCALED = "rescaled"  # the columns that are neither words nor vectors are magnified
+    DAMPED = "damped"  # vectors are shrunk, beside words
 
 
 class LinearFit:
@@ -59,8 +60,7 @@ class LinearFit:
     ) -> None:
         """With no `penalty`, validation chooses it, and the `scale`."""
         self._values, self._sample, self._clock = table.take(sample.rows), sample, clock
-        self._is_sparse, self._has_vectors = table.is_sparse, bool(table.places.any())
-        self._words = None if table.words is None else table.words | table.places
+        self._is_sparse, self._words, self._places = table.is_sparse, table.words, table.places
         self._is_given = penalty is not None
         self.penalty, self.scale = 1.0 if penalty is None else max(penalty, 1e-6), scale
         self._start: Floats | None = None
@@ -73,21 +73,28 @@ class LinearFit:
         if self._sample.folds and self._is_given:
             self._validate([self.penalty], self.scale)
         elif self._sample.folds:
-            self._validate(_PENALTIES.tolist(), Scale.PLAIN)
-            if self._is_sparse and not self._has_vectors and _lengths_vary(self._values):
-                self._validate(_PENALTIES.tolist(), Scale.NORMALISED)
-            if self._is_sparse and self._words is not None and not self._words.all():
-                self._validate(_PENALTIES.tolist(), Scale.RESCALED)
+            for scale in filter(self._suits, Scale):
+                self._validate(_PENALTIES.tolist(), scale)
         return self._logits
+
+    def _suits(self, scale: Scale) -> bool:
+        if scale == Scale.PLAIN or not self._is_sparse:
+            return scale == Scale.PLAIN
+        if scale == Scale.NORMALISED:
+            return not self._places.any() and _lengths_vary(self._values)
+        return bool((self._factors(scale) != 1).any())
 
     def _factors(self, scale: Scale) -> Floats:
         """For each coefficient."""
-        if scale != Scale.RESCALED or self._words is None:
-            return np.ones(self._values.shape[1] + 1, np.float32)
-        return np.where(np.append(self._words, True), 1, LINEAR.rescaling).astype(np.float32)
+        factors = np.ones(self._values.shape[1] + 1, np.float32)
+        if scale == Scale.RESCALED and self._words is not None:
+            factors[:-1][~self._words & ~self._places] = LINEAR.rescaling
+        if scale == Scale.DAMPED and self._words is not None:
+            factors[:-1][self._places] = LINEAR.damping
+        return factors
 
     def _scaled(self, values: Any, scale: Scale) -> Any:
-        if scale == Scale.RESCALED:
+        if scale in (Scale.RESCALED, Scale.DAMPED):
             rescaled = values.data * self._factors(scale)[values.indices]
             return type(values)((rescaled, values.indices, values.indptr), values.shape)
         return normalised_rows(values) if scale == Scale.NORMALISED else values
