@@ -73,7 +73,7 @@ class PredictionSets(PromisedRule):
         return table
 
     def nonconformity(self, estimates: Floats, targets: Array) -> Floats:
-        own = self.each_class(estimates)[np.arange(len(targets)), targets]
+        own = self.each_class(estimates)[np.arange(len(targets)), targets.astype(np.int64)]
         return np.where(targets == UNSEEN, np.inf, own)
 
     def answers(self, estimates: Floats) -> Array:

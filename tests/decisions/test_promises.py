@@ -118,11 +118,15 @@ def test_sets_are_never_empty_and_cover_as_promised(how):
 
 
 def test_each_class_is_covered_under_per_class():
-    sh(f"reductions train {QUEUE} --coverage 0.9 --per-class --balanced -o m")
-    assert (
-        min(sh_json("reductions eval m new.csv --json")["promise"]["class_coverage"].values())
-        > 0.84
-    )
+    """The promise is an average over the rows that are set aside, so one draw may fall short."""
+    how = {"label": "queue", "ignore": "price", "learner": "default:linear", "balanced": True}
+    kept = []
+    for seed in range(2, 10):
+        tickets("t.csv", 2000, seed)
+        tickets("new.csv", 2000, 100 + seed)
+        model = train("t.csv", coverage=0.9, per_class=True, jobs=1, **how)
+        kept.append([*model.evaluate("new.csv")["promise"]["class_coverage"].values()])
+    assert np.mean(kept, axis=0).min() > 0.875
 
 
 def test_ranges_adapt_to_the_row():
@@ -240,3 +244,25 @@ def test_top_labels_lists_a_multiclass_models_likeliest():
     best, scores = model.predict("new.csv", top_labels=2), model.predict("new.csv", scores=True)
     assert best.tolist() == np.array(model.classes)[np.argsort(-scores, axis=1)[:, :2]].tolist()
     assert list(model.predict_one({"x": -2, "spread": 1}, top_labels=1, scores=True)) == ["a"]
+
+
+@pytest.mark.parametrize(
+    "flags", ["--coverage 0.9", "--coverage 0.9 --per-class", "--max-error 0.1"]
+)
+@pytest.mark.parametrize("learner", ["default:linear", "liblinear"])
+def test_each_promise_is_kept_on_two_classes(flags, learner):
+    rng = np.random.default_rng(0)
+    for name in ("train", "test"):
+        x = rng.normal(size=1500)
+        y = np.where(x + 0.7 * rng.normal(size=1500) > 0.3, "yes", "no")
+        Path(f"{name}.csv").write_text("x,y\n" + "".join(map("{:.4f},{}\n".format, x, y)))
+    sh(f"reductions train train.csv --label y --learner {learner} {flags} -o m")
+    kept, answers = (
+        sh_json("reductions eval m test.csv --json")["promise"],
+        sh("predict m test.csv"),
+    )
+    if "coverage" in flags:
+        assert 0.85 < kept["coverage"] < 0.96
+        assert {*answers.out.split()} == {"no", "yes", "no,yes", "yes,no"}
+    else:
+        assert kept["error_when_answered"] < 0.12 and {*answers.out.split()} == {"no", "yes", "?"}
