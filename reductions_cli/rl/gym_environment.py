@@ -12,7 +12,7 @@ from gymnasium.spaces import Discrete
 
 from reductions_cli.errors import UsageError, printable
 from reductions_cli.rl.environment import Environment, EnvSpec, Snapshot, TimeStep, time_step
-from reductions_cli.rl.tabular import Outcome, TabularMdp
+from reductions_cli.rl.tabular import TabularMdp, Transition
 
 _PLAIN = (int, float, str, bool, type(None), np.generic)
 
@@ -138,9 +138,12 @@ class Gym:
         env = self._original
         if not (hasattr(env, "P") and hasattr(env, "initial_state_distrib") and self.spec.restores):
             return None
-        moves: dict[Hashable, list[list[Outcome]]] = {
+        moves: dict[Hashable, list[list[Transition]]] = {
             state: [
-                [Outcome(float(p), int(after), float(r), bool(done)) for p, after, r, done in each]
+                [
+                    Transition(float(p), int(after), float(r), bool(done))
+                    for p, after, r, done in each
+                ]
                 for _, each in sorted(choices.items())
             ]
             for state, choices in env.P.items()

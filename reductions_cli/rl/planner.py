@@ -9,7 +9,7 @@ import numpy as np
 from reductions_cli.arrays import Floats
 from reductions_cli.errors import UsageError
 from reductions_cli.rl.episodes import Actor, Episode, EpisodeRunner, RandomActor, seeds
-from reductions_cli.rl.tabular import Outcome, Solution
+from reductions_cli.rl.tabular import Solution, Transition
 
 _STARTS = 200
 _MOST_STATES = 2_000
@@ -69,7 +69,7 @@ class Planner(SolvedExpert):
 
     def _start_over(self, starts: Sequence[Episode], samples: int) -> None:
         self._samples = samples
-        self._moves: dict[Hashable, list[list[Outcome]]] = {}
+        self._moves: dict[Hashable, list[list[Transition]]] = {}
         self._successors: dict[Hashable, list[Episode]] = {}
         self._earliest: dict[Hashable, int] = {}  # a state met sooner has more steps ahead of it
         self._explore(starts)
@@ -115,7 +115,7 @@ class Planner(SolvedExpert):
             for key, rows in tries.items():
                 counts = [Counter((key_of(e), e.total_reward, e.done) for e in row) for row in rows]
                 self._moves[key] = [
-                    [Outcome(n / len(env_seeds), *outcome) for outcome, n in each.items()]
+                    [Transition(n / len(env_seeds), *outcome) for outcome, n in each.items()]
                     for each in counts
                 ]
                 active = {key_of(e): e for row in rows for e in row if not e.done}

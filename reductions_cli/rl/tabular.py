@@ -13,7 +13,7 @@ from reductions_cli.arrays import Floats
 from reductions_cli.rl.environment import Environment, Snapshot, TimeStep, time_step
 
 
-class Outcome(NamedTuple):
+class Transition(NamedTuple):
     probability: float
     state: Hashable
     reward: float
@@ -21,7 +21,7 @@ class Outcome(NamedTuple):
 
 
 # For each state that is not an end, and each action, what may follow.
-Moves = Mapping[Hashable, Sequence[Sequence[Outcome]]]
+Moves = Mapping[Hashable, Sequence[Sequence[Transition]]]
 
 
 @dataclass(frozen=True)

@@ -12,7 +12,7 @@ from msgspec import Meta
 from reductions_cli.errors import show
 from reductions_cli.limits import LARGEST
 from reductions_cli.rl.environment import check_actions, time_step
-from reductions_cli.rl.tabular import Outcome, TabularMdp
+from reductions_cli.rl.tabular import TabularMdp, Transition
 from reductions_cli.text.numbers import NUMBER
 from reductions_cli.text.typed_yaml import Location, read_yaml
 
@@ -57,7 +57,7 @@ def read_tabular(path: str) -> TabularMdp:
     file, root = read_yaml(path, _File, VERSION)
     states = {state: body or _State() for state, body in file["states"].items()}
     seen: dict[Hashable, Any] = {s: body.get("observation", s) for s, body in states.items()}
-    moves: dict[Hashable, list[list[Outcome]]] = {}
+    moves: dict[Hashable, list[list[Transition]]] = {}
     try:
         keys: tuple[str, ...] = ("actions",)  # of the part that is being checked
         actions = check_actions(file["actions"])
@@ -80,7 +80,7 @@ def read_tabular(path: str) -> TabularMdp:
     return TabularMdp(actions, dict(zip(start, probabilities, strict=True)), moves, seen)
 
 
-def _outcomes(states: dict[str, _State], state: str, action: str) -> list[Outcome]:
+def _outcomes(states: dict[str, _State], state: str, action: str) -> list[Transition]:
     where = f"{action} in state {state}"
     if (given := states[state]["moves"].get(action)) is None:
         raise ValueError(f"nothing follows {where}. Give every action of a state that has moves")
@@ -93,7 +93,7 @@ def _outcomes(states: dict[str, _State], state: str, action: str) -> list[Outcom
             raise ValueError(f"{where} leads to {show(after)}, which is not a state")
         reward = _number(each.get("reward", "0"), f"`reward` of {where}")
         if probability:
-            outcomes.append(Outcome(probability, after, reward, "moves" not in states[after]))
+            outcomes.append(Transition(probability, after, reward, "moves" not in states[after]))
     return outcomes
 
 

@@ -13,7 +13,7 @@ from reductions_cli.tasks.amounts import Amounts
 from reductions_cli.tasks.base import Context, stage
 
 
-class Mean(Amounts):
+class MeanTask(Amounts):
     problem = Problem.MEAN
     _metric = "squared"
 

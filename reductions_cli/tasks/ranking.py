@@ -17,7 +17,7 @@ from reductions_cli.tasks.base import Context, Task, stage
 from reductions_cli.tasks.lists import ListTask
 
 
-class Ranking(ListTask):
+class RankingTask(ListTask):
     problem = Problem.RANKING
     _metric = "1 - ndcg"
 
@@ -59,7 +59,7 @@ class Ranking(ListTask):
         return _Pairwise(self.stack) if by_pairs else self, labels
 
 
-class _Pairwise(Ranking):
+class _Pairwise(RankingTask):
     """The loss that pairs bound. With two grades, it is 1 - AUC times the number of pairs."""
 
     _metric = "misordered pairs"

@@ -16,9 +16,9 @@ TASKS = LazyRegistry[Problem, type[Task]](
         Problem.COST: "cost.Cost",
         Problem.BANDIT: "bandit.Bandit",
         Problem.QUANTILE: "quantile.Quantile",
-        Problem.MEAN: "mean.Mean",
+        Problem.MEAN: "mean.MeanTask",
         Problem.MULTILABEL: "multilabel.Multilabel",
-        Problem.RANKING: "ranking.Ranking",
+        Problem.RANKING: "ranking.RankingTask",
         Problem.CHOICE: "choice.Choice",
     },
 )

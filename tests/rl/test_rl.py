@@ -25,10 +25,10 @@ from reductions_cli.rl.planner import Planner, SolvedExpert, TooManyStates
 from reductions_cli.rl.rollouts import roll_in, try_every_action, try_one_action
 from reductions_cli.rl.setup import open_environment
 from reductions_cli.rl.tabular import (
-    Outcome,
     Solution,
     TabularEnvironment,
     TabularMdp,
+    Transition,
     optimal_return,
 )
 from reductions_cli.rl.tabular_file import read_tabular
@@ -48,7 +48,7 @@ def random_table(rng):
 
     def outcomes():
         after = zip(rng.dirichlet(np.ones(3)), rng.integers(5, size=3).tolist(), strict=True)
-        return [Outcome(p, state, rng.normal(), rng.uniform() < 0.1) for p, state in after]
+        return [Transition(p, state, rng.normal(), rng.uniform() < 0.1) for p, state in after]
 
     moves = {state: [outcomes() for _ in actions] for state in range(5)}
     return TabularMdp(actions, {0: 0.7, 1: 0.3}, moves, {s: f"o{rng.integers(4)}" for s in moves})
@@ -121,7 +121,7 @@ def test_the_planner_looks_further_from_a_state_that_it_meets_sooner():
     """From "far" the prize is two steps on. The usual start meets "far" only at the last step."""
 
     def both(state, reward=0):
-        return [[Outcome(1, state, reward, state == "end")]] * 2
+        return [[Transition(1, state, reward, state == "end")]] * 2
 
     moves = {"start": both("near"), "near": both("far"), "door": both("end", 9)}
     moves["far"] = [both("end", 1)[0], both("door")[0]]
@@ -132,7 +132,7 @@ def test_the_planner_looks_further_from_a_state_that_it_meets_sooner():
 
 
 def test_the_planner_declines_a_world_whose_states_do_not_recur():
-    moves = {state: [[Outcome(1, state, 0, True)]] * 2 for state in range(10_000)}
+    moves = {state: [[Transition(1, state, 0, True)]] * 2 for state in range(10_000)}
     player = player_of(
         TabularMdp(("a", "b"), dict.fromkeys(moves, 1), moves, {s: s for s in moves}), 1
     )
@@ -176,7 +176,7 @@ def test_a_failing_gymnasium_environment_is_one_message(fault, cause):
 
 
 def test_all_actions_meet_the_same_luck():
-    noisy = [Outcome(0.5, 0, 100, False), Outcome(0.5, 0, -100, False)]
+    noisy = [Transition(0.5, 0, 100, False), Transition(0.5, 0, -100, False)]
     bonus = [outcome._replace(reward=outcome.reward + 1) for outcome in noisy]
     player = player_of(TabularMdp(("a", "b"), {0: 1}, {0: [noisy, bonus]}, {0: "x"}), 10)
     start = roll_in(player, RandomActor(2), seeds(20, 0), [0] * 20)
