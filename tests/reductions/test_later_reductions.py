@@ -221,7 +221,8 @@ def test_a_log_that_cannot_support_an_estimate_is_doubted():
             reliability_warning(off_policy_of(log, [0] * len(log)).off_policy, len(log)) or "none"
         )
 
-    assert doubt_of([[0, 1, 0.5], [1, 1, 0.5]] * 500) == "none"
+    assert doubt_of([[0, 1, 0.5], [1, 1, 0.5], [0, 0, 0.5], [1, 0, 0.5]] * 250) == "none"
+    assert "costs are alike" in doubt_of([[0, 1, 0.5], [1, 1, 0.5]] * 500)
     assert "rests on about 10" in doubt_of([[0, 1, 0.5], [1, 1, 0.5]] * 10)
     assert "biased" in doubt_of([[0, 1, 0.9], [1, 1, 0.1]] * 500)
 
