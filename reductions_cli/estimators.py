@@ -7,7 +7,7 @@
 """
 
 import os
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from numbers import Integral
 from typing import Any, Self
@@ -29,7 +29,7 @@ from reductions_cli.io.typed_files import is_frame
 from reductions_cli.learners.catalog import DEFAULT, learner_to_train
 from reductions_cli.learners.objects.learner import ObjectLearner
 from reductions_cli.reductions.grammar import STAGES, options_of, parse_stages
-from reductions_cli.reductions.problems import TWO_CLASS
+from reductions_cli.reductions.problems import TWO_CLASS, Problem
 from reductions_cli.reductions.registry import REDUCTIONS
 from reductions_cli.system.startup import cores
 
@@ -98,6 +98,8 @@ class _Reduction(BaseEstimator):  # type: ignore[misc]
                 X, LabelArrays(form, names, targets, weights, np.ones(len(targets), bool))
             )
         seed, jobs = self.random_state or 0, self.n_jobs or 1
+        if not isinstance(jobs, int | np.integer):
+            raise ValueError(f"n_jobs is {jobs!r}. Give a whole number, or -1 for all cores.")
         with _as_value_errors():
             self.model_ = api.train(
                 data,
@@ -108,6 +110,18 @@ class _Reduction(BaseEstimator):  # type: ignore[misc]
                 classes=",".join(names) or None,
                 **{"learner": self._learner(), "stack": self.stack, **how},
             )
+
+    def _stack_takes(self, *problems: Problem) -> Sequence[Problem]:
+        """The problems that its first stage takes. One of them must be among these."""
+        with _as_value_errors():
+            stages = parse_stages(self.stack) if self.stack else []
+        takes = REDUCTIONS[STAGES[stages[0][0]][0]].takes if stages else ()
+        if takes and not {*takes} & {*problems, *TWO_CLASS}:
+            raise ValueError(
+                f"the stack starts with {stages[0][0]}, which takes a {takes[0]} problem, so it "
+                f"does not suit {type(self).__name__}. Leave it out, or see docs/stacks.md."
+            )
+        return takes
 
     def _learner(self) -> Any:
         """An object gets a matrix as it is, as scikit-learn's users prepare their own."""
@@ -173,7 +187,7 @@ class ReductionClassifier(ClassifierMixin, _Reduction):  # type: ignore[misc]
         """The task and the stack, as `predict_proba` needs them."""
         stages = parse_stages(self.stack) if self.stack else []
         words, is_binary = self.stack, len(self.classes_) == 2
-        if stages and REDUCTIONS[STAGES[stages[0][0]][0]].takes[0] not in TWO_CLASS:
+        if stages and self._stack_takes(Problem.MULTICLASS, Problem.COST)[0] not in TWO_CLASS:
             is_last = len(stages) == 1 and "soft" in options_of(stages[0][0])
             return {"stack": f"{words} --soft" if is_last and learner_gives_them else words}
         if not is_binary:
@@ -213,8 +227,12 @@ class ReductionRegressor(RegressorMixin, _Reduction):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
         X = self._validated(X, reset=True)
         amounts = column_or_1d(_checked_targets(self, y, dtype=np.float64), warn=True)
-        task = "mean" if self.quantile is None and not self.stack else None
-        self._train(X, "amount", amounts, sample_weight, task=task, quantile=self.quantile)
+        how: dict[str, Any] = {"quantile": self.quantile}
+        if not (takes := self._stack_takes(Problem.MEAN, Problem.QUANTILE)):
+            how["task"] = "mean" if self.quantile is None else None
+        elif takes[0] in TWO_CLASS:
+            how["stack"] = f"{'mean' if self.quantile is None else 'quanting'} | {self.stack}"
+        self._train(X, "amount", amounts, sample_weight, **how)
         return self
 
     def predict(self, X: Any) -> Floats:
@@ -234,7 +252,9 @@ class CostSensitiveClassifier(ClassifierMixin, _Reduction):  # type: ignore[misc
             costs = 1.0 * (self._class_indexes(y)[:, None] != np.arange(len(self.classes_)))
         else:
             self.classes_ = np.arange(costs.shape[1])
-        self._train(X, "costs", costs, sample_weight, len(self.classes_), task="cost")
+        takes = self._stack_takes(Problem.COST)
+        stack = f"wap | {self.stack}" if takes and takes[0] in TWO_CLASS else self.stack
+        self._train(X, "costs", costs, sample_weight, len(self.classes_), task="cost", stack=stack)
         return self
 
     def predict(self, X: Any) -> Array:
@@ -247,6 +267,8 @@ class CostSensitiveClassifier(ClassifierMixin, _Reduction):  # type: ignore[misc
         if (costs := _as_costs(y)) is None:
             return float(super().score(X, y, sample_weight))
         answers = self._predict(X, scores=True)
+        if costs.shape != answers.shape:
+            raise ValueError(f"y has shape {costs.shape}, and must have {answers.shape}.")
         chosen = np.where(np.isnan(costs), np.inf, answers).argmin(axis=1)
         return -float(np.average(costs[np.arange(len(costs)), chosen], weights=sample_weight))
 

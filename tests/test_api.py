@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from shell import ROOT, SAMPLES, sh, sh_json
 from toy import AWK, NAMES, write_learner, write_toy
@@ -95,6 +96,14 @@ BAD_CALLS = {
     "no learner called": lambda model: train("train.vw", learner="nonsense"),
     "--task must be": lambda model: train("train.vw", task="nonsense"),
     "--seed": lambda model: train("train.vw", seed="one"),
+    "as one string": lambda model: train("train.vw", stack=["oaa"]),
+    "an empty list": lambda model: train([]),
+    "Give a Model": lambda model: model.evaluate("test.vw", against="old.model"),
+    "top_labels is": lambda model: model.predict_one("|f x:1", top_labels=[1]),
+    "or use `predict`": lambda model: model.predict_one(pd.DataFrame({"x": [1]})),
+    "with several, or with none": lambda model: model.calibrate("test.vw", coverage=0.5).predict(
+        "test.vw", explore=0.1
+    ),
     "jobs": lambda model: train("train.vw", jobs=0),
     "timeout is -1": lambda model: train("train.vw", timeout=-1),
     "retries is -1": lambda model: train("train.vw", retries=-1),
@@ -118,6 +127,12 @@ def test_bad_input_raises_the_one_exception_and_changes_no_file(message):
     with pytest.raises(ReductionsError, match=message):
         BAD_CALLS[message](model)
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+def test_numpy_numbers_are_arguments_and_no_rows_get_no_answers():
+    write_toy("binary", 100)
+    model = train("train.vw", learner=LINEAR, jobs=np.int64(1), coverage=np.float32(0.75))
+    assert "75%" in model.promise and model.predict([]).shape == (0,)
 
 
 def test_nothing_is_printed_until_logging_is_set_up():

@@ -99,3 +99,33 @@ def test_costs_are_searched_over_in_a_pipeline():
     grid = {"costsensitiveclassifier__estimator__C": [1e-6, 1]}
     search = GridSearchCV(pipeline, grid, cv=2, error_score="raise").fit(X, costs)
     assert list(search.best_params_.values()) == [1] and -0.6 < search.best_score_ < 0
+
+
+ROWS = np.random.default_rng(0).normal(size=(150, 2))
+COSTS = np.column_stack([ROWS[:, 0] > 0, ROWS[:, 0] <= 0, np.ones(150)]).astype(float)
+
+
+@pytest.mark.parametrize(
+    ("estimator", "y", "cause"),
+    [
+        (ReductionRegressor(stack="oaa"), ROWS[:, 0], "does not suit ReductionRegressor"),
+        (ReductionClassifier(stack="quanting"), ROWS[:, 0] > 0, "takes a quantile problem"),
+        (CostSensitiveClassifier(stack="mean"), COSTS, "takes a mean problem"),
+        (ReductionClassifier(stack=["oaa"]), ROWS[:, 0] > 0, "as one string"),
+        (ReductionClassifier(n_jobs="2"), ROWS[:, 0] > 0, "n_jobs is '2'"),
+    ],
+)
+def test_a_parameter_that_does_not_suit_is_named(estimator, y, cause):
+    with pytest.raises(ValueError, match=cause):
+        estimator.fit(ROWS, y)
+
+
+def test_a_stack_for_two_classes_goes_under_the_estimators_own_stage():
+    how = {"estimator": LogisticRegression(), "stack": "costing --rounds 2", "n_jobs": np.int64(1)}
+    for quantile in (None, 0.5):
+        regressor = ReductionRegressor(**how, quantile=quantile).fit(ROWS, ROWS[:, 0])
+        assert regressor.score(ROWS, ROWS[:, 0]) > 0.6
+    chooser = CostSensitiveClassifier(**how).fit(ROWS, COSTS)
+    assert chooser.score(ROWS, COSTS) > -0.1
+    with pytest.raises(ValueError, match=r"must have \(150, 3\)"):
+        chooser.score(ROWS, COSTS[:, :2])

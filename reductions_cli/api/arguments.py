@@ -7,6 +7,8 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, TypeAlias
 
+import numpy as np
+
 from reductions_cli import log
 from reductions_cli.errors import DataError, UsageError, listing
 from reductions_cli.io.dataset import Dataset
@@ -47,7 +49,9 @@ def open_data(data: Data, limits: Limits, /, skip_bad_lines: bool = False, **tab
         data if isinstance(data, list | tuple) and not is_frame(data) else [data]
     )
     paths = [os.fspath(each) if isinstance(each, os.PathLike) else each for each in inputs]
-    if not paths or not all(isinstance(each, str) or is_frame(each) for each in paths):
+    if not paths:
+        raise UsageError("the data is an empty list. Give at least one row, frame or path.")
+    if not all(isinstance(each, str) or is_frame(each) for each in paths):
         raise UsageError(
             f"the data is a {type(data).__name__}. "
             "Give a path, a DataFrame, a list of either, or a list of dicts."
@@ -69,9 +73,9 @@ def optional_path(name: PathName | None) -> Path | None:
 
 
 def checked_count(keyword: str, given: int | None) -> int | None:
-    if given is not None and not (isinstance(given, int) and given > 0):
+    if given is not None and not (isinstance(given, int | np.integer) and given > 0):
         raise UsageError(f"{keyword} is {given!r}. Give a whole number above 0.")
-    return given
+    return None if given is None else int(given)
 
 
 def is_seconds(given: object) -> bool:

@@ -33,6 +33,7 @@ from reductions_cli.io.in_memory import OneLine
 from reductions_cli.io.labels.answers import AnswerCodec, answer_codec, check_has_scores
 from reductions_cli.io.model_file import load_model, save_model
 from reductions_cli.io.model_output import check_model_output
+from reductions_cli.io.typed_files import is_frame
 from reductions_cli.learners.catalog import (
     LearnerChoice,
     learner_of_model,
@@ -104,11 +105,13 @@ class Model:
             predictor = self.predictor(cost_matrix)
             rule = predictor.rule.with_top_labels(checked_count("top_labels", top_labels))
             predictor = predictor.with_rule(rule)
-            dataset = open_data(data, self._limits, **reading)
             exploration = Exploration.of(rule, explore, seed, scores)
             answers = answer_codec(rule, self._trained.featurizer, scores)
-            reader = ExampleReader.of(predictor, dataset, labelled=False)
-            parts = reader.predictions(predictor, answers.needs_scores)
+            parts: Iterable[Predictions] = ()
+            if not isinstance(data, list) or data:  # a service's batch may have no rows
+                dataset = open_data(data, self._limits, **reading)
+                reader = ExampleReader.of(predictor, dataset, labelled=False)
+                parts = reader.predictions(predictor, answers.needs_scores)
             if exploration:
                 return _explored(answers, exploration.apply(parts))
             none = np.zeros((0, len(rule.stack.classes)) if answers.needs_scores else 0)
@@ -121,19 +124,22 @@ class Model:
 
         With `scores` it is a dict, from each class to its score.
         """
-        predictor, answers = self._for_one_row(scores, top_labels)
+        predictor, answers = self._for_one_row(
+            bool(scores), checked_count("top_labels", top_labels)
+        )
         featurizer, rule = self._trained.featurizer, predictor.rule
         log.start_run()
         if isinstance(row, str):
             reader = ExampleReader.of(predictor, OneLine(row, self._limits), labelled=False)
             (part,) = reader.predictions(predictor, answers.needs_scores)
-        elif not isinstance(row, Mapping) and not hasattr(row, "to_dict"):
-            raise UsageError(f"the row is a {type(row).__name__}. Give a dict, by column.")
+        elif not isinstance(row, Mapping) and (is_frame(row) or not hasattr(row, "to_dict")):
+            raise UsageError(
+                f"the row is a {type(row).__name__}. Give a dict, by column, or use `predict`."
+            )
         elif not featurizer:
             raise UsageError("the model was not trained on a table. Give it a VW line, as text.")
-        elif rule.problem is Problem.COST and featurizer.schema.named(
-            "cost"
-        ):  # which may forbid some
+        elif rule.problem is Problem.COST and featurizer.schema.named("cost"):
+            # An empty cost forbids that choice, so the row's labels are read too.
             reader = ExampleReader.of(
                 predictor, open_data([dict(row)], self._limits), labelled=False
             )
@@ -156,7 +162,7 @@ class Model:
         """Kept, as making them would take longer than the prediction."""
         made = vars(self).setdefault("_made", {})
         if (scores, top_labels) not in made:
-            rule = self.predictor().rule.with_top_labels(checked_count("top_labels", top_labels))
+            rule = self.predictor().rule.with_top_labels(top_labels)
             if rule.needs_lists:
                 raise UsageError(
                     "this model answers a whole list at once. Give its rows to `predict`."
@@ -193,6 +199,8 @@ class Model:
         """What `reductions eval --json` prints."""
         from reductions_cli.io.evaluating import evaluate_model
 
+        if against is not None and not isinstance(against, Model):
+            raise UsageError(f"against is a {type(against).__name__}. Give a Model, from `load`.")
         with as_one_call():
             dataset, predictor = (
                 open_data(data, self._limits, **reading),

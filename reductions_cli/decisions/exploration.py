@@ -11,6 +11,7 @@ from reductions_cli.decisions.base import DecisionRule, Predictions
 from reductions_cli.errors import UsageError
 from reductions_cli.randomness import scramble, uniform
 from reductions_cli.reductions.base import SEED
+from reductions_cli.reductions.problems import Problem
 
 
 @dataclass(frozen=True)
@@ -31,9 +32,10 @@ class Exploration:
         if not (isinstance(epsilon, int | float) and 0 <= epsilon <= 1):
             raise UsageError(f"--explore is {epsilon!r}. Give a probability, from 0 to 1.")
         if not rule.chooses_action:
-            raise UsageError(
-                f"--explore needs a model that chooses a class, and this is a {rule.problem} one."
-            )
+            this = f"is a {rule.problem} one"
+            if rule.problem in (Problem.BINARY, Problem.MULTICLASS):
+                this = "one may answer with several, or with none"
+            raise UsageError(f"--explore needs a model that chooses a class, and this {this}.")
         if ranks:
             raise UsageError("--explore draws one action. Leave out --scores and --top.")
         return cls(epsilon, SEED.check(seed), len(rule.stack.classes))

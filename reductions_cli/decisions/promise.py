@@ -3,6 +3,7 @@
 import math
 from collections.abc import Mapping
 from dataclasses import asdict, dataclass, fields, replace
+from numbers import Real
 from typing import Any
 
 from reductions_cli.decisions.conformal import rows_for_coverage, rows_for_error
@@ -34,7 +35,7 @@ class Promise:
         """From the user's flags. None if there are none."""
         shares = {"--coverage": coverage, "--max-error": max_error, "--confidence": confidence}
         for flag, share in shares.items():
-            if share is not None and not (isinstance(share, int | float) and 0 < share < 1):
+            if share is not None and not (isinstance(share, Real) and 0 < float(share) < 1):
                 raise UsageError(
                     f"{flag} is {share!r}. Give a share between 0 and 1, such as 0.9 for 90%."
                 )

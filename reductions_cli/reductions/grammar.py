@@ -21,6 +21,8 @@ def options_of(word: str) -> dict[str, Option]:
 
 def parse_stages(text: str, others: Sequence[Option] = ()) -> list[tuple[str, dict[str, Any]]]:
     """Each stage's word and the flags that it was given: its own, or any of the `others`."""
+    if not isinstance(text, str):
+        raise UsageError(f"the stack is {text!r}. Give its words as one string: 'oaa | probe'.")
     lexer = shlex.shlex(text, posix=True, punctuation_chars="|")
     lexer.whitespace_split, lexer.commenters = True, ""
     stages: list[list[str]] = [[]]
