@@ -48,7 +48,7 @@ def theirs(data: TableSet) -> Iterator[Kept]:
     fit_x, held_x, fit_y, held_y = train_test_split(rows, labels, test_size=0.2, random_state=0)
     trees: dict[str, Any] = {"learning_rate": 0.05, "n_jobs": 1, "verbose": -1}
     if data.task == "amount":
-        regressor = LGBMRegressor(objective="quantile", n_estimators=400, **trees)
+        regressor = LGBMRegressor(objective="quantile", alpha=0.5, n_estimators=400, **trees)
         ranges = ConformalizedQuantileRegressor(regressor, 0.9).fit(fit_x, fit_y)
         low, high = ranges.conformalize(held_x, held_y).predict_interval(new)[1][:, :, 0].T
         yield float(np.mean((low <= truth) & (truth <= high))), float(np.mean(high - low))
