@@ -11,6 +11,8 @@ from shell import FORMATS, sh, sh_json
 from toy import AWK, write_toy
 
 from reductions_cli.errors import DataError
+from reductions_cli.features import schema
+from reductions_cli.io import model_file
 from reductions_cli.io.model_file import load_model
 from reductions_cli.limits import Limits
 from reductions_cli.system import archives
@@ -43,11 +45,12 @@ def test_version_1_models_of_other_stacks_give_the_same_scores(model, scores):
         *(f"v2.{name}" for name in ("mixture", "filter-tree", "offset-tree", "quanting", "text")),
         *(f"v3.{name}" for name in ("relative", "shortlist", "ordered")),
         *(f"v3.{name}" for name in ("mean", "quantiles", "label-tree", "doubly-robust")),
+        "v4.boost",
     ],
 )
 def test_later_versions_models_give_the_same_answers(model):
     stem, flag = V1.with_name(model), "--scores" * (not re.search("quant|mean", model))
-    test = V1.with_name("v3.test.vw" if model.startswith("v3") else "v1.test.vw")
+    test = V1.with_name("v1.test.vw" if model.startswith("v2") else "v3.test.vw")
     said = sh(f"predict {stem}.model {test} {flag}").out
     stored = Path(f"{stem}.txt").read_text()
     now, then = (re.findall(r"-?\d[-\d.e]*", text) for text in (said, stored))
@@ -62,6 +65,21 @@ def test_stored_models_of_lists_give_the_same_scores(name):
     now, then = (re.findall(r"\d[-\d.e]*", text) for text in (said, stored))
     assert [*map(float, now)] == pytest.approx([*map(float, then)], rel=1e-4)
     assert len(set(then)) > 5
+
+
+def test_a_stored_promise_gives_the_same_sets():
+    stem = V1.with_name("v4.promise")
+    sets = sh(f"predict {stem}.model {V1}.train.vw").out
+    assert sets == Path(f"{stem}.txt").read_text() and "," in sets
+    assert "at least 90% of the time" in " ".join(
+        sh(f"reductions inspect {stem}.model").out.split()
+    )
+
+
+def test_the_list_of_formats_gives_todays_versions():
+    page = (FORMATS / "README.md").read_text()
+    assert f"(model.md) | {model_file.VERSION} |" in page
+    assert f"(schema.md) | {schema.VERSION} |" in page
 
 
 def test_a_version_1_stream_and_code_file_still_work():
