@@ -5,6 +5,7 @@ import importlib.util
 import os
 from collections.abc import Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, nullcontext
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -148,7 +149,7 @@ def _as_logs(
     """Estimate the propensities of the training examples, and those of --valid."""
     if options.task not in (None, Problem.BANDIT):
         raise UsageError(f"--estimate-propensities is for --task bandit, not {options.task}.")
-    dataset, options = training_dataset(dataset, options)
+    dataset, options = training_dataset(dataset, replace(options, estimates_propensities=True))
     logged = with_propensities(dataset, how)
     if valid:
         valid = model_dataset(valid, Stack(Problem.BANDIT, ()), dataset.featurizer, labelled=True)

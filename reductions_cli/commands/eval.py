@@ -32,6 +32,7 @@ from reductions_cli.evaluation.labelled import LabelledPredictions
 from reductions_cli.evaluation.metrics import Evaluation, evaluate
 from reductions_cli.evaluation.promise_kept import PromiseKept
 from reductions_cli.evaluation.terminal_plots import with_interval
+from reductions_cli.evaluation.uplift_plots import uplift_facts, uplift_tables
 from reductions_cli.io.evaluating import evaluate_model
 from reductions_cli.io.labels.options import LabelOptions
 from reductions_cli.io.model_file import may_be_model
@@ -59,7 +60,8 @@ class _Eval(shared.Command):
 )
 @kind.count(
     "--top",
-    help="Measure a list of the N best examples, for two classes. Default: a tenth of them.",
+    help="Measure a list of the N best examples, for two classes or an experiment. "
+    "Default: a tenth of them.",
 )
 @kind.file("--against", metavar="MODEL", help="Say whether MODEL does better than this other one.")
 @shared.propensities_option
@@ -191,6 +193,12 @@ def _promise_facts(kept: PromiseKept) -> dict[str, Any]:
 
 
 def _show(found: Evaluation) -> None:
+    if gains := found.uplift:
+        facts = {"examples": found.examples} | uplift_facts(gains)
+        if other := found.against:
+            facts["gain over the other"] = f"{with_interval(other.gain)}: {other.verdict}"
+        show(facts_table(facts), *spaced_tables(*uplift_tables(gains)))
+        return
     tables = [rows for rows in found.metrics.values() if isinstance(rows, list) and len(rows) > 1]
     if found.promise and (by_class := found.promise.class_coverage):
         tables.append([{"class": name, "coverage": share} for name, share in by_class.items()])

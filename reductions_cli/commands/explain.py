@@ -10,7 +10,7 @@ from reductions_cli.commands.display import facts_table, show, spaced_tables
 from reductions_cli.commands.learner_options import LoadModel, uses_model
 from reductions_cli.commands.reports import Report, prints_report
 from reductions_cli.commands.shared import Command
-from reductions_cli.evaluation.importance import DEFAULT_ROWS, Explanation
+from reductions_cli.evaluation.importance import DEFAULT_ROWS, EFFECT, Explanation
 from reductions_cli.evaluation.importance_plots import importance_rows, plot_importance
 from reductions_cli.io.evaluating import explain_model
 from reductions_cli.io.source import Source
@@ -28,7 +28,8 @@ from reductions_cli.io.source import Source
 def command(load: LoadModel, source: Source, rows: int | None, seed: int) -> Report:
     """Show which columns matter: how much the loss rises when each is shuffled.
 
-    Give labelled examples that the model was not trained on.
+    Give labelled examples that the model was not trained on. For an experiment, it shows how
+    much the estimated effects change.
 
     \b
     Example:
@@ -42,4 +43,6 @@ def command(load: LoadModel, source: Source, rows: int | None, seed: int) -> Rep
 
 def _show(found: Explanation) -> None:
     facts = {"examples": found.examples, "metric": found.metric, "loss": found.loss}
+    if found.metric == EFFECT:
+        del facts["loss"]
     show(facts_table(facts), *spaced_tables(importance_rows(found)))

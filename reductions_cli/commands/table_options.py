@@ -17,6 +17,7 @@ _choice = partial(kind.choice, cls=TableFlag)
 
 names_roles = kind.group(
     *(_flag(f"--{role}", help=ROLES[role], metavar="COLUMN", multiple=True) for role in ROLES),
+    _flag("--control", metavar="ARM", help="The arm of --treatment that is doing nothing."),
     _flag("--keep-case", is_flag=True, help="Labels that differ in case are different classes."),
 )
 names_columns = kind.group(

@@ -22,6 +22,7 @@ class _Train(shared.Command):
         "The labels": "--classes --positive --quantile --balanced --weight --keep-case",
         "Costs and logs": "--cost --cost-matrix --cost-cap --amount --amount-known --action-cost "
         "--propensity --estimate-propensities",
+        "Experiments": "--treatment --outcome --control",
         "Promises": "--coverage --per-class --max-error --confidence",
         "Validation": "--valid --group --time",
         "The stack and the learner": "--stack --one-classifier --learner-args --seed",

@@ -5,6 +5,8 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum, auto
 
+import numpy as np
+
 from reductions_cli.arrays import Array, Floats, Ints
 from reductions_cli.data.examples import Examples
 from reductions_cli.data.lists import Lists
@@ -42,6 +44,15 @@ class Predictions:
     true_gains: Floats | None = None  # the same, where the examples have labels too
     true_classes: Ints | None = None  # those labels, which the rule may have replaced
     propensities: Floats | None = None  # of decisions that were drawn at random
+    uplifts: Floats | None = None  # each arm's gain over the control; -inf if it is not on offer
+
+    @property
+    def uplift(self) -> Floats | None:
+        """Of each row's own arm."""
+        if self.uplifts is None:
+            return None
+        own = np.take_along_axis(self.uplifts, self.decisions[:, None], axis=1)[:, 0]
+        return np.where(np.isfinite(own), own, 0)
 
 
 class DecisionRule(ABC):
@@ -54,6 +65,7 @@ class DecisionRule(ABC):
     needs_lists = False  # a row's prediction depends on the rest of its list
     needs_all_scores = False  # so a tree may not skip any leaf
     gives_gains = False  # its predictions have `expected_gains`
+    gives_uplift = False  # its predictions have `uplifts`
     likeliest = 0  # how many labels a prediction ranks, besides its decision
     class_costs: Mapping[str, Sequence[float]] | None = None  # by the true class's `class_key`
     probabilities_need = "class labels and, for two classes, --task probability"

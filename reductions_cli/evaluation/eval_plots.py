@@ -14,11 +14,15 @@ from reductions_cli.evaluation.metrics import Evaluation
 from reductions_cli.evaluation.profit import Profit
 from reductions_cli.evaluation.promise_kept import PromiseKept
 from reductions_cli.evaluation.terminal_plots import MOST_CLASSES, with_interval
+from reductions_cli.evaluation.uplift_plots import plot_uplift
 
 _METRICS = {"squared": "squared error", "weighted": "weighted loss"}
 
 
 def plot_evaluation(found: Evaluation, path: str) -> None:
+    if found.uplift:
+        plot_uplift(found.uplift, found.examples, path)
+        return
     if found.promise:
         _plot_promise(found.promise, found.examples, path)
         return

@@ -12,6 +12,7 @@ from reductions_cli.data.examples import Examples
 from reductions_cli.data.lists import Lists
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.decisions.base import Predictions
+from reductions_cli.decisions.best_arm import BestArm
 from reductions_cli.errors import DataError
 from reductions_cli.evaluation.intervals import Interval, mean_of
 from reductions_cli.evaluation.labelled import gather
@@ -21,6 +22,7 @@ from reductions_cli.randomness import scramble
 from reductions_cli.tasks.base import Task
 
 DEFAULT_ROWS = 2_000
+EFFECT = "effect"  # the metric of an experiment: how far the differences between arms move
 _FEWEST_ROWS = 200
 _REPEATS = 3
 _MOST_WORK = 1e8  # entries to predict in all, beyond which the default sample is cut
@@ -72,12 +74,21 @@ def explain(
     # Where one class is rare, a column may move the probability much and the decision never.
     by_score = truth.metric == "error" and truth.ranking_scores is not None
 
+    # An experiment's loss is too noisy to tell columns apart, so its own estimates are compared.
+    by_effect = isinstance(predictor.rule, BestArm) and predictor.rule.estimates_outcomes
+
     def answers(predicted: Predictions) -> Array:
+        if by_effect:
+            return np.asarray(predicted.scores - predicted.scores.mean(axis=1, keepdims=True))
         ranking_scores = predicted.ranking_scores if by_score else None
         return predicted.decisions if ranking_scores is None else ranking_scores
 
     def losses(given: Array) -> Floats:
         """Of the whole sample, as a loss such as F1's is not a sum over rows."""
+        if by_effect:
+            moved: Floats = np.ptp(given - answers(plain), axis=1)
+            moved[moved < 1e-9 * np.abs(plain.scores).max()] = 0
+            return moved
         if by_score:
             squared: Floats = truth.labels.weight * (given - (truth.labels.target == 1)) ** 2
             return squared
@@ -97,8 +108,8 @@ def explain(
         rise = 0.0 if is_rounding else estimate.value
         found[group] = Importance(names[group], rise, estimate.interval)
     return Explanation(
-        metric="squared" if by_score else truth.metric,
-        loss=float((before if by_score else truth.losses()).mean()),
+        metric=EFFECT if by_effect else "squared" if by_score else truth.metric,
+        loss=float((before if by_score or by_effect else truth.losses()).mean()),
         examples=len(before),
         features=sorted(found, key=lambda each: -each.importance),
     )

@@ -1,7 +1,7 @@
 """The plots of `explain`: a bar for each column, in a terminal or in a file."""
 
 from reductions_cli.evaluation.canvas import GREY, interval_bars, panels
-from reductions_cli.evaluation.importance import Explanation
+from reductions_cli.evaluation.importance import EFFECT, Explanation
 from reductions_cli.evaluation.intervals import Estimate
 from reductions_cli.evaluation.terminal_plots import Rows, bar, with_interval
 
@@ -12,7 +12,9 @@ def importance_rows(found: Explanation) -> Rows:
     return [
         {
             "column": each.name,
-            "rise in loss": with_interval(Estimate(each.importance, each.interval), 3),
+            "change in effect" if found.metric == EFFECT else "rise in loss": with_interval(
+                Estimate(each.importance, each.interval), 3
+            ),
             "": bar(each.importance, found.features[0].importance),
         }
         for each in found.features
@@ -24,4 +26,5 @@ def plot_importance(found: Explanation, path: str) -> None:
     with panels(path, title, [7], 1.6 + 0.25 * len(shown)) as (axes,):
         interval_bars(axes, {each.name: Estimate(each.importance, each.interval) for each in shown})
         axes.axvline(0, color=GREY, linewidth=1)
-        axes.set(xlabel=f"rise in {found.metric} loss when shuffled, with 95% interval")
+        what = "change in effect" if found.metric == EFFECT else f"rise in {found.metric} loss"
+        axes.set(xlabel=f"{what} when shuffled, with 95% interval")

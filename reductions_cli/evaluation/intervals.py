@@ -36,6 +36,14 @@ def mean_of(values: Floats, jumps: Jumps = (0, 0)) -> Estimate:
     return Estimate(mean, (mean - below, mean + above))
 
 
+def skewed_mean_of(values: Floats) -> Estimate:
+    """The mean, with an interval that reaches further on the side of the values' long tail."""
+    if len(values) < 2 or not (squares := float(values.var())):
+        return mean_of(values)
+    jump = float(((values - values.mean()) ** 3).mean()) / squares
+    return mean_of(values, (max(-jump, 0), max(jump, 0)))
+
+
 def either_way(jumps: Jumps) -> Jumps:
     """For a difference, in which either side may have had the event."""
     return max(jumps), max(jumps)

@@ -24,9 +24,8 @@ class LabelledPredictions:
     gains: Floats | None = None  # from acting, where amounts are known beforehand
     doubly_robust: Floats | None = None  # each logged example's estimated cost, not weighted
     line_numbers: Ints | None = None
-    outcomes: Floats | None = (
-        None  # where `scores` are expected gains: the probabilities and labels
-    )
+    outcomes: Floats | None = None  # beside expected gains: the probabilities and labels
+    uplifts: Floats | None = None
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -86,7 +85,7 @@ def rare_events(logged: Logged) -> int | None:
 
 
 def gather(task: Task, predicted: Iterable[Predictions], name: str) -> LabelledPredictions:
-    lines, outcomes = list[Ints](), []
+    lines, outcomes, uplifts = list[Ints](), [], []
     labels, decisions, scores, ranking_scores, gains = [], [], [], [], []
     for part in predicted:
         if part.examples.labels is not None:
@@ -99,6 +98,8 @@ def gather(task: Task, predicted: Iterable[Predictions], name: str) -> LabelledP
                 scores.append(part.scores if part.expected_gains is None else part.expected_gains)
             if part.ranking_scores is not None:
                 ranking_scores.append(part.ranking_scores)
+            if part.uplifts is not None:
+                uplifts.append(part.uplifts)
             if part.true_gains is not None:
                 gains.append(part.true_gains)
     if not labels:
@@ -116,6 +117,7 @@ def gather(task: Task, predicted: Iterable[Predictions], name: str) -> LabelledP
         _joined(gains),
         line_numbers=_joined(lines) if len(lines[0]) else None,
         outcomes=_joined(outcomes),
+        uplifts=_joined(uplifts),
     )
 
 

@@ -1,11 +1,13 @@
 """Evaluate predictions: the loss, the best constant's loss, and the task's own reports."""
 
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, replace
 from typing import Any
 
 import numpy as np
 
 from reductions_cli import log
+from reductions_cli.decisions.base import DecisionRule
+from reductions_cli.decisions.best_arm import BestArm
 from reductions_cli.errors import UsageError
 from reductions_cli.evaluation.against import Against
 from reductions_cli.evaluation.by_class import ClassResult, Confusion, by_class
@@ -16,6 +18,7 @@ from reductions_cli.evaluation.off_policy import OffPolicy, off_policy, reliabil
 from reductions_cli.evaluation.profit import Profit, profit
 from reductions_cli.evaluation.promise_kept import PromiseKept
 from reductions_cli.evaluation.top_of_list import Top, auc_of, ranking_metrics
+from reductions_cli.evaluation.uplift import Uplift, uplift
 
 
 @dataclass(frozen=True)
@@ -48,16 +51,23 @@ class Evaluation:
     metrics: dict[str, Any]  # the task's own
     promise: PromiseKept | None = None
     against: Against | None = None
+    uplift: Uplift | None = None
 
     def as_json(self) -> dict[str, Any]:
         fields = asdict(self)
         own: dict[str, Any] = fields.pop("metrics")
-        return fields | own
+        experiment: dict[str, Any] = fields.pop("uplift") or {}
+        return fields | own | experiment
 
 
-def evaluate(labelled: LabelledPredictions, top: int | None = None) -> Evaluation:
-    """`top` is the length of the list to measure, for two classes."""
+def evaluate(
+    labelled: LabelledPredictions, top: int | None = None, rule: DecisionRule | None = None
+) -> Evaluation:
+    """`top` is the length of the list to measure, for two classes or for an experiment's `rule`."""
     labelled = labelled.normalised()
+    if isinstance(rule, BestArm) and labelled.logged():
+        gains = uplift(labelled, rule, top)
+        return replace(evaluate(labelled), uplift=gains)
     task, labels, each, metric = labelled.task, labelled.labels, labelled.losses(), labelled.metric
     jumps = labelled.jumps()
     interval = (
@@ -74,7 +84,9 @@ def evaluate(labelled: LabelledPredictions, top: int | None = None) -> Evaluatio
         else mean_of(of_constant - labelled.comparable_losses(), either_way(jumps))
     )
     if top and "top" not in task.reports:
-        raise UsageError(f"--top is for two classes, and this is a {task.problem} problem.")
+        raise UsageError(
+            f"--top is for two classes or an experiment, and this is a {task.problem} problem."
+        )
     auc, best = ranking_metrics(labelled, top) if "top" in task.reports else (None, None)
     classes, confusion = by_class(labelled) if "by_class" in task.reports else ([], [])
     found = Evaluation(

@@ -1,5 +1,6 @@
 """The plots of `eval` and `audit`, as tables of text for a terminal."""
 
+from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 from reductions_cli.errors import printable
@@ -58,15 +59,20 @@ def reliability(found: Calibration) -> Rows:
     return rows
 
 
-def profit_curve(found: Profit) -> Rows:
-    lowest, highest = min(found.curve), max(found.curve)
+def signed_bars(values: Sequence[float]) -> list[str]:
+    """Bars on either side of a line at 0."""
+    lowest, highest = min([0, *values]), max([0, *values])
     zero = _cells(-lowest, highest - lowest)
-    rows = []
-    for percent in range(10, 101, 10):
-        end = _cells(found.curve[percent] - lowest, highest - lowest)
-        drawn = " " * min(zero, end) + "░" * (zero - end) + "|" + "█" * (end - zero)
-        rows.append({"acting on": f"top {percent}%", "profit": found.curve[percent], "": drawn})
-    return rows
+    ends = (_cells(value - lowest, highest - lowest) for value in values)
+    return [" " * min(zero, end) + "░" * (zero - end) + "|" + "█" * (end - zero) for end in ends]
+
+
+def profit_curve(found: Profit) -> Rows:
+    bars = signed_bars(found.curve)
+    return [
+        {"acting on": f"top {percent}%", "profit": found.curve[percent], "": bars[percent]}
+        for percent in range(10, 101, 10)
+    ]
 
 
 def cumulative_gains(found: Top) -> Rows:

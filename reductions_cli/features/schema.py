@@ -17,6 +17,7 @@ ANSWER_TYPES = ("label", "weight", "cost", "amount", "action-cost", "propensity"
 TYPES = (*FEATURE_TYPES, *ANSWER_TYPES, "tag", "group", "ignore")
 CSV_TYPES = ("label", "weight", "tag", "cost", "number", "text")
 _OF_VERSION_3 = {"label_type", "rows", "ranges", "rising", "trend", "codes", "zones", "embed"}
+_OF_VERSION_3 |= {"experiment", "propensity"}
 CostMatrix = dict[str, dict[str, float]]  # by true class, then by chosen class
 
 
@@ -61,6 +62,10 @@ class Schema:
     embed: list[str] = field(default_factory=list)  # columns of words that get a vector too
     encoder: str | None = None
     encoder_checksum: str | None = None
+    propensity: float | None = None  # of every row of a log, in place of a column
+    experiment: bool = False  # a log whose label is the arm, and whose cost column is the outcome
+    control: str | None = None
+    arm_costs: dict[str, float] = field(default_factory=dict)
 
     def copy(self) -> "Schema":
         """One whose keys, lists and mappings can be changed. What those hold is shared."""
@@ -84,6 +89,10 @@ class Schema:
     def is_log(self) -> bool:
         """If so, the label is the action that was taken, and the cost is that action's."""
         return bool(self.named("label")) and len(self.named("cost")) == 1
+
+    def arm_cost(self, arm: str) -> float:
+        """What giving an arm costs, in an experiment."""
+        return self.arm_costs.get(arm, 0.0 if arm == self.control else self.action_cost or 0.0)
 
     def state(self) -> dict[str, Any]:
         """The keys of its file. The version is the least that has them all."""

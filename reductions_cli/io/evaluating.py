@@ -7,6 +7,7 @@ from dataclasses import replace
 from reductions_cli import log
 from reductions_cli.data.spans import taken
 from reductions_cli.decisions.base import DecisionRule
+from reductions_cli.decisions.best_arm import BestArm
 from reductions_cli.decisions.promise import Promise
 from reductions_cli.decisions.promised import PromisedRule, promised_rule
 from reductions_cli.errors import DataError, UsageError
@@ -79,8 +80,9 @@ def evaluate_model(
 ) -> Evaluation:
     if against and isinstance(dataset, Source):
         deque(dataset.blocks(last=False), 0)  # so that a pipe can be read by both
-    labelled, kept = _labelled(predictor, dataset, estimate_propensities, cost_model=True)
-    found = replace(evaluate(labelled, top), promise=kept)
+    cost_model = not isinstance(predictor.rule, BestArm)  # whose report does not use one
+    labelled, kept = _labelled(predictor, dataset, estimate_propensities, cost_model)
+    found = replace(evaluate(labelled, top, predictor.rule), promise=kept)
     if not against:
         return found
     if isinstance(against.rule, PromisedRule):

@@ -11,7 +11,7 @@ from reductions_cli.arrays import Ints
 from reductions_cli.data.classes import as_text
 from reductions_cli.decisions.base import Answer, Predictions
 from reductions_cli.decisions.exploration import Exploration
-from reductions_cli.errors import listing
+from reductions_cli.errors import count, listing
 from reductions_cli.io.example_reader import ExampleReader
 from reductions_cli.io.json_answers import json_lines
 from reductions_cli.io.labels.answers import AnswerCodec, answer_codec
@@ -19,7 +19,7 @@ from reductions_cli.io.source import Source
 from reductions_cli.io.tables.joining import JoinedRows, csv_rows
 from reductions_cli.prediction.predictor import Predictor
 from reductions_cli.prediction.reasons import Reasons
-from reductions_cli.prediction.top_rows import RankingScores, choose_ranking
+from reductions_cli.prediction.top_rows import RankingScores, choose_ranking, rule_for_list
 
 
 @dataclass(frozen=True)
@@ -36,10 +36,11 @@ def joined_lines(
     predictor: Predictor, source: Source, asked: Asked, top: int | None, by: str | None
 ) -> Iterator[bytes]:
     """Pieces of the text. The first holds any header."""
+    predictor = predictor.with_rule(rule_for_list(predictor.rule, by))
     rule, rows = predictor.rule, JoinedRows(source, predictor.model, asked.as_json)
     answers = answer_codec(rule, predictor.model.featurizer)
     rank = choose_ranking(rule, by, predictor.model.featurizer) if top else None
-    added = answers.columns + ["expected_gain"] * rule.gives_gains
+    added = answers.columns + ["expected_gain"] * rule.gives_gains + ["uplift"] * rule.gives_uplift
     added += answers.score_columns * asked.scores + ["propensity"] * bool(asked.exploration)
     added += asked.reasons.columns if asked.reasons else []
     if repeated := [name for name in added if name in rows.heading]:
@@ -70,8 +71,9 @@ def _lines(answers: AnswerCodec, part: Predictions, asked: Asked, which: Ints) -
     columns = [[text.replace("%0A", "\n") for text in texts] if answers.stack.from_table else texts]
     if (width := len(answers.columns)) > 1:
         columns = [[text.split()[at] for text in texts] for at in range(width)]
-    if part.expected_gains is not None:
-        columns.append([f"{gain:.7g}" for gain in part.expected_gains[which].tolist()])
+    for gains in (part.expected_gains, part.uplift):
+        if gains is not None:
+            columns.append([f"{gain:.7g}" for gain in gains[which].tolist()])
     if asked.scores:
         values, allowed = answers.shown_scores(part)[which], part.examples.allowed
         if allowed is not None:
@@ -112,4 +114,8 @@ def _best(
             "the learner said only yes or no, so rows with the same answer are in the file's "
             "order. To rank them, train with --task probability, or with --stack costing."
         )
+    if answers.rule.gives_uplift and len(lines) < top:
+        log.info(f"the list has {count(len(lines), 'row')}, as all others are best left alone.")
+    elif answers.rule.gives_uplift and len(lines) > 1 and np.ptp(ranks) <= 1e-9 * ranks.max():
+        log.warn("these rows all have the same uplift, so they are in the file's order.")
     return [lines[at] for at in np.argsort(-ranks, kind="stable")[:top].tolist()]

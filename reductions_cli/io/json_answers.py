@@ -32,6 +32,8 @@ def json_lines(
         columns["tag"] = _tags(answers, examples.tags)
     if part.expected_gains is not None:
         columns["expected_gain"] = part.expected_gains.tolist()
+    if (uplift := part.uplift) is not None:
+        columns["uplift"] = uplift.tolist()
     if part.propensities is not None:
         columns["propensity"] = part.propensities.tolist()
     objects = [{name: values[row] for name, values in columns.items()} for row in rows.tolist()]

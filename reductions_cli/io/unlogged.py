@@ -25,6 +25,7 @@ class _Relabelled(Derived):
     def __init__(self, origin: Dataset, propensities: Floats | None = None) -> None:
         super().__init__(origin)
         self._propensities = propensities
+        self._is_experiment = bool(origin.featurizer and origin.featurizer.schema.experiment)
 
     def batches(self, *, last: bool) -> Iterator[Batch]:
         done = 0
@@ -43,7 +44,7 @@ class _Relabelled(Derived):
         if (
             isinstance(labels, LabelArrays)
             and labels.form == "logged"
-            and np.isnan(labels.targets[labels.known, 2]).all()
+            and (self._is_experiment or np.isnan(labels.targets[labels.known, 2]).all())
         ):
             return batch, labels
         batch, parts = read_each(batch, split_unlogged, self)

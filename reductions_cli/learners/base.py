@@ -121,6 +121,10 @@ class Learner(ABC, Generic[Prepared, Loaded]):
     def for_problem(self, problem: Problem) -> Self:
         return self.for_probabilities() if problem is Problem.PROBABILITY else self
 
+    def for_noisy_labels(self, examples: int) -> "Learner[Prepared, Loaded]":
+        """This learner, set for labels that are nearly all noise, as pseudo-outcomes are."""
+        return self
+
     def query_abilities(self) -> None:
         """Before training, ask a program what it can do with the chosen settings."""
 

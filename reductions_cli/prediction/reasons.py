@@ -87,9 +87,11 @@ class Reasons:
                 answer if rule.answer is Answer.CLASS else support[0, -1] >= support[:, 0].mean()
             )
             return support if is_high else -support
-        scores = rule.class_scores(part.scores[rows])
+        scores = part.scores[rows]
         if rule.scores_are_costs:
             scores = scores.mean(axis=1, keepdims=True) - scores
+        else:
+            scores = rule.class_scores(scores)
         chosen = list(answer.labels[: answer.chosen]) if isinstance(answer, Ranking) else [answer]
         total: Floats = scores[:, chosen].sum(axis=1) if chosen else -scores.max(axis=1)
         return total.reshape(orders, -1)

@@ -2,6 +2,7 @@
 
 from reductions_cli.data.classes import as_bytes
 from reductions_cli.decisions.base import DecisionRule
+from reductions_cli.decisions.best_arm import BestArm
 from reductions_cli.decisions.expected_gain import AmountsAndCosts, ExpectedGain
 from reductions_cli.decisions.promised import promised_rule
 from reductions_cli.errors import DataError, show
@@ -18,6 +19,10 @@ def rule_of(model: TrainedModel) -> DecisionRule:
 def unpromised_rule(model: TrainedModel) -> DecisionRule:
     """The task's own rule or, where the table has amounts, the one that goes by the gain."""
     own, schema = task_of(model.stack).rule(), model.featurizer and model.featurizer.schema
+    if schema and schema.experiment:
+        arms = model.stack.names
+        control = arms.index(schema.control) if schema.control in arms else None
+        return BestArm(model.stack, control, list(map(schema.arm_cost, arms)))
     if not (schema and schema.known_beforehand):
         return own
     columns = {}

@@ -9,6 +9,7 @@ from reductions_cli import log
 from reductions_cli.arrays import Floats
 from reductions_cli.data.classes import polarity
 from reductions_cli.decisions.base import DecisionRule, Predictions
+from reductions_cli.decisions.best_arm import BestArm
 from reductions_cli.errors import UsageError, listing, show
 from reductions_cli.features.cells import label_key
 from reductions_cli.features.featurizer import Featurizer
@@ -21,6 +22,8 @@ def choose_ranking(
 ) -> RankingScores:
     """The rule's own, or else those of the class `by`, or of each row's best class."""
     index = None if by is None else _index_of(by, rule)
+    if rule.gives_uplift:
+        return _uplifts
     if rule.is_ranked:
         if index is None:
             _warn_if_either_class_may_be_meant(rule, featurizer)
@@ -36,6 +39,22 @@ def choose_ranking(
     if rule.stack.stages and (meaning := rule.stack.stages[0].scores_are()):
         log.warn(f"the order is rough, as the scores are {meaning}.")
     return partial(_class_scores, rule, index)
+
+
+def rule_for_list(rule: DecisionRule, by: str | None) -> DecisionRule:
+    """In an experiment, a list `by` an arm is of those whom it helps, whatever other arms do."""
+    if by is None or not (isinstance(rule, BestArm) and rule.gives_uplift):
+        return rule
+    if (arm := _index_of(by, rule)) == rule.control:
+        raise UsageError(f"--by is {show(by)}, the control. Give an arm that does something.")
+    return rule.offering(arm)
+
+
+def _uplifts(part: Predictions) -> Floats:
+    """A row that is best left alone has no rank."""
+    uplift = part.uplift
+    assert uplift is not None
+    return np.where(uplift > 0, uplift, -np.inf)
 
 
 def _index_of(name: str, rule: DecisionRule) -> int:
@@ -64,7 +83,8 @@ def _own_scores(sign: int, part: Predictions) -> Floats:
 
 
 def _class_scores(rule: DecisionRule, index: int | None, part: Predictions) -> Floats:
-    scores, allowed = rule.class_scores(part.scores), part.examples.allowed
+    scores = part.scores if rule.scores_are_costs else rule.class_scores(part.scores)
+    allowed = part.examples.allowed
     if rule.scores_are_costs:
         scores = _savings(scores if allowed is None else np.where(allowed, scores, np.inf))
     found: Floats = scores.max(axis=1) if index is None else scores[:, index]

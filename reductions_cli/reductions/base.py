@@ -74,6 +74,7 @@ class Stage:
     needs_fit = False  # needs statistics of its whole input before it can encode
     adaptive = False  # needs the learner's answers before it has made all its subproblems
     sequential = False  # observes each round's answers once, the last round's too
+    noisy = False  # its subproblems' labels are nearly all noise
 
     def __init__(self, context: StageContext, settings: Mapping[str, Any]) -> None:
         self.context = context
@@ -151,9 +152,21 @@ class Reduction(Stage, ABC):
         """Branches that can be trained together. An adaptive stage observes after each round."""
         yield range(self.fanout)
 
-    def start(self, labels: Labels, centres: Callable[[Ints], Floats] | None = None) -> Labels:
-        """A node's examples for its first round. `centres` gives each class's mean features."""
+    def start(
+        self,
+        labels: Labels,
+        centres: Callable[[Ints], Floats] | None = None,
+        groups: Ints | None = None,
+    ) -> Labels:
+        """A node's examples for its first round.
+
+        `centres` gives each class's mean features. Examples of one of the `groups` share a fold.
+        """
         return labels
+
+    def observed(self, labels: Labels, branch: int) -> Labels:
+        """The examples whose predictions `observe` needs from a branch."""
+        return self.encode(labels, branch)
 
     def observe(
         self, labels: Labels, trained: Sequence[int], predict: Predict, node: int

@@ -19,6 +19,7 @@ REDUCTIONS = LazyRegistry[str, type[Stage]](
         "filter-tree": "filter_tree.FilterTree",
         "offset-tree": "offset_tree.OffsetTree",
         "doubly-robust": "doubly_robust.DoublyRobust",
+        "effects": "effects.Effects",
         "quanting": "quanting.Quanting",
         "mean": "mean.Mean",
         "binary-relevance": "binary_relevance.BinaryRelevance",

@@ -52,7 +52,12 @@ class Tournament(Router):
     def play(self, labels: Labels, branches: Sequence[int], predict: Predict) -> Labels:
         """The examples after one round, whose matches `predict` decides."""
 
-    def start(self, labels: Labels, centres: Callable[[Ints], Floats] | None = None) -> Labels:
+    def start(
+        self,
+        labels: Labels,
+        centres: Callable[[Ints], Floats] | None = None,
+        groups: Ints | None = None,
+    ) -> Labels:
         if centres and (classes := self.best_classes(labels)) is not None:
             self.order_leaves(centres(classes))
         return self.enter(labels)

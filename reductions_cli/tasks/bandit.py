@@ -9,6 +9,7 @@ from reductions_cli.data.labels import UNSEEN, Labels
 from reductions_cli.decisions.base import DecisionRule
 from reductions_cli.decisions.classes import Cheapest
 from reductions_cli.reductions.doubly_robust import DoublyRobust
+from reductions_cli.reductions.effects import Effects
 from reductions_cli.reductions.offset_tree import OffsetTree
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.stack import StageRequest
@@ -27,6 +28,11 @@ def _less(labels: Labels, offset: float) -> Labels:
     return replace(labels, target=labels.target - np.array([0, offset, 0]))
 
 
+def _effects(context: Context) -> list[StageRequest]:
+    """Without weights, a soft label would be drawn as a yes or a no, and lose its signal."""
+    return stage("effects", soft=context.soft and context.takes_weights)
+
+
 class Bandit(Task):
     problem = Problem.BANDIT
     _metric = "ips"  # inverse propensity scoring
@@ -39,6 +45,8 @@ class Bandit(Task):
         return np.zeros(len(labels))
 
     def default_stages(self, context: Context) -> list[StageRequest]:
+        if context.is_experiment and context.interactive and not self.stack.estimator:
+            return _effects(context)
         if context.soft:
             return stage("oaa")
         if self.stack.estimator:
@@ -46,6 +54,8 @@ class Bandit(Task):
         return stage("offset-tree") if context.interactive else stage("oaa") + stage("probe")
 
     def candidate_stages(self, context: Context) -> list[StageRequest]:
+        if context.is_experiment:  # its noise would choose among stacks at random
+            return _effects(context)
         few = len(self.stack.classes) <= MANY_CLASSES
         return (
             stage("oaa") * (context.soft and few)
@@ -88,7 +98,7 @@ class Bandit(Task):
 
     def regret_problem(self, labels: Labels) -> tuple[Task, Labels]:
         first = self.stack.estimator or self.stack.tournament
-        offset = first.offset if isinstance(first, OffsetTree | DoublyRobust) else 0
+        offset = first.offset if isinstance(first, OffsetTree | DoublyRobust | Effects) else 0
         return self, _less(labels, offset)
 
     def best_constant(self, labels: Labels) -> int | None:

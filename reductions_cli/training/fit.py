@@ -9,10 +9,11 @@ from typing import Any
 from reductions_cli import log
 from reductions_cli.data.labels import Labels
 from reductions_cli.decisions.f1_threshold import fit_threshold
-from reductions_cli.errors import count
+from reductions_cli.errors import count, show
 from reductions_cli.learners.base import Learner
 from reductions_cli.learners.classifiers import unpack
 from reductions_cli.prediction.model import TrainedModel
+from reductions_cli.reductions.effects import Effects
 from reductions_cli.reductions.stack import Stack, StageRequest
 from reductions_cli.training.calibration import Validator
 from reductions_cli.training.cross_fitting import CrossFitting
@@ -47,6 +48,13 @@ def train(
 
 
 def warn_if_constant(model: TrainedModel, learner: Learner[Any, Any]) -> None:
+    if isinstance(first := next(iter(model.stack.stages), None), Effects):
+        if first.is_constant:
+            log.warn(
+                "validation found no difference between rows in what is best for them, so every "
+                f"row gets {show(model.stack.names[int(first.means.argmin())])}, the best overall."
+            )
+        return
     if not model.classifiers:
         log.warn("no subproblem had two labels and a feature, so every answer will be the same.")
         return
@@ -81,6 +89,8 @@ def fit_model(plan: Subproblems, learner: Learner[Any, Any], how: Training) -> T
     if plan.stack.estimator:
         plan.data = plan.data.with_only(estimated_costs(plan.stack, plan.data, learner, how))
     learner = learner.for_problem(plan.stack.makes)
+    if any(stage.noisy for stage in plan.stack.stages):
+        learner = learner.for_noisy_labels(len(plan.data.labels))
     if not learner.abilities.validates:
         plan.data = plan.data.with_only(plan.data.for_training(plan.data.labels))
     trainer = Trainer(plan, learner, how)

@@ -28,6 +28,9 @@ def context_of(learner: Learner[Any, Any], data: TrainingSet | None = None) -> C
     if not data:
         return context
     per_row = data.entries / max(1, data.stored)
+    context = replace(
+        context, is_experiment=bool(data.featurizer and data.featurizer.schema.experiment)
+    )
     return replace(context, labels=data.labels, features=data.width, features_per_row=per_row)
 
 

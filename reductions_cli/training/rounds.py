@@ -37,7 +37,8 @@ class Rounds:
         self._subproblems.fit(depth, nodes)
         if stage.adaptive and not depth:
             centres = partial(self._centres, labels(0)) if self._table.names else None
-            self._subproblems.carry(stage.start(labels(0), centres))
+            groups = self._subproblems.data.holdout.take(labels(0).index).groups
+            self._subproblems.carry(stage.start(labels(0), centres, groups))
         trained: list[int] = []
         rows: dict[int, Ints | None] = {}
 
@@ -54,7 +55,7 @@ class Rounds:
             for node, branch in product(nodes, branches):
                 asked = nodes[node]
                 if asked is None and is_observed:
-                    asked = np.unique(self._positions[stage.encode(labels(node), branch).index])
+                    asked = np.unique(self._positions[stage.observed(labels(node), branch).index])
                 below[node * stage.fanout + branch] = asked
             rows |= below
             self._grow(depth + 1, below)

@@ -15,4 +15,5 @@ class LabelOptions:
     partial: bool = False
     cost_cap: float | None = None
     balanced: bool = False
+    estimates_propensities: bool = False
     settings: Mapping[str, Any] = field(default_factory=dict)  # of the task's own `options`

@@ -1,13 +1,14 @@
 """Each row's tag, and its label as numbers: from its class, weight, costs or amount."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, partial
+from functools import cache, cached_property, partial
 from itertools import filterfalse
 from typing import Any, NamedTuple, cast
 
 import numpy as np
 
 from reductions_cli import log
+from reductions_cli.data.classes import polarity
 from reductions_cli.data.label_sets import label_sets
 from reductions_cli.errors import BadLine, count, listing, show
 from reductions_cli.features.cells import computed_text, listed, number_in, tidy
@@ -15,6 +16,7 @@ from reductions_cli.features.column_values import Faults, read_distinct, read_nu
 from reductions_cli.features.escapes import escape_label, escape_tag
 from reductions_cli.features.schema import ANSWER_TYPES
 from reductions_cli.io.labels.arrays import Form, LabelArrays
+from reductions_cli.io.tables.inference.arms import arm_propensities
 from reductions_cli.io.tables.inference.classes import positive_key
 from reductions_cli.io.tables.layout import FileLayout
 from reductions_cli.io.tables.table import RowBatch, TableFile
@@ -159,11 +161,32 @@ class _LabelEncoder:
         return _weighted(self._indexes[name], self._weight(row))
 
     def _logged(self, row: dict[str, str]) -> _Label:
-        action, cost = row[self._label or ""], self._number(row, next(iter(self._costs)))
+        schema, action, (column,) = self._schema, row[self._label or ""], self._costs
+        cost = self._outcome(row, column) if schema.experiment else self._number(row, column)
         if cost is None or self._layout.blanks.among_text(action):
             return None
-        propensity = next((self._required(row, name) for name in self._propensities), np.nan)
+        propensity = schema.propensity or np.nan
+        if schema.experiment:
+            arm = self._arms[self._key(action)]
+            cost, propensity = schema.arm_cost(arm) - cost, self._arm_propensities[arm]
+        propensity = next((self._required(row, name) for name in self._propensities), propensity)
         return [self._index(action), cost + 0.0, propensity], self._weight(row)
+
+    def _outcome(self, row: dict[str, str], column: str) -> float | None:
+        word = tidy(row[column]).casefold()
+        is_yes = polarity(word) if word.isalpha() else None
+        if is_yes is not None:
+            return float(is_yes)
+        mark, remedy = self._layout.marks[column], ": an outcome is a number, or yes and no"
+        return number_in(row[column], column, mark, self._layout.blanks, remedy)
+
+    @cached_property
+    def _arms(self) -> dict[str, str]:
+        return {self._key(name): name for name in self._schema.classes}
+
+    @cached_property
+    def _arm_propensities(self) -> dict[str, float]:
+        return arm_propensities(self._schema, self._layout.arm_rows)
 
     def _index(self, cell: str) -> int:
         return self._indexes[self._classes[self._key(cell)]]

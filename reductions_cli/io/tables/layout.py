@@ -1,6 +1,6 @@
 """One file as the first pass found it: where the schema's columns are, and its notation."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 from reductions_cli.features.cell_reader import CellReader
 from reductions_cli.features.columns import Column
@@ -11,6 +11,7 @@ from reductions_cli.io.tables.table import RowBatch, TableFile
 class FileLayout(CellReader):
     table: TableFile
     places: dict[str, int]  # the index of each of the schema's columns that the file has
+    arm_rows: dict[str, int] = field(default_factory=dict)  # in all the files of an experiment
 
     def present(self, *types: str) -> list[str]:
         """The schema's columns of these types that the file has."""

@@ -17,6 +17,7 @@ from reductions_cli.io.libsvm import LibsvmDataset
 from reductions_cli.io.source import Source
 from reductions_cli.io.tables.dataset import TableDataset
 from reductions_cli.io.tables.inference.amounts import known_beforehand
+from reductions_cli.io.tables.inference.balance import check_experiment
 from reductions_cli.io.tables.inference.classes import positive_key
 from reductions_cli.io.tables.inference.drift import measure_rates
 from reductions_cli.io.tables.inference.leakage import warn_of_leaks
@@ -68,7 +69,10 @@ def open_for_training(
         if not is_new:  # those of the schema's file are not this model's
             measure_ranges(dataset.sample, {})
         schema.rates = measure_rates(dataset.sample)
-        warn_of_leaks(dataset.sample)
+        if not schema.experiment:
+            warn_of_leaks(dataset.sample)
+    if schema.experiment:
+        check_experiment(dataset.sample, source.name, options.estimates_propensities)
     if schema.knows_amount:  # the model learns the probability, and the gain follows from it
         schema.decides = options.task is None or options.task in _CHOOSE_A_CLASS
         options = replace(options, task=Problem.PROBABILITY)
@@ -151,6 +155,8 @@ def starting_schema(
         schema.header = options.header
     if positive is not None:
         schema.positive = positive
+    if options.control is not None:
+        schema.control = options.control
     if options.missing:
         schema.missing = [word.strip() for word in options.missing]
     if options.cost_matrix:
@@ -170,6 +176,7 @@ def open_lines(source: Source, form: str, schema: Schema, groups: bool = True) -
     """VW or libsvm lines. Options on columns are refused, as they have none."""
     options = [kind for kind, _ in source.table.roles if kind != "label"]
     if not schema.columns:
+        options += ["control"] * (schema.control is not None)
         options += ["cost-matrix"] * bool(schema.cost_matrix) + ["positive"] * bool(schema.positive)
     if options:
         raise UsageError(

@@ -15,10 +15,14 @@ ROLES = {
     "tag": "A name for the row, which `predict` prints back.",
     "cost": "The cost of choosing a class, for each class: COLUMN or CLASS=COLUMN. "
     "With --label, the table is a log, and this is what that action cost.",
-    "propensity": "In a log, the probability with which the action in --label was chosen.",
+    "treatment": "In an experiment, the arm that a row got.",
+    "outcome": "What came of the treatment: a number, or yes and no. More is better.",
+    "propensity": "The probability with which the action or arm was chosen: a column or a number. "
+    "Default, in an experiment: each arm's share of the rows.",
     "amount": "What acting on the row brings in, such as a gift.",
-    "action-cost": "What acting costs: a number or a column. Goes with --amount.",
-    "group": "RowBatch that share a value stay in one fold. It is not a feature.",
+    "action-cost": "What acting costs: a number or a column. Goes with --amount. "
+    "With --treatment, a number for all arms but the control, or ARM=NUMBER, repeated.",
+    "group": "Rows that share a value stay in one fold. It is not a feature.",
     "time": "Validate on rows that are later than the training rows.",
     "ignore": "Leave out. May be a list with commas, as may --cost and the six below.",
     "text": "Read as text, even if it holds numbers.",
@@ -44,6 +48,7 @@ class TableOptions:
     roles: Sequence[Role] = ()
     schema: str | None = None
     cost_matrix: str | None = None
+    control: str | None = None
     keep_case: bool = False
     amount_known: bool | None = None
     missing: Sequence[str] = ()
@@ -62,7 +67,8 @@ class TableOptions:
         """From those of `TABLE_KEYWORDS` that are in `given`."""
         roles = [(role, words) for role in ROLES for words in _each(given, role)]
         for role in ONE_COLUMN_ROLES:
-            if len(_each(given, role)) > 1:
+            by_arm = role == "action-cost" and _each(given, "treatment")
+            if len(_each(given, role)) > 1 and not by_arm:
                 raise UsageError(f"--{role} is given twice. Give it once.")
         said = {name: given[name] for name in vars(cls()) if given.get(name) is not None}
         for name, choices in CHOICES.items():
@@ -70,8 +76,7 @@ class TableOptions:
                 raise UsageError(f"{name} must be one of {', '.join(choices)}.")
         paths = said.keys() & {"schema", "cost_matrix", "encoder"}
         said |= {name: os.fspath(said[name]) for name in paths}
-        if "sheet" in said:
-            said["sheet"] = str(said["sheet"])
+        said |= {name: str(said[name]) for name in said.keys() & {"sheet", "control"}}
         if "decimal" in said:
             said["decimal"] = {"point": ".", "comma": ","}.get(said["decimal"], said["decimal"])
         if said.get("delimiter") in ("tab", "\\t"):
@@ -87,8 +92,10 @@ class TableOptions:
 
 
 def _each(given: Mapping[str, Any], flag: str) -> list[str]:
-    """A flag that may be repeated. In Python it is one value, or a list."""
+    """A flag that may be repeated. In Python it is one value, a list, or a dict of NAME=VALUE."""
     value = given.get(flag.replace("-", "_"))
+    if isinstance(value, Mapping):
+        value = [f"{name}={each}" for name, each in value.items()]
     values = value if isinstance(value, list | tuple) else [] if value is None else [value]
     return list(map(str, values))
 

@@ -78,6 +78,8 @@ def _file_type() -> Any:
         "classes": list[Annotated[str, Meta(min_length=1)]],
         "cost-matrix": dict[str, dict[str, Number]],
         "action-cost": Number,
+        "arm-costs": dict[str, Number],
+        "propensity": Annotated[float, Meta(gt=0, le=1, description="above 0, and at most 1")],
         "libsvm-classes": dict[str, Annotated[int, Meta(description="a whole number")]],
         "csv-columns": list[Annotated[dict[Annotated[str, one_of(*CSV_TYPES)], str], one_pair]],
         "label-form": Annotated[str, one_of("class", "amount", "list")],

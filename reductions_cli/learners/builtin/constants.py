@@ -33,6 +33,13 @@ class TreeSettings:
 
 
 @dataclass(frozen=True)
+class NoisyLabelSettings:
+    leaves: int = 4  # enough for two columns to interact. Larger trees fit the noise
+    rate: float = 0.1
+    rows_in_leaf: float = 1.5  # times the root of the examples, so that a leaf's mean is steady
+
+
+@dataclass(frozen=True)
 class LinearSettings:
     # Powers of ten of the penalties tried. They fall, so that each fit starts from the last.
     log_penalties: tuple[float, float, int] = (2.5, -3.1, 9)
@@ -86,6 +93,7 @@ class PilotSettings:
     trees_save: float = 0.02  # on a sparse table. On a dense one they are always fitted
 
 
+NOISY = NoisyLabelSettings()
 VALIDATION, TABLE, TREES = ValidationSettings(), TableSettings(), TreeSettings()
 LINEAR, NEWTON, STACKING = LinearSettings(), NewtonSettings(), StackingSettings()
 KERNEL, PILOTS = KernelSettings(), PilotSettings()

@@ -4,8 +4,10 @@ A mixture's log-odds are its parts', weighted by their shares. Unless the shares
 subproblem mixes them as its own held-out rows advise. Several mixtures may be averaged.
 """
 
+import copy
 import importlib.util
 import json
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -28,8 +30,8 @@ from reductions_cli.learners.base import (
     Validated,
 )
 from reductions_cli.learners.builtin.arguments import DEFAULT as DEFAULT
-from reductions_cli.learners.builtin.arguments import PARTS, read_members
-from reductions_cli.learners.builtin.constants import KERNEL
+from reductions_cli.learners.builtin.arguments import PARTS, Member, read_members
+from reductions_cli.learners.builtin.constants import KERNEL, NOISY
 from reductions_cli.learners.builtin.kernel import Kernel
 from reductions_cli.learners.builtin.linear import Linear
 from reductions_cli.learners.builtin.memory_table import MemoryTable, lightgbm_module
@@ -60,6 +62,17 @@ class DefaultLearner(Learner[MemoryTable, Mixture]):
         self.record = LearnerRecord(
             own_name, preset=True, options=" ".join([variant, *args] if variant else args)
         )
+
+    def for_noisy_labels(self, examples: int) -> "DefaultLearner":
+        """Small trees with large leaves, unless the user has chosen the parts."""
+        leaf = max(1, round(NOISY.rows_in_leaf * math.sqrt(examples)))
+        trees = {"num_leaves": NOISY.leaves, "learning_rate": NOISY.rate, "min_data_in_leaf": leaf}
+        suited, settings = copy.copy(self), {name: str(value) for name, value in trees.items()}
+        suited._members = [
+            Member(settings | member.given, member.shares or {"trees": 1})
+            for member in self._members
+        ]
+        return suited
 
     def check_installed(self) -> None:
         if importlib.util.find_spec("lightgbm") is None:

@@ -56,6 +56,13 @@ class LabelCounts:
         for cell in list(filter(blanks.among_text, self._counts)):
             del self._counts[cell]
 
+    def by_class(self, schema: Schema) -> Counter[str]:
+        """The rows of each class, once they are settled."""
+        names, rows = {schema.label_key(name): name for name in schema.classes}, Counter[str]()
+        for cell, times in self._counts.items():
+            rows[names[schema.label_key(cell)]] += times
+        return rows
+
     def settle(self, schema: Schema) -> None:
         _add_classes(self._counts, schema)
         for cell, place in self._alone.items():

@@ -10,6 +10,7 @@ from reductions_cli.features.cells import Blanks
 from reductions_cli.features.extremes import RARE
 from reductions_cli.features.schema import NUMBERLESS_TYPES, ORDERED_TYPES, Schema
 from reductions_cli.io.source import Source
+from reductions_cli.io.tables.inference.arms import settle_arms
 from reductions_cli.io.tables.inference.classes import LabelCounts
 from reductions_cli.io.tables.inference.column_statistics import (
     ColumnStatistics,
@@ -135,6 +136,10 @@ class _FirstPass:
             if self._schema.columns[name] not in NUMBERLESS_TYPES:
                 column.check_currencies(name)
         self.labels.settle(self._schema)
+        if self._schema.experiment:
+            settle_arms(self._schema, self._source.name)
+            for file in self._sample.files:
+                file.layout.arm_rows.update(self.labels.by_class(self._schema))
         layouts = (file.layout for file in self._sample.files)
         files = zip(layouts, self._marks, strict=True)
         settle_marks(self._schema, files, self._source.table.decimal)
@@ -176,6 +181,8 @@ def _report(
         if kind == "label" and schema.classes:
             classes = (show(each) if "," in each else each for each in schema.classes)
             detail = f" ({listing(classes, 5)})"
+        if schema.experiment:
+            kind = {"label": "treatment", "cost": "outcome"}.get(kind, kind)
         by_type[kind].append(name + detail)
     lines = "".join(f"\n  {kind}: {listing(names, 50)}" for kind, names in by_type.items())
     log.info(f"{count(rows, 'row')}, with these columns:{lines}")

@@ -11,6 +11,7 @@ from reductions_cli.io.tables.options import ONE_COLUMN_ROLES, Role
 from reductions_cli.io.tables.table import TableFile
 
 UNKNOWN = "unknown"  # the type of a column until its cells have been seen
+_IN_A_LOG = {"treatment": "label", "outcome": "cost"}
 
 
 def assign_roles(roles: Sequence[Role], table: TableFile, schema: Schema) -> None:
@@ -18,12 +19,21 @@ def assign_roles(roles: Sequence[Role], table: TableFile, schema: Schema) -> Non
     names = list(schema.columns) or table.names
     given: dict[str, str] = {}
     embedded: set[str] = set()
+    schema.experiment |= _states_experiment(roles)
     for role, words in roles:
         kind = "words" if role == "embed" else role
         is_column = find_columns([tidy(words)], names) != [None]
         cost = None if is_column or "," in words else read_number(words, ".")
         if kind == "action-cost" and cost is not None:
             schema.action_cost = cost
+            continue
+        if kind == "action-cost" and schema.experiment:
+            schema.arm_costs |= _arm_cost(words)
+            continue
+        if kind == "propensity" and cost is not None and not words.isdecimal():  # a column's number
+            if not 0 < cost <= 1:
+                raise UsageError(f"--propensity is {words}. Give a column, or a probability.")
+            schema.propensity = cost
             continue
         for part in [words] if is_column or kind in ONE_COLUMN_ROLES else words.split(","):
             chosen = ""
@@ -39,6 +49,7 @@ def assign_roles(roles: Sequence[Role], table: TableFile, schema: Schema) -> Non
                 )
             if chosen:
                 schema.cost_classes[name] = tidy(chosen)
+    given = {name: _IN_A_LOG.get(kind, kind) for name, kind in given.items()}
     if not schema.columns:
         schema.columns = _defaults(table, given) | given
         schema.embed = [name for name in names if name in embedded]
@@ -56,6 +67,26 @@ def assign_roles(roles: Sequence[Role], table: TableFile, schema: Schema) -> Non
                 f"{schema.columns[name]}. Leave the option out, or edit the schema."
             )
     _check_roles(schema)
+
+
+def _states_experiment(roles: Sequence[Role]) -> bool:
+    kinds = {kind for kind, _ in roles}
+    if not (stated := kinds.intersection(_IN_A_LOG)):
+        return False
+    if others := kinds & {"label", "cost", "amount"}:
+        raise UsageError(f"--treatment and --outcome take the place of --{min(others)}. Drop it.")
+    if len(stated) == 1:
+        raise UsageError("--treatment and --outcome go together. Give both.")
+    return True
+
+
+def _arm_cost(words: str) -> dict[str, float]:
+    arm, _, number = words.rpartition("=")
+    if not arm.strip() or "," in number or (cost := read_number(number, ".")) is None:
+        raise UsageError(
+            f"--action-cost is {show(words)}. With --treatment, give a number or ARM=NUMBER."
+        )
+    return {tidy(arm): cost}
 
 
 def _column(word: str, kind: str, names: list[str], file: str) -> str:
@@ -151,7 +182,18 @@ def _check_roles(schema: Schema) -> None:
             costs and (amount or (label and not schema.is_log))
         ),
         "--propensity is for a log. Give the action's column to --label, and one to --cost.": (
-            bool(schema.named("propensity")) and not schema.is_log
+            bool(schema.named("propensity") or schema.propensity) and not schema.is_log
+        ),
+        "--control is an arm of an experiment. Give --treatment and --outcome.": (
+            schema.control is not None and not schema.experiment
+        ),
+        "an experiment needs one column of arms and one of outcomes, and takes no --cost-matrix, "
+        "--positive or --task.": (
+            schema.experiment
+            and (not schema.is_log or matrix or positive or schema.label_form != "class")
+        ),
+        "a number for --action-cost is for every arm but the control. Give --control.": (
+            schema.experiment and acting and schema.control is None
         ),
         "--label with one --cost is a log of actions. Leave out --cost-matrix, --positive, and "
         "any --task but bandit.": (
@@ -162,7 +204,8 @@ def _check_roles(schema: Schema) -> None:
             and not schema.is_log
             and len(set(chosen) - {""}) < max(1 if schema.named("group") else 2, len(chosen))
         ),
-        "--amount and --action-cost go together. Give both.": amount != acting,
+        "--amount and --action-cost go together. Give both.": amount != acting
+        and not schema.experiment,
         "--cost-matrix and --positive need the true class. Give --label.": (
             (matrix or positive) and not label
         ),

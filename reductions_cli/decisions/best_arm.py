@@ -1,0 +1,47 @@
+"""The rule of an experiment: each row's best arm, and what it gains over the control."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from reductions_cli.arrays import Array, Floats
+from reductions_cli.data.examples import Examples
+from reductions_cli.decisions.base import Predictions
+from reductions_cli.decisions.classes import Cheapest
+from reductions_cli.reductions.stack import Stack
+
+
+class BestArm(Cheapest):
+    """Its scores are costs, as a log's are. They are shown as outcomes, less the arms' costs."""
+
+    def __init__(
+        self, stack: Stack, control: int | None, costs: Sequence[float], only: int | None = None
+    ) -> None:
+        """With `only`, that arm is the one alternative to the control."""
+        super().__init__(stack)
+        self.control, self.costs, self._only = control, tuple(costs), only
+        self.estimates_outcomes = not stack.stages[0].scores_are()
+        self.gives_uplift = self.needs_all_scores = control is not None and self.estimates_outcomes
+
+    def offering(self, arm: int) -> "BestArm":
+        return BestArm(self.stack, self.control, self.costs, arm)
+
+    def class_scores(self, scores: Floats) -> Floats:
+        return 0 - scores if self.estimates_outcomes else scores
+
+    def decide(self, scores: Floats, examples: Examples) -> Array:
+        """An arm that gains nothing is not given."""
+        if not self.gives_uplift:
+            return super().decide(scores, examples)
+        uplifts = self._uplifts(scores)
+        return np.where(uplifts.max(axis=1) > 0, uplifts.argmax(axis=1), self.control or 0)
+
+    def apply(self, examples: Examples, leaf_predictions: Floats) -> Predictions:
+        found = super().apply(examples, leaf_predictions)
+        return replace(found, uplifts=self._uplifts(found.scores)) if self.gives_uplift else found
+
+    def _uplifts(self, scores: Floats) -> Floats:
+        arms = np.arange(scores.shape[1])
+        offered = (arms != self.control) & (self._only is None or arms == self._only)
+        return np.where(offered, scores[:, [self.control or 0]] - scores, -np.inf)

@@ -1,0 +1,41 @@
+"""An experiment's arms: their names as the table spells them, and their propensities."""
+
+from collections.abc import Mapping
+
+from reductions_cli.errors import UsageError, listing, show
+from reductions_cli.features.schema import Schema
+
+_ROUNDING = 0.02  # as where each of three arms is given 0.33
+
+
+def settle_arms(schema: Schema, file: str) -> None:
+    """Spell the control, and the arms that have costs, as the classes are spelled."""
+    arms = {schema.label_key(name): name for name in schema.classes}
+
+    def spelled(flag: str, name: str) -> str:
+        if (key := schema.label_key(name)) not in arms:
+            raise UsageError(
+                f"{flag} names {show(name)}, but the arms of {file} are "
+                f"{listing(map(show, schema.classes))}. Give one of them."
+            )
+        return arms[key]
+
+    if arms and schema.control is not None:
+        schema.control = spelled("--control", schema.control)
+    if arms:
+        schema.arm_costs = {spelled("--action-cost", a): c for a, c in schema.arm_costs.items()}
+
+
+def arm_propensities(schema: Schema, rows: Mapping[str, int]) -> dict[str, float]:
+    """Each arm's share of the `rows`, or the stated number, with the rest for the control."""
+    if (stated := schema.propensity) is None:
+        total = sum(rows.values())
+        return {arm: size / total for arm, size in rows.items()}
+    rest = 1 - stated * (len(schema.classes) - 1)
+    if rest <= 0 or (schema.control is None and abs(rest - stated) > _ROUNDING):
+        raise UsageError(
+            f"--propensity is {stated:g}, which cannot be that of each of the arms "
+            f"{listing(show(arm) for arm in schema.classes if arm != schema.control)}. "
+            "Leave it out, and each arm's share of the rows is used."
+        )
+    return {arm: rest if arm == schema.control else stated for arm in schema.classes}
