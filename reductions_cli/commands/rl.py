@@ -13,7 +13,7 @@ from reductions_cli.commands import learner_options, shared
 from reductions_cli.commands import option_kinds as kind
 from reductions_cli.commands.display import format_value, progress_bar, show_report
 from reductions_cli.commands.shared import Command, json_option, print_json
-from reductions_cli.learners.builtin.trees import NAME
+from reductions_cli.learners.builtin.arguments import NAME
 from reductions_cli.rl.episodes import Episode
 from reductions_cli.rl.evaluation import audit_policy, evaluate_policy
 from reductions_cli.rl.experts import render

@@ -12,6 +12,7 @@ from reductions_cli.arrays import Array, Floats
 Interval: TypeAlias = tuple[float, float] | None
 Jumps: TypeAlias = tuple[float, float]  # how far a rare event lowers one value, and raises it
 FEW_EVENTS = 30
+_POOLED_SHARE = 0.15  # enough for rare amounts in simulations, and little where arms do differ
 _UPPER_TAIL = 0.975
 _Z = NormalDist().inv_cdf(_UPPER_TAIL)
 
@@ -22,7 +23,7 @@ class Estimate:
     interval: Interval
 
 
-def mean_of(values: Floats, jumps: Jumps = (0, 0)) -> Estimate:
+def mean_of(values: Floats, jumps: Jumps = (0, 0), variance: float | None = None) -> Estimate:
     """The mean, with a normal interval, which is too narrow where a few values dwarf the rest.
 
     Each side allows for rare events that move a value by its jump, even if none was seen. Like
@@ -31,17 +32,20 @@ def mean_of(values: Floats, jumps: Jumps = (0, 0)) -> Estimate:
     mean, size = float(values.mean()), len(values)
     if size < 2:
         return Estimate(mean, None)
-    squared = _Z**2 * float(values.var(ddof=1)) / size
+    squared = _Z**2 * (float(values.var(ddof=1)) if variance is None else variance) / size
     below, above = (h + math.sqrt(h**2 + squared) for h in (_Z**2 * j / size / 2 for j in jumps))
     return Estimate(mean, (mean - below, mean + above))
 
 
-def skewed_mean_of(values: Floats) -> Estimate:
-    """The mean, with an interval that reaches further on the side of the values' long tail."""
-    if len(values) < 2 or not (squares := float(values.var())):
-        return mean_of(values)
-    jump = float(((values - values.mean()) ** 3).mean()) / squares
-    return mean_of(values, (max(-jump, 0), max(jump, 0)))
+def skewed_mean_of(values: Floats, pooled_variance: float) -> Estimate:
+    """The mean, with an interval that reaches further on the side of the values' long tail.
+
+    A small arm may have seen no rare event, so the variance is shrunk toward a pooled one.
+    """
+    own = float(values.var())
+    jump = float(((values - values.mean()) ** 3).mean()) / (own or 1)
+    variance = own + _POOLED_SHARE * (pooled_variance - own)
+    return mean_of(values, (max(-jump, 0), max(jump, 0)), variance)
 
 
 def either_way(jumps: Jumps) -> Jumps:

@@ -53,26 +53,30 @@ class Uplift:
 
 
 class _Outcomes:
-    """Each row's outcome under any arm, unbiased: the arm's mean, and its own arm's residual."""
+    """A row's outcome under any arm, unbiased: the arm's mean, plus its own weighted residual."""
 
     def __init__(self, labelled: LabelledPredictions, arms: int) -> None:
-        actions, costs, propensities = labelled.labels.target.T
+        actions, costs, self._propensities = labelled.labels.target.T
         self.arms, self._weights = actions.astype(np.int64), labelled.labels.weight
-        known, inverse = self.arms != UNSEEN, self._weights / propensities
+        known, inverse = self.arms != UNSEEN, self._weights / self._propensities
         self.totals, sums = (
             np.bincount(self.arms[known], each[known], arms) for each in (inverse, -costs * inverse)
         )
         self.means = sums / np.where(self.totals > 0, self.totals, 1)
-        self._residuals = (-costs - self.means[self.arms]) / propensities
+        self._residuals = -costs - self.means[self.arms]
 
-    def under(self, arms: Array | int) -> Floats:
-        outcomes: Floats = self.means[arms] + (self.arms == arms) * self._residuals
-        return outcomes
-
-    def mean(self, values: Floats) -> Estimate:
-        """The weights have mean 1. Their own spread must not widen the interval."""
+    def mean(
+        self, arms: Array | int, over: int | None, share: Array | float = 1, cost: float = 0
+    ) -> Estimate:
+        """Of giving `arms` in place of `over`, to a `share` of each row, plus a `cost`."""
+        signs = 1.0 * (self.arms == arms) - (over is not None and self.arms == over)
+        factors = share * signs / self._propensities
+        expected = share * (self.means[arms] - (0 if over is None else self.means[over]))
+        values = cost + expected + factors * self._residuals
+        # The weights have mean 1. Their own spread must not widen the interval.
         centre = float((self._weights * values).mean())
-        return skewed_mean_of(centre + self._weights * (values - centre))
+        pooled = np.mean((self._weights * factors) ** 2) * np.mean(self._residuals**2)
+        return skewed_mean_of(centre + self._weights * (values - centre), pooled + np.var(expected))
 
 
 def uplift(labelled: LabelledPredictions, rule: BestArm, top: int | None) -> Uplift:
@@ -88,50 +92,47 @@ def uplift(labelled: LabelledPredictions, rule: BestArm, top: int | None) -> Upl
             "known. Evaluate on an experiment that has every arm of the model."
         )
 
-    def gain(arms: Array | int, over: int, cost: float = 0) -> Estimate:
-        return outcomes.mean(outcomes.under(arms) - outcomes.under(over) + cost)
-
     arms = [
         Arm(
             name,
             int((outcomes.arms == arm).sum()),
             int((chosen == arm).sum()),
             cost,
-            outcomes.mean(outcomes.under(arm) + cost),
+            outcomes.mean(arm, None, cost=cost),
             None
-            if control in (None, arm)
-            else gain(arm, control or 0, cost - rule.costs[control or 0]),
+            if control is None or control == arm
+            else outcomes.mean(arm, control, cost=cost - rule.costs[control]),
         )
         for arm, (name, cost) in enumerate(zip(names, rule.costs, strict=True))
     ]
-    best = int(outcomes.means.argmax())
-    qini, listed = [], None
-    if labelled.uplifts is not None and control is not None:
-        ranks = labelled.uplifts.max(axis=1)
-        gains = outcomes.under(labelled.uplifts.argmax(axis=1)) - outcomes.under(control)
-        qini = [_qini_point(outcomes, ranks, gains, step / _STEPS) for step in range(_STEPS + 1)]
-        listed = _top(ranks, gains, top or math.ceil(DEFAULT_SHARE * len(ranks)))
+    best, qini, listed = int(outcomes.means.argmax()), [], None
+    if (uplifts := labelled.uplifts) is not None and control is not None:
+        qini = [_qini_point(outcomes, uplifts, control, n / _STEPS) for n in range(_STEPS + 1)]
+        listed = _top(outcomes, uplifts, control, top or math.ceil(DEFAULT_SHARE * len(chosen)))
     return Uplift(
         None if control is None else names[control],
         arms,
         names[best],
-        gain(chosen, best),
-        None if control is None else gain(chosen, control),
+        outcomes.mean(chosen, best),
+        None if control is None else outcomes.mean(chosen, control),
         qini,
         listed,
     )
 
 
-def _qini_point(outcomes: _Outcomes, ranks: Floats, gains: Floats, share: float) -> QiniPoint:
+def _qini_point(outcomes: _Outcomes, uplifts: Floats, control: int, share: float) -> QiniPoint:
     """Rows that tie at the edge each count in part."""
-    wanted = share * len(ranks)
+    ranks, wanted = uplifts.max(axis=1), share * len(uplifts)
     edge = np.sort(ranks)[-max(1, math.ceil(wanted))]
     part = (wanted - (ranks > edge).sum()) / (ranks == edge).sum()
-    found = outcomes.mean(gains * np.where(ranks == edge, part, ranks > edge))
+    found = outcomes.mean(
+        uplifts.argmax(axis=1), control, np.where(ranks == edge, part, ranks > edge)
+    )
     return QiniPoint(share, found.value, found.interval)
 
 
-def _top(ranks: Floats, gains: Floats, most: int) -> TopUplift:
+def _top(outcomes: _Outcomes, uplifts: Floats, control: int, most: int) -> TopUplift:
+    ranks, shares = uplifts.max(axis=1), np.zeros(len(uplifts))
     rows = np.argsort(-ranks, kind="stable")[: min(most, int((ranks > 0).sum()))]
-    gain = skewed_mean_of(len(rows) * gains[rows]) if len(rows) else Estimate(0.0, None)
-    return TopUplift(len(rows), gain)
+    shares[rows] = len(ranks)  # which makes the mean a sum
+    return TopUplift(len(rows), outcomes.mean(uplifts.argmax(axis=1), control, shares))

@@ -9,9 +9,9 @@ import numpy as np
 
 from reductions_cli.errors import LearnerError, UsageError, printable, show
 from reductions_cli.learners.base import Learner, LearnerRecord
+from reductions_cli.learners.builtin.arguments import NAME
 from reductions_cli.learners.builtin.mixture import DEFAULT as DEFAULT
 from reductions_cli.learners.builtin.mixture import DefaultLearner
-from reductions_cli.learners.builtin.trees import NAME
 from reductions_cli.learners.objects.learner import CONTRACT, ObjectLearner, ObjectPredictor
 from reductions_cli.learners.objects.names import classifier_class, is_from_elsewhere
 

@@ -170,7 +170,7 @@ class Effects(Reduction):
 
     def describe(self, node: int, branch: int) -> str:
         row, fold = divmod(branch, self._folds)
-        about = f"the effect of {printable(self.context.classes[row - 1])}"
+        about = f"the effect of {printable(self.context.classes[row - 1])} over the actions' mean"
         return f"{about if row else 'the baseline'}, without fold {fold + 1}"
 
     def state(self) -> dict[str, Any]:

@@ -6,11 +6,11 @@ from itertools import groupby
 from typing import NamedTuple
 
 from reductions_cli.errors import UsageError, show
-from reductions_cli.learners.builtin.trees import NAME
 
 DEFAULT = "default"
 AND = "+"  # between the members of an average
 MOST_MEMBERS = 20
+NAME = "lightgbm"
 PARTS = ("trees", "linear", "kernel")
 _COUNT = r"[1-9][0-9]{0,8}", "a whole number above 0"
 _NUMBER = r"[0-9]{0,9}\.?[0-9]{1,20}([eE](\+?0?[0-9]|-[12]?[0-9]|-0[0-9]))?"
@@ -75,6 +75,7 @@ class Member(NamedTuple):
 
     given: dict[str, str]
     shares: dict[str, float]  # by part. With none, validation chooses them
+    fewest_trees: int = 1  # that early stopping may keep
 
     @property
     def of_trees(self) -> dict[str, str]:

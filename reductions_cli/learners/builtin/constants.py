@@ -36,6 +36,8 @@ class TreeSettings:
 class NoisyLabelSettings:
     leaves: int = 4  # enough for two columns to interact. Larger trees fit the noise
     rate: float = 0.1
+    fewest_trees: int = 35  # as a noisy validation loss often stops at the first
+    penalty: float = 0.025  # times the examples, which halves a leaf that holds a tenth of them
     rows_in_leaf: float = 1.5  # times the root of the examples, so that a leaf's mean is steady
 
 

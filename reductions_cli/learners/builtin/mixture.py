@@ -30,7 +30,7 @@ from reductions_cli.learners.base import (
     Validated,
 )
 from reductions_cli.learners.builtin.arguments import DEFAULT as DEFAULT
-from reductions_cli.learners.builtin.arguments import PARTS, Member, read_members
+from reductions_cli.learners.builtin.arguments import NAME, PARTS, Member, read_members
 from reductions_cli.learners.builtin.constants import KERNEL, NOISY
 from reductions_cli.learners.builtin.kernel import Kernel
 from reductions_cli.learners.builtin.linear import Linear
@@ -39,7 +39,7 @@ from reductions_cli.learners.builtin.mixture_fit import MixtureFit
 from reductions_cli.learners.builtin.pilots import Pilots, SharedChoices
 from reductions_cli.learners.builtin.row_predictor import Mixture, RowPredictor
 from reductions_cli.learners.builtin.soft_examples import Clock, SoftExamples, probability
-from reductions_cli.learners.builtin.trees import NAME, SETTINGS, Trees
+from reductions_cli.learners.builtin.trees import SETTINGS, Trees
 
 _REVISION = 5  # of the way of fitting, so that a cache does not serve an older one
 
@@ -67,9 +67,10 @@ class DefaultLearner(Learner[MemoryTable, Mixture]):
         """Small trees with large leaves, unless the user has chosen the parts."""
         leaf = max(1, round(NOISY.rows_in_leaf * math.sqrt(examples)))
         trees = {"num_leaves": NOISY.leaves, "learning_rate": NOISY.rate, "min_data_in_leaf": leaf}
+        trees["lambda_l2"] = NOISY.penalty * examples
         suited, settings = copy.copy(self), {name: str(value) for name, value in trees.items()}
         suited._members = [
-            Member(settings | member.given, member.shares or {"trees": 1})
+            Member(settings | member.given, member.shares or {"trees": 1}, NOISY.fewest_trees)
             for member in self._members
         ]
         return suited

@@ -48,7 +48,7 @@ class MixtureFit:
 
     @cached_property
     def _trees(self) -> TreeFit:
-        return TreeFit(self._table, self._sample, self._member.of_trees, self._score, self._clock)
+        return TreeFit(self._table, self._sample, self._member, self._score, self._clock)
 
     def files(self) -> Files:
         sample, found, asked, files = self._sample, self.found, self._member.shares, {}

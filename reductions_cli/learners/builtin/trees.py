@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from reductions_cli.arrays import Bools, Floats
+from reductions_cli.learners.builtin.arguments import Member
 from reductions_cli.learners.builtin.constants import TREES, VALIDATION
 from reductions_cli.learners.builtin.linear import Linear
 from reductions_cli.learners.builtin.memory_table import (
@@ -22,7 +23,6 @@ from reductions_cli.randomness import scramble
 if TYPE_CHECKING:
     from lightgbm import Booster
 
-NAME = "lightgbm"
 QUIETLY: dict[str, Any] = {"num_threads": 1, "verbose": -1}
 SETTINGS: dict[str, Any] = {
     "objective": "cross_entropy",  # takes a fractional label, so a soft example is one row
@@ -49,11 +49,12 @@ class TreeFit:
         self,
         table: MemoryTable,
         sample: SoftExamples,
-        given: dict[str, str],
+        member: Member,
         score: RareScore | None,
         clock: Clock,
     ) -> None:
         self._table, self._sample, self._clock = table, sample, clock
+        given, self._fewest = member.of_trees, member.fewest_trees
         self._folds = [] if "num_iterations" in given else sample.folds
 
         def binned(training: Bools) -> Binned:
@@ -132,6 +133,8 @@ class TreeFit:
         for trees in range(1, round(TREES.most_trees / pace) + 1):
             for booster in boosters:
                 self._add_tree(booster, trees)
+            if trees < self._fewest:
+                continue
             loss = sum(booster.eval_valid()[0][2] for booster in boosters)
             if loss < least * (1 - 0.001 * pace) - least_gain:
                 best, least = trees, loss
