@@ -10,6 +10,7 @@ from typing import Any
 
 import numpy as np
 
+from reductions_cli import log
 from reductions_cli.api.arguments import (
     Data,
     PathName,
@@ -123,7 +124,10 @@ def train(
         given = open_training(dataset, options, requests, validation)
 
         def fit_to(given: TrainingInput, requests: Sequence[StageRequest] | None) -> TrainedModel:
-            if not tune:
+            is_experiment = given.featurizer and given.featurizer.schema.experiment
+            if tune and is_experiment:
+                log.warn("--tune is not used: an experiment's noise would choose at random.")
+            if not tune or is_experiment:
                 return fit.train(given, requests, chosen, how)
             from reductions_cli.selection.tune import Tuning, tune_and_train
 

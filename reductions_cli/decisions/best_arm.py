@@ -21,7 +21,7 @@ class BestArm(Cheapest):
         """With `only`, that arm is the one alternative to the control."""
         super().__init__(stack)
         self.control, self.costs, self._only = control, tuple(costs), only
-        self.estimates_outcomes = not stack.stages[0].scores_are()
+        self.estimates_outcomes = bool(stack.stages) and not stack.stages[0].scores_are()
         self.gives_uplift = self.needs_all_scores = control is not None and self.estimates_outcomes
 
     def offering(self, arm: int) -> "BestArm":

@@ -8,6 +8,7 @@ import numpy as np
 from reductions_cli.arrays import Array, Floats, Ints
 from reductions_cli.data.labels import Labels
 from reductions_cli.decisions.base import Predictions
+from reductions_cli.decisions.best_arm import BestArm
 from reductions_cli.errors import DataError
 from reductions_cli.evaluation.intervals import FEW_EVENTS, Jumps, loss_jumps
 from reductions_cli.tasks.base import Task
@@ -26,6 +27,7 @@ class LabelledPredictions:
     line_numbers: Ints | None = None
     outcomes: Floats | None = None  # beside expected gains: the probabilities and labels
     uplifts: Floats | None = None
+    experiment: BestArm | None = None  # its control and its arms' costs
 
     def __len__(self) -> int:
         return len(self.labels)

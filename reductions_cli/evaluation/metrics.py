@@ -6,8 +6,6 @@ from typing import Any
 import numpy as np
 
 from reductions_cli import log
-from reductions_cli.decisions.base import DecisionRule
-from reductions_cli.decisions.best_arm import BestArm
 from reductions_cli.errors import UsageError
 from reductions_cli.evaluation.against import Against
 from reductions_cli.evaluation.by_class import ClassResult, Confusion, by_class
@@ -60,14 +58,12 @@ class Evaluation:
         return fields | own | experiment
 
 
-def evaluate(
-    labelled: LabelledPredictions, top: int | None = None, rule: DecisionRule | None = None
-) -> Evaluation:
-    """`top` is the length of the list to measure, for two classes or for an experiment's `rule`."""
+def evaluate(labelled: LabelledPredictions, top: int | None = None) -> Evaluation:
+    """`top` is the length of the list to measure, for two classes or an experiment."""
     labelled = labelled.normalised()
-    if isinstance(rule, BestArm) and labelled.logged():
-        gains = uplift(labelled, rule, top)
-        return replace(evaluate(labelled), uplift=gains)
+    if labelled.experiment and labelled.logged():
+        gains = uplift(labelled, labelled.experiment, top)
+        return replace(evaluate(replace(labelled, experiment=None)), uplift=gains)
     task, labels, each, metric = labelled.task, labelled.labels, labelled.losses(), labelled.metric
     jumps = labelled.jumps()
     interval = (

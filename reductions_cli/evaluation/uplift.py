@@ -83,7 +83,8 @@ def uplift(labelled: LabelledPredictions, rule: BestArm, top: int | None) -> Upl
     names, control = rule.stack.names, rule.control
     if top and labelled.uplifts is None:
         raise UsageError(
-            "--top ranks by the uplift over the control. Train with --control, and no --stack."
+            "--top needs each row's uplift over the control. Give a MODEL that was trained with "
+            "--control, and no --stack."
         )
     outcomes, chosen = _Outcomes(labelled, len(names)), labelled.predictions.astype(np.int64)
     if absent := [name for name, total in zip(names, outcomes.totals, strict=True) if not total]:

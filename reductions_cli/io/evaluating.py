@@ -80,9 +80,9 @@ def evaluate_model(
 ) -> Evaluation:
     if against and isinstance(dataset, Source):
         deque(dataset.blocks(last=False), 0)  # so that a pipe can be read by both
-    cost_model = not isinstance(predictor.rule, BestArm)  # whose report does not use one
-    labelled, kept = _labelled(predictor, dataset, estimate_propensities, cost_model)
-    found = replace(evaluate(labelled, top, predictor.rule), promise=kept)
+    experiment = predictor.rule if isinstance(predictor.rule, BestArm) else None
+    labelled, kept = _labelled(predictor, dataset, estimate_propensities, not experiment)
+    found = replace(evaluate(replace(labelled, experiment=experiment), top), promise=kept)
     if not against:
         return found
     if isinstance(against.rule, PromisedRule):

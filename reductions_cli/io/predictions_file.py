@@ -24,6 +24,7 @@ from reductions_cli.io.labels.statistics import LabelledBatches
 from reductions_cli.io.labels.tags import plain_tags
 from reductions_cli.io.source import Source
 from reductions_cli.io.unlogged import with_propensities
+from reductions_cli.prediction.rules import experiment_rule
 from reductions_cli.text.numbers import NUMBER
 from reductions_cli.training.trainer import Training
 
@@ -85,6 +86,8 @@ def read_predictions_file(
     if unlabelled:
         log.warn(f"skipped {count(unlabelled, 'example')} with no label.")
     labelled = LabelledPredictions(task, Labels.join(parts), np.array(values))
+    if dataset.featurizer and (schema := dataset.featurizer.schema).experiment:
+        labelled = replace(labelled, experiment=experiment_rule(task.stack, schema))
     return with_doubly_robust(labelled, data, how)
 
 

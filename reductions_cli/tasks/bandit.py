@@ -13,7 +13,7 @@ from reductions_cli.reductions.effects import Effects
 from reductions_cli.reductions.offset_tree import OffsetTree
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.stack import StageRequest
-from reductions_cli.tasks.base import MANY_CLASSES, Context, Task, stage
+from reductions_cli.tasks.base import FEW_CLASSES, MANY_CLASSES, Context, Task, stage
 from reductions_cli.tasks.logs import Logged
 
 _COST_MODEL_GRID = 5  # a rough cost model adds variance, and never bias
@@ -54,13 +54,12 @@ class Bandit(Task):
         return stage("offset-tree") if context.interactive else stage("oaa") + stage("probe")
 
     def candidate_stages(self, context: Context) -> list[StageRequest]:
-        if context.is_experiment:  # its noise would choose among stacks at random
-            return _effects(context)
         few = len(self.stack.classes) <= MANY_CLASSES
         return (
             stage("oaa") * (context.soft and few)
             + stage("offset-tree")
             + stage("doubly-robust") * few
+            + _effects(context) * (len(self.stack.classes) <= FEW_CLASSES)
         )
 
     def rule(self) -> DecisionRule:

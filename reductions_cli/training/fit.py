@@ -9,7 +9,7 @@ from typing import Any
 from reductions_cli import log
 from reductions_cli.data.labels import Labels
 from reductions_cli.decisions.f1_threshold import fit_threshold
-from reductions_cli.errors import count, show
+from reductions_cli.errors import UsageError, count, show
 from reductions_cli.learners.base import Learner
 from reductions_cli.learners.classifiers import unpack
 from reductions_cli.prediction.model import TrainedModel
@@ -90,6 +90,8 @@ def fit_model(plan: Subproblems, learner: Learner[Any, Any], how: Training) -> T
         plan.data = plan.data.with_only(estimated_costs(plan.stack, plan.data, learner, how))
     learner = learner.for_problem(plan.stack.makes)
     if any(stage.noisy for stage in plan.stack.stages):
+        if how.one_classifier:
+            raise UsageError("`effects` needs a classifier for each fold. Drop --one-classifier.")
         learner = learner.for_noisy_labels(len(plan.data.labels))
     if not learner.abilities.validates:
         plan.data = plan.data.with_only(plan.data.for_training(plan.data.labels))

@@ -72,10 +72,14 @@ def test_the_report_gives_gains():
     assert np.argmax(gains) in (9, 10, 11) and "Qini" in Path("uplift.svg").read_text()
     shown = sh("reductions eval trial.model later.csv").out
     assert "gain over the control   +0." in shown and "loss" not in shown
+    sh("predict trial.model later.csv > arms.txt")
+    words = f"--predictions arms.txt later.csv {ROLES} --action-cost 0.25 --json"
+    assert sh_json(f"reductions eval {words}")["gain_over_control"] == found["gain_over_control"]
 
 
 def test_with_no_difference_between_rows_all_get_the_best_arm():
-    assert 'every row gets "mail"' in train(trial(effect=lambda table: 0.5)).err
+    said = train(trial(effect=lambda table: 0.5), "--tune").err
+    assert 'every row gets "mail"' in said and "--tune is not used" in said
     assert set(listed("--join").prediction) == {"mail"}
     assert "file's order" in sh("predict trial.model new.csv --top 5").err
 
@@ -174,6 +178,7 @@ def test_a_number_is_the_propensity_of_each_arm_but_the_control():
         ({}, "--action-cost wealth", "ARM=NUMBER"),
         ({}, "--propensity 1.5", "a column, or a probability"),
         ({}, "--label kind", "take the place of --label"),
+        ({}, "--one-classifier", "for each fold"),
         ({}, "--task mean", "--task"),
     ],
 )
