@@ -11,7 +11,7 @@ from reductions_cli.data.labels import Labels
 from reductions_cli.data.matrix import Matrix
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Examples:
     """What every reader gives, to train on or to predict."""
 

@@ -10,7 +10,7 @@ from reductions_cli.arrays import Array, Bools, Floats, Ints
 UNSEEN = -1  # the index of a class that the model does not know
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Labels:
     """Examples without their features. Every array has one entry for each example.
 

@@ -9,7 +9,7 @@ from reductions_cli.arrays import Array, Bools, Floats, Ints, ranges
 from reductions_cli.randomness import scramble
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Matrix:
     starts: Ints  # row i is entries starts[i] to starts[i + 1]
     columns: Ints

@@ -31,7 +31,7 @@ class Answer(Enum):
     CLASS_OR_NONE = auto()  # an index, or PASSED
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Predictions:
     """The predictions for some examples. A tree that skipped leaves has only decisions."""
 

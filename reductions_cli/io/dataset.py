@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from reductions_cli.features.featurizer import Featurizer
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Batch:
     """Some examples of one file, whatever its format. A codec reads the labels."""
 

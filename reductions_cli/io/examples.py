@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
+from typing import TYPE_CHECKING, cast
 
 from reductions_cli import log
 from reductions_cli.data.classes import class_key, parse_class_list
@@ -17,10 +18,13 @@ from reductions_cli.io.labels.statistics import LabelledBatches
 from reductions_cli.io.source import Source
 from reductions_cli.io.stream import StreamExamples, find_header, looks_reduced
 from reductions_cli.reductions.cost_cap import CostCap
+from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.stack import Stack, as_printed
 from reductions_cli.tasks.balancing import balanced_weights, reweighted
-from reductions_cli.tasks.cost import Cost
 from reductions_cli.tasks.registry import task_of
+
+if TYPE_CHECKING:
+    from reductions_cli.tasks.cost import Cost
 
 MOST_TARGETS = 1 << 21  # numbers in one batch
 
@@ -40,9 +44,8 @@ class PlainExamples(LabelledInput):
         super().__init__(dataset, self.task.stack, dataset.featurizer)
         self.stack.from_table, self._codec = bool(dataset.featurizer), codec_of(self.stack)
         self._labelled = LabelledBatches(dataset, self._codec)
-        uncapped = (
-            isinstance(self.task, Cost) and math.isinf(self.task.cap) and not options.cost_cap
-        )
+        uncapped = self.stack.problem is Problem.COST and not options.cost_cap
+        uncapped = uncapped and math.isinf(cast("Cost", self.task).cap)
         self._costs = CostCap() if single_pass and uncapped else None  # too late to cap, so to warn
         if options.balanced:
             if self.featurizer and self.featurizer.schema.named("amount"):

@@ -12,7 +12,7 @@ from reductions_cli.reductions.base import Reduction
 Ask = Callable[[Mapping[int, Ints]], Mapping[int, Floats]]  # many branches, each on its own rows
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Wanted:
     """What a search of the tree must find."""
 

@@ -5,6 +5,7 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING, cast
 
 from reductions_cli import log
 from reductions_cli.data.classes import (
@@ -23,8 +24,10 @@ from reductions_cli.reductions.problems import TWO_CLASS, Problem
 from reductions_cli.reductions.registry import REDUCTIONS
 from reductions_cli.reductions.stack import Stack, mismatch
 from reductions_cli.tasks.base import Task
-from reductions_cli.tasks.cost import Cost
 from reductions_cli.tasks.registry import task_of
+
+if TYPE_CHECKING:
+    from reductions_cli.tasks.cost import Cost
 
 
 def infer_task(
@@ -88,10 +91,12 @@ def infer_task(
     task = task_of(
         Stack(problem, names, min(statistics.cost_counts, default=len(names)) < len(names))
     )
-    return _capped(task, statistics, options, dataset.name) if isinstance(task, Cost) else task
+    if problem is not Problem.COST:
+        return task
+    return _capped(cast("Cost", task), statistics, options, dataset.name)
 
 
-def _capped(task: Cost, statistics: LabelStatistics, options: LabelOptions, name: str) -> Cost:
+def _capped(task: "Cost", statistics: LabelStatistics, options: LabelOptions, name: str) -> "Cost":
     cap = options.cost_cap or statistics.cap.cap()
     if not options.cost_cap and math.isfinite(cap):
         log.warn(

@@ -19,7 +19,7 @@ CONTROL = b"'@"
 _LIBSVM = re.compile(rb"\S+(\s+qid:\S+)?(\s+\d+:\S+)+(\s*#.*)?")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Block:
     name: str
     first_line: int
