@@ -2,13 +2,14 @@
 DATA    ?= ../../sample_data
 LEARNER ?= lightgbm
 REPORTS ?= satellite.audit satellite.eval spam.audit spam.eval bank.eval
+PLOTS   ?= route uplift
 OUT     ?= build
 
 .DELETE_ON_ERROR:
 .SECONDARY:
 .PHONY: all clean
 
-all: $(REPORTS:%=$(OUT)/%.txt) $(REPORTS:%=$(OUT)/%.png)
+all: $(REPORTS:%=$(OUT)/%.txt) $(REPORTS:%=$(OUT)/%.png) $(PLOTS:%=$(OUT)/%.png)
 
 $(OUT)/satellite.model: STACK = ecoc
 $(OUT)/spam.model: STACK = probe --grid 10 | costing --rounds 3
@@ -23,6 +24,18 @@ $(OUT)/%.audit.txt $(OUT)/%.audit.png: $(OUT)/%.model $(DATA)/%.test.vw.gz
 
 $(OUT)/%.eval.txt $(OUT)/%.eval.png: $(OUT)/%.model $(DATA)/%.test.vw.gz
 	reductions eval $^ --plot $(OUT)/$*.eval.png > $(OUT)/$*.eval.txt
+
+$(OUT)/route.png: $(DATA)/tables/jobs.train.csv.gz $(DATA)/tables/jobs.test.csv.gz
+	mkdir -p $(OUT)
+	reductions train $< --label class --max-error 0.05 -o $(OUT)/route.model
+	reductions eval $(OUT)/route.model $(DATA)/tables/jobs.test.csv.gz --plot $@
+
+$(OUT)/uplift.png: $(DATA)/trials/offers.train.csv.gz
+	mkdir -p $(OUT)
+	gzip -dc $< | awk 'NR == 1 || NR % 3' > $(OUT)/trial.csv
+	gzip -dc $< | awk 'NR == 1 || !(NR % 3)' > $(OUT)/later.csv
+	reductions train $(OUT)/trial.csv --treatment arm --control none --outcome outcome --action-cost 0.01 -o $(OUT)/offer.model
+	reductions eval $(OUT)/offer.model $(OUT)/later.csv --plot $@
 
 clean:
 	rm -rf $(OUT)

@@ -150,7 +150,7 @@ def test_top_says_which_of_two_named_classes_it_lists():
 def test_lists_in_another_style_get_a_warning(cell):
     save("t.csv", "x,y", [[1, cell], [2, "c"]])
     said = sh(f"reductions train t.csv --label y --task multilabel {LINEAR} -o m").err
-    assert ("is read as one label" in said) == (cell != "a, b")
+    assert ("is read as one label" in said) == (cell in ("a;b", "a|b"))
 
 
 @pytest.mark.parametrize("flags", ["--cost paid", "--label paid --task ranking"])

@@ -84,7 +84,9 @@ def test_a_wide_confusion_matrix_is_cut_between_its_columns():
 
 def test_an_example_is_the_same_command_in_a_narrow_terminal():
     def example(page):
-        return shlex.split(page.split("Example:")[1].split("Options:")[0].replace("\\\n", ""))
+        return shlex.split(
+            page.split("Example:")[1].split("Common options:")[0].replace("\\\n", "")
+        )
 
     narrow = "\n".join(lines_of(on_terminal("reductions train -h")))
     assert example(narrow) == example(sh("reductions train -h").out)

@@ -16,7 +16,6 @@ from reductions_cli.reductions.codes import Code
 from reductions_cli.reductions.costing import Costing
 from reductions_cli.reductions.ecoc import Ecoc
 from reductions_cli.reductions.problems import TWO_CLASS, Problem
-from reductions_cli.reductions.registry import REDUCTIONS
 from reductions_cli.reductions.sweep import Grid
 from reductions_cli.tasks.registry import task_of
 
@@ -293,7 +292,7 @@ def test_a_new_reduction_is_audited_through_the_interface_alone(monkeypatch):
         def describe(self, node, branch):
             return "1 against 2"
 
-    monkeypatch.setitem(REDUCTIONS, "pairs", Pairs)
+    monkeypatch.setattr("reductions_cli.reductions.stack.REDUCTIONS", {"pairs": Pairs})
     rng, stack, labels, right = case(Problem.MULTICLASS, [("pairs", {})], classes=3)
     found = audited(stack, labels, LEARNERS["good"](rng, right))
     assert found.bound == pytest.approx(found.regret)

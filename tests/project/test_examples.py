@@ -108,7 +108,7 @@ def test_results_are_copied_into_a_page():
     for part in ("train", "test"):
         name = f"satellite.{part}.vw.gz"
         sh(f"gzip -cd {SAMPLES}/{name} | sed -n '1~20p' | gzip > data/{name}")
-    make("reports", "DATA=../data LEARNER=liblinear REPORTS=satellite.audit")
+    make("reports", "DATA=../data LEARNER=liblinear REPORTS=satellite.audit PLOTS=")
     block = "<!-- from reports/build/satellite.audit.{} -->\n{}\n<!-- end -->\n"
     Path("docs/page.md").write_text(block.format("txt", "stale") + block.format("png", "![a](b)"))
     sh(f"python3 {ROOT}/examples/publish.py docs/page.md")

@@ -235,7 +235,7 @@ SOFT, LINEAR, HARD = (
 
 
 def training_set(width, labels=None):
-    return SimpleNamespace(width=width, labels=labels, entries=0, stored=0)
+    return SimpleNamespace(width=width, labels=labels, entries=0, stored=0, featurizer=None)
 
 
 @pytest.mark.parametrize(

@@ -68,6 +68,7 @@ class StackingSettings:
 
 @dataclass(frozen=True)
 class KernelSettings:
+    fewest_of_a_label: int = 30  # rows, under which the best of many settings wins by luck
     widest: int = 1_000  # features, as a model stores its support vectors in full
     most_vectors: int = 2_500  # the work grows as their cube, so no rows are added beyond this
     first_rows: int = 400  # few enough to solve at once, with every row inside the margin

@@ -121,6 +121,7 @@ class MixtureFit:
             or self._table.is_sparse
             or not sample.is_exchangeable
             or len(sample) > KERNEL.most_rows
+            or min(sample.labels.sum(), (1 - sample.labels).sum()) < KERNEL.fewest_of_a_label
             or (not setting and sample.is_perfect(held_out))
         ):
             return None
