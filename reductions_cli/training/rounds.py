@@ -54,8 +54,9 @@ class Rounds:
             is_observed, below = stage.sequential or len(trained) < stage.fanout, {}
             for node, branch in product(nodes, branches):
                 asked = nodes[node]
-                if asked is None and is_observed:
-                    asked = np.unique(self._positions[stage.observed(labels(node), branch).index])
+                if is_observed:
+                    own = self._positions[stage.observed(labels(node), branch).index]
+                    asked = np.unique(own) if asked is None else np.union1d(asked, own)
                 below[node * stage.fanout + branch] = asked
             rows |= below
             self._grow(depth + 1, below)
@@ -63,14 +64,18 @@ class Rounds:
                 observe()
             if stage.sequential:  # or the answers of hundreds of rounds would fill the memory
                 rows.clear()
-                self._forget(depth, [n for n in below if nodes[n // stage.fanout] is None])
+                for child, asked in below.items():
+                    self._forget(depth, child, asked, nodes[child // stage.fanout])
 
-    def _forget(self, depth: int, children: list[int]) -> None:
-        """Drop the predictions under some of a stage's subproblems."""
+    def _forget(self, depth: int, child: int, asked: Ints | None, kept: Ints | None) -> None:
+        """Drop the predictions under one of a stage's subproblems, but for the `kept` rows."""
         stage = self._stack.stages[depth]
         each = self._stack.leaves // (stage.context.nodes * stage.fanout)
-        for child, offset in product(children, range(each)):
-            self._predictions.pop(child * each + offset, None)
+        for leaf in range(child * each, (child + 1) * each):
+            if kept is None or asked is None:
+                self._predictions.pop(leaf, None)
+            else:
+                self._predictions[leaf] = self._predictions[leaf][np.searchsorted(asked, kept)]
 
     def _predict(
         self, depth: int, node: int, rows: Mapping[int, Ints | None], branch: int, indexes: Ints
