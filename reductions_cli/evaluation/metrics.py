@@ -6,6 +6,7 @@ from typing import Any
 import numpy as np
 
 from reductions_cli import log
+from reductions_cli.data.propensities import self_normalised
 from reductions_cli.errors import UsageError
 from reductions_cli.evaluation.against import Against
 from reductions_cli.evaluation.by_class import ClassResult, Confusion, by_class
@@ -61,8 +62,9 @@ class Evaluation:
 def evaluate(labelled: LabelledPredictions, top: int | None = None) -> Evaluation:
     """`top` is the length of the list to measure, for two classes or an experiment."""
     labelled = labelled.normalised()
-    if labelled.experiment and labelled.logged():
-        gains = uplift(labelled, labelled.experiment, top)
+    if (rule := labelled.experiment) and labelled.logged():
+        labelled = replace(labelled, labels=self_normalised(labelled.labels))
+        gains = uplift(labelled, rule, top)
         return replace(evaluate(replace(labelled, experiment=None)), uplift=gains)
     task, labels, each, metric = labelled.task, labelled.labels, labelled.losses(), labelled.metric
     jumps = labelled.jumps()

@@ -10,6 +10,7 @@ import numpy as np
 from reductions_cli.arrays import Floats, Ints
 from reductions_cli.data.folds import assign_folds
 from reductions_cli.data.labels import Labels
+from reductions_cli.data.propensities import self_normalised
 from reductions_cli.errors import printable
 from reductions_cli.randomness import uniform
 from reductions_cli.reductions.base import SEED, Option, Predict, Reduction, StageContext
@@ -68,6 +69,7 @@ class Effects(Reduction):
         centres: Callable[[Ints], Floats] | None = None,
         groups: Ints | None = None,
     ) -> Labels:
+        labels = self_normalised(labels)
         actions, costs, _ = labels.target.T
         self.offset = float(np.average(costs, weights=labels.weight))
         self.limits[0] = _limit(costs - self.offset)

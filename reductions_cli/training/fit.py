@@ -6,6 +6,8 @@ from dataclasses import replace
 from functools import partial
 from typing import Any
 
+import numpy as np
+
 from reductions_cli import log
 from reductions_cli.data.labels import Labels
 from reductions_cli.decisions.f1_threshold import fit_threshold
@@ -50,9 +52,14 @@ def train(
 def warn_if_constant(model: TrainedModel, learner: Learner[Any, Any]) -> None:
     if isinstance(first := next(iter(model.stack.stages), None), Effects):
         if first.is_constant:
+            names = [
+                model.stack.names[at] for at in np.flatnonzero(first.means == min(first.means))
+            ]
+            control = model.featurizer and model.featurizer.schema.control
+            best = control if control and control in names else names[0]  # it wins a tie
             log.warn(
                 "validation found no difference between rows in what is best for them, so every "
-                f"row gets {show(model.stack.names[int(first.means.argmin())])}, the best overall."
+                f"row gets {show(best)}, the best overall."
             )
         return
     if not model.classifiers:

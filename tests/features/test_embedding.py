@@ -7,6 +7,7 @@ import sys
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pyarrow as pa
 import pytest
 from huggingface_hub import constants
@@ -166,3 +167,14 @@ def test_train_suggests_vectors_once_and_only_where_text_dominates():
     rows = "".join(f"A dog {n},{n**7},{n % 2}\n" for n in range(50, 70))
     Path("train.csv").write_text(f"text,size,kind\n{rows}")
     assert "--embed" not in sh(f"{TRAIN} --words text -o m").err
+
+
+def test_vectors_that_would_be_read_as_words_are_named():
+    vectors = np.random.default_rng(0).normal(size=(40, 30))
+    table = pd.DataFrame({"v": vectors.tolist(), "y": vectors[:, 0] > 0})
+    table.to_parquet("made.parquet")
+    said = sh("reductions train made.parquet --label y --embed v -o made.model", status=2).err
+    assert 'column "v" holds vectors already' in said
+    for cells in (vectors.tolist(), list(vectors)):  # with commas, and as NumPy prints them
+        table.assign(v=cells).to_csv("made.csv", index=False)
+        assert "looks like vectors" in sh("reductions train made.csv --label y -o made.model").err

@@ -84,6 +84,37 @@ def test_with_no_difference_between_rows_all_get_the_best_arm():
     assert "file's order" in sh("predict trial.model new.csv --top 5").err
 
 
+def test_the_control_wins_a_tie():
+    assert 'every row gets "none"' in train(trial(200).assign(spend=0)).err
+    assert set(listed("--join").prediction) == {"none"}
+
+
+@pytest.mark.parametrize("flags", ["", "--weight size"])
+def test_arms_shares_allow_for_weights_and_for_rows_with_no_outcome(flags):
+    table = trial(3000).assign(spend=lambda table: table.spend - 3 * table.wealth)
+    if flags:
+        table["size"] = np.where(table.arm == "mail", 1, 9)
+    else:
+        table["spend"] = table.spend.where((table.arm == "none") | (table.index % 4 == 0))
+    assert ("with no arm or no outcome" in train(table, flags).err) == (not flags)
+    assert listed("--top 400").uplift.mean() == pytest.approx(1, abs=0.2)
+    gain = sh_json("reductions eval trial.model trial.csv --json")["gain_over_control"]
+    assert gain["value"] == pytest.approx(0.5, abs=0.1)
+
+
+def test_a_blank_control_needs_a_name():
+    trial(200).replace("none", "").to_csv("trial.csv", index=False)
+    words = "trial.csv --treatment arm --outcome spend --control '' -o trial.model"
+    assert "read as no value" in sh(f"reductions train {words}", status=2).err
+
+
+def test_boosting_under_effects_sees_its_own_rows_and_answers_for_the_fold():
+    stumps = "--learner sklearn:DecisionTreeClassifier --learner-args max_depth=1"
+    train(trial(), f"--stack 'effects | boost --rounds 5' {stumps}")
+    every = listed("--join")
+    assert ((every.prediction == "mail") == (every.kind == "new")).mean() > 0.95
+
+
 def test_a_list_by_an_arm_is_as_if_it_were_the_only_one():
     table = trial(arms=lambda table, random: random.choice(["none", "mail", "call"], len(table)))
     train(table.assign(spend=table.spend + 3 * (table.arm == "call")))

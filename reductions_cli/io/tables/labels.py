@@ -50,9 +50,15 @@ def labelled_rows(table: TableFile, layout: FileLayout) -> Iterator[LabelledRows
             tags = [escape_tag(tidy(cell)) for cell in rows.columns[layout.places[name]]]
         yield LabelledRows(rows, labels, tags, faults)
     if unlabelled:
+        lacking, remedy = "label", "If NA is a class, give --missing ''."
+        if layout.schema.experiment:
+            lacking = "arm or no outcome"
+            remedy = (
+                "If a blank means the control or no sale, the effects will be wrong: fill it in."
+            )
         log.warn(
-            f"{table.name}:{first_unlabelled}: {count(unlabelled, 'row')} with no label, from "
-            "this one on, will not be learnt from or scored. If NA is a class, give --missing ''.",
+            f"{table.name}:{first_unlabelled}: {count(unlabelled, 'row')} with no {lacking}, from "
+            f"this one on, will not be learnt from or scored. {remedy}",
             topic="no label",
         )
 

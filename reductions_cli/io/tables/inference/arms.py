@@ -3,6 +3,7 @@
 from collections.abc import Mapping
 
 from reductions_cli.errors import UsageError, listing, show
+from reductions_cli.features.cells import Blanks
 from reductions_cli.features.schema import Schema
 
 _ROUNDING = 0.02  # as where each of three arms is given 0.33
@@ -14,6 +15,11 @@ def settle_arms(schema: Schema, file: str) -> None:
 
     def spelled(flag: str, name: str) -> str:
         if (key := schema.label_key(name)) not in arms:
+            if Blanks(schema.missing).among_text(name):
+                raise UsageError(
+                    f"{flag} names {show(name)}, which is read as no value. Write a name such as "
+                    f"`control` for that arm in {file}."
+                )
             raise UsageError(
                 f"{flag} names {show(name)}, but the arms of {file} are "
                 f"{listing(map(show, schema.classes))}. Give one of them."

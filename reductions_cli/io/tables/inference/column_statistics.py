@@ -35,6 +35,7 @@ _MAY_BE_NUMBER = re.compile(r"[\W\deE]*")
 _SURELY_A_WORD = re.compile(r"[A-DF-Za-df-z:/]|[0-9]-[0-9]")
 _WITH_UNIT = re.compile(r"-?[0-9][0-9.,]* ?[^\W\d]{1,5}")
 _ZERO_PADDED = re.compile(r"0[0-9]+(?:[.,][0-9]+)?")
+_VECTOR_START = re.compile(r"\[\s*-?[0-9]+\.[-+0-9eE]*[,\s]+-?[0-9]+\.")
 _KEPT_WORDS = 200
 _SEARCHED_NUMBERS = 10_000  # for two spellings of one number, as the search is slow
 _SEARCHED_AT_ONCE = 2_000
@@ -249,6 +250,11 @@ class ColumnStatistics:
             log.warn(
                 f"column {show(name)} is read as text ({self._examples()}). "
                 "If these are amounts, take the unit out of the cells."
+            )
+        if len(self.some_words) > 5 and all(map(_VECTOR_START.match, self.some_words)):
+            log.warn(
+                f"column {show(name)} is read as text, though it looks like vectors. "
+                "For those, store lists of numbers in Parquet or JSON Lines."
             )
         words = (word for word in self.some_words if word.lower() not in ANY_CASE)
         if keeps_spellings and (pair := lookalikes(sorted(words))):

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 
 from reductions_cli import log
-from reductions_cli.errors import DataError, count, listing, printable, show
+from reductions_cli.errors import DataError, UsageError, count, listing, printable, show
 from reductions_cli.features.cells import Blanks
 from reductions_cli.features.extremes import RARE
 from reductions_cli.features.schema import NUMBERLESS_TYPES, ORDERED_TYPES, Schema
@@ -147,6 +147,11 @@ class _FirstPass:
 
 def _settle_types(schema: Schema, statistics: dict[str, ColumnStatistics], warn: bool) -> None:
     for name, column in statistics.items():
+        if name in schema.embed and column.has_fractions:
+            raise UsageError(
+                f"--embed is for text, and column {show(name)} holds vectors already. "
+                "Leave it out, and they are used as they are."
+            )
         if schema.columns[name] == UNKNOWN:
             schema.columns[name] = column.type(name)
             if (length := column.vector_length) and schema.featurize:
