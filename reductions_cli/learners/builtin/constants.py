@@ -83,7 +83,7 @@ class KernelSettings:
     most_moves: int = 3  # steps in one direction
     least_gain: float = 0.01  # of a step, as a share of the loss
     within_reach: float = 1.5  # times the other parts' loss. No setting closes a wider gap
-    saves: float = 0.08  # of the other parts' loss, as they validate on fewer training rows
+    saves: float = 0.15  # of the other parts' loss. A smaller gain seldom holds on new rows
 
 
 @dataclass(frozen=True)
