@@ -119,7 +119,8 @@ def test_pilots_settle_one_kernel_if_it_gains_them_enough():
     def found(gamma, loss):
         return {"kernel": {"setting": [gamma, 10], "losses": [100, loss]}}
 
-    assert SharedChoices.from_pilots([found(1, 70), found(4, 100), {}]).kernel == (2, 10)
+    assert SharedChoices.from_pilots([found(1, 68), found(4, 100), {}]).kernel == (2, 10)
+    assert SharedChoices.from_pilots([found(1, 72), found(4, 100), {}]).without_kernel
     assert SharedChoices.from_pilots([found(1, 99), found(4, 100)]).without_kernel
     assert SharedChoices.from_pilots([found(1, 50), {}, {}]).without_kernel
 
