@@ -7,7 +7,7 @@ from typing import Any
 
 from reductions_cli.features.cells import label_key
 
-VERSION = 3
+VERSION = 4
 TEXT_TYPES = ("text", "category", "items", "words")
 ORDERED_TYPES = ("number", "date", "duration")
 FEATURE_TYPES = (*ORDERED_TYPES, *TEXT_TYPES, "vector")
@@ -18,6 +18,7 @@ TYPES = (*FEATURE_TYPES, *ANSWER_TYPES, "tag", "group", "ignore")
 CSV_TYPES = ("label", "weight", "tag", "cost", "number", "text")
 _OF_VERSION_3 = {"label_type", "rows", "ranges", "rising", "trend", "codes", "zones", "embed"}
 _OF_VERSION_3 |= {"experiment", "propensity"}
+_OF_VERSION_4: set[str] = set()
 CostMatrix = dict[str, dict[str, float]]  # by true class, then by chosen class
 
 
@@ -100,6 +101,8 @@ class Schema:
         later = self.featurize or self.label_form != "class" or self.negative or self.is_log
         is_third = given.keys() & _OF_VERSION_3 or self.named("items", "duration", "vector")
         version = 3 if is_third else 2 if later else 1
+        if given.keys() & _OF_VERSION_4:
+            version = 4
         return {"version": version} | {key.replace("_", "-"): given[key] for key in given}
 
     @classmethod

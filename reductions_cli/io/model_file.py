@@ -28,7 +28,7 @@ from reductions_cli.system.files import replacing
 from reductions_cli.system.opening import ZIP_START, is_regular_file
 from reductions_cli.text.safe_yaml import dump_yaml, load_yaml
 
-VERSION = 4
+VERSION = 5
 _WORD = np.dtype([("bag", "<i4"), ("idf", "<f4")])
 _KIND = "reductions-model"
 _LARGEST_MANIFEST = 64 << 20

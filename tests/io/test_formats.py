@@ -116,7 +116,7 @@ def with_member(name, data):
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        (in_manifest(b"version: 1", b"version: 5"), "newer"),
+        (in_manifest(b"version: 1", b"version: 6"), "newer"),
         (in_manifest(b"grid: 2", b"grid: -2"), "damaged"),
         (in_manifest(b"name: probe", b"name: prod"), "no stage"),
         (in_manifest(b"examples: 60", b"examples: !!python/name:os.system"), "damaged"),

@@ -266,7 +266,7 @@ def test_the_example_schema_is_what_the_sample_saves():
 @pytest.mark.parametrize(
     ("schema", "message"),
     [
-        ("version: 4", "upgrade"),
+        ("version: 5", "upgrade"),
         ("columns: {}", "`version` is missing"),
         ("version: 1\ncolums: {}", "colums"),
         ("version: 1\ncolumns: \n  x: text\n  y: colour", "s.yaml:4: `columns`.*one of number"),
