@@ -48,7 +48,7 @@ sets_layout = kind.group(
         of=CHOICES["date_order"],
         help="Whether 03/04/2024 starts with the day or the month. Default: found.",
     ),
-    _flag("--encoding", help="The code page, such as cp1251.", metavar="NAME"),
+    _flag("--encoding", help="The code page, such as cp1251.  [default: detected]", metavar="NAME"),
     _flag("--sheet", help="The sheet of an xlsx workbook. Default: the first.", metavar="NAME"),
     _flag("--encoder", help="For --embed: on the model hub, or on disk.", metavar="NAME|FOLDER"),
     _flag("--no-quotes", is_flag=True, help="Quotes in cells are plain text."),

@@ -19,6 +19,9 @@ CSV_TYPES = ("label", "weight", "tag", "cost", "number", "text")
 _OF_VERSION_3 = {"label_type", "rows", "ranges", "rising", "trend", "codes", "zones", "embed"}
 _OF_VERSION_3 |= {"experiment", "propensity"}
 _OF_VERSION_4: set[str] = set()
+_OF_VERSION_4 |= {"code_page", "encoder_revision", "encoder_pooling", "encoder_tokens"}
+POOLINGS = ("sentence", "cls", "max", "mean", "mean_sqrt_len", "weightedmean", "lasttoken")
+MOST_TOKENS = 8192  # of a text, as an encoder's memory grows with their square
 CostMatrix = dict[str, dict[str, float]]  # by true class, then by chosen class
 
 
@@ -67,6 +70,12 @@ class Schema:
     experiment: bool = False  # a log whose label is the arm, and whose cost column is the outcome
     control: str | None = None
     arm_costs: dict[str, float] = field(default_factory=dict)
+
+    # These need version 4. They say how text becomes features.
+    code_page: str | None = None  # of a file that is not UTF-8
+    encoder_revision: str | None = None  # its commit on the model hub
+    encoder_pooling: list[str] = field(default_factory=lambda: ["mean"])
+    encoder_tokens: int = 128  # that are read of a text
 
     def copy(self) -> "Schema":
         """One whose keys, lists and mappings can be changed. What those hold is shared."""

@@ -6,6 +6,7 @@ import hashlib
 import io
 import zipfile
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import IO, Any
 
 import numpy as np
@@ -17,7 +18,9 @@ from reductions_cli.data.scaling import UNBOUNDED, FeatureSpace, Scaling, Winsor
 from reductions_cli.data.word_weights import WordWeights
 from reductions_cli.decisions.promise import Promise
 from reductions_cli.errors import DataError, printable
+from reductions_cli.features.featurizer import Featurizer
 from reductions_cli.io.stack_state import read_stack, stack_state
+from reductions_cli.io.tables.readers.code_pages import WESTERN
 from reductions_cli.io.typed_files import is_workbook
 from reductions_cli.learners.base import LearnerRecord
 from reductions_cli.learners.classifiers import ClassifierStore, StoredClassifier, file_names, pack
@@ -200,6 +203,8 @@ class _Reader:
     def model(self) -> TrainedModel:
         manifest = self._manifest()
         stack, featurizer = read_stack(manifest["stack"], self._limits.subproblems)
+        if featurizer and manifest["version"] < 5:  # its names were read in no other code page
+            featurizer = Featurizer(replace(featurizer.schema, code_page=WESTERN))
         constants = {int(leaf): float(answer) for leaf, answer in manifest["constants"].items()}
         if not all(0 <= leaf < stack.leaves and 0 <= p <= 1 for leaf, p in constants.items()):
             raise ValueError("a constant is out of range")

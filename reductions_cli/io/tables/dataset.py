@@ -113,9 +113,13 @@ class TableDataset(TableBatches):
     ) -> None:
         """A first pass completes the `schema`, unless that is a copy of a `fitted` one's."""
         super().__init__(source, folds, fitted.fences if fitted else None)
-        self.tables = partial(read_tables, source, form, schema, Spool())
+        spool = Spool()
+        is_new = not schema.columns
+        self.tables = partial(read_tables, source, form, schema, spool)
         first_pass = find_layouts if fitted else infer_schema
         self.sample = first_pass(self.tables(last=False), schema, source, labelled)
+        if is_new and spool.code_pages:  # a later file may be too short to show its own
+            schema.code_page = spool.code_pages[min(spool.code_pages)]
         self.layouts = [file.layout for file in self.sample.files]
 
     def warn_of_drift(self, known: Container[bytes], trained: int) -> None:

@@ -3,7 +3,6 @@
 There is no first pass, so each cell is read by the schema alone.
 """
 
-import csv
 from collections.abc import Callable, Iterator
 from dataclasses import replace
 from itertools import chain
@@ -24,7 +23,7 @@ from reductions_cli.io.tables.labels import LabelledRows, labelled_rows
 from reductions_cli.io.tables.layout import FileLayout
 from reductions_cli.io.tables.readers.delimited import name_counter
 from reductions_cli.io.tables.readers.objects import object_rows, read_object
-from reductions_cli.io.tables.readers.records import DELIMITERS, Dialect
+from reductions_cli.io.tables.readers.records import DELIMITERS, CsvError, Dialect
 from reductions_cli.io.tables.table import RowBatch, TableFile, in_batches
 from reductions_cli.system.opening import is_wide
 
@@ -41,7 +40,7 @@ def open_live(source: CoProcess, schema: Schema, fitted: Featurizer | None) -> D
     text, names_in = first.decode(errors="replace"), name_counter(source, schema)
 
     def fit(dialect: Dialect) -> tuple[int, bool, bool]:
-        cells = next(dialect.cut([text[: csv.field_size_limit()]]))
+        cells = next(dialect.cut([text]))
         named = 0 if schema.header is False else names_in(cells)
         return named + len(schema.columns.keys() & cells), len(cells) > 1, dialect.delimiter == ","
 
@@ -142,7 +141,7 @@ class _LiveTable(TableBatches):
     def _cells(self, line: bytes, dialect: Dialect) -> list[str]:
         try:
             return list(next(dialect.cut([self._text(line)], strict=True)))
-        except csv.Error as error:
+        except CsvError as error:
             raise BadLine(
                 f"this row cannot be cut into cells ({error}). Close each quote on its own line, "
                 'and write a quote inside a cell as "".'

@@ -6,8 +6,9 @@ from functools import cache
 from typing import Annotated, Any, TypedDict, get_args
 
 from reductions_cli.errors import listing
-from reductions_cli.features.schema import CSV_TYPES, TYPES, VERSION, Schema
+from reductions_cli.features.schema import CSV_TYPES, MOST_TOKENS, POOLINGS, TYPES, VERSION, Schema
 from reductions_cli.io.tables.options import ONE_COLUMN_ROLES
+from reductions_cli.io.tables.readers.code_pages import LEAST_CONFIDENCE
 from reductions_cli.limits import LARGEST
 
 
@@ -92,6 +93,12 @@ def _file_type() -> Any:
         "encoder-checksum": Annotated[
             str, Meta(pattern=r"\A[0-9a-f]{64}\Z", description="SHA-256")
         ],
+        "encoder-revision": Annotated[
+            str, Meta(pattern=r"\A[0-9a-f]{40}\Z", description="a commit's hash")
+        ],
+        "encoder-pooling": Annotated[list[Annotated[str, one_of(*POOLINGS)]], Meta(min_length=1)],
+        "encoder-tokens": Annotated[int, Meta(ge=1, le=MOST_TOKENS, description="a length")],
+        "code-page": Annotated[str, one_of(*LEAST_CONFIDENCE)],
         "rows": Annotated[int, Meta(ge=0, description="a whole number")],
         "rates": dict[str, dict[str, Annotated[float, Meta(ge=0, le=LARGEST)]]],
     }

@@ -67,7 +67,7 @@ def _read(source: Source, encoding: str | None) -> tuple[list[Record], str]:
         if isinstance(file, TypedFile):
             rows = _typed_records(file, source)
         elif first := next(file, None):
-            text = TextFile(first, file, encoding, 0)
+            text = TextFile(first, file, encoding, 0, code_pages={})
             dialect = find_dialect(text, True, lambda cells: 0)
             rows, delimiter = read_records(text, dialect, source, 1), dialect.delimiter
         for line, cells in rows:

@@ -1,22 +1,23 @@
-"""Each input file as lines of text, in UTF-8 or a Windows code page.
+"""Each input file as lines of text, in UTF-8 or a code page.
 
-Valid UTF-8 is always read as UTF-8. A statistical detector such as charset-normalizer takes some of
-it for Windows-1252, and gives one answer for a file that was joined from both. ftfy's
-`guess_bytes` reads a line that ends in Windows-1252's À as one that ends in a zero byte.
+A line that is valid UTF-8 is read as UTF-8, so that a file may be joined from both kinds.
 """
 
 import codecs
 from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
 from itertools import islice
 
 from reductions_cli import log
 from reductions_cli.errors import DataError, UsageError, show
 from reductions_cli.io.source import count_lines
+from reductions_cli.io.tables.readers.code_pages import DOUBLE_BYTE, detect_code_page
 from reductions_cli.io.vw.lines import Block
 from reductions_cli.system.opening import is_wide
 
 DECODED_BYTES = 1 << 16  # at a time
+_DETECTED_BYTES = 1 << 20  # that are looked at to find a code page
 
 
 def checked_encoding(name: str) -> str:
@@ -34,8 +35,21 @@ class TextFile:
     """It is read line by line or, between lines that were decoded together, block by block."""
 
     def __init__(
-        self, first: Block, blocks: Iterator[Block], encoding: str | None, index: int
+        self,
+        first: Block,
+        blocks: Iterator[Block],
+        encoding: str | None,
+        index: int,
+        code_pages: dict[int, str],
+        expected: str | None = None,
     ) -> None:
+        """With no `encoding`, what is not UTF-8 is in the `expected` code page or a detected one.
+
+        That is kept in `code_pages`, under the file's `index`, for the later passes.
+        """
+        self._code_pages = code_pages
+        self._expected = expected
+        self._is_double_byte = False  # known from its first line that is not UTF-8
         self.name, self.index = first.name, index  # among the files of its source
         self._bytes_read = 0
         self.line_number, self.last_line = 0, ""  # of the last line that was given
@@ -45,7 +59,9 @@ class TextFile:
 
     @property
     def may_be_utf8(self) -> bool:
-        return codecs.lookup(self._encoding or "utf-8").name == "utf-8"
+        """Whether a block that is valid UTF-8 can be taken for it."""
+        is_utf8 = codecs.lookup(self._encoding or "utf-8").name == "utf-8"
+        return is_utf8 and not self._is_double_byte
 
     def peek(self, lines: int) -> list[str]:
         """The first lines, which iterating will still give."""
@@ -87,28 +103,56 @@ class TextFile:
         return block is not None
 
     def _decode(self, block: Block) -> list[str]:
-        try:
-            lines = block.text.decode(self._encoding or "utf-8").split("\n")[:-1]
-        except UnicodeError:
-            numbered = enumerate(block.lines(), block.first_line)
-            lines = [self._decode_line(line, number) for number, line in numbered]
-        return [line + "\n" for line in lines]
+        if not self._is_double_byte:
+            with suppress(UnicodeError):
+                lines = block.text.decode(self._encoding or "utf-8").split("\n")[:-1]
+                return [line + "\n" for line in lines]
+        if not self._encoding:
+            if self.index not in self._code_pages:
+                self._code_pages[self.index] = self._expected or self._detect_code_page(block)
+            self._is_double_byte = self._code_pages[self.index] in DOUBLE_BYTE
+        numbered = enumerate(block.lines(), block.first_line)
+        return [self._decode_line(line, number) + "\n" for number, line in numbered]
+
+    def _detect_code_page(self, block: Block) -> str:
+        lines = block.lines()
+        if following := self.take_block(_DETECTED_BYTES):
+            lines += following.lines()
+            self.put_back(following)
+        return detect_code_page(b"\n".join(line for line in lines if _as_utf8(line) is None))
 
     def _decode_line(self, line: bytes, number: int) -> str:
-        for encoding in [self._encoding] if self._encoding else ["utf-8", "cp1252"]:
-            try:
-                text = line.decode(encoding)
-            except UnicodeError:
-                continue
-            if encoding == "cp1252" and not self._encoding:
-                word = next((word for word in text.split(",") if not word.isascii()), text)
-                log.warn(
-                    f"{self.name}:{number}: this is not UTF-8, so it is read as Windows-1252: "
-                    f"{show(word)}. If that looks wrong, give --encoding.",
-                    topic=f"encoding of {self.name}",
-                )
-            return text
-        raise DataError(
-            f"{self.name}:{number}: this is not {self._encoding or 'UTF-8 or Windows-1252'} text. "
-            "Name its code page with --encoding, or save it as UTF-8."
-        )
+        if not self._encoding and (text := _as_utf8(line)) is not None:
+            # One character in two bytes, such as the Chinese for "woman", can pass for UTF-8.
+            is_by_chance = self._is_double_byte and "\x80" <= max(text, default="") < "\u0800"
+            if not is_by_chance:
+                return text
+        encoding = self._encoding or self._code_pages[self.index]
+        try:
+            text = line.decode(encoding)
+        except UnicodeError:
+            tried = self._encoding or f"UTF-8 or {encoding}"
+            raise DataError(
+                f"{self.name}:{number}: this is not {tried} text. "
+                "Name its code page with --encoding, or save it as UTF-8."
+            ) from None
+        if not self._encoding:
+            word = next((word for word in text.split(",") if not word.isascii()), text)
+            log.warn(
+                f"{self.name}:{number}: this is not UTF-8, so it is read as "
+                f"{_usual_name(encoding)}: {show(word)}. If that looks wrong, give --encoding.",
+                topic=f"encoding of {self.name}",
+            )
+        return text
+
+
+def _as_utf8(line: bytes) -> str | None:
+    try:
+        return line.decode()
+    except UnicodeError:
+        return None
+
+
+def _usual_name(code_page: str) -> str:
+    """Return a name that people know, and that --encoding takes."""
+    return code_page.replace("cp125", "Windows-125")

@@ -1,6 +1,5 @@
 """Detecting a source's format from its first lines, and opening its tables."""
 
-import csv
 import re
 from collections.abc import Iterator
 
@@ -66,14 +65,14 @@ def read_tables(
     source: Source, form: str, schema: Schema, spool: Spool, *, last: bool
 ) -> Iterator[TableFile]:
     """A table for each file that holds anything. All passes over the source share the `spool`."""
-    csv.field_size_limit(min(source.limits.line_bytes, 2**31 - 1))
     delimiter = source.table.delimiter or ("\t" if form == "tsv" else None)
     for index, file in enumerate(source.files(last=last)):
         table = None
         if isinstance(file, TypedFile):
             table = _open_typed(file, schema, source)
         elif first := next(file, None):
-            text = TextFile(first, file, source.table.encoding, index)
+            encoding = source.table.encoding
+            text = TextFile(first, file, encoding, index, spool.code_pages, schema.code_page)
             is_json = _JSON_OBJECT.fullmatch(first.text.lstrip().partition(b"\n")[0].rstrip())
             if source.table.input_format == "jsonl" or (is_json and not source.table.input_format):
                 table = open_json_lines(text, source, spool)

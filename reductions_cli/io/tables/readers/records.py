@@ -1,6 +1,7 @@
 """The plain reader of delimited text, over Python's csv module, and dialect detection."""
 
 import csv
+import importlib.util
 import re
 from collections import Counter
 from collections.abc import Callable, Iterable, Iterator
@@ -19,13 +20,30 @@ SAMPLE_LINES = 200
 _QUOTE_REMEDY = 'Write a quote inside a cell as "", or if quotes are plain text, give --no-quotes.'
 
 
+def _private_csv() -> Any:
+    """Return another instance of the module behind `csv`, which takes cells of any length.
+
+    The limit on a cell belongs to the instance, so the caller's `csv` keeps its own.
+    """
+    spec = importlib.util.find_spec("_csv")
+    assert spec and spec.loader
+    module = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    module.field_size_limit(2**31 - 1)
+    return module
+
+
+_csv = _private_csv()
+CsvError: type[Exception] = _csv.Error
+
+
 @dataclass(frozen=True)
 class Dialect:
     delimiter: str
     quotes: bool = True
 
     def cut(self, lines: Iterable[str], *, strict: bool = False) -> Any:
-        return csv.reader(
+        return _csv.reader(
             lines,
             delimiter=self.delimiter,
             quoting=csv.QUOTE_MINIMAL if self.quotes else csv.QUOTE_NONE,
@@ -37,7 +55,7 @@ class Dialect:
 def sample(text: TextFile, dialect: Dialect) -> list[Record]:
     """The first rows that hold anything."""
     reader, line, rows = dialect.cut(text.peek(SAMPLE_LINES)), 1, []
-    with suppress(csv.Error):  # reading it in earnest will say where
+    with suppress(CsvError):  # reading it in earnest will say where
         for cells in reader:
             if "".join(cells).strip() and not (line == 1 and _HINT.fullmatch(text.peek(1)[0])):
                 rows.append((line, cells))
@@ -74,14 +92,25 @@ def read_records(text: TextFile, dialect: Dialect, source: Source, start: int) -
     lines = iter(text)
     for _ in range(start - 1):
         next(lines, "")
-    reader, line = dialect.cut(lines, strict=True), start
+    line = start  # of the row that is being read
+
+    def bounded_lines() -> Iterator[str]:
+        """An open quote would otherwise take the whole file into one cell."""
+        size = 0
+        for each in lines:
+            size = size + len(each) if text.line_number > line else 0
+            if size > source.limits.line_bytes:
+                raise CsvError("the row is too long")
+            yield each
+
+    reader = dialect.cut(bounded_lines(), strict=True)
     while True:
         try:
             for cells in reader:
                 yield line, cells
                 line = text.line_number + 1
             return
-        except csv.Error as error:
+        except CsvError as error:
             # It swallowed other rows, so --skip-bad-lines could not say how many were lost.
             if text.line_number > line or "expected after" not in str(error):
                 raise DataError(
@@ -98,7 +127,7 @@ def read_records(text: TextFile, dialect: Dialect, source: Source, start: int) -
 def _mended(line: str, dialect: Dialect) -> list[str]:
     """A row with something after a closing quote: spaces, or the plain quotes of a TSV file."""
     trimmed = re.sub(rf'" +(?={re.escape(dialect.delimiter)}|$)', '"', line)
-    with suppress(csv.Error):
+    with suppress(CsvError):
         return list(next(dialect.cut([trimmed], strict=True)))
     if dialect.delimiter == "\t":
         return line.removesuffix("\n").split("\t")

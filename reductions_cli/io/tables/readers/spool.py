@@ -20,6 +20,7 @@ _MOST_BYTES = 1 << 30  # what does not fit is parsed again
 class Spool:
     def __init__(self) -> None:
         self.json_keys: dict[int, list[str]] = {}  # by file
+        self.code_pages: dict[int, str] = {}  # by file, for those that are not UTF-8
         self._size = 0
         self._kept: dict[Key, tuple[int, list[int]]] = {}  # the height, and the pieces' bounds
 
