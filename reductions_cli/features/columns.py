@@ -213,6 +213,8 @@ def _simplified(array: Any) -> Any:
         return values.fill_null("") if types.is_string(values.type) else values
     if types.is_float16(stored):
         return array.cast(pa.float32())
+    if types.is_decimal(stored) and stored.bit_width < 128:  # few of Arrow's functions take these
+        return array.cast(pa.decimal128(stored.precision, stored.scale))
     if types.is_duration(stored):  # in seconds, as files differ in their unit
         ticks = array.cast(pa.int64()).cast(pa.float64(), safe=False)
         return pc.divide(ticks, float(PER_SECOND[stored.unit]))

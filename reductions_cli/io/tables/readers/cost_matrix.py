@@ -98,7 +98,7 @@ def _typed_records(file: TypedFile, source: Source) -> Iterator[Record]:
     if file.kind == SHEET:
         yield from Sheet(file, source).records()
         return
-    yield 0, list((table := open_parquet(file, source.limits, ())).heading)
+    yield 0, list((table := open_parquet(file, source.limits, Schema(), ())).heading)
     for rows in table.batches:
         yield from rows.records()
 

@@ -95,7 +95,7 @@ def _open_typed(file: TypedFile, schema: Schema, source: Source) -> TableFile | 
         # A folder's name is a column if it tells the files apart, or if it is wanted.
         folders = [partitions(path) for path in source.paths]
         keys = {key for each in folders for key in each if each[key] != folders[0].get(key)}
-        return open_parquet(file, source.limits, keys | schema.columns.keys())
+        return open_parquet(file, source.limits, schema, keys | schema.columns.keys())
     if file.parsed is None:
         read = open_dicts if isinstance(file.held, list | tuple) else open_frame
         file.parsed = read(file.held, file.name)

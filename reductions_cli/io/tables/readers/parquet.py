@@ -13,8 +13,10 @@ import numpy as np
 from reductions_cli.errors import DataError, listing, printable, show
 from reductions_cli.features.arrow import pa, pc, pq
 from reductions_cli.features.columns import Column
+from reductions_cli.features.schema import Schema
 from reductions_cli.features.typed_cells import AS_IN_PYTHON, LOWER_CASE
 from reductions_cli.io.tables.readers.frames import holds_dates, read_arrays, stored_size
+from reductions_cli.io.tables.readers.pandas_types import as_in_a_frame
 from reductions_cli.io.tables.table import BATCH_BYTES, RowBatch, TableFile, batch_height
 from reductions_cli.io.typed_files import TypedFile, check_expansion, too_long
 from reductions_cli.limits import Limits
@@ -34,20 +36,22 @@ def partitions(path: str | Path) -> dict[str, str]:
     }
 
 
-def open_parquet(given: TypedFile, limits: Limits, partition_keys: Container[str]) -> TableFile:
+def open_parquet(
+    given: TypedFile, limits: Limits, schema: Schema, partition_keys: Container[str]
+) -> TableFile:
     """Of the columns in the path of a single file, only `partition_keys` are added."""
     if given.is_folder:
-        return _open_folder(given, limits)
+        return _open_folder(given, limits, schema)
     of_path = {key: cell for key, cell in partitions(given.path).items() if key in partition_keys}
-    return _open_file(given, limits, of_path)
+    return _open_file(given, limits, schema, of_path)
 
 
-def _open_folder(folder: TypedFile, limits: Limits) -> TableFile:
+def _open_folder(folder: TypedFile, limits: Limits, schema: Schema) -> TableFile:
     paths = sorted(path.relative_to(folder.path) for path in Path(folder.path).rglob("*"))
     paths = [path for path in paths if not any(part[0] in "._" for part in path.parts)]
     files = {path: Path(folder.path, path) for path in paths}
     tables = (
-        _open_file(TypedFile.of_part(whole), limits, partitions(path))
+        _open_file(TypedFile.of_part(whole), limits, schema, partitions(path))
         for path, whole in files.items()
         if whole.is_file()
     )
@@ -72,10 +76,13 @@ def _open_folder(folder: TypedFile, limits: Limits) -> TableFile:
     return TableFile(folder.name, first.heading, batches(), typed=True)
 
 
-def _open_file(given: TypedFile, limits: Limits, of_path: dict[str, str]) -> TableFile:
+def _open_file(
+    given: TypedFile, limits: Limits, schema: Schema, of_path: dict[str, str]
+) -> TableFile:
     with _opened(given) as file:
-        schema = _parquet(file).schema_arrow
-    names, of_pandas = schema.names, schema.pandas_metadata or {}
+        fields = _parquet(file).schema_arrow
+    names = fields.names
+    of_pandas = fields.pandas_metadata or {}
     # pandas stores its index last, and writes it first in CSV, with no name if it has none.
     index = of_pandas.get("index_columns", ())
     order = sorted(range(len(names)), key=lambda at: names[at] not in index)
@@ -96,7 +103,8 @@ def _open_file(given: TypedFile, limits: Limits, of_path: dict[str, str]) -> Tab
         with _opened(given) as file:
             for arrays in _arrays(file, given, limits):
                 height = len(arrays[0])
-                columns = read_arrays([arrays[at] for at in order], stored, given.name, booleans)
+                ordered = [as_in_a_frame(arrays[at], fields[at], schema) for at in order]
+                columns = read_arrays(ordered, stored, given.name, booleans)
                 for title, column in zip(stored, columns, strict=True):
                     column.is_categorical |= title in categories
                 rows = np.arange(first, first + height)

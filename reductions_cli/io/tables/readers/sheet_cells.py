@@ -1,17 +1,19 @@
 """The filled cells of a sheet of an Excel workbook (xlsx), from openpyxl."""
 
 import re
+import threading
 import warnings
 import zipfile
-from collections.abc import Iterator
-from contextlib import contextmanager
+from collections.abc import Generator, Iterator
+from contextlib import ExitStack, contextmanager
 from datetime import date, datetime, time, timedelta
-from functools import cache
+from operator import itemgetter
 from typing import IO, Any
 
 from reductions_cli import log
 from reductions_cli.errors import DataError, ReductionsError, UsageError, listing, printable, show
 from reductions_cli.features.cells import number_text
+from reductions_cli.io.tables.readers.strict_workbook import in_usual_namespaces
 from reductions_cli.io.typed_files import TypedFile, check_expansion, is_workbook
 from reductions_cli.limits import Limits
 
@@ -19,40 +21,41 @@ Cells = dict[int, tuple[str, str]]  # by column from 0: the text, and the type t
 Merge = tuple[int, int, int]  # a column from 0, and the first and last row that share its cell
 _ESCAPED = re.compile(r"_x(00[01][0-9A-Fa-f])_")  # a control character, such as Windows' \r
 _MOST_EXPANSION = 100  # of the XML, which is about ten times its zip
+_KEYS_OF_A_CELL = itemgetter("row", "column", "value", "data_type", "style_id")
+# Two threads that each saved and restored the filters of warnings could leave the other's in place.
+_filtering_warnings = threading.RLock()
 
 
 def sheet_cells(
     given: TypedFile, wanted: str | None, limits: Limits, merges: list[Merge]
-) -> Iterator[tuple[int, Cells]]:
+) -> Generator[tuple[int, Cells], None, None]:
     """Each row that holds anything, by its number. After the last, `merges` is filled in."""
     name = given.name
-    with given.opened() as file, _as_workbook(file, name):
+    with given.opened() as file, _as_workbook(file, name), ExitStack() as opened:
         from openpyxl import load_workbook
         from openpyxl.cell.read_only import ReadOnlyCell
+
+        from reductions_cli.io.tables.readers.sheet_parser import Formulas, SheetParser
 
         with zipfile.ZipFile(file) as archive:
             unpacked = sum(member.file_size for member in archive.filelist)
         check_expansion(given, unpacked, limits, _MOST_EXPANSION)
-        book = load_workbook(file, read_only=True, data_only=True)
+        usual = opened.enter_context(in_usual_namespaces(file))
+        book = load_workbook(usual, read_only=True, data_only=True)
         sheet = _chosen(book.worksheets, name, wanted)
-
-        @cache
-        def formulas() -> set[tuple[int, int]]:
-            cells = (cell for _, row in _parser(sheet, values=False).parse() for cell in row)
-            return {(cell["row"], cell["column"]) for cell in cells if cell["data_type"] == "f"}
-
-        parser = _parser(sheet)
+        formulas = Formulas(sheet, usual)
+        parser = SheetParser(sheet)
         for number, row in parser.parse():
             cells: Cells = {}
-            for cell in (ReadOnlyCell(sheet, **each) for each in row):
+            for parsed in row:
+                cell = ReadOnlyCell(sheet, *_KEYS_OF_A_CELL(parsed))
                 if cell.data_type == "e":
                     _warn_of_gap(name, cell, f"is the error {show(str(cell.value))}", "Mend it")
-                elif cell.value is not None:
-                    if (typed := _typed_text(cell))[0].strip():
-                        cells[cell.column - 1] = typed
-                elif cell.data_type == "n" and (cell.row, cell.column) in formulas():
+                elif formulas.lacks_value(parsed):
                     remedy = "Open the workbook in Excel, and save it"
                     _warn_of_gap(name, cell, "has no saved value", remedy)
+                elif cell.value is not None and (typed := _typed_text(cell))[0].strip():
+                    cells[cell.column - 1] = typed
             if cells:
                 yield number, cells
         for merged in parser.merged_cells.mergeCell if parser.merged_cells else ():
@@ -77,9 +80,10 @@ def _as_workbook(file: IO[bytes], name: str) -> Iterator[None]:
             "its path, before the examples. Unpack a table, or save it as xlsx or CSV."
         )
     try:
-        with warnings.catch_warnings(action="ignore"):  # of styles and charts that it drops
-            import openpyxl  # noqa: F401
+        import openpyxl  # noqa: F401
 
+        with _filtering_warnings, warnings.catch_warnings():
+            warnings.filterwarnings("ignore", module="openpyxl")  # of styles and charts it drops
             yield
     except (ReductionsError, MemoryError):
         raise
@@ -95,17 +99,10 @@ def _as_workbook(file: IO[bytes], name: str) -> Iterator[None]:
         ) from error
 
 
-def _parser(sheet: Any, values: bool = True) -> Any:
-    """What a sheet's `rows` are made from. They would add each empty cell, and drop the merges."""
-    from openpyxl.worksheet._reader import WorkSheetParser
-
-    book = sheet.parent
-    formats = book._date_formats, book._timedelta_formats
-    return WorkSheetParser(sheet._get_source(), sheet._shared_strings, values, book.epoch, *formats)
-
-
 def _chosen(sheets: list[Any], name: str, wanted: str | None) -> Any:
     """The sheet that was named, or else the first that is shown and holds anything."""
+    from reductions_cli.io.tables.readers.sheet_parser import SheetParser
+
     if wanted is not None:
         for sheet in sheets:
             if sheet.title.casefold() == wanted.casefold():
@@ -116,7 +113,7 @@ def _chosen(sheets: list[Any], name: str, wanted: str | None) -> Any:
         sheet
         for sheet in sheets
         if sheet.sheet_state == "visible"
-        and any(cell["value"] is not None for _, row in _parser(sheet).parse() for cell in row)
+        and any(cell["value"] is not None for cell in SheetParser(sheet).cells())
     ]
     if not filled:
         raise DataError(f"{name}: no sheet that is shown holds anything. Check the file.")

@@ -5,6 +5,7 @@ import tempfile
 import weakref
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import closing
 from itertools import dropwhile, islice
 
 from reductions_cli.features.arrow import pa
@@ -57,15 +58,18 @@ class Sheet:
         weakref.finalize(self, self._file.close)
         self._width = self._height = self._end = 0
         merges: list[Merge] = []
-        for number, cells in sheet_cells(given, source.table.sheet, source.limits, merges):
-            if sum(len(text) for text, _ in cells.values()) > source.limits.line_bytes:
-                raise too_long(f"{given.name}:{number}", "this row", source.limits)
-            if self._height < SAMPLE_LINES:  # a stray cell further down must not widen every row
-                self._width = max(self._width, max(cells) + 1)
-            packed = marshal.dumps((number, cells))
-            self._end += self._file.write(len(packed).to_bytes(8) + packed)
-            self._height += 1
-            check_expansion(given, self._end, source.limits)
+        with closing(sheet_cells(given, source.table.sheet, source.limits, merges)) as rows:
+            for number, cells in rows:
+                if sum(len(text) for text, _ in cells.values()) > source.limits.line_bytes:
+                    raise too_long(f"{given.name}:{number}", "this row", source.limits)
+                if (
+                    self._height < SAMPLE_LINES
+                ):  # a stray cell further down must not widen every row
+                    self._width = max(self._width, max(cells) + 1)
+                packed = marshal.dumps((number, cells))
+                self._end += self._file.write(len(packed).to_bytes(8) + packed)
+                self._height += 1
+                check_expansion(given, self._end, source.limits)
         self._merges: dict[int, list[Merge]] = defaultdict(list)  # by their first row
         for merge in merges:
             self._merges[merge[1]].append(merge)
