@@ -6,9 +6,9 @@ from dataclasses import dataclass
 import numpy as np
 
 from reductions_cli.arrays import Array, Bools, Ints
-from reductions_cli.data.holdout import Holdout
 from reductions_cli.data.labels import Labels
 from reductions_cli.data.matrix import Matrix
+from reductions_cli.data.sampling_design import INDEPENDENT, SamplingDesign
 
 
 @dataclass(frozen=True, eq=False)
@@ -20,7 +20,7 @@ class Examples:
     labels: Labels | None = None
     allowed: Bools | None = None  # the classes that each example may be given
     members: Array | None = None  # each row's list, where an example is a list of rows
-    holdout: Holdout = Holdout()  # noqa: RUF009
+    design: SamplingDesign = INDEPENDENT
     # Only printing needs these.
     tags: Sequence[bytes] = ()
     line_numbers: Sequence[int] = ()
@@ -40,7 +40,7 @@ class Examples:
             Labels.join(labels) if labels else None,
             np.concatenate(allowed) if allowed else None,
             np.concatenate(members) if members else None,
-            Holdout.join([(len(part), part.holdout) for part in parts]),
+            SamplingDesign.join([(len(part), part.design) for part in parts]),
             [tag for part in parts for tag in part.tags],
             [number for part in parts for number in part.line_numbers],
             [record for part in parts for record in part.records],
@@ -54,5 +54,5 @@ class Examples:
             None if self.labels is None else self.labels.take(rows),
             None if self.allowed is None else self.allowed[rows],
             None if self.members is None else self.members[rows],
-            self.holdout.take(rows),
+            self.design.take(rows),
         )

@@ -6,6 +6,7 @@ from typing import NamedTuple, Protocol
 import numpy as np
 
 from reductions_cli.arrays import Array, Floats
+from reductions_cli.data.sampling_design import SamplingDesign
 from reductions_cli.reductions.binary_relevance import MultilabelReduction, Ranking
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.stack import Stack
@@ -21,6 +22,7 @@ class HeldOut(NamedTuple):
 
     predictions: Floats
     yes: Floats
+    design: SamplingDesign
 
 
 class ValidationResults(Protocol):
@@ -82,7 +84,8 @@ def validated_threshold(
     totals = np.maximum(sizes.sum(axis=1, keepdims=True), 1)
     f1 = hits.sum(axis=1, keepdims=True) / totals
     influence, best = (hits - f1 * sizes) / totals, f1.argmax()
-    errors = np.linalg.norm(influence - influence[best], axis=1)
+    design = next(iter(held.values())).design
+    errors = [np.linalg.norm(design.unit_totals(each - influence[best])) for each in influence]
     good = thresholds[f1[best, 0] - f1[:, 0] <= errors, 0]
     return float(good[np.abs(good - start).argmin()])
 

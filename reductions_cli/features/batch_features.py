@@ -8,8 +8,8 @@ import numpy as np
 
 from reductions_cli.arrays import Bools, Floats
 from reductions_cli.data.classes import as_bytes
+from reductions_cli.data.design_features import GROUP, TIME, group_number
 from reductions_cli.data.feature_kinds import VECTOR
-from reductions_cli.data.holdout import GROUP, TIME, group_number
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.data.named_features import FeaturePart
 from reductions_cli.errors import BadLine, show

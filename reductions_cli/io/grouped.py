@@ -8,7 +8,7 @@ import numpy as np
 
 from reductions_cli.arrays import Array, Ints
 from reductions_cli.data.classes import as_bytes, as_text, polarity
-from reductions_cli.data.holdout import GROUP, as_group_feature, group_number
+from reductions_cli.data.design_features import GROUP, as_group_feature, group_number
 from reductions_cli.data.lists import Lists, members_of
 from reductions_cli.errors import BadLine, DataError, show
 from reductions_cli.io.dataset import Batch, Dataset, Derived

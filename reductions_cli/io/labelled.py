@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, NamedTuple
 import numpy as np
 
 from reductions_cli.arrays import Floats
+from reductions_cli.data.design_features import split_design
 from reductions_cli.data.examples import Examples
-from reductions_cli.data.holdout import split_holdout
 from reductions_cli.data.labels import Labels
 from reductions_cli.data.vocabulary import Vocabulary
 from reductions_cli.io.dataset import Batch, Dataset
@@ -32,9 +32,9 @@ def as_examples(
 ) -> Iterator[Examples]:
     done = 0
     for batch, labels in batches:
-        matrix, holdout = split_holdout(dataset.matrix(batch, vocabulary), vocabulary)
+        matrix, design = split_design(dataset.matrix(batch, vocabulary), vocabulary)
         labels, keys = replace(labels, index=labels.index + done), np.zeros(len(matrix), np.uint64)
-        yield Examples(matrix, keys, labels, holdout=holdout)
+        yield Examples(matrix, keys, labels, design=design)
         done += len(matrix)
 
 

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from reductions_cli import log
 from reductions_cli.data.classes import as_bytes, as_text
-from reductions_cli.data.holdout import as_group_feature, group_number
+from reductions_cli.data.design_features import as_group_feature, group_number
 from reductions_cli.errors import BadLine, DataError, show
 from reductions_cli.features.escapes import escape_label, escape_tag
 from reductions_cli.io.dataset import Batch, Derived

@@ -8,8 +8,8 @@ from dataclasses import replace
 import numpy as np
 
 from reductions_cli import log
+from reductions_cli.data.design_features import split_design
 from reductions_cli.data.examples import Examples
-from reductions_cli.data.holdout import split_holdout
 from reductions_cli.data.labels import Labels
 from reductions_cli.data.spans import taken
 from reductions_cli.data.vocabulary import Vocabulary
@@ -118,8 +118,8 @@ class StreamExamples(LabelledInput):
         matrix = read_matrix(taken(batch.features, new), vocabulary, reject)
         labels = replace(labels, index=np.array(places, np.int64)[labels.index])
         labels = labels.take(~np.isin(labels.index, skipped)) if skipped else labels
-        matrix, holdout = split_holdout(matrix, vocabulary)
-        return Examples(matrix, np.array(checksums, np.uint64), labels, holdout=holdout)
+        matrix, design = split_design(matrix, vocabulary)
+        return Examples(matrix, np.array(checksums, np.uint64), labels, design=design)
 
     def _split(self, block: Block) -> Batch:
         """Lines whose `tags` are the subproblems, and whose `features` start with the row."""

@@ -9,9 +9,9 @@ from pathlib import Path
 from typing import Generic, Self, TypeVar
 
 from reductions_cli.arrays import Bools, Floats, Ints
-from reductions_cli.data.holdout import Holdout
 from reductions_cli.data.labels import Labels
 from reductions_cli.data.matrix import Matrix
+from reductions_cli.data.sampling_design import INDEPENDENT, SamplingDesign
 from reductions_cli.data.word_weights import are_word_pieces
 from reductions_cli.learners.classifiers import Files as Files
 from reductions_cli.learners.classifiers import JobResult
@@ -32,7 +32,7 @@ class FeatureTable:
     height: int
     blocks: Callable[[], Iterator[Matrix]]
     digest: bytes = b""  # tells these blocks from any others, if that is known without a pass
-    holdout: Holdout = Holdout()  # noqa: RUF009
+    design: SamplingDesign = INDEPENDENT
     words: Bools | None = None  # the columns that are weighted by tf-idf, if any
 
     @classmethod
@@ -86,7 +86,7 @@ class Abilities:
     linear: bool = False  # cannot combine two features by itself
     interactive: bool = True  # its answers can be had before the next subproblems are made
     ordered: bool = False  # reads the order of a row's words, as for n-grams
-    validates: bool = False  # holds rows out, as the table's `holdout` directs
+    validates: bool = False  # holds rows out, as the table's `design` directs
     centre: bool = True  # if not, scaling keeps each value's sign, as counts need
 
 

@@ -69,7 +69,7 @@ class Union:
                 yield from self._features(block, rows[start:end] - first, leaves[start:end])
                 first += len(block)
 
-        return FeatureTable(self.names, len(rows), blocks, holdout=table.holdout.take(rows))
+        return FeatureTable(self.names, len(rows), blocks, design=table.design.take(rows))
 
     def merge(
         self, table: FeatureTable, parts: dict[int, Subproblem], seed: int

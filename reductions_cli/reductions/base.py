@@ -10,6 +10,7 @@ import numpy as np
 
 from reductions_cli.arrays import Floats, Ints
 from reductions_cli.data.labels import Labels
+from reductions_cli.data.sampling_design import INDEPENDENT, SamplingDesign
 from reductions_cli.errors import UsageError
 from reductions_cli.reductions.problems import Problem
 
@@ -156,11 +157,11 @@ class Reduction(Stage, ABC):
         self,
         labels: Labels,
         centres: Callable[[Ints], Floats] | None = None,
-        groups: Ints | None = None,
+        design: SamplingDesign = INDEPENDENT,
     ) -> Labels:
         """A node's examples for its first round.
 
-        `centres` gives each class's mean features. Examples of one of the `groups` share a fold.
+        `centres` gives each class's mean features. The `design` says which examples share a fold.
         """
         return labels
 

@@ -8,6 +8,7 @@ import math
 import numpy as np
 
 from reductions_cli.arrays import Floats, Ints
+from reductions_cli.data.sampling_design import SamplingDesign
 
 # In standard errors. Folds learn from each other's examples, so noise passes it about once in 10.
 _LEAST_SCORE = 2
@@ -29,13 +30,14 @@ def slope(targets: Floats, values: Floats, weights: Floats) -> Floats:
 
 
 def validated_slopes(
-    targets: Floats, answers: Floats, baseline: Floats, folds: Ints, weights: Floats
+    targets: Floats, answers: Floats, baseline: Floats, folds: Ints, design: SamplingDesign
 ) -> tuple[float, Floats]:
     """The slope of the effects on the learner's `answers`, and each one's on the `baseline`.
 
     An effect often grows with the baseline, which is far easier to learn. All are 0 unless they
     predict the `targets` better than chance would.
     """
+    weights = design.row_weights(len(targets))
     by_baseline = np.zeros_like(answers)
     for fold in np.unique(folds).tolist():
         held = folds == fold
@@ -45,7 +47,7 @@ def validated_slopes(
     covariances = (models * targets).sum(axis=2) * weights  # of each model, for each example
     products = np.einsum("aik,bik,i->ab", models, models, weights)
     slopes = _non_negative_solution(products, covariances.sum(axis=1))
-    each = slopes @ covariances
+    each = design.unit_totals(slopes @ covariances)
     score = each.sum() / (math.sqrt(each @ each) or 1)
     slopes *= 1 - 1 / score**2 if score > _LEAST_SCORE else 0  # James and Stein's shrinkage
     return float(slopes[0]), slopes[1] * slope(targets, baseline, weights)

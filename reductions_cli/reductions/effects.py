@@ -8,9 +8,9 @@ from typing import Any
 import numpy as np
 
 from reductions_cli.arrays import Floats, Ints
-from reductions_cli.data.folds import assign_folds
 from reductions_cli.data.labels import Labels
 from reductions_cli.data.propensities import self_normalised
+from reductions_cli.data.sampling_design import INDEPENDENT, SamplingDesign
 from reductions_cli.errors import printable
 from reductions_cli.randomness import uniform
 from reductions_cli.reductions.base import SEED, Option, Predict, Reduction, StageContext
@@ -51,6 +51,7 @@ class Effects(Reduction):
         # Effects count from the actions' mean, so of two, one tells the other.
         self._contrasts = (np.eye(actions) - 1 / actions)[: 1 if actions == 2 else actions]
         self.shape = (1 + len(self._contrasts), self._folds)  # the baseline, then the effects
+        self._design = INDEPENDENT  # of the examples, while they are being trained on
         self.offset = 0.0  # the log's mean cost
         self.means: Floats = np.zeros(actions)  # each action's
         self.limits: Floats = np.ones(self.shape[0])  # at which each target is clipped
@@ -67,13 +68,14 @@ class Effects(Reduction):
         self,
         labels: Labels,
         centres: Callable[[Ints], Floats] | None = None,
-        groups: Ints | None = None,
+        design: SamplingDesign = INDEPENDENT,
     ) -> Labels:
         labels = self_normalised(labels)
         actions, costs, _ = labels.target.T
         self.offset = float(np.average(costs, weights=labels.weight))
         self.limits[0] = _limit(costs - self.offset)
-        folds = assign_folds(self._folds, actions, uniform(self.seed, labels.row), groups)
+        folds = design.assign_folds(self._folds, actions, uniform(self.seed, labels.row))
+        self._design = design
         return replace(labels, target=np.column_stack([labels.target, folds]))
 
     def rounds(self) -> Iterator[Sequence[int]]:
@@ -126,7 +128,11 @@ class Effects(Reduction):
         targets = np.column_stack([self.limits[r] * self._scaled(labels, r) for r in rows])
         answers = np.column_stack([self.limits[r] * out_of_fold(r) for r in rows])
         by_answers, by_baseline = validated_slopes(
-            targets @ spread, answers @ spread, labels.target[:, _BASELINE], folds, weights
+            targets @ spread,
+            answers @ spread,
+            labels.target[:, _BASELINE],
+            folds,
+            self._design.with_weights(weights),
         )
         self.slopes[0] += by_baseline
         self.slopes[1:] = by_answers * self.limits[1:, None] * spread

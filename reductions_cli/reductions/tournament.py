@@ -12,6 +12,7 @@ import numpy as np
 
 from reductions_cli.arrays import Array, Floats, Ints
 from reductions_cli.data.labels import Labels
+from reductions_cli.data.sampling_design import INDEPENDENT, SamplingDesign
 from reductions_cli.errors import listing
 from reductions_cli.reductions.base import Predict, StageContext
 from reductions_cli.reductions.problems import Problem
@@ -56,7 +57,7 @@ class Tournament(Router):
         self,
         labels: Labels,
         centres: Callable[[Ints], Floats] | None = None,
-        groups: Ints | None = None,
+        design: SamplingDesign = INDEPENDENT,
     ) -> Labels:
         if centres and (classes := self.best_classes(labels)) is not None:
             self.order_leaves(centres(classes))

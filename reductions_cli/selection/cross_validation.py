@@ -86,28 +86,28 @@ class Validation:
     ) -> None:
         """`given` has the problem, and no stages. If `thorough`, more folds are used."""
         self._given, self._data, self._how, self._jobs = given, data, how, jobs
-        self._labels, self._originals = data.labels, data.originals()
+        self._labels = data.labels
+        design = data.design_of_examples()
         draws = uniform(how.seed, _FOLDS, data.labels.row)
         strata = task_of(given).strata(data.labels)
         if (members := members_in(task_of(given), data.labels)) is not None:
             # A list stays whole: it keeps its repeated rows, and is sampled as one.
             lists = Lists.of_members(members)
-            self._originals, draws = np.arange(len(members)), draws[lists.starts[lists.of_row]]
+            design = replace(design, duplicates=None)
+            draws = draws[lists.starts[lists.of_row]]
         most = min(
             4 * _ENOUGH_HELD_OUT[True], max(1000, _MOST_ANSWERS // max(1, len(given.classes)))
         )
         self.size = len(self._labels)
         held = max(1, min(self.size // _FOLDS, most))
-        holdout = data.holdout.take(data.labels.index)
-        self._groups = holdout.groups
-        if holdout.groups is None and holdout.times is None:
-            holdout = replace(holdout, groups=self._originals)
+        self._groups = design.groups
+        self._originals = np.arange(self.size) if design.duplicates is None else design.duplicates
         # Examples of one group tell little more than one does.
         enough = (
             math.inf if self._groups is not None else min(most, _ENOUGH_HELD_OUT[thorough]) / held
         )
         wanted = math.ceil(min(_FOLDS, enough))
-        self._folds = holdout.folds(max(2, self.size // held), wanted, strata, draws)
+        self._folds = design.folds(max(2, self.size // held), wanted, strata, draws)
         self.folds = len(self._folds)
         self.training = max((int(fold.training.sum()) for fold in self._folds), default=0)
         self._order = stratified_order(strata, draws)

@@ -8,8 +8,9 @@ from typing import NamedTuple
 import numpy as np
 
 from reductions_cli.arrays import Bools
-from reductions_cli.data.folds import find_originals, find_repeats
-from reductions_cli.data.holdout import Holdout, split_holdout
+from reductions_cli.data.design_features import split_design
+from reductions_cli.data.duplicates import find_duplicates, find_repeats
+from reductions_cli.data.sampling_design import SamplingDesign
 from reductions_cli.data.vocabulary import Vocabulary
 from reductions_cli.errors import DataError, count
 from reductions_cli.io.dataset import Dataset, Subset
@@ -28,27 +29,25 @@ def split_into_folds(
     dataset: Dataset, folds: int, seed: int, codec: type[LabelCodec] = LabelCodec
 ) -> Iterator[Split]:
     """The folds depend on the seed alone, so that all methods get the same."""
-    vocabulary, parts, holdouts = Vocabulary(), [], []
+    vocabulary, parts, designs = Vocabulary(), [], []
     labels: list[int] = []
     found: list[int] = []
     for batch in LabelledBatches(dataset, codec).read(last=False):
-        matrix, holdout = split_holdout(dataset.matrix(batch, vocabulary), vocabulary)
+        matrix, design = split_design(dataset.matrix(batch, vocabulary), vocabulary)
         parts.append(matrix)
-        holdouts.append((len(matrix), holdout))
+        designs.append((len(matrix), design))
         labels += map(zlib.crc32, map(bytes.strip, batch.labels))
         found += batch.numbers
-    numbers, holdout = np.array(found), Holdout.join(holdouts)
-    groups = holdout.groups
-    if groups is None:
-        groups = find_originals(find_repeats(lambda: iter(parts)), np.array(labels))
-    if (size := len(np.unique(groups))) < folds:
-        noun = "labelled example" if holdout.groups is None else "group"
+    numbers, design = np.array(found), SamplingDesign.join(designs)
+    duplicates = find_duplicates(find_repeats(lambda: iter(parts)), np.array(labels))
+    design = replace(design, duplicates=duplicates)
+    if (size := len(design.unit_totals(numbers))) < folds:
+        noun = "labelled example" if design.groups is None else "group"
         raise DataError(
             f"{dataset.name}: {count(size, noun)} cannot make {folds} folds. Lower `folds`."
         )
     # In time, the folds share the later half, so that the first has enough to train on.
-    count_of_parts = folds if holdout.times is None else 2 * folds
-    holdout = holdout if holdout.times is not None else replace(holdout, groups=groups)
+    count_of_parts = folds if design.times is None else 2 * folds
     draws = uniform(seed, np.arange(len(numbers)))
-    for training, tested in holdout.folds(count_of_parts, folds, np.zeros(len(numbers)), draws):
+    for training, tested in design.folds(count_of_parts, folds, np.zeros(len(numbers)), draws):
         yield Split(Subset(dataset, numbers[training]), Subset(dataset, numbers[tested]), tested)

@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from reductions_cli.arrays import Array, Floats
+from reductions_cli.data.duplicates import find_duplicates, find_repeats
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.decisions.f1_threshold import HeldOut
 from reductions_cli.learners.base import FeatureTable, Learner, Subproblem
@@ -52,14 +53,18 @@ class Validator:
     def validate(self, leaves: Sequence[int]) -> dict[int, HeldOut]:
         height = self.table.height
         count = max(_FOLDS, height // _MOST_HELD_OUT)
-        folds = self.table.holdout.folds(count, 1, np.zeros(height), uniform(1, np.arange(height)))
+        strata = np.zeros(height)
+        duplicates = find_duplicates(find_repeats(self.table.blocks), strata)
+        design = replace(self.table.design, duplicates=duplicates)
+        folds = design.folds(count, 1, strata, uniform(1, np.arange(height)))
         if not folds:
             return {}
         ((training, validation),), constants = folds, self.model.constants
         rows, found, jobs = np.flatnonzero(validation), {}, []
+        held_design = design.take(rows)
         for leaf in leaves:
             answers = np.full(len(rows), constants.get(leaf, 0.0))
-            found[leaf] = HeldOut(answers, np.zeros(len(rows)))
+            found[leaf] = HeldOut(answers, np.zeros(len(rows)), held_design)
         for leaf, whole in self.subproblems([leaf for leaf in leaves if leaf not in constants]):
             found[leaf].yes[:] = np.bincount(whole.rows, whole.yes, height)[rows]
             kept = training[whole.rows]

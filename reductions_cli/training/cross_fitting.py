@@ -9,7 +9,6 @@ import numpy as np
 from reductions_cli import log
 from reductions_cli.arrays import Floats, Ints
 from reductions_cli.data.examples import Examples
-from reductions_cli.data.folds import assign_folds
 from reductions_cli.data.labels import Labels
 from reductions_cli.data.lists import Lists
 from reductions_cli.data.matrix import Matrix
@@ -49,10 +48,10 @@ class CrossFitting:
         from is left out.
         """
         task, labels = task_of(given), data.labels
-        groups = data.holdout.take(labels.index).groups
-        groups = data.originals() if groups is None else groups.astype(np.int64)
-        draws = uniform(self.seed, _FOLD_KEY, groups)
-        folds = assign_folds(self.folds, np.zeros(len(labels)), draws, groups)
+        design = data.design_of_examples()
+        units = np.arange(len(labels)) if design.units is None else design.units
+        draws = uniform(self.seed, _FOLD_KEY, units)
+        folds = design.assign_folds(self.folds, np.zeros(len(labels)), draws)
         usable = task.encodable(labels) & (labels.weight > 0)
         if self.most_examples:
             others = len(leading_rows(task, labels)) * (1 - 1 / self.folds)

@@ -80,7 +80,7 @@ def train_with_promise(
     model = train(_Stored(given, stack, data, training), requests)
 
     how.progress.begin("calibrating")
-    asked = replace(asked, in_time=data.holdout.times is not None)
+    asked = replace(asked, in_time=data.design.times is not None)
     predictor = Predictor(model, learner, retry=how.retry)
     predictor = predictor.with_rule(promised_rule(predictor.rule, asked))
     parts = data.examples(replace(held, weight=np.ones(len(held))), predictor.input_names)
@@ -115,10 +115,10 @@ def _set_aside(
 ) -> tuple[Labels, Labels, Ints]:
     """The examples to train on, those to calibrate on, and the latter's groups."""
     labels, size = data.labels, len(data.labels)
-    holdout = data.holdout.take(labels.index)
-    groups = data.originals() if holdout.groups is None else holdout.groups
+    design = data.design_of_examples()
+    groups = np.arange(size) if design.units is None else design.units
     needed = asked.fewest_rows
-    if holdout.given is None:
+    if design.is_validation is None:
         rarest = np.unique(labels.target, return_counts=True)[1].min() if asked.per_class else size
         if rarest < 2 * needed:
             raise DataError(
@@ -130,10 +130,8 @@ def _set_aside(
         needed = math.ceil(needed * size / rarest)
     enough = _ENOUGH_FOR_COVERAGE if asked.coverage and not asked.per_class else _ENOUGH
     one_in = max(2, min(max(_ONE_IN, size // enough), size // (2 * needed)))
-    if holdout.times is None:
-        holdout = replace(holdout, groups=groups)
     strata = task.strata(labels) if asked.per_class else np.zeros(size)
-    if not (folds := holdout.folds(one_in, 1, strata, uniform(seed, _SPLIT_KEY, labels.row))):
+    if not (folds := design.folds(one_in, 1, strata, uniform(seed, _SPLIT_KEY, labels.row))):
         raise DataError(
             f"{name}: the rows are all of one group, so none can be set aside. Give --valid."
         )

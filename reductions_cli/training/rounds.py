@@ -8,6 +8,7 @@ import numpy as np
 
 from reductions_cli.arrays import Floats, Ints
 from reductions_cli.data.labels import Labels
+from reductions_cli.data.sampling_design import SamplingDesign
 from reductions_cli.data.scaling import Scaling
 from reductions_cli.learners.base import FeatureTable
 from reductions_cli.training.subproblems import Subproblems
@@ -19,10 +20,17 @@ _MOST_AXES = 256  # features beyond these share them, which keeps the classes' c
 
 class Rounds:
     def __init__(
-        self, subproblems: Subproblems, table: FeatureTable, positions: Ints, train: TrainLeaves
+        self,
+        subproblems: Subproblems,
+        table: FeatureTable,
+        positions: Ints,
+        design: SamplingDesign,
+        train: TrainLeaves,
     ) -> None:
         self._subproblems, self._stack, self._train = subproblems, subproblems.stack, train
-        self._table, self._positions = table, positions
+        self._table = table
+        self._positions = positions
+        self._design = design
         self._predictions: dict[int, Floats] = {}  # by leaf
 
     def train(self) -> None:
@@ -37,8 +45,7 @@ class Rounds:
         self._subproblems.fit(depth, nodes)
         if stage.adaptive and not depth:
             centres = partial(self._centres, labels(0)) if self._table.names else None
-            groups = self._subproblems.data.holdout.take(labels(0).index).groups
-            self._subproblems.carry(stage.start(labels(0), centres, groups))
+            self._subproblems.carry(stage.start(labels(0), centres, self._design))
         trained: list[int] = []
         rows: dict[int, Ints | None] = {}
 

@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 
 from reductions_cli.arrays import Floats, Ints
+from reductions_cli.data.sampling_design import INDEPENDENT
 from reductions_cli.learners.base import FeatureTable, Learner, Subproblem
 from reductions_cli.learners.classifiers import ClassifierStore, JobResult
 from reductions_cli.learners.jobs import Executor, Job, RetryPolicy, RunJobs
@@ -47,6 +48,9 @@ class Trainer:
             kept = plan.kept()
         arranged = plan.data.arrange(kept, learner.abilities, how.seed)
         self.space, self.table, self._positions = arranged
+        # Only a first stage can make folds of its own.
+        makes_folds = self.adaptive and not plan.data.depth
+        self._design = plan.data.design_of_examples() if makes_folds else INDEPENDENT
         plan.data.release_features()
         release_freed_memory()
         self.constants: dict[int, float] = {}
@@ -58,7 +62,8 @@ class Trainer:
         with self._how.executor.open(self._learner, self.table, self._how.retry) as run:
             self._how.progress.begin("training", self._stack.leaves)
             if self.adaptive:
-                Rounds(self._plan, self.table, self._positions, partial(self._predict, run)).train()
+                train = partial(self._predict, run)
+                Rounds(self._plan, self.table, self._positions, self._design, train).train()
             else:
                 self._train_leaves(run, range(self._stack.leaves))
 

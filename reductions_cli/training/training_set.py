@@ -9,14 +9,14 @@ import numpy as np
 
 from reductions_cli import log
 from reductions_cli.arrays import Bools, Growing, Ints
+from reductions_cli.data.duplicates import find_duplicates, find_repeats
 from reductions_cli.data.examples import Examples
 from reductions_cli.data.feature_kinds import vector_blocks
-from reductions_cli.data.folds import find_originals, find_repeats
-from reductions_cli.data.holdout import Holdout
 from reductions_cli.data.labels import Labels
 from reductions_cli.data.lists import Lists
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.data.named_features import NamedMatrix
+from reductions_cli.data.sampling_design import SamplingDesign
 from reductions_cli.data.scaling import FeatureSpace, Scaling, constant_features
 from reductions_cli.data.store import RowStore
 from reductions_cli.data.vocabulary import Vocabulary, as_matrix
@@ -49,14 +49,14 @@ class TrainingSet:
         self.stored = self.entries = 0
         progress.begin("reading")
         held = _GrowingLabels(of_stream=bool(self.depth))
-        holdouts = self._add(given.examples(self._vocabulary, last=last), held, progress)
+        designs = self._add(given.examples(self._vocabulary, last=last), held, progress)
         self._first_validation = self.stored
         if validates:
-            holdouts += self._add(given.validation(self._vocabulary, self.stored), held, Progress())
-        self.holdout = Holdout.join(holdouts)
+            designs += self._add(given.validation(self._vocabulary, self.stored), held, Progress())
+        self.design = SamplingDesign.join(designs)
         if self._first_validation < self.stored:
             is_valid = np.arange(self.stored) >= self._first_validation
-            self.holdout = replace(self.holdout, given=is_valid)
+            self.design = replace(self.design, is_validation=is_valid)
         else:
             self._warn_if_none_can_be_held_out()
         self.labels = held.whole()
@@ -67,22 +67,22 @@ class TrainingSet:
 
     def _add(
         self, parts: Iterable[Examples], held: "_GrowingLabels", progress: Progress
-    ) -> list[tuple[int, Holdout]]:
-        first, holdouts = self.stored, []
+    ) -> list[tuple[int, SamplingDesign]]:
+        first, designs = self.stored, []
         for part in parts:
             assert part.labels is not None
             held.add(replace(part.labels, index=part.labels.index + first))
             self._store_rows(part.matrix)
-            holdouts.append((len(part), part.holdout))
+            designs.append((len(part), part.design))
             if self.depth:
                 self._keys.add(part.keys)
             progress.advance(len(part.labels))
-        return holdouts
+        return designs
 
     def _warn_if_none_can_be_held_out(self) -> None:
-        if self.holdout.times is not None and not np.ptp(self.holdout.times):
+        if self.design.times is not None and not np.ptp(self.design.times):
             log.warn("every row has the same --time, so validation rows cannot be later ones.")
-        if self.holdout.groups is not None and not np.ptp(self.holdout.groups):
+        if self.design.groups is not None and not np.ptp(self.design.groups):
             log.warn("every row has the same --group, so no other group can be held out.")
 
     def release_features(self) -> None:
@@ -116,7 +116,7 @@ class TrainingSet:
                 f"{self._name}: no list has two rows with different labels, so there is "
                 "nothing to compare. Check which rows are in a list."
             )
-        made.holdout = self.holdout.take(rows)
+        made.design = self.design.take(rows)
         made._first_validation = int((rows < self._first_validation).sum())
         return made
 
@@ -147,7 +147,8 @@ class TrainingSet:
 
     def examples(self, labels: Labels, names: Sequence[bytes]) -> Iterator[Examples]:
         """Some of them, in blocks, over the features in `names`. Their `index` starts anew."""
-        first, holdout = 0, replace(self.holdout, given=None)
+        first = 0
+        design = replace(self.design, is_validation=None)
         for matrix in self.features(labels.index, names):
             rows = np.arange(first, first := first + len(matrix))
             own = labels.take(rows)
@@ -155,13 +156,15 @@ class TrainingSet:
                 matrix,
                 matrix.fingerprints(),
                 replace(own, index=rows),
-                holdout=holdout.take(own.index),
+                design=design.take(own.index),
             )
 
-    def originals(self) -> Ints:
-        """For each example, the first of which it is a copy."""
-        repeats = find_repeats(lambda: self._store.blocks(self.labels.index))
-        return find_originals(repeats, self.labels.target, self.labels.weight)
+    def design_of_examples(self) -> SamplingDesign:
+        """Return the design of the examples in `labels`, with their duplicates and weights."""
+        labels = self.labels
+        repeats = find_repeats(lambda: self._store.blocks(labels.index))
+        duplicates = find_duplicates(repeats, labels.target, labels.weight)
+        return replace(self.design.take(labels.index), duplicates=duplicates, weights=labels.weight)
 
     def given(self, node: int) -> Labels:
         """The examples of one of the subproblems that the input holds."""
@@ -202,10 +205,10 @@ class TrainingSet:
             constant[self._vocabulary.numbers.get(name, [])] = False
         useful = np.flatnonzero(worth_keeping(bags, rows_with) & ~constant)
         columns = sorted(useful.tolist(), key=every.__getitem__)
-        names, holdout = [every[column] for column in columns], self.holdout.take(indexes)
+        names, design = [every[column] for column in columns], self.design.take(indexes)
         words = WordWeights.fit(bags[columns], rows_with[columns], len(trained))
         arranged, digest = RowStore(), hashlib.sha256(bytes([abilities.scale, abilities.centre]))
-        digest.update(holdout.fingerprint())
+        digest.update(design.fingerprint())
         for block in self.features(indexes, names):
             digest.update(arranged.add(block) + block.lengths.tobytes())
         scaling = None
@@ -220,7 +223,7 @@ class TrainingSet:
             len(indexes),
             lambda: map(space.scale, arranged.blocks()),
             digest.digest(),
-            holdout,
+            design,
             None if words is None else words.bags >= 0,
         )
         return space, table, positions

@@ -7,7 +7,7 @@ import numpy as np
 import pytest
 from shell import run, sh, sh_json
 
-from reductions_cli.data.holdout import Holdout
+from reductions_cli.data.sampling_design import SamplingDesign
 from reductions_cli.selection.cross_validation import Loss, optimism
 
 RNG = np.random.default_rng(0)
@@ -17,7 +17,7 @@ GROUPS, TIMES, DRAWS = RNG.integers(60, size=400), RNG.integers(50, size=400), R
 @pytest.mark.parametrize("groups", [None, GROUPS])
 @pytest.mark.parametrize("times", [None, TIMES])
 def test_folds_keep_groups_whole_and_validate_on_later_rows(groups, times):
-    folds = Holdout(groups, times).folds(5, 5, np.zeros(400), DRAWS)
+    folds = SamplingDesign(groups, times).folds(5, 5, np.zeros(400), DRAWS)
     assert len(folds) >= 2
     for training, validation in folds:
         assert not (training & validation).any()

@@ -12,6 +12,7 @@ from sklearn.metrics import f1_score, hamming_loss
 import reductions_cli
 from reductions_cli.data.label_sets import label_sets
 from reductions_cli.data.labels import Labels
+from reductions_cli.data.sampling_design import INDEPENDENT
 from reductions_cli.decisions.f1_threshold import HeldOut, validated_threshold
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.routing import Wanted
@@ -154,7 +155,9 @@ def test_the_likeliest_labels_are_those_with_the_highest_scores():
 def test_validation_lowers_the_threshold_only_if_the_probabilities_run_low(shrinkage, least, most):
     rng = np.random.default_rng(0)
     true = rng.uniform(size=(5, 2000))
-    held = [HeldOut(shrinkage * row, 1.0 * (rng.uniform(size=2000) < row)) for row in true]
+    held = [
+        HeldOut(shrinkage * row, 1.0 * (rng.uniform(size=2000) < row), INDEPENDENT) for row in true
+    ]
     evidence = SimpleNamespace(
         yes_counts=lambda: np.full(5, 4000.0), validate=lambda leaves: {n: held[n] for n in leaves}
     )

@@ -146,7 +146,7 @@ def test_lists_stay_whole_in_early_stopping_tuning_and_compare():
         open_training(source, options, requests), requests, learner, 0, Progress()
     ).data
     lists = data.labels.target[pairs.labels.row // 1000 - 1, 0]
-    assert (pairs.holdout.groups == lists).all()
+    assert (pairs.design.groups == lists).all()
     Path("e.yaml").write_text(
         "version: 2\ndata:\n  - {train: train.vw, task: ranking, folds: 3}\n"
         "stacks: [gain --soft, list-pairs]\nlearners: ['default:linear']\n"

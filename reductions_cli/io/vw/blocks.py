@@ -8,7 +8,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reductions_cli.data.holdout import as_group_feature
+from reductions_cli.data.design_features import as_group_feature
 from reductions_cli.data.lists import members_of
 from reductions_cli.errors import BadLine
 from reductions_cli.io.dataset import Batch, Derived

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from reductions_cli.arrays import Bools, Floats, Ints
+from reductions_cli.data.duplicates import Repeats, find_repeats
 from reductions_cli.data.feature_kinds import vector_blocks
-from reductions_cli.data.folds import find_repeats
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.errors import LearnerError
 from reductions_cli.learners.base import FeatureTable
@@ -42,9 +42,8 @@ class MemoryTable:
             )
             parts = whole.values, whole.columns, whole.starts
             self.values = csr_matrix(parts, shape=(table.height, width))
-        self.is_sparse, self.holdout = width > TABLE.widest_dense, table.holdout
+        self.is_sparse, self.design = width > TABLE.widest_dense, table.design
         self.words, self._table, self._settings = table.words, table, settings
-        self._repeats: Ints | None = None
         self._shared: Binned | None = None
         self._lock = threading.Lock()
 
@@ -52,11 +51,14 @@ class MemoryTable:
         """Some ascending rows, with no copy if they are all."""
         return self.values if len(rows) == self.values.shape[0] else self.values[rows]
 
-    def repeats(self) -> Ints:
+    def repeats(self) -> Repeats | None:
+        """Return the rows that have the same features, which are found once for all threads."""
         with self._lock:
-            if self._repeats is None:
-                self._repeats = find_repeats(self._table.blocks)
             return self._repeats
+
+    @cached_property
+    def _repeats(self) -> Repeats | None:
+        return find_repeats(self._table.blocks)
 
     @cached_property
     def places(self) -> Bools:

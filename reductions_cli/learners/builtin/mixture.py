@@ -102,7 +102,7 @@ class DefaultLearner(Learner[MemoryTable, Mixture]):
             for number, member in enumerate(self._members):
                 # With a seed of its own, a member adds to an average even if its settings do not.
                 own = replace(subproblem, seed=subproblem.seed ^ number)
-                sample = SoftExamples(own, table.repeats(), table.holdout)
+                sample = SoftExamples(own, table.repeats(), table.design)
                 fit = MixtureFit(table, sample, member, shared, clock)
                 files |= {key + _suffix(number): data for key, data in fit.files().items()}
                 found = fit.found | found

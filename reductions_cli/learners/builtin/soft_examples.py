@@ -6,13 +6,27 @@ from functools import cached_property
 import numpy as np
 
 from reductions_cli.arrays import Bools, Floats, Ints
-from reductions_cli.data.folds import find_originals
-from reductions_cli.data.holdout import Fold, Holdout
+from reductions_cli.data.duplicates import Repeats, find_duplicates
+from reductions_cli.data.sampling_design import Fold, SamplingDesign
 from reductions_cli.errors import LearnerError
 from reductions_cli.learners.base import Call, Subproblem, Validated
 from reductions_cli.learners.builtin.constants import VALIDATION
 from reductions_cli.randomness import uniform
 from reductions_cli.system.processes import Cancelled
+
+_MOST_DUPLICATES = 25  # a more common row will be met again, so it is worth memorising
+
+
+def _merged_into(repeats: Repeats | None, labels: Floats, design: SamplingDesign) -> Ints:
+    """Return the row that each row is merged into: its first duplicate, or itself."""
+    itself = np.arange(len(labels))
+    originals = find_duplicates(repeats, labels)
+    if originals is None:
+        return itself
+    merges = np.bincount(originals)[originals] <= _MOST_DUPLICATES
+    if design.is_validation is not None:
+        merges &= design.is_validation == design.is_validation[originals]
+    return np.where(merges, originals, itself)
 
 
 class SoftExamples:
@@ -21,20 +35,22 @@ class SoftExamples:
     Copies of a row become one heavier row, so that no fold is validated on what it was taught.
     """
 
-    def __init__(self, examples: Subproblem, repeats: Ints, holdout: Holdout) -> None:
-        """`repeats` is what `find_repeats` gives for the table, and `holdout` is the table's."""
+    def __init__(
+        self, examples: Subproblem, repeats: Repeats | None, design: SamplingDesign
+    ) -> None:
+        """`repeats` is what `find_repeats` gives for the table, and `design` is the table's."""
         self.seed = examples.seed
         rows, which = np.unique(examples.rows, return_inverse=True)
         weights = np.bincount(which, examples.weights)
         labels = np.bincount(which, examples.weights * examples.yes) / weights
-        sides = [] if holdout.given is None else [holdout.given[rows]]
-        originals = find_originals(repeats[rows], labels, *sides)
+        originals = _merged_into(repeats and repeats.take(rows), labels, design.take(rows))
         kept, which = np.unique(originals, return_inverse=True)
         self.rows: Ints = rows[kept]
         self.labels: Floats = labels[kept]
         self.weights: Floats = np.bincount(which, weights) * (len(kept) / weights.sum())
-        self._holdout = holdout.take(self.rows)
-        self.groups, given = self._holdout.groups, self._holdout.given
+        self.design = design.take(self.rows)
+        self.groups = self.design.groups
+        given = self.design.is_validation
         self.training: Bools = np.ones(len(kept), bool) if given is None else ~given
 
     def __len__(self) -> int:
@@ -53,19 +69,19 @@ class SoftExamples:
         count, wanted = (
             (3, 3) if size < VALIDATION.small else (10 if len(self) >= VALIDATION.large else 5, 1)
         )
-        return self._holdout.folds(count, wanted, self.labels, uniform(self.seed, self.rows))
+        return self.design.folds(count, wanted, self.labels, uniform(self.seed, self.rows))
 
     @property
     def needs_refit(self) -> bool:
-        """Whether the first fold's model lacks rows that matter: the latest, or any of a few."""
+        """Whether the first fold's model may lack rows that matter, such as the latest."""
         if not self.folds or not self.training.all():
             return not self.folds
-        return len(self) < VALIDATION.large or self._holdout.times is not None
+        return len(self) < VALIDATION.large or self.design.times is not None
 
     @property
     def is_exchangeable(self) -> bool:
         """Whether any row may stand for a new one, so that leaving one out is a fair test."""
-        return self.groups is None and self._holdout.times is None
+        return self.groups is None and self.design.times is None
 
     @cached_property
     def held(self) -> Ints:
@@ -95,8 +111,8 @@ class SoftExamples:
             for each in (np.full(len(labels), self.constant_logit), logits)
         )
         gains = constant - own
-        error = float(gains.std()) * len(gains) ** 0.5
-        return Validated(gains.sum() / (constant.sum() or 1), gains.sum() / (error or 1e-30))
+        z_score = self.design.take(self.held).z_score(gains)
+        return Validated(gains.sum() / (constant.sum() or 1), z_score)
 
 
 def log_loss(logits: Floats, labels: Floats, weights: Floats) -> float:

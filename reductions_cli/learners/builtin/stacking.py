@@ -7,7 +7,6 @@ linear model all at once.
 import numpy as np
 
 from reductions_cli.arrays import Bools, Floats
-from reductions_cli.data.folds import assign_folds
 from reductions_cli.learners.builtin.constants import STACKING
 from reductions_cli.learners.builtin.linear import notable, pack_linear
 from reductions_cli.learners.builtin.logistic import Logistic, linear_logits
@@ -23,7 +22,7 @@ class RareScore:
         self._values, self._rare = table.take(sample.rows), ~table.common
         self._sample, self._penalty, self._clock = sample, penalty, clock
         draws = uniform(sample.seed, STACKING.folds, sample.rows)
-        folds = assign_folds(STACKING.folds, sample.labels, draws, sample.groups)
+        folds = sample.design.assign_folds(STACKING.folds, sample.labels, draws)
         # A score that had seen its row's label would seem better to the trees than it is.
         self._out_of_fold = np.zeros(len(sample))
         for held in (folds == fold for fold in range(STACKING.folds)):

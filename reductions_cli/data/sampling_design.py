@@ -1,0 +1,132 @@
+"""How rows were sampled: which of them are independent, and which a validation set may hold."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, fields, replace
+from functools import cached_property
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from reductions_cli.arrays import Array, Bools, Floats, Ints
+
+
+class Fold(NamedTuple):
+    """The rows to train on, and the rows to validate on."""
+
+    training: Bools
+    validation: Bools
+
+
+@dataclass(frozen=True, eq=False)
+class SamplingDesign:
+    """What every fold split, calibration set, standard error and test must know of its rows.
+
+    A unit is one independent observation: a group if there are groups, and otherwise a row with
+    its duplicates. Each array has an entry for each row, or is None if it would say nothing.
+    """
+
+    groups: Array | None = None
+    times: Floats | None = None
+    is_validation: Bools | None = None  # the rows of --valid, which nothing may be trained on
+    duplicates: Ints | None = None  # a number that a row shares with its duplicates alone
+    weights: Floats | None = None
+    files: Ints | None = None  # numbered from 0
+
+    @classmethod
+    def join(cls, parts: Sequence[tuple[int, "SamplingDesign"]]) -> "SamplingDesign":
+        """Return the groups, times and files of parts that have so many rows each.
+
+        Duplicates are found afterwards, over all the rows. A part that lacks an array has zeros.
+        """
+        joined = {}
+        for name in ("groups", "times", "files"):
+            arrays = [(rows, getattr(part, name)) for rows, part in parts]
+            if any(array is not None for _, array in arrays):
+                joined[name] = np.concatenate(
+                    [np.zeros(rows, np.int64) if array is None else array for rows, array in arrays]
+                )
+        return cls(**joined)
+
+    def _arrays(self) -> dict[str, Array]:
+        arrays = {field.name: getattr(self, field.name) for field in fields(self)}
+        return {name: array for name, array in arrays.items() if array is not None}
+
+    def take(self, rows: Ints | Bools) -> "SamplingDesign":
+        """Return the design of some of the rows."""
+        return SamplingDesign(**{name: array[rows] for name, array in self._arrays().items()})
+
+    def with_weights(self, weights: Floats | None) -> "SamplingDesign":
+        """Return the design of the same rows under other weights."""
+        return replace(self, weights=weights)
+
+    def row_weights(self, rows: int) -> Floats:
+        """Return the weight of each of its `rows`."""
+        return np.ones(rows) if self.weights is None else self.weights
+
+    def fingerprint(self) -> bytes:
+        """Return bytes that tell this design from any other."""
+        return b"".join(name.encode() + array.tobytes() for name, array in self._arrays().items())
+
+    @cached_property
+    def units(self) -> Ints | None:
+        """Each row's unit, numbered from 0. It is None if every row is a unit by itself."""
+        shared = self.duplicates if self.groups is None else self.groups
+        if shared is None:
+            return None
+        distinct, units = np.unique(shared, return_inverse=True)
+        return units if len(distinct) < len(units) else None
+
+    def unit_totals(self, values: Array) -> Floats:
+        """Return the sum of the rows' values in each unit."""
+        if self.units is None:
+            return values.astype(np.float64, copy=False)
+        return np.bincount(self.units, values).astype(np.float64, copy=False)
+
+    def effective_units(self, rows: int) -> float:
+        """Return the number of units of equal size that would tell as much (Kish 1965)."""
+        sizes = self.unit_totals(np.ones(rows))
+        return rows**2 / float(sizes @ sizes) if rows else 0.0
+
+    def z_score(self, values: Floats) -> float:
+        """Return by how many standard errors the mean of the rows' values lies above 0."""
+        error = float(np.linalg.norm(self.unit_totals(values - values.mean())))
+        return float(values.sum()) / (error or 1e-30)
+
+    def assign_folds(self, count: int, strata: Array, draws: Floats) -> Ints:
+        """Return each row's fold. A unit's rows share one, and rare strata reach every fold."""
+        if self.units is not None:
+            firsts = np.unique(self.units, return_index=True)[1]
+            return INDEPENDENT.assign_folds(count, strata[firsts], draws[firsts])[self.units]
+        assigned = np.empty(len(draws), np.int64)
+        assigned[np.lexsort([draws, strata])] = np.arange(len(draws)) % count
+        return assigned
+
+    def folds(self, count: int, wanted: int, strata: Array, draws: Floats) -> list[Fold]:
+        """Return at most `wanted` folds, which each validate on about one row in `count`."""
+        if self.is_validation is not None and self.is_validation.any():
+            folds = [Fold(~self.is_validation, self.is_validation)]
+        elif self.times is not None and np.ptp(self.times) > 0:
+            # Each validates on a later stretch than it trains on, which is at least half of all.
+            shares = 1 - np.arange(1, max(1, min(wanted, count // 2)) + 1) / count
+            starts = np.quantile(self.times, shares, method="higher")
+            starts = np.maximum(starts, self.times[self.times > self.times.min()].min())
+            cuts = pairwise([np.inf, *np.unique(starts)[::-1]])
+            folds = [self._later(self.times, start, end, strata, draws) for end, start in cuts]
+        else:
+            assigned = self.assign_folds(count, strata, draws)
+            turns = range(count - wanted, count)
+            folds = [Fold(assigned != turn, assigned == turn) for turn in turns]
+        return [fold for fold in folds if fold.training.any() and fold.validation.any()]
+
+    def _later(self, times: Floats, start: float, end: float, strata: Array, draws: Floats) -> Fold:
+        earlier = times < start
+        later = (start <= times) & (times < end)
+        if self.units is None:
+            return Fold(earlier, later)
+        if 2 * np.isin(self.units[earlier], self.units[later]).mean() > 1:
+            later &= self.assign_folds(3, strata, draws) == 0  # or too few would be left
+        return Fold(earlier & ~np.isin(self.units, self.units[later]), later)
+
+
+INDEPENDENT = SamplingDesign()
