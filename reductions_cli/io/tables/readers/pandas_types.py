@@ -63,7 +63,7 @@ def _period(count: int, unit: str, anchor: str) -> str:
             last -= 7
         return f"{last - 6}/{last}"
     if unit == "B":
-        return str(np.busday_offset("1970-01-01", count))
+        return str(np.busday_offset(np.datetime64("1970-01-01"), count))
     if unit not in _UNITS:
         raise NotImplementedError(f"periods of the frequency {unit}")
     text = str(np.array(count).astype(f"datetime64[{_UNITS[unit]}]")).replace("T", " ")
