@@ -178,3 +178,24 @@ def test_vectors_that_would_be_read_as_words_are_named():
     for cells in (vectors.tolist(), list(vectors)):  # with commas, and as NumPy prints them
         table.assign(v=cells).to_csv("made.csv", index=False)
         assert "looks like vectors" in sh("reductions train made.csv --label y -o made.model").err
+
+
+@pytest.mark.parametrize(
+    ("texts", "warns"),
+    [
+        (["บัตรของฉันยังไม่มาถึง", "ฉันถูกเรียกเก็บเงินสองครั้ง"], True),
+        (["iPhone 15 ยังไม่มาถึงบ้านของฉัน", "A dog"], True),
+        (["Où est ma carte bancaire ? 😀😀", "Где моя карта?"], False),
+    ],
+)
+def test_a_script_that_the_encoder_does_not_know_is_named(texts, warns):
+    Path("train.csv").write_text(f"text,kind\n{texts[0]},a\n{texts[1]},b\n")
+    for _ in ("encoded", "cached"):
+        said = sh(f"{TRAIN} --embed text --cache kept -o m").err
+        assert ("does not know the script" in said) == warns
+
+
+def test_the_default_encoder_reads_past_128_tokens(encoded):
+    own = embedder.embedder_of(load_model("first").featurizer.schema)
+    one, other = own.vectors(["word " * 300 + "dog " * 100, "word " * 300 + "truck " * 100])
+    assert one @ other < 0.99

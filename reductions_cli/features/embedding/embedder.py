@@ -12,14 +12,25 @@ import numpy as np
 
 from reductions_cli import log
 from reductions_cli.arrays import Floats
-from reductions_cli.errors import DataError, count, printable
-from reductions_cli.features.embedding.encoder import Encoder
-from reductions_cli.features.embedding.files import DEFAULT_ENCODER, EncoderFiles, read_encoder
+from reductions_cli.errors import DataError, count, printable, show
+from reductions_cli.features.embedding.encoder import Encoder, has_sentence_output
+from reductions_cli.features.embedding.files import (
+    DEFAULT_ENCODER,
+    EncoderFiles,
+    cached_revisions,
+    read_encoder,
+)
+from reductions_cli.features.embedding.settings import EncoderSettings, read_settings
 from reductions_cli.features.embedding.store import RecentVectors, VectorFile, key_of
 from reductions_cli.features.schema import Schema
 from reductions_cli.system.startup import cores
 
-_MOST_CHARACTERS = 10_000  # far more than the tokens that are read
+_CHARACTERS_READ = 10_000  # of a text, or more if the encoder reads many tokens
+_LONGEST_TOKEN = 20  # characters, on average over a text
+_CHECKED_TEXTS = 100  # of a batch, for a script that the encoder does not know
+_CHECKED_CHARACTERS = 200
+_UNKNOWN_LETTERS = 0.4  # of a text, from which its embedding says little
+_UNKNOWN_TEXTS = 0.05  # of a batch, from which there is a warning
 _DECIMALS = 5  # so that VW lines hold the same vector in little room
 _MANY_TEXTS = 100  # at once, from which progress is shown
 _FIRST_REPORT, _LONGEST_SILENCE = 3, 30  # seconds
@@ -47,19 +58,25 @@ def embedding_with(jobs: int, cache: Path | None = None) -> Iterator[None]:
 class Embedder:
     """Threads may share it."""
 
-    def __init__(self, files: EncoderFiles, checksum: str) -> None:
-        self._encoder, self._checksum, self._recent = Encoder(*files), checksum, RecentVectors()
+    def __init__(self, files: EncoderFiles, checksum: str, settings: EncoderSettings) -> None:
+        self._encoder = Encoder(files, settings)
+        self._recent = RecentVectors()
+        self._cache_name = (
+            f"vectors-1-{checksum[:32]}-{'-'.join(settings.pooling)}-{settings.tokens}"
+        )
+        self._characters = max(_CHARACTERS_READ, _LONGEST_TOKEN * settings.tokens)
         self.length = self._encoder.length
         self._encoded, self._seconds, self._next_report = 0, 0.0, float(_FIRST_REPORT)
 
     def vectors(self, texts: Sequence[str]) -> Floats:
         """A row for each text. An empty one's is zeros."""
         texts = [
-            text.strip()[:_MOST_CHARACTERS].encode(errors="replace").decode() for text in texts
+            text.strip()[: self._characters].encode(errors="replace").decode() for text in texts
         ]
         keys, resources = list(map(key_of, texts)), _resources.get()
         wanted = {key: text for key, text in zip(keys, texts, strict=True) if text}
-        file = resources.cache and VectorFile(resources.cache / f"vectors-1-{self._checksum[:32]}")
+        self._warn_of_unknown_script(list(wanted.values()))
+        file = resources.cache and VectorFile(resources.cache / self._cache_name)
         stored = file.get(list(wanted)) if file else {}
         found = self._recent.get(list(wanted)) | stored
         try:
@@ -72,6 +89,22 @@ class Embedder:
         zeros = bytes(4 * self.length)
         table = np.frombuffer(b"".join(found.get(key, zeros) for key in keys), "<f4")
         return table.reshape(len(keys), self.length).astype(np.float64).round(_DECIMALS)
+
+    def _warn_of_unknown_script(self, texts: list[str]) -> None:
+        step = 1 + len(texts) // _CHECKED_TEXTS
+        checked = [text[:_CHECKED_CHARACTERS] for text in texts[::step]]
+        unknown = [
+            text
+            for text in checked
+            if not text.isascii() and self._encoder.unknown_share(text) > _UNKNOWN_LETTERS
+        ]
+        if len(unknown) > _UNKNOWN_TEXTS * len(checked):
+            log.warn(
+                f"the encoder {printable(self._encoder.name)} does not know the script of texts "
+                f"such as {show(unknown[0])}, so they get much the same embedding. Train with "
+                "an --encoder for their language, or without --embed.",
+                topic="unknown script",
+            )
 
     def _encode(self, texts: dict[bytes, str], jobs: int) -> Iterator[tuple[bytes, bytes]]:
         keys, last = list(texts), time.monotonic()
@@ -91,50 +124,72 @@ class Embedder:
             log.info(f"encoded {count(self._encoded, 'text')} so far, {rate:,.0f} a second.")
 
 
-_loaded: dict[str, Embedder] = {}  # by checksum, so that models with one encoder share it
+# By checksum and settings, so that models with one encoder share it.
+_loaded: dict[tuple[str, EncoderSettings], Embedder] = {}
 _loading = threading.Lock()
 
 
 def choose_encoder(schema: Schema, name: str | None) -> None:
-    """Record the encoder that the user named, or the default. It must be any that is recorded."""
+    """Record in a new schema the encoder that the user named, or the default, and its settings."""
     files = read_encoder(name or DEFAULT_ENCODER, may_download=True)
     assert files
-    with _loading:
-        schema.encoder_checksum = _load(files, schema)
-    schema.encoder = files.name
+    settings = read_settings(files)
+    schema.encoder_pooling = ["sentence"] if has_sentence_output(files) else list(settings.pooling)
+    schema.encoder_tokens = settings.tokens
+    schema.encoder_checksum = files.checksum()
+    _use(files, schema)
 
 
 def name_encoder(schema: Schema, name: str) -> None:
-    """Say where a stored schema's encoder is."""
-    if schema.embed:
-        choose_encoder(schema, name)
-    else:
+    """Say where a stored schema's encoder is. It is run with the settings that training used."""
+    if not schema.embed:
         log.warn("--encoder is not used, as training had no --embed.")
+        return
+    files = _recorded_files(schema, name, may_download=True)
+    _use(files, schema)
 
 
 def embedder_of(schema: Schema) -> Embedder:
     """A stored name is not the user's word, so only the default is downloaded for it."""
-    assert schema.encoder and schema.encoder_checksum
+    assert schema.encoder
     with _loading:
-        if schema.encoder_checksum not in _loaded:
-            if not (files := read_encoder(schema.encoder, schema.encoder == DEFAULT_ENCODER)):
-                raise DataError(
-                    f"training used the encoder {printable(schema.encoder)}, which is not on this "
-                    "machine. Give --encoder its folder or, to download it, its name."
-                )
-            _load(files, schema)
-        return _loaded[schema.encoder_checksum]
+        if (key := _key(schema)) not in _loaded:
+            files = _recorded_files(schema, schema.encoder, schema.encoder == DEFAULT_ENCODER)
+            _loaded[key] = Embedder(files, *key)
+        return _loaded[key]
 
 
-def _load(files: EncoderFiles, schema: Schema) -> str:
-    """Returns the checksum. Files that do not match the schema's are never run."""
-    checksum, recorded = files.checksum(), schema.encoder_checksum
-    if recorded not in (None, checksum):
+def _key(schema: Schema) -> tuple[str, EncoderSettings]:
+    assert schema.encoder_checksum
+    settings = EncoderSettings(tuple(schema.encoder_pooling), schema.encoder_tokens)
+    return schema.encoder_checksum, settings
+
+
+def _use(files: EncoderFiles, schema: Schema) -> None:
+    with _loading:
+        if (key := _key(schema)) not in _loaded:
+            _loaded[key] = Embedder(files, *key)
+    schema.encoder = files.name
+    schema.encoder_revision = files.revision
+
+
+def _recorded_files(schema: Schema, name: str, may_download: bool) -> EncoderFiles:
+    """Return the files under this name that have the schema's checksum. No others are ever run."""
+    recorded = str(schema.encoder_checksum)
+    revision = schema.encoder_revision if name == schema.encoder else None
+    files = read_encoder(name, may_download, revision)
+    if files and files.checksum() == recorded:
+        return files
+    for earlier in cached_revisions(name):  # for a schema that records no revision
+        if earlier.checksum() == recorded:
+            return earlier
+    if not files:
         raise DataError(
-            f"the encoder {printable(files.name)} has the checksum {checksum[:12]}, and training "
-            f"used {printable(schema.encoder or '')} with {str(recorded)[:12]}. Give --encoder "
-            "the same files, or train again."
+            f"training used the encoder {printable(name)}, which is not on this "
+            "machine. Give --encoder its folder or, to download it, its name."
         )
-    if checksum not in _loaded:
-        _loaded[checksum] = Embedder(files, checksum)
-    return checksum
+    raise DataError(
+        f"the encoder {printable(files.name)} has the checksum {files.checksum()[:12]}, and "
+        f"training used {printable(schema.encoder or '')} with {recorded[:12]}. Give --encoder "
+        "the same files, or train again."
+    )
