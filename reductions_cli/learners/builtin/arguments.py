@@ -76,6 +76,7 @@ class Member(NamedTuple):
     given: dict[str, str]
     shares: dict[str, float]  # by part. With none, validation chooses them
     fewest_trees: int = 1  # that early stopping may keep
+    stores_support_vectors: bool = False  # only where the user has named the kernel as the learner
 
     @property
     def of_trees(self) -> dict[str, str]:
@@ -113,4 +114,4 @@ def _member(words: Sequence[str], only_part: str, only_trees: bool) -> Member:
     for name in given:
         if name in PART_OF and PART_OF[name] not in (shares or unasked):
             raise UsageError(f"{name} is a setting of a part with no share. Add {PART_OF[name]}=1.")
-    return Member(given, shares)
+    return Member(given, shares, stores_support_vectors=only_part == "kernel")

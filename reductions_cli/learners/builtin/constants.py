@@ -69,10 +69,15 @@ class StackingSettings:
 @dataclass(frozen=True)
 class KernelSettings:
     fewest_of_a_label: int = 30  # rows, under which the best of many settings wins by luck
-    widest: int = 1_000  # features, as a model stores its support vectors in full
+    widest: int = 1_000  # features, as it holds its rows as a dense array
     most_vectors: int = 2_500  # the work grows as their cube, so no rows are added beyond this
     first_rows: int = 400  # few enough to solve at once, with every row inside the margin
     most_steps: int = 12  # at one size, as the set of support vectors may cycle
+    # Random Fourier features stand in for the support vectors. On rows held out of four training
+    # sets, four frequencies for each vector made about as few errors as the vectors did.
+    frequencies_per_vector: int = 4
+    fewest_frequencies: int = 512
+    most_frequencies: int = 4096
     # The rest is for a kernel that nobody asked for, which must be quick and earn its place.
     most_rows: int = 30_000  # each step compares every row with every support vector
     most_vectors_unasked: int = 1_500  # more are a sign of noisy labels, where trees do as well

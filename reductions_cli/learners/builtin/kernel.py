@@ -3,9 +3,12 @@
 It is solved in the primal (Chapelle 2007): least squares on the rows inside the margin, until
 they settle. Each solution starts from that of half the rows. Leave-one-out answers come with it,
 and Platt's scaling on those gives the probabilities.
+
+Support vectors are training rows. So, unless they were asked for, the solution is only the start
+of another one over random Fourier features, which is what the model stores.
 """
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -13,18 +16,12 @@ import numpy as np
 from reductions_cli.arrays import Floats, Ints
 from reductions_cli.data.folds import stratified_order
 from reductions_cli.learners.builtin.constants import KERNEL, VALIDATION
+from reductions_cli.learners.builtin.fourier import FourierBasis, FourierKernel, squashed
 from reductions_cli.learners.builtin.logistic import Logistic
 from reductions_cli.learners.builtin.soft_examples import Clock, SoftExamples, log_loss
 from reductions_cli.randomness import uniform
 
 _BLOCK_CELLS = 1 << 19
-
-
-def _squashed(values: Any) -> Floats:
-    """Far out, a scaled feature counts by its logarithm, or one outlier would be near nothing."""
-    dense = values if isinstance(values, np.ndarray) else values.toarray()
-    squashed: Floats = np.arcsinh(dense.astype(np.float32))
-    return squashed
 
 
 def _gaussian(points: Floats, vectors: Floats, gamma: float) -> Floats:
@@ -44,6 +41,26 @@ def _margins(points: Floats, vectors: Floats, gamma: float, coefficients: Floats
     return np.concatenate(sums) + float(coefficients.sum())
 
 
+class _ExactBasis:
+    """The Gaussian kernel itself, with the methods of `FourierBasis`."""
+
+    file = "kernel"
+
+    def __init__(self, gamma: float) -> None:
+        self.gamma = gamma
+
+    def gram(self, vectors: Floats) -> Floats:
+        vectors = vectors.astype(np.float64)
+        return _gaussian(vectors, vectors, self.gamma) + 1
+
+    def margins(self, points: Floats, vectors: Floats, coefficients: Floats) -> Floats:
+        return _margins(points, vectors, self.gamma, coefficients)
+
+    def pack(self, vectors: Floats, coefficients: Floats, slope: float, shift: float) -> bytes:
+        header = np.array([vectors.shape[1], self.gamma, slope, shift])
+        return np.concatenate([header, coefficients, vectors.ravel()]).astype("<f4").tobytes()
+
+
 class KernelSetting(NamedTuple):
     gamma: float  # 1 is one over the features' total variance
     c: float  # the cost of a mistake
@@ -52,7 +69,7 @@ class KernelSetting(NamedTuple):
 class Machine(NamedTuple):
     setting: KernelSetting
     support: Ints
-    packed: bytes
+    files: dict[str, bytes]  # as `load_kernel` takes them
     left_out: Floats  # each point's log-odds, had it not been trained on
     loss: float  # of those, or infinite if they point the wrong way
 
@@ -66,7 +83,7 @@ class KernelFit:
         firsts = np.unique(is_yes[order], return_index=True)[1]
         order = np.concatenate([order[firsts], np.delete(order, firsts)])[: VALIDATION.large]
         self._table, self._sample, self._clock, self._order = table, sample, clock, order
-        self._points = _squashed(table[sample.rows[order]])
+        self._points = squashed(table[sample.rows[order]])
         self._labels, self._weights = sample.labels[order], sample.weights[order]
         self._variance = float(self._points.var(axis=0, dtype=np.float64).sum()) or 1.0
 
@@ -74,9 +91,26 @@ class KernelFit:
         self, setting: KernelSetting, most: float = np.inf, start: Machine | None = None
     ) -> Machine | None:
         """None as soon as it is plain that it needs more than the `most` support vectors."""
+        return self._solve(_ExactBasis(setting.gamma / self._variance), setting, most, start)
+
+    def without_rows(self, machine: Machine) -> Machine:
+        """Return a machine of the same setting that stores no support vectors."""
+        gamma = machine.setting.gamma / self._variance
+        basis = FourierBasis.for_support(self._points.shape[1], gamma, len(machine.support))
+        approximate = self._solve(basis, machine.setting, np.inf, machine)
+        assert approximate
+        return approximate
+
+    def _solve(
+        self,
+        basis: _ExactBasis | FourierBasis,
+        setting: KernelSetting,
+        most: float,
+        start: Machine | None,
+    ) -> Machine | None:
         from scipy.linalg import cho_solve, cholesky, lapack  # LightGBM itself depends on scipy
 
-        points, gamma = self._points, setting.gamma / self._variance
+        points = self._points
         size = len(points) if start else min(len(points), KERNEL.first_rows)
         margins: Floats = np.zeros(size)
         if start:
@@ -85,12 +119,11 @@ class KernelFit:
         (rows, targets, costs), steps = self._inside(margins), 0
         while True:
             self._clock.check()
-            vectors = points[rows].astype(np.float64)
-            system = _gaussian(vectors, vectors, gamma) + 1
+            system = basis.gram(points[rows])
             system[np.diag_indices(len(rows))] += 1 / np.clip(setting.c * costs, 1e-12, 1e6)
             factor = cholesky(system.T, lower=True, overwrite_a=True, check_finite=False)
             coefficients, steps = cho_solve((factor, True), targets, check_finite=False), steps + 1
-            margins = _margins(points[:size], points[rows], gamma, coefficients)
+            margins = basis.margins(points[:size], points[rows], coefficients)
             found = self._inside(margins)
             is_last = size == len(points) or len(found[0]) == KERNEL.most_vectors
             changed = len(np.setxor1d(rows, found[0])) / len(rows)
@@ -106,27 +139,22 @@ class KernelFit:
                 if is_last:
                     break
                 size, steps = min(len(points), 2 * size), 0
-                found = self._inside(_margins(points[:size], points[rows], gamma, coefficients))
+                found = self._inside(basis.margins(points[:size], points[rows], coefficients))
             if len(found[0]):
                 rows, targets, costs = found
 
         if size < len(points):
-            margins = _margins(points, points[rows], gamma, coefficients)
+            margins = basis.margins(points, points[rows], coefficients)
         left_out = margins.astype(np.float64)
         inverse_diagonal = (lapack.dtrtri(factor, lower=True)[0] ** 2).sum(axis=0)
         left_out[rows] = targets - coefficients / inverse_diagonal
         platt = Logistic(left_out[:, None], self._labels, self._weights, self._clock)
         slope, shift = platt.fit(0.02)
         logits = slope * left_out + shift
-        numbers = (
-            np.array([points.shape[1], gamma, slope, shift]),
-            coefficients,
-            points[rows].ravel(),
-        )
-        packed = np.concatenate(numbers).astype("<f4").tobytes()
+        packed = basis.pack(points[rows], coefficients, slope, shift)
         # On noise, leaving a row out tilts the rest against it, which a slope below 0 exploits.
         loss = log_loss(logits, self._labels, self._weights) if slope > 0 else np.inf
-        return Machine(setting, rows, packed, logits, loss)
+        return Machine(setting, rows, {basis.file: packed}, logits, loss)
 
     def _inside(self, margins: Floats) -> tuple[Ints, Floats, Floats]:
         """Those of the first rows that are inside the margin, with their targets and weights."""
@@ -140,7 +168,8 @@ class KernelFit:
         logits = np.full(len(self._sample), np.nan)
         logits[self._order] = machine.left_out
         if (unseen := np.isnan(logits)).any():
-            logits[unseen] = Kernel(machine.packed).logits(self._table[self._sample.rows[unseen]])
+            values = self._table[self._sample.rows[unseen]]
+            logits[unseen] = load_kernel(machine.files).logits(values)
         return logits[self._sample.held]
 
     def search(self, rival_loss: float) -> Machine | None:
@@ -166,6 +195,8 @@ class KernelFit:
 
 
 class Kernel:
+    """A stored machine with its support vectors."""
+
     def __init__(self, packed: bytes) -> None:
         """Raises ValueError if `packed` is damaged."""
         numbers = np.frombuffer(packed, "<f4")
@@ -180,10 +211,17 @@ class Kernel:
     def logits(self, values: Any) -> Floats:
         """In double precision, so that an answer does not depend on the rows beside it."""
         starts = range(0, values.shape[0], 4096)
-        blocks = (_squashed(values[at : at + 4096]).astype(np.float64) for at in starts)
+        blocks = (squashed(values[at : at + 4096]).astype(np.float64) for at in starts)
         margins = [_margins(b, self.vectors, self.gamma, self.coefficients) for b in blocks]
         logits: Floats = self.slope * np.concatenate(margins) + self.shift
         return logits
+
+
+def load_kernel(files: Mapping[str, bytes]) -> Kernel | FourierKernel:
+    """Raises KeyError or ValueError if the files are damaged."""
+    if FourierBasis.file in files:
+        return FourierKernel(files[FourierBasis.file])
+    return Kernel(files[_ExactBasis.file])
 
 
 class StackedKernels:

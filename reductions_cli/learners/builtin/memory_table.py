@@ -176,6 +176,18 @@ class Binned:
     def values(self, rows: Ints) -> Any:
         return self._values[self._indexes(rows)]
 
+    def column(self, number: int) -> Floats:
+        """Return the values that a column has, in no order. A sparse one's zeros come once."""
+        if isinstance(self._values, np.ndarray):
+            return self._values[:, number]
+        entries = slice(*self._by_column.indptr[number : number + 2])
+        values: Floats = self._by_column.data[entries]
+        return values if len(values) == self._values.shape[0] else np.append(values, 0)
+
+    @cached_property
+    def _by_column(self) -> Any:
+        return self._values.tocsc()
+
     def subset(self, sample: SoftExamples, which: Bools) -> Dataset:
         indexes: Any = self._indexes(sample.rows[which]).astype(np.int32)
         with self._lock:

@@ -30,18 +30,18 @@ from reductions_cli.learners.base import (
     Validated,
 )
 from reductions_cli.learners.builtin.arguments import DEFAULT as DEFAULT
-from reductions_cli.learners.builtin.arguments import NAME, PARTS, Member, read_members
+from reductions_cli.learners.builtin.arguments import NAME, PARTS, read_members
 from reductions_cli.learners.builtin.constants import KERNEL, NOISY
-from reductions_cli.learners.builtin.kernel import Kernel
+from reductions_cli.learners.builtin.kernel import load_kernel
 from reductions_cli.learners.builtin.linear import Linear
 from reductions_cli.learners.builtin.memory_table import MemoryTable, lightgbm_module
 from reductions_cli.learners.builtin.mixture_fit import MixtureFit
 from reductions_cli.learners.builtin.pilots import Pilots, SharedChoices
-from reductions_cli.learners.builtin.row_predictor import Mixture, RowPredictor
+from reductions_cli.learners.builtin.row_predictor import Mixture, Part, RowPredictor
 from reductions_cli.learners.builtin.soft_examples import Clock, SoftExamples, probability
 from reductions_cli.learners.builtin.trees import SETTINGS, Trees
 
-_REVISION = 5  # of the way of fitting, so that a cache does not serve an older one
+_REVISION = 6  # of the way of fitting, so that a cache does not serve an older one
 
 
 class DefaultLearner(Learner[MemoryTable, Mixture]):
@@ -70,7 +70,11 @@ class DefaultLearner(Learner[MemoryTable, Mixture]):
         trees["lambda_l2"] = NOISY.penalty * examples
         suited, settings = copy.copy(self), {name: str(value) for name, value in trees.items()}
         suited._members = [
-            Member(settings | member.given, member.shares or {"trees": 1}, NOISY.fewest_trees)
+            member._replace(
+                given=settings | member.given,
+                shares=member.shares or {"trees": 1},
+                fewest_trees=NOISY.fewest_trees,
+            )
             for member in self._members
         ]
         return suited
@@ -168,13 +172,11 @@ def _load_member(files: Files, suffix: str) -> Mixture:
     return [(shares[part], _load_part(own, part)) for part in shares]
 
 
-def _load_part(files: Files, part: str) -> Trees | Linear | Kernel:
+def _load_part(files: Files, part: str) -> Part:
     if part == "trees":
         score = Linear(files["score"], _columns(files, "score")) if "score" in files else None
         return Trees(files[part], _columns(files, part), score)
-    return (
-        Linear(files[part], _columns(files, part)) if part == "linear" else Kernel(files["kernel"])
-    )
+    return Linear(files[part], _columns(files, part)) if part == "linear" else load_kernel(files)
 
 
 def _columns(files: Files, part: str) -> Bools | None:

@@ -11,7 +11,7 @@ from reductions_cli.arrays import Floats
 from reductions_cli.learners.base import Files
 from reductions_cli.learners.builtin.arguments import Member
 from reductions_cli.learners.builtin.constants import KERNEL, PILOTS, STACKING
-from reductions_cli.learners.builtin.kernel import KernelFit, KernelSetting
+from reductions_cli.learners.builtin.kernel import KernelFit, KernelSetting, Machine
 from reductions_cli.learners.builtin.linear import LinearFit, pack_linear
 from reductions_cli.learners.builtin.memory_table import MemoryTable
 from reductions_cli.learners.builtin.pilots import SharedChoices
@@ -51,21 +51,18 @@ class MixtureFit:
         return TreeFit(self._table, self._sample, self._member, self._score, self._clock)
 
     def files(self) -> Files:
-        sample, found, asked, files = self._sample, self.found, self._member.shares, {}
+        sample, found, asked = self._sample, self.found, self._member.shares
+        files: dict[str, bytes] = {}
         shares = asked or self._choose_shares()
         if "trees" in shares and not self._trees.can_split:
             shares = {part: n for part, n in shares.items() if part != "trees"}
             shares = {part: n / sum(shares.values()) for part, n in shares.items()}
         held_out = self._held_out_logits(shares)
         if "kernel" in shares:
-            setting = (float(self._given.get(*each)) for each in (("gamma", 1), ("c", 3)))
-            machine = KernelFit(self._table.values, sample, self._clock).solve(
-                KernelSetting(*setting)
-            )
-            assert machine
-            files["kernel"] = machine.packed
+            files |= self._asked_kernel().files
         elif not asked and held_out is not None and (mixed := self._with_kernel(held_out)):
-            share, files["kernel"], held_out = mixed
+            share, machine, held_out = mixed
+            files |= machine.files
             shares = {part: n * (1 - share) for part, n in shares.items() if share < 1}
             shares["kernel"] = share
         files |= self._packed(shares)
@@ -112,8 +109,16 @@ class MixtureFit:
         ]
         return np.sum(parts, axis=0) if all(map(len, parts)) else None
 
-    def _with_kernel(self, held_out: Floats) -> tuple[float, bytes, Floats] | None:
-        """A kernel's share and file, and the mixture's held-out log-odds, if it gains."""
+    def _asked_kernel(self) -> Machine:
+        gamma = float(self._given.get("gamma", 1))
+        c = float(self._given.get("c", 3))
+        fit = KernelFit(self._table.values, self._sample, self._clock)
+        machine = fit.solve(KernelSetting(gamma, c))
+        assert machine
+        return machine if self._member.stores_support_vectors else fit.without_rows(machine)
+
+    def _with_kernel(self, held_out: Floats) -> tuple[float, Machine, Floats] | None:
+        """A kernel's share and machine, and the mixture's held-out log-odds, if it gains."""
         sample, setting = self._sample, self._shared.kernel
         if (
             self._shared.without_kernel
@@ -129,12 +134,16 @@ class MixtureFit:
         machine = fit.solve(setting) if setting else fit.search(sample.held_out_loss(held_out))
         if not machine or machine.loss == np.inf:
             return None
-        losses = self._losses(held_out, own := fit.held_out_logits(machine))
+        losses = self._losses(held_out, fit.held_out_logits(machine))
         self.found["kernel"] = {"setting": machine.setting, "losses": (losses[0], min(losses))}
         if min(losses) >= losses[0] * (1 if setting else 1 - KERNEL.saves):
             return None
-        share = PILOTS.shares[int(np.argmin(losses))]
-        return share, machine.packed, held_out + share * (own - held_out)
+        machine = fit.without_rows(machine)
+        own = fit.held_out_logits(machine)
+        share = PILOTS.shares[int(np.argmin(self._losses(held_out, own)))]
+        if not share or machine.loss == np.inf:
+            return None
+        return share, machine, held_out + share * (own - held_out)
 
     def _packed(self, shares: Shares) -> dict[str, bytes]:
         files, columns = {}, {}

@@ -106,4 +106,4 @@ def _rarer_weight(labels: Labels) -> float:
 
 def _is_sparse_linear(files: Files) -> bool:
     """Such a pilot is quick to fit again, and rival classes are best fitted with one penalty."""
-    return "linear-columns" in files and "trees" not in files and "kernel" not in files
+    return "linear-columns" in files and list(json.loads(files["shares"])) == ["linear"]

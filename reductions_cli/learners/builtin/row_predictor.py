@@ -12,13 +12,15 @@ from reductions_cli.arrays import Floats, Ints
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.errors import LearnerError
 from reductions_cli.learners.builtin.constants import TABLE
+from reductions_cli.learners.builtin.fourier import FourierKernel, StackedFourierKernels
 from reductions_cli.learners.builtin.kernel import Kernel, StackedKernels
 from reductions_cli.learners.builtin.linear import Linear, normalised_row
 from reductions_cli.learners.builtin.memory_table import lightgbm_module
 from reductions_cli.learners.builtin.soft_examples import probability
 from reductions_cli.learners.builtin.trees import Trees
 
-Mixture = list[tuple[float, Trees | Linear | Kernel]]  # each part, after its share
+Part = Trees | Linear | Kernel | FourierKernel
+Mixture = list[tuple[float, Part]]  # each part, after its share
 _MOST_DENSE_WEIGHTS = 1 << 24  # 64 MB
 _RAW_SCORE, _FLOAT32 = 1, 0  # as LightGBM's c_api.h numbers them
 
@@ -37,10 +39,14 @@ class RowPredictor:
         self._layers = max((own.count(kind) for own in kinds for kind in own), default=1)
         self._width, self._count = width, self._layers * len(mixtures)
         kernels = [(at, share, p) for at, share, p in parts if isinstance(p, Kernel)]
-        self._kernels = [
+        self._kernels: list[StackedKernels | StackedFourierKernels] = [
             StackedKernels([each for each in kernels if each[2].gamma == gamma], self._count)
             for gamma in sorted({kernel.gamma for _, _, kernel in kernels})
         ]
+        fourier = [(at, share, p) for at, share, p in parts if isinstance(p, FourierKernel)]
+        for gamma in sorted({kernel.gamma for _, _, kernel in fourier}):
+            alike_kernels = [each for each in fourier if each[2].gamma == gamma]
+            self._kernels.append(StackedFourierKernels(alike_kernels, self._count))
         trees = [(at, share, p) for at, share, p in parts if isinstance(p, Trees)]
         self._trees = [(at, share, _RowTrees(p)) for at, share, p in trees]
         linear = [(at, share, p) for at, share, p in parts if isinstance(p, Linear)]

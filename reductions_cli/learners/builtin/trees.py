@@ -1,6 +1,5 @@
 """Growing LightGBM's trees on one subproblem, for as long as held-out rows gain by it."""
 
-import re
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
 
@@ -18,6 +17,7 @@ from reductions_cli.learners.builtin.memory_table import (
 )
 from reductions_cli.learners.builtin.soft_examples import Clock, SoftExamples
 from reductions_cli.learners.builtin.stacking import RareScore
+from reductions_cli.learners.builtin.tree_text import stored_text
 from reductions_cli.randomness import scramble
 
 if TYPE_CHECKING:
@@ -37,11 +37,6 @@ SETTINGS: dict[str, Any] = {
     "num_threads": 1,
     "verbose": -1,
 }
-# Statistics that prediction never reads. They are two thirds of a model's text.
-_UNUSED = re.compile(
-    r"^(?:tree_sizes|split_gain|leaf_weight|leaf_count|internal_\w+)=.*\n|^feature_importances:(?s:.*)",
-    re.MULTILINE,
-)
 
 
 class TreeFit:
@@ -111,7 +106,7 @@ class TreeFit:
                 self._add_tree(booster, number)
         else:
             booster = self._tried[0]
-        return _UNUSED.sub("", booster.model_to_string(num_iteration=count)).encode()
+        return stored_text(booster.model_to_string(num_iteration=count), self._final.column)
 
     def _booster(self, bins: Binned, which: Bools) -> "Booster":
         rows = bins.subset(self._sample, which)

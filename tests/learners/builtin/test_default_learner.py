@@ -61,20 +61,22 @@ def test_the_linear_part_reads_a_long_text_as_it_does_a_short_one():
     assert answer(100 * words) == pytest.approx(answer(words), rel=1e-5)
 
 
-def test_the_kernel_gives_the_probabilities_of_a_ring():
+@pytest.mark.parametrize("words", ["default:kernel", "default kernel=1"])
+def test_the_kernel_gives_the_probabilities_of_a_ring(words):
     rng = np.random.default_rng(0)
     values, later = rng.normal(size=(2, 1500, 2))
 
     def chance(points):
         return 1 / (1 + np.exp(8 * (np.hypot(*points.T) - 1)))
 
-    _, answer = fitted("default:kernel", values, rng.uniform(size=1500) < chance(values))
+    _, answer = fitted(words, values, rng.uniform(size=1500) < chance(values))
     assert np.mean((answer(later) - chance(later)) ** 2) < 0.003
     assert answer(later[:1]) == pytest.approx(answer(later)[:1], rel=1e-9)
 
 
 @pytest.mark.parametrize(
-    "words", ["default", "default:linear", "default:kernel c=1e-20 gamma=1e-20"]
+    "words",
+    ["default", "default:linear", "default:kernel c=1e-20 gamma=1e-20", "default kernel=1 c=1e9"],
 )
 @pytest.mark.parametrize("rows", [2, 40])
 def test_every_part_survives_one_yes_repeated_rows_and_wild_weights(words, rows):
@@ -169,7 +171,7 @@ def test_a_mixture_averages_its_parts_log_odds():
         probabilities = fitted(words, values, yes)[1](values)
         return np.log(probabilities / (1 - probabilities))
 
-    parts = [logits(f"default:{part}") for part in ("trees", "linear", "kernel")]
+    parts = [logits(f"default {part}=1") for part in ("trees", "linear", "kernel")]
     assert logits("default trees=1 linear=2 kernel=5") == pytest.approx(
         np.array([1, 2, 5]) / 8 @ parts
     )
@@ -202,10 +204,11 @@ def test_the_kernel_refuses_wide_data():
         fitted("default:kernel", np.eye(2, 1001), np.array([True, False]))
 
 
-@pytest.mark.parametrize("member", ["shares", "linear", "kernel"])
+@pytest.mark.parametrize("member", ["shares", "linear", "fourier", "kernel"])
 def test_a_damaged_part_is_refused(member):
     values = np.random.default_rng(0).normal(size=(20, 2))
-    files, answer = fitted("default linear=1 kernel=1", values, values[:, 0] > 0)
+    learner = "default:kernel" if member == "kernel" else "default"
+    files, answer = fitted(f"{learner} linear=1 kernel=1", values, values[:, 0] > 0)
     whole = files[member]
     for damaged in (b"", whole[:-1], whole[:-4], b"\xff" * len(whole)):
         with pytest.raises(DataError, match="damaged"):
@@ -279,12 +282,13 @@ def test_a_category_of_a_thousand_values_adds_to_an_interaction():
 @pytest.mark.parametrize(
     ("words", "width", "member"),
     [
-        ("default trees=1 linear=2 kernel=1", 6, "kernel"),
+        ("default trees=1 linear=2 kernel=1", 6, "fourier"),
+        ("default:kernel gamma=1 + gamma=2 linear=1", 6, "kernel.2"),
         ("default trees=1 linear=1", 250, "trees-columns"),
         ("default trees=1 linear=1", 900, "score"),
         ("default:linear", 900, "linear-columns"),
         ("default trees=1 linear=1 + linear=1 penalty=9 + trees=1", 900, "score.3"),
-        ("default kernel=1 + kernel=1 c=1 + kernel=1 gamma=2 linear=1", 6, "kernel.3"),
+        ("default kernel=1 + kernel=1 c=1 + kernel=1 gamma=2 linear=1", 6, "fourier.3"),
     ],
 )
 @pytest.mark.parametrize("count", [1, 3])
