@@ -263,14 +263,19 @@ class CostSensitiveClassifier(ClassifierMixin, _Reduction):  # type: ignore[misc
         return classes
 
     def score(self, X: Any, y: Any, sample_weight: Any = None) -> float:
-        """Minus the mean cost, so that higher is better. For a list of classes, the accuracy."""
+        """Return minus the mean cost of what `predict` gives, so that higher is better.
+
+        A choice that its row forbids costs the most in `y`. For a list of classes, it is the
+        accuracy.
+        """
         if (costs := _as_costs(y)) is None:
             return float(super().score(X, y, sample_weight))
-        answers = self._predict(X, scores=True)
-        if costs.shape != answers.shape:
-            raise ValueError(f"y has shape {costs.shape}, and must have {answers.shape}.")
-        chosen = np.where(np.isnan(costs), np.inf, answers).argmin(axis=1)
-        return -float(np.average(costs[np.arange(len(costs)), chosen], weights=sample_weight))
+        chosen = self._predict(X).astype(np.int64)
+        if costs.shape != (shape := (len(chosen), len(self.classes_))):
+            raise ValueError(f"y has shape {costs.shape}, and must have {shape}.")
+        paid = costs[np.arange(len(costs)), chosen]
+        paid = np.where(np.isnan(paid), np.nanmax(costs), paid)
+        return -float(np.average(paid, weights=sample_weight))
 
 
 def _as_costs(y: Any) -> Floats | None:

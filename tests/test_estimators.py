@@ -129,3 +129,26 @@ def test_a_stack_for_two_classes_goes_under_the_estimators_own_stage():
     assert chooser.score(ROWS, COSTS) > -0.1
     with pytest.raises(ValueError, match=r"must have \(150, 3\)"):
         chooser.score(ROWS, COSTS[:, :2])
+
+
+def test_a_score_is_of_what_predict_gives():
+    rng = np.random.default_rng(0)
+    X, weights = rng.normal(size=(300, 2)), rng.random(300)
+    costs = np.column_stack([X[:, 0], -X[:, 0], np.where(X[:, 1] > 0, -3, np.nan)])
+    chooser = CostSensitiveClassifier("default:linear").fit(X, costs)
+    paid = costs[np.arange(300), chooser.predict(X)]
+    assert np.isnan(paid).any()
+    paid[np.isnan(paid)] = np.nanmax(costs)
+    assert chooser.score(X, costs, weights) == pytest.approx(-np.average(paid, weights=weights))
+
+    classes = np.array(["a", "b", "c"])[rng.integers(3, size=300)]
+    for kind in (CostSensitiveClassifier, ReductionClassifier):
+        fitted = kind("default:linear").fit(X, classes)
+        right = np.average(fitted.predict(X) == classes, weights=weights)
+        assert fitted.score(X, classes, weights) == pytest.approx(right)
+
+    y = X[:, 0] + rng.normal(size=300)
+    regressor = ReductionRegressor("default:linear").fit(X, y)
+    assert regressor.score(X, y) == pytest.approx(
+        1 - np.mean((regressor.predict(X) - y) ** 2) / y.var()
+    )

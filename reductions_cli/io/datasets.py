@@ -18,6 +18,7 @@ from reductions_cli.io.source import Source
 from reductions_cli.io.stream import looks_reduced
 from reductions_cli.io.stream_header import SCHEMA, parse_schema
 from reductions_cli.io.vw.blocks import BlockDataset, holds_blocks
+from reductions_cli.io.vw.lines import warn_of_sequences
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.registry import REDUCTIONS
 from reductions_cli.reductions.stack import Stack
@@ -89,6 +90,8 @@ def _lists_to_train_on(
     ):
         problem = Problem.CHOICE
     if problem is None or not CODECS[problem].has_lists or looks_reduced(dataset):
+        if isinstance(dataset, Source):
+            warn_of_sequences(dataset.name, dataset.head())
         return dataset, options
     if len(answers) > 1 or (schema and (schema.cost_matrix or schema.action_cost is not None)):
         raise UsageError(

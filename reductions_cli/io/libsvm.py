@@ -15,6 +15,8 @@ from reductions_cli.text.numbers import parse_number
 
 # Pairs that need no second look: no padded index, and no value that could be too large.
 _USUAL = re.compile(rb"(?: (?:0|[1-9]\d*):-?\d{1,30}(?:\.\d+)?(?:e-\d{1,3})?)*")
+EXTREME_HEADER = re.compile(rb"\d+\s+\d+\s+\d+")  # the numbers of rows, features and labels
+SPACED_LABELS = re.compile(rb"\d+(?:,\s+\d+)+(?:\s+\d+:[^\s,]+)+")
 _INDEX = re.compile(rb" (\d+):")
 
 
@@ -52,13 +54,27 @@ class LibsvmDataset(Derived):
                 qid = words.pop(0) if words and words[0].startswith(b"qid:") else b""
                 features = _features(words)
             except BadLine as fault:
-                self.reject(block.name, number, fault)
+                self.reject(block.name, number, _other_dialect(data.strip(), number) or fault)
                 continue
             if qid and self._groups:
                 features += as_group_feature(group_number(qid))
             elif qid:
                 log.warn("qid, which groups examples for ranking, is left out.")
             yield number, label, as_bytes(escape_tag(as_text(comment.strip()))), features
+
+
+def _other_dialect(line: bytes, number: int) -> BadLine | None:
+    if number == 1 and EXTREME_HEADER.fullmatch(line):
+        return BadLine(
+            f"{show(line)} looks like the header of the Extreme Classification Repository's "
+            "format. Remove this line, and read the rest, which is libsvm, with --task multilabel."
+        )
+    if SPACED_LABELS.fullmatch(line):
+        return BadLine(
+            "this looks like multilabel libsvm with spaces between its labels. Remove them, as in "
+            '"2,3 1:0.5", and give --task multilabel.'
+        )
+    return None
 
 
 def _label(word: bytes) -> bytes:

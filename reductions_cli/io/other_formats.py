@@ -21,6 +21,31 @@ _FORMATS = [
         'Write each example as a VW line, with one class: "pos |text good film"',
     ),
 ]
+_VW_LABELS = [
+    (
+        rb"ccb (?:shared|action|slot)\b",
+        "conditional contextual bandits (CCB)",
+        "Write each slot as a block of its own, as --cb_adf does",
+    ),
+    (
+        rb"slates (?:shared|action|slot)\b",
+        "slates",
+        "Write each slot as a block of its own, as --cb_adf does",
+    ),
+    (
+        rb"ca (?:[^\s:]+:[^\s:]+:|pdf |chosen_action )",
+        "continuous actions (CATS)",
+        'Group the actions into a few, and write "action:cost:probability"',
+    ),
+]
+
+
+def other_vw_label(label: bytes) -> str | None:
+    """Return the message for a label of one of VW's modes that are not read."""
+    for pattern, name, remedy in _VW_LABELS:
+        if re.match(pattern, b" ".join(label[:200].split())):
+            return f"this looks like VW's format for {name}, which is not read. {remedy}."
+    return None
 
 
 def other_format(line: bytes) -> str | None:

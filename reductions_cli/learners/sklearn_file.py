@@ -1,9 +1,13 @@
 """Save and load a classifier object with skops, as loading a pickle could run any code."""
 
 import importlib
+import io
+import re
 import sys
 import threading
-from collections.abc import Collection
+import zipfile
+from collections.abc import Collection, Iterator
+from contextlib import contextmanager, suppress
 from typing import IO, Any
 
 from reductions_cli.system.startup import owns_process
@@ -26,16 +30,50 @@ _SCORES = (
     "sklearn.feature_selection._univariate_selection",
     "sklearn.feature_selection._mutual_info",
 )
+_SAVED_VERSION = re.compile(rb'"_sklearn_version":\s*\{[^{}]*?"content":\s*"\\"([\w.+]{1,40})\\"')
 _importing = threading.Lock()
 
 
 class Untrusted(ValueError):
     def __init__(self, names: list[str]) -> None:
         super().__init__(f"the model holds {', '.join(names)}, which is not safe to load unasked.")
+        self.names = names
         self.remedy = (
             "If you trust it, name its classifier: --learner sklearn:module.Class, or in Python "
             "load(path, learner=Class)."
         )
+
+
+class OtherVersion(ValueError):
+    """The model failed under another version of scikit-learn than the one that saved it."""
+
+
+@contextmanager
+def naming_versions(data: bytes) -> Iterator[None]:
+    """Raise OtherVersion for a failure, if another scikit-learn saved the model in `data`."""
+    try:
+        yield
+    except Exception as error:
+        import sklearn
+
+        saved = _saved_version(data)
+        # Its compiled parts have had names such as _loss. Any other package is the user's.
+        is_foreign = isinstance(error, Untrusted) and not all(
+            name.startswith(("sklearn.", "_")) for name in error.names
+        )
+        if saved in (None, sklearn.__version__) or is_foreign:
+            raise
+        raise OtherVersion(
+            f"the model was saved by scikit-learn {saved}, and {sklearn.__version__}, which is "
+            f"installed, cannot use it. Install scikit-learn=={saved}, or train it again."
+        ) from error
+
+
+def _saved_version(data: bytes) -> str | None:
+    with suppress(zipfile.BadZipFile, KeyError), zipfile.ZipFile(io.BytesIO(data)) as archive:
+        if found := _SAVED_VERSION.search(archive.read("schema.json")):
+            return found[1].decode()
+    return None
 
 
 def _skops() -> Any:

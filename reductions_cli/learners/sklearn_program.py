@@ -77,9 +77,13 @@ def train(
 
 def predict(features: str, examples: str, model: str, *trusted: str) -> None:
     packages = {estimators.package_of(classifier_class(name)) for name in trusted}
-    with open(model, "rb") as file:
-        saved = sklearn_file.load(file, packages)
+    data = Path(model).read_bytes()
     rows, _ = _read(examples, int(features))
+    with sklearn_file.naming_versions(data):
+        _print_answers(sklearn_file.load(io.BytesIO(data), packages), rows)
+
+
+def _print_answers(saved: dict[str, Any], rows: Any) -> None:
     step = max(1, _CELLS_AT_ONCE // rows.shape[1]) if saved["dense"] else rows.shape[0]
     for first in range(0, rows.shape[0], step):
         part = rows[first : first + step]
@@ -95,6 +99,8 @@ def main(action: str, *arguments: str) -> None:
         actions[action](*arguments)
     except sklearn_file.Untrusted as error:
         sys.exit(f"{error} {error.remedy}")
+    except sklearn_file.OtherVersion as error:
+        sys.exit(str(error))
     except Exception as error:  # the cause is in the user's settings or data, not in our stack
         sys.exit(f"{type(error).__name__}: {error}")
 

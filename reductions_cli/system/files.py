@@ -63,9 +63,16 @@ def stamps(paths: Iterable[str]) -> list[tuple[int, int]]:
 
 
 def _cannot_write(path: str, error: OSError) -> DataError:
+    cause = error.strerror
+    remedy = "Choose another path"
+    folder = os.path.dirname(os.path.realpath(path) if os.path.islink(path) else path)
+    if error.errno in NO_ROOM:
+        remedy = "Make room, or choose another path"
+    elif error.errno == errno.ENOENT and folder and not os.path.isdir(folder):
+        cause = f"the folder {printable(folder)} does not exist"
+        remedy = "Create it, or choose another path"
     return DataError(
-        f"{printable(path)}: cannot be written: {error.strerror}. "
-        "Nothing there was changed. Make room, or choose another path."
+        f"{printable(path)}: cannot be written: {cause}. Nothing there was changed. {remedy}."
     )
 
 

@@ -21,6 +21,7 @@ from reductions_cli.io.labels.parsing import (
     parse_logged,
     read_each,
 )
+from reductions_cli.io.other_formats import other_vw_label
 from reductions_cli.text.numbers import NUMBER
 
 _HIGHEST_GRADE = 30
@@ -56,7 +57,8 @@ def parse_choice(text: bytes) -> ChoiceLabel:
     words = text.split()
     if len(words) > 1:
         raise BadLine(
-            f"{show(text.strip())} is more than one choice's label. Give each choice a line of "
+            other_vw_label(text)
+            or f"{show(text.strip())} is more than one choice's label. Give each choice a line of "
             'its own, as in "1:0.5 |f a", and end each block with an empty line.'
         )
     if is_logged(text):

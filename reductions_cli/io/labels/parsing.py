@@ -9,6 +9,7 @@ from reductions_cli import log
 from reductions_cli.data.classes import as_text, class_key
 from reductions_cli.errors import BadLine, show
 from reductions_cli.io.dataset import Batch, Dataset
+from reductions_cli.io.other_formats import other_vw_label
 from reductions_cli.text.numbers import NUMBER, parse_number
 
 Parsed = TypeVar("Parsed")
@@ -36,7 +37,8 @@ def read_each(
         try:
             parsed[text] = parse(text)
         except BadLine as fault:
-            faults[text] = fault
+            message = other_vw_label(text)
+            faults[text] = BadLine(message) if message else fault
     if faults:
         for number, text in zip(batch.numbers, batch.labels, strict=True):
             if text in faults:

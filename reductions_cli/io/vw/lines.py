@@ -15,6 +15,9 @@ from reductions_cli.io.stream_header import END, HEADER, SCHEMA, parse_schema
 from reductions_cli.text.numbers import NUMBER
 
 _LONG_LINE = 800  # bytes
+_LONGEST_SEQUENCE = 500  # lines, on average. Longer runs are files that were joined
+_EMPTY_LINES = re.compile(rb"\n[ \t]*\n")
+_EXAMPLE_LINE = re.compile(rb"(?m)^[^|\n]*\|")
 CONTROL = b"'@"
 _LIBSVM = re.compile(rb"\S+(\s+qid:\S+)?(\s+\d+:\S+)+(\s*#.*)?")
 
@@ -169,3 +172,15 @@ def warn_of_empty_line(block: Block, examples: Batch) -> None:
                     topic="empty line",
                 )
                 return
+
+
+def warn_of_sequences(name: str, head: bytes) -> None:
+    """Warn if the start of a file is in runs that each end at an empty line, as for --search."""
+    runs = _EMPTY_LINES.split(head)[:-1]
+    lengths = [length for run in runs if (length := len(_EXAMPLE_LINE.findall(run)))]
+    if len(lengths) > 1 and 1 < np.mean(lengths) < _LONGEST_SEQUENCE:
+        log.warn(
+            f"{name}: empty lines divide the examples into sequences, as for VW's --search. Their "
+            "order is not used: each line is an independent example. To use a line's neighbours, "
+            "add their features to it."
+        )

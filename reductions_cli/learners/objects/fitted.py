@@ -54,8 +54,11 @@ class FittedObject(LiveClassifier):
             return files
         _check_skops("loading")
         try:
-            saved = sklearn_file.load(io.BytesIO(files[_MEMBER]), packages)
+            with sklearn_file.naming_versions(files[_MEMBER]):
+                saved = sklearn_file.load(io.BytesIO(files[_MEMBER]), packages)
             return cls(saved["classifier"], bool(saved["dense"]), packages)
+        except sklearn_file.OtherVersion as error:
+            raise DataError(str(error)) from error
         except sklearn_file.Untrusted as error:
             raise LearnerError(printable(f"{error} {error.remedy}")) from error
         except Exception as error:

@@ -2,11 +2,22 @@
 
 from collections.abc import Mapping
 
-from reductions_cli.errors import UsageError, listing, show
-from reductions_cli.features.cells import Blanks
+from reductions_cli.errors import DataError, UsageError, listing, show
+from reductions_cli.features.cells import Blanks, is_number
 from reductions_cli.features.schema import Schema
 
 _ROUNDING = 0.02  # as where each of three arms is given 0.33
+_MOST_DOSES = 20  # numbers that are still likely to be meant as separate arms
+
+
+def refuse_continuous(schema: Schema, file: str) -> None:
+    """Name the cause, where the arms will not do because they are the values of a quantity."""
+    if len(schema.classes) > _MOST_DOSES and all(map(is_number, schema.classes)):
+        raise DataError(
+            f"{file}: the treatment {listing(map(show, schema.named('label')))} has "
+            f"{len(schema.classes):,} different numbers, and continuous treatments are not "
+            "supported. Group them into a few arms, such as none, low and high."
+        )
 
 
 def settle_arms(schema: Schema, file: str) -> None:
@@ -15,6 +26,7 @@ def settle_arms(schema: Schema, file: str) -> None:
 
     def spelled(flag: str, name: str) -> str:
         if (key := schema.label_key(name)) not in arms:
+            refuse_continuous(schema, file)
             if Blanks(schema.missing).among_text(name):
                 raise UsageError(
                     f"{flag} names {show(name)}, which is read as no value. Write a name such as "

@@ -9,7 +9,7 @@ from reductions_cli.arrays import Ints
 from reductions_cli.errors import DataError, count, listing, show
 from reductions_cli.features.columns import distinct_cells
 from reductions_cli.features.schema import ORDERED_TYPES
-from reductions_cli.io.tables.inference.arms import arm_propensities
+from reductions_cli.io.tables.inference.arms import arm_propensities, refuse_continuous
 from reductions_cli.io.tables.inference.sample import TableSample
 
 _FEWEST_ROWS = 20  # in an arm, so that each fold has a few
@@ -28,6 +28,7 @@ def check_experiment(sample: TableSample, file: str, estimates_propensities: boo
             "Give the rows of every arm."
         )
     if few := [f"{show(a)} ({count(n, 'row')})" for a, n in rows.items() if n < _FEWEST_ROWS]:
+        refuse_continuous(schema, file)
         raise DataError(
             f"{file}: an arm needs {_FEWEST_ROWS} rows for its effect to be learnt, and these have "
             f"too few: {listing(few)}. Mend the spelling, add rows, or remove theirs."

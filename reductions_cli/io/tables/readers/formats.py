@@ -1,17 +1,19 @@
 """Detecting a source's format from its first lines, and opening its tables."""
 
+import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
 from reductions_cli.errors import DataError
 from reductions_cli.features.schema import Schema
+from reductions_cli.io.libsvm import EXTREME_HEADER, SPACED_LABELS
 from reductions_cli.io.other_formats import other_format
 from reductions_cli.io.source import Source
 from reductions_cli.io.tables.readers.arff import open_arff
 from reductions_cli.io.tables.readers.decoding import TextFile
 from reductions_cli.io.tables.readers.delimited import open_delimited
 from reductions_cli.io.tables.readers.frames import open_frame
-from reductions_cli.io.tables.readers.objects import open_dicts, open_json_lines
+from reductions_cli.io.tables.readers.objects import COMMENT_MARKS, open_dicts, open_json_lines
 from reductions_cli.io.tables.readers.spool import Spool
 from reductions_cli.io.tables.table import TableFile
 from reductions_cli.io.typed_files import TypedFile
@@ -23,6 +25,8 @@ _LIBSVM = re.compile(
 )
 _JSON_OBJECT = re.compile(rb'\{\s*".*\}', re.DOTALL)
 _ONLY_A_LABEL = re.compile(rb"[-+0-9.,]+\s*(?:#.*)?")
+_ONLY_LABELS = re.compile(rb"\d+(?:,\s*\d+)*")
+_COMMENT_MARKS = tuple(mark.encode() for mark in COMMENT_MARKS)
 _SURELY_VW = re.compile(rb"""(?:[^|,;"]*(?: |'\S+))?\|.*""")
 _NEVER_A_HEADER = re.compile(rb"""'@|[-+0-9. ]+ \||(?:[^|,;"]* )?\|(?:f|\S+=words) [^\s|]+[:= ]""")
 _MAYBE_VW = re.compile(rb"""[^|,;"]*\|[^|]*[\s:].*""")
@@ -44,7 +48,7 @@ def detect_format(source: Source, *, columns_named: bool) -> str:
             break
     if not lines:
         return "csv"
-    if _JSON_OBJECT.fullmatch(lines[0]):
+    if _starts_with_object(lines):
         return "jsonl"
     first = lines[0][:10_000]
     if first.lower().startswith((b"@relation", b"@attribute")):
@@ -56,9 +60,26 @@ def detect_format(source: Source, *, columns_named: bool) -> str:
     with_features = next((line for line in lines if not _ONLY_A_LABEL.fullmatch(line)), b"")
     if _LIBSVM.fullmatch(b" ".join(with_features.split()[:5])):
         return "libsvm"
+    has_header = EXTREME_HEADER.fullmatch(first) and lines[1:] and _starts_as_libsvm(lines[1:])
+    if not columns_named and (has_header or _starts_as_libsvm(lines)):
+        return "libsvm"  # whose reader names these two dialects
     if not columns_named and (_MAYBE_VW.fullmatch(first) or _SURELY_VW.fullmatch(first)):
         return "vw"
     return "vw" if _NEVER_A_HEADER.match(first) else "csv"
+
+
+def _starts_with_object(lines: Iterable[bytes]) -> bool:
+    """Return whether these are JSON Lines, whose reader will name any comment above them."""
+    for line in map(bytes.strip, lines):
+        if line and not line.startswith(_COMMENT_MARKS):
+            return _JSON_OBJECT.fullmatch(line) is not None
+    return False
+
+
+def _starts_as_libsvm(lines: list[bytes]) -> bool:
+    """Return whether the first line with features is libsvm, if its labels may be spaced."""
+    with_features = next((line for line in lines if not _ONLY_LABELS.fullmatch(line)), b"")
+    return bool(SPACED_LABELS.fullmatch(with_features) or _LIBSVM.fullmatch(with_features))
 
 
 def read_tables(
@@ -73,7 +94,7 @@ def read_tables(
         elif first := next(file, None):
             encoding = source.table.encoding
             text = TextFile(first, file, encoding, index, spool.code_pages, schema.code_page)
-            is_json = _JSON_OBJECT.fullmatch(first.text.lstrip().partition(b"\n")[0].rstrip())
+            is_json = _starts_with_object(io.BytesIO(first.text))
             if source.table.input_format == "jsonl" or (is_json and not source.table.input_format):
                 table = open_json_lines(text, source, spool)
             elif form == "arff":

@@ -20,6 +20,7 @@ from reductions_cli.io.tables.readers.spool import Spool
 from reductions_cli.io.tables.table import BATCH_BYTES, RowBatch, TableFile, batch_height
 
 Row = Mapping[Any, Any]
+COMMENT_MARKS = ("#", "//", "/*")
 _KEYS_OF_VW = {"_label", "_multi", "_text", "_labelIndex", "_label_cost", "_label_ca", "_slots"}
 _HALF_A_CHARACTER = re.compile(r"\\u[dD][89a-fA-F]")
 _MOST_KEYS = 100_000  # more are the rows' own names, and would make a huge table of gaps
@@ -33,6 +34,10 @@ def read_object(line: str) -> Row:
         if _HALF_A_CHARACTER.search(line):
             json.dumps(row, ensure_ascii=False).encode()
     except (ValueError, RecursionError) as error:
+        if line.lstrip().startswith(COMMENT_MARKS):
+            raise BadLine(
+                f"{show(line.strip())} is a comment, and JSON Lines has none. Remove the line."
+            ) from None
         cause = getattr(error, "msg", "it is nested too deeply, or holds what is not text")
         raise BadLine(
             f"{show(line.strip())} is not JSON ({cause}). Write each row as one object on one line."
