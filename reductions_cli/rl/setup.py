@@ -27,6 +27,7 @@ from reductions_cli.rl.tabular import Solution, TabularEnvironment, TabularMdp
 from reductions_cli.rl.tabular_file import read_tabular
 from reductions_cli.rl.vector_environment import AsyncVectorEnv, SyncVectorEnv
 from reductions_cli.system.files import stamps
+from reductions_cli.system.scripts import scripts_of
 
 
 class _Hung(BaseException):
@@ -150,4 +151,5 @@ class Simulation:
     def fingerprint(self) -> str:
         """Changes with the environment, the expert, and any file that their names mention."""
         words = [*command_of(self.env), *command_of(self.expert_name)]
-        return repr((self.env, self.expert_name, stamps(shutil.which(w) or w for w in words)))
+        files = [*(shutil.which(word) or word for word in words), *map(str, scripts_of(words))]
+        return repr((self.env, self.expert_name, stamps(files)))

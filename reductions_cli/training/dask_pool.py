@@ -20,6 +20,7 @@ from reductions_cli.learners.base import FeatureTable, Learner
 from reductions_cli.learners.classifiers import JobResult
 from reductions_cli.learners.jobs import Job, RetryPolicy, RunJobs, run_job
 from reductions_cli.system.files import scratch_folder
+from reductions_cli.system.startup import owns_process
 
 _CONNECT_SECONDS = 10
 _NOTICE_SECONDS = 2
@@ -107,6 +108,7 @@ class DaskPool:
             if client.status == "running":
                 with suppress(Exception):  # _CleanupPlugin does it, if the cluster is still up
                     client.unregister_worker_plugin(run)
+                    client.unregister_scheduler_plugin(run)
 
     def _results(self, run: str, jobs: Iterable[Job]) -> Iterator[JobResult]:
         finished: queue.SimpleQueue[Any] = queue.SimpleQueue()
@@ -163,9 +165,20 @@ class DaskPool:
 
 
 @contextmanager
-def connect(address: str) -> Iterator[DaskPool]:
-    for name in _LOGGERS:
+def connect(scheduler: object) -> Iterator[DaskPool]:
+    """Use an address, a cluster, or the caller's own client, which is left open."""
+    for name in _LOGGERS if owns_process() else ():
         logging.getLogger(name).setLevel(logging.CRITICAL + 1)  # we report failures, once
+    if isinstance(scheduler, Client):
+        if scheduler.status != "running" or scheduler.asynchronous:
+            raise UsageError("`scheduler` is a closed or asynchronous Client. Give an open one.")
+        yield DaskPool(scheduler, printable(scheduler.scheduler_info()["address"]))
+        return
+    if not isinstance(address := getattr(scheduler, "scheduler_address", scheduler), str):
+        raise UsageError(
+            f"`scheduler` is of type {type(scheduler).__name__}. Give an address such as "
+            "tcp://HOST:8786, or a Dask Client or cluster."
+        )
     if address.rpartition("://")[0] not in ("", "tcp", "tls", "ws", "wss", "ucx"):
         raise UsageError(
             f"--scheduler is {show(address)}. Give an address such as tcp://HOST:8786."

@@ -1,11 +1,13 @@
 """Training on a real Dask cluster, on this machine's loopback address."""
 
 import json
+import logging
 import os
 import signal
 import socket
 import subprocess
 from contextlib import ExitStack
+from functools import partial
 from pathlib import Path
 from unittest.mock import Mock, PropertyMock
 
@@ -13,7 +15,8 @@ import pytest
 from shell import is_running, sh, wait_until
 from toy import write_learner, write_noting_awk, write_toy
 
-from reductions_cli.errors import LearnerError
+import reductions_cli
+from reductions_cli.errors import LearnerError, UsageError
 from reductions_cli.learners.base import FeatureTable
 
 
@@ -99,6 +102,29 @@ def test_a_cluster_runs_any_learner_and_survives_its_clients(cluster):
         client.kill()
     wait_until(lambda: not is_running(int(Path("worker/pid").read_text())))
     wait_until(lambda: not list(Path("worker").glob("reductions-*")))
+
+
+def test_the_callers_client_is_used_and_left_as_it_was(cluster, caplog):
+    from distributed import Client
+
+    write_toy("weighted")
+    write_noting_awk("echo >> calls")
+    cluster.add_worker("worker")
+    caplog.set_level(logging.WARNING, logger="asyncio")
+    train = partial(reductions_cli.train, "train.vw", learner="learner.yaml", stack="costing")
+    with Client(cluster.address, set_as_default=False) as client:
+
+        def plugins():
+            return client.run_on_scheduler(lambda dask_scheduler: sorted(dask_scheduler.plugins))
+
+        before = plugins()
+        train(scheduler=client)
+        assert calls("worker") and not calls(".")
+        assert client.status == "running" and plugins() == before
+    assert logging.getLogger("asyncio").level == logging.WARNING
+    for unusable, cause in ((client, "closed"), (8786, "type int")):
+        with pytest.raises(UsageError, match=cause):
+            train(scheduler=unusable)
 
 
 @pytest.mark.slow

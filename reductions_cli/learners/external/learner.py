@@ -1,6 +1,7 @@
 """A learner that runs an external program, as its learner file describes."""
 
 import copy
+import os
 import re
 import shlex
 import shutil
@@ -39,6 +40,7 @@ from reductions_cli.learners.external.spec import Spec, Words, uses
 from reductions_cli.learners.objects.names import is_from_elsewhere, module_files
 from reductions_cli.system.files import scratch_folder, stamps
 from reductions_cli.system.processes import Redirects
+from reductions_cli.system.scripts import scripts_of
 
 _LARGEST_PRINTED_MODEL = 1 << 30
 _TRIAL_ROWS = 32
@@ -102,6 +104,9 @@ class ExternalLearner(Learner[FormattedTable, Files]):
         words = chain(spec.train, spec.predict, spec.args, *launchers)
         names = {word.partition("{here}/")[2] for word in words}
         names |= dependencies(spec, self._here).keys()
+        here = Path(os.path.abspath(self._here))
+        scripts = self._scripts(spec.train, spec.predict, spec.args, *launchers)
+        names |= {str(path.relative_to(here)) for path in scripts if path.is_relative_to(here)}
         inside = (name for name in names if not {"..", "/"} & set(Path(name).parts))
         beside = {name: Path(self._here, name) for name in inside}
         return {name: path.read_bytes() for name, path in beside.items() if path.is_file()}
@@ -149,14 +154,25 @@ class ExternalLearner(Learner[FormattedTable, Files]):
         known = {"here": self._here, "variant": self.spec.variant, **values}
         return fill(found, known, merge_args(self.spec.args, self._given_args))
 
+    def _scripts(self, *commands: Words) -> list[Path]:
+        """Return the scripts that these commands may run. The interpreter is not one of them."""
+        # A relative name has no spaces from the folder's own path, at which it would be cut.
+        words = (word.replace("{here}/", "./") for word in chain(*commands))
+        return scripts_of(words, self._here)
+
     def fingerprint(self) -> str:
-        """A cache key from the settings, and each file that the command names or depends on."""
-        command = self._command(self.spec.train, {})
-        launcher = with_program(self.spec, self.spec.train, self._here) or ()
-        named = stamps(named_files((*launcher, *self.spec.depends_on), command))
-        if sklearn_launcher(command) and is_from_elsewhere(self.spec.variant):
-            named += stamps(module_files(self.spec.variant))
-        return repr((self.spec, command, named, checksums(dependencies(self.spec, self._here))))
+        """Return a cache key from the settings, and each file that training or predicting uses."""
+        spec, templates = self.spec, (self.spec.train, self.spec.predict)
+        commands = [self._command(template, {}) for template in templates]
+        launchers = [with_program(spec, template, self._here) or () for template in templates]
+        named = []
+        for launcher, command in zip(launchers, commands, strict=True):
+            named += stamps(named_files((*launcher, *spec.depends_on), command))
+        if sklearn_launcher(commands[0]) and is_from_elsewhere(spec.variant):
+            named += stamps(module_files(spec.variant))
+        scripts = self._scripts(*launchers, spec.args, self._given_args)
+        files = dependencies(spec, self._here) | {str(path): path for path in scripts}
+        return repr((spec, commands, named, checksums(files)))
 
     def prepare(self, table: FeatureTable, folder: Path) -> FormattedTable:
         return FormattedTable(self.spec, table, folder)
