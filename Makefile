@@ -48,7 +48,7 @@ bench: .venv/installed-dev learners
 bench-quality: .venv/installed-bench learners
 	test -d /usr/share/games/fortunes || { $(APT_INSTALL) fortunes; }
 	$(if $(ARGS),,python -m benchmarks.tables && python -m benchmarks.promises)
-	$(if $(ARGS),,python -m benchmarks.trials)
+	$(if $(ARGS),,python -m benchmarks.trials && python -m benchmarks.validity)
 	python -m benchmarks.quality $(ARGS)
 
 lint: .venv/installed-dev

@@ -6,7 +6,7 @@ if TYPE_CHECKING:
     from reductions_cli.api import Model, load, train
     from reductions_cli.errors import ReductionsError
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 __all__ = ["Model", "ReductionsError", "load", "train"]
 
 

@@ -121,7 +121,8 @@ def train(
         validation = None if valid is None else _like(dataset, valid)
         if estimate_propensities:
             dataset, options, validation = _as_logs(dataset, options, validation, how)
-        given = open_training(dataset, options, requests, validation)
+        # Under a guarantee, --valid is the calibration set, and must have no part in training.
+        given = open_training(dataset, options, requests, None if promise else validation)
 
         def fit_to(given: TrainingInput, requests: Sequence[StageRequest] | None) -> TrainedModel:
             is_experiment = given.featurizer and given.featurizer.schema.experiment
@@ -135,11 +136,17 @@ def train(
             return tune_and_train(given, Tuning(requests, args, make_learner, budget, jobs), how)
 
         if promise:
+            from reductions_cli.io.evaluating import calibrate_model
+
+            on_valid = None
+            if validation:
+                on_valid = functools.partial(calibrate_model, dataset=validation, asked=promise)
             trained = train_with_promise(
-                given, requests, promise, fit_to, chosen, how, options.balanced
+                given, requests, promise, fit_to, chosen, how, options.balanced, on_valid
             )
         else:
             trained = fit_to(given, requests)
+        trained = replace(trained, estimates_propensities=estimate_propensities)
         if output is not None:
             how.progress.begin("writing the model")
             save_model(trained, output)

@@ -127,6 +127,7 @@ def _read_predictions(
 def _facts(found: Evaluation) -> dict[str, Any]:
     facts = {
         "examples": found.examples,
+        **_overlap_facts(found),
         "metric": found.metric,
         "loss": with_interval(Estimate(found.loss, found.loss_interval)),
         "best constant": "none: no class is allowed on every example",
@@ -181,6 +182,13 @@ def _facts(found: Evaluation) -> dict[str, Any]:
     return facts | {name: n for name, n in found.metrics.items() if not isinstance(n, list)}
 
 
+def _overlap_facts(found: Evaluation) -> dict[str, str]:
+    shares = {"training rows among them": found.training_share}
+    if found.against:
+        shares["the other's training rows"] = found.against.training_share
+    return {name: f"about {share:.0%}" for name, share in shares.items() if share}
+
+
 def _promise_facts(kept: PromiseKept) -> dict[str, Any]:
     facts: dict[str, Any] = {"the promise": kept.promised}
     if kept.answered is not None:
@@ -194,7 +202,7 @@ def _promise_facts(kept: PromiseKept) -> dict[str, Any]:
 
 def _show(found: Evaluation) -> None:
     if gains := found.uplift:
-        facts = {"examples": found.examples} | uplift_facts(gains)
+        facts = {"examples": found.examples} | _overlap_facts(found) | uplift_facts(gains)
         if other := found.against:
             facts["gain over the other"] = f"{with_interval(other.gain)}: {other.verdict}"
         show(facts_table(facts), *spaced_tables(*uplift_tables(gains)))

@@ -1,20 +1,47 @@
-"""Self-normalised propensities (Hájek's estimator) for a log's labels."""
+"""Self-normalised propensities (Hájek's estimator) for the labels of logged bandit feedback."""
 
 from dataclasses import replace
 
 import numpy as np
 
+from reductions_cli.arrays import Ints
 from reductions_cli.data.labels import Labels
+from reductions_cli.data.sampling_design import SamplingDesign
+
+_FEWEST_UNITS = 10  # of an arm in a file, for the file to be a trial of its own
 
 
-def self_normalised(labels: Labels) -> Labels:
-    """Each action's propensities, scaled until its examples stand for the whole log's weight.
+def strata_of_trial(arms: Ints, design: SamplingDesign) -> Ints:
+    """Return each row's file if every file has enough of every arm, and otherwise zeros."""
+    if design.files is not None:
+        files = np.unique(design.files, return_inverse=True)[1]
+        numbers = np.unique(arms, return_inverse=True)[1]
+        if units_in_cells(files, numbers, design).min() >= _FEWEST_UNITS:
+            return files
+    return np.zeros(len(arms), np.int64)
+
+
+def units_in_cells(strata: Ints, arms: Ints, design: SamplingDesign) -> Ints:
+    """Return how many units have each arm in each stratum, as a row for each stratum."""
+    shape = int(strata.max()) + 1, int(arms.max()) + 1
+    cells = strata * shape[1] + arms
+    if design.units is not None:
+        size = shape[0] * shape[1]
+        cells = np.unique(design.units * size + cells) % size
+    return np.bincount(cells, minlength=shape[0] * shape[1]).reshape(shape)
+
+
+def self_normalised(labels: Labels, strata: Ints | None = None) -> Labels:
+    """Scale each action's propensities until its examples stand for their stratum's weight.
 
     An arm's share of a file's rows is not its share once rows are weighted or left out.
     """
-    actions, target = np.unique(labels.target[:, 0], return_inverse=True)[1], labels.target.copy()
-    totals = np.bincount(actions, labels.weight / target[:, 2])[actions]
-    target[:, 2] *= np.divide(
-        totals, labels.weight.sum(), out=np.ones(len(totals)), where=totals > 0
-    )
+    if strata is None:
+        strata = np.zeros(len(labels), np.int64)
+    actions = np.unique(labels.target[:, 0], return_inverse=True)[1]
+    cells = strata * (actions.max() + 1) + actions
+    target = labels.target.copy()
+    totals = np.bincount(cells, labels.weight / target[:, 2])[cells]
+    wanted = np.bincount(strata, labels.weight)[strata]
+    target[:, 2] *= np.divide(totals, wanted, out=np.ones(len(totals)), where=totals > 0)
     return replace(labels, target=target)

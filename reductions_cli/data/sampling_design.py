@@ -26,7 +26,7 @@ class SamplingDesign:
     its duplicates. Each array has an entry for each row, or is None if it would say nothing.
     """
 
-    groups: Array | None = None
+    groups: Array | None = None  # a number above 0, or 0 for a row that is in no group
     times: Floats | None = None
     is_validation: Bools | None = None  # the rows of --valid, which nothing may be trained on
     duplicates: Ints | None = None  # a number that a row shares with its duplicates alone
@@ -71,7 +71,10 @@ class SamplingDesign:
     @cached_property
     def units(self) -> Ints | None:
         """Each row's unit, numbered from 0. It is None if every row is a unit by itself."""
-        shared = self.duplicates if self.groups is None else self.groups
+        shared = self.duplicates
+        if self.groups is not None:
+            alone = np.arange(len(self.groups)) if shared is None else shared
+            shared = np.where(self.groups > 0, self.groups, -1 - alone)
         if shared is None:
             return None
         distinct, units = np.unique(shared, return_inverse=True)
@@ -87,6 +90,29 @@ class SamplingDesign:
         """Return the number of units of equal size that would tell as much (Kish 1965)."""
         sizes = self.unit_totals(np.ones(rows))
         return rows**2 / float(sizes @ sizes) if rows else 0.0
+
+    def effective_rows(self, happened: Array) -> float:
+        """Return how many independent rows would estimate this proportion as well.
+
+        It is Korn and Graubard's (1998) sample size, which allows for few units too.
+        """
+        weights = self.row_weights(len(happened))
+        rows = float(weights.sum() ** 2 / (weights @ weights))
+        if self.units is None:
+            return rows
+        from scipy.special import ndtri, stdtrit
+
+        sizes = self.unit_totals(weights)
+        units = float(sizes.sum() ** 2 / (sizes @ sizes))
+        residuals = weights * (happened - np.average(happened, weights=weights))
+        if (
+            np.abs(residuals).max() < 1e-12 or units < 2
+        ):  # nothing shows how alike a unit's rows are
+            return units
+        totals = self.unit_totals(residuals) / np.sqrt(1 - sizes / sizes.sum())
+        design_effect = max(1.0, float(totals @ totals / (residuals @ residuals)))
+        for_few_units = float(ndtri(0.975) / stdtrit(units - 1, 0.975)) ** 2
+        return max(min(units, rows), rows / design_effect * for_few_units)
 
     def z_score(self, values: Floats) -> float:
         """Return by how many standard errors the mean of the rows' values lies above 0."""

@@ -4,7 +4,8 @@ import math
 
 import numpy as np
 
-from reductions_cli.arrays import Bools, Floats, Ints
+from reductions_cli.arrays import Bools, Floats
+from reductions_cli.data.sampling_design import SamplingDesign
 
 _STEPS = 200  # thresholds that are tested
 _STARTS = 3
@@ -14,14 +15,29 @@ def rows_for_coverage(coverage: float) -> int:
     return math.ceil(coverage / (1 - coverage) - 1e-9)
 
 
-def conformal_threshold(nonconformity: Floats, coverage: float) -> float:
-    """Split conformal prediction (Vovk, Gammerman and Shafer 2005).
+def conformal_threshold(nonconformity: Floats, coverage: float, design: SamplingDesign) -> float:
+    """Return the threshold of split conformal prediction (Vovk, Gammerman and Shafer 2005).
 
     A new row is as likely to take any rank among n exchangeable ones, so it is at most the
     ceil((n + 1) P)-th smallest with probability P or more. It is infinite if there are too few.
+    Where rows come in units, it is the units that are exchangeable (Lee, Barber and Willett
+    2023). The threshold then holds both for a row of a random unit and for a random row.
     """
-    rank = math.ceil((len(nonconformity) + 1) * coverage - 1e-9)
-    return float(np.sort(nonconformity)[rank - 1]) if rank <= len(nonconformity) else math.inf
+    rows = len(nonconformity)
+    by_row = _weighted_threshold(
+        nonconformity, np.ones(rows), rows / (design.effective_units(rows) or 1), coverage
+    )
+    if design.units is None:
+        return by_row
+    weights = 1 / design.unit_totals(np.ones(rows))[design.units]
+    return max(by_row, _weighted_threshold(nonconformity, weights, 1, coverage))
+
+
+def _weighted_threshold(scores: Floats, weights: Floats, new: float, coverage: float) -> float:
+    """Return the weighted quantile of the scores, if a unit of weight `new` scored above all."""
+    order = np.argsort(scores)
+    rank = np.searchsorted(weights[order].cumsum(), coverage * (weights.sum() + new) - 1e-9)
+    return float(scores[order[rank]]) if rank < len(scores) else math.inf
 
 
 def rows_for_error(error: float, confidence: float) -> int:
@@ -30,7 +46,7 @@ def rows_for_error(error: float, confidence: float) -> int:
 
 
 def selective_threshold(
-    doubt: Floats, wrong: Bools, error: float, confidence: float, groups: Ints | None = None
+    doubt: Floats, wrong: Bools, error: float, confidence: float, design: SamplingDesign
 ) -> float | None:
     """The most doubt below which answers err at most so often. None if no threshold will do.
 
@@ -44,8 +60,8 @@ def selective_threshold(
     order, size = np.argsort(doubt, kind="stable"), len(doubt)
     beyond, wrong = np.append(doubt[order], math.inf), wrong[order]
     share = (1 - confidence) / _STARTS
-    per_group = 1 if groups is None else size / len(np.unique(groups))
-    first = min(size, math.ceil(2 * per_group * rows_for_error(error, 1 - share)))
+    per_unit = size / design.effective_units(size)
+    first = min(size, math.ceil(2 * per_unit * rows_for_error(error, 1 - share)))
     # Rows that tie are answered together.
     starts, steps = (
         np.searchsorted(beyond, beyond[sizes.round().astype(np.int64) - 1], "right")
@@ -58,7 +74,9 @@ def selective_threshold(
     for answered in np.union1d(starts, steps).tolist():
         level += share * int(np.count_nonzero(starts == answered))
         mistakes = wrong[:answered]
-        effect = 1 if groups is None else _design_effect(mistakes, groups[order[:answered]])
+        effect = 1.0
+        if design.units is not None:
+            effect = answered / design.take(order[:answered]).effective_rows(mistakes)
         right, mistaken = (~mistakes).sum() / effect, mistakes.sum() / effect
         # The chance of so few mistakes, if their rate were `error`.
         if right and betainc(right, mistaken + 1, 1 - error) <= level:
@@ -66,11 +84,3 @@ def selective_threshold(
         else:
             level = 0
     return found
-
-
-def _design_effect(wrong: Bools, groups: Ints) -> float:
-    """How many rows tell as much as one independent row does (Korn and Graubard 1998)."""
-    if wrong.all() or not wrong.any():  # so that nothing shows how alike a group's rows are
-        return len(wrong) / len(np.unique(groups))
-    residuals = wrong - wrong.mean()
-    return max(1.0, float((np.bincount(groups, residuals) ** 2).sum() / (residuals @ residuals)))

@@ -45,16 +45,16 @@ def by_class(labelled: LabelledPredictions) -> tuple[list[ClassResult], list[Con
     sizes = np.bincount(truths, minlength=len(names))
     answered = np.bincount(labelled.predictions, minlength=len(names))
     counted = labelled.metric != "cost" and bool((labelled.labels.weight == 1).all())
-    table = np.array([each, *labelled.loss_range()])[:, np.argsort(truths, kind="stable")]
-    groups = np.split(table, sizes.cumsum()[:-1], axis=1)
+    least, most = labelled.loss_range()
+    design = labelled.weighted_design()
+    members = np.split(np.argsort(truths, kind="stable"), sizes.cumsum()[:-1])
     results = []
-    for name, (own, least, most), times in zip(names, groups, answered.tolist(), strict=True):
-        if len(own):
-            loss = (
-                rate_of(own, np.ones(len(own)))
-                if counted
-                else mean_of(own, loss_jumps(own, least, most))
-            )
+    for name, rows, times in zip(names, members, answered.tolist(), strict=True):
+        if len(own := each[rows]):
+            if counted:
+                loss = rate_of(own, design.take(rows))
+            else:
+                loss = mean_of(own, design.take(rows), loss_jumps(own, least[rows], most[rows]))
             results.append(ClassResult(name, len(own), times, loss, float(own.sum() / len(each))))
         elif times:
             results.append(ClassResult(name, 0, times, None, 0.0))

@@ -35,15 +35,16 @@ def calibration(labelled: LabelledPredictions) -> Calibration:
     of_label = np.where(labels.target == UNSEEN, 0, np.where(yes, probabilities, 1 - probabilities))
     # A sum of grid cells may fall just short of the edge that it equals on paper.
     indexes = np.minimum((probabilities * _BINS + 1e-9).astype(np.int64), _BINS - 1)
+    design = labelled.weighted_design()
     bins, gaps = [], 0.0
     for index in np.unique(indexes[weights > 0]).tolist():
         inside = indexes == index
         predicted = float(np.average(probabilities[inside], weights=weights[inside]))
-        observed = rate_of(yes[inside], weights[inside])
+        observed = rate_of(yes[inside], design.take(inside))
         gaps += float(weights[inside].sum() / weights.sum()) * abs(predicted - observed.value)
         bins.append(Bin(index / _BINS, (index + 1) / _BINS, int(inside.sum()), predicted, observed))
     return Calibration(
-        log_loss=mean_of(weights * np.log(1 / np.maximum(of_label, LEAST_PROBABILITY))),
+        log_loss=mean_of(weights * np.log(1 / np.maximum(of_label, LEAST_PROBABILITY)), design),
         clipped=int(((of_label < LEAST_PROBABILITY) & (weights > 0)).sum()),
         error=gaps,
         bins=bins,

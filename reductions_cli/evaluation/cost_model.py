@@ -27,8 +27,12 @@ def with_doubly_robust(
         return labelled
     fitting = cross_fitting(learner_to_train(DEFAULT, ()), how)
     losses = np.full(len(labels), np.nan)
+    estimated = np.zeros((len(labels), len(task.stack.classes))) if labelled.experiment else None
     for rows, costs in replace(fitting, most_examples=_MOST_EXAMPLES).costs(task.stack, data):
         part = labels.take(rows)
+        if estimated is not None:
+            estimated[rows] = costs
         losses[rows[leading_rows(task, part)]] = task.doubly_robust(part, predictions[rows], costs)
-    known = np.isfinite(losses[leading]).all()
-    return replace(labelled, doubly_robust=losses[leading]) if known else labelled
+    if not np.isfinite(losses[leading]).all():
+        return labelled
+    return replace(labelled, doubly_robust=losses[leading], estimated_costs=estimated)

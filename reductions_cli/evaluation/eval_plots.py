@@ -83,7 +83,8 @@ def _plot_promise(kept: PromiseKept, examples: int, path: str) -> None:
 
 def _reliability(axes: "canvas.Axes", found: Calibration) -> None:
     predicted, observed = [b.predicted for b in found.bins], [b.observed.value for b in found.bins]
-    ends = np.array([each.observed.interval for each in found.bins]).reshape(-1, 2)
+    estimates = [each.observed for each in found.bins]
+    ends = np.reshape([each.interval or (each.value, each.value) for each in estimates], (-1, 2))
     axes.plot([0, 1], [0, 1], "--", color=GREY, linewidth=1, label="perfectly calibrated")
     axes.vlines(predicted, ends[:, 0], ends[:, 1], color=PALE, linewidth=4, label="95% interval")
     axes.plot(predicted, observed, "o-", color=BLUE, label="observed")

@@ -18,6 +18,7 @@ from reductions_cli.evaluation.intervals import Interval, mean_of
 from reductions_cli.evaluation.labelled import gather
 from reductions_cli.prediction.feature_groups import feature_groups
 from reductions_cli.prediction.predictor import Predictor, gathered
+from reductions_cli.prediction.row_record import RowRecord
 from reductions_cli.randomness import scramble
 from reductions_cli.tasks.base import Task
 
@@ -94,6 +95,9 @@ def explain(
             return squared
         return truth.task.comparable_losses(truth.labels, given)
 
+    record = RowRecord()
+    record.add(sample)
+    design = record.design()
     before = losses(answers(plain))
     found = [Importance(each, 0.0, None) for each in names]
     shuffles = _shuffles(sample, groups, seed, predictor.model.space.ordered)
@@ -103,7 +107,7 @@ def explain(
             changed = answers(plain).copy()
             changed[moved] = given
             rises += (losses(changed) - before) / _REPEATS
-        estimate = mean_of(rises)
+        estimate = mean_of(rises, design)
         is_rounding = abs(estimate.value) < 1e-12 * np.abs(rises).max()
         rise = 0.0 if is_rounding else estimate.value
         found[group] = Importance(names[group], rise, estimate.interval)

@@ -5,13 +5,17 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from reductions_cli import log
 from reductions_cli.arrays import Array, Floats, Ints
 from reductions_cli.data.labels import Labels
+from reductions_cli.data.propensities import self_normalised, strata_of_trial
+from reductions_cli.data.sampling_design import INDEPENDENT, SamplingDesign
 from reductions_cli.decisions.base import Predictions
 from reductions_cli.decisions.best_arm import BestArm
 from reductions_cli.errors import DataError
 from reductions_cli.evaluation.intervals import FEW_EVENTS, Jumps, loss_jumps
 from reductions_cli.tasks.base import Task
+from reductions_cli.tasks.lists import leading_rows
 from reductions_cli.tasks.logs import Logged, LogTask
 
 
@@ -28,6 +32,9 @@ class LabelledPredictions:
     outcomes: Floats | None = None  # beside expected gains: the probabilities and labels
     uplifts: Floats | None = None
     experiment: BestArm | None = None  # its control and its arms' costs
+    design: SamplingDesign = INDEPENDENT  # of the examples, so a list has one entry
+    training_share: float | None = None  # of the rows, that the model was trained on
+    estimated_costs: Floats | None = None  # of each action, by a log's cost model
 
     def __len__(self) -> int:
         return len(self.labels)
@@ -41,6 +48,15 @@ class LabelledPredictions:
         if not (isinstance(self.task, LogTask) and (mean := self.labels.weight.mean())):
             return self
         return replace(self, labels=replace(self.labels, weight=self.labels.weight / mean))
+
+    def self_normalised(self) -> "LabelledPredictions":
+        """Return an experiment in which each arm's rows stand for all the rows of their file."""
+        strata = strata_of_trial(self.labels.target[:, 0].astype(np.int64), self.design)
+        return replace(self, labels=self_normalised(self.labels, strata))
+
+    def weighted_design(self) -> SamplingDesign:
+        """Return the design under the weights of these labels, which a rule may have made."""
+        return self.design.with_weights(self.labels.weight[leading_rows(self.task, self.labels)])
 
     def losses(self) -> Floats:
         return self.task.losses(self.labels, self.predictions)
@@ -77,6 +93,15 @@ class LabelledPredictions:
 
     def loss_range(self) -> tuple[Floats, Floats]:
         return self.task.loss_range(self.labels, self.predictions)
+
+
+def warn_of_training_rows(labelled: LabelledPredictions, name: str, whose: str) -> None:
+    """Say so if a model is being scored on rows that it was trained on."""
+    if labelled.training_share:
+        log.warn(
+            f"{name}: about {labelled.training_share:.0%} of these rows are training rows of "
+            f"{whose}, so it looks better than it is. Evaluate on rows that it has not seen."
+        )
 
 
 def rare_events(logged: Logged) -> int | None:

@@ -3,10 +3,7 @@
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
-import numpy as np
-
 from reductions_cli import log
-from reductions_cli.data.propensities import self_normalised
 from reductions_cli.errors import UsageError
 from reductions_cli.evaluation.against import Against
 from reductions_cli.evaluation.by_class import ClassResult, Confusion, by_class
@@ -51,6 +48,7 @@ class Evaluation:
     promise: PromiseKept | None = None
     against: Against | None = None
     uplift: Uplift | None = None
+    training_share: float | None = None  # of the rows, that the model was trained on
 
     def as_json(self) -> dict[str, Any]:
         fields = asdict(self)
@@ -63,14 +61,14 @@ def evaluate(labelled: LabelledPredictions, top: int | None = None) -> Evaluatio
     """`top` is the length of the list to measure, for two classes or an experiment."""
     labelled = labelled.normalised()
     if (rule := labelled.experiment) and labelled.logged():
-        labelled = replace(labelled, labels=self_normalised(labelled.labels))
+        labelled = labelled.self_normalised()
         gains = uplift(labelled, rule, top)
         return replace(evaluate(replace(labelled, experiment=None)), uplift=gains)
     task, labels, each, metric = labelled.task, labelled.labels, labelled.losses(), labelled.metric
     jumps = labelled.jumps()
-    interval = (
-        rate_of(each, labels.weight) if metric == "error" else mean_of(each, jumps)
-    ).interval
+    design = labelled.weighted_design()
+    loss = rate_of(each, design) if metric == "error" else mean_of(each, design, jumps)
+    interval = loss.interval
     if interval and interval[0] == interval[1] and metric == "ips":
         interval = None  # the log has no event from which to tell one's size
     if interval and metric not in ("cost", "ips"):
@@ -79,7 +77,7 @@ def evaluate(labelled: LabelledPredictions, top: int | None = None) -> Evaluatio
     gain = (
         None
         if of_constant is None
-        else mean_of(of_constant - labelled.comparable_losses(), either_way(jumps))
+        else mean_of(of_constant - labelled.comparable_losses(), design, either_way(jumps))
     )
     if top and "top" not in task.reports:
         raise UsageError(
@@ -105,6 +103,7 @@ def evaluate(labelled: LabelledPredictions, top: int | None = None) -> Evaluatio
         off_policy=off_policy(labelled) if "off_policy" in task.reports else None,
         coverage=_coverage(labelled) if "coverage" in task.reports else None,
         metrics=task.metrics(labels, labelled.predictions),
+        training_share=labelled.training_share,
     )
     if found.off_policy and (reason := reliability_warning(found.off_policy, found.examples)):
         log.warn(reason)
@@ -114,8 +113,8 @@ def evaluate(labelled: LabelledPredictions, top: int | None = None) -> Evaluatio
 def _coverage(labelled: LabelledPredictions) -> Coverage | None:
     if labelled.predictions.ndim > 1:  # several quantiles are among the task's metrics
         return None
-    amounts, weights = labelled.labels.target, labelled.labels.weight
-    shares = (
-        rate_of(under(amounts, labelled.predictions), weights) for under in (np.less, np.less_equal)
-    )
-    return Coverage(labelled.task.settings["quantile"], *shares)
+    targets = labelled.labels.target
+    design = labelled.weighted_design()
+    below = rate_of(targets < labelled.predictions, design)
+    at_or_below = rate_of(targets <= labelled.predictions, design)
+    return Coverage(labelled.task.settings["quantile"], below, at_or_below)

@@ -33,18 +33,19 @@ def off_policy(labelled: LabelledPredictions) -> OffPolicy | None:
         return None
     _warn_of_heavy_rows(labelled, logged)
     jumps = labelled.jumps()
+    design = labelled.weighted_design()
     costs, weights = logged.costs, logged.weights * logged.agreement / logged.propensities
     total, robust = float(weights.sum()), labelled.doubly_robust
 
     def mean(values: Floats, jumps: Jumps = (0, 0)) -> Estimate:
         """The log's weights have mean 1. Their own spread must not widen the interval."""
         centre = float((logged.weights * values).mean())
-        return mean_of(centre + logged.weights * (values - centre), jumps)
+        return mean_of(centre + logged.weights * (values - centre), design, jumps)
 
     return OffPolicy(
         logged_cost=mean(costs),
         gain_over_log=mean_of(
-            logged.weights * costs - labelled.comparable_losses(), either_way(jumps)
+            logged.weights * costs - labelled.comparable_losses(), design, either_way(jumps)
         ),
         self_normalised=float(weights @ costs) / total if total else None,
         matched=int(np.count_nonzero(weights)),

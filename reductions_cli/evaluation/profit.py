@@ -24,14 +24,15 @@ class Profit:
 
 def profit(labelled: LabelledPredictions) -> Profit:
     gains = np.where(labelled.labels.target == 1, 1, -1) * labelled.labels.weight
+    design = labelled.weighted_design()
     acted = labelled.predictions == 1
     votes = acted if labelled.scores is None else labelled.scores
     return Profit(
         acts_on=labelled.task.stack.names[1],
         share_acted_on=float(acted.mean()),
-        model=mean_of(gains * acted),
-        everyone=mean_of(gains),
-        gain_over_everyone=mean_of(-gains * ~acted),
+        model=mean_of(gains * acted, design),
+        everyone=mean_of(gains, design),
+        gain_over_everyone=mean_of(-gains * ~acted, design),
         perfect=float(np.maximum(gains, 0).mean()),
         curve=cumulative_curve(votes, gains, len(labelled)),
     )

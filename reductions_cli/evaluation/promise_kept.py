@@ -7,11 +7,14 @@ import numpy as np
 
 from reductions_cli import log
 from reductions_cli.arrays import Floats
+from reductions_cli.data.labels import UNSEEN
+from reductions_cli.data.sampling_design import SamplingDesign
 from reductions_cli.decisions.base import Predictions
 from reductions_cli.decisions.promise import Promise
 from reductions_cli.decisions.promised import PredictionSets, PromisedRule, Ranges
 from reductions_cli.errors import show
-from reductions_cli.evaluation.intervals import Estimate, Interval, rate_of
+from reductions_cli.evaluation.by_class import UNSEEN_NAME
+from reductions_cli.evaluation.intervals import Interval, rate_of
 
 _MOST_KEPT = 1 << 22  # estimates, from which the curve of a set's size is drawn
 _POINTS = np.arange(1, 101) / 100
@@ -64,25 +67,36 @@ class PromiseTally:
                 self._room -= estimates.size
             yield own
 
-    def result(self, name: str) -> PromiseKept:
-        promise, (scores, hits, targets) = self._promise, np.hstack(self._rows)
+    def result(self, name: str, design: SamplingDesign) -> PromiseKept:
+        """Return what was kept on rows of this design, and warn if the guarantee is broken."""
+        promise = self._promise
+        scores, hits, targets = np.hstack(self._rows)
+        design = design.with_weights(None)
         sentence = promise.sentence(bool(self._rule.stack.classes))
         if promise.max_error:
-            return self._of_errors(sentence, promise.max_error, scores, 1 - hits, name)
+            return self._of_errors(sentence, scores, 1 - hits, design, name)
         assert promise.coverage
-        covered, names, by_class = _rate(hits), self._rule.stack.names, None
-        groups = {"": hits}
+        covered = rate_of(hits, design)
+        by_class = None
+        subsets = {"": np.ones(len(hits), bool)}
         if promise.per_class:
-            groups = {each: hits[targets == at] for at, each in enumerate(names)}
+            subsets = {each: targets == at for at, each in enumerate(self._rule.stack.names)}
+            if (targets == UNSEEN).any():
+                subsets[UNSEEN_NAME] = targets == UNSEEN
             by_class = {
-                each: float(own.mean()) if len(own) else None for each, own in groups.items()
+                each: float(hits[rows].mean()) if rows.any() else None
+                for each, rows in subsets.items()
             }
-        for each, own in groups.items():
-            if _is_clearly_short(
-                own, promise.coverage, promise.examples * len(own) / len(hits), len(groups)
+        for each, rows in subsets.items():
+            if rows.any() and _is_clearly_short(
+                hits[rows],
+                design.take(rows),
+                promise.coverage,
+                promise.examples * rows.mean(),
+                len(subsets),
             ):
-                which = f" of class {show(each)}" * bool(each)
-                _warn(name, f"{own.mean():.1%} of the rows{which} are covered", promise)
+                which = f" of class {show(each)}" if each else ""
+                _warn(name, f"{hits[rows].mean():.1%} of the rows{which} are covered", promise)
         size = self._total_size / len(hits)
         curve = self._sizes(scores)
         return PromiseKept(
@@ -90,13 +104,13 @@ class PromiseTally:
         )
 
     def _of_errors(
-        self, sentence: str, most: float, doubt: Floats, wrong: Floats, name: str
+        self, sentence: str, doubt: Floats, wrong: Floats, design: SamplingDesign, name: str
     ) -> PromiseKept:
-        from scipy.special import bdtrc
-
-        answered = wrong[doubt < self._promise.thresholds[0]]
-        error = _rate(answered)
-        if answered.any() and bdtrc(answered.sum() - 1, len(answered), most) < _CLEARLY:
+        most = self._promise.max_error or 0
+        is_answered = doubt < self._promise.thresholds[0]
+        answered = wrong[is_answered]
+        error = rate_of(answered, design.take(is_answered))
+        if answered.any() and _is_clearly_over(answered, design.take(is_answered), most):
             _warn(name, f"{error.value:.1%} of the answers are wrong", self._promise)
         ends, mistakes = (
             np.ceil(_POINTS * len(wrong)).astype(np.int64),
@@ -126,16 +140,28 @@ class PromiseTally:
         ]
 
 
-def _rate(happened: Floats) -> Estimate:
-    return rate_of(happened, np.ones(len(happened)))
+def _is_clearly_over(wrong: Floats, design: SamplingDesign, most: float) -> bool:
+    """Return whether so many mistakes are too many for an error rate of `most`."""
+    from scipy.special import betainc
+
+    size = design.effective_rows(wrong)
+    mistakes = size * wrong.mean()
+    return bool(betainc(mistakes, size - mistakes + 1, most) < _CLEARLY)
 
 
-def _is_clearly_short(hits: Floats, coverage: float, calibrated_on: float, tests: int) -> bool:
-    """The calibration rows were a sample too, so the number of misses is beta-binomial."""
+def _is_clearly_short(
+    hits: Floats, design: SamplingDesign, coverage: float, calibrated_on: float, tests: int
+) -> bool:
+    """Return whether so few hits are too few for the coverage.
+
+    The calibration rows were a sample too, so the number of misses is beta-binomial.
+    """
     from scipy.special import betaln, gammaln
 
-    size, allowed = len(hits), max(1.0, (calibrated_on + 1) * (1 - coverage))
-    misses = np.arange(size - int(hits.sum()), size + 1)
+    size = round(design.effective_rows(hits))
+    calibrated_on *= size / len(hits)
+    allowed = max(1.0, (calibrated_on + 1) * (1 - coverage))
+    misses = np.arange(round(size * (1 - hits.mean())), size + 1)
     ways = gammaln(size + 1) - gammaln(misses + 1) - gammaln(size - misses + 1)
     others = allowed * coverage / (1 - coverage)
     chances = ways + betaln(misses + allowed, size - misses + others) - betaln(allowed, others)

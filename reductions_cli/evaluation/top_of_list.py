@@ -35,21 +35,31 @@ def ranking_metrics(
     ranking_scores = (
         labelled.predictions if labelled.ranking_scores is None else labelled.ranking_scores
     )
-    order = np.argsort(-ranking_scores.astype(np.float64), kind="stable")
-    top = order[: rows or math.ceil(DEFAULT_SHARE * size)]
+    length = min(rows or math.ceil(DEFAULT_SHARE * size), size)
+    listed = chances_of_listing(ranking_scores, length)
     gains = labelled.gains
     if gains is None and labelled.metric == "weighted":
         gains = np.where(positive, 1, -1) * labelled.labels.weight
-    precision = rate_of(positive[top], np.ones(len(top)))
+    top = listed > 0
+    precision = rate_of(positive[top], labelled.design.with_weights(listed).take(top))
     return auc_of(ranking_scores, positive), Top(
-        rows=len(top),
+        rows=length,
         precision=precision,
         base_rate=float(positive.mean()),
-        recall=float(positive[top].sum() / positive.sum()),
+        recall=float(listed @ positive / positive.sum()),
         lift=precision.value / float(positive.mean()),
-        gain=None if gains is None else float(gains[top].sum()),
+        gain=None if gains is None else float(listed @ gains),
         curve=cumulative_curve(ranking_scores, positive, positive.sum()),
     )
+
+
+def chances_of_listing(ranking_scores: Array, length: float) -> Floats:
+    """Return each row's chance to be on a list of that length. Ties at the cut share the rest."""
+    cut = np.sort(ranking_scores)[-max(1, math.ceil(length))]
+    is_above = ranking_scores > cut
+    is_tied = ranking_scores == cut
+    chances: Floats = np.where(is_tied, (length - is_above.sum()) / is_tied.sum(), is_above)
+    return chances
 
 
 def cumulative_curve(ranking_scores: Array, values: Array, unit: float) -> list[float]:

@@ -6,12 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from reductions_cli.arrays import Array, Floats
-from reductions_cli.data.labels import UNSEEN
+from reductions_cli.data.propensities import strata_of_trial, units_in_cells
 from reductions_cli.decisions.best_arm import BestArm
 from reductions_cli.errors import DataError, UsageError, listing, show
 from reductions_cli.evaluation.intervals import Estimate, Interval, skewed_mean_of
 from reductions_cli.evaluation.labelled import LabelledPredictions
-from reductions_cli.evaluation.top_of_list import DEFAULT_SHARE
+from reductions_cli.evaluation.top_of_list import DEFAULT_SHARE, chances_of_listing
 
 _STEPS = 20  # of the Qini curve
 
@@ -52,31 +52,75 @@ class Uplift:
     top: TopUplift | None
 
 
-class _Outcomes:
-    """A row's outcome under any arm, unbiased: the arm's mean, plus its own weighted residual."""
+class Outcomes:
+    """An unbiased estimate of each row's outcome under any arm.
 
-    def __init__(self, labelled: LabelledPredictions, arms: int) -> None:
+    It is the arm's mean in the row's file, plus the row's own residual over its propensity. Where
+    a cost model was fitted, the residuals are from its estimates, which is doubly robust.
+    """
+
+    def __init__(self, labelled: LabelledPredictions) -> None:
+        """The propensities must be self-normalised, and the weights must have mean 1."""
         actions, costs, self._propensities = labelled.labels.target.T
-        self.arms, self._weights = actions.astype(np.int64), labelled.labels.weight
-        known, inverse = self.arms != UNSEEN, self._weights / self._propensities
-        self.totals, sums = (
-            np.bincount(self.arms[known], each[known], arms) for each in (inverse, -costs * inverse)
-        )
-        self.means = sums / np.where(self.totals > 0, self.totals, 1)
-        self._residuals = -costs - self.means[self.arms]
+        self.arms = actions.astype(np.int64)
+        self._weights = labelled.labels.weight
+        self._design = labelled.weighted_design()
+        self._rows = np.arange(len(costs))
+        self._strata = strata_of_trial(self.arms, self._design)
+
+        # An arm that the model does not know has a last column, which is never asked for.
+        width = len(labelled.task.stack.classes) + 1
+        columns = self.arms % width
+        self._predicted = np.zeros((len(costs), width))
+        if labelled.estimated_costs is not None:
+            self._predicted[:, :-1] = -labelled.estimated_costs
+        outcomes = -costs - self._predicted[self._rows, columns]
+
+        cells = self._strata * width + columns
+        size = (int(self._strata.max()) + 1) * width
+        inverse = self._weights / self._propensities
+        totals = np.bincount(cells, inverse, size)
+        means = np.bincount(cells, inverse * outcomes, size) / np.where(totals > 0, totals, 1)
+        self._predicted += means.reshape(-1, width)[self._strata]
+        self._residuals = outcomes - means[cells]
+        self.is_tried = totals.reshape(-1, width).sum(axis=0)[:-1] > 0
+        self.means = (self._weights @ self._predicted)[:-1] / len(costs)
+
+        # A large unit pulls its arm's mean toward itself, so its residuals are too small.
+        self._inflation = np.ones(len(costs))
+        self._units = np.full(width, np.inf)
+        if (units := self._design.units) is not None:
+            parts = np.unique(units * size + cells, return_inverse=True)[1]
+            leverage = np.bincount(parts, inverse)[parts] / np.maximum(totals[cells], 1e-300)
+            self._inflation = 1 / np.sqrt(np.maximum(1 - leverage, 1e-6))
+            found = units_in_cells(np.zeros_like(columns), columns, self._design)[0]
+            self._units[: len(found)] = found
 
     def mean(
-        self, arms: Array | int, over: int | None, share: Array | float = 1, cost: float = 0
+        self, arms: Array | int, over: Array | int | None, share: Array | float = 1, cost: float = 0
     ) -> Estimate:
-        """Of giving `arms` in place of `over`, to a `share` of each row, plus a `cost`."""
-        signs = 1.0 * (self.arms == arms) - (over is not None and self.arms == over)
+        """Return the gain from giving `arms` in place of `over` to a `share` of each row."""
+        signs = 1.0 * (self.arms == arms)
+        expected = self._predicted[self._rows, arms]
+        if over is not None:
+            signs -= self.arms == over
+            expected = expected - self._predicted[self._rows, over]
+        expected = share * expected
         factors = share * signs / self._propensities
-        expected = share * (self.means[arms] - (0 if over is None else self.means[over]))
         values = cost + expected + factors * self._residuals
+
         # The weights have mean 1. Their own spread must not widen the interval.
         centre = float((self._weights * values).mean())
+        extra = factors * self._residuals * (self._inflation - 1)
+        deviations = self._weights * (values + extra - centre)
         pooled = np.mean((self._weights * factors) ** 2) * np.mean(self._residuals**2)
-        return skewed_mean_of(centre + self._weights * (values - centre), pooled + np.var(expected))
+        fewest_units = self._units[self.arms[factors != 0]].min(initial=np.inf)
+        return skewed_mean_of(
+            centre + deviations - deviations.mean(),
+            self._design,
+            float(pooled + np.var(expected)),
+            fewest_units - 1,
+        )
 
 
 def uplift(labelled: LabelledPredictions, rule: BestArm, top: int | None) -> Uplift:
@@ -86,8 +130,9 @@ def uplift(labelled: LabelledPredictions, rule: BestArm, top: int | None) -> Upl
             "--top needs each row's uplift over the control. Give a MODEL that was trained with "
             "--control, and no --stack."
         )
-    outcomes, chosen = _Outcomes(labelled, len(names)), labelled.predictions.astype(np.int64)
-    if absent := [name for name, total in zip(names, outcomes.totals, strict=True) if not total]:
+    outcomes = Outcomes(labelled)
+    chosen = labelled.predictions.astype(np.int64)
+    if absent := [name for name, tried in zip(names, outcomes.is_tried, strict=True) if not tried]:
         raise DataError(
             f"no row has the arm {listing(map(show, absent))}, so what it would bring is not "
             "known. Evaluate on an experiment that has every arm of the model."
@@ -121,19 +166,14 @@ def uplift(labelled: LabelledPredictions, rule: BestArm, top: int | None) -> Upl
     )
 
 
-def _qini_point(outcomes: _Outcomes, uplifts: Floats, control: int, share: float) -> QiniPoint:
-    """Rows that tie at the edge each count in part."""
-    ranks, wanted = uplifts.max(axis=1), share * len(uplifts)
-    edge = np.sort(ranks)[-max(1, math.ceil(wanted))]
-    part = (wanted - (ranks > edge).sum()) / (ranks == edge).sum()
-    found = outcomes.mean(
-        uplifts.argmax(axis=1), control, np.where(ranks == edge, part, ranks > edge)
-    )
+def _qini_point(outcomes: Outcomes, uplifts: Floats, control: int, share: float) -> QiniPoint:
+    treated = chances_of_listing(uplifts.max(axis=1), share * len(uplifts))
+    found = outcomes.mean(uplifts.argmax(axis=1), control, treated)
     return QiniPoint(share, found.value, found.interval)
 
 
-def _top(outcomes: _Outcomes, uplifts: Floats, control: int, most: int) -> TopUplift:
-    ranks, shares = uplifts.max(axis=1), np.zeros(len(uplifts))
-    rows = np.argsort(-ranks, kind="stable")[: min(most, int((ranks > 0).sum()))]
-    shares[rows] = len(ranks)  # which makes the mean a sum
-    return TopUplift(len(rows), outcomes.mean(uplifts.argmax(axis=1), control, shares))
+def _top(outcomes: Outcomes, uplifts: Floats, control: int, most: int) -> TopUplift:
+    ranks = uplifts.max(axis=1)
+    length = min(most, int((ranks > 0).sum()))
+    shares = len(ranks) * chances_of_listing(ranks, length)  # which makes the mean a sum
+    return TopUplift(length, outcomes.mean(uplifts.argmax(axis=1), control, shares))

@@ -94,11 +94,30 @@ class Batch:
         return self.take([index for index, text in enumerate(self.labels) if text.strip()])
 
 
+class FileCounter:
+    """Numbers the files that batches come from. A file may be given twice, or have no name."""
+
+    def __init__(self) -> None:
+        self._number = -1
+        self._name: str | None = None
+        self._last_line = 0
+
+    def of(self, batch: Batch) -> Ints:
+        """Return the file of each row of the next batch."""
+        if batch:
+            if batch.name != self._name or batch.numbers[0] <= self._last_line:
+                self._number += 1
+            self._name = batch.name
+            self._last_line = batch.numbers[-1]
+        return np.full(len(batch), self._number, np.int32)
+
+
 class Dataset(ABC):
     """Examples that can be read more than once, and what is done about the bad ones."""
 
     interactive = False  # its writer waits for each prediction, so nothing may look ahead
     has_lists = False  # its batches have `members`
+    is_experiment = False  # it is a table with a treatment and an outcome
     featurizer: Featurizer | None = None  # of the table that it is, or was made from
 
     def __init__(self, name: str, skip_bad_lines: bool, limits: Limits) -> None:

@@ -10,14 +10,15 @@ from reductions_cli.decisions.base import DecisionRule
 from reductions_cli.decisions.best_arm import BestArm
 from reductions_cli.decisions.promise import Promise
 from reductions_cli.decisions.promised import PromisedRule, promised_rule
-from reductions_cli.errors import DataError, UsageError
+from reductions_cli.errors import DataError, UsageError, listing, show
 from reductions_cli.evaluation.against import compare_with
 from reductions_cli.evaluation.audit import Audit, audit
 from reductions_cli.evaluation.cost_model import with_doubly_robust
 from reductions_cli.evaluation.importance import Explanation, explain
-from reductions_cli.evaluation.labelled import LabelledPredictions, gather
+from reductions_cli.evaluation.labelled import LabelledPredictions, warn_of_training_rows
 from reductions_cli.evaluation.metrics import Evaluation, evaluate
 from reductions_cli.evaluation.promise_kept import PromiseKept, PromiseTally
+from reductions_cli.features.names import loose
 from reductions_cli.io.dataset import Dataset
 from reductions_cli.io.datasets import model_dataset
 from reductions_cli.io.example_reader import ExampleReader, predict_labelled
@@ -28,7 +29,7 @@ from reductions_cli.io.labels.registry import CODECS
 from reductions_cli.io.labels.statistics import LabelledBatches
 from reductions_cli.io.source import Source
 from reductions_cli.io.stream import looks_reduced
-from reductions_cli.io.unlogged import with_propensities
+from reductions_cli.io.unlogged import check_experiment, lacks_propensities, with_propensities
 from reductions_cli.prediction.calibrating import calibrated
 from reductions_cli.prediction.model import TrainedModel
 from reductions_cli.prediction.predictor import Predictor
@@ -80,36 +81,80 @@ def evaluate_model(
 ) -> Evaluation:
     if against and isinstance(dataset, Source):
         deque(dataset.blocks(last=False), 0)  # so that a pipe can be read by both
-    experiment = predictor.rule if isinstance(predictor.rule, BestArm) else None
-    labelled, kept = _labelled(predictor, dataset, estimate_propensities, not experiment)
-    found = replace(evaluate(replace(labelled, experiment=experiment), top), promise=kept)
+    if against:
+        _check_same_label(predictor.model, against.model)
+    labelled, kept = _labelled(predictor, dataset, estimate_propensities, is_rival=False)
+    warn_of_training_rows(labelled, dataset.name, "the model")
+    found = replace(evaluate(labelled, top), promise=kept)
     if not against:
         return found
     if isinstance(against.rule, PromisedRule):
         against = against.with_rule(against.rule.own)
-    theirs, _ = _labelled(against, dataset, estimate_propensities, cost_model=False)
-    return replace(found, against=compare_with(labelled.normalised(), theirs.normalised()))
+    theirs, _ = _labelled(against, dataset, estimate_propensities, is_rival=True)
+    warn_of_training_rows(theirs, dataset.name, "the other model")
+    labels_agree = _label_definition(predictor.model) == _label_definition(against.model)
+    return replace(found, against=compare_with(labelled, theirs, labels_agree))
+
+
+def _check_same_label(ours: TrainedModel, theirs: TrainedModel) -> None:
+    if not (ours.featurizer and theirs.featurizer):
+        return
+    schemas = ours.featurizer.schema, theirs.featurizer.schema
+    own, other = (
+        schema.named("label", "cost") if schema.is_log else schema.named("label")
+        for schema in schemas
+    )
+    if list(map(loose, own)) != list(map(loose, other)):
+        raise UsageError(
+            f"the models predict different columns, {listing(map(show, own)) or 'costs'} and "
+            f"{listing(map(show, other)) or 'costs'}, so they cannot be compared. "
+            "Train both on the same one."
+        )
+
+
+def _label_definition(model: TrainedModel) -> object:
+    """Return what decides the labels and costs that a model reads from a table."""
+    if not model.featurizer:
+        return None
+    schema = model.featurizer.schema
+    columns = sorted(schema.named("label", "cost", "amount", "action-cost", "propensity"))
+    return columns, schema.positive, schema.cost_matrix, schema.action_cost, schema.propensity
 
 
 def _labelled(
-    predictor: Predictor, dataset: Dataset, estimate_propensities: bool, cost_model: bool
+    predictor: Predictor, dataset: Dataset, estimate_propensities: bool, is_rival: bool
 ) -> tuple[LabelledPredictions, PromiseKept | None]:
-    """Under a promise, the predictions are the model's own, as if it had none."""
-    rule, how, data = predictor.rule, Training(executor=LocalPool(predictor.jobs)), None
+    """Return a model's predictions. Under a guarantee they are its own, as if it had none.
+
+    Of a rival, only the predictions count, so its log is neither checked nor given a cost model.
+    """
+    rule = predictor.rule
+    how = Training(executor=LocalPool(predictor.jobs))
     if estimate_propensities and not rule.chooses_action:
         raise UsageError(
             "--estimate-propensities needs a model that chooses a class, "
             f"and this is a {rule.problem} one."
         )
     if isinstance(rule, PromisedRule):
-        reader, tally = ExampleReader.of(predictor, dataset, labelled=True), PromiseTally(rule)
-        parts = tally.accumulate(reader.predictions(predictor))
-        return gather(reader.task, parts, dataset.name), tally.result(dataset.name)
+        tally = PromiseTally(rule)
+        labelled = predict_labelled(predictor, dataset, tally)
+        return labelled, tally.result(dataset.name, labelled.design)
+
+    experiment = rule if isinstance(rule, BestArm) else None
+    data = None
     if not looks_reduced(dataset):  # the reader refuses those
         dataset = model_dataset(dataset, rule.stack, predictor.model.featurizer, labelled=True)
-        dataset = with_propensities(dataset, how) if estimate_propensities else dataset
-        data = read_if_log(dataset, rule, how) if cost_model else None
-    return with_doubly_robust(predict_labelled(predictor, dataset), data, how), None
+        if predictor.model.estimates_propensities:
+            estimate_propensities |= bool(experiment) or lacks_propensities(dataset)
+        if estimate_propensities:
+            dataset = with_propensities(dataset, how)
+        elif not is_rival:
+            check_experiment(dataset)
+        # Known propensities balance the arms, so an experiment then needs no cost model.
+        if not is_rival and (estimate_propensities or not experiment):
+            data = read_if_log(dataset, rule, how)
+    labelled = replace(predict_labelled(predictor, dataset), experiment=experiment)
+    return with_doubly_robust(labelled, data, how), None
 
 
 def calibrate_model(predictor: Predictor, dataset: Dataset, asked: Promise | None) -> TrainedModel:

@@ -1,23 +1,28 @@
 """Reading examples for a model: their features in its numbering, and their labels if needed."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import numpy as np
 
 from reductions_cli import log
+from reductions_cli.data.design_features import GROUP, split_design
 from reductions_cli.data.examples import Examples
+from reductions_cli.data.sampling_design import INDEPENDENT
 from reductions_cli.data.vocabulary import Vocabulary
 from reductions_cli.decisions.base import DecisionRule, Predictions
-from reductions_cli.errors import DataError
+from reductions_cli.errors import DataError, show
 from reductions_cli.evaluation.labelled import LabelledPredictions, gather
+from reductions_cli.evaluation.promise_kept import PromiseTally
 from reductions_cli.features.featurizer import Featurizer
-from reductions_cli.io.dataset import Batch, Dataset
+from reductions_cli.io.dataset import Batch, Dataset, FileCounter
 from reductions_cli.io.datasets import model_dataset
 from reductions_cli.io.labels.for_model import ModelLabels
 from reductions_cli.io.labels.registry import CODECS
 from reductions_cli.io.labels.statistics import LabelledBatches
 from reductions_cli.io.stream import looks_reduced
 from reductions_cli.prediction.predictor import Predictor
+from reductions_cli.prediction.row_record import RowRecord, lacking_group_column
 from reductions_cli.tasks.registry import task_judging
 
 
@@ -41,7 +46,13 @@ class ExampleReader:
                 "answers the original problem. Give it the examples as they were before `reduce`."
             )
         self.dataset = model_dataset(dataset, rule.stack, featurizer, labelled=labelled)
-        self._rule, self._vocabulary = rule, vocabulary.uncounted()
+        self._rule = rule
+        self._vocabulary = vocabulary.uncounted()
+        if labelled:  # intervals and guarantees need each row's group
+            names = [*vocabulary.numbers, GROUP]
+            self._vocabulary = Vocabulary(names, grows=False, ordered=vocabulary.ordered)
+        self._knows_features = bool(vocabulary)
+        self._files = FileCounter()
         self._labelled = LabelledBatches(self.dataset, CODECS[rule.problem]) if labelled else None
         self._labels = ModelLabels(self.dataset, rule, lists)
         # That the labels pose, which may not be the model's.
@@ -84,6 +95,10 @@ class ExampleReader:
             self._choices.update(np.unique(allowed.sum(axis=1)).tolist())
             self._examples += len(batch)
         matrix = self.dataset.matrix(batch, self._vocabulary)
+        design = INDEPENDENT
+        if self._labelled:
+            matrix, design = split_design(matrix, self._vocabulary)
+            design = replace(design, files=self._files.of(batch))
         keys = matrix.fingerprints() if self._rule.can_tie else np.zeros(len(matrix), np.uint64)
         return Examples(
             matrix,
@@ -91,6 +106,7 @@ class ExampleReader:
             labels,
             allowed,
             batch.members,
+            design,
             tags=batch.tags,
             line_numbers=batch.numbers,
             records=batch.records,
@@ -107,13 +123,26 @@ class ExampleReader:
                 "To a cost model, a label lists the classes allowed: remove it for a free choice."
             )
         seen, unknown = self._vocabulary.seen, self._vocabulary.unknown
-        if unknown > 0.9 * seen and self._vocabulary:
+        if unknown > 0.9 * seen and self._knows_features:
             log.warn(
                 f"the model knows only {1 - unknown / seen:.0%} of the features in {name}. "
                 "It is probably the wrong file, or another namespace."
             )
 
 
-def predict_labelled(predictor: Predictor, dataset: Dataset) -> LabelledPredictions:
+def predict_labelled(
+    predictor: Predictor, dataset: Dataset, tally: PromiseTally | None = None
+) -> LabelledPredictions:
+    """Return a dataset's predictions with its labels and design. A `tally` counts them too."""
     reader = ExampleReader.of(predictor, dataset, labelled=True)
-    return gather(reader.task, reader.predictions(predictor), dataset.name)
+    record = RowRecord(predictor)
+    parts = predictor.predict_all(record.recording(reader.read(predictor.row_limits(False)[1])))
+    labelled = gather(reader.task, tally.accumulate(parts) if tally else parts, dataset.name)
+    design = record.design()
+    if (column := lacking_group_column(predictor.model, design)) is not None:
+        log.warn(
+            f"{dataset.name}: there is no column {show(column)} to say which rows are "
+            "independent, so there are no intervals. Add it."
+        )
+        design = replace(design, groups=np.ones(len(labelled)))
+    return replace(labelled, design=design, training_share=record.training_share())

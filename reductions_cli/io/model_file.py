@@ -14,6 +14,7 @@ import yaml
 
 from reductions_cli import __version__
 from reductions_cli.arrays import Bools
+from reductions_cli.data.row_sketch import RowSketch
 from reductions_cli.data.scaling import UNBOUNDED, FeatureSpace, Scaling, Winsorising
 from reductions_cli.data.word_weights import WordWeights
 from reductions_cli.decisions.promise import Promise
@@ -81,9 +82,15 @@ def _write(model: TrainedModel, file: IO[bytes]) -> None:
     }
     if model.promise:
         manifest["promise"] = model.promise.state()
+    if model.estimates_propensities:
+        manifest["estimates_propensities"] = True
+    if sketch := model.sketch:
+        manifest["sketch"] = {"share": sketch.share, "rows": sketch.rows, "pairs": sketch.pairs}
     with zipfile.ZipFile(file, "w") as archive:
         archives.add(archive, "manifest.yaml", dump_yaml(manifest))
         archives.add(archive, "features.txt", b"".join(name + b"\n" for name in model.space.names))
+        if sketch:
+            archives.add(archive, "sketch.bin", sketch.bits)
         if words := model.space.words:
             table = np.rec.fromarrays([words.bags, words.idf], dtype=_WORD)
             archives.add(archive, "words.bin", table.tobytes())
@@ -214,6 +221,8 @@ class _Reader:
         members += ["words.bin"] * bool(manifest.get("words"))
         if self._is_scaled(manifest):
             members += ["scaling.txt", *["bounds.bin"] * (manifest["version"] >= 4)]
+        if manifest.get("sketch"):
+            members.append("sketch.bin")
         archives.check_members(self._archive, members)
         classifiers = ClassifierStore()
         for leaf in leaves:
@@ -231,8 +240,22 @@ class _Reader:
         if manifest.get("promise"):
             promise = Promise.from_state(manifest["promise"], len(stack.classes))
         space = self._space(bool(manifest.get("ordered")))
+        sketch = None
+        if said := manifest.get("sketch"):
+            bits = archives.read(self._archive, "sketch.bin")
+            sketch = RowSketch(bits, float(said["share"]), int(said["rows"]), int(said["pairs"]))
         return TrainedModel(
-            stack, space, record, constants, classifiers, examples, crossed, featurizer, promise
+            stack,
+            space,
+            record,
+            constants,
+            classifiers,
+            examples,
+            crossed,
+            featurizer,
+            promise,
+            sketch,
+            bool(manifest.get("estimates_propensities")),
         )
 
     def _is_scaled(self, manifest: dict[str, Any]) -> bool:

@@ -7,11 +7,14 @@ import numpy as np
 
 from reductions_cli import log
 from reductions_cli.data.classes import as_bytes
+from reductions_cli.data.design_features import split_design
+from reductions_cli.data.examples import Examples
 from reductions_cli.data.labels import UNSEEN, Labels
+from reductions_cli.data.vocabulary import Vocabulary
 from reductions_cli.errors import BadLine, DataError, count, listing, show
 from reductions_cli.evaluation.cost_model import with_doubly_robust
 from reductions_cli.evaluation.labelled import LabelledPredictions
-from reductions_cli.io.dataset import Dataset
+from reductions_cli.io.dataset import Dataset, FileCounter
 from reductions_cli.io.datasets import training_dataset
 from reductions_cli.io.evaluating import read_if_log
 from reductions_cli.io.labels.answers import AnswerCodec, answer_codec
@@ -24,6 +27,7 @@ from reductions_cli.io.labels.statistics import LabelledBatches
 from reductions_cli.io.labels.tags import plain_tags
 from reductions_cli.io.source import Source
 from reductions_cli.io.unlogged import with_propensities
+from reductions_cli.prediction.row_record import RowRecord
 from reductions_cli.prediction.rules import experiment_rule
 from reductions_cli.text.numbers import NUMBER
 from reductions_cli.training.trainer import Training
@@ -43,6 +47,7 @@ def read_predictions_file(
     ):
         # The answers are decisions, whether or not their maker knew the amounts.
         dataset.table = replace(dataset.table, amount_known=False)
+    options = replace(options, estimates_propensities=estimate_propensities)
     dataset, options = training_dataset(dataset, options)
     how = Training()
     dataset = with_propensities(dataset, how) if estimate_propensities else dataset
@@ -60,9 +65,16 @@ def read_predictions_file(
         as_bytes(n): as_bytes(c) for n, c in zip(task.stack.names, task.stack.classes, strict=True)
     }
     parts, values, unlabelled = [], [], 0
+    record = RowRecord()
+    vocabulary = Vocabulary()
+    files = FileCounter()
     for every in dataset.batches(last=True):
         batch, labels = codec.read(codec.labelled(every), known, dataset)
         parts.append(labels)
+        if batch:
+            matrix, design = split_design(dataset.matrix(batch, vocabulary), vocabulary)
+            design = replace(design, files=files.of(batch))
+            record.add(Examples(matrix, labels.row, labels, members=batch.members, design=design))
         targets = dict(zip(batch.numbers, labels.target, strict=True))
         unlabelled += len(every) - len(batch)
         for number, tag in zip(every.numbers, every.tags, strict=True):
@@ -85,9 +97,13 @@ def read_predictions_file(
         raise DataError(f"{extra[0]}: there is no example for this line. {remedy}")
     if unlabelled:
         log.warn(f"skipped {count(unlabelled, 'example')} with no label.")
-    labelled = LabelledPredictions(task, Labels.join(parts), np.array(values))
+    labelled = LabelledPredictions(
+        task, Labels.join(parts), np.array(values), design=record.design()
+    )
     if dataset.featurizer and (schema := dataset.featurizer.schema).experiment:
         labelled = replace(labelled, experiment=experiment_rule(task.stack, schema))
+    if labelled.experiment and not estimate_propensities:
+        return labelled  # known propensities balance the arms, so no cost model is needed
     return with_doubly_robust(labelled, data, how)
 
 

@@ -13,6 +13,7 @@ from reductions_cli.io.examples import PlainExamples
 from reductions_cli.io.labels.arrays import LabelArrays
 from reductions_cli.io.labels.options import LabelOptions
 from reductions_cli.io.labels.parsing import read_each, split_unlogged
+from reductions_cli.io.labels.statistics import LabelledBatches
 from reductions_cli.learners.catalog import DEFAULT, learner_to_train
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.training.propensities import estimate_propensities
@@ -25,7 +26,7 @@ class _Relabelled(Derived):
     def __init__(self, origin: Dataset, propensities: Floats | None = None) -> None:
         super().__init__(origin)
         self._propensities = propensities
-        self._is_experiment = bool(origin.featurizer and origin.featurizer.schema.experiment)
+        self._is_experiment = origin.is_experiment
 
     def batches(self, *, last: bool) -> Iterator[Batch]:
         done = 0
@@ -62,6 +63,22 @@ class _Relabelled(Derived):
 
     def warn_of_drift(self, known: Container[bytes], trained: int) -> None:
         self.origin.warn_of_drift(known, trained)
+
+
+def lacks_propensities(dataset: Dataset) -> bool:
+    """Return whether the first labels are those of a log with no propensities: `ACTION:COST`."""
+    batch = next(LabelledBatches(dataset).read(last=False), None)
+    return bool(batch and all(label.count(b":") == 1 for label in batch.labels))
+
+
+def check_experiment(dataset: Dataset) -> None:
+    """Refuse an experiment's table if its propensities do not match its arms."""
+    if dataset.is_experiment:
+        from reductions_cli.io.tables.dataset import TableDataset
+        from reductions_cli.io.tables.inference.balance import check_propensities
+
+        assert isinstance(dataset, TableDataset)
+        check_propensities(dataset)
 
 
 def with_propensities(dataset: Dataset, how: Training) -> Dataset:

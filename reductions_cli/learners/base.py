@@ -34,6 +34,7 @@ class FeatureTable:
     digest: bytes = b""  # tells these blocks from any others, if that is known without a pass
     design: SamplingDesign = INDEPENDENT
     words: Bools | None = None  # the columns that are weighted by tf-idf, if any
+    unscaled: Callable[[], Iterator[Matrix]] | None = None  # a training table's rows as they came
 
     @classmethod
     def of(cls, names: Sequence[bytes], matrix: Matrix) -> "FeatureTable":

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from reductions_cli.data.row_sketch import RowSketch
 from reductions_cli.data.scaling import FeatureSpace
 from reductions_cli.decisions.promise import Promise
 from reductions_cli.learners.base import LearnerRecord
@@ -30,6 +31,8 @@ class TrainedModel:
     crossed: bool = False  # see one_classifier.Union
     featurizer: Featurizer | None = None  # if it was trained on a table
     promise: Promise | None = None
+    sketch: RowSketch | None = None  # of its training rows. Models before version 5 have none
+    estimates_propensities: bool = False  # as training did, so evaluation does too
 
     def __getstate__(self) -> dict[str, Any]:
         """For `copy` and `pickle`. Stages hold closures, so the stack goes as plain values."""

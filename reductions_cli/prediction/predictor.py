@@ -139,17 +139,28 @@ class Predictor:
         if not (maker := self.model.stack.row_maker):
             return self._table(examples.matrix)
         assert examples.members is not None
-        space, lists = self.model.space, Lists.of_members(examples.members)
+        sources = maker.test_rows(Lists.of_members(examples.members), examples.keys)
+
+        def blocks() -> Iterator[Matrix]:
+            for matrix in self.learner_rows(examples):
+                yield from self._table(matrix).blocks()
+
+        return FeatureTable(self.model.space.names, len(sources.first), blocks)
+
+    def learner_rows(self, examples: Examples) -> Iterator[Matrix]:
+        """Yield the rows that the learner is asked about, in blocks, before they are scaled."""
+        if not (maker := self.model.stack.row_maker):
+            yield examples.matrix
+            return
+        assert examples.members is not None
+        space = self.model.space
+        lists = Lists.of_members(examples.members)
         given = ListFeatures(NamedMatrix(self.input_names, examples.matrix), lists)
         sources = maker.test_rows(lists, examples.keys)
         vocabulary = Vocabulary(space.names, grows=False, ordered=space.ordered)
-
-        def blocks() -> Iterator[Matrix]:
-            for first in range(0, len(sources.first), _MADE_AT_ONCE):
-                made = maker.features(given, sources.take(slice(first, first + _MADE_AT_ONCE)))
-                yield from self._table(as_matrix(made.entries(vocabulary), vocabulary)).blocks()
-
-        return FeatureTable(space.names, len(sources.first), blocks)
+        for first in range(0, len(sources.first), _MADE_AT_ONCE):
+            made = maker.features(given, sources.take(slice(first, first + _MADE_AT_ONCE)))
+            yield as_matrix(made.entries(vocabulary), vocabulary)
 
     def decide_scaled(self, table: FeatureTable) -> Array:
         """The decisions for rows of a training table."""

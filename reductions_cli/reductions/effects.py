@@ -19,7 +19,7 @@ from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.sweep import soft, sweep
 
 _FOLD, _BASELINE, _RESIDUAL = 3, 4, 5  # columns that a training example's target gains
-_CLIP = 8  # root mean squares, beyond which a rare large amount would drown the rest
+_CLIP = 8  # root mean squares, beyond which a rare large outcome would drown the rest
 
 
 class Effects(Reduction):
@@ -125,7 +125,7 @@ class Effects(Reduction):
         if len(trained) < self.fanout:
             return self._less_baseline(labels, out_of_fold(0))
         rows, spread = range(1, self.shape[0]), np.linalg.pinv(self._contrasts).T
-        targets = np.column_stack([self.limits[r] * self._scaled(labels, r) for r in rows])
+        targets = np.column_stack([self._target(labels, r) for r in rows])
         answers = np.column_stack([self.limits[r] * out_of_fold(r) for r in rows])
         by_answers, by_baseline = validated_slopes(
             targets @ spread,
@@ -148,7 +148,11 @@ class Effects(Reduction):
         self.means = np.divide(sums, totals, out=np.full(size, costs.max()), where=totals > 0)
         target = np.column_stack([labels.target, baseline, costs - self.means[actions]])
         labels = replace(labels, target=target)
-        self.limits[1:] = [_limit(self._target(labels, row)) for row in range(1, self.shape[0])]
+        for row in range(1, self.shape[0]):
+            # Clipping an estimate would spread one segment's large outcomes over all the others.
+            # Without --soft only a weight is clipped, and the slopes are fitted to the whole.
+            target = self._target(labels, row)
+            self.limits[row] = (np.abs(target).max() or 1) if self._soft else _limit(target)
         return labels
 
     def decode(self, answers: Floats, node: int) -> Floats:

@@ -9,6 +9,7 @@ import numpy as np
 
 from reductions_cli.arrays import Floats
 from reductions_cli.data.labels import Labels
+from reductions_cli.data.sampling_design import INDEPENDENT
 from reductions_cli.errors import UsageError
 from reductions_cli.evaluation.audit import audit
 from reductions_cli.evaluation.intervals import Estimate, mean_of
@@ -84,7 +85,8 @@ def evaluate_policy(
     if reference := simulation.expert(runner, "exact" if simulation.table else "rollouts"):
         actors["reference"] = reference
     played = {
-        name: mean_of(np.array(runner.returns(each, starts))) for name, each in actors.items()
+        name: mean_of(np.array(runner.returns(each, starts)), INDEPENDENT)
+        for name, each in actors.items()
     }
     exact: dict[str, float] = {}
     if table := simulation.table:

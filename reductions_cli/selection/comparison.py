@@ -8,6 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from reductions_cli import log
+from reductions_cli.data.sampling_design import SamplingDesign
 from reductions_cli.errors import ReductionsError, count
 from reductions_cli.evaluation.intervals import Estimate, mean_over_seeds
 from reductions_cli.features.embedding.embedder import embedding_with
@@ -82,6 +83,7 @@ def compare(trials: Sequence[Trial], outcomes: Sequence[Outcome]) -> list[Result
         by_stack = len(data.stacks) > 1
         first = data.name, method[1] if by_stack else data.learners[0].name, data.stacks[0].name
         paired = first != method
+        design = SamplingDesign(groups=seeds[0].units)
         results.append(
             Result(
                 *method,
@@ -92,8 +94,8 @@ def compare(trials: Sequence[Trial], outcomes: Sequence[Outcome]) -> list[Result
                 seeds=len(seeds),
                 fits=round(np.mean([outcome.fits for outcome in seeds])),
                 constant_loss=seeds[0].constant_loss,
-                loss=mean_over_seeds(own),
-                difference=mean_over_seeds(own - losses[first]) if paired else None,
+                loss=mean_over_seeds(own, design),
+                difference=mean_over_seeds(own - losses[first], design) if paired else None,
                 baseline=first[2 if by_stack else 1] if paired else None,
             )
         )

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from reductions_cli.arrays import Bools
+from reductions_cli.arrays import Bools, Ints
 from reductions_cli.data.design_features import split_design
 from reductions_cli.data.duplicates import find_duplicates, find_repeats
 from reductions_cli.data.sampling_design import SamplingDesign
@@ -23,6 +23,7 @@ class Split(NamedTuple):
     train: Dataset
     test: Dataset
     tested: Bools | None = None  # which of the file's labelled examples `test` holds
+    units: Ints | None = None  # of all the file's labelled examples, if any has several
 
 
 def split_into_folds(
@@ -50,4 +51,9 @@ def split_into_folds(
     count_of_parts = folds if design.times is None else 2 * folds
     draws = uniform(seed, np.arange(len(numbers)))
     for training, tested in design.folds(count_of_parts, folds, np.zeros(len(numbers)), draws):
-        yield Split(Subset(dataset, numbers[training]), Subset(dataset, numbers[tested]), tested)
+        yield Split(
+            Subset(dataset, numbers[training]),
+            Subset(dataset, numbers[tested]),
+            tested,
+            design.units,
+        )

@@ -15,7 +15,8 @@ import numpy as np
 from reductions_cli import __version__, log
 from reductions_cli.arrays import Floats
 from reductions_cli.errors import ReductionsError, UsageError, printable
-from reductions_cli.io.datasets import training_dataset
+from reductions_cli.evaluation.labelled import warn_of_training_rows
+from reductions_cli.io.datasets import model_dataset, training_dataset
 from reductions_cli.io.example_reader import predict_labelled
 from reductions_cli.io.examples import PlainExamples
 from reductions_cli.io.labels.options import LabelOptions
@@ -23,6 +24,7 @@ from reductions_cli.io.labels.registry import CODECS
 from reductions_cli.io.source import Source
 from reductions_cli.io.stack_words import parse_stack
 from reductions_cli.io.training_input import open_training
+from reductions_cli.io.unlogged import check_experiment
 from reductions_cli.learners.base import Learner
 from reductions_cli.learners.catalog import learner_to_train
 from reductions_cli.learners.external.dependencies import checksums
@@ -67,15 +69,18 @@ class Outcome:
     fits: float  # in each fold
     constant_loss: float | None
     losses: Floats  # of each example, in the file's order
+    units: Floats  # a number above 0 for each example, which it shares with the rest of its unit
 
     def packed(self) -> bytes:
-        head = {key: value for key, value in vars(self).items() if key != "losses"}
-        return json.dumps(head).encode() + b"\n" + self.losses.astype("<f8").tobytes()
+        head = {key: value for key, value in vars(self).items() if key not in ("losses", "units")}
+        arrays = np.array([self.losses, self.units], "<f8")
+        return json.dumps(head).encode() + b"\n" + arrays.tobytes()
 
     @classmethod
     def unpacked(cls, packed: bytes) -> "Outcome":
-        head, _, losses = packed.partition(b"\n")
-        return cls(**json.loads(head), losses=np.frombuffer(losses, "<f8"))
+        head, _, arrays = packed.partition(b"\n")
+        losses, units = np.frombuffer(arrays, "<f8").reshape(2, -1)
+        return cls(**json.loads(head), losses=losses, units=units)
 
 
 @contextmanager
@@ -158,17 +163,26 @@ class Runner:
                 given = open_training(fold.train, reading, trial.requests, valid)
                 model = train(given, trial.requests, trial.learner, how)
             predictor = Predictor(model, trial.learner, self.jobs, self.retry)
-            parts.append(predict_labelled(predictor, fold.test))
+            test = model_dataset(fold.test, model.stack, model.featurizer, labelled=True)
+            if fold.tested is None:
+                check_experiment(test)
+            parts.append(predict_labelled(predictor, test))
             fits.append(len(model.classifiers))
             if fold.tested is not None:
                 leading = leading_rows(predictor.task, parts[-1].labels)
                 positions.append(np.flatnonzero(fold.tested)[leading])
         losses = np.concatenate([part.comparable_losses() for part in parts])
+        units = parts[0].design.units
         if positions:
-            losses = losses[np.argsort(np.concatenate(positions))]
+            rows = np.concatenate(positions)
+            losses = losses[np.argsort(rows)]
+            units = None if fold.units is None else fold.units[np.sort(rows)]
+        else:
+            warn_of_training_rows(parts[0], fold.test.name, "the models")
+        numbers = 1.0 + (np.arange(len(losses)) if units is None else units)
         metric = max((part.metric for part in parts), key="weighted".__eq__)
         constants = [each for part in parts if (each := part.constant_losses()) is not None]
         constant = float(np.concatenate(constants).mean()) if len(constants) == len(parts) else None
         trained = re.sub(rf" --seed {trial.seed}\b", "", model.stack.words())
         added = trial.requests is None or len(model.stack.every_stage) > len(trial.requests)
-        return Outcome(metric, trained, added, float(np.mean(fits)), constant, losses)
+        return Outcome(metric, trained, added, float(np.mean(fits)), constant, losses, numbers)

@@ -118,6 +118,7 @@ def fit_model(plan: Subproblems, learner: Learner[Any, Any], how: Training) -> T
         trainer.table.height,
         crossed=how.one_classifier and learner.abilities.linear,
         featurizer=plan.data.featurizer,
+        sketch=trainer.sketch,
     )
     trained = Validator(model, learner, trainer.table, trainer.subproblems, how.executor, how.retry)
     fit_threshold(plan.stack, trained)

@@ -7,9 +7,9 @@ from typing import Any
 
 import numpy as np
 
-from reductions_cli.arrays import Ints
 from reductions_cli.data.examples import Examples
 from reductions_cli.data.labels import Labels
+from reductions_cli.data.sampling_design import SamplingDesign
 from reductions_cli.data.vocabulary import Vocabulary
 from reductions_cli.decisions.promise import Promise
 from reductions_cli.decisions.promised import promised_rule
@@ -58,8 +58,13 @@ def train_with_promise(
     learner: Learner[Any, Any],
     how: Training,
     balanced: bool = False,
+    calibrate_on_valid: Callable[[Predictor], TrainedModel] | None = None,
 ) -> TrainedModel:
-    """If the classes are `balanced`, their weights are for training alone."""
+    """Return a model that keeps the guarantee on rows that it was not trained on.
+
+    They are those of --valid, or else some of the given ones. If the classes are `balanced`,
+    their weights are for training alone.
+    """
     if given.depth:
         raise UsageError(
             f"{asked.flags} needs the original labels, and this is a reduced stream. Give `train` "
@@ -76,7 +81,11 @@ def train_with_promise(
             data.labels.weight if kind is None else data.labels.weight[data.labels.target == kind]
         )
         check_unweighted(asked, alike, given.name)
-    training, held, groups = _set_aside(data, task_of(stack), asked, how.seed, given.name)
+    if calibrate_on_valid:
+        model = train(_Stored(given, stack, data, data.labels), requests)
+        how.progress.begin("calibrating")
+        return calibrate_on_valid(Predictor(model, learner, retry=how.retry))
+    training, held, design = _set_aside(data, task_of(stack), asked, how.seed, given.name)
     model = train(_Stored(given, stack, data, training), requests)
 
     how.progress.begin("calibrating")
@@ -84,7 +93,7 @@ def train_with_promise(
     predictor = Predictor(model, learner, retry=how.retry)
     predictor = predictor.with_rule(promised_rule(predictor.rule, asked))
     parts = data.examples(replace(held, weight=np.ones(len(held))), predictor.input_names)
-    return calibrated(predictor, asked, parts, given.name, groups)
+    return calibrated(predictor, asked, parts, given.name, design)
 
 
 def _suited(
@@ -112,22 +121,26 @@ def _suited(
 
 def _set_aside(
     data: TrainingSet, task: Task, asked: Promise, seed: int, name: str
-) -> tuple[Labels, Labels, Ints]:
-    """The examples to train on, those to calibrate on, and the latter's groups."""
+) -> tuple[Labels, Labels, SamplingDesign]:
+    """Return the examples to train on, those to calibrate on, and the latter's design."""
     labels, size = data.labels, len(data.labels)
     design = data.design_of_examples()
-    groups = np.arange(size) if design.units is None else design.units
-    needed = asked.fewest_rows
-    if design.is_validation is None:
-        rarest = np.unique(labels.target, return_counts=True)[1].min() if asked.per_class else size
-        if rarest < 2 * needed:
-            raise DataError(
-                f"{name}: {asked.flags} needs at least {2 * needed:,} labelled rows"
-                f"{' of each class' * asked.per_class}, half of them to calibrate on, and "
-                f"{'the rarest has' if asked.per_class else 'there are'} {rarest:,}. "
-                "Give more, or promise less."
-            )
-        needed = math.ceil(needed * size / rarest)
+    subsets = [np.ones(size, bool)]
+    if asked.per_class:
+        subsets = [labels.target == target for target in np.unique(labels.target)]
+    fewest = min(int(design.take(rows).effective_units(int(rows.sum())) + 1e-9) for rows in subsets)
+    if fewest < 2 * asked.fewest_rows:
+        noun = "labelled rows"
+        if design.units is not None:
+            noun = "different labelled rows" if design.groups is None else "groups of like size"
+        of_each, there_are = "", "there are"
+        if asked.per_class:
+            of_each, there_are = " of each class", "the rarest has"
+        raise DataError(
+            f"{name}: {asked.flags} needs at least {2 * asked.fewest_rows:,} {noun}{of_each}, "
+            f"half of them to calibrate on, and {there_are} {fewest:,}. Give more, or promise less."
+        )
+    needed = math.ceil(asked.fewest_rows * size / fewest)
     enough = _ENOUGH_FOR_COVERAGE if asked.coverage and not asked.per_class else _ENOUGH
     one_in = max(2, min(max(_ONE_IN, size // enough), size // (2 * needed)))
     strata = task.strata(labels) if asked.per_class else np.zeros(size)
@@ -136,4 +149,4 @@ def _set_aside(
             f"{name}: the rows are all of one group, so none can be set aside. Give --valid."
         )
     ((training, held),) = folds
-    return labels.take(training), labels.take(held), np.unique(groups[held], return_inverse=True)[1]
+    return labels.take(training), labels.take(held), design.take(held)

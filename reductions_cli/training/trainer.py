@@ -20,6 +20,7 @@ from reductions_cli.system.startup import release_freed_memory
 from reductions_cli.training import resume
 from reductions_cli.training.local_pool import LocalPool
 from reductions_cli.training.rounds import Rounds
+from reductions_cli.training.sketching import sketch_rows
 from reductions_cli.training.subproblems import Subproblems, as_subproblem, constant_answer
 
 
@@ -52,6 +53,10 @@ class Trainer:
         makes_folds = self.adaptive and not plan.data.depth
         self._design = plan.data.design_of_examples() if makes_folds else INDEPENDENT
         plan.data.release_features()
+        first_subproblem = partial(
+            plan.labels, plan.data.depth if self.adaptive else len(plan.stack), 0
+        )
+        self.sketch = sketch_rows(self.table, first_subproblem, self._positions)
         release_freed_memory()
         self.constants: dict[int, float] = {}
         self.classifiers = ClassifierStore()

@@ -225,6 +225,7 @@ class TrainingSet:
             digest.digest(),
             design,
             None if words is None else words.bags >= 0,
+            arranged.blocks,
         )
         return space, table, positions
 

@@ -12,6 +12,7 @@ from sklearn.linear_model import LogisticRegression
 from toy import AWK
 
 from reductions_cli import ReductionsError, load, train
+from reductions_cli.data.sampling_design import INDEPENDENT, SamplingDesign
 from reductions_cli.decisions.conformal import conformal_threshold, selective_threshold
 from reductions_cli.io.in_memory import MatrixDataset
 from reductions_cli.io.labels.arrays import LabelArrays
@@ -48,7 +49,7 @@ def test_the_mean_coverage_is_that_of_the_exact_rank(task, learner, splits):
 
 def test_the_rank_is_exact():
     scores = np.arange(1.0, 20)
-    assert [conformal_threshold(scores, p) for p in (0.9, 0.91, 0.95, 0.951)] == [
+    assert [conformal_threshold(scores, p, INDEPENDENT) for p in (0.9, 0.91, 0.95, 0.951)] == [
         18,
         19,
         19,
@@ -73,8 +74,9 @@ def test_max_error_fails_no_more_often_than_its_confidence_allows(risk, least_an
         groups = np.repeat(np.arange(500), copies)
         doubt = rng.random(500)
         wrong = rng.random(500) < risk(doubt)
+        design = SamplingDesign(groups=1 + groups)
         thresholds.append(
-            min(1, selective_threshold(doubt[groups], wrong[groups], 0.1, 0.9, groups) or 0)
+            min(1, selective_threshold(doubt[groups], wrong[groups], 0.1, 0.9, design) or 0)
         )
     assert np.mean([each > 0 and risk(each / 2) > 0.1 for each in thresholds]) <= 0.1 + 0.04
     assert np.mean(thresholds) >= least_answered * 0.8
@@ -197,7 +199,7 @@ def test_rows_are_set_aside_by_time_by_group_or_from_a_file():
         "like the 2,000 that"
         in sh(f"reductions train {QUEUE} --coverage 0.9 --valid new.csv -o m").err
     )
-    assert "like the 100 that" in sh(f"{train_days} --group g").err
+    assert "like the 250 that" in sh(f"{train_days} --group g").err  # 10 of the 20 groups
 
 
 def test_the_copies_of_a_row_are_set_aside_together():

@@ -9,6 +9,7 @@ from shell import sh, sh_json
 from toy import write_toy
 
 from reductions_cli.data.labels import UNSEEN, Labels
+from reductions_cli.data.sampling_design import INDEPENDENT
 from reductions_cli.errors import DataError
 from reductions_cli.evaluation.intervals import mean_of, mean_over_seeds, rate_of
 from reductions_cli.evaluation.labelled import LabelledPredictions
@@ -83,10 +84,10 @@ def test_intervals_cover_the_truth_about_95_times_in_100():
     def seeded():
         return rng.normal(size=(4, 1)) * 0.2 + rng.normal(size=50)
 
-    assert 0.92 < coverage(lambda: mean_of(rng.normal(size=100)), 0) < 0.98
-    assert 0.92 < coverage(lambda: rate_of(rng.uniform(size=60) < 0.1, np.ones(60)), 0.1) < 0.99
-    assert 0.92 < coverage(lambda: mean_over_seeds(seeded()), 0) < 0.99
-    assert rate_of(np.zeros(10), np.ones(10)).interval == pytest.approx((0, 0.2775), abs=1e-4)
+    assert 0.92 < coverage(lambda: mean_of(rng.normal(size=100), INDEPENDENT), 0) < 0.98
+    assert 0.92 < coverage(lambda: rate_of(rng.uniform(size=60) < 0.1, INDEPENDENT), 0.1) < 0.99
+    assert 0.92 < coverage(lambda: mean_over_seeds(seeded(), INDEPENDENT), 0) < 0.99
+    assert rate_of(np.zeros(10), INDEPENDENT).interval == pytest.approx((0, 0.2775), abs=1e-4)
 
 
 def test_predictions_stay_in_step_past_unlabelled_and_weightless_examples():
@@ -119,6 +120,6 @@ def test_a_models_predictions_score_as_the_model_does():
     write_toy("cost")
     sh("reductions train train.vw --learner-args num_iterations=5 -o m")
     piped = sh_json("predict m test.vw | reductions eval --predictions - test.vw --json")
-    assert piped == sh_json("reductions eval m test.vw --json")
+    assert piped | {"training_share": 0} == sh_json("reductions eval m test.vw --json")
     assert "one or the other" in sh("reductions eval m test.vw --predictions x", status=2).err
     assert "Give a MODEL" in sh("reductions eval", status=2).err

@@ -22,7 +22,8 @@ def test_auc_and_the_top_agree_with_their_definitions():
     command = "reductions eval --predictions said x.vw --task probability"
     found = sh_json(f"{command} --top 40 --json")
     assert found["auc"] == pytest.approx((np.sign(said[yes][:, None] - said[~yes]).mean() + 1) / 2)
-    hits = yes[np.argsort(-said, kind="stable")[:40]]
+    rate_at_score = np.array([yes[said == score].mean() for score in said])  # ties are averaged
+    hits = rate_at_score[np.argsort(-said)[:40]]
     assert found["top"]["precision"]["value"] == pytest.approx(hits.mean())
     assert found["top"]["recall"] == pytest.approx(hits.sum() / yes.sum())
     assert found["top"]["lift"] == pytest.approx(hits.mean() / yes.mean())

@@ -11,7 +11,11 @@ from reductions_cli.data.sampling_design import SamplingDesign
 from reductions_cli.selection.cross_validation import Loss, optimism
 
 RNG = np.random.default_rng(0)
-GROUPS, TIMES, DRAWS = RNG.integers(60, size=400), RNG.integers(50, size=400), RNG.uniform(size=400)
+GROUPS, TIMES, DRAWS = (
+    RNG.integers(1, 61, size=400),
+    RNG.integers(50, size=400),
+    RNG.uniform(size=400),
+)
 
 
 @pytest.mark.parametrize("groups", [None, GROUPS])

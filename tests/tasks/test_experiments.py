@@ -170,8 +170,8 @@ def by_wealth(table, random):
 
 def test_a_trial_that_is_not_random_is_found_and_can_be_corrected():
     table = trial(4000, arms=by_wealth, effect=lambda table: -0.5)
-    warning = train(table).err
-    assert 'differ in column "wealth", ' in warning and "--estimate-propensities" in warning
+    refusal = train(table, status=1).err
+    assert 'differ in column "wealth", ' in refusal and "--estimate-propensities" in refusal
     assert "differ in" not in train(table, "--estimate-propensities").err
     assert (listed("--join").prediction == "none").mean() > 0.9
     chances = np.where((table.wealth > 0) == (table.arm == "mail"), 0.8, 0.2)
@@ -185,8 +185,8 @@ def test_a_trial_that_is_not_random_is_found_and_can_be_corrected():
 def test_a_column_that_the_treatment_changed_is_named():
     table = trial(3000)
     visited = np.random.default_rng(5).random(len(table)) < np.where(table.arm == "mail", 0.2, 0.1)
-    warning = train(table.assign(visit=1 * visited)).err
-    assert 'differ in column "visit", ' in warning and "--ignore" in warning
+    refusal = train(table.assign(visit=1 * visited), status=1).err
+    assert 'differ in column "visit", ' in refusal and "--ignore" in refusal
 
 
 def test_a_number_is_the_propensity_of_each_arm_but_the_control():

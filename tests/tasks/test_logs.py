@@ -142,12 +142,13 @@ def test_propensities_are_estimated_only_on_request():
     trained = sh(f"reductions train log --estimate-propensities --stack offset-tree {LINEAR} -o m")
     assert "only if the features explain" in trained.err
     assert answers() == ["1", "2", "3"]
-    assert "--estimate-propensities" in sh("reductions eval m log", status=1).err
-    found = sh_json("reductions eval m log --estimate-propensities --json")
+    found = sh_json("reductions eval m log --json")  # as the model was trained that way
     assert found["off_policy"]["mean_weight"] == pytest.approx(1, abs=0.06)
     assert found["loss"] == pytest.approx(BEST, abs=0.3)
     write("known", simulate(9))
     assert "known:1: " in sh("reductions eval m known --estimate-propensities", status=1).err
+    sh(f"reductions train known --stack offset-tree {LINEAR} -o other")
+    assert "--estimate-propensities" in sh("reductions eval other log", status=1).err
 
 
 def test_a_skipped_line_does_not_shift_the_estimates(model):

@@ -1,7 +1,7 @@
 """A source of tables as a `Dataset`: a first pass over its files, then batches of examples."""
 
 from abc import abstractmethod
-from collections.abc import Callable, Container, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from itertools import pairwise
@@ -10,11 +10,14 @@ import numpy as np
 
 from reductions_cli import log
 from reductions_cli.data.classes import as_bytes
+from reductions_cli.data.design_features import GROUP, group_number
 from reductions_cli.data.named_features import FeaturePart
 from reductions_cli.data.spans import Spans
 from reductions_cli.data.vocabulary import Entries, Reject, Vocabulary
 from reductions_cli.features.batch_features import batch_features
+from reductions_cli.features.cells import tidy
 from reductions_cli.features.column_values import Faults
+from reductions_cli.features.columns import Column, distinct_cells
 from reductions_cli.features.extremes import NO_VALUES, Fences, first_empty_row
 from reductions_cli.features.featurizer import Featurizer
 from reductions_cli.features.schema import Schema
@@ -42,6 +45,7 @@ class TableBatches(Derived):
         """If `folds`, rows carry their group and time. A row beyond the `fences` gets a warning."""
         super().__init__(source)
         self._folds, self._fences = folds, fences
+        self._any_groups = False  # whether rows carry a group if they have one, as in evaluation
         self._drifted: set[str] = set()  # the columns that have had a warning
         self.annotate: Callable[[Batch, RowBatch, FileLayout], Batch] | None = (
             None  # adds to each batch
@@ -76,6 +80,8 @@ class TableBatches(Derived):
     def _features(self, rows: RowBatch, layout: FileLayout, faults: Faults) -> list[FeaturePart]:
         columns = layout.columns_of(rows)
         parts = batch_features(columns, layout, faults, self._folds)
+        if self._any_groups and not self._folds:
+            parts += _known_groups(columns, layout)
         if self._fences:
             for row, column, message in self._fences.of_batch(parts):
                 if column not in self._drifted and len(self._drifted) < _MOST_EXTREMES:
@@ -116,11 +122,13 @@ class TableDataset(TableBatches):
         spool = Spool()
         is_new = not schema.columns
         self.tables = partial(read_tables, source, form, schema, spool)
+        self._any_groups = labelled
         first_pass = find_layouts if fitted else infer_schema
         self.sample = first_pass(self.tables(last=False), schema, source, labelled)
         if is_new and spool.code_pages:  # a later file may be too short to show its own
             schema.code_page = spool.code_pages[min(spool.code_pages)]
         self.layouts = [file.layout for file in self.sample.files]
+        self.is_experiment = schema.experiment
 
     def warn_of_drift(self, known: Container[bytes], trained: int) -> None:
         self._drifted |= warn_of_drift(self.sample, self.name, known, trained)
@@ -130,6 +138,13 @@ class TableDataset(TableBatches):
         for table, layout in zip(log.quietly(self.tables(last=last)), self.layouts, strict=False):
             bounded = replace(table, batches=with_bounded_text(table.batches, layout))
             yield layout, log.quietly(labelled_rows(bounded, layout))
+
+
+def _known_groups(columns: Mapping[str, Column], layout: FileLayout) -> Iterator[FeaturePart]:
+    for name in layout.present("group"):
+        cells, of_row = distinct_cells(columns[name])
+        numbers = [group_number(as_bytes(tidy(cell))) if cell.strip() else 0 for cell in cells]
+        yield FeaturePart.numbers(GROUP, np.array(numbers)[of_row])
 
 
 def with_bounded_text(batches: Iterator[RowBatch], layout: FileLayout) -> Iterator[RowBatch]:

@@ -11,7 +11,9 @@ from reductions_cli.io.tables.table import RowBatch, TableFile
 class FileLayout(CellReader):
     table: TableFile
     places: dict[str, int]  # the index of each of the schema's columns that the file has
-    arm_rows: dict[str, int] = field(default_factory=dict)  # in all the files of an experiment
+    # An experiment's rows of each arm: those whose shares are this file's propensities, and all.
+    arm_rows: dict[str, int] = field(default_factory=dict)
+    all_arm_rows: dict[str, int] = field(default_factory=dict)
 
     def present(self, *types: str) -> list[str]:
         """The schema's columns of these types that the file has."""

@@ -17,7 +17,7 @@ from reductions_cli.io.libsvm import LibsvmDataset
 from reductions_cli.io.source import Source
 from reductions_cli.io.tables.dataset import TableDataset
 from reductions_cli.io.tables.inference.amounts import known_beforehand
-from reductions_cli.io.tables.inference.balance import check_experiment
+from reductions_cli.io.tables.inference.balance import check_arm_sizes, check_propensities
 from reductions_cli.io.tables.inference.classes import positive_key
 from reductions_cli.io.tables.inference.drift import measure_rates
 from reductions_cli.io.tables.inference.leakage import warn_of_leaks
@@ -72,7 +72,9 @@ def open_for_training(
         if not schema.experiment:
             warn_of_leaks(dataset.sample)
     if schema.experiment:
-        check_experiment(dataset.sample, source.name, options.estimates_propensities)
+        check_arm_sizes(dataset)
+        if needs_label and not options.estimates_propensities:
+            check_propensities(dataset)
     if schema.knows_amount:  # the model learns the probability, and the gain follows from it
         schema.decides = options.task is None or options.task in _CHOOSE_A_CLASS
         options = replace(options, task=Problem.PROBABILITY)

@@ -1,11 +1,17 @@
 """An experiment's arms: their names as the table spells them, and their propensities."""
 
-from collections.abc import Mapping
+from collections import Counter
+from collections.abc import Mapping, Sequence
+
+import numpy as np
 
 from reductions_cli.errors import DataError, UsageError, listing, show
 from reductions_cli.features.cells import Blanks, is_number
 from reductions_cli.features.schema import Schema
+from reductions_cli.io.tables.layout import FileLayout
 
+FEWEST_ARM_ROWS = 20  # so that each fold has a few
+_FALSE_ALARMS = 0.001
 _ROUNDING = 0.02  # as where each of three arms is given 0.33
 _MOST_DOSES = 20  # numbers that are still likely to be meant as separate arms
 
@@ -57,3 +63,42 @@ def arm_propensities(schema: Schema, rows: Mapping[str, int]) -> dict[str, float
             "Leave it out, and each arm's share of the rows is used."
         )
     return {arm: rest if arm == schema.control else stated for arm in schema.classes}
+
+
+def count_arms(
+    schema: Schema, layouts: Sequence[FileLayout], files: Sequence[Counter[str]]
+) -> None:
+    """Tell each file's layout the rows whose shares of the arms are its propensities.
+
+    A file that has every arm is a trial of its own. The others must be parts of one trial.
+    """
+    pooled = sum(files, Counter[str]())
+    filled = [(layout, rows) for layout, rows in zip(layouts, files, strict=True) if rows]
+    lacking = [(layout, rows) for layout, rows in filled if len(rows) < len(pooled)]
+    for layout, rows in zip(layouts, files, strict=True):
+        layout.arm_rows.update(pooled if lacking else rows)
+        layout.all_arm_rows.update(pooled)
+
+    is_stated = schema.propensity is not None or schema.named("propensity")
+    is_file_per_arm = all(len(rows) == 1 for _, rows in filled)
+    # Too small an arm, such as a misspelt one, has a better message of its own.
+    if not lacking or is_stated or is_file_per_arm or min(pooled.values()) < FEWEST_ARM_ROWS:
+        return
+    if _shares_differ([rows for _, rows in filled], list(pooled)):
+        layout, rows = lacking[0]
+        raise DataError(
+            f"{layout.table.name}: there are no rows of the arm "
+            f"{listing(show(arm) for arm in pooled if arm not in rows)}, which other files have, "
+            "so a difference between the files would be taken for an effect. Leave this file out "
+            "or, if the files are parts of one trial, join them."
+        )
+
+
+def _shares_differ(files: Sequence[Counter[str]], arms: Sequence[str]) -> bool:
+    """Return whether the files' shares of the arms differ, by a chi-squared test."""
+    from scipy.special import chdtrc
+
+    seen = np.array([[rows[arm] for arm in arms] for rows in files])
+    expected = np.outer(seen.sum(axis=1), seen.sum(axis=0)) / seen.sum()
+    freedom = (len(files) - 1) * (len(arms) - 1)
+    return bool(chdtrc(freedom, ((seen - expected) ** 2 / expected).sum()) < _FALSE_ALARMS)

@@ -1,87 +1,179 @@
-"""Checking an experiment before training: its arms' sizes, and the balance of its columns."""
+"""Checking an experiment's table: the sizes of its arms, and its propensities against its arms."""
 
 import math
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from reductions_cli import log
-from reductions_cli.arrays import Ints
+from reductions_cli.arrays import Floats
+from reductions_cli.data.balance import BalanceTest
+from reductions_cli.data.design_features import split_design
+from reductions_cli.data.duplicates import find_duplicates, find_repeats
+from reductions_cli.data.labels import Labels
+from reductions_cli.data.matrix import Matrix
+from reductions_cli.data.propensities import units_in_cells
+from reductions_cli.data.sampling_design import SamplingDesign
+from reductions_cli.data.vocabulary import Vocabulary
 from reductions_cli.errors import DataError, count, listing, show
-from reductions_cli.features.columns import distinct_cells
-from reductions_cli.features.schema import ORDERED_TYPES
-from reductions_cli.io.tables.inference.arms import arm_propensities, refuse_continuous
-from reductions_cli.io.tables.inference.sample import TableSample
+from reductions_cli.features.batch_features import feature_name
+from reductions_cli.features.schema import Schema
+from reductions_cli.io.dataset import FileCounter
+from reductions_cli.io.labels.arrays import LabelArrays
+from reductions_cli.io.tables.dataset import TableDataset
+from reductions_cli.io.tables.inference.arms import (
+    FEWEST_ARM_ROWS,
+    arm_propensities,
+    refuse_continuous,
+)
+from reductions_cli.io.tables.layout import FileLayout
+from reductions_cli.randomness import uniform
 
-_FEWEST_ROWS = 20  # in an arm, so that each fold has a few
-_BINS = 8  # of a column of numbers
-_FEWEST_EXPECTED = 5  # in a cell, for the chi-squared test to hold
-_FALSE_ALARMS = 0.001  # of random trials, over all their columns
+_SAMPLED_ROWS = 50_000
+_SAMPLED_CELLS = 2_000_000
+_MOST_COVARIATES = 200
 
 
-def check_experiment(sample: TableSample, file: str, estimates_propensities: bool) -> None:
-    schema, rows = sample.schema, sample.files[0].layout.arm_rows
+@dataclass(frozen=True)
+class _Trial:
+    """A sample of an experiment's rows that have an arm and an outcome."""
+
+    labels: Labels
+    design: SamplingDesign
+    features: Matrix
+    names: Sequence[bytes]
+
+
+def check_arm_sizes(dataset: TableDataset) -> None:
+    """Refuse a table that has too few arms, or too few rows of one, to learn effects from."""
+    schema = dataset.sample.schema
+    rows = dataset.layouts[0].all_arm_rows
     (treatment,) = schema.named("label")
     if len(rows) < 2:
         found = f"only the arm {show(min(rows))}" if rows else "no arm"
         raise DataError(
-            f"{file}: column {show(treatment)} has {found}, so there is nothing to compare. "
-            "Give the rows of every arm."
+            f"{dataset.name}: column {show(treatment)} has {found}, so there is nothing to "
+            "compare. Give the rows of every arm."
         )
-    if few := [f"{show(a)} ({count(n, 'row')})" for a, n in rows.items() if n < _FEWEST_ROWS]:
-        refuse_continuous(schema, file)
+    if few := [f"{show(a)} ({count(n, 'row')})" for a, n in rows.items() if n < FEWEST_ARM_ROWS]:
+        refuse_continuous(schema, dataset.name)
         raise DataError(
-            f"{file}: an arm needs {_FEWEST_ROWS} rows for its effect to be learnt, and these have "
-            f"too few: {listing(few)}. Mend the spelling, add rows, or remove theirs."
+            f"{dataset.name}: an arm needs {FEWEST_ARM_ROWS} rows for its effect to be learnt, and "
+            f"these have too few: {listing(few)}. Fix the spelling, add rows, or remove theirs."
         )
-    if schema.named("propensity") or estimates_propensities:
+
+
+def check_propensities(dataset: TableDataset) -> None:
+    """Refuse a table whose arms were not drawn as its propensities say."""
+    schema = dataset.sample.schema
+    for layout in dataset.layouts:
+        _check_stated_propensities(schema, layout)
+    trial = _sample_of(dataset)
+    if trial is None:
         return
-    total = sum(rows.values())
-    for arm, stated in arm_propensities(schema, rows).items():
-        if abs((share := rows.get(arm, 0) / total) - stated) > 0.01 + 4 * math.sqrt(stated / total):
+    _check_groups(trial, schema, dataset.name)
+    test = BalanceTest(trial.labels, trial.design)
+    if test.contradicts_arms():
+        raise DataError(
+            f"{dataset.name}: column {listing(map(show, schema.named('propensity')))} does not "
+            "match how often the arms occur. It must hold the probability of each row's own arm, "
+            "so 1 - p where p is that of the treatment and the row is a control. Fix it, or give "
+            "--estimate-propensities in place of --propensity."
+        )
+    columns, covariates = _covariates(trial, schema)
+    unbalanced = dict.fromkeys(columns[index] for index in test.unbalanced(covariates))
+    if unbalanced:
+        by_group = " If whole groups of rows were given one arm, name their column with --group."
+        raise DataError(
+            f"{dataset.name}: the arms differ in column {listing(map(show, unbalanced))}, beyond "
+            "chance, so their effects would be wrong. If that was measured after the treatment, "
+            "train without it, by --ignore. If it came before, the arms were not drawn at random: "
+            f"give --estimate-propensities.{'' if schema.named('group') else by_group}"
+        )
+
+
+def _check_stated_propensities(schema: Schema, layout: FileLayout) -> None:
+    file = layout.table.name
+    for column in schema.named("propensity"):
+        if column not in layout.places:
+            raise DataError(
+                f"{file}: there is no column {show(column)}, which holds the propensities that "
+                "the model was trained with. Add it, or give --estimate-propensities."
+            )
+    total = sum(layout.arm_rows.values())
+    if schema.named("propensity") or not total:
+        return
+    for arm, stated in arm_propensities(schema, layout.arm_rows).items():
+        share = layout.arm_rows.get(arm, 0) / total
+        if abs(share - stated) > 0.01 + 4 * math.sqrt(stated / total):
             log.warn(
                 f"{file}: by --propensity, {stated:.1%} of the rows should have the arm "
                 f"{show(arm)}, and {share:.1%} do. Leave it out, or check for lost rows."
             )
-            break
-    if schema.featurize and (columns := _unbalanced(sample, treatment)):
-        log.warn(
-            f"{file}: the arms differ in column {listing(map(show, columns))}, beyond chance. "
-            "If that was measured after the treatment, it may have been changed by it: leave it "
-            "out with --ignore. If it came before, it predicts the arm, so the trial is not "
-            "random: give --estimate-propensities."
+            return
+
+
+def _sample_of(dataset: TableDataset) -> _Trial | None:
+    """Return a random sample of the rows, or None if it has fewer than two arms."""
+    most = min(_SAMPLED_ROWS, _SAMPLED_CELLS // len(dataset.sample.schema.columns))
+    share = most / max(1, dataset.sample.rows)
+    vocabulary = Vocabulary()
+    files = FileCounter()
+    labels, designs, matrices = [], [], []
+    for batch in log.quietly(dataset.batches(last=False)):
+        file = files.of(batch)[:1]
+        is_chosen = uniform(file, np.array(batch.numbers, np.int64)) < share
+        batch = batch.take(np.flatnonzero(is_chosen).tolist()).labelled()
+        if not batch:
+            continue
+        assert isinstance(batch.labels, LabelArrays)
+        matrix, design = split_design(dataset.matrix(batch, vocabulary), vocabulary)
+        labels.append(Labels.of(batch.labels.targets, batch.labels.weights))
+        designs.append((len(batch), replace(design, files=file.repeat(len(batch)))))
+        matrices.append(matrix)
+    if not labels:
+        return None
+    joined = Labels.join(labels)
+    propensities = joined.target[:, 2]
+    # The reader of labels names the line of a propensity that is out of range.
+    if not (np.ptp(joined.target[:, 0]) and ((propensities > 0) & (propensities <= 1)).all()):
+        return None
+    duplicates = find_duplicates(find_repeats(lambda: iter(matrices)), joined.target, joined.weight)
+    design = replace(SamplingDesign.join(designs), duplicates=duplicates)
+    return _Trial(joined, design, Matrix.join(matrices), list(vocabulary.numbers))
+
+
+def _check_groups(trial: _Trial, schema: Schema, file: str) -> None:
+    if trial.design.groups is None or trial.design.units is None:
+        return
+    arms = np.unique(trial.labels.target[:, 0], return_inverse=True)[1]
+    everywhere = np.zeros(len(arms), np.int64)
+    is_one_group = units_in_cells(everywhere, arms, trial.design)[0] == 1
+    arms_in_units = len(np.unique(trial.design.units * len(is_one_group) + arms))
+    if is_one_group.any() and arms_in_units == trial.design.units.max() + 1:
+        raise DataError(
+            f"{file}: all the rows of an arm are one group of "
+            f"{listing(map(show, schema.named('group')))}, so the arm's effect cannot be told "
+            "from that group's own outcome. Give several groups of each arm."
         )
 
 
-def _unbalanced(sample: TableSample, treatment: str) -> list[str]:
-    """The columns that fail a chi-squared test of independence from the arm, the worst first."""
-    from scipy.special import chdtrc  # LightGBM itself depends on scipy
-
-    schema, (names, arms) = sample.schema, distinct_cells(sample.values(treatment))
-    rows = np.flatnonzero(np.array([name is not None for name in names])[arms])
-    for name in filter(sample.has, schema.named("group")):  # an arm may be given to a whole group
-        rows = rows[np.unique(distinct_cells(sample.cells(name))[1][rows], return_index=True)[1]]
-    arms = np.unique(arms[rows], return_inverse=True)[1]
-    shares, chances = np.bincount(arms) / len(arms), {}
-    for name in schema.named(*ORDERED_TYPES, "category", "text"):
-        levels = _levels(sample, name)[rows]
-        is_rare = np.bincount(levels)[levels] * shares.min() < _FEWEST_EXPECTED
-        levels = np.where(is_rare, 0, levels + 1)
-        seen = np.zeros((levels.max() + 1, len(shares)))
-        np.add.at(seen, (levels, arms), 1)
-        seen = seen[seen.sum(axis=1) * shares.min() >= _FEWEST_EXPECTED]
-        if len(seen) > 1 < len(shares):
-            expected = np.outer(seen.sum(axis=1), shares)
-            freedom = (len(seen) - 1) * (len(shares) - 1)
-            chances[name] = float(chdtrc(freedom, ((seen - expected) ** 2 / expected).sum()))
-    failed = [name for name in chances if chances[name] * len(chances) < _FALSE_ALARMS]
-    return sorted(failed, key=chances.__getitem__)
-
-
-def _levels(sample: TableSample, name: str) -> Ints:
-    """A category's values, or a number's quantiles. A value on an edge has a level of its own."""
-    if sample.schema.columns[name] not in ORDERED_TYPES:
-        return distinct_cells(sample.values(name))[1]
-    values = np.nan_to_num(sample.numbers(name), nan=np.finfo(float).max)
-    edges = np.unique(np.quantile(values, np.arange(1, _BINS) / _BINS, method="lower"))
-    levels: Ints = np.searchsorted(edges, values) + np.searchsorted(edges, values, "right")
-    return levels
+def _covariates(trial: _Trial, schema: Schema) -> tuple[list[str], Floats]:
+    """Return the commonest features of numbers and categories, and the column that each is of."""
+    by_feature = {feature_name(column): column for column in schema.features()}
+    columns = {
+        number: column
+        for number, name in enumerate(trial.names)
+        if (column := by_feature.get(name.partition(b"=")[0])) is not None
+    }
+    matrix = trial.features
+    sizes = np.bincount(matrix.columns, minlength=len(trial.names))
+    commonest = Counter({number: sizes[number] for number in columns})
+    chosen = [number for number, _ in commonest.most_common(_MOST_COVARIATES)]
+    places = np.full(len(trial.names), -1)
+    places[chosen] = np.arange(len(chosen))
+    matrix = matrix.only(places[matrix.columns] >= 0)
+    table = replace(matrix, columns=places[matrix.columns]).dense(len(chosen))
+    return [columns[number] for number in chosen], table

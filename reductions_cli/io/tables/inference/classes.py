@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from itertools import islice
+from itertools import islice, pairwise
 
 from reductions_cli import log
 from reductions_cli.data.classes import in_order, polarity
@@ -24,6 +24,7 @@ class LabelCounts:
 
     def __init__(self, source: Source) -> None:
         self._source, self._counts = source, Counter[str]()
+        self._after_each_file: list[Counter[str]] = []
         self._kinds: set[str] = set()  # of the column, in typed files
         self._alone: dict[str, str] = {}  # where a class first came, if its row has nothing else
 
@@ -52,16 +53,22 @@ class LabelCounts:
         by_names = Featurizer(Schema()).class_values(schema.classes)
         return "string" if self._kinds == {"string"} and by_names.dtype.kind != "U" else None
 
-    def drop_blanks(self, blanks: Blanks) -> None:
+    def end_file(self, blanks: Blanks) -> None:
+        """Drop the missing values, and note the counts so far."""
         for cell in list(filter(blanks.among_text, self._counts)):
             del self._counts[cell]
+        self._after_each_file.append(self._counts.copy())
 
-    def by_class(self, schema: Schema) -> Counter[str]:
-        """The rows of each class, once they are settled."""
-        names, rows = {schema.label_key(name): name for name in schema.classes}, Counter[str]()
-        for cell, times in self._counts.items():
-            rows[names[schema.label_key(cell)]] += times
-        return rows
+    def by_file(self, schema: Schema) -> list[Counter[str]]:
+        """Return each file's rows of each class, once the classes are settled."""
+        names = {schema.label_key(name): name for name in schema.classes}
+        files = []
+        for before, after in pairwise([Counter[str](), *self._after_each_file]):
+            rows = Counter[str]()
+            for cell, times in (after - before).items():
+                rows[names[schema.label_key(cell)]] += times
+            files.append(rows)
+        return files
 
     def settle(self, schema: Schema) -> None:
         _add_classes(self._counts, schema)

@@ -10,7 +10,7 @@ from reductions_cli.features.cells import Blanks
 from reductions_cli.features.extremes import RARE
 from reductions_cli.features.schema import NUMBERLESS_TYPES, ORDERED_TYPES, Schema
 from reductions_cli.io.source import Source
-from reductions_cli.io.tables.inference.arms import settle_arms
+from reductions_cli.io.tables.inference.arms import count_arms, settle_arms
 from reductions_cli.io.tables.inference.classes import LabelCounts
 from reductions_cli.io.tables.inference.column_statistics import (
     ColumnStatistics,
@@ -101,7 +101,7 @@ class _FirstPass:
             for batch in table.batches:
                 files[-1].add(batch)
                 self._add(batch, files[-1].layout)
-            self.labels.drop_blanks(blanks)
+            self.labels.end_file(blanks)
         if not self._sample.rows and labelled:
             source.report_skipped()
             raise DataError(f"{source.name}: there are no rows of data. Check the file.")
@@ -138,8 +138,8 @@ class _FirstPass:
         self.labels.settle(self._schema)
         if self._schema.experiment:
             settle_arms(self._schema, self._source.name)
-            for file in self._sample.files:
-                file.layout.arm_rows.update(self.labels.by_class(self._schema))
+            experiment = [file.layout for file in self._sample.files]
+            count_arms(self._schema, experiment, self.labels.by_file(self._schema))
         layouts = (file.layout for file in self._sample.files)
         files = zip(layouts, self._marks, strict=True)
         settle_marks(self._schema, files, self._source.table.decimal)
