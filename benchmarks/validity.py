@@ -45,7 +45,8 @@ _EFFECT = 0.5
 _COVERAGE = 0.9
 _MAX_ERROR = 0.2
 _CONFIDENCE = 0.9
-_LINEAR = {"learner": "default:linear", "jobs": 1}
+_LINEAR: dict[str, Any] = {"learner": "default:linear", "jobs": 1}
+_ROLES: dict[str, dict[str, Any]] = {"groups": {"group": "shop"}, "weights": {"weight": "w"}}
 _FEATURES = ["a", "b", "c"]
 _LOG = "action", "cost", "p"
 
@@ -95,7 +96,7 @@ class Simulation:
         self.design = design
         self.folder = folder
         self._rng = np.random.default_rng(zlib.crc32(design.encode()))
-        self.roles = {"groups": {"group": "shop"}, "weights": {"weight": "w"}}.get(design, {})
+        self.roles = _ROLES.get(design, {})
 
     @cached_property
     def population(self) -> pd.DataFrame:
