@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property, partial
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
@@ -10,11 +11,12 @@ import numpy as np
 from reductions_cli.arrays import Bools, Floats, Ints
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.data.outliers import inlier_ranges
+from reductions_cli.data.privacy import FEWEST_ROWS, power_of_two, rounded_outward
 from reductions_cli.data.word_weights import WordWeights
 
 Blocks = Callable[[], Iterator[Matrix]]
 _SAMPLED_ENTRIES = 1 << 19
-_FEWEST_ROWS = 8  # that a feature must have, to tell an outlier
+_ROWS_FOR_OUTLIERS = 8  # that a feature must have, to tell an outlier
 _WELL_KNOWN = 30  # rows of a feature, below which its bounds are further out in proportion
 _VECTOR_LENGTH = 8  # of a typical scaled vector: about that of a text's bags together
 UNBOUNDED = 1e30  # which single precision still holds
@@ -74,7 +76,7 @@ class Winsorising:
     def fit(cls, blocks: Blocks, extent: _Extent) -> "Winsorising":
         """From evenly spaced rows, and each feature's extremes."""
         (height, present, least, most), width = extent, len(extent.present)
-        varies = (least < most) & (present >= min(_FEWEST_ROWS, height))
+        varies = (least < most) & (present >= min(_ROWS_FOR_OUTLIERS, height))
         varying, absent = np.flatnonzero(varies), np.flatnonzero(varies & (present < height))
         columns: list[Ints] = [varying, varying, absent]
         values = [least[varying], most[varying], np.zeros(len(absent))]
@@ -85,7 +87,10 @@ class Winsorising:
             values.append(sample.values[varies[sample.columns]])
             first += len(block)
         lows, highs, widths = inlier_ranges(np.concatenate(columns), np.concatenate(values), width)
-        return cls(lows, highs, np.where(np.isfinite(lows) | np.isfinite(highs), widths, 1))
+        # The ends are single rows' values, and the width is the difference of two.
+        widths = power_of_two(np.where(np.isfinite(lows) | np.isfinite(highs), widths, 1))
+        lows, highs = rounded_outward(np.array([lows, highs]), widths)
+        return cls(lows, highs, widths)
 
     @cached_property
     def applies(self) -> Bools:
@@ -124,7 +129,8 @@ class Scaling:
     Common features are standardised. Centring a rare one would fill the matrix, and its standard
     deviation would inflate it, so it is divided by its typical size. Indicators are left alone.
     The places of a vector share one spread, which keeps its geometry. The bounds lie one width
-    beyond the training range, so a value far outside it has a bounded effect.
+    beyond the training range, so a value far outside it has a bounded effect. Whatever rests on
+    only a few rows is rounded, as a model stores it.
     """
 
     centres: Floats
@@ -134,9 +140,17 @@ class Scaling:
 
     @classmethod
     def measure(
-        cls, blocks: Blocks, width: int, centre: bool = True, vectors: Ints | None = None
+        cls,
+        blocks: Blocks,
+        width: int,
+        centre: bool = True,
+        vectors: Ints | None = None,
+        rows_recur: bool = False,
     ) -> "Scaling":
-        """`vectors` has the number of each feature's vector, or -1."""
+        """`vectors` has the number of each feature's vector, or -1.
+
+        If `rows_recur`, as they do in pairs, many entries may hold the value of a single row.
+        """
         extent = _Extent.of(blocks, width)
         winsorising, height, present = (
             Winsorising.fit(blocks, extent),
@@ -153,6 +167,8 @@ class Scaling:
             np.add.at(deviations, block.columns, (block.values - centres[block.columns]) ** 2)
         deviations += (height - present) * centres**2
         spreads = np.sqrt(deviations / np.where(common, height, np.maximum(present, 1)))
+        rests_on_few = rows_recur or _unusual_rows(blocks, extent) < FEWEST_ROWS
+        centres, spreads = np.where(rests_on_few, _rounded(centres, spreads), [centres, spreads])
         for vector in range(0 if vectors is None else vectors.max(initial=-1) + 1):
             places = np.flatnonzero(vectors == vector)
             spreads[places] = np.sqrt(
@@ -207,6 +223,31 @@ class Scaling:
         return build(len(matrix), np.concatenate([own_rows, rows]), columns, values)
 
 
+def _unusual_rows(blocks: Blocks, extent: _Extent) -> Ints:
+    """Count the rows that differ from each feature's usual value. A small count is exact."""
+    height, present = extent.height, extent.present
+    dense = np.flatnonzero(height - present < FEWEST_ROWS)
+    if height < 2 * FEWEST_ROWS:
+        return np.zeros_like(present)
+    if not len(dense):
+        return present
+    # If few rows differ, the others are most of the first rows, and so are their median.
+    firsts = islice((row for block in blocks() for row in block.blocks(1)), 2 * FEWEST_ROWS - 1)
+    usual = np.zeros(len(present))
+    usual[dense] = np.median([row.dense(len(present))[0, dense] for row in firsts], axis=0)
+    unusual = np.where(usual == 0, 0, height - present)
+    for block in blocks():
+        np.add.at(unusual, block.columns[block.values != usual[block.columns]], 1)
+    return unusual
+
+
+def _rounded(centres: Floats, spreads: Floats) -> Floats:
+    """Return a row of centres and one of spreads that are too coarse to give a value away."""
+    steps = power_of_two(spreads)
+    is_constant = spreads <= 1e-14 * np.abs(centres)
+    return np.where(is_constant, [centres, spreads], [np.round(centres / steps) * steps, steps])
+
+
 def _bounds(extent: _Extent, winsorising: Winsorising) -> Floats:
     """Of the winsorised values. A feature that no row had, such as a word, has none."""
     height, present, least, most = extent
@@ -222,7 +263,9 @@ def _bounds(extent: _Extent, winsorising: Winsorising) -> Floats:
         np.where(is_sparse, np.maximum(high, 0), high),
     )
     margin = (high - low) * np.maximum(1, _WELL_KNOWN / present[seen])
-    ends[:, seen] = low - margin, high + margin
+    exact = np.array([low - margin, high + margin])
+    steps = power_of_two(margin / 4)
+    ends[:, seen] = np.where(margin > 0, rounded_outward(exact, steps), exact)
     return ends
 
 

@@ -9,13 +9,17 @@ import numpy as np
 
 from reductions_cli.arrays import Floats, Ints
 from reductions_cli.data.matrix import Matrix
+from reductions_cli.data.privacy import concealed, is_concealed
 from reductions_cli.errors import BadLine
 
 Reject = Callable[[int, BadLine], None]
 
 
 class Vocabulary:
-    """Numbers for features' full names, in the order that they were met."""
+    """Numbers for features' full names, in the order that they were met.
+
+    One that does not grow also finds the names that it holds in their concealed form.
+    """
 
     def __init__(
         self, names: Sequence[bytes] = (), *, grows: bool = True, ordered: bool = False
@@ -24,6 +28,9 @@ class Vocabulary:
         self.ordered = ordered
         self.numbers = {name: number for number, name in enumerate(names)}
         self.grows = grows
+        self._concealing = tuple(
+            {name.partition(b"|")[0] + b"|" for name in names if is_concealed(name)}
+        )
         self.seen = self.unknown = 0  # entries read, and those left out for their name
 
     def uncounted(self) -> "Vocabulary":
@@ -35,17 +42,32 @@ class Vocabulary:
     def __len__(self) -> int:
         return len(self.numbers)
 
+    def __contains__(self, name: object) -> bool:
+        return name in self.numbers or (isinstance(name, bytes) and self._find(name) >= 0)
+
+    def _find(self, name: bytes) -> int:
+        number = self.numbers.get(name, -1)
+        if number < 0 and name.startswith(self._concealing):
+            return self.numbers.get(concealed(name), -1)
+        return number
+
     def number(self, name: bytes) -> int:
         """-1 for a new name, unless this vocabulary grows."""
         if self.grows:
             return self.numbers.setdefault(name, len(self.numbers))
-        return self.numbers.get(name, -1)
+        return self._find(name)
 
     def numbers_of(self, names: Iterable[bytes]) -> Ints:
         known = self.numbers
-        if not self.grows:
+        if self.grows:
+            return np.array([known.setdefault(name, len(known)) for name in names], np.int64)
+        if not self._concealing:
             return np.fromiter(map(known.get, names, repeat(-1)), np.int64)
-        return np.array([known.setdefault(name, len(known)) for name in names], np.int64)
+        names = list(names)
+        numbers = np.fromiter(map(known.get, names, repeat(-1)), np.int64)
+        for at in np.flatnonzero(numbers < 0).tolist():
+            numbers[at] = self._find(names[at])
+        return numbers
 
 
 class Entries(NamedTuple):

@@ -26,6 +26,7 @@ from reductions_cli.features.cells import (
 )
 from reductions_cli.features.dates import ORDERS, YEAR, possible_orders, read_time, read_zone
 from reductions_cli.features.escapes import escape
+from reductions_cli.features.rare_codes import code_hash, in_pattern
 from reductions_cli.features.schema import Schema
 from reductions_cli.features.typed_cells import zone_text
 
@@ -177,9 +178,17 @@ class CellReader:
             text = whole[1] if whole else " ".join(text.split())
             text = text if self.schema.keep_case else folded(text) or text
         text = text.lower() if text.lower() in ANY_CASE else escape(text)
-        if self.stored_schema and column in self.schema.codes:
-            return self._codes[column].get(code_key(text), text)
-        return text
+        has_codes = column in self.schema.codes or column in self.schema.rare_codes
+        return self._as_in_training(column, text) if self.stored_schema and has_codes else text
+
+    def _as_in_training(self, column: str, text: str) -> str:
+        """Return a code or a flag as training spelled it, and any other category as it is."""
+        if (key := code_key(text)) is None:
+            return text
+        if code := self._codes.get(column, {}).get(key):
+            return code
+        pattern = self.schema.rare_codes.get(column, {}).get(code_hash(column, key))
+        return in_pattern(key, pattern) if pattern else text
 
     def items(self, column: str, cell: str) -> list[str]:
         """The different categories in a cell that lists several."""

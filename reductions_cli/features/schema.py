@@ -18,7 +18,7 @@ TYPES = (*FEATURE_TYPES, *ANSWER_TYPES, "tag", "group", "ignore")
 CSV_TYPES = ("label", "weight", "tag", "cost", "number", "text")
 _OF_VERSION_3 = {"label_type", "rows", "ranges", "rising", "trend", "codes", "zones", "embed"}
 _OF_VERSION_3 |= {"experiment", "propensity"}
-_OF_VERSION_4: set[str] = set()
+_OF_VERSION_4 = {"rare_codes"}
 _OF_VERSION_4 |= {"code_page", "encoder_revision", "encoder_pooling", "encoder_tokens"}
 POOLINGS = ("sentence", "cls", "max", "mean", "mean_sqrt_len", "weightedmean", "lasttoken")
 MOST_TOKENS = 8192  # of a text, as an encoder's memory grows with their square
@@ -76,6 +76,7 @@ class Schema:
     encoder_revision: str | None = None  # its commit on the model hub
     encoder_pooling: list[str] = field(default_factory=lambda: ["mean"])
     encoder_tokens: int = 128  # that are read of a text
+    rare_codes: dict[str, dict[str, str]] = field(default_factory=dict)  # patterns, by hash
 
     def copy(self) -> "Schema":
         """One whose keys, lists and mappings can be changed. What those hold is shared."""

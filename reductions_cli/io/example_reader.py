@@ -67,7 +67,7 @@ class ExampleReader:
         """For a model, with a warning if the data has drifted from what it was trained on."""
         model, vocabulary = predictor.model, predictor.vocabulary
         reader = cls(dataset, predictor.rule, model.featurizer, vocabulary, labelled, lists)
-        reader.dataset.warn_of_drift(vocabulary.numbers, model.examples)
+        reader.dataset.warn_of_drift(vocabulary, model.examples)
         return reader
 
     def predictions(self, predictor: Predictor, all_scores: bool = False) -> Iterator[Predictions]:

@@ -20,6 +20,7 @@ from reductions_cli.io.source import Source
 from reductions_cli.io.stream import StreamExamples
 from reductions_cli.log import Progress
 from reductions_cli.prediction.model import UNION, TrainedModel
+from reductions_cli.prediction.stored_rows import HOLDS_SUPPORT_VECTORS, holds_support_vectors
 from reductions_cli.reductions.stack import Stack
 
 Report = dict[str, Any]
@@ -45,7 +46,7 @@ def _about_columns(featurizer: Featurizer | None) -> Report:
 
 
 def _inspect_model(model: TrainedModel) -> Report:
-    return {
+    report = {
         "kind": "model",
         **_about_stack(model.stack),
         **_about_columns(model.featurizer),
@@ -55,7 +56,12 @@ def _inspect_model(model: TrainedModel) -> Report:
         "examples": model.examples,
         "features": len(model.space.names),
         "scaled": model.space.scaling is not None,
-    } | ({"promise": model.promise.sentence(bool(model.stack.classes))} if model.promise else {})
+    }
+    if model.promise:
+        report["promise"] = model.promise.sentence(bool(model.stack.classes))
+    if holds_support_vectors(model):
+        report["privacy"] = HOLDS_SUPPORT_VECTORS
+    return report
 
 
 def inspect_source(source: Source, options: LabelOptions, progress: Progress) -> Report:

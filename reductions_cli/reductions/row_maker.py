@@ -1,7 +1,8 @@
 """A first stage whose examples have new features, made from the rows of a list."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import NamedTuple
 from urllib.parse import quote_from_bytes, unquote_to_bytes
 
@@ -13,6 +14,7 @@ from reductions_cli.data.labels import Labels
 from reductions_cli.data.lists import Lists
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.data.named_features import FeaturePart, NamedMatrix
+from reductions_cli.data.privacy import concealed
 from reductions_cli.reductions.base import Option, Reduction
 
 ROWS_AT_ONCE = 512  # of lists, whose new rows may take many times their room
@@ -82,10 +84,22 @@ def _as_word(name: bytes) -> bytes:
     return quote_from_bytes(name, "=|").replace("|", "^").encode()
 
 
+def _as_name(word: bytes) -> bytes:
+    return unquote_to_bytes(word.replace(b"^", b"|"))
+
+
 def source_names(names: Sequence[bytes]) -> list[bytes]:
     """The features that these new ones are made from."""
     words = {word for name in names for word in name.partition(b"|")[2].split(b"*")}
-    return sorted(unquote_to_bytes(word.replace(b"^", b"|")) for word in words)
+    return sorted(map(_as_name, words))
+
+
+def with_concealed_sources(names: Iterable[bytes]) -> Iterator[bytes]:
+    """Yield the name that each new feature has when it is made from concealed ones."""
+    concealed_word = cache(lambda word: _as_word(concealed(_as_name(word))))
+    for name in names:
+        namespace, _, words = name.partition(b"|")
+        yield namespace + b"|" + b"*".join(map(concealed_word, words.split(b"*")))
 
 
 class RowMaker(Reduction):

@@ -17,7 +17,7 @@ from reductions_cli.selection.candidates import families, other_stacks
 from reductions_cli.selection.cross_validation import Validation, optimism
 from reductions_cli.selection.halving import Candidate, Halving, beats, flags
 from reductions_cli.selection.search import MakeLearner, Search
-from reductions_cli.training.fit import NO_BETTER_THAN_CONSTANT, fit_model, warn_if_constant
+from reductions_cli.training.fit import NO_BETTER_THAN_CONSTANT, fit_model, warn_about
 from reductions_cli.training.input import TrainingInput
 from reductions_cli.training.plan import default_stages, read_training_set
 from reductions_cli.training.subproblems import Subproblems
@@ -63,7 +63,7 @@ def tune_and_train(examples: TrainingInput, tuning: Tuning, how: Training) -> Tr
     log.info(f"chose --task {given.problem} {flags(best)}")
     stack = validation.complete(best.requests, best.learner)
     model = fit_model(Subproblems(stack, data), best.learner, how)
-    warn_if_constant(model, best.learner)
+    warn_about(model, best.learner)
     if (late := time.time() - deadline) > 1:
         log.warn(f"training on every example ran {late:.0f} s over the --budget.")
     return model

@@ -15,6 +15,7 @@ from reductions_cli.errors import UsageError, count, show
 from reductions_cli.learners.base import Learner
 from reductions_cli.learners.classifiers import unpack
 from reductions_cli.prediction.model import TrainedModel
+from reductions_cli.prediction.stored_rows import HOLDS_SUPPORT_VECTORS, holds_support_vectors
 from reductions_cli.reductions.effects import Effects
 from reductions_cli.reductions.stack import Stack, StageRequest
 from reductions_cli.training.calibration import Validator
@@ -45,11 +46,18 @@ def train(
         )
     subproblems = plan_subproblems(given, requests, learner, how.seed, how.progress)
     model = fit_model(subproblems, learner, how)
-    warn_if_constant(model, learner)
+    warn_about(model, learner)
     return model
 
 
-def warn_if_constant(model: TrainedModel, learner: Learner[Any, Any]) -> None:
+def warn_about(model: TrainedModel, learner: Learner[Any, Any]) -> None:
+    """Say what the user should know of a model that has just been trained."""
+    if holds_support_vectors(model):
+        log.warn(HOLDS_SUPPORT_VECTORS)
+    _warn_if_constant(model, learner)
+
+
+def _warn_if_constant(model: TrainedModel, learner: Learner[Any, Any]) -> None:
     if isinstance(first := next(iter(model.stack.stages), None), Effects):
         if first.is_constant:
             names = [

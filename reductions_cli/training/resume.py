@@ -59,6 +59,7 @@ class Cache:
     def put(self, key: str, classifier: bytes) -> None:
         try:
             with replacing(str(self.folder / key), durable=False) as file:
+                os.fchmod(file.fileno(), 0o600)  # as a folder that the user made may be open
                 file.write(_entry(key, classifier))
             self.added += 1
         except DataError as error:
@@ -77,7 +78,7 @@ def open_cache(
 ) -> Iterator[Cache | None]:
     """Open the --cache folder, or else a private cache for `output` that success removes."""
     if asked_for:
-        asked_for.mkdir(parents=True, exist_ok=True)
+        asked_for.mkdir(0o700, parents=True, exist_ok=True)
         yield Cache(asked_for, required=True)
         return
     with ExitStack() as stack:
@@ -112,7 +113,8 @@ def _share(folder: Path) -> int:
     """Open the folder, with a lock that stops another run from removing it."""
     for _ in range(5):
         with suppress(FileNotFoundError):  # another run removed it between two of these steps
-            folder.mkdir(0o700, parents=True, exist_ok=True)
+            folder.parent.mkdir(0o700, parents=True, exist_ok=True)
+            folder.mkdir(0o700, exist_ok=True)
             lock = os.open(folder, os.O_RDONLY)
             fcntl.flock(lock, fcntl.LOCK_SH)
             if os.fstat(lock).st_nlink:

@@ -47,7 +47,7 @@ class Trainer:
         else:
             plan.fit_stages()
             kept = plan.kept()
-        arranged = plan.data.arrange(kept, learner.abilities, how.seed)
+        arranged = plan.data.arrange(kept, learner.abilities, how.seed, bool(plan.stack.row_maker))
         self.space, self.table, self._positions = arranged
         # Only a first stage can make folds of its own.
         makes_folds = self.adaptive and not plan.data.depth

@@ -16,6 +16,7 @@ from reductions_cli.data.labels import Labels
 from reductions_cli.data.lists import Lists
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.data.named_features import NamedMatrix
+from reductions_cli.data.privacy import FEWEST_ROWS, concealed
 from reductions_cli.data.sampling_design import SamplingDesign
 from reductions_cli.data.scaling import FeatureSpace, Scaling, constant_features
 from reductions_cli.data.store import RowStore
@@ -26,7 +27,12 @@ from reductions_cli.learners.base import Abilities, FeatureTable
 from reductions_cli.limits import how_to_raise
 from reductions_cli.log import Progress
 from reductions_cli.randomness import scramble
-from reductions_cli.reductions.row_maker import ROWS_AT_ONCE, ListFeatures, RowMaker
+from reductions_cli.reductions.row_maker import (
+    ROWS_AT_ONCE,
+    ListFeatures,
+    RowMaker,
+    with_concealed_sources,
+)
 from reductions_cli.training.input import TrainingInput
 
 
@@ -132,9 +138,8 @@ class TrainingSet:
 
     def features(self, indexes: Ints, names: Sequence[bytes]) -> Iterator[Matrix]:
         """The rows at `indexes`, in blocks, with a column for each of `names` and no others."""
-        numbers = self._vocabulary.numbers
-        columns = np.full(self.width, -1, np.int32)
-        columns[[numbers[name] for name in names]] = np.arange(len(names))
+        wanted = Vocabulary(names, grows=False)
+        columns = wanted.numbers_of(self._vocabulary.numbers).astype(np.int32)
         for block in self._store.blocks(indexes):
             renumbered = columns[block.columns]
             known = renumbered >= 0 if len(names) < self.width else slice(None)
@@ -183,12 +188,12 @@ class TrainingSet:
             )
 
     def arrange(
-        self, kept: Bools, abilities: Abilities, seed: int
+        self, kept: Bools, abilities: Abilities, seed: int, rows_are_made: bool = False
     ) -> tuple[FeatureSpace, FeatureTable, Ints]:
         """The `kept` rows as the learner needs them, and each one's position in that table.
 
         Nothing here may depend on rows that no subproblem kept, or on the order in which rows
-        came, because a pipe sees neither.
+        came, because a pipe sees neither. `rows_are_made` says that a first stage made them.
         """
         indexes = self._in_order(np.flatnonzero(kept).astype(np.int32), abilities.shuffle, seed)
         positions = np.full(self.stored, -1, np.int32)
@@ -204,19 +209,23 @@ class TrainingSet:
         for name in self.featurizer.amount_features() if self.featurizer else ():
             constant[self._vocabulary.numbers.get(name, [])] = False
         useful = np.flatnonzero(worth_keeping(bags, rows_with) & ~constant)
-        columns = sorted(useful.tolist(), key=every.__getitem__)
-        names, design = [every[column] for column in columns], self.design.take(indexes)
+        stored_names = self._names_to_store(useful, trained, rows_with, rows_are_made)
+        columns = sorted(stored_names, key=stored_names.__getitem__)
+        names = [stored_names[column] for column in columns]
+        design = self.design.take(indexes)
         words = WordWeights.fit(bags[columns], rows_with[columns], len(trained))
         arranged, digest = RowStore(), hashlib.sha256(bytes([abilities.scale, abilities.centre]))
         digest.update(design.fingerprint())
-        for block in self.features(indexes, names):
+        for block in self.features(indexes, [every[column] for column in columns]):
             digest.update(arranged.add(block) + block.lengths.tobytes())
         scaling = None
         if abilities.scale and names:
             blocks = (
                 arranged.blocks if words is None else lambda: map(words.others, arranged.blocks())
             )
-            scaling = Scaling.measure(blocks, len(names), abilities.centre, vector_blocks(names))
+            rows_recur = rows_are_made and self.featurizer is not None
+            vectors = vector_blocks(names)
+            scaling = Scaling.measure(blocks, len(names), abilities.centre, vectors, rows_recur)
         space = FeatureSpace(names, scaling, self._vocabulary.ordered, words)
         table = FeatureTable(
             names,
@@ -228,6 +237,25 @@ class TrainingSet:
             arranged.blocks,
         )
         return space, table, positions
+
+    def _names_to_store(
+        self, columns: Ints, trained: Ints, rows_with: Ints, rows_are_made: bool
+    ) -> dict[int, bytes]:
+        """Return the name of each of these columns, which is concealed if few rows have it."""
+        every = self.names
+        names = {column: every[column] for column in columns.tolist()}
+        if rows_are_made:
+            # One row of a table may be in many pairs, so their number says nothing of its values.
+            if self.featurizer:
+                return dict(zip(names, with_concealed_sources(names.values()), strict=True))
+            return names
+        if self._vocabulary.ordered:  # a row may then repeat a word
+            rows_with = np.zeros(self.width, np.int64)
+            for block in self._store.blocks(trained):
+                places = np.unique(block.rows.astype(np.int64) * self.width + block.columns)
+                np.add.at(rows_with, places % self.width, 1)
+        rare = columns[rows_with[columns] < FEWEST_ROWS]
+        return names | {column: concealed(every[column]) for column in rare.tolist()}
 
     def _in_order(self, indexes: Ints, shuffle: bool, seed: int) -> Ints:
         keys = np.zeros(self.stored, np.uint64)

@@ -56,12 +56,15 @@ class VectorFile:
         import sqlite3
 
         try:
+            self._path.parent.mkdir(0o700, parents=True, exist_ok=True)
+            if not self._path.exists():
+                self._path.touch(0o600)
             with closing(sqlite3.connect(self._path, timeout=60)) as database, database:
                 database.execute(
                     "CREATE TABLE IF NOT EXISTS vectors (key PRIMARY KEY, vector, checksum)"
                 )
                 yield database
-        except sqlite3.Error as error:
+        except (sqlite3.Error, OSError) as error:
             raise DataError(
                 f"{printable(str(self._path))}: vectors cannot be kept here ({error}). "
                 "Delete this file, or give --cache another folder."

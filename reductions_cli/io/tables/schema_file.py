@@ -6,6 +6,7 @@ from functools import cache
 from typing import Annotated, Any, TypedDict, get_args
 
 from reductions_cli.errors import listing
+from reductions_cli.features.rare_codes import PATTERN
 from reductions_cli.features.schema import CSV_TYPES, MOST_TOKENS, POOLINGS, TYPES, VERSION, Schema
 from reductions_cli.io.tables.options import ONE_COLUMN_ROLES
 from reductions_cli.io.tables.readers.code_pages import LEAST_CONFIDENCE
@@ -87,6 +88,9 @@ def _file_type() -> Any:
         "fills": dict[str, Number],
         "date-orders": dict[str, Annotated[str, one_of("dmy", "mdy")]],
         "label-type": Annotated[str, one_of("float", "string")],
+        "rare-codes": dict[
+            str, dict[str, Annotated[str, Meta(pattern=PATTERN, description="like ##### or ##.#")]]
+        ],
         "ranges": dict[str, Annotated[list[Number], Meta(min_length=4, max_length=4)]],
         "zones": dict[str, list[Annotated[int, Meta(ge=-6039, le=6039, description="minutes")]]],
         "vector-lengths": dict[str, Annotated[int, Meta(ge=1, le=1 << 24, description="a length")]],

@@ -124,7 +124,8 @@ class FourierKernel:
         for first in range(0, values.shape[0], 4096):
             points = squashed(values[first : first + 4096])
             sums += (waves @ self.weights for waves in basis.waves(points))
-        return np.concatenate(sums) + self.bias
+        logits: Floats = np.concatenate(sums) + self.bias
+        return logits
 
 
 class StackedFourierKernels:

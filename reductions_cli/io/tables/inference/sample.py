@@ -7,8 +7,10 @@ from functools import cached_property, partial
 import numpy as np
 
 from reductions_cli.arrays import Bools, Floats
+from reductions_cli.data.privacy import RoundNumbers
 from reductions_cli.features.column_values import read_distinct, read_values
 from reductions_cli.features.columns import Column, as_numpy
+from reductions_cli.features.dates import DAY
 from reductions_cli.features.schema import TEXT_TYPES, Schema
 from reductions_cli.io.tables.layout import FileLayout
 from reductions_cli.io.tables.table import RowBatch
@@ -90,6 +92,10 @@ class TableSample:
             self._numbers[name] = np.concatenate(parts)
         return self._numbers[name]
 
+    def unit(self, name: str) -> float:
+        """Return what a column's round numbers count."""
+        return DAY if self.schema.columns[name] == "date" else 1
+
     def values(self, name: str) -> list[str | None]:
         """Of a column of text, as the model tells them apart. None for a gap."""
         values: list[str | None] = []
@@ -114,6 +120,7 @@ class TableSample:
         """Give the schema the medians that fill gaps, and the dates too close for seasons."""
         for name, values in zip(names, map(self.numbers, names), strict=True):
             if len(known := np.sort(values[~np.isnan(values)])):
-                self.schema.fills[name] = float(known[len(known) // 2])
+                numbers = RoundNumbers(known, self.unit(name))
+                self.schema.fills[name] = numbers.near(known[len(known) // 2])
                 if self.schema.columns[name] == "date" and known[-1] - known[0] < _YEAR:
                     self.schema.short_spans.append(name)

@@ -1,0 +1,25 @@
+"""Codes such as 02134 that few rows have. A schema keeps only a hash and the pattern of each."""
+
+import re
+
+from reductions_cli.data.classes import as_bytes
+from reductions_cli.data.privacy import hashed
+
+PATTERN = r"\A\+?#+(\.#*)?\Z"
+
+
+def code_hash(column: str, key: str) -> str:
+    return hashed(as_bytes(f"{column}={key}")).decode()
+
+
+def pattern_of(code: str) -> str:
+    """Return how a code is written, with a # for each digit."""
+    return re.sub("[0-9]", "#", code)
+
+
+def in_pattern(key: str, pattern: str) -> str:
+    """Return a code with the sign and the zeros that its key lacks."""
+    whole, _, decimals = key.partition(".")
+    before, point, after = pattern.partition(".")
+    sign = "+" if before.startswith("+") else ""
+    return sign + whole.zfill(before.count("#")) + point + decimals.ljust(len(after), "0")
