@@ -17,6 +17,7 @@ from reductions_cli.data.word_weights import WordWeights
 Blocks = Callable[[], Iterator[Matrix]]
 _SAMPLED_ENTRIES = 1 << 19
 _ROWS_FOR_OUTLIERS = 8  # that a feature must have, to tell an outlier
+ROWS_FOR_USUAL = 2 * FEWEST_ROWS - 1  # among which a few unusual ones are a minority
 _WELL_KNOWN = 30  # rows of a feature, below which its bounds are further out in proportion
 _VECTOR_LENGTH = 8  # of a typical scaled vector: about that of a text's bags together
 UNBOUNDED = 1e30  # which single precision still holds
@@ -145,11 +146,11 @@ class Scaling:
         width: int,
         centre: bool = True,
         vectors: Ints | None = None,
-        rows_recur: bool = False,
+        coarse: bool = False,
     ) -> "Scaling":
         """`vectors` has the number of each feature's vector, or -1.
 
-        If `rows_recur`, as they do in pairs, many entries may hold the value of a single row.
+        If `coarse`, every centre and spread is rounded, and not only those that rest on few rows.
         """
         extent = _Extent.of(blocks, width)
         winsorising, height, present = (
@@ -167,7 +168,9 @@ class Scaling:
             np.add.at(deviations, block.columns, (block.values - centres[block.columns]) ** 2)
         deviations += (height - present) * centres**2
         spreads = np.sqrt(deviations / np.where(common, height, np.maximum(present, 1)))
-        rests_on_few = rows_recur or _unusual_rows(blocks, extent) < FEWEST_ROWS
+        rests_on_few: Bools | bool = coarse
+        if not coarse and height >= ROWS_FOR_USUAL:
+            rests_on_few = _unusual_rows(blocks, extent) < FEWEST_ROWS
         centres, spreads = np.where(rests_on_few, _rounded(centres, spreads), [centres, spreads])
         for vector in range(0 if vectors is None else vectors.max(initial=-1) + 1):
             places = np.flatnonzero(vectors == vector)
@@ -227,12 +230,10 @@ def _unusual_rows(blocks: Blocks, extent: _Extent) -> Ints:
     """Count the rows that differ from each feature's usual value. A small count is exact."""
     height, present = extent.height, extent.present
     dense = np.flatnonzero(height - present < FEWEST_ROWS)
-    if height < 2 * FEWEST_ROWS:
-        return np.zeros_like(present)
     if not len(dense):
         return present
     # If few rows differ, the others are most of the first rows, and so are their median.
-    firsts = islice((row for block in blocks() for row in block.blocks(1)), 2 * FEWEST_ROWS - 1)
+    firsts = islice((row for block in blocks() for row in block.blocks(1)), ROWS_FOR_USUAL)
     usual = np.zeros(len(present))
     usual[dense] = np.median([row.dense(len(present))[0, dense] for row in firsts], axis=0)
     unusual = np.where(usual == 0, 0, height - present)

@@ -18,7 +18,7 @@ from reductions_cli.data.matrix import Matrix
 from reductions_cli.data.named_features import NamedMatrix
 from reductions_cli.data.privacy import FEWEST_ROWS, concealed
 from reductions_cli.data.sampling_design import SamplingDesign
-from reductions_cli.data.scaling import FeatureSpace, Scaling, constant_features
+from reductions_cli.data.scaling import ROWS_FOR_USUAL, FeatureSpace, Scaling, constant_features
 from reductions_cli.data.store import RowStore
 from reductions_cli.data.vocabulary import Vocabulary, as_matrix
 from reductions_cli.data.word_weights import WordWeights, find_bags, worth_keeping
@@ -223,9 +223,10 @@ class TrainingSet:
             blocks = (
                 arranged.blocks if words is None else lambda: map(words.others, arranged.blocks())
             )
-            rows_recur = rows_are_made and self.featurizer is not None
+            # Many pairs may hold one row's value, and a tiny table has no value of many rows.
+            coarse = bool(self.featurizer) and (rows_are_made or len(indexes) < ROWS_FOR_USUAL)
             vectors = vector_blocks(names)
-            scaling = Scaling.measure(blocks, len(names), abilities.centre, vectors, rows_recur)
+            scaling = Scaling.measure(blocks, len(names), abilities.centre, vectors, coarse)
         space = FeatureSpace(names, scaling, self._vocabulary.ordered, words)
         table = FeatureTable(
             names,
