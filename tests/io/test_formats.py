@@ -76,6 +76,21 @@ def test_a_stored_promise_gives_the_same_sets():
     )
 
 
+def test_a_version_5_model_of_rare_values_and_a_kernel_gives_the_same_answers():
+    stem = V1.with_name("v5")
+    said = sh(f"predict {stem}.table.model {stem}.rows.csv").out.split()
+    stored = Path(f"{stem}.table.txt").read_text().split()
+    assert [*map(float, said)] == pytest.approx([*map(float, stored)], rel=1e-4)
+    assert len(set(stored)) > 5
+
+
+def test_a_version_4_schema_restores_the_zeros_of_rare_codes():
+    path = V1.with_name("v4.schema.yaml")
+    lines = sh(f"reductions convert {V1.with_name('v5.rows.csv')} --schema {path}").out
+    assert "zip=02134" in lines and "zip=03147" in lines
+    assert "version: 4" in path.read_text() and "3147" not in path.read_text()
+
+
 def test_the_list_of_formats_gives_todays_versions():
     page = (FORMATS / "README.md").read_text()
     assert f"(model.md) | {model_file.VERSION} |" in page
