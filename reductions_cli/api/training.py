@@ -77,7 +77,7 @@ def train(
     retries: int = 0,
     keep: PathName | None = None,
     cache: PathName | None = None,
-    scheduler: str | None = None,
+    scheduler: object = None,
     estimate_propensities: bool = False,
     partial: bool = False,
     skip_bad_lines: bool = False,
@@ -176,7 +176,7 @@ def _like(dataset: Dataset, data: Data) -> Dataset:
     return other
 
 
-def _executor(scheduler: str | None, jobs: int) -> AbstractContextManager[Executor]:
+def _executor(scheduler: object, jobs: int) -> AbstractContextManager[Executor]:
     if scheduler is None:
         return nullcontext(LocalPool(jobs))
     if importlib.util.find_spec("distributed") is None:

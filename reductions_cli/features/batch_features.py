@@ -20,6 +20,7 @@ from reductions_cli.features.columns import Column, distinct_cells
 from reductions_cli.features.dates import date_features
 from reductions_cli.features.embedding.embedder import embedder_of
 from reductions_cli.features.escapes import escape
+from reductions_cli.features.row_notation import respelled_columns
 from reductions_cli.features.words import word_features
 
 
@@ -37,7 +38,7 @@ def batch_features(
     columns: Mapping[str, Column], reader: CellReader, faults: Faults, folds: bool
 ) -> list[FeaturePart]:
     """If `folds`, with the features that carry each row's group and time."""
-    schema = reader.schema
+    schema, columns = reader.schema, respelled_columns(columns, reader)
     parts: list[FeaturePart] = []
     apart: list[FeaturePart] = []  # last, as they have namespaces of their own
     for name in schema.features():
@@ -65,7 +66,8 @@ def batch_features(
             values[gaps] = schema.fills.get(name, 0)
             if kind == "date":
                 times, codes = np.unique(values, return_inverse=True)
-                of_times = date_features(feature + b"=", times, name not in schema.short_spans)
+                seasonal, span = name not in schema.short_spans, schema.seasons.get(name)
+                of_times = date_features(feature + b"=", times, seasonal, span)
                 parts += (part.take(codes) for part in of_times)
             else:
                 parts.append(FeaturePart.numbers(feature, values))

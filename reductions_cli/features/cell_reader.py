@@ -66,12 +66,15 @@ class CellReader:
     marks: dict[str, str] = field(default_factory=lambda: defaultdict(lambda: "."))  # decimal
     sure_marks: set[str] = field(default_factory=set)  # the columns whose mark is no guess
     date_orders: dict[str, str] = field(default_factory=dict)
+    noted_by_row: list[str] = field(default_factory=list)  # columns whose notation a row may show
 
     @classmethod
     def without_file(cls, schema: Schema) -> "CellReader":
-        """For rows that come one by one, and so show no notation."""
+        """For rows that come one by one, and so show only their own notation."""
         marks = defaultdict[str, str](lambda: schema.decimal or ".")
-        return cls(schema, Blanks(schema.missing), True, marks, set(), schema.date_orders)
+        by_row = schema.named("number", "date") + schema.known_beforehand
+        by_row *= schema.reads_by_row
+        return cls(schema, Blanks(schema.missing), True, marks, set(), schema.date_orders, by_row)
 
     def bounds(self, column: str) -> Bounds:
         """Of the values that fit what training saw. A date's span at least a century."""
@@ -98,17 +101,22 @@ class CellReader:
         def read(cell: str) -> float | None:
             usual = mark
             if is_guess and ("," in cell or "." in cell):
-                number = read_number(cell, mark)
-                if number is None or not bounds[0] <= number <= bounds[1]:
-                    other = read_number(cell, OTHER_MARK[mark])
-                    usual = (
-                        mark if likeliest([number, other], bounds) == number else OTHER_MARK[mark]
-                    )
+                usual = self.fitting_mark(column, cell, mark, bounds)
             elif is_flag and cell.strip().isalpha() and not self.blanks.among_numbers(cell):
                 cell = code_key(cell.strip()) or cell
             return number_in(cell, column, usual, self.blanks, remedy)
 
         return read
+
+    def fitting_mark(self, column: str, cell: str, usual: str, bounds: Bounds) -> str:
+        """Return the usual decimal mark, unless only the other gives a number like training's."""
+        number = read_number(cell, usual)
+        if number is not None and bounds[0] <= number <= bounds[1]:
+            return usual
+        other = OTHER_MARK[usual]
+        if number is not None and other in cell and column in self.schema.whole_numbers:
+            return usual  # so 1,234 is an outlier among counts, and no fraction
+        return usual if likeliest([number, read_number(cell, other)], bounds) == number else other
 
     def _duration_reader(self, column: str) -> Callable[[str], float | None]:
         read_seconds = self.number_reader(column)

@@ -2,18 +2,19 @@
 
 import math
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from datetime import date
 from typing import Any
 
 import numpy as np
 
-from reductions_cli.arrays import Array, Floats
+from reductions_cli.arrays import Array, Floats, Ints
 from reductions_cli.data.named_features import FeaturePart
 
 ORDERS = ("dmy", "mdy")
 DAY = 86_400
 YEAR = 365.25 * DAY
+FAR_DATES = 30 * YEAR  # beyond training's range: more than time passing
 _EPOCH = date(1970, 1, 1).toordinal()
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _MONTH = rf"(?P<name>{'|'.join(_MONTHS)})[a-z]*\.?"
@@ -93,10 +94,37 @@ def possible_orders(cell: str) -> set[str] | None:
     return {"dmy"} if len(orders) > 1 and parts["mark"] == "." else orders or None
 
 
-def date_features(prefix: bytes, times: Floats, seasonal: bool) -> Iterator[FeaturePart]:
+def with_named_month(cell: str, order: str) -> str:
+    """Return a date such as 03/04/2024 with its month's name, so that it has one reading."""
+
+    def named(found: re.Match[str]) -> str:
+        day, month = (found[1], found[2])[:: -1 if order == "mdy" else 1]
+        return f"{day} {_MONTHS[int(month) - 1]} "
+
+    return re.sub(r"(\d\d?)[-/.](\d\d?)[-/.]", named, cell, count=1)
+
+
+def same_season(days: Ints, span: Sequence[int]) -> Ints:
+    """Move each day that is outside the span by whole years, to the nearest that lies in it.
+
+    A time of year that the span lacks goes to its nearer end. A far date stays, to be warned of.
+    """
+    first, last = span
+    year, beyond = YEAR / DAY, days - days.clip(first, last)
+    moved = days - np.rint(np.sign(beyond) * np.ceil(np.abs(beyond) / year) * year).astype(np.int64)
+    lacking = moved - moved.clip(first, last)
+    is_nearer = np.abs(lacking) <= (year - (last - first)) / 2
+    ends = np.where((lacking < 0) == is_nearer, first, last)
+    return np.where(np.abs(beyond) * DAY > FAR_DATES, days, np.where(lacking, ends, moved))
+
+
+def date_features(
+    prefix: bytes, times: Floats, seasonal: bool, span: Sequence[int] | None = None
+) -> Iterator[FeaturePart]:
     """A trend and each part as a number, for trees; indicators and waves, for linear learners.
 
-    Unless `seasonal`, none tells the time of year: within one year it would pass for a trend.
+    Unless `seasonal`, there are no waves, as they would run on into months that were never seen.
+    With the `span` of a season, a later date has the trend of the same time of year within it.
     """
     days = np.floor(times / DAY).astype(np.int64)
     dates = days.astype("datetime64[D]")
@@ -105,7 +133,7 @@ def date_features(prefix: bytes, times: Floats, seasonal: bool) -> Iterator[Feat
     hours, angles = (times - days * DAY) / 3600, day_of_year * (2 * np.pi / 365.25)
     cycles = {b"weekday": (days + 3) % 7 + 1}
     numbers: dict[bytes, Array] = {
-        b"trend": days,
+        b"trend": same_season(days, span) if span else days,
         b"day": (dates - months).astype(np.int64) + 1,
         b"hour": hours.round(4),
     }
@@ -118,16 +146,24 @@ def date_features(prefix: bytes, times: Floats, seasonal: bool) -> Iterator[Feat
         yield FeaturePart.numbers(prefix + name, values)
     # Midnight is left out, so that dates with no time get no feature for it.
     cycles[b"hour"] = np.where(hours >= 1, hours, -1).astype(np.int64)
+    if span and not seasonal:
+        seen = numbers[b"trend"].astype("datetime64[D]").astype("datetime64[M]")
+        cycles[b"month"] = seen.astype(np.int64) % 12 + 1
     for name, codes in cycles.items():
         yield FeaturePart.indicators([b"%s%s=%d" % (prefix, name, n) for n in range(32)], codes)
 
 
-def features_of_date(prefix: bytes, time: float, seasonal: bool) -> dict[bytes, float]:
+def features_of_date(
+    prefix: bytes, time: float, seasonal: bool, span: Sequence[int] | None = None
+) -> dict[bytes, float]:
     """What `date_features` gives for one time."""
     days = math.floor(time / DAY)
     day, hours = date.fromordinal(days + _EPOCH), (time - days * DAY) / 3600
+    trend = days
+    if span and not span[0] <= days <= span[1]:
+        trend = int(same_season(np.array([days]), span)[0])
     features: dict[bytes, float] = {
-        prefix + b"trend": days,
+        prefix + b"trend": trend,
         prefix + b"day": day.day,
         prefix + b"hour": round(hours * 1e4) / 1e4,
         prefix + b"weekday": day.isoweekday(),
@@ -142,4 +178,6 @@ def features_of_date(prefix: bytes, time: float, seasonal: bool) -> dict[bytes, 
         features[prefix + b"season-cosine"] = round(math.cos(angle) * 1e4) / 1e4
         features[prefix + b"month"] = day.month
         features[b"%smonth=%d" % (prefix, day.month)] = 1
+    elif span:
+        features[b"%smonth=%d" % (prefix, date.fromordinal(trend + _EPOCH).month)] = 1
     return {name: float(value) for name, value in features.items() if value}

@@ -7,18 +7,18 @@ from typing import NamedTuple
 
 import numpy as np
 
+from reductions_cli.arrays import Floats, Ints
 from reductions_cli.data.named_features import FeaturePart
 from reductions_cli.errors import show
-from reductions_cli.features.batch_features import feature_name
+from reductions_cli.features.batch_features import feature_name, vector_names
 from reductions_cli.features.cell_reader import CellReader
 from reductions_cli.features.columns import Column, as_numpy
-from reductions_cli.features.dates import DAY, YEAR
+from reductions_cli.features.dates import DAY, FAR_DATES
 from reductions_cli.features.schema import Schema
 
 RARE = 0.001  # the chance below which a few rows' gaps are not those that training had too
 _FENCE = 5  # widths of the training range; a skewed column passes fewer now and then
 _FEW_ROWS = 50  # below which the range is itself too narrow, and the fence moves out
-_FAR_DATES = 30 * YEAR  # beyond the range: more than time passing
 NO_VALUES = (
     "this row has no value in any column, so its answer is only the usual one. "
     "If it is a row of units or a note, remove it."
@@ -30,6 +30,32 @@ class _Fence(NamedTuple):
     low: float
     high: float
     unit: float  # of the feature: a date's trend is in days
+
+
+class _Ball(NamedTuple):
+    """The fence round a column of vectors."""
+
+    column: str
+    names: list[bytes]
+    centre: Floats
+    radius: float
+
+    def rows_outside(self, vectors: Floats) -> Ints:
+        """Return the rows that are too far. One of only zeros is a gap."""
+        return np.flatnonzero((distances(vectors, self.centre) > self.radius) & vectors.any(axis=1))
+
+    @property
+    def message(self) -> str:
+        return (
+            f"column {show(self.column)} holds a vector that is far from all of training's. "
+            "Check that the same encoder made it, or train again."
+        )
+
+
+def distances(vectors: Floats, centre: Floats) -> Floats:
+    """Return each vector's root mean square difference from the centre."""
+    found: Floats = np.sqrt(((vectors - centre) ** 2).mean(axis=1))
+    return found
 
 
 class Extreme(NamedTuple):
@@ -49,11 +75,16 @@ class Fences:
             is_date = schema.columns[name] == "date"
             margin = _FENCE * (high - low) * max(1, _FEW_ROWS / max(1, schema.rows or 0))
             if is_date or name in schema.rising:
-                margin = _FAR_DATES if is_date else max(margin, abs(high))
+                margin = FAR_DATES if is_date else max(margin, abs(high))
             top = high + ((high - low) / 20 if name == schema.trend else margin)
             if low < high:  # a constant has no effect
                 unit, feature = DAY if is_date else 1, feature_name(name) + b"=trend" * is_date
                 self._fences[feature] = _Fence(name, (low - margin) / unit, top / unit, unit)
+        self._balls = [
+            _Ball(name, vector_names(name, len(centre)), np.array(centre), schema.radii[name])
+            for name, centre in schema.centres.items()
+            if name in schema.radii and name in features
+        ]
         self._gaps = [feature_name(name) + b"=missing" for name in features]
         rates = schema.rates or {}
         pairs = zip(features, self._gaps, strict=True)
@@ -70,6 +101,9 @@ class Fences:
             for name, fence in self._fences.items()
             if not fence[1] <= features.get(name, 0.0) <= fence[2]
         ]
+        for ball in self._balls:
+            if len(ball.rows_outside(np.array([[features.get(name, 0.0) for name in ball.names]]))):
+                messages.append(ball.message)
         is_empty = len(self._gaps) > 1 and all(map(features.__contains__, self._gaps))
         return [NO_VALUES] if is_empty else messages
 
@@ -80,6 +114,9 @@ class Fences:
                 beyond = (part.values < fence.low) | (part.values > fence.high)
                 for row in np.flatnonzero(beyond)[:1].tolist():
                     yield Extreme(row, fence.column, self._message(fence, part.values[row]))
+            for ball in (ball for ball in self._balls if part.names == ball.names):
+                for row in ball.rows_outside(part.values.reshape(-1, len(ball.names)))[:1].tolist():
+                    yield Extreme(row, ball.column, ball.message)
 
     def _message(self, fence: _Fence, value: float) -> str:
         schema, name = self._schema, fence.column

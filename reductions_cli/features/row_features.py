@@ -15,6 +15,7 @@ from reductions_cli.features.dates import features_of_date
 from reductions_cli.features.embedding.embedder import embedder_of
 from reductions_cli.features.escapes import escape
 from reductions_cli.features.names import find_keys
+from reductions_cli.features.row_notation import respelled
 from reductions_cli.features.typed_cells import cell_text
 from reductions_cli.features.words import features_of_text
 from reductions_cli.limits import LARGEST
@@ -28,11 +29,14 @@ class RowFeatures:
     """A function from a row to its features, with each column's work prepared."""
 
     def __init__(self, reader: CellReader) -> None:
+        self._reader = reader
         self._adders = {name: _adder(name, reader) for name in reader.schema.features()}
 
     def __call__(self, row: Mapping[Any, object]) -> Features:
         if not self._adders.keys() <= row.keys():
             row = values_by_column(row, list(self._adders))
+        if changed := respelled(row, self._reader):
+            row = {**row, **changed}
         features: Features = {}
         for name, add in self._adders.items():
             add(row[name], features)
@@ -80,10 +84,11 @@ def _number(name: str, reader: CellReader) -> _Adder:
 def _date(name: str, reader: CellReader) -> _Adder:
     read, prefix, schema = reader.value_reader(name), feature_name(name) + b"=", reader.schema
     fill, seasonal = schema.fills.get(name, 0.0), name not in schema.short_spans
+    span = schema.seasons.get(name)
 
     def add(value: Any, features: Features) -> None:
         time = read(cell_text(value))
-        features.update(features_of_date(prefix, fill if time is None else time, seasonal))
+        features.update(features_of_date(prefix, fill if time is None else time, seasonal, span))
         if time is None:
             features[prefix + b"missing"] = 1.0
 

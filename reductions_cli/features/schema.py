@@ -20,6 +20,8 @@ _OF_VERSION_3 = {"label_type", "rows", "ranges", "rising", "trend", "codes", "zo
 _OF_VERSION_3 |= {"experiment", "propensity"}
 _OF_VERSION_4 = {"rare_codes"}
 _OF_VERSION_4 |= {"code_page", "encoder_revision", "encoder_pooling", "encoder_tokens"}
+_OF_VERSION_4 |= {"seasons", "reads_by_row", "whole_numbers"}
+_OF_VERSION_4 |= {"quantiles", "shares", "centres", "spreads", "radii"}
 POOLINGS = ("sentence", "cls", "max", "mean", "mean_sqrt_len", "weightedmean", "lasttoken")
 MOST_TOKENS = 8192  # of a text, as an encoder's memory grows with their square
 CostMatrix = dict[str, dict[str, float]]  # by true class, then by chosen class
@@ -77,6 +79,16 @@ class Schema:
     encoder_pooling: list[str] = field(default_factory=lambda: ["mean"])
     encoder_tokens: int = 128  # that are read of a text
     rare_codes: dict[str, dict[str, str]] = field(default_factory=dict)  # patterns, by hash
+    seasons: dict[str, list[int]] = field(default_factory=dict)  # first and last day since 1970
+    reads_by_row: bool = False  # so that a row's cells mean the same alone as in a file
+    whole_numbers: list[str] = field(default_factory=list)  # columns that had no fraction
+
+    # These need version 4 too. They are each column's distribution, for drift and for reasons.
+    quantiles: dict[str, list[float]] = field(default_factory=dict)  # that stand for equal shares
+    shares: dict[str, dict[str, float]] = field(default_factory=dict)  # of common values
+    centres: dict[str, list[float]] = field(default_factory=dict)  # the mean of each place
+    spreads: dict[str, float] = field(default_factory=dict)  # standard deviations
+    radii: dict[str, float] = field(default_factory=dict)  # beyond which one vector is far
 
     def copy(self) -> "Schema":
         """One whose keys, lists and mappings can be changed. What those hold is shared."""

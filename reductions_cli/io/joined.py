@@ -1,14 +1,17 @@
 """Predictions beside their rows: all of them in order, or the best few."""
 
 import codecs
+import json
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from itertools import zip_longest
 
 import numpy as np
 
 from reductions_cli import log
 from reductions_cli.arrays import Ints
 from reductions_cli.data.classes import as_text
+from reductions_cli.data.examples import Examples
 from reductions_cli.decisions.base import Answer, Predictions
 from reductions_cli.decisions.exploration import Exploration
 from reductions_cli.errors import count, listing
@@ -56,7 +59,8 @@ def joined_lines(
         _lines(answers, p, asked, np.arange(len(p.examples))) for p in parts
     )
     if top and rank:
-        pieces = [_best(answers, parts, rank, asked, top)]
+        why = asked.reasons and Reasons(predictor, asked.reasons.most, rank)
+        pieces = [_best(answers, parts, rank, replace(asked, reasons=why), top)]
     for lines in pieces:
         yield header + b"\n".join([*lines, b""])
         header = b""
@@ -81,14 +85,21 @@ def _lines(answers: AnswerCodec, part: Predictions, asked: Asked, which: Ints) -
         columns += [["" if v != v else f"{v:.7g}" for v in each] for each in values.T.tolist()]
     if part.propensities is not None:
         columns.append([f"{each:.7g}" for each in part.propensities[which].tolist()])
-    if asked.reasons:
-        found = asked.reasons.of(part.examples.take(which))
-        columns += [
-            [each[at] if at < len(each) else "" for each in found]
-            for at in range(asked.reasons.most)
-        ]
     rows, records = which.tolist(), part.examples.records
-    return [records[row] + b"," + text for row, text in zip(rows, csv_rows(columns), strict=True)]
+    lines = [records[row] + b"," + text for row, text in zip(rows, csv_rows(columns), strict=True)]
+    return _with_reasons(lines, part.examples.take(which), asked) if asked.reasons else lines
+
+
+def _with_reasons(lines: list[bytes], examples: Examples, asked: Asked) -> list[bytes]:
+    assert asked.reasons
+    found, names = asked.reasons.of(examples), asked.reasons.columns
+    if asked.as_json:
+        return [
+            json.dumps(json.loads(line) | dict(zip_longest(names, each))).encode()
+            for line, each in zip(lines, found, strict=True)
+        ]
+    columns = [[each[at] if at < len(each) else "" for each in found] for at in range(len(names))]
+    return [line + b"," + text for line, text in zip(lines, csv_rows(columns), strict=True)]
 
 
 def _best(
@@ -96,19 +107,23 @@ def _best(
 ) -> list[bytes]:
     """The `top` lines, best first. Ties keep the order of the file."""
     lines: list[bytes] = []
+    kept: list[Examples] = []  # reasons are slow to find, so they wait until the list is final
     ranks, least = np.zeros(0), -np.inf
     only_yes_or_no = answers.rule.answer is Answer.CLASS and answers.rule.is_ranked
     for part in parts:
-        own = rank(part)
+        own = rank(part).max(axis=1)
+        if answers.rule.gives_uplift:  # a row that is best left alone has no rank
+            own = np.where(own > 0, own, -np.inf)
         only_yes_or_no &= bool(np.isin(own, (-1, 0, 1)).all())
         rows = np.argsort(-own, kind="stable")[:top]
         rows = rows[own[rows] > least]
-        lines += _lines(answers, part, asked, rows)
+        lines += _lines(answers, part, replace(asked, reasons=None), rows)
+        kept += [part.examples.take(rows)] if asked.reasons else []
         ranks = np.concatenate([ranks, own[rows]])
         if len(ranks) >= 2 * top:  # sorting after every part would be slow for a long list
             order = np.argsort(-ranks, kind="stable")[:top]
             lines, ranks = [lines[at] for at in order.tolist()], ranks[order]
-            least = ranks[-1]
+            least, kept = ranks[-1], [Examples.join(kept).take(order)] if kept else []
     if only_yes_or_no and len(lines) > 1:
         log.warn(
             "the learner said only yes or no, so rows with the same answer are in the file's "
@@ -118,4 +133,6 @@ def _best(
         log.info(f"the list has {count(len(lines), 'row')}, as all others are best left alone.")
     elif answers.rule.gives_uplift and len(lines) > 1 and np.ptp(ranks) <= 1e-9 * ranks.max():
         log.warn("these rows all have the same uplift, so they are in the file's order.")
-    return [lines[at] for at in np.argsort(-ranks, kind="stable")[:top].tolist()]
+    order = np.argsort(-ranks, kind="stable")[:top]
+    lines = [lines[at] for at in order.tolist()]
+    return _with_reasons(lines, Examples.join(kept).take(order), asked) if kept else lines

@@ -1,119 +1,167 @@
-"""Why a row got its answer: each column's Shapley value, sampled (Štrumbelj and Kononenko 2014).
+"""Why a row got its score: each column's Shapley value, sampled (Štrumbelj and Kononenko 2014).
 
 A typical row becomes this one a column at a time, and each is credited with the change that it
 brings. That needs only the model's scores, so it serves any learner.
 """
 
+from collections.abc import Iterator
 from dataclasses import replace
-from operator import itemgetter
+from itertools import pairwise
+from typing import NamedTuple
 
 import numpy as np
 
-from reductions_cli.arrays import Floats, Ints
+from reductions_cli.arrays import Floats, Ints, ranges
 from reductions_cli.data.examples import Examples
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.decisions.base import Answer, Predictions
 from reductions_cli.decisions.promised import PromisedRule
 from reductions_cli.errors import UsageError
 from reductions_cli.prediction.feature_groups import feature_groups
-from reductions_cli.prediction.predictor import Predictor, gathered
-from reductions_cli.randomness import uniform
-from reductions_cli.reductions.binary_relevance import Ranking
+from reductions_cli.prediction.predictor import Predictor
+from reductions_cli.prediction.top_rows import RankingScores
+from reductions_cli.prediction.typical_rows import typical_rows
+from reductions_cli.randomness import scramble, uniform
 
 _ORDERS = {True: 8, False: 32}  # of the columns, by whether the scores are finer than votes
 _MOST_COLUMNS = 500  # in one row. The work grows with their square
 _ENTRIES_IN_A_CALL = 1 << 21
 
 
+class _Walks(NamedTuple):
+    """The rows on the way from each typical row to each row that is explained."""
+
+    matrix: Matrix
+    owners: Ints  # the row that each is on the way to
+    columns: Ints  # the one that each has just changed, or -1 at the start of a walk
+    ends: Ints  # for each row that is explained, its place here
+
+
 class Reasons:
-    def __init__(self, predictor: Predictor, most: int) -> None:
-        if predictor.rule.needs_lists:
+    def __init__(self, predictor: Predictor, most: int, rank: RankingScores | None = None) -> None:
+        """With `rank`, it explains the score by which a list is ranked, and not the answer."""
+        if (rule := predictor.rule).needs_lists:
             raise UsageError("--reasons is for a row's own answer, and this model answers a list.")
-        rule = predictor.rule
-        self._predictor = predictor.with_rule(rule.own if isinstance(rule, PromisedRule) else rule)
+        if isinstance(rule, PromisedRule) and not rank:
+            predictor = predictor.with_rule(rule.own)
+        self._predictor, self._rank = predictor, rank
         self._names, self._groups = feature_groups(predictor.model, Matrix.empty(0))
         self.most, orders = most, _ORDERS[predictor.has_fine_scores]
         draws = uniform(np.arange(orders // 2)[:, None], np.arange(len(self._names)))
-        self._turns = np.vstack([draws, -draws])  # each order and its reverse
-        self._typical = _typical_rows(predictor, self._groups, orders)
+        draws = np.vstack([draws, -draws])  # each order and its reverse
+        self._turns = draws.argsort(axis=1).argsort(axis=1)
+        self._typical = typical_rows(predictor, self._groups, orders)
 
     @property
     def columns(self) -> list[str]:
         return [f"reason_{place}" for place in range(1, self.most + 1)]
 
     def of(self, examples: Examples) -> list[list[str]]:
-        """For each row, the columns that did most for its answer. Those against it are left out."""
-        walks = (self._walks(examples, row) for row in range(len(examples)))
-        most_rows, found = self._predictor.row_limits(True)[0], []
-        for batch in gathered(walks, itemgetter(0), most_rows, _ENTRIES_IN_A_CALL):
-            part, first = self._predictor.predict(Examples.join([walk for walk, _ in batch])), 0
-            for walk, steps in batch:
-                rows = slice(first, first := first + len(walk))
-                support = self._support(part, rows, len(steps))
-                credit = np.bincount(steps.ravel(), np.diff(support).ravel(), len(self._names))
-                best = np.argsort(-credit, kind="stable")[: self.most]
-                found.append(
-                    [self._names[at] for at in best[credit[best] > 1e-9 * np.abs(credit).sum()]]
-                )
-        return found
+        """Return the columns that did most for each row. Those against it are left out."""
+        return [names for part in self._parts(examples) for names in self._best_columns(part)]
 
-    def _walks(self, examples: Examples, row: int) -> tuple[Examples, Ints]:
-        """The rows on the way from each typical row to this one, and the column of each step."""
-        own, groups = examples.matrix.take(np.array([row])), self._groups
-        used = np.union1d(groups[own.columns], groups[self._typical.columns])
-        if len(used) > _MOST_COLUMNS:
+    def _parts(self, examples: Examples) -> Iterator[Examples]:
+        """Yield as many rows at a time as have walks that suit one call of the learner."""
+        matrix, typical, width = examples.matrix, self._typical, max(1, len(self._names))
+        shared, own = np.unique(self._groups[typical.columns]), self._groups[matrix.columns]
+        others = np.unique((matrix.rows * width + own)[~np.isin(own, shared)]) // width
+        used = len(shared) + np.bincount(others, minlength=len(matrix))
+        if used.max(initial=0) > _MOST_COLUMNS:
             raise UsageError(
                 f"--reasons takes rows of up to {_MOST_COLUMNS} columns, and here are "
-                f"{len(used):,}. Use `reductions explain`, for the model as a whole."
+                f"{used.max():,}. Use `reductions explain`, for the model as a whole."
             )
-        steps, walks = used[np.argsort(self._turns[:, used], axis=1)], []
+        rows = len(typical) * (used + 1)
+        entries = rows * (matrix.lengths + typical.lengths.max())
+        loads = np.maximum(rows / self._predictor.row_limits(True)[0], entries / _ENTRIES_IN_A_CALL)
+        firsts = np.unique(np.cumsum(loads).astype(np.int64), return_index=True)[1]
+        for first, end in pairwise([*firsts.tolist(), len(matrix)]):
+            yield examples.take(np.arange(first, end))
+
+    def _best_columns(self, examples: Examples) -> Iterator[list[str]]:
+        walks, width = self._walks(examples.matrix), max(1, len(self._names))
+        changes = np.diff(self._support(examples, walks), prepend=0)
+        is_step = walks.columns >= 0
+        cells, codes = np.unique(
+            (walks.owners * width + walks.columns)[is_step], return_inverse=True
+        )
+        credits = np.bincount(codes, changes[is_step], len(cells))
+        rows, columns = np.divmod(cells, width)
+        noise = 1e-9 * np.bincount(rows, np.abs(credits), len(examples))
+        order = np.lexsort((-credits, rows))
+        order = order[(credits > noise[rows])[order]]
+        bounds = np.searchsorted(rows[order], np.arange(len(examples) + 1))
+        for first, end in pairwise(bounds.tolist()):
+            yield [self._names[at] for at in columns[order[first:end][: self.most]].tolist()]
+
+    def _walks(self, matrix: Matrix) -> _Walks:
+        """Return a walk for each row and order. A column that would not change takes no step."""
+        orders, width = len(self._typical), max(1, len(self._names))
+        owners, order = np.divmod(np.arange(len(matrix) * orders), orders)
+        both = Matrix.join([matrix.take(owners), self._typical.take(order)])
+        is_typical, walk = np.divmod(both.rows, len(owners))
+        groups = self._groups[both.columns]
+        turns = walk * width + self._turns[order[walk], groups]
+        turns, firsts, turn = np.unique(turns, return_index=True, return_inverse=True)
+        hashes, differences = both.entry_hashes(), np.zeros(len(turns), np.uint64)
+        np.add.at(differences, turn, np.where(is_typical, -hashes, hashes))
+        changes, walk_of_turn = differences != 0, turns // width
+
+        lengths = 1 + np.bincount(walk_of_turn[changes], minlength=len(owners))
+        ends = np.cumsum(lengths)
+        starts, height = ends - lengths, int(ends[-1])
+        # The first row that has the column's own value. Each walk so far has added its start.
+        switches = np.where(changes, np.cumsum(changes) + walk_of_turn, starts[walk_of_turn])
+        first = np.where(is_typical, starts[walk], switches[turn])
+        spans = np.where(is_typical, switches[turn], ends[walk]) - first
         build = Matrix.in_order if self._predictor.vocabulary.ordered else Matrix.from_entries
-        for order, typical in zip(steps, self._typical.blocks(1), strict=True):
-            both, place = Matrix.join([own, typical]), np.zeros(len(self._names), np.int64)
-            place[order] = np.arange(len(order))
-            changed = place[groups[both.columns]] < np.arange(len(order) + 1)[:, None]
-            rows, entries = np.nonzero(changed == (both.rows == 0))
-            walks.append(build(len(order) + 1, rows, both.columns[entries], both.values[entries]))
-        matrix = Matrix.join(walks)
-        return replace(examples.take(np.full(len(matrix), row)), matrix=matrix), steps
+        entries = ranges(first, spans), both.columns.repeat(spans), both.values.repeat(spans)
+        columns = np.full(height, -1)
+        columns[switches[changes]] = groups[firsts[changes]]
+        return _Walks(build(height, *entries), owners.repeat(lengths), columns, ends[::orders] - 1)
 
-    def _support(self, part: Predictions, rows: slice, orders: int) -> Floats:
-        """Along each walk, how far the scores speak for the answer that its last row gets."""
-        rule, answer = self._predictor.rule, part.decisions[rows][-1]
+    def _support(self, examples: Examples, walks: _Walks) -> Floats:
+        """Return how far each row of the walks speaks for what is shown of the row at its end."""
+        keys = walks.matrix.fingerprints()
+        rule = self._predictor.rule
+        if examples.allowed is not None or self._predictor.vocabulary.ordered:
+            keys = scramble(keys, walks.owners)
+        # Walks meet often, and the learner is asked about each row once.
+        _, asked, places = np.unique(keys, return_index=True, return_inverse=True)
+        distinct = replace(examples.take(walks.owners[asked]), matrix=walks.matrix.take(asked))
+        part, own = self._predictor.predict(distinct), places[walks.ends]
+        if self._rank:
+            scores = self._rank(part)
+            ranked_by: Ints = scores[own].argmax(axis=1)
+            return scores[places, ranked_by[walks.owners]]
+        answers = part.decisions[own]
+        if rule.can_tie:  # a shared row has another's key
+            answers = rule.apply(examples, part.leaf_predictions[:, own]).decisions
         if part.ranking_scores is not None:
-            support = part.ranking_scores[rows].reshape(orders, -1)
+            support = part.ranking_scores[places]
             # For a number, the reasons are why it is above that of a typical row, or below.
-            is_high = (
-                answer if rule.answer is Answer.CLASS else support[0, -1] >= support[:, 0].mean()
-            )
-            return support if is_high else -support
-        scores = part.scores[rows]
+            typical = support[walks.columns < 0].reshape(len(examples), -1).mean(axis=1)
+            is_high = answers if rule.answer is Answer.CLASS else support[walks.ends] >= typical
+            return np.where(is_high[walks.owners], support, -support)
+        scores = self._class_scores(part)
+        if rule.answer not in (Answer.LABELS, Answer.SET):
+            classes: Ints = answers[walks.owners]
+            return scores[places, classes]
+        chosen = np.zeros((len(examples), scores.shape[1]), bool)
+        for row, ranking in enumerate(answers):
+            chosen[row, list(ranking.labels[: ranking.chosen])] = True
+        scores, chosen = scores[places], chosen[walks.owners]
+        totals: Floats = scores.sum(axis=1, where=chosen)
+        totals[~chosen.any(axis=1)] = -scores[~chosen.any(axis=1)].max(axis=1)
+        return totals
+
+    def _class_scores(self, part: Predictions) -> Floats:
+        """Return a column for each class, which is the higher the more it speaks for the class."""
+        rule = self._predictor.rule
+        if part.uplifts is not None:  # the control has none, and wins where the others' are low
+            best = part.uplifts.max(axis=1, keepdims=True)
+            return np.where(np.isfinite(part.uplifts), part.uplifts, -best)
         if rule.scores_are_costs:
-            scores = scores.mean(axis=1, keepdims=True) - scores
-        else:
-            scores = rule.class_scores(scores)
-        chosen = list(answer.labels[: answer.chosen]) if isinstance(answer, Ranking) else [answer]
-        total: Floats = scores[:, chosen].sum(axis=1) if chosen else -scores.max(axis=1)
-        return total.reshape(orders, -1)
-
-
-def _typical_rows(predictor: Predictor, groups: Ints, height: int) -> Matrix:
-    """Numbers and dates at their medians, no text, and each category at its values in turn."""
-    if not (featurizer := predictor.model.featurizer):
-        return Matrix.empty(height)
-    columns = featurizer.schema.features()
-    gaps = featurizer.transform_one(dict.fromkeys(columns))
-    numbers = predictor.vocabulary.numbers
-    medians = {
-        numbers[n]: v for n, v in gaps.items() if n in numbers and not n.endswith(b"=missing")
-    }
-    rows = [dict(medians) for _ in range(height)]
-    for name in featurizer.schema.named("category", "text"):
-        values = np.flatnonzero(groups == columns.index(name)).tolist()
-        for turn, row in enumerate(rows if values else ()):
-            row[values[turn * len(values) // height]] = 1
-    return Matrix.from_lengths(
-        np.array(list(map(len, rows))),
-        np.array([column for row in rows for column in row], np.int64),
-        np.array([value for row in rows for value in row.values()], np.float64),
-    )
+            savings: Floats = part.scores.mean(axis=1, keepdims=True) - part.scores
+            return savings
+        return rule.class_scores(part.scores)

@@ -14,6 +14,7 @@ from reductions_cli.errors import UsageError, listing, show
 from reductions_cli.features.cells import label_key
 from reductions_cli.features.featurizer import Featurizer
 
+# A column for each class or arm that may put a row on the list. The row's highest counts.
 RankingScores = Callable[[Predictions], Floats]
 
 
@@ -51,10 +52,8 @@ def rule_for_list(rule: DecisionRule, by: str | None) -> DecisionRule:
 
 
 def _uplifts(part: Predictions) -> Floats:
-    """A row that is best left alone has no rank."""
-    uplift = part.uplift
-    assert uplift is not None
-    return np.where(uplift > 0, uplift, -np.inf)
+    assert part.uplifts is not None
+    return part.uplifts
 
 
 def _index_of(name: str, rule: DecisionRule) -> int:
@@ -79,7 +78,7 @@ def _warn_if_either_class_may_be_meant(rule: DecisionRule, featurizer: Featurize
 
 def _own_scores(sign: int, part: Predictions) -> Floats:
     assert part.ranking_scores is not None
-    return sign * part.ranking_scores
+    return sign * part.ranking_scores[:, None]
 
 
 def _class_scores(rule: DecisionRule, index: int | None, part: Predictions) -> Floats:
@@ -87,8 +86,7 @@ def _class_scores(rule: DecisionRule, index: int | None, part: Predictions) -> F
     allowed = part.examples.allowed
     if rule.scores_are_costs:
         scores = _savings(scores if allowed is None else np.where(allowed, scores, np.inf))
-    found: Floats = scores.max(axis=1) if index is None else scores[:, index]
-    return found
+    return scores if index is None else scores[:, [index]]
 
 
 def _savings(costs: Floats) -> Floats:

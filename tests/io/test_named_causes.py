@@ -71,7 +71,7 @@ def test_a_missing_folder_is_named(command):
     assert "the folder missing/folder does not exist" in said and "room" not in said
 
 
-@pytest.mark.parametrize("rows", [300])
+@pytest.mark.parametrize("rows", [300, 12_000])
 @pytest.mark.parametrize("flags", ["", "--control 0"])
 def test_a_continuous_treatment_is_named(rows, flags):
     doses = 1 + np.arange(rows) / 7

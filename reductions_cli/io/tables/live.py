@@ -80,6 +80,9 @@ class _LiveTable(TableBatches):
         schema.decimal = options.decimal or schema.decimal
         reader = CellReader.without_file(schema)
         reader.sure_marks.update(schema.columns if options.decimal else ())
+        for name in list(reader.noted_by_row):
+            if options.date_order if schema.columns[name] == "date" else options.decimal:
+                reader.noted_by_row.remove(name)
         by_name = schema if self._dialect else replace(schema, header=None)
         return FileLayout(
             **vars(reader), table=table, places=locate(by_name, table, labelled=False)

@@ -68,7 +68,7 @@ def open_for_training(
             dataset.sample.measure(schema.known_beforehand)
         if not is_new:  # those of the schema's file are not this model's
             measure_ranges(dataset.sample, {})
-        schema.rates = measure_rates(dataset.sample)
+        schema.rates, schema.reads_by_row = measure_rates(dataset.sample), True
         if not schema.experiment:
             warn_of_leaks(dataset.sample)
     if schema.experiment:

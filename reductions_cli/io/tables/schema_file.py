@@ -21,7 +21,8 @@ def stored_schema(state: Mapping[str, Any]) -> Schema:
         schema = Schema.from_state(msgspec.convert(state, _file_type()))
     except msgspec.ValidationError as error:
         raise ValueError(f"its schema is wrong: {error}") from error
-    if fault := _amounts_fault(schema) or _vectors_fault(schema) or _embed_fault(schema):
+    checks = (_amounts_fault, _vectors_fault, _embed_fault, _centres_fault)
+    if fault := next(filter(None, (check(schema) for check in checks)), None):
         raise ValueError(f"its schema is wrong: {fault}")
     return schema
 
@@ -40,6 +41,8 @@ def load_schema(path: str) -> Schema:
         raise root["columns"].error(f"{fault}. Give it under `vector-lengths`.")
     if fault := _embed_fault(schema):
         raise root["embed"].error(f"{fault}. Take this key out, or save the schema again.")
+    if fault := _centres_fault(schema):
+        raise root["centres"].error(f"{fault}. Take it out, or save the schema again.")
     return schema
 
 
@@ -52,6 +55,13 @@ def _amounts_fault(schema: Schema) -> str | None:
 def _vectors_fault(schema: Schema) -> str | None:
     strays = [name for name in schema.named("vector") if name not in schema.vector_lengths]
     return f"the vector {strays[0]} has no length" if strays else None
+
+
+def _centres_fault(schema: Schema) -> str | None:
+    for name, centre in schema.centres.items():
+        if name not in schema.spreads or len(centre) != schema.vector_lengths.get(name, 1):
+            return f"the centre of {name} has no spread, or the wrong length"
+    return None
 
 
 def _embed_fault(schema: Schema) -> str | None:
@@ -69,6 +79,8 @@ def _file_type() -> Any:
     from reductions_cli.text.typed_yaml import one_of
 
     Number = Annotated[float, Meta(ge=-LARGEST, le=LARGEST, description="a number")]
+    Positive = Annotated[float, Meta(gt=0, description="a positive number")]
+    Day = Annotated[int, Meta(ge=-720_000, le=2_940_000, description="days since 1970")]
     one_pair = Meta(min_length=1, max_length=1, description="a list of TYPE: NAME pairs")
     # The fields' own types, of which none may be null, and then those that are narrower.
     keys = {
@@ -92,6 +104,12 @@ def _file_type() -> Any:
             str, dict[str, Annotated[str, Meta(pattern=PATTERN, description="like ##### or ##.#")]]
         ],
         "ranges": dict[str, Annotated[list[Number], Meta(min_length=4, max_length=4)]],
+        "seasons": dict[str, Annotated[list[Day], Meta(min_length=2, max_length=2)]],
+        "quantiles": dict[str, list[Number]],
+        "shares": dict[str, dict[str, Annotated[float, Meta(ge=0, le=1, description="a share")]]],
+        "centres": dict[str, list[Number]],
+        "spreads": dict[str, Positive],
+        "radii": dict[str, Positive],
         "zones": dict[str, list[Annotated[int, Meta(ge=-6039, le=6039, description="minutes")]]],
         "vector-lengths": dict[str, Annotated[int, Meta(ge=1, le=1 << 24, description="a length")]],
         "encoder-checksum": Annotated[

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from dataclasses import replace
 from itertools import islice, pairwise
 
 from reductions_cli import log
@@ -12,6 +13,7 @@ from reductions_cli.features.columns import NUMERIC, count_cells
 from reductions_cli.features.featurizer import Featurizer
 from reductions_cli.features.schema import Schema
 from reductions_cli.io.source import Source
+from reductions_cli.io.tables.inference.arms import refuse_continuous
 from reductions_cli.io.tables.layout import FileLayout
 from reductions_cli.io.tables.table import RowBatch
 from reductions_cli.limits import how_to_raise
@@ -40,6 +42,9 @@ class LabelCounts:
                 if counts[cell] == 1 and len(layout.table.names) > 1 and _is_alone(rows, at, cell):
                     self._alone[cell] = f"{layout.table.name}:{rows.line_of(at, cell)}"
         if len(counts) > (most := self._source.limits.classes):
+            if layout.schema.experiment:
+                doses = [cell for cell in counts if not layout.blanks.among_text(cell)]
+                refuse_continuous(replace(layout.schema, classes=doses), self._source.name)
             raise DataError(
                 f"{self._source.name}: column {show(name)} has over {most:,} classes "
                 f"({listing(map(show, counts), 3)}). If it is an amount, give `train` --task mean. "

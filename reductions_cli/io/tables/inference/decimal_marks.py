@@ -27,8 +27,10 @@ def settle_marks(
             layout.marks.update(dict.fromkeys(doubtful, fixed))
         else:
             layout.marks.update(decimal_marks(doubtful, layout.table.delimiter, layout))
-        layout.sure_marks.update(doubtful if fixed or _of_file(doubtful) else ())
-        layout.sure_marks.update(name for name in numeric if numeric[name].keys() & MARK_NAMES)
+        sure = set(doubtful if fixed or _of_file(doubtful) else ())
+        sure.update(name for name in numeric if numeric[name].keys() & MARK_NAMES)
+        # Where training's range settles a cell, other rows must not, or it would differ alone.
+        layout.sure_marks.update(sure if fixed or not schema.reads_by_row else ())
         used |= {layout.marks[name] for name in numeric if numeric[name].keys() - {""}}
     schema.decimal = schema.decimal or given or (used.pop() if len(used) == 1 else None)
 
@@ -58,9 +60,21 @@ def _decide(
             f"{place}: column {show(name)} holds {show(cell)}, but {show(first)} at {first_place} "
             "has the other decimal mark. Write them alike, or give --decimal point or comma."
         )
-    if own or EITHER not in marks:
+    if EITHER not in marks:
         return own[0] if own else of_file or "."
     place, cell = marks[EITHER]
+    schema, shown = reader.schema, own[0] if own else of_file
+    if schema.reads_by_row and shown:
+        other = reader.fitting_mark(name, cell, shown, reader.bounds(name))
+        if other != shown:
+            log.warn(
+                f"{place}: {show(cell)} in column {show(name)} is read as "
+                f"{read_number(cell, other):g}, as {read_number(cell, shown):g} is far outside "
+                "training's range; --decimal changes that."
+            )
+            return shown
+    if own:
+        return own[0]
     # Those who write decimal commas part their cells with something else.
     habit = "." if delimiter == "," or (delimiter != ";" and "." in cell) else None
     readings, (low, high) = (
@@ -68,7 +82,9 @@ def _decide(
         reader.bounds(name),
     )
     fitting = [each for each, number in readings.items() if low <= number <= high]
-    mark = of_file or (fitting[0] if len(fitting) == 1 else reader.schema.decimal or habit)
+    mark = of_file or (fitting[0] if len(fitting) == 1 else schema.decimal or habit)
+    if not of_file and name in schema.whole_numbers and reader.stored_schema:
+        mark = reader.fitting_mark(name, cell, schema.decimal or ".", (low, high))
     point, comma = (f"{number:g}" for number in readings.values())
     doubt = f"{place}: {show(cell)} in column {show(name)} could be {point} or {comma}"
     if mark is None:

@@ -10,10 +10,12 @@ from collections.abc import Container
 import numpy as np
 
 from reductions_cli import log
+from reductions_cli.arrays import Floats
 from reductions_cli.data.classes import as_bytes
 from reductions_cli.errors import listing, show
 from reductions_cli.features.escapes import escape
 from reductions_cli.features.extremes import range_text
+from reductions_cli.features.schema import Schema
 from reductions_cli.io.tables.inference.sample import TableSample
 
 _FEWEST_ROWS = 5
@@ -23,6 +25,10 @@ _MOST_WARNINGS = 5
 _MARGIN = 0.1  # of the range's width
 _IN_ONE_TAIL = 0.4  # where training had 0.1. Seasons and the like stay below this
 _VARIED = 15  # different values, or the file may be just one month's or one shop's
+_SHIFT = 0.75  # of the mean, in standard deviations, so that one of 1 is seldom missed
+_AS_WIDE = 0.7  # of training's spread. A narrower file is a part of it, such as one season
+_OUTLYING = 4  # standard deviations from the median, to which farther values are moved in
+_RESCALED = 2  # times the spread of training's vectors, or that much less
 
 
 def measure_rates(sample: TableSample) -> dict[str, dict[str, float]]:
@@ -54,6 +60,8 @@ def warn_of_drift(
         return set()
     numeric = [name for name in schema.ranges if name in schema.columns and sample.has(name)]
     moved = {name: fault for name in numeric if (fault := _moved(sample, name))}
+    vectors = [name for name in schema.named("vector") if name in schema.centres]
+    moved |= {name: fault for name in vectors if (fault := _vectors_moved(sample, name))}
     rare = min(0.5, 3 / max(trained, 1))  # the rule of three, for what training never showed
     for name in schema.features():
         rates, gaps = schema.rates.get(name, {}), sample.gaps(name)
@@ -75,7 +83,7 @@ def warn_of_drift(
 
 
 def _moved(sample: TableSample, name: str) -> str | None:
-    """Many numbers outside the training range, or most of them in one tail of it."""
+    """Many numbers outside the training range, most of them in one tail of it, or a new mean."""
     schema, (low, first_decile, last_decile, high) = sample.schema, sample.schema.ranges[name]
     if schema.columns[name] == "date" or name in schema.rising or low == high:
         return None
@@ -95,6 +103,12 @@ def _moved(sample: TableSample, name: str) -> str | None:
             list(filled[[len(filled) // 10, -1 - len(filled) // 10]]),
             [first_decile, last_decile],
         )
+    elif name in schema.centres and len(values) and _has_shifted(schema, name, values):
+        return (
+            f"column {show(name)} has shifted: its mean is {values.mean():.4g}, against "
+            f"{schema.centres[name][0]:.6g} in training, where its standard deviation was "
+            f"{schema.spreads[name]:.6g}. Check its unit, or train again."
+        )
     else:
         return None
     remedy = "Check its unit, or train again"
@@ -105,6 +119,54 @@ def _moved(sample: TableSample, name: str) -> str | None:
         f"{range_text(schema, name, now)}, against {range_text(schema, name, then)} in training. "
         f"{remedy}."
     )
+
+
+def _has_shifted(schema: Schema, name: str, values: Floats) -> bool:
+    distinct = np.unique(values)
+    if len(distinct) < 3:
+        return False
+    # Values that fill a grid, as counts do, repeat by chance. Others may each be one shop's.
+    is_filled = np.isclose(steps := np.diff(distinct), steps.min(), atol=0).mean() > 0.5
+    shift, width = _against_training(schema, name, values[:, None])
+    is_clear = _is_beyond_chance(schema, shift, width, len(values if is_filled else distinct))
+    return shift >= _SHIFT and width >= _AS_WIDE and is_clear
+
+
+def _vectors_moved(sample: TableSample, name: str) -> str | None:
+    schema, vectors = sample.schema, sample.vectors(name)
+    if (units := len(np.unique(vectors, axis=0))) < _FEWEST_ROWS:
+        return None
+    shift, width = _against_training(schema, name, vectors)
+    length = math.sqrt(np.median((vectors**2).mean(axis=1)))
+    usual = math.sqrt(np.square(schema.centres[name]).mean() + schema.spreads[name] ** 2)
+    if shift >= _SHIFT and _is_beyond_chance(schema, shift, width, units):
+        change = f"have moved by {shift:.2g} standard deviations from those of training"
+    elif units >= _VARIED and (length > _RESCALED * usual or _is_shrunk(vectors, usual)):
+        change = f"are {length / usual:.2g} times as long as those of training"
+    else:
+        return None
+    return (
+        f"the vectors in column {show(name)} {change}. Check that the same encoder made them, "
+        "or train again."
+    )
+
+
+def _is_shrunk(vectors: Floats, usual: float) -> bool:
+    """Return whether nearly all are short. Of skewed lengths, half may well be."""
+    return bool(np.quantile(np.sqrt((vectors**2).mean(axis=1)), 0.9) < usual / _RESCALED**2)
+
+
+def _against_training(schema: Schema, name: str, values: Floats) -> tuple[float, float]:
+    """Return how far the mean has moved and how wide the values are, in training's spread."""
+    standard = (values - np.array(schema.centres[name])) / schema.spreads[name]
+    middle = np.median(standard, axis=0)
+    usual = standard.clip(middle - _OUTLYING, middle + _OUTLYING)
+    return math.sqrt((usual.mean(axis=0) ** 2).mean()), math.sqrt(usual.var(axis=0).mean())
+
+
+def _is_beyond_chance(schema: Schema, shift: float, width: float, units: int) -> bool:
+    variance = max(1, width) ** 2 / units + 1 / max(1, schema.rows or 0)
+    return shift**2 / (2 * variance) > _EVIDENCE
 
 
 def _unseen(

@@ -8,7 +8,7 @@ import numpy as np
 
 from reductions_cli.arrays import Bools, Floats
 from reductions_cli.data.privacy import RoundNumbers
-from reductions_cli.features.column_values import read_distinct, read_values
+from reductions_cli.features.column_values import read_distinct, read_values, read_vectors
 from reductions_cli.features.columns import Column, as_numpy
 from reductions_cli.features.dates import DAY
 from reductions_cli.features.schema import TEXT_TYPES, Schema
@@ -18,6 +18,7 @@ from reductions_cli.randomness import uniform
 
 _SAMPLED_ROWS = 10_000
 _SAMPLED_CELLS = 1 << 19
+_WHOLE_VECTORS = 1_000  # rows whose vectors are kept with all their places
 _LONGEST_CELL = 1_000  # characters that are kept of a sampled cell
 _NOT_SAMPLED = ("tag", "ignore", "cost", "weight", "propensity")
 _YEAR = 350 * 86_400  # seconds, or near enough
@@ -32,15 +33,18 @@ class FileSample:
         self._most = min(_SAMPLED_ROWS, max(500, _SAMPLED_CELLS // max(1, len(self.names))))
         self._share, self.rows = 1.0, 0
         self._parts: list[tuple[Floats, RowBatch]] = []  # with each row's random number
+        self.vectors: dict[str, tuple[Floats, Column]] = {}  # the same, but not cut short
 
     def add(self, rows: RowBatch) -> None:
         self.rows += len(rows)
         if not self.layout.schema.featurize:
             return
         columns = [rows.columns[self.layout.places[name]] for name in self.names]
-        self._keep(
-            uniform(np.arange(self.rows - len(rows), self.rows)), RowBatch(rows.lines, columns)
-        )
+        draws = uniform(np.arange(self.rows - len(rows), self.rows))
+        self._keep(draws, RowBatch(rows.lines, columns))
+        for name, column in zip(self.names, columns, strict=True):
+            if column.kind == "numbers" or self.layout.schema.columns[name] == "vector":
+                self._keep_vectors(name, draws, column)
         while sum(len(draws) for draws, _ in self._parts) > self._most:
             parts, self._parts, self._share = self._parts, [], self._share / 2
             for part in parts:
@@ -52,6 +56,16 @@ class FileSample:
             columns = (each if self._share == 1 else each.take(chosen) for each in rows.columns)
             cut = [column.cut_short(_LONGEST_CELL) for column in columns]
             self._parts.append((draws[chosen], RowBatch(lines, cut)))
+
+    def _keep_vectors(self, name: str, draws: Floats, column: Column) -> None:
+        if kept := self.vectors.get(name):
+            chosen = np.flatnonzero(draws < kept[0][-1] + (len(kept[0]) < _WHOLE_VECTORS))
+            if not len(chosen):
+                return
+            draws = np.concatenate([kept[0], draws[chosen]])
+            column = Column.join([kept[1], column.take(chosen)])
+        if len(lowest := np.argsort(draws)[:_WHOLE_VECTORS]):
+            self.vectors[name] = draws[lowest], column.take(lowest)
 
     @property
     def lines(self) -> list[int]:
@@ -104,6 +118,15 @@ class TableSample:
             values += map(found.__getitem__, codes.tolist())
         return values
 
+    def vectors(self, name: str) -> Floats:
+        """Return some of a column's vectors, and none of its gaps."""
+        parts: list[Floats] = [np.zeros((0, self.schema.vector_lengths[name]))]
+        for file in self.files:
+            if name in file.vectors:
+                parts.append(read_vectors(name, file.vectors[name][1], file.layout, {}))
+        vectors: Floats = np.concatenate([part[~np.isnan(part[:, 0])] for part in parts])
+        return vectors
+
     def gaps(self, name: str) -> Bools:
         if self.schema.columns[name] not in (*TEXT_TYPES, "vector"):
             return np.isnan(self.numbers(name))
@@ -117,7 +140,7 @@ class TableSample:
         return np.concatenate(gaps)
 
     def measure(self, names: Sequence[str]) -> None:
-        """Give the schema the medians that fill gaps, and the dates too close for seasons."""
+        """Give the schema the medians that fill gaps, and the dates that span under a year."""
         for name, values in zip(names, map(self.numbers, names), strict=True):
             if len(known := np.sort(values[~np.isnan(values)])):
                 numbers = RoundNumbers(known, self.unit(name))

@@ -16,7 +16,9 @@ from reductions_cli.features.cell_reader import code_key
 from reductions_cli.features.dates import read_zone
 from reductions_cli.features.rare_codes import PATTERN, code_hash, pattern_of
 from reductions_cli.features.schema import ORDERED_TYPES, Schema
+from reductions_cli.io.tables.inference.distributions import describe_distributions
 from reductions_cli.io.tables.inference.sample import TableSample
+from reductions_cli.io.tables.inference.seasons import find_seasons
 from reductions_cli.limits import LARGEST
 
 # Each column's least and largest numbers, from all rows, by the decimal mark that they need.
@@ -31,6 +33,7 @@ _ZONES_READ = 200  # among cells that are not ISO dates
 def describe_training(sample: TableSample, extremes: Extremes) -> None:
     schema = sample.schema
     measure_ranges(sample, extremes)
+    find_seasons(sample)
     for name in schema.named("category"):
         _keep_codes(schema, name, Counter(filter(None, sample.values(name))))
     for name in schema.named("date"):
@@ -54,6 +57,7 @@ def measure_ranges(sample: TableSample, extremes: Extremes) -> None:
                 schema.rising.append(name)
     for label in amounts:
         _find_trend(sample, label)
+    describe_distributions(sample)
 
 
 def _range(values: Floats, extremes: Sequence[float], unit: float) -> list[float]:

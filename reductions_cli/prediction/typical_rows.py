@@ -1,0 +1,76 @@
+"""The baseline of reasons: made-up rows in which values are as common as they were in training."""
+
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+
+import numpy as np
+
+from reductions_cli.arrays import Floats, Ints
+from reductions_cli.data.classes import as_bytes
+from reductions_cli.data.matrix import Matrix
+from reductions_cli.features.batch_features import feature_name, vector_names
+from reductions_cli.features.featurizer import Featurizer
+from reductions_cli.features.row_features import Features
+from reductions_cli.features.schema import Schema
+from reductions_cli.prediction.predictor import Predictor
+from reductions_cli.randomness import uniform
+
+
+def typical_rows(predictor: Predictor, groups: Ints, height: int) -> Matrix:
+    """Return a Latin hypercube sample of a table's columns, with no text. VW lines are empty."""
+    if not (featurizer := predictor.model.featurizer):
+        return Matrix.empty(height)
+    schema, numbers = featurizer.schema, predictor.vocabulary.numbers
+    columns = schema.features()
+    rows = [
+        {numbers[name]: value for name, value in features.items() if name in numbers}
+        for features in (
+            _features(schema, dict(zip(columns, levels, strict=True)))
+            for levels in _levels(height, len(columns)).tolist()
+        )
+    ]
+    for name in schema.named("category", "text"):
+        if name not in schema.shares:  # a model of format 4 or earlier, so all count the same
+            values = np.flatnonzero(groups == columns.index(name)).tolist()
+            for turn, row in enumerate(rows if values else ()):
+                row[values[turn * len(values) // height]] = 1
+    return Matrix.from_lengths(
+        np.array(list(map(len, rows))),
+        np.array([column for row in rows for column in row], np.int64),
+        np.array([value for row in rows for value in row.values()], np.float64),
+    )
+
+
+def _levels(height: int, width: int) -> Floats:
+    """Return evenly spaced levels between 0 and 1, shuffled in each column."""
+    return (uniform(1, np.arange(height)[:, None], np.arange(width)).argsort(axis=0) + 0.5) / height
+
+
+def _features(schema: Schema, levels: Mapping[str, float]) -> Features:
+    """Return the row that has each column at that level of its distribution. Gaps come first."""
+    fills, others = dict(schema.fills), Features()
+    for name, level in levels.items():
+        prefix, gaps = (
+            feature_name(name) + b"=",
+            (schema.rates or {}).get(name, {}).get("missing", 0),
+        )
+        if name in schema.shares:
+            values = _values_at(level, schema.shares[name], schema.columns[name] == "items")
+            others.update((prefix + as_bytes(value), 1.0) for value in values)
+        elif level < gaps and (name in schema.quantiles or name in schema.centres):
+            others[prefix + b"missing"] = 1.0
+        elif quantiles := schema.quantiles.get(name):
+            fills[name] = quantiles[int((level - gaps) / (1 - gaps) * len(quantiles))]
+        elif schema.columns[name] == "vector" and (centre := schema.centres.get(name)):
+            others.update(zip(vector_names(name, len(centre)), centre, strict=True))
+    filled = Featurizer(replace(schema, fills=fills)).transform_one(dict.fromkeys(levels))
+    features = {name: value for name, value in filled.items() if not name.endswith(b"=missing")}
+    return features | {name: value for name, value in others.items() if value}
+
+
+def _values_at(level: float, shares: Mapping[str, float], are_items: bool) -> Iterator[str]:
+    """Yield the values whose shares, laid end to end, cover the level. Items go round again."""
+    for value, share in shares.items():
+        if 0 <= level < share:
+            yield value
+        level = (level - share) % 1 if are_items else level - share
