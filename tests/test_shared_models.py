@@ -39,8 +39,8 @@ def numbers_in(path):
     """Return every number that the model has as text, or in its bounds."""
     written = re.findall(r"(?<![\w.])-?\d+(?:\.\d+)?(?:e[-+]?\d{1,2})?(?![\w.])", text_of(path))
     with zipfile.ZipFile(path) as archive:
-        bounds = np.frombuffer(archive.read("bounds.bin"), "<f8")
-    return np.concatenate([np.array(written, float), bounds])
+        bounds = archive.read("bounds.bin") if "bounds.bin" in archive.namelist() else b""
+    return np.concatenate([np.array(written, float), np.frombuffer(bounds, "<f8")])
 
 
 def mode(path):
@@ -96,9 +96,8 @@ def test_no_rare_value_is_in_a_model(words):
     assert "secret" not in text
     assert not [code for code in table.account if re.search(rf"(?<![\d.])0*{int(code)}\b", text)]
     seconds = (pd.to_datetime(table.born) - pd.Timestamp(0)).dt.total_seconds()
-    rare = [*table.salary, table.bonus.max(), seconds.min(), seconds.max()]
-    if load_model("m").space.scaling:
-        assert not np.isin(rare, numbers_in("m")).any()
+    rare = [*table.salary, table.bonus.max(), *seconds]
+    assert not np.isin(rare, numbers_in("m")).any()
     assert sh("predict m people.csv").out
 
 
@@ -144,6 +143,14 @@ def test_a_round_number_lies_on_its_side_and_is_that_of_the_neighbours_too(seed)
     assert values[-1] < numbers.above(values[-1]) <= 2 * values[-1] + np.ptp(values)
     nudged = values * (1 + 1e-9)
     assert RoundNumbers(nudged).above(nudged[-1]) == numbers.above(values[-1])
+
+
+@pytest.mark.parametrize("seed", range(5))
+def test_a_round_number_is_no_other_row_s_rare_value(seed):
+    days = np.sort(np.random.default_rng(seed).integers(1, 20_000, 1000)) * 86_400.0
+    numbers = RoundNumbers(days, 86_400)
+    ways = numbers.near, numbers.below, numbers.above
+    assert not np.isin([way(day) for day in days[::10] for way in ways], days).any()
 
 
 def test_a_common_number_is_stored_as_it_is():

@@ -5,6 +5,7 @@ A name gets a hash, and a number gets a round one near it. formats/model.md spec
 
 import hashlib
 import math
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -54,24 +55,42 @@ class RoundNumbers:
         self._are_flags = bool(np.isin(values, (0, 1)).all())
 
     def near(self, value: float) -> float:
-        step = self._step(value)
-        return _multiple(round(value / step), step) if step else float(value)
+        if not (step := self._step(value)):
+            return float(value)
+        return self._first_safe(round(value / step), (0, 1, -1, 2, -2), step)
 
     def below(self, value: float) -> float:
-        step = self._step(value)
-        return _multiple(math.ceil(round(value / step, 6)) - 1, step) if step else float(value)
+        if not (step := self._step(value)):
+            return float(value)
+        return self._first_safe(math.ceil(round(value / step, 6)), (-1, -2, -3, -4), step)
 
     def above(self, value: float) -> float:
-        step = self._step(value)
-        return _multiple(math.floor(round(value / step, 6)) + 1, step) if step else float(value)
+        if not (step := self._step(value)):
+            return float(value)
+        return self._first_safe(math.floor(round(value / step, 6)), (1, 2, 3, 4), step)
+
+    def _first_safe(self, start: int, moves: Sequence[int], step: float) -> float:
+        """Return the first of some multiples of a step that is not itself a rare value.
+
+        If all of them are, the column is so dense that the first tells nothing.
+        """
+        numbers = [_multiple(start + move, step) for move in moves]
+        safe = (
+            each for each in numbers if each == 0 or not 0 < self._rows_with(each) < FEWEST_ROWS
+        )
+        return next(safe, numbers[0])
+
+    def _rows_with(self, value: float) -> int:
+        return int(self._values.searchsorted(value, "right") - self._values.searchsorted(value))
 
     def _step(self, value: float) -> float:
         """Return a step that is wide enough to span a few of the value's neighbours, or else 0."""
-        values = self._values
-        first, end = values.searchsorted(value, "left"), values.searchsorted(value, "right")
-        if end - first >= FEWEST_ROWS or value == 0 or self._are_flags:
+        rows = self._rows_with(value)
+        if rows >= FEWEST_ROWS or value == 0 or self._are_flags:
             return 0
-        around = np.append(values[max(0, first - FEWEST_ROWS) : end + FEWEST_ROWS], value)
+        first = int(self._values.searchsorted(value))
+        neighbours = self._values[max(0, first - FEWEST_ROWS) : first + rows + FEWEST_ROWS]
+        around = np.append(neighbours, value)
         # With no neighbour, the value's own size sets the step.
         span = float(np.ptp(around)) or abs(value)
         least = max(span / 4, self._finest, 1e-12 * abs(value), 1e-300)
