@@ -46,6 +46,7 @@ from reductions_cli.limits import Limits
 from reductions_cli.log import Progress
 from reductions_cli.prediction.model import TrainedModel
 from reductions_cli.reductions.base import SEED
+from reductions_cli.reductions.problem_spec import ProblemSpec
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.stack import Stack, StageRequest
 from reductions_cli.training import fit
@@ -125,7 +126,7 @@ def train(
         given = open_training(dataset, options, requests, None if promise else validation)
 
         def fit_to(given: TrainingInput, requests: Sequence[StageRequest] | None) -> TrainedModel:
-            is_experiment = given.featurizer and given.featurizer.schema.experiment
+            is_experiment = given.stack.spec.arms is not None
             if tune and is_experiment:
                 log.warn("--tune is not used: an experiment's noise would choose at random.")
             if not tune or is_experiment:
@@ -163,7 +164,9 @@ def _as_logs(
     dataset, options = training_dataset(dataset, replace(options, estimates_propensities=True))
     logged = with_propensities(dataset, how)
     if valid:
-        valid = model_dataset(valid, Stack(Problem.BANDIT, ()), dataset.featurizer, labelled=True)
+        valid = model_dataset(
+            valid, Stack(ProblemSpec(Problem.BANDIT)), dataset.featurizer, labelled=True
+        )
         valid = with_propensities(valid, how)
     return logged, options, valid
 

@@ -37,7 +37,7 @@ def as_text_lines(answers: AnswerCodec, part: Predictions) -> bytes:
     lines, tags = answers.lines(part)
     if part.propensities is not None:
         lines = [b"%s:%.7g" % pair for pair in zip(lines, propensities_taken(part), strict=True)]
-    return with_tags(lines, plain_tags(tags) if answers.stack.from_table else tags)
+    return with_tags(lines, plain_tags(tags) if answers.stack.spec.from_table else tags)
 
 
 @click.command("predict", cls=Command)

@@ -1,6 +1,5 @@
 """The rule of an experiment: each row's best arm, and what it gains over the control."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -15,17 +14,19 @@ from reductions_cli.reductions.stack import Stack
 class BestArm(Cheapest):
     """Its scores are costs, as a log's are. They are shown as outcomes, less the arms' costs."""
 
-    def __init__(
-        self, stack: Stack, control: int | None, costs: Sequence[float], only: int | None = None
-    ) -> None:
+    def __init__(self, stack: Stack, only: int | None = None) -> None:
         """With `only`, that arm is the one alternative to the control."""
         super().__init__(stack)
-        self.control, self.costs, self._only = control, tuple(costs), only
+        assert stack.spec.arms
+        self.control = stack.spec.arms.control
+        self.costs = stack.spec.arms.costs
+        self._only = only
         self.estimates_outcomes = bool(stack.stages) and not stack.stages[0].scores_are()
-        self.gives_uplift = self.needs_all_scores = control is not None and self.estimates_outcomes
+        self.gives_uplift = self.control is not None and self.estimates_outcomes
+        self.needs_all_scores = self.gives_uplift
 
     def offering(self, arm: int) -> "BestArm":
-        return BestArm(self.stack, self.control, self.costs, arm)
+        return BestArm(self.stack, arm)
 
     def class_scores(self, scores: Floats) -> Floats:
         return 0 - scores if self.estimates_outcomes else scores

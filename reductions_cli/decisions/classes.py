@@ -11,6 +11,7 @@ from reductions_cli.decisions.base import Answer, DecisionRule
 from reductions_cli.randomness import uniform
 from reductions_cli.reductions.binary_relevance import Ranking
 from reductions_cli.reductions.least_cost import LeastCost
+from reductions_cli.reductions.problem_spec import ProblemSpec
 from reductions_cli.reductions.problems import Problem, onto_simplex
 from reductions_cli.reductions.stack import Stack
 
@@ -135,8 +136,10 @@ class LeastExpectedCost(Cheapest):
     def __init__(
         self, own: DecisionRule, choices: Sequence[str], class_costs: Mapping[str, Sequence[float]]
     ) -> None:
-        super().__init__(Stack(Problem.COST, choices))
-        self.stack.from_table, self.class_costs, self._own = own.stack.from_table, class_costs, own
+        spec = ProblemSpec(Problem.COST, tuple(choices), from_table=own.stack.spec.from_table)
+        super().__init__(Stack(spec))
+        self.class_costs = class_costs
+        self._own = own
         self._matrix = np.array([class_costs[class_key(name)] for name in own.stack.classes])
 
     def scores(self, examples: Examples, leaf_predictions: Floats) -> Floats:

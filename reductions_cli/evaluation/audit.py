@@ -153,5 +153,5 @@ def _code_audit(stack: Stack, branches: Level) -> CodeAudit | None:
         for sums in (branches.yes + branches.no, branches.regret)
     )
     errors = regrets / np.where(weights > 0, weights, 1)
-    rows, classes = code.serialise().split(","), stack.as_written(stack.classes)
+    rows, classes = code.serialise().split(","), stack.spec.as_written(stack.classes)
     return CodeAudit(code.name, code.least_distance, classes, rows, errors.tolist(), branches.soft)

@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from reductions_cli.arrays import Array, Bools, Ints
-from reductions_cli.data.classes import typed_classes
+from reductions_cli.data.classes import typed_classes, unescape
 from reductions_cli.data.feature_kinds import PIECES, TEXT, of_kind, vector_blocks
 from reductions_cli.data.named_features import NamedMatrix
 from reductions_cli.errors import BadLine, show
@@ -21,6 +21,7 @@ from reductions_cli.features.embedding.embedder import name_encoder
 from reductions_cli.features.extremes import Fences
 from reductions_cli.features.row_features import Features, RowFeatures, values_by_column
 from reductions_cli.features.schema import Schema
+from reductions_cli.reductions.problem_spec import Arms
 
 
 @dataclass(frozen=True)
@@ -86,6 +87,14 @@ class Featurizer:
     def amount_features(self) -> list[bytes]:
         """Those that gains are worked out from, so that a model needs them even if constant."""
         return list(map(feature_name, self.schema.known_beforehand))
+
+    def arms(self, classes: Sequence[str]) -> Arms | None:
+        """Return the arms that these escaped classes are, if the table is of an experiment."""
+        if not self.schema.experiment:
+            return None
+        names = [unescape(name) for name in classes]
+        control = names.index(self.schema.control) if self.schema.control in names else None
+        return Arms(control, tuple(map(self.schema.arm_cost, names)))
 
     def class_values(self, names: Sequence[str]) -> Array:
         """Classes, as the user wrote them, in the type that the label's column had."""

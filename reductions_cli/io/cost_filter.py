@@ -23,8 +23,7 @@ def cost_lines(
     how: Training,
 ) -> Iterator[bytes]:
     examples = open_examples(dataset, options, request.name)
-    stack = examples.stack
-    stack.append(request)
+    stack = examples.stack.with_stage(request)
     data = read_training_set(examples, learner, how.progress, validates=False, last=False)
     costs, done = estimated_costs(stack, data, learner, how).target, 0
     names = list(map(as_bytes, stack.classes))

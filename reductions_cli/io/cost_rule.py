@@ -42,7 +42,9 @@ def cost_rule(path: str, model: TrainedModel) -> DecisionRule:
     rows = {
         class_key(as_in_model(true)): [costs[c] for c in choices] for true, costs in matrix.items()
     }
-    if missing := stack.as_written(name for name in stack.classes if class_key(name) not in rows):
+    if missing := stack.spec.as_written(
+        name for name in stack.classes if class_key(name) not in rows
+    ):
         raise DataError(
             f"{printable(path)}: there is no row for the model's class {listing(missing)}, only "
             f"for {listing(matrix)}. Add one."

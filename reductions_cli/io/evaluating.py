@@ -35,6 +35,7 @@ from reductions_cli.prediction.model import TrainedModel
 from reductions_cli.prediction.predictor import Predictor
 from reductions_cli.prediction.rules import unpromised_rule
 from reductions_cli.reductions.base import SEED
+from reductions_cli.reductions.stack import Stack
 from reductions_cli.tasks.registry import task_of
 from reductions_cli.training.local_pool import LocalPool
 from reductions_cli.training.trainer import Training
@@ -48,7 +49,7 @@ class _EvaluatedLog(LabelledInput):
 
     def __init__(self, dataset: Dataset, rule: DecisionRule) -> None:
         self._rule, self._labels = rule, ModelLabels(dataset, rule)
-        super().__init__(dataset, self._labels.pose().stack.without_stages(), None)
+        super().__init__(dataset, Stack(self._labels.pose().stack.spec), None)
 
     def batches(self, *, last: bool) -> Iterator[LabelledBatch]:
         rows = 0

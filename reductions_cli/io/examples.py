@@ -3,7 +3,6 @@
 import math
 from collections.abc import Iterator
 from dataclasses import replace
-from typing import TYPE_CHECKING, cast
 
 from reductions_cli import log
 from reductions_cli.data.classes import class_key, parse_class_list
@@ -17,14 +16,11 @@ from reductions_cli.io.labels.registry import codec_of
 from reductions_cli.io.labels.statistics import LabelledBatches
 from reductions_cli.io.source import Source
 from reductions_cli.io.stream import StreamExamples, find_header, looks_reduced
-from reductions_cli.reductions.cost_cap import CostCap
+from reductions_cli.reductions.cost_cap import CostCap, truncate
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.stack import Stack, as_printed
 from reductions_cli.tasks.balancing import balanced_weights, reweighted
 from reductions_cli.tasks.registry import task_of
-
-if TYPE_CHECKING:
-    from reductions_cli.tasks.cost import Cost
 
 MOST_TARGETS = 1 << 21  # numbers in one batch
 
@@ -42,10 +38,10 @@ class PlainExamples(LabelledInput):
         dataset, options = training_dataset(dataset, options, first_stage)
         self.task = infer_task(LabelledBatches(dataset), options, first_stage, single_pass)
         super().__init__(dataset, self.task.stack, dataset.featurizer)
-        self.stack.from_table, self._codec = bool(dataset.featurizer), codec_of(self.stack)
+        self._codec = codec_of(self.stack)
         self._labelled = LabelledBatches(dataset, self._codec)
         uncapped = self.stack.problem is Problem.COST and not options.cost_cap
-        uncapped = uncapped and math.isinf(cast("Cost", self.task).cap)
+        uncapped = uncapped and math.isinf(self.stack.spec.cost_cap)
         self._costs = CostCap() if single_pass and uncapped else None  # too late to cap, so to warn
         if options.balanced:
             if self.featurizer and self.featurizer.schema.named("amount"):
@@ -67,7 +63,8 @@ class PlainExamples(LabelledInput):
                     rows += len(batch)
                     if self._costs:
                         self._costs.add(labels.target)
-                    targets = task.encoder_targets(labels.target)
+                    targets = truncate(labels.target, self.stack.spec.cost_cap)
+                    targets = task.encoder_targets(targets)
                     yield LabelledBatch(batch, labels.relabel(targets, as_printed(labels.weight)))
         if not rows:
             raise self._labelled.none_found()

@@ -32,7 +32,7 @@ def reduce_lines(
     )
     stack, start = examples.stack, len(examples.stack)
     given_leaves = stack.leaves
-    stack.extend(requests, dataset.limits)
+    stack = stack.with_stages(requests, dataset.limits)
     if stack.row_maker and not start:
         examples = MadeExamples(examples, stack.row_maker)
     for depth, stage in enumerate(stack.stages[start:], start):

@@ -29,7 +29,7 @@ Report = dict[str, Any]
 def _about_stack(stack: Stack) -> Report:
     return {
         "problem": str(stack.problem),
-        "classes": stack.as_written(stack.classes),
+        "classes": stack.spec.as_written(stack.classes),
         "stack": stack.words(),
         "subproblems": stack.leaves,
     }
@@ -122,7 +122,7 @@ def _inspect_data(examples: LabelledInput, progress: Progress) -> Report:
     report: Report = {"kind": "data", "problem": str(stack.problem), "examples": features.rows}
     if lists:
         report |= {"examples": lists, "rows": features.rows}
-    report["classes"] = stack.as_written(stack.classes)
+    report["classes"] = stack.spec.as_written(stack.classes)
     if (heaviest, total) != (1, features.rows):
         report |= {"mean_weight": total / features.rows, "largest_weight": heaviest}
         report["examples_of_weight_0"] = weightless

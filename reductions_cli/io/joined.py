@@ -72,7 +72,9 @@ def _lines(answers: AnswerCodec, part: Predictions, asked: Asked, which: Ints) -
         return json_lines(answers, part, asked.scores, asked.reasons, which)
     texts = list(map(as_text, answers.format(part.decisions[which])))
     # A cell may hold the line end that a line of `predict` may not.
-    columns = [[text.replace("%0A", "\n") for text in texts] if answers.stack.from_table else texts]
+    columns = [
+        [text.replace("%0A", "\n") for text in texts] if answers.stack.spec.from_table else texts
+    ]
     if (width := len(answers.columns)) > 1:
         columns = [[text.split()[at] for text in texts] for at in range(width)]
     for gains in (part.expected_gains, part.uplift):

@@ -73,7 +73,9 @@ def _of_lists(answers: AnswerCodec, part: Predictions, scores: bool) -> list[byt
 
 def _tags(answers: AnswerCodec, tags: Sequence[bytes]) -> list[str | None]:
     texts = map(as_text, tags)
-    return [text or None for text in (map(unescape, texts) if answers.stack.from_table else texts)]
+    return [
+        text or None for text in (map(unescape, texts) if answers.stack.spec.from_table else texts)
+    ]
 
 
 def _line(fields: Mapping[str, Any]) -> bytes:

@@ -11,6 +11,7 @@ from reductions_cli.data.design_features import split_design
 from reductions_cli.data.examples import Examples
 from reductions_cli.data.labels import UNSEEN, Labels
 from reductions_cli.data.vocabulary import Vocabulary
+from reductions_cli.decisions.best_arm import BestArm
 from reductions_cli.errors import BadLine, DataError, count, listing, show
 from reductions_cli.evaluation.cost_model import with_doubly_robust
 from reductions_cli.evaluation.labelled import LabelledPredictions
@@ -28,7 +29,6 @@ from reductions_cli.io.labels.tags import plain_tags
 from reductions_cli.io.source import Source
 from reductions_cli.io.unlogged import with_propensities
 from reductions_cli.prediction.row_record import RowRecord
-from reductions_cli.prediction.rules import experiment_rule
 from reductions_cli.text.numbers import NUMBER
 from reductions_cli.training.trainer import Training
 
@@ -52,7 +52,6 @@ def read_predictions_file(
     how = Training()
     dataset = with_propensities(dataset, how) if estimate_propensities else dataset
     task = infer_task(LabelledBatches(dataset), options, None)
-    task.stack.from_table = bool(dataset.featurizer)
     codec, answers = codec_of(task.stack), answer_codec(task.rule())
     data = read_if_log(dataset, answers.rule, how)
     known, lookup = KnownClasses(task.stack), _PredictedClasses(task.stack)
@@ -86,7 +85,9 @@ def read_predictions_file(
             try:
                 if number in targets:
                     line = (
-                        _as_vw_words(line, tag, codec, escaped) if task.stack.from_table else line
+                        _as_vw_words(line, tag, codec, escaped)
+                        if task.stack.spec.from_table
+                        else line
                     )
                     words = answers.split(line) or [b""]
                     _check_tag(words, tag)
@@ -100,8 +101,8 @@ def read_predictions_file(
     labelled = LabelledPredictions(
         task, Labels.join(parts), np.array(values), design=record.design()
     )
-    if dataset.featurizer and (schema := dataset.featurizer.schema).experiment:
-        labelled = replace(labelled, experiment=experiment_rule(task.stack, schema))
+    if task.stack.spec.arms:
+        labelled = replace(labelled, experiment=BestArm(task.stack))
     if labelled.experiment and not estimate_propensities:
         return labelled  # known propensities balance the arms, so no cost model is needed
     return with_doubly_robust(labelled, data, how)
@@ -140,6 +141,6 @@ class _PredictedClasses(ModelClasses):
             remedy = "Spell it as the examples do, or list every class with --classes"
             if len(self.indexes) == 2 and NUMBER.fullmatch(as_bytes(name)):
                 remedy = "If it is a probability, give --task probability"
-            classes = listing(self._stack.as_written(self.indexes))
+            classes = listing(self._stack.spec.as_written(self.indexes))
             raise BadLine(f"{show(name)} is not among the classes ({classes}). {remedy}.")
         return index

@@ -3,9 +3,10 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
-from reductions_cli.reductions.stack import Stack
+from reductions_cli.reductions.stack import Stack, stored_problem
 
 if TYPE_CHECKING:
     from reductions_cli.features.featurizer import Featurizer
@@ -21,10 +22,11 @@ def stack_state(stack: Stack, featurizer: Featurizer | None) -> dict[str, Any]:
 
 def read_stack(state: Any, most_leaves: int) -> tuple[Stack, Featurizer | None]:
     """Raises ValueError if `state` is not what `stack_state` gives."""
-    stack = Stack.from_state(state, most_leaves)
+    spec = stored_problem(state)
     featurizer = read_featurizer(state["schema"]) if state.get("schema") else None
-    stack.from_table = featurizer is not None
-    return stack, featurizer
+    if featurizer:
+        spec = replace(spec, from_table=True, arms=featurizer.arms(spec.classes))
+    return Stack.from_state(spec, state, most_leaves), featurizer
 
 
 def read_featurizer(state: Mapping[str, Any]) -> Featurizer:

@@ -36,11 +36,10 @@ class TrainedModel:
 
     def __getstate__(self) -> dict[str, Any]:
         """For `copy` and `pickle`. Stages hold closures, so the stack goes as plain values."""
-        return vars(self) | {"stack": (self.stack.state(), self.stack.leaves)}
+        return vars(self) | {"stack": (self.stack.spec, self.stack.state(), self.stack.leaves)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state, stack=Stack.from_state(*state["stack"]))
-        self.stack.from_table = self.featurizer is not None
 
 
 def about_leaf(stack: Stack, leaf: int) -> str:

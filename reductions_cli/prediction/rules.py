@@ -7,9 +7,7 @@ from reductions_cli.decisions.expected_gain import AmountsAndCosts, ExpectedGain
 from reductions_cli.decisions.promised import promised_rule
 from reductions_cli.errors import DataError, show
 from reductions_cli.features.escapes import escape
-from reductions_cli.features.schema import Schema
 from reductions_cli.prediction.model import TrainedModel
-from reductions_cli.reductions.stack import Stack
 from reductions_cli.tasks.registry import task_of
 
 
@@ -18,16 +16,11 @@ def rule_of(model: TrainedModel) -> DecisionRule:
     return promised_rule(own, model.promise) if model.promise else own
 
 
-def experiment_rule(stack: Stack, schema: Schema) -> BestArm:
-    control = stack.names.index(schema.control) if schema.control in stack.names else None
-    return BestArm(stack, control, list(map(schema.arm_cost, stack.names)))
-
-
 def unpromised_rule(model: TrainedModel) -> DecisionRule:
     """The task's own rule or, for an experiment or amounts, the one that goes by the gain."""
     own, schema = task_of(model.stack).rule(), model.featurizer and model.featurizer.schema
-    if schema and schema.experiment:
-        return experiment_rule(model.stack, schema)
+    if model.stack.spec.arms:
+        return BestArm(model.stack)
     if not (schema and schema.known_beforehand):
         return own
     columns = {}

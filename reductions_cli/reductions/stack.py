@@ -12,12 +12,12 @@ from typing import Any
 import numpy as np
 
 from reductions_cli.arrays import Floats
-from reductions_cli.data.classes import unescape
 from reductions_cli.data.labels import Labels
 from reductions_cli.errors import UsageError, printable
 from reductions_cli.limits import Limits, how_to_raise
 from reductions_cli.reductions.base import Reduction, Stage, StageContext
 from reductions_cli.reductions.doubly_robust import DoublyRobust
+from reductions_cli.reductions.problem_spec import ProblemSpec
 from reductions_cli.reductions.problems import TWO_CLASS, WITHOUT_CLASSES, Problem
 from reductions_cli.reductions.registry import REDUCTIONS, USUAL_STAGE
 from reductions_cli.reductions.routing import Router
@@ -47,17 +47,40 @@ def mismatch(name: str, problem: Problem, given_by: str) -> UsageError:
     )
 
 
+def stored_problem(state: Any) -> ProblemSpec:
+    """Return the problem in what `Stack.state` gave, or raise ValueError."""
+    try:
+        kind = Problem(state["problem"])
+        classes = state["classes"]
+    except (LookupError, TypeError) as error:
+        raise ValueError(f"its stack is incomplete or wrong: {error}") from error
+    are_names = isinstance(classes, list) and all(isinstance(name, str) for name in classes)
+    if (
+        not are_names
+        or bool(classes) == (kind in WITHOUT_CLASSES)
+        or (kind in TWO_CLASS and len(classes) != 2)
+    ):
+        raise ValueError("its classes are not a list of names")
+    return ProblemSpec(kind, tuple(classes), bool(state.get("classes_left_out")))
+
+
+@dataclass(frozen=True, eq=False)
 class Stack:
-    def __init__(
-        self, problem: Problem, classes: Sequence[str], classes_left_out: bool = False
-    ) -> None:
-        self.problem = problem
-        self.classes = tuple(classes)  # of two, the positive one is last
-        self.classes_left_out = classes_left_out
-        self.estimator: DoublyRobust | None = None  # turns a log into costs for the stages
-        self.stages: list[Reduction] = []
-        self.from_table = False  # so its classes are escaped, as VW words
-        self.task_settings: Mapping[str, Any] = {}  # for the first stage, which stores them
+    """A problem, and the stages that reduce it. Adding a stage makes a new stack."""
+
+    spec: ProblemSpec
+    stages: tuple[Reduction, ...] = ()
+    estimator: DoublyRobust | None = None  # turns a log into costs for the stages
+
+    @property
+    def problem(self) -> Problem:
+        """The kind of the original problem."""
+        return self.spec.kind
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        """The classes of the original problem."""
+        return self.spec.classes
 
     def __len__(self) -> int:
         return len(self.stages)
@@ -101,11 +124,8 @@ class Stack:
 
     @property
     def names(self) -> list[str]:
-        return self.as_written(self.classes)
-
-    def as_written(self, names: Iterable[str]) -> list[str]:
-        """Classes as the user wrote them: those of a table are stored as escaped VW words."""
-        return list(map(unescape, names) if self.from_table else names)
+        """The classes, as the user wrote them."""
+        return self.spec.names
 
     @property
     def row_maker(self) -> RowMaker | None:
@@ -117,41 +137,54 @@ class Stack:
         each = self.leaves // self.stages[0].fanout
         return range(branch * each, (branch + 1) * each)
 
-    def append(self, request: StageRequest) -> Stage:
-        kind, above = REDUCTIONS[request.name], self.every_stage
+    def with_stage(self, request: StageRequest) -> "Stack":
+        """Return this stack with one more stage under it, or refuse one that does not fit."""
+        kind = REDUCTIONS[request.name]
         if self.makes not in kind.takes:
+            above = self.every_stage
             given_by = f"`{above[-1].name}` makes" if above else "the data is"
             raise mismatch(request.name, self.makes, given_by)
+        stack = self
         if self.stages and kind.gives_probabilities:
-            self.stages[-1].expect_probabilities()
+            last = copy.copy(self.stages[-1])
+            last.expect_probabilities()
+            stack = replace(self, stages=(*self.stages[:-1], last))
         context = StageContext(
-            self.makes, self.classes, len(self), self.leaves, self.classes_left_out
+            stack.makes, self.classes, len(self), self.leaves, self.spec.classes_left_out
         )
-        settings = dict(request.settings)
-        for option in () if self.stages else kind.options:
-            if (value := self.task_settings.get(option.name)) is not None:
-                if (
-                    settings.get(option.name) is not None
-                    and option.check(settings[option.name]) != value
-                ):
-                    raise UsageError(f"{option.flag} differs from that in --stack. Give it once.")
-                settings[option.name] = value
-        added = kind(context, settings)
-        if isinstance(added, Reduction):
-            self.stages.append(added)
-        elif isinstance(added, DoublyRobust):
-            self.estimator = added
-        return added
+        added = kind(context, self._settings_of(request))
+        if isinstance(added, DoublyRobust):
+            return replace(stack, estimator=added)
+        assert isinstance(added, Reduction)
+        return replace(stack, stages=(*stack.stages, added))
 
-    def extend(self, requests: Iterable[StageRequest], limits: Limits) -> None:
+    def _settings_of(self, request: StageRequest) -> dict[str, Any]:
+        """Return a new stage's settings. The first stage has the problem's own too."""
+        settings = dict(request.settings)
+        if self.stages:
+            return settings
+        for option in REDUCTIONS[request.name].options:
+            value = self.spec.settings.get(option.name)
+            if value is None:
+                continue
+            own = settings.get(option.name)
+            if own is not None and option.check(own) != value:
+                raise UsageError(f"{option.flag} differs from that in --stack. Give it once.")
+            settings[option.name] = value
+        return settings
+
+    def with_stages(self, requests: Iterable[StageRequest], limits: Limits) -> "Stack":
+        """Return this stack with more stages under it, within the limit on subproblems."""
+        stack = self
         for request in requests:
-            self.append(request)
-            if self.leaves > limits.subproblems:
+            stack = stack.with_stage(request)
+            if stack.leaves > limits.subproblems:
                 raise UsageError(
-                    f"`{self.words()}` makes {self.leaves:,} subproblems, and the limit is "
+                    f"`{stack.words()}` makes {stack.leaves:,} subproblems, and the limit is "
                     f"{limits.subproblems:,}. Use a smaller --grid, fewer --rounds or --code "
                     f"random, or allow them with {how_to_raise('subproblems')}."
                 )
+        return stack
 
     def check_ends_in_binary(self, learner: str, gives_probabilities: bool) -> None:
         if self.makes not in TWO_CLASS:
@@ -164,11 +197,6 @@ class Stack:
                 f"`{self.words()}` needs probabilities, and {learner} says only yes or no. "
                 "Add `probe` to the stack."
             )
-
-    def without_stages(self) -> "Stack":
-        stack = copy.copy(self)
-        stack.estimator, stack.stages = None, []
-        return stack
 
     def encode(self, labels: Labels, depth: int, branch: int) -> Labels:
         stage = self.stages[depth]
@@ -222,7 +250,7 @@ class Stack:
 
     def describe(self, leaf: int) -> str:
         parts = [stage.describe(node, branch) for stage, node, branch in self.steps(leaf)]
-        return printable(", ".join(self.as_written(parts))) or "the whole problem"
+        return printable(", ".join(self.spec.as_written(parts))) or "the whole problem"
 
     def words(self) -> str:
         return " | ".join(stage.words() for stage in self.every_stage) or "none"
@@ -230,7 +258,7 @@ class Stack:
     def state(self) -> dict[str, Any]:
         """All that decoding needs, as plain values."""
         state: dict[str, Any] = {"problem": str(self.problem), "classes": list(self.classes)}
-        if self.classes_left_out:
+        if self.spec.classes_left_out:
             state["classes_left_out"] = True
         state["stages"] = [
             {"name": stage.name, "settings": stage.settings, "figures": stage.state()}
@@ -239,19 +267,15 @@ class Stack:
         return state
 
     @classmethod
-    def from_state(cls, state: Any, most_leaves: int) -> "Stack":
-        """Raises ValueError if `state` is not what `state()` gives."""
+    def from_state(cls, spec: ProblemSpec, state: Any, most_leaves: int) -> "Stack":
+        """Return the stack whose `state()` this is, or raise ValueError."""
+        stack = cls(spec)
         try:
-            problem, classes = Problem(state["problem"]), state["classes"]
-            named = isinstance(classes, list) and all(isinstance(name, str) for name in classes)
-            named = named and bool(classes) != (problem in WITHOUT_CLASSES)
-            if not named or (problem in TWO_CLASS and len(classes) != 2):
-                raise ValueError("its classes are not a list of names")
-            stack = cls(problem, classes, bool(state.get("classes_left_out")))
             for stage in state["stages"]:
                 if stage["name"] not in REDUCTIONS:
                     raise ValueError(f"this version has no stage {stage['name']!r}")
-                added = stack.append(StageRequest(stage["name"], stage["settings"]))
+                stack = stack.with_stage(StageRequest(stage["name"], stage["settings"]))
+                added = stack.every_stage[-1]
                 if stack.leaves > most_leaves:
                     raise ValueError("it has too many subproblems for --limit subproblems=N")
                 added.load_state(stage["figures"])

@@ -24,7 +24,7 @@ from reductions_cli.reductions.stack import Stack, StageRequest
 from reductions_cli.tasks.lists import leading_rows, members_in
 from reductions_cli.tasks.registry import task_of
 from reductions_cli.training.fit import fit_model
-from reductions_cli.training.plan import complete
+from reductions_cli.training.plan import complete_stack
 from reductions_cli.training.subproblems import Subproblems
 from reductions_cli.training.trainer import Training
 from reductions_cli.training.training_set import TrainingSet
@@ -127,9 +127,7 @@ class Validation:
 
     def complete(self, requests: Sequence[StageRequest], learner: Learner[Any, Any]) -> Stack:
         """An untrained stack that the learner can take. Raises UsageError if there is none."""
-        stack = self._given.without_stages()
-        complete(stack, requests, learner, self._how.seed, self._data.limits, self._data)
-        return stack
+        return complete_stack(self._given.spec, requests, learner, self._how.seed, self._data)
 
     def predict(
         self,

@@ -38,7 +38,7 @@ from reductions_cli.tasks.lists import leading_rows
 from reductions_cli.tasks.registry import task_of
 from reductions_cli.training.fit import train
 from reductions_cli.training.local_pool import LocalPool
-from reductions_cli.training.plan import complete
+from reductions_cli.training.plan import with_stages_for
 from reductions_cli.training.resume import Cache
 from reductions_cli.training.trainer import Training
 
@@ -113,8 +113,7 @@ def plan(experiment: Experiment, limits: Limits) -> list[Trial]:
                     requests, said = parse_stack(stack.words, reading, seed)
                     if said != reading:
                         raise UsageError("give task, classes and positive with the data set.")
-                    trying = given.without_stages()
-                    complete(trying, requests, learner, seed, limits)
+                    trying = with_stages_for(given, requests, learner, seed, limits)
                     settings.add(tuple(task_of(trying).settings.items()))
                     if len(settings) > 1:
                         raise UsageError(

@@ -45,7 +45,7 @@ class Bandit(Task):
         return np.zeros(len(labels))
 
     def default_stages(self, context: Context) -> list[StageRequest]:
-        if context.is_experiment and context.interactive and not self.stack.estimator:
+        if self.stack.spec.arms and context.interactive and not self.stack.estimator:
             return _effects(context)
         if context.soft:
             return stage("oaa")

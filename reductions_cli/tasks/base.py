@@ -27,7 +27,6 @@ class Context:
     takes_weights: bool = True
     interactive: bool = True  # it can predict before the next subproblems are made
     has_trees: bool = False
-    is_experiment: bool = False
     labels: Labels | None = None
     features: int | None = None
     features_per_row: float | None = None
@@ -53,7 +52,7 @@ class Task(ABC):
     @property
     def settings(self) -> dict[str, Any]:
         """The values of its `options`."""
-        given = self.stack.stages[0].settings if self.stack.stages else self.stack.task_settings
+        given = self.stack.stages[0].settings if self.stack.stages else self.stack.spec.settings
         return {option.name: option.check(given.get(option.name)) for option in self.options}
 
     @abstractmethod

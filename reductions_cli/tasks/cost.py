@@ -1,7 +1,5 @@
 """A cost for each choice. A target is a row of costs, with NaN where a class is not allowed."""
 
-import math
-from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
@@ -10,7 +8,7 @@ from reductions_cli.arrays import Array, Bools, Floats
 from reductions_cli.data.labels import Labels
 from reductions_cli.decisions.base import DecisionRule
 from reductions_cli.decisions.classes import Cheapest
-from reductions_cli.reductions.cost_cap import has_common_offset, has_wide_range, truncate
+from reductions_cli.reductions.cost_cap import has_common_offset, has_wide_range
 from reductions_cli.reductions.least_cost import MeanCosts
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.stack import StageRequest
@@ -36,24 +34,19 @@ def costs_go_by_class(costs: Floats) -> bool:
     return bool(unexplained <= (1 - _LEAST_EXPLAINED) * above.var(axis=0).sum())
 
 
-@dataclass(frozen=True)
 class Cost(Task):
     problem = Problem.COST
     _metric = "cost"
     reports: ClassVar[tuple[str, ...]] = ("by_class",)
-    cap: float = math.inf  # on training costs, above their example's least
-
-    def encoder_targets(self, targets: Array) -> Array:
-        return truncate(targets, self.cap)
 
     def encodable(self, labels: Labels) -> Bools:
-        return np.asarray(self.stack.classes_left_out | ~np.isnan(labels.target).any(axis=1))
+        return np.asarray(self.stack.spec.classes_left_out | ~np.isnan(labels.target).any(axis=1))
 
     def strata(self, labels: Labels) -> Array:
         return np.asarray(np.nanargmin(labels.target, axis=1))
 
     def default_stages(self, context: Context) -> list[StageRequest]:
-        classes, gaps = len(self.stack.classes), self.stack.classes_left_out
+        classes, gaps = len(self.stack.classes), self.stack.spec.classes_left_out
         costs = None if context.labels is None else context.labels.target
         shared = costs is not None and has_common_offset(costs)
         # Costing samples a wide range of costs thinly, and comparing needs fewer rows than a mean.
@@ -68,7 +61,7 @@ class Cost(Task):
 
     def candidate_stages(self, context: Context) -> list[StageRequest]:
         classes, soft = len(self.stack.classes), context.soft
-        by_class = soft and not self.stack.classes_left_out
+        by_class = soft and not self.stack.spec.classes_left_out
         paired = by_class and classes > 2 and tries_pairs(classes, context)
         return (
             stage("oaa") * (soft and classes <= MANY_CLASSES)

@@ -22,7 +22,7 @@ from reductions_cli.reductions.stack import Stack, StageRequest
 from reductions_cli.tasks.lists import leading_rows, members_in
 from reductions_cli.tasks.logs import LogTask
 from reductions_cli.tasks.registry import task_of
-from reductions_cli.training.plan import complete, context_of, seeded
+from reductions_cli.training.plan import complete_stack, context_of, seeded
 from reductions_cli.training.subproblems import Subproblems
 from reductions_cli.training.training_set import TrainingSet
 
@@ -59,8 +59,9 @@ class CrossFitting:
         for fold in np.unique(folds):
             if not len(training := data.for_training(labels.take(usable & (folds != fold)))):
                 continue
-            stack, part = given.without_stages(), data.with_only(training)
-            complete(stack, seeded(requests, self.seed), self.learner, self.seed, data.limits, part)
+            part = data.with_only(training)
+            stages = seeded(requests, self.seed)
+            stack = complete_stack(given.spec, stages, self.learner, self.seed, part)
             with log.warnings_only():
                 model = self.fit(Subproblems(stack, part))
             predictor = Predictor(model, self.learner, retry=self.retry)

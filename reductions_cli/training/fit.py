@@ -60,11 +60,9 @@ def warn_about(model: TrainedModel, learner: Learner[Any, Any]) -> None:
 def _warn_if_constant(model: TrainedModel, learner: Learner[Any, Any]) -> None:
     if isinstance(first := next(iter(model.stack.stages), None), Effects):
         if first.is_constant:
-            names = [
-                model.stack.names[at] for at in np.flatnonzero(first.means == min(first.means))
-            ]
-            control = model.featurizer and model.featurizer.schema.control
-            best = control if control and control in names else names[0]  # it wins a tie
+            tied = np.flatnonzero(first.means == min(first.means)).tolist()
+            control = model.stack.spec.arms.control if model.stack.spec.arms else None
+            best = model.stack.names[control if control in tied else tied[0]]  # it wins a tie
             log.warn(
                 "validation found no difference between rows in what is best for them, so every "
                 f"row gets {show(best)}, the best overall."

@@ -12,6 +12,7 @@ from reductions_cli.learners.base import Learner
 from reductions_cli.learners.objects.learner import CONTRACT
 from reductions_cli.limits import Limits
 from reductions_cli.log import Progress
+from reductions_cli.reductions.problem_spec import ProblemSpec
 from reductions_cli.reductions.stack import Stack, StageRequest
 from reductions_cli.tasks.bandit import Bandit
 from reductions_cli.tasks.base import Context
@@ -28,9 +29,6 @@ def context_of(learner: Learner[Any, Any], data: TrainingSet | None = None) -> C
     if not data:
         return context
     per_row = data.entries / max(1, data.stored)
-    context = replace(
-        context, is_experiment=bool(data.featurizer and data.featurizer.schema.experiment)
-    )
     return replace(context, labels=data.labels, features=data.width, features_per_row=per_row)
 
 
@@ -44,38 +42,55 @@ def default_stages(
     return seeded(task_of(stack).default_stages(context_of(learner, data)), seed)
 
 
-def complete(
+def with_stages_for(
     stack: Stack,
     requests: Sequence[StageRequest] | None,
     learner: Learner[Any, Any],
     seed: int,
     limits: Limits,
     data: TrainingSet | None = None,
-) -> bool:
-    """Add the stages that were asked for. With None, and no stages yet, choose them.
+) -> Stack:
+    """Return the stack with the stages that were asked for or, given None, the default ones.
 
-    Probing follows if a classifier object lacks probabilities that are needed. Given `data`,
-    Costing follows if weights would reach a learner that takes none. Returns
-    whether it did.
+    Probing follows if a classifier object lacks probabilities that are needed.
     """
     if requests is None:
         requests = [] if stack.stages else default_stages(stack, learner, seed, data)
-    stack.extend(requests, limits)
+    stack = stack.with_stages(requests, limits)
     if stack.estimator and not stack.stages:
-        stack.extend(default_stages(stack, learner, seed, data), limits)
+        stack = stack.with_stages(default_stages(stack, learner, seed, data), limits)
     if (
         learner.record.contract == CONTRACT
         and stack.needs_probabilities
         and not learner.abilities.gives_probabilities
     ):
-        stack.extend([StageRequest("probe", {"seed": seed})], limits)
+        stack = stack.with_stages([StageRequest("probe", {"seed": seed})], limits)
     stack.check_ends_in_binary(learner.record.name, learner.abilities.gives_probabilities)
-    if data is None or learner.abilities.takes_weights:
-        return False
-    resampled = len(stack) > data.depth and stack.stages[-1].makes_weights is False
-    if needed := stack.makes_weights or (not resampled and data.labels.has_uneven_weights):
-        stack.extend([StageRequest("costing", {"seed": seed})], limits)
-    return needed
+    return stack
+
+
+def with_costing_if_needed(
+    stack: Stack, learner: Learner[Any, Any], seed: int, data: TrainingSet
+) -> Stack:
+    """Return the stack with Costing under it, if weights would reach a learner that takes none."""
+    if learner.abilities.takes_weights:
+        return stack
+    is_resampled = len(stack) > data.depth and stack.stages[-1].makes_weights is False
+    if stack.makes_weights or (not is_resampled and data.labels.has_uneven_weights):
+        return stack.with_stages([StageRequest("costing", {"seed": seed})], data.limits)
+    return stack
+
+
+def complete_stack(
+    spec: ProblemSpec,
+    requests: Sequence[StageRequest] | None,
+    learner: Learner[Any, Any],
+    seed: int,
+    data: TrainingSet,
+) -> Stack:
+    """Return a stack that takes these plain examples to subproblems that the learner can take."""
+    stack = with_stages_for(Stack(spec), requests, learner, seed, data.limits, data)
+    return with_costing_if_needed(stack, learner, seed, data)
 
 
 def plan_subproblems(
@@ -89,9 +104,13 @@ def plan_subproblems(
     stack = given.stack
     chooses = requests is None and not given.depth
     if not chooses:  # a slip in the stack should not wait for the reading
-        complete(stack, requests, learner, seed, given.limits)
+        stack = with_stages_for(stack, requests, learner, seed, given.limits)
     data = read_training_set(given, learner, progress, learner.abilities.validates)
-    if complete(stack, None if chooses else [], learner, seed, given.limits, data):
+    if chooses:
+        stack = with_stages_for(stack, None, learner, seed, given.limits, data)
+    without_costing = stack
+    stack = with_costing_if_needed(stack, learner, seed, data)
+    if stack is not without_costing:
         name = learner.record.name
         log.info(f"{name} takes no weights, so Costing was added: --stack '{stack.words()}'")
     elif chooses:

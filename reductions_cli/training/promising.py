@@ -104,15 +104,15 @@ def _suited(
     seed: int,
 ) -> tuple[Stack, Sequence[StageRequest] | None]:
     """Unless the user chose the stack, one whose scores are fine, or whose ranges adapt."""
-    stack = given.without_stages()
+    stack = given
     if requests is not None:
         return stack, requests
     if not stack.classes:
         tail = (1 - (asked.coverage or 0)) / 2
-        stack.problem = Problem.QUANTILE
-        stack.task_settings = {"quantile": f"{tail:.12g},{1 - tail:.12g}", **stack.task_settings}
+        settings = {"quantile": f"{tail:.12g},{1 - tail:.12g}", **stack.spec.settings}
+        stack = Stack(replace(stack.spec, kind=Problem.QUANTILE, settings=settings))
     elif stack.problem in TWO_CLASS:
-        stack.problem = Problem.PROBABILITY
+        stack = Stack(replace(stack.spec, kind=Problem.PROBABILITY))
     elif not learner.abilities.gives_probabilities:
         grid = _PROBE_GRID[len(stack.classes) <= FEW_CLASSES]
         return stack, seeded(stage("oaa") + stage("probe", grid=grid), seed)

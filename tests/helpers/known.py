@@ -8,6 +8,7 @@ import numpy as np
 from reductions_cli.data.examples import Examples
 from reductions_cli.data.labels import Labels
 from reductions_cli.data.matrix import Matrix
+from reductions_cli.reductions.problem_spec import ProblemSpec
 from reductions_cli.reductions.problems import TWO_CLASS, Problem
 from reductions_cli.reductions.stack import Stack, StageRequest
 from reductions_cli.tasks.registry import task_of
@@ -16,9 +17,10 @@ from reductions_cli.tasks.registry import task_of
 def build(problem, labels, classes, *stages):
     """A stack of (name, settings) pairs, surveyed on `labels`."""
     gaps = problem is Problem.COST and bool(np.isnan(labels.target).any())
-    stack = Stack(problem, [str(number + 1) for number in range(classes)], gaps)
+    stack = Stack(ProblemSpec(problem, tuple(str(number + 1) for number in range(classes)), gaps))
     for depth, (name, settings) in enumerate(stages):
-        stage = stack.append(StageRequest(name, settings))
+        stack = stack.with_stage(StageRequest(name, settings))
+        stage = stack.every_stage[-1]
         if stage.needs_fit:
             stage.fit(stack.expand(labels, 0, depth))
         if name == "boost":  # its bound holds whatever its rounds' errors were in training
@@ -30,7 +32,7 @@ def build(problem, labels, classes, *stages):
 
 
 def task(problem, classes=()):
-    return task_of(Stack(problem, classes))
+    return task_of(Stack(ProblemSpec(problem, tuple(classes))))
 
 
 def outcomes(targets, weights):

@@ -5,6 +5,7 @@ import dataclasses
 import pytest
 
 from reductions_cli.io.labels.registry import CODECS
+from reductions_cli.reductions.problem_spec import ProblemSpec
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.registry import REDUCTIONS
 from reductions_cli.reductions.stack import Stack
@@ -26,7 +27,7 @@ def test_a_task_has_at_most_twenty_public_members():
 
 @pytest.mark.parametrize("problem", TASKS)
 def test_nothing_changes_a_task_after_it_is_made(problem):
-    task = TASKS[problem](Stack(problem, ["a", "b"]))
+    task = TASKS[problem](Stack(ProblemSpec(problem, ("a", "b"))))
     with pytest.raises(dataclasses.FrozenInstanceError):
         task.stack = None
 

@@ -10,6 +10,7 @@ from known import outcomes
 from shell import run, sh
 
 from reductions_cli.io.model_file import load_model
+from reductions_cli.reductions.problem_spec import ProblemSpec
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.stack import Stack, StageRequest
 
@@ -20,7 +21,8 @@ RING = rows(np.where(np.hypot(*POINTS.T) > 1.2, 1, -1), POINTS)
 
 def boosted(labels, answers):
     """The stage, after rounds that gave these answers."""
-    stage = Stack(Problem.BINARY, "ab").append(StageRequest("boost", {"rounds": 4}))
+    stack = Stack(ProblemSpec(Problem.BINARY, ("a", "b")))
+    (stage,) = stack.with_stage(StageRequest("boost", {"rounds": 4})).stages
     for branch, said in enumerate(np.array(answers, float)):
         stage.observe(labels, range(branch + 1), lambda _, at, said=said: said[at], 0)
     return stage

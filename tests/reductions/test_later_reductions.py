@@ -24,6 +24,7 @@ from reductions_cli.io.labels.options import LabelOptions
 from reductions_cli.io.source import Source
 from reductions_cli.learners.base import Abilities, LearnerRecord
 from reductions_cli.prediction.model import TrainedModel
+from reductions_cli.reductions.problem_spec import ProblemSpec
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.stack import Stack
 from reductions_cli.tasks.registry import task_of
@@ -257,7 +258,7 @@ def training_set(width, labels=None):
 def test_the_default_follows_the_problem_its_size_and_the_learner(
     problem, classes, width, abilities, chosen
 ):
-    stack = Stack(problem, [str(number) for number in range(classes)])
+    stack = Stack(ProblemSpec(problem, tuple(str(number) for number in range(classes))))
     learner = SimpleNamespace(abilities=abilities)
     assert default_stages(stack, learner, 0, training_set(width))[0].name == chosen
 
@@ -266,7 +267,7 @@ def test_the_default_sees_whether_costs_go_by_class():
     rng = np.random.default_rng(0)
     by_class = (rng.uniform(1, 9, (4, 4)) * (1 - np.eye(4)))[rng.integers(4, size=300)]
     tables = by_class + rng.normal(size=(300, 1)), by_class * rng.exponential(size=(300, 1))
-    stack = Stack(Problem.COST, "abcd")
+    stack = Stack(ProblemSpec(Problem.COST, tuple("abcd")))
     sets = [training_set(None, Labels.of(table)) for table in tables]
     chosen = [
         default_stages(stack, SimpleNamespace(abilities=SOFT), 0, data)[0].name for data in sets

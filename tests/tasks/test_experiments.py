@@ -16,6 +16,7 @@ from reductions_cli.data.labels import Labels
 from reductions_cli.decisions.best_arm import BestArm
 from reductions_cli.evaluation.labelled import LabelledPredictions
 from reductions_cli.evaluation.uplift import uplift
+from reductions_cli.reductions.problem_spec import Arms, ProblemSpec
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.stack import Stack, StageRequest
 from reductions_cli.tasks.registry import task_of
@@ -235,8 +236,9 @@ def test_bad_rows_are_refused_by_name():
     [(1000, 0.3, 0.5, 0), (2000, 0.01, 0.5, 0), (3000, 0.03, 0.85, 1), (2000, 0.005, 0.5, 1.3)],
 )
 def test_the_gains_interval_covers_the_truth(rows, rate, treated, spread):
-    stack, random, covered = Stack(Problem.BANDIT, ["none", "mail"]), np.random.default_rng(1), []
-    stack.append(StageRequest("effects"))
+    random, covered = np.random.default_rng(1), []
+    spec = ProblemSpec(Problem.BANDIT, ("none", "mail"), arms=Arms(0, (0, 0)))
+    stack = Stack(spec).with_stage(StageRequest("effects"))
     for _ in range(400):
         helped, arms = random.random(rows) < 0.5, 1 * (random.random(rows) < treated)
         buys = random.random(rows) < rate * (1 + 0.6 * arms * helped)
@@ -244,7 +246,7 @@ def test_the_gains_interval_covers_the_truth(rows, rate, treated, spread):
         shares = np.where(arms, arms.mean(), 1 - arms.mean())
         labels = Labels.of(np.column_stack([arms, -outcomes, shares]))
         labelled = LabelledPredictions(task_of(stack), labels, 1 * helped)
-        low, high = uplift(labelled, BestArm(stack, 0, [0, 0]), None).gain_over_control.interval
+        low, high = uplift(labelled, BestArm(stack), None).gain_over_control.interval
         covered.append(low <= 0.3 * rate <= high)
     assert 0.92 <= np.mean(covered) <= 0.98
 

@@ -18,6 +18,7 @@ from reductions_cli.io.training_input import open_training
 from reductions_cli.learners.catalog import learner_to_train
 from reductions_cli.log import Progress
 from reductions_cli.reductions.list_losses import gains, misordered
+from reductions_cli.reductions.problem_spec import ProblemSpec
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.stack import Stack, StageRequest
 from reductions_cli.selection.cross_validation import Validation
@@ -50,7 +51,11 @@ def one_list(grades):
 
 
 def pairs_stage(**settings):
-    return Stack(Problem.RANKING, ()).append(StageRequest("list-pairs", settings))
+    return (
+        Stack(ProblemSpec(Problem.RANKING))
+        .with_stage(StageRequest("list-pairs", settings))
+        .stages[0]
+    )
 
 
 @pytest.mark.parametrize(

@@ -48,7 +48,7 @@ class CostCodec(LabelCodec):
             raise Unusual
         costs = np.full((len(arrays), self.width), np.nan)
         costs[:, indexes] = arrays.targets[:, used]
-        if lookup.strict and not self.stack.classes_left_out and np.isnan(costs).any():
+        if lookup.strict and not self.stack.spec.classes_left_out and np.isnan(costs).any():
             raise Unusual
         return Labels.of(costs)
 
@@ -70,7 +70,7 @@ class CostCodec(LabelCodec):
         if (
             lookup.strict
             and len(costs) < len(self.stack.classes)
-            and not self.stack.classes_left_out
+            and not self.stack.spec.classes_left_out
         ):
             raise BadLine(
                 "this example leaves a class out, which takes a first pass to plan for. "

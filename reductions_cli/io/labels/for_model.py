@@ -22,6 +22,7 @@ from reductions_cli.io.labels.parsing import (
 )
 from reductions_cli.io.labels.registry import CODECS, codec_of
 from reductions_cli.io.labels.statistics import LabelledBatches, kind_of
+from reductions_cli.reductions.problem_spec import ProblemSpec
 from reductions_cli.reductions.problems import TWO_CLASS, Problem
 from reductions_cli.reductions.stack import Stack
 from reductions_cli.tasks.base import Task
@@ -88,8 +89,8 @@ class ModelLabels:
             raise DataError(f"{batch.name}: every example has one cost: {NO_PROBABILITIES}")
         if kind is own or Problem.BANDIT not in (own, kind):
             return task_judging(rule)
-        posed = Stack(kind, rule.stack.classes)
-        posed.from_table, self._codec = rule.stack.from_table, codec_of(posed)
+        posed = Stack(ProblemSpec(kind, rule.stack.classes, from_table=rule.stack.spec.from_table))
+        self._codec = codec_of(posed)
         return task_of(posed)
 
     def look_ahead(self) -> None:
@@ -163,6 +164,6 @@ class ModelLabels:
             never = self._codec.restricts_choices
             log.warn(
                 f"the model never saw {count(len(unseen), 'class', 'classes')} of this "
-                f"file ({listing(self._rule.stack.as_written(unseen))}). "
+                f"file ({listing(self._rule.stack.spec.as_written(unseen))}). "
                 + ("It never answers with one." if never else "Each example of one is a mistake.")
             )

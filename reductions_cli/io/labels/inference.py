@@ -5,7 +5,6 @@ import re
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import TYPE_CHECKING, cast
 
 from reductions_cli import log
 from reductions_cli.data.classes import (
@@ -16,18 +15,17 @@ from reductions_cli.data.classes import (
     unescape,
 )
 from reductions_cli.errors import BadLine, DataError, UsageError, listing, show
+from reductions_cli.io.dataset import Dataset
 from reductions_cli.io.labels.options import LabelOptions
 from reductions_cli.io.labels.parsing import parse_class, read_each
 from reductions_cli.io.labels.registry import CODECS
 from reductions_cli.io.labels.statistics import LabelledBatches, LabelStatistics, starting_kind
+from reductions_cli.reductions.problem_spec import ProblemSpec
 from reductions_cli.reductions.problems import TWO_CLASS, Problem
 from reductions_cli.reductions.registry import REDUCTIONS
 from reductions_cli.reductions.stack import Stack, mismatch
 from reductions_cli.tasks.base import Task
 from reductions_cli.tasks.registry import task_of
-
-if TYPE_CHECKING:
-    from reductions_cli.tasks.cost import Cost
 
 
 def infer_task(
@@ -49,9 +47,7 @@ def infer_task(
     if problem:
         own = CODECS[problem].find_classes(problem, labelled.read(last=False), dataset, options)
         if own is not None:
-            stack = Stack(problem, own)
-            stack.task_settings = options.settings
-            return task_of(stack)
+            return _task(dataset, ProblemSpec(problem, tuple(own), settings=options.settings))
 
     statistics = LabelStatistics(kind is not Problem.MULTICLASS, logged=problem is Problem.BANDIT)
     for batch in labelled.read(last=False):
@@ -88,22 +84,25 @@ def infer_task(
         )
     elif options.positive is not None:
         raise UsageError(f"--positive is for two classes, and this is a {problem} problem.")
-    task = task_of(
-        Stack(problem, names, min(statistics.cost_counts, default=len(names)) < len(names))
-    )
-    if problem is not Problem.COST:
-        return task
-    return _capped(cast("Cost", task), statistics, options, dataset.name)
+    left_out = min(statistics.cost_counts, default=len(names)) < len(names)
+    cap = _cost_cap(statistics, options, dataset.name) if problem is Problem.COST else math.inf
+    return _task(dataset, ProblemSpec(problem, tuple(names), left_out, cost_cap=cap))
 
 
-def _capped(task: "Cost", statistics: LabelStatistics, options: LabelOptions, name: str) -> "Cost":
+def _task(dataset: Dataset, spec: ProblemSpec) -> Task:
+    if dataset.featurizer:
+        spec = replace(spec, from_table=True, arms=dataset.featurizer.arms(spec.classes))
+    return task_of(Stack(spec))
+
+
+def _cost_cap(statistics: LabelStatistics, options: LabelOptions, name: str) -> float:
     cap = options.cost_cap or statistics.cap.cap()
     if not options.cost_cap and math.isfinite(cap):
         log.warn(
             f"{name}: some costs are so extreme that they would drown the rest, so they count as "
             f"{cap:g} above their example's least. To keep them, give --cost-cap inf."
         )
-    return replace(task, cap=cap)
+    return cap
 
 
 def _two_commonest(labelled: LabelledBatches, statistics: LabelStatistics) -> list[str]:
@@ -156,10 +155,10 @@ class KnownClasses:
             if class_key(name) in self._by_key:
                 self._by_spelling[name] = self._by_key[class_key(name)]
             elif self._stack.problem in TWO_CLASS:
-                third, *two = self._stack.as_written([name, *self._stack.classes])
+                third, *two = self._stack.spec.as_written([name, *self._stack.classes])
                 raise _third_label(third, two)
             else:
-                stray, *known = self._stack.as_written([name, *self._stack.classes])
+                stray, *known = self._stack.spec.as_written([name, *self._stack.classes])
                 raise BadLine(
                     f"class {show(stray)} is not among {listing(known)}. "
                     "Give --classes a range (0..9) or every name (cat,dog), or leave it out."
