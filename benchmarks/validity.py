@@ -27,7 +27,7 @@ from benchmarks.speed.running import ROOT
 from reductions_cli import log
 from reductions_cli.api.arguments import open_data
 from reductions_cli.evaluation.metrics import evaluate
-from reductions_cli.io.example_reader import predict_labelled
+from reductions_cli.evaluation.on_dataset import predict_labelled
 from reductions_cli.learners.jobs import RetryPolicy
 from reductions_cli.limits import Limits
 from reductions_cli.selection.comparison import run_experiment

@@ -21,11 +21,11 @@ from sklearn.utils.validation import check_is_fitted, check_non_negative, valida
 
 from reductions_cli import api
 from reductions_cli.arrays import Array, Floats, Ints
+from reductions_cli.datasets.in_memory import MatrixDataset
+from reductions_cli.datasets.positional_tables import as_arrow_table, with_labels
 from reductions_cli.errors import ReductionsError
-from reductions_cli.io.in_memory import MatrixDataset
-from reductions_cli.io.labels.arrays import Form, LabelArrays
-from reductions_cli.io.positional_tables import as_arrow_table, with_labels
-from reductions_cli.io.typed_files import is_frame
+from reductions_cli.formats.label_arrays import Form, LabelArrays
+from reductions_cli.formats.typed_files import is_frame
 from reductions_cli.learners.catalog import DEFAULT, learner_to_train
 from reductions_cli.learners.objects.learner import ObjectLearner
 from reductions_cli.reductions.grammar import STAGES, options_of, parse_stages
@@ -86,7 +86,8 @@ class _Reduction(BaseEstimator):  # type: ignore[misc]
         self, X: Any, form: Form, targets: Array, weights: Any, classes: int = 0, **how: Any
     ) -> None:
         check_consistent_length(X, targets)
-        names, weights = list(map(str, range(classes))), _checked_weights(weights, len(targets))
+        names = list(map(str, range(classes)))
+        weights = _checked_weights(weights, len(targets))
         data: Any
         if self._from_table:
             data, roles = with_labels(self._table(X), form, targets, weights)
@@ -97,7 +98,8 @@ class _Reduction(BaseEstimator):  # type: ignore[misc]
             data = MatrixDataset(
                 X, LabelArrays(form, names, targets, weights, np.ones(len(targets), bool))
             )
-        seed, jobs = self.random_state or 0, self.n_jobs or 1
+        seed = self.random_state or 0
+        jobs = self.n_jobs or 1
         if not isinstance(jobs, int | np.integer):
             raise ValueError(f"n_jobs is {jobs!r}. Give a whole number, or -1 for all cores.")
         with _as_value_errors():
@@ -176,7 +178,8 @@ class ReductionClassifier(ClassifierMixin, _Reduction):  # type: ignore[misc]
     """
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
-        X, indexes = self._validated(X, reset=True), self._class_indexes(y)
+        X = self._validated(X, reset=True)
+        indexes = self._class_indexes(y)
         with _as_value_errors():
             learner = learner_to_train(self._learner())
             how = self._for_probabilities(learner.abilities.gives_probabilities)
@@ -186,7 +189,8 @@ class ReductionClassifier(ClassifierMixin, _Reduction):  # type: ignore[misc]
     def _for_probabilities(self, learner_gives_them: bool) -> dict[str, Any]:
         """The task and the stack, as `predict_proba` needs them."""
         stages = parse_stages(self.stack) if self.stack else []
-        words, is_binary = self.stack, len(self.classes_) == 2
+        words = self.stack
+        is_binary = len(self.classes_) == 2
         if stages and self._stack_takes(Problem.MULTICLASS, Problem.COST)[0] not in TWO_CLASS:
             is_last = len(stages) == 1 and "soft" in options_of(stages[0][0])
             return {"stack": f"{words} --soft" if is_last and learner_gives_them else words}

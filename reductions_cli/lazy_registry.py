@@ -11,7 +11,8 @@ Value = TypeVar("Value")
 class LazyRegistry(Mapping[Key, Value]):
     def __init__(self, package: str, places: Mapping[Key, str]) -> None:
         """Each place is `module.Class`, within the package."""
-        self._package, self._places = package, places
+        self._package = package
+        self._places = places
 
     def __getitem__(self, key: Key) -> Value:
         module, _, name = self._places[key].partition(".")

@@ -18,9 +18,9 @@ from toy import AWK, NAMES, write_learner, write_toy
 import reductions_cli
 from reductions_cli import ReductionsError, load, train
 from reductions_cli.commands.train import command
-from reductions_cli.io.stack_words import LABEL_OPTIONS
-from reductions_cli.io.tables.options import TABLE_KEYWORDS
-from reductions_cli.io.task_options import TASK_OPTIONS
+from reductions_cli.datasets.stack_words import LABEL_OPTIONS
+from reductions_cli.datasets.task_options import TASK_OPTIONS
+from reductions_cli.formats.table_options import TABLE_KEYWORDS
 from reductions_cli.learners.builtin.mixture import DefaultLearner
 
 LINEAR = "default:linear"

@@ -17,7 +17,7 @@ from reductions_cli.data.matrix import Matrix
 from reductions_cli.data.privacy import RoundNumbers
 from reductions_cli.data.scaling import Scaling
 from reductions_cli.features.embedding.store import VectorFile
-from reductions_cli.io.model_file import load_model
+from reductions_cli.formats.model_file import load_model
 
 ROWS = 400
 

@@ -13,9 +13,9 @@ if TYPE_CHECKING:
 
 def _matrices(path: str, vocabulary: "Vocabulary") -> Iterator["Matrix"]:
     from reductions_cli.errors import BadLine
-    from reductions_cli.io.source import Source
-    from reductions_cli.io.vw.fast_features import read_matrix
-    from reductions_cli.io.vw.lines import split_block
+    from reductions_cli.formats.source import Source
+    from reductions_cli.formats.vw.fast_features import read_matrix
+    from reductions_cli.formats.vw.lines import split_block
 
     def reject(index: int, fault: BadLine) -> None:
         raise fault
@@ -39,11 +39,11 @@ def read_and_answer(model_path: str, path: str) -> None:
     own_process()
 
     from reductions_cli.data.vocabulary import Vocabulary
-    from reductions_cli.io.model_file import load_model
+    from reductions_cli.formats.model_file import load_model
     from reductions_cli.learners.base import Call, FeatureTable
     from reductions_cli.learners.catalog import learner_of_model
-    from reductions_cli.learners.classifiers import unpack
     from reductions_cli.limits import Limits
+    from reductions_cli.model.classifiers import unpack
 
     model = load_model(model_path, Limits())
     names, call = model.space.names, Call("the benchmark", threading.Event())

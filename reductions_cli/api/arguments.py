@@ -10,11 +10,11 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from reductions_cli import log
+from reductions_cli.datasets.base import Dataset
 from reductions_cli.errors import DataError, UsageError, listing
-from reductions_cli.io.dataset import Dataset
-from reductions_cli.io.source import Source
-from reductions_cli.io.tables.options import TABLE_KEYWORDS, TableOptions
-from reductions_cli.io.typed_files import Frame, is_frame
+from reductions_cli.formats.source import Source
+from reductions_cli.formats.table_options import TABLE_KEYWORDS, TableOptions
+from reductions_cli.formats.typed_files import Frame, is_frame
 from reductions_cli.learners.catalog import (
     learner_words,
 )

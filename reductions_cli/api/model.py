@@ -19,6 +19,8 @@ from reductions_cli.api.arguments import (
     retry_policy,
 )
 from reductions_cli.arrays import Array
+from reductions_cli.datasets.in_memory import OneLine
+from reductions_cli.datasets.model_input import ExampleReader
 from reductions_cli.decisions.base import Predictions
 from reductions_cli.decisions.exploration import Exploration, propensities_taken
 from reductions_cli.decisions.promise import Promise
@@ -27,13 +29,10 @@ from reductions_cli.errors import (
     DataError,
     UsageError,
 )
-from reductions_cli.io.cost_rule import cost_rule
-from reductions_cli.io.example_reader import ExampleReader
-from reductions_cli.io.in_memory import OneLine
-from reductions_cli.io.labels.answers import AnswerCodec, answer_codec, check_has_scores
-from reductions_cli.io.model_file import load_model, save_model
-from reductions_cli.io.model_output import check_model_output
-from reductions_cli.io.typed_files import is_frame
+from reductions_cli.formats.model_file import load_model, save_model
+from reductions_cli.formats.model_path import check_model_output
+from reductions_cli.formats.predictions.codecs import AnswerCodec, answer_codec, check_has_scores
+from reductions_cli.formats.typed_files import is_frame
 from reductions_cli.learners.catalog import (
     LearnerChoice,
     learner_of_model,
@@ -41,12 +40,13 @@ from reductions_cli.learners.catalog import (
 from reductions_cli.learners.jobs import RetryPolicy
 from reductions_cli.limits import Limits
 from reductions_cli.log import Progress
-from reductions_cli.prediction.model import TrainedModel
+from reductions_cli.model.trained import TrainedModel
 from reductions_cli.prediction.one_row import predict_row
 from reductions_cli.prediction.predictor import Predictor
 from reductions_cli.prediction.reasons import Reasons
 from reductions_cli.prediction.rules import rule_of
 from reductions_cli.reductions.problems import Problem
+from reductions_cli.workflows.cost_matrix_rule import cost_rule
 
 
 def _explored(answers: AnswerCodec, parts: Iterable[Predictions]) -> Array:
@@ -127,7 +127,8 @@ class Model:
         predictor, answers = self._for_one_row(
             bool(scores), checked_count("top_labels", top_labels)
         )
-        featurizer, rule = self._trained.featurizer, predictor.rule
+        featurizer = self._trained.featurizer
+        rule = predictor.rule
         log.start_run()
         if isinstance(row, str):
             reader = ExampleReader.of(predictor, OneLine(row, self._limits), labelled=False)
@@ -197,15 +198,13 @@ class Model:
         **reading: Any,
     ) -> dict[str, Any]:
         """What `reductions eval --json` prints."""
-        from reductions_cli.io.evaluating import evaluate_model
+        from reductions_cli.workflows.evaluate import evaluate_model
 
         if against is not None and not isinstance(against, Model):
             raise UsageError(f"against is a {type(against).__name__}. Give a Model, from `load`.")
         with as_one_call():
-            dataset, predictor = (
-                open_data(data, self._limits, **reading),
-                self.predictor(cost_matrix),
-            )
+            dataset = open_data(data, self._limits, **reading)
+            predictor = self.predictor(cost_matrix)
             other = against.predictor(cost_matrix) if against else None
             found = evaluate_model(
                 predictor, dataset, checked_count("top", top), estimate_propensities, other
@@ -216,7 +215,7 @@ class Model:
         self, data: Data, *, rows: int | None = None, seed: int = 0, **reading: Any
     ) -> dict[str, Any]:
         """What `reductions explain --json` prints."""
-        from reductions_cli.io.evaluating import explain_model
+        from reductions_cli.workflows.explain import explain_model
 
         with as_one_call():
             dataset = open_data(data, self._limits, **reading)
@@ -235,7 +234,7 @@ class Model:
         **reading: Any,
     ) -> "Model":
         """Another model, which keeps this promise. With none given, its own is renewed."""
-        from reductions_cli.io.evaluating import calibrate_model
+        from reductions_cli.workflows.calibrate import calibrate_model
 
         with as_one_call():
             asked = Promise.asked(coverage, per_class, max_error, confidence)
@@ -273,7 +272,8 @@ def load(
     `learner` may also be a classifier object or its class, which allows its package to be loaded.
     """
     with as_one_call():
-        limits, retry = Limits.of(limit or {}), retry_policy(timeout, retries, keep)
+        limits = Limits.of(limit or {})
+        retry = retry_policy(timeout, retries, keep)
         trained = load_model(os.fspath(path), limits)
         if encoder is not None and trained.featurizer:
             trained = replace(

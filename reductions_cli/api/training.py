@@ -23,19 +23,18 @@ from reductions_cli.api.arguments import (
     split_words,
 )
 from reductions_cli.api.model import Model
+from reductions_cli.datasets.base import Dataset
+from reductions_cli.datasets.label_options import LabelOptions
+from reductions_cli.datasets.opening import model_dataset, training_dataset
+from reductions_cli.datasets.stack_words import LABEL_OPTIONS, label_options, parse_stack
+from reductions_cli.datasets.task_options import TASK_OPTIONS, with_task_options
+from reductions_cli.datasets.training_input import open_training
 from reductions_cli.decisions.promise import Promise
 from reductions_cli.errors import LearnerError, UsageError
 from reductions_cli.features.embedding.embedder import embedding_with
-from reductions_cli.io.dataset import Dataset
-from reductions_cli.io.datasets import model_dataset, training_dataset
-from reductions_cli.io.labels.options import LabelOptions
-from reductions_cli.io.model_file import save_model
-from reductions_cli.io.model_output import check_model_output
-from reductions_cli.io.source import Source
-from reductions_cli.io.stack_words import LABEL_OPTIONS, label_options, parse_stack
-from reductions_cli.io.task_options import TASK_OPTIONS, with_task_options
-from reductions_cli.io.training_input import open_training
-from reductions_cli.io.unlogged import with_propensities
+from reductions_cli.formats.model_file import save_model
+from reductions_cli.formats.model_path import check_model_output
+from reductions_cli.formats.source import Source
 from reductions_cli.learners.catalog import (
     DEFAULT,
     LearnerChoice,
@@ -44,7 +43,7 @@ from reductions_cli.learners.catalog import (
 from reductions_cli.learners.jobs import Executor
 from reductions_cli.limits import Limits
 from reductions_cli.log import Progress
-from reductions_cli.prediction.model import TrainedModel
+from reductions_cli.model.trained import TrainedModel
 from reductions_cli.reductions.base import SEED
 from reductions_cli.reductions.problem_spec import ProblemSpec
 from reductions_cli.reductions.problems import Problem
@@ -55,6 +54,7 @@ from reductions_cli.training.local_pool import LocalPool
 from reductions_cli.training.promising import train_with_promise
 from reductions_cli.training.resume import open_cache
 from reductions_cli.training.trainer import Training
+from reductions_cli.workflows.propensities import with_propensities
 
 
 def train(
@@ -107,7 +107,8 @@ def train(
         output = None if output is None else os.fspath(output)
         if output is not None:
             check_model_output(output, dataset.paths if isinstance(dataset, Source) else ())
-        args, retry = split_words(learner_args), retry_policy(timeout, retries, keep)
+        args = split_words(learner_args)
+        retry = retry_policy(timeout, retries, keep)
         chosen = learner_to_train(learner, args)
         how = Training(
             seed,
@@ -137,7 +138,7 @@ def train(
             return tune_and_train(given, Tuning(requests, args, make_learner, budget, jobs), how)
 
         if promise:
-            from reductions_cli.io.evaluating import calibrate_model
+            from reductions_cli.workflows.calibrate import calibrate_model
 
             on_valid = None
             if validation:

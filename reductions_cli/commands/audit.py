@@ -15,8 +15,8 @@ from reductions_cli.evaluation import terminal_plots
 from reductions_cli.evaluation.advice import Advice, advise, verdict
 from reductions_cli.evaluation.audit import Audit
 from reductions_cli.evaluation.audit_plots import plot_audit
-from reductions_cli.io.evaluating import audit_model
-from reductions_cli.io.source import Source
+from reductions_cli.formats.source import Source
+from reductions_cli.workflows.audit import audit_model
 
 
 @click.command("audit", cls=Command)
@@ -32,7 +32,8 @@ def command(load: LoadModel, source: Source, top: int) -> Report:
       reductions audit satellite.model sample_data/satellite.test.vw.gz
     """
     with load() as predictor:
-        stack, found = predictor.model.stack, audit_model(predictor, source)
+        stack = predictor.model.stack
+        found = audit_model(predictor, source)
     advice = advise(stack, found)
     record = asdict(found) | {"verdict": verdict(found), "advice": list(map(asdict, advice))}
     return Report(record, partial(_show, found, advice, top), partial(plot_audit, found))

@@ -8,10 +8,10 @@ from reductions_cli.commands import option_kinds as kind
 from reductions_cli.commands.learner_options import LoadModel, promise_options, uses_model
 from reductions_cli.commands.shared import Command
 from reductions_cli.decisions.promise import Promise
-from reductions_cli.io.evaluating import calibrate_model
-from reductions_cli.io.model_file import save_model
-from reductions_cli.io.model_output import check_model_output
-from reductions_cli.io.source import Source
+from reductions_cli.formats.model_file import save_model
+from reductions_cli.formats.model_path import check_model_output
+from reductions_cli.formats.source import Source
+from reductions_cli.workflows.calibrate import calibrate_model
 
 
 @click.command("calibrate", cls=Command)

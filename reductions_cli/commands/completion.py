@@ -14,7 +14,8 @@ _PROGRAMS = ("reductions", "reduce", "predict")
 
 class _Completions(click.types.StringParamType):
     def __init__(self, names: Sequence[str] = (), files: bool = True) -> None:
-        self._names, self._files = names, files
+        self._names = names
+        self._files = files
 
     def shell_complete(
         self, ctx: click.Context, param: click.Parameter, incomplete: str

@@ -10,11 +10,11 @@ from reductions_cli import log
 from reductions_cli.commands import option_kinds as kind
 from reductions_cli.commands.shared import Command, reads_files
 from reductions_cli.commands.table_options import names_columns
+from reductions_cli.datasets.table_opening import starting_schema
 from reductions_cli.errors import UsageError, show
-from reductions_cli.io.convert.conversion import convert
-from reductions_cli.io.source import Source
-from reductions_cli.io.tables.opening import starting_schema
+from reductions_cli.formats.source import Source
 from reductions_cli.system.files import check_writable, replacing
+from reductions_cli.workflows.convert.conversion import convert
 
 
 @click.command("convert", cls=Command)

@@ -7,9 +7,9 @@ import click
 from reductions_cli.commands import option_kinds as kind
 from reductions_cli.commands.predict import as_text_lines, scores_option, shown_answers
 from reductions_cli.commands.shared import Command, limit_option, quiet_option
-from reductions_cli.io.split import decode_folder
 from reductions_cli.limits import Limits
 from reductions_cli.system.files import write_output
+from reductions_cli.workflows.decode import decode_folder
 
 
 @click.command("decode", cls=Command)

@@ -38,7 +38,8 @@ def _console(stream: TextIO) -> "Console":
 
 class _Bar(log.Progress):
     def __init__(self, bar: "Progress") -> None:
-        self._bar, self._task = bar, bar.add_task("starting", total=None, count="")
+        self._bar = bar
+        self._task = bar.add_task("starting", total=None, count="")
 
     def begin(self, activity: str, total: int | None = None) -> None:
         self._bar.remove_task(self._task)
@@ -105,7 +106,8 @@ def show(*things: "RenderableType") -> None:
 def _grid(rows: Iterable[Sequence[str]]) -> "RenderableType":
     from rich.table import Column, Table
 
-    names, values = Column(style="bold", overflow="fold"), Column(overflow="fold")
+    names = Column(style="bold", overflow="fold")
+    values = Column(overflow="fold")
     table = Table.grid(names, values, padding=(0, _GAP))
     for row in rows:
         table.add_row(*row)
@@ -136,7 +138,8 @@ def rows_table(rows: Sequence[Mapping[str, Any]], most: int = 30) -> "Renderable
     columns = {name: [format_value(row[name]) for row in rows[:most]] for name in rows[0]}
     if not _fits(columns):
         columns = {k: cells for k, cells in columns.items() if not _PLOT.fullmatch("".join(cells))}
-    names, lines = [k.replace("_", " ") for k in columns], zip(*columns.values(), strict=True)
+    names = [k.replace("_", " ") for k in columns]
+    lines = zip(*columns.values(), strict=True)
     if not _fits(columns):
         pairs = [pair for line in lines for pair in (("", ""), *zip(names, line, strict=True))]
         return Group(_grid(pairs[1:]), *more)

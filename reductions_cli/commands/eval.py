@@ -23,6 +23,9 @@ from reductions_cli.commands.learner_options import (
 )
 from reductions_cli.commands.reports import Report, prints_report
 from reductions_cli.commands.table_options import names_roles
+from reductions_cli.datasets.label_options import LabelOptions
+from reductions_cli.datasets.stack_words import label_options
+from reductions_cli.datasets.task_options import with_task_options
 from reductions_cli.errors import UsageError, count
 from reductions_cli.evaluation import terminal_plots
 from reductions_cli.evaluation.calibration import LEAST_PROBABILITY
@@ -33,14 +36,11 @@ from reductions_cli.evaluation.metrics import Evaluation, evaluate
 from reductions_cli.evaluation.promise_kept import PromiseKept
 from reductions_cli.evaluation.terminal_plots import with_interval
 from reductions_cli.evaluation.uplift_plots import uplift_facts, uplift_tables
-from reductions_cli.io.evaluating import evaluate_model
-from reductions_cli.io.labels.options import LabelOptions
-from reductions_cli.io.model_file import may_be_model
-from reductions_cli.io.predictions_file import read_predictions_file
-from reductions_cli.io.source import Source
-from reductions_cli.io.stack_words import label_options
-from reductions_cli.io.task_options import with_task_options
+from reductions_cli.formats.model_file import may_be_model
+from reductions_cli.formats.source import Source
 from reductions_cli.tasks.lists import AT_RANDOM
+from reductions_cli.workflows.evaluate import evaluate_model
+from reductions_cli.workflows.evaluate_predictions import read_predictions_file
 
 
 class _Eval(shared.Command):

@@ -12,8 +12,8 @@ from reductions_cli.commands.reports import Report, prints_report
 from reductions_cli.commands.shared import Command
 from reductions_cli.evaluation.importance import DEFAULT_ROWS, EFFECT, Explanation
 from reductions_cli.evaluation.importance_plots import importance_rows, plot_importance
-from reductions_cli.io.evaluating import explain_model
-from reductions_cli.io.source import Source
+from reductions_cli.formats.source import Source
+from reductions_cli.workflows.explain import explain_model
 
 
 @click.command("explain", cls=Command)

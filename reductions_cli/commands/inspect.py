@@ -7,9 +7,9 @@ import click
 from reductions_cli.commands import shared
 from reductions_cli.commands.display import progress_bar, show_report
 from reductions_cli.commands.table_options import names_columns
-from reductions_cli.io.inspection import inspect_source
-from reductions_cli.io.source import Source
-from reductions_cli.io.stack_words import label_options
+from reductions_cli.datasets.stack_words import label_options
+from reductions_cli.formats.source import Source
+from reductions_cli.workflows.inspect import inspect_source
 
 
 @click.command("inspect", cls=shared.Command)

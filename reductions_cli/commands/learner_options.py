@@ -12,9 +12,9 @@ from reductions_cli import api
 from reductions_cli.commands import option_kinds as kind
 from reductions_cli.commands.display import progress_bar
 from reductions_cli.commands.shared import as_click, describes_labels, jobs_option, reads_files
+from reductions_cli.datasets.task_options import TASK_OPTIONS
 from reductions_cli.features.embedding.embedder import embedding_with
-from reductions_cli.io.model_file import load_model
-from reductions_cli.io.task_options import TASK_OPTIONS
+from reductions_cli.formats.model_file import load_model
 from reductions_cli.learners.jobs import RetryPolicy
 from reductions_cli.prediction.predictor import Predictor
 

@@ -8,15 +8,15 @@ from reductions_cli import log
 from reductions_cli.commands import option_kinds as kind
 from reductions_cli.commands.learner_options import LoadModel, cost_matrix_option, uses_model
 from reductions_cli.commands.shared import Command
+from reductions_cli.datasets.model_input import ExampleReader
 from reductions_cli.decisions.base import DecisionRule, Predictions
 from reductions_cli.decisions.exploration import Exploration, propensities_taken
 from reductions_cli.errors import UsageError
-from reductions_cli.io.co_process import CoProcess
-from reductions_cli.io.example_reader import ExampleReader
-from reductions_cli.io.json_answers import json_lines
-from reductions_cli.io.labels.answers import AnswerCodec, answer_codec, check_has_scores
-from reductions_cli.io.labels.tags import plain_tags, with_tags
-from reductions_cli.io.source import Source
+from reductions_cli.formats.co_process import CoProcess
+from reductions_cli.formats.predictions.codecs import AnswerCodec, answer_codec, check_has_scores
+from reductions_cli.formats.predictions.json_lines import json_lines
+from reductions_cli.formats.predictions.tags import plain_tags, with_tags
+from reductions_cli.formats.source import Source
 from reductions_cli.prediction.reasons import Reasons
 from reductions_cli.system.files import write_output
 
@@ -25,7 +25,8 @@ scores_option = kind.flag("--scores", help="Print CLASS:VALUE pairs in place of 
 
 def shown_answers(rule: DecisionRule, scores: bool) -> AnswerCodec:
     """The codec for what was asked for, with a remark if the scores need one."""
-    answers, stages = answer_codec(rule, scores=scores), rule.stack.stages
+    answers = answer_codec(rule, scores=scores)
+    stages = rule.stack.stages
     if scores:
         check_has_scores(rule)
     if answers.needs_scores and stages and (meaning := stages[0].scores_are()):
@@ -102,7 +103,7 @@ def command(
         answers = shown_answers(predictor.rule, scores)
         why = Reasons(predictor, reasons) if reasons else None
         if join or top:
-            from reductions_cli.io.joined import Asked, joined_lines
+            from reductions_cli.workflows.predict.lines import Asked, joined_lines
 
             asked = Asked(scores, why, exploration, as_json)
             for text in joined_lines(predictor, source, asked, top, by):

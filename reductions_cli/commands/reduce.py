@@ -8,12 +8,12 @@ import click
 from reductions_cli.commands import option_kinds as kind
 from reductions_cli.commands import shared
 from reductions_cli.commands.table_options import names_columns
-from reductions_cli.io.filtering import reduce_lines
-from reductions_cli.io.source import Source
-from reductions_cli.io.stack_words import label_options, requests_from
+from reductions_cli.datasets.stack_words import label_options, requests_from
+from reductions_cli.formats.source import Source
 from reductions_cli.reductions.grammar import STAGES, options_of
 from reductions_cli.reductions.registry import REDUCTIONS
 from reductions_cli.system.files import write_output
+from reductions_cli.workflows.reduce import reduce_lines
 
 _PECOC = """There are many classes, and their probabilities are needed.
 
@@ -48,9 +48,11 @@ def command() -> None:
 
 
 def _filter(word: str) -> kind.Decorator:
-    about, example = _PECOC, _PECOC_EXAMPLE
+    about = _PECOC
+    example = _PECOC_EXAMPLE
     if word in REDUCTIONS:
-        about, example = inspect.getdoc(REDUCTIONS[word]) or "", REDUCTIONS[word].example
+        about = inspect.getdoc(REDUCTIONS[word]) or ""
+        example = REDUCTIONS[word].example
     text = f"{about}\n\n\b\nExample:\n  {example}"
     flags = map(shared.as_click, options_of(word).values())
     return kind.group(command.command(word, cls=shared.Command, help=text), *flags)
@@ -80,12 +82,13 @@ def _add_cost_filter(word: str) -> None:
     ) -> None:
         # The other filters must start without these.
         from reductions_cli.api import split_words
-        from reductions_cli.io.cost_filter import cost_lines
         from reductions_cli.learners.catalog import DEFAULT, learner_to_train
         from reductions_cli.training.local_pool import LocalPool
         from reductions_cli.training.trainer import Training
+        from reductions_cli.workflows.reduce_to_costs import cost_lines
 
         chosen = learner_to_train(learner or DEFAULT, split_words(learner_args))
-        (request,), how = requests_from(word, given), Training(executor=LocalPool(jobs))
+        (request,) = requests_from(word, given)
+        how = Training(executor=LocalPool(jobs))
         for text in cost_lines(source, label_options(given), request, chosen, how):
             write_output(text)

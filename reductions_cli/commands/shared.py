@@ -12,10 +12,10 @@ from reductions_cli import log
 from reductions_cli.commands import option_kinds as kind
 from reductions_cli.commands.messages import handler
 from reductions_cli.commands.table_options import TableFlag, names_columns, sets_layout
+from reductions_cli.datasets.stack_words import LABEL_OPTIONS
 from reductions_cli.errors import UsageError
-from reductions_cli.io.source import Source
-from reductions_cli.io.stack_words import LABEL_OPTIONS
-from reductions_cli.io.tables.options import TableOptions
+from reductions_cli.formats.source import Source
+from reductions_cli.formats.table_options import TableOptions
 from reductions_cli.limits import LIMIT_NAMES, Limits
 from reductions_cli.reductions.base import Option
 from reductions_cli.system.files import OutputClosed, write_output

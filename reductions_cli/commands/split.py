@@ -10,11 +10,11 @@ from reductions_cli.commands import option_kinds as kind
 from reductions_cli.commands.display import progress_bar
 from reductions_cli.commands.learner_options import chooses_stack, learner_option
 from reductions_cli.commands.shared import Command, reads_examples
+from reductions_cli.datasets.stack_words import label_options
 from reductions_cli.errors import UsageError, count, printable
-from reductions_cli.io.source import Source
-from reductions_cli.io.split import learner_to_split_for, split
-from reductions_cli.io.stack_words import label_options
+from reductions_cli.formats.source import Source
 from reductions_cli.learners.external.formats import FORMATS
+from reductions_cli.workflows.split import learner_to_split_for, split
 
 
 @click.command("split", cls=Command)
@@ -43,7 +43,9 @@ def command(source: Source, folder: Path, test: str, **flags: Any) -> None:
     if test == "-" and "-" in source.paths:
         raise UsageError("standard input cannot hold both sets of examples. Give one as a file.")
     learner = learner_to_split_for(flags["learner"], flags["format"])
-    queries, stack, seed = source.beside(test), flags["stack"], flags["seed"]
+    queries = source.beside(test)
+    stack = flags["stack"]
+    seed = flags["seed"]
     with progress_bar() as progress:
         plan = split(source, queries, options, stack, learner, folder, seed, progress)
     log.info(

@@ -5,7 +5,7 @@ from functools import partial
 import click
 
 from reductions_cli.commands import option_kinds as kind
-from reductions_cli.io.tables.options import CHOICES, ROLES
+from reductions_cli.formats.table_options import CHOICES, ROLES
 
 
 class TableFlag(click.Option):

@@ -12,7 +12,7 @@ from reductions_cli.commands import option_kinds as kind
 from reductions_cli.commands.display import progress_bar
 from reductions_cli.commands.learner_options import describes_task
 from reductions_cli.errors import UsageError
-from reductions_cli.io.source import Source
+from reductions_cli.formats.source import Source
 from reductions_cli.learners.catalog import DEFAULT
 
 

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from typing import Protocol
 from urllib.parse import unquote
 
 import numpy as np
@@ -113,3 +114,10 @@ def typed_classes(names: Sequence[str]) -> Array:
 def unescape(word: str) -> str:
     """A VW word with its %XX escapes undone."""
     return unquote(word, errors="surrogateescape")
+
+
+class ClassLookup(Protocol):
+    strict: bool  # an unknown class is an error, and not UNSEEN
+
+    def __call__(self, name: str) -> int:
+        """The index of a class. Raises BadLine."""

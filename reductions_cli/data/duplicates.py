@@ -46,7 +46,8 @@ def find_repeats(blocks: Callable[[], Iterator[Matrix]]) -> Repeats | None:
     for block in blocks():
         np.add.at(counts, _buckets(block), 1.0)
 
-    log_chances, first = [], 0
+    log_chances = []
+    first = 0
     for block in blocks():
         rows = block.rows
         shares = _log_shares(block.values, counts[_buckets(block)], sizes[first + rows], height)

@@ -9,7 +9,9 @@ import numpy as np
 
 from reductions_cli.arrays import Bools, Ints
 
-WORDS, PAIRS, PIECES = b"=words", b"=pairs", b"=pieces"
+WORDS = b"=words"
+PAIRS = b"=pairs"
+PIECES = b"=pieces"
 TEXT = (WORDS, PAIRS, PIECES)
 VECTOR = b"=vector"
 
@@ -20,7 +22,8 @@ def of_kind(names: Sequence[bytes], *kinds: bytes) -> Bools:
 
 def vector_blocks(names: Sequence[bytes]) -> Ints:
     """For each feature, the number of the vector that it is a place of, or -1."""
-    blocks, numbers = np.full(len(names), -1), dict[bytes, int]()
+    blocks = np.full(len(names), -1)
+    numbers = dict[bytes, int]()
     for at, name in enumerate(names):
         if b"=vector|" in name and (space := name.partition(b"|")[0]).endswith(VECTOR):
             blocks[at] = numbers.setdefault(space, len(numbers))

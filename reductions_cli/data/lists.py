@@ -16,7 +16,9 @@ LIST, POSITION, AMOUNT, PROPENSITY = range(4)
 
 def members_of(lists: Array, positions: Array, names: Sequence[bytes] | None = None) -> Array:
     members = np.empty(len(lists), _MEMBER)
-    members["list"], members["position"], members["name"] = lists, positions, names
+    members["list"] = lists
+    members["position"] = positions
+    members["name"] = names
     return members
 
 

@@ -32,13 +32,16 @@ class Matrix:
         keys: Ints = rows.astype(np.int64, copy=False) << column_bits | columns
         if (keys[1:] <= keys[:-1]).any():
             keys, order = _sorted_with_order(keys, rows, height << column_bits)
-            values, is_new = values.take(order), np.concatenate([[True], keys[1:] != keys[:-1]])
+            values = values.take(order)
+            is_new = np.concatenate([[True], keys[1:] != keys[:-1]])
             if not is_new.all():
-                firsts, repeats = np.flatnonzero(is_new), np.flatnonzero(~is_new)
+                firsts = np.flatnonzero(is_new)
+                repeats = np.flatnonzero(~is_new)
                 keys, values, more = keys.take(firsts), values.take(firsts), values.take(repeats)
                 np.add.at(values, repeats - np.arange(1, len(repeats) + 1), more)
         if not keep_zeros and not (nonzero := values != 0).all():
-            keys, values = keys[nonzero], values[nonzero]
+            keys = keys[nonzero]
+            values = values[nonzero]
         starts = np.searchsorted(keys, np.arange(height + 1) << column_bits)
         return cls(starts, (keys & (1 << column_bits) - 1).astype(np.int32), values)
 

@@ -20,7 +20,8 @@ class NamedMatrix(NamedTuple):
     def of(cls, height: int, parts: Iterable["FeaturePart"]) -> "NamedMatrix":
         names: list[bytes] = []
         rows: list[Ints] = [np.zeros(0, np.int64)]
-        columns, values = rows.copy(), list[Floats]([np.zeros(0)])
+        columns = rows.copy()
+        values = list[Floats]([np.zeros(0)])
         for part in parts:
             rows.append(part.rows)
             columns.append(part.columns + len(names))
@@ -41,7 +42,8 @@ class NamedMatrix(NamedTuple):
         return cls(list(vocabulary.numbers), Matrix.join(matrices))
 
     def entries(self, vocabulary: Vocabulary) -> Entries:
-        matrix, numbers = self.matrix, np.full(len(self.names), -1, np.int64)
+        matrix = self.matrix
+        numbers = np.full(len(self.names), -1, np.int64)
         used = np.flatnonzero(np.bincount(matrix.columns, minlength=len(self.names)))
         numbers[used] = vocabulary.numbers_of(map(self.names.__getitem__, used.tolist()))
         return Entries(len(matrix), matrix.rows, numbers[matrix.columns], matrix.values)
@@ -58,7 +60,8 @@ class FeaturePart(NamedTuple):
 
     @classmethod
     def numbers(cls, name: bytes, values: Array) -> "FeaturePart":
-        rows, columns = np.arange(len(values)), np.zeros(len(values), np.int32)
+        rows = np.arange(len(values))
+        columns = np.zeros(len(values), np.int32)
         return cls([name], rows, columns, values.astype(np.float64), is_dense=True)
 
     @classmethod
@@ -69,5 +72,6 @@ class FeaturePart(NamedTuple):
 
     def take(self, rows: Ints) -> "FeaturePart":
         assert self.is_dense
-        columns, values = self.columns.take(rows), self.values.take(rows)
+        columns = self.columns.take(rows)
+        values = self.values.take(rows)
         return FeaturePart(self.names, np.arange(len(rows)), columns, values, is_dense=True)

@@ -14,9 +14,11 @@ def inlier_ranges(columns: Ints, values: Floats, width: int) -> tuple[Floats, Fl
     with no outlier, the range is infinite.
     """
     order = np.lexsort([values, columns])
-    columns, values = columns[order], values[order]
+    columns = columns[order]
+    values = values[order]
     is_new = (np.diff(columns, prepend=-1) != 0) | (np.diff(values, prepend=0) != 0)
-    columns, values = columns[is_new], values[is_new]
+    columns = columns[is_new]
+    values = values[is_new]
     sizes = np.bincount(columns, minlength=width)
 
     # The densest half is the shortest run that holds half of the values.
@@ -24,7 +26,8 @@ def inlier_ranges(columns: Ints, values: Floats, width: int) -> tuple[Floats, Fl
     starts = np.flatnonzero((ends < sizes.cumsum()[columns]) & (sizes[columns] >= 3))
     lengths = values[ends[starts]] - values[starts]
     longest_first = np.argsort(-lengths, kind="stable")
-    bottoms, scales = np.zeros(width), np.full(width, np.inf)
+    bottoms = np.zeros(width)
+    scales = np.full(width, np.inf)
     bottoms[columns[starts[longest_first]]] = values[starts[longest_first]]
     scales[columns[starts[longest_first]]] = lengths[longest_first]
 
@@ -32,7 +35,8 @@ def inlier_ranges(columns: Ints, values: Floats, width: int) -> tuple[Floats, Fl
     fences = scales * np.maximum(_FENCE, 1000 / np.maximum(sizes - 2, 1) ** 2)
     offsets = values - bottoms[columns]
     inside = (-fences[columns] <= offsets) & (offsets <= (scales + fences)[columns])
-    lows, highs = np.full(width, np.inf), np.full(width, -np.inf)
+    lows = np.full(width, np.inf)
+    highs = np.full(width, -np.inf)
     np.minimum.at(lows, columns[inside], values[inside])
     np.maximum.at(highs, columns[inside], values[inside])
     has_low = np.bincount(columns[~inside & (offsets < 0)], minlength=width) > 0

@@ -32,8 +32,10 @@ class _Extent(NamedTuple):
 
     @classmethod
     def of(cls, blocks: Blocks, width: int) -> "_Extent":
-        height, present = 0, np.zeros(width, np.int64)
-        least, most = np.full(width, np.inf), np.full(width, -np.inf)
+        height = 0
+        present = np.zeros(width, np.int64)
+        least = np.full(width, np.inf)
+        most = np.full(width, -np.inf)
         for block in blocks():
             height += len(block)
             np.add.at(present, block.columns, 1)
@@ -47,7 +49,8 @@ def constant_features(names: Sequence[bytes], blocks: Iterable[Matrix], ordered:
 
     If rows are `ordered`, a word that all of them have may still tell by its place.
     """
-    values, width = None, len(names)
+    values = None
+    width = len(names)
     for block in filter(len, blocks):
         if values is None:
             values = np.full(width, np.nan)
@@ -76,12 +79,15 @@ class Winsorising:
     @classmethod
     def fit(cls, blocks: Blocks, extent: _Extent) -> "Winsorising":
         """From evenly spaced rows, and each feature's extremes."""
-        (height, present, least, most), width = extent, len(extent.present)
+        (height, present, least, most) = extent
+        width = len(extent.present)
         varies = (least < most) & (present >= min(_ROWS_FOR_OUTLIERS, height))
-        varying, absent = np.flatnonzero(varies), np.flatnonzero(varies & (present < height))
+        varying = np.flatnonzero(varies)
+        absent = np.flatnonzero(varies & (present < height))
         columns: list[Ints] = [varying, varying, absent]
         values = [least[varying], most[varying], np.zeros(len(absent))]
-        step, first = 1 + int(present[varies].sum()) // _SAMPLED_ENTRIES, 0
+        step = 1 + int(present[varies].sum()) // _SAMPLED_ENTRIES
+        first = 0
         for block in blocks():
             sample = block.take(np.arange(-first % step, len(block), step))
             columns.append(sample.columns[varies[sample.columns]])
@@ -100,7 +106,8 @@ class Winsorising:
     def apply(self, matrix: Matrix) -> Matrix:
         if not (self._applies_at_all and len(entries := self.applies[matrix.columns].nonzero()[0])):
             return matrix
-        columns, values = matrix.columns[entries], matrix.values.copy()
+        columns = matrix.columns[entries]
+        values = matrix.values.copy()
         values[entries] = self._moved(columns, values[entries]) - self._moved_zeros[columns]
         return Matrix(matrix.starts, matrix.columns, values)
 
@@ -117,7 +124,8 @@ class Winsorising:
         inside: Floats = np.minimum(np.maximum(values, self.lows[columns]), self.highs[columns])
         if (inside == values).all():
             return inside
-        beyond, widths = values - inside, self.widths[columns]
+        beyond = values - inside
+        widths = self.widths[columns]
         steps = np.log1p(np.minimum(np.abs(beyond) / widths, 1e300))
         moved: Floats = inside + np.sign(beyond) * _SLOPE * widths * steps
         return moved
@@ -153,11 +161,9 @@ class Scaling:
         If `coarse`, every centre and spread is rounded, and not only those that rest on few rows.
         """
         extent = _Extent.of(blocks, width)
-        winsorising, height, present = (
-            Winsorising.fit(blocks, extent),
-            extent.height,
-            extent.present,
-        )
+        winsorising = Winsorising.fit(blocks, extent)
+        height = extent.height
+        present = extent.present
         not_one, sums, deviations = np.zeros((3, width))
         for block in map(winsorising.apply, blocks()):
             np.add.at(not_one, block.columns, (block.values != 1).astype(np.float64))
@@ -213,7 +219,8 @@ class Scaling:
 
     def _with_zeros(self, matrix: Matrix, ordered: bool) -> Matrix:
         """With each filled feature in each row: to some learners an absent one is missing."""
-        given, own_rows = np.zeros((len(matrix), len(self.filled)), bool), matrix.rows
+        given = np.zeros((len(matrix), len(self.filled)), bool)
+        own_rows = matrix.rows
         entries = self._is_filled[matrix.columns].nonzero()[0]
         given[own_rows[entries], self.filled.searchsorted(matrix.columns[entries])] = True
         rows, absent = np.nonzero(~given)
@@ -228,7 +235,8 @@ class Scaling:
 
 def _unusual_rows(blocks: Blocks, extent: _Extent) -> Ints:
     """Count the rows that differ from each feature's usual value. A small count is exact."""
-    height, present = extent.height, extent.present
+    height = extent.height
+    present = extent.present
     dense = np.flatnonzero(height - present < FEWEST_ROWS)
     if not len(dense):
         return present
@@ -259,10 +267,8 @@ def _bounds(extent: _Extent, winsorising: Winsorising) -> Floats:
         for end in (least, most)
     )
     is_sparse = present[seen] != height  # or else repeated, in rows that keep their order
-    low, high = (
-        np.where(is_sparse, np.minimum(low, 0), low),
-        np.where(is_sparse, np.maximum(high, 0), high),
-    )
+    low = np.where(is_sparse, np.minimum(low, 0), low)
+    high = np.where(is_sparse, np.maximum(high, 0), high)
     margin = (high - low) * np.maximum(1, _WELL_KNOWN / present[seen])
     exact = np.array([low - margin, high + margin])
     steps = power_of_two(margin / 4)

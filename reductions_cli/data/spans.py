@@ -17,7 +17,9 @@ class Unusual(Exception):
 
 class Spans(Sequence[bytes]):
     def __init__(self, text: bytes, starts: Ints, ends: Ints) -> None:
-        self.text, self.starts, self.ends = text, starts, ends
+        self.text = text
+        self.starts = starts
+        self.ends = ends
 
     @classmethod
     def of(cls, pieces: Sequence[bytes]) -> "Spans":
@@ -42,7 +44,8 @@ class Spans(Sequence[bytes]):
 
     @cached_property
     def _pieces(self) -> list[bytes]:
-        text, bounds = self.text, zip(self.starts.tolist(), self.ends.tolist(), strict=True)
+        text = self.text
+        bounds = zip(self.starts.tolist(), self.ends.tolist(), strict=True)
         return [text[start:end] for start, end in bounds]
 
     @cached_property
@@ -83,7 +86,8 @@ class Spans(Sequence[bytes]):
 
     def eight_bytes(self, offsets: Ints) -> Array:
         """The eight bytes at each offset, as a little-endian integer, padded with zeros."""
-        text, last = self.text.ljust(8, b"\0"), max(len(self.text) - 8, 0)
+        text = self.text.ljust(8, b"\0")
+        last = max(len(self.text) - 8, 0)
         windows = np.ndarray(last + 1, "<u8", text, strides=(1,))
         if offsets.view(np.uint64).max(initial=0) <= last:  # as unsigned, a negative one is huge
             return windows[offsets]

@@ -64,13 +64,15 @@ class Store:
         first = 0
         while first < len(indexes):
             ahead = indexes[first : first + _RECORDS_AT_ONCE]
-            starts, ends = self._starts[ahead], self._starts[ahead + 1]
+            starts = self._starts[ahead]
+            ends = self._starts[ahead + 1]
             count = max(1, int(np.searchsorted(np.cumsum(ends - starts), most_bytes)))
             yield slice(first, first + count), self._take(starts[:count], ends[:count])
             first += count
 
     def _take(self, starts: Ints, ends: Ints) -> Spans:
-        first, reach = int(starts.min()), int(ends.max() - starts.min())
+        first = int(starts.min())
+        reach = int(ends.max() - starts.min())
         if reach <= _MOST_WASTE * (ends - starts).sum():
             return Spans(self._read(first, reach), starts - first, ends - first)
         return Spans.of(list(map(self._read, starts.tolist(), (ends - starts).tolist())))
@@ -80,12 +82,14 @@ class RowStore:
     """The rows of a feature matrix, in a store."""
 
     def __init__(self) -> None:
-        self._store, self.height = Store(), 0
+        self._store = Store()
+        self.height = 0
 
     def add(self, matrix: Matrix) -> bytes:
         """Returns the entries as they were stored."""
         entries = np.empty(len(matrix.values), _ENTRY)
-        entries["column"], entries["value"] = matrix.columns, matrix.values
+        entries["column"] = matrix.columns
+        entries["value"] = matrix.values
         self._store.add(stored := entries.tobytes(), matrix.lengths * _ENTRY.itemsize)
         self.height += len(matrix)
         return stored
@@ -93,7 +97,8 @@ class RowStore:
     def blocks(self, rows: Ints | None = None) -> Iterator[Matrix]:
         rows = np.arange(self.height, dtype=np.int32) if rows is None else rows
         for _, spans in self._store.pieces(rows, _BLOCK_ENTRIES * _ENTRY.itemsize):
-            entries, lengths = np.frombuffer(spans.text, _ENTRY), spans.lengths // _ENTRY.itemsize
+            entries = np.frombuffer(spans.text, _ENTRY)
+            lengths = spans.lengths // _ENTRY.itemsize
             if (spans.starts[1:] != spans.ends[:-1]).any():
                 entries = entries.take(ranges(spans.starts // _ENTRY.itemsize, lengths))
             yield Matrix.from_lengths(lengths, entries["column"].copy(), entries["value"].copy())

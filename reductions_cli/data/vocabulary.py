@@ -85,7 +85,9 @@ def as_matrix(entries: Entries, vocabulary: Vocabulary) -> Matrix:
     vocabulary.seen += int(np.count_nonzero(values != 0))
     if not known.all():
         vocabulary.unknown += int(np.count_nonzero(values[~known]))
-        rows, columns, values = rows[known], columns[known], values[known]
+        rows = rows[known]
+        columns = columns[known]
+        values = values[known]
     if vocabulary.ordered:
         return Matrix.in_order(height, *(each[values != 0] for each in (rows, columns, values)))
     return Matrix.from_entries(height, rows, columns, values)

@@ -29,7 +29,8 @@ def find_bags(names: Sequence[bytes], blocks: Iterable[Matrix], wanted: bool) ->
     is_word &= ~np.array([space.endswith(VECTOR) for space in numbers], bool)[spaces]
     sizes = np.bincount(spaces[is_word], minlength=len(numbers))
     declared = np.array([space.endswith(TEXT) for space in numbers], bool)
-    height, rows_with = 0, np.zeros(len(names), np.int64)
+    height = 0
+    rows_with = np.zeros(len(names), np.int64)
     lengths, squares = np.zeros((2, len(numbers)))
     for block in blocks:
         height += len(block)
@@ -89,7 +90,8 @@ class WordWeights:
     def apply(self, matrix: Matrix) -> Matrix:
         bags = self.bags[matrix.columns]
         words = slice(None) if bags.min(initial=0) >= 0 else np.flatnonzero(bags >= 0)
-        counts, keys = matrix.values[words], (matrix.rows * self._bag_count + bags)[words]
+        counts = matrix.values[words]
+        keys = (matrix.rows * self._bag_count + bags)[words]
         weights = (1 + np.log(np.maximum(counts, 1))) * self.idf[matrix.columns[words]]
         values = matrix.values.copy()
         values[words] = weights * (_LENGTH / np.sqrt(np.bincount(keys, weights**2) + 1e-30))[keys]

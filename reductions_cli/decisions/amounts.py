@@ -14,7 +14,8 @@ class Estimated(DecisionRule):
     """The amount that the stack estimates."""
 
     answer = Answer.AMOUNT
-    can_tie, is_ranked = False, True
+    can_tie = False
+    is_ranked = True
 
     def decide(self, scores: Floats, examples: Examples) -> Array:
         return scores
@@ -51,9 +52,11 @@ class CheapestInList(DecisionRule):
 
     def decide(self, scores: Floats, examples: Examples) -> Array:
         assert examples.members is not None
-        lists, keys = Lists.of_members(examples.members), self._seeded_keys(examples)
+        lists = Lists.of_members(examples.members)
+        keys = self._seeded_keys(examples)
         # Rows with the same features have the same key, and the first must not be favoured.
         of_list = np.add.reduceat(keys, lists.starts)[lists.of_row]
-        keys, chosen = scramble(keys, examples.members["position"], of_list), np.zeros(len(scores))
+        keys = scramble(keys, examples.members["position"], of_list)
+        chosen = np.zeros(len(scores))
         chosen[lists.order(scores, keys)[lists.starts]] = 1
         return chosen

@@ -18,7 +18,7 @@ PASSED = -1  # in place of a class, for a row that is passed on to a person
 
 
 class Answer(Enum):
-    """What one decision is. `io/labels/answers.py` prints and parses each kind."""
+    """What one decision is. `formats/predictions/codecs.py` prints and parses each kind."""
 
     CLASS = auto()  # as its index
     PROBABILITY = auto()

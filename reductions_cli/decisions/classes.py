@@ -42,7 +42,8 @@ def ranked_classes(order_by: Floats, probabilities: Floats, chosen: Bools) -> Ar
 class Threshold(DecisionRule):
     """Yes, where its probability or vote is over a half."""
 
-    can_tie, is_ranked = False, True
+    can_tie = False
+    is_ranked = True
 
     def decide(self, scores: Floats, examples: Examples) -> Array:
         return scores > 0.5
@@ -100,7 +101,8 @@ class LikeliestFew(Likeliest):
         self.likeliest = top
 
     def decide(self, scores: Floats, examples: Examples) -> Array:
-        order_by, chosen = scores.copy(), np.zeros(scores.shape, bool)
+        order_by = scores.copy()
+        chosen = np.zeros(scores.shape, bool)
         order_by[np.arange(len(scores)), super().decide(scores, examples)] = np.inf
         best = np.argsort(-order_by, axis=1, kind="stable")[:, : self.likeliest]
         np.put_along_axis(chosen, best, True, axis=1)

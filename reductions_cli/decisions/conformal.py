@@ -57,8 +57,10 @@ def selective_threshold(
     """
     from scipy.special import betainc  # LightGBM itself depends on scipy
 
-    order, size = np.argsort(doubt, kind="stable"), len(doubt)
-    beyond, wrong = np.append(doubt[order], math.inf), wrong[order]
+    order = np.argsort(doubt, kind="stable")
+    size = len(doubt)
+    beyond = np.append(doubt[order], math.inf)
+    wrong = wrong[order]
     share = (1 - confidence) / _STARTS
     per_unit = size / design.effective_units(size)
     first = min(size, math.ceil(2 * per_unit * rows_for_error(error, 1 - share)))
@@ -70,14 +72,16 @@ def selective_threshold(
             np.linspace(first, size, _STEPS),
         )
     )
-    found, level = None, 0.0
+    found = None
+    level = 0.0
     for answered in np.union1d(starts, steps).tolist():
         level += share * int(np.count_nonzero(starts == answered))
         mistakes = wrong[:answered]
         effect = 1.0
         if design.units is not None:
             effect = answered / design.take(order[:answered]).effective_rows(mistakes)
-        right, mistaken = (~mistakes).sum() / effect, mistakes.sum() / effect
+        right = (~mistakes).sum() / effect
+        mistaken = mistakes.sum() / effect
         # The chance of so few mistakes, if their rate were `error`.
         if right and betainc(right, mistaken + 1, 1 - error) <= level:
             found = float(beyond[answered])

@@ -44,7 +44,9 @@ class ExpectedGain(Threshold):
 
     def __init__(self, own: DecisionRule, amounts: AmountsAndCosts, decides: bool) -> None:
         super().__init__(own.stack)
-        self._own, self._amounts, self._decides = own, amounts, decides
+        self._own = own
+        self._amounts = amounts
+        self._decides = decides
         self.gives_gains = amounts.amount_column is not None
         # A rule that decides poses the weighted problem, whose label is whether acting gained.
         self.problem, self.answer = (
@@ -52,12 +54,14 @@ class ExpectedGain(Threshold):
         )
 
     def apply(self, examples: Examples, leaf_predictions: Floats) -> Predictions:
-        found, amounts = self._own.apply(examples, leaf_predictions), self._amounts
+        found = self._own.apply(examples, leaf_predictions)
+        amounts = self._amounts
         if not self.gives_gains:
             assert found.ranking_scores is not None
             implied = amounts.implied_gains(examples.matrix, found.ranking_scores)
             return replace(found, ranking_scores=implied)
-        gains, labels = amounts.gains(examples.matrix, found.scores), examples.labels
+        gains = amounts.gains(examples.matrix, found.scores)
+        labels = examples.labels
         found = replace(found, ranking_scores=gains, expected_gains=gains)
         if labels is not None:
             true = amounts.gains(examples.matrix, 1.0 * (labels.target == 1)) * labels.weight

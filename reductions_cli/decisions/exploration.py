@@ -44,17 +44,20 @@ class Exploration:
         """A draw depends on the seed, the example's features and its number in the input."""
         done = 0
         for part in parts:
-            size, members = len(part.examples), part.examples.members
+            size = len(part.examples)
+            members = part.examples.members
             keys = scramble(self.seed, np.arange(done, done + size), part.examples.keys)
             done += size
             yield self._draw(part, keys, None if members is None else Lists.of_members(members))
 
     def _draw(self, part: Predictions, keys: Array, lists: Lists | None) -> Predictions:
         """A list's decisions mark its chosen row, and each of its rows gets a propensity."""
-        allowed, best = part.examples.allowed, part.decisions
+        allowed = part.examples.allowed
+        best = part.decisions
         sizes = np.full(len(keys), self.actions) if allowed is None else allowed.sum(axis=1)
         if lists is not None:
-            keys, sizes = keys[lists.starts][lists.of_row], lists.sizes[lists.of_row]
+            keys = keys[lists.starts][lists.of_row]
+            sizes = lists.sizes[lists.of_row]
         drawn: Array = (uniform(keys, 0) * sizes).astype(np.int64)
         if lists is not None:
             drawn = lists.positions == drawn

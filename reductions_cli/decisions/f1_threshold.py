@@ -13,7 +13,10 @@ from reductions_cli.reductions.stack import Stack
 
 NEGLIGIBLE = 0.01  # a probability that does not count
 _CANDIDATES = np.arange(2, 71, 2) / 100
-_FEWEST_LABELS, _MOST_LABELS, _ONE_IN = 3, 48, 7  # that are validated
+# that are validated
+_FEWEST_LABELS = 3
+_MOST_LABELS = 48
+_ONE_IN = 7
 _FEWEST_YESES = 100  # that must be held out
 
 
@@ -83,7 +86,8 @@ def validated_threshold(
         sizes += weight * (given + yes)
     totals = np.maximum(sizes.sum(axis=1, keepdims=True), 1)
     f1 = hits.sum(axis=1, keepdims=True) / totals
-    influence, best = (hits - f1 * sizes) / totals, f1.argmax()
+    influence = (hits - f1 * sizes) / totals
+    best = f1.argmax()
     design = next(iter(held.values())).design
     errors = [np.linalg.norm(design.unit_totals(each - influence[best])) for each in influence]
     good = thresholds[f1[best, 0] - f1[:, 0] <= errors, 0]

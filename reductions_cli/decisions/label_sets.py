@@ -28,7 +28,8 @@ class LabelsOverThreshold(DecisionRule):
     def __init__(self, stack: Stack, likeliest: int = max(PRECISION_AT), top: bool = False) -> None:
         """If `top`, the likeliest are the answer. Otherwise only evaluation looks at them."""
         super().__init__(stack)
-        self.likeliest, self.top = likeliest, top
+        self.likeliest = likeliest
+        self.top = top
 
     def with_top_labels(self, top: int | None) -> DecisionRule:
         return LabelsOverThreshold(self.stack, top or 0, bool(top))

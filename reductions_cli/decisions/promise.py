@@ -93,7 +93,8 @@ class Promise:
             or any(map(math.isnan, thresholds))
         ):
             raise ValueError("its promise is incomplete")
-        examples, in_time = int(state["examples"]), bool(state["in_time"])
+        examples = int(state["examples"])
+        in_time = bool(state["in_time"])
         return replace(asked, thresholds=thresholds, examples=examples, in_time=in_time)
 
 

@@ -28,7 +28,9 @@ class PromisedRule(DecisionRule):
 
     def __init__(self, own: DecisionRule, promise: Promise) -> None:
         super().__init__(own.stack)
-        self.own, self.promise, self.is_ranked = own, promise, own.is_ranked
+        self.own = own
+        self.promise = promise
+        self.is_ranked = own.is_ranked
 
     def class_scores(self, scores: Floats) -> Floats:
         return self.own.class_scores(scores)
@@ -112,7 +114,8 @@ class Ranges(PromisedRule):
 
     def estimates(self, own: Predictions) -> Floats:
         """Each row's low and high end."""
-        first, tail = self.stack.stages[0], (1 - (self.promise.coverage or 0)) / 2
+        first = self.stack.stages[0]
+        tail = (1 - (self.promise.coverage or 0)) / 2
         if not (isinstance(first, Quanting) and first.has_curve):
             return own.scores.reshape(len(own.scores), -1)[:, [0, -1]]
         curve = self.stack.branch_predictions(

@@ -72,7 +72,8 @@ def advise(stack: Stack, found: Audit) -> list[Advice]:
 def _on_code(found: Audit) -> Iterator[Advice]:
     if not found.code:
         return
-    rows, code = found.stages[1], found.code
+    rows = found.stages[1]
+    code = found.code
     hard = rows.constant_regret and rows.regret > _HARD_ROWS * rows.constant_regret
     if hard and code.name != "one-per-class":
         yield Advice(

@@ -67,7 +67,8 @@ def compare_with(
         )
 
     if ours.experiment and ours.logged():
-        chosen, other = ours.predictions.astype(np.int64), theirs.predictions.astype(np.int64)
+        chosen = ours.predictions.astype(np.int64)
+        other = theirs.predictions.astype(np.int64)
         gain = Outcomes(ours).mean(chosen, other)
     else:
         jumps = either_way((max(ours.jumps()), max(theirs.jumps())))
@@ -84,7 +85,8 @@ def _loss_name(labelled: LabelledPredictions) -> str:
 
 def _in_our_classes(ours: LabelledPredictions, theirs: LabelledPredictions) -> Array | None:
     """Return the other model's predictions as ours would give them, if its classes are ours."""
-    own, other = _class_keys(ours), _class_keys(theirs)
+    own = _class_keys(ours)
+    other = _class_keys(theirs)
     if own == other:
         return theirs.predictions
     if not set(other) <= set(own) or ours.task.problem is Problem.MULTILABEL:

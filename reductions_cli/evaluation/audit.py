@@ -81,7 +81,8 @@ def audit(stack: Stack, batches: Iterable[Predictions], name: str) -> Audit:
     task, labels = labelled.task.regret_problem(labelled.labels)
     loss = float(task.losses(labelled.labels, labelled.predictions).mean())
     labelled = replace(labelled, task=task, labels=labels)
-    each, (least, most) = labelled.losses(), labelled.loss_range()
+    each = labelled.losses()
+    (least, most) = labelled.loss_range()
     size = len(each)
     regret, worst = (float(a.mean()) for a in (each - least, most - least))
     constant = labelled.constant_losses()
@@ -90,7 +91,8 @@ def audit(stack: Stack, batches: Iterable[Predictions], name: str) -> Audit:
     outside_share = float((each - least)[outside].sum() / size)
 
     bounds = [each_node.mean(axis=0) / size for each_node in regrets.bounds()]
-    bound, grid = math.nan if outside.all() else regret, 0.0
+    bound = math.nan if outside.all() else regret
+    grid = 0.0
     if bounds:
         bounds[0][[Basis.BRANCHES, Basis.LEAVES]] += math.nan if outside.all() else outside_share
         bound, grid = bounds[0][[Basis.LEAVES, Basis.PERFECT_LEAVES]]
@@ -153,5 +155,6 @@ def _code_audit(stack: Stack, branches: Level) -> CodeAudit | None:
         for sums in (branches.yes + branches.no, branches.regret)
     )
     errors = regrets / np.where(weights > 0, weights, 1)
-    rows, classes = code.serialise().split(","), stack.spec.as_written(stack.classes)
+    rows = code.serialise().split(",")
+    classes = stack.spec.as_written(stack.classes)
     return CodeAudit(code.name, code.least_distance, classes, rows, errors.tolist(), branches.soft)

@@ -34,7 +34,8 @@ def plot_audit(found: Audit, path: str) -> None:
 
 
 def _boosting(axes: "canvas.Axes", curve: list[BoostingRound]) -> None:
-    rounds, marker = [each.round for each in curve], "o" * (len(curve) < 20)
+    rounds = [each.round for each in curve]
+    marker = "o" * (len(curve) < 20)
     axes.plot(rounds, [each.bound for each in curve], color=GREY, marker=marker, label="the bound")
     errors = [each.training_error for each in curve]
     axes.plot(rounds, errors, color=BLUE, marker=marker, label="training error")

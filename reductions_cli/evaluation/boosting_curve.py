@@ -25,7 +25,8 @@ def boosting_curve(stack: Stack) -> list[BoostingRound] | None:
     if stage is None:
         return None
     nodes = [node for node, errors in enumerate(stage.errors) if errors]
-    bounds, curve = {node: stage.training_bounds(node) for node in nodes}, []
+    bounds = {node: stage.training_bounds(node) for node in nodes}
+    curve = []
     for at in range(max(map(len, stage.errors))):
         errors = [own[at] for own in stage.errors if at < len(own)]
         last = {node: min(at, len(stage.errors[node]) - 1) for node in nodes}

@@ -40,7 +40,8 @@ def _true_classes(labelled: LabelledPredictions) -> Ints:
 
 def by_class(labelled: LabelledPredictions) -> tuple[list[ClassResult], list[Confusion]]:
     """Each class's loss, and the non-zero cells of a confusion matrix that may be huge."""
-    names, each = [*labelled.task.stack.names, UNSEEN_NAME], labelled.losses()
+    names = [*labelled.task.stack.names, UNSEEN_NAME]
+    each = labelled.losses()
     truths = _true_classes(labelled)
     sizes = np.bincount(truths, minlength=len(names))
     answered = np.bincount(labelled.predictions, minlength=len(names))

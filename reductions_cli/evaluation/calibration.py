@@ -30,13 +30,16 @@ class Calibration:
 
 
 def calibration(labelled: LabelledPredictions) -> Calibration:
-    probabilities, labels = labelled.predictions, labelled.labels
-    weights, yes = labels.weight, labels.target == 1
+    probabilities = labelled.predictions
+    labels = labelled.labels
+    weights = labels.weight
+    yes = labels.target == 1
     of_label = np.where(labels.target == UNSEEN, 0, np.where(yes, probabilities, 1 - probabilities))
     # A sum of grid cells may fall just short of the edge that it equals on paper.
     indexes = np.minimum((probabilities * _BINS + 1e-9).astype(np.int64), _BINS - 1)
     design = labelled.weighted_design()
-    bins, gaps = [], 0.0
+    bins = []
+    gaps = 0.0
     for index in np.unique(indexes[weights > 0]).tolist():
         inside = indexes == index
         predicted = float(np.average(probabilities[inside], weights=weights[inside]))

@@ -15,7 +15,10 @@ from reductions_cli.system.files import check_writable, replacing
 if TYPE_CHECKING:
     from matplotlib.axes import Axes as Axes  # for the annotations of every plot
 
-BLUE, ORANGE, PALE, GREY = "#1f5f9e", "#d9730d", "#c5d8ec", "#666666"
+BLUE = "#1f5f9e"
+ORANGE = "#d9730d"
+PALE = "#c5d8ec"
+GREY = "#666666"
 _STYLE: dict[str, Any] = {
     "text.parse_math": False,  # a class may be called $x$
     "svg.fonttype": "none",

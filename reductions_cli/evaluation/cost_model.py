@@ -19,7 +19,9 @@ _MOST_EXAMPLES = 20_000  # to fit on. A rougher model adds variance, and never b
 def with_doubly_robust(
     labelled: LabelledPredictions, data: TrainingSet | None, how: Training
 ) -> LabelledPredictions:
-    task, labels, predictions = labelled.task, labelled.labels, labelled.predictions
+    task = labelled.task
+    labels = labelled.labels
+    predictions = labelled.predictions
     leading = leading_rows(task, labels)
     if data is None or len(leading) < _FEWEST_EXAMPLES or not isinstance(task, LogTask):
         return labelled

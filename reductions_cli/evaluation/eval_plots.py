@@ -82,7 +82,8 @@ def _plot_promise(kept: PromiseKept, examples: int, path: str) -> None:
 
 
 def _reliability(axes: "canvas.Axes", found: Calibration) -> None:
-    predicted, observed = [b.predicted for b in found.bins], [b.observed.value for b in found.bins]
+    predicted = [b.predicted for b in found.bins]
+    observed = [b.observed.value for b in found.bins]
     estimates = [each.observed for each in found.bins]
     ends = np.reshape([each.interval or (each.value, each.value) for each in estimates], (-1, 2))
     axes.plot([0, 1], [0, 1], "--", color=GREY, linewidth=1, label="perfectly calibrated")
@@ -102,7 +103,8 @@ def _profit(axes: "canvas.Axes", found: Profit) -> None:
     axes.plot(found.curve, color=BLUE, label="acting on the best first")
     axes.axhline(found.everyone.value, linestyle="--", color=GREY, linewidth=1, label="on everyone")
     axes.axhline(0, linestyle=":", color=GREY, linewidth=1, label="on no one")
-    share, model = 100 * found.share_acted_on, found.model
+    share = 100 * found.share_acted_on
+    model = found.model
     axes.plot(share, model.value, "o", color=ORANGE, label="the answers, with 95% interval")
     if model.interval:
         axes.vlines(share, *model.interval, color=ORANGE)
@@ -133,7 +135,8 @@ def _confusion(axes: "canvas.Axes", found: Evaluation) -> None:
     axes.imshow(shares, cmap="Blues", vmin=0, vmax=1, aspect="auto")
     for row, column in np.argwhere(counts).tolist():
         colour = "white" if shares[row, column] > 0.55 else "black"
-        text, size = f"{counts[row, column]:,}", 10 if len(names) <= 8 else 7
+        text = f"{counts[row, column]:,}"
+        size = 10 if len(names) <= 8 else 7
         axes.text(column, row, text, ha="center", va="center", color=colour, fontsize=size)
     canvas.name_columns(axes, names)
     axes.set_yticks(range(len(names)), [canvas.short_label(name) for name in names])

@@ -122,16 +122,19 @@ def explain(
 def _sample(parts: Iterable[Examples], size: int, seed: int) -> Examples | None:
     """Up to `size` rows drawn at random, in a random order."""
     kept: list[Examples] = []
-    keys, seen = np.zeros(0, np.uint64), 0
+    keys = np.zeros(0, np.uint64)
+    seen = 0
     for part in parts:
         own = scramble(seed, np.arange(seen, seen := seen + len(part)))
         if part.members is not None:
             lists = Lists.of_members(part.members)
             own = own[lists.starts[lists.of_row]]
         keys = np.concatenate([keys, own])
-        order, both = np.argsort(keys, kind="stable"), Examples.join([*kept, part])
+        order = np.argsort(keys, kind="stable")
+        both = Examples.join([*kept, part])
         order = order[: size if part.members is None else _whole(both.take(order), size)]
-        kept, keys = [both.take(order)], keys[order]
+        kept = [both.take(order)]
+        keys = keys[order]
     return kept[0] if kept else None
 
 
@@ -149,13 +152,16 @@ def _affordable_rows(matrix: Matrix, groups: Ints) -> int:
 
 
 def _shuffles(sample: Examples, groups: Ints, seed: int, ordered: bool) -> Iterator[_Shuffled]:
-    matrix, height = sample.matrix, len(sample)
+    matrix = sample.matrix
+    height = len(sample)
     donors = [np.argsort(scramble(seed, each, np.arange(height))) for each in range(_REPEATS)]
-    owners, entry_rows = groups[matrix.columns], matrix.rows
+    owners = groups[matrix.columns]
+    entry_rows = matrix.rows
     order = np.argsort(owners, kind="stable")
     build = Matrix.in_order if ordered else Matrix.from_entries
     for entries in np.split(order, np.flatnonzero(np.diff(owners[order])) + 1) * bool(len(order)):
-        group, lengths = int(owners[entries[0]]), np.bincount(entry_rows[entries], minlength=height)
+        group = int(owners[entries[0]])
+        lengths = np.bincount(entry_rows[entries], minlength=height)
         own = Matrix.from_lengths(lengths, matrix.columns[entries], matrix.values[entries])
         fingerprints = own.fingerprints()
         for donor in donors:
@@ -163,7 +169,8 @@ def _shuffles(sample: Examples, groups: Ints, seed: int, ordered: bool) -> Itera
                 continue
             if sample.members is not None:  # a row's change may move the rest of its list
                 rows = np.arange(height)
-            examples, given = sample.take(rows), own.take(donor[rows])
+            examples = sample.take(rows)
+            given = own.take(donor[rows])
             rest = examples.matrix.only(groups[examples.matrix.columns] != group)
             mixed = build(
                 len(rows),

@@ -22,7 +22,8 @@ def importance_rows(found: Explanation) -> Rows:
 
 
 def plot_importance(found: Explanation, path: str) -> None:
-    shown, title = found.features[:_MOST_BARS], f"Importance on {found.examples:,} examples"
+    shown = found.features[:_MOST_BARS]
+    title = f"Importance on {found.examples:,} examples"
     with panels(path, title, [7], 1.6 + 0.25 * len(shown)) as (axes,):
         interval_bars(axes, {each.name: Estimate(each.importance, each.interval) for each in shown})
         axes.axvline(0, color=GREY, linewidth=1)

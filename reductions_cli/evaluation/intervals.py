@@ -151,7 +151,8 @@ def mean_over_seeds(values: Floats, design: SamplingDesign) -> Estimate:
 
     Seeds are few, so the interval is Student's, with Welch and Satterthwaite's degrees of freedom.
     """
-    by_example, by_seed = values.mean(axis=0), values.mean(axis=1)
+    by_example = values.mean(axis=0)
+    by_seed = values.mean(axis=1)
     spread = _spread(by_example, design)
     if spread is None:
         return Estimate(float(values.mean()), None)

@@ -112,8 +112,14 @@ def rare_events(logged: Logged) -> int | None:
 
 
 def gather(task: Task, predicted: Iterable[Predictions], name: str) -> LabelledPredictions:
-    lines, outcomes, uplifts = list[Ints](), [], []
-    labels, decisions, scores, ranking_scores, gains = [], [], [], [], []
+    lines = list[Ints]()
+    outcomes = []
+    uplifts = []
+    labels = []
+    decisions = []
+    scores = []
+    ranking_scores = []
+    gains = []
     for part in predicted:
         if part.examples.labels is not None:
             labels.append(part.examples.labels)

@@ -64,7 +64,10 @@ def evaluate(labelled: LabelledPredictions, top: int | None = None) -> Evaluatio
         labelled = labelled.self_normalised()
         gains = uplift(labelled, rule, top)
         return replace(evaluate(replace(labelled, experiment=None)), uplift=gains)
-    task, labels, each, metric = labelled.task, labelled.labels, labelled.losses(), labelled.metric
+    task = labelled.task
+    labels = labelled.labels
+    each = labelled.losses()
+    metric = labelled.metric
     jumps = labelled.jumps()
     design = labelled.weighted_design()
     loss = rate_of(each, design) if metric == "error" else mean_of(each, design, jumps)
@@ -73,7 +76,8 @@ def evaluate(labelled: LabelledPredictions, top: int | None = None) -> Evaluatio
         interval = None  # the log has no event from which to tell one's size
     if interval and metric not in ("cost", "ips"):
         interval = max(interval[0], 0), interval[1]
-    constant, of_constant = task.best_constant(labels), labelled.constant_losses()
+    constant = task.best_constant(labels)
+    of_constant = labelled.constant_losses()
     gain = (
         None
         if of_constant is None

@@ -34,8 +34,10 @@ def off_policy(labelled: LabelledPredictions) -> OffPolicy | None:
     _warn_of_heavy_rows(labelled, logged)
     jumps = labelled.jumps()
     design = labelled.weighted_design()
-    costs, weights = logged.costs, logged.weights * logged.agreement / logged.propensities
-    total, robust = float(weights.sum()), labelled.doubly_robust
+    costs = logged.costs
+    weights = logged.weights * logged.agreement / logged.propensities
+    total = float(weights.sum())
+    robust = labelled.doubly_robust
 
     def mean(values: Floats, jumps: Jumps = (0, 0)) -> Estimate:
         """The log's weights have mean 1. Their own spread must not widen the interval."""
@@ -63,10 +65,8 @@ def _warn_of_heavy_rows(labelled: LabelledPredictions, logged: Logged) -> None:
     heavy = np.flatnonzero(logged.propensities < least_propensity(len(logged.costs), actions))
     if not len(heavy):
         return
-    heavy, lines = (
-        heavy[np.argsort(logged.propensities[heavy], kind="stable")],
-        labelled.line_numbers,
-    )
+    heavy = heavy[np.argsort(logged.propensities[heavy], kind="stable")]
+    lines = labelled.line_numbers
     where = "examples" if lines is None else "lines"
     numbers = (
         heavy + 1 if lines is None else lines[leading_rows(labelled.task, labelled.labels)][heavy]

@@ -40,10 +40,12 @@ class PromiseTally:
     """Holds a rule's answers against the labels."""
 
     def __init__(self, rule: PromisedRule) -> None:
-        self._rule, self._promise = rule, rule.promise
+        self._rule = rule
+        self._promise = rule.promise
         self._rows: list[Floats] = []  # nonconformity, whether the likeliest is wrong, the target
         self._estimates: list[Floats] = []
-        self._total_size, self._room = 0.0, _MOST_KEPT
+        self._total_size = 0.0
+        self._room = _MOST_KEPT
 
     def accumulate(self, parts: Iterable[Predictions]) -> Iterator[Predictions]:
         """Count each part, and yield what the model's own rule makes of it."""
@@ -52,7 +54,9 @@ class PromiseTally:
             labels = part.examples.labels
             assert labels is not None
             own = rule.own.apply(part.examples, part.leaf_predictions)
-            estimates, targets, decisions = rule.estimates(own), labels.target, part.decisions
+            estimates = rule.estimates(own)
+            targets = labels.target
+            decisions = part.decisions
             if isinstance(rule, Ranges):
                 hits = (decisions[:, 0] <= targets) & (targets <= decisions[:, 1])
                 self._total_size += float(np.diff(decisions).sum())
@@ -112,10 +116,8 @@ class PromiseTally:
         error = rate_of(answered, design.take(is_answered))
         if answered.any() and _is_clearly_over(answered, design.take(is_answered), most):
             _warn(name, f"{error.value:.1%} of the answers are wrong", self._promise)
-        ends, mistakes = (
-            np.ceil(_POINTS * len(wrong)).astype(np.int64),
-            wrong[np.argsort(doubt)].cumsum(),
-        )
+        ends = np.ceil(_POINTS * len(wrong)).astype(np.int64)
+        mistakes = wrong[np.argsort(doubt)].cumsum()
         return PromiseKept(
             sentence,
             most,
@@ -127,7 +129,8 @@ class PromiseTally:
 
     def _sizes(self, scores: Floats) -> list[tuple[float, float]]:
         """The coverage and the mean size under one threshold, from a coverage of a half."""
-        estimates, rule = np.concatenate(self._estimates), self._rule
+        estimates = np.concatenate(self._estimates)
+        rule = self._rule
         thresholds = np.unique(np.quantile(scores, _POINTS[49:], method="inverted_cdf"))
         thresholds = thresholds[np.isfinite(thresholds)]
         if isinstance(rule, PredictionSets):

@@ -38,7 +38,8 @@ def _root(stack: Stack, labels: Labels) -> Labels:
 def _branches(stack: Stack, labels: Labels, depth: int, node: int) -> Iterator[tuple[int, Labels]]:
     stage = stack.stages[depth]
     for branch in range(stage.fanout):
-        made, below = stage.expected(labels, branch), node * stage.fanout + branch
+        made = stage.expected(labels, branch)
+        below = node * stage.fanout + branch
         yield below, replace(made, node=np.full(len(made), below))
 
 
@@ -93,7 +94,8 @@ class Regrets:
                     labels = maker.test_labels(labels, sources)
                 self._add(answers, labels, 0, 0)
                 if maker:
-                    top, size = self.levels[0], len(part.examples)
+                    top = self.levels[0]
+                    size = len(part.examples)
                     top.by_example = np.bincount(sources.first, top.by_example, size) * 1.0
                 self._roots.append(replace(labels, index=labels.index + seen))
                 seen += part.leaf_predictions.shape[1]
@@ -110,7 +112,8 @@ class Regrets:
         return labels
 
     def _add(self, answers: Callable[[int], Floats], labels: Labels, depth: int, node: int) -> None:
-        stack, branches = self._stack, _branches(self._stack, labels, depth, node)
+        stack = self._stack
+        branches = _branches(self._stack, labels, depth, node)
         fanout = stack.stages[depth].fanout
         predicted = stack.branch_predictions(answers, depth, node, range(fanout))
         for column, (below, made) in zip(predicted.T, branches, strict=True):
@@ -131,7 +134,8 @@ class Regrets:
     def _bound(self, labels: Labels, depth: int, node: int, found: list[Floats]) -> None:
         stage = self._stack.stages[depth]
         own = slice(node * stage.fanout, (node + 1) * stage.fanout)
-        measured, none = self.levels[depth].regret[own], np.zeros(stage.fanout)
+        measured = self.levels[depth].regret[own]
+        none = np.zeros(stage.fanout)
         carried: Floats = np.column_stack([measured, none])
         if depth + 1 < len(self._stack):
             for below, made in _branches(self._stack, labels, depth, node):

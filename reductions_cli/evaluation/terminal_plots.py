@@ -46,8 +46,10 @@ def reliability(found: Calibration) -> Rows:
         line = ["·"] * (_WIDTH + 1)
         low, high = (_cells(end, 1) for end in each.observed.interval or (0, 0))
         line[low : high + 1] = "─" * (high + 1 - low)
-        predicted, observed = _cells(each.predicted, 1), _cells(each.observed.value, 1)
-        line[predicted], line[observed] = "|", "●"
+        predicted = _cells(each.predicted, 1)
+        observed = _cells(each.observed.value, 1)
+        line[predicted] = "|"
+        line[observed] = "●"
         rows.append(
             {
                 "examples": each.examples,
@@ -61,7 +63,8 @@ def reliability(found: Calibration) -> Rows:
 
 def signed_bars(values: Sequence[float]) -> list[str]:
     """Bars on either side of a line at 0."""
-    lowest, highest = min([0, *values]), max([0, *values])
+    lowest = min([0, *values])
+    highest = max([0, *values])
     zero = _cells(-lowest, highest - lowest)
     ends = (_cells(value - lowest, highest - lowest) for value in values)
     return [" " * min(zero, end) + "░" * (zero - end) + "|" + "█" * (end - zero) for end in ends]
@@ -149,7 +152,8 @@ def boosting_rounds(curve: list[BoostingRound]) -> Rows:
 
 
 def code_matrix(code: CodeAudit) -> Rows:
-    most, cut = max(code.errors), "…" * (len(code.classes) > WIDEST_CODE)
+    most = max(code.errors)
+    cut = "…" * (len(code.classes) > WIDEST_CODE)
     return [
         {
             "row": number,

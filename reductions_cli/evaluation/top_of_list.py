@@ -29,7 +29,8 @@ def ranking_metrics(
     labelled: LabelledPredictions, rows: int | None
 ) -> tuple[float | None, Top | None]:
     """AUC and the top of the list. Neither is defined unless there are rows of both classes."""
-    positive, size = labelled.labels.target == 1, len(labelled)
+    positive = labelled.labels.target == 1
+    size = len(labelled)
     if positive.all() or not positive.any():
         return None, None
     ranking_scores = (

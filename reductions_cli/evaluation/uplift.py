@@ -124,7 +124,8 @@ class Outcomes:
 
 
 def uplift(labelled: LabelledPredictions, rule: BestArm, top: int | None) -> Uplift:
-    names, control = rule.stack.names, rule.control
+    names = rule.stack.names
+    control = rule.control
     if top and labelled.uplifts is None:
         raise UsageError(
             "--top needs each row's uplift over the control. Give a MODEL that was trained with "
@@ -151,7 +152,9 @@ def uplift(labelled: LabelledPredictions, rule: BestArm, top: int | None) -> Upl
         )
         for arm, (name, cost) in enumerate(zip(names, rule.costs, strict=True))
     ]
-    best, qini, listed = int(outcomes.means.argmax()), [], None
+    best = int(outcomes.means.argmax())
+    qini = []
+    listed = None
     if (uplifts := labelled.uplifts) is not None and control is not None:
         qini = [_qini_point(outcomes, uplifts, control, n / _STEPS) for n in range(_STEPS + 1)]
         listed = _top(outcomes, uplifts, control, top or math.ceil(DEFAULT_SHARE * len(chosen)))

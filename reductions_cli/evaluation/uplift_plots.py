@@ -48,7 +48,8 @@ def uplift_tables(found: Uplift) -> list[Rows]:
 
 
 def plot_uplift(found: Uplift, examples: int, path: str) -> None:
-    over, gain = found.control, found.gain_over_control
+    over = found.control
+    gain = found.gain_over_control
     over, gain = (over, gain) if over else (found.best_arm, found.gain_over_best_arm)
     title = f"Gain over {canvas.short_label(over)}: {_gain(gain)} a row, on {examples:,} rows"
     with canvas.panels(path, title, [4.2] + [6] * bool(found.qini)) as (arms, *curve):
@@ -63,7 +64,8 @@ def plot_uplift(found: Uplift, examples: int, path: str) -> None:
 
 
 def _qini(axes: "canvas.Axes", found: Uplift, examples: int) -> None:
-    shares, gains = [100 * each.share for each in found.qini], [each.gain for each in found.qini]
+    shares = [100 * each.share for each in found.qini]
+    gains = [each.gain for each in found.qini]
     low, high = np.array([each.interval or (each.gain,) * 2 for each in found.qini]).T
     axes.fill_between(shares, low, high, color=PALE, label="95% interval")
     axes.plot(shares, gains, color=BLUE, label="largest uplift first")

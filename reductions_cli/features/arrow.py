@@ -24,5 +24,7 @@ def _imported(name: str) -> Any:
     return import_module(name)
 
 
-pa, pc = _LazyModule("pyarrow"), _LazyModule("pyarrow.compute")
-pa_csv, pq = _LazyModule("pyarrow.csv"), _LazyModule("pyarrow.parquet")
+pa = _LazyModule("pyarrow")
+pc = _LazyModule("pyarrow.compute")
+pa_csv = _LazyModule("pyarrow.csv")
+pq = _LazyModule("pyarrow.parquet")

@@ -38,11 +38,14 @@ def batch_features(
     columns: Mapping[str, Column], reader: CellReader, faults: Faults, folds: bool
 ) -> list[FeaturePart]:
     """If `folds`, with the features that carry each row's group and time."""
-    schema, columns = reader.schema, respelled_columns(columns, reader)
+    schema = reader.schema
+    columns = respelled_columns(columns, reader)
     parts: list[FeaturePart] = []
     apart: list[FeaturePart] = []  # last, as they have namespaces of their own
     for name in schema.features():
-        kind, cells, feature = schema.columns[name], columns[name], feature_name(name)
+        kind = schema.columns[name]
+        cells = columns[name]
+        feature = feature_name(name)
         gaps = np.zeros(0, bool)
         if kind == "words":
             texts = ["" if reader.blanks.among_text(cell) else cell for cell in cells]
@@ -66,7 +69,8 @@ def batch_features(
             values[gaps] = schema.fills.get(name, 0)
             if kind == "date":
                 times, codes = np.unique(values, return_inverse=True)
-                seasonal, span = name not in schema.short_spans, schema.seasons.get(name)
+                seasonal = name not in schema.short_spans
+                span = schema.seasons.get(name)
                 of_times = date_features(feature + b"=", times, seasonal, span)
                 parts += (part.take(codes) for part in of_times)
             else:

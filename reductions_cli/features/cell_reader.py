@@ -93,9 +93,11 @@ class CellReader:
         return self._duration_reader(column) if kind == "duration" else self.number_reader(column)
 
     def number_reader(self, column: str) -> Callable[[str], float | None]:
-        mark, remedy = self.marks[column], self._remedy("--text COLUMN if it is all text")
+        mark = self.marks[column]
+        remedy = self._remedy("--text COLUMN if it is all text")
         is_guess = self.stored_schema and column not in self.sure_marks
-        bounds, seen = self.bounds(column), self.schema.ranges.get(column, [])
+        bounds = self.bounds(column)
+        seen = self.schema.ranges.get(column, [])
         is_flag = bool(seen) and set(seen) <= {0, 1}
 
         def read(cell: str) -> float | None:
@@ -136,7 +138,8 @@ class CellReader:
         return read
 
     def _date_reader(self, column: str) -> Callable[[str], float | None]:
-        known_order, bounds = self.date_orders.get(column), self.bounds(column)
+        known_order = self.date_orders.get(column)
+        bounds = self.bounds(column)
         has_zone = column in self.schema.zones
 
         def read(cell: str) -> float | None:

@@ -29,7 +29,8 @@ def read_distinct(
     A bad cell gives `failed`. If the cells are only some of a batch's, `rows` says which.
     """
     different, codes = distinct_cells(cells)
-    values, bad = [], {}
+    values = []
+    bad = {}
     for code, cell in enumerate(different):
         try:
             values.append(read(cell))
@@ -73,7 +74,8 @@ def read_numbers(
     read: Callable[[str], float | None],
 ) -> Floats:
     """Stored and plain numbers in bulk, and the other cells by `read`."""
-    mark, blanks = reader.marks[name], reader.blanks
+    mark = reader.marks[name]
+    blanks = reader.blanks
     if cells.kind in NUMERIC:
         values = cells.stored_numbers()
         if blanks.numbers:

@@ -46,7 +46,9 @@ class Column(Sequence[str]):
         self, array: Any, booleans: Booleans = LOWER_CASE, is_categorical: bool = False
     ) -> None:
         """Strings must have no nulls. `of_arrow` takes any array."""
-        self.array, self._booleans, self.is_categorical = array, booleans, is_categorical
+        self.array = array
+        self._booleans = booleans
+        self.is_categorical = is_categorical
 
     @classmethod
     def of(cls, cells: Sequence[str]) -> "Column":
@@ -131,7 +133,8 @@ class Column(Sequence[str]):
     @cached_property
     def text(self) -> bytes:
         """The cells as UTF-8, one straight after another."""
-        first, end = int(self.bounds[0]), int(self.bounds[-1])
+        first = int(self.bounds[0])
+        end = int(self.bounds[-1])
         return self.strings.buffers()[2][first:end].to_pybytes() if end > first else b""
 
     @cached_property
@@ -207,7 +210,8 @@ def _kind(stored: Any) -> str:
 
 def _simplified(array: Any) -> Any:
     """In one of the few types that a column has."""
-    stored, types = array.type, pa.types
+    stored = array.type
+    types = pa.types
     if types.is_dictionary(stored):
         values = _simplified(array.dictionary).take(array.indices)
         return values.fill_null("") if types.is_string(values.type) else values

@@ -18,7 +18,8 @@ FAR_DATES = 30 * YEAR  # beyond training's range: more than time passing
 _EPOCH = date(1970, 1, 1).toordinal()
 _MONTHS = ["jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec"]
 _MONTH = rf"(?P<name>{'|'.join(_MONTHS)})[a-z]*\.?"
-_TH, _YEAR = r"(?:st|nd|rd|th|\.)?", r"(?P<year>\d{4}|\d\d)"
+_TH = r"(?:st|nd|rd|th|\.)?"
+_YEAR = r"(?P<year>\d{4}|\d\d)"
 _CLOCK = (
     r"(?P<hour>\d\d?):(?P<minute>\d\d)(?::(?P<second>\d\d(?:[.,]\d+)?))?"
     r" ?(?:(?P<half>[ap])\.?m\.?)?"
@@ -55,14 +56,16 @@ def read_time(cell: str, order: str | None, centuries: int = 0) -> float | None:
     """
     if not (parts := _parts(cell)):
         return None
-    month, day = parts.get("month"), parts.get("day", 1)
+    month = parts.get("month")
+    day = parts.get("day", 1)
     if "first" in parts:
         day, month = (parts["first"], parts["next"])[:: -1 if order == "mdy" else 1]
     elif "name" in parts:
         month = 1 + _MONTHS.index(parts["name"])
     year = int(parts.get("year", 1970))
     year += 0 if year > 99 else (1900 if year > 68 else 2000) + 100 * centuries
-    hour, minute = int(parts["hour"] or 0), int(parts["minute"] or 0)
+    hour = int(parts["hour"] or 0)
+    minute = int(parts["minute"] or 0)
     if parts["half"]:
         hour = hour % 12 + 12 * (parts["half"] == "p")
     try:
@@ -110,7 +113,8 @@ def same_season(days: Ints, span: Sequence[int]) -> Ints:
     A time of year that the span lacks goes to its nearer end. A far date stays, to be warned of.
     """
     first, last = span
-    year, beyond = YEAR / DAY, days - days.clip(first, last)
+    year = YEAR / DAY
+    beyond = days - days.clip(first, last)
     moved = days - np.rint(np.sign(beyond) * np.ceil(np.abs(beyond) / year) * year).astype(np.int64)
     lacking = moved - moved.clip(first, last)
     is_nearer = np.abs(lacking) <= (year - (last - first)) / 2
@@ -130,7 +134,8 @@ def date_features(
     dates = days.astype("datetime64[D]")
     months = dates.astype("datetime64[M]")
     day_of_year = (dates - dates.astype("datetime64[Y]")).astype(np.int64)
-    hours, angles = (times - days * DAY) / 3600, day_of_year * (2 * np.pi / 365.25)
+    hours = (times - days * DAY) / 3600
+    angles = day_of_year * (2 * np.pi / 365.25)
     cycles = {b"weekday": (days + 3) % 7 + 1}
     numbers: dict[bytes, Array] = {
         b"trend": same_season(days, span) if span else days,
@@ -158,7 +163,8 @@ def features_of_date(
 ) -> dict[bytes, float]:
     """What `date_features` gives for one time."""
     days = math.floor(time / DAY)
-    day, hours = date.fromordinal(days + _EPOCH), (time - days * DAY) / 3600
+    day = date.fromordinal(days + _EPOCH)
+    hours = (time - days * DAY) / 3600
     trend = days
     if span and not span[0] <= days <= span[1]:
         trend = int(same_season(np.array([days]), span)[0])

@@ -68,17 +68,20 @@ class Fences:
     """For each column of numbers or dates, the values beyond which one row is worth a warning."""
 
     def __init__(self, schema: Schema) -> None:
-        self._schema, self._fences = schema, dict[bytes, _Fence]()
+        self._schema = schema
+        self._fences = dict[bytes, _Fence]()
         features = schema.features()
         for name in filter(schema.ranges.__contains__, features):
-            low, high = schema.ranges[name][0], schema.ranges[name][-1]
+            low = schema.ranges[name][0]
+            high = schema.ranges[name][-1]
             is_date = schema.columns[name] == "date"
             margin = _FENCE * (high - low) * max(1, _FEW_ROWS / max(1, schema.rows or 0))
             if is_date or name in schema.rising:
                 margin = FAR_DATES if is_date else max(margin, abs(high))
             top = high + ((high - low) / 20 if name == schema.trend else margin)
             if low < high:  # a constant has no effect
-                unit, feature = DAY if is_date else 1, feature_name(name) + b"=trend" * is_date
+                unit = DAY if is_date else 1
+                feature = feature_name(name) + b"=trend" * is_date
                 self._fences[feature] = _Fence(name, (low - margin) / unit, top / unit, unit)
         self._balls = [
             _Ball(name, vector_names(name, len(centre)), np.array(centre), schema.radii[name])
@@ -119,7 +122,8 @@ class Fences:
                     yield Extreme(row, ball.column, ball.message)
 
     def _message(self, fence: _Fence, value: float) -> str:
-        schema, name = self._schema, fence.column
+        schema = self._schema
+        name = fence.column
         holds = f"column {show(name)} holds {value_text(schema, name, value * fence.unit)}"
         seen = f"training's range of {range_text(schema, name, schema.ranges[name])}"
         if name == schema.trend and value > fence.high:

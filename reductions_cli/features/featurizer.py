@@ -42,7 +42,8 @@ class Featurizer:
     def transform(self, batch: Any) -> NamedMatrix:
         """The features of an Arrow table or record batch. Raises BadLine for its first bad row."""
         arrays = dict(zip(batch.column_names, batch.columns, strict=True))
-        columns, faults = {}, Faults()
+        columns = {}
+        faults = Faults()
         for name, array in values_by_column(arrays, self.schema.features()).items():
             try:
                 columns[name] = Column.of_arrow(array)

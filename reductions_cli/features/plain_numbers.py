@@ -7,8 +7,10 @@ import numpy as np
 from reductions_cli.arrays import Bools, Ints
 from reductions_cli.data.spans import Spans
 
-MOST_DIGITS, MOST_DECIMALS = 16, 20
-_ZERO, _MINUS = np.uint8(ord("0")), ord("-")
+MOST_DIGITS = 16
+MOST_DECIMALS = 20
+_ZERO = np.uint8(ord("0"))
+_MINUS = ord("-")
 
 
 class PlainNumbers(NamedTuple):
@@ -21,15 +23,19 @@ class PlainNumbers(NamedTuple):
 
 def find_plain_numbers(cells: Spans, mark: str) -> PlainNumbers:
     """The cells must lie one straight after another, and fill their text."""
-    starts, ends, points = cells.starts, cells.ends, cells.ends
-    data, filled = np.frombuffer(cells.text + b"00", np.uint8), cells.lengths > 0
+    starts = cells.starts
+    ends = cells.ends
+    points = cells.ends
+    data = np.frombuffer(cells.text + b"00", np.uint8)
+    filled = cells.lengths > 0
     negative = (data.take(starts) == _MINUS) & filled
     firsts = starts + negative
     leading = data.take(firsts) - _ZERO
     plain = (leading <= 9) & (firsts < ends)
     if not plain.any():
         return PlainNumbers(plain, negative, points)
-    is_stray, is_point = data - _ZERO > 9, data == ord(mark)
+    is_stray = data - _ZERO > 9
+    is_point = data == ord(mark)
     marks = np.flatnonzero(is_point)
     if np.count_nonzero(is_stray) > len(marks) + np.count_nonzero(negative):
         is_stray[marks] = is_stray[starts[negative]] = False
@@ -50,11 +56,9 @@ def find_plain_numbers(cells: Spans, mark: str) -> PlainNumbers:
 
 def without_last_zeros(cells: Spans, numbers: PlainNumbers) -> Spans:
     """2.50 as 2.5, and 2.0 as 2. A cell that is not plain becomes empty."""
-    ends, points, data = (
-        np.where(numbers.plain, cells.ends, cells.starts),
-        numbers.points,
-        cells.data,
-    )
+    ends = np.where(numbers.plain, cells.ends, cells.starts)
+    points = numbers.points
+    data = cells.data
     rows = np.flatnonzero(points < ends)
     while len(rows := rows[data.take(ends[rows] - 1) == _ZERO]):
         ends[rows] -= 1

@@ -59,8 +59,11 @@ def _adder(name: str, reader: CellReader) -> _Adder:
 
 
 def _number(name: str, reader: CellReader) -> _Adder:
-    read, feature, schema = reader.value_reader(name), feature_name(name), reader.schema
-    fill, may_be_gap = schema.fills.get(name, 0.0), bool(reader.blanks.numbers)
+    read = reader.value_reader(name)
+    feature = feature_name(name)
+    schema = reader.schema
+    fill = schema.fills.get(name, 0.0)
+    may_be_gap = bool(reader.blanks.numbers)
     # A stored number has a point, whatever the mark of text is.
     read_stored = replace(reader, marks={name: "."}, sure_marks={name}).value_reader(name)
 
@@ -82,8 +85,11 @@ def _number(name: str, reader: CellReader) -> _Adder:
 
 
 def _date(name: str, reader: CellReader) -> _Adder:
-    read, prefix, schema = reader.value_reader(name), feature_name(name) + b"=", reader.schema
-    fill, seasonal = schema.fills.get(name, 0.0), name not in schema.short_spans
+    read = reader.value_reader(name)
+    prefix = feature_name(name) + b"="
+    schema = reader.schema
+    fill = schema.fills.get(name, 0.0)
+    seasonal = name not in schema.short_spans
     span = schema.seasons.get(name)
 
     def add(value: Any, features: Features) -> None:
@@ -122,7 +128,8 @@ def _items(name: str, reader: CellReader) -> _Adder:
 
 
 def _words(name: str, reader: CellReader) -> _Adder:
-    prefix, pieces = as_bytes(escape(name)), name not in reader.schema.long_texts
+    prefix = as_bytes(escape(name))
+    pieces = name not in reader.schema.long_texts
 
     def add(value: Any, features: Features) -> None:
         if not reader.blanks.among_text(text := cell_text(value)):

@@ -14,7 +14,9 @@ from reductions_cli.features.arrow import pa, pc
 from reductions_cli.features.cells import number_text
 
 Booleans = tuple[str, str]  # how true and false are spelled
-LOWER_CASE, AS_IN_PYTHON, AS_IN_EXCEL = ("true", "false"), ("True", "False"), ("TRUE", "FALSE")
+LOWER_CASE = ("true", "false")
+AS_IN_PYTHON = ("True", "False")
+AS_IN_EXCEL = ("TRUE", "FALSE")
 PER_SECOND = {"s": 1, "ms": 10**3, "us": 10**6, "ns": 10**9}
 _FIXED_OFFSET = re.compile(r"([-+])(\d\d):?(\d\d)")
 
@@ -46,7 +48,8 @@ def cell_text(value: Any, booleans: Booleans = LOWER_CASE) -> str:
 
 def as_strings(array: Any, booleans: Booleans) -> Any:
     """Of an Arrow array. A null stays null."""
-    kind, types = array.type, pa.types
+    kind = array.type
+    types = pa.types
     if types.is_boolean(kind):
         return pc.if_else(array, *booleans)
     if types.is_floating(kind):
@@ -78,7 +81,8 @@ def _floats(array: Any) -> Any:
 
 def on_own_clock(times: Any) -> tuple[Any, Ints]:
     """Timestamps without their zone, and each one's minutes ahead of UTC."""
-    unit, ticks = times.type.unit, times.cast(pa.int64())
+    unit = times.type.unit
+    ticks = times.cast(pa.int64())
     per_minute = 60 * PER_SECOND[unit]
     if fixed := _FIXED_OFFSET.fullmatch(times.type.tz):  # older Arrow knows only zones' names
         minutes = int(fixed[1] + "1") * (60 * int(fixed[2]) + int(fixed[3]))

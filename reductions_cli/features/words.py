@@ -88,7 +88,9 @@ def _pieces(words: list[str]) -> tuple[Ints, Array]:
     text = "".join(f" {word} " for word in words)
     characters = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
     owner = np.repeat(np.arange(len(words)), [len(word) + 2 for word in words])
-    owners, hashes, runs = [], [], scramble(characters)
+    owners = []
+    hashes = []
+    runs = scramble(characters)
     for length in _PIECE_LENGTHS:
         runs = scramble(runs[:-1], characters[length - 1 :])
         inside = np.flatnonzero(owner[: len(runs)] == owner[length - 1 :])
@@ -111,9 +113,11 @@ def features_of_text(prefix: bytes, text: str, pieces: bool) -> Counter[bytes]:
 @lru_cache(maxsize=_REMEMBERED_WORDS)
 def _of_word(prefix: bytes, word: str, pieces: bool) -> tuple[int, int, list[bytes]]:
     """Its hash, that hash mixed as the first of a pair, and the names of it and its pieces."""
-    names, checksum = [_word_name(prefix, word)], zlib.crc32(as_bytes(word))
+    names = [_word_name(prefix, word)]
+    checksum = zlib.crc32(as_bytes(word))
     if pieces:
-        characters, namespace = list(map(ord, f" {word} ")), prefix + PIECES
+        characters = list(map(ord, f" {word} "))
+        namespace = prefix + PIECES
         runs = list(map(mix, characters))
         for length in _PIECE_LENGTHS:
             lasts = characters[length - 1 :]

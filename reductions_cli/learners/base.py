@@ -13,8 +13,9 @@ from reductions_cli.data.labels import Labels
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.data.sampling_design import INDEPENDENT, SamplingDesign
 from reductions_cli.data.word_weights import are_word_pieces
-from reductions_cli.learners.classifiers import Files as Files
-from reductions_cli.learners.classifiers import JobResult
+from reductions_cli.model.classifiers import Files as Files
+from reductions_cli.model.classifiers import JobResult
+from reductions_cli.model.learner_record import LearnerRecord
 from reductions_cli.reductions.problems import Problem
 
 Prepared = TypeVar("Prepared")
@@ -89,16 +90,6 @@ class Abilities:
     ordered: bool = False  # reads the order of a row's words, as for n-grams
     validates: bool = False  # holds rows out, as the table's `design` directs
     centre: bool = True  # if not, scaling keeps each value's sign, as counts need
-
-
-@dataclass(frozen=True)
-class LearnerRecord:
-    """What a model says of its learner. It names one, and never supplies a command."""
-
-    name: str
-    preset: bool
-    contract: str = ""  # how examples and answers were spelled
-    options: str = ""  # for people to read
 
 
 @dataclass(frozen=True)

@@ -8,12 +8,13 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from reductions_cli.errors import LearnerError, UsageError, printable, show
-from reductions_cli.learners.base import Learner, LearnerRecord
+from reductions_cli.learners.base import Learner
 from reductions_cli.learners.builtin.arguments import NAME
 from reductions_cli.learners.builtin.mixture import DEFAULT as DEFAULT
 from reductions_cli.learners.builtin.mixture import DefaultLearner
 from reductions_cli.learners.objects.learner import CONTRACT, ObjectLearner, ObjectPredictor
 from reductions_cli.learners.objects.names import classifier_class, is_from_elsewhere
+from reductions_cli.model.learner_record import LearnerRecord
 
 BUILT_IN = (DEFAULT, NAME)
 _SKLEARN = "sklearn"
@@ -36,7 +37,8 @@ def user_learners() -> dict[str, Path]:
 
 def find_learner(choice: str, args: tuple[str, ...] = ()) -> Learner[Any, Any]:
     """The learner that `choice` names: a name or a file, and optionally `:VARIANT`."""
-    name, variant = choice, ""
+    name = choice
+    variant = ""
     if ":" in choice and not os.path.exists(choice):
         name, _, variant = choice.rpartition(":")
     if name in BUILT_IN:

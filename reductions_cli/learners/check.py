@@ -16,7 +16,8 @@ from reductions_cli.learners.jobs import RetryPolicy
 from reductions_cli.system.files import scratch_folder
 
 _NAMES = (b"f|noise", b"f|signal", b"f|unseen")
-_TRAINING_ROWS, _TEST_ROWS = 400, 300
+_TRAINING_ROWS = 400
+_TEST_ROWS = 300
 _MOST_ERROR = 0.3  # guessing is 0.5, and any real learner is under 0.2
 _NOISE = 0.06  # labels that are flipped, so that a learner's random choices show in its answers
 
@@ -32,10 +33,13 @@ class _TestProblem:
     """A synthetic problem: the label is one feature's sign, and one feature is only in the test."""
 
     def __init__(self, learner: Learner[Any, Any], retry: RetryPolicy, scratch: Path) -> None:
-        self._learner, self._retry = learner, retry
+        self._learner = learner
+        self._retry = retry
         random = np.random.RandomState(0)  # unlike a Generator, the same in every numpy
-        training, test = random.randn(_TRAINING_ROWS, 3), random.randn(_TEST_ROWS, 3)
-        training[:, 2], test[1:, 2] = 0, 0
+        training = random.randn(_TRAINING_ROWS, 3)
+        test = random.randn(_TEST_ROWS, 3)
+        training[:, 2] = 0
+        test[1:, 2] = 0
         self.labels: Bools = (training[:, 1] > 0) ^ (random.rand(_TRAINING_ROWS) < _NOISE)
         self.truth: Bools = test[:, 1] > 0
         self._training, self._test = self._prepare(training, scratch), self._prepare(test, scratch)
@@ -49,7 +53,8 @@ class _TestProblem:
 
     def answers(self, labels: Bools, *, outvoted: bool = False) -> Floats:
         """Fit and predict. `outvoted` adds two light, wrongly labelled copies of each example."""
-        rows, weights = np.arange(len(labels)), np.ones(len(labels))
+        rows = np.arange(len(labels))
+        weights = np.ones(len(labels))
         if outvoted:
             labels = np.column_stack([labels, ~labels, ~labels]).ravel()
             rows, weights = np.repeat(rows, 3), np.tile([2.8, 0.1, 0.1], len(rows))

@@ -25,10 +25,12 @@ class Entry:
 
 def _entry(name: str) -> Entry:
     learner = find_learner(name)
-    about, install = _BUILT_IN_ABOUT.get(name, ""), "pip install lightgbm"
+    about = _BUILT_IN_ABOUT.get(name, "")
+    install = "pip install lightgbm"
     try:
         if isinstance(learner, ExternalLearner):
-            about, install = learner.spec.about, learner.spec.install
+            about = learner.spec.about
+            install = learner.spec.install
             learner.check_can_train()
         learner.check_installed()
         installed = True

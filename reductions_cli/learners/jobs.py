@@ -13,7 +13,7 @@ from reductions_cli import log
 from reductions_cli.arrays import Ints
 from reductions_cli.errors import LearnerError, ReductionsError
 from reductions_cli.learners.base import Call, FeatureTable, Learner, Subproblem
-from reductions_cli.learners.classifiers import JobResult, stored, unpack
+from reductions_cli.model.classifiers import JobResult, stored, unpack
 
 Value = TypeVar("Value")
 

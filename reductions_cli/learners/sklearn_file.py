@@ -117,7 +117,8 @@ def save(value: Any, file: IO[bytes], packages: Collection[str] = ()) -> None:
 
 def load(file: IO[bytes], packages: Collection[str] = ()) -> Any:
     """Raises Untrusted if it holds a class of neither scikit-learn nor one of `packages`."""
-    skops, data = _skops(), file.read()
+    skops = _skops()
+    data = file.read()
     names: list[str] = skops.get_untrusted_types(data=data)
     if refused := [name for name in names if not _is_trusted(name, packages)]:
         raise Untrusted(refused)

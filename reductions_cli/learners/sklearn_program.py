@@ -37,8 +37,10 @@ class _Reader:
         lines = [line.partition(b" ") for line in text.splitlines()]
         if (key := (width, [features for _, _, features in lines])) != self._key:
             rows, _ = load_svmlight_file(io.BytesIO(text), n_features=width, zero_based=False)
-            rows.indices, rows.indptr = rows.indices.astype("int32"), rows.indptr.astype("int32")
-            self._key, self._rows = key, rows
+            rows.indices = rows.indices.astype("int32")
+            rows.indptr = rows.indptr.astype("int32")
+            self._key = key
+            self._rows = rows
         return self._rows.copy(), np.array([int(label) for label, _, _ in lines])
 
 

@@ -28,7 +28,8 @@ def main(_configuration: str, *words: str) -> None:
     xgboost = importlib.import_module("xgboost")
     settings = {name: value for name, _, value in (word.partition("=") for word in words)}
     if settings.pop("task") == "train":
-        examples, model = _read(xgboost, settings.pop("data")), settings.pop("model_out")
+        examples = _read(xgboost, settings.pop("data"))
+        model = settings.pop("model_out")
         rounds = int(settings.pop("num_round"))
         # Older releases start from 0.5, and misread a model that starts elsewhere.
         xgboost.train({"base_score": 0.5, **settings}, examples, rounds).save_model(model)

@@ -16,7 +16,7 @@ from reductions_cli.decisions.conformal import conformal_threshold, selective_th
 from reductions_cli.decisions.promise import Promise
 from reductions_cli.decisions.promised import PromisedRule, Ranges
 from reductions_cli.errors import DataError, UsageError, listing, show
-from reductions_cli.prediction.model import TrainedModel
+from reductions_cli.model.trained import TrainedModel
 from reductions_cli.prediction.predictor import Predictor
 from reductions_cli.prediction.row_record import RowRecord, lacking_group_column
 

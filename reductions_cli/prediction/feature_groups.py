@@ -8,12 +8,13 @@ from reductions_cli.arrays import Ints
 from reductions_cli.data.classes import as_text, unescape
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.data.word_weights import find_bags
-from reductions_cli.prediction.model import TrainedModel, input_names
+from reductions_cli.model.trained import TrainedModel, input_names
 
 
 def feature_groups(model: TrainedModel, sample: Matrix) -> tuple[list[str], Ints]:
     """The groups' names, and each feature's group."""
-    space, numbers = model.space, dict[str, int]()
+    space = model.space
+    numbers = dict[str, int]()
     if model.stack.row_maker:
         space = replace(space, names=input_names(model.stack, space), words=None)
     parts = [as_text(name).partition("|")[::2] for name in space.names]

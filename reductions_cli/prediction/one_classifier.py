@@ -52,7 +52,8 @@ class Union:
         step = max(1, _BLOCK_ENTRIES * len(block) // (len(block.values) + 4 * len(block)))
         for first in range(0, len(rows), step):
             part = slice(first, first + step)
-            own, traits = block.take(rows[part]), self._traits.take(leaves[part])
+            own = block.take(rows[part])
+            traits = self._traits.take(leaves[part])
             pairs = np.concatenate([own.rows, traits.rows])
             columns = np.concatenate([own.columns, traits.columns + self._own_width])
             columns += self._groups[leaves[part]][pairs] * self._width

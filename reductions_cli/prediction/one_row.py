@@ -16,7 +16,8 @@ def predict_row(
     predictor: Predictor, features: Mapping[bytes, float], all_scores: bool
 ) -> Predictions:
     """`features` are from the model's featurizer."""
-    rule, columns = predictor.rule, predictor.vocabulary.numbers_of(features)
+    rule = predictor.rule
+    columns = predictor.vocabulary.numbers_of(features)
     values = np.fromiter(features.values(), np.float64, len(features))
     known = np.flatnonzero(columns >= 0)
     if not predictor.vocabulary.ordered:

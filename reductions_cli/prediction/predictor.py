@@ -15,10 +15,10 @@ from reductions_cli.data.named_features import NamedMatrix
 from reductions_cli.data.vocabulary import Vocabulary, as_matrix
 from reductions_cli.decisions.base import DecisionRule, Predictions
 from reductions_cli.learners.base import FeatureTable, Learner, PredictTogether
-from reductions_cli.learners.classifiers import unpack
 from reductions_cli.learners.jobs import RetryPolicy
 from reductions_cli.log import Progress
-from reductions_cli.prediction.model import UNION, TrainedModel, about_leaf, input_names
+from reductions_cli.model.classifiers import unpack
+from reductions_cli.model.trained import UNION, TrainedModel, about_leaf, input_names
 from reductions_cli.prediction.one_classifier import Union
 from reductions_cli.reductions.routing import Router, Wanted
 from reductions_cli.reductions.row_maker import ListFeatures
@@ -53,11 +53,14 @@ class Predictor:
         progress: Progress | None = None,
     ) -> None:
         """It starts with the rule of the task that the model was trained for."""
-        self.model, self.jobs, self.rule = model, jobs, task_of(model.stack).rule()
+        self.model = model
+        self.jobs = jobs
+        self.rule = task_of(model.stack).rule()
         self._learner = learner.for_problem(model.stack.makes)
         if model.classifiers:
             self._learner.check_installed()
-        self._retry, self._progress = retry or RetryPolicy(), progress or Progress()
+        self._retry = retry or RetryPolicy()
+        self._progress = progress or Progress()
         self._loaded: dict[int, Any] = {}
         self._together: dict[None, PredictTogether | None] = {}  # shared with `with_rule`
         self.input_names = input_names(model.stack, model.space)
@@ -70,7 +73,8 @@ class Predictor:
     def with_rule(self, rule: DecisionRule, progress: Progress | None = None) -> "Predictor":
         """Another predictor over the same loaded classifiers."""
         other = copy.copy(self)
-        other.rule, other._progress = rule, progress or self._progress
+        other.rule = rule
+        other._progress = progress or self._progress
         return other
 
     @property
@@ -174,7 +178,8 @@ class Predictor:
         return self.rule.apply(examples, self._leaf_predictions(table))
 
     def _route(self, router: Router, table: FeatureTable, wanted: Wanted) -> Array:
-        model, stack = self.model, self.model.stack
+        model = self.model
+        stack = self.model.stack
         with self._asking(table) as ask:
 
             def ask_branches(branches: Mapping[int, Ints]) -> dict[int, Floats]:
@@ -191,7 +196,8 @@ class Predictor:
         return self._leaf_predictions(self._table_of(examples))
 
     def _leaf_predictions(self, table: FeatureTable) -> Floats:
-        model, height = self.model, table.height
+        model = self.model
+        height = table.height
         answers = np.empty((model.stack.leaves, height))
         for leaf, constant in model.constants.items():
             answers[leaf] = constant
@@ -263,10 +269,13 @@ def gathered(
     rows = entries = 0
     for item in items:
         matrix = examples_of(item).matrix
-        rows, entries = rows + len(matrix), entries + len(matrix.values)
+        rows = rows + len(matrix)
+        entries = entries + len(matrix.values)
         if waiting and (rows > most_rows or entries > most_entries):
             yield waiting
-            waiting, rows, entries = [], len(matrix), len(matrix.values)
+            waiting = []
+            rows = len(matrix)
+            entries = len(matrix.values)
         waiting.append(item)
     if waiting:
         yield waiting

@@ -44,9 +44,11 @@ class Reasons:
             raise UsageError("--reasons is for a row's own answer, and this model answers a list.")
         if isinstance(rule, PromisedRule) and not rank:
             predictor = predictor.with_rule(rule.own)
-        self._predictor, self._rank = predictor, rank
+        self._predictor = predictor
+        self._rank = rank
         self._names, self._groups = feature_groups(predictor.model, Matrix.empty(0))
-        self.most, orders = most, _ORDERS[predictor.has_fine_scores]
+        self.most = most
+        orders = _ORDERS[predictor.has_fine_scores]
         draws = uniform(np.arange(orders // 2)[:, None], np.arange(len(self._names)))
         draws = np.vstack([draws, -draws])  # each order and its reverse
         self._turns = draws.argsort(axis=1).argsort(axis=1)
@@ -62,8 +64,11 @@ class Reasons:
 
     def _parts(self, examples: Examples) -> Iterator[Examples]:
         """Yield as many rows at a time as have walks that suit one call of the learner."""
-        matrix, typical, width = examples.matrix, self._typical, max(1, len(self._names))
-        shared, own = np.unique(self._groups[typical.columns]), self._groups[matrix.columns]
+        matrix = examples.matrix
+        typical = self._typical
+        width = max(1, len(self._names))
+        shared = np.unique(self._groups[typical.columns])
+        own = self._groups[matrix.columns]
         others = np.unique((matrix.rows * width + own)[~np.isin(own, shared)]) // width
         used = len(shared) + np.bincount(others, minlength=len(matrix))
         if used.max(initial=0) > _MOST_COLUMNS:
@@ -79,7 +84,8 @@ class Reasons:
             yield examples.take(np.arange(first, end))
 
     def _best_columns(self, examples: Examples) -> Iterator[list[str]]:
-        walks, width = self._walks(examples.matrix), max(1, len(self._names))
+        walks = self._walks(examples.matrix)
+        width = max(1, len(self._names))
         changes = np.diff(self._support(examples, walks), prepend=0)
         is_step = walks.columns >= 0
         cells, codes = np.unique(
@@ -96,20 +102,24 @@ class Reasons:
 
     def _walks(self, matrix: Matrix) -> _Walks:
         """Return a walk for each row and order. A column that would not change takes no step."""
-        orders, width = len(self._typical), max(1, len(self._names))
+        orders = len(self._typical)
+        width = max(1, len(self._names))
         owners, order = np.divmod(np.arange(len(matrix) * orders), orders)
         both = Matrix.join([matrix.take(owners), self._typical.take(order)])
         is_typical, walk = np.divmod(both.rows, len(owners))
         groups = self._groups[both.columns]
         turns = walk * width + self._turns[order[walk], groups]
         turns, firsts, turn = np.unique(turns, return_index=True, return_inverse=True)
-        hashes, differences = both.entry_hashes(), np.zeros(len(turns), np.uint64)
+        hashes = both.entry_hashes()
+        differences = np.zeros(len(turns), np.uint64)
         np.add.at(differences, turn, np.where(is_typical, -hashes, hashes))
-        changes, walk_of_turn = differences != 0, turns // width
+        changes = differences != 0
+        walk_of_turn = turns // width
 
         lengths = 1 + np.bincount(walk_of_turn[changes], minlength=len(owners))
         ends = np.cumsum(lengths)
-        starts, height = ends - lengths, int(ends[-1])
+        starts = ends - lengths
+        height = int(ends[-1])
         # The first row that has the column's own value. Each walk so far has added its start.
         switches = np.where(changes, np.cumsum(changes) + walk_of_turn, starts[walk_of_turn])
         first = np.where(is_typical, starts[walk], switches[turn])
@@ -129,7 +139,8 @@ class Reasons:
         # Walks meet often, and the learner is asked about each row once.
         _, asked, places = np.unique(keys, return_index=True, return_inverse=True)
         distinct = replace(examples.take(walks.owners[asked]), matrix=walks.matrix.take(asked))
-        part, own = self._predictor.predict(distinct), places[walks.ends]
+        part = self._predictor.predict(distinct)
+        own = places[walks.ends]
         if self._rank:
             scores = self._rank(part)
             ranked_by: Ints = scores[own].argmax(axis=1)
@@ -150,7 +161,8 @@ class Reasons:
         chosen = np.zeros((len(examples), scores.shape[1]), bool)
         for row, ranking in enumerate(answers):
             chosen[row, list(ranking.labels[: ranking.chosen])] = True
-        scores, chosen = scores[places], chosen[walks.owners]
+        scores = scores[places]
+        chosen = chosen[walks.owners]
         totals: Floats = scores.sum(axis=1, where=chosen)
         totals[~chosen.any(axis=1)] = -scores[~chosen.any(axis=1)].max(axis=1)
         return totals

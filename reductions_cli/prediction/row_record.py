@@ -13,7 +13,7 @@ from reductions_cli.data.lists import AMOUNT, Lists
 from reductions_cli.data.row_sketch import row_keys
 from reductions_cli.data.sampling_design import SamplingDesign
 from reductions_cli.data.store import RowStore
-from reductions_cli.prediction.model import TrainedModel
+from reductions_cli.model.trained import TrainedModel
 from reductions_cli.prediction.predictor import Predictor
 from reductions_cli.randomness import scramble
 from reductions_cli.tasks.lists import ListTask

@@ -7,7 +7,7 @@ from reductions_cli.decisions.expected_gain import AmountsAndCosts, ExpectedGain
 from reductions_cli.decisions.promised import promised_rule
 from reductions_cli.errors import DataError, show
 from reductions_cli.features.escapes import escape
-from reductions_cli.prediction.model import TrainedModel
+from reductions_cli.model.trained import TrainedModel
 from reductions_cli.tasks.registry import task_of
 
 
@@ -18,7 +18,8 @@ def rule_of(model: TrainedModel) -> DecisionRule:
 
 def unpromised_rule(model: TrainedModel) -> DecisionRule:
     """The task's own rule or, for an experiment or amounts, the one that goes by the gain."""
-    own, schema = task_of(model.stack).rule(), model.featurizer and model.featurizer.schema
+    own = task_of(model.stack).rule()
+    schema = model.featurizer and model.featurizer.schema
     if model.stack.spec.arms:
         return BestArm(model.stack)
     if not (schema and schema.known_beforehand):

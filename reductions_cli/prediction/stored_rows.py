@@ -1,8 +1,8 @@
 """Telling whether a model holds training rows."""
 
 from reductions_cli.learners.builtin.arguments import DEFAULT
-from reductions_cli.learners.classifiers import file_names
-from reductions_cli.prediction.model import TrainedModel
+from reductions_cli.model.classifiers import file_names
+from reductions_cli.model.trained import TrainedModel
 
 HOLDS_SUPPORT_VECTORS = (
     "this model holds some training rows' features, as its support vectors. Share it only where "

@@ -92,5 +92,6 @@ def _class_scores(rule: DecisionRule, index: int | None, part: Predictions) -> F
 def _savings(costs: Floats) -> Floats:
     """How much less each choice costs than the cheapest other. A lone choice saves 0."""
     ordered = np.sort(costs, axis=1)[:, :2]
-    least, second = ordered[:, :1], ordered[:, -1:]
+    least = ordered[:, :1]
+    second = ordered[:, -1:]
     return np.where((costs == least) & np.isfinite(second), second, least) - costs

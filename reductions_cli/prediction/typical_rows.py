@@ -20,7 +20,8 @@ def typical_rows(predictor: Predictor, groups: Ints, height: int) -> Matrix:
     """Return a Latin hypercube sample of a table's columns, with no text. VW lines are empty."""
     if not (featurizer := predictor.model.featurizer):
         return Matrix.empty(height)
-    schema, numbers = featurizer.schema, predictor.vocabulary.numbers
+    schema = featurizer.schema
+    numbers = predictor.vocabulary.numbers
     columns = schema.features()
     rows = [
         {numbers[name]: value for name, value in features.items() if name in numbers}
@@ -48,12 +49,11 @@ def _levels(height: int, width: int) -> Floats:
 
 def _features(schema: Schema, levels: Mapping[str, float]) -> Features:
     """Return the row that has each column at that level of its distribution. Gaps come first."""
-    fills, others = dict(schema.fills), Features()
+    fills = dict(schema.fills)
+    others = Features()
     for name, level in levels.items():
-        prefix, gaps = (
-            feature_name(name) + b"=",
-            (schema.rates or {}).get(name, {}).get("missing", 0),
-        )
+        prefix = feature_name(name) + b"="
+        gaps = (schema.rates or {}).get(name, {}).get("missing", 0)
         if name in schema.shares:
             values = _values_at(level, schema.shares[name], schema.columns[name] == "items")
             others.update((prefix + as_bytes(value), 1.0) for value in values)

@@ -27,7 +27,10 @@ class AmountSample:
 
     @classmethod
     def of(cls, batches: Iterable[Labels], seed: int) -> "AmountSample":
-        sample, least, largest, examples = np.zeros((2, 0)), np.zeros(0), np.zeros(0), 0
+        sample = np.zeros((2, 0))
+        least = np.zeros(0)
+        largest = np.zeros(0)
+        examples = 0
         for labels in batches:
             least = np.sort(np.concatenate([least, labels.target]))[:_EXTREMES]
             largest = np.sort(np.concatenate([largest, labels.target]))[-_EXTREMES:]

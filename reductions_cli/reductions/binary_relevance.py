@@ -64,7 +64,9 @@ class MultilabelReduction(Reduction):
     def rank(self, size: int, rows: Ints, labels: Ints, values: Floats, most: int) -> Array:
         """Each of `size` examples' labels above the threshold, and its `most` likeliest."""
         order = np.lexsort([labels, -values, rows])
-        rows, labels, values = rows[order], labels[order], values[order]
+        rows = rows[order]
+        labels = labels[order]
+        values = values[order]
         starts = np.searchsorted(rows, np.arange(size + 1))
         chosen = np.bincount(rows[values > self.cutoff], minlength=size)
         ends = np.minimum(starts[:-1] + np.maximum(chosen, most), starts[1:])
@@ -105,7 +107,8 @@ class BinaryRelevance(MultilabelReduction):
             self.expect_probabilities()
 
     def expect_probabilities(self) -> None:
-        self.makes, self.makes_weights = Problem.PROBABILITY, None
+        self.makes = Problem.PROBABILITY
+        self.makes_weights = None
 
     def encode(self, labels: Labels, branch: int) -> Labels:
         has = np.zeros(len(labels), bool)

@@ -92,7 +92,8 @@ class Boosting(Reduction):
             return np.zeros(len(labels))
         done, sums = self._sums.get(node, (math.inf, np.zeros(0)))
         if done > rounds:
-            done, sums = 0, np.zeros(8 * len(self._answers[node][0]))
+            done = 0
+            sums = np.zeros(8 * len(self._answers[node][0]))
         votes = self.votes(node)
         for branch in range(int(done), rounds):
             sums += votes[branch] * (2.0 * np.unpackbits(self._answers[node][branch]) - 1)
@@ -119,7 +120,8 @@ class Boosting(Reduction):
 
         Where a probability is wanted, even a unanimous vote falls a little short of certainty.
         """
-        votes, total = self.votes(node), float(labels.weight.sum())
+        votes = self.votes(node)
+        total = float(labels.weight.sum())
         if not len(votes):
             return total / 2
         outvoted = 2 * float(votes @ regrets[: len(votes)] / votes.sum())

@@ -70,7 +70,8 @@ class CostCap:
         bins = np.flatnonzero(self._counts)
         if not len(bins):
             return math.inf
-        sizes, counts = 2.0 ** (bins / _BINS_PER_OCTAVE - _OCTAVES), self._counts[bins]
+        sizes = 2.0 ** (bins / _BINS_PER_OCTAVE - _OCTAVES)
+        counts = self._counts[bins]
         # What is left of a sum that is 0 on paper, such as 0.1 + 0.2 - 0.3, is a tie too.
         counts = counts * (sizes > 1e-12 * min(sizes[-1], 1e3))
         quartile = sizes[np.searchsorted(counts.cumsum(), counts.sum() / 4)]

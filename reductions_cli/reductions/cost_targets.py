@@ -28,7 +28,8 @@ class MinMaxScale:
 
     def target(self, amounts: Floats) -> tuple[Floats, Floats]:
         """The scaled amounts and their masses, which are 0 if missing or constant."""
-        span, known = self.most - self.least, ~np.isnan(amounts)
+        span = self.most - self.least
+        known = ~np.isnan(amounts)
         return np.clip(np.where(known, amounts - self.least, 0) / (span or 1), 0, 1), span * known
 
     def amount(self, target: Floats) -> Floats:

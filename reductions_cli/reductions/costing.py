@@ -118,7 +118,8 @@ class Costing(Reduction):
         if not examples_in:
             return None
         samples = self.context.nodes * self.fanout
-        given, kept = examples_in / self.context.nodes, examples_out / samples
+        given = examples_in / self.context.nodes
+        kept = examples_out / samples
         text = f"a round keeps about {kept:,.0f} of {given:,.0f} examples."
         if self._biased:
             return f"{text} Those heavier than c are always kept, so the sample is biased."

@@ -47,7 +47,8 @@ class DoublyRobust(Stage):
         actions, costs, propensities = labels.target.T
         if estimates is None:
             estimates = np.full((len(labels), len(self.context.classes)), self.offset)
-        taken, corrected = (np.arange(len(labels)), actions.astype(np.int64)), estimates.copy()
+        taken = (np.arange(len(labels)), actions.astype(np.int64))
+        corrected = estimates.copy()
         corrected[taken] += (costs - estimates[taken]) / propensities
         # Examples with costs have no weights, so this is what a filter can write.
         return labels.relabel(corrected * labels.weight[:, None], np.ones(len(labels)))

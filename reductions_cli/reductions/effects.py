@@ -18,7 +18,10 @@ from reductions_cli.reductions.effect_slopes import centred_in_folds, slope, val
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.sweep import soft, sweep
 
-_FOLD, _BASELINE, _RESIDUAL = 3, 4, 5  # columns that a training example's target gains
+# columns that a training example's target gains
+_FOLD = 3
+_BASELINE = 4
+_RESIDUAL = 5
 _CLIP = 8  # root mean squares, beyond which a rare large outcome would drown the rest
 
 
@@ -45,7 +48,8 @@ class Effects(Reduction):
 
     def __init__(self, context: StageContext, settings: Mapping[str, Any]) -> None:
         super().__init__(context, settings)
-        self._soft, self._folds = self.settings["soft"], self.settings["folds"]
+        self._soft = self.settings["soft"]
+        self._folds = self.settings["folds"]
         self.makes = Problem.PROBABILITY if self._soft else Problem.WEIGHTED
         actions = len(context.classes)
         # Effects count from the actions' mean, so of two, one tells the other.
@@ -84,7 +88,8 @@ class Effects(Reduction):
 
     def _target(self, labels: Labels, row: int) -> Floats:
         """The cost, or a pseudo-outcome: its mean given the features is an effect's deviation."""
-        actions, costs = labels.target[:, 0].astype(np.int64), labels.target[:, 1]
+        actions = labels.target[:, 0].astype(np.int64)
+        costs = labels.target[:, 1]
         if not row:
             return costs - self.offset
         is_training = labels.target.shape[1] > _RESIDUAL
@@ -112,7 +117,8 @@ class Effects(Reduction):
     def observe(
         self, labels: Labels, trained: Sequence[int], predict: Predict, node: int
     ) -> Labels:
-        folds, weights = labels.target[:, _FOLD].astype(np.int64), labels.weight
+        folds = labels.target[:, _FOLD].astype(np.int64)
+        weights = labels.weight
 
         def out_of_fold(row: int) -> Floats:
             answers = np.zeros(len(labels))
@@ -124,7 +130,8 @@ class Effects(Reduction):
 
         if len(trained) < self.fanout:
             return self._less_baseline(labels, out_of_fold(0))
-        rows, spread = range(1, self.shape[0]), np.linalg.pinv(self._contrasts).T
+        rows = range(1, self.shape[0])
+        spread = np.linalg.pinv(self._contrasts).T
         targets = np.column_stack([self._target(labels, r) for r in rows])
         answers = np.column_stack([self.limits[r] * out_of_fold(r) for r in rows])
         by_answers, by_baseline = validated_slopes(
@@ -139,10 +146,12 @@ class Effects(Reduction):
         return labels
 
     def _less_baseline(self, labels: Labels, baseline: Floats) -> Labels:
-        actions, costs = labels.target[:, 0].astype(np.int64), labels.target[:, 1]
+        actions = labels.target[:, 0].astype(np.int64)
+        costs = labels.target[:, 1]
         self.slopes[0] = slope(costs - self.offset, baseline, labels.weight).clip(0)
         costs = costs - self.slopes[0, 0] * baseline
-        weights, size = labels.weight / labels.target[:, 2], len(self.means)
+        weights = labels.weight / labels.target[:, 2]
+        size = len(self.means)
         totals, sums = (np.bincount(actions, each, size) for each in (weights, weights * costs))
         # An action that was never taken gets the highest cost seen.
         self.means = np.divide(sums, totals, out=np.full(size, costs.max()), where=totals > 0)
@@ -172,7 +181,8 @@ class Effects(Reduction):
         errors = self.decode(perfect.repeat(self._folds, axis=1), node)
         errors[np.arange(len(labels)), actions.astype(np.int64)] -= unbiased
         floor = float(labels.weight @ np.ptp(errors, axis=1))
-        by_row, reach = regrets.reshape(self.shape), np.ptp(self.slopes, axis=1)
+        by_row = regrets.reshape(self.shape)
+        reach = np.ptp(self.slopes, axis=1)
         if self._soft:
             return floor + float(reach @ np.sqrt(labels.weight.sum() * by_row).mean(axis=1))
         # A mistake costs an example its whole range, of which its weight pays most.

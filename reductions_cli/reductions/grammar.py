@@ -24,7 +24,8 @@ def parse_stages(text: str, others: Sequence[Option] = ()) -> list[tuple[str, di
     if not isinstance(text, str):
         raise UsageError(f"the stack is {text!r}. Give its words as one string: 'oaa | probe'.")
     lexer = shlex.shlex(text, posix=True, punctuation_chars="|")
-    lexer.whitespace_split, lexer.commenters = True, ""
+    lexer.whitespace_split = True
+    lexer.commenters = ""
     stages: list[list[str]] = [[]]
     try:
         for token in lexer:
@@ -43,7 +44,9 @@ def _parse_stage(words: list[str], others: Sequence[Option]) -> tuple[str, dict[
             f"--stack has {f'no stage called {show(words[0])}' if words else 'an empty stage'}."
             f" The stages are {', '.join(STAGES)}, with | between them."
         )
-    name, rest, given = words[0], iter(words[1:]), {}
+    name = words[0]
+    rest = iter(words[1:])
+    given = {}
     options = {option.flag: option for option in (*options_of(name).values(), *others)}
     for word in rest:
         flag, equals, value = word.partition("=")

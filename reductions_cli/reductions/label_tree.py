@@ -65,7 +65,8 @@ class LabelTree(MultilabelReduction, Router):
         """Seat labels that occur together side by side. The sums are exact, so in any order."""
         size = len(self.seated)
         bits = scramble(self.seed, np.arange(size * _AXES)) & np.uint64(1)
-        signs, sums = 2 * bits.astype(np.int64).reshape(size, _AXES) - 1, np.zeros((size, _AXES))
+        signs = 2 * bits.astype(np.int64).reshape(size, _AXES) - 1
+        sums = np.zeros((size, _AXES))
         for labels in batches:
             rows, classes = flattened(labels.target)
             for axis, column in enumerate(signs.T):
@@ -82,7 +83,8 @@ class LabelTree(MultilabelReduction, Router):
     def _cluster(self, edges: list[int], centres: Floats) -> None:
         """Deal the labels out to the runs between `edges`, by halving again and again."""
         if len(edges) > 2:
-            run, middle = slice(edges[0], edges[-1]), len(edges) // 2
+            run = slice(edges[0], edges[-1])
+            middle = len(edges) // 2
             self.seated[run] = self.seated[run][in_two_halves(centres[self.seated[run]])]
             self._cluster(edges[: middle + 1], centres)
             self._cluster(edges[middle:], centres)
@@ -94,12 +96,14 @@ class LabelTree(MultilabelReduction, Router):
 
     def encode(self, labels: Labels, branch: int) -> Labels:
         rows = self._accepted(labels, self.parent[branch])
-        has, taken = np.zeros(len(rows), bool), labels.take(rows)
+        has = np.zeros(len(rows), bool)
+        taken = labels.take(rows)
         has[np.searchsorted(rows, self._accepted(labels, branch))] = True
         return taken.relabel(has, taken.weight)
 
     def decode(self, answers: Floats, node: int) -> Floats:
-        paths, above = answers.copy(), self.parent
+        paths = answers.copy()
+        above = self.parent
         while (below := above != _ROOT).any():
             paths[:, below] *= answers[:, above[below]]
             above = np.where(below, self.parent[above], _ROOT)
@@ -119,15 +123,20 @@ class LabelTree(MultilabelReduction, Router):
 
     def route(self, ask: Ask, rows: int, wanted: Wanted) -> Array:
         """Each row's `Ranking`. No label above the threshold is missed, as products only fall."""
-        row, node, path = np.arange(rows), np.full(rows, _ROOT), np.ones(rows)
+        row = np.arange(rows)
+        node = np.full(rows, _ROOT)
+        path = np.ones(rows)
         found = []
         while len(row):
             first, end = (np.searchsorted(self.parent, node, side) for side in ("left", "right"))
             counts = end - first
-            node, row = ranges(first, counts), np.repeat(row, counts)
+            node = ranges(first, counts)
+            row = np.repeat(row, counts)
             path = np.repeat(path, counts) * ask_each(ask, node, row)
             order = np.lexsort([-path, row])
-            row, node, path = row[order], node[order], path[order]
+            row = row[order]
+            node = node[order]
+            path = path[order]
             rank = np.arange(len(row)) - np.searchsorted(row, row)
             kept = (path > self.cutoff) | (rank < _BEAM * wanted.likeliest)
             is_leaf = self.high[node] - self.low[node] == 1
@@ -157,7 +166,8 @@ class LabelTree(MultilabelReduction, Router):
 
 def _children(low: int, high: int, parent: int, arity: int) -> list[tuple[int, int, int]]:
     """Equal runs, and no more of them than the least depth needs."""
-    size, depth = high - low, 1
+    size = high - low
+    depth = 1
     while arity**depth < size:
         depth += 1
     count = next(count for count in range(1, arity + 1) if count**depth >= size)

@@ -20,7 +20,8 @@ class MeanCosts:
     """The mean cost of each choice for each class. An example's class is its cheapest choice."""
 
     def __init__(self, classes: int) -> None:
-        self._sums, self._sizes = np.zeros((classes, classes)), np.zeros(classes)
+        self._sums = np.zeros((classes, classes))
+        self._sizes = np.zeros(classes)
 
     def add(self, costs: Floats) -> None:
         # One row after another, so that the last bits do not depend on the chunks.
@@ -29,7 +30,8 @@ class MeanCosts:
 
     def matrix(self) -> Floats:
         """The cost matrix, classes by choices. A class with no examples gets the overall mean."""
-        overall, sizes = self._sums.sum(axis=0) / max(1, self._sizes.sum()), self._sizes[:, None]
+        overall = self._sums.sum(axis=0) / max(1, self._sizes.sum())
+        sizes = self._sizes[:, None]
         return np.where(sizes > 0, self._sums / np.maximum(sizes, 1), overall)
 
 

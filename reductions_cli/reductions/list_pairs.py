@@ -70,16 +70,15 @@ class ListPairs(RowMaker):
                 "Use `choice-cost`."
             )
         lists = Lists.of_labels(labels)
-        ring, sizes = lists.order(scramble(self.seed, labels.row)), lists.sizes[lists.of_row]
+        ring = lists.order(scramble(self.seed, labels.row))
+        sizes = lists.sizes[lists.of_row]
         # In an even ring, only one of two opposite rows may claim their pair.
         counts = np.minimum((sizes - (2 * lists.positions >= sizes)) // 2, self.settings["pairs"])
         at = np.repeat(np.arange(len(labels)), counts)
         steps = np.arange(len(at)) - (np.cumsum(counts) - counts)[at] + 1
         of_pair = lists.of_row[at]
-        one, other = (
-            ring[at],
-            ring[lists.starts[of_pair] + (lists.positions[at] + steps) % sizes[at]],
-        )
+        one = ring[at]
+        other = ring[lists.starts[of_pair] + (lists.positions[at] + steps) % sizes[at]]
         weights = (sizes * (sizes - 1) / 2)[at] / lists.sums(counts)[of_pair]
         rows = labels.row[one].astype(np.int64) * _MOST_PAIRS + steps - 1
         swap = uniform(self.seed, rows) < 0.5
@@ -96,7 +95,8 @@ class ListPairs(RowMaker):
         counts = np.minimum(counts, lists.positions)  # a pair of opponents meets only once
         at = np.repeat(np.arange(len(keys)), counts)
         turns = np.arange(len(at)) - (np.cumsum(counts) - counts)[at]
-        one, other = order[at], order[lists.starts[lists.of_row[at]] + turns]
+        one = order[at]
+        other = order[lists.starts[lists.of_row[at]] + turns]
         return Sources(np.concatenate([one, other]), np.concatenate([other, one]))
 
     def test_labels(self, labels: Labels, sources: Sources) -> Labels:

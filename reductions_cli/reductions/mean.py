@@ -59,7 +59,8 @@ class Mean(Reduction):
         sample = AmountSample.of(batches, self.seed)
         if not sample.examples:
             return
-        low, high = sample.least[0], sample.largest[-1]
+        low = sample.least[0]
+        high = sample.largest[-1]
         if not self.settings["keep_outliers"]:
             low, high = _range_without_outliers(sample)
         if (low, high) != (sample.least[0], sample.largest[-1]):
@@ -131,11 +132,13 @@ def _range_without_outliers(sample: AmountSample) -> tuple[float, float]:
     few = max(0, min(few, (sample.examples - _FEWEST_OTHERS) // 2))
 
     def end(inwards: Floats, other_end: float) -> float:
-        gaps, others = np.abs(np.diff(inwards)), np.abs(inwards[1:] - other_end)
+        gaps = np.abs(np.diff(inwards))
+        others = np.abs(inwards[1:] - other_end)
         far = np.flatnonzero((gaps > _FAR * others) & (others > 0))
         return float(inwards[far[-1] + 1 if len(far) else 0])
 
-    lows, highs = sample.least[: few + 1], sample.largest[::-1][: few + 1]
+    lows = sample.least[: few + 1]
+    highs = sample.largest[::-1][: few + 1]
     return end(lows, highs[-1]), end(highs, lows[-1])
 
 

@@ -93,7 +93,8 @@ class AllPairs(Pairing):
     def _coupled(self, answers: Floats) -> Floats:
         first, second = self.pairs.T
         beats = np.zeros((len(answers), self.size, self.size))
-        beats[:, first, second], beats[:, second, first] = answers, 1 - answers
+        beats[:, first, second] = answers
+        beats[:, second, first] = 1 - answers
         return couple(beats)
 
     def bound(self, labels: Labels, regrets: Floats, node: int) -> float | None:

@@ -61,7 +61,8 @@ class Gain(Pointwise):
 
     def bound(self, labels: Labels, regrets: Floats, node: int) -> float:
         """A list's DCG regret is at most sqrt(2 x its squared discounts x its squared errors)."""
-        lists, true = Lists.of_labels(labels), gains(labels)
+        lists = Lists.of_labels(labels)
+        true = gains(labels)
         ideal = dcg(lists, true, true)
         factors = 2 * lists.sums(discounts(lists) ** 2)[ideal > 0] / ideal[ideal > 0] ** 2
         return math.sqrt(factors.sum() * self.squared_error(labels, regrets, node))
@@ -82,7 +83,8 @@ class ChoiceCost(Pointwise):
     )
 
     def amounts(self, labels: Labels) -> Labels:
-        costs, weights = labels.target[:, AMOUNT], labels.weight
+        costs = labels.target[:, AMOUNT]
+        weights = labels.weight
         if is_log(labels):
             weights = weights * np.minimum(1 / labels.target[:, PROPENSITY], _HEAVIEST)
         return labels.relabel(costs, np.where(np.isnan(costs), 0, weights))

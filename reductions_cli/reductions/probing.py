@@ -70,8 +70,10 @@ class Probing(Reduction):
         self, labels: Labels, trained: Sequence[int], predict: Predict, node: int
     ) -> Labels:
         """Refine the grid: split the cell with the most rounding error into three."""
-        answers, done = np.column_stack([predict(b, labels.index) for b in trained]), len(trained)
-        thresholds, widths = self.thresholds[node, :done], self.widths[node, :done]
+        answers = np.column_stack([predict(b, labels.index) for b in trained])
+        done = len(trained)
+        thresholds = self.thresholds[node, :done]
+        widths = self.widths[node, :done]
         estimates = Grid(thresholds, widths).estimate(answers)
         # An estimate of 0 or 1 lies on one cell's edge, and most others between two cells.
         touches = np.abs(estimates[:, None] - thresholds) <= widths / 2 + 1e-12

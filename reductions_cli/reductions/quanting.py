@@ -76,7 +76,8 @@ class Quanting(Reduction):
     def __init__(self, context: StageContext, settings: Mapping[str, Any]) -> None:
         super().__init__(context, settings)
         self.quantiles = QUANTILE.numbers(self.settings["quantile"])
-        self.has_curve, self._cells = self.settings["soft"], self.settings["grid"]
+        self.has_curve = self.settings["soft"]
+        self._cells = self.settings["grid"]
         self.makes = Problem.PROBABILITY if self.has_curve else Problem.WEIGHTED
         self.makes_weights = self.has_curve or self.settings["quantile"] != 0.5 or None
         one_grid = self.has_curve or len(self.quantiles) == 1
@@ -114,7 +115,8 @@ class Quanting(Reduction):
 
     def encode(self, labels: Labels, branch: int) -> Labels:
         which, cell = divmod(branch, self._cells)
-        quantile, (low, high) = self.quantiles[which], self.edges[cell : cell + 2]
+        quantile = self.quantiles[which]
+        (low, high) = self.edges[cell : cell + 2]
         if self.has_curve:
             return soft(labels, share_of_cell(labels.target, low, high), labels.weight)
         above = labels.target >= self.thresholds[branch]
@@ -136,7 +138,8 @@ class Quanting(Reduction):
 
     def bound(self, labels: Labels, regrets: Floats, node: int) -> float:
         """The learner's regret, plus the error of rounding each amount to a grid edge."""
-        widths, mass = np.diff(self.edges), labels.weight.sum()
+        widths = np.diff(self.edges)
+        mass = labels.weight.sum()
         nearest = (
             self.edges[np.searchsorted(thresholds, labels.target, "right")]
             for thresholds in self.thresholds.reshape(-1, self._cells)

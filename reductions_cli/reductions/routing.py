@@ -33,7 +33,8 @@ def ask_each(ask: Ask, branches: Ints, rows: Ints) -> Floats:
     order = np.lexsort([rows, branches])
     distinct, firsts = np.unique(branches[order], return_index=True)
     asked = dict(zip(distinct.tolist(), np.split(rows[order], firsts[1:]), strict=True))
-    answered, predictions = ask(asked), np.empty(len(rows))
+    answered = ask(asked)
+    predictions = np.empty(len(rows))
     predictions[order] = np.concatenate([answered[branch] for branch in asked])
     return predictions
 

@@ -41,7 +41,8 @@ class ListFeatures:
     """The features of some whole lists. One is shared if all its list's rows have it alike."""
 
     def __init__(self, named: NamedMatrix, lists: Lists) -> None:
-        self._names, given = named.names, named.matrix
+        self._names = named.names
+        given = named.matrix
         every = Matrix.from_entries(len(given), given.rows, given.columns, given.values)
         for_folds = np.array([name in (GROUP, TIME) for name in named.names], bool)
         self._folds = every.only(for_folds[every.columns])
@@ -52,7 +53,8 @@ class ListFeatures:
         )
         alike = np.bincount(kinds, every.values == every.values[firsts[kinds]])
         is_shared = alike[kinds] == lists.sizes[of_entry]
-        self.shared, self.own = every.only(is_shared), every.only(~is_shared)
+        self.shared = every.only(is_shared)
+        self.own = every.only(~is_shared)
 
     def part(self, namespace: bytes, matrix: Matrix) -> FeaturePart:
         used, columns = np.unique(matrix.columns, return_inverse=True)
@@ -62,7 +64,8 @@ class ListFeatures:
     def products(self, left: Matrix, right: Matrix) -> FeaturePart:
         """Row by row, each entry of one times each entry of the other."""
         repeated = right.take(left.rows)
-        lefts, width = repeated.rows, len(self._names)
+        lefts = repeated.rows
+        width = len(self._names)
         keys = left.columns[lefts].astype(np.int64) * width + repeated.columns
         used, columns = np.unique(keys, return_inverse=True)
         words = {c: _as_word(self._names[c]) for c in np.union1d(left.columns, right.columns)}

@@ -13,7 +13,8 @@ from reductions_cli.reductions.pairs import couple
 from reductions_cli.reductions.problems import Problem, normalised
 
 _LENGTH = 8  # classes on an example's shortlist
-_PAIRS, _PAIRS_PER_CLASS = 400, 3
+_PAIRS = 400
+_PAIRS_PER_CLASS = 3
 
 
 class Shortlist(Reduction):
@@ -63,7 +64,8 @@ class Shortlist(Reduction):
         return labels.relabel(first, labels.weight * (first | second))
 
     def decode(self, answers: Floats, node: int) -> Floats:
-        shares, rows = normalised(answers[:, : self.size]), np.arange(len(answers))[:, None]
+        shares = normalised(answers[:, : self.size])
+        rows = np.arange(len(answers))[:, None]
         if not len(self.pairs):
             return shares
         listed = np.sort(np.argsort(-shares, axis=1, kind="stable")[:, :_LENGTH], axis=1)

@@ -21,9 +21,11 @@ def quantiles_of_curve(means: Floats, edges: Floats, quantiles: Floats) -> Float
     widths = np.diff(edges)
     means = -np.sort(-means, axis=1)
     at_edges = _at_edges(means, widths / (widths.sum() or 1))
-    rows, levels = np.arange(len(means))[:, None], 1 - quantiles
+    rows = np.arange(len(means))[:, None]
+    levels = 1 - quantiles
     cells = (at_edges[:, 1:, None] > levels).sum(axis=1)
-    top, bottom = at_edges[rows, cells], at_edges[rows, cells + 1]
+    top = at_edges[rows, cells]
+    bottom = at_edges[rows, cells + 1]
     fall = np.maximum(top - bottom, _TINY)
     centre = np.clip((means[rows, cells] - bottom) / fall, 0, 1)
     along = np.clip((top - levels) / fall, 0, 1)

@@ -50,7 +50,8 @@ class TargetHistogram:
     BINS = 4096
 
     def __init__(self) -> None:
-        self.least, self.most = 1.0, 0.0
+        self.least = 1.0
+        self.most = 0.0
         self.counts: Ints = np.zeros(self.BINS + 1, np.int64)
 
     def add(self, targets: Floats) -> None:

@@ -41,7 +41,8 @@ class Tournament(Router):
         for low, high, depth in runs:
             if high - low > 1:
                 middle = (low + high) // 2
-                self.low[middle - 1], self.high[middle - 1] = low, high
+                self.low[middle - 1] = low
+                self.high[middle - 1] = high
                 self.depth[middle - 1] = depth
                 runs += [(low, middle, depth + 1), (middle, high, depth + 1)]
 
@@ -101,7 +102,8 @@ class Tournament(Router):
     def route(self, ask: Ask, rows: int, wanted: Wanted) -> Ints:
         """The winner for each row. A side with no class that is allowed loses."""
         allowed = wanted.allowed
-        low, high = np.zeros(rows, np.int64), np.full(rows, self.size)
+        low = np.zeros(rows, np.int64)
+        high = np.full(rows, self.size)
         if allowed is not None:
             before = np.pad(allowed[:, self.seated].cumsum(axis=1), ((0, 0), (1, 0)))
         while len(playing := np.flatnonzero(high - low > 1)):
@@ -110,7 +112,8 @@ class Tournament(Router):
             if allowed is not None:
                 right |= before[playing, low[playing]] == before[playing, middle]
                 right &= before[playing, middle] < before[playing, high[playing]]
-            low[playing[right]], high[playing[~right]] = middle[right], middle[~right]
+            low[playing[right]] = middle[right]
+            high[playing[~right]] = middle[~right]
         return self.seated[low]
 
     def bound(self, labels: Labels, regrets: Floats, node: int) -> float:

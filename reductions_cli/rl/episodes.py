@@ -78,7 +78,9 @@ class EpisodeRunner:
     """Plays episodes in batches on a vector environment, and counts the steps taken."""
 
     def __init__(self, envs: VectorEnv, horizon: int, window: int) -> None:
-        self.envs, self.horizon, self.window = envs, horizon, window
+        self.envs = envs
+        self.horizon = horizon
+        self.window = window
         self.actions = envs.spec.actions
         self.steps_taken = 0
 
@@ -112,7 +114,8 @@ class EpisodeRunner:
         self.envs.call("restore", old)
         time_steps = self.envs.call("reset", [(copy, (episode.seed,)) for copy, episode in new])
         for (_, episode), seen in zip(new, time_steps, strict=True):
-            episode.observation, episode.history = seen.observation, (seen.features,)
+            episode.observation = seen.observation
+            episode.history = (seen.features,)
 
     def _save(self, batch: list[tuple[int, Episode]]) -> None:
         states = self.envs.call("save", [(copy, ()) for copy, _ in batch])
@@ -130,7 +133,9 @@ class EpisodeRunner:
                 watch(episode, action, seen.reward)
             episode.step += 1
             episode.total_reward += seen.reward
-            episode.done, episode.observation, episode.forced = seen.done, seen.observation, None
+            episode.done = seen.done
+            episode.observation = seen.observation
+            episode.forced = None
             episode.history = remember(
                 episode.history, self.actions[action], seen.features, self.window
             )

@@ -112,13 +112,15 @@ def _audit_step(
 def _summed(reference: str, regret: float | None, steps: list[StepAudit]) -> PolicyAudit:
     bounds = [step.bound for step in steps if step.bound is not None]
     bound = sum(bounds) if len(bounds) == len(steps) else None
-    exact, total = reference == "the optimal policy", sum(step.regret for step in steps)
+    exact = reference == "the optimal policy"
+    total = sum(step.regret for step in steps)
     return PolicyAudit(exact, reference, regret, total, bound, steps)
 
 
 def audit_exactly(table: TabularMdp, actor: PolicyActor) -> PolicyAudit:
     solution = Solution(table.moves, len(table.actions), actor.policy.horizon)
-    steps, total_reward = [], 0.0
+    steps = []
+    total_reward = 0.0
     for step, (now, reward) in enumerate(_walk(table, actor)):
         returns = np.array([solution.returns(state, step) for state, _ in now])
         costs = returns.max(axis=1, keepdims=True) - returns
@@ -143,8 +145,10 @@ def audit_policy(
             "an audit tries every action, so it needs an environment that can be restored."
         )
     runner = simulation.runner(actor.policy.horizon, actor.policy.window)
-    expert, seed = simulation.expert(runner), simulation.seed
-    env_seeds, reference = seeds(episodes, seed, 11), expert or actor
+    expert = simulation.expert(runner)
+    seed = simulation.seed
+    env_seeds = seeds(episodes, seed, 11)
+    reference = expert or actor
     regret = None
     if expert:
         best, own = (np.mean(runner.returns(each, env_seeds)) for each in (expert, actor))
@@ -153,7 +157,8 @@ def audit_policy(
     steps: list[StepAudit] = []
     while active and len(steps) < runner.horizon:
         costs = try_every_action(runner, active, reference, tries).costs
-        histories, probabilities = [e.history for e in active], np.full(len(active), 1 / episodes)
+        histories = [e.history for e in active]
+        probabilities = np.full(len(active), 1 / episodes)
         steps.append(_audit_step(actor, len(steps), histories, costs, probabilities))
         active = advance(runner, active, actor, seeds(len(active), seed, 12, len(steps)))
     name = "the planner" if isinstance(expert, Planner) else "the expert"

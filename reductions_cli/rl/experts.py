@@ -24,7 +24,8 @@ class ProgramExpert(Actor):
     def __init__(
         self, copies: list[JsonLinesProcess], actions: tuple[str, ...], horizon: int
     ) -> None:
-        self._copies, self._actions = copies, actions
+        self._copies = copies
+        self._actions = actions
         for copy in self._copies:
             copy.send({"op": "hello", "version": VERSION, "actions": actions, "horizon": horizon})
             copy.receive(self._hello)
@@ -66,7 +67,9 @@ class HumanExpert(Actor):
     one_at_a_time = True
 
     def __init__(self, actions: tuple[str, ...], horizon: int, journal: Path) -> None:
-        self._actions, self._horizon, self._journal = actions, horizon, journal
+        self._actions = actions
+        self._horizon = horizon
+        self._journal = journal
         self._answers: dict[str, str] = {}
         check_writable(str(journal))
         if self._started():

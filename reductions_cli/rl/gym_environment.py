@@ -35,7 +35,8 @@ class GymEnvironment(Environment):
     """A Gymnasium environment. Its state is saved by copying the attributes that change."""
 
     def __init__(self, env: Any, fixed: frozenset[str]) -> None:
-        self._env, self._fixed = env, fixed
+        self._env = env
+        self._fixed = fixed
         self._first_action = int(env.action_space.start)
         self._countable = isinstance(env.observation_space, Discrete)
         self._seen: Any = None
@@ -105,7 +106,8 @@ class Gym:
                 attributes = vars(self._original).items()
                 return {name: repr(v) for name, v in attributes if not isinstance(v, _PLAIN)}
 
-        env, rng = GymEnvironment(self._original, frozenset()), np.random.default_rng(0)
+        env = GymEnvironment(self._original, frozenset())
+        rng = np.random.default_rng(0)
         fixed = looks().items() & looks().items()
         for seed in range(4):
             env.reset(seed)

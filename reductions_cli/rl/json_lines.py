@@ -34,7 +34,9 @@ def command_of(text: str) -> list[str]:
 
 class JsonLinesProcess:
     def __init__(self, role: str, command: list[str], timeout: float, cleanup: ExitStack) -> None:
-        self._role, self._command, self._timeout = role, command, timeout
+        self._role = role
+        self._command = command
+        self._timeout = timeout
         self._errors = cleanup.enter_context(tempfile.TemporaryFile())  # noqa: SIM115
         self._sent = self._received = self._unread = b""
         env = {"OMP_NUM_THREADS": "1", **os.environ}
@@ -48,12 +50,15 @@ class JsonLinesProcess:
                 "Check its path, and see --help for the other kinds."
             ) from error
         assert self._process.stdin and self._process.stdout
-        self._to, self._from = self._process.stdin.fileno(), self._process.stdout.fileno()
+        self._to = self._process.stdin.fileno()
+        self._from = self._process.stdout.fileno()
         os.set_blocking(self._to, False)  # or a long message could outlast the timeout
 
     def send(self, message: dict[str, Any]) -> None:
-        self._sent, self._received = json.dumps(message).encode(), b""
-        rest, deadline = self._sent + b"\n", time.monotonic() + self._timeout
+        self._sent = json.dumps(message).encode()
+        self._received = b""
+        rest = self._sent + b"\n"
+        deadline = time.monotonic() + self._timeout
         while rest:
             self._wait(self._to, select.POLLOUT, deadline)
             try:

@@ -55,7 +55,8 @@ class Planner(SolvedExpert):
 
     def __init__(self, runner: EpisodeRunner, seed: int) -> None:
         """Raises TooManyStates."""
-        self._runner, self._seed = runner, seed
+        self._runner = runner
+        self._seed = seed
         starts = [Episode(each, 0) for each in seeds(_STARTS, seed, 1)]
         runner.play(starts, RandomActor(1), keep=True)
         if len(set(map(key_of, starts))) > 0.95 * _STARTS:
@@ -100,8 +101,10 @@ class Planner(SolvedExpert):
 
     def _sample(self, states: dict[Hashable, Episode]) -> None:
         """Estimate the transitions from these states, with the same seeds for every action."""
-        env_seeds, actions = seeds(self._samples, self._seed, 2), range(len(self._runner.actions))
-        group, keys = max(1, 20_000 // (len(env_seeds) * len(actions))), list(states)
+        env_seeds = seeds(self._samples, self._seed, 2)
+        actions = range(len(self._runner.actions))
+        group = max(1, 20_000 // (len(env_seeds) * len(actions)))
+        keys = list(states)
         for first in range(0, len(keys), group):
             tries = {
                 key: [

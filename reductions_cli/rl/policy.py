@@ -15,10 +15,10 @@ from reductions_cli.data.classes import class_key
 from reductions_cli.data.examples import Examples
 from reductions_cli.data.vocabulary import Vocabulary
 from reductions_cli.errors import BadLine, DataError, UsageError, listing, printable
-from reductions_cli.io.model_file import load_model, model_bytes, model_from_bytes
-from reductions_cli.io.vw.fast_features import read_matrix
+from reductions_cli.formats.model_file import load_model, model_bytes, model_from_bytes
+from reductions_cli.formats.vw.fast_features import read_matrix
 from reductions_cli.limits import Limits
-from reductions_cli.prediction.model import TrainedModel
+from reductions_cli.model.trained import TrainedModel
 from reductions_cli.prediction.predictor import Predictor
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.rl.episodes import Actor, Episode, format_features
@@ -60,7 +60,8 @@ class PolicyActor(Actor):
         actions: tuple[str, ...],
         predictor: Callable[[TrainedModel], Predictor],
     ) -> None:
-        self.policy, self._actions = policy, actions
+        self.policy = policy
+        self._actions = actions
         self.predictor = cache(lambda index: predictor(policy.models[index]))
         self._known: dict[tuple[int, str], int] = {}  # many environments repeat their observations
 
@@ -75,7 +76,8 @@ class PolicyActor(Actor):
         new = sorted({key for key in keys if key not in self._known})
         for index, group in itertools.groupby(new, lambda key: key[0]):
             asked = list(group)
-            predictor, actions = self.predictor(index), self.action_of_class(index)
+            predictor = self.predictor(index)
+            actions = self.action_of_class(index)
             answers = predictor.predict(self.queries(index, [text for _, text in asked])).decisions
             self._known.update(zip(asked, (actions[a] for a in answers.tolist()), strict=True))
         return [self._known[key] for key in keys]

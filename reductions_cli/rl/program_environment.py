@@ -18,7 +18,8 @@ from reductions_cli.rl.json_lines import VERSION, JsonLinesProcess, check_versio
 
 
 def _time_step(reply: dict[str, Any]) -> TimeStep:
-    reward, done = reply["reward"], reply.get("done", False)
+    reward = reply["reward"]
+    done = reply.get("done", False)
     if isinstance(reward, bool) or not isinstance(reward, int | float):
         raise ValueError("the reward is not a number")
     if not isinstance(done, bool):
@@ -65,7 +66,8 @@ class ProgramVectorEnv:
             actions = list(range(actions))
         if not isinstance(actions, list):
             raise ValueError("`actions` is not a list of names or a count")
-        self._action_names, self._draws = actions, reply.get("draw") is True
+        self._action_names = actions
+        self._draws = reply.get("draw") is True
         return EnvSpec(check_actions([str(a) for a in actions]), reply.get("restore") is True)
 
     def call(self, method: str, requests: Sequence[Request]) -> list[Any]:

@@ -87,7 +87,8 @@ class _ExploreOnce(Actor):
     def __init__(
         self, learner: Actor, explorer: Actor, reference: Actor, turns: dict[int, int]
     ) -> None:
-        self._actors, self._turns = (learner, explorer, reference), turns
+        self._actors = (learner, explorer, reference)
+        self._turns = turns
         self.one_at_a_time = reference.one_at_a_time
         self.tried: dict[int, tuple[Episode, int, float]] = {}
 
@@ -151,7 +152,8 @@ class _Recorder(Actor):
 
     def __init__(self, expert: Actor) -> None:
         self._expert = expert
-        self.needs_state, self.one_at_a_time = expert.needs_state, expert.one_at_a_time
+        self.needs_state = expert.needs_state
+        self.one_at_a_time = expert.one_at_a_time
         self.episodes: list[Episode] = []
         self.actions: list[int] = []
 

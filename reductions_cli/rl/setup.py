@@ -14,7 +14,7 @@ from pathlib import Path
 from reductions_cli.errors import ReductionsError, UsageError, printable
 from reductions_cli.learners.catalog import learner_of_model
 from reductions_cli.learners.jobs import RetryPolicy
-from reductions_cli.prediction.model import TrainedModel
+from reductions_cli.model.trained import TrainedModel
 from reductions_cli.prediction.predictor import Predictor
 from reductions_cli.rl.environment import EnvError, EnvSpec, VectorEnv
 from reductions_cli.rl.episodes import Actor, EpisodeRunner
@@ -70,7 +70,8 @@ def open_environment(
 
         with _first_trial(name, timeout):
             gym = Gym(name.removeprefix("gym:"))
-            local, table = SyncVectorEnv(gym.copy, gym.spec), gym.table()
+            local = SyncVectorEnv(gym.copy, gym.spec)
+            table = gym.table()
     elif name.endswith((".yaml", ".yml")) and (os.path.exists(name) or " " not in name):
         table = read_tabular(name)
         spec = EnvSpec(table.actions, restores=True)
@@ -97,7 +98,8 @@ class Simulation:
         self.envs, self.table = open_environment(
             self.env, self.jobs, self.env_timeout, self.cleanup
         )
-        self.actions, self.restores = self.envs.spec.actions, self.envs.spec.restores
+        self.actions = self.envs.spec.actions
+        self.restores = self.envs.spec.restores
 
     def runner(self, horizon: int, window: int) -> EpisodeRunner:
         return EpisodeRunner(self.envs, horizon, window)

@@ -37,14 +37,16 @@ class Solution:
 
     def __init__(self, moves: Moves, actions: int, horizon: int) -> None:
         self._rows = {state: row for row, state in enumerate(moves)}
-        self._actions, ended = actions, len(moves)
+        self._actions = actions
+        ended = len(moves)
         flat = []
         for pair, outcomes in enumerate(chain.from_iterable(moves.values())):  # state and action
             for each in outcomes:
                 row = ended if each.done else self._rows.get(each.state, ended)
                 flat.append((pair, each.probability, row, each.reward))
         pairs, self._probabilities, after, self._rewards = np.array(flat).reshape(-1, 4).T
-        self._pairs, self._after = pairs.astype(np.int64), after.astype(np.int64)
+        self._pairs = pairs.astype(np.int64)
+        self._after = after.astype(np.int64)
         self._values = np.zeros((horizon + 1, ended + 1))
         self._table = lru_cache(maxsize=1)(self._action_values)
         for step in reversed(range(horizon)):

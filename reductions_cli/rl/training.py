@@ -12,17 +12,17 @@ from time import monotonic
 import numpy as np
 
 from reductions_cli import __version__, log
+from reductions_cli.datasets.label_options import LabelOptions
+from reductions_cli.datasets.stack_words import parse_stack
+from reductions_cli.datasets.training_input import open_training
 from reductions_cli.errors import UsageError, count
-from reductions_cli.io.labels.options import LabelOptions
-from reductions_cli.io.model_file import model_bytes, model_from_bytes
-from reductions_cli.io.model_output import check_model_output
-from reductions_cli.io.source import Source
-from reductions_cli.io.stack_words import parse_stack
-from reductions_cli.io.training_input import open_training
+from reductions_cli.formats.model_file import model_bytes, model_from_bytes
+from reductions_cli.formats.model_path import check_model_output
+from reductions_cli.formats.source import Source
 from reductions_cli.learners.catalog import learner_to_train
 from reductions_cli.limits import Limits
 from reductions_cli.log import Progress
-from reductions_cli.prediction.model import TrainedModel
+from reductions_cli.model.trained import TrainedModel
 from reductions_cli.prediction.predictor import Predictor
 from reductions_cli.randomness import uniform
 from reductions_cli.reductions.problems import Problem
@@ -87,7 +87,8 @@ class PolicyTrainer:
     progress: Progress = field(default_factory=Progress)
 
     def learn(self) -> PolicyActor:
-        options, runner = self.options, self.runner
+        options = self.options
+        runner = self.runner
         if options.imitate and self.expert:
             return self._imitate(self.expert)
         if self.expert and not options.shared:
@@ -95,7 +96,8 @@ class PolicyTrainer:
         validation_seeds = seeds(_VALIDATION_EPISODES, options.seed, 3)
         reference = self.expert or RandomActor(len(runner.actions))
         learner: Actor = RandomActor(len(runner.actions))
-        random_return, lines = float(np.mean(runner.returns(learner, validation_seeds))), b""
+        random_return = float(np.mean(runner.returns(learner, validation_seeds)))
+        lines = b""
         previous = random_return
         tried: list[tuple[float, PolicyActor]] = []
         for number in range(options.rounds):
@@ -111,7 +113,9 @@ class PolicyTrainer:
             log.info(f"round {number + 1}: the mean return is {mean:.4g}.")
             if number and mean - previous <= _LEAST_GAIN * abs(previous - random_return):
                 break
-            learner, reference, previous = trained, self.expert or trained, mean
+            learner = trained
+            reference = self.expert or trained
+            previous = mean
         # Of equals, the latest has seen the most.
         return max(reversed(tried), key=lambda each: each[0])[1]
 
@@ -135,7 +139,9 @@ class PolicyTrainer:
 
     def _each_step(self, reference: Actor, number: int) -> PolicyActor:
         """Forward training: roll in to each step with the models of the steps before it."""
-        runner, options, trained = self.runner, self.options, self._empty_policy()
+        runner = self.runner
+        options = self.options
+        trained = self._empty_policy()
         # Where states recur, a classifier cannot overfit the episodes that it was trained on, so
         # they can go on to the next step. Otherwise every step needs new ones.
         active: list[Episode] = []
@@ -166,7 +172,8 @@ class PolicyTrainer:
 
     def _any_step(self, learner: Actor, reference: Actor, number: int) -> bytes:
         """Cost lines for the shared model, from steps sampled as `learner` reaches them."""
-        runner, options = self.runner, self.options
+        runner = self.runner
+        options = self.options
         # A random reference's returns are noisy.
         tries = options.tries * (4 if number == 0 and not self.expert else 1)
 
@@ -184,7 +191,8 @@ class PolicyTrainer:
         return self._cached(f"lines {number}", lines)
 
     def _imitate(self, expert: Actor) -> PolicyActor:
-        trained, options = self._empty_policy(), self.options
+        trained = self._empty_policy()
+        options = self.options
         shown = demonstrations(self.runner, expert, seeds(options.episodes, options.seed, 10))
         steps = np.array([0 if self.options.shared else episode.step for episode in shown.episodes])
         self.progress.begin("steps", int(steps.max()) + 1)
@@ -213,7 +221,10 @@ def train_policy(
     stack: str | None,
 ) -> None:
     """Train a policy and save it. The keywords are the flags of `rl train`."""
-    started, seed, jobs, retry = monotonic(), simulation.seed, simulation.jobs, simulation.retry
+    started = monotonic()
+    seed = simulation.seed
+    jobs = simulation.jobs
+    retry = simulation.retry
     check_model_output(output)
     chosen = learner_to_train(learner, learner_args)
     stack = stack or "secoc" + " --soft" * chosen.abilities.gives_probabilities

@@ -13,7 +13,8 @@ from reductions_cli.rl.environment import EnvError, Environment, EnvSpec, Reques
 
 class SyncVectorEnv:
     def __init__(self, make: Callable[[], Environment], spec: EnvSpec) -> None:
-        self._make, self.spec = make, spec
+        self._make = make
+        self.spec = spec
         self.capacity = 2048 if spec.restores else 64  # one that cannot be copied is made anew
         self._copies: dict[int, Environment] = {}
 
@@ -34,8 +35,11 @@ class AsyncVectorEnv:
     """Copies of an environment, divided among forked workers. Make it before any thread starts."""
 
     def __init__(self, local: SyncVectorEnv, jobs: int, timeout: float, cleanup: ExitStack) -> None:
-        self.spec, self.capacity, self._timeout = local.spec, local.capacity, timeout
-        context, self._pipes = multiprocessing.get_context("fork"), list[Connection]()
+        self.spec = local.spec
+        self.capacity = local.capacity
+        self._timeout = timeout
+        context = multiprocessing.get_context("fork")
+        self._pipes = list[Connection]()
         for _ in range(jobs):
             ours, theirs = context.Pipe()
             self._pipes.append(ours)

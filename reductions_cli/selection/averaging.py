@@ -60,7 +60,8 @@ def average_ties(
         return mixed(members, [1 / len(members)] * len(members), args, make(args))
 
     rivals = sorted((each for each in finished if each.stack == chosen.stack), key=lag)
-    best, members = halving.loss(rivals[0]), [chosen]
+    best = halving.loss(rivals[0])
+    members = [chosen]
     ties = [
         each
         for each in rivals[: AVERAGING.most_considered]

@@ -13,7 +13,9 @@ from reductions_cli.tasks.registry import task_of
 from reductions_cli.training.plan import context_of, seeded
 from reductions_cli.training.training_set import TrainingSet
 
-_MORE_LEAVES, _MANY_ROWS = ["num_leaves=127"], 2_000  # fewer rows could not fill them
+# fewer rows could not fill them
+_MORE_LEAVES = ["num_leaves=127"]
+_MANY_ROWS = 2_000
 # These seldom gain enough for their time, unless a --budget is there to be spent.
 _FINER_PATHS = {"trees": [["path_smooth=10"], ["feature_fraction=0.8"], ["learning_rate=0.03"]]}
 _PARTS = {

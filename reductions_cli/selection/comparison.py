@@ -79,7 +79,8 @@ def compare(trials: Sequence[Trial], outcomes: Sequence[Outcome]) -> list[Result
     data_sets = {trial.data.name: trial.data for trial in trials}
     results = []
     for method, seeds in by_method.items():
-        data, own = data_sets[method[0]], losses[method]
+        data = data_sets[method[0]]
+        own = losses[method]
         by_stack = len(data.stacks) > 1
         first = data.name, method[1] if by_stack else data.learners[0].name, data.stacks[0].name
         paired = first != method

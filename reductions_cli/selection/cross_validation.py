@@ -14,9 +14,9 @@ from reductions_cli.data.folds import stratified_order
 from reductions_cli.data.labels import Labels
 from reductions_cli.data.lists import Lists
 from reductions_cli.data.matrix import Matrix
+from reductions_cli.datasets.label_codecs.registry import codec_of
 from reductions_cli.evaluation.labelled import gather
 from reductions_cli.evaluation.regrets import Regrets
-from reductions_cli.io.labels.registry import codec_of
 from reductions_cli.learners.base import Learner
 from reductions_cli.prediction.predictor import Predictor
 from reductions_cli.randomness import uniform
@@ -76,7 +76,8 @@ class Loss:
 
 def standard_errors(differences: Floats) -> float:
     """How far the mean of paired differences is from 0."""
-    mean, error = float(differences.mean()), float(differences.std()) / math.sqrt(len(differences))
+    mean = float(differences.mean())
+    error = float(differences.std()) / math.sqrt(len(differences))
     return mean / error if error else float(np.sign(mean)) * 10
 
 
@@ -85,7 +86,10 @@ class Validation:
         self, given: Stack, data: TrainingSet, how: Training, jobs: int, thorough: bool = True
     ) -> None:
         """`given` has the problem, and no stages. If `thorough`, more folds are used."""
-        self._given, self._data, self._how, self._jobs = given, data, how, jobs
+        self._given = given
+        self._data = data
+        self._how = how
+        self._jobs = jobs
         self._labels = data.labels
         design = data.design_of_examples()
         draws = uniform(how.seed, _FOLDS, data.labels.row)
@@ -143,7 +147,8 @@ class Validation:
         predictor = Predictor(model, learner, self._jobs, how.retry, how.progress)
         matrix = Matrix.join(list(self._data.features(fold.held.index, predictor.input_names)))
         labels = Labels.of(fold.held.target, fold.held.weight)
-        allowed, members = codec_of(stack).allowed(labels), members_in(predictor.task, labels)
+        allowed = codec_of(stack).allowed(labels)
+        members = members_in(predictor.task, labels)
         examples = Examples(matrix, fold.held.row, labels, allowed, members)
         answers = predictor.leaf_predictions(examples).astype(np.float32)
         examples = replace(examples, matrix=Matrix.empty(len(labels)))
@@ -152,10 +157,14 @@ class Validation:
 
 def evaluate_folds(predictions: Sequence[FoldPredictions]) -> Loss:
     """One candidate's loss over its folds."""
-    each, surrogate, constant, least = [], [], [], 0.0
+    each = []
+    surrogate = []
+    constant = []
+    least = 0.0
     leading: list[Ints | None] = []  # the group of each example, which may have several rows
     for part in predictions:
-        stack, labels = part.stack, part.examples.labels
+        stack = part.stack
+        labels = part.examples.labels
         assert labels is not None
         predicted = (
             task_of(stack).rule().apply(part.examples, part.leaf_predictions.astype(np.float64))
@@ -199,7 +208,8 @@ def optimism(losses: Sequence[Loss], seed: int) -> float:
     of the held-out examples, and measure on those that it missed.
     """
     table = np.array([loss.each for loss in losses])
-    size, gaps = table.shape[1], []
+    size = table.shape[1]
+    gaps = []
     for resample in range(_RESAMPLES):
         draws = (uniform(seed, resample, np.arange(size)) * size).astype(np.int64)
         times = np.bincount(draws, minlength=size)

@@ -9,9 +9,9 @@ from typing import Annotated, Any, Required, TypedDict, TypeVar
 
 from msgspec import Meta
 
+from reductions_cli.datasets.label_options import LabelOptions
 from reductions_cli.errors import UsageError, show
-from reductions_cli.io.labels.options import LabelOptions
-from reductions_cli.io.tables.options import TABLE_KEYWORDS, TableOptions
+from reductions_cli.formats.table_options import TABLE_KEYWORDS, TableOptions
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.text.typed_yaml import Location, one_of, read_yaml
 
@@ -97,7 +97,8 @@ _Named = TypeVar("_Named", StackChoice, LearnerChoice, DataSet)
 
 def read_experiment(path: str) -> Experiment:
     top, root = read_yaml(path, _FileKeys, VERSION, most_bytes=1 << 20)
-    folder, seeds = Path(path).parent, top.get("seeds", [0])
+    folder = Path(path).parent
+    seeds = top.get("seeds", [0])
     if len(set(seeds)) < len(seeds):
         raise root["seeds"].error("a seed is listed twice. List each once.")
     data = [_data(keys, root["data"][n], top, root, folder) for n, keys in enumerate(top["data"])]
@@ -154,14 +155,16 @@ def _file(name: str, at: Location, folder: Path) -> str:
 
 def _stack(given: str | _StackKeys, at: Location) -> StackChoice:
     keys = _StackKeys(stack=given) if isinstance(given, str) else given
-    words, one = keys["stack"], keys.get("one_classifier", False)
+    words = keys["stack"]
+    one = keys.get("one_classifier", False)
     name = keys.get("name", words + ", one classifier" * one)
     return StackChoice(name, None if words == "default" else words, one, str(at))
 
 
 def _learner(given: str | _LearnerKeys, at: Location, folder: Path) -> LearnerChoice:
     keys = _LearnerKeys(learner=given) if isinstance(given, str) else given
-    learner, args = keys["learner"], keys.get("args", "")
+    learner = keys["learner"]
+    args = keys.get("args", "")
     name = keys.get("name", f"{learner} {args}".strip())
     try:
         words = tuple(shlex.split(args))

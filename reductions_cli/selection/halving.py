@@ -76,7 +76,8 @@ def beats(one: Loss, other: Loss, same_stack: bool) -> bool:
 def gap(one: Loss, other: Loss) -> float:
     """By what share `one` is worse, within one stack. Noise in the original loss discounts it."""
     each = one.each - other.each
-    mean, error = float(each.mean()), float(each.std()) / math.sqrt(len(each))
+    mean = float(each.mean())
+    error = float(each.std()) / math.sqrt(len(each))
     original = mean / ((one.regret + other.regret) / 2 + 10 * error or 1)
     surrogate = (one.surrogate - other.surrogate) / ((one.surrogate + other.surrogate) / 2 or 1)
     return (original + 2 * surrogate) / 3
@@ -85,14 +86,17 @@ def gap(one: Loss, other: Loss) -> float:
 class Halving:
     def __init__(self, validation: Validation, first: Candidate, deadline: float) -> None:
         """`first` is what plain `train` would do."""
-        self._validation, self.first, self._deadline = validation, first, deadline
+        self._validation = validation
+        self.first = first
+        self._deadline = deadline
         training = min(validation.training, HALVING.most_training_rows)
         self._rungs = [(fold, training) for fold in range(validation.folds)]
         self._screens = int(training > HALVING.screen_above)
         self._rungs[:0] = [(0, min(training // 4, HALVING.most_screened))] * self._screens
         self.reserve = 0.0  # seconds that the search must leave for the last training
         self.least_reserve = 0.0  # likewise, whichever candidate leads
-        self.out_of_time, self.has_budget = False, math.isfinite(deadline)
+        self.out_of_time = False
+        self.has_budget = math.isfinite(deadline)
 
     def loss(self, candidate: Candidate, rung: int | None = None) -> Loss:
         return candidate.loss(
@@ -127,7 +131,8 @@ class Halving:
 
     def _run(self, candidate: Candidate, deadline: float) -> None:
         number, training = self._rungs[len(candidate.predictions)]
-        started, fold = time.time(), self._validation.fold(number, training)
+        started = time.time()
+        fold = self._validation.fold(number, training)
         candidate.predictions.append(
             self._validation.predict(candidate.requests, candidate.learner, fold, deadline)
         )
@@ -143,7 +148,8 @@ class Halving:
         try:
             for rung in range(len(self._rungs)):
                 self._run(candidate, self._deadline - max(self.reserve, self.least_reserve))
-                own, other = self.loss(candidate), self.loss(rival, rung)
+                own = self.loss(candidate)
+                other = self.loss(rival, rung)
                 slack = (
                     2
                     if rung < self._screens
@@ -167,7 +173,8 @@ class Halving:
 
     def report(self, candidate: Candidate, verdict: str) -> None:
         """The change is from the default's loss on the same examples."""
-        own, first = self.loss(candidate), self.loss(self.first, len(candidate.predictions) - 1)
+        own = self.loss(candidate)
+        first = self.loss(self.first, len(candidate.predictions) - 1)
         change = f"{(own.mean - first.mean) / abs(first.mean):+.1%}" if first.mean else ""
         size = f"{own.examples:,}" + "*" * (len(candidate.predictions) <= self._screens)
         figures = (

@@ -36,7 +36,9 @@ SEARCH = SearchSettings()
 class Search:
     def __init__(self, validation: Validation, halving: Halving, make: MakeLearner) -> None:
         first = halving.first
-        self._validation, self.halving, self._make = validation, halving, make
+        self._validation = validation
+        self.halving = halving
+        self._make = make
         self._first = self.best = first
         self._tried = {(first.stack, first.args)}
         self.finished = [first]  # on every fold, so that they could have been chosen
@@ -55,20 +57,23 @@ class Search:
     def _offer(self, candidate: Candidate) -> None:
         """A change of stack must gain by more than noise. The plain one wins back on any gain."""
         self.finished.append(candidate)
-        own, best = self.halving.loss(candidate), self.halving.loss(self.best)
+        own = self.halving.loss(candidate)
+        best = self.halving.loss(self.best)
         if candidate.stack == self.best.stack:
             better = gap(own, best) < (-2 / len(own.each) if self.best is self._first else 0)
         else:
             better = sigmas(own, best) < (0 if candidate.stack == self._first.stack else -1)
         affordable = candidate.final_seconds <= max(self.halving.spare(), self.best.final_seconds)
         if better and affordable:
-            self.best, self.halving.reserve = candidate, candidate.final_seconds
+            self.best = candidate
+            self.halving.reserve = candidate.final_seconds
         verdict = "best so far" if affordable else "too slow"
         self.halving.report(candidate, verdict if better else "")
 
     def run(self, stacks: Sequence[StageRequest], families: Sequence[Family]) -> None:
         """What gains most for its time comes first, as time may run out."""
-        leaders, best_stack = self._start(self._first, families), self._first
+        leaders = self._start(self._first, families)
+        best_stack = self._first
         if not self._first.requests:  # one subproblem is far cheaper than any stack
             self._refine(leaders)
             leaders = []

@@ -12,10 +12,10 @@ from reductions_cli.data.design_features import split_design
 from reductions_cli.data.duplicates import find_duplicates, find_repeats
 from reductions_cli.data.sampling_design import SamplingDesign
 from reductions_cli.data.vocabulary import Vocabulary
+from reductions_cli.datasets.base import Dataset, Subset
+from reductions_cli.datasets.label_codecs.base import LabelCodec
+from reductions_cli.datasets.label_statistics import LabelledBatches
 from reductions_cli.errors import DataError, count
-from reductions_cli.io.dataset import Dataset, Subset
-from reductions_cli.io.labels.codec import LabelCodec
-from reductions_cli.io.labels.statistics import LabelledBatches
 from reductions_cli.randomness import uniform
 
 
@@ -30,7 +30,9 @@ def split_into_folds(
     dataset: Dataset, folds: int, seed: int, codec: type[LabelCodec] = LabelCodec
 ) -> Iterator[Split]:
     """The folds depend on the seed alone, so that all methods get the same."""
-    vocabulary, parts, designs = Vocabulary(), [], []
+    vocabulary = Vocabulary()
+    parts = []
+    designs = []
     labels: list[int] = []
     found: list[int] = []
     for batch in LabelledBatches(dataset, codec).read(last=False):
@@ -39,7 +41,8 @@ def split_into_folds(
         designs.append((len(matrix), design))
         labels += map(zlib.crc32, map(bytes.strip, batch.labels))
         found += batch.numbers
-    numbers, design = np.array(found), SamplingDesign.join(designs)
+    numbers = np.array(found)
+    design = SamplingDesign.join(designs)
     duplicates = find_duplicates(find_repeats(lambda: iter(parts)), np.array(labels))
     design = replace(design, duplicates=duplicates)
     if (size := len(design.unit_totals(numbers))) < folds:

@@ -14,17 +14,16 @@ import numpy as np
 
 from reductions_cli import __version__, log
 from reductions_cli.arrays import Floats
+from reductions_cli.datasets.label_codecs.registry import CODECS
+from reductions_cli.datasets.label_options import LabelOptions
+from reductions_cli.datasets.opening import check_experiment, model_dataset, training_dataset
+from reductions_cli.datasets.plain_input import PlainExamples
+from reductions_cli.datasets.stack_words import parse_stack
+from reductions_cli.datasets.training_input import open_training
 from reductions_cli.errors import ReductionsError, UsageError, printable
 from reductions_cli.evaluation.labelled import warn_of_training_rows
-from reductions_cli.io.datasets import model_dataset, training_dataset
-from reductions_cli.io.example_reader import predict_labelled
-from reductions_cli.io.examples import PlainExamples
-from reductions_cli.io.labels.options import LabelOptions
-from reductions_cli.io.labels.registry import CODECS
-from reductions_cli.io.source import Source
-from reductions_cli.io.stack_words import parse_stack
-from reductions_cli.io.training_input import open_training
-from reductions_cli.io.unlogged import check_experiment
+from reductions_cli.evaluation.on_dataset import predict_labelled
+from reductions_cli.formats.source import Source
 from reductions_cli.learners.base import Learner
 from reductions_cli.learners.catalog import learner_to_train
 from reductions_cli.learners.external.dependencies import checksums
@@ -147,7 +146,10 @@ class Runner:
         how = Training(
             trial.seed, trial.stack.one_classifier, LocalPool(self.jobs), self.retry, self.cache
         )
-        data, parts, positions, fits = trial.data, [], [], []
+        data = trial.data
+        parts = []
+        positions = []
+        fits = []
         with log.warnings_only():
             source = Source([data.train], limits=self.limits, table=data.table)
             dataset, reading = training_dataset(source, trial.reading)

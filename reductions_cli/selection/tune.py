@@ -10,7 +10,7 @@ from reductions_cli.errors import UsageError
 from reductions_cli.learners.builtin.mixture import DefaultLearner
 from reductions_cli.learners.external.spec import Words
 from reductions_cli.learners.jobs import OutOfTime
-from reductions_cli.prediction.model import TrainedModel
+from reductions_cli.model.trained import TrainedModel
 from reductions_cli.reductions.stack import Stack, StageRequest
 from reductions_cli.selection.averaging import AVERAGING, average_ties
 from reductions_cli.selection.candidates import families, other_stacks
@@ -44,7 +44,8 @@ class Tuning:
 
 def tune_and_train(examples: TrainingInput, tuning: Tuning, how: Training) -> TrainedModel:
     deadline = time.time() + (tuning.budget or math.inf)
-    learner, requests = tuning.make_learner(tuning.args), tuning.requests
+    learner = tuning.make_learner(tuning.args)
+    requests = tuning.requests
     if (given := examples.stack).stages:
         raise UsageError(
             "--tune needs the original labels, and this is a reduced stream. Give it the examples "
@@ -72,7 +73,8 @@ def tune_and_train(examples: TrainingInput, tuning: Tuning, how: Training) -> Tr
 def _search(
     given: Stack, data: TrainingSet, search: Search, tuning: Tuning, how: Training
 ) -> Candidate:
-    halving, first = search.halving, search.best
+    halving = search.halving
+    first = search.best
     try:
         halving.open()
     except OutOfTime:

@@ -35,9 +35,11 @@ def _temporary_name(folder: str, prefix: str) -> Iterator[str]:
 @contextmanager
 def scratch_folder(beside: Path | None = None) -> Iterator[Path]:
     """A temporary folder. With `beside` it is on that folder's disk, so files can be renamed in."""
-    parent, prefix = tempfile.gettempdir(), "reductions-"
+    parent = tempfile.gettempdir()
+    prefix = "reductions-"
     if beside:
-        parent, prefix = str(beside if beside.is_dir() else beside.parent), ".reductions-"
+        parent = str(beside if beside.is_dir() else beside.parent)
+        prefix = ".reductions-"
     with _temporary_name(parent, prefix) as path:
         os.mkdir(path, 0o700)
         try:

@@ -13,8 +13,10 @@ from typing import IO
 from reductions_cli.errors import DataError, printable
 from reductions_cli.system.decompression import PIECE_BYTES, decompressed
 
-SHEET, PARQUET = "xlsx", "Parquet"
-PARQUET_START, ZIP_START = b"PAR1\x15", b"PK\x03\x04"
+SHEET = "xlsx"
+PARQUET = "Parquet"
+PARQUET_START = b"PAR1\x15"
+ZIP_START = b"PK\x03\x04"
 CHUNK_BYTES = 1 << 20
 _PATIENCE = 50  # milliseconds
 _EXPORT = "not text. Export it as CSV, and `reductions convert` that"
@@ -85,14 +87,17 @@ def _gather(pieces: Iterator[bytes], descriptor: int, at_once: bool) -> Iterator
         events = waiting.poll(0 if at_once else _PATIENCE)
         return any(not flags & select.POLLNVAL for _, flags in events)
 
-    chunk, room = [], CHUNK_BYTES
+    chunk = []
+    room = CHUNK_BYTES
     for piece in pieces:
         while piece:
             chunk.append(piece[:room])
-            piece, room = piece[room:], room - len(chunk[-1])
+            piece = piece[room:]
+            room = room - len(chunk[-1])
             if not (room and has_more()):
                 yield b"".join(chunk)
-                chunk, room = [], CHUNK_BYTES
+                chunk = []
+                room = CHUNK_BYTES
     yield b"".join(chunk)
 
 

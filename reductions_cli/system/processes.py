@@ -35,7 +35,8 @@ class Output:
     """One output of a program. Only its first and last bytes stay in memory."""
 
     def __init__(self, sink: IO[bytes] | None = None, most: int = _MOST_DROPPED) -> None:
-        self._sink, self.most = sink, most
+        self._sink = sink
+        self.most = most
         self.head = self.tail = b""
         self.size = 0
 
@@ -106,8 +107,10 @@ def run_program(
             )
         except OSError as error:
             return ProgramOutcome(f"could not be started ({error.strerror})")
-        out, err = Output(sink, files.most_bytes) if sink else Output(), Output()
-        started, failure = time.monotonic(), None
+        out = Output(sink, files.most_bytes) if sink else Output()
+        err = Output()
+        started = time.monotonic()
+        failure = None
         for _ in stack.enter_context(closing(follow(process, out, err))):
             if stop.is_set():
                 raise Cancelled

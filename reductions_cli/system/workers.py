@@ -30,7 +30,8 @@ from reductions_cli.system.processes import (
 
 def serve(main: Callable[..., None]) -> None:
     """The worker's side: call `main` with each request's arguments."""
-    requests, replies = os.fdopen(os.dup(0), "rb"), os.dup(1)
+    requests = os.fdopen(os.dup(0), "rb")
+    replies = os.dup(1)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     for line in requests:
         arguments, output = json.loads(line)
@@ -43,7 +44,8 @@ def serve(main: Callable[..., None]) -> None:
 
 class _Worker:
     def __init__(self, launcher: Sequence[str], environment: dict[str, str]) -> None:
-        self.cleanup, pipe = ExitStack(), subprocess.PIPE
+        self.cleanup = ExitStack()
+        pipe = subprocess.PIPE
         self.process = start_process(
             [*launcher, "serve"], self.cleanup, stdin=pipe, stderr=pipe, env=environment, bufsize=0
         )
@@ -85,8 +87,11 @@ def run_in_worker(
         worker = _Worker(launcher, env)
         atexit.unregister(_end_idle_workers)
         atexit.register(_end_idle_workers)  # after the janitor's, so that it runs first
-    process, reply, errors = worker.process, Output(), Output()
-    started, failure = time.monotonic(), None
+    process = worker.process
+    reply = Output()
+    errors = Output()
+    started = time.monotonic()
+    failure = None
     assert process.stdin
     with ExitStack() as unless_done:
         unless_done.push(worker.cleanup)

@@ -82,7 +82,8 @@ class Choice(ListTask):
         return self.losses(labels, predictions)
 
     def loss_range(self, labels: Labels, predictions: Array) -> tuple[Floats, Floats]:
-        costs, starts = labels.target[:, AMOUNT], Lists.of_labels(labels).starts
+        costs = labels.target[:, AMOUNT]
+        starts = Lists.of_labels(labels).starts
         if is_log(labels):
             costs = np.nan_to_num(costs / labels.target[:, PROPENSITY])
         return np.minimum.reduceat(costs, starts), np.maximum.reduceat(costs, starts)

@@ -46,7 +46,8 @@ class Cost(Task):
         return np.asarray(np.nanargmin(labels.target, axis=1))
 
     def default_stages(self, context: Context) -> list[StageRequest]:
-        classes, gaps = len(self.stack.classes), self.stack.spec.classes_left_out
+        classes = len(self.stack.classes)
+        gaps = self.stack.spec.classes_left_out
         costs = None if context.labels is None else context.labels.target
         shared = costs is not None and has_common_offset(costs)
         # Costing samples a wide range of costs thinly, and comparing needs fewer rows than a mean.
@@ -60,7 +61,8 @@ class Cost(Task):
         return stage("oaa", relative=shared and not gaps)
 
     def candidate_stages(self, context: Context) -> list[StageRequest]:
-        classes, soft = len(self.stack.classes), context.soft
+        classes = len(self.stack.classes)
+        soft = context.soft
         by_class = soft and not self.stack.spec.classes_left_out
         paired = by_class and classes > 2 and tries_pairs(classes, context)
         return (

@@ -47,7 +47,8 @@ class Multiclass(Task):
         return stage("oaa", soft=True)
 
     def candidate_stages(self, context: Context) -> list[StageRequest]:
-        classes, soft = len(self.stack.classes), context.soft
+        classes = len(self.stack.classes)
+        soft = context.soft
         return (
             stage("oaa", soft=soft) * (classes <= MANY_CLASSES)
             + stage("pairs", soft=soft) * tries_pairs(classes, context)

@@ -58,7 +58,8 @@ class Multilabel(Task):
     def losses(self, labels: Labels, predictions: Array) -> Floats:
         """Micro F1 is a ratio of sums. Linearised, it has the same mean and the right variance."""
         hits, false, missed = self._counts(labels, predictions)
-        sizes, mistakes = 2 * hits + false + missed, false + missed
+        sizes = 2 * hits + false + missed
+        mistakes = false + missed
         size = sizes.mean() or 1
         loss = mistakes.mean() / size
         linearised: Floats = loss + (mistakes - loss * sizes) / size

@@ -39,7 +39,8 @@ class RankingTask(ListTask):
         return np.zeros(len(worst)), worst
 
     def metrics(self, labels: Labels, predictions: Array) -> dict[str, Any]:
-        lists, grades = Lists.of_labels(labels), labels.target[:, AMOUNT]
+        lists = Lists.of_labels(labels)
+        grades = labels.target[:, AMOUNT]
         each = ndcg(lists, gains(labels), predictions)
         found: dict[str, Any] = {"ndcg": float(each.mean()), "rows": len(labels)}
         if not (any_relevant := lists.sums(grades) > 0).all():  # each of the others counts as 1

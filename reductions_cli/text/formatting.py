@@ -120,7 +120,8 @@ def shortest(singles: Floats) -> Array:
     """Format with the fewest digits that read back as the same single-precision numbers."""
     usual = (np.abs(singles) > np.float32(_SMALLEST)) & (np.abs(singles) < 1e6)
     sizes = np.where(usual, np.abs(singles), np.float32(1))
-    gaps, exact = np.spacing(sizes).astype(np.float64), sizes.astype(np.float64)
+    gaps = np.spacing(sizes).astype(np.float64)
+    exact = sizes.astype(np.float64)
     # At most one number with this many decimals reads back. With one more, the nearest does.
     decimals = (-np.log10(gaps)).astype(np.int64)
     scaled = exact * _TENS[decimals]

@@ -72,7 +72,8 @@ def read_yaml(
 
     Scalars stay as typed unless `resolve`, under which YAML makes 010 eight and `no` false.
     """
-    name, text = display_name(path), bytearray()
+    name = display_name(path)
+    text = bytearray()
     for chunk in read_chunks(path):
         text += chunk
         if most_bytes and len(text) > most_bytes:
@@ -127,7 +128,8 @@ def _bare(info: types.Type, node: yaml.Node) -> Any:
 
 def _plain(at: Location, info: types.Type, key: str, resolve: bool = False) -> Any:
     """A node as plain values. A type with `Meta(extra={"read": function})` reads its own."""
-    node, bare = at.node, _bare(info, at.node)
+    node = at.node
+    bare = _bare(info, at.node)
     if isinstance(info, types.Metadata) and info.extra:
         return info.extra["read"](at)
     if not node.tag.startswith("tag:yaml.org,2002:") or "python" in node.tag or "\0" in node.value:
@@ -149,7 +151,8 @@ def _plain_mapping(at: Location, bare: Any, key: str, resolve: bool) -> dict[str
     fields = {field.name: field for field in getattr(bare, "fields", ())}
     values: dict[str, Any] = {}
     for name_node, node in at.node.value:
-        name_at, name = Location(at.file, name_node), name_node.value
+        name_at = Location(at.file, name_node)
+        name = name_node.value
         if not isinstance(name, str) or "\0" in name:
             raise name_at.error(f"a key in {key} is not plain text. Put quotes round it.")
         if fields and name not in fields:
@@ -181,11 +184,15 @@ def _located(message: str, plain: Any, kind: Any, root: Location) -> DataError:
             return str(error) == message
         return False
 
-    at, info, value, key = root, types.type_info(kind), plain, "the file"
+    at = root
+    info = types.type_info(kind)
+    value = plain
+    key = "the file"
     for field, index in re.findall(r"\.([\w-]+)|\[(\d+|\.\.\.)\]", message.rpartition("`$")[2]):
         bare = _bare(info, at.node)
         if field:
-            step, key = field, f"`{field}`"
+            step = field
+            key = f"`{field}`"
             info = next(each.type for each in bare.fields if each.name == field)
         elif index == "...":
             step = next(
@@ -193,10 +200,13 @@ def _located(message: str, plain: Any, kind: Any, root: Location) -> DataError:
             )
             info = bare.value_type
         else:
-            step, info = int(index), bare.item_type
-        at, value = at[step], value[step]
+            step = int(index)
+            info = bare.item_type
+        at = at[step]
+        value = value[step]
     if " - at `key`" in message:
-        info, key = _bare(info, at.node).key_type, f"each key of {key}"
+        info = _bare(info, at.node).key_type
+        key = f"each key of {key}"
     if isinstance(info, types.UnionType):
         info = info.types[0]
     described = getattr(info, "extra_json_schema", None) or {}

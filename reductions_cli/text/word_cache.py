@@ -35,10 +35,13 @@ def _slots(hashes: Array, bits: int) -> Ints:
 
 def distinct(parts: Sequence[Array]) -> tuple[Ints, Ints]:
     """Like np.unique's index and inverse, in order of first occurrence and without a sort."""
-    size, hashes = len(parts[0]), _hashes(parts)
+    size = len(parts[0])
+    hashes = _hashes(parts)
     bits = size.bit_length() + 1
-    table, twin = np.empty(1 << bits, np.int64), np.empty(size, np.int64)
-    waiting, waiting_parts = np.arange(size), parts
+    table = np.empty(1 << bits, np.int64)
+    twin = np.empty(size, np.int64)
+    waiting = np.arange(size)
+    waiting_parts = parts
     for _ in range(12):
         slots = _slots(hashes, bits)
         table[slots[::-1]] = waiting[::-1]
@@ -51,7 +54,8 @@ def distinct(parts: Sequence[Array]) -> tuple[Ints, Ints]:
             kinds = np.empty(size, np.int64)
             kinds[firsts] = np.arange(len(firsts))
             return firsts, kinds[twin]
-        waiting, hashes = waiting[differs], _stirred(hashes[differs])
+        waiting = waiting[differs]
+        hashes = _stirred(hashes[differs])
         waiting_parts = [part[differs] for part in waiting_parts]
     raise Unusual
 

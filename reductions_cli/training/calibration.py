@@ -15,7 +15,7 @@ from reductions_cli.data.matrix import Matrix
 from reductions_cli.decisions.f1_threshold import HeldOut
 from reductions_cli.learners.base import FeatureTable, Learner, Subproblem
 from reductions_cli.learners.jobs import Executor, Job, RetryPolicy
-from reductions_cli.prediction.model import UNION, TrainedModel, about_leaf
+from reductions_cli.model.trained import UNION, TrainedModel, about_leaf
 from reductions_cli.prediction.predictor import Predictor
 from reductions_cli.randomness import uniform
 
@@ -37,7 +37,8 @@ class Validator:
         if not self.table.height:
             return np.zeros(0)
         rows = np.sort(np.argsort(uniform(0, np.arange(self.table.height)))[:_SAMPLE])
-        parts, first = [], 0
+        parts = []
+        first = 0
         for block in self.table.blocks():
             parts.append(block.take(rows[(rows >= first) & (rows < first + len(block))] - first))
             first += len(block)
@@ -59,8 +60,11 @@ class Validator:
         folds = design.folds(count, 1, strata, uniform(1, np.arange(height)))
         if not folds:
             return {}
-        ((training, validation),), constants = folds, self.model.constants
-        rows, found, jobs = np.flatnonzero(validation), {}, []
+        ((training, validation),) = folds
+        constants = self.model.constants
+        rows = np.flatnonzero(validation)
+        found = {}
+        jobs = []
         held_design = design.take(rows)
         for leaf in leaves:
             answers = np.full(len(rows), constants.get(leaf, 0.0))
@@ -68,7 +72,8 @@ class Validator:
         for leaf, whole in self.subproblems([leaf for leaf in leaves if leaf not in constants]):
             found[leaf].yes[:] = np.bincount(whole.rows, whole.yes, height)[rows]
             kept = training[whole.rows]
-            yes, weights = whole.yes[kept], whole.weights[kept]
+            yes = whole.yes[kept]
+            weights = whole.weights[kept]
             if not yes.any() or yes.all():
                 found[leaf].predictions[:] = yes.any()
                 continue

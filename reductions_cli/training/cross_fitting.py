@@ -14,7 +14,7 @@ from reductions_cli.data.lists import Lists
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.learners.base import Learner
 from reductions_cli.learners.jobs import RetryPolicy
-from reductions_cli.prediction.model import TrainedModel
+from reductions_cli.model.trained import TrainedModel
 from reductions_cli.prediction.predictor import Predictor
 from reductions_cli.randomness import uniform
 from reductions_cli.reductions.doubly_robust import FOLDS
@@ -47,7 +47,8 @@ class CrossFitting:
         A group, or the copies of an example, share a fold. One with nothing outside it to learn
         from is left out.
         """
-        task, labels = task_of(given), data.labels
+        task = task_of(given)
+        labels = data.labels
         design = data.design_of_examples()
         units = np.arange(len(labels)) if design.units is None else design.units
         draws = uniform(self.seed, _FOLD_KEY, units)

@@ -17,8 +17,8 @@ from distributed import Client, KilledWorker, SchedulerPlugin, WorkerPlugin, get
 from reductions_cli import __version__, log
 from reductions_cli.errors import LearnerError, ReductionsError, UsageError, printable, show
 from reductions_cli.learners.base import FeatureTable, Learner
-from reductions_cli.learners.classifiers import JobResult
 from reductions_cli.learners.jobs import Job, RetryPolicy, RunJobs, run_job
+from reductions_cli.model.classifiers import JobResult
 from reductions_cli.system.files import scratch_folder
 from reductions_cli.system.startup import owns_process
 
@@ -35,14 +35,18 @@ class _FeaturesPlugin(WorkerPlugin):
     """
 
     def __init__(self, learner: Learner[Any, Any], table: FeatureTable, retry: RetryPolicy) -> None:
-        self._version, self._learner, self._retry = __version__, learner, retry
+        self._version = __version__
+        self._learner = learner
+        self._retry = retry
         self._files = learner.own_files()
         self._table: FeatureTable | None = replace(
             table, blocks=partial(iter, list(table.blocks()))
         )
 
     def setup(self, worker: Any) -> None:
-        self._lock, self._stop, self._cleanup = threading.Lock(), threading.Event(), ExitStack()
+        self._lock = threading.Lock()
+        self._stop = threading.Event()
+        self._cleanup = ExitStack()
         self._prepared: Any = None
 
     def teardown(self, worker: Any) -> None:
@@ -63,7 +67,8 @@ class _FeaturesPlugin(WorkerPlugin):
             if self._table and not self._stop.is_set():
                 folder = self._cleanup.enter_context(scratch_folder())
                 self._learner = self._learner.with_own_files(self._files, folder / "learner")
-                self._prepared, self._table = self._learner.prepare(self._table, folder), None
+                self._prepared = self._learner.prepare(self._table, folder)
+                self._table = None
         return run_job(self._learner, self._prepared, job, self._retry, self._stop)
 
 
@@ -71,7 +76,8 @@ class _CleanupPlugin(SchedulerPlugin):
     """Removes a run's features from the cluster when its client disconnects, even by kill -9."""
 
     def __init__(self, run: str, client: str) -> None:
-        self._run, self._client = run, client
+        self._run = run
+        self._client = client
 
     def remove_client(self, scheduler: Any, client: str) -> None:
         if client == self._client:
@@ -88,13 +94,15 @@ def _on_worker(run: str, job: Job) -> JobResult:
 
 class DaskPool:
     def __init__(self, client: Any, address: str) -> None:
-        self._client, self._address = client, address
+        self._client = client
+        self._address = address
 
     @contextmanager
     def open(
         self, learner: Learner[Any, Any], table: FeatureTable, retry: RetryPolicy
     ) -> Iterator[RunJobs]:
-        client, run = self._client, f"reductions-{secrets.token_hex(8)}"
+        client = self._client
+        run = f"reductions-{secrets.token_hex(8)}"
         features = _FeaturesPlugin(learner, table, retry)
         with self._as_learner_errors("sending the features"):
             client.register_plugin(_CleanupPlugin(run, client.id), name=run)

@@ -13,8 +13,8 @@ from reductions_cli.data.labels import Labels
 from reductions_cli.decisions.f1_threshold import fit_threshold
 from reductions_cli.errors import UsageError, count, show
 from reductions_cli.learners.base import Learner
-from reductions_cli.learners.classifiers import unpack
-from reductions_cli.prediction.model import TrainedModel
+from reductions_cli.model.classifiers import unpack
+from reductions_cli.model.trained import TrainedModel
 from reductions_cli.prediction.stored_rows import HOLDS_SUPPORT_VECTORS, holds_support_vectors
 from reductions_cli.reductions.effects import Effects
 from reductions_cli.reductions.stack import Stack, StageRequest

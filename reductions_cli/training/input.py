@@ -24,7 +24,10 @@ class TrainingInput(ABC):
         self, name: str, limits: Limits, stack: Stack, featurizer: Featurizer | None
     ) -> None:
         """`stack` has the problem, and the stages that the examples have been through."""
-        self.name, self.limits, self.stack, self.featurizer = name, limits, stack, featurizer
+        self.name = name
+        self.limits = limits
+        self.stack = stack
+        self.featurizer = featurizer
         self.depth = len(stack)  # training adds stages under those
 
     @abstractmethod

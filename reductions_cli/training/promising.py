@@ -15,8 +15,8 @@ from reductions_cli.decisions.promise import Promise
 from reductions_cli.decisions.promised import promised_rule
 from reductions_cli.errors import DataError, UsageError
 from reductions_cli.learners.base import Learner
+from reductions_cli.model.trained import TrainedModel
 from reductions_cli.prediction.calibrating import calibrated, check_unweighted
-from reductions_cli.prediction.model import TrainedModel
 from reductions_cli.prediction.predictor import Predictor
 from reductions_cli.randomness import uniform
 from reductions_cli.reductions.problems import TWO_CLASS, Problem
@@ -43,7 +43,8 @@ class _Stored(TrainingInput):
         self, given: TrainingInput, stack: Stack, data: TrainingSet, labels: Labels
     ) -> None:
         super().__init__(given.name, given.limits, stack, given.featurizer)
-        self._data, self._labels = data, labels
+        self._data = data
+        self._labels = labels
 
     def examples(self, vocabulary: Vocabulary, *, last: bool) -> Iterator[Examples]:
         vocabulary.numbers_of(names := self._data.names)
@@ -123,7 +124,8 @@ def _set_aside(
     data: TrainingSet, task: Task, asked: Promise, seed: int, name: str
 ) -> tuple[Labels, Labels, SamplingDesign]:
     """Return the examples to train on, those to calibrate on, and the latter's design."""
-    labels, size = data.labels, len(data.labels)
+    labels = data.labels
+    size = len(data.labels)
     design = data.design_of_examples()
     subsets = [np.ones(size, bool)]
     if asked.per_class:
@@ -133,9 +135,11 @@ def _set_aside(
         noun = "labelled rows"
         if design.units is not None:
             noun = "different labelled rows" if design.groups is None else "groups of like size"
-        of_each, there_are = "", "there are"
+        of_each = ""
+        there_are = "there are"
         if asked.per_class:
-            of_each, there_are = " of each class", "the rarest has"
+            of_each = " of each class"
+            there_are = "the rarest has"
         raise DataError(
             f"{name}: {asked.flags} needs at least {2 * asked.fewest_rows:,} {noun}{of_each}, "
             f"half of them to calibrate on, and {there_are} {fewest:,}. Give more, or promise less."

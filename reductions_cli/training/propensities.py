@@ -21,7 +21,8 @@ def estimate_propensities(
     given: TrainingInput, learner: Learner[Any, Any], how: Training
 ) -> Floats:
     """Each example's probability of its own action, which is its class."""
-    data, actions = TrainingSet(given, how.progress, last=False), len(given.stack.classes)
+    data = TrainingSet(given, how.progress, last=False)
+    actions = len(given.stack.classes)
     estimates: Floats = np.full(data.stored, 1 / actions)
     for rows, scores in cross_fitting(learner, how).scores(
         given.stack, stage("oaa", soft=True), data

@@ -42,7 +42,8 @@ class Cache:
     """A folder of entries, each named by a hash of its inputs and checked by a checksum."""
 
     def __init__(self, folder: Path, *, required: bool) -> None:
-        self.folder, self._required = folder, required
+        self.folder = folder
+        self._required = required
         self.reused = self.added = 0
 
     def get(self, key: str) -> bytes | None:

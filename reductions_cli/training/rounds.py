@@ -27,7 +27,9 @@ class Rounds:
         design: SamplingDesign,
         train: TrainLeaves,
     ) -> None:
-        self._subproblems, self._stack, self._train = subproblems, subproblems.stack, train
+        self._subproblems = subproblems
+        self._stack = subproblems.stack
+        self._train = train
         self._table = table
         self._positions = positions
         self._design = design
@@ -41,7 +43,8 @@ class Rounds:
         if depth == len(self._stack):
             self._predictions |= self._train(nodes)
             return
-        stage, labels = self._stack.stages[depth], partial(self._subproblems.labels, depth)
+        stage = self._stack.stages[depth]
+        labels = partial(self._subproblems.labels, depth)
         self._subproblems.fit(depth, nodes)
         if stage.adaptive and not depth:
             centres = partial(self._centres, labels(0)) if self._table.names else None
@@ -58,7 +61,8 @@ class Rounds:
 
         for branches in stage.rounds():
             trained += branches
-            is_observed, below = stage.sequential or len(trained) < stage.fanout, {}
+            is_observed = stage.sequential or len(trained) < stage.fanout
+            below = {}
             for node, branch in product(nodes, branches):
                 asked = nodes[node]
                 if is_observed:
@@ -96,11 +100,13 @@ class Rounds:
 
     def _centres(self, labels: Labels, classes: Ints) -> Floats:
         """Each class's mean features, on a common scale."""
-        table, size = self._table, len(self._stack.classes)
+        table = self._table
+        size = len(self._stack.classes)
         by_row = np.empty(table.height, np.int64)
         by_row[self._positions[labels.index]] = classes
         scaling = Scaling.measure(table.blocks, len(table.names))
-        sums, first = np.zeros((size, min(len(table.names), _MOST_AXES))), 0
+        sums = np.zeros((size, min(len(table.names), _MOST_AXES)))
+        first = 0
         for block in map(scaling.apply, table.blocks()):
             np.add.at(sums, (by_row[first + block.rows], block.columns % _MOST_AXES), block.values)
             first += len(block)

@@ -21,7 +21,8 @@ class Subproblems:
     def __init__(self, stack: Stack, data: TrainingSet) -> None:
         if stack.row_maker and not data.depth:
             data = data.with_rows_from(stack.row_maker)
-        self.stack, self.data = stack, data
+        self.stack = stack
+        self.data = data
         self._latest: dict[int, tuple[int, Labels]] = {}  # siblings are asked for in turn
         self._carried: Labels | None = None
 
@@ -88,7 +89,9 @@ def constant_answer(labels: Labels, has_features: bool) -> float | None:
 
 def as_subproblem(labels: Labels, positions: Ints, seed: int) -> Subproblem:
     """In an order that does not depend on the order in which the examples came."""
-    rows, yes, weights = positions[labels.index], labels.target, labels.weight
+    rows = positions[labels.index]
+    yes = labels.target
+    weights = labels.weight
     if (rows[1:] > rows[:-1]).all():
         return Subproblem(rows, yes, weights / weights.mean(), seed)
     # With as few copies as may be, since this is where a large file needs most memory.
@@ -96,6 +99,7 @@ def as_subproblem(labels: Labels, positions: Ints, seed: int) -> Subproblem:
     rows.sort()
     if (rows[1:] == rows[:-1]).any():
         order = np.lexsort([weights, yes, positions[labels.index]])
-    yes, weights = yes[order], weights[order]
+    yes = yes[order]
+    weights = weights[order]
     weights /= weights.mean()
     return Subproblem(rows, yes, weights, seed)

@@ -10,10 +10,10 @@ import numpy as np
 from reductions_cli.arrays import Floats, Ints
 from reductions_cli.data.sampling_design import INDEPENDENT
 from reductions_cli.learners.base import FeatureTable, Learner, Subproblem
-from reductions_cli.learners.classifiers import ClassifierStore, JobResult
 from reductions_cli.learners.jobs import Executor, Job, RetryPolicy, RunJobs
 from reductions_cli.log import Progress
-from reductions_cli.prediction.model import UNION, about_leaf
+from reductions_cli.model.classifiers import ClassifierStore, JobResult
+from reductions_cli.model.trained import UNION, about_leaf
 from reductions_cli.prediction.one_classifier import Union
 from reductions_cli.randomness import scramble
 from reductions_cli.system.startup import release_freed_memory
@@ -38,7 +38,10 @@ class Training:
 
 class Trainer:
     def __init__(self, plan: Subproblems, learner: Learner[Any, Any], how: Training) -> None:
-        self._plan, self._stack, self._learner, self._how = plan, plan.stack, learner, how
+        self._plan = plan
+        self._stack = plan.stack
+        self._learner = learner
+        self._how = how
         self.adaptive = any(stage.adaptive for stage in plan.stack.stages)
         how.progress.begin("preparing features")
         if self.adaptive:  # which rows its leaves will keep is not known yet
@@ -60,7 +63,8 @@ class Trainer:
         release_freed_memory()
         self.constants: dict[int, float] = {}
         self.classifiers = ClassifierStore()
-        self._table_key, self._schedule = b"", learner.schedule()
+        self._table_key = b""
+        self._schedule = learner.schedule()
 
     def train_each_leaf(self) -> None:
         self._key_table(self.table)
@@ -99,7 +103,8 @@ class Trainer:
             unsettled = [leaf for leaf in some if leaf not in self.constants]
             return self._train(run, self.subproblems(unsettled), asked)
 
-        predictions, labels = {}, partial(self._plan.labels, len(self._stack))
+        predictions = {}
+        labels = partial(self._plan.labels, len(self._stack))
         for result in self._schedule.run(leaves, labels, fit):
             self.classifiers.put(result.leaf, result.classifier)
             if result.answers is not None:
@@ -131,7 +136,9 @@ class Trainer:
         asked: Mapping[int, Ints | None] | None = None,
     ) -> Iterator[JobResult]:
         """Results in any order, from the cache where it has them."""
-        cache, keys, cached = self._how.cache, {}, ClassifierStore()
+        cache = self._how.cache
+        keys = {}
+        cached = ClassifierStore()
 
         def missing() -> Iterator[Job]:
             for leaf, subproblem in subproblems:

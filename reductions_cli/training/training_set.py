@@ -48,9 +48,12 @@ class TrainingSet:
         last: bool = True,
     ) -> None:
         """If it `validates`, any examples of --valid follow. Only the `last` uses a pipe up."""
-        self._name, self.limits, self.featurizer = given.name, given.limits, given.featurizer
+        self._name = given.name
+        self.limits = given.limits
+        self.featurizer = given.featurizer
         self.depth = given.depth  # the stages that the examples have been through
-        self._store, self._vocabulary = RowStore(), Vocabulary(ordered=ordered)
+        self._store = RowStore()
+        self._vocabulary = Vocabulary(ordered=ordered)
         self._keys = Growing()  # of a stream's rows
         self.stored = self.entries = 0
         progress.begin("reading")
@@ -74,7 +77,8 @@ class TrainingSet:
     def _add(
         self, parts: Iterable[Examples], held: "_GrowingLabels", progress: Progress
     ) -> list[tuple[int, SamplingDesign]]:
-        first, designs = self.stored, []
+        first = self.stored
+        designs = []
         for part in parts:
             assert part.labels is not None
             held.add(replace(part.labels, index=part.labels.index + first))
@@ -103,9 +107,14 @@ class TrainingSet:
 
     def with_rows_from(self, stage: RowMaker) -> "TrainingSet":
         """The new rows that a first stage makes from these lists, in a store of their own."""
-        made, names = copy.copy(self), self.names
-        made._store, made._vocabulary = RowStore(), Vocabulary(ordered=self._vocabulary.ordered)
-        made.stored, made.entries, parts, origins = 0, 0, [], []
+        made = copy.copy(self)
+        names = self.names
+        made._store = RowStore()
+        made._vocabulary = Vocabulary(ordered=self._vocabulary.ordered)
+        made.stored = 0
+        made.entries = 0
+        parts = []
+        origins = []
         for part in Lists.of_labels(self.labels).parts(ROWS_AT_ONCE):
             labels = self.labels.take(part)
             sources, new = stage.training_rows(labels)
@@ -116,7 +125,8 @@ class TrainingSet:
             parts.append(replace(new, index=new.index + made.stored))
             origins.append(labels.index[sources.first])
             made._store_rows(as_matrix(features.entries(made._vocabulary), made._vocabulary))
-        made.labels, rows = Labels.join(parts), np.concatenate(origins)
+        made.labels = Labels.join(parts)
+        rows = np.concatenate(origins)
         if not len(rows):
             raise DataError(
                 f"{self._name}: no list has two rows with different labels, so there is "
@@ -180,7 +190,8 @@ class TrainingSet:
 
     def _store_rows(self, matrix: Matrix) -> None:
         self._store.add(matrix)
-        self.stored, self.entries = self.stored + len(matrix), self.entries + len(matrix.values)
+        self.stored = self.stored + len(matrix)
+        self.entries = self.entries + len(matrix.values)
         if len(self._vocabulary) > (most := self.limits.features):
             raise DataError(
                 f"{self._name}: there are over {most:,} different features. Drop those "
@@ -214,7 +225,8 @@ class TrainingSet:
         names = [stored_names[column] for column in columns]
         design = self.design.take(indexes)
         words = WordWeights.fit(bags[columns], rows_with[columns], len(trained))
-        arranged, digest = RowStore(), hashlib.sha256(bytes([abilities.scale, abilities.centre]))
+        arranged = RowStore()
+        digest = hashlib.sha256(bytes([abilities.scale, abilities.centre]))
         digest.update(design.fingerprint())
         for block in self.features(indexes, [every[column] for column in columns]):
             digest.update(arranged.add(block) + block.lengths.tobytes())

@@ -10,11 +10,11 @@ import pytest
 from shell import sh, sh_json
 from toy import AWK, toy_lines, write_toy
 
-from reductions_cli.io.filtering import reduce_lines
-from reductions_cli.io.labels.options import LabelOptions
-from reductions_cli.io.source import Source
+from reductions_cli.datasets.label_options import LabelOptions
+from reductions_cli.formats.source import Source
 from reductions_cli.reductions.stack import StageRequest
 from reductions_cli.system import opening
+from reductions_cli.workflows.reduce import reduce_lines
 
 PIPES = [
     ("weighted", "reduce costing train.vw"),

@@ -7,7 +7,7 @@ import pytest
 from shell import run
 from toy import write_toy
 
-from reductions_cli.io.model_file import load_model, save_model
+from reductions_cli.formats.model_file import load_model, save_model
 from reductions_cli.system import archives
 
 

@@ -10,14 +10,14 @@ from toy import write_toy
 
 from reductions_cli.data.labels import UNSEEN, Labels
 from reductions_cli.data.sampling_design import INDEPENDENT
+from reductions_cli.datasets.label_options import LabelOptions
 from reductions_cli.errors import DataError
 from reductions_cli.evaluation.intervals import mean_of, mean_over_seeds, rate_of
 from reductions_cli.evaluation.labelled import LabelledPredictions
 from reductions_cli.evaluation.metrics import evaluate
-from reductions_cli.io.labels.options import LabelOptions
-from reductions_cli.io.predictions_file import read_predictions_file
-from reductions_cli.io.source import Source
+from reductions_cli.formats.source import Source
 from reductions_cli.reductions.problems import Problem
+from reductions_cli.workflows.evaluate_predictions import read_predictions_file
 
 
 def scored(examples, predictions, **reading):

@@ -18,7 +18,7 @@ from reductions_cli.errors import DataError
 from reductions_cli.features.embedding import embedder, store
 from reductions_cli.features.embedding.encoder import Encoder
 from reductions_cli.features.embedding.files import DEFAULT_ENCODER, read_encoder
-from reductions_cli.io.model_file import load_model
+from reductions_cli.formats.model_file import load_model
 
 WORDS = {
     "animal": "dog cat horse sheep tiger rabbit wolf goat",

@@ -11,7 +11,7 @@ from huggingface_hub import constants
 from shell import sh
 
 from reductions_cli.features.embedding import embedder
-from reductions_cli.io.tables.schema_file import load_schema
+from reductions_cli.formats.schema_file import load_schema
 
 CONVERT = "reductions convert texts.csv --label y --embed message --save-schema s.yaml"
 FIRST, OTHER = (3, 0), (0, 2)  # the vectors of the token "first", and of any other

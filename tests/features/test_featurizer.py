@@ -9,12 +9,12 @@ import numpy as np
 import pyarrow as pa
 import pytest
 
+from reductions_cli.datasets.table import TableDataset
 from reductions_cli.errors import BadLine
 from reductions_cli.features.cells import listed, read_duration
 from reductions_cli.features.featurizer import Featurizer
 from reductions_cli.features.schema import Schema
-from reductions_cli.io.source import Source
-from reductions_cli.io.tables.dataset import TableDataset
+from reductions_cli.formats.source import Source
 
 WORDS = ["good", "Bad", "so-so", "50%", "naïve", "日本語", "wow!", "x" * 50, "a", "\U0001f600"]
 START = datetime(2021, 3, 4, 5, 6, 7)

@@ -5,9 +5,9 @@ from pathlib import Path
 import numpy as np
 
 import reductions_cli
-from reductions_cli.io.example_reader import predict_labelled
-from reductions_cli.io.model_file import load_model
-from reductions_cli.io.source import Source
+from reductions_cli.evaluation.on_dataset import predict_labelled
+from reductions_cli.formats.model_file import load_model
+from reductions_cli.formats.source import Source
 
 
 def write(name, lines):

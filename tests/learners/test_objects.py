@@ -26,7 +26,7 @@ from reductions_cli.data.matrix import Matrix
 from reductions_cli.errors import LearnerError, UsageError
 from reductions_cli.learners.base import Call, FeatureTable, Subproblem
 from reductions_cli.learners.catalog import learner_of_model, learner_to_train, learner_words
-from reductions_cli.learners.classifiers import ClassifierStore, pack, stored, unpack
+from reductions_cli.model.classifiers import ClassifierStore, pack, stored, unpack
 
 CALL = Call("a test", threading.Event())
 

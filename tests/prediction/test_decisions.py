@@ -8,7 +8,7 @@ from customers import PLANS, QUICKLY, column, customers, rows_of, write_table
 from shell import SAMPLES, sh, sh_json
 
 import reductions_cli
-from reductions_cli.io.tables.joining import csv_cell, csv_cells
+from reductions_cli.formats.predictions.csv_cells import csv_cell, csv_cells
 from reductions_cli.prediction import predictor
 
 BILLS = "--label churn --amount bill --action-cost 20"

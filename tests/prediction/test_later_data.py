@@ -11,7 +11,7 @@ from shell import sh
 
 import reductions_cli
 from reductions_cli.features.dates import DAY, date_features, features_of_date, same_season
-from reductions_cli.io.tables.schema_file import load_schema
+from reductions_cli.formats.schema_file import load_schema
 
 PRICES = np.array([50, 55, 60, 85, 90, 115, 160, 190, 105, 70, 50, 75])
 

@@ -9,11 +9,11 @@ from shell import FORMATS, sh
 
 from reductions_cli import log
 from reductions_cli.data.vocabulary import Vocabulary
+from reductions_cli.datasets.label_options import LabelOptions
+from reductions_cli.datasets.model_input import ExampleReader
+from reductions_cli.datasets.plain_input import open_examples
 from reductions_cli.errors import DataError, UsageError
-from reductions_cli.io.example_reader import ExampleReader
-from reductions_cli.io.examples import open_examples
-from reductions_cli.io.labels.options import LabelOptions
-from reductions_cli.io.source import Source
+from reductions_cli.formats.source import Source
 from reductions_cli.reductions.problems import Problem
 
 MODEL = FORMATS / "examples" / "v2.filter-tree.model"

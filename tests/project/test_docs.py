@@ -158,9 +158,9 @@ def test_the_files_that_the_architecture_names_exist():
         ("reductions.base", "Reduction"),
         ("tasks.logs", "LogTask"),
         ("decisions.base", "DecisionRule"),
-        ("io.labels.codec", "LabelCodec"),
-        ("io.labels.answers", "AnswerCodec"),
-        ("io.dataset", "Dataset"),
+        ("datasets.label_codecs.base", "LabelCodec"),
+        ("formats.predictions.codecs", "AnswerCodec"),
+        ("datasets.base", "Dataset"),
         ("learners.base", "Learner"),
     ],
 )

@@ -4,7 +4,7 @@ import dataclasses
 
 import pytest
 
-from reductions_cli.io.labels.registry import CODECS
+from reductions_cli.datasets.label_codecs.registry import CODECS
 from reductions_cli.reductions.problem_spec import ProblemSpec
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.registry import REDUCTIONS

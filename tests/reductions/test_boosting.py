@@ -9,7 +9,7 @@ from fitting import Fitted, rows, write
 from known import outcomes
 from shell import run, sh
 
-from reductions_cli.io.model_file import load_model
+from reductions_cli.formats.model_file import load_model
 from reductions_cli.reductions.problem_spec import ProblemSpec
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.stack import Stack, StageRequest

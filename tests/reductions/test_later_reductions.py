@@ -12,23 +12,24 @@ from toy import write_toy
 
 from reductions_cli.data.labels import Labels
 from reductions_cli.data.vocabulary import Vocabulary
+from reductions_cli.datasets.label_options import LabelOptions
+from reductions_cli.datasets.model_input import ExampleReader
+from reductions_cli.datasets.model_labels import ModelLabels
+from reductions_cli.datasets.plain_input import open_examples
 from reductions_cli.errors import DataError, UsageError
 from reductions_cli.evaluation.labelled import LabelledPredictions
 from reductions_cli.evaluation.metrics import evaluate
 from reductions_cli.evaluation.off_policy import reliability_warning
-from reductions_cli.io.cost_rule import cost_rule
-from reductions_cli.io.example_reader import ExampleReader
-from reductions_cli.io.examples import open_examples
-from reductions_cli.io.labels.for_model import ModelLabels
-from reductions_cli.io.labels.options import LabelOptions
-from reductions_cli.io.source import Source
-from reductions_cli.learners.base import Abilities, LearnerRecord
-from reductions_cli.prediction.model import TrainedModel
+from reductions_cli.formats.source import Source
+from reductions_cli.learners.base import Abilities
+from reductions_cli.model.learner_record import LearnerRecord
+from reductions_cli.model.trained import TrainedModel
 from reductions_cli.reductions.problem_spec import ProblemSpec
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.stack import Stack
 from reductions_cli.tasks.registry import task_of
 from reductions_cli.training.plan import default_stages
+from reductions_cli.workflows.cost_matrix_rule import cost_rule
 
 
 def test_weighted_all_pairs_shares_each_rise_in_cost_among_the_classes_below_it():

@@ -9,10 +9,10 @@ from shell import sh, sh_json
 from toy import AWK, NAMES, write_toy
 
 from reductions_cli.data.labels import Labels
-from reductions_cli.io.example_reader import ExampleReader
-from reductions_cli.io.examples import open_examples
-from reductions_cli.io.labels.options import LabelOptions
-from reductions_cli.io.source import Source
+from reductions_cli.datasets.label_options import LabelOptions
+from reductions_cli.datasets.model_input import ExampleReader
+from reductions_cli.datasets.plain_input import open_examples
+from reductions_cli.formats.source import Source
 from reductions_cli.learners.builtin.mixture import DefaultLearner
 from reductions_cli.prediction.predictor import Predictor
 from reductions_cli.reductions.problems import Problem

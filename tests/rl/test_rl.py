@@ -11,10 +11,10 @@ import pytest
 import yaml
 from shell import FORMATS, ROOT, sh, sh_json
 
-from reductions_cli.io.examples import open_examples
-from reductions_cli.io.labels.options import LabelOptions
-from reductions_cli.io.model_file import model_bytes
-from reductions_cli.io.source import Source
+from reductions_cli.datasets.label_options import LabelOptions
+from reductions_cli.datasets.plain_input import open_examples
+from reductions_cli.formats.model_file import model_bytes
+from reductions_cli.formats.source import Source
 from reductions_cli.learners.builtin.mixture import DefaultLearner
 from reductions_cli.prediction.predictor import Predictor
 from reductions_cli.reductions.stack import StageRequest

@@ -11,7 +11,7 @@ from shell import FORMATS, sh, sh_json
 from toy import write_noting_awk, write_toy
 
 from reductions_cli.errors import ReductionsError
-from reductions_cli.io.source import Source
+from reductions_cli.formats.source import Source
 from reductions_cli.learners.jobs import RetryPolicy
 from reductions_cli.limits import Limits
 from reductions_cli.log import Progress

@@ -11,16 +11,16 @@ from fitting import Fitted, rows, write
 from shell import sh
 from toy import write_learner, write_toy
 
+from reductions_cli.datasets.label_options import LabelOptions
+from reductions_cli.datasets.plain_input import open_examples
+from reductions_cli.datasets.training_input import open_training
 from reductions_cli.errors import DataError, UsageError
-from reductions_cli.io.example_reader import predict_labelled
-from reductions_cli.io.examples import open_examples
-from reductions_cli.io.labels.options import LabelOptions
-from reductions_cli.io.source import Source
-from reductions_cli.io.training_input import open_training
+from reductions_cli.evaluation.on_dataset import predict_labelled
+from reductions_cli.formats.source import Source
 from reductions_cli.learners.builtin.mixture import DefaultLearner
 from reductions_cli.learners.catalog import find_learner
-from reductions_cli.learners.classifiers import unpack
 from reductions_cli.log import Progress
+from reductions_cli.model.classifiers import unpack
 from reductions_cli.prediction.predictor import Predictor
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.stack import StageRequest

@@ -9,10 +9,10 @@ from shell import sh, sh_json
 
 import reductions_cli
 from reductions_cli.data.lists import AMOUNT, Lists
-from reductions_cli.io.examples import open_examples
-from reductions_cli.io.labels.options import LabelOptions
-from reductions_cli.io.source import Source
-from reductions_cli.io.vw.features import parse_features
+from reductions_cli.datasets.label_options import LabelOptions
+from reductions_cli.datasets.plain_input import open_examples
+from reductions_cli.formats.source import Source
+from reductions_cli.formats.vw.features import parse_features
 
 YES_OR_NO = "--learner liblinear --learner-args '-s 2'"
 LINEAR = "--learner default:linear"

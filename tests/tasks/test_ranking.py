@@ -11,10 +11,10 @@ from sklearn.metrics import ndcg_score, roc_auc_score
 import reductions_cli
 from reductions_cli.data.labels import Labels
 from reductions_cli.data.lists import Lists
-from reductions_cli.io.examples import open_examples
-from reductions_cli.io.labels.options import LabelOptions
-from reductions_cli.io.source import Source
-from reductions_cli.io.training_input import open_training
+from reductions_cli.datasets.label_options import LabelOptions
+from reductions_cli.datasets.plain_input import open_examples
+from reductions_cli.datasets.training_input import open_training
+from reductions_cli.formats.source import Source
 from reductions_cli.learners.catalog import learner_to_train
 from reductions_cli.log import Progress
 from reductions_cli.reductions.list_losses import gains, misordered

@@ -33,7 +33,9 @@ _UNKNOWN_LETTERS = 0.4  # of a text, from which its embedding says little
 _UNKNOWN_TEXTS = 0.05  # of a batch, from which there is a warning
 _DECIMALS = 5  # so that VW lines hold the same vector in little room
 _MANY_TEXTS = 100  # at once, from which progress is shown
-_FIRST_REPORT, _LONGEST_SILENCE = 3, 30  # seconds
+# seconds
+_FIRST_REPORT = 3
+_LONGEST_SILENCE = 30
 
 
 @dataclass(frozen=True)
@@ -66,14 +68,17 @@ class Embedder:
         )
         self._characters = max(_CHARACTERS_READ, _LONGEST_TOKEN * settings.tokens)
         self.length = self._encoder.length
-        self._encoded, self._seconds, self._next_report = 0, 0.0, float(_FIRST_REPORT)
+        self._encoded = 0
+        self._seconds = 0.0
+        self._next_report = float(_FIRST_REPORT)
 
     def vectors(self, texts: Sequence[str]) -> Floats:
         """A row for each text. An empty one's is zeros."""
         texts = [
             text.strip()[: self._characters].encode(errors="replace").decode() for text in texts
         ]
-        keys, resources = list(map(key_of, texts)), _resources.get()
+        keys = list(map(key_of, texts))
+        resources = _resources.get()
         wanted = {key: text for key, text in zip(keys, texts, strict=True) if text}
         self._warn_of_unknown_script(list(wanted.values()))
         file = resources.cache and VectorFile(resources.cache / self._cache_name)
@@ -107,17 +112,20 @@ class Embedder:
             )
 
     def _encode(self, texts: dict[bytes, str], jobs: int) -> Iterator[tuple[bytes, bytes]]:
-        keys, last = list(texts), time.monotonic()
+        keys = list(texts)
+        last = time.monotonic()
         for indexes, vectors in self._encoder.encode(list(texts.values()), jobs):
             yield from zip(
                 (keys[at] for at in indexes), map(np.ndarray.tobytes, vectors), strict=True
             )
             if len(keys) >= _MANY_TEXTS:
-                before, last = last, time.monotonic()
+                before = last
+                last = time.monotonic()
                 self._advance(len(indexes), last - before)
 
     def _advance(self, texts: int, seconds: float) -> None:
-        self._encoded, self._seconds = self._encoded + texts, self._seconds + seconds
+        self._encoded = self._encoded + texts
+        self._seconds = self._seconds + seconds
         if self._seconds >= self._next_report:
             self._next_report = self._seconds + min(self._seconds, _LONGEST_SILENCE)
             rate = self._encoded / self._seconds

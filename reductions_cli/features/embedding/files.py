@@ -16,7 +16,8 @@ DEFAULT_ENCODER = "Xenova/all-MiniLM-L6-v2"
 _REVISIONS = {DEFAULT_ENCODER: "751bff37182d3f1213fa05d7196b954e230abad9"}
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 _COMMIT = re.compile(r"[0-9a-f]{40}")
-_TOKENIZER, _NETWORK = "tokenizer.json", "onnx/model.onnx"
+_TOKENIZER = "tokenizer.json"
+_NETWORK = "onnx/model.onnx"
 
 
 class EncoderFiles(NamedTuple):

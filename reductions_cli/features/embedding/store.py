@@ -19,7 +19,8 @@ def key_of(text: str) -> bytes:
 
 class RecentVectors:
     def __init__(self) -> None:
-        self._vectors, self._lock = OrderedDict[bytes, bytes](), threading.Lock()
+        self._vectors = OrderedDict[bytes, bytes]()
+        self._lock = threading.Lock()
 
     def get(self, keys: Sequence[bytes]) -> dict[bytes, bytes]:
         with self._lock:

@@ -102,6 +102,11 @@ class PilotSettings:
 
 
 NOISY = NoisyLabelSettings()
-VALIDATION, TABLE, TREES = ValidationSettings(), TableSettings(), TreeSettings()
-LINEAR, NEWTON, STACKING = LinearSettings(), NewtonSettings(), StackingSettings()
-KERNEL, PILOTS = KernelSettings(), PilotSettings()
+VALIDATION = ValidationSettings()
+TABLE = TableSettings()
+TREES = TreeSettings()
+LINEAR = LinearSettings()
+NEWTON = NewtonSettings()
+STACKING = StackingSettings()
+KERNEL = KernelSettings()
+PILOTS = PilotSettings()

@@ -82,9 +82,13 @@ class KernelFit:
         # A rare label must be among the first rows too.
         firsts = np.unique(is_yes[order], return_index=True)[1]
         order = np.concatenate([order[firsts], np.delete(order, firsts)])[: VALIDATION.large]
-        self._table, self._sample, self._clock, self._order = table, sample, clock, order
+        self._table = table
+        self._sample = sample
+        self._clock = clock
+        self._order = order
         self._points = squashed(table[sample.rows[order]])
-        self._labels, self._weights = sample.labels[order], sample.weights[order]
+        self._labels = sample.labels[order]
+        self._weights = sample.weights[order]
         self._variance = float(self._points.var(axis=0, dtype=np.float64).sum()) or 1.0
 
     def solve(
@@ -116,13 +120,15 @@ class KernelFit:
         if start:
             margins = np.where(self._labels > 0.5, np.inf, -np.inf)
             margins[start.support] = 0
-        (rows, targets, costs), steps = self._inside(margins), 0
+        (rows, targets, costs) = self._inside(margins)
+        steps = 0
         while True:
             self._clock.check()
             system = basis.gram(points[rows])
             system[np.diag_indices(len(rows))] += 1 / np.clip(setting.c * costs, 1e-12, 1e6)
             factor = cholesky(system.T, lower=True, overwrite_a=True, check_finite=False)
-            coefficients, steps = cho_solve((factor, True), targets, check_finite=False), steps + 1
+            coefficients = cho_solve((factor, True), targets, check_finite=False)
+            steps = steps + 1
             margins = basis.margins(points[:size], points[rows], coefficients)
             found = self._inside(margins)
             is_last = size == len(points) or len(found[0]) == KERNEL.most_vectors
@@ -138,7 +144,8 @@ class KernelFit:
                     return None
                 if is_last:
                     break
-                size, steps = min(len(points), 2 * size), 0
+                size = min(len(points), 2 * size)
+                steps = 0
                 found = self._inside(basis.margins(points[:size], points[rows], coefficients))
             if len(found[0]):
                 rows, targets, costs = found
@@ -159,7 +166,8 @@ class KernelFit:
     def _inside(self, margins: Floats) -> tuple[Ints, Floats, Floats]:
         """Those of the first rows that are inside the margin, with their targets and weights."""
         labels = self._labels[: len(margins)]
-        yes, no = labels * (margins < 1), (1 - labels) * (margins > -1)
+        yes = labels * (margins < 1)
+        no = (1 - labels) * (margins > -1)
         rows = np.flatnonzero(yes + no)[: KERNEL.most_vectors]
         return rows, (yes - no)[rows] / (yes + no)[rows], self._weights[rows] * (yes + no)[rows]
 

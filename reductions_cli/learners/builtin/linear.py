@@ -59,10 +59,15 @@ class LinearFit:
         clock: Clock,
     ) -> None:
         """With no `penalty`, validation chooses it, and the `scale`."""
-        self._values, self._sample, self._clock = table.take(sample.rows), sample, clock
-        self._is_sparse, self._words, self._places = table.is_sparse, table.words, table.places
+        self._values = table.take(sample.rows)
+        self._sample = sample
+        self._clock = clock
+        self._is_sparse = table.is_sparse
+        self._words = table.words
+        self._places = table.places
         self._is_given = penalty is not None
-        self.penalty, self.scale = 1.0 if penalty is None else max(penalty, 1e-6), scale
+        self.penalty = 1.0 if penalty is None else max(penalty, 1e-6)
+        self.scale = scale
         self._start: Floats | None = None
         self._least = np.inf
         self._logits: Floats = np.zeros(0)
@@ -100,23 +105,30 @@ class LinearFit:
         return normalised_rows(values) if scale == Scale.NORMALISED else values
 
     def _validate(self, penalties: list[float], scale: Scale) -> None:
-        values, sample, fits = self._scaled(self._values, scale), self._sample, []
+        values = self._scaled(self._values, scale)
+        sample = self._sample
+        fits = []
         for fold in sample.folds:
             # Few coefficients are settled long before the rows run out.
             step = 1 if self._is_sparse else 1 + len(sample) // VALIDATION.large
             rows = np.flatnonzero(fold.training)[::step]
             fit = Logistic(values[rows], sample.labels[rows], sample.weights[rows], self._clock)
             fits.append((fit, values[fold.validation]))
-        least, failures = np.inf, 0
+        least = np.inf
+        failures = 0
         for penalty in penalties:
             logits = np.concatenate([linear_logits(held, fit.fit(penalty)) for fit, held in fits])
             if (loss := sample.held_out_loss(logits)) < least * 0.999:
-                least, failures = loss, 0
+                least = loss
+                failures = 0
             elif ((failures := failures + 1) >= 2 or loss > 1.02 * least) and penalty < 10:
                 break
             if loss < self._least * 0.999:
-                self._least, self.penalty, self.scale = loss, penalty, scale
-                self._logits, self._start = logits, fits[0][0].coefficients
+                self._least = loss
+                self.penalty = penalty
+                self.scale = scale
+                self._logits = logits
+                self._start = fits[0][0].coefficients
 
     @property
     def has_chosen(self) -> bool:
@@ -129,7 +141,8 @@ class LinearFit:
         return pack_linear(coefficients, self.scale == Scale.NORMALISED, columns), columns
 
     def _final(self) -> Floats:
-        sample, training = self._sample, self._sample.training
+        sample = self._sample
+        training = self._sample.training
         if not self._is_given:
             self.held_out_logits  # noqa: B018
         is_ample = (
@@ -166,7 +179,8 @@ class Linear:
         numbers = np.frombuffer(packed, "<f4").astype(np.float64)
         if len(numbers) < 2 or not np.isfinite(numbers).all():
             raise ValueError("its coefficients are not numbers")
-        self.normalises, self._coefficients = bool(numbers[0]), numbers[1:]
+        self.normalises = bool(numbers[0])
+        self._coefficients = numbers[1:]
         self.width = len(self._coefficients) - 1 if columns is None else len(columns)
         self._columns = None if columns is None else np.flatnonzero(np.append(columns, True))
         if self._columns is not None and len(self._columns) != len(self._coefficients):

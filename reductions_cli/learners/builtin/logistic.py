@@ -18,7 +18,9 @@ class Logistic:
     def __init__(self, values: Any, labels: Floats, weights: Floats, clock: Clock) -> None:
         self._is_dense = isinstance(values, np.ndarray)
         self._values = values.astype(np.float64) if self._is_dense else values
-        self._labels, self._weights, self._clock = labels, weights, clock
+        self._labels = labels
+        self._weights = weights
+        self._clock = clock
         self.coefficients: Floats = np.zeros(values.shape[1] + 1)
         rate = (weights @ labels + 0.5) / (weights.sum() + 1)
         self.coefficients[-1] = np.log(rate / (1 - rate))
@@ -73,9 +75,11 @@ class Logistic:
             gradient = gradient + penalties * self.coefficients
             curvature = self._weights * probabilities * (1 - probabilities)
             step = self._solve(curvature, penalties, gradient)
-            change, before = linear_logits(self._values, step), least
+            change = linear_logits(self._values, step)
+            before = least
             least, best = _line_search(partial(objective, logits, change, step), least)
-            self.coefficients, logits = self.coefficients - best * step, logits - best * change
+            self.coefficients = self.coefficients - best * step
+            logits = logits - best * change
             if not least < before * (1 - tolerance):
                 break
         return self.coefficients
@@ -116,11 +120,13 @@ class Logistic:
 
 def _line_search(objective: Callable[[float], float], start: float) -> tuple[float, float]:
     """The least value found, and its step length. On separable rows Newton's step falls short."""
-    least, best = start, 0.0
+    least = start
+    best = 0.0
     for length in (1, 1.5, 2.25, 3.4):
         if not (value := objective(length)) < least:
             break
-        least, best = value, length
+        least = value
+        best = length
     for halvings in () if best else range(1, 12):
         if (value := objective(0.5**halvings)) < least:
             return value, 0.5**halvings

@@ -42,8 +42,11 @@ class MemoryTable:
             )
             parts = whole.values, whole.columns, whole.starts
             self.values = csr_matrix(parts, shape=(table.height, width))
-        self.is_sparse, self.design = width > TABLE.widest_dense, table.design
-        self.words, self._table, self._settings = table.words, table, settings
+        self.is_sparse = width > TABLE.widest_dense
+        self.design = table.design
+        self.words = table.words
+        self._table = table
+        self._settings = settings
         self._shared: Binned | None = None
         self._lock = threading.Lock()
 
@@ -103,7 +106,8 @@ class MemoryTable:
         """
         columns = None
         if self.is_sparse:
-            common, rare = self.common, self._rare
+            common = self.common
+            rare = self._rare
             columns = common | rare
             most_common = max(TABLE.most_common, self.values.shape[0])
             if self.has_many_weak or common.sum() > most_common:
@@ -158,7 +162,9 @@ class Binned:
         settings: dict[str, Any],
         score: Floats | None = None,
     ) -> None:
-        self._rows, self.columns, self._lock = rows, columns, threading.Lock()
+        self._rows = rows
+        self.columns = columns
+        self._lock = threading.Lock()
         self._values = values if columns is None else values[:, np.flatnonzero(columns)]
         if score is not None:
             self._values = with_column(self._values, score)

@@ -23,7 +23,6 @@ from reductions_cli.learners.base import (
     FeatureTable,
     Files,
     Learner,
-    LearnerRecord,
     PredictTogether,
     Schedule,
     Subproblem,
@@ -40,6 +39,7 @@ from reductions_cli.learners.builtin.pilots import Pilots, SharedChoices
 from reductions_cli.learners.builtin.row_predictor import Mixture, Part, RowPredictor
 from reductions_cli.learners.builtin.soft_examples import Clock, SoftExamples, probability
 from reductions_cli.learners.builtin.trees import SETTINGS, Trees
+from reductions_cli.model.learner_record import LearnerRecord
 
 _REVISION = 6  # of the way of fitting, so that a cache does not serve an older one
 
@@ -68,7 +68,8 @@ class DefaultLearner(Learner[MemoryTable, Mixture]):
         leaf = max(1, round(NOISY.rows_in_leaf * math.sqrt(examples)))
         trees = {"num_leaves": NOISY.leaves, "learning_rate": NOISY.rate, "min_data_in_leaf": leaf}
         trees["lambda_l2"] = NOISY.penalty * examples
-        suited, settings = copy.copy(self), {name: str(value) for name, value in trees.items()}
+        suited = copy.copy(self)
+        settings = {name: str(value) for name, value in trees.items()}
         suited._members = [
             member._replace(
                 given=settings | member.given,
@@ -99,8 +100,10 @@ class DefaultLearner(Learner[MemoryTable, Mixture]):
         return MemoryTable(table, SETTINGS | self._members[0].of_trees)
 
     def fit(self, table: MemoryTable, subproblem: Subproblem, call: Call) -> Files:
-        name, shared = self.record.name, SharedChoices.of(subproblem)
-        clock, found = Clock(name, call), dict[str, Any]()
+        name = self.record.name
+        shared = SharedChoices.of(subproblem)
+        clock = Clock(name, call)
+        found = dict[str, Any]()
         files: dict[str, bytes] = {}
         try:
             for number, member in enumerate(self._members):

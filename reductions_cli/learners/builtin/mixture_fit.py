@@ -32,8 +32,11 @@ class MixtureFit:
         clock: Clock,
     ) -> None:
         given = self._given = member.given
-        self._table, self._sample, self._member = table, sample, member
-        self._shared, self._clock = shared, clock
+        self._table = table
+        self._sample = sample
+        self._member = member
+        self._shared = shared
+        self._clock = clock
         self._validates = "num_iterations" not in given
         penalty = float(given["penalty"]) if "penalty" in given else shared.penalty
         self._linear = LinearFit(table, sample, penalty, shared.scale, clock)
@@ -51,7 +54,9 @@ class MixtureFit:
         return TreeFit(self._table, self._sample, self._member, self._score, self._clock)
 
     def files(self) -> Files:
-        sample, found, asked = self._sample, self.found, self._member.shares
+        sample = self._sample
+        found = self.found
+        asked = self._member.shares
         files: dict[str, bytes] = {}
         shares = asked or self._choose_shares()
         if "trees" in shares and not self._trees.can_split:
@@ -71,7 +76,8 @@ class MixtureFit:
         if not shares:
             only_bias = np.append(np.zeros(self._table.values.shape[1]), sample.constant_logit)
             files["linear"] = pack_linear(only_bias)
-            shares, found["validated"] = {"linear": 1}, (0, 0)
+            shares = {"linear": 1}
+            found["validated"] = (0, 0)
         elif held_out is not None:
             found["validated"] = astuple(sample.validate(held_out))
         return files | {"shares": json.dumps(shares).encode()}
@@ -87,7 +93,8 @@ class MixtureFit:
         if self._sample.is_perfect(self._linear.held_out_logits) or not self._trees.can_split:
             return {"linear": 1}
         losses = self._losses(self._trees.held_out_logits, self._linear.held_out_logits)
-        share, self.found["losses"] = PILOTS.shares[int(np.argmin(losses))], losses
+        share = PILOTS.shares[int(np.argmin(losses))]
+        self.found["losses"] = losses
         return {part: n for part, n in (("trees", 1 - share), ("linear", share)) if n}
 
     def _losses(self, logits: Floats, others: Floats) -> list[float]:
@@ -119,7 +126,8 @@ class MixtureFit:
 
     def _with_kernel(self, held_out: Floats) -> tuple[float, Machine, Floats] | None:
         """A kernel's share and machine, and the mixture's held-out log-odds, if it gains."""
-        sample, setting = self._sample, self._shared.kernel
+        sample = self._sample
+        setting = self._shared.kernel
         if (
             self._shared.without_kernel
             or "kernel" in self._given
@@ -146,10 +154,12 @@ class MixtureFit:
         return share, machine, held_out + share * (own - held_out)
 
     def _packed(self, shares: Shares) -> dict[str, bytes]:
-        files, columns = {}, {}
+        files = {}
+        columns = {}
         if "trees" in shares:
             finely = not self._shared.many and "learning_rate" not in self._given
-            files["trees"], columns["trees"] = self._trees.text(finely), self._trees.columns
+            files["trees"] = self._trees.text(finely)
+            columns["trees"] = self._trees.columns
             if self._score:
                 files["score"], columns["score"] = self._score.packed()
         if "linear" in shares:

@@ -13,7 +13,7 @@ from reductions_cli.learners.base import FitLeaves, LabelsOf, Schedule, Subprobl
 from reductions_cli.learners.builtin.constants import KERNEL, PILOTS
 from reductions_cli.learners.builtin.kernel import KernelSetting
 from reductions_cli.learners.builtin.linear import Scale
-from reductions_cli.learners.classifiers import Files, JobResult, unpack
+from reductions_cli.model.classifiers import Files, JobResult, unpack
 
 
 @dataclass(frozen=True)

@@ -22,7 +22,9 @@ from reductions_cli.learners.builtin.trees import Trees
 Part = Trees | Linear | Kernel | FourierKernel
 Mixture = list[tuple[float, Part]]  # each part, after its share
 _MOST_DENSE_WEIGHTS = 1 << 24  # 64 MB
-_RAW_SCORE, _FLOAT32 = 1, 0  # as LightGBM's c_api.h numbers them
+# as LightGBM's c_api.h numbers them
+_RAW_SCORE = 1
+_FLOAT32 = 0
 
 
 class RowPredictor:
@@ -37,7 +39,8 @@ class RowPredictor:
             for number, (share, part) in enumerate(mixture)
         ]
         self._layers = max((own.count(kind) for own in kinds for kind in own), default=1)
-        self._width, self._count = width, self._layers * len(mixtures)
+        self._width = width
+        self._count = self._layers * len(mixtures)
         kernels = [(at, share, p) for at, share, p in parts if isinstance(p, Kernel)]
         self._kernels: list[StackedKernels | StackedFourierKernels] = [
             StackedKernels([each for each in kernels if each[2].gamma == gamma], self._count)
@@ -60,7 +63,8 @@ class RowPredictor:
 
     def __call__(self, matrix: Matrix) -> Floats:
         logits = np.zeros((len(matrix), self._count))
-        starts, values = matrix.starts.tolist(), matrix.values.astype(np.float32)
+        starts = matrix.starts.tolist()
+        values = matrix.values.astype(np.float32)
         for row, own in enumerate(logits):
             entries = slice(starts[row], starts[row + 1])
             self._add_logits(own, matrix.columns[entries], values[entries])
@@ -87,14 +91,18 @@ class _StackedLinear:
     def __init__(self, parts: Sequence[tuple[int, float, Linear]], count: int) -> None:
         from scipy.sparse import csr_matrix
 
-        width, self._normalises = parts[0][2].width, parts[0][2].normalises
+        width = parts[0][2].width
+        self._normalises = parts[0][2].normalises
         # As in `Linear.logits`, a wide table is summed in single precision.
         kind = np.float32 if width > TABLE.widest_dense else np.float64
-        self._count, self._shares, self._biases = count, np.zeros(count), np.zeros(count, kind)
+        self._count = count
+        self._shares = np.zeros(count)
+        self._biases = np.zeros(count, kind)
         entries = []
         for at, share, part in parts:
             coefficients = part.coefficients()
-            self._shares[at], self._biases[at] = share, coefficients[-1]
+            self._shares[at] = share
+            self._biases[at] = coefficients[-1]
             used = np.flatnonzero(coefficients[:-1]).astype(np.int32)
             entries.append((coefficients[used], used, np.full(len(used), at, np.int32)))
         weights, *places = map(np.concatenate, zip(*entries, strict=True))
@@ -116,9 +124,12 @@ class _RowTrees:
     """LightGBM's C interface for single rows. Its Python one takes far longer than the trees."""
 
     def __init__(self, trees: Trees) -> None:
-        self._trees, self._library = trees, lightgbm_module().basic._LIB
-        self._lock, self._row = threading.Lock(), np.zeros(trees.booster.num_feature(), np.float32)
-        self._logit, handle = ctypes.c_double(), ctypes.c_void_p()
+        self._trees = trees
+        self._library = lightgbm_module().basic._LIB
+        self._lock = threading.Lock()
+        self._row = np.zeros(trees.booster.num_feature(), np.float32)
+        self._logit = ctypes.c_double()
+        handle = ctypes.c_void_p()
         if self._library.LGBM_BoosterPredictForMatSingleRowFastInit(
             trees.booster._handle,
             _RAW_SCORE,
@@ -131,7 +142,8 @@ class _RowTrees:
         ):
             raise self._failure()
         weakref.finalize(self, self._library.LGBM_FastConfigFree, handle).atexit = False
-        row, count = ctypes.c_void_p(self._row.ctypes.data), ctypes.c_int64()
+        row = ctypes.c_void_p(self._row.ctypes.data)
+        count = ctypes.c_int64()
         self._arguments = handle, row, ctypes.byref(count), ctypes.byref(self._logit)
 
     def logit(self, row: Floats, score: float) -> float:
@@ -139,7 +151,8 @@ class _RowTrees:
         columns = self._trees.columns
         with self._lock:
             if self._trees.score:
-                self._row[:-1], self._row[-1] = row[columns], score
+                self._row[:-1] = row[columns]
+                self._row[-1] = score
             else:
                 self._row[:] = row if columns is None else row[columns]
             if self._library.LGBM_BoosterPredictForMatSingleRowFast(*self._arguments):

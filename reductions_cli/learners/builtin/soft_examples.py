@@ -105,7 +105,8 @@ class SoftExamples:
 
     def validate(self, logits: Floats) -> Validated:
         """Compare answers for each fold's rows with the best constant."""
-        labels, weights = self.labels[self.held], self.weights[self.held]
+        labels = self.labels[self.held]
+        weights = self.weights[self.held]
         constant, own = (
             weights * (probability(each) - labels) ** 2
             for each in (np.full(len(labels), self.constant_logit), logits)
@@ -128,7 +129,9 @@ class Clock:
     """Work in this process cannot be killed, so it asks between steps whether to go on."""
 
     def __init__(self, learner: str, call: Call) -> None:
-        self._learner, self._call, self._started = learner, call, time.monotonic()
+        self._learner = learner
+        self._call = call
+        self._started = time.monotonic()
 
     def check(self) -> None:
         call = self._call

@@ -19,8 +19,11 @@ class RareScore:
     def __init__(
         self, table: MemoryTable, sample: SoftExamples, penalty: float, clock: Clock
     ) -> None:
-        self._values, self._rare = table.take(sample.rows), ~table.common
-        self._sample, self._penalty, self._clock = sample, penalty, clock
+        self._values = table.take(sample.rows)
+        self._rare = ~table.common
+        self._sample = sample
+        self._penalty = penalty
+        self._clock = clock
         draws = uniform(sample.seed, STACKING.folds, sample.rows)
         folds = sample.design.assign_folds(STACKING.folds, sample.labels, draws)
         # A score that had seen its row's label would seem better to the trees than it is.
@@ -31,7 +34,8 @@ class RareScore:
 
     def _fit(self, rows: Bools) -> Floats:
         """The common features are fitted too, so that the rare ones do not stand in for them."""
-        labels, weights = self._sample.labels[rows], self._sample.weights[rows]
+        labels = self._sample.labels[rows]
+        weights = self._sample.weights[rows]
         if not rows.any():
             return np.zeros(len(self._rare) + 1)
         coefficients = Logistic(self._values[rows], labels, weights, self._clock).fit(self._penalty)

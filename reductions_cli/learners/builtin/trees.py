@@ -48,8 +48,11 @@ class TreeFit:
         score: RareScore | None,
         clock: Clock,
     ) -> None:
-        self._table, self._sample, self._clock = table, sample, clock
-        given, self._fewest = member.of_trees, member.fewest_trees
+        self._table = table
+        self._sample = sample
+        self._clock = clock
+        given = member.of_trees
+        self._fewest = member.fewest_trees
         self._folds = [] if "num_iterations" in given else sample.folds
 
         def binned(training: Bools) -> Binned:
@@ -117,7 +120,8 @@ class TreeFit:
         return booster
 
     def _best_count(self, boosters: list["Booster"]) -> int:
-        best, least = 0, np.inf
+        best = 0
+        least = np.inf
         # Smaller steps need more of them.
         pace = min(1, max(0.25, float(self._settings["learning_rate"]) / SETTINGS["learning_rate"]))
         # One yes or no more or less would change the held-out loss by far more than this.
@@ -132,7 +136,8 @@ class TreeFit:
                 continue
             loss = sum(booster.eval_valid()[0][2] for booster in boosters)
             if loss < least * (1 - 0.001 * pace) - least_gain:
-                best, least = trees, loss
+                best = trees
+                least = loss
             if trees - best >= TREES.patience / pace:
                 break
         return max(best, 1)

@@ -31,7 +31,8 @@ def fill(command: Sequence[str], values: Mapping[str, str], args: Words = ()) ->
 def merge_args(defaults: Words, given: Words) -> Words:
     """The user's flags, after those defaults that they do not replace."""
     replaced = {_flag_name(word) for word in given} - {None}
-    kept, dropping = [], False
+    kept = []
+    dropping = False
     for word in defaults:
         if (name := _flag_name(word)) is not None:
             dropping = name in replaced

@@ -18,16 +18,20 @@ from reductions_cli.text import formatting
 _WEIGHT_DIGITS = 7
 _WEIGHTS_PER_WRITE = 16_384
 _BYTES_PER_WRITE = 1 << 20
-_MOST_HELD, _BYTES_PER_OBJECT = 16 << 20, 48
+_MOST_HELD = 16 << 20
+_BYTES_PER_OBJECT = 48
 _GAP = b"\0"  # stands for a weight
 
 
 class FormattedTable:
     def __init__(self, spec: Spec, table: FeatureTable, folder: Path) -> None:
         self.format = FORMATS[spec.format](spec, table.names)
-        self.height, self.width, self.folder = table.height, len(table.names), folder
+        self.height = table.height
+        self.width = len(table.names)
+        self.folder = folder
         self.test_name = f"test.{self.format.suffix}"
-        self._weights, self._inline = spec.weights, spec.weights == "inline"
+        self._weights = spec.weights
+        self._inline = spec.weights == "inline"
         self._rows = Store()
         held: list[bytes] = []
         size = 0

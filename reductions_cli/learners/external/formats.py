@@ -30,7 +30,8 @@ class Format(ABC):
     before_weight = b" "
 
     def __init__(self, spec: Spec, names: Sequence[bytes]) -> None:
-        self.spec, self.names = spec, names
+        self.spec = spec
+        self.names = names
         self.labels = [label.encode() for label in spec.labels]
         # Scaled values need few digits. Raw ones may be dates or identifiers.
         self._digits = 6 if spec.scale and spec.centre else 15
@@ -53,7 +54,8 @@ class Format(ABC):
         return formatting.significant(values, self._digits)
 
     def _dense_rows(self, matrix: Matrix, before: bytes, after: bytes) -> list[bytes]:
-        width, rows = len(self.names), []
+        width = len(self.names)
+        rows = []
         step = max(1, _DENSE_CELLS // width)
         for first in range(0, len(matrix), step):
             part = matrix.take(np.arange(first, min(first + step, len(matrix))))
@@ -85,7 +87,8 @@ class Vw(Format):
 
 
 class Libsvm(Format):
-    suffix, before_weight = "libsvm", b":"
+    suffix = "libsvm"
+    before_weight = b":"
 
     def __init__(self, spec: Spec, names: Sequence[bytes]) -> None:
         super().__init__(spec, names)
@@ -100,7 +103,8 @@ class Libsvm(Format):
 
 
 class Csv(Format):
-    suffix, before_weight = "csv", b","
+    suffix = "csv"
+    before_weight = b","
 
     def rows(self, matrix: Matrix) -> list[bytes]:
         if len(self.names) > _WIDEST_DENSE:

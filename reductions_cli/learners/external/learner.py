@@ -16,15 +16,7 @@ import numpy as np
 
 from reductions_cli.arrays import Floats, Ints
 from reductions_cli.errors import DataError, LearnerError, UsageError, printable, show
-from reductions_cli.learners.base import (
-    Abilities,
-    Call,
-    FeatureTable,
-    Files,
-    Learner,
-    LearnerRecord,
-    Subproblem,
-)
+from reductions_cli.learners.base import Abilities, Call, FeatureTable, Files, Learner, Subproblem
 from reductions_cli.learners.external.command_lines import (
     fill,
     merge_args,
@@ -38,6 +30,7 @@ from reductions_cli.learners.external.output import BadPredictions, read_predict
 from reductions_cli.learners.external.runs import Run, fresh_run
 from reductions_cli.learners.external.spec import Spec, Words, uses
 from reductions_cli.learners.objects.names import is_from_elsewhere, module_files
+from reductions_cli.model.learner_record import LearnerRecord
 from reductions_cli.system.files import scratch_folder, stamps
 from reductions_cli.system.processes import Redirects
 from reductions_cli.system.scripts import scripts_of
@@ -64,7 +57,8 @@ class ExternalLearner(Learner[FormattedTable, Files]):
                 raise UsageError(
                     f"{spec.name} cannot take {show(found[0])} in --learner-args: {reason}."
                 )
-        self._here, self._given_args = str(here.absolute()), args
+        self._here = str(here.absolute())
+        self._given_args = args
         spec = replace(spec, variant=variant or spec.variant)
         if spec.weighted_variants is not None and spec.variant not in spec.weighted_variants:
             spec = replace(spec, weights="none")
@@ -162,7 +156,8 @@ class ExternalLearner(Learner[FormattedTable, Files]):
 
     def fingerprint(self) -> str:
         """Return a cache key from the settings, and each file that training or predicting uses."""
-        spec, templates = self.spec, (self.spec.train, self.spec.predict)
+        spec = self.spec
+        templates = (self.spec.train, self.spec.predict)
         commands = [self._command(template, {}) for template in templates]
         launchers = [with_program(spec, template, self._here) or () for template in templates]
         named = []
@@ -209,7 +204,8 @@ class ExternalLearner(Learner[FormattedTable, Files]):
     def predict(
         self, table: FormattedTable, classifier: Files, call: Call, rows: Ints | None = None
     ) -> Floats:
-        spec, height = self.spec, table.height if rows is None else len(rows)
+        spec = self.spec
+        height = table.height if rows is None else len(rows)
         if 0 < height < spec.min_test_rows:
             rows = np.arange(height) if rows is None else rows
             padded = np.pad(rows, (0, spec.min_test_rows - height), "edge")
@@ -220,7 +216,8 @@ class ExternalLearner(Learner[FormattedTable, Files]):
                     f"the model is damaged: it holds a stray file, {printable(stray[0])}."
                 )
             _write_files(classifier, run.folder)
-            test, predictions = run.folder / table.test_name, run.folder / "predictions"
+            test = run.folder / table.test_name
+            predictions = run.folder / "predictions"
             if rows is not None:
                 table.write_test(test, rows)
             elif call.keep:

@@ -55,11 +55,14 @@ def _only_numbers(text: bytes, spec: Spec) -> Floats | None:
 def _value(line: str, column: int, spec: Spec) -> float:
     label = None
     if spec.answer_pattern and (found := re.search(spec.answer_pattern, line)):
-        word, label = found["answer"] or "", found.groupdict().get("label")
+        word = found["answer"] or ""
+        label = found.groupdict().get("label")
     else:
         words = line.split()
         if words[0].startswith(FASTTEXT_LABEL) and spec.output == "probability":
-            label, column = words[0], 1  # the likeliest label comes first
+            # the likeliest label comes first
+            label = words[0]
+            column = 1
         word = words[column] if column < len(words) else line
     if spec.output == "label":
         return float(_is_yes(word, spec))

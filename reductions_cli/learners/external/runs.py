@@ -17,7 +17,8 @@ from reductions_cli.system.files import NO_ROOM, check_room
 from reductions_cli.system.processes import ProgramOutcome, Redirects, run_program
 from reductions_cli.system.workers import run_in_worker
 
-_FIRST_LINES, _LAST_LINES = 4, 10
+_FIRST_LINES = 4
+_LAST_LINES = 10
 # Scratch folders that have filled. The call that finds one full then removes its files, which
 # would hide from the calls beside it that theirs were cut short.
 _filled: dict[Path, OSError] = {}
@@ -25,7 +26,9 @@ _filled: dict[Path, OSError] = {}
 
 class Run:
     def __init__(self, spec: Spec, call: Call, folder: Path) -> None:
-        self.folder, self._spec, self._call = folder, spec, call
+        self.folder = folder
+        self._spec = spec
+        self._call = call
         self._inside = folder if spec.relative_paths else None
         self._command = ""
         self._outcome = ProgramOutcome(None)

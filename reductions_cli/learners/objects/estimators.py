@@ -53,7 +53,8 @@ def seed_and_silence(estimator: Any, seed: int) -> None:
         has_settings = hasattr(part, "get_params")
         own = part.get_params() if has_settings else getattr(part, "__dict__", {})
         chosen = {name for name, value in own.items() if value is not None}
-        packages, settings = _packages_of_bases(part), dict[str, Any]()
+        packages = _packages_of_bases(part)
+        settings = dict[str, Any]()
         takes_seed = "random_state" in own or "catboost" in packages
         if takes_seed and not chosen & {"random_state", "random_seed", "seed"}:
             settings["random_state"] = seed

@@ -9,7 +9,7 @@ from typing import Any
 
 from reductions_cli.errors import DataError, LearnerError, printable
 from reductions_cli.learners import sklearn_file
-from reductions_cli.learners.classifiers import Files, LiveClassifier
+from reductions_cli.model.classifiers import Files, LiveClassifier
 
 _MEMBER = "model"  # as the sklearn preset's, whose models it can read
 

@@ -18,13 +18,13 @@ from reductions_cli.learners.base import (
     FeatureTable,
     Files,
     Learner,
-    LearnerRecord,
     PredictTogether,
     Subproblem,
 )
 from reductions_cli.learners.objects import estimators
 from reductions_cli.learners.objects.fitted import FittedObject, cause
 from reductions_cli.learners.objects.names import read_settings
+from reductions_cli.model.learner_record import LearnerRecord
 
 CONTRACT = "Python object"
 _CELLS_AT_ONCE = 1 << 24  # of a sparse table, made dense to be predicted
@@ -35,7 +35,9 @@ class ObjectTable:
     """The features in memory. Each call gets a copy, which a classifier may overwrite."""
 
     def __init__(self, matrix: Matrix, width: int) -> None:
-        self._matrix, self.height, self.width = matrix, len(matrix), width
+        self._matrix = matrix
+        self.height = len(matrix)
+        self.width = width
         self.entries = len(matrix.values)
 
     @cached_property
@@ -58,7 +60,8 @@ class ObjectPredictor(Learner[ObjectTable, FittedObject]):
 
     def __init__(self, record: LearnerRecord, trusted: Iterable[Any] = ()) -> None:
         """The packages of the `trusted` objects or classes join scikit-learn."""
-        self.record, self.abilities = record, Abilities(False, False)
+        self.record = record
+        self.abilities = Abilities(False, False)
         parts = (
             part
             for each in trusted
@@ -93,7 +96,8 @@ class ObjectPredictor(Learner[ObjectTable, FittedObject]):
         return partial(self._predict_together, [*map(self.load, classifiers.values())], len(names))
 
     def _predict_together(self, fitted: list[FittedObject], width: int, matrix: Matrix) -> Floats:
-        table, rows = ObjectTable(matrix, width), np.arange(len(matrix))
+        table = ObjectTable(matrix, width)
+        rows = np.arange(len(matrix))
         with self._reporting("the new rows"):
             answers = [_answers(table, each, rows) for each in fitted]
         return np.reshape(answers, (len(fitted), len(rows)))
@@ -101,7 +105,8 @@ class ObjectPredictor(Learner[ObjectTable, FittedObject]):
     @contextmanager
     def _reporting(self, about: str, timeout: float | None = None) -> Iterator[None]:
         """Code in this process cannot be stopped, so a timeout is noticed only afterwards."""
-        started, whose = time.monotonic(), f"on {about}, {printable(self.record.name)}"
+        started = time.monotonic()
+        whose = f"on {about}, {printable(self.record.name)}"
         try:
             yield
         except Exception as error:
@@ -127,7 +132,8 @@ class ObjectLearner(ObjectPredictor):
             own = estimator() if isinstance(estimator, type) else estimators.clone(estimator)
             if args:
                 estimators.set_settings(own, read_settings(args))
-            self._estimator, self._weights_keyword = own, estimators.weights_keyword(own)
+            self._estimator = own
+            self._weights_keyword = estimators.weights_keyword(own)
             parts = estimators.parts_of(own)
         except Exception as error:
             raise LearnerError(f"{name} cannot be copied and set up: {cause(error)}") from error
@@ -143,7 +149,8 @@ class ObjectLearner(ObjectPredictor):
             raise UsageError(f"{name} is a regressor. Give a classifier, even for amounts.")
 
     def fit(self, table: ObjectTable, subproblem: Subproblem, call: Call) -> Files:
-        weights, keyword = subproblem.weights, self._weights_keyword
+        weights = subproblem.weights
+        keyword = self._weights_keyword
         weighted = {keyword: weights.copy()} if keyword and np.ptp(weights) else {}
         with self._reporting(call.about, call.timeout):
             classifier = estimators.clone(self._estimator)

@@ -1,0 +1,77 @@
+"""A lookup gives the index of a class, or says why a label is none of the classes."""
+
+import re
+from collections.abc import Sequence
+
+from reductions_cli.data.classes import class_key, polarity
+from reductions_cli.data.labels import UNSEEN
+from reductions_cli.errors import BadLine, listing, show
+from reductions_cli.reductions.problems import TWO_CLASS
+from reductions_cli.reductions.stack import Stack
+
+
+def third_label(name: str, two: Sequence[str]) -> BadLine:
+    remedy = "For many classes, put `ecoc` first, or give --task multiclass and `predict --scores`."
+    if any(re.fullmatch(r"0?\.\d*[1-9]\d*", label) for label in (name, *two)):
+        remedy = (
+            "For a fraction p, give the example twice: as 1 with weight p, and as 0 with 1 - p."
+        )
+    return BadLine(
+        f"{show(name)} is a third label, after {show(two[0])} and {show(two[1])}. {remedy}"
+    )
+
+
+class KnownClasses:
+    """The lookup of training labels, in which any other class is an error."""
+
+    strict = True
+
+    def __init__(self, stack: Stack) -> None:
+        self._stack = stack
+        self._by_key = {class_key(name): index for index, name in enumerate(stack.classes)}
+        self._by_spelling: dict[str, int] = {}
+
+    def __call__(self, name: str) -> int:
+        if name not in self._by_spelling:
+            if class_key(name) in self._by_key:
+                self._by_spelling[name] = self._by_key[class_key(name)]
+            elif self._stack.problem in TWO_CLASS:
+                third, *two = self._stack.spec.as_written([name, *self._stack.classes])
+                raise third_label(third, two)
+            else:
+                stray, *known = self._stack.spec.as_written([name, *self._stack.classes])
+                raise BadLine(
+                    f"class {show(stray)} is not among {listing(known)}. "
+                    "Give --classes a range (0..9) or every name (cat,dog), or leave it out."
+                )
+        return self._by_spelling[name]
+
+
+class ModelClasses:
+    """The lookup of test labels, in which a class that the model does not know is UNSEEN."""
+
+    strict = False
+    looks_up = "labels"
+
+    def __init__(self, stack: Stack) -> None:
+        self._stack = stack
+        self.indexes = {class_key(name): index for index, name in enumerate(stack.classes)}
+        self._spelled_as: dict[int, str] = {}
+        self.unseen: dict[str, None] = {}
+
+    def __call__(self, name: str) -> int:
+        key = class_key(name)
+        index = self.indexes.get(key, UNSEEN)
+        if index == UNSEEN and self._stack.problem in TWO_CLASS:
+            # A model trained on -1 and 1 can be judged on 0 and 1, but not on all three.
+            meanings = [polarity(known) for known in self._stack.classes]
+            if polarity(name) is not None and set(meanings) == {False, True}:
+                index = meanings.index(polarity(name))
+        if index == UNSEEN:
+            self.unseen[name] = None
+        elif self._spelled_as.setdefault(index, key) != key:
+            raise BadLine(
+                f"the {self.looks_up} {self._spelled_as[index]} and {key} would both be class "
+                f"{self._stack.classes[index]}. Spell the two classes one way each."
+            )
+        return index

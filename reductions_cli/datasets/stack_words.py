@@ -1,0 +1,85 @@
+"""Stage requests from the words of a filter or of --stack, with any code file read."""
+
+import os
+import re
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import Any
+
+from reductions_cli.datasets.label_options import LabelOptions
+from reductions_cli.errors import UsageError, show
+from reductions_cli.formats.code_file import read_code_file
+from reductions_cli.reductions.base import Option
+from reductions_cli.reductions.codes import NAMES
+from reductions_cli.reductions.grammar import STAGES, options_of, parse_stages
+from reductions_cli.reductions.problems import Problem
+from reductions_cli.reductions.stack import StageRequest
+
+# What the user can say about the labels: to a filter, to train, or inside --stack.
+LABEL_OPTIONS = (
+    Option(
+        "classes",
+        str,
+        None,
+        "The classes, which saves a first pass: 26 (for 1 to 26), 0..9 or cat,dog,fox.",
+    ),
+    Option("positive", str, None, "Which of two named classes counts as yes."),
+    Option(
+        "task",
+        str,
+        None,
+        "The problem, where the labels and the stack do not tell it.",
+        choices=tuple(map(str, Problem)),
+    ),
+    Option("balanced", bool, None, "Weight the examples so that every class counts the same."),
+    Option(
+        "cost_cap",
+        float,
+        None,
+        "Learn from costs at most this far above their example's least. Default: only extreme "
+        "costs are capped. inf keeps them all.",
+        above=0,
+    ),
+)
+
+
+def label_options(given: Mapping[str, Any], base: LabelOptions | None = None) -> LabelOptions:
+    """`base`, with those of `LABEL_OPTIONS` that are in `given`."""
+    said = {each.name: each.check(given.get(each.name)) for each in LABEL_OPTIONS}
+    said["balanced"] = said["balanced"] or None
+    said |= {"task": said["task"] and Problem(said["task"]), "partial": given.get("partial")}
+    return replace(base or LabelOptions(), **{k: v for k, v in said.items() if v is not None})
+
+
+def requests_from(word: str, given: Mapping[str, Any], seed: int = 0) -> list[StageRequest]:
+    settings = {name: given.get(name) for name in options_of(word)}
+    if settings["seed"] is None:
+        settings["seed"] = seed
+    for name, option in options_of(word).items():
+        option.check(settings[name])
+    if (code := settings.get("code")) is not None:
+        settings["code"] = _code(code)
+    return [StageRequest(name, settings) for name in STAGES[word]]
+
+
+def _code(choice: str) -> str:
+    if choice in NAMES or re.fullmatch(r"[01]+(,[01]+)*", choice):
+        return choice
+    if not os.path.exists(choice):
+        raise UsageError(
+            f"--code is {show(choice)}, which is not a file, nor one of {', '.join(NAMES)}."
+        )
+    return read_code_file(choice)
+
+
+def parse_stack(
+    text: str | None, options: LabelOptions, seed: int
+) -> tuple[list[StageRequest] | None, LabelOptions]:
+    """The stages in `text`, if there is one, and `options` with what they say about the labels."""
+    if text is None:
+        return None, options
+    requests = []
+    for word, given in parse_stages(text, LABEL_OPTIONS):
+        requests += requests_from(word, given, seed)
+        options = label_options(given, options)
+    return requests, options

@@ -1,0 +1,202 @@
+"""Reading a reduced stream, which grep, sed, sort and shuf may have been through."""
+
+import re
+import zlib
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from reductions_cli import log
+from reductions_cli.data.design_features import split_design
+from reductions_cli.data.examples import Examples
+from reductions_cli.data.labels import Labels
+from reductions_cli.data.spans import taken
+from reductions_cli.data.vocabulary import Vocabulary
+from reductions_cli.datasets.base import Dataset
+from reductions_cli.datasets.labelled_input import LabelledBatch, LabelledInput
+from reductions_cli.errors import BadLine, DataError, show
+from reductions_cli.formats import stream_header
+from reductions_cli.formats.batch import Batch
+from reductions_cli.formats.source import Source, count_lines
+from reductions_cli.formats.vw.fast_features import read_matrix
+from reductions_cli.formats.vw.fast_labels import read_classes
+from reductions_cli.formats.vw.labels import read_each
+from reductions_cli.formats.vw.lines import CONTROL, Block
+from reductions_cli.reductions.stack import as_printed
+
+# The label and weight; the subproblem; and the source row with the features, which copies share.
+_EXAMPLE = re.compile(rb"^([^|'\n]*)'((?:\d+/)+)r(\d{1,18}[ \t]*\|.*)", re.MULTILINE)
+_SIGN_OF_STREAM = re.compile(rb"\s*(?:'@(?:reductions/|end,)|-?1 (?:\S+ )?'(?:\d+/)+r\d+ \|)")
+_HEADER = re.compile(rb"^[ \t]*(" + re.escape(stream_header.HEADER) + rb".*)", re.MULTILINE)
+_COMMENTS = re.compile(rb"(?:[ \t]*(?:#[^|\n]*)?\n)*")
+_YES = {"1": True, "+1": True, "-1": False, "0": False}
+
+
+def looks_reduced(dataset: Dataset) -> bool:
+    for block in dataset.blocks(last=False) if isinstance(dataset, Source) else ():
+        comments = _COMMENTS.match(block.text)
+        if comments and comments.end() < len(block.text):
+            return bool(_SIGN_OF_STREAM.match(block.text, comments.end()))
+    return False
+
+
+def find_header(source: Source) -> bytes | None:
+    for block in source.blocks(last=False):
+        if stream_header.HEADER in block.text and (found := _HEADER.search(block.text)):
+            return found[1].strip()
+    return None
+
+
+class StreamExamples(LabelledInput):
+    def __init__(self, source: Source, header: bytes, *, partial: bool) -> None:
+        self.source = source
+        self._header = header
+        self._partial = partial
+        try:
+            stack, featurizer = stream_header.parse_header(header, source.limits.subproblems)
+        except BadLine as fault:
+            raise DataError(f"{source.name}: {fault}") from fault
+        super().__init__(source, stack, featurizer)
+        self._shape = self.stack.shape  # as it is now: stages may be added under it
+        self._nodes: dict[bytes, int] = {}
+        self._headers = 0
+        self._promised: int | None = None
+
+    @property
+    def ended(self) -> bool:
+        """Whether the latest reading met the end line."""
+        return self._promised is not None
+
+    def batches(self, *, last: bool) -> Iterator[LabelledBatch]:
+        self._headers = 0
+        self._promised = None
+        found = 0
+        for block in self.source.blocks(last=last):
+            batch = self._read(self._split(block))
+            found += len(batch.labels)
+            yield batch
+        if not (self.ended or self._partial):
+            raise DataError(
+                f"{self.source.name}: the stream stops after {found:,} examples with no end line, "
+                "so an earlier stage failed or the pipe was cut. If you cut it on purpose, "
+                "add --partial."
+            )
+        if last:
+            self.source.report_skipped()
+        if last and self._promised not in (None, found):
+            log.warn(f"the stream had {self._promised:,} examples, and now has {found:,}.")
+
+    def examples(self, vocabulary: Vocabulary, *, last: bool) -> Iterator[Examples]:
+        """A row's features are read once, however many copies of it the stream holds."""
+        indexes: dict[int, int] = {}
+        skipped: list[int] = []  # indexes whose features were bad
+        for batch, labels in self.batches(last=last):
+            yield self._new_rows(batch, labels, vocabulary, indexes, skipped)
+
+    def _new_rows(
+        self,
+        batch: Batch,
+        labels: Labels,
+        vocabulary: Vocabulary,
+        indexes: dict[int, int],
+        skipped: list[int],
+    ) -> Examples:
+        rows = np.zeros(len(batch), np.int64)
+        done = len(indexes)
+        rows[labels.index] = labels.row
+        places = []
+        new = list[int]()
+        checksums = []
+        for at, (row, features) in enumerate(zip(rows.tolist(), batch.features, strict=True)):
+            # An edit between stages may have made one copy of a row differ from another.
+            checksum = zlib.crc32(features)
+            if (key := row << 32 | checksum) not in indexes:
+                indexes[key] = len(indexes)
+                checksums.append(checksum)
+                new.append(at)
+            places.append(indexes[key])
+
+        def reject(index: int, fault: BadLine) -> None:
+            fault = BadLine(f"{fault} This is example {rows[new[index]]} of the original data.")
+            self.source.reject(batch.name, batch.numbers[new[index]], fault)
+            skipped.append(done + index)
+
+        matrix = read_matrix(taken(batch.features, new), vocabulary, reject)
+        labels = replace(labels, index=np.array(places, np.int64)[labels.index])
+        labels = labels.take(~np.isin(labels.index, skipped)) if skipped else labels
+        matrix, design = split_design(matrix, vocabulary)
+        return Examples(matrix, np.array(checksums, np.uint64), labels, design=design)
+
+    def _split(self, block: Block) -> Batch:
+        """Lines whose `tags` are the subproblems, and whose `features` start with the row."""
+        if block.cut_short and not (self.ended or block.text.startswith(stream_header.END)):
+            block = replace(block, text=b"")  # half a line would be misread
+        parts = _EXAMPLE.findall(block.text)
+        numbers: Sequence[int] = range(block.first_line, block.first_line + len(parts))
+        if len(parts) != count_lines(block.text):
+            numbered = enumerate(block.lines(), block.first_line)
+            numbers = [n for n, line in numbered if self._is_example(line, block.name, n)]
+        if not parts:
+            return Batch(block.name, (), (), (), ())
+        return Batch(block.name, numbers, *zip(*parts, strict=True))
+
+    def _is_example(self, line: bytes, name: str, number: int) -> bool:
+        if _EXAMPLE.match(line):
+            return True
+        line = line.strip()
+        promised = stream_header.parse_end(line)
+        self._headers += line.startswith(stream_header.HEADER)
+        if self._headers > 1 or (promised is not None and self.ended):
+            raise DataError(
+                f"{name}:{number}: a second stream meets the first here, and their rows would "
+                "be confused. Give all the original files to one filter."
+            )
+        if promised is not None:
+            self._promised = promised
+        elif line and line != self._header and not (line.startswith(b"#") and b"|" not in line):
+            what = "a control line" if line.startswith(CONTROL) else "an example of the stream"
+            fault = BadLine(
+                f"{show(line)} is not {what}. Each example must keep its tag, "
+                'as in "1 0.5 \'3/r17 |f a".'
+            )
+            self.source.reject(name, number, fault)
+        return False
+
+    def _node(self, path: bytes) -> int:
+        if path not in self._nodes:
+            steps = [int(step[:18]) for step in path.split(b"/")[:-1]]
+            fits = len(steps) == len(self._shape) and all(map(int.__lt__, steps, self._shape))
+            if not fits:
+                raise BadLine(
+                    f"the stream's header has no subproblem {show(path[:-1])}. "
+                    "Leave the tags as the filter wrote them."
+                )
+            self._nodes[path] = int(np.ravel_multi_index(steps, self._shape))
+        return self._nodes[path]
+
+    def _read(self, lines: Batch) -> LabelledBatch:
+        by_path, _ = read_each(
+            replace(lines, labels=lines.tags, tags=lines.labels), self._node, self.source
+        )
+        lines = replace(by_path, labels=by_path.tags, tags=by_path.labels)
+        lines, meanings, kinds, weights = read_classes(lines, _is_yes, self.source)
+        size = len(lines)
+        nodes = np.fromiter(map(self._nodes.__getitem__, lines.tags), np.int64, size)
+        tails: dict[bytes, int] = {}
+        places = np.array([tails.setdefault(tail, len(tails)) for tail in lines.features], np.int64)
+        cut = [tail.partition(b"|") for tail in tails]
+        rows = np.array([int(row) for row, _, _ in cut], np.int64)
+        numbers = np.zeros(len(tails), np.int64)
+        numbers[places[::-1]] = np.fromiter(lines.numbers, np.int64, size)[::-1]
+        labels = Labels(np.array(meanings, bool)[kinds], weights, rows[places], places, nodes)
+        labels = labels.relabel(labels.target, as_printed(labels.weight))
+        features = [features for _, _, features in cut]
+        blank = [b""] * len(cut)
+        return LabelledBatch(Batch(lines.name, numbers.tolist(), blank, blank, features), labels)
+
+
+def _is_yes(name: str) -> bool:
+    if name not in _YES:
+        raise BadLine(f"the label is {show(name)}, and a reduced example's must be 1 or -1.")
+    return _YES[name]

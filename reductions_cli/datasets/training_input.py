@@ -1,0 +1,98 @@
+"""Opening a dataset to train on, with the examples of --valid beside it."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from reductions_cli import log
+from reductions_cli.arrays import Floats
+from reductions_cli.data.examples import Examples
+from reductions_cli.data.labels import Labels
+from reductions_cli.data.vocabulary import Vocabulary
+from reductions_cli.datasets.base import Dataset
+from reductions_cli.datasets.class_lookups import ModelClasses
+from reductions_cli.datasets.label_codecs.registry import codec_of
+from reductions_cli.datasets.label_options import LabelOptions
+from reductions_cli.datasets.label_statistics import LabelledBatches
+from reductions_cli.datasets.labelled_input import LabelledBatch, LabelledInput, as_examples
+from reductions_cli.datasets.made_rows import made_rows
+from reductions_cli.datasets.opening import model_dataset
+from reductions_cli.datasets.plain_input import MOST_TARGETS, open_examples
+from reductions_cli.errors import DataError, listing
+from reductions_cli.reductions.stack import Stack, StageRequest
+from reductions_cli.tasks.balancing import reweighted
+from reductions_cli.tasks.registry import task_of
+from reductions_cli.training.input import TrainingInput
+
+_FIRST_VALIDATION_ROW = 1 << 30  # so that its random draws are not those of a training row
+
+
+class WithValidation(TrainingInput):
+    has_validation = True
+
+    def __init__(self, given: LabelledInput, valid: Dataset) -> None:
+        super().__init__(given.name, given.limits, given.stack, given.featurizer)
+        self._given = given
+        self._valid = valid
+
+    def examples(self, vocabulary: Vocabulary, *, last: bool) -> Iterator[Examples]:
+        return self._given.examples(vocabulary, last=last)
+
+    def validation(self, vocabulary: Vocabulary, trained: int) -> Iterator[Examples]:
+        valid = model_dataset(self._valid, self.stack, self.featurizer, labelled=True)
+        if not (self.depth and self.stack.row_maker):  # whose features have other names
+            valid.warn_of_drift(vocabulary.numbers, trained)
+        width = len(vocabulary)
+        known = 0
+        seen = 0
+        batches = _validation_batches(valid, self.stack, self.depth, self._given.class_weights)
+        for part in as_examples(batches, valid, vocabulary):
+            known += int((part.matrix.columns < width).sum())
+            seen += len(part.matrix.columns)
+            yield part
+        if known < 0.1 * seen:
+            log.warn(
+                f"training has only {known / seen:.0%} of the features in {valid.name}. "
+                "It is probably the wrong file for --valid, or another namespace."
+            )
+
+
+def open_training(
+    dataset: Dataset,
+    options: LabelOptions,
+    requests: Sequence[StageRequest] | None,
+    valid: Dataset | None = None,
+) -> TrainingInput:
+    given = open_examples(dataset, options, requests[0].name if requests else None)
+    return WithValidation(given, valid) if valid else given
+
+
+def _validation_batches(
+    dataset: Dataset, stack: Stack, depth: int, class_weights: Floats | None = None
+) -> Iterator[LabelledBatch]:
+    """The examples of --valid, through the first `depth` stages. Unknown classes are left out."""
+    task = task_of(stack)
+    lookup = ModelClasses(stack)
+    rows = _FIRST_VALIDATION_ROW
+    codec = codec_of(stack)
+    labelled = LabelledBatches(dataset, codec)
+    kept = 0
+    for whole in labelled.read(last=True):
+        for part in whole.parts(max(1, MOST_TARGETS // codec.width)):
+            batch, labels = codec.read(part, lookup, dataset)
+            labels = replace(labels, row=labels.row + rows).take(task.encodable(labels))
+            rows = rows + len(batch)
+            kept = kept + len(labels)
+            if len(labels := reweighted(labels, class_weights)):
+                labels = labels.relabel(task.encoder_targets(labels.target), labels.weight)
+                given = LabelledBatch(batch, labels)
+                maker = stack.row_maker if depth else None
+                for made, own in made_rows(maker, dataset, given) if maker else [given]:
+                    yield LabelledBatch(made, Labels.join(list(stack.expand(own, 0, depth))))
+    if rows == _FIRST_VALIDATION_ROW:
+        raise labelled.none_found()
+    if not kept:
+        raise DataError(
+            f"{dataset.name}: no example has the classes that training has "
+            f"({listing(task.stack.names)}). Give --valid a file that is labelled alike."
+        )
+    labelled.report()

@@ -1,0 +1,1 @@
+"""These modules turn bytes into rows, and read and write our own files. See formats/README.md."""

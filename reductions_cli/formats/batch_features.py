@@ -1,0 +1,114 @@
+"""A batch's features as numbers, made on first use. Only a filter turns them into VW text."""
+
+from collections.abc import Callable, Sequence
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from reductions_cli.arrays import Array, Floats, Ints, objects
+from reductions_cli.data.named_features import FeaturePart, NamedMatrix
+from reductions_cli.data.vocabulary import Entries, Vocabulary
+from reductions_cli.text import formatting
+
+
+class LazyFeatures(Sequence[bytes]):
+    """A batch's features, made on first use, as a pass over the labels never needs them."""
+
+    def __init__(self, height: int, make: Callable[[], NamedMatrix]) -> None:
+        self._height = height
+        self._make = make
+
+    @cached_property
+    def named(self) -> NamedMatrix:
+        return self._make()
+
+    def entries(self, vocabulary: Vocabulary) -> Entries:
+        return self.named.entries(vocabulary)
+
+    @cached_property
+    def _texts(self) -> list[bytes]:
+        return as_vw_text(self.named)
+
+    def __len__(self) -> int:
+        return self._height
+
+    def __getitem__(self, index: Any) -> Any:
+        return self._texts[index]
+
+    def take(self, rows: Ints) -> "LazyFeatures":
+        return LazyFeatures(
+            len(rows), lambda: NamedMatrix(self.named.names, self.named.matrix.take(rows))
+        )
+
+
+class LazyParts(LazyFeatures):
+    """Going straight from the parts to a vocabulary's numbers saves a sort of all the entries."""
+
+    def __init__(self, height: int, make: Callable[[], list[FeaturePart]]) -> None:
+        self._height = height
+        self._make_parts = make
+
+    @cached_property
+    def parts(self) -> list[FeaturePart]:
+        return self._make_parts()
+
+    @cached_property
+    def named(self) -> NamedMatrix:
+        return NamedMatrix.of(len(self), self.parts)
+
+    def entries(self, vocabulary: Vocabulary) -> Entries:
+        if vocabulary.ordered or not self.parts:
+            return super().entries(vocabulary)
+        columns = [_numbered(part, vocabulary) for part in self.parts]
+        values = [part.values for part in self.parts]
+        if all(part.is_dense for part in self.parts):
+            return _row_by_row(columns, values)
+        rows = np.concatenate([part.rows for part in self.parts])
+        return Entries(len(self), rows, np.concatenate(columns), np.concatenate(values))
+
+
+def _numbered(part: FeaturePart, vocabulary: Vocabulary) -> Ints:
+    """Each entry's number. A name whose entries are all 0 is not added."""
+    if len(part.names) == 1:
+        number = vocabulary.number(part.names[0]) if part.values.any() else -1
+        return np.full(len(part.values), number, np.int32)
+    numbers = np.full(len(part.names), -1, np.int32)
+    used = np.flatnonzero(np.bincount(part.columns[part.values != 0]))
+    numbers[used] = vocabulary.numbers_of(map(part.names.__getitem__, used.tolist()))
+    return numbers.take(part.columns)
+
+
+def _row_by_row(columns: list[Ints], values: list[Floats]) -> Entries:
+    """Parts with an entry in each row. Sorting within rows is far quicker than sorting them all."""
+    filled = [index for index, each in enumerate(values) if each.any()] or [0]
+    height = len(values[0])
+    width = len(filled)
+    bits = width.bit_length()
+    fits = max(columns[index].max(initial=0) for index in filled) < 1 << 31 - bits
+    keys: Array = np.array([columns[index] for index in filled], np.int32 if fits else np.int64)
+    keys <<= bits
+    keys |= np.arange(width, dtype=keys.dtype)[:, None]
+    keys = np.ascontiguousarray(keys.T)
+    keys.sort(axis=1)
+    places = (keys & (1 << bits) - 1) * np.int64(height)
+    places += np.arange(height)[:, None]
+    table = np.concatenate([values[index] for index in filled]).take(places)
+    kept = np.flatnonzero(table != 0)
+    return Entries(height, kept // width, keys.take(kept) >> bits, table.take(kept))
+
+
+def as_vw_text(named: NamedMatrix) -> list[bytes]:
+    """Each row as the text after a VW line's first bar, which reads back the same."""
+    matrix = named.matrix
+    parts = [name.partition(b"|") for name in named.names]
+    spaces = np.unique(np.array([part[0] for part in parts], "S"), return_inverse=True)[1]
+    opens = np.diff(spaces[matrix.columns], prepend=-1) != 0
+    opens[matrix.starts[:-1][matrix.lengths > 0]] = True
+    names = objects([b" " + name for _, _, name in parts])[matrix.columns]
+    opening = objects([b" |%s %s" % (space, name) for space, _, name in parts])
+    names[opens] = opening[matrix.columns[opens]]
+    values = formatting.significant(matrix.values, 15, lambda value: b"%r" % value)
+    values = formatting.beside(b":", values) * (matrix.values != 1)[:, None]
+    rows = formatting.by_row(matrix.starts, b"%s", values, fill=names.tolist())
+    return [row[2:] for row in rows]

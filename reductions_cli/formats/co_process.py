@@ -1,0 +1,68 @@
+"""Input for `predict --line-buffered`, whose caller writes a line and waits for its answer."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import islice
+
+from reductions_cli import log
+from reductions_cli.errors import BadLine
+from reductions_cli.formats.source import Source, count_lines
+from reductions_cli.formats.vw.lines import Block
+from reductions_cli.system.files import write_output
+
+
+class CoProcess(Source):
+    """A line-by-line source. With `skip_bad_lines`, a line with no answer gets an empty one."""
+
+    interactive = True
+
+    def __init__(self, source: Source) -> None:
+        skips = source.skip_bad_lines
+        limits = source.limits
+        super().__init__(source.paths, skip_bad_lines=skips, limits=limits, table=source.table)
+        self._next_line = 1  # the first that has had no reply
+
+    def blocks(self, *, last: bool) -> Iterator[Block]:
+        """A block's answers must be written before the next is asked for."""
+        if not last:
+            yield from islice(super().blocks(last=False), 1)
+            return
+        for block in super().blocks(last=True):
+            self._next_line = block.first_line
+            yield self._without_zero_bytes(block) if b"\0" in block.text else block
+            if self.skip_bad_lines:
+                write_output(b"\n" * (block.first_line + count_lines(block.text) - self._next_line))
+
+    def first_line(self) -> bytes:
+        """The first that holds anything, among those that came first."""
+        lines = (line for block in self.blocks(last=False) for line in block.lines())
+        return next(filter(None, map(bytes.strip, lines)), b"")
+
+    def pass_over(self, number: int) -> None:
+        """A table's header, on this line, gets no reply."""
+        self._next_line = number + 1
+
+    def lined_up(self, answers: bytes, line_numbers: Sequence[int]) -> bytes:
+        """The lines of `answers`, with an empty one for each line of input that they pass over."""
+        if not self.skip_bad_lines:
+            return answers
+        replies = []
+        for number, answer in zip(line_numbers, answers.split(b"\n")[:-1], strict=True):
+            replies.append(b"\n" * (number - self._next_line) + answer + b"\n")
+            self._next_line = number + 1
+        return b"".join(replies)
+
+    def reject(self, name: str, line: int, fault: BadLine) -> None:
+        if not self.skip_bad_lines:
+            super().reject(name, line, fault)
+        else:  # at once, as the input may never end
+            log.logger.warning(f"skipped {name}:{line}: {fault}")
+
+    def _without_zero_bytes(self, block: Block) -> Block:
+        lines = block.lines()
+        for index, line in enumerate(lines):
+            if b"\0" in line:
+                fault = BadLine("there is a zero byte, so this is not text. Take it out.")
+                self.reject(block.name, block.first_line + index, fault)
+                lines[index] = b""
+        return replace(block, text=b"\n".join([*lines, b""]))

@@ -1,0 +1,37 @@
+"""A stack and its table's featurizer as plain values, which models, streams and splits store."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import replace
+from typing import TYPE_CHECKING, Any
+
+from reductions_cli.reductions.stack import Stack, stored_problem
+
+if TYPE_CHECKING:
+    from reductions_cli.features.featurizer import Featurizer
+
+
+def stack_state(stack: Stack, featurizer: Featurizer | None) -> dict[str, Any]:
+    state = stack.state()
+    if featurizer:
+        state["schema"] = featurizer.schema.state()
+        state["stages"] = state.pop("stages")  # the longest part stays last
+    return state
+
+
+def read_stack(state: Any, most_leaves: int) -> tuple[Stack, Featurizer | None]:
+    """Raises ValueError if `state` is not what `stack_state` gives."""
+    spec = stored_problem(state)
+    featurizer = read_featurizer(state["schema"]) if state.get("schema") else None
+    if featurizer:
+        spec = replace(spec, from_table=True, arms=featurizer.arms(spec.classes))
+    return Stack.from_state(spec, state, most_leaves), featurizer
+
+
+def read_featurizer(state: Mapping[str, Any]) -> Featurizer:
+    """Raises ValueError. Its imports are here, so that a filter of VW lines starts without them."""
+    from reductions_cli.features.featurizer import Featurizer
+    from reductions_cli.formats.schema_file import stored_schema
+
+    return Featurizer(stored_schema(state))

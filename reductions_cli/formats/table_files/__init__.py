@@ -1,0 +1,1 @@
+"""These modules open each format of table as a `TableFile`."""

@@ -1,0 +1,1 @@
+"""These modules read Vowpal Wabbit's text format."""

@@ -1,1 +1,0 @@
-"""Reading and writing files: examples, reduced streams and models."""

@@ -1,1 +1,0 @@
-"""`reductions convert`: any format to VW lines, and those to libsvm or CSV."""

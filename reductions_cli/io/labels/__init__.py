@@ -1,1 +1,0 @@
-"""Labels and answers as text: a codec for each kind of label."""

@@ -1,1 +1,0 @@
-"""Tables: `readers` gives their columns, `inference` their schema, and `dataset` their examples."""

@@ -1,1 +1,0 @@
-"""Schema inference: each column's role, type and statistics, and warnings from them."""

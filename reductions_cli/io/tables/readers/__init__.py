@@ -1,1 +1,0 @@
-"""The file formats of tables, each read as batches of text cells."""

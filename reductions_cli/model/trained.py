@@ -1,0 +1,55 @@
+"""A trained model: a stack, the features that it knows, and an answer for each leaf."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Any
+
+from reductions_cli.data.row_sketch import RowSketch
+from reductions_cli.data.scaling import FeatureSpace
+from reductions_cli.decisions.promise import Promise
+from reductions_cli.model.classifiers import StoredClassifier
+from reductions_cli.model.learner_record import LearnerRecord
+from reductions_cli.reductions.row_maker import source_names
+from reductions_cli.reductions.stack import Stack
+
+if TYPE_CHECKING:
+    from reductions_cli.features.featurizer import Featurizer
+
+UNION = -1  # stands for every leaf that is not constant, under the one-classifier trick
+
+
+@dataclass(frozen=True)
+class TrainedModel:
+    stack: Stack
+    space: FeatureSpace
+    learner: LearnerRecord
+    constants: Mapping[int, float]  # the leaves that needed no learner
+    classifiers: Mapping[int, StoredClassifier]  # the others
+    examples: int  # the rows that some subproblem kept
+    crossed: bool = False  # see one_classifier.Union
+    featurizer: Featurizer | None = None  # if it was trained on a table
+    promise: Promise | None = None
+    sketch: RowSketch | None = None  # of its training rows. Models before version 5 have none
+    estimates_propensities: bool = False  # as training did, so evaluation does too
+
+    def __getstate__(self) -> dict[str, Any]:
+        """For `copy` and `pickle`. Stages hold closures, so the stack goes as plain values."""
+        return vars(self) | {"stack": (self.stack.spec, self.stack.state(), self.stack.leaves)}
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        vars(self).update(state, stack=Stack.from_state(*state["stack"]))
+
+
+def about_leaf(stack: Stack, leaf: int) -> str:
+    if leaf == UNION:
+        return "the one classifier for all subproblems"
+    if not stack.stages:
+        return "the only subproblem"
+    return f"subproblem {stack.tag(leaf)} ({stack.describe(leaf)})"
+
+
+def input_names(stack: Stack, space: FeatureSpace) -> Sequence[bytes]:
+    """The features that a model reads: the learner's, or those that they are made from."""
+    return source_names(space.names) if stack.row_maker else space.names

@@ -1,0 +1,148 @@
+"""Type inference from the sample: categories, sets, text, dates, durations and identifiers."""
+
+import re
+from collections import Counter
+from collections.abc import Sequence
+from itertools import chain, islice
+
+from reductions_cli import log
+from reductions_cli.errors import UsageError, listing, show
+from reductions_cli.features.cells import listed, read_duration
+from reductions_cli.features.columns import count_cells
+from reductions_cli.features.dates import is_date
+from reductions_cli.features.schema import FEATURE_TYPES, ORDERED_TYPES
+from reductions_cli.features.words import count_words
+from reductions_cli.tables.sample import TableSample
+from reductions_cli.tables.training_values import YEARS
+
+_LONG_TEXT = 250  # characters on average, from which pieces of words add more time than accuracy
+_ID_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|key|uid|uuid|index|row))$|[a-z](?:Id|ID)$")
+_TIME_NAME = re.compile(
+    r"(?:^|[\W_])(?:year|quarter|month|week|day|hour|period|age)s?(?:$|[\W_])", re.I
+)
+_FEWEST_IDENTIFIERS = 20
+_FEWEST_SETS = 20  # different ones. Fewer serve as well as categories
+_SEPARATOR = re.compile("[;|]")
+
+
+def refine_types(sample: TableSample, guessed: Sequence[str]) -> list[str]:
+    """Settle the columns of text, and those that were `guessed` to be numbers.
+
+    Returns the columns that are left out as identifiers.
+    """
+    schema = sample.schema
+    identifiers = []
+    guesses = set(guessed)
+    for name in schema.named("text", "number", "words"):
+        kind = schema.columns[name]
+        counts = Counter[str]()
+        for file in sample.files:
+            counts.update(count_cells(file.cells[name]))
+            for word in file.layout.blanks.words:
+                del counts[word]
+        if name in guesses and kind == "text" and _are_durations(counts):
+            kind = "duration"
+        elif name in guesses and _are_dates(counts, kind):
+            kind = "date"
+        elif kind == "text":
+            kind = "words" if _is_free_text(counts) else "category"
+            is_list = any(file.cells[name].kind in ("numbers", "items") for file in sample.files)
+            if name in guesses and (is_list or _are_sets(counts, kind)):
+                kind = "items"
+        if name in guesses and name != schema.time and _are_identifiers(name, counts, kind):
+            identifiers.append(name)
+        if kind == "words" and sum(map(len, counts)) > _LONG_TEXT * len(counts):
+            schema.long_texts.append(name)
+        schema.columns[name] = kind
+    if schema.time and schema.time in schema.named("group"):
+        raise UsageError(
+            f"{show(schema.time)} is given to --group and --time. Pick one: with --time, rows of "
+            "the same time already stay together."
+        )
+    if schema.time and schema.columns[schema.time] not in ORDERED_TYPES:
+        raise UsageError(
+            f"--time is {show(schema.time)}, which is not a feature that holds dates or numbers. "
+            f"Write them as 2024-01-31, or give --date {show(schema.time)} to find a bad one."
+        )
+    if len(identifiers) == len(schema.named(*FEATURE_TYPES)):  # there is nothing else to learn from
+        if identifiers:
+            log.warn(
+                f"the only features look like row identifiers: {listing(identifiers)}. "
+                "They may say nothing of new rows."
+            )
+        schema.columns |= {
+            name: "words" for name in identifiers if schema.columns[name] != "number"
+        }
+        return []
+    schema.columns |= dict.fromkeys(identifiers, "ignore")
+    return identifiers
+
+
+def _are_dates(counts: Counter[str], kind: str) -> bool:
+    """A few other cells among dates will be errors. Numbers must all be dates, as 20240131 is."""
+    cells = list(counts)[:: 1 + len(counts) // 200]
+    if kind == "number":
+        return len(cells) > 1 and all(map(is_date, cells))
+    dates = sum(counts[cell] for cell in cells if is_date(cell))
+    return bool(cells) and dates >= 0.9 * sum(counts[cell] for cell in cells)
+
+
+def _are_durations(counts: Counter[str]) -> bool:
+    """Times of day are dates, unless one is past midnight. Letters alone, as in 5m, say little."""
+    cells = (
+        [cell for cell in counts if read_duration(cell) is not None] if _may_last(counts) else []
+    )
+    if sum(map(counts.__getitem__, cells)) < 0.9 * counts.total() or all(map(is_date, cells)):
+        return False
+    return any(":" in cell or len(re.findall("[0-9.]+", cell)) > 1 for cell in cells)
+
+
+def _may_last(counts: Counter[str]) -> bool:
+    return any(read_duration(cell) is not None for cell in islice(counts, 20))
+
+
+def _are_sets(counts: Counter[str], kind: str) -> bool:
+    """Cells such as fig,mint,rice, whose items recur though the cells seldom do."""
+    cells = list(counts)[:: 1 + len(counts) // 2_000]
+    is_bracketed = all(cell[:1] + cell[-1:] == "[]" for cell in cells)
+    if not is_bracketed and (kind == "words" or len(cells) < _FEWEST_SETS):
+        return False
+    sets = [listed(_SEPARATOR.sub(",", cell)) for cell in cells]
+    items = set(chain.from_iterable(sets))
+    sizes = set(map(len, sets))
+    if len(sizes) < 2 and not is_bracketed and len(counts) < 0.5 * counts.total():
+        return False  # as for Portland,OR
+    return max(sizes, default=0) > 1 and 2 * len(items) <= sum(map(len, sets))
+
+
+def report_identifiers(names: list[str]) -> None:
+    """One that is named like an identifier is no guess, and gets only a remark."""
+    for tell, is_named in ((log.info, True), (log.warn, False)):
+        if some := [name for name in names if bool(_ID_NAME.search(name)) == is_named]:
+            tell(
+                f"left out as row identifiers: {listing(some)}. To use one, give --number, "
+                "--category or --words; to print it back, --tag; to leave it out quietly, --ignore."
+            )
+
+
+def _is_free_text(counts: Counter[str]) -> bool:
+    words = sum(map(count_words, counts)) / max(1, len(counts))
+    varied = len(counts) > 0.3 * counts.total() or (len(counts) > 50 and words >= 3)
+    return (words >= 1.5 and varied) or words >= 6
+
+
+def _are_identifiers(name: str, counts: Counter[str], kind: str) -> bool:
+    size = counts.total()
+    if size < _FEWEST_IDENTIFIERS or len(counts) < 0.98 * size:
+        return False
+    if kind != "number":
+        return kind == "category"
+    if not all(cell.isascii() and cell.isdigit() and len(cell) < 40 for cell in counts):
+        return False
+    # Whole numbers that measured something would have met by chance.
+    numbers = list(map(int, counts))
+    is_years = YEARS[0] <= min(numbers) and max(numbers) <= YEARS[1]
+    if (is_years or _TIME_NAME.search(name)) and not _ID_NAME.search(name):
+        return False
+    expected_repeats = size**2 / 2 / (max(numbers) - min(numbers) + 1)
+    return bool(_ID_NAME.search(name)) or expected_repeats > 10 + 5 * (size - len(counts))

@@ -1,0 +1,47 @@
+"""Whether a file's dates start with the day or the month."""
+
+from collections import defaultdict
+
+from reductions_cli.errors import DataError, show
+from reductions_cli.features.dates import possible_orders
+from reductions_cli.features.schema import Schema
+from reductions_cli.tables.sample import FileSample, TableSample
+
+
+def settle_date_orders(sample: TableSample, given: str | None) -> None:
+    for file in sample.files:
+        file.layout.date_orders.update(_date_orders(sample.schema, file, given))
+        sample.schema.date_orders = file.layout.date_orders | sample.schema.date_orders
+
+
+def _date_orders(schema: Schema, sample: FileSample, given: str | None) -> dict[str, str]:
+    """Whether each column's day comes first: by its own cells, the file's or the schema's."""
+    shown: dict[str, dict[str, str]] = defaultdict(dict)  # by column, a cell for each order
+    ambiguous: dict[str, str] = {}
+    for name in schema.named("date"):
+        for cell in sample.cells[name].distinct()[0] if sample.cells[name].kind == "string" else ():
+            if (orders := possible_orders(cell)) and len(orders) == 1:
+                shown[name].setdefault(min(orders), cell)
+            elif orders:
+                ambiguous.setdefault(name, cell)
+
+    def at(name: str, cell: str) -> str:
+        line = sample.lines[sample.cells[name].index(cell)]
+        return f"{sample.layout.table.name}:{line}: column {show(name)} holds {show(cell)}"
+
+    of_file = {order for cells in shown.values() for order in cells}
+    found = {}
+    for name in [*shown, *ambiguous]:
+        if len(own := shown.get(name, {})) > 1 and not given:
+            raise DataError(
+                f"{at(name, own['mdy'])}, which starts with its month, but {show(own['dmy'])} "
+                "starts with its day. Write the dates alike."
+            )
+        order = given or next(iter(own), None) or (min(of_file) if len(of_file) == 1 else None)
+        if not (order := order or schema.date_orders.get(name)):
+            raise DataError(
+                f"{at(name, ambiguous[name])}, and no date there shows whether the day or the "
+                "month is first. Give --date-order dmy or --date-order mdy."
+            )
+        found[name] = order
+    return found

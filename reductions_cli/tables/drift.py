@@ -1,0 +1,206 @@
+"""Data drift: more gaps, unseen values or unusual numbers than training leads one to expect.
+
+These are shares of a file. What one row can show is in features/extremes.py.
+"""
+
+import math
+from collections import Counter
+from collections.abc import Container
+
+import numpy as np
+
+from reductions_cli import log
+from reductions_cli.arrays import Floats
+from reductions_cli.data.classes import as_bytes
+from reductions_cli.errors import listing, show
+from reductions_cli.features.escapes import escape
+from reductions_cli.features.extremes import range_text
+from reductions_cli.features.schema import Schema
+from reductions_cli.tables.sample import TableSample
+
+_FEWEST_ROWS = 5
+_LEAST_RISE = 0.05  # as a share of the rows
+_EVIDENCE = 10  # nats: by Chernoff's bound, chance gives this much once in 20,000 times
+_MOST_WARNINGS = 5
+_MARGIN = 0.1  # of the range's width
+_IN_ONE_TAIL = 0.4  # where training had 0.1. Seasons and the like stay below this
+_VARIED = 15  # different values, or the file may be just one month's or one shop's
+_SHIFT = 0.75  # of the mean, in standard deviations, so that one of 1 is seldom missed
+_AS_WIDE = 0.7  # of training's spread. A narrower file is a part of it, such as one season
+_OUTLYING = 4  # standard deviations from the median, to which farther values are moved in
+_RESCALED = 2  # times the spread of training's vectors, or that much less
+
+
+def measure_rates(sample: TableSample) -> dict[str, dict[str, float]]:
+    """The schema's `rates`. That of unseen values is Good and Turing's estimate."""
+    rates = {}
+    for name in sample.schema.features():
+        gaps = sample.gaps(name)
+        found = {"missing": float(gaps.mean())}
+        if sample.schema.columns[name] in ("text", "category"):
+            counts = Counter(filter(None, sample.values(name)))
+            found |= {
+                "unseen": [*counts.values()].count(1) / len(gaps),
+                "values": 1.0 * len(counts),
+            }
+        if kept := {key: round(value, 4) for key, value in found.items() if value}:
+            rates[name] = kept
+    return rates
+
+
+def warn_of_drift(
+    sample: TableSample, file: str, known: Container[bytes], trained: int
+) -> set[str]:
+    """Returns the columns whose numbers have moved.
+
+    `known` holds the features of a model that learnt from `trained` rows.
+    """
+    schema = sample.schema
+    faults = []
+    if schema.rates is None or not schema.featurize or sample.rows < _FEWEST_ROWS:
+        return set()
+    numeric = [name for name in schema.ranges if name in schema.columns and sample.has(name)]
+    moved = {name: fault for name in numeric if (fault := _moved(sample, name))}
+    vectors = [name for name in schema.named("vector") if name in schema.centres]
+    moved |= {name: fault for name in vectors if (fault := _vectors_moved(sample, name))}
+    rare = min(0.5, 3 / max(trained, 1))  # the rule of three, for what training never showed
+    for name in schema.features():
+        rates = schema.rates.get(name, {})
+        gaps = sample.gaps(name)
+        if _is_surprising(int(gaps.sum()), len(gaps), max(rates.get("missing", 0), rare)):
+            faults.append(
+                f"column {show(name)} has no value in {gaps.mean():.0%} of the rows, against "
+                f"{rates.get('missing', 0):.0%} in training. Check how the file was made."
+            )
+        if schema.columns[name] in ("text", "category"):
+            # A model that kept few rows, as Costing's does, knows fewer of the values.
+            usual = max(rates.get("unseen", 0), rates.get("values", 0) / math.e / max(trained, 1))
+            faults += filter(None, [_unseen(sample, name, known, max(usual, rare), rare)])
+    faults += moved.values()
+    for fault in faults[:_MOST_WARNINGS]:
+        log.warn(f"{file}: {fault}")
+    if more := faults[_MOST_WARNINGS:]:
+        log.warn(f"{file}: there are {len(more):,} more such changes from the training data.")
+    return set(moved)
+
+
+def _moved(sample: TableSample, name: str) -> str | None:
+    """Many numbers outside the training range, most of them in one tail of it, or a new mean."""
+    schema = sample.schema
+    (low, first_decile, last_decile, high) = sample.schema.ranges[name]
+    if schema.columns[name] == "date" or name in schema.rising or low == high:
+        return None
+    values = sample.numbers(name)
+    values = np.sort(values[~np.isnan(values)])
+    # A value just past the range, as the next in a count is, is no news.
+    margin = (high - low) * _MARGIN
+    rare = min(0.5, 3 / max(1, schema.rows or 0))
+    outside = np.count_nonzero((values < low - margin) | (values > high + margin))
+    filled = values[values != 0]
+    tail = max(np.count_nonzero(filled < first_decile), np.count_nonzero(filled > last_decile))
+    if _is_surprising(int(outside), len(values), rare):
+        change = f"has left the training range in {outside / len(values):.0%} of the rows"
+        now = list(values)
+        then = [low, high]
+    elif len(np.unique(filled)) >= _VARIED and _is_surprising(int(tail), len(filled), _IN_ONE_TAIL):
+        change = "has shifted"
+        now = list(filled[[len(filled) // 10, -1 - len(filled) // 10]])
+        then = [first_decile, last_decile]
+    elif name in schema.centres and len(values) and _has_shifted(schema, name, values):
+        return (
+            f"column {show(name)} has shifted: its mean is {values.mean():.4g}, against "
+            f"{schema.centres[name][0]:.6g} in training, where its standard deviation was "
+            f"{schema.spreads[name]:.6g}. Check its unit, or train again."
+        )
+    else:
+        return None
+    remedy = "Check its unit, or train again"
+    if schema.columns[name] == "label":
+        remedy = "Answers stay within what training saw. Check the unit, or train again"
+    return (
+        f"column {show(name)} {change}: it {'mostly ' * (change == 'has shifted')}runs from "
+        f"{range_text(schema, name, now)}, against {range_text(schema, name, then)} in training. "
+        f"{remedy}."
+    )
+
+
+def _has_shifted(schema: Schema, name: str, values: Floats) -> bool:
+    distinct = np.unique(values)
+    if len(distinct) < 3:
+        return False
+    # Values that fill a grid, as counts do, repeat by chance. Others may each be one shop's.
+    is_filled = np.isclose(steps := np.diff(distinct), steps.min(), atol=0).mean() > 0.5
+    shift, width = _against_training(schema, name, values[:, None])
+    is_clear = _is_beyond_chance(schema, shift, width, len(values if is_filled else distinct))
+    return shift >= _SHIFT and width >= _AS_WIDE and is_clear
+
+
+def _vectors_moved(sample: TableSample, name: str) -> str | None:
+    schema = sample.schema
+    vectors = sample.vectors(name)
+    if (units := len(np.unique(vectors, axis=0))) < _FEWEST_ROWS:
+        return None
+    shift, width = _against_training(schema, name, vectors)
+    length = math.sqrt(np.median((vectors**2).mean(axis=1)))
+    usual = math.sqrt(np.square(schema.centres[name]).mean() + schema.spreads[name] ** 2)
+    if shift >= _SHIFT and _is_beyond_chance(schema, shift, width, units):
+        change = f"have moved by {shift:.2g} standard deviations from those of training"
+    elif units >= _VARIED and (length > _RESCALED * usual or _is_shrunk(vectors, usual)):
+        change = f"are {length / usual:.2g} times as long as those of training"
+    else:
+        return None
+    return (
+        f"the vectors in column {show(name)} {change}. Check that the same encoder made them, "
+        "or train again."
+    )
+
+
+def _is_shrunk(vectors: Floats, usual: float) -> bool:
+    """Return whether nearly all are short. Of skewed lengths, half may well be."""
+    return bool(np.quantile(np.sqrt((vectors**2).mean(axis=1)), 0.9) < usual / _RESCALED**2)
+
+
+def _against_training(schema: Schema, name: str, values: Floats) -> tuple[float, float]:
+    """Return how far the mean has moved and how wide the values are, in training's spread."""
+    standard = (values - np.array(schema.centres[name])) / schema.spreads[name]
+    middle = np.median(standard, axis=0)
+    usual = standard.clip(middle - _OUTLYING, middle + _OUTLYING)
+    return math.sqrt((usual.mean(axis=0) ** 2).mean()), math.sqrt(usual.var(axis=0).mean())
+
+
+def _is_beyond_chance(schema: Schema, shift: float, width: float, units: int) -> bool:
+    variance = max(1, width) ** 2 / units + 1 / max(1, schema.rows or 0)
+    return shift**2 / (2 * variance) > _EVIDENCE
+
+
+def _unseen(
+    sample: TableSample, name: str, known: Container[bytes], usual: float, rare: float
+) -> str | None:
+    values = sample.values(name)
+    prefix = f"f|{escape(name)}="
+    counts = Counter(filter(None, values))
+    new = {v: n for v, n in counts.most_common() if as_bytes(prefix + v) not in known}
+    if (sample.schema.rates or {}).get(name) == {"values": 1}:  # a constant, which has no effect
+        return None
+    common = {value: n for value, n in new.items() if _is_surprising(n, len(values), rare)}
+    named = new if _is_surprising(sum(new.values()), len(values), usual) else common
+    if not named:
+        return None
+    written = dict(zip(values, sample.cells(name), strict=True))
+    return (
+        f"column {show(name)} has values never seen in training in "
+        f"{sum(named.values()) / len(values):.0%} of the rows: "
+        f"{listing((show(written[value].strip()) for value in named), 3)}. The model can make "
+        "nothing of them. If they were renamed, use the old names or train again."
+    )
+
+
+def _is_surprising(found: int, rows: int, usual: float) -> bool:
+    """Whether a share is above the usual one by enough to matter, and by more than chance."""
+    share = found / max(rows, 1)
+    if found < _FEWEST_ROWS or share < usual + max(_LEAST_RISE, min(usual, 1 - usual) / 2):
+        return False
+    divergence = share * math.log(share / usual)
+    if share < 1:
+        divergence += (1 - share) * math.log((1 - share) / (1 - usual))
+    return rows * divergence > _EVIDENCE

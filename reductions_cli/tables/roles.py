@@ -1,0 +1,223 @@
+"""Column roles (label, weight, feature...): assigned from the options, then found by name."""
+
+from collections.abc import Sequence
+
+from reductions_cli import log
+from reductions_cli.errors import DataError, UsageError, listing, show
+from reductions_cli.features.cells import read_number, tidy
+from reductions_cli.features.names import find_columns, loose
+from reductions_cli.features.schema import ANSWER_TYPES, FEATURE_TYPES, Schema
+from reductions_cli.formats.table_files.table import TableFile
+from reductions_cli.formats.table_options import ONE_COLUMN_ROLES, Role
+
+UNKNOWN = "unknown"  # the type of a column until its cells have been seen
+_IN_A_LOG = {"treatment": "label", "outcome": "cost"}
+
+
+def assign_roles(roles: Sequence[Role], table: TableFile, schema: Schema) -> None:
+    """Give the schema its columns. If it has them already, the options must agree."""
+    names = list(schema.columns) or table.names
+    given: dict[str, str] = {}
+    embedded: set[str] = set()
+    schema.experiment |= _states_experiment(roles)
+    for role, words in roles:
+        kind = "words" if role == "embed" else role
+        is_column = find_columns([tidy(words)], names) != [None]
+        cost = None if is_column or "," in words else read_number(words, ".")
+        if kind == "action-cost" and cost is not None:
+            schema.action_cost = cost
+            continue
+        if kind == "action-cost" and schema.experiment:
+            schema.arm_costs |= _arm_cost(words)
+            continue
+        if kind == "propensity" and cost is not None and not words.isdecimal():  # a column's number
+            if not 0 < cost <= 1:
+                raise UsageError(f"--propensity is {words}. Give a column, or a probability.")
+            schema.propensity = cost
+            continue
+        for part in [words] if is_column or kind in ONE_COLUMN_ROLES else words.split(","):
+            chosen = ""
+            if kind == "cost" and not is_column:
+                chosen, _, part = part.rpartition("=")
+            name = _column(tidy(part), role, names, table.name)
+            embedded |= {name} if role == "embed" else set()
+            if kind == "time":  # its type is found as any feature's is
+                schema.time = name
+            elif given.setdefault(name, kind) != kind:
+                raise UsageError(
+                    f"{show(name)} is given to --{given[name]} and --{role}. Pick one."
+                )
+            if chosen:
+                schema.cost_classes[name] = tidy(chosen)
+    given = {name: _IN_A_LOG.get(kind, kind) for name, kind in given.items()}
+    if not schema.columns:
+        schema.columns = _defaults(table, given) | given
+        schema.embed = [name for name in names if name in embedded]
+    if strays := embedded.difference(schema.embed):
+        raise UsageError(
+            f"--embed {show(min(strays))} disagrees with the schema, which gives it no vectors. "
+            "Leave the option out, or start again without the schema."
+        )
+    for name, kind in given.items():
+        if schema.columns[name] != kind and not (
+            kind == "text" and schema.columns[name] in ("category", "words")
+        ):
+            raise UsageError(
+                f"--{kind} {show(name)} disagrees with the schema, where its type is "
+                f"{schema.columns[name]}. Leave the option out, or edit the schema."
+            )
+    _check_roles(schema)
+
+
+def _states_experiment(roles: Sequence[Role]) -> bool:
+    kinds = {kind for kind, _ in roles}
+    if not (stated := kinds.intersection(_IN_A_LOG)):
+        return False
+    if others := kinds & {"label", "cost", "amount"}:
+        raise UsageError(f"--treatment and --outcome take the place of --{min(others)}. Drop it.")
+    if len(stated) == 1:
+        raise UsageError("--treatment and --outcome go together. Give both.")
+    return True
+
+
+def _arm_cost(words: str) -> dict[str, float]:
+    arm, _, number = words.rpartition("=")
+    if not arm.strip() or "," in number or (cost := read_number(number, ".")) is None:
+        raise UsageError(
+            f"--action-cost is {show(words)}. With --treatment, give a number or ARM=NUMBER."
+        )
+    return {tidy(arm): cost}
+
+
+def _column(word: str, kind: str, names: list[str], file: str) -> str:
+    (index,) = find_columns([word], names)
+    if index is None and word.isdecimal() and len(word) < 9 and 1 <= int(word) <= len(names):
+        index = int(word) - 1
+    if index is None:
+        raise UsageError(
+            f"--{kind} is {show(word)}, but the columns of {file} are "
+            f"{listing((name[:40] for name in names), 20)}. Give one of them, or its number."
+        )
+    return names[index]
+
+
+def _defaults(table: TableFile, given: dict[str, str]) -> dict[str, str]:
+    types = {name: table.declared.get(name, UNKNOWN) for name in table.names}
+    first = table.names[0]
+    last = table.names[-1]
+    if table.row_names and first not in given:
+        types[first] = "ignore"
+        log.info("the first column has no name, so it is ignored as row names. See --tag 1.")
+    if table.declared and last not in given and not {"label", "cost", "amount"} & {*given.values()}:
+        types[last] = "label"
+    return types
+
+
+def locate(schema: Schema, table: TableFile, labelled: bool = True) -> dict[str, int]:
+    """Where the schema's columns are in a file. Those that may be absent are left out.
+
+    Unless `labelled`, so are those that only training and evaluation need.
+    """
+    unused = [] if labelled else schema.named("label", "weight", "amount", "action-cost")
+    unused += schema.named("cost", "propensity") * (schema.is_log and not labelled)
+    unused = [name for name in unused if name not in schema.known_beforehand]
+    if schema.header is False and not table.declared:
+        return {name: at for name, at in _by_position(schema, table).items() if name not in unused}
+    found = find_columns(list(schema.columns), table.names)
+    places = {name: at for name, at in zip(schema.columns, found, strict=True) if at is not None}
+    places = {name: at for name, at in places.items() if name not in unused}
+    needed = schema.named(*FEATURE_TYPES, UNKNOWN)
+    for name in schema.known_beforehand:
+        if name not in places:
+            other = ", or train with --amount-unknown" if schema.columns[name] == "amount" else ""
+            raise DataError(
+                f"{table.name}: there is no column {show(name)}, which the gain from acting needs. "
+                f"Add it{other}."
+            )
+    outcome = schema.named("label", *["amount"] * (not schema.knows_amount))
+    lacking = [name for name in outcome if name not in places]
+    if 0 < len(lacking) < len(outcome):
+        log.warn(
+            f"{table.name}: there is no column {show(lacking[0])}, so the lines have no label, "
+            "which suits only `predict`."
+        )
+        places = {name: at for name, at in places.items() if name not in outcome}
+    elif any(name in places for name in outcome + schema.named("cost")):
+        needed += schema.named(*ANSWER_TYPES) if labelled else schema.named("cost")
+        # Propensities can be estimated, and the reader of labels says how.
+        needed = [name for name in needed if schema.columns[name] != "propensity"]
+    if absent := [name for name in needed if name not in places]:
+        raise DataError(
+            f"{table.name}: there is no column {listing(map(show, absent))}. "
+            "Add it, with empty cells where the value is not known."
+        )
+    for name in schema.named("tag"):
+        if name not in places:
+            log.warn(f"{table.name}: there is no column {show(name)}, so there are no tags.")
+    used = {*found, *([0] if table.row_names else [])}
+    if extra := [name for index, name in enumerate(table.names) if index not in used]:
+        log.warn(f"{table.name}: ignored columns that are new: {listing(extra)}.")
+    return places
+
+
+def _by_position(schema: Schema, table: TableFile) -> dict[str, int]:
+    answers = set(schema.named(*ANSWER_TYPES)).difference(schema.known_beforehand)
+    questions = [name for name in schema.columns if name not in answers]
+    outcome = answers.intersection(schema.named("label", "cost", "amount", "propensity"))
+    for names in (list(schema.columns), questions, [n for n in schema.columns if n not in outcome]):
+        if len(names) == len(table.names):
+            return {name: index for index, name in enumerate(names)}
+    raise DataError(
+        f"{table.name}: there are {len(table.names)} columns and no header to tell them by. "
+        f"Give all {len(schema.columns)}, or the {len(questions)} that are not part of the answer."
+    )
+
+
+def _check_roles(schema: Schema) -> None:
+    label, costs, amount = (bool(schema.named(kind)) for kind in ("label", "cost", "amount"))
+    acting = schema.action_cost is not None or bool(schema.named("action-cost"))
+    matrix = bool(schema.cost_matrix)
+    positive = schema.positive is not None
+    chosen = [loose(schema.cost_classes.get(name, name)) for name in schema.named("cost")]
+    faults = {
+        "--cost columns take the place of --label and --amount. Give one kind.": (
+            costs and (amount or (label and not schema.is_log))
+        ),
+        "--propensity is for a log. Give the action's column to --label, and one to --cost.": (
+            bool(schema.named("propensity") or schema.propensity) and not schema.is_log
+        ),
+        "--control is an arm of an experiment. Give --treatment and --outcome.": (
+            schema.control is not None and not schema.experiment
+        ),
+        "an experiment needs one column of arms and one of outcomes, and takes no --cost-matrix, "
+        "--positive or --task.": (
+            schema.experiment
+            and (not schema.is_log or matrix or positive or schema.label_form != "class")
+        ),
+        "a number for --action-cost is for every arm but the control. Give --control.": (
+            schema.experiment and acting and schema.control is None
+        ),
+        "--label with one --cost is a log of actions. Leave out --cost-matrix, --positive, and "
+        "any --task but bandit.": (
+            schema.is_log and (matrix or positive or schema.label_form != "class")
+        ),
+        "give --cost for each of two or more different classes, or one --cost with --group.": (
+            costs
+            and not schema.is_log
+            and len(set(chosen) - {""}) < max(1 if schema.named("group") else 2, len(chosen))
+        ),
+        "--amount and --action-cost go together. Give both.": amount != acting
+        and not schema.experiment,
+        "--cost-matrix and --positive need the true class. Give --label.": (
+            (matrix or positive) and not label
+        ),
+        "--cost-matrix does not go with --amount or --positive. Give one.": (
+            matrix and (amount or positive)
+        ),
+        "--weight needs --label, --cost or --amount.": (
+            bool(schema.named("weight")) and not (label or costs or amount)
+        ),
+    }
+    for message, at_fault in faults.items():
+        if at_fault:
+            raise UsageError(message)

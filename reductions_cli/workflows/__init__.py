@@ -1,0 +1,1 @@
+"""What each verb does. The commands and the Python interface both call these modules."""

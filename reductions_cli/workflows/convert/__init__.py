@@ -1,0 +1,1 @@
+"""The `convert` verb turns any format into VW lines, and those into libsvm or CSV."""

@@ -1,0 +1,110 @@
+"""Evaluating, auditing and explaining a model on a dataset."""
+
+from collections import deque
+from dataclasses import replace
+
+from reductions_cli.datasets.base import Dataset
+from reductions_cli.datasets.opening import check_experiment, model_dataset
+from reductions_cli.datasets.stream_input import looks_reduced
+from reductions_cli.decisions.best_arm import BestArm
+from reductions_cli.decisions.promised import PromisedRule
+from reductions_cli.errors import UsageError, listing, show
+from reductions_cli.evaluation.against import compare_with
+from reductions_cli.evaluation.cost_model import with_doubly_robust
+from reductions_cli.evaluation.labelled import LabelledPredictions, warn_of_training_rows
+from reductions_cli.evaluation.metrics import Evaluation, evaluate
+from reductions_cli.evaluation.on_dataset import predict_labelled
+from reductions_cli.evaluation.promise_kept import PromiseKept, PromiseTally
+from reductions_cli.features.names import loose
+from reductions_cli.formats.source import Source
+from reductions_cli.model.trained import TrainedModel
+from reductions_cli.prediction.predictor import Predictor
+from reductions_cli.training.local_pool import LocalPool
+from reductions_cli.training.trainer import Training
+from reductions_cli.workflows.evaluated_log import read_if_log
+from reductions_cli.workflows.propensities import lacks_propensities, with_propensities
+
+
+def evaluate_model(
+    predictor: Predictor,
+    dataset: Dataset,
+    top: int | None,
+    estimate_propensities: bool,
+    against: Predictor | None = None,
+) -> Evaluation:
+    if against and isinstance(dataset, Source):
+        deque(dataset.blocks(last=False), 0)  # so that a pipe can be read by both
+    if against:
+        _check_same_label(predictor.model, against.model)
+    labelled, kept = _labelled(predictor, dataset, estimate_propensities, is_rival=False)
+    warn_of_training_rows(labelled, dataset.name, "the model")
+    found = replace(evaluate(labelled, top), promise=kept)
+    if not against:
+        return found
+    if isinstance(against.rule, PromisedRule):
+        against = against.with_rule(against.rule.own)
+    theirs, _ = _labelled(against, dataset, estimate_propensities, is_rival=True)
+    warn_of_training_rows(theirs, dataset.name, "the other model")
+    labels_agree = _label_definition(predictor.model) == _label_definition(against.model)
+    return replace(found, against=compare_with(labelled, theirs, labels_agree))
+
+
+def _check_same_label(ours: TrainedModel, theirs: TrainedModel) -> None:
+    if not (ours.featurizer and theirs.featurizer):
+        return
+    schemas = ours.featurizer.schema, theirs.featurizer.schema
+    own, other = (
+        schema.named("label", "cost") if schema.is_log else schema.named("label")
+        for schema in schemas
+    )
+    if list(map(loose, own)) != list(map(loose, other)):
+        raise UsageError(
+            f"the models predict different columns, {listing(map(show, own)) or 'costs'} and "
+            f"{listing(map(show, other)) or 'costs'}, so they cannot be compared. "
+            "Train both on the same one."
+        )
+
+
+def _label_definition(model: TrainedModel) -> object:
+    """Return what decides the labels and costs that a model reads from a table."""
+    if not model.featurizer:
+        return None
+    schema = model.featurizer.schema
+    columns = sorted(schema.named("label", "cost", "amount", "action-cost", "propensity"))
+    return columns, schema.positive, schema.cost_matrix, schema.action_cost, schema.propensity
+
+
+def _labelled(
+    predictor: Predictor, dataset: Dataset, estimate_propensities: bool, is_rival: bool
+) -> tuple[LabelledPredictions, PromiseKept | None]:
+    """Return a model's predictions. Under a guarantee they are its own, as if it had none.
+
+    Of a rival, only the predictions count, so its log is neither checked nor given a cost model.
+    """
+    rule = predictor.rule
+    how = Training(executor=LocalPool(predictor.jobs))
+    if estimate_propensities and not rule.chooses_action:
+        raise UsageError(
+            "--estimate-propensities needs a model that chooses a class, "
+            f"and this is a {rule.problem} one."
+        )
+    if isinstance(rule, PromisedRule):
+        tally = PromiseTally(rule)
+        labelled = predict_labelled(predictor, dataset, tally)
+        return labelled, tally.result(dataset.name, labelled.design)
+
+    experiment = rule if isinstance(rule, BestArm) else None
+    data = None
+    if not looks_reduced(dataset):  # the reader refuses those
+        dataset = model_dataset(dataset, rule.stack, predictor.model.featurizer, labelled=True)
+        if predictor.model.estimates_propensities:
+            estimate_propensities |= bool(experiment) or lacks_propensities(dataset)
+        if estimate_propensities:
+            dataset = with_propensities(dataset, how)
+        elif not is_rival:
+            check_experiment(dataset)
+        # Known propensities balance the arms, so an experiment then needs no cost model.
+        if not is_rival and (estimate_propensities or not experiment):
+            data = read_if_log(dataset, rule, how)
+    labelled = replace(predict_labelled(predictor, dataset), experiment=experiment)
+    return with_doubly_robust(labelled, data, how), None

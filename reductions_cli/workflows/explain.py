@@ -1,0 +1,18 @@
+"""The `explain` verb measures each column's feature importance."""
+
+from reductions_cli.datasets.base import Dataset
+from reductions_cli.datasets.model_input import ExampleReader
+from reductions_cli.decisions.promised import PromisedRule
+from reductions_cli.evaluation.importance import Explanation, explain
+from reductions_cli.prediction.predictor import Predictor
+from reductions_cli.reductions.base import SEED
+
+
+def explain_model(
+    predictor: Predictor, dataset: Dataset, rows: int | None, seed: int
+) -> Explanation:
+    if isinstance(predictor.rule, PromisedRule):
+        predictor = predictor.with_rule(predictor.rule.own)
+    reader = ExampleReader.of(predictor, dataset, labelled=True)
+    parts = reader.read(predictor.row_limits(False)[1])
+    return explain(predictor, reader.task, parts, dataset.name, rows, SEED.check(seed))

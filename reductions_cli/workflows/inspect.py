@@ -1,0 +1,170 @@
+"""Summaries of a data file, a reduced stream or a model, for `inspect`."""
+
+from typing import Any
+
+import numpy as np
+
+from reductions_cli.data.classes import as_text
+from reductions_cli.data.lists import Lists
+from reductions_cli.data.vocabulary import Vocabulary
+from reductions_cli.datasets.base import Dataset
+from reductions_cli.datasets.label_codecs.registry import codec_of
+from reductions_cli.datasets.label_options import LabelOptions
+from reductions_cli.datasets.label_statistics import NoLabels
+from reductions_cli.datasets.labelled_input import LabelledInput
+from reductions_cli.datasets.opening import training_dataset
+from reductions_cli.datasets.plain_input import open_examples
+from reductions_cli.datasets.stream_input import StreamExamples
+from reductions_cli.features.featurizer import Featurizer
+from reductions_cli.formats.batch import Batch
+from reductions_cli.formats.model_file import load_model, may_be_model
+from reductions_cli.formats.source import Source
+from reductions_cli.log import Progress
+from reductions_cli.model.trained import UNION, TrainedModel
+from reductions_cli.prediction.stored_rows import HOLDS_SUPPORT_VECTORS, holds_support_vectors
+from reductions_cli.reductions.stack import Stack
+
+Report = dict[str, Any]
+
+
+def _about_stack(stack: Stack) -> Report:
+    return {
+        "problem": str(stack.problem),
+        "classes": stack.spec.as_written(stack.classes),
+        "stack": stack.words(),
+        "subproblems": stack.leaves,
+    }
+
+
+def _about_columns(featurizer: Featurizer | None) -> Report:
+    if not featurizer:
+        return {}
+    return {
+        "columns": [
+            {"column": name, "type": kind} for name, kind in featurizer.schema.columns.items()
+        ]
+    }
+
+
+def _inspect_model(model: TrainedModel) -> Report:
+    report = {
+        "kind": "model",
+        **_about_stack(model.stack),
+        **_about_columns(model.featurizer),
+        "constant_subproblems": len(model.constants),
+        "one_classifier": UNION in model.classifiers,
+        "learner": f"{model.learner.name} {model.learner.options}".strip(),
+        "examples": model.examples,
+        "features": len(model.space.names),
+        "scaled": model.space.scaling is not None,
+    }
+    if model.promise:
+        report["promise"] = model.promise.sentence(bool(model.stack.classes))
+    if holds_support_vectors(model):
+        report["privacy"] = HOLDS_SUPPORT_VECTORS
+    return report
+
+
+def inspect_source(source: Source, options: LabelOptions, progress: Progress) -> Report:
+    if len(source.paths) == 1 and may_be_model(source.paths[0]):
+        return _inspect_model(load_model(source.paths[0], source.limits))
+    return inspect_dataset(*training_dataset(source, options, needs_label=False), progress)
+
+
+def inspect_dataset(dataset: Dataset, options: LabelOptions, progress: Progress) -> Report:
+    progress.begin("reading")
+    try:
+        examples = open_examples(dataset, options)
+    except NoLabels:
+        return _inspect_unlabelled(dataset) | _about_columns(dataset.featurizer)
+    if isinstance(examples, StreamExamples):
+        return _inspect_stream(examples, progress)
+    return _inspect_data(examples, progress) | _about_columns(dataset.featurizer)
+
+
+class _Features:
+    def __init__(self, dataset: Dataset) -> None:
+        self._dataset = dataset
+        self._vocabulary = Vocabulary()
+        self.rows = self._entries = 0
+
+    def add(self, batch: Batch) -> None:
+        self._entries += len(self._dataset.matrix(batch, self._vocabulary).values)
+        self.rows += len(batch)
+
+    def report(self) -> Report:
+        namespaces = {name.partition(b"|")[0] for name in self._vocabulary.numbers}
+        return {
+            "features": len(self._vocabulary),
+            "features_per_example": self._entries / max(self.rows, 1),
+            "namespaces": [as_text(name) or "(default)" for name in sorted(namespaces)],
+        }
+
+
+def _inspect_unlabelled(dataset: Dataset) -> Report:
+    features = _Features(dataset)
+    for batch in dataset.batches(last=True):
+        features.add(batch)
+    dataset.report_skipped()
+    return {"kind": "data", "problem": "unlabelled", "examples": features.rows, **features.report()}
+
+
+def _inspect_data(examples: LabelledInput, progress: Progress) -> Report:
+    stack = examples.stack
+    features = _Features(examples.dataset)
+    codec = codec_of(stack)
+    totals = np.zeros((1, len(stack.classes)))
+    total = 0.0
+    heaviest = 0.0
+    weightless = 0
+    lists = 0
+    for batch, labels in examples.batches(last=True):
+        features.add(batch)
+        progress.advance(len(batch.features))
+        total += float(labels.weight.sum())
+        heaviest = float(labels.weight.max(initial=heaviest))
+        weightless += len(batch.features) - len(labels)
+        lists += 0 if batch.members is None else len(Lists.of_members(batch.members))
+        totals = totals + codec.class_totals(labels)
+    report: Report = {"kind": "data", "problem": str(stack.problem), "examples": features.rows}
+    if lists:
+        report |= {"examples": lists, "rows": features.rows}
+    report["classes"] = stack.spec.as_written(stack.classes)
+    if (heaviest, total) != (1, features.rows):
+        report |= {"mean_weight": total / features.rows, "largest_weight": heaviest}
+        report["examples_of_weight_0"] = weightless
+    report |= features.report()
+    report["by_class"] = [
+        {"class": name, "examples": int(count)}
+        | ({"mean_cost": costs[0] / max(count, 1)} if costs else {})
+        for name, (count, *costs) in zip(report["classes"], totals.T.tolist(), strict=True)
+    ]
+    return report
+
+
+def _inspect_stream(examples: StreamExamples, progress: Progress) -> Report:
+    stack = examples.stack
+    counts, yeses, weights = np.zeros((3, stack.leaves))
+    for _, labels in examples.batches(last=True):
+        counts += np.bincount(labels.node, minlength=stack.leaves)
+        yeses += np.bincount(labels.node, labels.target, stack.leaves)
+        weights += np.bincount(labels.node, labels.weight, stack.leaves)
+        progress.advance(len(labels))
+    return {
+        "kind": "stream",
+        **_about_stack(stack),
+        **_about_columns(examples.featurizer),
+        "constant_subproblems": int(((yeses == 0) | (yeses == counts)).sum()),
+        "examples": int(counts.sum()),
+        "whole": examples.ended,
+        "by_subproblem": [
+            {
+                "tag": stack.tag(leaf),
+                "about": stack.describe(leaf),
+                "examples": int(counts[leaf]),
+                "yes": int(yeses[leaf]),
+                "weight": float(weights[leaf]),
+            }
+            for leaf in range(stack.leaves)
+        ],
+    }

@@ -1,0 +1,1 @@
+"""The `predict` verb gives a model's predictions as lines, as a table or as an array."""
