@@ -40,7 +40,7 @@ class _FeaturesPlugin(WorkerPlugin):
         self._retry = retry
         self._files = learner.own_files()
         self._table: FeatureTable | None = replace(
-            table, blocks=partial(iter, list(table.blocks()))
+            table, blocks=partial(iter, list(table.blocks())), unscaled=None
         )
 
     def setup(self, worker: Any) -> None:
