@@ -25,9 +25,9 @@ import reductions_cli
 from benchmarks.quality.table import with_table
 from benchmarks.speed.running import ROOT
 from reductions_cli import log
-from reductions_cli.api.arguments import open_data
 from reductions_cli.evaluation.metrics import evaluate
 from reductions_cli.evaluation.on_dataset import predict_labelled
+from reductions_cli.formats.source import Source
 from reductions_cli.learners.jobs import RetryPolicy
 from reductions_cli.limits import Limits
 from reductions_cli.selection.comparison import run_experiment
@@ -206,7 +206,7 @@ def _off_policy(simulation: Simulation) -> Runs:
     model, truth = _policy(simulation)
     while True:
         # This is `eval` without the doubly robust estimate, whose cost model takes a second.
-        log_files = open_data(simulation.files(*_LOG), Limits())
+        log_files = Source.of(list(map(str, simulation.files(*_LOG))))
         report = evaluate(predict_labelled(model.predictor(), log_files))
         assert report.loss_interval
         yield {"off-policy estimate": _covers(report.loss_interval, truth)}
@@ -238,11 +238,13 @@ def _calibrated_models(
     None stands for a refusal.
     """
     plain = simulation.train(simulation.files(about["label"]), **about)
-    for uses_train in itertools.cycle([True, False]):
+    for run in itertools.count():
         try:
-            if uses_train:
+            if run % 2 == 0:
                 files = simulation.files(about["label"], scale=3)
-                yield simulation.train(files, **about, **guarantee)
+                # A guarantee is an average over the random split. With one seed, a sorted file
+                # would give the same ranks to the calibration set every time.
+                yield simulation.train(files, seed=run, **about, **guarantee)
             else:
                 yield plain.calibrate(simulation.files(about["label"]), **guarantee)
         except reductions_cli.ReductionsError:

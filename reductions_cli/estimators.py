@@ -7,7 +7,7 @@
 """
 
 import os
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from numbers import Integral
 from typing import Any, Self
@@ -26,7 +26,8 @@ from reductions_cli.datasets.positional_tables import as_arrow_table, with_label
 from reductions_cli.errors import ReductionsError
 from reductions_cli.formats.label_arrays import Form, LabelArrays
 from reductions_cli.formats.typed_files import is_frame
-from reductions_cli.learners.catalog import DEFAULT, learner_to_train
+from reductions_cli.learners.builtin.arguments import DEFAULT
+from reductions_cli.learners.catalog import learner_to_train
 from reductions_cli.learners.objects.learner import ObjectLearner
 from reductions_cli.reductions.grammar import STAGES, options_of, parse_stages
 from reductions_cli.reductions.problems import TWO_CLASS, Problem
@@ -34,6 +35,9 @@ from reductions_cli.reductions.registry import REDUCTIONS
 from reductions_cli.system.startup import cores
 
 __all__ = ["CostSensitiveClassifier", "ReductionClassifier", "ReductionRegressor"]
+
+
+LearnerArgs = str | Sequence[str] | Mapping[str, Any] | None
 
 
 class _InvalidInput(ReductionsError, ValueError):
@@ -55,8 +59,10 @@ class _Reduction(BaseEstimator):  # type: ignore[misc]
         stack: str | None = None,
         n_jobs: int | None = None,
         random_state: Any = None,
+        learner_args: LearnerArgs = None,
     ) -> None:
         self.estimator = estimator
+        self.learner_args = learner_args
         self.stack = stack
         self.n_jobs = n_jobs
         self.random_state = random_state
@@ -83,21 +89,28 @@ class _Reduction(BaseEstimator):  # type: ignore[misc]
         return as_arrow_table(X, getattr(self, "feature_names_in_", numbered))
 
     def _train(
-        self, X: Any, form: Form, targets: Array, weights: Any, classes: int = 0, **how: Any
+        self,
+        X: Any,
+        form: Form,
+        targets: Array,
+        weights: Any,
+        groups: Any,
+        classes: int = 0,
+        **how: Any,
     ) -> None:
-        check_consistent_length(X, targets)
+        check_consistent_length(X, targets, groups)
+        groups = _numbered_groups(groups)
         names = list(map(str, range(classes)))
         weights = _checked_weights(weights, len(targets))
         data: Any
         if self._from_table:
-            data, roles = with_labels(self._table(X), form, targets, weights)
+            data, roles = with_labels(self._table(X), form, targets, weights, groups)
             how |= roles
         else:
             targets = targets * weights[:, None] if form == "costs" else targets
             weights = np.ones(len(targets)) if form == "costs" else weights
-            data = MatrixDataset(
-                X, LabelArrays(form, names, targets, weights, np.ones(len(targets), bool))
-            )
+            labels = LabelArrays(form, names, targets, weights, np.ones(len(targets), bool))
+            data = MatrixDataset(X, labels, groups)
         seed = self.random_state or 0
         jobs = self.n_jobs or 1
         if not isinstance(jobs, int | np.integer):
@@ -110,6 +123,7 @@ class _Reduction(BaseEstimator):  # type: ignore[misc]
                 ),
                 jobs=jobs if jobs > 0 else max(1, cores() + 1 + jobs),
                 classes=",".join(names) or None,
+                learner_args=self.learner_args or (),
                 **{"learner": self._learner(), "stack": self.stack, **how},
             )
 
@@ -156,6 +170,15 @@ def _checked_targets(estimator: Any, y: Any, **how: Any) -> Any:
     return check_array(y, ensure_2d=False, input_name="y", **how)
 
 
+def _numbered_groups(groups: Any) -> Ints | None:
+    """Return each row's group as a number from 1, in the order met."""
+    if groups is None:
+        return None
+    values = column_or_1d(check_array(groups, ensure_2d=False, dtype=None, input_name="groups"))
+    numbers: dict[object, int] = {}
+    return np.array([numbers.setdefault(each, len(numbers) + 1) for each in values.tolist()])
+
+
 def _checked_weights(given: Any, size: int) -> Floats:
     if given is None:
         return np.ones(size)
@@ -174,16 +197,18 @@ class ReductionClassifier(ClassifierMixin, _Reduction):  # type: ignore[misc]
     """Two classes or many, and their probabilities, from any binary classifier.
 
     `estimator` is a classifier object, a learner's name, or None for the default learner.
+    `learner_args` are the settings of a learner that is named, as a dict, a list or a string.
     `stack` is in the words of --stack, or None for one that suits the data and the learner.
     """
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Train on the classes `y`. Rows that share one of the `groups` stay in one fold."""
         X = self._validated(X, reset=True)
         indexes = self._class_indexes(y)
         with _as_value_errors():
             learner = learner_to_train(self._learner())
             how = self._for_probabilities(learner.abilities.gives_probabilities)
-        self._train(X, "class", indexes, sample_weight, len(self.classes_), **how)
+        self._train(X, "class", indexes, sample_weight, groups, len(self.classes_), **how)
         return self
 
     def _for_probabilities(self, learner_gives_them: bool) -> dict[str, Any]:
@@ -224,11 +249,13 @@ class ReductionRegressor(RegressorMixin, _Reduction):  # type: ignore[misc]
         n_jobs: int | None = None,
         random_state: Any = None,
         quantile: float | None = None,
+        learner_args: LearnerArgs = None,
     ) -> None:
-        super().__init__(estimator, stack, n_jobs, random_state)
+        super().__init__(estimator, stack, n_jobs, random_state, learner_args)
         self.quantile = quantile
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Train on the targets `y`. Rows that share one of the `groups` stay in one fold."""
         X = self._validated(X, reset=True)
         amounts = column_or_1d(_checked_targets(self, y, dtype=np.float64), warn=True)
         how: dict[str, Any] = {"quantile": self.quantile}
@@ -236,7 +263,7 @@ class ReductionRegressor(RegressorMixin, _Reduction):  # type: ignore[misc]
             how["task"] = "mean" if self.quantile is None else None
         elif takes[0] in TWO_CLASS:
             how["stack"] = f"{'mean' if self.quantile is None else 'quanting'} | {self.stack}"
-        self._train(X, "amount", amounts, sample_weight, **how)
+        self._train(X, "amount", amounts, sample_weight, groups, **how)
         return self
 
     def predict(self, X: Any) -> Floats:
@@ -250,7 +277,8 @@ class CostSensitiveClassifier(ClassifierMixin, _Reduction):  # type: ignore[misc
     column's index. A plain list of classes stands for costs of 0 and 1.
     """
 
-    def fit(self, X: Any, y: Any, sample_weight: Any = None) -> Self:
+    def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
+        """Train on the costs `y`. Rows that share one of the `groups` stay in one fold."""
         X = self._validated(X, reset=True)
         if (costs := _as_costs(y)) is None:
             costs = 1.0 * (self._class_indexes(y)[:, None] != np.arange(len(self.classes_)))
@@ -258,7 +286,9 @@ class CostSensitiveClassifier(ClassifierMixin, _Reduction):  # type: ignore[misc
             self.classes_ = np.arange(costs.shape[1])
         takes = self._stack_takes(Problem.COST)
         stack = f"wap | {self.stack}" if takes and takes[0] in TWO_CLASS else self.stack
-        self._train(X, "costs", costs, sample_weight, len(self.classes_), task="cost", stack=stack)
+        self._train(
+            X, "costs", costs, sample_weight, groups, len(self.classes_), task="cost", stack=stack
+        )
         return self
 
     def predict(self, X: Any) -> Array:

@@ -1,7 +1,7 @@
 """Remarks and warnings, through the `reductions_cli` logger. Only the commands print them."""
 
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
 from typing import TypeVar
@@ -11,6 +11,9 @@ logger.addHandler(logging.NullHandler())
 Item = TypeVar("Item")
 _warned: set[str] = set()
 _informs = ContextVar("informs", default=True)
+
+
+_rewording = ContextVar[Callable[[str], str]]("rewording", default=str)
 
 
 def info(text: str) -> None:
@@ -23,7 +26,17 @@ def warn(text: str, *, topic: str | None = None) -> None:
     """Say that the result may not be what the user meant, once for each topic."""
     if (topic or text) not in _warned:
         _warned.add(topic or text)
-        logger.warning(text)
+        logger.warning(_rewording.get()(text))
+
+
+@contextmanager
+def rewording(reword: Callable[[str], str]) -> Iterator[None]:
+    """Pass each warning through `reword`, as Python's interface does to name its keywords."""
+    token = _rewording.set(reword)
+    try:
+        yield
+    finally:
+        _rewording.reset(token)
 
 
 def start_run() -> None:

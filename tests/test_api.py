@@ -175,7 +175,7 @@ def state():
     }
 
 before = state()
-from reductions_cli import *
+
 print([name for name, now in state().items() if now != before[name]])
 for learner in ("default", "liblinear"):
     train("train.vw", learner=learner).predict("test.vw")

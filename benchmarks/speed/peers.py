@@ -20,9 +20,9 @@ def _matrices(path: str, vocabulary: "Vocabulary") -> Iterator["Matrix"]:
     def reject(index: int, fault: BadLine) -> None:
         raise fault
 
-    source = Source([path])
-    for block in source.blocks(last=True):
-        yield read_matrix(split_block(block, source).features, vocabulary, reject)
+    source = Source.of([path])
+    for block in source.files.blocks(last=True):
+        yield read_matrix(split_block(block, source.bad_lines).features, vocabulary, reject)
 
 
 def read_and_answer(model_path: str, path: str) -> None:

@@ -1,13 +1,12 @@
-"""The Python interface: `train`, `load` and `Model`. The commands call it too.
+"""The Python interface is `train`, `load` and `Model`. It calls the commands' own workflows.
 
 >>> model = train("sample_data/vehicle.train.vw.gz", stack="oaa --soft", learner="default:linear")
 >>> model.predict("sample_data/vehicle.test.vw.gz").shape
 (282,)
 """
 
-from reductions_cli.api.arguments import split_words
 from reductions_cli.api.model import Model, load
 from reductions_cli.api.training import train
 from reductions_cli.errors import ReductionsError
 
-__all__ = ["Model", "ReductionsError", "load", "split_words", "train"]
+__all__ = ["Model", "ReductionsError", "load", "train"]

@@ -1,14 +1,11 @@
-"""The public `Model`, and `load`."""
+"""This module has the public `Model`, and `load`."""
 
 import functools
 import os
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
-import numpy as np
-
-from reductions_cli import log
 from reductions_cli.api.arguments import (
     Data,
     PathName,
@@ -16,49 +13,34 @@ from reductions_cli.api.arguments import (
     checked_count,
     checked_jobs,
     open_data,
+    reads_tables,
     retry_policy,
 )
 from reductions_cli.arrays import Array
-from reductions_cli.datasets.in_memory import OneLine
-from reductions_cli.datasets.model_input import ExampleReader
-from reductions_cli.decisions.base import Predictions
-from reductions_cli.decisions.exploration import Exploration, propensities_taken
 from reductions_cli.decisions.promise import Promise
-from reductions_cli.errors import (
-    BadLine,
-    DataError,
-    UsageError,
-)
+from reductions_cli.errors import UsageError
 from reductions_cli.formats.model_file import load_model, save_model
 from reductions_cli.formats.model_path import check_model_output
-from reductions_cli.formats.predictions.codecs import AnswerCodec, answer_codec, check_has_scores
+from reductions_cli.formats.source import Source
 from reductions_cli.formats.typed_files import is_frame
-from reductions_cli.learners.catalog import (
-    LearnerChoice,
-    learner_of_model,
-)
+from reductions_cli.learners.catalog import LearnerChoice, learner_of_model
 from reductions_cli.learners.jobs import RetryPolicy
 from reductions_cli.limits import Limits
-from reductions_cli.log import Progress
 from reductions_cli.model.trained import TrainedModel
-from reductions_cli.prediction.one_row import predict_row
 from reductions_cli.prediction.predictor import Predictor
-from reductions_cli.prediction.reasons import Reasons
-from reductions_cli.prediction.rules import rule_of
-from reductions_cli.reductions.problems import Problem
-from reductions_cli.workflows.cost_matrix_rule import cost_rule
-
-
-def _explored(answers: AnswerCodec, parts: Iterable[Predictions]) -> Array:
-    drawn = [(answers.values(p), propensities_taken(p)) for p in parts]
-    columns = [np.concatenate(each) for each in zip(*drawn, strict=True)] or [np.zeros(0)] * 2
-    fields = [("action", columns[0].dtype), ("probability", np.float64)]
-    return np.asarray(np.rec.fromarrays(columns, fields))
+from reductions_cli.workflows.calibrate import calibrate_model
+from reductions_cli.workflows.cost_matrix_rule import rule_under
+from reductions_cli.workflows.predict.arrays import prediction_array
+from reductions_cli.workflows.predict.run import PredictionRun, PredictOptions
+from reductions_cli.workflows.predict.single_row import SingleRowPredictor
 
 
 @dataclass(eq=False, repr=False)
 class Model:
-    """A trained model, from `train` or `load`. It can be copied, pickled and shared by threads."""
+    """A trained model, from `train` or `load`. It can be copied, pickled and shared by threads.
+
+    Its methods take data as `train` does: a path, a frame, a list of those, or a list of dicts.
+    """
 
     _trained: TrainedModel
     _learner: LearnerChoice | None
@@ -67,25 +49,21 @@ class Model:
     _limits: Limits
 
     def __getstate__(self) -> dict[str, Any]:
-        """A copy loads its classifiers anew."""
+        """Leave out the loaded classifiers, which a copy loads anew."""
         return {each.name: getattr(self, each.name) for each in fields(self)}
-
-    @functools.cached_property
-    def _predictor(self) -> Predictor:
-        learner = learner_of_model(self._trained.learner, self._learner)
-        return Predictor(self._trained, learner, self._jobs, self._retry)
 
     @property
     def classes(self) -> tuple[str, ...]:
-        """In the order of the columns of scores. Of two, the positive one is last."""
+        """The classes, in the order of the columns of scores. Of two, the positive one is last."""
         return tuple(self._trained.stack.names)
 
     @property
     def promise(self) -> str | None:
-        """What it promises, in a sentence."""
+        """Its conformal guarantee in a sentence, or None if it has none."""
         promise = self._trained.promise
         return promise.sentence(bool(self.classes)) if promise else None
 
+    @reads_tables
     def predict(
         self,
         data: Data,
@@ -95,98 +73,159 @@ class Model:
         explore: float | None = None,
         seed: int | None = None,
         cost_matrix: PathName | None = None,
-        **reading: Any,
+        schema: PathName | None = None,
+        missing: str | Sequence[str] = (),
+        input_format: str | None = None,
+        header: bool | None = None,
+        delimiter: str | None = None,
+        no_quotes: bool = False,
+        decimal: str | None = None,
+        date_order: str | None = None,
+        encoding: str | None = None,
+        sheet: str | None = None,
+        encoder: PathName | None = None,
+        skip_bad_lines: bool = False,
     ) -> Array:
-        """A prediction for each example or, with `scores`, a row with a column for each class.
+        """Return an array with a prediction for each example.
 
-        With `explore`, each is a record with the fields `action` and `probability`.
+        Parameters
+        ----------
+        scores : bool
+            Give each example a row, with a score for each class, in place of its prediction.
+        top_labels : int
+            Give each example a list of so many of its most likely classes or labels.
+        explore : float
+            Act at random with this probability. Each prediction is then a record with the
+            fields `action` and `probability`.
+        seed : int
+            The seed of those random draws. Give each run its own.
+        cost_matrix : path
+            Predict the choice with the least expected cost, by the costs in this table.
         """
+        keywords = dict(locals())
         with as_one_call():
-            predictor = self.predictor(cost_matrix)
-            rule = predictor.rule.with_top_labels(checked_count("top_labels", top_labels))
-            predictor = predictor.with_rule(rule)
-            exploration = Exploration.of(rule, explore, seed, scores)
-            answers = answer_codec(rule, self._trained.featurizer, scores)
-            parts: Iterable[Predictions] = ()
-            if not isinstance(data, list) or data:  # a service's batch may have no rows
-                dataset = open_data(data, self._limits, **reading)
-                reader = ExampleReader.of(predictor, dataset, labelled=False)
-                parts = reader.predictions(predictor, answers.needs_scores)
-            if exploration:
-                return _explored(answers, exploration.apply(parts))
-            none = np.zeros((0, len(rule.stack.classes)) if answers.needs_scores else 0)
-            return np.concatenate(list(map(answers.values, parts)) or [none])
+            top_labels = checked_count("top_labels", top_labels)
+            options = PredictOptions(scores, top_labels=top_labels, explore=explore, seed=seed)
+            run = PredictionRun(self.predictor(cost_matrix), options)
+            if isinstance(data, list) and not data:  # a service's batch may have no rows
+                return prediction_array(run, None)
+            return prediction_array(run, open_data(data, self._limits, keywords))
+
+    @reads_tables
+    def predict_table(
+        self,
+        data: Data,
+        *,
+        top: int | None = None,
+        by: str | float | None = None,
+        reasons: int | None = None,
+        scores: bool = False,
+        cost_matrix: PathName | None = None,
+        schema: PathName | None = None,
+        missing: str | Sequence[str] = (),
+        input_format: str | None = None,
+        header: bool | None = None,
+        delimiter: str | None = None,
+        no_quotes: bool = False,
+        decimal: str | None = None,
+        date_order: str | None = None,
+        encoding: str | None = None,
+        sheet: str | None = None,
+        encoder: PathName | None = None,
+        skip_bad_lines: bool = False,
+    ) -> Any:
+        """Return a table's rows with their predictions, in the columns of `predict --join`.
+
+        The result is a pandas frame for a pandas frame, whose index it keeps, and a polars frame
+        for a polars frame. For any other data it is an Arrow table.
+
+        Parameters
+        ----------
+        top : int
+            Keep only so many rows, those most worth acting on, with the best first.
+        by : str or number
+            The class, choice or arm that `top` lists the rows for.
+        reasons : int
+            Add columns that name so many of the columns that did most for each row's score.
+        scores : bool
+            Add a column with the score of each class.
+        cost_matrix : path
+            Predict the choice with the least expected cost, by the costs in this table.
+        """
+        keywords = dict(locals())
+        from reductions_cli.workflows.predict.table import prediction_table
+
+        with as_one_call():
+            options = PredictOptions(
+                scores=scores,
+                top=checked_count("top", top),
+                by=None if by is None else str(by),
+                reasons=checked_count("reasons", reasons),
+            )
+            source = open_data(data, self._limits, keywords)
+            if not isinstance(source, Source):
+                raise UsageError("predict_table needs a table. Give a path or a frame.")
+            return prediction_table(PredictionRun(self.predictor(cost_matrix), options), source)
 
     def predict_one(
         self, row: Mapping[str, Any] | str, *, scores: bool = False, top_labels: int | None = None
     ) -> Any:
-        """One answer, as a plain value. `row` is a dict by column or, for such a model, a VW line.
+        """Return one row's prediction, as a plain value.
 
-        With `scores` it is a dict, from each class to its score.
+        Parameters
+        ----------
+        row : dict or str
+            The row's values by column or, for a model of VW lines, one such line.
+        scores : bool
+            Return a dict from each class to its score, in place of the prediction.
+        top_labels : int
+            Return a list of so many of the most likely classes or labels.
         """
-        predictor, answers = self._for_one_row(
-            bool(scores), checked_count("top_labels", top_labels)
-        )
-        featurizer = self._trained.featurizer
-        rule = predictor.rule
-        log.start_run()
-        if isinstance(row, str):
-            reader = ExampleReader.of(predictor, OneLine(row, self._limits), labelled=False)
-            (part,) = reader.predictions(predictor, answers.needs_scores)
-        elif not isinstance(row, Mapping) and (is_frame(row) or not hasattr(row, "to_dict")):
-            raise UsageError(
-                f"the row is a {type(row).__name__}. Give a dict, by column, or use `predict`."
-            )
-        elif not featurizer:
-            raise UsageError("the model was not trained on a table. Give it a VW line, as text.")
-        elif rule.problem is Problem.COST and featurizer.schema.named("cost"):
-            # An empty cost forbids that choice, so the row's labels are read too.
-            reader = ExampleReader.of(
-                predictor, open_data([dict(row)], self._limits), labelled=False
-            )
-            (part,) = reader.predictions(predictor, answers.needs_scores)
-        else:
-            try:
-                features = featurizer.transform_one(row if isinstance(row, Mapping) else dict(row))
-            except BadLine as fault:
-                raise DataError(str(fault)) from None
-            for warning in featurizer.drift_of_one(features):
-                log.warn(warning)
-            part = predict_row(predictor, features, answers.needs_scores)
-        if not answers.needs_scores:
-            return answers.values(part).tolist()[0]
-        return dict(
-            zip(answers.class_values.tolist(), answers.values(part)[0].tolist(), strict=True)
-        )
-
-    def _for_one_row(self, scores: bool, top_labels: int | None) -> tuple[Predictor, AnswerCodec]:
-        """Kept, as making them would take longer than the prediction."""
-        made = vars(self).setdefault("_made", {})
-        if (scores, top_labels) not in made:
-            rule = self.predictor().rule.with_top_labels(top_labels)
-            if rule.needs_lists:
-                raise UsageError(
-                    "this model answers a whole list at once. Give its rows to `predict`."
-                )
-            if scores:
-                check_has_scores(rule)
-            answers = answer_codec(rule, self._trained.featurizer, scores)
-            made[scores, top_labels] = self._predictor.with_rule(rule), answers
-        found: tuple[Predictor, AnswerCodec] = made[scores, top_labels]
-        return found
-
-    def reasons(self, data: Data, most: int = 3, **reading: Any) -> list[list[str]]:
-        """For each row, the columns that did most for its answer."""
         with as_one_call():
-            predictor = self.predictor()
-            why = Reasons(predictor, checked_count("most", most) or 1)
-            reader = ExampleReader.of(predictor, open_data(data, self._limits, **reading), False)
-            return [
-                names
-                for part in reader.read(predictor.row_limits(True)[1])
-                for names in why.of(part)
-            ]
+            if not isinstance(row, str | Mapping):
+                row = _as_dict(row)
+            key = bool(scores), checked_count("top_labels", top_labels)
+            if key not in self._single_row_predictors:
+                options = PredictOptions(scores=key[0], top_labels=key[1])
+                predictor = SingleRowPredictor(self.predictor(), options, self._limits)
+                self._single_row_predictors[key] = predictor
+            return self._single_row_predictors[key](row)
 
+    @reads_tables
+    def reasons(
+        self,
+        data: Data,
+        most: int = 3,
+        *,
+        schema: PathName | None = None,
+        missing: str | Sequence[str] = (),
+        input_format: str | None = None,
+        header: bool | None = None,
+        delimiter: str | None = None,
+        no_quotes: bool = False,
+        decimal: str | None = None,
+        date_order: str | None = None,
+        encoding: str | None = None,
+        sheet: str | None = None,
+        encoder: PathName | None = None,
+        skip_bad_lines: bool = False,
+    ) -> list[list[str]]:
+        """Return, for each row, the columns that did most for its prediction.
+
+        Parameters
+        ----------
+        most : int
+            The most columns to name for a row.
+        """
+        keywords = dict(locals())
+        with as_one_call():
+            options = PredictOptions(reasons=checked_count("most", most) or 1)
+            parts = PredictionRun(self.predictor(), options).rows(
+                open_data(data, self._limits, keywords), all_scores=False
+            )
+            return [names for part in parts for names in part.reasons or ()]
+
+    @reads_tables
     def evaluate(
         self,
         data: Data,
@@ -195,34 +234,84 @@ class Model:
         against: "Model | None" = None,
         estimate_propensities: bool = False,
         cost_matrix: PathName | None = None,
-        **reading: Any,
+        schema: PathName | None = None,
+        missing: str | Sequence[str] = (),
+        input_format: str | None = None,
+        header: bool | None = None,
+        delimiter: str | None = None,
+        no_quotes: bool = False,
+        decimal: str | None = None,
+        date_order: str | None = None,
+        encoding: str | None = None,
+        sheet: str | None = None,
+        encoder: PathName | None = None,
+        skip_bad_lines: bool = False,
     ) -> dict[str, Any]:
-        """What `reductions eval --json` prints."""
+        """Return the model's metrics on labelled data, with the keys of `reductions eval --json`.
+
+        Parameters
+        ----------
+        top : int
+            The length of the ranked list to measure, by default a tenth of the examples.
+        against : Model
+            Another model to compare this one with, on the same rows.
+        estimate_propensities : bool
+            Whether to estimate the propensities of a log that has none.
+        cost_matrix : path
+            Evaluate the least expected cost, by the costs in this table.
+        """
+        keywords = dict(locals())
         from reductions_cli.workflows.evaluate import evaluate_model
 
         if against is not None and not isinstance(against, Model):
             raise UsageError(f"against is a {type(against).__name__}. Give a Model, from `load`.")
         with as_one_call():
-            dataset = open_data(data, self._limits, **reading)
-            predictor = self.predictor(cost_matrix)
-            other = against.predictor(cost_matrix) if against else None
             found = evaluate_model(
-                predictor, dataset, checked_count("top", top), estimate_propensities, other
+                self.predictor(cost_matrix),
+                open_data(data, self._limits, keywords),
+                checked_count("top", top),
+                estimate_propensities,
+                against.predictor(cost_matrix) if against else None,
             )
             return found.as_json()
 
+    @reads_tables
     def explain(
-        self, data: Data, *, rows: int | None = None, seed: int = 0, **reading: Any
+        self,
+        data: Data,
+        *,
+        rows: int | None = None,
+        seed: int = 0,
+        schema: PathName | None = None,
+        missing: str | Sequence[str] = (),
+        input_format: str | None = None,
+        header: bool | None = None,
+        delimiter: str | None = None,
+        no_quotes: bool = False,
+        decimal: str | None = None,
+        date_order: str | None = None,
+        encoding: str | None = None,
+        sheet: str | None = None,
+        encoder: PathName | None = None,
+        skip_bad_lines: bool = False,
     ) -> dict[str, Any]:
-        """What `reductions explain --json` prints."""
+        """Return each column's feature importance, with the keys of `reductions explain --json`.
+
+        Parameters
+        ----------
+        rows : int
+            The labelled examples to sample.
+        seed : int
+            The seed of the sample and of the shuffles.
+        """
+        keywords = dict(locals())
         from reductions_cli.workflows.explain import explain_model
 
         with as_one_call():
-            dataset = open_data(data, self._limits, **reading)
-            return asdict(
-                explain_model(self.predictor(), dataset, checked_count("rows", rows), seed)
-            )
+            given = open_data(data, self._limits, keywords)
+            return asdict(explain_model(self.predictor(), given, checked_count("rows", rows), seed))
 
+    @reads_tables
     def calibrate(
         self,
         data: Data,
@@ -231,29 +320,68 @@ class Model:
         per_class: bool = False,
         max_error: float | None = None,
         confidence: float | None = None,
-        **reading: Any,
+        schema: PathName | None = None,
+        missing: str | Sequence[str] = (),
+        input_format: str | None = None,
+        header: bool | None = None,
+        delimiter: str | None = None,
+        no_quotes: bool = False,
+        decimal: str | None = None,
+        date_order: str | None = None,
+        encoding: str | None = None,
+        sheet: str | None = None,
+        encoder: PathName | None = None,
+        skip_bad_lines: bool = False,
     ) -> "Model":
-        """Another model, which keeps this promise. With none given, its own is renewed."""
-        from reductions_cli.workflows.calibrate import calibrate_model
+        """Return a model with a conformal guarantee, from labelled rows that this one has not seen.
 
+        With no guarantee given, the model's own is renewed.
+
+        Parameters
+        ----------
+        coverage : float
+            Predict a set or an interval that holds the truth this often.
+        per_class : bool
+            Whether that coverage must hold for the rows of each class.
+        max_error : float
+            Abstain on enough rows that at most this share of the other predictions is wrong.
+        confidence : float
+            The confidence with which `max_error` holds, by default 0.9.
+        """
+        keywords = dict(locals())
         with as_one_call():
             asked = Promise.asked(coverage, per_class, max_error, confidence)
-            dataset = open_data(data, self._limits, **reading)
-            return replace(self, _trained=calibrate_model(self._predictor, dataset, asked))
+            given = open_data(data, self._limits, keywords)
+            return replace(self, _trained=calibrate_model(self._loaded, given, asked))
 
     def save(self, path: PathName) -> None:
-        """The file appears whole or not at all, and replaces only another model."""
+        """Write the model's file. It appears whole or not at all, and replaces only a model."""
         with as_one_call():
             check_model_output(os.fspath(path))
             save_model(self._trained, os.fspath(path))
 
-    def predictor(
-        self, cost_matrix: PathName | None = None, progress: Progress | None = None
-    ) -> Predictor:
-        """For the commands, which stream their predictions. It is not part of the interface."""
-        model = self._trained
-        rule = rule_of(model) if cost_matrix is None else cost_rule(os.fspath(cost_matrix), model)
-        return self._predictor.with_rule(rule, progress)
+    def predictor(self, cost_matrix: PathName | None = None) -> Predictor:
+        """Return the model as the workflows take it. This is not part of the public interface."""
+        path = None if cost_matrix is None else os.fspath(cost_matrix)
+        return self._loaded.with_rule(rule_under(path, self._trained))
+
+    @functools.cached_property
+    def _loaded(self) -> Predictor:
+        learner = learner_of_model(self._trained.learner, self._learner)
+        return Predictor(self._trained, learner, self._jobs, self._retry)
+
+    @functools.cached_property
+    def _single_row_predictors(self) -> dict[tuple[bool, int | None], SingleRowPredictor]:
+        return {}
+
+
+def _as_dict(row: Any) -> dict[str, Any]:
+    """Return a row such as a pandas Series as a dict."""
+    if is_frame(row) or not hasattr(row, "to_dict"):
+        raise UsageError(
+            f"the row is a {type(row).__name__}. Give a dict, by column, or use `predict`."
+        )
+    return dict(row)
 
 
 def load(
@@ -267,16 +395,31 @@ def load(
     keep: PathName | None = None,
     limit: Mapping[str, int] | None = None,
 ) -> Model:
-    """Read a model file. The keywords are the flags of `predict`.
+    """Return the model in a file.
 
-    `learner` may also be a classifier object or its class, which allows its package to be loaded.
+    Parameters
+    ----------
+    learner : path, classifier object or class
+        The learner file that trained the model, as a model never supplies a command. An object
+        or a class allows its package to be loaded.
+    encoder : str or path
+        Where the model's encoder of sentence embeddings is, if it has moved.
+    jobs : int
+        The subproblems to predict at once, by default one for each core.
+    timeout : float
+        The seconds after which a learner's call counts as failed.
+    retries : int
+        How often to try a failed call again.
+    keep : path
+        A folder that keeps a failed call's files.
+    limit : dict
+        Other limits on sizes, such as {"model_bytes": 2**32}.
     """
     with as_one_call():
         limits = Limits.of(limit or {})
         retry = retry_policy(timeout, retries, keep)
         trained = load_model(os.fspath(path), limits)
         if encoder is not None and trained.featurizer:
-            trained = replace(
-                trained, featurizer=trained.featurizer.with_encoder(os.fspath(encoder))
-            )
+            featurizer = trained.featurizer.with_encoder(os.fspath(encoder))
+            trained = replace(trained, featurizer=featurizer)
         return Model(trained, learner, checked_jobs(jobs), retry, limits)

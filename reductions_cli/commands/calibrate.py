@@ -27,6 +27,6 @@ def command(load: LoadModel, source: Source, output: str, **promise: Any) -> Non
       reductions calibrate vehicle.model sample_data/vehicle.test.vw.gz --coverage 0.9 -o sets.model
     """
     asked = Promise.asked(**promise)
-    check_model_output(output, source.paths)
+    check_model_output(output, source.files.paths)
     with load() as predictor:
         save_model(calibrate_model(predictor, source, asked), output)

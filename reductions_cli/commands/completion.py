@@ -6,6 +6,7 @@ import click
 from click.shell_completion import BashComplete, CompletionItem, FishComplete, ZshComplete
 
 from reductions_cli.commands.shared import Command
+from reductions_cli.learners.builtin.arguments import DEFAULT
 from reductions_cli.system.files import write_output
 
 _SHELLS = {"bash": BashComplete, "zsh": ZshComplete, "fish": FishComplete}
@@ -26,7 +27,7 @@ class _Completions(click.types.StringParamType):
 
 def add_completions(to: click.Command) -> None:
     """Give completions to the text options that name a stack, a learner or a file."""
-    from reductions_cli.learners.catalog import DEFAULT, presets, user_learners
+    from reductions_cli.learners.catalog import presets, user_learners
     from reductions_cli.reductions.grammar import STAGES
 
     for param in to.params:

@@ -10,10 +10,11 @@ from reductions_cli import log
 from reductions_cli.commands import option_kinds as kind
 from reductions_cli.commands.shared import Command, reads_files
 from reductions_cli.commands.table_options import names_columns
-from reductions_cli.datasets.table_opening import starting_schema
 from reductions_cli.errors import UsageError, show
+from reductions_cli.formats.schema_keys import schema_text
 from reductions_cli.formats.source import Source
 from reductions_cli.system.files import check_writable, replacing
+from reductions_cli.tables.starting_schema import starting_schema
 from reductions_cli.workflows.convert.conversion import convert
 
 
@@ -39,8 +40,10 @@ def command(source: Source, **given: Any) -> None:
       reductions convert sample_data/bank-new.csv --schema bank.yaml
     """
     _check_outputs(source, given | vars(source.table))
-    schema = starting_schema(source.table, given["positive"], given["featurize"])
-    numbered = schema.libsvm_features is not None
+    schema = starting_schema(source.table, given["featurize"])
+    if given["positive"] is not None:
+        schema = schema.with_labels(positive=given["positive"])
+    numbered = schema.exports.libsvm_features is not None
     with ExitStack() as files:
         # Nothing is written until all is, or the next stage would learn from half of the rows.
         out = files.enter_context(replacing(given["output"]))
@@ -48,10 +51,10 @@ def command(source: Source, **given: Any) -> None:
             files.enter_context(replacing(given[name])) if given[name] else None
             for name in ("save_weights", "save_schema")
         )
-        convert(source, given["output_format"], schema, out, weights)
+        schema = convert(source, given["output_format"], schema, out, weights)
         if saved:
-            saved.write(schema.dump())
-        elif schema.libsvm_features and not numbered:
+            saved.write(schema_text(schema))
+        elif schema.exports.libsvm_features and not numbered:
             log.warn(
                 "these feature numbers are for this input alone. To share them with a test file, "
                 "give --save-schema FILE here and --schema FILE there."
@@ -61,7 +64,7 @@ def command(source: Source, **given: Any) -> None:
 def _check_outputs(source: Source, given: dict[str, Any]) -> None:
     if given["save_weights"] and given["output_format"] != "libsvm":
         raise UsageError("--save-weights is for --to libsvm. The other formats hold their weights.")
-    inputs = ["/dev/stdin" if path == "-" else path for path in source.paths]
+    inputs = ["/dev/stdin" if path == "-" else path for path in source.files.paths]
     inputs.append(given["cost_matrix"])
     schemas = {os.path.realpath(given[name] or "-") for name in ("schema", "save_schema")}
     if len(schemas) > 1:  # a schema may be brought up to date in place

@@ -5,11 +5,14 @@ from pathlib import Path
 import click
 
 from reductions_cli.commands import option_kinds as kind
-from reductions_cli.commands.predict import as_text_lines, scores_option, shown_answers
+from reductions_cli.commands.predict import scores_option
 from reductions_cli.commands.shared import Command, limit_option, quiet_option
+from reductions_cli.formats.predictions.codecs import answer_codec
+from reductions_cli.formats.predictions.text_lines import text_lines
 from reductions_cli.limits import Limits
 from reductions_cli.system.files import write_output
 from reductions_cli.workflows.decode import decode_folder
+from reductions_cli.workflows.predict.run import remark_on_scores
 
 
 @click.command("decode", cls=Command)
@@ -36,4 +39,6 @@ def command(folder: Path, scores: bool, output: str | None, limits: Limits) -> N
       reductions decode parts
     """
     rule, predictions = decode_folder(folder, output, limits)
-    write_output(as_text_lines(shown_answers(rule, scores), predictions))
+    if scores:
+        remark_on_scores(rule)
+    write_output(text_lines(answer_codec(rule, scores=scores), predictions))

@@ -114,13 +114,13 @@ def command(
 def _read_predictions(
     predictions: str, source: Source, reading: LabelOptions, estimate_propensities: bool
 ) -> LabelledPredictions:
-    if source.skip_bad_lines:
+    if source.bad_lines.skips:
         raise UsageError("--skip-bad-lines would put --predictions out of step. Mend the lines.")
-    if predictions == "-" and "-" in source.paths:
+    if predictions == "-" and "-" in source.files.paths:
         raise UsageError("the predictions are on standard input, so give the examples as a FILE.")
-    if may_be_model(source.paths[0]):
+    if may_be_model(source.files.paths[0]):
         raise UsageError("--predictions takes the place of a MODEL. Give one or the other.")
-    answers = Source([predictions], limits=source.limits)
+    answers = Source.of([predictions], limits=source.limits)
     return read_predictions_file(answers, source, reading, estimate_propensities)
 
 

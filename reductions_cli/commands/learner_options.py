@@ -8,15 +8,16 @@ from typing import Any
 
 import click
 
-from reductions_cli import api
 from reductions_cli.commands import option_kinds as kind
 from reductions_cli.commands.display import progress_bar
 from reductions_cli.commands.shared import as_click, describes_labels, jobs_option, reads_files
 from reductions_cli.datasets.task_options import TASK_OPTIONS
 from reductions_cli.features.embedding.embedder import embedding_with
 from reductions_cli.formats.model_file import load_model
+from reductions_cli.learners.catalog import learner_of_model, split_learner_args
 from reductions_cli.learners.jobs import RetryPolicy
 from reductions_cli.prediction.predictor import Predictor
+from reductions_cli.workflows.cost_matrix_rule import rule_under
 
 learner_option = partial(click.option, "--learner", metavar="NAME|FILE")
 own_learner_option = learner_option(
@@ -26,7 +27,7 @@ learner_args_option = click.option(
     "--learner-args",
     default="",
     metavar="WORDS",
-    callback=lambda ctx, param, text: api.split_words(text),
+    callback=lambda ctx, param, text: split_learner_args(text),
     help="Flags for the learner's training, such as '-c 10'. They replace a preset's own.",
 )
 chooses_stack = kind.group(
@@ -103,13 +104,15 @@ def uses_model(function: kind.Function, required: bool = True) -> kind.Function:
         model_path: str, learner: str | None, jobs: int, retry: RetryPolicy, **rest: Any
     ) -> Any:
         @contextmanager
-        def load(bar: bool = True, path: str = model_path, **settings: Any) -> Iterator[Predictor]:
+        def load(
+            bar: bool = True, path: str = model_path, cost_matrix: str | None = None
+        ) -> Iterator[Predictor]:
             limits = rest["source"].limits
             with progress_bar(bar) as progress, embedding_with(jobs):
                 trained = load_model(path, limits)
                 own = None if path != model_path and trained.learner.preset else learner
-                model = api.Model(trained, own, jobs, retry, limits)
-                yield model.predictor(progress=progress, **settings)
+                predictor = Predictor(trained, learner_of_model(trained.learner, own), jobs, retry)
+                yield predictor.with_rule(rule_under(cost_matrix, trained), progress)
 
         return function(load=load, **rest)
 

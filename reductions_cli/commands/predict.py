@@ -4,41 +4,16 @@ import sys
 
 import click
 
-from reductions_cli import log
 from reductions_cli.commands import option_kinds as kind
 from reductions_cli.commands.learner_options import LoadModel, cost_matrix_option, uses_model
 from reductions_cli.commands.shared import Command
-from reductions_cli.datasets.model_input import ExampleReader
-from reductions_cli.decisions.base import DecisionRule, Predictions
-from reductions_cli.decisions.exploration import Exploration, propensities_taken
 from reductions_cli.errors import UsageError
-from reductions_cli.formats.co_process import CoProcess
-from reductions_cli.formats.predictions.codecs import AnswerCodec, answer_codec, check_has_scores
-from reductions_cli.formats.predictions.json_lines import json_lines
-from reductions_cli.formats.predictions.tags import plain_tags, with_tags
 from reductions_cli.formats.source import Source
-from reductions_cli.prediction.reasons import Reasons
 from reductions_cli.system.files import write_output
+from reductions_cli.workflows.predict.lines import prediction_lines
+from reductions_cli.workflows.predict.run import PredictionRun, PredictOptions
 
 scores_option = kind.flag("--scores", help="Print CLASS:VALUE pairs in place of the answer.")
-
-
-def shown_answers(rule: DecisionRule, scores: bool) -> AnswerCodec:
-    """The codec for what was asked for, with a remark if the scores need one."""
-    answers = answer_codec(rule, scores=scores)
-    stages = rule.stack.stages
-    if scores:
-        check_has_scores(rule)
-    if answers.needs_scores and stages and (meaning := stages[0].scores_are()):
-        log.info(f"the scores are {meaning}.")
-    return answers
-
-
-def as_text_lines(answers: AnswerCodec, part: Predictions) -> bytes:
-    lines, tags = answers.lines(part)
-    if part.propensities is not None:
-        lines = [b"%s:%.7g" % pair for pair in zip(lines, propensities_taken(part), strict=True)]
-    return with_tags(lines, plain_tags(tags) if answers.stack.spec.from_table else tags)
 
 
 @click.command("predict", cls=Command)
@@ -91,34 +66,25 @@ def command(
         raise UsageError(
             "--join and --top read the whole table first, so take no --line-buffered or --labels."
         )
-    if by is not None and not top:
-        raise UsageError("--by says what --top ranks by. Give --top N too.")
     if reasons and not (join or top or as_json):
         raise UsageError("--reasons adds columns. Give --join or --json too.")
-    co_process = CoProcess(source) if line_buffered else None
-    lists = None if labels is None else labels == "allowed"
+    options = PredictOptions(
+        scores=scores,
+        top=top,
+        by=by,
+        top_labels=top_labels,
+        reasons=reasons,
+        explore=explore,
+        seed=seed,
+        labels_are_allowed=None if labels is None else labels == "allowed",
+    )
     with load(not sys.stdout.isatty() and not line_buffered, cost_matrix=cost_matrix) as predictor:
-        exploration = Exploration.of(predictor.rule, explore, seed, scores or bool(top))
-        predictor = predictor.with_rule(predictor.rule.with_top_labels(top_labels))
-        answers = shown_answers(predictor.rule, scores)
-        why = Reasons(predictor, reasons) if reasons else None
+        run = PredictionRun(predictor, options)
         if join or top:
-            from reductions_cli.workflows.predict.lines import Asked, joined_lines
+            from reductions_cli.workflows.predict.joined_lines import joined_lines
 
-            asked = Asked(scores, why, exploration, as_json)
-            for text in joined_lines(predictor, source, asked, top, by):
-                write_output(text)
-            return
-        reader = ExampleReader.of(predictor, co_process or source, labelled=False, lists=lists)
-        parts = reader.predictions(predictor, scores if as_json else answers.needs_scores)
-        parts = exploration.apply(parts) if exploration else parts
-        answers = answer_codec(predictor.rule, predictor.model.featurizer) if as_json else answers
-        for part in parts:
-            text = (
-                as_text_lines(answers, part)
-                if not as_json
-                else b"\n".join([*json_lines(answers, part, scores, why), b""])
-            )
-            write_output(
-                co_process.lined_up(text, part.examples.line_numbers) if co_process else text
-            )
+            pieces = joined_lines(run, source, as_json)
+        else:
+            pieces = prediction_lines(run, source, as_json, line_buffered)
+        for text in pieces:
+            write_output(text)

@@ -10,6 +10,7 @@ from reductions_cli.commands import shared
 from reductions_cli.commands.table_options import names_columns
 from reductions_cli.datasets.stack_words import label_options, requests_from
 from reductions_cli.formats.source import Source
+from reductions_cli.learners.builtin.arguments import DEFAULT
 from reductions_cli.reductions.grammar import STAGES, options_of
 from reductions_cli.reductions.registry import REDUCTIONS
 from reductions_cli.system.files import write_output
@@ -81,13 +82,12 @@ def _add_cost_filter(word: str) -> None:
         source: Source, learner: str | None, learner_args: str, jobs: int, **given: Any
     ) -> None:
         # The other filters must start without these.
-        from reductions_cli.api import split_words
-        from reductions_cli.learners.catalog import DEFAULT, learner_to_train
+        from reductions_cli.learners.catalog import learner_to_train, split_learner_args
         from reductions_cli.training.local_pool import LocalPool
         from reductions_cli.training.trainer import Training
         from reductions_cli.workflows.reduce_to_costs import cost_lines
 
-        chosen = learner_to_train(learner or DEFAULT, split_words(learner_args))
+        chosen = learner_to_train(learner or DEFAULT, split_learner_args(learner_args))
         (request,) = requests_from(word, given)
         how = Training(executor=LocalPool(jobs))
         for text in cost_lines(source, label_options(given), request, chosen, how):

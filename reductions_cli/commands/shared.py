@@ -93,7 +93,7 @@ def reads_files(function: kind.Function) -> kind.Function:
         flags = click.get_current_context().command.params
         names = [str(flag.name) for flag in flags if isinstance(flag, TableFlag)]
         table = TableOptions.of({name: rest.pop(name) for name in names})
-        source = Source(files, skip_bad_lines=skip_bad_lines, limits=limits, table=table)
+        source = Source.of(files, skip_bad_lines=skip_bad_lines, limits=limits, table=table)
         return function(source=source, **rest)
 
     return kind.adds_options(with_source, function)

@@ -40,7 +40,7 @@ def command(source: Source, folder: Path, test: str, **flags: Any) -> None:
         --test sample_data/satellite.test.vw.gz -o parts
     """
     options = label_options(flags)
-    if test == "-" and "-" in source.paths:
+    if test == "-" and "-" in source.files.paths:
         raise UsageError("standard input cannot hold both sets of examples. Give one as a file.")
     learner = learner_to_split_for(flags["learner"], flags["format"])
     queries = source.beside(test)

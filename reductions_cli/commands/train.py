@@ -6,14 +6,17 @@ from typing import Any, ClassVar
 
 import click
 
-from reductions_cli import api
 from reductions_cli.commands import learner_options, shared
 from reductions_cli.commands import option_kinds as kind
 from reductions_cli.commands.display import progress_bar
 from reductions_cli.commands.learner_options import describes_task
+from reductions_cli.datasets.stack_words import label_options
+from reductions_cli.datasets.task_options import with_task_options
+from reductions_cli.decisions.promise import Promise
 from reductions_cli.errors import UsageError
 from reductions_cli.formats.source import Source
-from reductions_cli.learners.catalog import DEFAULT
+from reductions_cli.learners.builtin.arguments import DEFAULT
+from reductions_cli.workflows.train import TrainOptions, train
 
 
 class _Train(shared.Command):
@@ -45,8 +48,7 @@ class _Train(shared.Command):
     "--one-classifier",
     help="Train one classifier on all subproblems, with their identity as features.",
 )
-@shared.jobs_option
-@learner_options.retry_options
+@learner_options.calls_learner
 @learner_options.cache_option
 @click.option(
     "--scheduler", metavar="ADDRESS", help="Train on this Dask cluster, which you must trust."
@@ -67,5 +69,24 @@ def command(source: Source, output: str, **flags: Any) -> None:
     """
     if output == "-" and sys.stdout.isatty():
         raise UsageError("a model is a zip file, not text for a terminal. Give -o a file name.")
+    options = TrainOptions(
+        labels=with_task_options(label_options(flags), flags),
+        stack=flags["stack"],
+        learner=flags["learner"],
+        learner_args=flags["learner_args"],
+        seed=flags["seed"],
+        one_classifier=flags["one_classifier"],
+        tune=flags["tune"],
+        budget=flags["budget"],
+        guarantee=Promise.asked(
+            flags["coverage"], flags["per_class"], flags["max_error"], flags["confidence"]
+        ),
+        output=output,
+        cache=flags["cache"],
+        scheduler=flags["scheduler"],
+        jobs=flags["jobs"],
+        retry=flags["retry"],
+    )
+    valid = None if flags["valid"] is None else source.beside(flags["valid"])
     with progress_bar() as progress:
-        api.train(source, output=output, progress=progress, **flags)
+        train(source, valid, options, progress)

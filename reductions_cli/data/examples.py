@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any, TypeVar
 
 import numpy as np
 
@@ -9,6 +10,8 @@ from reductions_cli.arrays import Array, Bools, Ints
 from reductions_cli.data.labels import Labels
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.data.sampling_design import INDEPENDENT, SamplingDesign
+
+Item = TypeVar("Item")
 
 
 @dataclass(frozen=True, eq=False)
@@ -24,7 +27,7 @@ class Examples:
     # Only printing needs these.
     tags: Sequence[bytes] = ()
     line_numbers: Sequence[int] = ()
-    records: Sequence[bytes] = ()  # a table's rows as CSV
+    records: Sequence[Any] = ()  # a table's own rows, to be given back beside their predictions
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -47,7 +50,7 @@ class Examples:
         )
 
     def take(self, rows: Ints) -> "Examples":
-        """Some rows, without what only printing needs."""
+        """Return some of the rows, in the order given."""
         return Examples(
             self.matrix.take(rows),
             self.keys[rows],
@@ -55,4 +58,11 @@ class Examples:
             None if self.allowed is None else self.allowed[rows],
             None if self.members is None else self.members[rows],
             self.design.take(rows),
+            _picked(self.tags, rows),
+            _picked(self.line_numbers, rows),
+            _picked(self.records, rows),
         )
+
+
+def _picked(items: Sequence[Item], rows: Ints) -> Sequence[Item]:
+    return [items[row] for row in rows.tolist()] if len(items) else ()

@@ -12,12 +12,12 @@ from reductions_cli.data.design_features import as_group_feature
 from reductions_cli.data.lists import members_of
 from reductions_cli.datasets.base import Derived
 from reductions_cli.datasets.label_codecs.lists import ChoiceLabel, parse_choice
+from reductions_cli.datasets.vw_lines import VwDataset
 from reductions_cli.errors import BadLine
-from reductions_cli.formats.batch import Batch
-from reductions_cli.formats.source import Source
+from reductions_cli.formats.batch import TextBatch
+from reductions_cli.formats.input_files import Block, InputFiles
 from reductions_cli.formats.vw.features import parse_features
 from reductions_cli.formats.vw.labels import has_costs, is_logged
-from reductions_cli.formats.vw.lines import Block, split_block
 
 _SHARED = re.compile(rb"(?:[ \t]*(?:#[^|\n]*)?\n)*+[ \t]*shared[ \t|]")
 _EMPTY_LINE = re.compile(rb"\n[ \t]*\n")
@@ -27,10 +27,10 @@ _ENOUGH_TO_TELL = 1 << 20  # bytes
 _parse_choice = lru_cache(1 << 12)(parse_choice)
 
 
-def holds_blocks(source: Source) -> bool:
+def holds_blocks(files: InputFiles) -> bool:
     """By a `shared` line at the top, or by runs of labels that single lines would not have."""
     text = b""
-    for chunk in source.blocks(last=False):
+    for chunk in files.blocks(last=False):
         text += chunk.text
         if _SHARED.match(text):
             return True
@@ -73,20 +73,20 @@ class _BadBlock(Exception):
 class BlockDataset(Derived):
     """A row for each choice, with its block's shared features. A bad line spoils its block."""
 
-    def __init__(self, source: Source) -> None:
-        super().__init__(source)
-        self._source = source
-        self.interactive = source.interactive
+    def __init__(self, lines: VwDataset) -> None:
+        super().__init__(lines)
+        self._lines = lines
+        self.interactive = lines.interactive
         self.has_lists = True
         self._blocks = 0
         self._is_log: bool | None = None
 
-    def batches(self, *, last: bool) -> Iterator[Batch]:
+    def batches(self, *, last: bool) -> Iterator[TextBatch]:
         self._blocks = 0
         self._is_log = None
         name = ""
         lines = list[_Line | None]()
-        for chunk in self._source.blocks(last=last):
+        for chunk in self._lines.files.blocks(last=last):
             if chunk.first_line == 1:  # the end of a file ends a block
                 yield from self._batch(name, [lines])
                 name = chunk.name
@@ -97,7 +97,7 @@ class BlockDataset(Derived):
 
     def _runs(self, chunk: Block, begun: list[_Line | None]) -> list[list[_Line | None]]:
         """The lines between empty ones. None stands for one that was rejected."""
-        batch = split_block(chunk, self)
+        batch = self._lines.split(chunk)
         found = map(_Line, batch.numbers, batch.labels, batch.tags, batch.features)
         examples = {line.number: line for line in found}
         runs = [begun]
@@ -108,7 +108,7 @@ class BlockDataset(Derived):
                 runs[-1].append(examples.get(number))
         return runs
 
-    def _batch(self, name: str, runs: list[list[_Line | None]]) -> Iterator[Batch]:
+    def _batch(self, name: str, runs: list[list[_Line | None]]) -> Iterator[TextBatch]:
         rows: list[tuple[int, bytes, bytes, bytes, int, int, bytes]] = []
         for run in runs:
             if not run or None in run:
@@ -117,7 +117,7 @@ class BlockDataset(Derived):
                 shared, choices = _shared_and_choices([line for line in run if line])
                 names = self._names(choices)
             except _BadBlock as bad:
-                self.reject(name, bad.number, bad.fault)
+                self.bad_lines.reject(name, bad.number, bad.fault)
                 continue
             self._blocks += 1
             before, tag = (shared.features + b" |", shared.tag) if shared else (b"", b"")
@@ -130,7 +130,7 @@ class BlockDataset(Derived):
         if rows:
             numbers, labels, tags, texts, blocks, positions, every_name = zip(*rows, strict=True)
             members = members_of(np.array(blocks), np.array(positions), every_name)
-            yield Batch(name, numbers, labels, tags, texts, members=members)
+            yield TextBatch(name, numbers, tags, labels, texts, members=members)
 
     def _names(self, choices: Sequence[_Line]) -> list[bytes]:
         """Each choice's class, or else its position from 1. Checks the labels as a whole."""

@@ -17,12 +17,12 @@ from reductions_cli.data.matrix import Matrix
 from reductions_cli.data.propensities import units_in_cells
 from reductions_cli.data.sampling_design import SamplingDesign
 from reductions_cli.data.vocabulary import Vocabulary
+from reductions_cli.datasets.base import Dataset
 from reductions_cli.datasets.table import TableDataset
 from reductions_cli.errors import DataError, count, listing, show
 from reductions_cli.features.batch_features import feature_name
 from reductions_cli.features.schema import Schema
 from reductions_cli.formats.batch import FileCounter
-from reductions_cli.formats.label_arrays import LabelArrays
 from reductions_cli.randomness import uniform
 from reductions_cli.tables.arms import (
     FEWEST_ARM_ROWS,
@@ -44,6 +44,12 @@ class _Trial:
     design: SamplingDesign
     features: Matrix
     names: Sequence[bytes]
+
+
+def check_experiment(dataset: Dataset) -> None:
+    """Refuse a model's input if it is an experiment whose propensities do not match its arms."""
+    if isinstance(dataset, TableDataset) and dataset.sample.schema.labels.experiment:
+        check_propensities(dataset)
 
 
 def check_arm_sizes(dataset: TableDataset) -> None:
@@ -117,7 +123,7 @@ def _check_stated_propensities(schema: Schema, layout: FileLayout) -> None:
 
 def _sample_of(dataset: TableDataset) -> _Trial | None:
     """Return a random sample of the rows, or None if it has fewer than two arms."""
-    most = min(_SAMPLED_ROWS, _SAMPLED_CELLS // len(dataset.sample.schema.columns))
+    most = min(_SAMPLED_ROWS, _SAMPLED_CELLS // len(dataset.sample.schema.columns.types))
     share = most / max(1, dataset.sample.rows)
     vocabulary = Vocabulary()
     files = FileCounter()
@@ -130,8 +136,7 @@ def _sample_of(dataset: TableDataset) -> _Trial | None:
         batch = batch.take(np.flatnonzero(is_chosen).tolist()).labelled()
         if not batch:
             continue
-        assert isinstance(batch.labels, LabelArrays)
-        matrix, design = split_design(dataset.matrix(batch, vocabulary), vocabulary)
+        matrix, design = split_design(batch.matrix(vocabulary, dataset.bad_lines), vocabulary)
         labels.append(Labels.of(batch.labels.targets, batch.labels.weights))
         designs.append((len(batch), replace(design, files=file.repeat(len(batch)))))
         matrices.append(matrix)

@@ -1,14 +1,21 @@
-"""What the user said about the labels."""
+"""The user's options say what the labels mean, and what is to be predicted from them."""
+
+from __future__ import annotations
 
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from reductions_cli.reductions.problems import Problem
+
+if TYPE_CHECKING:
+    from reductions_cli.decisions.promise import Promise
 
 
 @dataclass(frozen=True)
 class LabelOptions:
+    """What the user said about the labels. None is for finding out."""
+
     task: Problem | None = None
     classes: str | None = None
     positive: str | None = None
@@ -17,3 +24,4 @@ class LabelOptions:
     balanced: bool = False
     estimates_propensities: bool = False
     settings: Mapping[str, Any] = field(default_factory=dict)  # of the task's own `options`
+    guarantee: Promise | None = None  # that the model must keep, if the user chose no stack

@@ -7,25 +7,21 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from reductions_cli import log
-from reductions_cli.arrays import Floats
+from reductions_cli.arrays import Floats, Ints
 from reductions_cli.data.classes import as_bytes, class_key
 from reductions_cli.datasets.base import Dataset
 from reductions_cli.datasets.label_codecs.base import LabelCodec
 from reductions_cli.errors import DataError, count, listing, show
-from reductions_cli.formats.batch import Batch
-from reductions_cli.formats.label_arrays import LabelArrays, typed
+from reductions_cli.formats.bad_lines import BadLines
+from reductions_cli.formats.batch import AnyBatch, ArrayBatch, Batch, TextBatch
 from reductions_cli.formats.vw.fast_labels import read_classes
 from reductions_cli.formats.vw.labels import (
     NO_PROBABILITIES,
-    has_costs,
-    is_logged,
     parse_costs,
     parse_logged,
-    read_each,
 )
 from reductions_cli.limits import how_to_raise
 from reductions_cli.reductions.cost_cap import CostCap
-from reductions_cli.reductions.problems import Problem
 from reductions_cli.text.numbers import NUMBER
 
 
@@ -41,23 +37,29 @@ class LabelledBatches:
         self._labelled = codec.labelled
         self.unlabelled = 0
 
-    def read(self, *, last: bool) -> Iterator[Batch]:
+    def first(self) -> AnyBatch:
+        """Return the first batch, or raise DataError if no example has a label."""
+        for batch in self.read(last=False):
+            return batch
+        raise self.none_found()
+
+    def read(self, *, last: bool) -> Iterator[AnyBatch]:
         self.unlabelled = 0
         for every in self.dataset.batches(last=last):
             batch = self._labelled(every)
             self.unlabelled += every.examples - batch.examples
-            if batch := self.dataset.without_bad_features(batch):
+            if batch := batch.without_bad_features(self.dataset.bad_lines):
                 yield batch
 
     def report(self) -> None:
-        self.dataset.report_skipped()
+        self.dataset.bad_lines.report()
         if self.unlabelled:
             log.warn(
                 f"skipped {count(self.unlabelled, 'example')} with no label.", topic="no label"
             )
 
     def none_found(self) -> DataError:
-        self.dataset.report_skipped()
+        self.dataset.bad_lines.report()
         if self.unlabelled:
             return NoLabels(
                 f'{self.dataset.name}: no example has a label. Put one before the bar: "1 |f a".'
@@ -82,10 +84,13 @@ class LabelStatistics:
     cap: CostCap = field(default_factory=CostCap)
     gaps: int = 0  # lines between examples, such as the empty ones of VW's multi-line mode
 
-    def add(self, batch: Batch, dataset: Dataset) -> None:
+    def add(self, batch: AnyBatch, dataset: Dataset) -> None:
         self.gaps += batch.numbers[-1] - batch.numbers[0] + 1 - len(batch)
-        count = self._count_listed if self.costs or self.logged else self._count_classes
-        for name, times in count(batch, dataset):
+        if isinstance(batch, ArrayBatch):
+            counts = self._count_arrays(batch)
+        else:
+            counts = self._count_text(batch, dataset.bad_lines)
+        for name, times in counts:
             self.sizes[class_key(name)] += times
             self.names.setdefault(class_key(name), name)
         if len(self.names) > dataset.limits.classes:
@@ -96,30 +101,33 @@ class LabelStatistics:
                 "and --code random."
             )
 
-    def _count_listed(self, batch: Batch, dataset: Dataset) -> Iterator[tuple[str, int]]:
-        logs = typed(batch.labels, "logged")
-        costs = typed(batch.labels, "costs")
-        if self.logged and logs is not None and not np.isnan(logs.targets).any():
-            names, kinds = logs.used(logs.targets[:, 0])
-            spellings = [names[kind] for kind in kinds.tolist()]
-        elif self.logged:
-            spellings = [name for name, *_ in read_each(batch, parse_logged, dataset)[1]]
-        elif costs is not None:
-            given = ~np.isnan(costs.targets)
-            sizes = given.sum(axis=1)
-            self._add_costs(
-                costs.targets[given & (sizes == size)[:, None]].reshape(-1, size)
-                for size in set(sizes.tolist())
-            )
-            spellings = costs.used(np.nonzero(given)[1])[0]
-        else:
-            rows = read_each(batch, parse_costs, dataset)[1]
-            self._add_costs(
-                np.array([[*row.values()] for row in rows if len(row) == size])
-                for size in set(map(len, rows))
-            )
-            spellings = [name for names in dict.fromkeys(map(tuple, rows)) for name in names]
-        yield from Counter(spellings).items()
+    def _count_arrays(self, batch: ArrayBatch) -> Iterable[tuple[str, int]]:
+        labels = batch.labels
+        if batch.lacks_propensities():
+            raise DataError(f"{batch.name}: {NO_PROBABILITIES}")
+        if labels.form != "costs":
+            names, places = labels.used(labels.classes)
+            return self._count_classes(batch, names, places, labels.weights)
+        has_cost = ~np.isnan(labels.targets)
+        sizes = has_cost.sum(axis=1)
+        self._add_costs(
+            labels.targets[has_cost & (sizes == size)[:, None]].reshape(-1, size)
+            for size in set(sizes.tolist())
+        )
+        return Counter(labels.used(np.nonzero(has_cost)[1])[0]).items()
+
+    def _count_text(self, batch: TextBatch, bad_lines: BadLines) -> Iterable[tuple[str, int]]:
+        if self.logged:
+            logged = batch.parse_labels(parse_logged, bad_lines)[1]
+            return Counter(name for name, *_ in logged).items()
+        if not self.costs:
+            return self._count_classes(*read_classes(batch, str, bad_lines))
+        rows = batch.parse_labels(parse_costs, bad_lines)[1]
+        self._add_costs(
+            np.array([[*row.values()] for row in rows if len(row) == size])
+            for size in set(map(len, rows))
+        )
+        return Counter(name for names in dict.fromkeys(map(tuple, rows)) for name in names).items()
 
     def _add_costs(self, tables: Iterable[Floats]) -> None:
         """Each table holds the examples that list one number of classes."""
@@ -127,8 +135,9 @@ class LabelStatistics:
             self.cost_counts.add(table.shape[1])
             self.cap.add(table)
 
-    def _count_classes(self, batch: Batch, dataset: Dataset) -> Iterator[tuple[str, int]]:
-        batch, names, kinds, weights = read_classes(batch, str, dataset)
+    def _count_classes(
+        self, batch: Batch, names: Sequence[str], kinds: Ints, weights: Floats
+    ) -> Iterator[tuple[str, int]]:
         self.weighted = self.weighted or bool((weights != 1).any())
         for kind, (name, times) in enumerate(zip(names, np.bincount(kinds).tolist(), strict=True)):
             if class_key(name) not in self.names and len(self.names) < 3:
@@ -179,22 +188,3 @@ class LabelStatistics:
             )
         if len({name.lower() for name in names}) < len(names) and max(map(len, names)) > 1:
             log.warn(f"{dataset.name}: some classes differ only in case, and are kept apart.")
-
-
-def kind_of(labels: Sequence[bytes]) -> Problem:
-    """Bandit, cost or else multiclass, by how most of the first labels look."""
-    if isinstance(labels, LabelArrays):
-        if labels.form == "logged" and not np.isnan(labels.targets[0, 2]):
-            return Problem.BANDIT
-        return Problem.COST if labels.form in ("costs", "logged") else Problem.MULTICLASS
-    first = labels[:100]
-    for problem, looks_so in ((Problem.BANDIT, is_logged), (Problem.COST, has_costs)):
-        if 2 * sum(map(looks_so, first)) + looks_so(first[0]) > len(first):
-            return problem
-    return Problem.MULTICLASS
-
-
-def starting_kind(labelled: LabelledBatches) -> Problem:
-    for batch in labelled.read(last=False):
-        return kind_of(batch.labels)
-    raise labelled.none_found()

@@ -15,7 +15,7 @@ from reductions_cli.data.examples import Examples
 from reductions_cli.data.labels import Labels
 from reductions_cli.data.vocabulary import Vocabulary
 from reductions_cli.datasets.base import Dataset
-from reductions_cli.formats.batch import Batch
+from reductions_cli.formats.batch import AnyBatch
 from reductions_cli.reductions.stack import Stack
 from reductions_cli.training.input import TrainingInput
 
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 
 class LabelledBatch(NamedTuple):
-    batch: Batch
+    batch: AnyBatch
     labels: Labels  # `index` points into the batch, and examples may share an index
 
 
@@ -33,7 +33,7 @@ def as_examples(
 ) -> Iterator[Examples]:
     done = 0
     for batch, labels in batches:
-        matrix, design = split_design(dataset.matrix(batch, vocabulary), vocabulary)
+        matrix, design = split_design(batch.matrix(vocabulary, dataset.bad_lines), vocabulary)
         labels = replace(labels, index=labels.index + done)
         keys = np.zeros(len(matrix), np.uint64)
         yield Examples(matrix, keys, labels, design=design)

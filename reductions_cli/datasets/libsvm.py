@@ -5,31 +5,33 @@ from collections.abc import Iterator
 from reductions_cli import log
 from reductions_cli.data.classes import as_bytes, as_text
 from reductions_cli.data.design_features import as_group_feature, group_number
-from reductions_cli.datasets.base import Derived
+from reductions_cli.datasets.base import Dataset
 from reductions_cli.errors import BadLine, DataError, show
 from reductions_cli.features.escapes import escape_tag
-from reductions_cli.formats.batch import Batch
+from reductions_cli.formats.batch import TextBatch
+from reductions_cli.formats.input_files import Block
 from reductions_cli.formats.libsvm import other_dialect, parse_label, parse_pairs
 from reductions_cli.formats.source import Source
-from reductions_cli.formats.vw.lines import Block
 
 
-class LibsvmDataset(Derived):
+class LibsvmDataset(Dataset):
+    """The libsvm lines of a source, which it gives as VW text."""
+
     def __init__(self, source: Source, form: str, *, groups: bool) -> None:
         """If `groups`, the examples of one qid stay in one fold."""
-        super().__init__(source)
-        self._source = source
+        super().__init__(source.name, source.bad_lines, source.limits)
+        self._files = source.files
         self._groups = groups
         self._weighted = form == "weighted-libsvm"  # LABEL:WEIGHT, as XGBoost writes it
 
-    def batches(self, *, last: bool) -> Iterator[Batch]:
+    def batches(self, *, last: bool) -> Iterator[TextBatch]:
         found = False
-        for block in self._source.blocks(last=last):
+        for block in self._files.blocks(last=last):
             if rows := list(self._examples(block)):
                 found = True
-                yield Batch(block.name, *zip(*rows, strict=True))
+                yield TextBatch.of_rows(block.name, rows)
         if not found:
-            self.report_skipped()
+            self.bad_lines.report()
             raise DataError(f"{self.name}: there are no examples. Check the file.")
 
     def _examples(self, block: Block) -> Iterator[tuple[int, bytes, bytes, bytes]]:
@@ -49,7 +51,9 @@ class LibsvmDataset(Derived):
                 qid = words.pop(0) if words and words[0].startswith(b"qid:") else b""
                 features = parse_pairs(words)
             except BadLine as fault:
-                self.reject(block.name, number, other_dialect(data.strip(), number) or fault)
+                self.bad_lines.reject(
+                    block.name, number, other_dialect(data.strip(), number) or fault
+                )
                 continue
             if qid and self._groups:
                 features += as_group_feature(group_number(qid))

@@ -1,21 +1,22 @@
 """Query groups: rows gathered into lists by `qid:`, or by a table's --group column."""
 
 import re
-from collections.abc import Container, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import Any
 
 import numpy as np
 
-from reductions_cli.arrays import Array, Ints
-from reductions_cli.data.classes import as_bytes, as_text, polarity
+from reductions_cli.arrays import Array, Bools, Ints
+from reductions_cli.data.classes import as_text, polarity, unescape
 from reductions_cli.data.design_features import GROUP, as_group_feature, group_number
 from reductions_cli.data.lists import Lists, members_of
 from reductions_cli.datasets.base import Dataset, Derived
 from reductions_cli.errors import BadLine, DataError, show
-from reductions_cli.formats.batch import Batch
-from reductions_cli.formats.batch_features import LazyFeatures
-from reductions_cli.formats.label_arrays import LabelArrays, typed
+from reductions_cli.formats.batch import AnyBatch, ArrayBatch, TextBatch
+from reductions_cli.formats.label_arrays import LabelArrays
 
+_COSTS: dict[bool | None, float] = {True: 0.0, False: 1.0}  # by whether a row was chosen
 _QID = re.compile(rb"(?:^|\s)(qid:\S+)")
 _GROUP_FEATURE = re.compile(rb"(?:^|\|)@fold [^|]*?\bgroup:(\d{1,15})\b")
 
@@ -27,14 +28,9 @@ class GroupedDataset(Derived):
         super().__init__(origin)
         self.has_lists = True
 
-    def warn_of_drift(self, known: Container[bytes], trained: int) -> None:
-        self.origin.warn_of_drift(known, trained)
-
-    def without_bad_features(self, batch: Batch) -> Batch:
-        return self.origin.without_bad_features(batch)
-
-    def batches(self, *, last: bool) -> Iterator[Batch]:
-        waiting: list[Batch] = []  # the list that the next batch may go on with
+    def batches(self, *, last: bool) -> Iterator[AnyBatch]:
+        """Yield batches that each end where a list does."""
+        waiting: list[AnyBatch] = []  # the list that the next batch may go on with
         begun: dict[int, int] = {}  # the line on which each of this file's lists began
         current = line = -1
         for given in self.origin.batches(last=last):
@@ -66,8 +62,8 @@ class GroupedDataset(Derived):
         if waiting:
             yield _whole(waiting)
 
-    def _with_groups(self, batch: Batch) -> tuple[Batch, Ints]:
-        if isinstance(batch.features, LazyFeatures):
+    def _with_groups(self, batch: AnyBatch) -> tuple[AnyBatch, Ints]:
+        if isinstance(batch, ArrayBatch):
             names, matrix = batch.features.named
             if GROUP not in names:
                 raise DataError(
@@ -87,13 +83,14 @@ class GroupedDataset(Derived):
                 groups[at] = int(carried[1])
             else:
                 fault = BadLine('this row is in no list. Name one after the label: "2 qid:7".')
-                self.reject(batch.name, batch.numbers[at], fault)
+                self.bad_lines.reject(batch.name, batch.numbers[at], fault)
         batch = replace(batch, labels=labels, features=features)
         return batch.take(np.flatnonzero(groups).tolist()), groups[groups > 0]
 
 
-def _whole(parts: list[Batch]) -> Batch:
-    batch = Batch.join(parts)
+def _whole(parts: list[AnyBatch]) -> AnyBatch:
+    later: list[Any] = parts[1:]  # one file's batches are of one class
+    batch = parts[0].followed_by(later)
     assert batch.members is not None
     groups: Array = batch.members["list"]
     positions = Lists(groups, np.arange(len(groups))).positions
@@ -102,52 +99,72 @@ def _whole(parts: list[Batch]) -> Batch:
 
 
 class GroupedChoices(GroupedDataset):
-    """A row's label is its cost, or whether it was chosen. Both become `position:cost`."""
+    """A row's label is its cost, or whether it was chosen, which is a cost of 0 or 1."""
 
     def __init__(self, origin: Dataset, labelled: bool) -> None:
         super().__init__(origin)
         self._labelled = labelled
 
-    def batches(self, *, last: bool) -> Iterator[Batch]:
+    def batches(self, *, last: bool) -> Iterator[AnyBatch]:
+        """Yield whole lists, with costs for labels. A bad label spoils its list."""
         for batch in super().batches(last=last):
-            labels = batch.labels if self._labelled else [b""] * len(batch)
-            yield self._with_costs(replace(batch, labels=labels))
+            if isinstance(batch, ArrayBatch):
+                yield self._with_array_costs(batch)
+            else:
+                yield self._with_text_costs(batch)
 
-    def _with_costs(self, batch: Batch) -> Batch:
+    def _with_array_costs(self, batch: ArrayBatch) -> AnyBatch:
+        labels = batch.labels if self._labelled else LabelArrays.unknown(len(batch))
+        written: list[str | None] = [None] * len(batch)
+        costs = np.full(len(batch), np.nan)
+        if labels.form == "class" and labels.names:
+            by_class = np.array([_COSTS.get(polarity(name), np.nan) for name in labels.names])
+            costs = np.where(labels.known, by_class[labels.targets], np.nan)
+            for row in np.flatnonzero(labels.known & np.isnan(costs)).tolist():
+                written[row] = unescape(labels.names[labels.targets[row]])
+        elif labels.form == "costs":
+            costs = np.where(labels.known, labels.targets[:, 0], np.nan)
+        as_costs = replace(labels, form="costs", names=["cost"], targets=costs[:, None])
+        batch = replace(batch, labels=as_costs)
+        return self._sound_lists(batch, labels.known, np.isnan(costs), written)
+
+    def _with_text_costs(self, batch: TextBatch) -> AnyBatch:
         assert batch.members is not None
-        if (arrays := _typed_costs(batch.labels)) is not None:
-            return replace(batch, labels=arrays)
+        labels = [label.strip() if self._labelled else b"" for label in batch.labels]
+        by_label = {label: _cost_text(label) for label in set(labels)}
+        costs = [by_label[label] for label in labels]
+        named = zip(batch.members["name"], costs, strict=True)
+        batch = replace(batch, labels=[name + b":" + cost if cost else b"" for name, cost in named])
+        is_given = np.array([bool(label) for label in labels])
+        return self._sound_lists(batch, is_given, np.array([not cost for cost in costs]), labels)
+
+    def _sound_lists(
+        self,
+        batch: AnyBatch,
+        is_given: Bools,
+        lacks_cost: Bools,
+        written: Sequence[str | bytes | None],
+    ) -> AnyBatch:
+        """Return the lists in which every row has a cost, or none has a label."""
+        assert batch.members is not None
         lists = Lists.of_members(batch.members)
-        costs = {t: _cost(t) for t in set(batch.labels)}
-        given = np.array([bool(text.strip()) for text in batch.labels])
-        bad = (lists.sums(given) > 0)[lists.of_row] & [not costs[text] for text in batch.labels]
-        for at in np.flatnonzero(bad).tolist():
+        is_bad = (lists.sums(is_given) > 0)[lists.of_row] & lacks_cost
+        for row in np.flatnonzero(is_bad).tolist():
             message = "this row has no label, and others of its list do. Give it one."
-            if given[at]:
+            if label := written[row]:
                 message = (
-                    f"the label {show(batch.labels[at].strip())} does not say whether this row "
+                    f"the label {show(label)} does not say whether this row "
                     "was chosen. Give 1 or 0, or yes or no, with no weight; or give --cost COLUMN."
                 )
-            self.reject(batch.name, batch.numbers[at], BadLine(message))
-        named = zip(batch.members["name"], batch.labels, strict=True)
-        batch = replace(batch, labels=[costs[t] and name + b":" + costs[t] for name, t in named])
-        return batch.take(np.flatnonzero(lists.sums(bad)[lists.of_row] == 0).tolist())
+            self.bad_lines.reject(batch.name, batch.numbers[row], BadLine(message))
+        return batch.take(np.flatnonzero(lists.sums(is_bad)[lists.of_row] == 0).tolist())
 
 
-def _typed_costs(labels: Sequence[bytes]) -> LabelArrays | None:
-    """None unless they are a table's, and each is sound. As text, the others' faults are named."""
-    if (chosen := typed(labels, "class")) is not None and (chosen.weights == 1).all():
-        costs = np.array([float(_cost(as_bytes(name)) or "nan") for name in chosen.names])
-        labels = replace(chosen, form="costs", names=["1"], targets=costs[chosen.targets, None])
-    found = typed(labels, "costs")
-    is_sound = found is not None and len(found.names) == 1 and not np.isnan(found.targets).any()
-    return found if is_sound else None
-
-
-def _cost(label: bytes) -> bytes:
-    """Empty if the label gives none."""
+def _cost_text(label: bytes) -> bytes:
+    """Return the cost that a line's label gives, which is empty if it gives none."""
     if len(label.split()) != 1:
         return b""
     if b":" in label:
-        return label.strip().rpartition(b":")[2]
-    return {True: b"0", False: b"1", None: b""}[polarity(as_text(label.strip()))]
+        return label.rpartition(b":")[2]
+    cost = _COSTS.get(polarity(as_text(label)))
+    return b"" if cost is None else b"%g" % cost

@@ -10,14 +10,16 @@ from typing import Any
 
 from reductions_cli.datasets.base import Dataset
 from reductions_cli.datasets.table import TableBatches, with_bounded_text
+from reductions_cli.datasets.vw_lines import VwDataset
 from reductions_cli.errors import BadLine, DataError, count
 from reductions_cli.features.cell_reader import CellReader
-from reductions_cli.features.featurizer import Featurizer
+from reductions_cli.features.extremes import Fences
 from reductions_cli.features.names import find_keys
 from reductions_cli.features.row_features import values_by_column
 from reductions_cli.features.schema import Schema
 from reductions_cli.features.typed_cells import LOWER_CASE
 from reductions_cli.formats.co_process import CoProcess
+from reductions_cli.formats.source import Source
 from reductions_cli.formats.table_files.delimited import name_counter
 from reductions_cli.formats.table_files.objects import object_rows, read_object
 from reductions_cli.formats.table_files.records import DELIMITERS, CsvError, Dialect
@@ -30,37 +32,47 @@ from reductions_cli.tables.roles import locate
 Lines = list[tuple[int, bytes]]  # those that arrived together, with their numbers
 
 
-def open_live(source: CoProcess, schema: Schema, fitted: Featurizer | None) -> Dataset:
-    """The first line says which format it is. VW lines are left to the source."""
+def open_live(source: Source, files: CoProcess, schema: Schema, fences: Fences | None) -> Dataset:
+    """Return the dataset of a co-process, whose first line says which format it is."""
     given = source.table.input_format
-    first = source.first_line()
-    if not (schema.columns and first) or given not in (None, "csv", "tsv", "jsonl"):
-        return source
+    first = files.first_line()
+    if not (schema.columns.types and first) or given not in (None, "csv", "tsv", "jsonl"):
+        return VwDataset(source)
     if given == "jsonl" or (first.startswith(b"{") and not given):
-        return _LiveTable(source, schema, fitted, None)
+        return _LiveTable(source, files, schema, fences, None)
     text = first.decode(errors="replace")
     names_in = name_counter(source, schema)
 
     def fit(dialect: Dialect) -> tuple[int, bool, bool]:
         cells = next(dialect.cut([text]))
-        named = 0 if schema.header is False else names_in(cells)
-        return named + len(schema.columns.keys() & cells), len(cells) > 1, dialect.delimiter == ","
+        named = 0 if schema.notation.header is False else names_in(cells)
+        return (
+            named + len(schema.columns.types.keys() & cells),
+            len(cells) > 1,
+            dialect.delimiter == ",",
+        )
 
     delimiters = source.table.delimiter or ("\t" if given == "tsv" else DELIMITERS[:-1])
     dialect = max((Dialect(each, not source.table.no_quotes) for each in delimiters), key=fit)
     named, splits, _ = fit(dialect)
-    is_table = given or named or (b"|" not in first and (splits or schema.header is False))
-    return _LiveTable(source, schema, fitted, dialect) if is_table else source
+    is_table = given or named or (b"|" not in first and (splits or schema.notation.header is False))
+    return _LiveTable(source, files, schema, fences, dialect) if is_table else VwDataset(source)
 
 
 class _LiveTable(TableBatches):
     interactive = True
 
     def __init__(
-        self, source: CoProcess, schema: Schema, fitted: Featurizer | None, dialect: Dialect | None
+        self,
+        source: Source,
+        files: CoProcess,
+        schema: Schema,
+        fences: Fences | None,
+        dialect: Dialect | None,
     ) -> None:
         """With no `dialect`, it is JSON Lines."""
-        super().__init__(source, False, fitted.fences if fitted else None)
+        super().__init__(source, False, fences)
+        self._files = files
         self._source = source
         self._schema = schema
         self._dialect = dialect
@@ -68,7 +80,7 @@ class _LiveTable(TableBatches):
     def files(self, *, last: bool) -> Iterator[tuple[FileLayout, Iterator[LabelledRows]]]:
         arrivals = (
             [each for each in enumerate(block.lines(), block.first_line) if each[1].strip()]
-            for block in self._source.blocks(last=last)
+            for block in self._files.blocks(last=last)
         )
         filled = filter(None, arrivals)
         layout = self._layout(
@@ -81,14 +93,16 @@ class _LiveTable(TableBatches):
         schema = self._schema
         options = self._source.table
         if options.date_order:
-            schema.date_orders = dict.fromkeys(schema.named("date"), options.date_order)
-        schema.decimal = options.decimal or schema.decimal
+            orders = dict.fromkeys(schema.named("date"), options.date_order)
+            schema = schema.with_notation(date_orders=orders)
+        if options.decimal:
+            schema = schema.with_notation(decimal=options.decimal)
         reader = CellReader.without_file(schema)
-        reader.sure_marks.update(schema.columns if options.decimal else ())
+        reader.sure_marks.update(schema.columns.types if options.decimal else ())
         for name in list(reader.noted_by_row):
-            if options.date_order if schema.columns[name] == "date" else options.decimal:
+            if options.date_order if schema.columns.types[name] == "date" else options.decimal:
                 reader.noted_by_row.remove(name)
-        by_name = schema if self._dialect else replace(schema, header=None)
+        by_name = schema if self._dialect else schema.with_notation(header=None)
         return FileLayout(
             **vars(reader), table=table, places=locate(by_name, table, labelled=False)
         )
@@ -99,11 +113,11 @@ class _LiveTable(TableBatches):
             heading = self._cells(line, dialect)
         except BadLine as fault:
             raise DataError(f"{self.name}:{number}: {fault}") from fault
-        if self._schema.header is False:
+        if self._schema.notation.header is False:
             heading = [f"c{at + 1}" for at in range(len(heading))]
             rest = first
         else:
-            self._source.pass_over(number)
+            self._files.pass_over(number)
 
         def read(line: bytes) -> list[str]:
             if len(cells := self._cells(line, dialect)) != len(heading):
@@ -129,7 +143,7 @@ class _LiveTable(TableBatches):
             row = read_object(self._text(line))
             others = {name: row[key] for name, key in find_keys(optional, list(row)).items()}
             if not any(name in others for name in schema.named("cost")):  # so all are allowed
-                others |= {name: 0 for name in optional if schema.columns[name] == "cost"}
+                others |= {name: 0 for name in optional if schema.columns.types[name] == "cost"}
             return values_by_column(row, needed) | others
 
         def batches() -> Iterator[RowBatch]:
@@ -145,7 +159,7 @@ class _LiveTable(TableBatches):
             try:
                 yield number, read(line)
             except BadLine as fault:
-                self.reject(self.name, number, fault)
+                self.bad_lines.reject(self.name, number, fault)
 
     def _cells(self, line: bytes, dialect: Dialect) -> list[str]:
         try:

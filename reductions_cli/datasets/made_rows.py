@@ -9,7 +9,7 @@ from reductions_cli.data.named_features import NamedMatrix
 from reductions_cli.data.vocabulary import Vocabulary
 from reductions_cli.datasets.base import Dataset
 from reductions_cli.datasets.labelled_input import LabelledBatch, LabelledInput
-from reductions_cli.formats.batch import Batch
+from reductions_cli.formats.batch import ArrayBatch, Batch
 from reductions_cli.formats.batch_features import LazyFeatures
 from reductions_cli.reductions.row_maker import ROWS_AT_ONCE, ListFeatures, RowMaker, Sources
 
@@ -24,15 +24,14 @@ def made_rows(stage: RowMaker, dataset: Dataset, given: LabelledBatch) -> Iterat
                 len(made), partial(_features, stage, dataset, batch, labels, sources)
             )
             numbers = [batch.numbers[row] for row in sources.first]
-            blank = [b""] * len(made)
-            yield LabelledBatch(Batch(batch.name, numbers, blank, blank, features), made)
+            yield LabelledBatch(ArrayBatch.of_features(batch.name, numbers, features), made)
 
 
 def _features(
     stage: RowMaker, dataset: Dataset, batch: Batch, labels: Labels, sources: Sources
 ) -> NamedMatrix:
     vocabulary = Vocabulary()
-    matrix = dataset.matrix(batch, vocabulary)
+    matrix = batch.matrix(vocabulary, dataset.bad_lines)
     given = ListFeatures(NamedMatrix(list(vocabulary.numbers), matrix), Lists.of_labels(labels))
     return stage.features(given, sources)
 

@@ -10,16 +10,16 @@ from reductions_cli.data.design_features import GROUP, split_design
 from reductions_cli.data.examples import Examples
 from reductions_cli.data.sampling_design import INDEPENDENT
 from reductions_cli.data.vocabulary import Vocabulary
-from reductions_cli.datasets.base import Dataset
+from reductions_cli.datasets.base import Input
 from reductions_cli.datasets.label_codecs.registry import CODECS
 from reductions_cli.datasets.label_statistics import LabelledBatches
 from reductions_cli.datasets.model_labels import ModelLabels
-from reductions_cli.datasets.opening import model_dataset
+from reductions_cli.datasets.opening import open_for_model
 from reductions_cli.datasets.stream_input import looks_reduced
 from reductions_cli.decisions.base import DecisionRule, Predictions
 from reductions_cli.errors import DataError
 from reductions_cli.features.featurizer import Featurizer
-from reductions_cli.formats.batch import Batch, FileCounter
+from reductions_cli.formats.batch import AnyBatch, FileCounter
 from reductions_cli.prediction.predictor import Predictor
 from reductions_cli.tasks.registry import task_judging
 
@@ -27,7 +27,7 @@ from reductions_cli.tasks.registry import task_judging
 class ExampleReader:
     def __init__(
         self,
-        dataset: Dataset,
+        given: Input,
         rule: DecisionRule,
         featurizer: Featurizer | None,
         vocabulary: Vocabulary,
@@ -38,12 +38,12 @@ class ExampleReader:
 
         `lists` says whether labels list the classes allowed. None is for finding out.
         """
-        if looks_reduced(dataset):
+        if looks_reduced(given):
             raise DataError(
-                f"{dataset.name}: this is a reduced stream, by its header or its tags, and a model "
+                f"{given.name}: this is a reduced stream, by its header or its tags, and a model "
                 "answers the original problem. Give it the examples as they were before `reduce`."
             )
-        self.dataset = model_dataset(dataset, rule.stack, featurizer, labelled=labelled)
+        self.dataset = open_for_model(given, rule.stack, featurizer, labelled=labelled)
         self._rule = rule
         self._vocabulary = vocabulary.uncounted()
         if labelled:  # intervals and guarantees need each row's group
@@ -60,12 +60,12 @@ class ExampleReader:
 
     @classmethod
     def of(
-        cls, predictor: Predictor, dataset: Dataset, labelled: bool, lists: bool | None = None
+        cls, predictor: Predictor, given: Input, labelled: bool, lists: bool | None = None
     ) -> "ExampleReader":
         """For a model, with a warning if the data has drifted from what it was trained on."""
         model = predictor.model
         vocabulary = predictor.vocabulary
-        reader = cls(dataset, predictor.rule, model.featurizer, vocabulary, labelled, lists)
+        reader = cls(given, predictor.rule, model.featurizer, vocabulary, labelled, lists)
         reader.dataset.warn_of_drift(vocabulary, model.examples)
         return reader
 
@@ -79,12 +79,15 @@ class ExampleReader:
             batches = self._labelled.read(last=True)
         else:
             self._labels.look_ahead()
-            batches = map(dataset.without_bad_features, dataset.batches_to_predict())
+            batches = (
+                batch.without_bad_features(dataset.bad_lines)
+                for batch in dataset.batches_to_predict()
+            )
         for batch in batches:
             yield from filter(None, map(self._read, batch.parts(most_rows)))
         self._report()
 
-    def _read(self, batch: Batch) -> Examples:
+    def _read(self, batch: AnyBatch) -> Examples:
         labels = None
         if self._labelled:
             batch, labels, allowed = self._labels.truth(batch)
@@ -93,7 +96,7 @@ class ExampleReader:
         if allowed is not None:
             self._choices.update(np.unique(allowed.sum(axis=1)).tolist())
             self._examples += len(batch)
-        matrix = self.dataset.matrix(batch, self._vocabulary)
+        matrix = batch.matrix(self._vocabulary, self.dataset.bad_lines)
         design = INDEPENDENT
         if self._labelled:
             matrix, design = split_design(matrix, self._vocabulary)
@@ -113,7 +116,10 @@ class ExampleReader:
 
     def _report(self) -> None:
         name = self.dataset.name
-        (self._labelled.report if self._labelled else self.dataset.report_skipped)()
+        if self._labelled:
+            self._labelled.report()
+        else:
+            self.dataset.bad_lines.report()
         self._labels.report()
         one_choice = self._choices == {1} and not self._labels.lists
         if one_choice and min(self._examples, len(self._rule.stack.classes)) > 1:

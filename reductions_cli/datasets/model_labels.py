@@ -1,5 +1,6 @@
 """The labels of a model's input: the classes that they allow, and the truth to evaluate against."""
 
+from collections.abc import Sequence
 from typing import Literal
 
 import numpy as np
@@ -10,19 +11,18 @@ from reductions_cli.data.classes import as_text, class_key
 from reductions_cli.data.labels import Labels
 from reductions_cli.datasets.base import Dataset
 from reductions_cli.datasets.class_lookups import ModelClasses
-from reductions_cli.datasets.label_codecs.costs import check_some_known
+from reductions_cli.datasets.label_codecs.costs import check_some_known, cost_patterns
 from reductions_cli.datasets.label_codecs.registry import CODECS, codec_of
-from reductions_cli.datasets.label_statistics import LabelledBatches, kind_of
+from reductions_cli.datasets.label_statistics import LabelledBatches
 from reductions_cli.decisions.base import Answer, DecisionRule
-from reductions_cli.errors import DataError, count, listing, show
-from reductions_cli.formats.batch import Batch
+from reductions_cli.errors import BadLine, DataError, count, listing, show
+from reductions_cli.formats.batch import AnyBatch, ArrayBatch
 from reductions_cli.formats.vw.labels import (
     NO_PROBABILITIES,
     check_label,
     has_costs,
     is_logged,
     parse_allowed,
-    read_each,
 )
 from reductions_cli.reductions.problem_spec import ProblemSpec
 from reductions_cli.reductions.problems import Problem
@@ -34,16 +34,12 @@ from reductions_cli.text.numbers import NUMBER
 _Form = Literal["class", "weighted", "list", "other"]  # "2", "2 0.5", "1 3"; costs or no label
 
 
-def _has_one_cost(text: bytes) -> bool:
-    return text.count(b":") == 1
-
-
 class ModelLabels:
     def __init__(self, dataset: Dataset, rule: DecisionRule, lists: bool | None = None) -> None:
         self._dataset = dataset
         self._rule = rule
-        self._lookup = ModelClasses(rule.stack)
-        self._codec = CODECS[rule.problem](rule.stack, rule.class_costs)
+        self._lookup = ModelClasses(rule.stack.spec)
+        self._codec = CODECS[rule.problem](rule.stack.spec, rule.class_costs)
         self._indexes = self._lookup.indexes
         self._class_costs = bool(rule.class_costs)
         self.lists = lists  # whether labels list the classes allowed, if the user has said
@@ -51,7 +47,7 @@ class ModelLabels:
         self._only_classes = False  # there are several examples, and each names one class
 
     def pose(self) -> Task:
-        """The task that the labels pose, as which `truth` then reads them.
+        """Return the task that this file's labels describe, which may differ from the model's.
 
         Any policy can be judged on a log, and one that a log taught on any labels.
         """
@@ -60,14 +56,14 @@ class ModelLabels:
         if rule.answer is not Answer.CLASS or not (batch := next(labelled.read(last=False), None)):
             return task_judging(rule)
         own = rule.problem
-        kind = kind_of(batch.labels)
+        kind = batch.label_kind()
         is_unlogged = own is Problem.BANDIT and kind is Problem.COST and len(batch) > 1
-        if is_unlogged and all(map(_has_one_cost, batch.labels)):
+        if is_unlogged and batch.lacks_propensities():
             raise DataError(f"{batch.name}: every example has one cost: {NO_PROBABILITIES}")
         if kind is own or Problem.BANDIT not in (own, kind):
             return task_judging(rule)
         posed = Stack(ProblemSpec(kind, rule.stack.classes, from_table=rule.stack.spec.from_table))
-        self._codec = codec_of(posed)
+        self._codec = codec_of(posed.spec)
         return task_of(posed)
 
     def look_ahead(self) -> None:
@@ -77,6 +73,8 @@ class ModelLabels:
             return
         examples = 0
         for batch in self._dataset.batches(last=False):
+            if isinstance(batch, ArrayBatch):  # a table's columns say what its labels are
+                return
             examples += len(batch)
             self._forms.update(map(self._form, set(batch.labels)))
             if "list" in self._forms or (examples and not self._forms & {"class", "weighted"}):
@@ -114,15 +112,34 @@ class ModelLabels:
             )
         return ignored
 
-    def allowed(self, batch: Batch) -> tuple[Batch, Bools | None]:
-        if not self._codec.restricts_choices:
-            return self._codec.check_unused(batch, self._dataset), None
-        batch, rows = read_each(batch, self._allowed, self._dataset)
+    def allowed(self, batch: AnyBatch) -> tuple[AnyBatch, Bools | None]:
+        """Return the sound rows to predict, and the classes that each allows, if not all."""
+        bad_lines = self._dataset.bad_lines
+        restricts_choices = self._codec.restricts_choices
+        if isinstance(batch, ArrayBatch):
+            return self._with_costs(batch) if restricts_choices else (batch, None)
+        if not restricts_choices:
+            return self._codec.check_unused(batch, bad_lines), None
+        batch, rows = batch.parse_labels(self._allowed, bad_lines)
         return batch, np.array(rows, bool).reshape(len(batch), len(self._indexes))
 
-    def truth(self, batch: Batch) -> tuple[Batch, Labels, Bools | None]:
+    def _with_costs(self, batch: ArrayBatch) -> tuple[ArrayBatch, Bools]:
+        """A table's row allows the classes that it has costs for or, with no costs, all of them."""
+        allowed = np.ones((len(batch), len(self._indexes)), bool)
+        if batch.labels.form != "costs" or self.lists is False:
+            return batch, allowed
+        faults: dict[int, BadLine] = {}
+        for columns, rows in cost_patterns(batch.labels):
+            try:
+                allowed[rows] = self._among([batch.labels.names[at] for at in columns])
+            except BadLine as fault:
+                faults |= dict.fromkeys(rows.tolist(), fault)
+        batch = batch.without(faults, self._dataset.bad_lines)
+        return batch, np.delete(allowed, list(faults), axis=0)
+
+    def truth(self, batch: AnyBatch) -> tuple[AnyBatch, Labels, Bools | None]:
         """The sound examples, their labels, and the classes that those allow."""
-        batch, labels = self._codec.read(batch, self._lookup, self._dataset)
+        batch, labels = self._codec.read(batch, self._lookup, self._dataset.bad_lines)
         return batch, labels, self._codec.allowed(labels)
 
     def _allowed(self, text: bytes) -> list[bool]:
@@ -132,7 +149,11 @@ class ModelLabels:
             else:
                 parse_allowed(text)
             return [True] * len(self._indexes)
-        indexes = {self._lookup(name) for name in parse_allowed(text)}
+        return self._among(parse_allowed(text))
+
+    def _among(self, names: Sequence[str]) -> list[bool]:
+        """Return whether each of the model's classes is named. If none is named, all are."""
+        indexes = set(map(self._lookup, names))
         check_some_known(indexes, self._rule.stack.names)
         return [not indexes or index in indexes for index in range(len(self._indexes))]
 

@@ -1,26 +1,25 @@
 """A frame of one row, which `transform_one` reads many times as fast as a batch would."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 import numpy as np
 
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.data.named_features import NamedMatrix
-from reductions_cli.data.vocabulary import Entries, Reject, Vocabulary
-from reductions_cli.datasets.base import Derived
+from reductions_cli.datasets.base import Dataset
 from reductions_cli.errors import BadLine
 from reductions_cli.features.featurizer import Featurizer
 from reductions_cli.features.row_features import Features
-from reductions_cli.formats.batch import Batch
+from reductions_cli.formats.batch import ArrayBatch
 from reductions_cli.formats.batch_features import LazyFeatures
 from reductions_cli.formats.source import Source
 from reductions_cli.formats.table_options import TableOptions
 
 
-class OneRow(Derived):
+class OneRow(Dataset):
     def __init__(self, source: Source, features: Features) -> None:
-        super().__init__(source)
+        super().__init__(source.name, source.bad_lines, source.limits)
         values = np.fromiter(features.values(), np.float64, len(features))
         matrix = Matrix(np.array([0, len(values)]), np.arange(len(values)), values)
         self._named = NamedMatrix(list(features), matrix)
@@ -29,17 +28,17 @@ class OneRow(Derived):
     def of(cls, source: Source, featurizer: Featurizer) -> "OneRow | None":
         """None unless it is an ordinary row. The reader of tables has all the messages."""
         schema = featurizer.schema
-        row = _only_row(source.inputs[0])
+        row = _only_row(source.files.inputs[0])
         if (
             row is None
-            or len(source.inputs) > 1
+            or len(source.files.inputs) > 1
             or source.table != TableOptions(missing=[], roles=[])
         ):
             return None
         if (
-            not row.keys() <= schema.columns.keys()
+            not row.keys() <= schema.columns.types.keys()
             or schema.named("cost", "tag")
-            or schema.header is False
+            or schema.notation.header is False
         ):
             return None
         try:
@@ -51,16 +50,8 @@ class OneRow(Derived):
         )
         return cls(source, features) if is_usual else None
 
-    def batches(self, *, last: bool) -> Iterator[Batch]:
-        yield Batch(self.name, [1], [b""], [b""], LazyFeatures(1, lambda: self._named))
-
-    def entries(
-        self, features: Sequence[bytes], vocabulary: Vocabulary, reject: Reject
-    ) -> Iterator[Entries]:
-        yield self._named.entries(vocabulary)
-
-    def without_bad_features(self, batch: Batch) -> Batch:
-        return batch
+    def batches(self, *, last: bool) -> Iterator[ArrayBatch]:
+        yield ArrayBatch.of_features(self.name, [1], LazyFeatures(1, lambda: self._named))
 
 
 def _only_row(given: Any) -> Mapping[str, Any] | None:

@@ -5,15 +5,15 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from reductions_cli import log
+from reductions_cli.arrays import Floats
 from reductions_cli.data.classes import class_key, parse_class_list
-from reductions_cli.datasets.base import Dataset
+from reductions_cli.datasets.base import Input
 from reductions_cli.datasets.class_lookups import KnownClasses
 from reductions_cli.datasets.label_codecs.registry import codec_of
 from reductions_cli.datasets.label_options import LabelOptions
 from reductions_cli.datasets.label_statistics import LabelledBatches
 from reductions_cli.datasets.labelled_input import LabelledBatch, LabelledInput
-from reductions_cli.datasets.opening import training_dataset
-from reductions_cli.datasets.problem import infer_task
+from reductions_cli.datasets.problem import resolve_problem
 from reductions_cli.datasets.stream_input import StreamExamples, find_header, looks_reduced
 from reductions_cli.errors import DataError, UsageError
 from reductions_cli.formats.source import Source
@@ -31,37 +31,43 @@ class PlainExamples(LabelledInput):
 
     def __init__(
         self,
-        dataset: Dataset,
+        given: Input,
         options: LabelOptions,
         first_stage: str | None = None,
         single_pass: bool = False,
     ) -> None:
-        dataset, options = training_dataset(dataset, options, first_stage)
-        self.task = infer_task(LabelledBatches(dataset), options, first_stage, single_pass)
-        super().__init__(dataset, self.task.stack, dataset.featurizer)
-        self._codec = codec_of(self.stack)
+        spec, dataset = resolve_problem(given, options, first_stage, single_pass)
+        super().__init__(dataset, Stack(spec), dataset.featurizer)
+        self._task = task_of(self.stack)
+        self._codec = codec_of(spec)
         self._labelled = LabelledBatches(dataset, self._codec)
-        uncapped = self.stack.problem is Problem.COST and not options.cost_cap
-        uncapped = uncapped and math.isinf(self.stack.spec.cost_cap)
-        self._costs = CostCap() if single_pass and uncapped else None  # too late to cap, so to warn
+
+        # A single pass meets extreme costs too late to cap them, so it can only warn.
+        is_uncapped = (
+            spec.kind is Problem.COST and not options.cost_cap and math.isinf(spec.cost_cap)
+        )
+        self._costs = CostCap() if single_pass and is_uncapped else None
         if options.balanced:
-            if self.featurizer and self.featurizer.schema.named("amount"):
-                raise UsageError(
-                    "--amount says what each row is worth already. Leave out --balanced."
-                )
-            lookup = KnownClasses(self.stack)
-            batches = self._labelled.read(last=False)
-            self.class_weights = balanced_weights(
-                self.task, (self._codec.read(each, lookup, dataset)[1] for each in batches)
-            )
+            self.class_weights = self._balanced_weights()
+
+    def _balanced_weights(self) -> Floats:
+        if self.featurizer and self.featurizer.schema.named("amount"):
+            raise UsageError("--amount says what each row is worth already. Leave out --balanced.")
+        lookup = KnownClasses(self.stack.spec)
+        labels = (
+            self._codec.read(batch, lookup, self.dataset.bad_lines)[1]
+            for batch in self._labelled.read(last=False)
+        )
+        return balanced_weights(self._task, labels)
 
     def batches(self, *, last: bool) -> Iterator[LabelledBatch]:
-        task = self.task
-        lookup = KnownClasses(self.stack)
+        """Yield the labelled rows, with their labels as the first stage takes them."""
+        task = self._task
+        lookup = KnownClasses(self.stack.spec)
         rows = 0
         for whole in self._labelled.read(last=last):
             for part in whole.parts(max(1, MOST_TARGETS // self._codec.width)):
-                batch, labels = self._codec.read(part, lookup, self.dataset)
+                batch, labels = self._codec.read(part, lookup, self.dataset.bad_lines)
                 if batch:
                     labels = reweighted(replace(labels, row=labels.row + rows), self.class_weights)
                     rows += len(batch)
@@ -81,7 +87,7 @@ class PlainExamples(LabelledInput):
 
 
 def open_examples(
-    dataset: Dataset,
+    dataset: Input,
     options: LabelOptions,
     first_stage: str | None = None,
     *,

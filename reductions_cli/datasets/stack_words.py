@@ -48,6 +48,7 @@ def label_options(given: Mapping[str, Any], base: LabelOptions | None = None) ->
     said = {each.name: each.check(given.get(each.name)) for each in LABEL_OPTIONS}
     said["balanced"] = said["balanced"] or None
     said |= {"task": said["task"] and Problem(said["task"]), "partial": given.get("partial")}
+    said["estimates_propensities"] = given.get("estimate_propensities") or None
     return replace(base or LabelOptions(), **{k: v for k, v in said.items() if v is not None})
 
 

@@ -13,16 +13,17 @@ from reductions_cli.data.examples import Examples
 from reductions_cli.data.labels import Labels
 from reductions_cli.data.spans import taken
 from reductions_cli.data.vocabulary import Vocabulary
-from reductions_cli.datasets.base import Dataset
+from reductions_cli.datasets.base import Input
 from reductions_cli.datasets.labelled_input import LabelledBatch, LabelledInput
+from reductions_cli.datasets.vw_lines import VwDataset
 from reductions_cli.errors import BadLine, DataError, show
 from reductions_cli.formats import stream_header
-from reductions_cli.formats.batch import Batch
-from reductions_cli.formats.source import Source, count_lines
+from reductions_cli.formats.batch import TextBatch
+from reductions_cli.formats.input_files import Block, count_lines
+from reductions_cli.formats.source import Source
 from reductions_cli.formats.vw.fast_features import read_matrix
 from reductions_cli.formats.vw.fast_labels import read_classes
-from reductions_cli.formats.vw.labels import read_each
-from reductions_cli.formats.vw.lines import CONTROL, Block
+from reductions_cli.formats.vw.lines import CONTROL
 from reductions_cli.reductions.stack import as_printed
 
 # The label and weight; the subproblem; and the source row with the features, which copies share.
@@ -33,8 +34,11 @@ _COMMENTS = re.compile(rb"(?:[ \t]*(?:#[^|\n]*)?\n)*")
 _YES = {"1": True, "+1": True, "-1": False, "0": False}
 
 
-def looks_reduced(dataset: Dataset) -> bool:
-    for block in dataset.blocks(last=False) if isinstance(dataset, Source) else ():
+def looks_reduced(given: Input) -> bool:
+    """Return whether this is a reduced stream, by its header or by its first line's tag."""
+    if not isinstance(given, Source):
+        return False
+    for block in given.files.blocks(last=False):
         comments = _COMMENTS.match(block.text)
         if comments and comments.end() < len(block.text):
             return bool(_SIGN_OF_STREAM.match(block.text, comments.end()))
@@ -42,7 +46,7 @@ def looks_reduced(dataset: Dataset) -> bool:
 
 
 def find_header(source: Source) -> bytes | None:
-    for block in source.blocks(last=False):
+    for block in source.files.blocks(last=False):
         if stream_header.HEADER in block.text and (found := _HEADER.search(block.text)):
             return found[1].strip()
     return None
@@ -57,7 +61,7 @@ class StreamExamples(LabelledInput):
             stack, featurizer = stream_header.parse_header(header, source.limits.subproblems)
         except BadLine as fault:
             raise DataError(f"{source.name}: {fault}") from fault
-        super().__init__(source, stack, featurizer)
+        super().__init__(VwDataset(source), stack, featurizer)
         self._shape = self.stack.shape  # as it is now: stages may be added under it
         self._nodes: dict[bytes, int] = {}
         self._headers = 0
@@ -72,7 +76,7 @@ class StreamExamples(LabelledInput):
         self._headers = 0
         self._promised = None
         found = 0
-        for block in self.source.blocks(last=last):
+        for block in self.source.files.blocks(last=last):
             batch = self._read(self._split(block))
             found += len(batch.labels)
             yield batch
@@ -83,7 +87,7 @@ class StreamExamples(LabelledInput):
                 "add --partial."
             )
         if last:
-            self.source.report_skipped()
+            self.source.bad_lines.report()
         if last and self._promised not in (None, found):
             log.warn(f"the stream had {self._promised:,} examples, and now has {found:,}.")
 
@@ -92,11 +96,12 @@ class StreamExamples(LabelledInput):
         indexes: dict[int, int] = {}
         skipped: list[int] = []  # indexes whose features were bad
         for batch, labels in self.batches(last=last):
+            assert isinstance(batch, TextBatch)
             yield self._new_rows(batch, labels, vocabulary, indexes, skipped)
 
     def _new_rows(
         self,
-        batch: Batch,
+        batch: TextBatch,
         labels: Labels,
         vocabulary: Vocabulary,
         indexes: dict[int, int],
@@ -119,7 +124,7 @@ class StreamExamples(LabelledInput):
 
         def reject(index: int, fault: BadLine) -> None:
             fault = BadLine(f"{fault} This is example {rows[new[index]]} of the original data.")
-            self.source.reject(batch.name, batch.numbers[new[index]], fault)
+            self.source.bad_lines.reject(batch.name, batch.numbers[new[index]], fault)
             skipped.append(done + index)
 
         matrix = read_matrix(taken(batch.features, new), vocabulary, reject)
@@ -128,7 +133,7 @@ class StreamExamples(LabelledInput):
         matrix, design = split_design(matrix, vocabulary)
         return Examples(matrix, np.array(checksums, np.uint64), labels, design=design)
 
-    def _split(self, block: Block) -> Batch:
+    def _split(self, block: Block) -> TextBatch:
         """Lines whose `tags` are the subproblems, and whose `features` start with the row."""
         if block.cut_short and not (self.ended or block.text.startswith(stream_header.END)):
             block = replace(block, text=b"")  # half a line would be misread
@@ -138,8 +143,9 @@ class StreamExamples(LabelledInput):
             numbered = enumerate(block.lines(), block.first_line)
             numbers = [n for n, line in numbered if self._is_example(line, block.name, n)]
         if not parts:
-            return Batch(block.name, (), (), (), ())
-        return Batch(block.name, numbers, *zip(*parts, strict=True))
+            return TextBatch.of_rows(block.name, [])
+        labels, paths, tails = zip(*parts, strict=True)
+        return TextBatch(block.name, numbers, paths, labels, tails)
 
     def _is_example(self, line: bytes, name: str, number: int) -> bool:
         if _EXAMPLE.match(line):
@@ -160,7 +166,7 @@ class StreamExamples(LabelledInput):
                 f"{show(line)} is not {what}. Each example must keep its tag, "
                 'as in "1 0.5 \'3/r17 |f a".'
             )
-            self.source.reject(name, number, fault)
+            self.source.bad_lines.reject(name, number, fault)
         return False
 
     def _node(self, path: bytes) -> int:
@@ -175,12 +181,19 @@ class StreamExamples(LabelledInput):
             self._nodes[path] = int(np.ravel_multi_index(steps, self._shape))
         return self._nodes[path]
 
-    def _read(self, lines: Batch) -> LabelledBatch:
-        by_path, _ = read_each(
-            replace(lines, labels=lines.tags, tags=lines.labels), self._node, self.source
-        )
-        lines = replace(by_path, labels=by_path.tags, tags=by_path.labels)
-        lines, meanings, kinds, weights = read_classes(lines, _is_yes, self.source)
+    def _with_known_paths(self, lines: TextBatch) -> TextBatch:
+        """Return the lines whose tags are subproblems of the stream's stack."""
+        faults: dict[int, BadLine] = {}
+        for path in set(lines.tags).difference(self._nodes):
+            try:
+                self._node(path)
+            except BadLine as fault:
+                faults |= {row: fault for row, tag in enumerate(lines.tags) if tag == path}
+        return lines.without(faults, self.source.bad_lines)
+
+    def _read(self, lines: TextBatch) -> LabelledBatch:
+        lines = self._with_known_paths(lines)
+        lines, meanings, kinds, weights = read_classes(lines, _is_yes, self.source.bad_lines)
         size = len(lines)
         nodes = np.fromiter(map(self._nodes.__getitem__, lines.tags), np.int64, size)
         tails: dict[bytes, int] = {}
@@ -193,7 +206,9 @@ class StreamExamples(LabelledInput):
         labels = labels.relabel(labels.target, as_printed(labels.weight))
         features = [features for _, _, features in cut]
         blank = [b""] * len(cut)
-        return LabelledBatch(Batch(lines.name, numbers.tolist(), blank, blank, features), labels)
+        return LabelledBatch(
+            TextBatch(lines.name, numbers.tolist(), blank, blank, features), labels
+        )
 
 
 def _is_yes(name: str) -> bool:

@@ -3,8 +3,8 @@
 from abc import abstractmethod
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import pairwise
+from typing import Any
 
 import numpy as np
 
@@ -13,25 +13,21 @@ from reductions_cli.data.classes import as_bytes
 from reductions_cli.data.design_features import GROUP, group_number
 from reductions_cli.data.named_features import FeaturePart
 from reductions_cli.data.spans import Spans
-from reductions_cli.data.vocabulary import Entries, Reject, Vocabulary
-from reductions_cli.datasets.base import Derived
+from reductions_cli.datasets.base import Dataset
 from reductions_cli.features.batch_features import batch_features
 from reductions_cli.features.cells import tidy
 from reductions_cli.features.column_values import Faults
 from reductions_cli.features.columns import Column, distinct_cells
 from reductions_cli.features.extremes import NO_VALUES, Fences, first_empty_row
-from reductions_cli.features.featurizer import Featurizer
-from reductions_cli.features.schema import Schema
-from reductions_cli.formats.batch import Batch
-from reductions_cli.formats.batch_features import LazyFeatures, LazyParts
+from reductions_cli.formats.batch import ArrayBatch
+from reductions_cli.formats.batch_features import LazyParts
 from reductions_cli.formats.source import Source
-from reductions_cli.formats.table_files.detection import read_tables
-from reductions_cli.formats.table_files.spool import Spool
-from reductions_cli.formats.table_files.table import RowBatch
+from reductions_cli.formats.table_files.reader import TableReader
+from reductions_cli.formats.table_files.table import RowBatch, TableFile
 from reductions_cli.tables.drift import warn_of_drift
-from reductions_cli.tables.first_pass import find_layouts, infer_schema
 from reductions_cli.tables.labels import LabelledRows, labelled_rows
 from reductions_cli.tables.layout import FileLayout
+from reductions_cli.tables.sample import TableSample
 
 # Features in a batch, of which a byte of text gives up to four. Each needs about 100 bytes a while.
 _MOST_TEXT_FEATURES = 1 << 19
@@ -39,45 +35,44 @@ _USUAL_VECTOR = 384  # features, however short the text
 _MOST_EXTREMES = 5  # columns that are warned of
 
 
-class TableBatches(Derived):
+class TableBatches(Dataset):
     """Turns a table's rows into batches of examples. A subclass says where the rows come from."""
 
     def __init__(self, source: Source, folds: bool, fences: Fences | None) -> None:
         """If `folds`, rows carry their group and time. A row beyond the `fences` gets a warning."""
-        super().__init__(source)
+        super().__init__(source.name, source.bad_lines, source.limits)
         self._folds = folds
         self._fences = fences
         self._any_groups = False  # whether rows carry a group if they have one, as in evaluation
         self._drifted: set[str] = set()  # the columns that have had a warning
-        self.annotate: Callable[[Batch, RowBatch, FileLayout], Batch] | None = (
-            None  # adds to each batch
-        )
+        # If the rows are to be given back, this makes a record of each.
+        self.records_of: Callable[[RowBatch, FileLayout], Sequence[Any]] | None = None
 
     @abstractmethod
     def files(self, *, last: bool) -> Iterator[tuple[FileLayout, Iterator[LabelledRows]]]:
         """Each file's layout and rows."""
 
-    def batches(self, *, last: bool) -> Iterator[Batch]:
+    def batches(self, *, last: bool) -> Iterator[ArrayBatch]:
         return (
             self._batch(layout, part) for layout, parts in self.files(last=last) for part in parts
         )
 
-    def _batch(self, layout: FileLayout, part: LabelledRows) -> Batch:
+    def _batch(self, layout: FileLayout, part: LabelledRows) -> ArrayBatch:
         (rows, labels, tags, faults) = part
         file = layout.table.name
 
         def make_features() -> list[FeaturePart]:
             features = self._features(rows, layout, faults)
-            if faults and not self.skip_bad_lines:
+            if faults and not self.bad_lines.skips:
                 self.sound_rows(rows, faults, file)
             return features
 
         features = LazyParts(len(labels), make_features)
-        if self.skip_bad_lines or faults:  # which rows are sound must be known at once
+        if self.bad_lines.skips or faults:  # which rows are sound must be known at once
             features.parts  # noqa: B018
-        batch = Batch(file, rows.lines, labels, _encoded(tags), features)
-        if self.annotate:
-            batch = self.annotate(batch, rows, layout)
+        batch = ArrayBatch(file, rows.lines, _encoded(tags), labels, features)
+        if self.records_of:
+            batch = replace(batch, records=self.records_of(rows, layout))
         return batch.take(self.sound_rows(rows, faults, file)) if faults else batch
 
     def _features(self, rows: RowBatch, layout: FileLayout, faults: Faults) -> list[FeaturePart]:
@@ -97,41 +92,30 @@ class TableBatches(Derived):
     def sound_rows(self, rows: RowBatch, faults: Faults, file: str) -> list[int]:
         """The indexes of the rows with no fault. The others are rejected."""
         for index in sorted(faults):
-            self.reject(file, rows.lines[index], faults[index])
+            self.bad_lines.reject(file, rows.lines[index], faults[index])
         return [index for index in range(len(rows)) if index not in faults]
-
-    def entries(
-        self, features: Sequence[bytes], vocabulary: Vocabulary, reject: Reject
-    ) -> Iterator[Entries]:
-        assert isinstance(features, LazyFeatures)
-        yield features.entries(vocabulary)
-
-    def without_bad_features(self, batch: Batch) -> Batch:
-        return batch
 
 
 class TableDataset(TableBatches):
+    """The tables of a source, once a first pass has given their `sample` and its schema."""
+
     def __init__(
         self,
-        source: Source,
-        form: str,
-        schema: Schema,
+        reader: TableReader,
+        sample: TableSample,
         labelled: bool = True,
         folds: bool = True,
-        fitted: Featurizer | None = None,
+        fences: Fences | None = None,
     ) -> None:
-        """A first pass completes the `schema`, unless that is a copy of a `fitted` one's."""
-        super().__init__(source, folds, fitted.fences if fitted else None)
-        spool = Spool()
-        is_new = not schema.columns
-        self.tables = partial(read_tables, source, form, schema, spool)
+        super().__init__(reader.source, folds, fences)
+        self.sample = sample
+        self.layouts = sample.layouts
+        self._reader = reader
         self._any_groups = labelled
-        first_pass = find_layouts if fitted else infer_schema
-        self.sample = first_pass(self.tables(last=False), schema, source, labelled)
-        if is_new and spool.code_pages:  # a later file may be too short to show its own
-            schema.code_page = spool.code_pages[min(spool.code_pages)]
-        self.layouts = [file.layout for file in self.sample.files]
-        self.is_experiment = schema.experiment
+
+    def tables(self, *, last: bool) -> Iterator[TableFile]:
+        """Yield each file's cells from the start."""
+        return self._reader.tables(self.sample.schema, last=last)
 
     def warn_of_drift(self, known: Container[bytes], trained: int) -> None:
         self._drifted |= warn_of_drift(self.sample, self.name, known, trained)
@@ -153,12 +137,12 @@ def _known_groups(columns: Mapping[str, Column], layout: FileLayout) -> Iterator
 def with_bounded_text(batches: Iterator[RowBatch], layout: FileLayout) -> Iterator[RowBatch]:
     """Text has many times its own size as features, so a batch of it is cut smaller."""
     per_byte = {
-        layout.places[name]: 0.4 if name in layout.schema.long_texts else 4
+        layout.places[name]: 0.4 if name in layout.schema.columns.long_texts else 4
         for name in layout.present("words")
     }
     for rows in batches:
         ends = [rate * rows.columns[at].spans.ends for at, rate in per_byte.items()]
-        ends += [_USUAL_VECTOR * np.arange(len(rows)) for _ in layout.schema.embed]
+        ends += [_USUAL_VECTOR * np.arange(len(rows)) for _ in layout.schema.columns.embed]
         cuts = np.flatnonzero(np.diff(np.sum(ends, 0) // _MOST_TEXT_FEATURES)) + 1 if ends else ()
         if len(cuts):
             yield from (rows[start:end] for start, end in pairwise([0, *map(int, cuts), len(rows)]))

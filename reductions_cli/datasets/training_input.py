@@ -8,14 +8,14 @@ from reductions_cli.arrays import Floats
 from reductions_cli.data.examples import Examples
 from reductions_cli.data.labels import Labels
 from reductions_cli.data.vocabulary import Vocabulary
-from reductions_cli.datasets.base import Dataset
+from reductions_cli.datasets.base import Dataset, Input
 from reductions_cli.datasets.class_lookups import ModelClasses
 from reductions_cli.datasets.label_codecs.registry import codec_of
 from reductions_cli.datasets.label_options import LabelOptions
 from reductions_cli.datasets.label_statistics import LabelledBatches
 from reductions_cli.datasets.labelled_input import LabelledBatch, LabelledInput, as_examples
 from reductions_cli.datasets.made_rows import made_rows
-from reductions_cli.datasets.opening import model_dataset
+from reductions_cli.datasets.opening import open_for_model
 from reductions_cli.datasets.plain_input import MOST_TARGETS, open_examples
 from reductions_cli.errors import DataError, listing
 from reductions_cli.reductions.stack import Stack, StageRequest
@@ -29,7 +29,7 @@ _FIRST_VALIDATION_ROW = 1 << 30  # so that its random draws are not those of a t
 class WithValidation(TrainingInput):
     has_validation = True
 
-    def __init__(self, given: LabelledInput, valid: Dataset) -> None:
+    def __init__(self, given: LabelledInput, valid: Input) -> None:
         super().__init__(given.name, given.limits, given.stack, given.featurizer)
         self._given = given
         self._valid = valid
@@ -38,7 +38,7 @@ class WithValidation(TrainingInput):
         return self._given.examples(vocabulary, last=last)
 
     def validation(self, vocabulary: Vocabulary, trained: int) -> Iterator[Examples]:
-        valid = model_dataset(self._valid, self.stack, self.featurizer, labelled=True)
+        valid = open_for_model(self._valid, self.stack, self.featurizer, labelled=True)
         if not (self.depth and self.stack.row_maker):  # whose features have other names
             valid.warn_of_drift(vocabulary.numbers, trained)
         width = len(vocabulary)
@@ -57,10 +57,10 @@ class WithValidation(TrainingInput):
 
 
 def open_training(
-    dataset: Dataset,
+    dataset: Input,
     options: LabelOptions,
     requests: Sequence[StageRequest] | None,
-    valid: Dataset | None = None,
+    valid: Input | None = None,
 ) -> TrainingInput:
     given = open_examples(dataset, options, requests[0].name if requests else None)
     return WithValidation(given, valid) if valid else given
@@ -71,14 +71,14 @@ def _validation_batches(
 ) -> Iterator[LabelledBatch]:
     """The examples of --valid, through the first `depth` stages. Unknown classes are left out."""
     task = task_of(stack)
-    lookup = ModelClasses(stack)
+    lookup = ModelClasses(stack.spec)
     rows = _FIRST_VALIDATION_ROW
-    codec = codec_of(stack)
+    codec = codec_of(stack.spec)
     labelled = LabelledBatches(dataset, codec)
     kept = 0
     for whole in labelled.read(last=True):
         for part in whole.parts(max(1, MOST_TARGETS // codec.width)):
-            batch, labels = codec.read(part, lookup, dataset)
+            batch, labels = codec.read(part, lookup, dataset.bad_lines)
             labels = replace(labels, row=labels.row + rows).take(task.encodable(labels))
             rows = rows + len(batch)
             kept = kept + len(labels)

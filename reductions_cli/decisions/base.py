@@ -2,7 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from enum import Enum, auto
 
 import numpy as np
@@ -45,6 +45,25 @@ class Predictions:
     true_classes: Ints | None = None  # those labels, which the rule may have replaced
     propensities: Floats | None = None  # of decisions that were drawn at random
     uplifts: Floats | None = None  # each arm's gain over the control; -inf if it is not on offer
+
+    def take(self, rows: Ints) -> "Predictions":
+        """Return the predictions of some rows, without the leaves' own."""
+        arrays = {name: array[rows] for name, array in self._by_row().items()}
+        return Predictions(self.examples.take(rows), np.zeros(0), **arrays)
+
+    @classmethod
+    def join(cls, parts: Sequence["Predictions"]) -> "Predictions":
+        """Return the predictions of several parts in turn, without the leaves' own."""
+        arrays = {
+            name: np.concatenate([getattr(part, name) for part in parts])
+            for name in parts[0]._by_row()
+        }
+        return cls(Examples.join([part.examples for part in parts]), np.zeros(0), **arrays)
+
+    def _by_row(self) -> dict[str, Array]:
+        """Return the arrays that have an entry for each example."""
+        names = {each.name for each in fields(self)} - {"examples", "leaf_predictions"}
+        return {name: getattr(self, name) for name in names if getattr(self, name) is not None}
 
     @property
     def uplift(self) -> Floats | None:

@@ -5,7 +5,8 @@ from dataclasses import replace
 import numpy as np
 
 from reductions_cli.evaluation.labelled import LabelledPredictions
-from reductions_cli.learners.catalog import DEFAULT, learner_to_train
+from reductions_cli.learners.builtin.arguments import DEFAULT
+from reductions_cli.learners.catalog import learner_to_train
 from reductions_cli.tasks.lists import leading_rows
 from reductions_cli.tasks.logs import LogTask
 from reductions_cli.training.fit import cross_fitting

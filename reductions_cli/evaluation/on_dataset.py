@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from reductions_cli import log
-from reductions_cli.datasets.base import Dataset
+from reductions_cli.datasets.base import Input
 from reductions_cli.datasets.model_input import ExampleReader
 from reductions_cli.errors import show
 from reductions_cli.evaluation.labelled import LabelledPredictions, gather
@@ -15,7 +15,7 @@ from reductions_cli.prediction.row_record import RowRecord, lacking_group_column
 
 
 def predict_labelled(
-    predictor: Predictor, dataset: Dataset, tally: PromiseTally | None = None
+    predictor: Predictor, dataset: Input, tally: PromiseTally | None = None
 ) -> LabelledPredictions:
     """Return a dataset's predictions with its labels and design. A `tally` counts them too."""
     reader = ExampleReader.of(predictor, dataset, labelled=True)

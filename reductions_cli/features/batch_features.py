@@ -43,14 +43,16 @@ def batch_features(
     parts: list[FeaturePart] = []
     apart: list[FeaturePart] = []  # last, as they have namespaces of their own
     for name in schema.features():
-        kind = schema.columns[name]
+        kind = schema.columns.types[name]
         cells = columns[name]
         feature = feature_name(name)
         gaps = np.zeros(0, bool)
         if kind == "words":
             texts = ["" if reader.blanks.among_text(cell) else cell for cell in cells]
-            apart += word_features(as_bytes(escape(name)), texts, name not in schema.long_texts)
-            if name in schema.embed:
+            apart += word_features(
+                as_bytes(escape(name)), texts, name not in schema.columns.long_texts
+            )
+            if name in schema.columns.embed:
                 apart.append(_vector_part(name, embedder_of(schema).vectors(texts)))
         elif kind in ("text", "category"):
             parts.append(_categories(name, cells, reader))
@@ -63,19 +65,19 @@ def batch_features(
         else:
             values = read_values(name, cells, reader, faults)
             gaps = np.isnan(values)
-            if folds and name == schema.time:
+            if folds and name == schema.columns.time:
                 _reject_gaps(name, gaps, faults)
                 apart.append(FeaturePart.numbers(TIME, np.where(gaps, 0, values)))
-            values[gaps] = schema.fills.get(name, 0)
+            values[gaps] = schema.profile.fills.get(name, 0)
             if kind == "date":
                 times, codes = np.unique(values, return_inverse=True)
-                seasonal = name not in schema.short_spans
-                span = schema.seasons.get(name)
+                seasonal = name not in schema.profile.short_spans
+                span = schema.profile.seasons.get(name)
                 of_times = date_features(feature + b"=", times, seasonal, span)
                 parts += (part.take(codes) for part in of_times)
             else:
                 parts.append(FeaturePart.numbers(feature, values))
-        if schema.featurize and gaps.any():
+        if schema.columns.featurize and gaps.any():
             parts.append(FeaturePart.numbers(feature + b"=missing", gaps))
     if folds:
         apart += _groups(columns, reader, faults)
@@ -108,7 +110,7 @@ def _categories(name: str, cells: Column, reader: CellReader) -> FeaturePart:
     values, codes = read_distinct(cells, partial(reader.category, name), {})
     prefix = feature_name(name) + b"="
     names = [prefix + as_bytes("missing" if each is None else each) for each in values]
-    kept = np.array([reader.schema.featurize or each is not None for each in values])
+    kept = np.array([reader.schema.columns.featurize or each is not None for each in values])
     return FeaturePart.indicators(names, np.where(kept[codes], codes, -1))
 
 

@@ -71,23 +71,32 @@ class CellReader:
     @classmethod
     def without_file(cls, schema: Schema) -> "CellReader":
         """For rows that come one by one, and so show only their own notation."""
-        marks = defaultdict[str, str](lambda: schema.decimal or ".")
-        by_row = schema.named("number", "date") + schema.known_beforehand
-        by_row *= schema.reads_by_row
-        return cls(schema, Blanks(schema.missing), True, marks, set(), schema.date_orders, by_row)
+        marks = defaultdict[str, str](lambda: schema.notation.decimal or ".")
+        by_row = []
+        if schema.notation.reads_by_row:
+            by_row = [*schema.named("number", "date"), *schema.columns.known_beforehand]
+        return cls(
+            schema,
+            Blanks(schema.notation.missing),
+            True,
+            marks,
+            set(),
+            dict(schema.notation.date_orders),
+            by_row,
+        )
 
     def bounds(self, column: str) -> Bounds:
         """Of the values that fit what training saw. A date's span at least a century."""
-        if not (self.stored_schema and (seen := self.schema.ranges.get(column))):
+        if not (self.stored_schema and (seen := self.schema.profile.ranges.get(column))):
             return -math.inf, math.inf
         width = seen[-1] - seen[0]
-        is_date = self.schema.columns[column] == "date"
+        is_date = self.schema.columns.types[column] == "date"
         leeway = max(0, 100 * YEAR - width) / 2 if is_date else _LEEWAY * width
         return seen[0] - leeway, seen[-1] + leeway
 
     def value_reader(self, column: str) -> Callable[[str], float | None]:
         """A function from a cell to its number, or its seconds. It gives None for a gap."""
-        kind = self.schema.columns[column]
+        kind = self.schema.columns.types[column]
         if kind == "date":
             return self._date_reader(column)
         return self._duration_reader(column) if kind == "duration" else self.number_reader(column)
@@ -97,7 +106,7 @@ class CellReader:
         remedy = self._remedy("--text COLUMN if it is all text")
         is_guess = self.stored_schema and column not in self.sure_marks
         bounds = self.bounds(column)
-        seen = self.schema.ranges.get(column, [])
+        seen = self.schema.profile.ranges.get(column, [])
         is_flag = bool(seen) and set(seen) <= {0, 1}
 
         def read(cell: str) -> float | None:
@@ -116,7 +125,7 @@ class CellReader:
         if number is not None and bounds[0] <= number <= bounds[1]:
             return usual
         other = OTHER_MARK[usual]
-        if number is not None and other in cell and column in self.schema.whole_numbers:
+        if number is not None and other in cell and column in self.schema.profile.whole_numbers:
             return usual  # so 1,234 is an outlier among counts, and no fraction
         return usual if likeliest([number, read_number(cell, other)], bounds) == number else other
 
@@ -140,7 +149,7 @@ class CellReader:
     def _date_reader(self, column: str) -> Callable[[str], float | None]:
         known_order = self.date_orders.get(column)
         bounds = self.bounds(column)
-        has_zone = column in self.schema.zones
+        has_zone = column in self.schema.profile.zones
 
         def read(cell: str) -> float | None:
             if self.blanks.among_numbers(cell):
@@ -165,7 +174,7 @@ class CellReader:
 
     def clock_change(self, column: str, zone: int) -> int:
         """The seconds that put a time of this zone on the training data's clock."""
-        seen = self.schema.zones.get(column)
+        seen = self.schema.profile.zones.get(column)
         if not (seen and self.stored_schema) or zone in seen:
             return 0
         is_summer = 0 not in (zone, seen[0]) and abs(zone - seen[0]) <= _SUMMER_TIME
@@ -181,15 +190,15 @@ class CellReader:
         """A cell's class key, or what follows `column=` in its feature's name. None for a gap."""
         if self.blanks.among_text(cell):
             return None
-        if (kind := self.schema.columns[column]) == "label":
+        if (kind := self.schema.columns.types[column]) == "label":
             return self.schema.label_key(cell)
         text = tidy(cell)
         if kind != "text":
             whole = _WHOLE.fullmatch(text)
             text = whole[1] if whole else " ".join(text.split())
-            text = text if self.schema.keep_case else folded(text) or text
+            text = text if self.schema.notation.keep_case else folded(text) or text
         text = text.lower() if text.lower() in ANY_CASE else escape(text)
-        has_codes = column in self.schema.codes or column in self.schema.rare_codes
+        has_codes = column in self.schema.profile.codes or column in self.schema.profile.rare_codes
         return self._as_in_training(column, text) if self.stored_schema and has_codes else text
 
     def _as_in_training(self, column: str, text: str) -> str:
@@ -198,7 +207,7 @@ class CellReader:
             return text
         if code := self._codes.get(column, {}).get(key):
             return code
-        pattern = self.schema.rare_codes.get(column, {}).get(code_hash(column, key))
+        pattern = self.schema.profile.rare_codes.get(column, {}).get(code_hash(column, key))
         return in_pattern(key, pattern) if pattern else text
 
     def items(self, column: str, cell: str) -> list[str]:
@@ -217,7 +226,7 @@ class CellReader:
         return [number or 0.0 for number in numbers]
 
     def check_length(self, column: str, length: int) -> None:
-        if length != (usual := self.schema.vector_lengths[column]):
+        if length != (usual := self.schema.columns.vector_lengths[column]):
             raise BadLine(
                 f"column {show(column)} holds a vector of length {length:,}, and the others have "
                 f"{usual:,}. Make them all with one encoder."
@@ -227,7 +236,7 @@ class CellReader:
     def _codes(self) -> dict[str, dict[str | None, str]]:
         return {
             column: {key: value for value in values if (key := code_key(value))}
-            for column, values in self.schema.codes.items()
+            for column, values in self.schema.profile.codes.items()
         }
 
     def _remedy(self, retyping: str) -> str:

@@ -55,12 +55,12 @@ def _with_rest(
 def read_values(name: str, cells: Column, reader: CellReader, faults: Faults) -> Floats:
     """A feature's numbers, or its dates and durations in seconds. NaN for a gap."""
     read = reader.value_reader(name)
-    if reader.schema.columns[name] != "date":
+    if reader.schema.columns.types[name] != "date":
         return read_numbers(name, cells, reader, faults, read)
     times, zones = bulk_times(cells)
     for word in reader.blanks.numbers:  # such as 9999-12-31
         times[times == read_time(word, reader.date_orders.get(name))] = np.nan
-    if name in reader.schema.zones:
+    if name in reader.schema.profile.zones:
         for zone in np.unique(zones[~np.isnan(zones + times)]).tolist():
             times[zones == zone] += reader.clock_change(name, int(zone))
     return _with_rest(times, np.isnan(times), cells, read, faults)
@@ -100,7 +100,7 @@ def _plain_numbers(cells: Column, filled: Bools, mark: str, reader: CellReader) 
 
 def read_vectors(name: str, cells: Column, reader: CellReader, faults: Faults) -> Floats:
     """A row of numbers for each cell. That of a gap is all NaN."""
-    length = reader.schema.vector_lengths[name]
+    length = reader.schema.columns.vector_lengths[name]
     vectors = np.full((len(cells), length), np.nan)
     if cells.kind != "numbers":
         found, codes = read_distinct(cells, lambda c: reader.vector(name, c), faults, failed=None)

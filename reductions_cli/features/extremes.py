@@ -71,25 +71,27 @@ class Fences:
         self._schema = schema
         self._fences = dict[bytes, _Fence]()
         features = schema.features()
-        for name in filter(schema.ranges.__contains__, features):
-            low = schema.ranges[name][0]
-            high = schema.ranges[name][-1]
-            is_date = schema.columns[name] == "date"
-            margin = _FENCE * (high - low) * max(1, _FEW_ROWS / max(1, schema.rows or 0))
-            if is_date or name in schema.rising:
+        for name in filter(schema.profile.ranges.__contains__, features):
+            low = schema.profile.ranges[name][0]
+            high = schema.profile.ranges[name][-1]
+            is_date = schema.columns.types[name] == "date"
+            margin = _FENCE * (high - low) * max(1, _FEW_ROWS / max(1, schema.profile.rows or 0))
+            if is_date or name in schema.profile.rising:
                 margin = FAR_DATES if is_date else max(margin, abs(high))
-            top = high + ((high - low) / 20 if name == schema.trend else margin)
+            top = high + ((high - low) / 20 if name == schema.profile.trend else margin)
             if low < high:  # a constant has no effect
                 unit = DAY if is_date else 1
                 feature = feature_name(name) + b"=trend" * is_date
                 self._fences[feature] = _Fence(name, (low - margin) / unit, top / unit, unit)
         self._balls = [
-            _Ball(name, vector_names(name, len(centre)), np.array(centre), schema.radii[name])
-            for name, centre in schema.centres.items()
-            if name in schema.radii and name in features
+            _Ball(
+                name, vector_names(name, len(centre)), np.array(centre), schema.profile.radii[name]
+            )
+            for name, centre in schema.profile.centres.items()
+            if name in schema.profile.radii and name in features
         ]
         self._gaps = [feature_name(name) + b"=missing" for name in features]
-        rates = schema.rates or {}
+        rates = schema.profile.rates or {}
         pairs = zip(features, self._gaps, strict=True)
         self._rare_gaps = [
             gap for name, gap in pairs if rates.get(name, {}).get("missing", 0) < RARE
@@ -125,8 +127,8 @@ class Fences:
         schema = self._schema
         name = fence.column
         holds = f"column {show(name)} holds {value_text(schema, name, value * fence.unit)}"
-        seen = f"training's range of {range_text(schema, name, schema.ranges[name])}"
-        if name == schema.trend and value > fence.high:
+        seen = f"training's range of {range_text(schema, name, schema.profile.ranges[name])}"
+        if name == schema.profile.trend and value > fence.high:
             return (
                 f"{holds}, which is past {seen}. The amounts follow this column, so they have "
                 "probably left the training range, and answers cannot. Predict the change since "
@@ -150,7 +152,7 @@ def first_empty_row(columns: Mapping[str, Column], reader: CellReader) -> int | 
 
 
 def value_text(schema: Schema, name: str, value: float) -> str:
-    if schema.columns[name] == "date":
+    if schema.columns.types[name] == "date":
         with suppress(OverflowError):
             return str(date(1970, 1, 1) + timedelta(seconds=value))
     return f"{value:.6g}"

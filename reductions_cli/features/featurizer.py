@@ -2,14 +2,14 @@
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any
 
 import numpy as np
 
 from reductions_cli.arrays import Array, Bools, Ints
-from reductions_cli.data.classes import typed_classes, unescape
+from reductions_cli.data.classes import typed_classes
 from reductions_cli.data.feature_kinds import PIECES, TEXT, of_kind, vector_blocks
 from reductions_cli.data.named_features import NamedMatrix
 from reductions_cli.errors import BadLine, show
@@ -17,24 +17,21 @@ from reductions_cli.features.batch_features import batch_features, feature_name
 from reductions_cli.features.cell_reader import CellReader
 from reductions_cli.features.column_values import Faults
 from reductions_cli.features.columns import Column, UnreadType
-from reductions_cli.features.embedding.embedder import name_encoder
+from reductions_cli.features.embedding.embedder import with_encoder_at
 from reductions_cli.features.extremes import Fences
 from reductions_cli.features.row_features import Features, RowFeatures, values_by_column
 from reductions_cli.features.schema import Schema
-from reductions_cli.reductions.problem_spec import Arms
+from reductions_cli.reductions.problem_spec import Arms, ProblemSpec
 
 
 @dataclass(frozen=True)
 class Featurizer:
-    """It is fitted once, in io/tables/inference, and never changes, so threads may share it.
+    """It is fitted once, in `tables/`, and never changes, so threads may share it.
 
     Features are named `namespace|name`. Columns are found by name, and others are ignored.
     """
 
-    schema: Schema  # its whole state. It keeps a copy, which is only to be read
-
-    def __post_init__(self) -> None:
-        object.__setattr__(self, "schema", self.schema.copy())
+    schema: Schema  # its whole state
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Featurizer, (self.schema,)
@@ -67,8 +64,7 @@ class Featurizer:
 
     def with_encoder(self, name: str) -> "Featurizer":
         """One that finds its encoder there. Raises DataError if that is another encoder."""
-        name_encoder(schema := self.schema.copy(), name)
-        return Featurizer(schema)
+        return Featurizer(with_encoder_at(self.schema, name))
 
     def drift_of_one(self, features: Features) -> list[str]:
         """Warnings of what is extreme in a row that `transform_one` gave. Usually none."""
@@ -87,21 +83,24 @@ class Featurizer:
 
     def amount_features(self) -> list[bytes]:
         """Those that gains are worked out from, so that a model needs them even if constant."""
-        return list(map(feature_name, self.schema.known_beforehand))
+        return list(map(feature_name, self.schema.columns.known_beforehand))
 
-    def arms(self, classes: Sequence[str]) -> Arms | None:
-        """Return the arms that these escaped classes are, if the table is of an experiment."""
-        if not self.schema.experiment:
-            return None
-        names = [unescape(name) for name in classes]
-        control = names.index(self.schema.control) if self.schema.control in names else None
-        return Arms(control, tuple(map(self.schema.arm_cost, names)))
+    def complete(self, spec: ProblemSpec) -> ProblemSpec:
+        """Return the problem with what the schema stores of it: its arms, and how gains count."""
+        schema = self.schema
+        spec = replace(spec, from_table=True, acts_on_gain=schema.labels.decides)
+        if not schema.labels.experiment:
+            return spec
+        control = (
+            spec.names.index(schema.labels.control) if schema.labels.control in spec.names else None
+        )
+        return replace(spec, arms=Arms(control, tuple(map(schema.labels.arm_cost, spec.names))))
 
     def class_values(self, names: Sequence[str]) -> Array:
         """Classes, as the user wrote them, in the type that the label's column had."""
-        if self.schema.label_type == "string":
+        if self.schema.labels.stored_type == "string":
             return np.array(names, str)
-        if self.schema.label_type == "float":
+        if self.schema.labels.stored_type == "float":
             with suppress(ValueError):  # as for not-3, the name of several classes
                 return np.array(list(map(float, names)))
         if sorted(map(str.lower, names)) == ["false", "true"]:

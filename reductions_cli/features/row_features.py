@@ -55,14 +55,14 @@ def values_by_column(row: Mapping[Any, Any], needed: list[str]) -> dict[str, Any
 
 
 def _adder(name: str, reader: CellReader) -> _Adder:
-    return _ADDERS.get(reader.schema.columns[name], _number)(name, reader)
+    return _ADDERS.get(reader.schema.columns.types[name], _number)(name, reader)
 
 
 def _number(name: str, reader: CellReader) -> _Adder:
     read = reader.value_reader(name)
     feature = feature_name(name)
     schema = reader.schema
-    fill = schema.fills.get(name, 0.0)
+    fill = schema.profile.fills.get(name, 0.0)
     may_be_gap = bool(reader.blanks.numbers)
     # A stored number has a point, whatever the mark of text is.
     read_stored = replace(reader, marks={name: "."}, sure_marks={name}).value_reader(name)
@@ -76,7 +76,7 @@ def _number(name: str, reader: CellReader) -> _Adder:
             number = read_stored(cell_text(value))
         if number is None:
             number = fill
-            if schema.featurize:
+            if schema.columns.featurize:
                 features[feature + b"=missing"] = 1.0
         if number:
             features[feature] = float(number)
@@ -88,9 +88,9 @@ def _date(name: str, reader: CellReader) -> _Adder:
     read = reader.value_reader(name)
     prefix = feature_name(name) + b"="
     schema = reader.schema
-    fill = schema.fills.get(name, 0.0)
-    seasonal = name not in schema.short_spans
-    span = schema.seasons.get(name)
+    fill = schema.profile.fills.get(name, 0.0)
+    seasonal = name not in schema.profile.short_spans
+    span = schema.profile.seasons.get(name)
 
     def add(value: Any, features: Features) -> None:
         time = read(cell_text(value))
@@ -103,7 +103,7 @@ def _date(name: str, reader: CellReader) -> _Adder:
 
 def _category(name: str, reader: CellReader) -> _Adder:
     prefix = feature_name(name) + b"="
-    of_gap = prefix + b"missing" if reader.schema.featurize else None
+    of_gap = prefix + b"missing" if reader.schema.columns.featurize else None
 
     @lru_cache(maxsize=_REMEMBERED_CELLS)
     def feature_of(cell: str) -> bytes | None:
@@ -129,12 +129,12 @@ def _items(name: str, reader: CellReader) -> _Adder:
 
 def _words(name: str, reader: CellReader) -> _Adder:
     prefix = as_bytes(escape(name))
-    pieces = name not in reader.schema.long_texts
+    pieces = name not in reader.schema.columns.long_texts
 
     def add(value: Any, features: Features) -> None:
         if not reader.blanks.among_text(text := cell_text(value)):
             features.update(features_of_text(prefix, text, pieces))
-            if name in reader.schema.embed:
+            if name in reader.schema.columns.embed:
                 (vector,) = embedder_of(reader.schema).vectors([text]).tolist()
                 pairs = zip(vector_names(name, len(vector)), vector, strict=True)
                 features.update(pair for pair in pairs if pair[1])
@@ -143,7 +143,7 @@ def _words(name: str, reader: CellReader) -> _Adder:
 
 
 def _vector(name: str, reader: CellReader) -> _Adder:
-    names = vector_names(name, reader.schema.vector_lengths[name])
+    names = vector_names(name, reader.schema.columns.vector_lengths[name])
 
     def add(value: Any, features: Features) -> None:
         if isinstance(value, list | tuple | np.ndarray) and _are_numbers(value):

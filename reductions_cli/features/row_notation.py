@@ -18,7 +18,7 @@ def respelled(row: Mapping[str, object], reader: CellReader) -> dict[str, str]:
     for name in reader.noted_by_row:
         if not isinstance(cell := row.get(name), str) or reader.blanks.among_numbers(cell):
             continue
-        if reader.schema.columns[name] != "date":
+        if reader.schema.columns.types[name] != "date":
             numbers[name] = cell
         elif possible := possible_orders(cell):
             orders[name] = possible
@@ -26,7 +26,7 @@ def respelled(row: Mapping[str, object], reader: CellReader) -> dict[str, str]:
     for name, possible in orders.items():
         if len(own := possible if len(possible) == 1 else shown) == 1:
             changed[name] = with_named_month(str(row[name]), min(own))
-    usual = reader.schema.decimal or "."
+    usual = reader.schema.notation.decimal or "."
     if OTHER_MARK[usual] in "".join(numbers.values()):
         marks = {name: _possible_marks(cell) for name, cell in numbers.items()}
         if {each for each in marks.values() if len(each) == 1} == {OTHER_MARK[usual]}:

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
-from typing import Any
 
 import numpy as np
 
@@ -12,7 +11,7 @@ from reductions_cli.data.vocabulary import Entries, Vocabulary
 from reductions_cli.text import formatting
 
 
-class LazyFeatures(Sequence[bytes]):
+class LazyFeatures:
     """A batch's features, made on first use, as a pass over the labels never needs them."""
 
     def __init__(self, height: int, make: Callable[[], NamedMatrix]) -> None:
@@ -26,15 +25,19 @@ class LazyFeatures(Sequence[bytes]):
     def entries(self, vocabulary: Vocabulary) -> Entries:
         return self.named.entries(vocabulary)
 
+    @classmethod
+    def join(cls, parts: Sequence["LazyFeatures"]) -> "LazyFeatures":
+        """Return the features of several batches, one below another."""
+        height = sum(map(len, parts))
+        return LazyFeatures(height, lambda: NamedMatrix.join([part.named for part in parts]))
+
     @cached_property
-    def _texts(self) -> list[bytes]:
+    def texts(self) -> list[bytes]:
+        """Each row as VW text, which only a filter or `convert` needs."""
         return as_vw_text(self.named)
 
     def __len__(self) -> int:
         return self._height
-
-    def __getitem__(self, index: Any) -> Any:
-        return self._texts[index]
 
     def take(self, rows: Ints) -> "LazyFeatures":
         return LazyFeatures(

@@ -4,22 +4,21 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from itertools import islice
 
-from reductions_cli import log
 from reductions_cli.errors import BadLine
-from reductions_cli.formats.source import Source, count_lines
-from reductions_cli.formats.vw.lines import Block
+from reductions_cli.formats.bad_lines import BadLines
+from reductions_cli.formats.input_files import Block, InputFiles, count_lines
+from reductions_cli.formats.source import Source
 from reductions_cli.system.files import write_output
 
 
-class CoProcess(Source):
-    """A line-by-line source. With `skip_bad_lines`, a line with no answer gets an empty one."""
+class CoProcess(InputFiles):
+    """Files that are read line by line. If bad lines are skipped, each gets an empty reply."""
 
     interactive = True
 
     def __init__(self, source: Source) -> None:
-        skips = source.skip_bad_lines
-        limits = source.limits
-        super().__init__(source.paths, skip_bad_lines=skips, limits=limits, table=source.table)
+        bad_lines = BadLines(source.bad_lines.skips, warns_at_once=True)
+        super().__init__(source.files.paths, source.limits, source.table.encoding, bad_lines)
         self._next_line = 1  # the first that has had no reply
 
     def blocks(self, *, last: bool) -> Iterator[Block]:
@@ -30,7 +29,7 @@ class CoProcess(Source):
         for block in super().blocks(last=True):
             self._next_line = block.first_line
             yield self._without_zero_bytes(block) if b"\0" in block.text else block
-            if self.skip_bad_lines:
+            if self.bad_lines.skips:
                 write_output(b"\n" * (block.first_line + count_lines(block.text) - self._next_line))
 
     def first_line(self) -> bytes:
@@ -44,7 +43,7 @@ class CoProcess(Source):
 
     def lined_up(self, answers: bytes, line_numbers: Sequence[int]) -> bytes:
         """The lines of `answers`, with an empty one for each line of input that they pass over."""
-        if not self.skip_bad_lines:
+        if not self.bad_lines.skips:
             return answers
         replies = []
         for number, answer in zip(line_numbers, answers.split(b"\n")[:-1], strict=True):
@@ -52,17 +51,11 @@ class CoProcess(Source):
             self._next_line = number + 1
         return b"".join(replies)
 
-    def reject(self, name: str, line: int, fault: BadLine) -> None:
-        if not self.skip_bad_lines:
-            super().reject(name, line, fault)
-        else:  # at once, as the input may never end
-            log.logger.warning(f"skipped {name}:{line}: {fault}")
-
     def _without_zero_bytes(self, block: Block) -> Block:
         lines = block.lines()
         for index, line in enumerate(lines):
             if b"\0" in line:
                 fault = BadLine("there is a zero byte, so this is not text. Take it out.")
-                self.reject(block.name, block.first_line + index, fault)
+                self.bad_lines.reject(block.name, block.first_line + index, fault)
                 lines[index] = b""
         return replace(block, text=b"\n".join([*lines, b""]))

@@ -11,7 +11,7 @@ VERSION = 1
 def read_code_file(path: str) -> str:
     """The code's rows, with commas between them."""
     rows: list[bytes] = []
-    for block in Source([path]).blocks(last=True):
+    for block in Source.of([path]).files.blocks(last=True):
         for number, line in enumerate(block.lines(), block.first_line):
             where = f"{block.name}:{number}"
             version = re.fullmatch(rb"#\s*version:\s*(\d{1,9})\s*", line)

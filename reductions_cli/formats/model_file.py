@@ -6,7 +6,6 @@ import hashlib
 import io
 import zipfile
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import IO, Any
 
 import numpy as np
@@ -213,7 +212,7 @@ class _Reader:
         manifest = self._manifest()
         stack, featurizer = read_stack(manifest["stack"], self._limits.subproblems)
         if featurizer and manifest["version"] < 5:  # its names were read in no other code page
-            featurizer = Featurizer(replace(featurizer.schema, code_page=WESTERN))
+            featurizer = Featurizer(featurizer.schema.with_notation(code_page=WESTERN))
         constants = {int(leaf): float(answer) for leaf, answer in manifest["constants"].items()}
         if not all(0 <= leaf < stack.leaves and 0 <= p <= 1 for leaf, p in constants.items()):
             raise ValueError("a constant is out of range")

@@ -1,13 +1,14 @@
 """Reading a schema from its file, or from a model, and checking it. See formats/schema.md."""
 
 from collections.abc import Mapping
-from dataclasses import fields
 from functools import cache
-from typing import Annotated, Any, TypedDict, get_args
+from types import UnionType
+from typing import Annotated, Any, TypedDict, get_args, get_type_hints
 
 from reductions_cli.errors import listing
 from reductions_cli.features.rare_codes import PATTERN
-from reductions_cli.features.schema import CSV_TYPES, MOST_TOKENS, POOLINGS, TYPES, VERSION, Schema
+from reductions_cli.features.schema import CSV_TYPES, MOST_TOKENS, POOLINGS, TYPES, Schema
+from reductions_cli.formats.schema_keys import KEYS, VERSION, schema_from_state
 from reductions_cli.formats.table_files.code_pages import LEAST_CONFIDENCE
 from reductions_cli.formats.table_options import ONE_COLUMN_ROLES
 from reductions_cli.limits import LARGEST
@@ -18,7 +19,7 @@ def stored_schema(state: Mapping[str, Any]) -> Schema:
     import msgspec
 
     try:
-        schema = Schema.from_state(msgspec.convert(state, _file_type()))
+        schema = schema_from_state(msgspec.convert(state, _file_type()))
     except msgspec.ValidationError as error:
         raise ValueError(f"its schema is wrong: {error}") from error
     checks = (_amounts_fault, _vectors_fault, _embed_fault, _centres_fault)
@@ -31,7 +32,7 @@ def load_schema(path: str) -> Schema:
     from reductions_cli.text.typed_yaml import read_yaml
 
     keys, root = read_yaml(path, _file_type(), VERSION, aliases=True, resolve=True)
-    schema = Schema.from_state(keys)
+    schema = schema_from_state(keys)
     for kind in ONE_COLUMN_ROLES:
         if len(names := schema.named(kind)) > 1:
             raise root["columns"].error(f"{listing(names)} are each the {kind}. Keep one.")
@@ -48,27 +49,37 @@ def load_schema(path: str) -> Schema:
 
 def _amounts_fault(schema: Schema) -> str | None:
     amounts = schema.named("action-cost", *["amount"] * bool(schema.named("label")))
-    strays = [name for name in schema.known_beforehand if name not in amounts]
+    strays = [name for name in schema.columns.known_beforehand if name not in amounts]
     return f"{strays[0]} is neither a label's amount nor the action cost" if strays else None
 
 
 def _vectors_fault(schema: Schema) -> str | None:
-    strays = [name for name in schema.named("vector") if name not in schema.vector_lengths]
+    strays = [name for name in schema.named("vector") if name not in schema.columns.vector_lengths]
     return f"the vector {strays[0]} has no length" if strays else None
 
 
 def _centres_fault(schema: Schema) -> str | None:
-    for name, centre in schema.centres.items():
-        if name not in schema.spreads or len(centre) != schema.vector_lengths.get(name, 1):
+    for name, centre in schema.profile.centres.items():
+        if name not in schema.profile.spreads or len(centre) != schema.columns.vector_lengths.get(
+            name, 1
+        ):
             return f"the centre of {name} has no spread, or the wrong length"
     return None
 
 
 def _embed_fault(schema: Schema) -> str | None:
-    if strays := [name for name in schema.embed if schema.columns.get(name) != "words"]:
+    if strays := [
+        name for name in schema.columns.embed if schema.columns.types.get(name) != "words"
+    ]:
         return f"{strays[0]} is embedded, and is not a column of words"
-    has_encoder = schema.featurize and schema.encoder and schema.encoder_checksum
-    return "`embed` lacks its encoder" if schema.embed and not has_encoder else None
+    has_encoder = schema.columns.featurize and schema.encoder.name and schema.encoder.checksum
+    return "`embed` lacks its encoder" if schema.columns.embed and not has_encoder else None
+
+
+def _stored_type(part: str, field: str) -> Any:
+    """Return the type of a schema's field, which in a file is never null."""
+    annotation = get_type_hints(type(getattr(Schema(), part)))[field]
+    return get_args(annotation)[0] if isinstance(annotation, UnionType) else annotation
 
 
 @cache
@@ -82,11 +93,8 @@ def _file_type() -> Any:
     Positive = Annotated[float, Meta(gt=0, description="a positive number")]
     Day = Annotated[int, Meta(ge=-720_000, le=2_940_000, description="days since 1970")]
     one_pair = Meta(min_length=1, max_length=1, description="a list of TYPE: NAME pairs")
-    # The fields' own types, of which none may be null, and then those that are narrower.
-    keys = {
-        each.name.replace("_", "-"): get_args(each.type)[0] if each.default is None else each.type
-        for each in fields(Schema)
-    } | {
+    # The fields' own types, and then those that are narrower.
+    keys = {name: _stored_type(key.part, key.field) for name, key in KEYS.items()} | {
         "columns": dict[str, Annotated[str, one_of(*TYPES)]],
         "decimal": Annotated[str, Meta(pattern=r"\A[.,]\Z", description='"." or ","')],
         "classes": list[Annotated[str, Meta(min_length=1)]],

@@ -3,9 +3,9 @@
 from __future__ import annotations
 
 from collections.abc import Mapping
-from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
+from reductions_cli.formats.schema_keys import schema_state
 from reductions_cli.reductions.stack import Stack, stored_problem
 
 if TYPE_CHECKING:
@@ -15,7 +15,7 @@ if TYPE_CHECKING:
 def stack_state(stack: Stack, featurizer: Featurizer | None) -> dict[str, Any]:
     state = stack.state()
     if featurizer:
-        state["schema"] = featurizer.schema.state()
+        state["schema"] = schema_state(featurizer.schema)
         state["stages"] = state.pop("stages")  # the longest part stays last
     return state
 
@@ -25,7 +25,7 @@ def read_stack(state: Any, most_leaves: int) -> tuple[Stack, Featurizer | None]:
     spec = stored_problem(state)
     featurizer = read_featurizer(state["schema"]) if state.get("schema") else None
     if featurizer:
-        spec = replace(spec, from_table=True, arms=featurizer.arms(spec.classes))
+        spec = featurizer.complete(spec)
     return Stack.from_state(spec, state, most_leaves), featurizer
 
 

@@ -8,6 +8,7 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from reductions_cli.errors import BadLine, DataError
+from reductions_cli.formats.schema_keys import schema_state
 from reductions_cli.formats.stack_state import read_featurizer, read_stack, stack_state
 from reductions_cli.reductions.stack import Stack
 
@@ -32,7 +33,7 @@ def header_line(stack: Stack, featurizer: Featurizer | None) -> bytes:
 
 
 def schema_line(featurizer: Featurizer) -> bytes:
-    return _control_line(SCHEMA, _SCHEMA_VERSION, featurizer.schema.state())
+    return _control_line(SCHEMA, _SCHEMA_VERSION, schema_state(featurizer.schema))
 
 
 def end_line(lines: int) -> bytes:
@@ -63,7 +64,7 @@ def parse_header(line: bytes, most_leaves: int) -> tuple[Stack, Featurizer | Non
 def parse_schema(line: bytes, place: str) -> Featurizer:
     try:
         state = json.loads(line.removeprefix(b"%s%d," % (SCHEMA, _SCHEMA_VERSION)))
-        if not (featurizer := read_featurizer(state)).schema.columns:
+        if not (featurizer := read_featurizer(state)).schema.columns.types:
             raise ValueError("it has no columns")
     except (ValueError, RecursionError) as error:
         raise DataError(

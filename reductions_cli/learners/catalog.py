@@ -1,7 +1,8 @@
 """Finding a learner: by a preset's name, by its file, or in the user's configuration folder."""
 
 import os
-from collections.abc import Mapping
+import shlex
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -9,8 +10,7 @@ import numpy as np
 
 from reductions_cli.errors import LearnerError, UsageError, printable, show
 from reductions_cli.learners.base import Learner
-from reductions_cli.learners.builtin.arguments import NAME
-from reductions_cli.learners.builtin.mixture import DEFAULT as DEFAULT
+from reductions_cli.learners.builtin.arguments import DEFAULT, NAME
 from reductions_cli.learners.builtin.mixture import DefaultLearner
 from reductions_cli.learners.objects.learner import CONTRACT, ObjectLearner, ObjectPredictor
 from reductions_cli.learners.objects.names import classifier_class, is_from_elsewhere
@@ -131,3 +131,12 @@ def learner_of_model(record: LearnerRecord, choice: LearnerChoice | None) -> Lea
         trained, given = (printable(f"{r.name} ({r.contract})") for r in (record, learner.record))
         raise UsageError(f"this model was trained by {trained}, not {given}. Give that learner.")
     return learner
+
+
+def split_learner_args(words: str | Sequence[str] | Mapping[str, Any]) -> tuple[str, ...]:
+    if isinstance(words, Mapping):
+        return learner_words(words)
+    try:
+        return tuple(shlex.split(words) if isinstance(words, str) else map(str, words))
+    except ValueError as error:
+        raise UsageError(f"--learner-args cannot be split into words: {error}.") from error

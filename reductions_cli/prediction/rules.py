@@ -22,17 +22,17 @@ def unpromised_rule(model: TrainedModel) -> DecisionRule:
     schema = model.featurizer and model.featurizer.schema
     if model.stack.spec.arms:
         return BestArm(model.stack)
-    if not (schema and schema.known_beforehand):
+    if not (schema and schema.columns.known_beforehand):
         return own
     columns = {}
-    for name in schema.known_beforehand:
+    for name in schema.columns.known_beforehand:
         if (feature := as_bytes(f"f|{escape(name)}")) not in model.space.names:
             raise DataError(
                 f"column {show(name)} was 0 in every row that the model learnt from, so it "
                 "gives no gains. Train on rows where it is filled in."
             )
-        columns[schema.columns[name]] = model.space.names.index(feature)
+        columns[schema.columns.types[name]] = model.space.names.index(feature)
     amounts = AmountsAndCosts(
-        columns.get("amount"), columns.get("action-cost"), schema.action_cost or 0.0
+        columns.get("amount"), columns.get("action-cost"), schema.labels.action_cost or 0.0
     )
-    return ExpectedGain(own, amounts, schema.decides)
+    return ExpectedGain(own, amounts, model.stack.spec.acts_on_gain)

@@ -68,7 +68,7 @@ def _index_of(name: str, rule: DecisionRule) -> int:
 
 def _warn_if_either_class_may_be_meant(rule: DecisionRule, featurizer: Featurizer | None) -> None:
     """The wrong one would turn the list upside down."""
-    named = featurizer and featurizer.schema.positive is not None
+    named = featurizer and featurizer.schema.labels.positive is not None
     if len(rule.stack.names) == 2 and not named and polarity(rule.stack.names[1]) is None:
         log.warn(
             f"these are the rows likeliest to be {show(rule.stack.names[1])}. For "

@@ -1,7 +1,6 @@
 """The baseline of reasons: made-up rows in which values are as common as they were in training."""
 
 from collections.abc import Iterator, Mapping
-from dataclasses import replace
 
 import numpy as np
 
@@ -31,7 +30,8 @@ def typical_rows(predictor: Predictor, groups: Ints, height: int) -> Matrix:
         )
     ]
     for name in schema.named("category", "text"):
-        if name not in schema.shares:  # a model of format 4 or earlier, so all count the same
+        # A model of format 4 or earlier has no shares, so all its values count the same.
+        if name not in schema.profile.shares:
             values = np.flatnonzero(groups == columns.index(name)).tolist()
             for turn, row in enumerate(rows if values else ()):
                 row[values[turn * len(values) // height]] = 1
@@ -49,21 +49,25 @@ def _levels(height: int, width: int) -> Floats:
 
 def _features(schema: Schema, levels: Mapping[str, float]) -> Features:
     """Return the row that has each column at that level of its distribution. Gaps come first."""
-    fills = dict(schema.fills)
+    fills = dict(schema.profile.fills)
     others = Features()
     for name, level in levels.items():
         prefix = feature_name(name) + b"="
-        gaps = (schema.rates or {}).get(name, {}).get("missing", 0)
-        if name in schema.shares:
-            values = _values_at(level, schema.shares[name], schema.columns[name] == "items")
+        gaps = (schema.profile.rates or {}).get(name, {}).get("missing", 0)
+        if name in schema.profile.shares:
+            values = _values_at(
+                level, schema.profile.shares[name], schema.columns.types[name] == "items"
+            )
             others.update((prefix + as_bytes(value), 1.0) for value in values)
-        elif level < gaps and (name in schema.quantiles or name in schema.centres):
+        elif level < gaps and (name in schema.profile.quantiles or name in schema.profile.centres):
             others[prefix + b"missing"] = 1.0
-        elif quantiles := schema.quantiles.get(name):
+        elif quantiles := schema.profile.quantiles.get(name):
             fills[name] = quantiles[int((level - gaps) / (1 - gaps) * len(quantiles))]
-        elif schema.columns[name] == "vector" and (centre := schema.centres.get(name)):
+        elif schema.columns.types[name] == "vector" and (
+            centre := schema.profile.centres.get(name)
+        ):
             others.update(zip(vector_names(name, len(centre)), centre, strict=True))
-    filled = Featurizer(replace(schema, fills=fills)).transform_one(dict.fromkeys(levels))
+    filled = Featurizer(schema.with_profile(fills=fills)).transform_one(dict.fromkeys(levels))
     features = {name: value for name, value in filled.items() if not name.endswith(b"=missing")}
     return features | {name: value for name, value in others.items() if value}
 

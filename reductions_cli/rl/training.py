@@ -244,7 +244,7 @@ def train_policy(
     def fit(lines: bytes) -> bytes:
         with scratch_folder() as folder, log.warnings_only():
             (folder / "costs").write_bytes(lines)
-            costs = Source([str(folder / "costs")])
+            costs = Source.of([str(folder / "costs")])
             return model_bytes(
                 train(open_training(costs, reading, requests), requests, chosen, how)
             )

@@ -147,7 +147,7 @@ class Validation:
         predictor = Predictor(model, learner, self._jobs, how.retry, how.progress)
         matrix = Matrix.join(list(self._data.features(fold.held.index, predictor.input_names)))
         labels = Labels.of(fold.held.target, fold.held.weight)
-        allowed = codec_of(stack).allowed(labels)
+        allowed = codec_of(stack.spec).allowed(labels)
         members = members_in(predictor.task, labels)
         examples = Examples(matrix, fold.held.row, labels, allowed, members)
         answers = predictor.leaf_predictions(examples).astype(np.float32)

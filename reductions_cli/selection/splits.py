@@ -1,6 +1,5 @@
 """An experiment's training and test sets: its two files, or the folds of one."""
 
-import zlib
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
@@ -12,7 +11,7 @@ from reductions_cli.data.design_features import split_design
 from reductions_cli.data.duplicates import find_duplicates, find_repeats
 from reductions_cli.data.sampling_design import SamplingDesign
 from reductions_cli.data.vocabulary import Vocabulary
-from reductions_cli.datasets.base import Dataset, Subset
+from reductions_cli.datasets.base import Dataset, Input, Subset
 from reductions_cli.datasets.label_codecs.base import LabelCodec
 from reductions_cli.datasets.label_statistics import LabelledBatches
 from reductions_cli.errors import DataError, count
@@ -21,7 +20,7 @@ from reductions_cli.randomness import uniform
 
 class Split(NamedTuple):
     train: Dataset
-    test: Dataset
+    test: Input
     tested: Bools | None = None  # which of the file's labelled examples `test` holds
     units: Ints | None = None  # of all the file's labelled examples, if any has several
 
@@ -36,10 +35,10 @@ def split_into_folds(
     labels: list[int] = []
     found: list[int] = []
     for batch in LabelledBatches(dataset, codec).read(last=False):
-        matrix, design = split_design(dataset.matrix(batch, vocabulary), vocabulary)
+        matrix, design = split_design(batch.matrix(vocabulary, dataset.bad_lines), vocabulary)
         parts.append(matrix)
         designs.append((len(matrix), design))
-        labels += map(zlib.crc32, map(bytes.strip, batch.labels))
+        labels += batch.label_hashes().tolist()
         found += batch.numbers
     numbers = np.array(found)
     design = SamplingDesign.join(designs)

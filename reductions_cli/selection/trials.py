@@ -14,9 +14,14 @@ import numpy as np
 
 from reductions_cli import __version__, log
 from reductions_cli.arrays import Floats
+from reductions_cli.datasets.experiment_checks import check_experiment
 from reductions_cli.datasets.label_codecs.registry import CODECS
 from reductions_cli.datasets.label_options import LabelOptions
-from reductions_cli.datasets.opening import check_experiment, model_dataset, training_dataset
+from reductions_cli.datasets.opening import (
+    open_for_model,
+    open_for_training,
+    with_lists_to_train_on,
+)
 from reductions_cli.datasets.plain_input import PlainExamples
 from reductions_cli.datasets.stack_words import parse_stack
 from reductions_cli.datasets.training_input import open_training
@@ -97,7 +102,7 @@ def plan(experiment: Experiment, limits: Limits) -> list[Trial]:
         # Settled once, or `probe` would be evaluated on squared error beside another stack's error.
         with log.warnings_only():
             examples = PlainExamples(
-                Source([data.train], limits=limits, table=data.table), data.reading
+                Source.of([data.train], limits=limits, table=data.table), data.reading
             )
         given = examples.stack
         reading = replace(data.reading, task=given.problem)
@@ -151,10 +156,11 @@ class Runner:
         positions = []
         fits = []
         with log.warnings_only():
-            source = Source([data.train], limits=self.limits, table=data.table)
-            dataset, reading = training_dataset(source, trial.reading)
-        if data.test is None:
+            source = Source.of([data.train], limits=self.limits, table=data.table)
+            reading = trial.reading
             assert reading.task
+            dataset = with_lists_to_train_on(open_for_training(source, reading), reading.task)
+        if data.test is None:
             folds = split_into_folds(dataset, data.folds, trial.seed, CODECS[reading.task])
         else:
             folds = iter([Split(dataset, source.beside(data.test))])
@@ -164,7 +170,7 @@ class Runner:
                 given = open_training(fold.train, reading, trial.requests, valid)
                 model = train(given, trial.requests, trial.learner, how)
             predictor = Predictor(model, trial.learner, self.jobs, self.retry)
-            test = model_dataset(fold.test, model.stack, model.featurizer, labelled=True)
+            test = open_for_model(fold.test, model.stack, model.featurizer, labelled=True)
             if fold.tested is None:
                 check_experiment(test)
             parts.append(predict_labelled(predictor, test))

@@ -18,51 +18,54 @@ _MOST_DOSES = 20  # numbers that are still likely to be meant as separate arms
 
 def refuse_continuous(schema: Schema, file: str) -> None:
     """Name the cause, where the arms will not do because they are the values of a quantity."""
-    if len(schema.classes) > _MOST_DOSES and all(map(is_number, schema.classes)):
+    if len(schema.labels.classes) > _MOST_DOSES and all(map(is_number, schema.labels.classes)):
         raise DataError(
             f"{file}: the treatment {listing(map(show, schema.named('label')))} has "
-            f"{len(schema.classes):,} different numbers, and continuous treatments are not "
+            f"{len(schema.labels.classes):,} different numbers, and continuous treatments are not "
             "supported. Group them into a few arms, such as none, low and high."
         )
 
 
-def settle_arms(schema: Schema, file: str) -> None:
-    """Spell the control, and the arms that have costs, as the classes are spelled."""
-    arms = {schema.label_key(name): name for name in schema.classes}
+def with_arms_as_spelled(schema: Schema, file: str) -> Schema:
+    """Return the schema, with its control and the arms that have costs spelled as its classes."""
+    arms = {schema.label_key(name): name for name in schema.labels.classes}
 
     def spelled(flag: str, name: str) -> str:
         if (key := schema.label_key(name)) not in arms:
             refuse_continuous(schema, file)
-            if Blanks(schema.missing).among_text(name):
+            if Blanks(schema.notation.missing).among_text(name):
                 raise UsageError(
                     f"{flag} names {show(name)}, which is read as no value. Write a name such as "
                     f"`control` for that arm in {file}."
                 )
             raise UsageError(
                 f"{flag} names {show(name)}, but the arms of {file} are "
-                f"{listing(map(show, schema.classes))}. Give one of them."
+                f"{listing(map(show, schema.labels.classes))}. Give one of them."
             )
         return arms[key]
 
-    if arms and schema.control is not None:
-        schema.control = spelled("--control", schema.control)
-    if arms:
-        schema.arm_costs = {spelled("--action-cost", a): c for a, c in schema.arm_costs.items()}
+    if not arms:
+        return schema
+    control = schema.labels.control
+    return schema.with_labels(
+        control=None if control is None else spelled("--control", control),
+        arm_costs={spelled("--action-cost", a): c for a, c in schema.labels.arm_costs.items()},
+    )
 
 
 def arm_propensities(schema: Schema, rows: Mapping[str, int]) -> dict[str, float]:
     """Each arm's share of the `rows`, or the stated number, with the rest for the control."""
-    if (stated := schema.propensity) is None:
+    if (stated := schema.labels.propensity) is None:
         total = sum(rows.values())
         return {arm: size / total for arm, size in rows.items()}
-    rest = 1 - stated * (len(schema.classes) - 1)
-    if rest <= 0 or (schema.control is None and abs(rest - stated) > _ROUNDING):
+    rest = 1 - stated * (len(schema.labels.classes) - 1)
+    if rest <= 0 or (schema.labels.control is None and abs(rest - stated) > _ROUNDING):
         raise UsageError(
             f"--propensity is {stated:g}, which cannot be that of each of the arms "
-            f"{listing(show(arm) for arm in schema.classes if arm != schema.control)}. "
+            f"{listing(show(a) for a in schema.labels.classes if a != schema.labels.control)}. "
             "Leave it out, and each arm's share of the rows is used."
         )
-    return {arm: rest if arm == schema.control else stated for arm in schema.classes}
+    return {arm: rest if arm == schema.labels.control else stated for arm in schema.labels.classes}
 
 
 def count_arms(
@@ -79,7 +82,7 @@ def count_arms(
         layout.arm_rows.update(pooled if lacking else rows)
         layout.all_arm_rows.update(pooled)
 
-    is_stated = schema.propensity is not None or schema.named("propensity")
+    is_stated = schema.labels.propensity is not None or schema.named("propensity")
     is_file_per_arm = all(len(rows) == 1 for _, rows in filled)
     # Too small an arm, such as a misspelt one, has a better message of its own.
     if not lacking or is_stated or is_file_per_arm or min(pooled.values()) < FEWEST_ARM_ROWS:

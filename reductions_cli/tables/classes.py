@@ -1,8 +1,8 @@
 """Label statistics, which give a table's classes. Case and spaces do not tell classes apart."""
 
+import csv
 import re
 from collections import Counter
-from dataclasses import replace
 from itertools import islice, pairwise
 
 from reductions_cli import log
@@ -10,6 +10,7 @@ from reductions_cli.data.classes import in_order, polarity
 from reductions_cli.errors import DataError, UsageError, listing, show
 from reductions_cli.features.cells import Blanks, listed, lookalikes, tidy
 from reductions_cli.features.columns import NUMERIC, count_cells
+from reductions_cli.features.escapes import escape_label
 from reductions_cli.features.featurizer import Featurizer
 from reductions_cli.features.schema import Schema
 from reductions_cli.formats.source import Source
@@ -37,7 +38,7 @@ class LabelCounts:
         at = layout.places[name]
         if layout.table.typed and rows.columns[at].has_value(layout.blanks):
             self._kinds.add(rows.columns[at].kind)
-        if layout.schema.label_form == "list":
+        if layout.schema.labels.form == "list":
             counts.update(each for cell in rows.columns[at] for each in listed(cell))
         else:
             counts.update(count_cells(rows.columns[at]))
@@ -45,9 +46,9 @@ class LabelCounts:
                 if counts[cell] == 1 and len(layout.table.names) > 1 and _is_alone(rows, at, cell):
                     self._alone[cell] = f"{layout.table.name}:{rows.line_of(at, cell)}"
         if len(counts) > (most := self._source.limits.classes):
-            if layout.schema.experiment:
+            if layout.schema.labels.experiment:
                 doses = [cell for cell in counts if not layout.blanks.among_text(cell)]
-                refuse_continuous(replace(layout.schema, classes=doses), self._source.name)
+                refuse_continuous(layout.schema.with_labels(classes=doses), self._source.name)
             raise DataError(
                 f"{self._source.name}: column {show(name)} has over {most:,} classes "
                 f"({listing(map(show, counts), 3)}). If it is an amount, give `train` --task mean. "
@@ -58,7 +59,7 @@ class LabelCounts:
         """The type of a typed file's classes, if their names alone would give another."""
         if "float" in self._kinds and self._kinds <= set(NUMERIC):
             return "float"
-        by_names = Featurizer(Schema()).class_values(schema.classes)
+        by_names = Featurizer(Schema()).class_values(schema.labels.classes)
         return "string" if self._kinds == {"string"} and by_names.dtype.kind != "U" else None
 
     def end_file(self, blanks: Blanks) -> None:
@@ -69,7 +70,7 @@ class LabelCounts:
 
     def by_file(self, schema: Schema) -> list[Counter[str]]:
         """Return each file's rows of each class, once the classes are settled."""
-        names = {schema.label_key(name): name for name in schema.classes}
+        names = {schema.label_key(name): name for name in schema.labels.classes}
         files = []
         for before, after in pairwise([Counter[str](), *self._after_each_file]):
             rows = Counter[str]()
@@ -78,8 +79,9 @@ class LabelCounts:
             files.append(rows)
         return files
 
-    def settle(self, schema: Schema) -> None:
-        _add_classes(self._counts, schema)
+    def with_classes(self, schema: Schema) -> Schema:
+        """Return the schema, with the classes that it lacked after its own."""
+        classes = [*schema.labels.classes, *_new_classes(self._counts, schema)]
         for cell, place in self._alone.items():
             if self._counts[cell] == 1:
                 log.warn(
@@ -87,6 +89,7 @@ class LabelCounts:
                     "empty. If it is a heading or a note, remove it.",
                     topic="lone label",
                 )
+        return schema.with_labels(classes=classes)
 
 
 def _is_alone(rows: RowBatch, at: int, cell: str) -> bool:
@@ -94,9 +97,9 @@ def _is_alone(rows: RowBatch, at: int, cell: str) -> bool:
     return not any(column[row].strip() for index, column in enumerate(rows.columns) if index != at)
 
 
-def _add_classes(cells: Counter[str], schema: Schema) -> None:
-    """Add each new class to the schema, in its commonest spelling."""
-    known = {schema.label_key(name): name for name in schema.classes}
+def _new_classes(cells: Counter[str], schema: Schema) -> list[str]:
+    """Return each class that the schema lacks, in its commonest spelling."""
+    known = {schema.label_key(name): name for name in schema.labels.classes}
     new: dict[str, str] = {}
     merged = []
     spellings: Counter[str] = Counter()
@@ -120,25 +123,59 @@ def _add_classes(cells: Counter[str], schema: Schema) -> None:
         log.info(f"read the labels {listing(dict.fromkeys(merged), 4)}. See --keep-case.")
     if known and new:
         log.warn(f"some classes are not in the schema: {listing(map(show, new.values()))}.")
-    elif not schema.keep_case and (pair := lookalikes(new.values())):
+    elif not schema.notation.keep_case and (pair := lookalikes(new.values())):
         log.warn(f"the labels {show(pair[0])} and {show(pair[1])} are kept as two classes.")
-    if schema.label_form == "list" and (odd := next(filter(_OTHER_LIST.search, new.values()), "")):
+    if schema.labels.form == "list" and (odd := next(filter(_OTHER_LIST.search, new.values()), "")):
         log.warn(
             f"{show(odd)} is read as one label. In a list, put commas between the labels: "
             "a,b,c or ['a', 'b', 'c']."
         )
-    schema.classes += in_order(new.values())
+    return in_order(new.values())
+
+
+def with_negative_class(schema: Schema) -> Schema:
+    """Return the schema with a name for all classes but the positive one, if it has two sides."""
+    positive = _positive_class(schema)
+    if positive is None:
+        return schema
+    others = [name for name in schema.labels.classes if name != positive]
+    return schema.with_labels(negative=others[0] if len(others) == 1 else f"not-{positive}")
+
+
+def escaped_positive(schema: Schema) -> str | None:
+    """Return the positive class as its labels have it, or None if those are -1 and 1."""
+    positive = _positive_class(schema) if schema.labels.negative else None
+    return None if positive is None else escape_label(positive)
+
+
+def _positive_class(schema: Schema) -> str | None:
+    has_two_sides = schema.labels.positive is not None or schema.named("amount")
+    if not (has_two_sides and schema.named("label")):
+        return None
+    key = positive_key(schema)
+    return next((name for name in schema.labels.classes if schema.label_key(name) == key), None)
+
+
+def escaped_classes(text: str, schema: Schema) -> str:
+    """Return --classes as a table's labels have them. A name with a comma is given in quotes."""
+    if re.fullmatch(r"(?:-?[0-9]+\.\.)?[0-9]+", text):
+        return text
+    spelled = {schema.label_key(name): name for name in schema.labels.classes}
+    names = next(csv.reader([text.replace("\n", " ")], skipinitialspace=True))
+    return ",".join(
+        escape_label(spelled.get(schema.label_key(name), name.strip())) for name in names
+    )
 
 
 def positive_key(schema: Schema) -> str:
     """The class that counts as yes: the one that was named, or the one that says so."""
-    keys = [schema.label_key(name) for name in schema.classes]
-    classes = listing(map(show, schema.classes))
-    if schema.positive is not None:
-        key = schema.label_key(schema.positive)
+    keys = [schema.label_key(name) for name in schema.labels.classes]
+    classes = listing(map(show, schema.labels.classes))
+    if schema.labels.positive is not None:
+        key = schema.label_key(schema.labels.positive)
         if keys and key not in keys:
             raise UsageError(
-                f"--positive is {show(schema.positive)}, but the labels are {classes}."
+                f"--positive is {show(schema.labels.positive)}, but the labels are {classes}."
             )
         return key
     if any(polarity(key) is None for key in keys) or sum(map(bool, map(polarity, keys))) > 1:

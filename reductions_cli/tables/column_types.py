@@ -10,7 +10,7 @@ from reductions_cli.errors import UsageError, listing, show
 from reductions_cli.features.cells import listed, read_duration
 from reductions_cli.features.columns import count_cells
 from reductions_cli.features.dates import is_date
-from reductions_cli.features.schema import FEATURE_TYPES, ORDERED_TYPES
+from reductions_cli.features.schema import FEATURE_TYPES, ORDERED_TYPES, Schema
 from reductions_cli.features.words import count_words
 from reductions_cli.tables.sample import TableSample
 from reductions_cli.tables.training_values import YEARS
@@ -25,57 +25,70 @@ _FEWEST_SETS = 20  # different ones. Fewer serve as well as categories
 _SEPARATOR = re.compile("[;|]")
 
 
-def refine_types(sample: TableSample, guessed: Sequence[str]) -> list[str]:
-    """Settle the columns of text, and those that were `guessed` to be numbers.
+def refined_types(sample: TableSample, guessed: Sequence[str]) -> tuple[Schema, list[str]]:
+    """Return the schema with finer types, and the columns that it leaves out as identifiers.
 
-    Returns the columns that are left out as identifiers.
+    A column of text gets a finer type, and so may one that was only `guessed` to be numbers.
     """
     schema = sample.schema
-    identifiers = []
     guesses = set(guessed)
+    types = {}
+    identifiers = []
+    long_texts = []
     for name in schema.named("text", "number", "words"):
-        kind = schema.columns[name]
-        counts = Counter[str]()
-        for file in sample.files:
-            counts.update(count_cells(file.cells[name]))
-            for word in file.layout.blanks.words:
-                del counts[word]
-        if name in guesses and kind == "text" and _are_durations(counts):
-            kind = "duration"
-        elif name in guesses and _are_dates(counts, kind):
-            kind = "date"
-        elif kind == "text":
-            kind = "words" if _is_free_text(counts) else "category"
-            is_list = any(file.cells[name].kind in ("numbers", "items") for file in sample.files)
-            if name in guesses and (is_list or _are_sets(counts, kind)):
-                kind = "items"
-        if name in guesses and name != schema.time and _are_identifiers(name, counts, kind):
+        counts = _cell_counts(sample, name)
+        kind = types[name] = _finer_type(sample, name, counts, name in guesses)
+        if name in guesses and name != schema.columns.time and _are_identifiers(name, counts, kind):
             identifiers.append(name)
         if kind == "words" and sum(map(len, counts)) > _LONG_TEXT * len(counts):
-            schema.long_texts.append(name)
-        schema.columns[name] = kind
-    if schema.time and schema.time in schema.named("group"):
+            long_texts.append(name)
+    schema = schema.with_types(types).with_columns(long_texts=long_texts)
+    _check_time_column(schema)
+    if len(identifiers) < len(schema.named(*FEATURE_TYPES)):
+        return schema.with_types(dict.fromkeys(identifiers, "ignore")), identifiers
+
+    if identifiers:  # they stay, as there is nothing else to learn from
+        log.warn(
+            f"the only features look like row identifiers: {listing(identifiers)}. "
+            "They may say nothing of new rows."
+        )
+    return schema.with_types({name: "words" for name in identifiers if types[name] != "number"}), []
+
+
+def _cell_counts(sample: TableSample, name: str) -> Counter[str]:
+    counts = Counter[str]()
+    for file in sample.files:
+        counts.update(count_cells(file.cells[name]))
+        for word in file.layout.blanks.words:
+            del counts[word]
+    return counts
+
+
+def _finer_type(sample: TableSample, name: str, counts: Counter[str], is_guess: bool) -> str:
+    kind = sample.schema.columns.types[name]
+    if is_guess and kind == "text" and _are_durations(counts):
+        return "duration"
+    if is_guess and _are_dates(counts, kind):
+        return "date"
+    if kind != "text":
+        return kind
+    kind = "words" if _is_free_text(counts) else "category"
+    is_list = any(file.cells[name].kind in ("numbers", "items") for file in sample.files)
+    return "items" if is_guess and (is_list or _are_sets(counts, kind)) else kind
+
+
+def _check_time_column(schema: Schema) -> None:
+    time = schema.columns.time
+    if time and time in schema.named("group"):
         raise UsageError(
-            f"{show(schema.time)} is given to --group and --time. Pick one: with --time, rows of "
+            f"{show(time)} is given to --group and --time. Pick one: with --time, rows of "
             "the same time already stay together."
         )
-    if schema.time and schema.columns[schema.time] not in ORDERED_TYPES:
+    if time and schema.columns.types[time] not in ORDERED_TYPES:
         raise UsageError(
-            f"--time is {show(schema.time)}, which is not a feature that holds dates or numbers. "
-            f"Write them as 2024-01-31, or give --date {show(schema.time)} to find a bad one."
+            f"--time is {show(time)}, which is not a feature that holds dates or numbers. "
+            f"Write them as 2024-01-31, or give --date {show(time)} to find a bad one."
         )
-    if len(identifiers) == len(schema.named(*FEATURE_TYPES)):  # there is nothing else to learn from
-        if identifiers:
-            log.warn(
-                f"the only features look like row identifiers: {listing(identifiers)}. "
-                "They may say nothing of new rows."
-            )
-        schema.columns |= {
-            name: "words" for name in identifiers if schema.columns[name] != "number"
-        }
-        return []
-    schema.columns |= dict.fromkeys(identifiers, "ignore")
-    return identifiers
 
 
 def _are_dates(counts: Counter[str], kind: str) -> bool:

@@ -8,10 +8,14 @@ from reductions_cli.features.schema import Schema
 from reductions_cli.tables.sample import FileSample, TableSample
 
 
-def settle_date_orders(sample: TableSample, given: str | None) -> None:
+def with_date_orders(sample: TableSample, given: str | None) -> TableSample:
+    """Give each file's layout its orders, and return a sample whose schema has the first ones."""
+    schema = sample.schema
     for file in sample.files:
-        file.layout.date_orders.update(_date_orders(sample.schema, file, given))
-        sample.schema.date_orders = file.layout.date_orders | sample.schema.date_orders
+        file.layout.date_orders.update(_date_orders(schema, file, given))
+        orders = {**file.layout.date_orders, **schema.notation.date_orders}
+        schema = schema.with_notation(date_orders=orders)
+    return sample.with_schema(schema)
 
 
 def _date_orders(schema: Schema, sample: FileSample, given: str | None) -> dict[str, str]:
@@ -38,7 +42,7 @@ def _date_orders(schema: Schema, sample: FileSample, given: str | None) -> dict[
                 "starts with its day. Write the dates alike."
             )
         order = given or next(iter(own), None) or (min(of_file) if len(of_file) == 1 else None)
-        if not (order := order or schema.date_orders.get(name)):
+        if not (order := order or schema.notation.date_orders.get(name)):
             raise DataError(
                 f"{at(name, ambiguous[name])}, and no date there shows whether the day or the "
                 "month is first. Give --date-order dmy or --date-order mdy."

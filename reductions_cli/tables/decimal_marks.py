@@ -15,11 +15,11 @@ Marks = dict[str, tuple[str, str]]  # for a mark or EITHER, the first place and 
 
 def settle_marks(
     schema: Schema, files: Iterable[tuple[FileLayout, dict[str, Marks]]], given: str | None
-) -> None:
-    """Give each file its columns' decimal marks, and the schema any that all of them share."""
+) -> str | None:
+    """Give each file's layout its columns' decimal marks, and return the one for the schema."""
     used = set()
     for layout, marks in files:
-        numeric = {n: marks[n] for n in marks if schema.columns[n] not in NUMBERLESS_TYPES}
+        numeric = {n: marks[n] for n in marks if schema.columns.types[n] not in NUMBERLESS_TYPES}
         doubtful = {
             n: m for n, m in numeric.items() if not (layout.table.typed and _only_points(m))
         }
@@ -30,9 +30,9 @@ def settle_marks(
         sure = set(doubtful if fixed or _of_file(doubtful) else ())
         sure.update(name for name in numeric if numeric[name].keys() & MARK_NAMES)
         # Where training's range settles a cell, other rows must not, or it would differ alone.
-        layout.sure_marks.update(sure if fixed or not schema.reads_by_row else ())
+        layout.sure_marks.update(sure if fixed or not schema.notation.reads_by_row else ())
         used |= {layout.marks[name] for name in numeric if numeric[name].keys() - {""}}
-    schema.decimal = schema.decimal or given or (used.pop() if len(used) == 1 else None)
+    return schema.notation.decimal or given or (used.pop() if len(used) == 1 else None)
 
 
 def decimal_marks(columns: dict[str, Marks], delimiter: str, reader: CellReader) -> dict[str, str]:
@@ -66,7 +66,7 @@ def _decide(
     place, cell = marks[EITHER]
     schema = reader.schema
     shown = own[0] if own else of_file
-    if schema.reads_by_row and shown:
+    if schema.notation.reads_by_row and shown:
         other = reader.fitting_mark(name, cell, shown, reader.bounds(name))
         if other != shown:
             log.warn(
@@ -82,15 +82,15 @@ def _decide(
     readings = {each: read_number(cell, each) or 0.0 for each in ".,"}
     (low, high) = reader.bounds(name)
     fitting = [each for each, number in readings.items() if low <= number <= high]
-    mark = of_file or (fitting[0] if len(fitting) == 1 else schema.decimal or habit)
-    if not of_file and name in schema.whole_numbers and reader.stored_schema:
-        mark = reader.fitting_mark(name, cell, schema.decimal or ".", (low, high))
+    mark = of_file or (fitting[0] if len(fitting) == 1 else schema.notation.decimal or habit)
+    if not of_file and name in schema.profile.whole_numbers and reader.stored_schema:
+        mark = reader.fitting_mark(name, cell, schema.notation.decimal or ".", (low, high))
     point, comma = (f"{number:g}" for number in readings.values())
     doubt = f"{place}: {show(cell)} in column {show(name)} could be {point} or {comma}"
     if mark is None:
         raise DataError(f"{doubt}. Give --decimal point or --decimal comma.")
     if not (mark == "." and "." in cell and (of_file or delimiter == ",")):
-        is_sure = of_file or fitting == [mark] == [reader.schema.decimal]
+        is_sure = of_file or fitting == [mark] == [reader.schema.notation.decimal]
         tell = log.info if is_sure else log.warn
         tell(f"{doubt}. It is read as {point if mark == '.' else comma}; --decimal changes that.")
     return mark

@@ -37,7 +37,7 @@ def measure_rates(sample: TableSample) -> dict[str, dict[str, float]]:
     for name in sample.schema.features():
         gaps = sample.gaps(name)
         found = {"missing": float(gaps.mean())}
-        if sample.schema.columns[name] in ("text", "category"):
+        if sample.schema.columns.types[name] in ("text", "category"):
             counts = Counter(filter(None, sample.values(name)))
             found |= {
                 "unseen": [*counts.values()].count(1) / len(gaps),
@@ -57,22 +57,24 @@ def warn_of_drift(
     """
     schema = sample.schema
     faults = []
-    if schema.rates is None or not schema.featurize or sample.rows < _FEWEST_ROWS:
+    if schema.profile.rates is None or not schema.columns.featurize or sample.rows < _FEWEST_ROWS:
         return set()
-    numeric = [name for name in schema.ranges if name in schema.columns and sample.has(name)]
+    numeric = [
+        name for name in schema.profile.ranges if name in schema.columns.types and sample.has(name)
+    ]
     moved = {name: fault for name in numeric if (fault := _moved(sample, name))}
-    vectors = [name for name in schema.named("vector") if name in schema.centres]
+    vectors = [name for name in schema.named("vector") if name in schema.profile.centres]
     moved |= {name: fault for name in vectors if (fault := _vectors_moved(sample, name))}
     rare = min(0.5, 3 / max(trained, 1))  # the rule of three, for what training never showed
     for name in schema.features():
-        rates = schema.rates.get(name, {})
+        rates = schema.profile.rates.get(name, {})
         gaps = sample.gaps(name)
         if _is_surprising(int(gaps.sum()), len(gaps), max(rates.get("missing", 0), rare)):
             faults.append(
                 f"column {show(name)} has no value in {gaps.mean():.0%} of the rows, against "
                 f"{rates.get('missing', 0):.0%} in training. Check how the file was made."
             )
-        if schema.columns[name] in ("text", "category"):
+        if schema.columns.types[name] in ("text", "category"):
             # A model that kept few rows, as Costing's does, knows fewer of the values.
             usual = max(rates.get("unseen", 0), rates.get("values", 0) / math.e / max(trained, 1))
             faults += filter(None, [_unseen(sample, name, known, max(usual, rare), rare)])
@@ -87,14 +89,14 @@ def warn_of_drift(
 def _moved(sample: TableSample, name: str) -> str | None:
     """Many numbers outside the training range, most of them in one tail of it, or a new mean."""
     schema = sample.schema
-    (low, first_decile, last_decile, high) = sample.schema.ranges[name]
-    if schema.columns[name] == "date" or name in schema.rising or low == high:
+    (low, first_decile, last_decile, high) = sample.schema.profile.ranges[name]
+    if schema.columns.types[name] == "date" or name in schema.profile.rising or low == high:
         return None
     values = sample.numbers(name)
     values = np.sort(values[~np.isnan(values)])
     # A value just past the range, as the next in a count is, is no news.
     margin = (high - low) * _MARGIN
-    rare = min(0.5, 3 / max(1, schema.rows or 0))
+    rare = min(0.5, 3 / max(1, schema.profile.rows or 0))
     outside = np.count_nonzero((values < low - margin) | (values > high + margin))
     filled = values[values != 0]
     tail = max(np.count_nonzero(filled < first_decile), np.count_nonzero(filled > last_decile))
@@ -106,16 +108,16 @@ def _moved(sample: TableSample, name: str) -> str | None:
         change = "has shifted"
         now = list(filled[[len(filled) // 10, -1 - len(filled) // 10]])
         then = [first_decile, last_decile]
-    elif name in schema.centres and len(values) and _has_shifted(schema, name, values):
+    elif name in schema.profile.centres and len(values) and _has_shifted(schema, name, values):
         return (
             f"column {show(name)} has shifted: its mean is {values.mean():.4g}, against "
-            f"{schema.centres[name][0]:.6g} in training, where its standard deviation was "
-            f"{schema.spreads[name]:.6g}. Check its unit, or train again."
+            f"{schema.profile.centres[name][0]:.6g} in training, where its standard deviation was "
+            f"{schema.profile.spreads[name]:.6g}. Check its unit, or train again."
         )
     else:
         return None
     remedy = "Check its unit, or train again"
-    if schema.columns[name] == "label":
+    if schema.columns.types[name] == "label":
         remedy = "Answers stay within what training saw. Check the unit, or train again"
     return (
         f"column {show(name)} {change}: it {'mostly ' * (change == 'has shifted')}runs from "
@@ -142,7 +144,9 @@ def _vectors_moved(sample: TableSample, name: str) -> str | None:
         return None
     shift, width = _against_training(schema, name, vectors)
     length = math.sqrt(np.median((vectors**2).mean(axis=1)))
-    usual = math.sqrt(np.square(schema.centres[name]).mean() + schema.spreads[name] ** 2)
+    usual = math.sqrt(
+        np.square(schema.profile.centres[name]).mean() + schema.profile.spreads[name] ** 2
+    )
     if shift >= _SHIFT and _is_beyond_chance(schema, shift, width, units):
         change = f"have moved by {shift:.2g} standard deviations from those of training"
     elif units >= _VARIED and (length > _RESCALED * usual or _is_shrunk(vectors, usual)):
@@ -162,14 +166,14 @@ def _is_shrunk(vectors: Floats, usual: float) -> bool:
 
 def _against_training(schema: Schema, name: str, values: Floats) -> tuple[float, float]:
     """Return how far the mean has moved and how wide the values are, in training's spread."""
-    standard = (values - np.array(schema.centres[name])) / schema.spreads[name]
+    standard = (values - np.array(schema.profile.centres[name])) / schema.profile.spreads[name]
     middle = np.median(standard, axis=0)
     usual = standard.clip(middle - _OUTLYING, middle + _OUTLYING)
     return math.sqrt((usual.mean(axis=0) ** 2).mean()), math.sqrt(usual.var(axis=0).mean())
 
 
 def _is_beyond_chance(schema: Schema, shift: float, width: float, units: int) -> bool:
-    variance = max(1, width) ** 2 / units + 1 / max(1, schema.rows or 0)
+    variance = max(1, width) ** 2 / units + 1 / max(1, schema.profile.rows or 0)
     return shift**2 / (2 * variance) > _EVIDENCE
 
 
@@ -180,7 +184,9 @@ def _unseen(
     prefix = f"f|{escape(name)}="
     counts = Counter(filter(None, values))
     new = {v: n for v, n in counts.most_common() if as_bytes(prefix + v) not in known}
-    if (sample.schema.rates or {}).get(name) == {"values": 1}:  # a constant, which has no effect
+    if (sample.schema.profile.rates or {}).get(name) == {
+        "values": 1
+    }:  # a constant, which has no effect
         return None
     common = {value: n for value, n in new.items() if _is_surprising(n, len(values), rare)}
     named = new if _is_surprising(sum(new.values()), len(values), usual) else common

@@ -1,123 +1,126 @@
-"""The first pass over tables, which infers column types, decimal marks and classes."""
+"""The first pass over tables infers their column types, decimal marks and classes."""
 
 import shlex
 from collections import defaultdict
-from collections.abc import Iterable
 
 from reductions_cli import log
 from reductions_cli.errors import DataError, UsageError, count, listing, printable, show
 from reductions_cli.features.cells import Blanks
 from reductions_cli.features.extremes import RARE
-from reductions_cli.features.schema import NUMBERLESS_TYPES, ORDERED_TYPES, Schema
-from reductions_cli.formats.source import Source
-from reductions_cli.formats.table_files.table import RowBatch, TableFile
-from reductions_cli.tables.arms import count_arms, settle_arms
+from reductions_cli.features.schema import NUMBERLESS_TYPES, Schema
+from reductions_cli.formats.table_files.reader import TableReader
+from reductions_cli.formats.table_files.table import RowBatch
+from reductions_cli.tables.arms import count_arms, with_arms_as_spelled
 from reductions_cli.tables.classes import LabelCounts
-from reductions_cli.tables.column_statistics import (
-    ColumnStatistics,
-)
-from reductions_cli.tables.column_types import refine_types, report_identifiers
-from reductions_cli.tables.date_orders import settle_date_orders
+from reductions_cli.tables.column_statistics import ColumnStatistics
+from reductions_cli.tables.column_types import refined_types, report_identifiers
+from reductions_cli.tables.date_orders import with_date_orders
 from reductions_cli.tables.decimal_marks import Marks, settle_marks
 from reductions_cli.tables.layout import FileLayout
-from reductions_cli.tables.roles import UNKNOWN, assign_roles, locate
+from reductions_cli.tables.roles import UNKNOWN, locate, with_roles
 from reductions_cli.tables.sample import FileSample, TableSample
-from reductions_cli.tables.training_values import describe_training
+from reductions_cli.tables.training_values import with_training_profile
 
 _NO_STATISTICS = ("tag", "group", "ignore")
 _DOMINANT = 2 / 3  # of the features' bytes
 
 
-def infer_schema(
-    tables: Iterable[TableFile], schema: Schema, source: Source, labelled: bool
-) -> TableSample:
-    """Complete the schema. Returns a sample of the rows, with the layout of each table."""
-    stored = bool(schema.columns)
-    is_new = schema.featurize and not stored
+def infer_schema(reader: TableReader, given: Schema, labelled: bool) -> TableSample:
+    """Return a sample of the rows, whose schema completes the `given` one."""
+    is_stored = bool(given.columns.types)
+    profiles = given.columns.featurize and not is_stored
     statistics = defaultdict[str, ColumnStatistics](
-        lambda: ColumnStatistics(extremes={} if is_new else None)
+        lambda: ColumnStatistics(extremes={} if profiles else None)
     )
-    first = _FirstPass(schema, source, statistics, every_column=True)
-    sample = first.read(tables, labelled)
+    first_pass = _FirstPass(reader, statistics, every_column=True)
+    sample = first_pass.read(given, labelled)
     if not sample.files:
         return sample
-    guessed = schema.named(UNKNOWN)
-    _settle_types(schema, statistics, warn=not (stored and schema.featurize))
-    first.settle_notation()
-    identifiers = refine_types(sample, guessed) if is_new else []
-    settle_date_orders(sample, source.table.date_order)
-    if is_new:
-        sample.measure(schema.named(*ORDERED_TYPES))
-        describe_training(sample, {name: each.extremes or {} for name, each in statistics.items()})
-        schema.label_type = first.labels.stored_type(schema)
-    _report(schema, statistics, sample.files[0].layout, sample.rows)
+
+    guessed = sample.schema.named(UNKNOWN)
+    sample = sample.with_schema(_with_basic_types(sample.schema, statistics))
+    if not (is_stored and given.columns.featurize):
+        _warn_of_missing_words(sample.schema, statistics)
+    sample = first_pass.with_notation_and_classes(sample)
+    identifiers: list[str] = []
+    if profiles:
+        schema, identifiers = refined_types(sample, guessed)
+        sample = sample.with_schema(schema)
+    sample = with_date_orders(sample, reader.source.table.date_order)
+    if profiles:
+        extremes = {name: column.extremes or {} for name, column in statistics.items()}
+        schema = with_training_profile(sample, extremes)
+        stored_type = first_pass.labels.stored_type(schema)
+        sample = sample.with_schema(schema.with_labels(stored_type=stored_type))
+    if not is_stored and reader.code_page:  # a later file may be too short to show its own
+        sample = sample.with_schema(sample.schema.with_notation(code_page=reader.code_page))
+
+    _report(sample, statistics)
     report_identifiers(identifiers)
-    if is_new:
-        _suggest_vectors(sample)
+    if profiles:
+        _suggest_embeddings(sample)
     return sample
 
 
-def find_layouts(
-    tables: Iterable[TableFile], schema: Schema, source: Source, labelled: bool
-) -> TableSample:
-    """The first pass for a fitted featurizer, which finds only what is each file's own.
+def find_layouts(reader: TableReader, fitted: Schema, labelled: bool) -> TableSample:
+    """Return a sample of a model's input, with only what is each file's own inferred.
 
     That is where its columns are, its decimal marks and order of dates, and any new classes.
     """
-    first = _FirstPass(schema, source, defaultdict(ColumnStatistics), every_column=False)
-    sample = first.read(tables, labelled)
-    if sample.files:
-        first.settle_notation()
-        settle_date_orders(sample, source.table.date_order)
-    return sample
+    first_pass = _FirstPass(reader, defaultdict(ColumnStatistics), every_column=False)
+    sample = first_pass.read(fitted, labelled)
+    if not sample.files:
+        return sample
+    sample = first_pass.with_notation_and_classes(sample)
+    return with_date_orders(sample, reader.source.table.date_order)
 
 
 class _FirstPass:
+    """Reads every row once, for the statistics of each column and a sample of the rows."""
+
     def __init__(
-        self,
-        schema: Schema,
-        source: Source,
-        statistics: dict[str, ColumnStatistics],
-        every_column: bool,
+        self, reader: TableReader, statistics: dict[str, ColumnStatistics], every_column: bool
     ) -> None:
         """Unless `every_column`, only numbers that are written as text get statistics."""
-        self.labels = LabelCounts(source)
-        self._sample = TableSample(schema, [])
-        self._schema = schema
-        self._source = source
-        self._stored = bool(schema.columns)
+        self.labels = LabelCounts(reader.source)
+        self._reader = reader
+        self._source = reader.source
         self._statistics = statistics
         self._every_column = every_column
         self._marks: list[dict[str, Marks]] = []  # by file, then by column
         self._is_filled: dict[str, bool] = {}
 
-    def read(self, tables: Iterable[TableFile], labelled: bool) -> TableSample:
-        schema = self._schema
-        source = self._source
-        files = self._sample.files
-        for table in tables:
+    def read(self, schema: Schema, labelled: bool) -> TableSample:
+        """Return the sample, whose schema has the roles that the options give to columns."""
+        is_stored = bool(schema.columns.types)
+        files: list[FileSample] = []
+        for unopened in self._reader.files(last=False):
+            table = self._reader.open(unopened, schema)
+            if table is None:
+                continue
             if not files:
-                assign_roles(source.table.roles, table, schema)
-            blanks = Blanks([*schema.missing, ""] if table.declared else schema.missing)
+                schema = with_roles(schema, self._source.table.roles, table)
+            missing = schema.notation.missing
+            blanks = Blanks([*missing, ""] if table.declared else missing)
             places = locate(schema, table, labelled)
-            files.append(
-                FileSample(FileLayout(schema, blanks, self._stored, table=table, places=places))
-            )
+            file = FileSample(FileLayout(schema, blanks, is_stored, table=table, places=places))
+            files.append(file)
             self._marks.append(defaultdict(dict))
             for batch in table.batches:
-                files[-1].add(batch)
-                self._add(batch, files[-1].layout)
+                file.add(batch)
+                self._add(batch, file.layout)
             self.labels.end_file(blanks)
-        if not self._sample.rows and labelled:
-            source.report_skipped()
-            raise DataError(f"{source.name}: there are no rows of data. Check the file.")
-        self._warn_of_empty_columns()
-        return self._sample
+        sample = TableSample(schema, files)
+        if not sample.rows and labelled:
+            self._source.bad_lines.report()
+            raise DataError(f"{self._source.name}: there are no rows of data. Check the file.")
+        self._warn_of_empty_columns(sample)
+        return sample
 
     def _add(self, batch: RowBatch, layout: FileLayout) -> None:
         for name, at in layout.places.items():
-            kind = self._schema.columns[name]
-            if kind == "label" and self._schema.label_form != "amount":
+            kind = layout.schema.columns.types[name]
+            if kind == "label" and layout.schema.labels.form != "amount":
                 self.labels.add(batch, name, layout)
             elif kind not in _NO_STATISTICS:
                 cells = batch.columns[at]
@@ -127,55 +130,62 @@ class _FirstPass:
                     marks = self._marks[-1][name]
                     self._statistics[name].add(batch, at, layout.table.name, layout.blanks, marks)
 
-    def _warn_of_empty_columns(self) -> None:
-        rates = self._schema.rates or {}
-        rows = self._sample.rows
-        empty = [
-            name
-            for name, is_filled in self._is_filled.items()
-            if not is_filled and min(1, rates.get(name, {}).get("missing", 0)) ** rows < RARE
-        ]
+    def _warn_of_empty_columns(self, sample: TableSample) -> None:
+        rates = sample.schema.profile.rates or {}
+        empty = []
+        for name, is_filled in self._is_filled.items():
+            missing_rate = min(1, rates.get(name, {}).get("missing", 0))
+            if not is_filled and missing_rate**sample.rows < RARE:
+                empty.append(name)
         if empty:
             log.warn(f"some columns have no values: {listing(empty)}.")
 
-    def settle_notation(self) -> None:
+    def with_notation_and_classes(self, sample: TableSample) -> TableSample:
+        """Return the sample, once its classes, arms and decimal marks are settled."""
         for name, column in self._statistics.items():
-            if self._schema.columns[name] not in NUMBERLESS_TYPES:
+            if sample.schema.columns.types[name] not in NUMBERLESS_TYPES:
                 column.check_currencies(name)
-        self.labels.settle(self._schema)
-        if self._schema.experiment:
-            settle_arms(self._schema, self._source.name)
-            experiment = [file.layout for file in self._sample.files]
-            count_arms(self._schema, experiment, self.labels.by_file(self._schema))
-        layouts = (file.layout for file in self._sample.files)
-        files = zip(layouts, self._marks, strict=True)
-        settle_marks(self._schema, files, self._source.table.decimal)
+        schema = self.labels.with_classes(sample.schema)
+        if schema.labels.experiment:
+            schema = with_arms_as_spelled(schema, self._source.name)
+            count_arms(schema, sample.layouts, self.labels.by_file(schema))
+        files = zip(sample.layouts, self._marks, strict=True)
+        decimal = settle_marks(schema, files, self._source.table.decimal)
+        return sample.with_schema(schema.with_notation(decimal=decimal))
 
 
-def _settle_types(schema: Schema, statistics: dict[str, ColumnStatistics], warn: bool) -> None:
+def _with_basic_types(schema: Schema, statistics: dict[str, ColumnStatistics]) -> Schema:
+    """Return the schema in which each column of no given type is numbers, text or vectors."""
+    types = dict(schema.columns.types)
+    lengths = dict(schema.columns.vector_lengths)
     for name, column in statistics.items():
-        if name in schema.embed and column.has_fractions:
+        if name in schema.columns.embed and column.has_fractions:
             raise UsageError(
                 f"--embed is for text, and column {show(name)} holds vectors already. "
                 "Leave it out, and they are used as they are."
             )
-        if schema.columns[name] == UNKNOWN:
-            schema.columns[name] = column.type(name)
-            if (length := column.vector_length) and schema.featurize:
-                schema.columns[name] = "vector"
-                schema.vector_lengths[name] = length
+        if types[name] == UNKNOWN:
+            types[name] = column.type(name)
+            if column.vector_length and schema.columns.featurize:
+                types[name] = "vector"
+                lengths[name] = column.vector_length
             elif column.has_fractions:
-                schema.columns[name] = "ignore"
+                types[name] = "ignore"
                 log.warn(f"column {show(name)} holds vectors, which only --featurize reads.")
-        if schema.columns[name] == "text":
-            column.check_text(name, keeps_spellings=not schema.featurize)
+        if types[name] == "text":
+            column.check_text(name, keeps_spellings=not schema.columns.featurize)
+    return schema.with_columns(types=types, vector_lengths=lengths)
+
+
+def _warn_of_missing_words(schema: Schema, statistics: dict[str, ColumnStatistics]) -> None:
+    """Warn if a word such as NA comes among text, where it might be a value."""
     doubtful = {
         name: words
         for name in schema.named("text")
         if name in statistics
-        and (words := statistics[name].missing_words.difference(schema.missing))
+        and (words := statistics[name].missing_words.difference(schema.notation.missing))
     }
-    if doubtful and warn:
+    if doubtful:
         word = min(next(iter(doubtful.values())))
         log.warn(
             f"{word} is read as no value among the text of {listing(map(show, doubtful))}. "
@@ -183,29 +193,29 @@ def _settle_types(schema: Schema, statistics: dict[str, ColumnStatistics], warn:
         )
 
 
-def _report(
-    schema: Schema, statistics: dict[str, ColumnStatistics], layout: FileLayout, rows: int
-) -> None:
+def _report(sample: TableSample, statistics: dict[str, ColumnStatistics]) -> None:
+    schema = sample.schema
     by_type: dict[str, list[str]] = defaultdict(list)
-    for name in layout.places:
-        kind = schema.columns[name]
-        column = statistics[name]
-        blanks = column.blanks + (column.no_numbers if kind not in NUMBERLESS_TYPES else 0)
-        detail = f" ({blanks:,} missing)" if blanks else ""
-        if kind == "label" and schema.classes:
-            classes = (show(each) if "," in each else each for each in schema.classes)
+    for name in sample.layouts[0].places:
+        kind = schema.columns.types[name]
+        missing = statistics[name].blanks
+        if kind not in NUMBERLESS_TYPES:
+            missing += statistics[name].no_numbers
+        detail = f" ({missing:,} missing)" if missing else ""
+        if kind == "label" and schema.labels.classes:
+            classes = (show(each) if "," in each else each for each in schema.labels.classes)
             detail = f" ({listing(classes, 5)})"
-        if schema.experiment:
+        if schema.labels.experiment:
             kind = {"label": "treatment", "cost": "outcome"}.get(kind, kind)
         by_type[kind].append(name + detail)
     lines = "".join(f"\n  {kind}: {listing(names, 50)}" for kind, names in by_type.items())
-    log.info(f"{count(rows, 'row')}, with these columns:{lines}")
+    log.info(f"{count(sample.rows, 'row')}, with these columns:{lines}")
 
 
-def _suggest_vectors(sample: TableSample) -> None:
-    """Where one column of text holds most of what the features say."""
+def _suggest_embeddings(sample: TableSample) -> None:
+    """Suggest --embed where one column of text holds most of what the features say."""
     schema = sample.schema
-    if schema.embed or schema.named("vector") or not schema.named("words"):
+    if schema.columns.embed or schema.named("vector") or not schema.named("words"):
         return
     sizes = {name: len(sample.cells(name).text) for name in schema.features() if sample.has(name)}
     name = max(schema.named("words"), key=lambda name: sizes.get(name, 0))

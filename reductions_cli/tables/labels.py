@@ -29,7 +29,7 @@ _Label = tuple[Any, float] | None  # a target and a weight, if the row's answer 
 
 class LabelledRows(NamedTuple):
     rows: RowBatch
-    labels: Sequence[bytes]  # `LabelArrays`, or all blank in a file of new cases
+    labels: LabelArrays
     tags: list[str]
     faults: Faults
 
@@ -39,11 +39,11 @@ def labelled_rows(table: TableFile, layout: FileLayout) -> Iterator[LabelledRows
     first_unlabelled = unlabelled = 0
     for rows in table.batches:
         faults: Faults = {}
-        labels: Sequence[bytes] = [b""] * len(rows)
+        labels = LabelArrays.unknown(len(rows))
         tags = [""] * len(rows)
         if encoder.columns:
-            labels = arrays = encoder.labels(rows, faults)
-            if len(gaps := np.flatnonzero(~arrays.known)):
+            labels = encoder.labels(rows, faults)
+            if len(gaps := np.flatnonzero(~labels.known)):
                 first_unlabelled = first_unlabelled or rows.lines[gaps[0]]
                 unlabelled += len(gaps) - len(faults)
         for name in layout.present("tag"):
@@ -52,7 +52,7 @@ def labelled_rows(table: TableFile, layout: FileLayout) -> Iterator[LabelledRows
     if unlabelled:
         lacking = "label"
         remedy = "If NA is a class, give --missing ''."
-        if layout.schema.experiment:
+        if layout.schema.labels.experiment:
             lacking = "arm or no outcome"
             remedy = (
                 "If a blank means the control or no sale, the effects will be wrong: fill it in."
@@ -82,21 +82,22 @@ class _LabelEncoder:
         self._weights = layout.present("weight") + own_weight
         self._propensities = layout.present("propensity")
         self._costs = {
-            name: escape_label(schema.cost_classes.get(name, name)) for name in schema.named("cost")
+            name: escape_label(schema.labels.cost_classes.get(name, name))
+            for name in schema.named("cost")
         }
-        self._classes = {self._key(name): escape_label(name) for name in schema.classes}
+        self._classes = {self._key(name): escape_label(name) for name in schema.labels.classes}
         self._matrix = {
             self._key(true): {
                 self._classes.get(self._key(name)) or escape_label(name): cost
                 for name, cost in costs.items()
             }
-            for true, costs in schema.cost_matrix.items()
+            for true, costs in schema.labels.cost_matrix.items()
         }
-        two_sided = self._label and (schema.positive is not None or self._amount)
+        two_sided = self._label and (schema.labels.positive is not None or self._amount)
         self._positive = positive_key(schema) if two_sided else None
         self._sides = "-1", "1"
-        if schema.negative and self._positive:
-            self._sides = escape_label(schema.negative), self._classes[self._positive]
+        if schema.labels.negative and self._positive:
+            self._sides = escape_label(schema.labels.negative), self._classes[self._positive]
         if schema.knows_amount:
             self._amount = None
         self.columns: list[str] = []  # those that make the label; none in a file of new cases
@@ -114,9 +115,9 @@ class _LabelEncoder:
         if self._matrix:
             return "costs", (name for costs in self._matrix.values() for name in costs)
         two_sided = self._label is None or self._amount or self._positive is not None
-        if two_sided and self._schema.label_form == "class":
+        if two_sided and self._schema.labels.form == "class":
             return "class", self._sides
-        return cast(Form, self._schema.label_form), self._classes.values()
+        return cast(Form, self._schema.labels.form), self._classes.values()
 
     def labels(self, rows: RowBatch, faults: Faults) -> LabelArrays:
         columns = [rows.columns[self._layout.places.get(name, -1)] for name in self.columns]
@@ -153,7 +154,7 @@ class _LabelEncoder:
             return self._with_costs({name: c for name, c in costs.items() if c is not None}, row)
         if self._label is None:
             return self._from_amount(row, self._amount or "", None)
-        if self._schema.label_form != "class":
+        if self._schema.labels.form != "class":
             return self._amount_or_list(row, self._label)
         if self._layout.blanks.among_text(row[self._label]):
             return None
@@ -164,7 +165,7 @@ class _LabelEncoder:
             if key not in self._matrix:
                 raise BadLine(
                     f"the cost matrix has no row for the class {show(row[self._label])}, "
-                    f"only for {listing(self._schema.cost_matrix)}. Add one."
+                    f"only for {listing(self._schema.labels.cost_matrix)}. Add one."
                 )
             return self._with_costs(self._matrix[key], row)
         name = self._classes[key] if self._positive is None else self._sides[key == self._positive]
@@ -174,13 +175,13 @@ class _LabelEncoder:
         schema = self._schema
         action = row[self._label or ""]
         (column,) = self._costs
-        cost = self._outcome(row, column) if schema.experiment else self._number(row, column)
+        cost = self._outcome(row, column) if schema.labels.experiment else self._number(row, column)
         if cost is None or self._layout.blanks.among_text(action):
             return None
-        propensity = schema.propensity or np.nan
-        if schema.experiment:
+        propensity = schema.labels.propensity or np.nan
+        if schema.labels.experiment:
             arm = self._arms[self._key(action)]
-            cost = schema.arm_cost(arm) - cost
+            cost = schema.labels.arm_cost(arm) - cost
             propensity = self._arm_propensities[arm]
         propensity = next((self._required(row, name) for name in self._propensities), propensity)
         return [self._index(action), cost + 0.0, propensity], self._weight(row)
@@ -196,7 +197,7 @@ class _LabelEncoder:
 
     @cached_property
     def _arms(self) -> dict[str, str]:
-        return {self._key(name): name for name in self._schema.classes}
+        return {self._key(name): name for name in self._schema.labels.classes}
 
     @cached_property
     def _arm_propensities(self) -> dict[str, float]:
@@ -223,7 +224,9 @@ class _LabelEncoder:
         amount = known or 0.0
         if key is not None:
             amount = self._required(row, column) if key == self._positive else 0.0
-        cost = self._required(row, self._acting) if self._acting else self._schema.action_cost
+        cost = (
+            self._required(row, self._acting) if self._acting else self._schema.labels.action_cost
+        )
         gain = amount - (cost or 0.0)
         return _weighted(self._indexes[self._sides[gain > 0]], abs(gain) * self._weight(row))
 

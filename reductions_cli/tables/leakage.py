@@ -27,21 +27,21 @@ def warn_of_leaks(sample: TableSample) -> None:
     target = next(iter(schema.named("label") + schema.named("amount")), None)
     if target is None or not sample.has(target) or len(features) < 2:
         return
-    if schema.columns[target] == "amount":
+    if schema.columns.types[target] == "amount":
         amounts = np.nan_to_num(sample.numbers(target))
         labels = [_Labels(amounts, ordered=True), _Labels(1.0 * (amounts > 0))]
-    elif schema.label_form == "amount":
+    elif schema.labels.form == "amount":
         labels = [_Labels(sample.numbers(target), ordered=True)]
-    elif schema.positive is not None:
+    elif schema.labels.positive is not None:
         positive = positive_key(schema)
         labels = [_Labels(_codes([key and str(key == positive) for key in sample.values(target)]))]
     else:
         labels = [_Labels(_codes(sample.values(target)))]
     rows = _independent_rows(sample, labels[0].values)
     leaks = []
-    for name in (name for name in features if schema.columns[name] != "vector"):
-        is_text = schema.columns[name] in TEXT_TYPES
-        if schema.columns[name] == "words":
+    for name in (name for name in features if schema.columns.types[name] != "vector"):
+        is_text = schema.columns.types[name] in TEXT_TYPES
+        if schema.columns.types[name] == "words":
             values = np.where(sample.gaps(name), np.nan, _codes(list(sample.cells(name))))
         else:
             values = _codes(sample.values(name)) if is_text else sample.numbers(name)

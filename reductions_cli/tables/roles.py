@@ -14,59 +14,72 @@ UNKNOWN = "unknown"  # the type of a column until its cells have been seen
 _IN_A_LOG = {"treatment": "label", "outcome": "cost"}
 
 
-def assign_roles(roles: Sequence[Role], table: TableFile, schema: Schema) -> None:
-    """Give the schema its columns. If it has them already, the options must agree."""
-    names = list(schema.columns) or table.names
+def with_roles(schema: Schema, roles: Sequence[Role], table: TableFile) -> Schema:
+    """Return the schema with the table's columns. Any that it has must agree with the options."""
+    names = list(schema.columns.types) or table.names
+    if _states_experiment(roles):
+        schema = schema.with_labels(experiment=True)
     given: dict[str, str] = {}
     embedded: set[str] = set()
-    schema.experiment |= _states_experiment(roles)
     for role, words in roles:
-        kind = "words" if role == "embed" else role
         is_column = find_columns([tidy(words)], names) != [None]
-        cost = None if is_column or "," in words else read_number(words, ".")
-        if kind == "action-cost" and cost is not None:
-            schema.action_cost = cost
+        if with_number := _with_number(schema, role, words, is_column):
+            schema = with_number
             continue
-        if kind == "action-cost" and schema.experiment:
-            schema.arm_costs |= _arm_cost(words)
-            continue
-        if kind == "propensity" and cost is not None and not words.isdecimal():  # a column's number
-            if not 0 < cost <= 1:
-                raise UsageError(f"--propensity is {words}. Give a column, or a probability.")
-            schema.propensity = cost
-            continue
+        kind = "words" if role == "embed" else role
         for part in [words] if is_column or kind in ONE_COLUMN_ROLES else words.split(","):
             chosen = ""
             if kind == "cost" and not is_column:
                 chosen, _, part = part.rpartition("=")
             name = _column(tidy(part), role, names, table.name)
-            embedded |= {name} if role == "embed" else set()
+            if role == "embed":
+                embedded.add(name)
             if kind == "time":  # its type is found as any feature's is
-                schema.time = name
+                schema = schema.with_columns(time=name)
             elif given.setdefault(name, kind) != kind:
                 raise UsageError(
                     f"{show(name)} is given to --{given[name]} and --{role}. Pick one."
                 )
             if chosen:
-                schema.cost_classes[name] = tidy(chosen)
+                cost_classes = {**schema.labels.cost_classes, name: tidy(chosen)}
+                schema = schema.with_labels(cost_classes=cost_classes)
+
     given = {name: _IN_A_LOG.get(kind, kind) for name, kind in given.items()}
-    if not schema.columns:
-        schema.columns = _defaults(table, given) | given
-        schema.embed = [name for name in names if name in embedded]
-    if strays := embedded.difference(schema.embed):
+    if not schema.columns.types:
+        embed = [name for name in names if name in embedded]
+        schema = schema.with_columns(types=_defaults(table, given) | given, embed=embed)
+    _check_agrees(schema, given, embedded)
+    _check_roles(schema)
+    return schema
+
+
+def _with_number(schema: Schema, role: str, words: str, is_column: bool) -> Schema | None:
+    """Return the schema under an option that gives a number in place of a column, if it does."""
+    number = None if is_column or "," in words else read_number(words, ".")
+    if role == "action-cost" and number is not None:
+        return schema.with_labels(action_cost=number)
+    if role == "action-cost" and schema.labels.experiment:
+        return schema.with_labels(arm_costs={**schema.labels.arm_costs, **_arm_cost(words)})
+    if role != "propensity" or number is None or words.isdecimal():  # which is a column's number
+        return None
+    if not 0 < number <= 1:
+        raise UsageError(f"--propensity is {words}. Give a column, or a probability.")
+    return schema.with_labels(propensity=number)
+
+
+def _check_agrees(schema: Schema, given: dict[str, str], embedded: set[str]) -> None:
+    if strays := embedded.difference(schema.columns.embed):
         raise UsageError(
             f"--embed {show(min(strays))} disagrees with the schema, which gives it no vectors. "
             "Leave the option out, or start again without the schema."
         )
     for name, kind in given.items():
-        if schema.columns[name] != kind and not (
-            kind == "text" and schema.columns[name] in ("category", "words")
-        ):
+        stored = schema.columns.types[name]
+        if stored != kind and not (kind == "text" and stored in ("category", "words")):
             raise UsageError(
                 f"--{kind} {show(name)} disagrees with the schema, where its type is "
-                f"{schema.columns[name]}. Leave the option out, or edit the schema."
+                f"{stored}. Leave the option out, or edit the schema."
             )
-    _check_roles(schema)
 
 
 def _states_experiment(roles: Sequence[Role]) -> bool:
@@ -120,16 +133,20 @@ def locate(schema: Schema, table: TableFile, labelled: bool = True) -> dict[str,
     """
     unused = [] if labelled else schema.named("label", "weight", "amount", "action-cost")
     unused += schema.named("cost", "propensity") * (schema.is_log and not labelled)
-    unused = [name for name in unused if name not in schema.known_beforehand]
-    if schema.header is False and not table.declared:
+    unused = [name for name in unused if name not in schema.columns.known_beforehand]
+    if schema.notation.header is False and not table.declared:
         return {name: at for name, at in _by_position(schema, table).items() if name not in unused}
-    found = find_columns(list(schema.columns), table.names)
-    places = {name: at for name, at in zip(schema.columns, found, strict=True) if at is not None}
+    found = find_columns(list(schema.columns.types), table.names)
+    places = {
+        name: at for name, at in zip(schema.columns.types, found, strict=True) if at is not None
+    }
     places = {name: at for name, at in places.items() if name not in unused}
     needed = schema.named(*FEATURE_TYPES, UNKNOWN)
-    for name in schema.known_beforehand:
+    for name in schema.columns.known_beforehand:
         if name not in places:
-            other = ", or train with --amount-unknown" if schema.columns[name] == "amount" else ""
+            other = (
+                ", or train with --amount-unknown" if schema.columns.types[name] == "amount" else ""
+            )
             raise DataError(
                 f"{table.name}: there is no column {show(name)}, which the gain from acting needs. "
                 f"Add it{other}."
@@ -145,7 +162,7 @@ def locate(schema: Schema, table: TableFile, labelled: bool = True) -> dict[str,
     elif any(name in places for name in outcome + schema.named("cost")):
         needed += schema.named(*ANSWER_TYPES) if labelled else schema.named("cost")
         # Propensities can be estimated, and the reader of labels says how.
-        needed = [name for name in needed if schema.columns[name] != "propensity"]
+        needed = [name for name in needed if schema.columns.types[name] != "propensity"]
     if absent := [name for name in needed if name not in places]:
         raise DataError(
             f"{table.name}: there is no column {listing(map(show, absent))}. "
@@ -161,45 +178,50 @@ def locate(schema: Schema, table: TableFile, labelled: bool = True) -> dict[str,
 
 
 def _by_position(schema: Schema, table: TableFile) -> dict[str, int]:
-    answers = set(schema.named(*ANSWER_TYPES)).difference(schema.known_beforehand)
-    questions = [name for name in schema.columns if name not in answers]
+    answers = set(schema.named(*ANSWER_TYPES)).difference(schema.columns.known_beforehand)
+    questions = [name for name in schema.columns.types if name not in answers]
     outcome = answers.intersection(schema.named("label", "cost", "amount", "propensity"))
-    for names in (list(schema.columns), questions, [n for n in schema.columns if n not in outcome]):
+    for names in (
+        list(schema.columns.types),
+        questions,
+        [n for n in schema.columns.types if n not in outcome],
+    ):
         if len(names) == len(table.names):
             return {name: index for index, name in enumerate(names)}
     raise DataError(
         f"{table.name}: there are {len(table.names)} columns and no header to tell them by. "
-        f"Give all {len(schema.columns)}, or the {len(questions)} that are not part of the answer."
+        f"Give all {len(schema.columns.types)}, or the {len(questions)} that are not part of "
+        "the answer."
     )
 
 
 def _check_roles(schema: Schema) -> None:
     label, costs, amount = (bool(schema.named(kind)) for kind in ("label", "cost", "amount"))
-    acting = schema.action_cost is not None or bool(schema.named("action-cost"))
-    matrix = bool(schema.cost_matrix)
-    positive = schema.positive is not None
-    chosen = [loose(schema.cost_classes.get(name, name)) for name in schema.named("cost")]
+    acting = schema.labels.action_cost is not None or bool(schema.named("action-cost"))
+    matrix = bool(schema.labels.cost_matrix)
+    positive = schema.labels.positive is not None
+    chosen = [loose(schema.labels.cost_classes.get(name, name)) for name in schema.named("cost")]
     faults = {
         "--cost columns take the place of --label and --amount. Give one kind.": (
             costs and (amount or (label and not schema.is_log))
         ),
         "--propensity is for a log. Give the action's column to --label, and one to --cost.": (
-            bool(schema.named("propensity") or schema.propensity) and not schema.is_log
+            bool(schema.named("propensity") or schema.labels.propensity) and not schema.is_log
         ),
         "--control is an arm of an experiment. Give --treatment and --outcome.": (
-            schema.control is not None and not schema.experiment
+            schema.labels.control is not None and not schema.labels.experiment
         ),
         "an experiment needs one column of arms and one of outcomes, and takes no --cost-matrix, "
         "--positive or --task.": (
-            schema.experiment
-            and (not schema.is_log or matrix or positive or schema.label_form != "class")
+            schema.labels.experiment
+            and (not schema.is_log or matrix or positive or schema.labels.form != "class")
         ),
         "a number for --action-cost is for every arm but the control. Give --control.": (
-            schema.experiment and acting and schema.control is None
+            schema.labels.experiment and acting and schema.labels.control is None
         ),
         "--label with one --cost is a log of actions. Leave out --cost-matrix, --positive, and "
         "any --task but bandit.": (
-            schema.is_log and (matrix or positive or schema.label_form != "class")
+            schema.is_log and (matrix or positive or schema.labels.form != "class")
         ),
         "give --cost for each of two or more different classes, or one --cost with --group.": (
             costs
@@ -207,7 +229,7 @@ def _check_roles(schema: Schema) -> None:
             and len(set(chosen) - {""}) < max(1 if schema.named("group") else 2, len(chosen))
         ),
         "--amount and --action-cost go together. Give both.": amount != acting
-        and not schema.experiment,
+        and not schema.labels.experiment,
         "--cost-matrix and --positive need the true class. Give --label.": (
             (matrix or positive) and not label
         ),

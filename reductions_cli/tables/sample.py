@@ -1,13 +1,12 @@
 """A random sample of the rows, drawn in the first pass. Evenly spaced ones could follow a cycle."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass, field
+import copy
+from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 import numpy as np
 
 from reductions_cli.arrays import Bools, Floats
-from reductions_cli.data.privacy import RoundNumbers
 from reductions_cli.features.column_values import read_distinct, read_values, read_vectors
 from reductions_cli.features.columns import Column, as_numpy
 from reductions_cli.features.dates import DAY
@@ -21,7 +20,6 @@ _SAMPLED_CELLS = 1 << 19
 _WHOLE_VECTORS = 1_000  # rows whose vectors are kept with all their places
 _LONGEST_CELL = 1_000  # characters that are kept of a sampled cell
 _NOT_SAMPLED = ("tag", "ignore", "cost", "weight", "propensity")
-_YEAR = 350 * 86_400  # seconds, or near enough
 
 
 class FileSample:
@@ -29,7 +27,7 @@ class FileSample:
 
     def __init__(self, layout: FileLayout) -> None:
         self.layout = layout
-        types = layout.schema.columns
+        types = layout.schema.columns.types
         self.names = [name for name in layout.places if types[name] not in _NOT_SAMPLED]
         self._most = min(_SAMPLED_ROWS, max(500, _SAMPLED_CELLS // max(1, len(self.names))))
         self._share = 1.0
@@ -39,13 +37,13 @@ class FileSample:
 
     def add(self, rows: RowBatch) -> None:
         self.rows += len(rows)
-        if not self.layout.schema.featurize:
+        if not self.layout.schema.columns.featurize:
             return
         columns = [rows.columns[self.layout.places[name]] for name in self.names]
         draws = uniform(np.arange(self.rows - len(rows), self.rows))
         self._keep(draws, RowBatch(rows.lines, columns))
         for name, column in zip(self.names, columns, strict=True):
-            if column.kind == "numbers" or self.layout.schema.columns[name] == "vector":
+            if column.kind == "numbers" or self.layout.schema.columns.types[name] == "vector":
                 self._keep_vectors(name, draws, column)
         while sum(len(draws) for draws, _ in self._parts) > self._most:
             parts = self._parts
@@ -70,6 +68,12 @@ class FileSample:
             column = Column.join([kept[1], column.take(chosen)])
         if len(lowest := np.argsort(draws)[:_WHOLE_VECTORS]):
             self.vectors[name] = draws[lowest], column.take(lowest)
+
+    def with_schema(self, schema: Schema) -> "FileSample":
+        """Return the same rows, to be read by another schema."""
+        other = copy.copy(self)
+        other.layout = replace(self.layout, schema=schema)
+        return other
 
     @property
     def lines(self) -> list[int]:
@@ -97,6 +101,15 @@ class TableSample:
         """Of the whole table."""
         return sum(file.rows for file in self.files)
 
+    @property
+    def layouts(self) -> list[FileLayout]:
+        """Each file's layout."""
+        return [file.layout for file in self.files]
+
+    def with_schema(self, schema: Schema) -> "TableSample":
+        """Return the same rows, to be read by a schema that knows more about them."""
+        return TableSample(schema, [file.with_schema(schema) for file in self.files], self._numbers)
+
     def has(self, name: str) -> bool:
         return all(name in file.names for file in self.files)
 
@@ -112,7 +125,7 @@ class TableSample:
 
     def unit(self, name: str) -> float:
         """Return what a column's round numbers count."""
-        return DAY if self.schema.columns[name] == "date" else 1
+        return DAY if self.schema.columns.types[name] == "date" else 1
 
     def values(self, name: str) -> list[str | None]:
         """Of a column of text, as the model tells them apart. None for a gap."""
@@ -124,7 +137,7 @@ class TableSample:
 
     def vectors(self, name: str) -> Floats:
         """Return some of a column's vectors, and none of its gaps."""
-        parts: list[Floats] = [np.zeros((0, self.schema.vector_lengths[name]))]
+        parts: list[Floats] = [np.zeros((0, self.schema.columns.vector_lengths[name]))]
         for file in self.files:
             if name in file.vectors:
                 parts.append(read_vectors(name, file.vectors[name][1], file.layout, {}))
@@ -132,7 +145,7 @@ class TableSample:
         return vectors
 
     def gaps(self, name: str) -> Bools:
-        if self.schema.columns[name] not in (*TEXT_TYPES, "vector"):
+        if self.schema.columns.types[name] not in (*TEXT_TYPES, "vector"):
             return np.isnan(self.numbers(name))
         gaps = []
         for file in self.files:
@@ -142,12 +155,3 @@ class TableSample:
                 found, codes = read_distinct(cells, file.layout.blanks.among_text, {})
                 gaps.append(np.array(found, bool)[codes])
         return np.concatenate(gaps)
-
-    def measure(self, names: Sequence[str]) -> None:
-        """Give the schema the medians that fill gaps, and the dates that span under a year."""
-        for name, values in zip(names, map(self.numbers, names), strict=True):
-            if len(known := np.sort(values[~np.isnan(values)])):
-                numbers = RoundNumbers(known, self.unit(name))
-                self.schema.fills[name] = numbers.near(known[len(known) // 2])
-                if self.schema.columns[name] == "date" and known[-1] - known[0] < _YEAR:
-                    self.schema.short_spans.append(name)

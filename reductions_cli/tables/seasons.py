@@ -21,14 +21,15 @@ _STEADY = 0.9  # the share of the change between months that a straight line exp
 _BEYOND_CHANCE = 10  # times the noise: an F statistic
 
 
-def find_seasons(sample: TableSample) -> None:
-    """Give the schema the weeks that each column of dates spans, unless the label trends on it."""
+def find_seasons(sample: TableSample) -> dict[str, list[int]]:
+    """Return the weeks that each column of dates spans, unless the label trends on it."""
+    seasons = {}
     schema = sample.schema
     for name in schema.named("date"):
         days = np.floor(sample.numbers(name) / DAY)
         known = np.sort(days[~np.isnan(days)])
         strays = max(FEWEST_ROWS - 1, int(_STRAYS * len(known)))
-        if name == schema.trend or len(known) <= 2 * strays:
+        if name == schema.profile.trend or len(known) <= 2 * strays:
             continue
         first = int(known[strays])
         last = int(known[-1 - strays])
@@ -37,7 +38,8 @@ def find_seasons(sample: TableSample) -> None:
         labels = _labels(sample, len(days))
         rows = (days >= first) & (days <= last) & ~np.isnan(labels).any(axis=1)
         if not _is_trend(last - days[rows], labels[rows]):
-            schema.seasons[name] = [first // 7 * 7, last // 7 * 7 + 7]
+            seasons[name] = [first // 7 * 7, last // 7 * 7 + 7]
+    return seasons
 
 
 def _labels(sample: TableSample, height: int) -> Floats:
@@ -46,7 +48,7 @@ def _labels(sample: TableSample, height: int) -> Floats:
     names = [name for name in schema.named("label", "amount") if sample.has(name)]
     if not names or schema.is_log:
         return np.zeros((height, 1))
-    if schema.label_form == "amount" or schema.columns[names[0]] == "amount":
+    if schema.labels.form == "amount" or schema.columns.types[names[0]] == "amount":
         amounts = sample.numbers(names[0])[:, None]
         if np.isnan(amounts).all():
             return amounts

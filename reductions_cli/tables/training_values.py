@@ -17,51 +17,87 @@ from reductions_cli.features.dates import read_zone
 from reductions_cli.features.rare_codes import PATTERN, code_hash, pattern_of
 from reductions_cli.features.schema import ORDERED_TYPES, Schema
 from reductions_cli.limits import LARGEST
-from reductions_cli.tables.distributions import describe_distributions
+from reductions_cli.tables.distributions import with_distributions
 from reductions_cli.tables.sample import TableSample
 from reductions_cli.tables.seasons import find_seasons
 
 # Each column's least and largest numbers, from all rows, by the decimal mark that they need.
 Extremes = Mapping[str, Mapping[str, list[float]]]
 YEARS = 1800, 2100
+_NEARLY_A_YEAR = 350 * 86_400  # seconds
 _MOST_CODES = 5_000
 _ROWS_FOR_TREND = 20  # to tell that a column rises, or that an amount follows it
 _FOLLOWS = 0.9  # a correlation from which an amount is mostly its trend
 _ZONES_READ = 200  # among cells that are not ISO dates
 
 
-def describe_training(sample: TableSample, extremes: Extremes) -> None:
+def with_training_profile(sample: TableSample, extremes: Extremes) -> Schema:
+    """Return the sample's schema, with what its rows show of each column."""
+    sample = sample.with_schema(with_fills(sample, sample.schema.named(*ORDERED_TYPES)))
+    sample = sample.with_schema(with_ranges(sample, extremes))
     schema = sample.schema
-    measure_ranges(sample, extremes)
-    find_seasons(sample)
+    codes = {}
+    rare_codes = {}
     for name in schema.named("category"):
-        _keep_codes(schema, name, Counter(filter(None, sample.values(name))))
-    for name in schema.named("date"):
-        if zones := _zones(sample, name):
-            schema.zones[name] = zones
+        common, rare = _common_and_rare_codes(name, Counter(filter(None, sample.values(name))))
+        if common:
+            codes[name] = common
+        if rare:
+            rare_codes[name] = rare
+    zones = {name: found for name in schema.named("date") if (found := _zones(sample, name))}
+    return schema.with_profile(
+        seasons=find_seasons(sample), codes=codes, rare_codes=rare_codes, zones=zones
+    )
 
 
-def measure_ranges(sample: TableSample, extremes: Extremes) -> None:
+def with_fills(sample: TableSample, names: Sequence[str]) -> Schema:
+    """Return the schema with these columns' medians, which stand in for missing values.
+
+    It also lists those that are dates within one year.
+    """
     schema = sample.schema
-    schema.rows = sample.rows
-    schema.ranges = {}
-    schema.rising = []
-    schema.trend = None
-    amounts = [*filter(sample.has, schema.named("label"))] * (schema.label_form == "amount")
-    for name in schema.named(*ORDERED_TYPES) + amounts:
+    fills = dict(schema.profile.fills)
+    short_spans = list(schema.profile.short_spans)
+    for name in names:
         values = sample.numbers(name)
-        known = []
-        if len(values := values[~np.isnan(values)]):
-            if schema.columns[name] in ("number", "label"):
-                marks = {file.layout.marks[name] for file in sample.files}
-                usable = ["", *marks] if len(marks) == 1 else [""]
-                known = [each for mark in usable for each in extremes.get(name, {}).get(mark, ())]
-            schema.ranges[name] = _range(values, known, sample.unit(name))
-            if schema.columns[name] == "number" and (name == schema.time or _counts_time(values)):
-                schema.rising.append(name)
-    for label in amounts:
-        _find_trend(sample, label)
-    describe_distributions(sample)
+        known = np.sort(values[~np.isnan(values)])
+        if not len(known):
+            continue
+        fills[name] = RoundNumbers(known, sample.unit(name)).near(known[len(known) // 2])
+        if schema.columns.types[name] == "date" and known[-1] - known[0] < _NEARLY_A_YEAR:
+            short_spans.append(name)
+    return schema.with_profile(fills=fills, short_spans=short_spans)
+
+
+def with_ranges(sample: TableSample, extremes: Extremes) -> Schema:
+    """Return the schema with the range and the distribution of each column, and any trend."""
+    schema = sample.schema
+    targets = []
+    if schema.labels.form == "amount":
+        targets = [name for name in schema.named("label") if sample.has(name)]
+    ranges = {}
+    rising = []
+    for name in schema.named(*ORDERED_TYPES) + targets:
+        values = sample.numbers(name)
+        values = values[~np.isnan(values)]
+        if not len(values):
+            continue
+        ranges[name] = _range(values, _known_extremes(sample, name, extremes), sample.unit(name))
+        is_number = schema.columns.types[name] == "number"
+        if is_number and (name == schema.columns.time or _counts_time(values)):
+            rising.append(name)
+    trend = _find_trend(sample, targets[0]) if targets else None
+    schema = schema.with_profile(rows=sample.rows, ranges=ranges, rising=rising, trend=trend)
+    return with_distributions(sample.with_schema(schema))
+
+
+def _known_extremes(sample: TableSample, name: str, extremes: Extremes) -> list[float]:
+    """Return a column's least and largest numbers, as its files' decimal mark reads them."""
+    if sample.schema.columns.types[name] not in ("number", "label"):
+        return []
+    marks = {layout.marks[name] for layout in sample.layouts}
+    usable = ["", *marks] if len(marks) == 1 else [""]
+    return [each for mark in usable for each in extremes.get(name, {}).get(mark, ())]
 
 
 def _range(values: Floats, extremes: Sequence[float], unit: float) -> list[float]:
@@ -86,14 +122,16 @@ def _counts_time(values: Floats) -> bool:
     return len(values) >= _ROWS_FOR_TREND and bool((np.diff(values) >= 0).all())
 
 
-def _keep_codes(schema: Schema, name: str, counts: Counter[str]) -> None:
+def _common_and_rare_codes(name: str, counts: Counter[str]) -> tuple[list[str], dict[str, str]]:
+    """Return a column's common codes, and the pattern of each rare one by its hash."""
+    common = []
+    rare = {}
     for code, key in sorted(_codes(counts).items()):
         if counts[code] >= FEWEST_ROWS:
-            schema.codes.setdefault(name, []).append(code)
+            common.append(code)
         elif re.match(PATTERN, pattern := pattern_of(code)):
-            schema.rare_codes.setdefault(name, {})[code_hash(name, key)] = pattern
-    if name in schema.rare_codes:  # or their order would be that of the codes
-        schema.rare_codes[name] = dict(sorted(schema.rare_codes[name].items()))
+            rare[code_hash(name, key)] = pattern
+    return common, dict(sorted(rare.items()))  # or their order would be that of the codes
 
 
 def _codes(counts: Counter[str]) -> dict[str, str]:
@@ -116,20 +154,21 @@ def _zones(sample: TableSample, name: str) -> list[int]:
     return sorted(counts, key=lambda zone: (-counts[zone], zone)) if is_one else []
 
 
-def _find_trend(sample: TableSample, label: str) -> None:
+def _find_trend(sample: TableSample, label: str) -> str | None:
+    """Return the first column of times that the target follows closely, if there is one."""
     schema = sample.schema
     amounts = sample.numbers(label)
-    for name in [schema.time] if schema.time else schema.named("date"):
+    for name in [schema.columns.time] if schema.columns.time else schema.named("date"):
         times = sample.numbers(name)
         pairs = np.array([times, amounts])[:, ~np.isnan(times + amounts)]
         if pairs.shape[1] < _ROWS_FOR_TREND or not np.ptp(pairs, axis=1).all():
             continue
         if abs(np.corrcoef(pairs)[0, 1]) > _FOLLOWS:
-            schema.trend = name
-            if name == schema.time:  # so it is the future that will be predicted
+            if name == schema.columns.time:  # so it is the future that will be predicted
                 log.warn(
                     f"{show(label)} follows {show(name)} steadily, so later amounts will leave the "
                     "training range, and answers cannot. Predict the change since the last known "
                     "amount instead."
                 )
-            return
+            return name
+    return None

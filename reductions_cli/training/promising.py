@@ -19,7 +19,7 @@ from reductions_cli.model.trained import TrainedModel
 from reductions_cli.prediction.calibrating import calibrated, check_unweighted
 from reductions_cli.prediction.predictor import Predictor
 from reductions_cli.randomness import uniform
-from reductions_cli.reductions.problems import TWO_CLASS, Problem
+from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.stack import Stack, StageRequest
 from reductions_cli.tasks.base import FEW_CLASSES, Task, stage
 from reductions_cli.tasks.registry import task_of
@@ -32,17 +32,16 @@ _ONE_IN = 5
 _ENOUGH_FOR_COVERAGE = 2_000  # rows, which settle it to within a point or so
 _ENOUGH = 20_000
 _SPLIT_KEY = 0xCA11B  # so that these rows are not those of any validation set
-_PROBE_GRID = {True: 20, False: 10}  # by whether the classes are few
+_FINE_GRID = 20  # Probing's thresholds, where the classes are few
+_COARSE_GRID = 10
 Train = Callable[[TrainingInput, Sequence[StageRequest] | None], TrainedModel]
 
 
 class _Stored(TrainingInput):
     """Some examples of a training set, to be read again."""
 
-    def __init__(
-        self, given: TrainingInput, stack: Stack, data: TrainingSet, labels: Labels
-    ) -> None:
-        super().__init__(given.name, given.limits, stack, given.featurizer)
+    def __init__(self, given: TrainingInput, data: TrainingSet, labels: Labels) -> None:
+        super().__init__(given.name, given.limits, given.stack, given.featurizer)
         self._data = data
         self._labels = labels
 
@@ -75,7 +74,8 @@ def train_with_promise(
     if schema and schema.named("amount"):
         raise UsageError(f"{asked.flags} is about rows that count alike. Leave out --amount.")
     promised_rule(task_of(given.stack).rule(), asked)
-    stack, requests = _suited(given.stack, requests, asked, learner, how.seed)
+    if requests is None:
+        requests = _stages_with_fine_scores(given.stack, learner, how.seed)
     data = TrainingSet(given, how.progress, learner.abilities.ordered)
     for kind in np.unique(data.labels.target) if balanced else [None]:
         alike = (
@@ -83,11 +83,11 @@ def train_with_promise(
         )
         check_unweighted(asked, alike, given.name)
     if calibrate_on_valid:
-        model = train(_Stored(given, stack, data, data.labels), requests)
+        model = train(_Stored(given, data, data.labels), requests)
         how.progress.begin("calibrating")
         return calibrate_on_valid(Predictor(model, learner, retry=how.retry))
-    training, held, design = _set_aside(data, task_of(stack), asked, how.seed, given.name)
-    model = train(_Stored(given, stack, data, training), requests)
+    training, held, design = _set_aside(data, task_of(given.stack), asked, how.seed, given.name)
+    model = train(_Stored(given, data, training), requests)
 
     how.progress.begin("calibrating")
     asked = replace(asked, in_time=data.design.times is not None)
@@ -97,27 +97,14 @@ def train_with_promise(
     return calibrated(predictor, asked, parts, given.name, design)
 
 
-def _suited(
-    given: Stack,
-    requests: Sequence[StageRequest] | None,
-    asked: Promise,
-    learner: Learner[Any, Any],
-    seed: int,
-) -> tuple[Stack, Sequence[StageRequest] | None]:
-    """Unless the user chose the stack, one whose scores are fine, or whose ranges adapt."""
-    stack = given
-    if requests is not None:
-        return stack, requests
-    if not stack.classes:
-        tail = (1 - (asked.coverage or 0)) / 2
-        settings = {"quantile": f"{tail:.12g},{1 - tail:.12g}", **stack.spec.settings}
-        stack = Stack(replace(stack.spec, kind=Problem.QUANTILE, settings=settings))
-    elif stack.problem in TWO_CLASS:
-        stack = Stack(replace(stack.spec, kind=Problem.PROBABILITY))
-    elif not learner.abilities.gives_probabilities:
-        grid = _PROBE_GRID[len(stack.classes) <= FEW_CLASSES]
-        return stack, seeded(stage("oaa") + stage("probe", grid=grid), seed)
-    return stack, None
+def _stages_with_fine_scores(
+    stack: Stack, learner: Learner[Any, Any], seed: int
+) -> Sequence[StageRequest] | None:
+    """Return stages for many classes, if the default ones would give only votes."""
+    if stack.problem is not Problem.MULTICLASS or learner.abilities.gives_probabilities:
+        return None
+    grid = _FINE_GRID if len(stack.classes) <= FEW_CLASSES else _COARSE_GRID
+    return seeded(stage("oaa") + stage("probe", grid=grid), seed)
 
 
 def _set_aside(

@@ -1,6 +1,6 @@
 """The `audit` verb measures each subproblem's regret, and the bound that those give."""
 
-from reductions_cli.datasets.base import Dataset
+from reductions_cli.datasets.base import Input
 from reductions_cli.datasets.model_input import ExampleReader
 from reductions_cli.errors import DataError
 from reductions_cli.evaluation.audit import Audit, audit
@@ -8,7 +8,7 @@ from reductions_cli.prediction.predictor import Predictor
 from reductions_cli.tasks.registry import task_of
 
 
-def audit_model(predictor: Predictor, dataset: Dataset) -> Audit:
+def audit_model(predictor: Predictor, dataset: Input) -> Audit:
     """The guarantee is about the task's own rule, whatever the model answers with."""
     stack = predictor.model.stack
     predictor = predictor.with_rule(task_of(stack).rule())

@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from reductions_cli.datasets.base import Dataset
+from reductions_cli.datasets.base import Input
 from reductions_cli.datasets.model_input import ExampleReader
 from reductions_cli.decisions.promise import Promise
 from reductions_cli.decisions.promised import promised_rule
@@ -13,12 +13,12 @@ from reductions_cli.prediction.predictor import Predictor
 from reductions_cli.prediction.rules import unpromised_rule
 
 
-def calibrate_model(predictor: Predictor, dataset: Dataset, asked: Promise | None) -> TrainedModel:
+def calibrate_model(predictor: Predictor, dataset: Input, asked: Promise | None) -> TrainedModel:
     """With no promise `asked` for, the model's own is renewed."""
     model = predictor.model
     if not (asked := asked or model.promise):
         raise UsageError("the model has no promise to renew. Give --coverage or --max-error.")
-    asked = replace(asked, in_time=bool(model.featurizer and model.featurizer.schema.time))
+    asked = replace(asked, in_time=bool(model.featurizer and model.featurizer.schema.columns.time))
     predictor = predictor.with_rule(promised_rule(unpromised_rule(model), asked))
     reader = ExampleReader.of(predictor, dataset, labelled=True)
     return calibrated(predictor, asked, reader.read(predictor.row_limits(True)[1]), dataset.name)

@@ -6,17 +6,23 @@ from reductions_cli.decisions.classes import LeastExpectedCost
 from reductions_cli.errors import DataError, UsageError, listing, printable, show
 from reductions_cli.learners.catalog import BUILT_IN
 from reductions_cli.model.trained import TrainedModel
+from reductions_cli.prediction.rules import rule_of
 from reductions_cli.tasks.registry import task_of
 
 
-def cost_rule(path: str, model: TrainedModel) -> DecisionRule:
+def rule_under(cost_matrix: str | None, model: TrainedModel) -> DecisionRule:
+    """Return the rule that the cost matrix in that file makes, or with none the model's own."""
+    return rule_of(model) if cost_matrix is None else _cost_rule(cost_matrix, model)
+
+
+def _cost_rule(path: str, model: TrainedModel) -> DecisionRule:
     """The rule that a cost matrix makes. Its choices need not be the model's classes.
 
     Names are matched as `convert` matches them, and keep the model's spelling.
     """
     from reductions_cli.features.cells import label_key
     from reductions_cli.features.escapes import escape_label
-    from reductions_cli.formats.cost_matrix import read_cost_matrix
+    from reductions_cli.tables.cost_matrix import read_cost_matrix
 
     stack = model.stack
     own = task_of(model.stack).rule()

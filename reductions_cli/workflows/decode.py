@@ -7,12 +7,12 @@ import numpy as np
 
 from reductions_cli.decisions.base import DecisionRule, Predictions
 from reductions_cli.errors import DataError, UsageError, count, listing, printable
-from reductions_cli.formats.split_folder import TEST, read_examples, read_plan
 from reductions_cli.learners.external.output import BadPredictions, read_predictions
 from reductions_cli.limits import Limits
 from reductions_cli.model.trained import about_leaf
 from reductions_cli.tasks.registry import task_of
 from reductions_cli.workflows.split import SUFFIXES
+from reductions_cli.workflows.split_folder import TEST, read_examples, read_plan
 
 
 def decode_folder(

@@ -1,10 +1,10 @@
 """Evaluating, auditing and explaining a model on a dataset."""
 
-from collections import deque
 from dataclasses import replace
 
-from reductions_cli.datasets.base import Dataset
-from reductions_cli.datasets.opening import check_experiment, model_dataset
+from reductions_cli.datasets.base import Input
+from reductions_cli.datasets.experiment_checks import check_experiment
+from reductions_cli.datasets.opening import open_for_model
 from reductions_cli.datasets.stream_input import looks_reduced
 from reductions_cli.decisions.best_arm import BestArm
 from reductions_cli.decisions.promised import PromisedRule
@@ -27,13 +27,13 @@ from reductions_cli.workflows.propensities import lacks_propensities, with_prope
 
 def evaluate_model(
     predictor: Predictor,
-    dataset: Dataset,
+    dataset: Input,
     top: int | None,
     estimate_propensities: bool,
     against: Predictor | None = None,
 ) -> Evaluation:
     if against and isinstance(dataset, Source):
-        deque(dataset.blocks(last=False), 0)  # so that a pipe can be read by both
+        dataset.files.spool()  # so that a pipe can be read by both
     if against:
         _check_same_label(predictor.model, against.model)
     labelled, kept = _labelled(predictor, dataset, estimate_propensities, is_rival=False)
@@ -71,11 +71,12 @@ def _label_definition(model: TrainedModel) -> object:
         return None
     schema = model.featurizer.schema
     columns = sorted(schema.named("label", "cost", "amount", "action-cost", "propensity"))
-    return columns, schema.positive, schema.cost_matrix, schema.action_cost, schema.propensity
+    labels = schema.labels
+    return columns, labels.positive, labels.cost_matrix, labels.action_cost, labels.propensity
 
 
 def _labelled(
-    predictor: Predictor, dataset: Dataset, estimate_propensities: bool, is_rival: bool
+    predictor: Predictor, dataset: Input, estimate_propensities: bool, is_rival: bool
 ) -> tuple[LabelledPredictions, PromiseKept | None]:
     """Return a model's predictions. Under a guarantee they are its own, as if it had none.
 
@@ -96,7 +97,7 @@ def _labelled(
     experiment = rule if isinstance(rule, BestArm) else None
     data = None
     if not looks_reduced(dataset):  # the reader refuses those
-        dataset = model_dataset(dataset, rule.stack, predictor.model.featurizer, labelled=True)
+        dataset = open_for_model(dataset, rule.stack, predictor.model.featurizer, labelled=True)
         if predictor.model.estimates_propensities:
             estimate_propensities |= bool(experiment) or lacks_propensities(dataset)
         if estimate_propensities:

@@ -11,14 +11,12 @@ from reductions_cli.data.design_features import split_design
 from reductions_cli.data.examples import Examples
 from reductions_cli.data.labels import UNSEEN, Labels
 from reductions_cli.data.vocabulary import Vocabulary
-from reductions_cli.datasets.base import Dataset
 from reductions_cli.datasets.class_lookups import KnownClasses, ModelClasses
 from reductions_cli.datasets.label_codecs.base import LabelCodec
 from reductions_cli.datasets.label_codecs.registry import codec_of
 from reductions_cli.datasets.label_options import LabelOptions
-from reductions_cli.datasets.label_statistics import LabelledBatches
-from reductions_cli.datasets.opening import training_dataset
-from reductions_cli.datasets.problem import infer_task
+from reductions_cli.datasets.opening import open_for_training
+from reductions_cli.datasets.problem import resolve_problem
 from reductions_cli.decisions.best_arm import BestArm
 from reductions_cli.errors import BadLine, DataError, count, listing, show
 from reductions_cli.evaluation.cost_model import with_doubly_robust
@@ -28,6 +26,8 @@ from reductions_cli.formats.predictions.codecs import AnswerCodec, answer_codec
 from reductions_cli.formats.predictions.tags import plain_tags
 from reductions_cli.formats.source import Source
 from reductions_cli.prediction.row_record import RowRecord
+from reductions_cli.reductions.stack import Stack
+from reductions_cli.tasks.registry import task_of
 from reductions_cli.text.numbers import NUMBER
 from reductions_cli.training.trainer import Training
 from reductions_cli.workflows.evaluated_log import read_if_log
@@ -36,28 +36,26 @@ from reductions_cli.workflows.propensities import with_propensities
 
 def read_predictions_file(
     predictions: Source,
-    dataset: Dataset,
+    source: Source,
     options: LabelOptions,
     estimate_propensities: bool = False,
 ) -> LabelledPredictions:
     """Expects a line for every example, labelled or not, as `predict` writes."""
-    if (
-        options.task is None
-        and isinstance(dataset, Source)
-        and "amount" in dict(dataset.table.roles)
-    ):
-        # The answers are decisions, whether or not their maker knew the amounts.
-        dataset.table = replace(dataset.table, amount_known=False)
+    if options.task is None and "amount" in dict(source.table.roles):
+        # The predictions are decisions, whether or not their maker knew the amounts.
+        source = replace(source, table=replace(source.table, amount_known=False))
     options = replace(options, estimates_propensities=estimate_propensities)
-    dataset, options = training_dataset(dataset, options)
+    dataset = open_for_training(source, options)
     how = Training()
-    dataset = with_propensities(dataset, how) if estimate_propensities else dataset
-    task = infer_task(LabelledBatches(dataset), options, None)
-    codec = codec_of(task.stack)
+    if estimate_propensities:
+        dataset = with_propensities(dataset, how)
+    spec, dataset = resolve_problem(dataset, options)
+    task = task_of(Stack(spec))
+    codec = codec_of(task.stack.spec)
     answers = answer_codec(task.rule())
     data = read_if_log(dataset, answers.rule, how)
-    known = KnownClasses(task.stack)
-    lookup = _PredictedClasses(task.stack)
+    known = KnownClasses(spec)
+    lookup = _PredictedClasses(spec)
     lines = _lines(predictions, answers)
     remedy = (
         f"{predictions.name} must have one line for each example of {dataset.name}, in order, "
@@ -73,10 +71,10 @@ def read_predictions_file(
     vocabulary = Vocabulary()
     files = FileCounter()
     for every in dataset.batches(last=True):
-        batch, labels = codec.read(codec.labelled(every), known, dataset)
+        batch, labels = codec.read(codec.labelled(every), known, dataset.bad_lines)
         parts.append(labels)
         if batch:
-            matrix, design = split_design(dataset.matrix(batch, vocabulary), vocabulary)
+            matrix, design = split_design(batch.matrix(vocabulary, dataset.bad_lines), vocabulary)
             design = replace(design, files=files.of(batch))
             record.add(Examples(matrix, labels.row, labels, members=batch.members, design=design))
         targets = dict(zip(batch.numbers, labels.target, strict=True))
@@ -114,7 +112,7 @@ def read_predictions_file(
 
 
 def _lines(source: Source, answers: AnswerCodec) -> Iterator[tuple[str, bytes]]:
-    for block in source.blocks(last=True):
+    for block in source.files.blocks(last=True):
         for number, line in enumerate(block.lines(), block.first_line):
             if answers.split(line):
                 yield f"{block.name}:{number}", line
@@ -146,6 +144,6 @@ class _PredictedClasses(ModelClasses):
             remedy = "Spell it as the examples do, or list every class with --classes"
             if len(self.indexes) == 2 and NUMBER.fullmatch(as_bytes(name)):
                 remedy = "If it is a probability, give --task probability"
-            classes = listing(self._stack.spec.as_written(self.indexes))
+            classes = listing(self._spec.as_written(self.indexes))
             raise BadLine(f"{show(name)} is not among the classes ({classes}). {remedy}.")
         return index

@@ -4,14 +4,13 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from reductions_cli import log
-from reductions_cli.data.spans import taken
 from reductions_cli.datasets.base import Dataset
 from reductions_cli.datasets.label_codecs.registry import CODECS
 from reductions_cli.datasets.label_statistics import LabelledBatches
 from reductions_cli.datasets.labelled_input import LabelledBatch, LabelledInput
 from reductions_cli.datasets.model_labels import ModelLabels
 from reductions_cli.decisions.base import DecisionRule
-from reductions_cli.formats.vw.labels import is_logged
+from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.stack import Stack
 from reductions_cli.training.trainer import Training
 from reductions_cli.training.training_set import TrainingSet
@@ -41,7 +40,7 @@ def read_if_log(dataset: Dataset, rule: DecisionRule, how: Training) -> Training
     batches = LabelledBatches(dataset, CODECS[rule.problem]).read(last=False)
     if not (rule.chooses_action and (first := next(batches, None))):
         return None
-    if not any(map(is_logged, taken(first.labels, range(min(len(first), 1000))))):
+    if first.label_kind() is not Problem.BANDIT:
         return None
     if len(rule.stack.classes) > _MOST_ACTIONS:
         log.info(f"there is no doubly robust estimate for over {_MOST_ACTIONS} actions.")

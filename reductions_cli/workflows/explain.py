@@ -1,6 +1,6 @@
 """The `explain` verb measures each column's feature importance."""
 
-from reductions_cli.datasets.base import Dataset
+from reductions_cli.datasets.base import Input
 from reductions_cli.datasets.model_input import ExampleReader
 from reductions_cli.decisions.promised import PromisedRule
 from reductions_cli.evaluation.importance import Explanation, explain
@@ -8,9 +8,7 @@ from reductions_cli.prediction.predictor import Predictor
 from reductions_cli.reductions.base import SEED
 
 
-def explain_model(
-    predictor: Predictor, dataset: Dataset, rows: int | None, seed: int
-) -> Explanation:
+def explain_model(predictor: Predictor, dataset: Input, rows: int | None, seed: int) -> Explanation:
     if isinstance(predictor.rule, PromisedRule):
         predictor = predictor.with_rule(predictor.rule.own)
     reader = ExampleReader.of(predictor, dataset, labelled=True)

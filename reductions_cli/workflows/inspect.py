@@ -12,9 +12,9 @@ from reductions_cli.datasets.label_codecs.registry import codec_of
 from reductions_cli.datasets.label_options import LabelOptions
 from reductions_cli.datasets.label_statistics import NoLabels
 from reductions_cli.datasets.labelled_input import LabelledInput
-from reductions_cli.datasets.opening import training_dataset
+from reductions_cli.datasets.opening import open_for_training
 from reductions_cli.datasets.plain_input import open_examples
-from reductions_cli.datasets.stream_input import StreamExamples
+from reductions_cli.datasets.stream_input import StreamExamples, looks_reduced
 from reductions_cli.features.featurizer import Featurizer
 from reductions_cli.formats.batch import Batch
 from reductions_cli.formats.model_file import load_model, may_be_model
@@ -41,7 +41,7 @@ def _about_columns(featurizer: Featurizer | None) -> Report:
         return {}
     return {
         "columns": [
-            {"column": name, "type": kind} for name, kind in featurizer.schema.columns.items()
+            {"column": name, "type": kind} for name, kind in featurizer.schema.columns.types.items()
         ]
     }
 
@@ -66,20 +66,20 @@ def _inspect_model(model: TrainedModel) -> Report:
 
 
 def inspect_source(source: Source, options: LabelOptions, progress: Progress) -> Report:
-    if len(source.paths) == 1 and may_be_model(source.paths[0]):
-        return _inspect_model(load_model(source.paths[0], source.limits))
-    return inspect_dataset(*training_dataset(source, options, needs_label=False), progress)
-
-
-def inspect_dataset(dataset: Dataset, options: LabelOptions, progress: Progress) -> Report:
+    if len(source.files.paths) == 1 and may_be_model(source.files.paths[0]):
+        return _inspect_model(load_model(source.files.paths[0], source.limits))
     progress.begin("reading")
+    given = (
+        source if looks_reduced(source) else open_for_training(source, options, needs_label=False)
+    )
     try:
-        examples = open_examples(dataset, options)
+        examples = open_examples(given, options)
     except NoLabels:
+        dataset = open_for_training(given, options)
         return _inspect_unlabelled(dataset) | _about_columns(dataset.featurizer)
     if isinstance(examples, StreamExamples):
         return _inspect_stream(examples, progress)
-    return _inspect_data(examples, progress) | _about_columns(dataset.featurizer)
+    return _inspect_data(examples, progress) | _about_columns(examples.featurizer)
 
 
 class _Features:
@@ -89,7 +89,7 @@ class _Features:
         self.rows = self._entries = 0
 
     def add(self, batch: Batch) -> None:
-        self._entries += len(self._dataset.matrix(batch, self._vocabulary).values)
+        self._entries += len(batch.matrix(self._vocabulary, self._dataset.bad_lines).values)
         self.rows += len(batch)
 
     def report(self) -> Report:
@@ -105,14 +105,14 @@ def _inspect_unlabelled(dataset: Dataset) -> Report:
     features = _Features(dataset)
     for batch in dataset.batches(last=True):
         features.add(batch)
-    dataset.report_skipped()
+    dataset.bad_lines.report()
     return {"kind": "data", "problem": "unlabelled", "examples": features.rows, **features.report()}
 
 
 def _inspect_data(examples: LabelledInput, progress: Progress) -> Report:
     stack = examples.stack
     features = _Features(examples.dataset)
-    codec = codec_of(stack)
+    codec = codec_of(stack.spec)
     totals = np.zeros((1, len(stack.classes)))
     total = 0.0
     heaviest = 0.0
@@ -120,10 +120,10 @@ def _inspect_data(examples: LabelledInput, progress: Progress) -> Report:
     lists = 0
     for batch, labels in examples.batches(last=True):
         features.add(batch)
-        progress.advance(len(batch.features))
+        progress.advance(len(batch))
         total += float(labels.weight.sum())
         heaviest = float(labels.weight.max(initial=heaviest))
-        weightless += len(batch.features) - len(labels)
+        weightless += len(batch) - len(labels)
         lists += 0 if batch.members is None else len(Lists.of_members(batch.members))
         totals = totals + codec.class_totals(labels)
     report: Report = {"kind": "data", "problem": str(stack.problem), "examples": features.rows}

@@ -8,7 +8,7 @@ import numpy as np
 from reductions_cli import log
 from reductions_cli.data.labels import Labels
 from reductions_cli.data.spans import lengths_of
-from reductions_cli.datasets.base import Dataset
+from reductions_cli.datasets.base import Input
 from reductions_cli.datasets.label_options import LabelOptions
 from reductions_cli.datasets.made_rows import MadeExamples
 from reductions_cli.datasets.plain_input import open_examples
@@ -26,7 +26,7 @@ _BYTES_PER_WRITE = 4 << 20
 
 
 def reduce_lines(
-    dataset: Dataset, options: LabelOptions, requests: Sequence[StageRequest]
+    dataset: Input, options: LabelOptions, requests: Sequence[StageRequest]
 ) -> Iterator[bytes]:
     examples = open_examples(
         dataset, options, requests[0].name, single_pass=_needs_no_first_pass(requests[0])
@@ -79,6 +79,6 @@ def _needs_no_first_pass(request: StageRequest) -> bool:
 
 
 def _in_pieces(writer: StreamWriter, labels: Labels, batch: Batch) -> Iterator[bytes]:
-    step = max(1, _BYTES_PER_WRITE // (int(lengths_of(batch.features).max()) + 32))
+    step = max(1, _BYTES_PER_WRITE // (int(lengths_of(batch.feature_texts()).max()) + 32))
     for first in range(0, len(labels), step):
-        yield writer.text(labels.take(slice(first, first + step)), batch.features)
+        yield writer.text(labels.take(slice(first, first + step)), batch.feature_texts())

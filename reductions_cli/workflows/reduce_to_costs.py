@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from reductions_cli.data.classes import as_bytes
-from reductions_cli.datasets.base import Dataset
+from reductions_cli.datasets.base import Input
 from reductions_cli.datasets.label_options import LabelOptions
 from reductions_cli.datasets.plain_input import open_examples
 from reductions_cli.formats.stream_header import schema_line
@@ -16,7 +16,7 @@ from reductions_cli.training.trainer import Training
 
 
 def cost_lines(
-    dataset: Dataset,
+    dataset: Input,
     options: LabelOptions,
     request: StageRequest,
     learner: Learner[Any, Any],
@@ -36,6 +36,6 @@ def cost_lines(
         for index, row in zip(labels.index.tolist(), rows, strict=True):
             words = [b"%s:%r" % pair for pair in zip(names, row, strict=True)]
             words += [b"'" + batch.tags[index]] * bool(batch.tags[index])
-            lines.append(b"%s |%s\n" % (b" ".join(words), batch.features[index]))
+            lines.append(b"%s |%s\n" % (b" ".join(words), batch.feature_texts()[index]))
         done += len(labels)
         yield b"".join(lines)

@@ -9,22 +9,13 @@ from pathlib import Path
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.data.scaling import FeatureSpace
 from reductions_cli.data.vocabulary import Vocabulary
-from reductions_cli.datasets.base import Dataset
+from reductions_cli.datasets.base import Input
 from reductions_cli.datasets.label_options import LabelOptions
 from reductions_cli.datasets.model_input import ExampleReader
 from reductions_cli.datasets.stack_words import parse_stack
 from reductions_cli.datasets.training_input import open_training
 from reductions_cli.errors import DataError, UsageError, printable
 from reductions_cli.features.featurizer import Featurizer
-from reductions_cli.formats.split_folder import (
-    EXAMPLES,
-    NAMES,
-    PLAN,
-    TEST,
-    SplitPlan,
-    examples_text,
-    file_stem,
-)
 from reductions_cli.learners.base import FeatureTable
 from reductions_cli.learners.catalog import find_learner
 from reductions_cli.learners.external.example_files import FormattedTable
@@ -37,13 +28,22 @@ from reductions_cli.system.files import scratch_folder
 from reductions_cli.tasks.registry import task_of
 from reductions_cli.training.plan import plan_subproblems
 from reductions_cli.training.subproblems import as_subproblem, constant_answer
+from reductions_cli.workflows.split_folder import (
+    EXAMPLES,
+    NAMES,
+    PLAN,
+    TEST,
+    SplitPlan,
+    examples_text,
+    file_stem,
+)
 
 SUFFIXES = ("weights", *(kind.suffix for kind in FORMATS.values()))
 
 
 def split(
-    dataset: Dataset,
-    test: Dataset,
+    dataset: Input,
+    test: Input,
     options: LabelOptions,
     stack_words: str | None,
     learner: ExternalLearner,
@@ -104,7 +104,7 @@ def split(
 
 
 def _write_test(
-    test: Dataset,
+    test: Input,
     stack: Stack,
     featurizer: Featurizer | None,
     space: FeatureSpace,

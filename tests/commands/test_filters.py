@@ -101,7 +101,7 @@ def test_output_does_not_depend_on_chunks(problem, stages, monkeypatch):
 
     def stream():
         requests = [StageRequest(*stage) for stage in stages]
-        return b"".join(reduce_lines(Source(["train.vw"]), LabelOptions(), requests))
+        return b"".join(reduce_lines(Source.of(["train.vw"]), LabelOptions(), requests))
 
     whole = stream()
     monkeypatch.setattr(opening, "CHUNK_BYTES", 37)

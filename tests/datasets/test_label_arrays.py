@@ -41,7 +41,7 @@ def test_typed_labels_agree_with_their_text(task, roles, monkeypatch):
         for at in range(60)
     )
     Path("t.csv").write_text("kind,w,u,v,gappy,p,topics,q,first\n" + "".join(rows))
-    source = Source(["t.csv"], table=TableOptions.of(roles))
+    source = Source.of(["t.csv"], table=TableOptions.of(roles))
     given = open_examples(source, LabelOptions(task and Problem(task)))
     codec, lookup = codec_of(given.stack), KnownClasses(given.stack)
     batch = codec.labelled(next(given.dataset.batches(last=False)))

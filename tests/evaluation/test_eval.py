@@ -24,7 +24,7 @@ def scored(examples, predictions, **reading):
     Path("x.vw").write_text(examples)
     Path("p.txt").write_bytes(predictions.encode())
     return evaluate(
-        read_predictions_file(Source(["p.txt"]), Source(["x.vw"]), LabelOptions(**reading))
+        read_predictions_file(Source.of(["p.txt"]), Source.of(["x.vw"]), LabelOptions(**reading))
     )
 
 

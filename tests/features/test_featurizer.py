@@ -50,7 +50,7 @@ def random_rows(rng, size):
 
 
 def fitted(rows):
-    TableDataset(Source([rows]), "csv", schema := Schema(featurize=True))
+    TableDataset(Source.of([rows]), "csv", schema := Schema(featurize=True))
     return Featurizer(schema)
 
 
@@ -71,7 +71,7 @@ def featurizer():
 def test_each_column_gets_its_type(featurizer):
     kinds = "number number number category category category date date date date date"
     assert (
-        " ".join(featurizer.schema.columns.values())
+        " ".join(featurizer.schema.columns.types.values())
         == f"{kinds} duration number items words vector"
     )
 

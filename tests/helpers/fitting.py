@@ -12,7 +12,7 @@ from reductions_cli.formats.source import Source
 
 def write(name, lines):
     Path(name).write_text("".join(f"{line}\n" for line in lines))
-    return Source([name])
+    return Source.of([name])
 
 
 def features(point):

@@ -61,7 +61,7 @@ def test_a_trend_or_a_lasting_change_is_not_taken_for_a_season(last, level):
     model = reductions_cli.train(dated("2016-01-01", last, 1500, level), label="y", task="mean")
     end = pd.DatetimeIndex([last])
     later = dated(*(end[0] + pd.Timedelta(days=n) for n in (60, 90)), 100, level)
-    assert not model.predictor().model.featurizer.schema.seasons
+    assert not model.predictor().model.featurizer.schema.profile.seasons
     assert model.predict(later).mean() == pytest.approx(level(end)[0], abs=7)
 
 
@@ -202,5 +202,5 @@ def test_a_summary_holds_no_rare_value():
     rows.assign(y=rows.x > 0).to_csv("t.csv", index=False)
     sh("reductions convert t.csv --label y --featurize --save-schema s.yaml")
     schema = load_schema("s.yaml")
-    assert list(schema.shares["town"]) == ["leeds"] and "debt" not in schema.centres
-    assert not {*schema.quantiles["x"], *schema.centres["x"]} & set(rows.x)
+    assert list(schema.profile.shares["town"]) == ["leeds"] and "debt" not in schema.profile.centres
+    assert not {*schema.profile.quantiles["x"], *schema.profile.centres["x"]} & set(rows.x)

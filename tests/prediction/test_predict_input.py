@@ -23,7 +23,7 @@ TEST = FORMATS / "examples" / "v1.test.vw"
 def source_of(text):
     log.start_run()
     Path("f").write_text(text)
-    return Source(["f"])
+    return Source.of(["f"])
 
 
 @pytest.mark.parametrize(
@@ -74,7 +74,7 @@ def test_classes_that_look_like_amounts_get_a_warning(copies, warns, capsys):
 @pytest.mark.parametrize("classes", ["1000000000", "0..1000000000", "9" * 30])
 def test_too_many_classes_are_refused_before_any_input_is_read(classes):
     with pytest.raises(UsageError, match="over 10,000"):
-        open_examples(Source(["absent"]), LabelOptions(classes=classes))
+        open_examples(Source.of(["absent"]), LabelOptions(classes=classes))
 
 
 @pytest.mark.parametrize(

@@ -29,7 +29,7 @@ from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.stack import Stack
 from reductions_cli.tasks.registry import task_of
 from reductions_cli.training.plan import default_stages
-from reductions_cli.workflows.cost_matrix_rule import cost_rule
+from reductions_cli.workflows.cost_matrix_rule import rule_under
 
 
 def test_weighted_all_pairs_shares_each_rise_in_cost_among_the_classes_below_it():
@@ -149,7 +149,7 @@ def test_a_cost_matrix_that_cannot_be_used_is_refused(stage, matrix, error, mess
     Path("costs.csv").write_text(matrix)
     stack = build(Problem.MULTICLASS, None, 3, ("oaa", stage))
     with pytest.raises(error, match=message.replace("'", ".")):
-        cost_rule(
+        rule_under(
             "costs.csv", TrainedModel(stack, None, LearnerRecord("vw", preset=True), {}, {}, 0)
         )
 
@@ -169,11 +169,11 @@ def test_a_cost_matrix_that_cannot_be_used_is_refused(stage, matrix, error, mess
 def test_a_bad_line_of_a_log_is_named(label, message):
     Path("log.vw").write_text(f"1:0:0.5 |f a\n2:1:0.5 |f b\n{label} |f a\n")
     with pytest.raises(DataError, match=f"log.vw:3: .*{message}"):
-        open_examples(Source(["log.vw"]), LabelOptions(), None)
+        open_examples(Source.of(["log.vw"]), LabelOptions(), None)
 
 
 def test_one_action_does_not_bind_a_policy_until_a_list_is_seen():
-    reader = ModelLabels(Source([]), task(Problem.BANDIT, ["1", "2", "3"]).rule(), None)
+    reader = ModelLabels(Source.of([]), task(Problem.BANDIT, ["1", "2", "3"]).rule(), None)
     allowed = [reader._allowed(label) for label in (b"", b"2:1:0.5", b"2", b"1 3", b"2:0 3:1")]
     assert allowed == [[1, 1, 1], [1, 1, 1], [1, 1, 1], [1, 0, 1], [0, 1, 1]]
 
@@ -207,7 +207,7 @@ def test_gains_on_a_log_ignore_a_shift_in_costs_and_an_action_that_was_never_tak
 def test_a_two_class_model_is_judged_on_a_log():
     Path("log.vw").write_text("yes:3:0.5 |f a\n")
     reader = ExampleReader(
-        Source(["log.vw"]),
+        Source.of(["log.vw"]),
         task(Problem.BINARY, ["no", "yes"]).rule(),
         None,
         Vocabulary([], grows=False),

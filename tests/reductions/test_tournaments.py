@@ -25,7 +25,7 @@ TREE = ("filter-tree", {})
 
 
 def predicted(predictor, labelled=False, all_scores=False):
-    return ExampleReader.of(predictor, Source(["test.vw"]), labelled).predictions(
+    return ExampleReader.of(predictor, Source.of(["test.vw"]), labelled).predictions(
         predictor, all_scores
     )
 
@@ -115,7 +115,7 @@ def test_with_1000_classes_an_example_meets_ten_classifiers_and_like_classes_sit
         Path(name).write_text("".join(f"{c} |f {w}\n" for c, w in zip(classes, words, strict=True)))
     learner = Counting("linear", ("penalty=0.01",))
     model = train(
-        open_examples(Source(["train.vw"]), LabelOptions()),
+        open_examples(Source.of(["train.vw"]), LabelOptions()),
         [StageRequest(*TREE)],
         learner,
         Training(),
@@ -134,7 +134,7 @@ def test_a_trained_tree_answers_the_same_with_and_without_its_scores(below):
     requests = [StageRequest(name, settings) for name in ("filter-tree", *below)]
     learner = DefaultLearner("linear")
     model = train(
-        open_examples(Source(["train.vw"]), LabelOptions()), requests, learner, Training()
+        open_examples(Source.of(["train.vw"]), LabelOptions()), requests, learner, Training()
     )
     routed, full = (
         next(predicted(Predictor(model, learner), True, all_scores)) for all_scores in (False, True)

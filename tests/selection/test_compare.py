@@ -71,7 +71,7 @@ def test_each_example_is_held_out_once_and_never_trained_on_then():
     Path("x.vw").write_text("|f unlabelled\n" + "".join(f"{n % 2} |f x:{n}\n" for n in range(10)))
     lines = list(range(2, 12))
     held = []
-    for fold in split_into_folds(Source(["x.vw"]), 3, 0):
+    for fold in split_into_folds(Source.of(["x.vw"]), 3, 0):
         train, test = (
             [number for batch in dataset.batches(last=True) for number in batch.numbers]
             for dataset in (fold.train, fold.test)

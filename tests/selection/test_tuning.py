@@ -35,13 +35,15 @@ LINEAR = partial(find_learner, "default:linear")
 def tuned(make=LINEAR, requests=None, args=(), budget=None, task=None):
     tuning = Tuning(requests, args, make, budget)
     return tune_and_train(
-        open_training(Source(["train.vw"]), LabelOptions(task), requests), tuning, Training()
+        open_training(Source.of(["train.vw"]), LabelOptions(task), requests), tuning, Training()
     )
 
 
 def loss_on(name, model):
     return (
-        predict_labelled(Predictor(model, find_learner("default")), Source([name])).losses().mean()
+        predict_labelled(Predictor(model, find_learner("default")), Source.of([name]))
+        .losses()
+        .mean()
     )
 
 
@@ -52,7 +54,7 @@ def write_points(name, label, height=300, seed=0):
 
 def test_folds_are_apart_in_proportion_and_cover_the_examples():
     Path("train.vw").write_text("".join(f"{c} |f a\n" for c in "a" * 70 + "b" * 20 + "c" * 10))
-    examples = open_examples(Source(["train.vw"]), LabelOptions())
+    examples = open_examples(Source.of(["train.vw"]), LabelOptions())
     data = TrainingSet(examples, Progress())
     validation = Validation(examples.stack, data, Training(), 1)
     folds = [validation.fold(number, validation.training) for number in range(validation.folds)]

@@ -79,7 +79,7 @@ def test_a_model_knows_its_categories_in_utf8_and_in_a_row_too_short_to_detect()
 def test_a_released_model_reads_the_code_page_that_it_was_trained_with():
     path = FORMATS / "examples/v4.table.model"
     assert b"code-page" not in zipfile.ZipFile(path).read("manifest.yaml")
-    assert load_model(str(path)).featurizer.schema.code_page == "cp1252"
+    assert load_model(str(path)).featurizer.schema.notation.code_page == "cp1252"
 
 
 def test_a_long_cell_is_read_whatever_limit_the_caller_gave_to_csv():

@@ -144,10 +144,10 @@ def test_blocks_that_the_spool_has_no_room_for_are_parsed_again(fast, monkeypatc
 def test_features_numbered_from_their_parts_are_those_of_the_named_matrix(seed, fast):
     fast()
     Path("t.csv").write_bytes(random_table(random.Random(seed)))
-    source = Source(["t.csv"], skip_bad_lines=True, table=TableOptions([("label", "y")]))
+    source = Source.of(["t.csv"], skip_bad_lines=True, table=TableOptions([("label", "y")]))
     dataset, vocabulary = TableDataset(source, "csv", Schema(featurize=True)), Vocabulary()
     for batch in dataset.batches(last=True):
-        matrix, named = dataset.matrix(batch, vocabulary), batch.features.named
+        matrix, named = batch.matrix(vocabulary, dataset.bad_lines), batch.features.named
 
         def entries(names, matrix):
             named_columns = [names[column] for column in matrix.columns]
@@ -213,7 +213,7 @@ def test_amounts_as_labels_and_long_cells_are_read_alike_by_both_readers(fast):
     Path("t.csv").write_text("y,x\n" + "".join(rows))
 
     def read():
-        source = Source(["t.csv"], skip_bad_lines=True, table=TableOptions([("label", "y")]))
+        source = Source.of(["t.csv"], skip_bad_lines=True, table=TableOptions([("label", "y")]))
         batches = TableDataset(source, "csv", Schema(label_form="amount")).batches(last=True)
         return [row for b in batches for row in zip(b.numbers, b.labels, b.features, strict=True)]
 

@@ -46,7 +46,7 @@ def write(form, count=300):
 
 
 def read(name):
-    examples = open_examples(Source([name]), LabelOptions())
+    examples = open_examples(Source.of([name]), LabelOptions())
     return examples.stack.problem, list(examples.batches(last=True))
 
 

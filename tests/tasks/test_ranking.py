@@ -138,7 +138,7 @@ def test_sorting_by_wins_at_most_doubles_the_pairs_regret():
 def test_lists_stay_whole_in_early_stopping_tuning_and_compare():
     write()
     sh("sed p train.vw > twice.vw")
-    source, options = Source(["twice.vw"]), LabelOptions(Problem.RANKING)
+    source, options = Source.of(["twice.vw"]), LabelOptions(Problem.RANKING)
     examples = open_examples(source, options)
     data = TrainingSet(examples, Progress())
     validation = Validation(examples.stack, data, Training(), 1)

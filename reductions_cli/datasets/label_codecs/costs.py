@@ -1,31 +1,32 @@
-"""The codecs of a cost for each class, and of a log's action, cost and propensity."""
+"""These codecs read a cost for each class, and a bandit log's action, cost and propensity."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from functools import partial
 
 import numpy as np
 
-from reductions_cli.arrays import Bools, Floats
+from reductions_cli.arrays import Bools, Floats, Ints
 from reductions_cli.data.classes import ClassLookup, class_key
 from reductions_cli.data.labels import UNSEEN, Labels
-from reductions_cli.data.spans import Unusual
-from reductions_cli.datasets.base import Dataset
 from reductions_cli.datasets.label_codecs.base import LabelCodec
-from reductions_cli.errors import BadLine, listing, show
-from reductions_cli.formats.batch import Batch
-from reductions_cli.formats.label_arrays import LabelArrays
+from reductions_cli.errors import BadLine, DataError, listing, show
+from reductions_cli.formats.bad_lines import BadLines
+from reductions_cli.formats.batch import ArrayBatch, TextBatch
+from reductions_cli.formats.label_arrays import Form, LabelArrays
 from reductions_cli.formats.vw.labels import (
     LEAST_PROPENSITY,
     MOST_PROPENSITY,
+    NO_PROBABILITIES,
+    bad_propensity,
     has_costs,
     parse_class,
     parse_costs,
     parse_logged,
-    read_each,
 )
 
 
 def check_some_known(indexes: Iterable[int], classes: Sequence[str]) -> None:
+    """Raise BadLine if an example allows only classes that the model does not know."""
     if set(indexes) == {UNSEEN}:
         raise BadLine(
             f"this example allows none of the model's classes ({listing(classes)}). "
@@ -33,81 +34,135 @@ def check_some_known(indexes: Iterable[int], classes: Sequence[str]) -> None:
         )
 
 
+def cost_patterns(labels: LabelArrays) -> Iterator[tuple[Ints, Ints]]:
+    """Yield each set of columns that some rows have costs in, with those rows, in the order met."""
+    has_cost = ~np.isnan(labels.targets) & labels.known[:, None]
+    if has_cost.all():
+        yield np.arange(has_cost.shape[1]), np.arange(len(has_cost))
+        return
+    patterns, firsts, of_row = np.unique(has_cost, axis=0, return_index=True, return_inverse=True)
+    rows = np.split(np.argsort(of_row, kind="stable"), np.cumsum(np.bincount(of_row))[:-1])
+    for pattern in np.argsort(firsts).tolist():
+        yield np.flatnonzero(patterns[pattern]), rows[pattern]
+
+
 class CostCodec(LabelCodec):
-    form = "costs"
+    """Reads a row of costs, with NaN for a class that is not allowed."""
+
     restricts_choices = True
 
     @property
+    def forms(self) -> Sequence[Form]:
+        """A cost matrix turns classes into costs."""
+        return ("costs", "class") if self.class_costs else ("costs",)
+
+    @property
     def width(self) -> int:
-        return len(self.stack.classes)
+        """There is a cost for each class."""
+        return len(self.spec.classes)
 
-    def _from_arrays(self, arrays: LabelArrays, lookup: ClassLookup, batch: Batch) -> Labels:
-        given = ~np.isnan(arrays.targets)
-        used = np.flatnonzero(given.any(axis=0))
-        indexes = arrays.renumbered(used, lookup)
-        if len(set(indexes.tolist()) - {UNSEEN}) < len(indexes):
-            raise Unusual
-        costs = np.full((len(arrays), self.width), np.nan)
-        costs[:, indexes] = arrays.targets[:, used]
-        if lookup.strict and not self.stack.spec.classes_left_out and np.isnan(costs).any():
-            raise Unusual
-        return Labels.of(costs)
+    def _from_arrays(
+        self, batch: ArrayBatch, lookup: ClassLookup, bad_lines: BadLines
+    ) -> tuple[ArrayBatch, Labels]:
+        given = batch.labels
+        if given.form == "class":
+            batch, matrix, places = batch.read_classes(self._costs_of_class, bad_lines)
+            by_class = np.array(matrix, np.float64).reshape(-1, self.width)
+            return batch, Labels.of(batch.labels.weights[:, None] * by_class[places])
 
-    def _parse(self, batch: Batch, lookup: ClassLookup, dataset: Dataset) -> tuple[Batch, Labels]:
-        batch, rows = read_each(batch, partial(self._row, lookup), dataset)
+        costs = np.full((len(batch), self.width), np.nan)
+        faults: dict[int, BadLine] = {}
+        for columns, rows in cost_patterns(given):
+            try:
+                indexes = np.array(self._indexes([given.names[at] for at in columns], lookup))
+            except BadLine as fault:
+                faults |= dict.fromkeys(rows.tolist(), fault)
+                continue
+            is_known = indexes != UNSEEN
+            costs[np.ix_(rows, indexes[is_known])] = given.targets[np.ix_(rows, columns[is_known])]
+        return batch.without(faults, bad_lines), Labels.of(np.delete(costs, list(faults), axis=0))
+
+    def _from_text(
+        self, batch: TextBatch, lookup: ClassLookup, bad_lines: BadLines
+    ) -> tuple[TextBatch, Labels]:
+        batch, rows = batch.parse_labels(partial(self._parse_row, lookup), bad_lines)
         return batch, Labels.of(np.array(rows, np.float64).reshape(len(batch), self.width))
 
-    def _row(self, lookup: ClassLookup, text: bytes) -> list[float]:
+    def _parse_row(self, lookup: ClassLookup, text: bytes) -> list[float]:
         if self.class_costs and not has_costs(text):
             name, weight = parse_class(text)
-            if class_key(name) not in self.class_costs:
-                raise BadLine(f"the cost matrix has no row for the class {show(name)}. Add one.")
-            return [weight * cost for cost in self.class_costs[class_key(name)]]
+            return [weight * cost for cost in self._costs_of_class(name)]
         costs = parse_costs(text)
-        by_index = dict(zip(map(lookup, costs), costs.values(), strict=True))
-        check_some_known(by_index, self.stack.names)
-        if lookup.strict and len(by_index) < len(costs):
+        by_index = dict(zip(self._indexes(costs, lookup), costs.values(), strict=True))
+        return [by_index.get(index, np.nan) for index in range(self.width)]
+
+    def _costs_of_class(self, name: str) -> Sequence[float]:
+        assert self.class_costs
+        if class_key(name) not in self.class_costs:
+            raise BadLine(f"the cost matrix has no row for the class {show(name)}. Add one.")
+        return self.class_costs[class_key(name)]
+
+    def _indexes(self, names: Collection[str], lookup: ClassLookup) -> list[int]:
+        """Return the index of each class that an example has a cost for, or raise BadLine."""
+        indexes = list(map(lookup, names))
+        distinct = set(indexes)
+        if UNSEEN in distinct:
+            check_some_known(distinct, self.spec.names)
+        if lookup.strict and len(distinct) < len(names):
             raise BadLine("a class has two costs, under two spellings. Give it one.")
-        if (
-            lookup.strict
-            and len(costs) < len(self.stack.classes)
-            and not self.stack.spec.classes_left_out
-        ):
+        if lookup.strict and len(names) < self.width and not self.spec.classes_left_out:
             raise BadLine(
                 "this example leaves a class out, which takes a first pass to plan for. "
                 "Leave out --classes."
             )
-        return [by_index.get(index, np.nan) for index in range(len(self.stack.classes))]
+        return indexes
 
     def allowed(self, labels: Labels) -> Bools | None:
+        """Return the classes that have a cost."""
         return np.asarray(~np.isnan(labels.target))
 
     def class_totals(self, labels: Labels) -> Floats:
+        """Return how many examples allow each class, and the sum of its costs."""
         return np.array([(~np.isnan(labels.target)).sum(axis=0), np.nansum(labels.target, axis=0)])
 
 
 class LogCodec(LabelCodec):
-    form = "logged"
+    """Reads the action that was taken, its cost and its propensity."""
+
     restricts_choices = True
 
-    def _from_arrays(self, arrays: LabelArrays, lookup: ClassLookup, batch: Batch) -> Labels:
-        targets = arrays.targets.copy()
-        if not ((targets[:, 2] >= LEAST_PROPENSITY) & (targets[:, 2] <= MOST_PROPENSITY)).all():
-            raise Unusual
-        targets[:, 2] = np.minimum(targets[:, 2], 1)
-        targets[:, 0] = arrays.renumbered(targets[:, 0], lookup)
-        return Labels.of(targets, arrays.weights)
+    @property
+    def forms(self) -> Sequence[Form]:
+        """Only a log will do."""
+        return ("logged",)
 
-    def _parse(self, batch: Batch, lookup: ClassLookup, dataset: Dataset) -> tuple[Batch, Labels]:
+    def _from_arrays(
+        self, batch: ArrayBatch, lookup: ClassLookup, bad_lines: BadLines
+    ) -> tuple[ArrayBatch, Labels]:
+        propensities = batch.labels.targets[:, 2]
+        if np.isnan(propensities).any():
+            raise DataError(f"{batch.name}: {NO_PROBABILITIES}")
+        is_bad = (propensities < LEAST_PROPENSITY) | (propensities > MOST_PROPENSITY)
+        faults = {row: bad_propensity(propensities[row]) for row in np.flatnonzero(is_bad).tolist()}
+        batch, indexes, places = batch.without(faults, bad_lines).read_classes(lookup, bad_lines)
+        _, costs, propensities = batch.labels.targets.T
+        targets = np.column_stack([np.array(indexes)[places], costs, np.minimum(propensities, 1)])
+        return batch, Labels.of(targets, batch.labels.weights)
+
+    def _from_text(
+        self, batch: TextBatch, lookup: ClassLookup, bad_lines: BadLines
+    ) -> tuple[TextBatch, Labels]:
         def parse(text: bytes) -> tuple[float, ...]:
             name, *numbers = parse_logged(text)
             return lookup(name), *numbers
 
-        batch, rows = read_each(batch, parse, dataset)
+        batch, rows = batch.parse_labels(parse, bad_lines)
         table = np.array(rows, np.float64).reshape(-1, 4)
-        return batch, Labels.of(table[:, :3], table[:, 3])
+        return batch, Labels.of(table[:, :-1], weight=table[:, -1])
 
     def class_totals(self, labels: Labels) -> Floats:
+        """Return how often each action was taken, and the sum of its costs."""
         actions = labels.target[:, 0].astype(np.int64)
-        size = len(self.stack.classes)
-        return np.array([np.bincount(actions, each, size) for each in (None, labels.target[:, 1])])
+        size = len(self.spec.classes)
+        counts = np.bincount(actions, minlength=size)
+        return np.array([counts, np.bincount(actions, labels.target[:, 1], size)])

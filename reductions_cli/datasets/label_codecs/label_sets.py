@@ -1,6 +1,8 @@
-"""The codec of several labels for each example, or none."""
+"""This codec reads a multilabel example, which has several labels or none."""
 
 from collections.abc import Iterable, Sequence
+from functools import cache
+from typing import ClassVar
 
 import numpy as np
 
@@ -11,28 +13,32 @@ from reductions_cli.data.labels import Labels
 from reductions_cli.datasets.base import Dataset
 from reductions_cli.datasets.label_codecs.base import LabelCodec
 from reductions_cli.datasets.label_options import LabelOptions
-from reductions_cli.errors import DataError, UsageError
-from reductions_cli.formats.batch import Batch
-from reductions_cli.formats.label_arrays import LabelArrays, typed
-from reductions_cli.formats.vw.labels import parse_label_list, read_each
+from reductions_cli.errors import BadLine, DataError, UsageError
+from reductions_cli.formats.bad_lines import BadLines
+from reductions_cli.formats.batch import AnyBatch, ArrayBatch, TextBatch
+from reductions_cli.formats.label_arrays import Form, LabelArrays
+from reductions_cli.formats.vw.labels import parse_label_list
 from reductions_cli.limits import how_to_raise
 from reductions_cli.reductions.problems import Problem
 
 
 class LabelSetCodec(LabelCodec):
-    column = form = "list"
+    """Reads a set of labels and a weight."""
+
+    column: ClassVar[Form] = "list"
 
     @classmethod
     def find_classes(
-        cls, problem: Problem, batches: Iterable[Batch], dataset: Dataset, options: LabelOptions
+        cls, problem: Problem, batches: Iterable[AnyBatch], dataset: Dataset, options: LabelOptions
     ) -> Sequence[str]:
+        """Return the labels of --classes, or else all that the examples list."""
         if options.positive is not None:
             raise UsageError("--positive is for two classes, and this is a multilabel problem.")
         if options.classes:
             return parse_class_list(options.classes, dataset.limits.classes)
         names: dict[str, str] = {}
         for batch in batches:
-            for name in _names_in(batch, dataset):
+            for name in _names_in(batch, dataset.bad_lines):
                 names.setdefault(class_key(name), name)
             if len(names) > dataset.limits.classes:
                 raise DataError(
@@ -44,35 +50,66 @@ class LabelSetCodec(LabelCodec):
         return in_order(names.values())
 
     @classmethod
-    def labelled(cls, batch: Batch) -> Batch:
-        """A blank is the empty list."""
+    def labelled(cls, batch: AnyBatch) -> AnyBatch:
+        """Return every example, as a blank is the empty set."""
         return batch
 
-    def _from_arrays(self, arrays: LabelArrays, lookup: ClassLookup, batch: Batch) -> Labels:
-        used = np.unique(flattened(arrays.targets)[1])
-        indexes = dict(zip(used.tolist(), arrays.renumbered(used, lookup).tolist(), strict=True))
-        sets = (tuple(sorted(map(indexes.__getitem__, each))) for each in arrays.targets)
-        return Labels.of(label_sets(sets), arrays.weights)
+    @property
+    def forms(self) -> Sequence[Form]:
+        """One class is a set of one label."""
+        return ("list", "class")
 
-    def _parse(self, batch: Batch, lookup: ClassLookup, dataset: Dataset) -> tuple[Batch, Labels]:
+    def _from_arrays(
+        self, batch: ArrayBatch, lookup: ClassLookup, bad_lines: BadLines
+    ) -> tuple[ArrayBatch, Labels]:
+        names = batch.labels.names
+
+        @cache
+        def renumbered(own: tuple[int, ...]) -> tuple[int, ...]:
+            return tuple(sorted(lookup(names[at]) for at in own))
+
+        sets = []
+        faults: dict[int, BadLine] = {}
+        for row, own in enumerate(_sets_of(batch.labels)):
+            try:
+                sets.append(renumbered(own))
+            except BadLine as fault:
+                faults[row] = fault
+        batch = batch.without(faults, bad_lines)
+        return batch, Labels.of(label_sets(sets), batch.labels.weights)
+
+    def _from_text(
+        self, batch: TextBatch, lookup: ClassLookup, bad_lines: BadLines
+    ) -> tuple[TextBatch, Labels]:
         def parse(text: bytes) -> tuple[tuple[int, ...], float]:
             names, weight = parse_label_list(text)
             return tuple(sorted(map(lookup, names))), weight
 
-        batch, pairs = read_each(batch, parse, dataset)
+        batch, pairs = batch.parse_labels(parse, bad_lines)
         weights = np.array([weight for _, weight in pairs])
         return batch, Labels.of(label_sets(classes for classes, _ in pairs), weights)
 
-    def check_unused(self, batch: Batch, dataset: Dataset) -> Batch:
-        return read_each(batch, parse_label_list, dataset)[0]
+    def check_unused(self, batch: TextBatch, bad_lines: BadLines) -> TextBatch:
+        """Return the lines whose labels are well-formed lists."""
+        return batch.parse_labels(parse_label_list, bad_lines)[0]
 
     def class_totals(self, labels: Labels) -> Floats:
-        counts = np.bincount(flattened(labels.target)[1], minlength=len(self.stack.classes))
+        """Return how many examples have each label."""
+        counts = np.bincount(flattened(labels.target)[1], minlength=len(self.spec.classes))
         return counts[None].astype(np.float64)
 
 
-def _names_in(batch: Batch, dataset: Dataset) -> Iterable[str]:
-    if (arrays := typed(batch.labels, "list")) is not None:
-        return arrays.used(flattened(arrays.targets)[1])[0]
-    lists = read_each(batch, parse_label_list, dataset)[1]
-    return dict.fromkeys(name for listed, _ in lists for name in listed)
+def _sets_of(labels: LabelArrays) -> list[tuple[int, ...]]:
+    if labels.form == "list":
+        return list(labels.targets)
+    rows = zip(labels.targets.tolist(), labels.known.tolist(), strict=True)
+    return [(index,) if is_known else () for index, is_known in rows]
+
+
+def _names_in(batch: AnyBatch, bad_lines: BadLines) -> Iterable[str]:
+    if isinstance(batch, TextBatch):
+        lists = batch.parse_labels(parse_label_list, bad_lines)[1]
+        return dict.fromkeys(name for listed, _ in lists for name in listed)
+    if batch.labels.form not in ("list", "class"):
+        raise UsageError(f"{batch.name}: a multilabel problem needs --label, and no --cost.")
+    return batch.labels.used(flattened(label_sets(_sets_of(batch.labels)))[1])[0]

@@ -1,27 +1,21 @@
 """The codecs of rows in lists: a grade to rank by, or a choice's cost."""
 
 import math
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import ClassVar, NamedTuple
 
 import numpy as np
 
 from reductions_cli.data.classes import ClassLookup, as_bytes
 from reductions_cli.data.labels import Labels
 from reductions_cli.data.lists import Lists, list_labels
-from reductions_cli.data.spans import Unusual
-from reductions_cli.datasets.base import Dataset
-from reductions_cli.datasets.label_codecs.regression import AmountCodec
+from reductions_cli.datasets.label_codecs.regression import RegressionCodec
 from reductions_cli.errors import BadLine, show
-from reductions_cli.formats.batch import Batch
-from reductions_cli.formats.label_arrays import LabelArrays
+from reductions_cli.formats.bad_lines import BadLines
+from reductions_cli.formats.batch import AnyBatch, ArrayBatch, TextBatch
+from reductions_cli.formats.label_arrays import Form
 from reductions_cli.formats.other_formats import other_vw_label
-from reductions_cli.formats.vw.labels import (
-    is_logged,
-    parse_class,
-    parse_costs,
-    parse_logged,
-    read_each,
-)
+from reductions_cli.formats.vw.labels import is_logged, parse_class, parse_costs, parse_logged
 from reductions_cli.text.numbers import NUMBER
 
 _HIGHEST_GRADE = 30
@@ -34,11 +28,15 @@ def _parse_grade(text: bytes) -> float:
             'as in "2 qid:7".'
         )
     if not 0 <= (grade := float(text)) <= _HIGHEST_GRADE:
-        raise BadLine(
-            f"the grade is {grade:g}, and must be from 0 to {_HIGHEST_GRADE}, as its gain is "
-            "2^grade - 1. For an amount, give log2(1 + amount)."
-        )
+        raise _bad_grade(grade)
     return grade
+
+
+def _bad_grade(grade: float) -> BadLine:
+    return BadLine(
+        f"the grade is {grade:g}, and must be from 0 to {_HIGHEST_GRADE}, as its gain is "
+        "2^grade - 1. For an amount, give log2(1 + amount)."
+    )
 
 
 def _check_unused(text: bytes) -> None:
@@ -74,48 +72,70 @@ def parse_choice(text: bytes) -> ChoiceLabel:
     return ChoiceLabel(as_bytes(parse_class(text)[0])) if words else ChoiceLabel()
 
 
-class GradeCodec(AmountCodec):
+class GradeCodec(RegressionCodec):
+    """Reads the relevance grade of each row of a list."""
+
     has_lists = True
 
-    def _from_arrays(self, arrays: LabelArrays, lookup: ClassLookup, batch: Batch) -> Labels:
-        grades = arrays.targets
-        if (arrays.weights != 1).any() or not ((grades >= 0) & (grades <= _HIGHEST_GRADE)).all():
-            raise Unusual
+    def _from_arrays(
+        self, batch: ArrayBatch, lookup: ClassLookup, bad_lines: BadLines
+    ) -> tuple[ArrayBatch, Labels]:
+        batch, labels = super()._from_arrays(batch, lookup, bad_lines)
+        grades = labels.target
+        is_bad = (grades < 0) | (grades > _HIGHEST_GRADE)
+        faults = {row: _bad_grade(grades[row]) for row in np.flatnonzero(is_bad).tolist()}
+        batch = batch.without(faults, bad_lines)
         assert batch.members is not None
-        return list_labels(batch.members, grades)
+        return batch, list_labels(batch.members, grades[~is_bad])
 
-    def _parse(self, batch: Batch, lookup: ClassLookup, dataset: Dataset) -> tuple[Batch, Labels]:
-        batch, grades = read_each(batch, _parse_grade, dataset)
+    def _from_text(
+        self, batch: TextBatch, lookup: ClassLookup, bad_lines: BadLines
+    ) -> tuple[TextBatch, Labels]:
+        batch, grades = batch.parse_labels(_parse_grade, bad_lines)
         assert batch.members is not None
         return batch, list_labels(batch.members, np.array(grades, np.float64))
 
-    def check_unused(self, batch: Batch, dataset: Dataset) -> Batch:
-        return read_each(batch, _check_unused, dataset)[0]
+    def check_unused(self, batch: TextBatch, bad_lines: BadLines) -> TextBatch:
+        """Return the lines that have a grade or no label."""
+        return batch.parse_labels(_check_unused, bad_lines)[0]
 
 
-class ChoiceCodec(AmountCodec):
-    column = "class"
-    form = "costs"
+class ChoiceCodec(RegressionCodec):
+    """Reads the cost of each choice in a list and, in a log, its propensity."""
+
+    column: ClassVar[Form] = "class"
     has_lists = True
 
     @classmethod
-    def labelled(cls, batch: Batch) -> Batch:
-        if isinstance(batch.labels, LabelArrays):  # a list's rows all have a cost, or none has
+    def labelled(cls, batch: AnyBatch) -> AnyBatch:
+        """Return the lists in which some choice has a cost."""
+        if isinstance(batch, ArrayBatch):  # a list's rows all have a cost, or none has
             return batch.labelled()
         assert batch.members is not None
         lists = Lists.of_members(batch.members)
         known = lists.sums(np.array([b":" in text for text in batch.labels], bool)) > 0
         return batch.take(np.flatnonzero(known[lists.of_row]).tolist())
 
-    def _from_arrays(self, arrays: LabelArrays, lookup: ClassLookup, batch: Batch) -> Labels:
-        assert batch.members is not None
-        return list_labels(batch.members, arrays.targets, np.full(len(arrays), np.nan))
+    @property
+    def forms(self) -> Sequence[Form]:
+        """`GroupedChoices` has made one cost of each row's label."""
+        return ("costs",)
 
-    def _parse(self, batch: Batch, lookup: ClassLookup, dataset: Dataset) -> tuple[Batch, Labels]:
-        batch, rows = read_each(batch, parse_choice, dataset)
+    def _from_arrays(
+        self, batch: ArrayBatch, lookup: ClassLookup, bad_lines: BadLines
+    ) -> tuple[ArrayBatch, Labels]:
         assert batch.members is not None
-        return batch, list_labels(batch.members, np.array([row[1:] for row in rows]).reshape(-1, 2))
+        no_propensities = np.full(len(batch), np.nan)
+        return batch, list_labels(batch.members, batch.labels.targets, no_propensities)
 
-    def check_unused(self, batch: Batch, dataset: Dataset) -> Batch:
-        """The reader of blocks has checked them."""
+    def _from_text(
+        self, batch: TextBatch, lookup: ClassLookup, bad_lines: BadLines
+    ) -> tuple[TextBatch, Labels]:
+        batch, choices = batch.parse_labels(parse_choice, bad_lines)
+        assert batch.members is not None
+        table = np.array([(each.cost, each.propensity) for each in choices]).reshape(-1, 2)
+        return batch, list_labels(batch.members, table)
+
+    def check_unused(self, batch: TextBatch, bad_lines: BadLines) -> TextBatch:
+        """Return every line, as the reader of blocks has checked them."""
         return batch

@@ -2,8 +2,8 @@
 
 from reductions_cli.datasets.label_codecs.base import LabelCodec
 from reductions_cli.lazy_registry import LazyRegistry
+from reductions_cli.reductions.problem_spec import ProblemSpec
 from reductions_cli.reductions.problems import Problem
-from reductions_cli.reductions.stack import Stack
 
 CODECS = LazyRegistry[Problem, type[LabelCodec]](
     __package__,
@@ -14,8 +14,8 @@ CODECS = LazyRegistry[Problem, type[LabelCodec]](
         Problem.MULTICLASS: "base.LabelCodec",
         Problem.COST: "costs.CostCodec",
         Problem.BANDIT: "costs.LogCodec",
-        Problem.QUANTILE: "regression.AmountCodec",
-        Problem.MEAN: "regression.AmountCodec",
+        Problem.QUANTILE: "regression.RegressionCodec",
+        Problem.MEAN: "regression.RegressionCodec",
         Problem.MULTILABEL: "label_sets.LabelSetCodec",
         Problem.RANKING: "lists.GradeCodec",
         Problem.CHOICE: "lists.ChoiceCodec",
@@ -23,5 +23,6 @@ CODECS = LazyRegistry[Problem, type[LabelCodec]](
 )
 
 
-def codec_of(stack: Stack) -> LabelCodec:
-    return CODECS[stack.problem](stack)
+def codec_of(spec: ProblemSpec) -> LabelCodec:
+    """Return the codec that reads this problem's labels."""
+    return CODECS[spec.kind](spec)

@@ -1,4 +1,4 @@
-"""The codec of a label that is a number."""
+"""This codec reads the target of a regression, which is a number."""
 
 from collections.abc import Iterable, Sequence
 from typing import ClassVar
@@ -6,26 +6,30 @@ from typing import ClassVar
 import numpy as np
 
 from reductions_cli.arrays import Floats
-from reductions_cli.data.classes import ClassLookup
+from reductions_cli.data.classes import ClassLookup, as_bytes
 from reductions_cli.data.labels import Labels
 from reductions_cli.datasets.base import Dataset
 from reductions_cli.datasets.label_codecs.base import LabelCodec
 from reductions_cli.datasets.label_options import LabelOptions
 from reductions_cli.errors import UsageError
-from reductions_cli.formats.batch import Batch
-from reductions_cli.formats.label_arrays import Form, LabelArrays
+from reductions_cli.formats.bad_lines import BadLines
+from reductions_cli.formats.batch import AnyBatch, ArrayBatch, TextBatch
+from reductions_cli.formats.label_arrays import Form
 from reductions_cli.formats.vw.fast_labels import read_amounts
 from reductions_cli.reductions.problems import Problem
+from reductions_cli.text.numbers import parse_number
 
 
-class AmountCodec(LabelCodec):
-    column = "amount"
-    form: ClassVar[Form] = "amount"
+class RegressionCodec(LabelCodec):
+    """Reads a number and a weight."""
+
+    column: ClassVar[Form] = "amount"
 
     @classmethod
     def find_classes(
-        cls, problem: Problem, batches: Iterable[Batch], dataset: Dataset, options: LabelOptions
+        cls, problem: Problem, batches: Iterable[AnyBatch], dataset: Dataset, options: LabelOptions
     ) -> Sequence[str]:
+        """Return no classes, and refuse the options that are about them."""
         if options.classes or options.positive is not None or (cls.has_lists and options.cost_cap):
             raise UsageError(
                 f"a {problem} problem has no classes. "
@@ -33,12 +37,29 @@ class AmountCodec(LabelCodec):
             )
         return ()
 
-    def _from_arrays(self, arrays: LabelArrays, lookup: ClassLookup, batch: Batch) -> Labels:
-        return Labels.of(arrays.targets, arrays.weights)
+    @property
+    def forms(self) -> Sequence[Form]:
+        """A schema from `convert` knows no task, so it reads numbers as classes."""
+        return ("amount", "class")
 
-    def _parse(self, batch: Batch, lookup: ClassLookup, dataset: Dataset) -> tuple[Batch, Labels]:
-        batch, amounts, weights = read_amounts(batch, dataset)
-        return batch, Labels.of(amounts, weights)
+    def _from_arrays(
+        self, batch: ArrayBatch, lookup: ClassLookup, bad_lines: BadLines
+    ) -> tuple[ArrayBatch, Labels]:
+        if batch.labels.form == "amount":
+            return batch, Labels.of(batch.labels.targets, batch.labels.weights)
+        batch, numbers, places = batch.read_classes(_as_number, bad_lines)
+        return batch, Labels.of(np.array(numbers)[places], batch.labels.weights)
+
+    def _from_text(
+        self, batch: TextBatch, lookup: ClassLookup, bad_lines: BadLines
+    ) -> tuple[TextBatch, Labels]:
+        batch, targets, weights = read_amounts(batch, bad_lines)
+        return batch, Labels.of(targets, weights)
 
     def class_totals(self, labels: Labels) -> Floats:
+        """Return an empty row, as there are no classes."""
         return np.zeros((1, 0))
+
+
+def _as_number(name: str) -> float:
+    return parse_number(as_bytes(name), "the target")

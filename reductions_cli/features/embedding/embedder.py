@@ -5,7 +5,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from contextvars import ContextVar
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import numpy as np
@@ -22,7 +22,7 @@ from reductions_cli.features.embedding.files import (
 )
 from reductions_cli.features.embedding.settings import EncoderSettings, read_settings
 from reductions_cli.features.embedding.store import RecentVectors, VectorFile, key_of
-from reductions_cli.features.schema import Schema
+from reductions_cli.features.schema import EncoderRecord, Schema
 from reductions_cli.system.startup import cores
 
 _CHARACTERS_READ = 10_000  # of a text, or more if the encoder reads many tokens
@@ -137,54 +137,55 @@ _loaded: dict[tuple[str, EncoderSettings], Embedder] = {}
 _loading = threading.Lock()
 
 
-def choose_encoder(schema: Schema, name: str | None) -> None:
-    """Record in a new schema the encoder that the user named, or the default, and its settings."""
+def choose_encoder(name: str | None) -> EncoderRecord:
+    """Return the encoder that the user named, or the default, with its own settings."""
     files = read_encoder(name or DEFAULT_ENCODER, may_download=True)
     assert files
     settings = read_settings(files)
-    schema.encoder_pooling = ["sentence"] if has_sentence_output(files) else list(settings.pooling)
-    schema.encoder_tokens = settings.tokens
-    schema.encoder_checksum = files.checksum()
-    _use(files, schema)
+    pooling = ["sentence"] if has_sentence_output(files) else list(settings.pooling)
+    return _loaded_from(
+        files, EncoderRecord(None, files.checksum(), None, pooling, settings.tokens)
+    )
 
 
-def name_encoder(schema: Schema, name: str) -> None:
-    """Say where a stored schema's encoder is. It is run with the settings that training used."""
-    if not schema.embed:
+def with_encoder_at(schema: Schema, name: str) -> Schema:
+    """Return a stored schema whose encoder is found there, and is run as it was in training."""
+    if not schema.columns.embed:
         log.warn("--encoder is not used, as training had no --embed.")
-        return
+        return schema
     files = _recorded_files(schema, name, may_download=True)
-    _use(files, schema)
+    return replace(schema, encoder=_loaded_from(files, schema.encoder))
 
 
 def embedder_of(schema: Schema) -> Embedder:
     """A stored name is not the user's word, so only the default is downloaded for it."""
-    assert schema.encoder
+    assert schema.encoder.name
     with _loading:
-        if (key := _key(schema)) not in _loaded:
-            files = _recorded_files(schema, schema.encoder, schema.encoder == DEFAULT_ENCODER)
+        if (key := _key(schema.encoder)) not in _loaded:
+            files = _recorded_files(
+                schema, schema.encoder.name, schema.encoder.name == DEFAULT_ENCODER
+            )
             _loaded[key] = Embedder(files, *key)
         return _loaded[key]
 
 
-def _key(schema: Schema) -> tuple[str, EncoderSettings]:
-    assert schema.encoder_checksum
-    settings = EncoderSettings(tuple(schema.encoder_pooling), schema.encoder_tokens)
-    return schema.encoder_checksum, settings
+def _key(encoder: EncoderRecord) -> tuple[str, EncoderSettings]:
+    assert encoder.checksum
+    return encoder.checksum, EncoderSettings(tuple(encoder.pooling), encoder.tokens)
 
 
-def _use(files: EncoderFiles, schema: Schema) -> None:
+def _loaded_from(files: EncoderFiles, encoder: EncoderRecord) -> EncoderRecord:
+    """Load these files for an encoder, and return it under their name."""
     with _loading:
-        if (key := _key(schema)) not in _loaded:
+        if (key := _key(encoder)) not in _loaded:
             _loaded[key] = Embedder(files, *key)
-    schema.encoder = files.name
-    schema.encoder_revision = files.revision
+    return replace(encoder, name=files.name, revision=files.revision)
 
 
 def _recorded_files(schema: Schema, name: str, may_download: bool) -> EncoderFiles:
     """Return the files under this name that have the schema's checksum. No others are ever run."""
-    recorded = str(schema.encoder_checksum)
-    revision = schema.encoder_revision if name == schema.encoder else None
+    recorded = str(schema.encoder.checksum)
+    revision = schema.encoder.revision if name == schema.encoder.name else None
     files = read_encoder(name, may_download, revision)
     if files and files.checksum() == recorded:
         return files
@@ -198,6 +199,6 @@ def _recorded_files(schema: Schema, name: str, may_download: bool) -> EncoderFil
         )
     raise DataError(
         f"the encoder {printable(files.name)} has the checksum {files.checksum()[:12]}, and "
-        f"training used {printable(schema.encoder or '')} with {recorded[:12]}. Give --encoder "
-        "the same files, or train again."
+        f"training used {printable(schema.encoder.name or '')} with {recorded[:12]}. "
+        "Give --encoder the same files, or train again."
     )

@@ -122,7 +122,7 @@ def _records(
                         f"({listing(attribute.values)}). Correct it, or add it to the @attribute."
                     )
         except BadLine as fault:
-            source.reject(name, number, fault)
+            source.bad_lines.reject(name, number, fault)
         else:
             yield number, cells
 

@@ -11,9 +11,8 @@ from itertools import islice
 
 from reductions_cli import log
 from reductions_cli.errors import DataError, UsageError, show
-from reductions_cli.formats.source import count_lines
+from reductions_cli.formats.input_files import Block, count_lines
 from reductions_cli.formats.table_files.code_pages import DOUBLE_BYTE, detect_code_page
-from reductions_cli.formats.vw.lines import Block
 from reductions_cli.system.opening import is_wide
 
 DECODED_BYTES = 1 << 16  # at a time

@@ -40,10 +40,14 @@ def open_delimited(
             raise DataError(f"{text.name}: no table starts in the first lines. Remove them.")
         return None
     start, header = find_header(text.name, rows, schema, source)
-    if schema.header is False and start == rows[0][0] and not text.peek(1)[0].strip(_NO_CELLS):
+    if (
+        schema.notation.header is False
+        and start == rows[0][0]
+        and not text.peek(1)[0].strip(_NO_CELLS)
+    ):
         start = 1  # so that empty rows at the top are reported
     records = read_records(text, dialect, source, start)
-    heading = None if schema.header is False else next(records, (start, header))[1]
+    heading = None if schema.notation.header is False else next(records, (start, header))[1]
     width = len(header)
     mixed = FastRows(dialect, width, heading, spool).between(records, text, source.limits)
     batches = in_batches(data_rows(mixed, width, heading, text.name, source), width)
@@ -65,15 +69,15 @@ def name_counter(source: Source, schema: Schema) -> Callable[[list[str]], int]:
 def find_header(name: str, rows: list[Record], schema: Schema, source: Source) -> Record:
     """From the first rows that hold anything: where the table starts, and its columns' names."""
     names_in = name_counter(source, schema)
-    top = _first_full_row(rows, sparse=schema.header is False)
+    top = _first_full_row(rows, sparse=schema.notation.header is False)
     named = max(range(min(len(rows), 30)), key=lambda index: names_in(rows[index][1]))
-    if schema.header is not False and names_in(rows[named][1]) > names_in(rows[top][1]):
+    if schema.notation.header is not False and names_in(rows[named][1]) > names_in(rows[top][1]):
         top = named
     start, cells = rows[top]
     _report_title(name, rows[:top], start)
-    if schema.header is False:
+    if schema.notation.header is False:
         return start, [f"c{index + 1}" for index in range(usual_width(rows[top:])[0])]
-    if schema.header is None:
+    if schema.notation.header is None:
         _check_is_header(name, rows[top:], _expected_names(source.table.roles, schema))
     return start, cells[: _filled_width(cells)]
 
@@ -158,7 +162,7 @@ def data_rows(
             if len(cells) > width:
                 remedy = "Put quotes round any cell that holds the delimiter, and name every column"
             problem = f"this row has {count(len(cells), 'cell')}, and the table has {width}"
-            source.reject(name, line, BadLine(f"{problem}. {remedy}."))
+            source.bad_lines.reject(name, line, BadLine(f"{problem}. {remedy}."))
     if empty > at_end:
         log.warn(
             f"{name}:{first_empty}: skipped {count(empty - at_end, 'empty row')}, from this one "
@@ -171,4 +175,4 @@ def _expected_names(roles: Sequence[Role], schema: Schema) -> set[str]:
     """Those that the header is likely to hold, in their `loose` form."""
     parts = [part.rpartition("=")[2] for _, words in roles for part in words.split(",")]
     given = filterfalse(str.isdecimal, [*(words for _, words in roles), *parts])
-    return {loose(name) for name in [*schema.columns, *given]} - {""}
+    return {loose(name) for name in [*schema.columns.types, *given]} - {""}

@@ -14,12 +14,11 @@ from reductions_cli.arrays import Array, Ints
 from reductions_cli.data.spans import Unusual
 from reductions_cli.features.arrow import pa, pa_csv, pc
 from reductions_cli.features.columns import Column
-from reductions_cli.formats.source import count_lines
+from reductions_cli.formats.input_files import Block, count_lines
 from reductions_cli.formats.table_files.decoding import DECODED_BYTES, TextFile
 from reductions_cli.formats.table_files.records import Dialect
 from reductions_cli.formats.table_files.spool import Spool
 from reductions_cli.formats.table_files.table import Record, RowBatch
-from reductions_cli.formats.vw.lines import Block
 from reductions_cli.limits import Limits
 
 _QUOTE, _NEWLINE, _SPACE = b'"\n '

@@ -128,7 +128,7 @@ def _batches(
         try:
             rows.append(read_object(line))
         except BadLine as fault:
-            source.reject(name, number, fault)
+            source.bad_lines.reject(name, number, fault)
             continue
         numbers.append(number)
         if (size := size + len(line)) > BATCH_BYTES or len(rows) >= most:

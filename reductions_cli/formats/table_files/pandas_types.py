@@ -46,9 +46,9 @@ def _extension(field: Any) -> tuple[str, bytes]:
 
 def _was_trained_on_counts(schema: Schema, column: str, unit: str) -> bool:
     """Return whether this is a stored model that took the periods since 1970 for a number."""
-    if schema.columns.get(column) != "number":
+    if schema.columns.types.get(column) != "number":
         return False
-    return unit not in _YEARS or max(schema.ranges.get(column, [1970])) < 1000
+    return unit not in _YEARS or max(schema.profile.ranges.get(column, [1970])) < 1000
 
 
 def _period(count: int, unit: str, anchor: str) -> str:

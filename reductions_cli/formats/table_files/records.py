@@ -122,7 +122,7 @@ def read_records(text: TextFile, dialect: Dialect, source: Source, start: int) -
         try:
             yield line, _mended(text.last_line, dialect)
         except BadLine as fault:
-            source.reject(text.name, line, fault)
+            source.bad_lines.reject(text.name, line, fault)
         line = text.line_number + 1
 
 

@@ -28,7 +28,7 @@ def open_sheet(given: TypedFile, schema: Schema, source: Source) -> TableFile | 
         return None
     start, header = find_header(given.name, rows, schema, source)
     records = dropwhile(lambda record: record[0] < start, sheet.records())
-    heading = None if schema.header is False else next(records)[1]
+    heading = None if schema.notation.header is False else next(records)[1]
     data = data_rows(records, len(header), heading, given.name, source)
     batches = without_footer(in_batches(data, len(header), _column), given.name)
     return TableFile(given.name, header, batches, typed=True)

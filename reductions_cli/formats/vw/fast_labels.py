@@ -10,11 +10,10 @@ import numpy as np
 
 from reductions_cli.arrays import Floats, Ints
 from reductions_cli.data.spans import Spans, Unusual
-from reductions_cli.datasets.base import Dataset
 from reductions_cli.errors import BadLine
-from reductions_cli.formats.batch import Batch
-from reductions_cli.formats.label_arrays import LabelArrays, typed
-from reductions_cli.formats.vw.labels import parse_amount, parse_class, read_each
+from reductions_cli.formats.bad_lines import BadLines
+from reductions_cli.formats.batch import TextBatch
+from reductions_cli.formats.vw.labels import parse_amount, parse_class
 from reductions_cli.text.fast_numbers import read_numbers
 from reductions_cli.text.word_cache import distinct
 
@@ -23,8 +22,8 @@ _LONGEST_NAME = 64
 
 
 def read_classes(
-    batch: Batch, meaning: Callable[[str], Meaning], dataset: Dataset
-) -> tuple[Batch, list[Meaning], Ints, Floats]:
+    batch: TextBatch, meaning: Callable[[str], Meaning], bad_lines: BadLines
+) -> tuple[TextBatch, list[Meaning], Ints, Floats]:
     """The sound lines, their classes' meanings in the order met, and each line's kind and weight.
 
     A kind indexes the meanings. A blank label's class is "". `meaning` may raise BadLine.
@@ -33,12 +32,12 @@ def read_classes(
         names, kinds, weights = _classes_at_once(batch)
         return batch, list(map(meaning, names)), kinds, weights
     except (Unusual, BadLine):
-        return read_classes_plainly(batch, meaning, dataset)
+        return read_classes_plainly(batch, meaning, bad_lines)
 
 
 def read_classes_plainly(
-    batch: Batch, meaning: Callable[[str], Meaning], dataset: Dataset
-) -> tuple[Batch, list[Meaning], Ints, Floats]:
+    batch: TextBatch, meaning: Callable[[str], Meaning], bad_lines: BadLines
+) -> tuple[TextBatch, list[Meaning], Ints, Floats]:
     meanings: list[Meaning] = []
     kinds: dict[str, int] = {}
 
@@ -49,15 +48,13 @@ def read_classes_plainly(
             kinds[name] = len(kinds)
         return kinds[name], weight
 
-    batch, pairs = read_each(batch, kind_and_weight, dataset)
+    batch, pairs = batch.parse_labels(kind_and_weight, bad_lines)
     table = np.array(pairs, np.float64).reshape(-1, 2)
     return batch, meanings, table[:, 0].astype(np.int64), table[:, 1]
 
 
-def are_sound_classes(batch: Batch) -> bool:
+def are_sound_classes(batch: TextBatch) -> bool:
     """Whether every label is plainly a class or blank. Those that are not may yet be sound."""
-    if isinstance(batch.labels, LabelArrays):
-        return batch.labels.form == "class"
     try:
         names = _classes_at_once(batch)[0]
     except (Unusual, BadLine):
@@ -65,13 +62,13 @@ def are_sound_classes(batch: Batch) -> bool:
     return not any(":" in name for name in names)
 
 
-def read_amounts(batch: Batch, dataset: Dataset) -> tuple[Batch, Floats, Floats]:
+def read_amounts(batch: TextBatch, bad_lines: BadLines) -> tuple[TextBatch, Floats, Floats]:
     """The sound lines, their amounts and their weights."""
     try:
         words, weights = _words_and_weights(batch)
         return batch, read_numbers(words), weights
     except Unusual:
-        batch, pairs = read_each(batch, parse_amount, dataset)
+        batch, pairs = batch.parse_labels(parse_amount, bad_lines)
         amounts, weights = np.array(pairs, np.float64).reshape(-1, 2).T
         return batch, amounts, weights
 
@@ -80,15 +77,13 @@ def _parse(text: bytes) -> tuple[str, float]:
     return parse_class(text) if text.strip() else ("", 1.0)
 
 
-def _classes_at_once(batch: Batch) -> tuple[list[str], Ints, Floats]:
-    if (arrays := typed(batch.labels, "class")) is not None:
-        return *arrays.used(arrays.targets), arrays.weights
+def _classes_at_once(batch: TextBatch) -> tuple[list[str], Ints, Floats]:
     words, weights = _words_and_weights(batch)
     firsts, kinds = distinct(words.in_eights(_LONGEST_NAME))
     return [_parse(word)[0] for word in words.take(firsts)], kinds, weights
 
 
-def _words_and_weights(batch: Batch) -> tuple[Spans, Floats]:
+def _words_and_weights(batch: TextBatch) -> tuple[Spans, Floats]:
     labels = Spans.of(batch.labels)
     words, numbers = labels.without_last(b" ").cut_at(b" ")
     weighed = numbers.lengths > 0

@@ -1,19 +1,13 @@
 """The words before the tag: a class or an amount with a weight, costs, or a logged action."""
 
 import re
-from collections.abc import Callable
 from functools import lru_cache
-from typing import TypeVar
 
 from reductions_cli import log
 from reductions_cli.data.classes import as_text, class_key
-from reductions_cli.datasets.base import Dataset
 from reductions_cli.errors import BadLine, show
-from reductions_cli.formats.batch import Batch
-from reductions_cli.formats.other_formats import other_vw_label
 from reductions_cli.text.numbers import NUMBER, parse_number
 
-Parsed = TypeVar("Parsed")
 _MULTI_LABEL = re.compile(rb"[^,]+(,[^,]*)+")
 # a sum in single precision may pass 1
 LEAST_PROPENSITY = 1e-12
@@ -28,26 +22,6 @@ NO_PROBABILITIES = (
     "In a table, name its column with --propensity. If it is not known, give "
     "--estimate-propensities to `train` or `eval`."
 )
-
-
-def read_each(
-    batch: Batch, parse: Callable[[bytes], Parsed], dataset: Dataset
-) -> tuple[Batch, list[Parsed]]:
-    """Parse every label, each spelling once. Lines with a bad one are rejected and left out."""
-    parsed: dict[bytes, Parsed] = {}
-    faults: dict[bytes, BadLine] = {}
-    for text in dict.fromkeys(batch.labels):
-        try:
-            parsed[text] = parse(text)
-        except BadLine as fault:
-            message = other_vw_label(text)
-            faults[text] = BadLine(message) if message else fault
-    if faults:
-        for number, text in zip(batch.numbers, batch.labels, strict=True):
-            if text in faults:
-                dataset.reject(batch.name, number, faults[text])
-        batch = batch.take([index for index, text in enumerate(batch.labels) if text in parsed])
-    return batch, list(map(parsed.__getitem__, batch.labels))
 
 
 def has_costs(text: bytes) -> bool:
@@ -133,11 +107,16 @@ def parse_logged(text: bytes) -> tuple[str, float, float, float]:
         )
     chance = parse_number(parts[2], "the probability")
     if not LEAST_PROPENSITY <= chance <= MOST_PROPENSITY:
-        raise BadLine(
-            f"the action's probability is {chance:.10g}, and must be from {LEAST_PROPENSITY:g} "
-            "to 1. Give the chance with which the logging policy took it."
-        )
+        raise bad_propensity(chance)
     return _class_name(parts[0]), parse_number(parts[1], "the cost"), min(chance, 1), weight
+
+
+def bad_propensity(chance: float) -> BadLine:
+    """Return the fault of a propensity that is out of range."""
+    return BadLine(
+        f"the action's probability is {chance:.10g}, and must be from {LEAST_PROPENSITY:g} "
+        "to 1. Give the chance with which the logging policy took it."
+    )
 
 
 def split_unlogged(text: bytes) -> tuple[bytes, float, float]:

@@ -1,19 +1,25 @@
 """Cutting VW lines into label, tag and features, without reading any of them."""
 
+from __future__ import annotations
+
 import re
-from dataclasses import dataclass
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from reductions_cli import log
 from reductions_cli.arrays import Ints
 from reductions_cli.data.spans import Spans
-from reductions_cli.datasets.base import Dataset
 from reductions_cli.errors import BadLine, DataError, show
-from reductions_cli.formats.batch import Batch
+from reductions_cli.formats.bad_lines import BadLines
+from reductions_cli.formats.batch import TextBatch
+from reductions_cli.formats.input_files import Block
 from reductions_cli.formats.other_formats import other_format
 from reductions_cli.formats.stream_header import END, HEADER, SCHEMA, parse_schema
 from reductions_cli.text.numbers import NUMBER
+
+if TYPE_CHECKING:
+    from reductions_cli.features.featurizer import Featurizer
 
 _LONG_LINE = 800  # bytes
 _LONGEST_SEQUENCE = 500  # lines, on average. Longer runs are files that were joined
@@ -23,22 +29,14 @@ CONTROL = b"'@"
 _LIBSVM = re.compile(rb"\S+(\s+qid:\S+)?(\s+\d+:\S+)+(\s*#.*)?")
 
 
-@dataclass(frozen=True, eq=False)
-class Block:
-    name: str
-    first_line: int
-    text: bytes  # lines that each end in \n
-    cut_short: bool = False  # the last line had no \n of its own
-
-    def lines(self) -> list[bytes]:
-        return self.text.split(b"\n")[:-1]
+def split_block(
+    block: Block, bad_lines: BadLines, featurizer: Featurizer | None = None
+) -> TextBatch:
+    """Return a block's examples. A schema line among them must be that of the `featurizer`."""
+    return _split_at_once(block) or split_plainly(block, bad_lines, featurizer)
 
 
-def split_block(block: Block, source: Dataset) -> Batch:
-    return _split_at_once(block) or split_plainly(block, source)
-
-
-def _split_at_once(block: Block) -> Batch | None:
+def _split_at_once(block: Block) -> TextBatch | None:
     """The usual block: every line has a bar, and any tag starts with a quote."""
     halves = _halves_at_bar(block.text)
     if halves is None:
@@ -49,7 +47,7 @@ def _split_at_once(block: Block) -> Batch | None:
         return None
     numbers = range(block.first_line, block.first_line + len(heads))
     if b"'" not in heads.text and (heads.end_with(b" ").all() or not heads.text):
-        return Batch(block.name, numbers, heads, [b""] * len(heads), features)
+        return TextBatch(block.name, numbers, [b""] * len(heads), heads, features)
     labels, tags = heads.cut_at(b"'")
     tags = tags.without_last(b" ")
     if (
@@ -59,7 +57,7 @@ def _split_at_once(block: Block) -> Batch | None:
         or b" " in tags.packed().text
     ):
         return None
-    return Batch(block.name, numbers, labels.without_last(b" "), tags, features)
+    return TextBatch(block.name, numbers, tags, labels.without_last(b" "), features)
 
 
 def _halves_at_bar(text: bytes) -> tuple[Spans, Spans] | None:
@@ -92,7 +90,10 @@ def _bars_and_ends_in_turn(text: bytes) -> tuple[Ints, Ints]:
     return np.array(bars, np.int64), np.array(ends, np.int64)
 
 
-def split_plainly(block: Block, source: Dataset) -> Batch:
+def split_plainly(
+    block: Block, bad_lines: BadLines, featurizer: Featurizer | None = None
+) -> TextBatch:
+    """Return what `split_block` does, a line at a time. It alone reports faults."""
     rows: list[tuple[int, bytes, bytes, bytes]] = []
     touching: list[bytes] = []
     for number, line in enumerate(block.lines(), block.first_line):
@@ -106,10 +107,10 @@ def split_plainly(block: Block, source: Dataset) -> Batch:
                 "examples. Join the original files, then reduce them together."
             )
         if not bar and line.startswith(SCHEMA):
-            _check_schema_line(line, block.name, number, source)
+            _check_schema_line(line, block.name, number, featurizer)
             continue
         if not bar or head.lstrip().startswith(b'{"') or words[:1] == [b"#"]:
-            source.reject(block.name, number, _not_an_example(line.strip()))
+            bad_lines.reject(block.name, number, _not_an_example(line.strip()))
             continue
         tag = b""
         if words and words[-1].startswith(b"'"):
@@ -130,14 +131,12 @@ def split_plainly(block: Block, source: Dataset) -> Batch:
             "tag. If it is a label or a weight, put a space before the bar.",
             topic="numeric tags",
         )
-    if not rows:
-        return Batch(block.name, (), (), (), ())
-    return Batch(block.name, *zip(*rows, strict=True))
+    return TextBatch.of_rows(block.name, rows)
 
 
-def _check_schema_line(line: bytes, name: str, number: int, source: Dataset) -> None:
+def _check_schema_line(line: bytes, name: str, number: int, expected: Featurizer | None) -> None:
     featurizer = parse_schema(line, f"{name}:{number}")
-    if number > 1 or source.featurizer not in (None, featurizer):
+    if number > 1 or expected not in (None, featurizer):
         raise DataError(
             f"{name}:{number}: a table's schema line must come first, and only once. Keep it "
             "there, and give all the original tables to one filter."
@@ -166,7 +165,7 @@ def _not_an_example(line: bytes) -> BadLine:
     )
 
 
-def warn_of_empty_line(block: Block, examples: Batch) -> None:
+def warn_of_empty_line(block: Block, examples: TextBatch) -> None:
     if examples and examples.numbers[-1] - block.first_line >= len(examples):
         for number, line in enumerate(block.lines(), block.first_line):
             if not line.strip() and number < examples.numbers[-1]:

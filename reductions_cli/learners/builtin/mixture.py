@@ -21,7 +21,6 @@ from reductions_cli.learners.base import (
     Abilities,
     Call,
     FeatureTable,
-    Files,
     Learner,
     PredictTogether,
     Schedule,
@@ -39,6 +38,7 @@ from reductions_cli.learners.builtin.pilots import Pilots, SharedChoices
 from reductions_cli.learners.builtin.row_predictor import Mixture, Part, RowPredictor
 from reductions_cli.learners.builtin.soft_examples import Clock, SoftExamples, probability
 from reductions_cli.learners.builtin.trees import SETTINGS, Trees
+from reductions_cli.model.classifiers import Files
 from reductions_cli.model.learner_record import LearnerRecord
 
 _REVISION = 6  # of the way of fitting, so that a cache does not serve an older one

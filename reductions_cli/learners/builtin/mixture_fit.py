@@ -8,7 +8,6 @@ from typing import Any
 import numpy as np
 
 from reductions_cli.arrays import Floats
-from reductions_cli.learners.base import Files
 from reductions_cli.learners.builtin.arguments import Member
 from reductions_cli.learners.builtin.constants import KERNEL, PILOTS, STACKING
 from reductions_cli.learners.builtin.kernel import KernelFit, KernelSetting, Machine
@@ -18,6 +17,7 @@ from reductions_cli.learners.builtin.pilots import SharedChoices
 from reductions_cli.learners.builtin.soft_examples import Clock, SoftExamples
 from reductions_cli.learners.builtin.stacking import RareScore
 from reductions_cli.learners.builtin.trees import TreeFit
+from reductions_cli.model.classifiers import Files
 
 Shares = dict[str, float]  # by part
 

@@ -16,7 +16,7 @@ import numpy as np
 
 from reductions_cli.arrays import Floats, Ints
 from reductions_cli.errors import DataError, LearnerError, UsageError, printable, show
-from reductions_cli.learners.base import Abilities, Call, FeatureTable, Files, Learner, Subproblem
+from reductions_cli.learners.base import Abilities, Call, FeatureTable, Learner, Subproblem
 from reductions_cli.learners.external.command_lines import (
     fill,
     merge_args,
@@ -30,6 +30,7 @@ from reductions_cli.learners.external.output import BadPredictions, read_predict
 from reductions_cli.learners.external.runs import Run, fresh_run
 from reductions_cli.learners.external.spec import Spec, Words, uses
 from reductions_cli.learners.objects.names import is_from_elsewhere, module_files
+from reductions_cli.model.classifiers import Files
 from reductions_cli.model.learner_record import LearnerRecord
 from reductions_cli.system.files import scratch_folder, stamps
 from reductions_cli.system.processes import Redirects

@@ -16,7 +16,6 @@ from reductions_cli.learners.base import (
     Abilities,
     Call,
     FeatureTable,
-    Files,
     Learner,
     PredictTogether,
     Subproblem,
@@ -24,6 +23,7 @@ from reductions_cli.learners.base import (
 from reductions_cli.learners.objects import estimators
 from reductions_cli.learners.objects.fitted import FittedObject, cause
 from reductions_cli.learners.objects.names import read_settings
+from reductions_cli.model.classifiers import Files
 from reductions_cli.model.learner_record import LearnerRecord
 
 CONTRACT = "Python object"

@@ -3,6 +3,7 @@
 import codecs
 import csv
 import re
+from dataclasses import replace
 from functools import lru_cache
 from typing import IO
 
@@ -12,7 +13,7 @@ from reductions_cli.errors import count
 from reductions_cli.features.cells import number_text
 from reductions_cli.features.escapes import guard
 from reductions_cli.features.names import unique_names
-from reductions_cli.features.schema import FEATURE_TYPES, Schema
+from reductions_cli.features.schema import FEATURE_TYPES, Exports, Schema
 from reductions_cli.formats.source import Source
 from reductions_cli.workflows.convert.parsed_lines import (
     Example,
@@ -27,12 +28,16 @@ _SAFE_NUMBER = re.compile(r"[-+]?(?:0|[1-9][0-9]{0,14})(?:\.[0-9]+)?")
 _SPREADSHEET_COLUMNS = 16_384
 
 
-def write_csv(source: Source, schema: Schema, out: IO[bytes], *, absent: str) -> None:
-    """Write the table. `absent` fills the cell of a numeric feature that an example lacks."""
+def write_csv(source: Source, schema: Schema, out: IO[bytes], *, absent: str) -> Exports:
+    """Write the table, and return the schema's exports with its columns.
+
+    `absent` fills the cell of a numeric feature that an example lacks.
+    """
     found, only_ascii = _find_columns(source)
-    if schema.csv_columns is None:
-        schema.csv_columns = [{kind: name} for kind, name in found]
-    columns = [column for entry in schema.csv_columns for column in entry.items()]
+    entries = schema.exports.csv_columns
+    if entries is None:
+        entries = [{kind: name} for kind, name in found]
+    columns = [column for entry in entries for column in entry.items()]
     indexes = {column: index for index, column in enumerate(columns)}
     if len(columns) > _SPREADSHEET_COLUMNS:
         log.warn(f"a spreadsheet cannot open {len(columns):,} columns. --to libsvm is smaller.")
@@ -60,6 +65,7 @@ def write_csv(source: Source, schema: Schema, out: IO[bytes], *, absent: str) ->
         writer.writerow(row)
     if left_out:
         log.warn(f"left out {count(left_out, 'value')} with no column in the schema.")
+    return replace(schema.exports, csv_columns=entries)
 
 
 def _plain(word: str) -> str:

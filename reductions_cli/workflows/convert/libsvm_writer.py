@@ -1,7 +1,8 @@
 """Write examples as libsvm lines, numbering their classes and features."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import IO
 
 import numpy as np
@@ -19,7 +20,7 @@ from reductions_cli.data.classes import (
 from reductions_cli.data.vocabulary import Entries, Vocabulary
 from reductions_cli.errors import DataError, UsageError, count, listing
 from reductions_cli.features.cells import number_text
-from reductions_cli.features.schema import Schema
+from reductions_cli.features.schema import Exports
 from reductions_cli.formats.source import Source
 from reductions_cli.formats.vw.fast_labels import read_classes
 from reductions_cli.formats.vw.labels import has_costs
@@ -36,16 +37,19 @@ _NUMBERED = re.compile(r"([^|]*)\|(0|[1-9][0-9]{0,9})")
 _MOST_SHIFTED = 100_000  # past this, the schema lists only the indexes that occur
 
 
-def write_libsvm(source: Source, schema: Schema, out: IO[bytes], weights: IO[bytes] | None) -> None:
-    _number(source, schema)
-    classes = {class_key(name): str(n) for name, n in (schema.libsvm_classes or {}).items()}
-    listed = {name: number for number, name in enumerate(schema.libsvm_features or (), 1)}
+def write_libsvm(
+    source: Source, given: Exports, out: IO[bytes], weights: IO[bytes] | None
+) -> Exports:
+    """Write the lines, and return the numbers that their classes and features got."""
+    exports = _numbered(source, given)
+    classes = {class_key(name): str(n) for name, n in (exports.libsvm_classes or {}).items()}
+    listed = {name: number for number, name in enumerate(exports.libsvm_features or (), 1)}
     features = FeatureNames(
         (lambda name: listed.get(name, -1)) if listed else _own_number, np.int64
     )
     unknown = unlabelled = 0
     for lines, entries in read_blocks(source, features.vocabulary, last=True):
-        lines, names, kinds, given = read_classes(lines, str, source)
+        lines, names, kinds, own_weights = read_classes(lines, str, source.bad_lines)
         if "" in names:
             unlabelled += int(np.count_nonzero(kinds == names.index("")))
         labels = [as_bytes(classes.get(class_key(name), name) or "0") for name in names]
@@ -55,8 +59,8 @@ def write_libsvm(source: Source, schema: Schema, out: IO[bytes], weights: IO[byt
         pairs = _pairs(entries.height, rows, numbers, values)
         out.write(b"\n".join([*map(bytes.__add__, objects(labels)[kinds], pairs), b""]))
         if weights:
-            weights.write(formatting.joined(_formatted(given), b"\n"))
-        elif (given != 1).any():
+            weights.write(formatting.joined(_formatted(own_weights), b"\n"))
+        elif (own_weights != 1).any():
             log.warn("libsvm lines have no weights. Keep them with --save-weights FILE.")
         if any(lines.tags):
             log.warn("libsvm lines have no tags, so they are left out.")
@@ -64,6 +68,7 @@ def write_libsvm(source: Source, schema: Schema, out: IO[bytes], weights: IO[byt
         log.warn(f"left out {count(unknown, 'value')} of features that are not in the schema.")
     if unlabelled:
         log.warn(f"libsvm needs a label, so {count(unlabelled, 'example')} without one got 0.")
+    return exports
 
 
 def _formatted(values: Floats) -> Array:
@@ -100,14 +105,14 @@ def _own_number(name: str) -> int:
     return int(numbered[2]) if numbered else -1
 
 
-def _number(source: Source, schema: Schema) -> None:
-    """Give numbers to the classes and features that have none in the schema."""
+def _numbered(source: Source, exports: Exports) -> Exports:
+    """Return the exports with numbers for the classes and features that had none."""
     labels: dict[str, str] = {}
-    met = Vocabulary(grows=schema.libsvm_features is None)
+    met = Vocabulary(grows=exports.libsvm_features is None)
     for lines, _ in read_blocks(source, lambda: met, last=False):
         if any(map(has_costs, lines.labels)):
             raise UsageError("libsvm lines cannot hold costs. Give --to csv or --to vw.")
-        for label in filter(None, read_classes(lines, str, source)[1]):
+        for label in filter(None, read_classes(lines, str, source.bad_lines)[1]):
             labels.setdefault(class_key(label), label)
         if len(labels) > source.limits.classes:
             raise DataError(
@@ -115,9 +120,11 @@ def _number(source: Source, schema: Schema) -> None:
                 f"Allow it with {how_to_raise('classes')}."
             )
         check_feature_count(len(met), source)
-    if schema.libsvm_features is None:
-        schema.libsvm_features = _feature_list(list(map(as_text, met.numbers)))
-    schema.libsvm_classes = _class_numbers(list(labels.values()), schema.libsvm_classes)
+    features = exports.libsvm_features
+    if features is None:
+        features = _feature_list(list(map(as_text, met.numbers)))
+    classes = _class_numbers(list(labels.values()), exports.libsvm_classes)
+    return replace(exports, libsvm_features=features, libsvm_classes=classes)
 
 
 def _feature_list(names: list[str]) -> list[str]:
@@ -134,7 +141,7 @@ def _feature_list(names: list[str]) -> list[str]:
     return [f"{namespace}|{index}" for namespace in namespaces for index in indexes]
 
 
-def _class_numbers(labels: list[str], given: dict[str, int] | None) -> dict[str, int]:
+def _class_numbers(labels: list[str], given: Mapping[str, int] | None) -> dict[str, int]:
     if not given and all(NUMBER.fullmatch(as_bytes(label)) for label in labels):
         return {}
     numbers = dict(given or {})

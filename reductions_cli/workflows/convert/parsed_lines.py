@@ -1,6 +1,6 @@
 """Parsed VW lines, which the libsvm and CSV writers take."""
 
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from itertools import islice, pairwise
 from typing import Any, NamedTuple
 
@@ -10,17 +10,11 @@ from reductions_cli.arrays import Array, Ints
 from reductions_cli.data.classes import as_text
 from reductions_cli.data.vocabulary import Entries, Vocabulary
 from reductions_cli.errors import BadLine, DataError
-from reductions_cli.formats.batch import Batch
+from reductions_cli.formats.batch import Batch, TextBatch
 from reductions_cli.formats.source import Source
 from reductions_cli.formats.vw.fast_features import read_entries
 from reductions_cli.formats.vw.fast_labels import are_sound_classes
-from reductions_cli.formats.vw.labels import (
-    has_costs,
-    is_logged,
-    parse_class,
-    parse_costs,
-    read_each,
-)
+from reductions_cli.formats.vw.labels import has_costs, is_logged, parse_class, parse_costs
 from reductions_cli.formats.vw.lines import split_block
 from reductions_cli.limits import how_to_raise
 
@@ -60,28 +54,30 @@ class FeatureNames:
 
 def read_blocks(
     source: Source, vocabulary: Callable[[], Vocabulary], *, last: bool
-) -> Iterator[tuple[Batch, Entries]]:
+) -> Iterator[tuple[TextBatch, Entries]]:
     """The sound lines, with their features."""
     found = False
-    for block in source.blocks(last=last):
-        with source.faults_in_order():
-            lines = split_block(block, source)
+    for block in source.files.blocks(last=last):
+        with source.bad_lines.in_order():
+            lines = split_block(block, source.bad_lines)
             if not are_sound_classes(lines):
-                lines, _ = read_each(lines, _label, source)
+                lines, _ = lines.parse_labels(_label, source.bad_lines)
             lines, entries = _with_entries(lines, vocabulary(), source)
         if lines:
             found = True
             yield lines, entries
     if not found:
-        source.report_skipped()
+        source.bad_lines.report()
         raise DataError(f"{source.name}: there are no examples. Check the file.")
 
 
-def _with_entries(lines: Batch, vocabulary: Vocabulary, source: Source) -> tuple[Batch, Entries]:
+def _with_entries(
+    lines: TextBatch, vocabulary: Vocabulary, source: Source
+) -> tuple[TextBatch, Entries]:
     sound = np.ones(len(lines), bool)
 
     def reject(index: int, fault: BadLine) -> None:
-        source.reject(lines.name, lines.numbers[index], fault)
+        source.bad_lines.reject(lines.name, lines.numbers[index], fault)
         sound[index] = False
 
     parts = list(read_entries(lines.features, vocabulary, reject))
@@ -101,14 +97,15 @@ def read_examples(source: Source, *, last: bool) -> Iterator[Example]:
         keys = names.of(entries.columns).tolist()
         numbers = entries.values.tolist()
         bounds = pairwise(np.searchsorted(entries.rows, np.arange(len(lines) + 1)).tolist())
-        labels = read_each(lines, _label, source)[1]
-        rows = zip(labels, lines.tags, bounds, whole_lines(lines), strict=True)
+        labels = lines.parse_labels(_label, source.bad_lines)[1]
+        rows = zip(labels, lines.tags, bounds, whole_lines(lines.labels, lines), strict=True)
         for label, tag, (start, end), line in rows:
             yield Example(*label, as_text(tag), _added(keys[start:end], numbers[start:end]), line)
 
 
-def whole_lines(lines: Batch) -> Iterator[bytes]:
-    for label, tag, features in zip(lines.labels, lines.tags, lines.features, strict=True):
+def whole_lines(labels: Sequence[bytes], batch: Batch) -> Iterator[bytes]:
+    """Yield a batch's rows as VW lines that have these labels."""
+    for label, tag, features in zip(labels, batch.tags, batch.feature_texts(), strict=True):
         yield b" ".join(filter(None, [label.strip(), tag and b"'" + tag, b"|" + features]))
 
 

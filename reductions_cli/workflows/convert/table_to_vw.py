@@ -17,6 +17,7 @@ from reductions_cli.features.columns import Column, arrow_strings
 from reductions_cli.features.escapes import escape
 from reductions_cli.features.plain_numbers import MOST_DECIMALS, MOST_DIGITS, without_last_zeros
 from reductions_cli.features.schema import FEATURE_TYPES
+from reductions_cli.formats.vw.label_writer import label_texts
 from reductions_cli.tables.layout import FileLayout
 
 _WHOLE = f"-?(?:0|[1-9][0-9]{{0,{MOST_DIGITS - 1}}})"
@@ -30,12 +31,14 @@ _REMEMBERED_LENGTH = 40
 def table_lines(dataset: TableDataset) -> Iterator[bytes]:
     for layout, parts in dataset.files(last=True):
         writers = [
-            (_TextWriter if layout.schema.columns[name] == "text" else _NumberWriter)(name, layout)
+            (_TextWriter if layout.schema.columns.types[name] == "text" else _NumberWriter)(
+                name, layout
+            )
             for name in layout.schema.named(*FEATURE_TYPES)
         ]
         for rows, labels, tags, faults in parts:
             columns = [(writer, rows.columns[layout.places[writer.name]]) for writer in writers]
-            lines = _lines(list(map(as_text, labels)), tags, columns, faults)
+            lines = _lines(list(map(as_text, label_texts(labels))), tags, columns, faults)
             if faults:
                 sound = dataset.sound_rows(rows, faults, layout.table.name)
                 lines = lines.take(np.array(sound, np.int64)).packed()

@@ -12,11 +12,11 @@ from reductions_cli.data.matrix import Matrix
 from reductions_cli.data.spans import Spans, Unusual
 from reductions_cli.data.vocabulary import Vocabulary
 from reductions_cli.errors import BadLine
+from reductions_cli.formats.input_files import Block
 from reductions_cli.formats.source import Source
 from reductions_cli.formats.vw import fast_features, lines
 from reductions_cli.formats.vw import fast_labels as fast_parsing
 from reductions_cli.formats.vw.features import read_matrix_plainly
-from reductions_cli.formats.vw.lines import Block
 from reductions_cli.text import formatting, word_cache
 from reductions_cli.text.fast_numbers import read_numbers
 from reductions_cli.text.numbers import parse_number

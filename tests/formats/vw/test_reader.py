@@ -18,16 +18,17 @@ from reductions_cli.datasets.label_options import LabelOptions
 from reductions_cli.datasets.model_input import ExampleReader
 from reductions_cli.datasets.plain_input import open_examples
 from reductions_cli.errors import DataError, ReductionsError
+from reductions_cli.formats.input_files import Block
 from reductions_cli.formats.source import Source
 from reductions_cli.formats.vw import fast_features
 from reductions_cli.formats.vw.features import parse_features, read_matrix_plainly
 from reductions_cli.formats.vw.labels import parse_class
-from reductions_cli.formats.vw.lines import Block, split_block
+from reductions_cli.formats.vw.lines import split_block
 from reductions_cli.log import Progress
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.stack import StageRequest
 from reductions_cli.system.decompression import decompressed
-from reductions_cli.workflows.inspect import inspect_dataset
+from reductions_cli.workflows.inspect import inspect_source
 from reductions_cli.workflows.reduce import reduce_lines
 
 
@@ -38,7 +39,7 @@ def the_fast_reader(monkeypatch):
 
 def source_of(text, **options):
     Path("f").write_bytes(text.encode() if isinstance(text, str) else text)
-    return Source(["f"], **options)
+    return Source.of(["f"], **options)
 
 
 def named(matrix, vocabulary):
@@ -265,7 +266,7 @@ def test_the_reader_agrees_with_real_vw():
         return index
 
     for line in (generated_line(rng) for _ in range(1000)):
-        lines = split_block(Block("f", 1, line.encode() + b"\n"), Source(["f"]))
+        lines = split_block(Block("f", 1, line.encode() + b"\n"), Source.of(["f"]))
         name, weight = parse_class(lines.labels[0])
         theirs = vw.parse(line)
         assert (float(name), weight) == (
@@ -367,7 +368,7 @@ def test_no_input_gives_a_traceback(tmp_path_factory, text, edits, stage, skip):
     cost_model = task(Problem.COST, ["1", "2"])
     for use in (
         lambda source: list(reduce_lines(source, LabelOptions(), [StageRequest(stage)])),
-        lambda source: inspect_dataset(source, LabelOptions(partial=True), Progress()),
+        lambda source: inspect_source(source, LabelOptions(partial=True), Progress()),
         lambda source: list(
             ExampleReader(
                 source, cost_model.rule(), None, Vocabulary([b"f|a"], grows=False), skip
@@ -375,6 +376,6 @@ def test_no_input_gives_a_traceback(tmp_path_factory, text, edits, stage, skip):
         ),
     ):
         try:
-            assert use(Source([str(path)], skip_bad_lines=skip)) is not None
+            assert use(Source.of([str(path)], skip_bad_lines=skip)) is not None
         except ReductionsError as error:
             assert "\n" not in str(error)

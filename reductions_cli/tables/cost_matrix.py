@@ -23,7 +23,7 @@ _BLANKS = Blanks()
 def read_cost_matrix(
     path: str, encoding: str | None, decimal: str | None, keep_case: bool | None
 ) -> CostMatrix:
-    source = Source([path])
+    source = Source.of([path])
     records, delimiter = _read(source, encoding)
     if len(records) < 2 or len(records[0][1]) < 3:
         raise DataError(
@@ -42,7 +42,7 @@ def read_cost_matrix(
     _check_distinct([(top, name) for name in chosen], source.name, keep_case)
     _check_distinct([(line, cells[0]) for line, cells in rows], source.name, keep_case)
     marks = dict.fromkeys(chosen, decimal) if decimal else _marks(rows, chosen, source, delimiter)
-    matrix: CostMatrix = {}
+    matrix = {}
     for line, (true, *cells) in rows:
         try:
             costs = {
@@ -62,7 +62,7 @@ def _read(source: Source, encoding: str | None) -> tuple[list[Record], str]:
     """The rows, without comments, a title and empty cells at their ends."""
     records: list[Record] = []
     delimiter = ","
-    for file in source.files(last=True):
+    for file in source.files.each(last=True):
         rows: Iterable[Record] = ()
         if isinstance(file, TypedFile):
             rows = _typed_records(file, source)
