@@ -18,6 +18,9 @@ _BUCKETS = 1 << 20  # in which entries are counted by their hash
 _UNLIKELY = np.log(300)  # times more repeats than independent columns would give
 _CATEGORY_SHARE = 0.03  # of the rows. A fraction that more of them have is a level, like a price
 _NATURAL_DISAGREEMENT = 1 / 3  # of that which labels drawn at random would show
+_ENTRIES_FOR_GRIDS = 1 << 17
+_FEWEST_GAPS = 20  # between a column's values, to tell how finely it is measured
+_SPARSE_GRID = 0.1  # the share of a column's possible values that occur
 
 
 @dataclass(frozen=True, eq=False)
@@ -46,11 +49,17 @@ def find_repeats(blocks: Callable[[], Iterator[Matrix]]) -> Repeats | None:
     for block in blocks():
         np.add.at(counts, _buckets(block), 1.0)
 
+    fine_columns, filled = _sparse_grids(blocks())
     log_chances = []
     first = 0
     for block in blocks():
         rows = block.rows
-        shares = _log_shares(block.values, counts[_buckets(block)], sizes[first + rows], height)
+        rows_with = counts[_buckets(block)]
+        shares = _log_shares(block.values, rows_with, sizes[first + rows], height)
+        if len(fine_columns):
+            # Most such values never occur, so one is less likely than one row in all.
+            alone = (rows_with == sizes[first + rows]) & np.isin(block.columns, fine_columns)
+            shares[alone] = np.log(filled[fine_columns.searchsorted(block.columns[alone])] / height)
         log_chances.append(np.bincount(rows, shares, len(block)))
         first += len(block)
     return Repeats(sets, np.log(sizes / height) - np.concatenate(log_chances))
@@ -58,6 +67,32 @@ def find_repeats(blocks: Callable[[], Iterator[Matrix]]) -> Repeats | None:
 
 def _buckets(block: Matrix) -> Ints:
     return np.asarray(block.entry_hashes() % _BUCKETS, np.int64)
+
+
+def _sparse_grids(blocks: Iterator[Matrix]) -> tuple[Ints, Floats]:
+    """Return the finely measured columns, and the share of each one's possible values that occur.
+
+    That share is about the least gap between two values over the median gap, on any scale.
+    """
+    parts = []
+    room = _ENTRIES_FOR_GRIDS
+    for block in blocks:
+        parts.append((block.columns[:room], block.values[:room]))
+        room -= len(block.values)
+        if room <= 0:
+            break
+    columns, values = map(np.concatenate, zip(*parts, strict=True))
+    common = np.flatnonzero(np.bincount(columns[values != 1]) > _FEWEST_GAPS)
+    order = np.argsort(columns, kind="stable")
+    starts, ends = columns[order].searchsorted([common, common + 1])
+    found = {}
+    for column, start, end in zip(common.tolist(), starts, ends, strict=True):
+        distinct = np.unique(values[order[start:end]])
+        tail = len(distinct) // 10  # which scaling may have squeezed
+        gaps = np.diff(distinct[tail : len(distinct) - tail])
+        if len(gaps) >= _FEWEST_GAPS and (share := gaps.min() / np.median(gaps)) < _SPARSE_GRID:
+            found[column] = share
+    return np.array(list(found), np.int64), np.array(list(found.values()))
 
 
 def _log_shares(values: Array, counts: Array, set_sizes: Ints, height: int) -> Floats:

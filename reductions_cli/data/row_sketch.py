@@ -37,7 +37,7 @@ def is_covered(keys: Array, share: float) -> Bools:
 
 @dataclass(frozen=True)
 class RowSketch:
-    """The training rows that came only once. A row that came again may well do so in new data."""
+    """The training rows but for those that came again by chance, as they may in new data too."""
 
     bits: bytes
     share: float  # of all possible rows, that it covers
@@ -45,11 +45,10 @@ class RowSketch:
     pairs: int  # rows among those that came exactly twice
 
     @classmethod
-    def of(cls, keys: Array, share: float, is_copied: bool) -> "RowSketch":
-        """Sketch the rows that are covered. If the whole file `is_copied`, repeats count once."""
+    def of(cls, keys: Array, share: float, duplicated: Array) -> "RowSketch":
+        """Sketch the rows that are covered. Those whose keys are `duplicated` count once."""
         distinct, times = np.unique(keys, return_counts=True)
-        if is_copied:
-            times[:] = 1
+        times[np.isin(distinct, duplicated)] = 1
         single = distinct[times == 1]
         flags = np.zeros(8 * min(max(1, len(single)), _MOST_BYTES), bool)
         flags[_places(single, len(flags))] = True

@@ -1,12 +1,15 @@
-"""The scripts that a command line may run, found by their names in it and in one another."""
+"""The scripts that a command line may run and the settings that it may read, found by name."""
 
 import os
 import re
 import shutil
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 _SUFFIXES = (".sh", ".bash", ".py", ".awk", ".r", ".pl", ".rb", ".js", ".jl", ".lua", ".jar")
+_SETTINGS = (".yaml", ".yml", ".json", ".toml", ".ini", ".cfg", ".conf", ".properties", ".xml")
+_WRITTEN = re.compile(r"""(?:>|\btee +(?:-a +)?|\btouch +) *["']?([^\s"';&|)]+)""")
+_FLAG = re.compile(r"^(?:@|-[A-Za-z])")  # before a file's name, as in @settings or -csettings
 _QUOTED = re.compile(r'"([^"\n]+)"|\'([^\'\n]+)\'')
 _WORD = re.compile(r"[\w./+@%-]+")
 _IMPORT = re.compile(r"(?m)(?:^|[;\"'])\s*(?:from|import)\s+([\w., ]+)")
@@ -31,8 +34,32 @@ def scripts_of(command: Iterable[str], here: str = ".") -> list[Path]:
     return sorted(found)
 
 
+def settings_of(command: Sequence[str], here: str = ".") -> list[Path]:
+    """Return the files that the words name anywhere, and the settings files that scripts name.
+
+    A file is left out if one of them writes to it with `>`, `tee` or `touch`, as to a log.
+    """
+    texts = [(word, Path(here), "") for word in command]
+    sources = [(_source(path), path.parent, _SETTINGS) for path in scripts_of(command, here)]
+    found = set()
+    written = set()
+    for text, beside, suffixes in (*texts, *sources):
+        written |= {os.path.basename(name) for name in _WRITTEN.findall(text)}
+        words = {text, *_words(text)}
+        words |= {_FLAG.sub("", word) for word in words}
+        words |= {word.partition("/")[2] for word in words}  # after a variable, as in $folder/
+        names = [word for word in words if word.lower().endswith(suffixes)]
+        found |= {folder / name for folder in (beside, Path(here), Path()) for name in names}
+    files = (path for path in found if path.name not in written and os.path.isfile(path))
+    return sorted({Path(os.path.abspath(path)) for path in files})
+
+
+def _words(text: str) -> set[str]:
+    return {*_WORD.findall(text), *(double or single for double, single in _QUOTED.findall(text))}
+
+
 def _named_in(text: str, folders: list[Path]) -> Iterator[Path]:
-    words = {*_WORD.findall(text), *(double or single for double, single in _QUOTED.findall(text))}
+    words = _words(text)
     modules = {
         name.replace(".", "/").lstrip("/")
         for names in _IMPORT.findall(text)

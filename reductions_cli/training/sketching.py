@@ -37,10 +37,9 @@ def sketch_rows(table: FeatureTable, labels: Callable[[], Labels], positions: In
         first += len(block)
     keys = np.concatenate(parts)
 
-    times = np.unique(keys, return_counts=True)[1]
-    mostly_repeats = 2 * int(np.count_nonzero(times > 1)) > len(times)
-    is_copied = mostly_repeats and _is_copied(table.unscaled, labels(), positions)
-    sketch = RowSketch.of(keys, share, is_copied)
+    has_repeats = not np.diff(np.sort(keys)).all()
+    duplicated = _duplicated_keys(table.unscaled, labels(), positions) if has_repeats else keys[:0]
+    sketch = RowSketch.of(keys, share, duplicated)
     if is_validation is not None and (overlap := sketch.overlap(np.concatenate(validation_parts))):
         log.warn(
             f"about {overlap:.0%} of the rows of --valid are training rows too, so validation "
@@ -49,11 +48,11 @@ def sketch_rows(table: FeatureTable, labels: Callable[[], Labels], positions: In
     return sketch
 
 
-def _is_copied(blocks: Blocks, labels: Labels, positions: Ints) -> bool:
-    """Return whether most distinct rows have duplicates, as when a file is joined to itself."""
+def _duplicated_keys(blocks: Blocks, labels: Labels, positions: Ints) -> Array:
+    """Return the keys of the rows that have duplicates, and do not just agree by chance."""
     repeats = find_repeats(blocks)
     if repeats is None or not len(labels):
-        return False
+        return np.zeros(0, np.uint64)
     rows, firsts, examples = np.unique(
         positions[labels.index], return_index=True, return_inverse=True
     )
@@ -64,5 +63,9 @@ def _is_copied(blocks: Blocks, labels: Labels, positions: Ints) -> bool:
     repeats = repeats.take(rows)
     duplicates = find_duplicates(repeats, targets)
     if duplicates is None:
-        return False
-    return bool(2 * np.count_nonzero(np.bincount(duplicates) > 1) > len(np.unique(repeats.sets)))
+        return np.zeros(0, np.uint64)
+    keys = np.concatenate([row_keys(block) for block in blocks()])
+    originals = np.flatnonzero(np.bincount(duplicates) > 1)
+    # Of a file that is mostly duplicates, so are the rows that this subproblem does not show.
+    is_copied = 2 * len(originals) > len(np.unique(repeats.sets))
+    return keys if is_copied else keys[rows[originals]]

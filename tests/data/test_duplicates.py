@@ -27,6 +27,20 @@ def test_duplicates_are_one_unit_however_many_there_are(copies, width):
     assert 400 <= units(np.tile(values, (copies, 1)), np.tile(labels, copies)) <= 410
 
 
+@pytest.mark.parametrize("scale", [1, 0.37])
+def test_whole_numbers_that_are_finely_measured_show_duplicates(scale):
+    rng = np.random.default_rng(0)
+    people = np.column_stack([rng.integers(18, 80, 300), rng.integers(10_000, 90_000, 300)]) * scale
+    labels = rng.integers(2, size=300)
+    assert 300 <= units(np.tile(people, (3, 1)), np.tile(labels, 3)) <= 320
+
+
+@pytest.mark.parametrize("values", [100, 3000, 100_000])
+def test_a_number_agrees_by_chance_even_where_it_decides_the_label(values):
+    numbers = np.random.default_rng(0).integers(values, size=3000)
+    assert units(numbers[:, None], (2 * numbers > values).astype(int)) == 3000
+
+
 def test_a_measured_label_shows_duplicates_that_have_one_feature():
     values, labels = np.random.default_rng(0).normal(size=(2, 300)).round(5)
     assert units(np.tile(values, 5)[:, None], np.tile(labels, 5)) == 300

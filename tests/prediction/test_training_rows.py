@@ -47,6 +47,15 @@ def test_eval_says_what_share_of_the_rows_are_training_rows(old, flags):
     assert "training rows among them" in report.out
 
 
+@pytest.mark.parametrize("twice", [400, 700])
+def test_training_rows_are_recognised_where_some_of_them_came_twice(old, twice):
+    pd.concat([old, old.head(twice)]).to_csv("train.csv", index=False)
+    old.head(twice).to_csv("twice.csv", index=False)
+    sh(f"{TRAIN} -o m")
+    assert [training_share(f"{name}.csv") for name in ("train", "twice", "new")] == [1, 1, 0]
+    sh("reductions calibrate m train.csv --max-error 0.2 -o sure", status=1)
+
+
 def test_against_says_when_the_other_model_is_scored_on_its_training_rows(old):
     sh(f"{TRAIN} -o other && {TRAIN.replace('train.csv', 'new.csv')} -o m")
     assert "training rows of the other" in sh("reductions eval m train.csv --against other").err
