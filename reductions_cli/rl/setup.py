@@ -27,7 +27,7 @@ from reductions_cli.rl.tabular import Solution, TabularEnvironment, TabularMdp
 from reductions_cli.rl.tabular_file import read_tabular
 from reductions_cli.rl.vector_environment import AsyncVectorEnv, SyncVectorEnv
 from reductions_cli.system.files import stamps
-from reductions_cli.system.scripts import scripts_of
+from reductions_cli.system.scripts import scripts_of, settings_of
 
 
 class _Hung(BaseException):
@@ -153,5 +153,6 @@ class Simulation:
     def fingerprint(self) -> str:
         """Changes with the environment, the expert, and any file that their names mention."""
         words = [*command_of(self.env), *command_of(self.expert_name)]
-        files = [*(shutil.which(word) or word for word in words), *map(str, scripts_of(words))]
+        files = [shutil.which(word) or word for word in words]
+        files += map(str, [*scripts_of(words), *settings_of(words)])
         return repr((self.env, self.expert_name, stamps(files)))

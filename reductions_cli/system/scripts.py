@@ -8,7 +8,7 @@ from pathlib import Path
 
 _SUFFIXES = (".sh", ".bash", ".py", ".awk", ".r", ".pl", ".rb", ".js", ".jl", ".lua", ".jar")
 _SETTINGS = (".yaml", ".yml", ".json", ".toml", ".ini", ".cfg", ".conf", ".properties", ".xml")
-_WRITTEN = re.compile(r"""(?:>|\btee +(?:-a +)?|\btouch +) *["']?([^\s"';&|)]+)""")
+_WRITTEN = re.compile(r"""(?:>+|\btee +(?:-a +)?|\btouch +) *["']?([^\s"';&|)]+)""")
 _FLAG = re.compile(r"^(?:@|-[A-Za-z])")  # before a file's name, as in @settings or -csettings
 _QUOTED = re.compile(r'"([^"\n]+)"|\'([^\'\n]+)\'')
 _WORD = re.compile(r"[\w./+@%-]+")
@@ -37,9 +37,10 @@ def scripts_of(command: Iterable[str], here: str = ".") -> list[Path]:
 def settings_of(command: Sequence[str], here: str = ".") -> list[Path]:
     """Return the files that the words name anywhere, and the settings files that scripts name.
 
-    A file is left out if one of them writes to it with `>`, `tee` or `touch`, as to a log.
+    A file is left out if it is empty, as a flag is, or if one of them writes to it, as to a log.
     """
-    texts = [(word, Path(here), "") for word in command]
+    any_suffix: tuple[str, ...] = ("",)
+    texts = [(word, Path(here), any_suffix) for word in command]
     sources = [(_source(path), path.parent, _SETTINGS) for path in scripts_of(command, here)]
     found = set()
     written = set()
@@ -51,7 +52,7 @@ def settings_of(command: Sequence[str], here: str = ".") -> list[Path]:
         names = [word for word in words if word.lower().endswith(suffixes)]
         found |= {folder / name for folder in (beside, Path(here), Path()) for name in names}
     files = (path for path in found if path.name not in written and os.path.isfile(path))
-    return sorted({Path(os.path.abspath(path)) for path in files})
+    return sorted({Path(os.path.abspath(path)) for path in files if os.path.getsize(path)})
 
 
 def _words(text: str) -> set[str]:

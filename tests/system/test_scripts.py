@@ -47,3 +47,25 @@ def test_the_key_changes_with_each_script(folder, name):
 def test_the_scripts_go_to_a_cluster(folder):
     learner = learner_to_train(str(folder / "learner.yaml"), ())
     assert learner.own_files().keys() == FILES.keys() - {"notes", "unused.py"}
+
+
+@pytest.mark.parametrize(
+    ("train", "args"),
+    [
+        ("fit --config {here}/own.ini >> calls", ()),
+        ("fit >> calls", ("-cmy learner/own.ini",)),
+        ("fit >> calls", ("--files", "base.ini,own.ini")),
+        ("sh {here}/reads.sh >> calls", ()),
+    ],
+)
+def test_the_key_changes_with_a_settings_file_and_not_with_a_log(folder, train, args):
+    (folder / "reads.sh").write_text('fit "$(dirname "$0")/own.ini" > calls.json')
+    (folder / "own.ini").write_text("depth=1")
+    write_learner(folder / "learner.yaml", train=["sh", "-c", train, "{train}", "{args}"])
+    learner = learner_to_train(str(folder / "learner.yaml"), args)
+    before = learner.fingerprint()
+    for log in ("calls", "calls.json"):
+        Path(log).write_text("1")
+    assert learner.fingerprint() == before
+    (folder / "own.ini").write_text("depth=10")
+    assert learner.fingerprint() != before

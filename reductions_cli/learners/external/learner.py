@@ -34,7 +34,7 @@ from reductions_cli.model.classifiers import Files
 from reductions_cli.model.learner_record import LearnerRecord
 from reductions_cli.system.files import scratch_folder, stamps
 from reductions_cli.system.processes import Redirects
-from reductions_cli.system.scripts import scripts_of
+from reductions_cli.system.scripts import scripts_of, settings_of
 
 _LARGEST_PRINTED_MODEL = 1 << 30
 _TRIAL_ROWS = 32
@@ -151,9 +151,7 @@ class ExternalLearner(Learner[FormattedTable, Files]):
 
     def _scripts(self, *commands: Words) -> list[Path]:
         """Return the scripts that these commands may run. The interpreter is not one of them."""
-        # A relative name has no spaces from the folder's own path, at which it would be cut.
-        words = (word.replace("{here}/", "./") for word in chain(*commands))
-        return scripts_of(words, self._here)
+        return scripts_of(_relative_words(*commands), self._here)
 
     def fingerprint(self) -> str:
         """Return a cache key from the settings, and each file that training or predicting uses."""
@@ -166,7 +164,9 @@ class ExternalLearner(Learner[FormattedTable, Files]):
             named += stamps(named_files((*launcher, *spec.depends_on), command))
         if sklearn_launcher(commands[0]) and is_from_elsewhere(spec.variant):
             named += stamps(module_files(spec.variant))
-        scripts = self._scripts(*launchers, spec.args, self._given_args)
+        words = _relative_words(*launchers, spec.args, self._given_args)
+        named += stamps(map(str, settings_of(words, self._here)))
+        scripts = scripts_of(words, self._here)
         files = dependencies(spec, self._here) | {str(path): path for path in scripts}
         return repr((spec, commands, named, checksums(files)))
 
@@ -242,6 +242,11 @@ class ExternalLearner(Learner[FormattedTable, Files]):
                 return read_predictions(predictions.read_bytes(), spec, height)
             except BadPredictions as fault:
                 raise run.failure(str(fault)) from fault
+
+
+def _relative_words(*commands: Words) -> list[str]:
+    """Return the words without the folder's own path, at whose spaces a name would be cut."""
+    return [word.replace("{here}/", "./") for word in chain(*commands)]
 
 
 def _model_files(folder: Path, suffix: str | None) -> dict[str, bytes]:
