@@ -13,6 +13,7 @@ import yaml
 
 from reductions_cli import __version__
 from reductions_cli.arrays import Bools
+from reductions_cli.data.common_features import QUANTILES, CommonFeatures
 from reductions_cli.data.row_sketch import RowSketch
 from reductions_cli.data.scaling import UNBOUNDED, FeatureSpace, Scaling, Winsorising
 from reductions_cli.data.word_weights import WordWeights
@@ -33,6 +34,7 @@ from reductions_cli.text.safe_yaml import dump_yaml, load_yaml
 
 VERSION = 5
 _WORD = np.dtype([("bag", "<i4"), ("idf", "<f4")])
+_COMMON = np.dtype([("column", "<i4"), ("share", "<f4"), ("quantiles", "<f4", QUANTILES)])
 _KIND = "reductions-model"
 _LARGEST_MANIFEST = 64 << 20
 _LARGEST_RATIO = 300  # of a large member's size to its packed size; real ones stay under 50
@@ -83,6 +85,8 @@ def _write(model: TrainedModel, file: IO[bytes]) -> None:
         manifest["promise"] = model.promise.state()
     if model.estimates_propensities:
         manifest["estimates_propensities"] = True
+    if model.common_features:
+        manifest["common_features"] = True
     if sketch := model.sketch:
         manifest["sketch"] = {"share": sketch.share, "rows": sketch.rows, "pairs": sketch.pairs}
     with zipfile.ZipFile(file, "w") as archive:
@@ -90,6 +94,9 @@ def _write(model: TrainedModel, file: IO[bytes]) -> None:
         archives.add(archive, "features.txt", b"".join(name + b"\n" for name in model.space.names))
         if sketch:
             archives.add(archive, "sketch.bin", sketch.bits)
+        if common := model.common_features:
+            records = zip(common.columns, common.shares, common.quantiles, strict=True)
+            archives.add(archive, "common.bin", np.array(list(records), _COMMON).tobytes())
         if words := model.space.words:
             table = np.rec.fromarrays([words.bags, words.idf], dtype=_WORD)
             archives.add(archive, "words.bin", table.tobytes())
@@ -224,6 +231,8 @@ class _Reader:
             members += ["scaling.txt", *["bounds.bin"] * (manifest["version"] >= 4)]
         if manifest.get("sketch"):
             members.append("sketch.bin")
+        if manifest.get("common_features"):
+            members.append("common.bin")
         archives.check_members(self._archive, members)
         classifiers = ClassifierStore()
         for leaf in leaves:
@@ -258,7 +267,16 @@ class _Reader:
             promise,
             sketch,
             bool(manifest.get("estimates_propensities")),
+            self._common_features(len(space.names)) if manifest.get("common_features") else None,
         )
+
+    def _common_features(self, width: int) -> CommonFeatures:
+        table = np.frombuffer(archives.read(self._archive, "common.bin"), _COMMON)
+        columns = table["column"].astype(np.int64)
+        in_range = (columns >= 0) & (columns < width) & (table["share"] > 0) & (table["share"] <= 1)
+        if not (in_range.all() and np.isfinite(table["quantiles"]).all()):
+            raise ValueError("its common features are out of range")
+        return CommonFeatures(columns, table["share"].copy(), table["quantiles"].copy())
 
     def _is_scaled(self, manifest: dict[str, Any]) -> bool:
         """Older manifests do not say, but all of their presets except two always scaled."""

@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from reductions_cli.data.common_features import CommonFeatures
 from reductions_cli.data.row_sketch import RowSketch
 from reductions_cli.data.scaling import FeatureSpace
 from reductions_cli.decisions.promise import Promise
@@ -33,6 +34,7 @@ class TrainedModel:
     promise: Promise | None = None
     sketch: RowSketch | None = None  # of its training rows. Models before version 5 have none
     estimates_propensities: bool = False  # as training did, so evaluation does too
+    common_features: CommonFeatures | None = None  # of VW lines. A table's are in its schema
 
     def __getstate__(self) -> dict[str, Any]:
         """For `copy` and `pickle`. Stages hold closures, so the stack goes as plain values."""

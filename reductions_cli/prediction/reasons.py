@@ -47,6 +47,14 @@ class Reasons:
         self._predictor = predictor
         self._rank = rank
         self._names, self._groups = feature_groups(predictor.model, Matrix.empty(0))
+        self._feature_names: list[str] | None = None
+        if predictor.model.common_features:
+            # A typical line's status=ok gives way to this line's status=fraud in one step.
+            self._feature_names = [self._names[group] for group in self._groups.tolist()]
+            columns = [name.partition("=")[0] for name in self._feature_names]
+            numbers = {name: number for number, name in enumerate(dict.fromkeys(columns))}
+            self._names = list(numbers)
+            self._groups = np.array([numbers[name] for name in columns], np.int64)
         self.most = most
         orders = _ORDERS[predictor.has_fine_scores]
         draws = uniform(np.arange(orders // 2)[:, None], np.arange(len(self._names)))
@@ -71,10 +79,11 @@ class Reasons:
         own = self._groups[matrix.columns]
         others = np.unique((matrix.rows * width + own)[~np.isin(own, shared)]) // width
         used = len(shared) + np.bincount(others, minlength=len(matrix))
-        if used.max(initial=0) > _MOST_COLUMNS:
+        widest = int(np.bincount(np.unique(matrix.rows * width + own) // width).max(initial=0))
+        if (widest := max(widest, len(shared))) > _MOST_COLUMNS:
             raise UsageError(
                 f"--reasons takes rows of up to {_MOST_COLUMNS} columns, and here are "
-                f"{used.max():,}. Use `reductions explain`, for the model as a whole."
+                f"{widest:,}. Use `reductions explain`, for the model as a whole."
             )
         rows = len(typical) * (used + 1)
         entries = rows * (matrix.lengths + typical.lengths.max())
@@ -97,8 +106,17 @@ class Reasons:
         order = np.lexsort((-credits, rows))
         order = order[(credits > noise[rows])[order]]
         bounds = np.searchsorted(rows[order], np.arange(len(examples) + 1))
-        for first, end in pairwise(bounds.tolist()):
-            yield [self._names[at] for at in columns[order[first:end][: self.most]].tolist()]
+        for row, (first, end) in enumerate(pairwise(bounds.tolist())):
+            best = columns[order[first:end][: self.most]].tolist()
+            yield [self._name(column, examples.matrix, row) for column in best]
+
+    def _name(self, column: int, matrix: Matrix, row: int) -> str:
+        """Return a column's name or, on a VW line with one of its values, that feature's."""
+        if self._feature_names:
+            features = matrix.columns[matrix.starts[row] : matrix.starts[row + 1]]
+            if len(own := features[self._groups[features] == column]) == 1:
+                return self._feature_names[int(own[0])]
+        return self._names[column]
 
     def _walks(self, matrix: Matrix) -> _Walks:
         """Return a walk for each row and order. A column that would not change takes no step."""

@@ -6,6 +6,7 @@ import numpy as np
 
 from reductions_cli.arrays import Floats, Ints
 from reductions_cli.data.classes import as_bytes
+from reductions_cli.data.common_features import CommonFeatures
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.features.batch_features import feature_name, vector_names
 from reductions_cli.features.featurizer import Featurizer
@@ -16,9 +17,10 @@ from reductions_cli.randomness import uniform
 
 
 def typical_rows(predictor: Predictor, groups: Ints, height: int) -> Matrix:
-    """Return a Latin hypercube sample of a table's columns, with no text. VW lines are empty."""
+    """Return a Latin hypercube sample of a table's columns or of VW features, with no text."""
     if not (featurizer := predictor.model.featurizer):
-        return Matrix.empty(height)
+        common = predictor.model.common_features
+        return _typical_lines(common, groups, height) if common else Matrix.empty(height)
     schema = featurizer.schema
     numbers = predictor.vocabulary.numbers
     columns = schema.features()
@@ -42,6 +44,20 @@ def typical_rows(predictor: Predictor, groups: Ints, height: int) -> Matrix:
     )
 
 
+def _typical_lines(common: CommonFeatures, groups: Ints, height: int) -> Matrix:
+    """Return rows in which the features of one group take turns, as a column's categories do."""
+    owners, owner_of = np.unique(groups[common.columns], return_inverse=True)
+    levels = _levels(height, len(owners))
+    values = np.zeros((height, len(common.columns)))
+    for at, (share, quantiles) in enumerate(zip(common.shares, common.quantiles, strict=True)):
+        level = levels[:, owner_of[at]]
+        has_it = level < share
+        values[has_it, at] = quantiles[(level[has_it] / share * len(quantiles)).astype(np.int64)]
+        levels[:, owner_of[at]] = (level - share) % 1
+    rows, places = np.nonzero(values)
+    return Matrix.from_entries(height, rows, common.columns[places], values[rows, places])
+
+
 def _levels(height: int, width: int) -> Floats:
     """Return evenly spaced levels between 0 and 1, shuffled in each column."""
     return (uniform(1, np.arange(height)[:, None], np.arange(width)).argsort(axis=0) + 0.5) / height
@@ -54,7 +70,7 @@ def _features(schema: Schema, levels: Mapping[str, float]) -> Features:
     for name, level in levels.items():
         prefix = feature_name(name) + b"="
         gaps = (schema.profile.rates or {}).get(name, {}).get("missing", 0)
-        if name in schema.profile.shares:
+        if name in schema.profile.shares and schema.columns.types[name] != "number":
             values = _values_at(
                 level, schema.profile.shares[name], schema.columns.types[name] == "items"
             )

@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from reductions_cli import log
+from reductions_cli.data.common_features import CommonFeatures
 from reductions_cli.data.labels import Labels
 from reductions_cli.decisions.f1_threshold import fit_threshold
 from reductions_cli.errors import UsageError, count, show
@@ -98,6 +99,14 @@ def estimated_costs(
     return fitting.doubly_robust_costs(stack, data)
 
 
+def _common_features(plan: Subproblems, trainer: Trainer) -> CommonFeatures | None:
+    """Return the baseline of reasons, for VW lines that are neither lists nor ordered text."""
+    table = trainer.table
+    if plan.data.featurizer or plan.stack.row_maker or trainer.space.ordered or not table.unscaled:
+        return None
+    return CommonFeatures.measure(table.unscaled(), table.height, table.words)
+
+
 def fit_model(plan: Subproblems, learner: Learner[Any, Any], how: Training) -> TrainedModel:
     if plan.stack.estimator:
         plan.data = plan.data.with_only(estimated_costs(plan.stack, plan.data, learner, how))
@@ -125,6 +134,7 @@ def fit_model(plan: Subproblems, learner: Learner[Any, Any], how: Training) -> T
         crossed=how.one_classifier and learner.abilities.linear,
         featurizer=plan.data.featurizer,
         sketch=trainer.sketch,
+        common_features=_common_features(plan, trainer),
     )
     trained = Validator(model, learner, trainer.table, trainer.subproblems, how.executor, how.retry)
     fit_threshold(plan.stack, trained)

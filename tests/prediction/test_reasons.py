@@ -101,3 +101,16 @@ def test_a_common_value_is_not_the_reason_for_an_unusual_amount():
     model = reductions_cli.train(rows, label="y", task="mean")
     new = pd.DataFrame({"income": [-2.5, 0], "status": ["ok", "fraud"]})
     assert [each[0] for each in model.reasons(new, 1)] == ["income", "status"]
+
+
+def test_the_baseline_of_vw_lines_has_trainings_frequencies():
+    rng = np.random.default_rng(0)
+    with open("t.vw", "w") as file:
+        for status in rng.choice(["ok", "fraud"], 1000, p=[0.94, 0.06]):
+            age, debt = rng.normal([50, 0], 1)
+            y = 20 * (status != "ok") + 2 * age + 4 * debt
+            print(f"{y:.2f} |f status={status} age:{age:.2f} debt:{debt:.2f}", file=file)
+    sh("reductions train t.vw --task mean -o m")
+    new = "|f status=ok age:50 debt:2\n|f status=fraud age:50 debt:0.1\n"
+    lines = sh("predict m --json --reasons 1", stdin=new).out.splitlines()
+    assert [json.loads(line)["reason_1"] for line in lines] == ["debt", "status=fraud"]
