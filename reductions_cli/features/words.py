@@ -83,6 +83,11 @@ def _word_name(prefix: bytes, word: str) -> bytes:
     return b"%s%s|%s" % (prefix, WORDS, as_bytes(word if word.isalnum() else escape(word)))
 
 
+def word_names(prefix: bytes, text: str) -> set[bytes]:
+    """Return the features of a text's single words."""
+    return {_word_name(prefix, word[:_LONGEST_WORD]) for word in set(split_words(text))}
+
+
 def _pieces(words: list[str]) -> tuple[Ints, Array]:
     """The word and the hash of each run of a few characters. A word has a space at each end."""
     text = "".join(f" {word} " for word in words)

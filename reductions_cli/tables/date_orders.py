@@ -2,6 +2,7 @@
 
 from collections import defaultdict
 
+from reductions_cli import log
 from reductions_cli.errors import DataError, show
 from reductions_cli.features.dates import possible_orders
 from reductions_cli.features.schema import Schema
@@ -46,6 +47,13 @@ def _date_orders(schema: Schema, sample: FileSample, given: str | None) -> dict[
             raise DataError(
                 f"{at(name, ambiguous[name])}, and no date there shows whether the day or the "
                 "month is first. Give --date-order dmy or --date-order mdy."
+            )
+        usual = schema.notation.date_orders.get(name, order)
+        if name in ambiguous and order != usual and not given:
+            log.warn(
+                f"{at(name, ambiguous[name])}, which is read as {order}, like this file's other "
+                f"dates. Training's were {usual}, and so would this be in a row that came alone. "
+                f"Give --date-order {order} wherever you send such rows."
             )
         found[name] = order
     return found

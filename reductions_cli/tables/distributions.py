@@ -48,6 +48,8 @@ def with_distributions(sample: TableSample) -> Schema:
         values = np.sort(values[~np.isnan(values)])
         if kind == "number" and not (values % 1).any():
             whole_numbers.append(name)
+        if kind == "number" and len(np.unique(values)) == 2:
+            shares[name] = _common(Counter(map(number_key, values.tolist())), len(values))
         if kind != "date" and (found := _moments(values[:, None])):
             moments[name] = found
         if kind in ORDERED_TYPES and len(values) >= _QUANTILES * FEWEST_ROWS:
@@ -70,10 +72,18 @@ def _shares(sample: TableSample, name: str) -> dict[str, float]:
         rows = [file.layout.items(name, cell) for file in sample.files for cell in file.cells[name]]
     else:
         rows = [["missing" if value is None else value] for value in sample.values(name)]
-    counts = Counter(chain.from_iterable(rows))
-    fewest = max(FEWEST_ROWS, _LEAST_SHARE * len(rows))
+    return _common(Counter(chain.from_iterable(rows)), len(rows))
+
+
+def number_key(number: float) -> str:
+    """Return a number as a key of `shares`."""
+    return repr(number + 0.0).removesuffix(".0")
+
+
+def _common(counts: Counter[str], rows: int) -> dict[str, float]:
+    fewest = max(FEWEST_ROWS, _LEAST_SHARE * rows)
     common = sorted((-count, value) for value, count in counts.items() if count >= fewest)
-    return {value: round(-count / len(rows), 3) for count, value in common[:_MOST_VALUES]}
+    return {value: round(-count / rows, 3) for count, value in common[:_MOST_VALUES]}
 
 
 def _moments(values: Floats) -> _Moments | None:

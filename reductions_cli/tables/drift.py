@@ -6,16 +6,20 @@ These are shares of a file. What one row can show is in features/extremes.py.
 import math
 from collections import Counter
 from collections.abc import Container
+from itertools import chain
 
 import numpy as np
 
 from reductions_cli import log
 from reductions_cli.arrays import Floats
-from reductions_cli.data.classes import as_bytes
+from reductions_cli.data.classes import as_bytes, unescape
 from reductions_cli.errors import listing, show
 from reductions_cli.features.escapes import escape
 from reductions_cli.features.extremes import range_text
 from reductions_cli.features.schema import Schema
+from reductions_cli.features.words import word_names
+from reductions_cli.randomness import uniform
+from reductions_cli.tables.distributions import number_key
 from reductions_cli.tables.sample import TableSample
 
 _FEWEST_ROWS = 5
@@ -28,6 +32,7 @@ _VARIED = 15  # different values, or the file may be just one month's or one sho
 _SHIFT = 0.75  # of the mean, in standard deviations, so that one of 1 is seldom missed
 _AS_WIDE = 0.7  # of training's spread. A narrower file is a part of it, such as one season
 _OUTLYING = 4  # standard deviations from the median, to which farther values are moved in
+_TEXTS = 2_000  # rows whose words are looked at
 _RESCALED = 2  # times the spread of training's vectors, or that much less
 
 
@@ -43,6 +48,8 @@ def measure_rates(sample: TableSample) -> dict[str, dict[str, float]]:
                 "unseen": [*counts.values()].count(1) / len(gaps),
                 "values": 1.0 * len(counts),
             }
+        if sample.schema.columns.types[name] == "words" and (texts := _texts(sample, name)):
+            found["unfamiliar"] = _expected_unfamiliar(texts)
         if kept := {key: round(value, 4) for key, value in found.items() if value}:
             rates[name] = kept
     return rates
@@ -78,6 +85,7 @@ def warn_of_drift(
             # A model that kept few rows, as Costing's does, knows fewer of the values.
             usual = max(rates.get("unseen", 0), rates.get("values", 0) / math.e / max(trained, 1))
             faults += filter(None, [_unseen(sample, name, known, max(usual, rare), rare)])
+        faults += filter(None, [_new_words(sample, name, known, trained), _new_share(sample, name)])
     faults += moved.values()
     for fault in faults[:_MOST_WARNINGS]:
         log.warn(f"{file}: {fault}")
@@ -135,6 +143,77 @@ def _has_shifted(schema: Schema, name: str, values: Floats) -> bool:
     shift, width = _against_training(schema, name, values[:, None])
     is_clear = _is_beyond_chance(schema, shift, width, len(values if is_filled else distinct))
     return shift >= _SHIFT and width >= _AS_WIDE and is_clear
+
+
+def _new_share(sample: TableSample, name: str) -> str | None:
+    """Return a warning if a column of two values has them in other proportions than training."""
+    schema = sample.schema
+    shares = schema.profile.shares.get(name, {})
+    values = [value for value in shares if value != "missing"]
+    if schema.columns.types[name] == "items" or len(values) != 2 or sum(shares.values()) < 0.99:
+        return None
+    if schema.columns.types[name] == "number":
+        cells = [number_key(number) for number in sample.numbers(name).tolist()]
+    else:
+        cells = [value or "" for value in sample.values(name)]
+    has_rarer = np.array([cell == values[1] for cell in cells if cell in values])
+    if has_rarer.all() or not has_rarer.any():  # a part of training's rows, such as one shop's
+        return None
+    share = float(has_rarer.mean())
+    usual = shares[values[1]] / (shares[values[0]] + shares[values[1]])
+    spread = math.sqrt(usual * (1 - usual))
+    variance = share * (1 - share)
+    # Rows that come in long runs, as by shop or by day, count as the runs that they make.
+    switches = np.count_nonzero(np.diff(has_rarer))
+    units = min(len(has_rarer), math.ceil(switches / (2 * variance)))
+    shift = abs(share - usual) / spread
+    if shift < _SHIFT or not _is_beyond_chance(schema, shift, math.sqrt(variance) / spread, units):
+        return None
+    return (
+        f"column {show(name)} has shifted: it is {show(unescape(values[1]))} in {share:.0%} of the "
+        f"rows, against {usual:.0%} in training. Check how the file was made, or train again."
+    )
+
+
+def _texts(sample: TableSample, name: str) -> list[set[bytes]]:
+    """Return the features of the words in some of a column's texts. Duplicates come once."""
+    cells = sample.cells(name).take(np.flatnonzero(~sample.gaps(name))).distinct()[0]
+    chosen = cells.take(np.argsort(uniform(np.arange(len(cells))))[:_TEXTS])
+    prefix = as_bytes(escape(name))
+    return list(filter(None, (word_names(prefix, text) for text in chosen)))
+
+
+def _count_unfamiliar(texts: list[set[bytes]], known: Container[bytes]) -> int:
+    """Return how many of the texts have more unknown words than known ones."""
+    unknown = {word for word in set[bytes]().union(*texts) if word not in known}
+    return sum(2 * len(words & unknown) > len(words) for words in texts)
+
+
+def _expected_unfamiliar(texts: list[set[bytes]]) -> float:
+    """Return the share of new texts to expect as unfamiliar, by leaving each of these out.
+
+    A model keeps a word that two rows have, unless all of them do.
+    """
+    rows_with = Counter(chain.from_iterable(texts))
+    known = {word for word, rows in rows_with.items() if 2 < rows < len(texts)}
+    return min(1.0, (_count_unfamiliar(texts, known) + 3) / len(texts))
+
+
+def _new_words(sample: TableSample, name: str, known: Container[bytes], trained: int) -> str | None:
+    """Return a warning if many texts are mostly of new words, as in another language."""
+    profile = sample.schema.profile
+    usual = (profile.rates or {}).get(name, {}).get("unfamiliar")
+    # A model that kept few rows, as Costing's may, knows fewer words than were measured.
+    if not usual or 2 * trained < min(_TEXTS, profile.rows or 0):
+        return None
+    texts = _texts(sample, name)
+    if not _is_surprising(found := _count_unfamiliar(texts, known), len(texts), usual):
+        return None
+    return (
+        f"column {show(name)} has texts that are mostly of words never seen in training: "
+        f"{found / len(texts):.0%} of them, against {usual:.0%} in training. Check their language "
+        "and their source, or train again."
+    )
 
 
 def _vectors_moved(sample: TableSample, name: str) -> str | None:

@@ -4,7 +4,7 @@ from collections import Counter
 
 import numpy as np
 
-from reductions_cli.arrays import Floats
+from reductions_cli.arrays import Floats, Ints
 from reductions_cli.data.privacy import FEWEST_ROWS
 from reductions_cli.features.dates import DAY, YEAR
 from reductions_cli.tables.sample import TableSample
@@ -18,6 +18,8 @@ _MOST_CLASSES = 10
 _DAYS_TO_COMPARE = 14  # with the same ones a year before
 _NOTABLE = 0.05  # a year's squared change, as a share of the variance between months
 _STEADY = 0.9  # the share of the change between months that a straight line explains
+_ABRUPT = 0.95  # the same, for one step between two levels
+_LASTING = 0.25  # of the span. A level that is briefer may be a peak, such as December's
 _BEYOND_CHANCE = 10  # times the noise: an F statistic
 
 
@@ -76,6 +78,29 @@ def _is_trend(days_ago: Floats, labels: Floats) -> bool:
             change = ((now.mean(axis=0) - then.mean(axis=0)) ** 2).sum()
             chance = _BEYOND_CHANCE * noise * (1 / len(now) + 1 / len(then))
             return bool(change > max(chance, _NOTABLE * between / len(labels)))
-    # Within a year the two cannot be told apart, and only a steady change is taken for a trend.
+    # Within a year the two cannot be told apart, and only a steady or a lasting change is a trend.
     linear = (((sizes * times) @ changes) ** 2).sum() / (sizes @ times**2)
-    return bool(linear > max(_BEYOND_CHANCE * noise, _STEADY * between))
+    if linear > max(_BEYOND_CHANCE * noise, _STEADY * between):
+        return True
+    return _is_lasting_step(days_ago, labels, month_of, noise)
+
+
+def _is_lasting_step(days_ago: Floats, labels: Floats, month_of: Ints, noise: float) -> bool:
+    """Return whether the label moved from one level to another, and each level lasted."""
+    days, day_of, sizes = np.unique(days_ago, return_inverse=True, return_counts=True)
+    changes = labels - labels.mean(axis=0)
+    totals = np.array([np.bincount(day_of, each) for each in changes.T]).cumsum(axis=1)[:, :-1]
+    later_rows = sizes.cumsum()[:-1]
+    explained = (totals**2).sum(axis=0) * len(labels) / later_rows / (len(labels) - later_rows)
+    cut = int(explained.argmax())
+    if not _LASTING <= (days[cut] + days[cut + 1]) / 2 / days[-1] <= 1 - _LASTING:
+        return False
+    is_later = day_of <= cut
+    levels = changes[is_later].mean(axis=0), changes[~is_later].mean(axis=0)
+    residuals = changes - np.where(is_later[:, None], *levels)
+    month_sizes = np.bincount(month_of)
+    left = sum((np.bincount(month_of, each) ** 2 / month_sizes).sum() for each in residuals.T)
+    left -= 2 * len(month_sizes) * noise  # as much as chance may leave
+    # The best of many cuts explains more by chance than one line does.
+    is_clear = explained[cut] > 2 * _BEYOND_CHANCE * noise
+    return bool(is_clear and explained[cut] > _ABRUPT * (explained[cut] + left))

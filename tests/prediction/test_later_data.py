@@ -54,6 +54,8 @@ def test_a_season_of_classes_returns():
     [
         ("2016-11-30", by_growth),
         ("2017-09-30", by_growth),
+        ("2016-11-30", lambda days: 30 * (days > "2016-06-10")),
+        ("2016-11-30", lambda days: -30 * (days > "2016-04-20")),
         ("2017-09-30", lambda days: 30 * (days > "2017-01-01")),
     ],
 )
@@ -63,6 +65,15 @@ def test_a_trend_or_a_lasting_change_is_not_taken_for_a_season(last, level):
     later = dated(*(end[0] + pd.Timedelta(days=n) for n in (60, 90)), 100, level)
     assert not model.predictor().model.featurizer.schema.profile.seasons
     assert model.predict(later).mean() == pytest.approx(level(end)[0], abs=7)
+
+
+def test_a_peak_in_the_last_month_is_no_lasting_change():
+    def level(days):
+        return 50 * (days.month == 12)
+
+    past = dated("2016-01-01", "2016-12-31", 1500, level)
+    model = reductions_cli.train(past, label="y", task="mean")
+    assert model.predict(dated("2017-02-01", "2017-02-28", 100, level)).mean() < 7
 
 
 def test_a_day_outside_the_span_moves_by_years_or_to_the_nearer_end():
@@ -125,6 +136,36 @@ def test_a_shift_of_one_standard_deviation_is_drift_and_chance_is_not(caplog):
         assert not warnings_of(model.predict, numbers(seed, [8, 30, 300][seed % 3]), caplog)
     three_shops = later.assign(normal=np.resize([0.13, 0.21, 2.3], len(later)))
     assert not warnings_of(model.predict, three_shops, caplog)
+
+
+@pytest.mark.parametrize("values", [(0, 1), (2.5, 7), ("no", "yes"), (False, True)])
+def test_a_new_proportion_of_two_values_is_drift(values, caplog):
+    def rows(seed, height, share):
+        draws = np.random.default_rng(seed + 100).random(height)
+        return numbers(seed, height).assign(member=np.where(draws < share, values[1], values[0]))
+
+    model = reductions_cli.train(rows(0, 2000, 0.1), label="y", learner="default:linear")
+    assert '"member" has shifted' in warnings_of(model.predict, rows(1, 300, 0.4), caplog)
+    for seed in range(2, 20):
+        assert not warnings_of(model.predict, rows(seed, [8, 30, 300][seed % 3], 0.1), caplog)
+    assert not warnings_of(model.predict, rows(1, 300, 1), caplog)
+    two_shops = pd.concat([rows(1, 300, 0), rows(2, 300, 1)])
+    assert not warnings_of(model.predict, two_shops, caplog)
+
+
+def test_texts_of_new_words_are_drift(caplog):
+    rng = np.random.default_rng(0)
+
+    def rows(height, stem):
+        ranks = rng.zipf(1.5, (height, 8))
+        notes = [" ".join(f"{stem}{rank}" for rank in each) for each in ranks]
+        return pd.DataFrame({"note": notes, "y": (ranks == 2).any(axis=1)})
+
+    model = reductions_cli.train(rows(500, "word"), label="y", learner="default:linear")
+    for height in (6, 30, 1000):
+        assert not warnings_of(model.predict, rows(height, "word"), caplog)
+    mixed = pd.concat([rows(200, "word"), rows(50, "wort")])
+    assert '"note" has texts' in warnings_of(model.predict, mixed, caplog)
 
 
 @pytest.mark.parametrize("length", [3, 150])
@@ -193,6 +234,13 @@ def test_other_rows_do_not_change_a_cell_that_trainings_range_settles(parcels):
     assert list(map(float, said.out.split())) == pytest.approx(alone, rel=1e-5)
     assert '"1,234" in column "kg" is read as 1.234' in said.err
     assert parcels.predict(pd.read_csv(io.StringIO(text))) == pytest.approx(alone)
+
+
+def test_a_date_that_other_rows_turn_round_is_named(parcels, caplog):
+    rows = [USUAL | {"sent": "03/04/2024"}, USUAL | {"sent": "12/25/2024"}]
+    assert 'date_order="mdy"' in warnings_of(parcels.predict, rows, caplog)
+    rows[1]["sent"] = "25/12/2024"
+    assert not warnings_of(parcels.predict, rows, caplog)
 
 
 def test_a_summary_holds_no_rare_value():
