@@ -1,4 +1,4 @@
-"""scikit-learn estimators over `train`. Only this module needs scikit-learn.
+"""These scikit-learn estimators call `train`. Only this module needs scikit-learn.
 
 >>> from sklearn.svm import LinearSVC
 >>> X, y = [[0.0], [1.0], [2.0], [3.0]], ["no", "no", "yes", "yes"]
@@ -73,7 +73,7 @@ class _Reduction(BaseEstimator):  # type: ignore[misc]
         return tags
 
     def _validated(self, X: Any, reset: bool) -> Any:
-        """A frame stays a table, with its text, categories and gaps. All else becomes a matrix."""
+        """Return a frame as it is, with its text and missing values, and all else as a matrix."""
         if reset:
             self._from_table = is_frame(X) and not isinstance(X, list | tuple)
         if not self._from_table:
@@ -128,7 +128,7 @@ class _Reduction(BaseEstimator):  # type: ignore[misc]
             )
 
     def _stack_takes(self, *problems: Problem) -> Sequence[Problem]:
-        """The problems that its first stage takes. One of them must be among these."""
+        """Return the problems that its first stage takes. One of them must be among these."""
         with _as_value_errors():
             stages = parse_stages(self.stack) if self.stack else []
         takes = REDUCTIONS[STAGES[stages[0][0]][0]].takes if stages else ()
@@ -140,7 +140,7 @@ class _Reduction(BaseEstimator):  # type: ignore[misc]
         return takes
 
     def _learner(self) -> Any:
-        """An object gets a matrix as it is, as scikit-learn's users prepare their own."""
+        """Return the learner. An object gets a matrix as it is, as its user has prepared it."""
         if self.estimator is None or isinstance(self.estimator, str | os.PathLike):
             return self.estimator or DEFAULT
         return ObjectLearner(self.estimator, scale=self._from_table)
@@ -194,7 +194,7 @@ def _checked_weights(given: Any, size: int) -> Floats:
 
 
 class ReductionClassifier(ClassifierMixin, _Reduction):  # type: ignore[misc]
-    """Two classes or many, and their probabilities, from any binary classifier.
+    """This predicts two classes or many, and their probabilities, with any binary classifier.
 
     `estimator` is a classifier object, a learner's name, or None for the default learner.
     `learner_args` are the settings of a learner that is named, as a dict, a list or a string.
@@ -212,7 +212,7 @@ class ReductionClassifier(ClassifierMixin, _Reduction):  # type: ignore[misc]
         return self
 
     def _for_probabilities(self, learner_gives_them: bool) -> dict[str, Any]:
-        """The task and the stack, as `predict_proba` needs them."""
+        """Return the task and the stack, as `predict_proba` needs them."""
         stages = parse_stages(self.stack) if self.stack else []
         words = self.stack
         is_binary = len(self.classes_) == 2
@@ -230,9 +230,11 @@ class ReductionClassifier(ClassifierMixin, _Reduction):  # type: ignore[misc]
 
     @available_if(_gives_probabilities)  # type: ignore[untyped-decorator]
     def predict_proba(self, X: Any) -> Floats:
+        """Return each row's probability of each class, in the order of `classes_`."""
         return self._predict(X, scores=True)
 
     def predict(self, X: Any) -> Array:
+        """Return each row's class."""
         has_scores = hasattr(self, "predict_proba")
         indexes = self._predict(X, scores=True).argmax(axis=1) if has_scores else self._predict(X)
         classes: Array = self.classes_[indexes.astype(np.int64)]
@@ -240,7 +242,7 @@ class ReductionClassifier(ClassifierMixin, _Reduction):  # type: ignore[misc]
 
 
 class ReductionRegressor(RegressorMixin, _Reduction):  # type: ignore[misc]
-    """The mean of an amount or, with `quantile`, that quantile, from any binary classifier."""
+    """This predicts a target's mean or a `quantile` of it, with any binary classifier."""
 
     def __init__(
         self,
@@ -257,21 +259,22 @@ class ReductionRegressor(RegressorMixin, _Reduction):  # type: ignore[misc]
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
         """Train on the targets `y`. Rows that share one of the `groups` stay in one fold."""
         X = self._validated(X, reset=True)
-        amounts = column_or_1d(_checked_targets(self, y, dtype=np.float64), warn=True)
+        targets = column_or_1d(_checked_targets(self, y, dtype=np.float64), warn=True)
         how: dict[str, Any] = {"quantile": self.quantile}
         if not (takes := self._stack_takes(Problem.MEAN, Problem.QUANTILE)):
             how["task"] = "mean" if self.quantile is None else None
         elif takes[0] in TWO_CLASS:
             how["stack"] = f"{'mean' if self.quantile is None else 'quanting'} | {self.stack}"
-        self._train(X, "amount", amounts, sample_weight, groups, **how)
+        self._train(X, "amount", targets, sample_weight, groups, **how)
         return self
 
     def predict(self, X: Any) -> Floats:
+        """Return each row's estimate."""
         return self._predict(X)
 
 
 class CostSensitiveClassifier(ClassifierMixin, _Reduction):  # type: ignore[misc]
-    """The cheapest choice for each row, from any binary classifier.
+    """This predicts the cheapest choice for each row, with any binary classifier.
 
     `y` has a column of costs for each choice, with NaN where it is not allowed, and an answer is a
     column's index. A plain list of classes stands for costs of 0 and 1.
@@ -292,6 +295,7 @@ class CostSensitiveClassifier(ClassifierMixin, _Reduction):  # type: ignore[misc
         return self
 
     def predict(self, X: Any) -> Array:
+        """Return each row's cheapest choice."""
         indexes = self._predict(X).astype(np.int64)
         classes: Array = self.classes_[indexes]
         return classes

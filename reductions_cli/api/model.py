@@ -37,9 +37,10 @@ from reductions_cli.workflows.predict.single_row import SingleRowPredictor
 
 @dataclass(eq=False, repr=False)
 class Model:
-    """A trained model, from `train` or `load`. It can be copied, pickled and shared by threads.
+    """This is a trained model, from `train` or `load`.
 
-    Its methods take data as `train` does: a path, a frame, a list of those, or a list of dicts.
+    It can be copied, pickled and shared by threads. Its methods take data as `train` does: a path,
+    a frame, a list of those, or a list of dicts.
     """
 
     _trained: TrainedModel
@@ -54,12 +55,15 @@ class Model:
 
     @property
     def classes(self) -> tuple[str, ...]:
-        """The classes, in the order of the columns of scores. Of two, the positive one is last."""
+        """Return the classes, in the order of the columns of scores.
+
+        Of two, the positive one is last.
+        """
         return tuple(self._trained.stack.names)
 
     @property
     def promise(self) -> str | None:
-        """Its conformal guarantee in a sentence, or None if it has none."""
+        """Return its conformal guarantee in a sentence, or None if it has none."""
         promise = self._trained.promise
         return promise.sentence(bool(self.classes)) if promise else None
 

@@ -1,1 +1,1 @@
-"""The command line: a file per command."""
+"""These modules are the command line, with a file for each command."""

@@ -1,4 +1,4 @@
-"""`reductions audit`: print a model's regret and bounds."""
+"""`reductions audit` prints a model's regret and bounds."""
 
 from dataclasses import asdict
 from functools import partial
@@ -73,4 +73,6 @@ def _show(found: Audit, advice: list[Advice], top: int) -> None:
     parts += ["", rows_table(costliest, top)]
     if len(found.subproblems) > top:
         parts.append(f"and {len(found.subproblems) - top:,} more")
-    show(*parts, *[""] * bool(advice), *(each.why for each in advice))
+    if advice:
+        parts += ["", *(each.why for each in advice)]
+    show(*parts)

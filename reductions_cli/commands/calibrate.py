@@ -1,4 +1,4 @@
-"""`reductions calibrate`: add a promise to a model, or renew it."""
+"""`reductions calibrate` adds a conformal guarantee to a model, or renews it."""
 
 from typing import Any
 

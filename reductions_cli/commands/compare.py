@@ -1,4 +1,4 @@
-"""`reductions compare`: run an experiment file and print its table."""
+"""`reductions compare` tries stacks and learners, and prints one table."""
 
 from typing import Any
 

@@ -1,4 +1,4 @@
-"""`reductions completion`, and shell completion of learners, stages and files."""
+"""`reductions completion` makes the shell complete commands, learners, stages and files."""
 
 from collections.abc import Sequence
 
@@ -22,7 +22,9 @@ class _Completions(click.types.StringParamType):
         self, ctx: click.Context, param: click.Parameter, incomplete: str
     ) -> list["CompletionItem[str]"]:
         names = [CompletionItem(name) for name in self._names if name.startswith(incomplete)]
-        return names or [CompletionItem(incomplete, type="file")] * self._files
+        if self._files and not names:
+            return [CompletionItem(incomplete, type="file")]
+        return names
 
 
 def add_completions(to: click.Command) -> None:

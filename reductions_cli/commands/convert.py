@@ -1,4 +1,4 @@
-"""`reductions convert`: tables and other formats to VW lines, and back."""
+"""`reductions convert` turns tables and other formats into VW lines, and back."""
 
 import os
 from contextlib import ExitStack

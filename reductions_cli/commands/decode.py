@@ -1,4 +1,4 @@
-"""`reductions decode`: predictions from the answer files of a `split` folder."""
+"""`reductions decode` makes predictions of the learner's output in a `split` folder."""
 
 from pathlib import Path
 

@@ -1,4 +1,4 @@
-"""Tables and progress bars. rich is imported only when one is drawn."""
+"""This module draws tables and progress bars. It imports rich only when one is drawn."""
 
 import logging
 import os
@@ -23,7 +23,7 @@ _PLOT = re.compile("[ █░·─|●]*")
 
 
 def _console(stream: TextIO) -> "Console":
-    """A rich console that never reads users' text as markup."""
+    """Return a rich console that never reads users' text as markup."""
     from rich.console import Console
 
     return Console(
@@ -63,13 +63,15 @@ def progress_bar(wanted: bool = True) -> Iterator[log.Progress]:
 
     console = _console(sys.stderr)
     spare = console.width - _ROOM_FOR_WORDS
+    activity = progress.TextColumn(
+        "{task.description}", markup=False, table_column=Column(overflow="fold")
+    )
+    columns: list[progress.ProgressColumn | str] = [activity, "{task.fields[count]}"]
+    if spare > 0:
+        columns.insert(1, progress.BarColumn(min(spare, 40)))
+        columns.append(progress.TimeElapsedColumn(Column(no_wrap=True)))
     bar = progress.Progress(
-        progress.TextColumn(
-            "{task.description}", markup=False, table_column=Column(overflow="fold")
-        ),
-        *[progress.BarColumn(min(spare, 40))] * (spare > 0),
-        "{task.fields[count]}",
-        *[progress.TimeElapsedColumn(Column(no_wrap=True))] * (spare > 0),
+        *columns,
         progress.TimeRemainingColumn(table_column=Column(no_wrap=True)),
         console=console,
         transient=True,
@@ -82,6 +84,7 @@ def progress_bar(wanted: bool = True) -> Iterator[log.Progress]:
 
 
 def format_value(value: Any) -> str:
+    """Return a value as a report shows it."""
     if isinstance(value, bool):
         return "yes" if value else "no"
     if isinstance(value, int):
@@ -115,11 +118,12 @@ def _grid(rows: Iterable[Sequence[str]]) -> "RenderableType":
 
 
 def facts_table(facts: Mapping[str, Any]) -> "RenderableType":
+    """Return a table of names and their values."""
     return _grid((name.replace("_", " "), format_value(value)) for name, value in facts.items())
 
 
 def _fits(columns: Mapping[str, list[str]]) -> bool:
-    """Whether rich, which narrows the widest columns first, can leave every number whole."""
+    """Return whether rich, which narrows the widest columns first, can leave every number whole."""
     from rich.cells import cell_len
 
     cells = [cell for name, column in columns.items() for cell in (name, *column)]
@@ -130,11 +134,11 @@ def _fits(columns: Mapping[str, list[str]]) -> bool:
 
 
 def rows_table(rows: Sequence[Mapping[str, Any]], most: int = 30) -> "RenderableType":
-    """A table of rows. If too wide it drops its plots, and then lists each row by itself."""
+    """Return a table of rows. If too wide it drops its plots, and then lists each row by itself."""
     from rich.console import Group
     from rich.table import Table
 
-    more = [f"and {len(rows) - most:,} more, which --json lists"] * (len(rows) > most)
+    more = [f"and {len(rows) - most:,} more, which --json lists"] if len(rows) > most else []
     columns = {name: [format_value(row[name]) for row in rows[:most]] for name in rows[0]}
     if not _fits(columns):
         columns = {k: cells for k, cells in columns.items() if not _PLOT.fullmatch("".join(cells))}
@@ -153,7 +157,10 @@ def rows_table(rows: Sequence[Mapping[str, Any]], most: int = 30) -> "Renderable
 
 
 def matrix_lines(rows: Sequence[Sequence[str]]) -> list[str]:
-    """A matrix with headings. Columns that do not fit go below, beside the rows' names again."""
+    """Return a matrix with headings.
+
+    Columns that do not fit go below, beside the rows' names again.
+    """
     side, *widths = (max(map(len, column)) for column in zip(*rows, strict=True))
     room = _console(sys.stdout).width - side
     fits = sum(widths) + len(widths) <= room
@@ -168,7 +175,7 @@ def matrix_lines(rows: Sequence[Sequence[str]]) -> list[str]:
 
 
 def spaced_tables(*tables: Sequence[Mapping[str, Any]]) -> list["RenderableType"]:
-    """Each table that has rows, after an empty line."""
+    """Return each table that has rows, after an empty line."""
     return [part for rows in tables if rows for part in ("", rows_table(rows))]
 
 

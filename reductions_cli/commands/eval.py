@@ -1,4 +1,4 @@
-"""`reductions eval`: print the metrics of a model, or of a file of predictions."""
+"""`reductions eval` prints the metrics of a model, or of a file of predictions."""
 
 from contextlib import nullcontext
 from functools import partial

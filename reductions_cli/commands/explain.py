@@ -1,4 +1,4 @@
-"""`reductions explain`: which columns a model relies on."""
+"""`reductions explain` prints each column's feature importance."""
 
 from dataclasses import asdict
 from functools import partial

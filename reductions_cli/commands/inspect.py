@@ -1,4 +1,4 @@
-"""`reductions inspect`: print a summary of a file."""
+"""`reductions inspect` prints a summary of a file."""
 
 from typing import Any
 
@@ -27,4 +27,7 @@ def command(source: Source, as_json: bool, **about_labels: Any) -> None:
     """
     with progress_bar() as progress:
         report = inspect_source(source, label_options(about_labels | {"partial": True}), progress)
-    (shared.print_json if as_json else show_report)(report)
+    if as_json:
+        shared.print_json(report)
+    else:
+        show_report(report)

@@ -1,4 +1,4 @@
-"""The options of every command that calls a learner."""
+"""These are the options of every command that calls a learner."""
 
 from collections.abc import Callable, Iterator
 from contextlib import AbstractContextManager, contextmanager
@@ -71,6 +71,7 @@ LoadModel = Callable[..., AbstractContextManager[Predictor]]
 
 
 def chooses_learner(default: str) -> kind.Decorator:
+    """Return a decorator that adds --learner and --learner-args."""
     about = "A preset (see `reductions learners`) or a learner file."
     name_option = learner_option(default=default, show_default=True, help=about)
     return kind.group(name_option, learner_args_option)

@@ -1,4 +1,4 @@
-"""`reductions learners`: list, check and show learners."""
+"""`reductions learners` lists, checks and shows learners."""
 
 from dataclasses import asdict
 

@@ -1,4 +1,4 @@
-"""The top-level command, and the one place where failures become messages."""
+"""This is the top-level command, and the one place where failures become messages."""
 
 import errno
 import importlib
@@ -66,7 +66,7 @@ def cli() -> None:
 
 
 class _Stopped(BaseException):
-    """Raised by a signal handler, so that every `finally` block runs before the exit."""
+    """A signal handler raises this, so that every `finally` block runs before the exit."""
 
 
 def _stop(number: int, frame: FrameType | None) -> None:

@@ -22,6 +22,7 @@ handler = _Handler()
 
 
 def print_log(program: str) -> None:
+    """Start to print the log, under this program's name."""
     handler.program = program
     log.logger.addHandler(handler)
     log.logger.setLevel(logging.INFO)

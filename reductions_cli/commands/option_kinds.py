@@ -1,4 +1,4 @@
-"""The kinds of option that recur, and the means to group options."""
+"""These are the kinds of option that recur, and the means to group options."""
 
 import functools
 from collections.abc import Callable, Iterable
@@ -25,12 +25,19 @@ folder = partial(click.option, type=FOLDER, metavar="FOLDER")
 
 
 def choice(*names: str, of: Iterable[str], **settings: Any) -> Decorator:
+    """Return an option that takes one of some words."""
     return click.option(*names, type=click.Choice(list(of)), **settings)
 
 
 def group(*decorators: Decorator) -> Decorator:
-    """One decorator for several, which --help lists in this order."""
-    return lambda function: functools.reduce(lambda f, add: add(f), reversed(decorators), function)
+    """Return one decorator for several, which --help lists in this order."""
+
+    def decorate(function: Function) -> Function:
+        for decorator in reversed(decorators):
+            function = decorator(function)
+        return function
+
+    return decorate
 
 
 def adds_options(wrapper: Function, function: Function) -> Function:

@@ -1,4 +1,4 @@
-"""`predict`."""
+"""`predict` prints a model's predictions."""
 
 import sys
 

@@ -1,4 +1,4 @@
-"""`reduce`: a filter for each reduction."""
+"""`reduce` has a filter for each reduction."""
 
 import inspect
 from typing import Any

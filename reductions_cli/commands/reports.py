@@ -1,4 +1,4 @@
-"""The three forms of a report on a model: text, --json and --plot."""
+"""A report on a model has three forms: text, --json and --plot."""
 
 from collections.abc import Callable
 from typing import Any, NamedTuple
@@ -9,6 +9,8 @@ from reductions_cli.evaluation.canvas import check_plot
 
 
 class Report(NamedTuple):
+    """This is a report's JSON, with the functions that print and plot it."""
+
     record: dict[str, Any]
     show: Callable[[], None]
     plot: Callable[[str], None]
@@ -25,6 +27,9 @@ def prints_report(function: kind.Function) -> kind.Function:
         report = function(**rest)
         if plot:
             report.plot(plot)
-        print_json(report.record) if as_json else report.show()
+        if as_json:
+            print_json(report.record)
+        else:
+            report.show()
 
     return kind.adds_options(with_output, function)

@@ -1,4 +1,4 @@
-"""`reductions rl`: train, run, audit and collect."""
+"""`reductions rl` trains, runs and audits policies, and collects their examples."""
 
 import sys
 import time
@@ -25,6 +25,7 @@ from reductions_cli.system.files import write_output
 
 
 def count_option(name: str, about: str, default: int | None = None) -> kind.Decorator:
+    """Return an option that takes a positive number, and shows its default."""
     return kind.count(name, default=default, show_default=True, help=about)
 
 
@@ -34,7 +35,7 @@ tries_option = count_option("--tries", "Rollouts of each action, where the refer
 
 
 def _simulates(function: kind.Function) -> kind.Function:
-    """Adds the options on the environment and the expert. The command gets `simulation`."""
+    """Add the options on the environment and the expert. The command gets `simulation`."""
 
     @click.option(
         "--env", required=True, metavar="ENV", help="gym:NAME, a YAML file, or a program's command."
@@ -71,7 +72,7 @@ def _simulates(function: kind.Function) -> kind.Function:
 
 
 def _loads_policy(function: kind.Function) -> kind.Function:
-    """Adds MODEL and the options on playing it. The command gets `simulation` and `actor`."""
+    """Add MODEL and the options on playing it. The command gets `simulation` and `actor`."""
 
     @click.argument("path", metavar="MODEL", type=click.Path(path_type=Path))
     @count_option("--horizon", "Play this many steps. Default: as many as it was trained for.")
@@ -136,7 +137,8 @@ def run_command(
     def watch(episode: Episode, action: int, reward: float) -> None:
         move = f"step {episode.step + 1}: {simulation.actions[action]}, reward {reward:g}"
         print(f"{render(episode)}\n{move}\n", file=sys.stderr)
-        time.sleep(0.2 * sys.stderr.isatty())
+        if sys.stderr.isatty():
+            time.sleep(0.2)
 
     played, exact = evaluate_policy(simulation, actor, episodes, watch if draw else None)
     sizes = {"episodes": episodes, "horizon": actor.policy.horizon}
@@ -170,7 +172,11 @@ def audit_command(simulation: Simulation, actor: PolicyActor, as_json: bool, **f
       reductions rl train --env formats/examples/tightrope.env.yaml --horizon 4 -o rope.policy
       reductions rl audit rope.policy --env formats/examples/tightrope.env.yaml
     """
-    (print_json if as_json else show_report)(asdict(audit_policy(simulation, actor, **flags)))
+    report = asdict(audit_policy(simulation, actor, **flags))
+    if as_json:
+        print_json(report)
+    else:
+        show_report(report)
 
 
 @click.command("collect", cls=Command)

@@ -1,4 +1,4 @@
-"""What the commands have in common, so that they all behave alike."""
+"""This is what the commands have in common, so that they all behave alike."""
 
 import json
 import logging
@@ -23,11 +23,12 @@ from reductions_cli.system.startup import cores
 
 
 class Command(click.Command):
-    """A command that signs its messages, and that a closed pipe ends quietly."""
+    """This is a command that signs its messages, and that a closed pipe ends quietly."""
 
     groups: ClassVar[Mapping[str, str]] = {}  # of flags in --help, by title. The others follow
 
     def invoke(self, ctx: click.Context) -> Any:
+        """Run the command, with its name before each message."""
         handler.program = ctx.command_path
         try:
             return super().invoke(ctx)
@@ -35,6 +36,7 @@ class Command(click.Command):
             return None
 
     def format_options(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        """List the options in --help, under their headings."""
         options = [p for p in self.get_params(ctx) if isinstance(p, click.Option)]
         named = {flag: title for title, flags in self.groups.items() for flag in flags.split()}
         titles: dict[str, list[click.Option]] = {title: [] for title in (*self.groups, "Options")}
@@ -100,7 +102,7 @@ def reads_files(function: kind.Function) -> kind.Function:
 
 
 def as_click(option: Option) -> kind.Decorator:
-    """The flag for an option of a reduction or a task. Its owner fills in the default."""
+    """Return the flag for an option of a reduction or a task. Its owner fills in the default."""
     if option.kind is bool:
         return kind.flag(option.flag, help=option.help)
     values = click.Choice(option.choices) if option.choices else option.kind
@@ -113,4 +115,5 @@ reads_examples = kind.group(partial_option, names_columns, reads_files)  # to le
 
 
 def print_json(value: Any) -> None:
+    """Print a value as one line of JSON."""
     write_output(json.dumps(value, allow_nan=False).encode() + b"\n")

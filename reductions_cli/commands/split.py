@@ -1,4 +1,4 @@
-"""`reductions split`: write the subproblems to files."""
+"""`reductions split` writes the subproblems to files."""
 
 from pathlib import Path
 from typing import Any

@@ -1,4 +1,4 @@
-"""The flags on reading a table. `reads_files` gathers them into the source's `TableOptions`."""
+"""These flags say how to read a table. `reads_files` gathers them into `TableOptions`."""
 
 from functools import partial
 
@@ -9,7 +9,7 @@ from reductions_cli.formats.table_options import CHOICES, ROLES
 
 
 class TableFlag(click.Option):
-    """An option that --help lists under its own heading."""
+    """This is an option that --help lists under its own heading."""
 
 
 _flag = partial(click.option, cls=TableFlag)

@@ -1,4 +1,4 @@
-"""`reductions train`."""
+"""`reductions train` trains a model and writes it."""
 
 import sys
 from collections.abc import Mapping

@@ -19,7 +19,7 @@ if TYPE_CHECKING:
 
 
 class Dataset(ABC):
-    """Rows that can be read more than once."""
+    """These rows can be read more than once."""
 
     interactive = False  # its writer waits for each prediction, so nothing may look ahead
     has_lists = False  # its batches have `members`
@@ -43,7 +43,7 @@ class Dataset(ABC):
 
 
 class Derived(Dataset):
-    """A dataset that is read from another."""
+    """This is a dataset that is read from another."""
 
     def __init__(self, origin: Dataset) -> None:
         super().__init__(origin.name, origin.bad_lines, origin.limits)
@@ -57,7 +57,7 @@ class Derived(Dataset):
 
 
 class Subset(Derived):
-    """Some lines of a dataset of one file. Messages still name that file and its lines."""
+    """These are some lines of one file. Messages still name that file and its lines."""
 
     def __init__(self, whole: Dataset, line_numbers: Ints) -> None:
         super().__init__(whole)

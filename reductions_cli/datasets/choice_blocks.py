@@ -1,4 +1,4 @@
-"""VW's multi-line examples: a block has a line for each choice, and ends with an empty line."""
+"""This module reads VW's multi-line examples. A block has a line for each choice."""
 
 import math
 import re
@@ -28,7 +28,7 @@ _parse_choice = lru_cache(1 << 12)(parse_choice)
 
 
 def holds_blocks(files: InputFiles) -> bool:
-    """By a `shared` line at the top, or by runs of labels that single lines would not have."""
+    """Return whether there is a `shared` line at the top, or runs of labels that are blocks'."""
     text = b""
     for chunk in files.blocks(last=False):
         text += chunk.text
@@ -71,7 +71,7 @@ class _BadBlock(Exception):
 
 
 class BlockDataset(Derived):
-    """A row for each choice, with its block's shared features. A bad line spoils its block."""
+    """This has a row for each choice, with any shared features. A bad line spoils its block."""
 
     def __init__(self, lines: VwDataset) -> None:
         super().__init__(lines)
@@ -82,10 +82,11 @@ class BlockDataset(Derived):
         self._is_log: bool | None = None
 
     def batches(self, *, last: bool) -> Iterator[TextBatch]:
+        """Yield batches of whole blocks."""
         self._blocks = 0
         self._is_log = None
         name = ""
-        lines = list[_Line | None]()
+        lines: list[_Line | None] = []
         for chunk in self._lines.files.blocks(last=last):
             if chunk.first_line == 1:  # the end of a file ends a block
                 yield from self._batch(name, [lines])
@@ -96,7 +97,7 @@ class BlockDataset(Derived):
         yield from self._batch(name, [lines])
 
     def _runs(self, chunk: Block, begun: list[_Line | None]) -> list[list[_Line | None]]:
-        """The lines between empty ones. None stands for one that was rejected."""
+        """Return the lines between empty ones. None stands for one that was rejected."""
         batch = self._lines.split(chunk)
         found = map(_Line, batch.numbers, batch.labels, batch.tags, batch.features)
         examples = {line.number: line for line in found}
@@ -133,7 +134,7 @@ class BlockDataset(Derived):
             yield TextBatch(name, numbers, tags, labels, texts, members=members)
 
     def _names(self, choices: Sequence[_Line]) -> list[bytes]:
-        """Each choice's class, or else its position from 1. Checks the labels as a whole."""
+        """Check a block's labels, and return each choice's class or else its position from 1."""
         labels = list(map(_label, choices))
         pairs = list(zip(choices, labels, strict=True))
         known = [line for line, label in pairs if not math.isnan(label.cost)]

@@ -23,7 +23,7 @@ def third_label(name: str, two: Sequence[str]) -> BadLine:
 
 
 class KnownClasses:
-    """The lookup of training labels, in which any other class is an error."""
+    """This looks up training labels, among which any other class is an error."""
 
     strict = True
 
@@ -51,7 +51,7 @@ class KnownClasses:
 
 
 class ModelClasses:
-    """The lookup of test labels, in which a class that the model does not know is UNSEEN."""
+    """This looks up test labels, among which a class that the model lacks is UNSEEN."""
 
     strict = False
     looks_up = "labels"

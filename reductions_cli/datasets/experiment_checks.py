@@ -1,4 +1,4 @@
-"""Checking an experiment's table: the sizes of its arms, and its propensities against its arms."""
+"""This module checks the sizes of an experiment's arms, and its propensities against them."""
 
 import math
 from collections import Counter
@@ -38,7 +38,7 @@ _MOST_COVARIATES = 200
 
 @dataclass(frozen=True)
 class _Trial:
-    """A sample of an experiment's rows that have an arm and an outcome."""
+    """This is a sample of an experiment's rows that have an arm and an outcome."""
 
     labels: Labels
     design: SamplingDesign

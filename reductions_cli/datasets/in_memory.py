@@ -1,4 +1,4 @@
-"""Datasets that Python holds: a numpy or scipy matrix, and one VW line."""
+"""These datasets are held by Python: a numpy or scipy matrix, and one VW line."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -26,7 +26,7 @@ _BATCH_ENTRIES = 1 << 20
 
 
 class MatrixDataset(Dataset):
-    """The rows of a matrix, whose columns are features named by their number."""
+    """This is a matrix, whose columns are features named by their number."""
 
     def __init__(
         self, matrix: Any, labels: LabelArrays | None = None, groups: Ints | None = None
@@ -76,6 +76,8 @@ class MatrixDataset(Dataset):
 
 
 class OneLine(Dataset):
+    """This is the VW line that `predict_one` was given."""
+
     def __init__(self, line: str, limits: Limits) -> None:
         super().__init__("<line>", BadLines(), limits)
         self._block = Block(self.name, 1, as_bytes(line.rstrip("\r\n")) + b"\n")
@@ -83,4 +85,5 @@ class OneLine(Dataset):
             raise DataError("give one VW line, or for several examples use `predict`.")
 
     def batches(self, *, last: bool) -> Iterator[TextBatch]:
+        """Yield its one batch."""
         yield split_block(self._block, self.bad_lines)

@@ -14,7 +14,7 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class LabelOptions:
-    """What the user said about the labels. None is for finding out."""
+    """This is what the user said about the labels. None is for finding out."""
 
     task: Problem | None = None
     classes: str | None = None

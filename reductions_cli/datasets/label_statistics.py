@@ -1,4 +1,4 @@
-"""Label statistics: a first pass over the examples, to find their problem and their classes."""
+"""A first pass over the labels gathers what is needed to find their problem and classes."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
@@ -30,7 +30,7 @@ class NoLabels(DataError):
 
 
 class LabelledBatches:
-    """The examples of a dataset that have a label. The others are counted."""
+    """This yields the examples of a dataset that have a label, and counts the others."""
 
     def __init__(self, dataset: Dataset, codec: LabelCodec | type[LabelCodec] = LabelCodec) -> None:
         self.dataset = dataset
@@ -44,6 +44,7 @@ class LabelledBatches:
         raise self.none_found()
 
     def read(self, *, last: bool) -> Iterator[AnyBatch]:
+        """Yield the labelled examples from the start."""
         self.unlabelled = 0
         for every in self.dataset.batches(last=last):
             batch = self._labelled(every)
@@ -52,6 +53,7 @@ class LabelledBatches:
                 yield batch
 
     def report(self) -> None:
+        """Warn of the lines that were bad or had no label."""
         self.dataset.bad_lines.report()
         if self.unlabelled:
             log.warn(
@@ -59,6 +61,7 @@ class LabelledBatches:
             )
 
     def none_found(self) -> DataError:
+        """Return the error for a dataset that has no labelled example."""
         self.dataset.bad_lines.report()
         if self.unlabelled:
             return NoLabels(
@@ -74,6 +77,8 @@ class LabelledBatches:
 
 @dataclass
 class LabelStatistics:
+    """This counts the classes, weights and costs that the labels have."""
+
     costs: bool
     logged: bool = False
     names: dict[str, str] = field(default_factory=dict)  # each class's first spelling, by its key
@@ -82,10 +87,11 @@ class LabelStatistics:
     cost_counts: set[int] = field(default_factory=set)  # how many classes an example lists
     locations: dict[str, str] = field(default_factory=dict)  # where the first three classes appear
     cap: CostCap = field(default_factory=CostCap)
-    gaps: int = 0  # lines between examples, such as the empty ones of VW's multi-line mode
+    skipped_lines: int = 0  # lines between examples, such as the empty ones of VW's multi-line mode
 
     def add(self, batch: AnyBatch, dataset: Dataset) -> None:
-        self.gaps += batch.numbers[-1] - batch.numbers[0] + 1 - len(batch)
+        """Count a batch, and refuse labels that have too many classes."""
+        self.skipped_lines += batch.numbers[-1] - batch.numbers[0] + 1 - len(batch)
         if isinstance(batch, ArrayBatch):
             counts = self._count_arrays(batch)
         else:
@@ -130,7 +136,7 @@ class LabelStatistics:
         return Counter(name for names in dict.fromkeys(map(tuple, rows)) for name in names).items()
 
     def _add_costs(self, tables: Iterable[Floats]) -> None:
-        """Each table holds the examples that list one number of classes."""
+        """Count costs. Each table holds the examples that list one number of classes."""
         for table in tables:
             self.cost_counts.add(table.shape[1])
             self.cap.add(table)
@@ -147,9 +153,10 @@ class LabelStatistics:
             yield name, times
 
     def check_costs(self, dataset: Dataset) -> None:
+        """Refuse examples that each have only one cost, as they are a log or blocks."""
         if self.cost_counts == {1} and len(self.names) > 1:
             cause = NO_PROBABILITIES
-            if self.gaps:
+            if self.skipped_lines:
                 cause = f"for multi-line examples, give --task choice. Or else {cause}"
             raise DataError(f"{dataset.name}: every example has one cost: {cause}")
 

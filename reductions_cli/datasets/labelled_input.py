@@ -1,4 +1,4 @@
-"""Training input that comes from a dataset: batches with their labels read."""
+"""Training reads a dataset as batches whose labels have been parsed."""
 
 from __future__ import annotations
 
@@ -24,6 +24,8 @@ if TYPE_CHECKING:
 
 
 class LabelledBatch(NamedTuple):
+    """This is a batch with its parsed labels."""
+
     batch: AnyBatch
     labels: Labels  # `index` points into the batch, and examples may share an index
 
@@ -31,6 +33,7 @@ class LabelledBatch(NamedTuple):
 def as_examples(
     batches: Iterable[LabelledBatch], dataset: Dataset, vocabulary: Vocabulary
 ) -> Iterator[Examples]:
+    """Yield the batches as `Examples`, with their features in the vocabulary's numbering."""
     done = 0
     for batch, labels in batches:
         matrix, design = split_design(batch.matrix(vocabulary, dataset.bad_lines), vocabulary)
@@ -41,6 +44,8 @@ def as_examples(
 
 
 class LabelledInput(TrainingInput):
+    """This is training input that comes from a dataset."""
+
     class_weights: Floats | None = None  # of --balanced
 
     def __init__(self, dataset: Dataset, stack: Stack, featurizer: Featurizer | None) -> None:
@@ -52,4 +57,5 @@ class LabelledInput(TrainingInput):
         """Read from the start. Only the `last` reading remarks on what it met."""
 
     def examples(self, vocabulary: Vocabulary, *, last: bool) -> Iterator[Examples]:
+        """Yield the examples from the start."""
         return as_examples(self.batches(last=last), self.dataset, vocabulary)

@@ -1,4 +1,4 @@
-"""libsvm (SVMlight) lines as a dataset."""
+"""This module reads libsvm (SVMlight) lines as a dataset."""
 
 from collections.abc import Iterator
 
@@ -15,7 +15,7 @@ from reductions_cli.formats.source import Source
 
 
 class LibsvmDataset(Dataset):
-    """The libsvm lines of a source, which it gives as VW text."""
+    """This gives the libsvm lines of a source as VW text."""
 
     def __init__(self, source: Source, form: str, *, groups: bool) -> None:
         """If `groups`, the examples of one qid stay in one fold."""
@@ -25,6 +25,7 @@ class LibsvmDataset(Dataset):
         self._weighted = form == "weighted-libsvm"  # LABEL:WEIGHT, as XGBoost writes it
 
     def batches(self, *, last: bool) -> Iterator[TextBatch]:
+        """Yield a batch for each block of lines."""
         found = False
         for block in self._files.blocks(last=last):
             if rows := list(self._examples(block)):

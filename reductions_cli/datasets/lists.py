@@ -1,4 +1,4 @@
-"""Query groups: rows gathered into lists by `qid:`, or by a table's --group column."""
+"""This module gathers rows into lists by `qid:`, or by a table's --group column."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -22,7 +22,7 @@ _GROUP_FEATURE = re.compile(rb"(?:^|\|)@fold [^|]*?\bgroup:(\d{1,15})\b")
 
 
 class GroupedDataset(Derived):
-    """Its batches hold whole lists."""
+    """This dataset's batches hold whole lists."""
 
     def __init__(self, origin: Dataset) -> None:
         super().__init__(origin)

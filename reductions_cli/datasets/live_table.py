@@ -1,4 +1,4 @@
-"""A table for `predict --line-buffered`: CSV after its header, or JSON Lines, a row on each line.
+"""This module reads a table for `predict --line-buffered`, as CSV or as JSON Lines.
 
 There is no first pass, so each cell is read by the schema alone.
 """
@@ -108,7 +108,8 @@ class _LiveTable(TableBatches):
         )
 
     def _csv(self, arrivals: Iterator[Lines], dialect: Dialect) -> TableFile:
-        (number, line), *rest = first = next(arrivals)
+        first = next(arrivals)
+        (number, line), *rest = first
         try:
             heading = self._cells(line, dialect)
         except BadLine as fault:
@@ -137,7 +138,7 @@ class _LiveTable(TableBatches):
     def _json(self, arrivals: Iterator[Lines]) -> TableFile:
         schema = self._schema
         needed = schema.features()
-        optional = schema.named("tag", *["cost"] * (not schema.is_log))
+        optional = schema.named("tag") if schema.is_log else schema.named("tag", "cost")
 
         def read(line: bytes) -> dict[str, Any]:
             row = read_object(self._text(line))

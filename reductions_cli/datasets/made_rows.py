@@ -1,4 +1,4 @@
-"""Training examples whose rows a first stage makes from lists, as it does pairs."""
+"""Some first stages make new rows from each list, as `list-pairs` makes pairs."""
 
 from collections.abc import Iterator
 from functools import partial
@@ -15,6 +15,7 @@ from reductions_cli.reductions.row_maker import ROWS_AT_ONCE, ListFeatures, RowM
 
 
 def made_rows(stage: RowMaker, dataset: Dataset, given: LabelledBatch) -> Iterator[LabelledBatch]:
+    """Yield the rows that a stage makes of a batch's lists."""
     for part in Lists.of_labels(given.labels).parts(ROWS_AT_ONCE):
         labels = given.labels.take(part)
         batch = given.batch.take(labels.index.tolist())
@@ -37,11 +38,14 @@ def _features(
 
 
 class MadeExamples(LabelledInput):
+    """These are the rows that the first stage makes of some training input."""
+
     def __init__(self, plain: LabelledInput, stage: RowMaker) -> None:
         super().__init__(plain.dataset, plain.stack, plain.featurizer)
         self._plain = plain
         self._stage = stage
 
     def batches(self, *, last: bool) -> Iterator[LabelledBatch]:
+        """Yield the made rows from the start."""
         for given in self._plain.batches(last=last):
             yield from made_rows(self._stage, self.dataset, given)

@@ -1,4 +1,4 @@
-"""Reading examples for a model: their features in its numbering, and their labels if needed."""
+"""This module reads examples for a model, with their features in the model's numbering."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -25,6 +25,8 @@ from reductions_cli.tasks.registry import task_judging
 
 
 class ExampleReader:
+    """This reads one input for one model, with its labels if they are needed."""
+
     def __init__(
         self,
         given: Input,
@@ -62,7 +64,7 @@ class ExampleReader:
     def of(
         cls, predictor: Predictor, given: Input, labelled: bool, lists: bool | None = None
     ) -> "ExampleReader":
-        """For a model, with a warning if the data has drifted from what it was trained on."""
+        """Return a model's reader, and warn if the data has drifted since training."""
         model = predictor.model
         vocabulary = predictor.vocabulary
         reader = cls(given, predictor.rule, model.featurizer, vocabulary, labelled, lists)
@@ -70,10 +72,12 @@ class ExampleReader:
         return reader
 
     def predictions(self, predictor: Predictor, all_scores: bool = False) -> Iterator[Predictions]:
+        """Yield the predictions for every example, a batch at a time."""
         parts = self.read(predictor.row_limits(all_scores)[1])
         return predictor.predict_all(parts, all_scores, self.dataset.interactive)
 
     def read(self, most_rows: int) -> Iterator[Examples]:
+        """Yield the examples in batches, and then report what was unusual."""
         dataset = self.dataset
         if self._labelled:
             batches = self._labelled.read(last=True)

@@ -1,4 +1,4 @@
-"""The labels of a model's input: the classes that they allow, and the truth to evaluate against."""
+"""The labels of a model's input say which classes are allowed, or give the truth to evaluate."""
 
 from collections.abc import Sequence
 from typing import Literal
@@ -35,6 +35,8 @@ _Form = Literal["class", "weighted", "list", "other"]  # "2", "2 0.5", "1 3"; co
 
 
 class ModelLabels:
+    """This reads the labels of one input as one model needs them."""
+
     def __init__(self, dataset: Dataset, rule: DecisionRule, lists: bool | None = None) -> None:
         self._dataset = dataset
         self._rule = rule
@@ -67,7 +69,7 @@ class ModelLabels:
         return task_of(posed)
 
     def look_ahead(self) -> None:
-        """A lone class may be the true one or the only one allowed. The other labels tell which."""
+        """Find out from all the labels whether a lone class is the truth or the only choice."""
         chooses = self._codec.restricts_choices
         if not chooses or self.lists is not None or self._class_costs or self._dataset.interactive:
             return
@@ -91,7 +93,7 @@ class ModelLabels:
         return "class" if len(words) == 1 else "list"
 
     def _is_ignored(self, text: bytes) -> bool:
-        """Whether this label is taken for the true class, which must not decide the answer."""
+        """Return whether this label is taken for the true class, which must not decide the answer."""
         if self.lists is not None:
             return not self.lists
         if has_costs(text) or not text.strip():
@@ -124,7 +126,7 @@ class ModelLabels:
         return batch, np.array(rows, bool).reshape(len(batch), len(self._indexes))
 
     def _with_costs(self, batch: ArrayBatch) -> tuple[ArrayBatch, Bools]:
-        """A table's row allows the classes that it has costs for or, with no costs, all of them."""
+        """Return which classes each row allows: those that it has costs for, or else all."""
         allowed = np.ones((len(batch), len(self._indexes)), bool)
         if batch.labels.form != "costs" or self.lists is False:
             return batch, allowed
@@ -138,7 +140,7 @@ class ModelLabels:
         return batch, np.delete(allowed, list(faults), axis=0)
 
     def truth(self, batch: AnyBatch) -> tuple[AnyBatch, Labels, Bools | None]:
-        """The sound examples, their labels, and the classes that those allow."""
+        """Return the sound examples, their labels, and the classes that those allow."""
         batch, labels = self._codec.read(batch, self._lookup, self._dataset.bad_lines)
         return batch, labels, self._codec.allowed(labels)
 
@@ -158,6 +160,7 @@ class ModelLabels:
         return [not indexes or index in indexes for index in range(len(self._indexes))]
 
     def report(self) -> None:
+        """Warn of any classes that the model never saw."""
         if unseen := self._lookup.unseen:
             never = self._codec.restricts_choices
             log.warn(

@@ -1,4 +1,4 @@
-"""A frame of one row, which `transform_one` reads many times as fast as a batch would."""
+"""A frame of one row is read by `transform_one`, which is many times as fast as a batch."""
 
 from collections.abc import Iterator, Mapping
 from typing import Any
@@ -18,6 +18,8 @@ from reductions_cli.formats.table_options import TableOptions
 
 
 class OneRow(Dataset):
+    """This is one ordinary row, whose features are already made."""
+
     def __init__(self, source: Source, features: Features) -> None:
         super().__init__(source.name, source.bad_lines, source.limits)
         values = np.fromiter(features.values(), np.float64, len(features))
@@ -26,7 +28,7 @@ class OneRow(Dataset):
 
     @classmethod
     def of(cls, source: Source, featurizer: Featurizer) -> "OneRow | None":
-        """None unless it is an ordinary row. The reader of tables has all the messages."""
+        """Return the source's only row, or None if it needs the table reader and its messages."""
         schema = featurizer.schema
         row = _only_row(source.files.inputs[0])
         if (
@@ -46,16 +48,17 @@ class OneRow(Dataset):
         except BadLine:
             return None
         is_usual = not (
-            featurizer.drift_of_one(features) or featurizer.fences.has_rare_gap(features)
+            featurizer.drift_of_one(features) or featurizer.fences.has_rarely_missing(features)
         )
         return cls(source, features) if is_usual else None
 
     def batches(self, *, last: bool) -> Iterator[ArrayBatch]:
+        """Yield its one batch."""
         yield ArrayBatch.of_features(self.name, [1], LazyFeatures(1, lambda: self._named))
 
 
 def _only_row(given: Any) -> Mapping[str, Any] | None:
-    """Of a list of dicts, or of a pandas frame whose numbers Python's own hold as they are."""
+    """Return the only row of some dicts, or of a pandas frame that has no narrow floats."""
     if isinstance(given, list | tuple):
         return given[0] if len(given) == 1 else None
     if not hasattr(given, "iloc") or len(given) != 1 or not given.columns.is_unique:

@@ -1,4 +1,4 @@
-"""Training examples with their labels read, whether plain or already reduced."""
+"""This module opens training examples, whether they are plain or already reduced."""
 
 import math
 from collections.abc import Iterator
@@ -27,7 +27,7 @@ MOST_TARGETS = 1 << 21  # numbers in one batch
 
 
 class PlainExamples(LabelledInput):
-    """Examples as the user wrote them, before any reduction."""
+    """These are examples as the user wrote them, before any reduction."""
 
     def __init__(
         self,
@@ -93,6 +93,7 @@ def open_examples(
     *,
     single_pass: bool = False,
 ) -> LabelledInput:
+    """Return a reduced stream or plain examples, whichever the input holds."""
     is_table = isinstance(dataset, Source) and (dataset.table.roles or dataset.table.schema)
     if options.classes and not is_table:  # a fault in it is reported before any wait for input
         parse_class_list(options.classes, dataset.limits.classes)

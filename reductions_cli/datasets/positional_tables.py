@@ -1,4 +1,4 @@
-"""A frame as scikit-learn means it: columns by position, with the labels given beside it."""
+"""To scikit-learn, a frame's columns go by position, and its labels are given beside it."""
 
 from collections.abc import Iterable
 from typing import Any
@@ -13,7 +13,7 @@ from reductions_cli.formats.table_files.frames import pandas_arrays
 
 
 def as_arrow_table(frame: Any, names: Iterable[object]) -> Any:
-    """A frame or a 2-D array, under these names. A pandas index is left out."""
+    """Return a frame or a 2-D array, under these names. A pandas index is left out."""
     if isinstance(frame, np.ndarray):
         arrays = [pa.array(column.tolist(), from_pandas=True) for column in frame.T]
     elif hasattr(frame, "iloc"):
@@ -26,7 +26,7 @@ def as_arrow_table(frame: Any, names: Iterable[object]) -> Any:
 def with_labels(
     table: Any, form: Form, targets: Array, weights: Floats, groups: Ints | None
 ) -> tuple[Any, dict[str, Any]]:
-    """The table with columns for the labels, and the keywords of `train` that name them."""
+    """Return the table with columns for the labels, and the keywords of `train` that name them."""
     columns = list(targets.T) if form == "costs" else [targets]
     wanted = [*(f"target {at}" for at in range(len(columns))), "sample weight", "sample group"]
     *names, weight, group = unique_names([*table.column_names, *wanted])[table.num_columns :]

@@ -1,4 +1,4 @@
-"""Stage requests from the words of a filter or of --stack, with any code file read."""
+"""This module turns the words of a filter or of --stack into requests for stages."""
 
 import os
 import re
@@ -44,15 +44,19 @@ LABEL_OPTIONS = (
 
 
 def label_options(given: Mapping[str, Any], base: LabelOptions | None = None) -> LabelOptions:
-    """`base`, with those of `LABEL_OPTIONS` that are in `given`."""
+    """Return `base`, with those of `LABEL_OPTIONS` that are in `given`."""
     said = {each.name: each.check(given.get(each.name)) for each in LABEL_OPTIONS}
+    said["task"] = Problem(said["task"]) if said["task"] else None
+    said["partial"] = given.get("partial")
+    # A flag that is off was not given, so it must leave the base's value as it is.
     said["balanced"] = said["balanced"] or None
-    said |= {"task": said["task"] and Problem(said["task"]), "partial": given.get("partial")}
     said["estimates_propensities"] = given.get("estimate_propensities") or None
-    return replace(base or LabelOptions(), **{k: v for k, v in said.items() if v is not None})
+    changes = {name: value for name, value in said.items() if value is not None}
+    return replace(base or LabelOptions(), **changes)
 
 
 def requests_from(word: str, given: Mapping[str, Any], seed: int = 0) -> list[StageRequest]:
+    """Return the stages that one word asks for, with their settings checked."""
     settings = {name: given.get(name) for name in options_of(word)}
     if settings["seed"] is None:
         settings["seed"] = seed
@@ -76,7 +80,9 @@ def _code(choice: str) -> str:
 def parse_stack(
     text: str | None, options: LabelOptions, seed: int
 ) -> tuple[list[StageRequest] | None, LabelOptions]:
-    """The stages in `text`, if there is one, and `options` with what they say about the labels."""
+    """Return the stages in `text`, if there is one, and `options` with what they say about the
+    labels.
+    """
     if text is None:
         return None, options
     requests = []

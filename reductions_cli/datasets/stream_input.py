@@ -1,4 +1,4 @@
-"""Reading a reduced stream, which grep, sed, sort and shuf may have been through."""
+"""This module reads a reduced stream, which may have been through grep, sed, sort and shuf."""
 
 import re
 import zlib
@@ -46,6 +46,7 @@ def looks_reduced(given: Input) -> bool:
 
 
 def find_header(source: Source) -> bytes | None:
+    """Return a stream's header line, wherever it has been moved to."""
     for block in source.files.blocks(last=False):
         if stream_header.HEADER in block.text and (found := _HEADER.search(block.text)):
             return found[1].strip()
@@ -53,6 +54,8 @@ def find_header(source: Source) -> bytes | None:
 
 
 class StreamExamples(LabelledInput):
+    """These are the binary examples of a reduced stream."""
+
     def __init__(self, source: Source, header: bytes, *, partial: bool) -> None:
         self.source = source
         self._header = header
@@ -69,10 +72,11 @@ class StreamExamples(LabelledInput):
 
     @property
     def ended(self) -> bool:
-        """Whether the latest reading met the end line."""
+        """Return whether the latest reading met the end line."""
         return self._promised is not None
 
     def batches(self, *, last: bool) -> Iterator[LabelledBatch]:
+        """Yield the examples, and refuse a stream that has no end line."""
         self._headers = 0
         self._promised = None
         found = 0
@@ -92,7 +96,7 @@ class StreamExamples(LabelledInput):
             log.warn(f"the stream had {self._promised:,} examples, and now has {found:,}.")
 
     def examples(self, vocabulary: Vocabulary, *, last: bool) -> Iterator[Examples]:
-        """A row's features are read once, however many copies of it the stream holds."""
+        """Yield the examples. A row's features are read once, however many lines have them."""
         indexes: dict[int, int] = {}
         skipped: list[int] = []  # indexes whose features were bad
         for batch, labels in self.batches(last=last):
@@ -111,7 +115,7 @@ class StreamExamples(LabelledInput):
         done = len(indexes)
         rows[labels.index] = labels.row
         places = []
-        new = list[int]()
+        new: list[int] = []
         checksums = []
         for at, (row, features) in enumerate(zip(rows.tolist(), batch.features, strict=True)):
             # An edit between stages may have made one copy of a row differ from another.
@@ -134,7 +138,7 @@ class StreamExamples(LabelledInput):
         return Examples(matrix, np.array(checksums, np.uint64), labels, design=design)
 
     def _split(self, block: Block) -> TextBatch:
-        """Lines whose `tags` are the subproblems, and whose `features` start with the row."""
+        """Return lines whose `tags` are the subproblems, and whose `features` start with the row."""
         if block.cut_short and not (self.ended or block.text.startswith(stream_header.END)):
             block = replace(block, text=b"")  # half a line would be misread
         parts = _EXAMPLE.findall(block.text)

@@ -1,4 +1,4 @@
-"""A source of tables as a `Dataset`: a first pass over its files, then batches of examples."""
+"""This module makes a `Dataset` of a source's tables, once a first pass has read them."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
@@ -36,7 +36,10 @@ _MOST_EXTREMES = 5  # columns that are warned of
 
 
 class TableBatches(Dataset):
-    """Turns a table's rows into batches of examples. A subclass says where the rows come from."""
+    """This turns a table's rows into batches of examples.
+
+    A subclass says where the rows come from.
+    """
 
     def __init__(self, source: Source, folds: bool, fences: Fences | None) -> None:
         """If `folds`, rows carry their group and time. A row beyond the `fences` gets a warning."""
@@ -50,15 +53,16 @@ class TableBatches(Dataset):
 
     @abstractmethod
     def files(self, *, last: bool) -> Iterator[tuple[FileLayout, Iterator[LabelledRows]]]:
-        """Each file's layout and rows."""
+        """Yield each file's layout and rows."""
 
     def batches(self, *, last: bool) -> Iterator[ArrayBatch]:
+        """Yield the rows of every file."""
         return (
             self._batch(layout, part) for layout, parts in self.files(last=last) for part in parts
         )
 
     def _batch(self, layout: FileLayout, part: LabelledRows) -> ArrayBatch:
-        (rows, labels, tags, faults) = part
+        rows, labels, tags, faults = part
         file = layout.table.name
 
         def make_features() -> list[FeaturePart]:
@@ -90,14 +94,14 @@ class TableBatches(Dataset):
         return parts
 
     def sound_rows(self, rows: RowBatch, faults: Faults, file: str) -> list[int]:
-        """The indexes of the rows with no fault. The others are rejected."""
+        """Return the indexes of the rows with no fault. The others are rejected."""
         for index in sorted(faults):
             self.bad_lines.reject(file, rows.lines[index], faults[index])
         return [index for index in range(len(rows)) if index not in faults]
 
 
 class TableDataset(TableBatches):
-    """The tables of a source, once a first pass has given their `sample` and its schema."""
+    """These are a source's tables, with the `sample` and schema of their first pass."""
 
     def __init__(
         self,
@@ -118,10 +122,11 @@ class TableDataset(TableBatches):
         return self._reader.tables(self.sample.schema, last=last)
 
     def warn_of_drift(self, known: Container[bytes], trained: int) -> None:
+        """Compare the sample with what the schema records of training."""
         self._drifted |= warn_of_drift(self.sample, self.name, known, trained)
 
     def files(self, *, last: bool) -> Iterator[tuple[FileLayout, Iterator[LabelledRows]]]:
-        """Without the remarks that the first pass made."""
+        """Yield each file's layout and rows, without the remarks that the first pass made."""
         for table, layout in zip(log.quietly(self.tables(last=last)), self.layouts, strict=False):
             bounded = replace(table, batches=with_bounded_text(table.batches, layout))
             yield layout, log.quietly(labelled_rows(bounded, layout))
@@ -135,7 +140,7 @@ def _known_groups(columns: Mapping[str, Column], layout: FileLayout) -> Iterator
 
 
 def with_bounded_text(batches: Iterator[RowBatch], layout: FileLayout) -> Iterator[RowBatch]:
-    """Text has many times its own size as features, so a batch of it is cut smaller."""
+    """Yield smaller batches where there is text, whose features are many times its size."""
     per_byte = {
         layout.places[name]: 0.4 if name in layout.schema.columns.long_texts else 4
         for name in layout.present("words")
@@ -151,7 +156,7 @@ def with_bounded_text(batches: Iterator[RowBatch], layout: FileLayout) -> Iterat
 
 
 def _encoded(words: list[str]) -> Sequence[bytes]:
-    """Escaped, they hold no line end."""
+    """Return escaped words, which hold no line end, as bytes."""
     if not any(words):
         return [b""] * len(words)
     text = as_bytes("\n".join(words) + "\n")

@@ -1,4 +1,4 @@
-"""The tasks' own flags. A filter has them from its reduction, so need not load every task."""
+"""These are the tasks' own flags. A filter has them from its stage, so it loads no other task."""
 
 from collections.abc import Mapping
 from dataclasses import replace
@@ -12,7 +12,7 @@ TASK_OPTIONS = {option: task.problem for task in TASKS.values() for option in ta
 
 
 def with_task_options(options: LabelOptions, given: Mapping[str, Any]) -> LabelOptions:
-    """`options`, with those of `TASK_OPTIONS` that are in `given`. Each implies its task."""
+    """Return `options` with those of `TASK_OPTIONS` that are given. Each implies its task."""
     for option, problem in TASK_OPTIONS.items():
         if given.get(option.name) is not None:
             if options.task not in (None, problem):

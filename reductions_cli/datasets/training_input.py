@@ -1,4 +1,4 @@
-"""Opening a dataset to train on, with the examples of --valid beside it."""
+"""This module opens a dataset to train on, with the examples of --valid beside it."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -27,6 +27,8 @@ _FIRST_VALIDATION_ROW = 1 << 30  # so that its random draws are not those of a t
 
 
 class WithValidation(TrainingInput):
+    """This is training input that has a validation set of its own."""
+
     has_validation = True
 
     def __init__(self, given: LabelledInput, valid: Input) -> None:
@@ -35,9 +37,11 @@ class WithValidation(TrainingInput):
         self._valid = valid
 
     def examples(self, vocabulary: Vocabulary, *, last: bool) -> Iterator[Examples]:
+        """Yield the training examples."""
         return self._given.examples(vocabulary, last=last)
 
     def validation(self, vocabulary: Vocabulary, trained: int) -> Iterator[Examples]:
+        """Yield the validation examples, and warn if they are unlike the training ones."""
         valid = open_for_model(self._valid, self.stack, self.featurizer, labelled=True)
         if not (self.depth and self.stack.row_maker):  # whose features have other names
             valid.warn_of_drift(vocabulary.numbers, trained)
@@ -62,6 +66,7 @@ def open_training(
     requests: Sequence[StageRequest] | None,
     valid: Input | None = None,
 ) -> TrainingInput:
+    """Return the input of `train`, whose problem is resolved."""
     given = open_examples(dataset, options, requests[0].name if requests else None)
     return WithValidation(given, valid) if valid else given
 
@@ -69,7 +74,10 @@ def open_training(
 def _validation_batches(
     dataset: Dataset, stack: Stack, depth: int, class_weights: Floats | None = None
 ) -> Iterator[LabelledBatch]:
-    """The examples of --valid, through the first `depth` stages. Unknown classes are left out."""
+    """Yield the examples of --valid, through the first `depth` stages.
+
+    Unknown classes are left out.
+    """
     task = task_of(stack)
     lookup = ModelClasses(stack.spec)
     rows = _FIRST_VALIDATION_ROW
@@ -80,8 +88,8 @@ def _validation_batches(
         for part in whole.parts(max(1, MOST_TARGETS // codec.width)):
             batch, labels = codec.read(part, lookup, dataset.bad_lines)
             labels = replace(labels, row=labels.row + rows).take(task.encodable(labels))
-            rows = rows + len(batch)
-            kept = kept + len(labels)
+            rows += len(batch)
+            kept += len(labels)
             if len(labels := reweighted(labels, class_weights)):
                 labels = labels.relabel(task.encoder_targets(labels.target), labels.weight)
                 given = LabelledBatch(batch, labels)

@@ -11,7 +11,7 @@ from reductions_cli.formats.vw.lines import split_block, warn_of_empty_line
 
 
 class VwDataset(Dataset):
-    """The VW lines of a source."""
+    """These are the VW lines of a source."""
 
     def __init__(self, source: Source, for_training: bool = False) -> None:
         """Lines that a filter made of a table start with its schema, which training keeps."""

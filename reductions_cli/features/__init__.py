@@ -1,1 +1,1 @@
-"""A table's columns as features: its schema, and the featurizer that applies it."""
+"""These modules hold a table's schema, and make features of its columns by that schema."""

@@ -1,4 +1,4 @@
-"""pyarrow, imported on first use, so that what reads no table starts fast."""
+"""This module imports pyarrow on first use, so that a command that reads no table starts fast."""
 
 from functools import cache
 from importlib import import_module
@@ -12,7 +12,8 @@ class _LazyModule:
         self._name = name
 
     def __getattr__(self, attribute: str) -> Any:
-        setattr(self, attribute, found := getattr(_imported(self._name), attribute))
+        found = getattr(_imported(self._name), attribute)
+        setattr(self, attribute, found)
         return found
 
 

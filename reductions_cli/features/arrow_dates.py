@@ -1,4 +1,4 @@
-"""Stored timestamps and ISO dates, read in bulk by Arrow, with the values that dates.py gives."""
+"""This module reads stored timestamps and ISO dates in bulk, as dates.py does one by one."""
 
 from contextlib import suppress
 from typing import Any
@@ -16,7 +16,7 @@ _ZONE = r"(Z|[-+]\d\d(:?\d\d)?)$"
 
 
 def bulk_times(cells: Column) -> tuple[Floats, Floats]:
-    """Seconds since 1970 on each cell's own clock, and that clock's minutes ahead of UTC.
+    """Return seconds since 1970 on each cell's own clock, and that clock's minutes ahead of UTC.
 
     The first is NaN for a cell that must be read by itself, and the second if it names no zone.
     """

@@ -1,4 +1,4 @@
-"""A batch's columns as named features. row_features.py gives the same for one row."""
+"""This module makes named features of a batch's columns. row_features.py does so for one row."""
 
 from collections.abc import Iterator, Mapping
 from functools import lru_cache, partial
@@ -25,19 +25,20 @@ from reductions_cli.features.words import word_features
 
 
 def feature_name(column: str) -> bytes:
-    """Of a column of numbers. Those of its categories and parts go on with `=`."""
+    """Return the feature name of a numeric column. A category's name goes on with `=`."""
     return b"f|" + as_bytes(escape(column))
 
 
 @lru_cache(maxsize=64)
 def vector_names(column: str, length: int) -> list[bytes]:
+    """Return the feature name of each component of a column of vectors."""
     return [b"%s%s|%d" % (as_bytes(escape(column)), VECTOR, at) for at in range(length)]
 
 
 def batch_features(
     columns: Mapping[str, Column], reader: CellReader, faults: Faults, folds: bool
 ) -> list[FeaturePart]:
-    """If `folds`, with the features that carry each row's group and time."""
+    """Return a batch's features. If `folds`, some of them carry each row's group and time."""
     schema = reader.schema
     columns = respelled_columns(columns, reader)
     parts: list[FeaturePart] = []
@@ -46,7 +47,7 @@ def batch_features(
         kind = schema.columns.types[name]
         cells = columns[name]
         feature = feature_name(name)
-        gaps = np.zeros(0, bool)
+        is_missing = np.zeros(0, bool)
         if kind == "words":
             texts = ["" if reader.blanks.among_text(cell) else cell for cell in cells]
             apart += word_features(
@@ -60,15 +61,15 @@ def batch_features(
             parts.append(_items(name, cells, reader))
         elif kind == "vector":
             vectors = read_vectors(name, cells, reader, faults)
-            gaps = np.isnan(vectors[:, 0])
+            is_missing = np.isnan(vectors[:, 0])
             apart.append(_vector_part(name, np.nan_to_num(vectors)))
         else:
             values = read_values(name, cells, reader, faults)
-            gaps = np.isnan(values)
+            is_missing = np.isnan(values)
             if folds and name == schema.columns.time:
-                _reject_gaps(name, gaps, faults)
-                apart.append(FeaturePart.numbers(TIME, np.where(gaps, 0, values)))
-            values[gaps] = schema.profile.fills.get(name, 0)
+                _reject_missing(name, is_missing, faults)
+                apart.append(FeaturePart.numbers(TIME, np.where(is_missing, 0, values)))
+            values[is_missing] = schema.profile.fills.get(name, 0)
             if kind == "date":
                 times, codes = np.unique(values, return_inverse=True)
                 seasonal = name not in schema.profile.short_spans
@@ -77,8 +78,8 @@ def batch_features(
                 parts += (part.take(codes) for part in of_times)
             else:
                 parts.append(FeaturePart.numbers(feature, values))
-        if schema.columns.featurize and gaps.any():
-            parts.append(FeaturePart.numbers(feature + b"=missing", gaps))
+        if schema.columns.featurize and is_missing.any():
+            parts.append(FeaturePart.numbers(feature + b"=missing", is_missing))
     if folds:
         apart += _groups(columns, reader, faults)
     return parts + apart
@@ -94,19 +95,19 @@ def _groups(
 ) -> Iterator[FeaturePart]:
     for name in filter(columns.__contains__, reader.schema.named("group")):
         groups, of_row = distinct_cells(columns[name])
-        _reject_gaps(name, np.array([not cell.strip() for cell in groups])[of_row], faults)
+        _reject_missing(name, np.array([not cell.strip() for cell in groups])[of_row], faults)
         numbers = np.array([group_number(as_bytes(tidy(cell))) for cell in groups], np.float64)
         yield FeaturePart.numbers(GROUP, numbers[of_row])
 
 
-def _reject_gaps(name: str, gaps: Bools, faults: Faults) -> None:
-    for index in np.flatnonzero(gaps).tolist():
+def _reject_missing(name: str, is_missing: Bools, faults: Faults) -> None:
+    for index in np.flatnonzero(is_missing).tolist():
         fault = BadLine(f"column {show(name)} has no value, and every row needs one. Fill it in.")
         faults.setdefault(index, fault)
 
 
 def _categories(name: str, cells: Column, reader: CellReader) -> FeaturePart:
-    """One-hot. Under version 1 of the schema, a gap has no feature."""
+    """Return a one-hot encoding. Under version 1 of the schema, a missing value has no feature."""
     values, codes = read_distinct(cells, partial(reader.category, name), {})
     prefix = feature_name(name) + b"="
     names = [prefix + as_bytes("missing" if each is None else each) for each in values]
@@ -115,7 +116,7 @@ def _categories(name: str, cells: Column, reader: CellReader) -> FeaturePart:
 
 
 def _items(name: str, cells: Column, reader: CellReader) -> FeaturePart:
-    """An indicator for each item of a set."""
+    """Return an indicator for each item of a set."""
     sets, codes = read_distinct(cells, partial(reader.items, name), {})
     items, places = distinct_cells(list(chain.from_iterable(sets)))
     lengths = np.array(list(map(len, sets)), np.int64)

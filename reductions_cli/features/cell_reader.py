@@ -1,4 +1,4 @@
-"""What one cell means, given its column's type and what training saw in that column.
+"""This module decides what one cell means, by its column's type and what training saw.
 
 A cell may have several readings: 1.234 is two numbers, 25/03/55 is in any century, and 2134 may be
 a code that lost its zero. The usual reading stands, unless only another fits what training saw.
@@ -31,7 +31,7 @@ from reductions_cli.features.schema import Schema
 from reductions_cli.features.typed_cells import zone_text
 
 Bounds = tuple[float, float]
-_WHOLE = re.compile(r"(-?[0-9]+)[.,]0")  # as a column of codes with gaps comes out of pandas
+_WHOLE = re.compile(r"(-?[0-9]+)[.,]0")  # as pandas writes codes if some are missing
 _CODE = re.compile(r"\+?0*([0-9]+)(?:\.([0-9]*?)0*)?")
 _SERIAL_DATE = re.compile(r"[2-6][0-9]{4}(?:[.,][0-9]+)?")
 _LEEWAY = 3  # widths of the training range, within which a number may well have grown
@@ -40,14 +40,15 @@ OTHER_MARK = {".": ",", ",": "."}
 
 
 def code_key(value: str) -> str | None:
-    """What a spreadsheet or pandas leaves of a code or a flag. None for any other category."""
+    """Return what a spreadsheet leaves of a code or a flag, or None for any other category."""
     if code := _CODE.fullmatch(value):
         return f"{code[1]}.{code[2]}" if code[2] else code[1]
-    return None if (is_yes := polarity(value)) is None else "01"[is_yes]
+    is_yes = polarity(value)
+    return None if is_yes is None else str(int(is_yes))
 
 
-def likeliest(readings: Iterable[float | None], bounds: Bounds) -> float | None:
-    """The first reading that lies within the bounds, or else the first that there is."""
+def most_plausible(readings: Iterable[float | None], bounds: Bounds) -> float | None:
+    """Return the first reading that lies within the bounds, or else the first that there is."""
     first = None
     for reading in readings:
         if reading is not None and bounds[0] <= reading <= bounds[1]:
@@ -58,7 +59,7 @@ def likeliest(readings: Iterable[float | None], bounds: Bounds) -> float | None:
 
 @dataclass(frozen=True)
 class CellReader:
-    """A schema, with the notation of one file. Its methods raise BadLine for a bad cell."""
+    """This reads cells by a schema and one file's notation. A bad cell raises BadLine."""
 
     schema: Schema
     blanks: Blanks
@@ -70,7 +71,7 @@ class CellReader:
 
     @classmethod
     def without_file(cls, schema: Schema) -> "CellReader":
-        """For rows that come one by one, and so show only their own notation."""
+        """Return a reader for rows that come one by one, and so show only their own notation."""
         marks = defaultdict[str, str](lambda: schema.notation.decimal or ".")
         by_row = []
         if schema.notation.reads_by_row:
@@ -86,7 +87,7 @@ class CellReader:
         )
 
     def bounds(self, column: str) -> Bounds:
-        """Of the values that fit what training saw. A date's span at least a century."""
+        """Return the range of values that fit training. That of dates spans at least a century."""
         if not (self.stored_schema and (seen := self.schema.profile.ranges.get(column))):
             return -math.inf, math.inf
         width = seen[-1] - seen[0]
@@ -95,13 +96,14 @@ class CellReader:
         return seen[0] - leeway, seen[-1] + leeway
 
     def value_reader(self, column: str) -> Callable[[str], float | None]:
-        """A function from a cell to its number, or its seconds. It gives None for a gap."""
+        """Return a function from a cell to its number or seconds, or to None if it is missing."""
         kind = self.schema.columns.types[column]
         if kind == "date":
             return self._date_reader(column)
         return self._duration_reader(column) if kind == "duration" else self.number_reader(column)
 
     def number_reader(self, column: str) -> Callable[[str], float | None]:
+        """Return a function from a cell to its number, or to None for a missing value."""
         mark = self.marks[column]
         remedy = self._remedy("--text COLUMN if it is all text")
         is_guess = self.stored_schema and column not in self.sure_marks
@@ -127,7 +129,9 @@ class CellReader:
         other = OTHER_MARK[usual]
         if number is not None and other in cell and column in self.schema.profile.whole_numbers:
             return usual  # so 1,234 is an outlier among counts, and no fraction
-        return usual if likeliest([number, read_number(cell, other)], bounds) == number else other
+        return (
+            usual if most_plausible([number, read_number(cell, other)], bounds) == number else other
+        )
 
     def _duration_reader(self, column: str) -> Callable[[str], float | None]:
         read_seconds = self.number_reader(column)
@@ -157,12 +161,14 @@ class CellReader:
             orders = {known_order} if known_order else possible_orders(cell) or {ORDERS[0]}
             readings = (read_time(cell, min(orders), centuries) for centuries in (0, -1, 1))
             if len(orders) > 1:
-                problem = "whose day or month may be first. Give --date-order dmy or "
-                problem += "--date-order mdy"
+                problem = (
+                    "whose day or month may be first. Give --date-order dmy or --date-order mdy"
+                )
             elif _SERIAL_DATE.fullmatch(cell):
-                problem = "which looks like a spreadsheet's count of days. Format the column "
-                problem += "as dates"
-            elif (seconds := likeliest(readings, bounds)) is None:
+                problem = (
+                    "which looks like a spreadsheet's count of days. Format the column as dates"
+                )
+            elif (seconds := most_plausible(readings, bounds)) is None:
                 problem = "which is not a date like the others. Correct the cell"
                 problem += self._remedy("--category COLUMN if these are not dates")
             else:
@@ -173,7 +179,7 @@ class CellReader:
         return read
 
     def clock_change(self, column: str, zone: int) -> int:
-        """The seconds that put a time of this zone on the training data's clock."""
+        """Return the seconds that put a time of this zone on the training data's clock."""
         seen = self.schema.profile.zones.get(column)
         if not (seen and self.stored_schema) or zone in seen:
             return 0
@@ -187,7 +193,7 @@ class CellReader:
         return 0 if is_summer else 60 * (seen[0] - zone)
 
     def category(self, column: str, cell: str) -> str | None:
-        """A cell's class key, or what follows `column=` in its feature's name. None for a gap."""
+        """Return a cell's class key or its category, or None if it is a missing value."""
         if self.blanks.among_text(cell):
             return None
         if (kind := self.schema.columns.types[column]) == "label":
@@ -211,21 +217,22 @@ class CellReader:
         return in_pattern(key, pattern) if pattern else text
 
     def items(self, column: str, cell: str) -> list[str]:
-        """The different categories in a cell that lists several."""
+        """Return the different categories in a cell that lists several."""
         parts = listed(cell.replace(";", ",").replace("|", ","))
         return list(dict.fromkeys(filter(None, (self.category(column, part) for part in parts))))
 
     def vector(self, column: str, cell: str) -> list[float] | None:
-        """The numbers of a vector that came as text."""
+        """Return the numbers of a vector that came as text."""
         if self.blanks.among_numbers(cell) or not (parts := " ".join(listed(cell)).split()):
             return None
         self.check_length(column, len(parts))
         numbers = [number_in(part, column, ".", self.blanks) for part in parts]
         if None in numbers:
-            raise gap_in_vector(column)
+            raise missing_in_vector(column)
         return [number or 0.0 for number in numbers]
 
     def check_length(self, column: str, length: int) -> None:
+        """Raise BadLine unless a vector has the length that its column had in training."""
         if length != (usual := self.schema.columns.vector_lengths[column]):
             raise BadLine(
                 f"column {show(column)} holds a vector of length {length:,}, and the others have "
@@ -240,13 +247,14 @@ class CellReader:
         }
 
     def _remedy(self, retyping: str) -> str:
-        """For a feature's bad cell. A stored schema has fixed the column's type."""
+        """Return the remedy for a feature's bad cell. A stored schema has fixed its type."""
         missing = ", or give --missing WORD if it means no value"
         return missing if self.stored_schema else f"{missing}, or {retyping}"
 
 
-def gap_in_vector(column: str) -> BadLine:
+def missing_in_vector(column: str) -> BadLine:
+    """Return the fault of a vector that has a missing or infinite component."""
     return BadLine(
-        f"column {show(column)} holds a vector with a gap or an infinite number in it. "
+        f"column {show(column)} holds a vector with a missing or infinite number in it. "
         "Fill it in, or leave the whole cell empty."
     )

@@ -1,4 +1,4 @@
-"""Parsing one cell: numbers as people write them, text, classes and missing values."""
+"""This module parses one cell: numbers as people write them, text, classes and missing values."""
 
 import re
 import unicodedata
@@ -53,21 +53,21 @@ _UNGROUPED = {
 
 
 def tidy(cell: str) -> str:
-    """Text without the differences that nobody can see."""
+    """Return text without the differences that nobody can see."""
     if not cell.isascii():
         cell = unicodedata.normalize("NFC", cell).replace("\xa0", " ")
     return unguard(cell.strip())
 
 
 def folded(word: str) -> str:
-    """Without its case, its letters' width, typographic quotes and dashes, and a closing stop."""
+    """Return a word with no case, wide letters, typographic marks or closing full stop."""
     if not word.isascii():
         word = unicodedata.normalize("NFKC", word).translate(_TYPED)
     return word.casefold().rstrip(".,;")
 
 
 def lookalikes(words: Iterable[str]) -> tuple[str, str] | None:
-    """Two words that differ only in case, width or punctuation, and may be meant as one."""
+    """Return two words that differ only in case, width or punctuation, and may be meant as one."""
     seen: dict[str, str] = {}
     for word in words:
         if (other := seen.setdefault(folded(word), word)) != word:
@@ -76,14 +76,17 @@ def lookalikes(words: Iterable[str]) -> tuple[str, str] | None:
 
 
 def all_match(pattern: str, cells: Collection[str]) -> str | None:
-    """The cells between line ends, if all fit the pattern. One search is quicker than many."""
+    """Return the cells between line ends, if all fit the pattern.
+
+    One search is quicker than many.
+    """
     text = "\n".join(["", *cells, ""])
     fits = text.count("\n") == len(cells) + 1 and not re.search(rf"\n(?!{pattern}\n|\Z)", text)
     return text if fits else None
 
 
 def read_number(cell: str, mark: str) -> float | None:
-    """The number in a cell, where `mark` is the decimal mark. None if it is not one."""
+    """Return the number in a cell whose decimal mark is `mark`, or None if it is not one."""
     if cell.isascii() and cell.replace(mark, "", 1).isdigit():
         return float(cell.replace(mark, "."))
     if not cell.isascii():
@@ -102,22 +105,24 @@ def read_number(cell: str, mark: str) -> float | None:
 
 
 def is_number(cell: str) -> bool:
+    """Return whether a cell is a number under either decimal mark."""
     return any(read_number(cell, mark) is not None for mark in MARK_NAMES)
 
 
 def number_text(number: float) -> str:
+    """Return the shortest text that reads back as this number."""
     return repr(number + 0.0).removesuffix(".0")
 
 
 def computed_text(number: float, what: str) -> str:
-    """A sum or a product, without the noise of binary arithmetic."""
+    """Return a sum or a product, without the noise of binary arithmetic."""
     if abs(number) > LARGEST:
         raise BadLine(f"{what} comes to {number:g}, which is too large. Scale it down.")
     return f"{number + 0.0:.12g}"
 
 
 class Blanks:
-    """Which cells hold no value. Among the user's `words`, "" turns the usual ones off."""
+    """This tells which cells are missing values. The word "" turns the usual words off."""
 
     def __init__(self, words: Sequence[str] = ()) -> None:
         self.words = {"", *words, *(() if "" in words else MISSING)}
@@ -126,14 +131,16 @@ class Blanks:
         self.numbers = [word for word in self.words if re.search(r"\d", word)]  # such as -999
 
     def among_text(self, cell: str) -> bool:
+        """Return whether a cell in a column of text is a missing value."""
         return cell.strip() in self.words
 
     def among_numbers(self, cell: str) -> bool:
+        """Return whether a cell in a numeric column is a missing value, as a dash is."""
         return self.among_text(cell) or cell.strip().lower() in self._among_numbers
 
 
 def number_in(cell: str, column: str, mark: str, blanks: Blanks, remedy: str = "") -> float | None:
-    """The number that must be in a cell, or None for a blank."""
+    """Return the number that must be in a cell, or None for a blank."""
     if blanks.among_numbers(cell):
         return None
     number = read_number(cell, mark)
@@ -152,7 +159,7 @@ def number_in(cell: str, column: str, mark: str, blanks: Blanks, remedy: str = "
 
 
 def label_key(cell: str, keep_case: bool | None) -> str:
-    """What the spellings of one class have in common."""
+    """Return what the spellings of one class have in common."""
     name = tidy(cell)
     if whole := _WHOLE_WITH_COMMA.fullmatch(name):
         name = whole[1]
@@ -160,7 +167,7 @@ def label_key(cell: str, keep_case: bool | None) -> str:
 
 
 def listed(cell: str) -> list[str]:
-    """The items of a cell such as a,b or, as pandas, numpy and JSON write it, ['a', 'b']."""
+    """Return the items of a cell such as a,b or, as pandas, numpy and JSON write it, ['a', 'b']."""
     if (text := cell.strip())[:1] + text[-1:] in ("[]", "{}") and _LIST.fullmatch(text[1:-1]):
         items = ["".join(found) for found in _ITEM.findall(text[1:-1])]
     else:
@@ -169,7 +176,7 @@ def listed(cell: str) -> list[str]:
 
 
 def read_duration(cell: str) -> float | None:
-    """The seconds in 2:01, 1:02:01, 3 days 01:02:01, 1h 30m or PT1H30M. None for anything else."""
+    """Return the seconds in 2:01, 1:02:01, 3 days 01:02:01, 1h 30m or PT1H30M, or else None."""
     text = cell.strip().lower()
     if clock := _DURATION.fullmatch(text):
         parts = [clock["days"], clock["hours"], clock["minutes"], clock["seconds"]]

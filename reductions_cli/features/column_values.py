@@ -1,4 +1,4 @@
-"""Reading a column of a batch: in bulk, or each different cell once. A bad row gets a fault."""
+"""This module reads a batch's column, in bulk or each different cell once, and notes bad rows."""
 
 from collections.abc import Callable, Sequence
 from contextlib import suppress
@@ -9,7 +9,7 @@ import numpy as np
 from reductions_cli.arrays import Bools, Floats, Ints
 from reductions_cli.errors import BadLine
 from reductions_cli.features.arrow_dates import bulk_times
-from reductions_cli.features.cell_reader import CellReader, gap_in_vector
+from reductions_cli.features.cell_reader import CellReader, missing_in_vector
 from reductions_cli.features.columns import NUMERIC, Column, as_numpy, distinct_cells
 from reductions_cli.features.dates import read_time
 from reductions_cli.limits import LARGEST
@@ -24,7 +24,7 @@ def read_distinct(
     rows: Ints | None = None,
     failed: Any = "",
 ) -> tuple[list[Any], Ints]:
-    """The values of the different cells, and each cell's index among them.
+    """Return the values of the different cells, and each cell's index among them.
 
     A bad cell gives `failed`. If the cells are only some of a batch's, `rows` says which.
     """
@@ -37,8 +37,9 @@ def read_distinct(
         except BadLine as fault:
             values.append(failed)
             bad[code] = fault.with_traceback(None)
-    for index in np.flatnonzero(np.isin(codes, list(bad))).tolist() if bad else ():
-        faults.setdefault(index if rows is None else int(rows[index]), bad[codes[index]])
+    if bad:
+        for index in np.flatnonzero(np.isin(codes, list(bad))).tolist():
+            faults.setdefault(index if rows is None else int(rows[index]), bad[codes[index]])
     return values, codes
 
 
@@ -53,7 +54,7 @@ def _with_rest(
 
 
 def read_values(name: str, cells: Column, reader: CellReader, faults: Faults) -> Floats:
-    """A feature's numbers, or its dates and durations in seconds. NaN for a gap."""
+    """Return a feature's numbers, or its dates and durations in seconds. Missing ones are NaN."""
     read = reader.value_reader(name)
     if reader.schema.columns.types[name] != "date":
         return read_numbers(name, cells, reader, faults, read)
@@ -73,7 +74,7 @@ def read_numbers(
     faults: Faults,
     read: Callable[[str], float | None],
 ) -> Floats:
-    """Stored and plain numbers in bulk, and the other cells by `read`."""
+    """Return stored and plain numbers in bulk, and the other cells by `read`."""
     mark = reader.marks[name]
     blanks = reader.blanks
     if cells.kind in NUMERIC:
@@ -99,7 +100,7 @@ def _plain_numbers(cells: Column, filled: Bools, mark: str, reader: CellReader) 
 
 
 def read_vectors(name: str, cells: Column, reader: CellReader, faults: Faults) -> Floats:
-    """A row of numbers for each cell. That of a gap is all NaN."""
+    """Return a row of numbers for each cell. That of a missing value is all NaN."""
     length = reader.schema.columns.vector_lengths[name]
     vectors = np.full((len(cells), length), np.nan)
     if cells.kind != "numbers":
@@ -116,6 +117,6 @@ def read_vectors(name: str, cells: Column, reader: CellReader, faults: Faults) -
     rows = np.flatnonzero(lengths == length)
     vectors[rows] = as_numpy(cells.array.take(rows).flatten()).reshape(-1, length)
     for row in rows[~(np.abs(vectors[rows]) <= LARGEST).all(axis=1)].tolist():
-        faults.setdefault(row, gap_in_vector(name))
+        faults.setdefault(row, missing_in_vector(name))
         vectors[row] = np.nan
     return vectors

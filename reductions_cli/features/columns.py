@@ -1,4 +1,4 @@
-"""A column of a batch: an Arrow array, of strings or of the type that it was stored with."""
+"""A batch's column is an Arrow array, of strings or of the type that it was stored with."""
 
 from collections import Counter
 from collections.abc import Collection, Hashable, Iterator, Sequence
@@ -40,7 +40,7 @@ class UnreadType(Exception):
 
 
 class Column(Sequence[str]):
-    """As a sequence it gives each cell's text, which a typed column makes only on demand."""
+    """This is a sequence of the cells' text, which a typed column makes only on demand."""
 
     def __init__(
         self, array: Any, booleans: Booleans = LOWER_CASE, is_categorical: bool = False
@@ -52,10 +52,12 @@ class Column(Sequence[str]):
 
     @classmethod
     def of(cls, cells: Sequence[str]) -> "Column":
+        """Return a column of these strings."""
         return cls(pa.array(cells, pa.string()))
 
     @classmethod
     def of_bytes(cls, lengths: Ints, text: bytes) -> "Column":
+        """Return a column whose cells lie one after another in `text`."""
         offsets = np.zeros(len(lengths) + 1, np.int32)
         np.cumsum(lengths, dtype=np.int32, out=offsets[1:])
         column = cls(arrow_strings(text, offsets))
@@ -66,7 +68,7 @@ class Column(Sequence[str]):
     def of_arrow(
         cls, array: Any, booleans: Booleans = LOWER_CASE, is_categorical: bool = False
     ) -> "Column":
-        """Raises UnreadType."""
+        """Return the column of any Arrow array, or raise UnreadType."""
         if isinstance(array, pa.ChunkedArray):
             array = array.chunk(0) if array.num_chunks == 1 else array.combine_chunks()
         try:
@@ -77,7 +79,7 @@ class Column(Sequence[str]):
 
     @classmethod
     def of_values(cls, values: Sequence[Any], booleans: Booleans = LOWER_CASE) -> "Column":
-        """Python values, which stay typed if they are of one kind."""
+        """Return a column of Python values, which stay typed if they are of one kind."""
         types = set(map(type, values)) - {type(None)}
         is_zoned = datetime in types and any(getattr(each, "tzinfo", None) for each in values)
         if any(types <= alike for alike in _ALIKE) and not is_zoned:
@@ -87,6 +89,7 @@ class Column(Sequence[str]):
 
     @classmethod
     def join(cls, parts: Sequence["Column"]) -> "Column":
+        """Return the parts one below another. Parts of different types become text."""
         if len(parts) == 1:
             return parts[0]
         if len({part.array.type for part in parts}) == 1:
@@ -98,12 +101,12 @@ class Column(Sequence[str]):
 
     @cached_property
     def kind(self) -> str:
-        """string, integer, float, boolean, time, or a list of "numbers" or of other "items"."""
+        """Return string, integer, float, boolean or time; or for lists, numbers or items."""
         return _kind(self.array.type)
 
     @cached_property
     def strings(self) -> Any:
-        """The cells' text, which is empty for a null."""
+        """Return the cells' text, which is empty for a null."""
         if self.kind == "string":
             return self.array
         return as_strings(self.array, self._booleans).fill_null("")
@@ -120,76 +123,87 @@ class Column(Sequence[str]):
         return iter(list[str](self.strings.to_pylist()))
 
     def index(self, value: Any, start: int = 0, stop: int | None = None) -> int:
+        """Return the first row that has this text, or raise ValueError."""
         if (found := pc.index(self.strings, value, start, stop).as_py()) < 0:
             raise ValueError(value)
         return int(found)
 
     @cached_property
     def bounds(self) -> Ints:
-        """Of the cells in the buffer of their text, which others may share."""
+        """Return the cells' offsets in the buffer of their text, which others may share."""
         strings = self.strings
         return np.frombuffer(strings.buffers()[1], np.int32, len(self) + 1, 4 * strings.offset)
 
     @cached_property
     def text(self) -> bytes:
-        """The cells as UTF-8, one straight after another."""
+        """Return the cells as UTF-8, one straight after another."""
         first = int(self.bounds[0])
         end = int(self.bounds[-1])
         return self.strings.buffers()[2][first:end].to_pybytes() if end > first else b""
 
     @cached_property
     def spans(self) -> Spans:
+        """Return the cells as spans of one byte string."""
         offsets = np.subtract(self.bounds, self.bounds[0], dtype=np.int64)
         return Spans(self.text, offsets[:-1], offsets[1:])
 
     def take(self, rows: Ints) -> "Column":
+        """Return some of the rows."""
         return self._with(self.array.take(rows))
 
     def distinct(self) -> tuple["Column", Ints]:
-        """The different cells, in order of first occurrence, and each cell's index among them."""
+        """Return the different cells, in order of first occurrence, and each cell's index among
+        them.
+        """
         array = self.strings if self.kind in ("numbers", "items") else self.array
         encoded = array.dictionary_encode(null_encoding="encode")
         return self._with(encoded.dictionary), as_numpy(encoded.indices).astype(np.int64)
 
     def among(self, words: Collection[str]) -> Bools:
+        """Return which cells are one of these words."""
         encoded = pa.array([word.encode(errors="replace") for word in words], pa.binary())
         return as_numpy(pc.is_in(self.strings.view(pa.binary()), encoded))
 
     def has_value(self, blanks: Blanks) -> bool:
+        """Return whether any cell is not a missing value."""
         if self.kind != "string":
             return bool(self.array.null_count < len(self))
         return not (blanks.among_text(self[0]) and all(map(blanks.among_text, self.distinct()[0])))
 
     def cut_short(self, longest: int) -> "Column":
-        """With at most so many characters of each string, and a tenth as many items of a list."""
+        """Return it with at most so many characters in a string, and a tenth as many in a list."""
         if self.kind == "string" and np.diff(self.bounds).max(initial=0) > longest:
             return self._with(pc.utf8_slice_codeunits(self.array, 0, longest))
         is_list = self.kind in ("numbers", "items")
         return self._with(pc.list_slice(self.array, 0, longest // 10)) if is_list else self
 
     def matches(self, pattern: str) -> Bools:
+        """Return which cells hold a match of the regular expression."""
         return as_numpy(pc.match_substring_regex(self.strings, pattern))
 
     def trimmed_lengths(self) -> Ints:
-        """In bytes, apart from outer spaces."""
+        """Return each cell's length in bytes, without its outer spaces."""
         return as_numpy(pc.binary_length(pc.utf8_trim_whitespace(self.strings)))
 
     def stored_numbers(self) -> Floats:
-        """Of a numeric column, with NaN for a null. A float32's 0.1 is 0.1, as it is in text."""
+        """Return a numeric column, with NaN for a null. A float32's 0.1 is 0.1, as in text."""
         array = self.array
         if self.kind == "float" and array.type != pa.float64():
             array = array.cast(pa.string()).cast(pa.float64())
         return as_numpy(array).astype(np.float64)
 
     def plain_numbers(self, mark: str, blanks: Blanks) -> PlainNumbers:
-        """Those such as -3.50, but for any that stand for a gap."""
+        """Find the cells such as -3.50, apart from any that stand for a missing value."""
         numbers = find_plain_numbers(self.spans, mark)
         if blanks.numbers:
             numbers.plain[self.among(blanks.numbers)] = False
         return numbers
 
     def floats(self, plain: Bools, mark: str) -> Floats:
-        """The values of the cells that are `plain`, and NaN for the others. Raises ValueError."""
+        """Return the values of the cells that are `plain`, and NaN for the others.
+
+        Raises ValueError.
+        """
         text = self.text if mark == "." else self.text.replace(b",", b".")
         cells = arrow_strings(text, self.bounds - self.bounds[0], plain)
         return np.array(as_numpy(cells.cast(pa.float64())))
@@ -209,7 +223,7 @@ def _kind(stored: Any) -> str:
 
 
 def _simplified(array: Any) -> Any:
-    """In one of the few types that a column has."""
+    """Return an array in one of the few types that a column has."""
     stored = array.type
     types = pa.types
     if types.is_dictionary(stored):
@@ -239,7 +253,7 @@ def _simplified(array: Any) -> Any:
 
 
 def distinct_cells(cells: Sequence[Cell]) -> tuple[list[Cell], Ints]:
-    """The different items of a column or of any list, and each item's index among them."""
+    """Return the different items of a column or of any list, and each item's index among them."""
     if isinstance(cells, Column):
         different, codes = cells.distinct()
         return list[Any](different), codes
@@ -249,6 +263,7 @@ def distinct_cells(cells: Sequence[Cell]) -> tuple[list[Cell], Ints]:
 
 
 def count_cells(cells: Column) -> Counter[str]:
+    """Return how often each different cell occurs."""
     different, codes = distinct_cells(cells)
     counts = Counter[str]()
     for cell, times in zip(different, np.bincount(codes).tolist(), strict=True):
@@ -257,11 +272,13 @@ def count_cells(cells: Column) -> Counter[str]:
 
 
 def as_numpy(array: Any) -> Array:
+    """Return an Arrow array as a numpy array."""
     converted: Array = array.to_numpy(zero_copy_only=False)
     return converted
 
 
 def arrow_strings(text: bytes, offsets: Ints, valid: Bools | None = None) -> Any:
+    """Return an Arrow array over these bytes, with nulls where a cell is not `valid`."""
     bitmap = None if valid is None else pa.py_buffer(np.packbits(valid, bitorder="little"))
     buffers = [bitmap, pa.py_buffer(offsets.astype(np.int32, copy=False)), pa.py_buffer(text)]
     return pa.Array.from_buffers(pa.string(), len(offsets) - 1, buffers)

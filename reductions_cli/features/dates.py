@@ -1,4 +1,4 @@
-"""Dates and times as people write them, and their parts as features."""
+"""This module reads dates and times as people write them, and makes features of their parts."""
 
 import math
 import re
@@ -49,8 +49,12 @@ def _parts(cell: str) -> dict[str, Any] | None:
     return None
 
 
+def _day_and_month(first: str, second: str, order: str | None) -> tuple[str, str]:
+    return (second, first) if order == "mdy" else (first, second)
+
+
 def read_time(cell: str, order: str | None, centuries: int = 0) -> float | None:
-    """Seconds since 1970 on the cell's own clock, or since midnight. None if it is no date.
+    """Return seconds since 1970 on the cell's own clock, or since midnight; or else None.
 
     A year of two digits is from 1969 to 2068, as POSIX has it, or so many `centuries` later.
     """
@@ -59,15 +63,16 @@ def read_time(cell: str, order: str | None, centuries: int = 0) -> float | None:
     month = parts.get("month")
     day = parts.get("day", 1)
     if "first" in parts:
-        day, month = (parts["first"], parts["next"])[:: -1 if order == "mdy" else 1]
+        day, month = _day_and_month(parts["first"], parts["next"], order)
     elif "name" in parts:
         month = 1 + _MONTHS.index(parts["name"])
     year = int(parts.get("year", 1970))
-    year += 0 if year > 99 else (1900 if year > 68 else 2000) + 100 * centuries
+    if year <= 99:
+        year += (1900 if year > 68 else 2000) + 100 * centuries
     hour = int(parts["hour"] or 0)
     minute = int(parts["minute"] or 0)
     if parts["half"]:
-        hour = hour % 12 + 12 * (parts["half"] == "p")
+        hour = hour % 12 + (12 if parts["half"] == "p" else 0)
     try:
         days = date(year, int(month or 1), int(day)).toordinal() - _EPOCH
     except ValueError:
@@ -77,7 +82,7 @@ def read_time(cell: str, order: str | None, centuries: int = 0) -> float | None:
 
 
 def read_zone(cell: str) -> int | None:
-    """The minutes by which a time's clock is ahead of UTC. None if it does not say."""
+    """Return the minutes by which a time's clock is ahead of UTC, or None if it does not say."""
     if not (zone := (_parts(cell) or {}).get("zone")):
         return None
     digits = re.sub(r"\D", "", zone).ljust(4, "0")
@@ -85,11 +90,12 @@ def read_zone(cell: str) -> int | None:
 
 
 def is_date(cell: str) -> bool:
+    """Return whether a cell is a date, with its day or its month first."""
     return any(read_time(cell, order) is not None for order in ORDERS)
 
 
 def possible_orders(cell: str) -> set[str] | None:
-    """The orders of day and month in which a cell is a date. None if their order is no matter."""
+    """Return the orders of day and month that fit a cell, or None if either reads the same."""
     parts = None if cell[:4].isdecimal() else _parts(cell)
     if not parts or "first" not in parts or int(parts["first"]) == int(parts["next"]):
         return None
@@ -101,7 +107,7 @@ def with_named_month(cell: str, order: str) -> str:
     """Return a date such as 03/04/2024 with its month's name, so that it has one reading."""
 
     def named(found: re.Match[str]) -> str:
-        day, month = (found[1], found[2])[:: -1 if order == "mdy" else 1]
+        day, month = _day_and_month(found[1], found[2], order)
         return f"{day} {_MONTHS[int(month) - 1]} "
 
     return re.sub(r"(\d\d?)[-/.](\d\d?)[-/.]", named, cell, count=1)
@@ -125,7 +131,7 @@ def same_season(days: Ints, span: Sequence[int]) -> Ints:
 def date_features(
     prefix: bytes, times: Floats, seasonal: bool, span: Sequence[int] | None = None
 ) -> Iterator[FeaturePart]:
-    """A trend and each part as a number, for trees; indicators and waves, for linear learners.
+    """Yield a trend and each part as a number for trees, and indicators and waves for the rest.
 
     Unless `seasonal`, there are no waves, as they would run on into months that were never seen.
     With the `span` of a season, a later date has the trend of the same time of year within it.
@@ -161,7 +167,7 @@ def date_features(
 def features_of_date(
     prefix: bytes, time: float, seasonal: bool, span: Sequence[int] | None = None
 ) -> dict[bytes, float]:
-    """What `date_features` gives for one time."""
+    """Return what `date_features` gives for one time."""
     days = math.floor(time / DAY)
     day = date.fromordinal(days + _EPOCH)
     hours = (time - days * DAY) / 3600

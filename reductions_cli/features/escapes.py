@@ -1,4 +1,4 @@
-"""Reversible escaping of text, for VW lines and for spreadsheets."""
+"""This module escapes text reversibly, for VW lines and for spreadsheets."""
 
 import re
 
@@ -21,22 +21,25 @@ def _percent(found: re.Match[str]) -> str:
 
 
 def escape(text: str) -> str:
-    """One VW word, with %XX for each character that means something there."""
+    """Return one VW word, with %XX for each character that means something there."""
     return _IN_FEATURE.sub(_percent, text)
 
 
 def escape_tag(text: str) -> str:
+    """Return text as a VW tag."""
     return _IN_TAG.sub(_percent, text)
 
 
 def escape_label(text: str) -> str:
+    """Return a class's name as a VW label."""
     return _IN_LABEL.sub(_percent, text)
 
 
 def guard(text: str) -> str:
-    """An apostrophe before text that a spreadsheet would run, or make a number or a date."""
+    """Put an apostrophe before text that a spreadsheet would run, or make a number or a date."""
     return "'" + text if _SPREADSHEETS_CHANGE.fullmatch(text) else text
 
 
 def unguard(cell: str) -> str:
+    """Remove the apostrophe that `guard` adds."""
     return cell[1:] if cell[:1] == "'" and _SPREADSHEETS_CHANGE.fullmatch(cell) else cell

@@ -1,4 +1,4 @@
-"""Warnings that a single row can earn: a value far from all that training saw, or none at all."""
+"""This module finds a single row that is far from all that training saw, or has no values."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
@@ -16,7 +16,9 @@ from reductions_cli.features.columns import Column, as_numpy
 from reductions_cli.features.dates import DAY, FAR_DATES
 from reductions_cli.features.schema import Schema
 
-RARE = 0.001  # the chance below which a few rows' gaps are not those that training had too
+RARE = (
+    0.001  # the chance below which a few rows' missing values are not those that training had too
+)
 _FENCE = 5  # widths of the training range; a skewed column passes fewer now and then
 _FEW_ROWS = 50  # below which the range is itself too narrow, and the fence moves out
 NO_VALUES = (
@@ -33,7 +35,7 @@ class _Fence(NamedTuple):
 
 
 class _Ball(NamedTuple):
-    """The fence round a column of vectors."""
+    """This is the fence round a column of vectors."""
 
     column: str
     names: list[bytes]
@@ -41,7 +43,7 @@ class _Ball(NamedTuple):
     radius: float
 
     def rows_outside(self, vectors: Floats) -> Ints:
-        """Return the rows that are too far. One of only zeros is a gap."""
+        """Return the rows that are too far. One of only zeros is a missing value."""
         return np.flatnonzero((distances(vectors, self.centre) > self.radius) & vectors.any(axis=1))
 
     @property
@@ -59,29 +61,33 @@ def distances(vectors: Floats, centre: Floats) -> Floats:
 
 
 class Extreme(NamedTuple):
+    """This is a row's value that is beyond its column's fence."""
+
     row: int
     column: str
     message: str
 
 
 class Fences:
-    """For each column of numbers or dates, the values beyond which one row is worth a warning."""
+    """These are the values in each column beyond which one row is worth a warning."""
 
     def __init__(self, schema: Schema) -> None:
         self._schema = schema
-        self._fences = dict[bytes, _Fence]()
+        self._fences: dict[bytes, _Fence] = {}
         features = schema.features()
         for name in filter(schema.profile.ranges.__contains__, features):
             low = schema.profile.ranges[name][0]
             high = schema.profile.ranges[name][-1]
             is_date = schema.columns.types[name] == "date"
             margin = _FENCE * (high - low) * max(1, _FEW_ROWS / max(1, schema.profile.rows or 0))
-            if is_date or name in schema.profile.rising:
-                margin = FAR_DATES if is_date else max(margin, abs(high))
+            if is_date:
+                margin = FAR_DATES
+            elif name in schema.profile.rising:
+                margin = max(margin, abs(high))
             top = high + ((high - low) / 20 if name == schema.profile.trend else margin)
             if low < high:  # a constant has no effect
                 unit = DAY if is_date else 1
-                feature = feature_name(name) + b"=trend" * is_date
+                feature = feature_name(name) + (b"=trend" if is_date else b"")
                 self._fences[feature] = _Fence(name, (low - margin) / unit, top / unit, unit)
         self._balls = [
             _Ball(
@@ -90,30 +96,34 @@ class Fences:
             for name, centre in schema.profile.centres.items()
             if name in schema.profile.radii and name in features
         ]
-        self._gaps = [feature_name(name) + b"=missing" for name in features]
+        self._missing_flags = [feature_name(name) + b"=missing" for name in features]
         rates = schema.profile.rates or {}
-        pairs = zip(features, self._gaps, strict=True)
-        self._rare_gaps = [
-            gap for name, gap in pairs if rates.get(name, {}).get("missing", 0) < RARE
+        pairs = zip(features, self._missing_flags, strict=True)
+        self._rarely_missing = [
+            flag for name, flag in pairs if rates.get(name, {}).get("missing", 0) < RARE
         ]
 
-    def has_rare_gap(self, features: Mapping[bytes, float]) -> bool:
-        return not features.keys().isdisjoint(self._rare_gaps)
+    def has_rarely_missing(self, features: Mapping[bytes, float]) -> bool:
+        """Return whether a row lacks a value that training nearly always had."""
+        return not features.keys().isdisjoint(self._rarely_missing)
 
     def of_row(self, features: Mapping[bytes, float]) -> list[str]:
+        """Return the warnings that one row's features deserve."""
         messages = [
             self._message(fence, features.get(name, 0.0))
             for name, fence in self._fences.items()
-            if not fence[1] <= features.get(name, 0.0) <= fence[2]
+            if not fence.low <= features.get(name, 0.0) <= fence.high
         ]
         for ball in self._balls:
             if len(ball.rows_outside(np.array([[features.get(name, 0.0) for name in ball.names]]))):
                 messages.append(ball.message)
-        is_empty = len(self._gaps) > 1 and all(map(features.__contains__, self._gaps))
+        is_empty = len(self._missing_flags) > 1 and all(
+            map(features.__contains__, self._missing_flags)
+        )
         return [NO_VALUES] if is_empty else messages
 
     def of_batch(self, parts: Sequence[FeaturePart]) -> Iterator[Extreme]:
-        """The first row beyond each fence."""
+        """Yield the first row beyond each fence."""
         for part in parts:
             if len(part.names) == 1 and (fence := self._fences.get(part.names[0])):
                 beyond = (part.values < fence.low) | (part.values > fence.high)
@@ -138,20 +148,25 @@ class Fences:
 
 
 def first_empty_row(columns: Mapping[str, Column], reader: CellReader) -> int | None:
-    """In a table of several features, the first row with only gaps and dashes in them."""
+    """Return the first row with no value in any feature, if the table has several features."""
+    names = reader.schema.features()
+    if len(names) < 2:
+        return None
     rows = None
-    for name in names if len(names := reader.schema.features()) > 1 else ():
+    for name in names:
         cells = columns[name] if rows is None else columns[name].take(rows)
         if cells.kind == "string":
             empty = np.flatnonzero(cells.among(reader.blanks.words | {"-"}))
         else:
             empty = np.flatnonzero(as_numpy(cells.array.is_null(nan_is_null=True)))
-        if not len(rows := empty if rows is None else rows[empty]):
+        rows = empty if rows is None else rows[empty]
+        if not len(rows):
             return None
     return None if rows is None else int(rows[0])
 
 
 def value_text(schema: Schema, name: str, value: float) -> str:
+    """Return a column's value as a message shows it."""
     if schema.columns.types[name] == "date":
         with suppress(OverflowError):
             return str(date(1970, 1, 1) + timedelta(seconds=value))
@@ -159,4 +174,5 @@ def value_text(schema: Schema, name: str, value: float) -> str:
 
 
 def range_text(schema: Schema, name: str, values: Sequence[float]) -> str:
+    """Return the first and last of some values as a message shows them."""
     return " to ".join(value_text(schema, name, values[end]) for end in (0, -1))

@@ -1,4 +1,4 @@
-"""A featurizer: what training found out about a table, by which later rows become features."""
+"""A featurizer holds what training found out about a table, and makes features of later rows."""
 
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
@@ -8,18 +8,13 @@ from typing import Any
 
 import numpy as np
 
-from reductions_cli.arrays import Array, Bools, Ints
+from reductions_cli.arrays import Array
 from reductions_cli.data.classes import typed_classes
-from reductions_cli.data.feature_kinds import PIECES, TEXT, of_kind, vector_blocks
-from reductions_cli.data.named_features import NamedMatrix
-from reductions_cli.errors import BadLine, show
-from reductions_cli.features.batch_features import batch_features, feature_name
+from reductions_cli.features.batch_features import feature_name
 from reductions_cli.features.cell_reader import CellReader
-from reductions_cli.features.column_values import Faults
-from reductions_cli.features.columns import Column, UnreadType
 from reductions_cli.features.embedding.embedder import with_encoder_at
 from reductions_cli.features.extremes import Fences
-from reductions_cli.features.row_features import Features, RowFeatures, values_by_column
+from reductions_cli.features.row_features import Features, RowFeatures
 from reductions_cli.features.schema import Schema
 from reductions_cli.reductions.problem_spec import Arms, ProblemSpec
 
@@ -36,53 +31,23 @@ class Featurizer:
     def __reduce__(self) -> tuple[Any, ...]:
         return Featurizer, (self.schema,)
 
-    def transform(self, batch: Any) -> NamedMatrix:
-        """The features of an Arrow table or record batch. Raises BadLine for its first bad row."""
-        arrays = dict(zip(batch.column_names, batch.columns, strict=True))
-        columns = {}
-        faults = Faults()
-        for name, array in values_by_column(arrays, self.schema.features()).items():
-            try:
-                columns[name] = Column.of_arrow(array)
-            except UnreadType:
-                raise BadLine(
-                    f"column {show(name)} holds {show(str(array.type))}, which is not read. "
-                    "Make it numbers or text."
-                ) from None
-        parts = batch_features(columns, self._reader, faults, folds=False) if len(batch) else []
-        if faults:
-            raise BadLine(f"row {min(faults) + 1}: {faults[min(faults)]}")
-        return NamedMatrix.of(len(batch), parts)
-
     def transform_one(self, row: Mapping[str, object]) -> Features:
-        """What `transform` gives for one row: each feature's value by its name, but for zeros.
-
-        A value is a Python or numpy scalar, a list, or text as a CSV file would hold it; None and
-        NaN are gaps. Raises BadLine for a bad cell or an absent column.
+        """Return one row's features by name, without those that are 0. A value is a Python or numpy
+        scalar, a list, or text as a CSV file would hold it. None and NaN are missing values. A
+        bad cell or an absent column raises BadLine.
         """
         return self._row_features(row)
 
     def with_encoder(self, name: str) -> "Featurizer":
-        """One that finds its encoder there. Raises DataError if that is another encoder."""
+        """Return one that finds its encoder there, or raise DataError if that is another encoder."""
         return Featurizer(with_encoder_at(self.schema, name))
 
     def drift_of_one(self, features: Features) -> list[str]:
-        """Warnings of what is extreme in a row that `transform_one` gave. Usually none."""
+        """Return warnings of what is extreme in the features that `transform_one` gave."""
         return self.fences.of_row(features)
 
-    def is_word(self, names: Sequence[bytes]) -> Bools:
-        """Which features count words, pairs of words or pieces of words."""
-        return of_kind(names, *TEXT)
-
-    def is_piece(self, names: Sequence[bytes]) -> Bools:
-        return of_kind(names, PIECES)
-
-    def vector_blocks(self, names: Sequence[bytes]) -> Ints:
-        """For each feature, the number of the vector that it is a place of, or -1."""
-        return vector_blocks(names)
-
     def amount_features(self) -> list[bytes]:
-        """Those that gains are worked out from, so that a model needs them even if constant."""
+        """Return the features that gains come from, which a model needs even if constant."""
         return list(map(feature_name, self.schema.columns.known_beforehand))
 
     def complete(self, spec: ProblemSpec) -> ProblemSpec:
@@ -97,7 +62,7 @@ class Featurizer:
         return replace(spec, arms=Arms(control, tuple(map(schema.labels.arm_cost, spec.names))))
 
     def class_values(self, names: Sequence[str]) -> Array:
-        """Classes, as the user wrote them, in the type that the label's column had."""
+        """Return the classes as the user wrote them, in the type that the label's column had."""
         if self.schema.labels.stored_type == "string":
             return np.array(names, str)
         if self.schema.labels.stored_type == "float":
@@ -109,12 +74,9 @@ class Featurizer:
 
     @cached_property
     def fences(self) -> Fences:
+        """Return the values beyond which one row is worth a warning."""
         return Fences(self.schema)
 
     @cached_property
-    def _reader(self) -> CellReader:
-        return CellReader.without_file(self.schema)
-
-    @cached_property
     def _row_features(self) -> RowFeatures:
-        return RowFeatures(self._reader)
+        return RowFeatures(CellReader.without_file(self.schema))

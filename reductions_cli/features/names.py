@@ -1,4 +1,4 @@
-"""Columns' names, and finding a column by one."""
+"""This module finds a column by its name, however that is spelled."""
 
 import re
 import unicodedata
@@ -9,12 +9,12 @@ from reductions_cli.features.cells import tidy
 
 
 def loose(name: str) -> str:
-    """Unit Price, unit_price and unitPrice are the same column."""
+    """Return a name in the form that Unit Price, unit_price and unitPrice share."""
     return re.sub(r"[\s_-]+", "", unicodedata.normalize("NFKC", name).casefold())
 
 
 def find_columns(wanted: Sequence[str], names: Sequence[str]) -> list[int | None]:
-    """Where each wanted name is: spelled the same, or else loosely, if only one column fits."""
+    """Return where each wanted name is: spelled the same or, if only one column fits, loosely."""
     exact = {name: index for index, name in enumerate(names)}
     similar: dict[str, int | None] = {}
     taken = set(wanted)
@@ -25,7 +25,7 @@ def find_columns(wanted: Sequence[str], names: Sequence[str]) -> list[int | None
 
 
 def unique_names(names: Iterable[str]) -> list[str]:
-    """A repeated name gets a number: age, age_2."""
+    """Return the names, with a number after each that is repeated: age, age_2."""
     uses: dict[str, int] = {}
     for name in names:
         unique = name
@@ -37,6 +37,6 @@ def unique_names(names: Iterable[str]) -> list[str]:
 
 
 def find_keys(wanted: Sequence[str], keys: Sequence[Any]) -> dict[str, Any]:
-    """Likewise among a row's keys, which need not be text. An absent name is left out."""
+    """Return the key of a row that has each wanted name. An absent name is left out."""
     found = find_columns(wanted, [tidy(str(key)) for key in keys])
     return {name: keys[at] for name, at in zip(wanted, found, strict=True) if at is not None}

@@ -1,4 +1,4 @@
-"""Finding the cells of a column that are plain decimal numbers, such as 0, -12 and 3.50."""
+"""This module finds the cells that are plain decimal numbers, such as 0, -12 and 3.50."""
 
 from typing import NamedTuple
 
@@ -22,7 +22,7 @@ class PlainNumbers(NamedTuple):
 
 
 def find_plain_numbers(cells: Spans, mark: str) -> PlainNumbers:
-    """The cells must lie one straight after another, and fill their text."""
+    """Find the plain numbers among cells that lie one after another and fill their text."""
     starts = cells.starts
     ends = cells.ends
     points = cells.ends
@@ -55,7 +55,7 @@ def find_plain_numbers(cells: Spans, mark: str) -> PlainNumbers:
 
 
 def without_last_zeros(cells: Spans, numbers: PlainNumbers) -> Spans:
-    """2.50 as 2.5, and 2.0 as 2. A cell that is not plain becomes empty."""
+    """Return 2.50 as 2.5, and 2.0 as 2. A cell that is not plain becomes empty."""
     ends = np.where(numbers.plain, cells.ends, cells.starts)
     points = numbers.points
     data = cells.data

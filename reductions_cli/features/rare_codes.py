@@ -1,4 +1,4 @@
-"""Codes such as 02134 that few rows have. A schema keeps only a hash and the pattern of each."""
+"""A schema keeps only a hash and a pattern of each code, such as 02134, that few rows have."""
 
 import re
 
@@ -9,6 +9,7 @@ PATTERN = r"\A\+?#+(\.#*)?\Z"
 
 
 def code_hash(column: str, key: str) -> str:
+    """Return the hash under which a rare code's pattern is stored."""
     return hashed(as_bytes(f"{column}={key}")).decode()
 
 

@@ -1,4 +1,4 @@
-"""One row's named features, in plain Python. The tests hold it to batch_features.py."""
+"""This module makes one row's features in plain Python. Tests hold it to batch_features.py."""
 
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -10,7 +10,7 @@ import numpy as np
 from reductions_cli.data.classes import as_bytes
 from reductions_cli.errors import BadLine, listing, show
 from reductions_cli.features.batch_features import feature_name, vector_names
-from reductions_cli.features.cell_reader import CellReader, gap_in_vector
+from reductions_cli.features.cell_reader import CellReader, missing_in_vector
 from reductions_cli.features.dates import features_of_date
 from reductions_cli.features.embedding.embedder import embedder_of
 from reductions_cli.features.escapes import escape
@@ -26,7 +26,7 @@ _REMEMBERED_CELLS = 1_000  # of each column of categories
 
 
 class RowFeatures:
-    """A function from a row to its features, with each column's work prepared."""
+    """This is a function from a row to its features, with each column's work prepared."""
 
     def __init__(self, reader: CellReader) -> None:
         self._reader = reader
@@ -44,7 +44,7 @@ class RowFeatures:
 
 
 def values_by_column(row: Mapping[Any, Any], needed: list[str]) -> dict[str, Any]:
-    """A row's values under the schema's spelling of its keys. Raises BadLine if one is absent."""
+    """Return a row's values under the schema's names, or raise BadLine if one is absent."""
     keys = find_keys(needed, list(row))
     if absent := [name for name in needed if name not in keys]:
         raise BadLine(
@@ -63,12 +63,12 @@ def _number(name: str, reader: CellReader) -> _Adder:
     feature = feature_name(name)
     schema = reader.schema
     fill = schema.profile.fills.get(name, 0.0)
-    may_be_gap = bool(reader.blanks.numbers)
+    may_be_missing = bool(reader.blanks.numbers)
     # A stored number has a point, whatever the mark of text is.
     read_stored = replace(reader, marks={name: "."}, sure_marks={name}).value_reader(name)
 
     def add(value: Any, features: Features) -> None:
-        if type(value) in (float, int) and -LARGEST <= value <= LARGEST and not may_be_gap:
+        if type(value) in (float, int) and -LARGEST <= value <= LARGEST and not may_be_missing:
             number = value
         elif isinstance(value, str):
             number = read(value)
@@ -103,12 +103,12 @@ def _date(name: str, reader: CellReader) -> _Adder:
 
 def _category(name: str, reader: CellReader) -> _Adder:
     prefix = feature_name(name) + b"="
-    of_gap = prefix + b"missing" if reader.schema.columns.featurize else None
+    of_missing = prefix + b"missing" if reader.schema.columns.featurize else None
 
     @lru_cache(maxsize=_REMEMBERED_CELLS)
     def feature_of(cell: str) -> bytes | None:
         category = reader.category(name, cell)
-        return of_gap if category is None else prefix + as_bytes(category)
+        return of_missing if category is None else prefix + as_bytes(category)
 
     def add(value: Any, features: Features) -> None:
         if feature := feature_of(value if type(value) is str else cell_text(value)):
@@ -129,11 +129,11 @@ def _items(name: str, reader: CellReader) -> _Adder:
 
 def _words(name: str, reader: CellReader) -> _Adder:
     prefix = as_bytes(escape(name))
-    pieces = name not in reader.schema.columns.long_texts
+    char_ngrams = name not in reader.schema.columns.long_texts
 
     def add(value: Any, features: Features) -> None:
         if not reader.blanks.among_text(text := cell_text(value)):
-            features.update(features_of_text(prefix, text, pieces))
+            features.update(features_of_text(prefix, text, char_ngrams))
             if name in reader.schema.columns.embed:
                 (vector,) = embedder_of(reader.schema).vectors([text]).tolist()
                 pairs = zip(vector_names(name, len(vector)), vector, strict=True)
@@ -149,7 +149,7 @@ def _vector(name: str, reader: CellReader) -> _Adder:
         if isinstance(value, list | tuple | np.ndarray) and _are_numbers(value):
             reader.check_length(name, len(value))
             if not (np.abs(vector := np.asarray(value, np.float64)) <= LARGEST).all():
-                raise gap_in_vector(name)
+                raise missing_in_vector(name)
             numbers = vector.tolist()
         else:
             numbers = reader.vector(name, cell_text(value))

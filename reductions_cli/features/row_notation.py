@@ -1,4 +1,4 @@
-"""The decimal mark and the order of dates that one row shows, as a file of that row would."""
+"""This module reads a row by the decimal mark and the order of dates that it shows itself."""
 
 from collections.abc import Mapping
 

@@ -14,8 +14,8 @@ ORDERED_TYPES = ("number", "date", "duration")
 FEATURE_TYPES = (*ORDERED_TYPES, *TEXT_TYPES, "vector")
 NUMBERLESS_TYPES = (*TEXT_TYPES, "date", "duration", "vector", "ignore")
 # These make the label, so a file of new cases need not have them.
-ANSWER_TYPES = ("label", "weight", "cost", "amount", "action-cost", "propensity")
-TYPES = (*FEATURE_TYPES, *ANSWER_TYPES, "tag", "group", "ignore")
+LABEL_TYPES = ("label", "weight", "cost", "amount", "action-cost", "propensity")
+TYPES = (*FEATURE_TYPES, *LABEL_TYPES, "tag", "group", "ignore")
 CSV_TYPES = ("label", "weight", "tag", "cost", "number", "text")
 POOLINGS = ("sentence", "cls", "max", "mean", "mean_sqrt_len", "weightedmean", "lasttoken")
 MOST_TOKENS = 8192  # of a text, as an encoder's memory grows with their square
@@ -24,7 +24,7 @@ CostMatrix = Mapping[str, Mapping[str, float]]  # by true class, then by chosen 
 
 @dataclass(frozen=True)
 class Notation:
-    """How the cells are written. None is for each file to show."""
+    """This says how the cells are written. None is for each file to show."""
 
     header: bool | None = None
     decimal: str | None = None
@@ -37,7 +37,7 @@ class Notation:
 
 @dataclass(frozen=True)
 class Columns:
-    """Each column's role or type, which says how it becomes features."""
+    """This gives each column's role or type, which says how it becomes features."""
 
     types: Mapping[str, str] = field(default_factory=dict)  # in the order of the file
     featurize: bool = False  # without it each cell is one feature, as `convert` writes by default
@@ -50,7 +50,7 @@ class Columns:
 
 @dataclass(frozen=True)
 class EncoderRecord:
-    """The model that makes sentence embeddings, and how it is run."""
+    """This is the model that makes sentence embeddings, and how it is run."""
 
     name: str | None = None
     checksum: str | None = None
@@ -61,7 +61,7 @@ class EncoderRecord:
 
 @dataclass(frozen=True)
 class LabelSpec:
-    """How a row's cells make its label. The `ProblemSpec` is resolved from those labels."""
+    """This says how a row's cells make its label. The `ProblemSpec` follows from those labels."""
 
     form: str = "class"  # what the label column holds: a class, an amount or a list
     classes: Sequence[str] = field(default_factory=list)
@@ -84,7 +84,7 @@ class LabelSpec:
 
 @dataclass(frozen=True)
 class TrainingProfile:
-    """What training saw in each column. Later cells are read by it, and drift is measured by it."""
+    """This is what training saw in each column. It guides later reading, and measures drift."""
 
     rows: int | None = None
     fills: Mapping[str, float] = field(default_factory=dict)  # for missing values
@@ -115,7 +115,7 @@ class TrainingProfile:
 
 @dataclass(frozen=True)
 class Exports:
-    """How `convert` numbered or ordered its output, so that later files match."""
+    """This says how `convert` numbered or ordered its output, so that later files match."""
 
     libsvm_classes: Mapping[str, int] | None = None
     libsvm_features: Sequence[str] | None = None
@@ -124,7 +124,7 @@ class Exports:
 
 @dataclass(frozen=True)
 class Schema:
-    """All that is known of a table. `formats/schema_keys.py` says how it is stored."""
+    """This is all that is known of a table. `formats/schema_keys.py` says how it is stored."""
 
     columns: Columns = Columns()
     notation: Notation = Notation()
@@ -157,6 +157,10 @@ class Schema:
         """Return the columns that have one of these types, in order."""
         return [name for name, kind in self.columns.types.items() if kind in types]
 
+    def column_of(self, role: str) -> str | None:
+        """Return the one column that has this role, such as the label, if there is one."""
+        return next(iter(self.named(role)), None)
+
     def features(self) -> list[str]:
         """Return the columns that give features."""
         return [*self.named(*FEATURE_TYPES), *self.columns.known_beforehand]
@@ -167,10 +171,10 @@ class Schema:
 
     @property
     def knows_amount(self) -> bool:
-        """Whether the amount is a feature. The label is then the class, and not the gain."""
+        """Return whether the amount is a feature. The label is then the class, and not the gain."""
         return any(self.columns.types[name] == "amount" for name in self.columns.known_beforehand)
 
     @property
     def is_log(self) -> bool:
-        """Whether the label is the action that was taken, and the cost is that action's."""
+        """Return whether the label is the action that was taken, and the cost is that action's."""
         return bool(self.named("label")) and len(self.named("cost")) == 1

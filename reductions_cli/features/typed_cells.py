@@ -1,6 +1,7 @@
-"""The text of a typed value, for where a cell is a name: a category, a class or a tag."""
+"""This module gives the text of a typed value that serves as a category, a class or a tag."""
 
 import json
+import math
 import re
 from collections.abc import Mapping
 from datetime import datetime, timedelta
@@ -22,15 +23,16 @@ _FIXED_OFFSET = re.compile(r"([-+])(\d\d):?(\d\d)")
 
 
 def cell_text(value: Any, booleans: Booleans = LOWER_CASE) -> str:
-    """Of a Python value. It is empty for None, NaN, and pandas' NA and NaT."""
+    """Return the text of a Python value, which is empty for None, NaN, and pandas' NA and NaT."""
     if isinstance(value, str):
         return value
     if value is None or type(value).__name__ in ("NAType", "NaTType"):
         return ""
     if isinstance(value, bool | np.bool_):
-        return booleans[not value]
+        true, false = booleans
+        return true if value else false
     if isinstance(value, float | np.floating):
-        return number_text(float(str(value))) if value == value else ""
+        return "" if math.isnan(value) else number_text(float(str(value)))
     if isinstance(value, list | tuple | np.ndarray):
         return ",".join(cell_text(item, booleans) for item in value)
     if isinstance(value, np.datetime64 | np.timedelta64):
@@ -47,7 +49,7 @@ def cell_text(value: Any, booleans: Booleans = LOWER_CASE) -> str:
 
 
 def as_strings(array: Any, booleans: Booleans) -> Any:
-    """Of an Arrow array. A null stays null."""
+    """Return the text of an Arrow array. A null stays null."""
     kind = array.type
     types = pa.types
     if types.is_boolean(kind):
@@ -71,7 +73,7 @@ def as_strings(array: Any, booleans: Booleans) -> Any:
 
 
 def _floats(array: Any) -> Any:
-    """Whole numbers in full and without a point, as they are often codes. NaN is a gap."""
+    """Return floats as text. Whole ones get no point, as they are often codes. NaN is null."""
     values = array.to_numpy(zero_copy_only=False)
     whole = (values == np.trunc(values)) & (np.abs(values) < 1e16)
     integers = pa.array(np.where(whole, values, 0).astype(np.int64), mask=~whole)
@@ -80,12 +82,13 @@ def _floats(array: Any) -> Any:
 
 
 def on_own_clock(times: Any) -> tuple[Any, Ints]:
-    """Timestamps without their zone, and each one's minutes ahead of UTC."""
+    """Return timestamps without their zone, and each one's minutes ahead of UTC."""
     unit = times.type.unit
     ticks = times.cast(pa.int64())
     per_minute = 60 * PER_SECOND[unit]
     if fixed := _FIXED_OFFSET.fullmatch(times.type.tz):  # older Arrow knows only zones' names
-        minutes = int(fixed[1] + "1") * (60 * int(fixed[2]) + int(fixed[3]))
+        sign = -1 if fixed[1] == "-" else 1
+        minutes = sign * (60 * int(fixed[2]) + int(fixed[3]))
         local = pc.add(ticks, minutes * per_minute)
     else:
         local = pc.local_timestamp(times).cast(pa.int64())
@@ -94,4 +97,5 @@ def on_own_clock(times: Any) -> tuple[Any, Ints]:
 
 
 def zone_text(minutes: int) -> str:
+    """Return an offset from UTC in the form +01:00."""
     return f"{'-' if minutes < 0 else '+'}{abs(minutes) // 60:02}:{abs(minutes) % 60:02}"

@@ -1,4 +1,4 @@
-"""Free text as counts of words, of pairs of words and of pieces of words, in any script."""
+"""This module counts the words, word pairs and character n-grams of text in any script."""
 
 import re
 import unicodedata
@@ -20,7 +20,7 @@ from reductions_cli.features.escapes import escape
 from reductions_cli.randomness import mix, scramble
 
 BUCKETS = 1 << 22  # for pairs and for pieces, which are hashed so that their number is bounded
-_PIECE_LENGTHS = range(2, 6)
+_NGRAM_LENGTHS = range(2, 6)
 _LONGEST_WORD = 40
 _REMEMBERED_WORDS = 1 << 14  # whose names are kept for texts that come one by one: about 20 MB
 # Scripts with no spaces between words: a character counts as a word, so a pair as two characters.
@@ -36,6 +36,7 @@ _ASCII_WORDS = "".join(
 
 
 def split_words(text: str) -> list[str]:
+    """Return the words of a text, in lower case."""
     if not text.isascii():
         return re.findall(_WORD, unicodedata.normalize("NFKC", text).casefold())
     text = text.translate(_ASCII_WORDS)
@@ -46,13 +47,13 @@ def split_words(text: str) -> list[str]:
 
 
 def count_words(text: str) -> float:
-    """Roughly: a code such as AB-12 is one, and so are two characters of an unspaced script."""
+    """Return a rough count, in which AB-12 is a word, and so are two Chinese characters."""
     unspaced = 0 if text.isascii() else len(re.findall(_UNSPACED_LETTER, text))
     return len(text.split()) + unspaced / 2
 
 
-def word_features(prefix: bytes, texts: Sequence[str], pieces: bool) -> Iterator[FeaturePart]:
-    """A namespace each for words, pairs and, if wanted, pieces. Training weights them by tf-idf."""
+def word_features(prefix: bytes, texts: Sequence[str], char_ngrams: bool) -> Iterator[FeaturePart]:
+    """Yield a namespace each for words, pairs and any character n-grams, to be weighted later."""
     split = list(map(split_words, texts))
     words, codes = distinct_cells(list(chain.from_iterable(split)))
     rows = np.repeat(np.arange(len(texts)), list(map(len, split)))
@@ -66,8 +67,8 @@ def word_features(prefix: bytes, texts: Sequence[str], pieces: bool) -> Iterator
     names, columns = _buckets(prefix + PAIRS, pairs)
     yield FeaturePart(names, rows[within], columns, np.ones(len(within)))
 
-    if pieces and words:
-        owners, hashes = _pieces(words)
+    if char_ngrams and words:
+        owners, hashes = _char_ngrams(words)
         names, columns = _buckets(prefix + PIECES, hashes)
         by_word = Matrix.from_entries(len(words), owners, columns, np.ones(len(owners))).take(codes)
         yield FeaturePart(names, rows[by_word.rows], by_word.columns, by_word.values)
@@ -88,15 +89,15 @@ def word_names(prefix: bytes, text: str) -> set[bytes]:
     return {_word_name(prefix, word[:_LONGEST_WORD]) for word in set(split_words(text))}
 
 
-def _pieces(words: list[str]) -> tuple[Ints, Array]:
-    """The word and the hash of each run of a few characters. A word has a space at each end."""
+def _char_ngrams(words: list[str]) -> tuple[Ints, Array]:
+    """Return the word and the hash of each character n-gram. A word has a space at each end."""
     text = "".join(f" {word} " for word in words)
     characters = np.frombuffer(text.encode("utf-32-le", "surrogatepass"), np.uint32)
     owner = np.repeat(np.arange(len(words)), [len(word) + 2 for word in words])
     owners = []
     hashes = []
     runs = scramble(characters)
-    for length in _PIECE_LENGTHS:
+    for length in _NGRAM_LENGTHS:
         runs = scramble(runs[:-1], characters[length - 1 :])
         inside = np.flatnonzero(owner[: len(runs)] == owner[length - 1 :])
         owners.append(owner[inside])
@@ -104,9 +105,9 @@ def _pieces(words: list[str]) -> tuple[Ints, Array]:
     return np.concatenate(owners), np.concatenate(hashes)
 
 
-def features_of_text(prefix: bytes, text: str, pieces: bool) -> Counter[bytes]:
-    """What `word_features` gives for one text."""
-    words = [_of_word(prefix, word[:_LONGEST_WORD], pieces) for word in split_words(text)]
+def features_of_text(prefix: bytes, text: str, char_ngrams: bool) -> Counter[bytes]:
+    """Return what `word_features` gives for one text."""
+    words = [_of_word(prefix, word[:_LONGEST_WORD], char_ngrams) for word in split_words(text)]
     counts = Counter(chain.from_iterable([names for _, _, names in words]))
     namespace = prefix + PAIRS
     for (_, mixed, _), (following, _, _) in pairwise(words):
@@ -116,15 +117,15 @@ def features_of_text(prefix: bytes, text: str, pieces: bool) -> Counter[bytes]:
 
 
 @lru_cache(maxsize=_REMEMBERED_WORDS)
-def _of_word(prefix: bytes, word: str, pieces: bool) -> tuple[int, int, list[bytes]]:
-    """Its hash, that hash mixed as the first of a pair, and the names of it and its pieces."""
+def _of_word(prefix: bytes, word: str, char_ngrams: bool) -> tuple[int, int, list[bytes]]:
+    """Return a word's hash, that hash as the first of a pair, and the names of its features."""
     names = [_word_name(prefix, word)]
     checksum = zlib.crc32(as_bytes(word))
-    if pieces:
+    if char_ngrams:
         characters = list(map(ord, f" {word} "))
         namespace = prefix + PIECES
         runs = list(map(mix, characters))
-        for length in _PIECE_LENGTHS:
+        for length in _NGRAM_LENGTHS:
             lasts = characters[length - 1 :]
             runs = [mix(mix(run) ^ last) for run, last in zip(runs, lasts, strict=False)]
             names += [b"%s|%d" % (namespace, run % BUCKETS) for run in runs]

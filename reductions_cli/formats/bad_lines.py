@@ -10,7 +10,7 @@ _MOST_SHOWN = 3
 
 
 class BadLines:
-    """The bad lines of one input. Every reader of that input reports to the same one."""
+    """This counts the bad lines of one input. Every reader of that input reports to it."""
 
     def __init__(self, skips: bool = False, warns_at_once: bool = False) -> None:
         """An input that may never end needs `warns_at_once`, in place of a report at its end."""

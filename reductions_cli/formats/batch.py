@@ -31,7 +31,7 @@ _ENOUGH_TO_TELL = 100  # labels, to tell their kind
 
 @dataclass(frozen=True, eq=False)
 class Batch(ABC):
-    """Some rows of one file. A label codec reads their labels."""
+    """These are some rows of one file. A label codec reads their labels."""
 
     name: str  # of the file
     numbers: Sequence[int]  # of their lines
@@ -46,7 +46,7 @@ class Batch(ABC):
 
     @property
     def examples(self) -> int:
-        """The number of its examples, of which a list is one."""
+        """Return the number of its examples, of which a list is one."""
         return len(self) if self.members is None else len(Lists.of_members(self.members))
 
     def take(self, rows: Sequence[int]) -> Self:
@@ -137,7 +137,7 @@ class Batch(ABC):
 
 @dataclass(frozen=True, eq=False)
 class TextBatch(Batch):
-    """Rows whose labels and features are VW text that is still to be parsed."""
+    """These rows' labels and features are VW text that is still to be parsed."""
 
     labels: Sequence[bytes]  # blank where there is none
     features: Sequence[bytes]
@@ -226,7 +226,7 @@ class TextBatch(Batch):
 
 @dataclass(frozen=True, eq=False)
 class ArrayBatch(Batch):
-    """Rows whose labels and features are numbers from the start."""
+    """These rows' labels and features are numbers from the start."""
 
     labels: LabelArrays
     features: LazyFeatures
@@ -298,7 +298,7 @@ AnyBatch: TypeAlias = TextBatch | ArrayBatch
 
 
 class FileCounter:
-    """Numbers the files that batches come from. A file may be given twice, or have no name."""
+    """This numbers the files that batches come from. One may be given twice, or have no name."""
 
     def __init__(self) -> None:
         self._number = -1

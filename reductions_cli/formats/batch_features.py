@@ -1,4 +1,4 @@
-"""A batch's features as numbers, made on first use. Only a filter turns them into VW text."""
+"""A table's features are numbers, made on first use. Only a filter turns them into VW text."""
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
@@ -12,7 +12,7 @@ from reductions_cli.text import formatting
 
 
 class LazyFeatures:
-    """A batch's features, made on first use, as a pass over the labels never needs them."""
+    """These features are made on first use, as a pass over the labels never needs them."""
 
     def __init__(self, height: int, make: Callable[[], NamedMatrix]) -> None:
         self._height = height
@@ -20,9 +20,11 @@ class LazyFeatures:
 
     @cached_property
     def named(self) -> NamedMatrix:
+        """Return the features as a matrix with named columns."""
         return self._make()
 
     def entries(self, vocabulary: Vocabulary) -> Entries:
+        """Return the entries in a vocabulary's numbering."""
         return self.named.entries(vocabulary)
 
     @classmethod
@@ -33,20 +35,21 @@ class LazyFeatures:
 
     @cached_property
     def texts(self) -> list[bytes]:
-        """Each row as VW text, which only a filter or `convert` needs."""
+        """Return each row as VW text, which only a filter or `convert` needs."""
         return as_vw_text(self.named)
 
     def __len__(self) -> int:
         return self._height
 
     def take(self, rows: Ints) -> "LazyFeatures":
+        """Return the features of some of the rows."""
         return LazyFeatures(
             len(rows), lambda: NamedMatrix(self.named.names, self.named.matrix.take(rows))
         )
 
 
 class LazyParts(LazyFeatures):
-    """Going straight from the parts to a vocabulary's numbers saves a sort of all the entries."""
+    """These features go straight from each column's part to a vocabulary, which saves a sort."""
 
     def __init__(self, height: int, make: Callable[[], list[FeaturePart]]) -> None:
         self._height = height
@@ -54,13 +57,16 @@ class LazyParts(LazyFeatures):
 
     @cached_property
     def parts(self) -> list[FeaturePart]:
+        """Return the features of each column."""
         return self._make_parts()
 
     @cached_property
     def named(self) -> NamedMatrix:
+        """Return the parts as one matrix."""
         return NamedMatrix.of(len(self), self.parts)
 
     def entries(self, vocabulary: Vocabulary) -> Entries:
+        """Return the entries in a vocabulary's numbering."""
         if vocabulary.ordered or not self.parts:
             return super().entries(vocabulary)
         columns = [_numbered(part, vocabulary) for part in self.parts]
@@ -72,7 +78,7 @@ class LazyParts(LazyFeatures):
 
 
 def _numbered(part: FeaturePart, vocabulary: Vocabulary) -> Ints:
-    """Each entry's number. A name whose entries are all 0 is not added."""
+    """Return each entry's number. A name whose entries are all 0 is not added."""
     if len(part.names) == 1:
         number = vocabulary.number(part.names[0]) if part.values.any() else -1
         return np.full(len(part.values), number, np.int32)
@@ -83,7 +89,7 @@ def _numbered(part: FeaturePart, vocabulary: Vocabulary) -> Ints:
 
 
 def _row_by_row(columns: list[Ints], values: list[Floats]) -> Entries:
-    """Parts with an entry in each row. Sorting within rows is far quicker than sorting them all."""
+    """Return the entries of dense parts. Sorting within rows is far quicker than sorting all."""
     filled = [index for index, each in enumerate(values) if each.any()] or [0]
     height = len(values[0])
     width = len(filled)
@@ -102,7 +108,7 @@ def _row_by_row(columns: list[Ints], values: list[Floats]) -> Entries:
 
 
 def as_vw_text(named: NamedMatrix) -> list[bytes]:
-    """Each row as the text after a VW line's first bar, which reads back the same."""
+    """Return each row as the text after a VW line's first bar, which reads back the same."""
     matrix = named.matrix
     parts = [name.partition(b"|") for name in named.names]
     spaces = np.unique(np.array([part[0] for part in parts], "S"), return_inverse=True)[1]

@@ -1,4 +1,4 @@
-"""Input for `predict --line-buffered`, whose caller writes a line and waits for its answer."""
+"""This module serves `predict --line-buffered`, whose caller waits for each line's reply."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -12,7 +12,7 @@ from reductions_cli.system.files import write_output
 
 
 class CoProcess(InputFiles):
-    """Files that are read line by line. If bad lines are skipped, each gets an empty reply."""
+    """These files are read line by line. A bad line that is skipped gets an empty reply."""
 
     interactive = True
 
@@ -22,7 +22,7 @@ class CoProcess(InputFiles):
         self._next_line = 1  # the first that has had no reply
 
     def blocks(self, *, last: bool) -> Iterator[Block]:
-        """A block's answers must be written before the next is asked for."""
+        """Yield the lines as they arrive. Write a block's replies before asking for the next."""
         if not last:
             yield from islice(super().blocks(last=False), 1)
             return
@@ -33,16 +33,18 @@ class CoProcess(InputFiles):
                 write_output(b"\n" * (block.first_line + count_lines(block.text) - self._next_line))
 
     def first_line(self) -> bytes:
-        """The first that holds anything, among those that came first."""
+        """Return the first line that holds anything, among those that came first."""
         lines = (line for block in self.blocks(last=False) for line in block.lines())
         return next(filter(None, map(bytes.strip, lines)), b"")
 
     def pass_over(self, number: int) -> None:
-        """A table's header, on this line, gets no reply."""
+        """Give no reply to a table's header, which is on this line."""
         self._next_line = number + 1
 
     def lined_up(self, answers: bytes, line_numbers: Sequence[int]) -> bytes:
-        """The lines of `answers`, with an empty one for each line of input that they pass over."""
+        """Return the lines of `answers`, with an empty one for each line of input that they pass
+        over.
+        """
         if not self.bad_lines.skips:
             return answers
         replies = []

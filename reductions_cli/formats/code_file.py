@@ -9,7 +9,7 @@ VERSION = 1
 
 
 def read_code_file(path: str) -> str:
-    """The code's rows, with commas between them."""
+    """Return the code's rows, with commas between them."""
     rows: list[bytes] = []
     for block in Source.of([path]).files.blocks(last=True):
         for number, line in enumerate(block.lines(), block.first_line):
@@ -28,7 +28,8 @@ def read_code_file(path: str) -> str:
                     f"{where}: this row has {len(row)} columns and the first has {len(rows[0])}. "
                     "Give each row a 0 or 1 for every class."
                 )
-            rows += [row] if row else []
+            if row:
+                rows.append(row)
     if not rows:
         raise DataError(f"{path}: the code has no rows. Write one on each line, such as 1100.")
     return b",".join(rows).decode()

@@ -18,7 +18,7 @@ _END_OF_FILE = b"\x1a"  # the mark of old Windows programs
 
 @dataclass(frozen=True, eq=False)
 class Block:
-    """Some whole lines of one file."""
+    """These are some whole lines of one file."""
 
     name: str
     first_line: int
@@ -31,7 +31,7 @@ class Block:
 
 
 class InputFiles:
-    """The files, pipes and frames of one input. It opens them, and knows nothing of formats."""
+    """This opens the files, pipes and frames of one input, and knows nothing of formats."""
 
     interactive = False  # its writer waits for each prediction, so nothing may look ahead
 
@@ -166,7 +166,7 @@ def _without_marks(text: bytes) -> bytes:
 
 
 class _Replay:
-    """A pipe's blocks: first those that were spooled, then those still to come."""
+    """This gives a pipe's blocks: first those that were spooled, then those still to come."""
 
     def __init__(self, live: Iterator[Block]) -> None:
         self._live = live

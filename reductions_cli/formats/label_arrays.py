@@ -22,7 +22,7 @@ FORM_NAMES: dict[Form, str] = {
 
 @dataclass(frozen=True, eq=False)
 class LabelArrays:
-    """A batch's labels. Their classes are numbered as in their file, and not as in a model."""
+    """These are a batch's labels. Their classes are numbered as in their file, not a model."""
 
     form: Form
     names: Sequence[str]  # of the classes that the targets index, escaped as a model has them
@@ -50,7 +50,7 @@ class LabelArrays:
 
     @property
     def classes(self) -> Array:
-        """Each row's index among `names`: its class or, in a log, its action."""
+        """Return each row's index among `names`: its class or, in a log, its action."""
         return self.targets[:, 0] if self.form == "logged" else self.targets
 
     def take(self, rows: Ints) -> "LabelArrays":

@@ -18,6 +18,7 @@ _INDEX = re.compile(rb" (\d+):")
 
 
 def other_dialect(line: bytes, number: int) -> BadLine | None:
+    """Return the fault of a line in a dialect of libsvm that is not read, if it is in one."""
     if number == 1 and EXTREME_HEADER.fullmatch(line):
         return BadLine(
             f"{show(line)} looks like the header of the Extreme Classification Repository's "
@@ -32,6 +33,7 @@ def other_dialect(line: bytes, number: int) -> BadLine | None:
 
 
 def parse_label(word: bytes) -> bytes:
+    """Return a libsvm label, with any weight, as VW text."""
     label, colon, weight = word.partition(b":")
     if colon and (not label or parse_number(weight, "the weight") < 0):
         raise BadLine('start the line with a label and a weight of 0 or more: "1:0.5".')
@@ -40,6 +42,7 @@ def parse_label(word: bytes) -> bytes:
 
 
 def parse_pairs(words: list[bytes]) -> bytes:
+    """Return a line's NUMBER:VALUE words as VW features."""
     pairs = b" ".join([b"", *words])
     if not _USUAL.fullmatch(pairs):
         pairs = b"".join(map(_pair, words))

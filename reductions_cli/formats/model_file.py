@@ -1,4 +1,4 @@
-"""The model file: one zip, as formats/model.md specifies it."""
+"""This module reads and writes the model file, a zip that formats/model.md specifies."""
 
 import dataclasses
 import errno
@@ -12,7 +12,7 @@ import numpy as np
 import yaml
 
 from reductions_cli import __version__
-from reductions_cli.arrays import Bools
+from reductions_cli.arrays import Bools, Floats
 from reductions_cli.data.common_features import QUANTILES, CommonFeatures
 from reductions_cli.data.row_sketch import RowSketch
 from reductions_cli.data.scaling import UNBOUNDED, FeatureSpace, Scaling, Winsorising
@@ -45,23 +45,26 @@ def _member(leaf: int) -> str:
 
 
 def _names_digest(classifiers: Mapping[int, StoredClassifier]) -> str:
-    """A checksum of the names of each classifier's files, which shows a lost or added one."""
+    """Return a checksum of the names of each classifier's files, which shows a lost or added one."""
     names = (" ".join(file_names(classifiers[leaf])) for leaf in sorted(classifiers))
     return hashlib.sha256("\n".join(names).encode()).hexdigest()
 
 
 def save_model(model: TrainedModel, path: str) -> None:
+    """Write a model's file, which appears whole or not at all."""
     with replacing(path) as file:
         _write(model, file)
 
 
 def model_bytes(model: TrainedModel) -> bytes:
+    """Return the contents of a model's file."""
     file = io.BytesIO()
     _write(model, file)
     return file.getvalue()
 
 
 def model_from_bytes(packed: bytes, name: str, limits: Limits) -> TrainedModel:
+    """Return the model that `model_bytes` packed."""
     return _read(io.BytesIO(packed), name, limits)
 
 
@@ -109,7 +112,7 @@ def _write(model: TrainedModel, file: IO[bytes]) -> None:
 
 
 def _scaled(words: WordWeights | None, width: int) -> Bools:
-    """The features that have a line in scaling.txt: all but the words."""
+    """Return the features that have a line in scaling.txt: all but the words."""
     return words.bags < 0 if words else np.ones(width, bool)
 
 
@@ -133,15 +136,24 @@ def _read_scaling(text: bytes, packed_bounds: bytes | None, scaled: Bools) -> Sc
     in_order = (lows <= highs) & (bounds[0] <= bounds[1]) & (np.abs(bounds) <= UNBOUNDED)
     if not (finite.all() and ((spreads > 0) & (widths > 0) & in_order).all()):
         raise ValueError("its scaling is out of range")
-    # Before version 4, a constant could get its rounding error as its spread. It keeps its value.
-    for at in np.flatnonzero(spreads < 1e-11 * np.abs(centres)) if packed_bounds is None else ():
-        if abs(abs(value := (float(f"{centres[at]:.10g}") - centres[at]) / spreads[at]) - 1) < 0.01:
-            bounds[:, at] = value
+    if packed_bounds is None:
+        _pin_constants(centres, spreads, bounds)
     return Scaling(centres, spreads, Winsorising(lows, highs, widths), bounds)
 
 
+def _pin_constants(centres: Floats, spreads: Floats, bounds: Floats) -> None:
+    """Bound each constant feature at its value in training.
+
+    Before version 4, a constant could get its rounding error as its spread.
+    """
+    for at in np.flatnonzero(spreads < 1e-11 * np.abs(centres)):
+        value = (float(f"{centres[at]:.10g}") - centres[at]) / spreads[at]
+        if abs(abs(value) - 1) < 0.01:
+            bounds[:, at] = value
+
+
 def may_be_model(path: str) -> bool:
-    """A zip file that is no workbook. Never a pipe, as looking would use it up."""
+    """Return whether this is a zip file and no workbook. A pipe is not looked at, or used up."""
     if not is_regular_file(path):
         return False
     try:
@@ -152,6 +164,7 @@ def may_be_model(path: str) -> bool:
 
 
 def load_model(path: str, limits: Limits = Limits()) -> TrainedModel:  # noqa: B008
+    """Return the model in a file, or raise DataError if it is damaged or too new."""
     name = printable(path)
     try:
         with open(path, "rb") as file:
@@ -226,9 +239,12 @@ class _Reader:
         trained = [leaf for leaf in range(stack.leaves) if leaf not in constants]
         leaves = [UNION] if manifest["one_classifier"] else trained
         members = ["manifest.yaml", "features.txt", *map(_member, leaves)]
-        members += ["words.bin"] * bool(manifest.get("words"))
+        if manifest.get("words"):
+            members.append("words.bin")
         if self._is_scaled(manifest):
-            members += ["scaling.txt", *["bounds.bin"] * (manifest["version"] >= 4)]
+            members.append("scaling.txt")
+            if manifest["version"] >= 4:
+                members.append("bounds.bin")
         if manifest.get("sketch"):
             members.append("sketch.bin")
         if manifest.get("common_features"):
@@ -279,7 +295,7 @@ class _Reader:
         return CommonFeatures(columns, table["share"].copy(), table["quantiles"].copy())
 
     def _is_scaled(self, manifest: dict[str, Any]) -> bool:
-        """Older manifests do not say, but all of their presets except two always scaled."""
+        """Return whether it scales. Older manifests do not say, but all presets but two did."""
         learner = manifest["learner"]
         features = self._archive.getinfo("features.txt").file_size
         always = features and learner["preset"] and learner["name"] not in ("lightgbm", "weka")

@@ -1,4 +1,4 @@
-"""Checking, before training, the path that a model or policy will be written to."""
+"""This module checks, before training, the path that a model or policy will be written to."""
 
 import os
 import zipfile
@@ -14,7 +14,7 @@ _FIRST_NAME = 30  # where a zip file names its first member
 
 
 def check_model_output(path: str, inputs: Sequence[str] = ()) -> None:
-    """The earlier stages of a pipe may be reading any file, so only a model may be replaced."""
+    """Refuse to replace anything but a model, as a pipe's earlier stages may be reading it."""
     for read in ("/dev/stdin" if each == "-" else each for each in inputs):
         if os.path.isfile(path) and os.path.isfile(read) and os.path.samefile(read, path):
             raise UsageError(f"{printable(path)} is also an input. Give -o another name.")

@@ -1,4 +1,4 @@
-"""Text formats that are not read, recognised so that the error can name them."""
+"""This module recognises text formats that are not read, so that the error can name them."""
 
 import re
 
@@ -49,7 +49,7 @@ def other_vw_label(label: bytes) -> str | None:
 
 
 def other_format(line: bytes) -> str | None:
-    """The message for a line in one of these formats."""
+    """Return the message for a line in one of these formats."""
     for pattern, name, remedy in _FORMATS:
         if re.match(pattern, line[:2000].strip()):
             return f"this looks like {name}, which is not read. {remedy}."

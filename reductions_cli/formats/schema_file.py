@@ -1,4 +1,4 @@
-"""Reading a schema from its file, or from a model, and checking it. See formats/schema.md."""
+"""This module reads a schema from its file or from a model, and checks it."""
 
 from collections.abc import Mapping
 from functools import cache
@@ -15,20 +15,21 @@ from reductions_cli.limits import LARGEST
 
 
 def stored_schema(state: Mapping[str, Any]) -> Schema:
-    """The schema that a model or a stream carries. Raises ValueError."""
+    """Return the schema that a model or a stream carries. Raises ValueError."""
     import msgspec
 
     try:
         schema = schema_from_state(msgspec.convert(state, _file_type()))
     except msgspec.ValidationError as error:
         raise ValueError(f"its schema is wrong: {error}") from error
-    checks = (_amounts_fault, _vectors_fault, _embed_fault, _centres_fault)
-    if fault := next(filter(None, (check(schema) for check in checks)), None):
-        raise ValueError(f"its schema is wrong: {fault}")
+    for check in (_amounts_fault, _vectors_fault, _embed_fault, _centres_fault):
+        if fault := check(schema):
+            raise ValueError(f"its schema is wrong: {fault}")
     return schema
 
 
 def load_schema(path: str) -> Schema:
+    """Return the schema in a file. A fault's message names its line."""
     from reductions_cli.text.typed_yaml import read_yaml
 
     keys, root = read_yaml(path, _file_type(), VERSION, aliases=True, resolve=True)
@@ -48,7 +49,9 @@ def load_schema(path: str) -> Schema:
 
 
 def _amounts_fault(schema: Schema) -> str | None:
-    amounts = schema.named("action-cost", *["amount"] * bool(schema.named("label")))
+    amounts = schema.named("action-cost")
+    if schema.named("label"):
+        amounts += schema.named("amount")
     strays = [name for name in schema.columns.known_beforehand if name not in amounts]
     return f"{strays[0]} is neither a label's amount nor the action cost" if strays else None
 
@@ -60,17 +63,15 @@ def _vectors_fault(schema: Schema) -> str | None:
 
 def _centres_fault(schema: Schema) -> str | None:
     for name, centre in schema.profile.centres.items():
-        if name not in schema.profile.spreads or len(centre) != schema.columns.vector_lengths.get(
-            name, 1
-        ):
+        length = schema.columns.vector_lengths.get(name, 1)
+        if name not in schema.profile.spreads or len(centre) != length:
             return f"the centre of {name} has no spread, or the wrong length"
     return None
 
 
 def _embed_fault(schema: Schema) -> str | None:
-    if strays := [
-        name for name in schema.columns.embed if schema.columns.types.get(name) != "words"
-    ]:
+    strays = [name for name in schema.columns.embed if schema.columns.types.get(name) != "words"]
+    if strays:
         return f"{strays[0]} is embedded, and is not a column of words"
     has_encoder = schema.columns.featurize and schema.encoder.name and schema.encoder.checksum
     return "`embed` lacks its encoder" if schema.columns.embed and not has_encoder else None
@@ -84,7 +85,7 @@ def _stored_type(part: str, field: str) -> Any:
 
 @cache
 def _file_type() -> Any:
-    """The keys of a schema file. Built on demand, so that `convert` starts without msgspec."""
+    """Return the keys of a schema file. It is built on demand, so `convert` needs no msgspec."""
     from msgspec import Meta
 
     from reductions_cli.text.typed_yaml import one_of

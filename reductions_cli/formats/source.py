@@ -12,7 +12,7 @@ from reductions_cli.limits import Limits
 
 @dataclass(frozen=True, eq=False)
 class Source:
-    """Some files, and the options on how to read them. `datasets/opening.py` opens one."""
+    """These are some files, with the options on reading them. `datasets/opening.py` opens them."""
 
     files: InputFiles
     table: TableOptions
@@ -31,17 +31,17 @@ class Source:
 
     @property
     def name(self) -> str:
-        """Its files' names, for messages."""
+        """Return its files' names, for messages."""
         return self.files.name
 
     @property
     def limits(self) -> Limits:
-        """The limits on its size."""
+        """Return the limits on its size."""
         return self.files.limits
 
     @property
     def bad_lines(self) -> BadLines:
-        """Where its readers report a bad line."""
+        """Return the object to which its readers report a bad line."""
         return self.files.bad_lines
 
     def beside(self, *inputs: str | Frame) -> "Source":

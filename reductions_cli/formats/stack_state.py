@@ -1,4 +1,4 @@
-"""A stack and its table's featurizer as plain values, which models, streams and splits store."""
+"""Models, streams and splits store a stack and its table's schema as plain values."""
 
 from __future__ import annotations
 
@@ -13,6 +13,7 @@ if TYPE_CHECKING:
 
 
 def stack_state(stack: Stack, featurizer: Featurizer | None) -> dict[str, Any]:
+    """Return the values to store."""
     state = stack.state()
     if featurizer:
         state["schema"] = schema_state(featurizer.schema)
@@ -21,7 +22,7 @@ def stack_state(stack: Stack, featurizer: Featurizer | None) -> dict[str, Any]:
 
 
 def read_stack(state: Any, most_leaves: int) -> tuple[Stack, Featurizer | None]:
-    """Raises ValueError if `state` is not what `stack_state` gives."""
+    """Return the stack and featurizer that `stack_state` stored, or raise ValueError."""
     spec = stored_problem(state)
     featurizer = read_featurizer(state["schema"]) if state.get("schema") else None
     if featurizer:
@@ -30,7 +31,10 @@ def read_stack(state: Any, most_leaves: int) -> tuple[Stack, Featurizer | None]:
 
 
 def read_featurizer(state: Mapping[str, Any]) -> Featurizer:
-    """Raises ValueError. Its imports are here, so that a filter of VW lines starts without them."""
+    """Return the featurizer of a stored schema, or raise ValueError.
+
+    Its imports are here, so that a filter of VW lines starts without them.
+    """
     from reductions_cli.features.featurizer import Featurizer
     from reductions_cli.formats.schema_file import stored_schema
 

@@ -1,4 +1,4 @@
-"""The control lines that filters write. To VW each is only a tag, so it skips them."""
+"""This module has the control lines that filters write. VW skips them, as each is only a tag."""
 
 from __future__ import annotations
 
@@ -29,18 +29,22 @@ def _control_line(start: bytes, version: int, state: Mapping[str, Any]) -> bytes
 
 
 def header_line(stack: Stack, featurizer: Featurizer | None) -> bytes:
+    """Return a stream's first line, which holds its stack."""
     return _control_line(HEADER, VERSION if featurizer else 1, stack_state(stack, featurizer))
 
 
 def schema_line(featurizer: Featurizer) -> bytes:
+    """Return the line that gives plain examples the schema of their table."""
     return _control_line(SCHEMA, _SCHEMA_VERSION, schema_state(featurizer.schema))
 
 
 def end_line(lines: int) -> bytes:
+    """Return a stream's last line, which shows that it is whole."""
     return b"%s%d\n" % (END, lines)
 
 
 def parse_header(line: bytes, most_leaves: int) -> tuple[Stack, Featurizer | None]:
+    """Return the stack and featurizer in a header line, or raise BadLine."""
     version, _, state = line.removeprefix(HEADER).partition(b",")
     if re.fullmatch(rb"\d{1,9}", version) and int(version) > VERSION:
         raise BadLine(
@@ -62,6 +66,7 @@ def parse_header(line: bytes, most_leaves: int) -> tuple[Stack, Featurizer | Non
 
 
 def parse_schema(line: bytes, place: str) -> Featurizer:
+    """Return the featurizer in a schema line, or raise DataError."""
     try:
         state = json.loads(line.removeprefix(b"%s%d," % (SCHEMA, _SCHEMA_VERSION)))
         if not (featurizer := read_featurizer(state)).schema.columns.types:
@@ -75,6 +80,6 @@ def parse_schema(line: bytes, place: str) -> Featurizer:
 
 
 def parse_end(line: bytes) -> int | None:
-    """The count of examples, or None if this is not an end line."""
+    """Return the count of examples, or None if this is not an end line."""
     end = re.fullmatch(re.escape(END) + rb"(\d{1,18})", line)
     return int(end[1]) if end else None

@@ -1,4 +1,4 @@
-"""Writing a reduced stream's examples."""
+"""This module writes a reduced stream's examples."""
 
 from collections.abc import Sequence
 
@@ -14,13 +14,15 @@ _LABELS = formatting.of_words([b"-1 ", b"1 "])
 
 
 class StreamWriter:
+    """This formats the examples of one stack as VW lines."""
+
     def __init__(self, stack: Stack) -> None:
         self._always_weigh = stack.makes_weights
         tags = [b"'%s/r" % stack.tag(leaf).encode() for leaf in range(stack.leaves)]
         self._paths = formatting.of_words(tags)
 
     def text(self, labels: Labels, features: Sequence[bytes]) -> bytes:
-        """A line for each example, in the order given."""
+        """Return a line for each example, in the order given."""
         weights = labels.weight.astype(np.float32)
         weighed = (weights != 1) | self._always_weigh
         columns = [_LABELS.take(labels.target.astype(np.int64), axis=0)]

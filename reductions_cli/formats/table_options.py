@@ -1,4 +1,4 @@
-"""The options for reading a table: the flags of the commands, and keywords in Python."""
+"""These options say how to read a table. They are the commands' flags and Python's keywords."""
 
 import os
 from collections.abc import Mapping, Sequence
@@ -43,7 +43,7 @@ CHOICES = {
 
 @dataclass(frozen=True)
 class TableOptions:
-    """None is for finding out."""
+    """This is what the user said about a table. None is for finding out."""
 
     roles: Sequence[Role] = ()
     schema: str | None = None
@@ -64,7 +64,7 @@ class TableOptions:
 
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> "TableOptions":
-        """From those of `TABLE_KEYWORDS` that are in `given`."""
+        """Return the options from those of `TABLE_KEYWORDS` that are in `given`."""
         roles = [(role, words) for role in ROLES for words in _each(given, role)]
         for role in ONE_COLUMN_ROLES:
             by_arm = role == "action-cost" and _each(given, "treatment")
@@ -92,11 +92,13 @@ class TableOptions:
 
 
 def _each(given: Mapping[str, Any], flag: str) -> list[str]:
-    """A flag that may be repeated. In Python it is one value, a list, or a dict of NAME=VALUE."""
+    """Return a repeatable flag's values. Python gives one value, a list, or a dict by name."""
     value = given.get(flag.replace("-", "_"))
     if isinstance(value, Mapping):
         value = [f"{name}={each}" for name, each in value.items()]
-    values = value if isinstance(value, list | tuple) else [] if value is None else [value]
+    if value is None:
+        return []
+    values = value if isinstance(value, list | tuple) else [value]
     return list(map(str, values))
 
 

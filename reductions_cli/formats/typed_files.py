@@ -1,4 +1,4 @@
-"""Inputs with typed cells, which are never read as text: Parquet, xlsx, frames and dicts."""
+"""Parquet, xlsx, frames and dicts have typed cells, and are never read as text."""
 
 import os
 import shutil
@@ -28,6 +28,7 @@ Frame: TypeAlias = _DataFrame | Sequence[Mapping[str, Any]]
 
 
 def is_frame(data: object) -> TypeGuard[Frame]:
+    """Return whether this is a data frame, an Arrow table or a list of dicts."""
     kind = type(data)
     if isinstance(data, list | tuple):
         return bool(data) and all(isinstance(row, Mapping) for row in data)
@@ -37,6 +38,7 @@ def is_frame(data: object) -> TypeGuard[Frame]:
 
 
 def is_workbook(file: str | IO[bytes]) -> bool:
+    """Return whether a zip file is an Excel workbook."""
     import zipfile
 
     from reductions_cli.system.archives import DAMAGE
@@ -48,6 +50,8 @@ def is_workbook(file: str | IO[bytes]) -> bool:
 
 @dataclass(eq=False)
 class TypedFile:
+    """This is an input with typed cells."""
+
     name: str
     kind: str  # PARQUET, SHEET or FRAME
     path: str = ""
@@ -56,12 +60,13 @@ class TypedFile:
 
     @classmethod
     def of_path(cls, path: str) -> "TypedFile | None":
-        """A folder is taken for the parts of one Parquet table."""
+        """Return the file at a path, or None if it is text. A folder holds one Parquet table."""
         kind = PARQUET if path != "-" and os.path.isdir(path) else typed_kind_of_file(path)
         return cls(display_name(path), kind, path) if kind else None
 
     @classmethod
     def of_part(cls, path: Path) -> "TypedFile":
+        """Return one file of such a folder."""
         if typed_kind_of_file(str(path)) != PARQUET:
             raise DataError(
                 f"{display_name(str(path))}: this is not Parquet, and a folder is read only as the "
@@ -71,24 +76,28 @@ class TypedFile:
 
     @classmethod
     def of_pipe(cls, name: str, start: bytes, rest: IO[bytes]) -> "TypedFile":
-        """Both formats are read from their end, so it is copied to disk."""
+        """Return a pipe's copy on disk, as Parquet and xlsx are read from their end."""
         copy = tempfile.TemporaryFile()  # noqa: SIM115
         copy.write(start)
         shutil.copyfileobj(rest, copy)
         copy.flush()
-        weakref.finalize(typed := cls(name, typed_kind(start) or PARQUET, held=copy), copy.close)
+        typed = cls(name, typed_kind(start) or PARQUET, held=copy)
+        weakref.finalize(typed, copy.close)
         return typed
 
     @property
     def is_folder(self) -> bool:
+        """Return whether it is a folder of Parquet files."""
         return os.path.isdir(self.path)
 
     @property
     def size(self) -> int:
+        """Return its size in bytes."""
         return os.stat(self.path or self.held.fileno()).st_size
 
     @contextmanager
     def opened(self) -> Iterator[IO[bytes]]:
+        """Yield it as an open binary file."""
         if self.held:
             yield self.held
         else:
@@ -99,6 +108,7 @@ class TypedFile:
 def check_expansion(
     file: TypedFile, unpacked: int, limits: Limits, ratio: int = _MOST_EXPANSION
 ) -> None:
+    """Refuse a file that unpacks to far more than any real table of its size."""
     if unpacked > 4 * limits.line_bytes and unpacked > ratio * file.size:
         raise DataError(
             f"{file.name}: its {file.size:,} bytes unpack to over {unpacked:,}. If it really holds "
@@ -107,6 +117,7 @@ def check_expansion(
 
 
 def too_long(place: str, what: str, limits: Limits) -> DataError:
+    """Return the error for a row or a cell that is over the limit."""
     return DataError(
         f"{place}: {what} holds over {limits.line_bytes:,} bytes in one example. "
         f"If it really should, allow it with {how_to_raise('line_bytes')}."

@@ -1,4 +1,4 @@
-"""An experiment's arms: their names as the table spells them, and their propensities."""
+"""This module finds the names of an experiment's arms, and their propensities."""
 
 from collections import Counter
 from collections.abc import Mapping, Sequence
@@ -54,7 +54,7 @@ def with_arms_as_spelled(schema: Schema, file: str) -> Schema:
 
 
 def arm_propensities(schema: Schema, rows: Mapping[str, int]) -> dict[str, float]:
-    """Each arm's share of the `rows`, or the stated number, with the rest for the control."""
+    """Return each arm's share of the `rows`, or the stated number, with the rest for the control."""
     if (stated := schema.labels.propensity) is None:
         total = sum(rows.values())
         return {arm: size / total for arm, size in rows.items()}

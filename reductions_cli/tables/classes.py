@@ -1,4 +1,4 @@
-"""Label statistics, which give a table's classes. Case and spaces do not tell classes apart."""
+"""This module finds a table's classes. Letter case and spaces do not tell classes apart."""
 
 import csv
 import re
@@ -23,7 +23,7 @@ _OTHER_LIST = re.compile(r"""[;|]|^[\[{'"]""")
 
 
 class LabelCounts:
-    """How often each cell of the label column comes."""
+    """This counts how often each cell of the label column occurs."""
 
     def __init__(self, source: Source) -> None:
         self._source = source
@@ -33,6 +33,7 @@ class LabelCounts:
         self._alone: dict[str, str] = {}  # where a class first came, if its row has nothing else
 
     def add(self, rows: RowBatch, name: str, layout: FileLayout) -> None:
+        """Count the labels of a batch, and refuse a column that has too many classes."""
         counts = self._counts
         known = len(self._counts)
         at = layout.places[name]
@@ -56,7 +57,7 @@ class LabelCounts:
             )
 
     def stored_type(self, schema: Schema) -> str | None:
-        """The type of a typed file's classes, if their names alone would give another."""
+        """Return the type of a typed file's classes, if their names alone would give another."""
         if "float" in self._kinds and self._kinds <= set(NUMERIC):
             return "float"
         by_names = Featurizer(Schema()).class_values(schema.labels.classes)
@@ -168,7 +169,7 @@ def escaped_classes(text: str, schema: Schema) -> str:
 
 
 def positive_key(schema: Schema) -> str:
-    """The class that counts as yes: the one that was named, or the one that says so."""
+    """Return the class that counts as yes: the one that was named, or the one that says so."""
     keys = [schema.label_key(name) for name in schema.labels.classes]
     classes = listing(map(show, schema.labels.classes))
     if schema.labels.positive is not None:

@@ -1,4 +1,4 @@
-"""Per-column statistics, used to infer the column's type and decimal mark."""
+"""This module gathers the statistics from which a column's type and decimal mark are inferred."""
 
 import re
 from collections import Counter
@@ -44,6 +44,8 @@ _FEW_GRADES = 10
 
 @dataclass
 class ColumnStatistics:
+    """This counts the numbers, words and missing values of one column."""
+
     numbers: int = 0
     words: int = 0
     blanks: int = 0
@@ -64,6 +66,7 @@ class ColumnStatistics:
     extremes: dict[str, list[float]] | None = None
 
     def add(self, rows: RowBatch, column: int, file: str, blanks: Blanks, marks: Marks) -> None:
+        """Count a batch's cells, and note in `marks` where each decimal mark is first seen."""
         cells = rows.columns[column]
         searched = self.numbers < _SEARCHED_NUMBERS
         self.is_categorical |= cells.is_categorical
@@ -110,7 +113,7 @@ class ColumnStatistics:
         self.negative |= "\n-" in joined
         if counts and self.extremes is not None and not ("," in joined and "." in joined):
             values = np.array(joined.replace(",", ".").split(), np.float64)
-            self._keep_extremes(values, "," * ("," in joined) + "." * ("." in joined))
+            self._keep_extremes(values, "".join(mark for mark in MARK_NAMES if mark in joined))
         if searched and "." in joined and not (self.same_number or self.negative):
             longer = (c for c in counts if c[-1] == "0" and c[:-1] in counts and "." in c)
             self.same_number = next(((cell[:-1], cell) for cell in longer), None)
@@ -124,11 +127,12 @@ class ColumnStatistics:
 
     def _add_stored(self, cells: Column, blanks: Blanks, marks: Marks, file: str) -> None:
         values = cells.stored_numbers()
-        values = values[
-            ~(np.isnan(values) | (bool(blanks.numbers) and cells.among(blanks.numbers)))
-        ]
-        self.numbers = self.numbers + len(values)
-        self.blanks = self.blanks + len(cells) - len(values)
+        is_missing = np.isnan(values)
+        if blanks.numbers:
+            is_missing |= cells.among(blanks.numbers)
+        values = values[~is_missing]
+        self.numbers += len(values)
+        self.blanks += len(cells) - len(values)
         if len(values := values[np.isfinite(values)]):
             self._keep_extremes(values, "")
             self._keep_numbers(map(number_text, np.unique(values[:_SEARCHED_AT_ONCE]).tolist()))
@@ -149,7 +153,7 @@ class ColumnStatistics:
 
     @property
     def vector_length(self) -> int | None:
-        """Lists of whole numbers that often differ in length are sets of items."""
+        """Return its vectors' length, or None if its lists are more like sets of items."""
         if not self.lengths:
             return None
         length, times = self.lengths.most_common(1)[0]
@@ -190,7 +194,8 @@ class ColumnStatistics:
             return
         left &= ~numbers.plain
         if self.extremes is not None:
-            self._keep_extremes(cells.floats(numbers.plain, mark), mark * (mark.encode() in text))
+            needed_mark = mark if mark.encode() in text else ""
+            self._keep_extremes(cells.floats(numbers.plain, mark), needed_mark)
         if len(self.some_numbers) <= _FEW_GRADES:
             codes = cells.take(rows).distinct()[1]
             left[rows[[np.argmax(codes == code) for code in range(_FEW_GRADES + 1)]]] = True
@@ -204,7 +209,7 @@ class ColumnStatistics:
             self.some_numbers.update(islice(cells, _FEW_GRADES + 1))
 
     def type(self, name: str) -> str:
-        """A few words among numbers leave it a column of numbers, where they will be errors."""
+        """Return its basic type. A few words among numbers leave it numeric, and will be errors."""
         if not self.numbers:
             return "text" if self.words or self.no_numbers else "ignore"
         if self.is_categorical or self._holds_codes(name):
@@ -239,6 +244,7 @@ class ColumnStatistics:
         return True
 
     def check_currencies(self, name: str) -> None:
+        """Refuse a column that mixes currencies."""
         if len(self.currencies) > 1:
             raise DataError(
                 f"column {show(name)} mixes {' and '.join(sorted(self.currencies))}. "
@@ -246,6 +252,7 @@ class ColumnStatistics:
             )
 
     def check_text(self, name: str, keeps_spellings: bool) -> None:
+        """Warn if a column of text was probably meant as something else."""
         if len(self.some_words) > 5 and all(map(_WITH_UNIT.fullmatch, self.some_words)):
             log.warn(
                 f"column {show(name)} is read as text ({self._examples()}). "
@@ -265,7 +272,7 @@ class ColumnStatistics:
 
 
 def _telling_rows(cells: Spans, numbers: PlainNumbers, rows: Ints, knows_mark: bool) -> Ints:
-    """Among `rows` of plain numbers: the shortest, the longest, and the first of each kind."""
+    """Return the shortest and longest of some plain numbers, and the first of each kind."""
     lengths = cells.lengths[rows]
     telling = [lengths.argmin(), lengths.argmax(), numbers.negative[rows].argmax()]
     if not knows_mark and (numbers.points < cells.ends).any():
@@ -278,11 +285,13 @@ def _telling_rows(cells: Spans, numbers: PlainNumbers, rows: Ints, knows_mark: b
 
 
 def _mark_of(cell: str) -> str | None:
-    """The decimal mark that a number needs: "" if it needs none, and None for a word."""
+    """Return the decimal mark that a number needs: "" if it needs none, and None for a word."""
     if not _MAY_BE_NUMBER.fullmatch(cell) or _SURELY_A_WORD.search(cell):
         return None
     point = read_number(cell, ".")
     comma = read_number(cell, ",")
     if point is None:
         return None if comma is None else ","
-    return "." if comma is None else "" if point == comma else EITHER
+    if comma is None:
+        return "."
+    return "" if point == comma else EITHER

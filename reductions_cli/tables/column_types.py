@@ -1,4 +1,4 @@
-"""Type inference from the sample: categories, sets, text, dates, durations and identifiers."""
+"""This module tells categories, sets, text, dates, durations and identifiers apart."""
 
 import re
 from collections import Counter
@@ -15,7 +15,7 @@ from reductions_cli.features.words import count_words
 from reductions_cli.tables.sample import TableSample
 from reductions_cli.tables.training_values import YEARS
 
-_LONG_TEXT = 250  # characters on average, from which pieces of words add more time than accuracy
+_LONG_TEXT = 250  # characters on average, from which character n-grams add more time than accuracy
 _ID_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|key|uid|uuid|index|row))$|[a-z](?:Id|ID)$")
 _TIME_NAME = re.compile(
     r"(?:^|[\W_])(?:year|quarter|month|week|day|hour|period|age)s?(?:$|[\W_])", re.I
@@ -92,7 +92,10 @@ def _check_time_column(schema: Schema) -> None:
 
 
 def _are_dates(counts: Counter[str], kind: str) -> bool:
-    """A few other cells among dates will be errors. Numbers must all be dates, as 20240131 is."""
+    """Return whether nearly all cells are dates.
+
+    If they are numbers, as 20240131 is, all must be.
+    """
     cells = list(counts)[:: 1 + len(counts) // 200]
     if kind == "number":
         return len(cells) > 1 and all(map(is_date, cells))
@@ -101,7 +104,7 @@ def _are_dates(counts: Counter[str], kind: str) -> bool:
 
 
 def _are_durations(counts: Counter[str]) -> bool:
-    """Times of day are dates, unless one is past midnight. Letters alone, as in 5m, say little."""
+    """Return whether the cells are durations. Times of day are dates, and 5m alone says little."""
     cells = (
         [cell for cell in counts if read_duration(cell) is not None] if _may_last(counts) else []
     )
@@ -115,7 +118,7 @@ def _may_last(counts: Counter[str]) -> bool:
 
 
 def _are_sets(counts: Counter[str], kind: str) -> bool:
-    """Cells such as fig,mint,rice, whose items recur though the cells seldom do."""
+    """Return whether the cells are like fig,mint,rice, whose items recur though cells seldom do."""
     cells = list(counts)[:: 1 + len(counts) // 2_000]
     is_bracketed = all(cell[:1] + cell[-1:] == "[]" for cell in cells)
     if not is_bracketed and (kind == "words" or len(cells) < _FEWEST_SETS):
@@ -129,7 +132,7 @@ def _are_sets(counts: Counter[str], kind: str) -> bool:
 
 
 def report_identifiers(names: list[str]) -> None:
-    """One that is named like an identifier is no guess, and gets only a remark."""
+    """Say which columns were left out. One that is named like an identifier needs no warning."""
     for tell, is_named in ((log.info, True), (log.warn, False)):
         if some := [name for name in names if bool(_ID_NAME.search(name)) == is_named]:
             tell(

@@ -23,6 +23,7 @@ _BLANKS = Blanks()
 def read_cost_matrix(
     path: str, encoding: str | None, decimal: str | None, keep_case: bool | None
 ) -> CostMatrix:
+    """Return the costs in a file, by true class and then by choice."""
     source = Source.of([path])
     records, delimiter = _read(source, encoding)
     if len(records) < 2 or len(records[0][1]) < 3:
@@ -59,7 +60,7 @@ def read_cost_matrix(
 
 
 def _read(source: Source, encoding: str | None) -> tuple[list[Record], str]:
-    """The rows, without comments, a title and empty cells at their ends."""
+    """Return the rows, without comments, a title and empty cells at their ends."""
     records: list[Record] = []
     delimiter = ","
     for file in source.files.each(last=True):
@@ -99,7 +100,8 @@ def _typed_records(file: TypedFile, source: Source) -> Iterator[Record]:
     if file.kind == SHEET:
         yield from Sheet(file, source).records()
         return
-    yield 0, list((table := open_parquet(file, source.limits, Schema(), ())).heading)
+    table = open_parquet(file, source.limits, Schema(), ())
+    yield 0, list(table.heading)
     for rows in table.batches:
         yield from rows.records()
 

@@ -1,4 +1,4 @@
-"""Whether a file's dates start with the day or the month."""
+"""This module decides whether a file's dates start with the day or the month."""
 
 from collections import defaultdict
 
@@ -20,7 +20,7 @@ def with_date_orders(sample: TableSample, given: str | None) -> TableSample:
 
 
 def _date_orders(schema: Schema, sample: FileSample, given: str | None) -> dict[str, str]:
-    """Whether each column's day comes first: by its own cells, the file's or the schema's."""
+    """Return whether each column's day comes first: by its own cells, the file's or the schema's."""
     shown: dict[str, dict[str, str]] = defaultdict(dict)  # by column, a cell for each order
     ambiguous: dict[str, str] = {}
     for name in schema.named("date"):

@@ -1,4 +1,4 @@
-"""Each column's decimal mark: from its own cells, the file's other columns, or training."""
+"""This module decides each column's decimal mark, from its cells, its file or training."""
 
 from collections.abc import Iterable
 
@@ -36,6 +36,7 @@ def settle_marks(
 
 
 def decimal_marks(columns: dict[str, Marks], delimiter: str, reader: CellReader) -> dict[str, str]:
+    """Return the decimal mark of each column of one file."""
     of_file = _of_file(columns)
     return {name: _decide(name, columns[name], of_file, delimiter, reader) for name in columns}
 
@@ -55,8 +56,8 @@ def _decide(
 ) -> str:
     own = [mark for mark in marks if mark in MARK_NAMES]
     if len(own) == 2:
-        (first_place, first) = marks[own[0]]
-        (place, cell) = marks[own[1]]
+        first_place, first = marks[own[0]]
+        place, cell = marks[own[1]]
         raise DataError(
             f"{place}: column {show(name)} holds {show(cell)}, but {show(first)} at {first_place} "
             "has the other decimal mark. Write them alike, or give --decimal point or comma."
@@ -80,7 +81,7 @@ def _decide(
     # Those who write decimal commas part their cells with something else.
     habit = "." if delimiter == "," or (delimiter != ";" and "." in cell) else None
     readings = {each: read_number(cell, each) or 0.0 for each in ".,"}
-    (low, high) = reader.bounds(name)
+    low, high = reader.bounds(name)
     fitting = [each for each, number in readings.items() if low <= number <= high]
     mark = of_file or (fitting[0] if len(fitting) == 1 else schema.notation.decimal or habit)
     if not of_file and name in schema.profile.whole_numbers and reader.stored_schema:

@@ -1,4 +1,4 @@
-"""A rough summary of each column, for drift and for reasons. No rare value can be read from it."""
+"""This module summarises each column, for drift and reasons, so that no rare value shows."""
 
 import math
 from collections import Counter

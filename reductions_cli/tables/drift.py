@@ -1,4 +1,4 @@
-"""Data drift: more gaps, unseen values or unusual numbers than training leads one to expect.
+"""This module warns of data drift: missing values, unseen categories and shifted numbers.
 
 These are shares of a file. What one row can show is in features/extremes.py.
 """
@@ -37,15 +37,15 @@ _RESCALED = 2  # times the spread of training's vectors, or that much less
 
 
 def measure_rates(sample: TableSample) -> dict[str, dict[str, float]]:
-    """The schema's `rates`. That of unseen values is Good and Turing's estimate."""
+    """Return the schema's `rates`. That of unseen values is Good and Turing's estimate."""
     rates = {}
     for name in sample.schema.features():
-        gaps = sample.gaps(name)
-        found = {"missing": float(gaps.mean())}
+        is_missing = sample.is_missing(name)
+        found = {"missing": float(is_missing.mean())}
         if sample.schema.columns.types[name] in ("text", "category"):
             counts = Counter(filter(None, sample.values(name)))
             found |= {
-                "unseen": [*counts.values()].count(1) / len(gaps),
+                "unseen": [*counts.values()].count(1) / len(is_missing),
                 "values": 1.0 * len(counts),
             }
         if sample.schema.columns.types[name] == "words" and (texts := _texts(sample, name)):
@@ -58,7 +58,7 @@ def measure_rates(sample: TableSample) -> dict[str, dict[str, float]]:
 def warn_of_drift(
     sample: TableSample, file: str, known: Container[bytes], trained: int
 ) -> set[str]:
-    """Returns the columns whose numbers have moved.
+    """Warn of each change from training, and return the columns whose numbers have moved.
 
     `known` holds the features of a model that learnt from `trained` rows.
     """
@@ -75,10 +75,12 @@ def warn_of_drift(
     rare = min(0.5, 3 / max(trained, 1))  # the rule of three, for what training never showed
     for name in schema.features():
         rates = schema.profile.rates.get(name, {})
-        gaps = sample.gaps(name)
-        if _is_surprising(int(gaps.sum()), len(gaps), max(rates.get("missing", 0), rare)):
+        is_missing = sample.is_missing(name)
+        if _is_surprising(
+            int(is_missing.sum()), len(is_missing), max(rates.get("missing", 0), rare)
+        ):
             faults.append(
-                f"column {show(name)} has no value in {gaps.mean():.0%} of the rows, against "
+                f"column {show(name)} has no value in {is_missing.mean():.0%} of the rows, against "
                 f"{rates.get('missing', 0):.0%} in training. Check how the file was made."
             )
         if schema.columns.types[name] in ("text", "category"):
@@ -95,9 +97,9 @@ def warn_of_drift(
 
 
 def _moved(sample: TableSample, name: str) -> str | None:
-    """Many numbers outside the training range, most of them in one tail of it, or a new mean."""
+    """Describe a column that has left the training range or has shifted, or return None."""
     schema = sample.schema
-    (low, first_decile, last_decile, high) = sample.schema.profile.ranges[name]
+    low, first_decile, last_decile, high = sample.schema.profile.ranges[name]
     if schema.columns.types[name] == "date" or name in schema.profile.rising or low == high:
         return None
     values = sample.numbers(name)
@@ -109,11 +111,11 @@ def _moved(sample: TableSample, name: str) -> str | None:
     filled = values[values != 0]
     tail = max(np.count_nonzero(filled < first_decile), np.count_nonzero(filled > last_decile))
     if _is_surprising(int(outside), len(values), rare):
-        change = f"has left the training range in {outside / len(values):.0%} of the rows"
+        change = f"has left the training range in {outside / len(values):.0%} of the rows: it"
         now = list(values)
         then = [low, high]
     elif len(np.unique(filled)) >= _VARIED and _is_surprising(int(tail), len(filled), _IN_ONE_TAIL):
-        change = "has shifted"
+        change = "has shifted: it mostly"
         now = list(filled[[len(filled) // 10, -1 - len(filled) // 10]])
         then = [first_decile, last_decile]
     elif name in schema.profile.centres and len(values) and _has_shifted(schema, name, values):
@@ -128,7 +130,7 @@ def _moved(sample: TableSample, name: str) -> str | None:
     if schema.columns.types[name] == "label":
         remedy = "Answers stay within what training saw. Check the unit, or train again"
     return (
-        f"column {show(name)} {change}: it {'mostly ' * (change == 'has shifted')}runs from "
+        f"column {show(name)} {change} runs from "
         f"{range_text(schema, name, now)}, against {range_text(schema, name, then)} in training. "
         f"{remedy}."
     )
@@ -263,9 +265,8 @@ def _unseen(
     prefix = f"f|{escape(name)}="
     counts = Counter(filter(None, values))
     new = {v: n for v, n in counts.most_common() if as_bytes(prefix + v) not in known}
-    if (sample.schema.profile.rates or {}).get(name) == {
-        "values": 1
-    }:  # a constant, which has no effect
+    rates = sample.schema.profile.rates or {}
+    if rates.get(name) == {"values": 1}:  # a constant, which has no effect
         return None
     common = {value: n for value, n in new.items() if _is_surprising(n, len(values), rare)}
     named = new if _is_surprising(sum(new.values()), len(values), usual) else common
@@ -281,7 +282,7 @@ def _unseen(
 
 
 def _is_surprising(found: int, rows: int, usual: float) -> bool:
-    """Whether a share is above the usual one by enough to matter, and by more than chance."""
+    """Return whether a share is above the usual one by enough to matter, and by more than chance."""
     share = found / max(rows, 1)
     if found < _FEWEST_ROWS or share < usual + max(_LEAST_RISE, min(usual, 1 - usual) / 2):
         return False

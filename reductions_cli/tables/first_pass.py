@@ -76,7 +76,7 @@ def find_layouts(reader: TableReader, fitted: Schema, labelled: bool) -> TableSa
 
 
 class _FirstPass:
-    """Reads every row once, for the statistics of each column and a sample of the rows."""
+    """This reads every row once, for the statistics of each column and a sample of the rows."""
 
     def __init__(
         self, reader: TableReader, statistics: dict[str, ColumnStatistics], every_column: bool

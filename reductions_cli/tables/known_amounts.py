@@ -1,4 +1,4 @@
-"""Inferring whether an amount or an action cost is known before acting, and so is a feature."""
+"""This module infers whether an amount is known before acting, and so is a feature."""
 
 import numpy as np
 
@@ -11,7 +11,7 @@ _AS_OFTEN = 0.8  # as on the positive rows; less, and its zeros would tell of th
 
 
 def known_beforehand(sample: TableSample, said: bool | None) -> list[str]:
-    """A column of action costs, and an amount that the negative rows have too, as a bill is."""
+    """Return any column of action costs, and any amount that negative rows have too, as a bill."""
     schema = sample.schema
     labels = schema.named("label")
     amounts = schema.named("amount")
@@ -35,4 +35,4 @@ def known_beforehand(sample: TableSample, said: bool | None) -> list[str]:
             else f"{show(amounts[0])} is taken as known only afterwards, so it is not a feature. "
             "If new rows will have it, give --amount-known."
         )
-    return amounts * said + known
+    return amounts + known if said else known

@@ -1,7 +1,7 @@
-"""Each row's tag, and its label as numbers: from its class, weight, costs or amount."""
+"""This module makes each row's tag, and its label from its class, weight, costs or amount."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from functools import cache, cached_property, partial
+from functools import cache, cached_property
 from itertools import filterfalse
 from typing import Any, NamedTuple, cast
 
@@ -14,7 +14,7 @@ from reductions_cli.errors import BadLine, count, listing, show
 from reductions_cli.features.cells import computed_text, listed, number_in, tidy
 from reductions_cli.features.column_values import Faults, read_distinct, read_numbers
 from reductions_cli.features.escapes import escape_label, escape_tag
-from reductions_cli.features.schema import ANSWER_TYPES
+from reductions_cli.features.schema import LABEL_TYPES
 from reductions_cli.formats.label_arrays import Form, LabelArrays
 from reductions_cli.formats.table_files.table import RowBatch, TableFile
 from reductions_cli.tables.arms import arm_propensities
@@ -28,6 +28,8 @@ _Label = tuple[Any, float] | None  # a target and a weight, if the row's answer 
 
 
 class LabelledRows(NamedTuple):
+    """This is a batch of rows with their labels, their tags and the faults found so far."""
+
     rows: RowBatch
     labels: LabelArrays
     tags: list[str]
@@ -35,6 +37,7 @@ class LabelledRows(NamedTuple):
 
 
 def labelled_rows(table: TableFile, layout: FileLayout) -> Iterator[LabelledRows]:
+    """Yield each batch of a file with its labels, and warn of rows that have none."""
     encoder = _LabelEncoder(layout)
     first_unlabelled = unlabelled = 0
     for rows in table.batches:
@@ -43,9 +46,9 @@ def labelled_rows(table: TableFile, layout: FileLayout) -> Iterator[LabelledRows
         tags = [""] * len(rows)
         if encoder.columns:
             labels = encoder.labels(rows, faults)
-            if len(gaps := np.flatnonzero(~labels.known)):
-                first_unlabelled = first_unlabelled or rows.lines[gaps[0]]
-                unlabelled += len(gaps) - len(faults)
+            if len(unknown := np.flatnonzero(~labels.known)):
+                first_unlabelled = first_unlabelled or rows.lines[unknown[0]]
+                unlabelled += len(unknown) - len(faults)
         for name in layout.present("tag"):
             tags = [escape_tag(tidy(cell)) for cell in rows.columns[layout.places[name]]]
         yield LabelledRows(rows, labels, tags, faults)
@@ -75,9 +78,9 @@ class _LabelEncoder:
         self._schema = schema
         self._is_log = schema.is_log
         self._key = cache(schema.label_key)
-        self._label, self._amount, self._acting = (
-            next(iter(schema.named(kind)), None) for kind in ("label", "amount", "action-cost")
-        )
+        self._label = schema.column_of("label")
+        self._amount = schema.column_of("amount")
+        self._acting = schema.column_of("action-cost")
         own_weight = [_OWN_WEIGHT] if layout.table.declared else []
         self._weights = layout.present("weight") + own_weight
         self._propensities = layout.present("propensity")
@@ -101,8 +104,8 @@ class _LabelEncoder:
         if schema.knows_amount:
             self._amount = None
         self.columns: list[str] = []  # those that make the label; none in a file of new cases
-        if layout.present("label", "cost", *["amount"] * bool(self._amount)):
-            self.columns = layout.present(*ANSWER_TYPES) + own_weight
+        if layout.present("label", "cost") or self._amount in layout.places:
+            self.columns = layout.present(*LABEL_TYPES) + own_weight
         self._form, names = self._form_and_names()
         self._names = list(dict.fromkeys(names))
         self._indexes = {name: index for index, name in enumerate(self._names)}
@@ -121,11 +124,9 @@ class _LabelEncoder:
 
     def labels(self, rows: RowBatch, faults: Faults) -> LabelArrays:
         columns = [rows.columns[self._layout.places.get(name, -1)] for name in self.columns]
-        (name, *others) = self.columns
-        named = partial(zip, self.columns)
+        name, *others = self.columns
         if others:
-            cells = list(zip(*columns, strict=True))
-            found = read_distinct(cells, lambda row: self._encode(dict(named(row))), faults)
+            found = read_distinct(list(zip(*columns, strict=True)), self._encode_cells, faults)
         elif name == self._label and self._form == "amount":  # they seldom repeat
             amounts = read_numbers(
                 name,
@@ -137,11 +138,16 @@ class _LabelEncoder:
             return LabelArrays("amount", (), amounts + 0.0, np.ones(len(rows)), ~np.isnan(amounts))
         else:
             found = read_distinct(columns[0], lambda cell: self._encode({name: cell}), faults)
-        return self._as_arrays(found[0]).take(found[1])
+        labels, of_row = found
+        return self._as_arrays(labels).take(of_row)
+
+    def _encode_cells(self, cells: Sequence[str]) -> _Label:
+        return self._encode(dict(zip(self.columns, cells, strict=True)))
 
     def _as_arrays(self, labels: Sequence[_Label]) -> LabelArrays:
         blank = {"list": (), "costs": [np.nan] * len(self._names), "logged": [0.0] * 3}
-        targets, weights = zip(*(each or (blank.get(self._form, 0), 1.0) for each in labels))  # noqa: B905
+        no_label = blank.get(self._form, 0), 1.0
+        targets, weights = zip(*(each or no_label for each in labels), strict=True)
         array = label_sets(targets) if self._form == "list" else np.array(targets)
         known = np.array(list(map(bool, labels)))
         return LabelArrays(self._form, self._names, array, np.array(weights), known)
@@ -183,7 +189,8 @@ class _LabelEncoder:
             arm = self._arms[self._key(action)]
             cost = schema.labels.arm_cost(arm) - cost
             propensity = self._arm_propensities[arm]
-        propensity = next((self._required(row, name) for name in self._propensities), propensity)
+        if self._propensities:
+            propensity = self._required(row, self._propensities[0])
         return [self._index(action), cost + 0.0, propensity], self._weight(row)
 
     def _outcome(self, row: dict[str, str], column: str) -> float | None:

@@ -1,4 +1,4 @@
-"""One file as the first pass found it: where the schema's columns are, and its notation."""
+"""A layout says where the schema's columns are in one file, and how its cells are written."""
 
 from dataclasses import dataclass, field
 
@@ -9,6 +9,8 @@ from reductions_cli.formats.table_files.table import RowBatch, TableFile
 
 @dataclass(frozen=True, kw_only=True)
 class FileLayout(CellReader):
+    """This is the cell reader of one file, which also knows where the columns are."""
+
     table: TableFile
     places: dict[str, int]  # the index of each of the schema's columns that the file has
     # An experiment's rows of each arm: those whose shares are this file's propensities, and all.
@@ -16,8 +18,9 @@ class FileLayout(CellReader):
     all_arm_rows: dict[str, int] = field(default_factory=dict)
 
     def present(self, *types: str) -> list[str]:
-        """The schema's columns of these types that the file has."""
+        """Return the schema's columns of these types that the file has."""
         return [name for name in self.schema.named(*types) if name in self.places]
 
     def columns_of(self, rows: RowBatch) -> dict[str, Column]:
+        """Return a batch's columns under the schema's names."""
         return {name: rows.columns[at] for name, at in self.places.items()}

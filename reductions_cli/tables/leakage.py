@@ -1,4 +1,4 @@
-"""Target leakage: a column that by itself nearly gives the label away.
+"""This module warns of target leakage: a column that alone nearly determines the label.
 
 Each sampled row's label is predicted by that of its neighbour in the column's order. No row
 predicts itself, so a column gains nothing from having many values.
@@ -17,19 +17,20 @@ from reductions_cli.tables.sample import TableSample
 
 # The share of a random neighbour's errors that is left. Honest columns often fit amounts closely.
 _LEFT_OF_CLASSES = 0.2
-_LEFT_OF_AMOUNTS = 0.02
+_LEFT_OF_TARGETS = 0.02
 _FEWEST_ERRORS = 15  # that random neighbours must make, for their absence to mean anything
 
 
 def warn_of_leaks(sample: TableSample) -> None:
+    """Warn of each column that predicts the label too well to be known beforehand."""
     schema = sample.schema
     features = sample.schema.features()
-    target = next(iter(schema.named("label") + schema.named("amount")), None)
+    target = schema.column_of("label") or schema.column_of("amount")
     if target is None or not sample.has(target) or len(features) < 2:
         return
     if schema.columns.types[target] == "amount":
-        amounts = np.nan_to_num(sample.numbers(target))
-        labels = [_Labels(amounts, ordered=True), _Labels(1.0 * (amounts > 0))]
+        targets = np.nan_to_num(sample.numbers(target))
+        labels = [_Labels(targets, ordered=True), _Labels(1.0 * (targets > 0))]
     elif schema.labels.form == "amount":
         labels = [_Labels(sample.numbers(target), ordered=True)]
     elif schema.labels.positive is not None:
@@ -42,11 +43,11 @@ def warn_of_leaks(sample: TableSample) -> None:
     for name in (name for name in features if schema.columns.types[name] != "vector"):
         is_text = schema.columns.types[name] in TEXT_TYPES
         if schema.columns.types[name] == "words":
-            values = np.where(sample.gaps(name), np.nan, _codes(list(sample.cells(name))))
+            values = np.where(sample.is_missing(name), np.nan, _codes(list(sample.cells(name))))
         else:
             values = _codes(sample.values(name)) if is_text else sample.numbers(name)
-        gaps = np.isnan(values)
-        if gaps.any() and any(each.follow(gaps, rows) for each in labels):
+        is_missing = np.isnan(values)
+        if is_missing.any() and any(each.follow(is_missing, rows) for each in labels):
             leaks.append(f"{show(name)} (by where it is empty)")
         elif any(each.follow(values, rows) for each in labels):
             leaks.append(show(name))
@@ -59,7 +60,7 @@ def warn_of_leaks(sample: TableSample) -> None:
 
 class _Labels:
     def __init__(self, values: Floats, ordered: bool = False) -> None:
-        """Amounts are `ordered`, and are compared by rank so that no outlier decides."""
+        """Regression targets are `ordered`, and are compared by rank so that no outlier decides."""
         _, self._codes, sizes = np.unique(values, return_inverse=True, return_counts=True)
         self.values = values
         self._ordered = ordered
@@ -75,12 +76,15 @@ class _Labels:
             return False
         if self._ordered:
             ranks = self._ranks[rows]
-            return bool((np.diff(ranks) ** 2).mean() < _LEFT_OF_AMOUNTS * 2 * ranks.var())
+            return bool((np.diff(ranks) ** 2).mean() < _LEFT_OF_TARGETS * 2 * ranks.var())
         return bool(np.count_nonzero(np.diff(self._codes[rows])) < _LEFT_OF_CLASSES * by_chance)
 
 
 def _codes(values: list[str | None]) -> Floats:
-    """Numbers in a random order, as the file's may follow the label. NaN for a gap."""
+    """Return numbers in a random order, as the file's may follow the label.
+
+    Missing ones are NaN.
+    """
     distinct, codes = distinct_cells(values)
     numbers = scramble(np.arange(len(distinct))).astype(np.float64)
     numbers[[value is None for value in distinct]] = np.nan
@@ -88,7 +92,7 @@ def _codes(values: list[str | None]) -> Floats:
 
 
 def _independent_rows(sample: TableSample, labels: Floats) -> Ints:
-    """The labelled rows, shuffled, with one of each group."""
+    """Return the labelled rows, shuffled, with one of each group."""
     rows = np.flatnonzero(~np.isnan(labels))
     rows = rows[np.argsort(scramble(1, rows)[: len(rows)])]
     for name in filter(sample.has, sample.schema.named("group")):

@@ -1,4 +1,4 @@
-"""Column roles (label, weight, feature...): assigned from the options, then found by name."""
+"""This module gives columns their roles from the options, and finds them in each file."""
 
 from collections.abc import Sequence
 
@@ -6,7 +6,7 @@ from reductions_cli import log
 from reductions_cli.errors import DataError, UsageError, listing, show
 from reductions_cli.features.cells import read_number, tidy
 from reductions_cli.features.names import find_columns, loose
-from reductions_cli.features.schema import ANSWER_TYPES, FEATURE_TYPES, Schema
+from reductions_cli.features.schema import FEATURE_TYPES, LABEL_TYPES, Schema
 from reductions_cli.formats.table_files.table import TableFile
 from reductions_cli.formats.table_options import ONE_COLUMN_ROLES, Role
 
@@ -127,13 +127,11 @@ def _defaults(table: TableFile, given: dict[str, str]) -> dict[str, str]:
 
 
 def locate(schema: Schema, table: TableFile, labelled: bool = True) -> dict[str, int]:
-    """Where the schema's columns are in a file. Those that may be absent are left out.
+    """Return where the schema's columns are in a file. Those that may be absent are left out.
 
     Unless `labelled`, so are those that only training and evaluation need.
     """
-    unused = [] if labelled else schema.named("label", "weight", "amount", "action-cost")
-    unused += schema.named("cost", "propensity") * (schema.is_log and not labelled)
-    unused = [name for name in unused if name not in schema.columns.known_beforehand]
+    unused = [] if labelled else _unused_in_prediction(schema)
     if schema.notation.header is False and not table.declared:
         return {name: at for name, at in _by_position(schema, table).items() if name not in unused}
     found = find_columns(list(schema.columns.types), table.names)
@@ -151,7 +149,7 @@ def locate(schema: Schema, table: TableFile, labelled: bool = True) -> dict[str,
                 f"{table.name}: there is no column {show(name)}, which the gain from acting needs. "
                 f"Add it{other}."
             )
-    outcome = schema.named("label", *["amount"] * (not schema.knows_amount))
+    outcome = schema.named("label") if schema.knows_amount else schema.named("label", "amount")
     lacking = [name for name in outcome if name not in places]
     if 0 < len(lacking) < len(outcome):
         log.warn(
@@ -160,7 +158,7 @@ def locate(schema: Schema, table: TableFile, labelled: bool = True) -> dict[str,
         )
         places = {name: at for name, at in places.items() if name not in outcome}
     elif any(name in places for name in outcome + schema.named("cost")):
-        needed += schema.named(*ANSWER_TYPES) if labelled else schema.named("cost")
+        needed += schema.named(*LABEL_TYPES) if labelled else schema.named("cost")
         # Propensities can be estimated, and the reader of labels says how.
         needed = [name for name in needed if schema.columns.types[name] != "propensity"]
     if absent := [name for name in needed if name not in places]:
@@ -177,8 +175,15 @@ def locate(schema: Schema, table: TableFile, labelled: bool = True) -> dict[str,
     return places
 
 
+def _unused_in_prediction(schema: Schema) -> list[str]:
+    unused = schema.named("label", "weight", "amount", "action-cost")
+    if schema.is_log:
+        unused += schema.named("cost", "propensity")
+    return [name for name in unused if name not in schema.columns.known_beforehand]
+
+
 def _by_position(schema: Schema, table: TableFile) -> dict[str, int]:
-    answers = set(schema.named(*ANSWER_TYPES)).difference(schema.columns.known_beforehand)
+    answers = set(schema.named(*LABEL_TYPES)).difference(schema.columns.known_beforehand)
     questions = [name for name in schema.columns.types if name not in answers]
     outcome = answers.intersection(schema.named("label", "cost", "amount", "propensity"))
     for names in (
@@ -196,50 +201,53 @@ def _by_position(schema: Schema, table: TableFile) -> dict[str, int]:
 
 
 def _check_roles(schema: Schema) -> None:
-    label, costs, amount = (bool(schema.named(kind)) for kind in ("label", "cost", "amount"))
-    acting = schema.labels.action_cost is not None or bool(schema.named("action-cost"))
-    matrix = bool(schema.labels.cost_matrix)
-    positive = schema.labels.positive is not None
-    chosen = [loose(schema.labels.cost_classes.get(name, name)) for name in schema.named("cost")]
-    faults = {
-        "--cost columns take the place of --label and --amount. Give one kind.": (
-            costs and (amount or (label and not schema.is_log))
-        ),
-        "--propensity is for a log. Give the action's column to --label, and one to --cost.": (
-            bool(schema.named("propensity") or schema.labels.propensity) and not schema.is_log
-        ),
-        "--control is an arm of an experiment. Give --treatment and --outcome.": (
-            schema.labels.control is not None and not schema.labels.experiment
-        ),
-        "an experiment needs one column of arms and one of outcomes, and takes no --cost-matrix, "
-        "--positive or --task.": (
-            schema.labels.experiment
-            and (not schema.is_log or matrix or positive or schema.labels.form != "class")
-        ),
-        "a number for --action-cost is for every arm but the control. Give --control.": (
-            schema.labels.experiment and acting and schema.labels.control is None
-        ),
-        "--label with one --cost is a log of actions. Leave out --cost-matrix, --positive, and "
-        "any --task but bandit.": (
-            schema.is_log and (matrix or positive or schema.labels.form != "class")
-        ),
-        "give --cost for each of two or more different classes, or one --cost with --group.": (
-            costs
-            and not schema.is_log
-            and len(set(chosen) - {""}) < max(1 if schema.named("group") else 2, len(chosen))
-        ),
-        "--amount and --action-cost go together. Give both.": amount != acting
-        and not schema.labels.experiment,
-        "--cost-matrix and --positive need the true class. Give --label.": (
-            (matrix or positive) and not label
-        ),
-        "--cost-matrix does not go with --amount or --positive. Give one.": (
-            matrix and (amount or positive)
-        ),
-        "--weight needs --label, --cost or --amount.": (
-            bool(schema.named("weight")) and not (label or costs or amount)
-        ),
-    }
-    for message, at_fault in faults.items():
-        if at_fault:
-            raise UsageError(message)
+    """Refuse options that contradict each other, or that lack one which they need."""
+    labels = schema.labels
+    has_label = bool(schema.named("label"))
+    has_costs = bool(schema.named("cost"))
+    has_amount = bool(schema.named("amount"))
+    has_action_cost = labels.action_cost is not None or bool(schema.named("action-cost"))
+    has_positive = labels.positive is not None
+    changes_classes = bool(labels.cost_matrix) or has_positive or labels.form != "class"
+
+    if has_costs and (has_amount or (has_label and not schema.is_log)):
+        raise UsageError("--cost columns take the place of --label and --amount. Give one kind.")
+    if (schema.named("propensity") or labels.propensity) and not schema.is_log:
+        raise UsageError(
+            "--propensity is for a log. Give the action's column to --label, and one to --cost."
+        )
+    if labels.control is not None and not labels.experiment:
+        raise UsageError("--control is an arm of an experiment. Give --treatment and --outcome.")
+    if labels.experiment and (changes_classes or not schema.is_log):
+        raise UsageError(
+            "an experiment needs one column of arms and one of outcomes, and takes no "
+            "--cost-matrix, --positive or --task."
+        )
+    if labels.experiment and has_action_cost and labels.control is None:
+        raise UsageError(
+            "a number for --action-cost is for every arm but the control. Give --control."
+        )
+    if schema.is_log and changes_classes:
+        raise UsageError(
+            "--label with one --cost is a log of actions. Leave out --cost-matrix, --positive, and "
+            "any --task but bandit."
+        )
+    if has_costs and not schema.is_log:
+        _check_cost_classes(schema)
+    if has_amount != has_action_cost and not labels.experiment:
+        raise UsageError("--amount and --action-cost go together. Give both.")
+    if (labels.cost_matrix or has_positive) and not has_label:
+        raise UsageError("--cost-matrix and --positive need the true class. Give --label.")
+    if labels.cost_matrix and (has_amount or has_positive):
+        raise UsageError("--cost-matrix does not go with --amount or --positive. Give one.")
+    if schema.named("weight") and not (has_label or has_costs or has_amount):
+        raise UsageError("--weight needs --label, --cost or --amount.")
+
+
+def _check_cost_classes(schema: Schema) -> None:
+    classes = [loose(schema.labels.cost_classes.get(name, name)) for name in schema.named("cost")]
+    fewest = 1 if schema.named("group") else 2
+    if len(set(classes) - {""}) < max(fewest, len(classes)):
+        raise UsageError(
+            "give --cost for each of two or more different classes, or one --cost with --group."
+        )

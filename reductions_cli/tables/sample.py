@@ -1,4 +1,4 @@
-"""A random sample of the rows, drawn in the first pass. Evenly spaced ones could follow a cycle."""
+"""The first pass draws a random sample of the rows. Evenly spaced ones could follow a cycle."""
 
 import copy
 from dataclasses import dataclass, field, replace
@@ -23,7 +23,7 @@ _NOT_SAMPLED = ("tag", "ignore", "cost", "weight", "propensity")
 
 
 class FileSample:
-    """One file's rows whose random numbers are below a share, which halves when they are many."""
+    """This keeps the rows whose random numbers are below a share, which halves as they grow."""
 
     def __init__(self, layout: FileLayout) -> None:
         self.layout = layout
@@ -36,6 +36,7 @@ class FileSample:
         self.vectors: dict[str, tuple[Floats, Column]] = {}  # the same, but not cut short
 
     def add(self, rows: RowBatch) -> None:
+        """Count a batch, and keep some of its rows."""
         self.rows += len(rows)
         if not self.layout.schema.columns.featurize:
             return
@@ -48,7 +49,7 @@ class FileSample:
         while sum(len(draws) for draws, _ in self._parts) > self._most:
             parts = self._parts
             self._parts = []
-            self._share = self._share / 2
+            self._share /= 2
             for part in parts:
                 self._keep(*part)
 
@@ -60,12 +61,14 @@ class FileSample:
             self._parts.append((draws[chosen], RowBatch(lines, cut)))
 
     def _keep_vectors(self, name: str, draws: Floats, column: Column) -> None:
-        if kept := self.vectors.get(name):
-            chosen = np.flatnonzero(draws < kept[0][-1] + (len(kept[0]) < _WHOLE_VECTORS))
+        if name in self.vectors:
+            kept_draws, kept = self.vectors[name]
+            is_full = len(kept_draws) >= _WHOLE_VECTORS
+            chosen = np.flatnonzero(draws < (kept_draws[-1] if is_full else 1))
             if not len(chosen):
                 return
-            draws = np.concatenate([kept[0], draws[chosen]])
-            column = Column.join([kept[1], column.take(chosen)])
+            draws = np.concatenate([kept_draws, draws[chosen]])
+            column = Column.join([kept, column.take(chosen)])
         if len(lowest := np.argsort(draws)[:_WHOLE_VECTORS]):
             self.vectors[name] = draws[lowest], column.take(lowest)
 
@@ -77,11 +80,12 @@ class FileSample:
 
     @property
     def lines(self) -> list[int]:
+        """Return the line number of each sampled row."""
         return [line for _, rows in self._parts for line in rows.lines]
 
     @cached_property
     def cells(self) -> dict[str, Column]:
-        """By column, once all rows are added."""
+        """Return the sampled cells by column. All rows must have been added."""
         return {
             name: Column.join([rows.columns[at] for _, rows in self._parts])
             for at, name in enumerate(self.names)
@@ -90,7 +94,7 @@ class FileSample:
 
 @dataclass(frozen=True)
 class TableSample:
-    """The sampled columns, over all files. It has rows only if the schema says `featurize`."""
+    """This is the sample of all files. It has rows only if the schema says `featurize`."""
 
     schema: Schema
     files: list[FileSample]
@@ -98,12 +102,12 @@ class TableSample:
 
     @property
     def rows(self) -> int:
-        """Of the whole table."""
+        """Return the number of rows in the whole table."""
         return sum(file.rows for file in self.files)
 
     @property
     def layouts(self) -> list[FileLayout]:
-        """Each file's layout."""
+        """Return each file's layout."""
         return [file.layout for file in self.files]
 
     def with_schema(self, schema: Schema) -> "TableSample":
@@ -111,13 +115,15 @@ class TableSample:
         return TableSample(schema, [file.with_schema(schema) for file in self.files], self._numbers)
 
     def has(self, name: str) -> bool:
+        """Return whether every file has this column."""
         return all(name in file.names for file in self.files)
 
     def cells(self, name: str) -> Column:
+        """Return a column's sampled cells."""
         return Column.join([file.cells[name] for file in self.files])
 
     def numbers(self, name: str) -> Floats:
-        """Of a column of numbers, dates or durations. NaN for a gap."""
+        """Return a column of numbers, dates or durations, with NaN for a missing value."""
         if name not in self._numbers:
             parts = [read_values(name, file.cells[name], file.layout, {}) for file in self.files]
             self._numbers[name] = np.concatenate(parts)
@@ -128,7 +134,7 @@ class TableSample:
         return DAY if self.schema.columns.types[name] == "date" else 1
 
     def values(self, name: str) -> list[str | None]:
-        """Of a column of text, as the model tells them apart. None for a gap."""
+        """Return a column's categories as the model tells them apart, with None if missing."""
         values: list[str | None] = []
         for file in self.files:
             found, codes = read_distinct(file.cells[name], partial(file.layout.category, name), {})
@@ -136,7 +142,7 @@ class TableSample:
         return values
 
     def vectors(self, name: str) -> Floats:
-        """Return some of a column's vectors, and none of its gaps."""
+        """Return some of a column's vectors, without its missing values."""
         parts: list[Floats] = [np.zeros((0, self.schema.columns.vector_lengths[name]))]
         for file in self.files:
             if name in file.vectors:
@@ -144,14 +150,15 @@ class TableSample:
         vectors: Floats = np.concatenate([part[~np.isnan(part[:, 0])] for part in parts])
         return vectors
 
-    def gaps(self, name: str) -> Bools:
+    def is_missing(self, name: str) -> Bools:
+        """Return which of a column's sampled cells are missing values."""
         if self.schema.columns.types[name] not in (*TEXT_TYPES, "vector"):
             return np.isnan(self.numbers(name))
-        gaps = []
+        is_missing = []
         for file in self.files:
             if (cells := file.cells[name]).kind == "numbers":
-                gaps.append(as_numpy(cells.array.value_lengths()) == 0)
+                is_missing.append(as_numpy(cells.array.value_lengths()) == 0)
             else:
                 found, codes = read_distinct(cells, file.layout.blanks.among_text, {})
-                gaps.append(np.array(found, bool)[codes])
-        return np.concatenate(gaps)
+                is_missing.append(np.array(found, bool)[codes])
+        return np.concatenate(is_missing)

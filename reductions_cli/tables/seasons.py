@@ -1,4 +1,4 @@
-"""Whether the label follows a column of dates as a season, which returns, or as a trend."""
+"""This module decides whether the label follows dates as a season, which returns, or a trend."""
 
 from collections import Counter
 
@@ -10,9 +10,8 @@ from reductions_cli.features.dates import DAY, YEAR
 from reductions_cli.tables.sample import TableSample
 
 _MONTH = YEAR / DAY / 12  # in days
-# a longer span shows a learner each month twice
 _SHORTEST = 2 * _MONTH
-_LONGEST = 24 * _MONTH
+_LONGEST = 24 * _MONTH  # a longer span shows a learner each month twice
 _STRAYS = 0.002  # the share of dates at each end that may be placeholders or slips
 _MOST_CLASSES = 10
 _DAYS_TO_COMPARE = 14  # with the same ones a year before
@@ -51,10 +50,10 @@ def _labels(sample: TableSample, height: int) -> Floats:
     if not names or schema.is_log:
         return np.zeros((height, 1))
     if schema.labels.form == "amount" or schema.columns.types[names[0]] == "amount":
-        amounts = sample.numbers(names[0])[:, None]
-        if np.isnan(amounts).all():
-            return amounts
-        return amounts.clip(np.nanquantile(amounts, 0.01), np.nanquantile(amounts, 0.99))
+        targets = sample.numbers(names[0])[:, None]
+        if np.isnan(targets).all():
+            return targets
+        return targets.clip(np.nanquantile(targets, 0.01), np.nanquantile(targets, 0.99))
     classes = sample.values(names[0])
     common = [each for each, _ in Counter(classes).most_common(_MOST_CLASSES)]
     return np.array([[each == own for each in common] for own in classes], np.float64)

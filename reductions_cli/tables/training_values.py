@@ -1,4 +1,4 @@
-"""What the schema keeps of the training values, to read later cells by and to notice drift."""
+"""This module records what training saw, to read later cells by and to notice drift."""
 
 import re
 from collections import Counter
@@ -116,7 +116,7 @@ def _range(values: Floats, extremes: Sequence[float], unit: float) -> list[float
 
 
 def _counts_time(values: Floats) -> bool:
-    """Years, or numbers that only rise down the file. Later rows will pass their range."""
+    """Return whether these are years or only rise, so that later rows will pass their range."""
     if YEARS[0] <= values.min() and values.max() <= YEARS[1] and not (values % 1).any():
         return True
     return len(values) >= _ROWS_FOR_TREND and bool((np.diff(values) >= 0).all())
@@ -144,7 +144,10 @@ def _codes(counts: Counter[str]) -> dict[str, str]:
 
 
 def _zones(sample: TableSample, name: str) -> list[int]:
-    """The one zone of a column's times, and any of summer time. Clocks from all over have none."""
+    """Return the one zone of a column's times, and any of summer time.
+
+    Clocks from all over have none.
+    """
     cells = sample.cells(name)
     times, zones = bulk_times(cells)
     counts = Counter(zones[~np.isnan(times + zones)].astype(int).tolist())
@@ -157,16 +160,16 @@ def _zones(sample: TableSample, name: str) -> list[int]:
 def _find_trend(sample: TableSample, label: str) -> str | None:
     """Return the first column of times that the target follows closely, if there is one."""
     schema = sample.schema
-    amounts = sample.numbers(label)
+    targets = sample.numbers(label)
     for name in [schema.columns.time] if schema.columns.time else schema.named("date"):
         times = sample.numbers(name)
-        pairs = np.array([times, amounts])[:, ~np.isnan(times + amounts)]
+        pairs = np.array([times, targets])[:, ~np.isnan(times + targets)]
         if pairs.shape[1] < _ROWS_FOR_TREND or not np.ptp(pairs, axis=1).all():
             continue
         if abs(np.corrcoef(pairs)[0, 1]) > _FOLLOWS:
             if name == schema.columns.time:  # so it is the future that will be predicted
                 log.warn(
-                    f"{show(label)} follows {show(name)} steadily, so later amounts will leave the "
+                    f"{show(label)} follows {show(name)} steadily, so later targets will leave the "
                     "training range, and answers cannot. Predict the change since the last known "
                     "amount instead."
                 )

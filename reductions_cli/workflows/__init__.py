@@ -1,1 +1,1 @@
-"""What each verb does. The commands and the Python interface both call these modules."""
+"""These modules do the work of each verb, for both the commands and the Python interface."""

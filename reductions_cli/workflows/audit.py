@@ -9,7 +9,7 @@ from reductions_cli.tasks.registry import task_of
 
 
 def audit_model(predictor: Predictor, dataset: Input) -> Audit:
-    """The guarantee is about the task's own rule, whatever the model answers with."""
+    """Return the audit of the task's own decision rule, which is what the bound is about."""
     stack = predictor.model.stack
     predictor = predictor.with_rule(task_of(stack).rule())
     reader = ExampleReader.of(predictor, dataset, labelled=True)

@@ -14,7 +14,7 @@ from reductions_cli.prediction.rules import unpromised_rule
 
 
 def calibrate_model(predictor: Predictor, dataset: Input, asked: Promise | None) -> TrainedModel:
-    """With no promise `asked` for, the model's own is renewed."""
+    """Return the model with the guarantee that is `asked` for, or with its own renewed."""
     model = predictor.model
     if not (asked := asked or model.promise):
         raise UsageError("the model has no promise to renew. Give --coverage or --max-error.")

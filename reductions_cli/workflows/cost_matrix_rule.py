@@ -1,4 +1,4 @@
-"""The least-expected-cost decision, for any model that gives class probabilities."""
+"""A cost matrix makes any model of class probabilities choose the least expected cost."""
 
 from reductions_cli.data.classes import class_key, unescape
 from reductions_cli.decisions.base import DecisionRule
@@ -16,7 +16,7 @@ def rule_under(cost_matrix: str | None, model: TrainedModel) -> DecisionRule:
 
 
 def _cost_rule(path: str, model: TrainedModel) -> DecisionRule:
-    """The rule that a cost matrix makes. Its choices need not be the model's classes.
+    """Return the rule that a cost matrix makes. Its choices need not be the model's classes.
 
     Names are matched as `convert` matches them, and keep the model's spelling.
     """
@@ -41,9 +41,9 @@ def _cost_rule(path: str, model: TrainedModel) -> DecisionRule:
     matrix = read_cost_matrix(path, None, None, keep_case)
     choices = list(dict.fromkeys(choice for costs in matrix.values() for choice in costs))
     for true, costs in matrix.items():
-        if gaps := [choice for choice in choices if choice not in costs]:
+        if lacking := [choice for choice in choices if choice not in costs]:
             raise DataError(
-                f"{printable(path)}: class {show(true)} has no cost for {show(gaps[0])}. A model "
+                f"{printable(path)}: class {show(true)} has no cost for {show(lacking[0])}. A model "
                 "does not know the true class, so give every cell a cost, however large."
             )
     rows = {

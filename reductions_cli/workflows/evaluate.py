@@ -1,4 +1,4 @@
-"""Evaluating, auditing and explaining a model on a dataset."""
+"""The `eval` verb measures a model on labelled examples, alone or against another."""
 
 from dataclasses import replace
 
@@ -32,6 +32,7 @@ def evaluate_model(
     estimate_propensities: bool,
     against: Predictor | None = None,
 ) -> Evaluation:
+    """Return a model's metrics on a dataset."""
     if against and isinstance(dataset, Source):
         dataset.files.spool()  # so that a pipe can be read by both
     if against:

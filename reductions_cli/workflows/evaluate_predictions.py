@@ -40,7 +40,7 @@ def read_predictions_file(
     options: LabelOptions,
     estimate_propensities: bool = False,
 ) -> LabelledPredictions:
-    """Expects a line for every example, labelled or not, as `predict` writes."""
+    """Return labelled predictions. The file has a line for every example, labelled or not."""
     if options.task is None and "amount" in dict(source.table.roles):
         # The predictions are decisions, whether or not their maker knew the amounts.
         source = replace(source, table=replace(source.table, amount_known=False))
@@ -119,7 +119,7 @@ def _lines(source: Source, answers: AnswerCodec) -> Iterator[tuple[str, bytes]]:
 
 
 def _as_vw_words(line: bytes, tag: bytes, codec: LabelCodec, escaped: dict[bytes, bytes]) -> bytes:
-    """A table's classes and tags may hold spaces. The example's own tag is taken off."""
+    """Return a line without its tag, and with any spaces in a table's classes escaped."""
     line = line.rstrip().removesuffix(b" " + plain_tags([tag])[0]) if tag else line
     names = line.split(b",") if codec.column == "list" else [line]
     return b",".join(escaped.get(name.strip(), name) for name in names)
@@ -135,7 +135,7 @@ def _check_tag(words: list[bytes], tag: bytes) -> None:
 
 
 class _PredictedClasses(ModelClasses):
-    """Looks up a predicted class's index, and rejects a class that the examples lack."""
+    """This looks up a predicted class's index, and rejects a class that the examples lack."""
 
     looks_up = "answers"
 

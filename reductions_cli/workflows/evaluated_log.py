@@ -19,7 +19,7 @@ _MOST_ACTIONS = 100
 
 
 class _EvaluatedLog(LabelledInput):
-    """The rows that evaluation reads, in the same order."""
+    """These are the rows that evaluation reads, in the same order."""
 
     def __init__(self, dataset: Dataset, rule: DecisionRule) -> None:
         self._rule = rule
@@ -36,7 +36,7 @@ class _EvaluatedLog(LabelledInput):
 
 
 def read_if_log(dataset: Dataset, rule: DecisionRule, how: Training) -> TrainingSet | None:
-    """A first pass, which keeps all of a log's features: the policy may know only some."""
+    """Return a log with all its features, as the policy may know only some; or else None."""
     batches = LabelledBatches(dataset, CODECS[rule.problem]).read(last=False)
     if not (rule.chooses_action and (first := next(batches, None))):
         return None

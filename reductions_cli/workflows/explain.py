@@ -9,6 +9,7 @@ from reductions_cli.reductions.base import SEED
 
 
 def explain_model(predictor: Predictor, dataset: Input, rows: int | None, seed: int) -> Explanation:
+    """Return how much the loss rises when each column is shuffled."""
     if isinstance(predictor.rule, PromisedRule):
         predictor = predictor.with_rule(predictor.rule.own)
     reader = ExampleReader.of(predictor, dataset, labelled=True)

@@ -1,4 +1,4 @@
-"""Summaries of a data file, a reduced stream or a model, for `inspect`."""
+"""The `inspect` verb summarises a data file, a reduced stream or a model."""
 
 from typing import Any
 
@@ -66,6 +66,7 @@ def _inspect_model(model: TrainedModel) -> Report:
 
 
 def inspect_source(source: Source, options: LabelOptions, progress: Progress) -> Report:
+    """Return the summary of whichever of those the source holds."""
     if len(source.files.paths) == 1 and may_be_model(source.files.paths[0]):
         return _inspect_model(load_model(source.files.paths[0], source.limits))
     progress.begin("reading")
@@ -86,7 +87,8 @@ class _Features:
     def __init__(self, dataset: Dataset) -> None:
         self._dataset = dataset
         self._vocabulary = Vocabulary()
-        self.rows = self._entries = 0
+        self.rows = 0
+        self._entries = 0
 
     def add(self, batch: Batch) -> None:
         self._entries += len(batch.matrix(self._vocabulary, self._dataset.bad_lines).values)

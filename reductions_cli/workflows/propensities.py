@@ -22,7 +22,7 @@ from reductions_cli.training.trainer import Training
 
 
 class _Relabelled(Derived):
-    """A log with no propensities, whose batches a subclass gives other labels."""
+    """This is a log with no propensities, whose batches a subclass gives other labels."""
 
     def _sound_batches(self, last: bool) -> Iterator[AnyBatch]:
         for batch in self.origin.batches(last=last):

@@ -1,4 +1,4 @@
-"""A filter's work: examples in, the lines of a reduced stream out, in flat memory."""
+"""The `reduce` verb turns examples into the lines of a reduced stream, in flat memory."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -28,6 +28,7 @@ _BYTES_PER_WRITE = 4 << 20
 def reduce_lines(
     dataset: Input, options: LabelOptions, requests: Sequence[StageRequest]
 ) -> Iterator[bytes]:
+    """Yield the stream in pieces, from its header to its end line."""
     examples = open_examples(
         dataset, options, requests[0].name, single_pass=_needs_no_first_pass(requests[0])
     )

@@ -1,4 +1,4 @@
-"""`reduce doubly-robust`: a log in, and plain examples with a cost for every action out."""
+"""`reduce doubly-robust` turns a log into plain examples with a cost for every action."""
 
 from collections.abc import Iterator
 from typing import Any
@@ -22,6 +22,7 @@ def cost_lines(
     learner: Learner[Any, Any],
     how: Training,
 ) -> Iterator[bytes]:
+    """Yield the examples as VW lines."""
     examples = open_examples(dataset, options, request.name)
     stack = examples.stack.with_stage(request)
     data = read_training_set(examples, learner, how.progress, validates=False, last=False)
@@ -35,7 +36,8 @@ def cost_lines(
         rows = costs[done : done + len(labels)].tolist()
         for index, row in zip(labels.index.tolist(), rows, strict=True):
             words = [b"%s:%r" % pair for pair in zip(names, row, strict=True)]
-            words += [b"'" + batch.tags[index]] * bool(batch.tags[index])
+            if batch.tags[index]:
+                words.append(b"'" + batch.tags[index])
             lines.append(b"%s |%s\n" % (b" ".join(words), batch.feature_texts()[index]))
         done += len(labels)
         yield b"".join(lines)

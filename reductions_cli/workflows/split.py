@@ -1,4 +1,4 @@
-"""Writing each subproblem to a file for the user's own scheduler, and decoding its answers."""
+"""The `split` verb writes each subproblem to a file, for the user's own scheduler."""
 
 import filecmp
 import os
@@ -145,7 +145,7 @@ def _move_in(new: Path, folder: Path) -> None:
 
 
 def learner_to_split_for(name: str | None, file_format: str | None) -> ExternalLearner:
-    """The learner whose format the files take: a real one, or one that only has a format."""
+    """Return the learner whose format the files take: a real one, or one that only has a format."""
     if (name is None) == (file_format is None):
         raise UsageError("say how to write the files, with one of --learner and --format.")
     if file_format:

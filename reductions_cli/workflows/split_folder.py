@@ -1,4 +1,4 @@
-"""The folder that `split` writes and `decode` reads, as formats/split.md specifies it."""
+"""This is the folder that `split` writes and `decode` reads, as formats/split.md specifies."""
 
 import re
 from collections.abc import Iterator
@@ -29,17 +29,20 @@ TEST = "test"
 
 @dataclass(frozen=True)
 class SplitPlan:
+    """This is what `decode` must know of a split."""
+
     stack: Stack
     constants: dict[int, float]
     featurizer: Featurizer | None
     spec: Spec  # only how examples and answers are formatted: it has no commands
 
     def files(self) -> Iterator[tuple[int, str]]:
-        """Each leaf that needs a learner, and the start of its files' names."""
+        """Yield each leaf that needs a learner, and the start of its files' names."""
         leaves = (leaf for leaf in range(self.stack.leaves) if leaf not in self.constants)
         return ((leaf, file_stem(self.stack, leaf)) for leaf in leaves)
 
     def text(self) -> bytes:
+        """Return the contents of its file."""
         spec = self.spec
         answers = {
             "labels": list(spec.labels),
@@ -59,10 +62,12 @@ class SplitPlan:
 
 
 def file_stem(stack: Stack, leaf: int) -> str:
+    """Return the start of the names of a subproblem's files."""
     return stack.tag(leaf).replace("/", "-")
 
 
 def read_plan(folder: Path, limits: Limits) -> SplitPlan:
+    """Return the plan in a folder, or raise DataError."""
     name = printable(str(folder / PLAN))
     if not (folder / PLAN).is_file():
         raise DataError(f"{name} is missing. Give a folder that `reductions split` finished.")
@@ -94,6 +99,7 @@ def examples_text(examples: Examples) -> bytes:
 
 
 def read_examples(folder: Path, stack: Stack) -> Examples:
+    """Return the test examples as `examples_text` stored them."""
     try:
         rows = [line.split(b" ") for line in (folder / EXAMPLES).read_bytes().split(b"\n")[:-1]]
         keys = np.array([int(key, 16) for key, _, _ in rows], np.uint64)

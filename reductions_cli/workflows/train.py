@@ -41,7 +41,7 @@ from reductions_cli.workflows.propensities import with_propensities
 
 @dataclass(frozen=True)
 class TrainOptions:
-    """What the user asked of training. Each is a flag of `reductions train`."""
+    """This is what the user asked of training. Each field is a flag of `reductions train`."""
 
     labels: LabelOptions
     stack: str | None

@@ -10,10 +10,12 @@ import numpy as np
 import pandas as pd
 import pyarrow as pa
 import pytest
+from featurizing import in_a_batch
 from huggingface_hub import constants
 from shell import sh, sh_json
 
 import reductions_cli
+from reductions_cli.data.feature_kinds import vector_blocks
 from reductions_cli.errors import DataError
 from reductions_cli.features.embedding import embedder, store
 from reductions_cli.features.embedding.encoder import Encoder
@@ -82,10 +84,10 @@ def test_a_pipe_of_filters_gives_the_same_model():
 def test_a_text_has_one_vector_alone_and_in_any_batch(encoded):
     featurizer = load_model("first").featurizer
     texts = ["A dog", "A cat", "", "NA", "word " * 5000, "naïve 猫 \0", "A dog"]
-    names, matrix = featurizer.transform(pa.table({"text": texts}))
+    names, matrix = in_a_batch(featurizer, pa.table({"text": texts}))
     assert len(encoded) == 4
     table = matrix.dense(len(names))
-    lengths = np.linalg.norm(table[:, featurizer.vector_blocks(names) >= 0], axis=1)
+    lengths = np.linalg.norm(table[:, vector_blocks(names) >= 0], axis=1)
     assert lengths == pytest.approx([1, 1, 0, 0, 1, 1, 1], abs=1e-4)
     for text, row in zip(texts, table, strict=True):
         embedder.embedder_of(featurizer.schema)._recent = store.RecentVectors()

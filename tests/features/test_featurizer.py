@@ -8,7 +8,9 @@ from datetime import date, datetime, timedelta, timezone
 import numpy as np
 import pyarrow as pa
 import pytest
+from featurizing import in_a_batch
 
+from reductions_cli.data.feature_kinds import PIECES, TEXT, of_kind, vector_blocks
 from reductions_cli.datasets.table import TableDataset
 from reductions_cli.errors import BadLine
 from reductions_cli.features.cells import listed, read_duration
@@ -79,9 +81,9 @@ def test_each_column_gets_its_type(featurizer):
 @pytest.mark.parametrize("seed", range(12))
 def test_a_row_alone_gets_the_features_that_it_gets_in_a_batch(featurizer, seed):
     rows = random_rows(random.Random(seed), 60)
-    expected = as_dicts(featurizer.transform(pa.Table.from_pylist(rows)))
+    expected = as_dicts(in_a_batch(featurizer, pa.Table.from_pylist(rows)))
     assert list(map(featurizer.transform_one, rows)) == expected
-    assert as_dicts(featurizer.transform(pa.Table.from_pylist(rows[:1]))) == expected[:1]
+    assert as_dicts(in_a_batch(featurizer, pa.Table.from_pylist(rows[:1]))) == expected[:1]
 
 
 def test_numpy_values_and_other_spellings_of_the_keys_are_read(featurizer):
@@ -101,15 +103,15 @@ def test_numpy_values_and_other_spellings_of_the_keys_are_read(featurizer):
         ({"day": "03/04/2022"}, "day or month may be first"),
         ({"took": "long"}, "not a duration"),
         ({"vector": [1.0, 2.0]}, "vector of length 2, and the others have 3"),
-        ({"vector": [1.0, None, 2.0]}, "vector with a gap"),
+        ({"vector": [1.0, None, 2.0]}, "vector with a missing"),
     ],
 )
 def test_a_bad_cell_is_named_alone_and_in_a_batch(featurizer, change, said):
     row = random_rows(random.Random(1), 1)[0] | change
     with pytest.raises(BadLine, match=said):
         featurizer.transform_one(row)
-    with pytest.raises(BadLine, match=f"row 1: .*{said}"):
-        featurizer.transform(pa.Table.from_pylist([row]))
+    with pytest.raises(BadLine, match=said):
+        in_a_batch(featurizer, pa.Table.from_pylist([row]))
 
 
 def test_an_absent_column_is_named(featurizer):
@@ -128,9 +130,9 @@ def test_a_featurizer_can_be_pickled_after_use_and_shared_by_threads(featurizer)
 def test_it_says_which_features_are_words_and_which_are_vectors(featurizer):
     row = random_rows(random.Random(1), 1)[0] | {"note": "so good", "vector": [1, 2, 3]}
     names = list(featurizer.transform_one(row))
-    assert featurizer.is_word(names).tolist() == [name.startswith(b"note=") for name in names]
-    assert np.count_nonzero(featurizer.is_word(names) & ~featurizer.is_piece(names)) == 3
-    assert np.count_nonzero(featurizer.vector_blocks(names) == 0) == 3
+    assert of_kind(names, *TEXT).tolist() == [name.startswith(b"note=") for name in names]
+    assert np.count_nonzero(of_kind(names, *TEXT) & ~of_kind(names, PIECES)) == 3
+    assert np.count_nonzero(vector_blocks(names) == 0) == 3
 
 
 def test_one_extreme_row_gets_a_warning_and_an_ordinary_one_none(featurizer):

@@ -1,4 +1,4 @@
-"""The interface of a label codec, whose defaults read one class and a weight."""
+"""This is the interface of a label codec, whose defaults read one class and a weight."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import ClassVar
@@ -21,7 +21,7 @@ from reductions_cli.reductions.problems import Problem
 
 
 class LabelCodec:
-    """Reads one kind of label from a batch, as the arrays of `Labels`."""
+    """This reads one kind of label from a batch, as the arrays of `Labels`."""
 
     column: ClassVar[Form] = "class"  # what a table's label column holds
     restricts_choices: ClassVar[bool] = False  # a label may list the classes that are allowed
@@ -48,12 +48,12 @@ class LabelCodec:
 
     @property
     def forms(self) -> Sequence[Form]:
-        """The forms of a table's labels that it can read."""
+        """Return the forms of a table's labels that it can read."""
         return ("class",)
 
     @property
     def width(self) -> int:
-        """The numbers in one example's target."""
+        """Return how many numbers one example's target has."""
         return 1
 
     def read(

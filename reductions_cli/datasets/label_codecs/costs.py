@@ -47,18 +47,18 @@ def cost_patterns(labels: LabelArrays) -> Iterator[tuple[Ints, Ints]]:
 
 
 class CostCodec(LabelCodec):
-    """Reads a row of costs, with NaN for a class that is not allowed."""
+    """This reads a row of costs, with NaN for a class that is not allowed."""
 
     restricts_choices = True
 
     @property
     def forms(self) -> Sequence[Form]:
-        """A cost matrix turns classes into costs."""
+        """Return costs, and classes too if a cost matrix turns them into costs."""
         return ("costs", "class") if self.class_costs else ("costs",)
 
     @property
     def width(self) -> int:
-        """There is a cost for each class."""
+        """Return the number of classes, as each has a cost."""
         return len(self.spec.classes)
 
     def _from_arrays(
@@ -127,13 +127,13 @@ class CostCodec(LabelCodec):
 
 
 class LogCodec(LabelCodec):
-    """Reads the action that was taken, its cost and its propensity."""
+    """This reads the action that was taken, its cost and its propensity."""
 
     restricts_choices = True
 
     @property
     def forms(self) -> Sequence[Form]:
-        """Only a log will do."""
+        """Return only the form of a log."""
         return ("logged",)
 
     def _from_arrays(

@@ -23,7 +23,7 @@ from reductions_cli.reductions.problems import Problem
 
 
 class LabelSetCodec(LabelCodec):
-    """Reads a set of labels and a weight."""
+    """This reads a set of labels and a weight."""
 
     column: ClassVar[Form] = "list"
 
@@ -56,7 +56,7 @@ class LabelSetCodec(LabelCodec):
 
     @property
     def forms(self) -> Sequence[Form]:
-        """One class is a set of one label."""
+        """Return lists and classes, as one class is a set of one label."""
         return ("list", "class")
 
     def _from_arrays(

@@ -1,4 +1,4 @@
-"""The codecs of rows in lists: a grade to rank by, or a choice's cost."""
+"""These codecs read the rows of lists: a grade to rank by, or a choice's cost."""
 
 import math
 from collections.abc import Sequence
@@ -45,13 +45,15 @@ def _check_unused(text: bytes) -> None:
 
 
 class ChoiceLabel(NamedTuple):
+    """This is one choice's label. A number that it lacks is NaN."""
+
     name: bytes = b""
     cost: float = math.nan
     propensity: float = math.nan
 
 
 def parse_choice(text: bytes) -> ChoiceLabel:
-    """Blank, `class`, `class:cost`, or `action:cost:probability`, whose action means nothing."""
+    """Parse a blank, `class`, `class:cost`, or `action:cost:probability` with any action."""
     words = text.split()
     if len(words) > 1:
         raise BadLine(
@@ -73,7 +75,7 @@ def parse_choice(text: bytes) -> ChoiceLabel:
 
 
 class GradeCodec(RegressionCodec):
-    """Reads the relevance grade of each row of a list."""
+    """This reads the relevance grade of each row of a list."""
 
     has_lists = True
 
@@ -101,7 +103,7 @@ class GradeCodec(RegressionCodec):
 
 
 class ChoiceCodec(RegressionCodec):
-    """Reads the cost of each choice in a list and, in a log, its propensity."""
+    """This reads the cost of each choice in a list and, in a log, its propensity."""
 
     column: ClassVar[Form] = "class"
     has_lists = True
@@ -118,7 +120,7 @@ class ChoiceCodec(RegressionCodec):
 
     @property
     def forms(self) -> Sequence[Form]:
-        """`GroupedChoices` has made one cost of each row's label."""
+        """Return costs, which `GroupedChoices` has made of each row's label."""
         return ("costs",)
 
     def _from_arrays(

@@ -1,4 +1,4 @@
-"""The codec of each problem's labels."""
+"""This module names the codec of each problem's labels."""
 
 from reductions_cli.datasets.label_codecs.base import LabelCodec
 from reductions_cli.lazy_registry import LazyRegistry

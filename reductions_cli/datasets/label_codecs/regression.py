@@ -15,13 +15,13 @@ from reductions_cli.errors import UsageError
 from reductions_cli.formats.bad_lines import BadLines
 from reductions_cli.formats.batch import AnyBatch, ArrayBatch, TextBatch
 from reductions_cli.formats.label_arrays import Form
-from reductions_cli.formats.vw.fast_labels import read_amounts
+from reductions_cli.formats.vw.fast_labels import read_targets
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.text.numbers import parse_number
 
 
 class RegressionCodec(LabelCodec):
-    """Reads a number and a weight."""
+    """This reads a number and a weight."""
 
     column: ClassVar[Form] = "amount"
 
@@ -39,7 +39,7 @@ class RegressionCodec(LabelCodec):
 
     @property
     def forms(self) -> Sequence[Form]:
-        """A schema from `convert` knows no task, so it reads numbers as classes."""
+        """Return numbers and classes, as a schema from `convert` reads numbers as classes."""
         return ("amount", "class")
 
     def _from_arrays(
@@ -53,7 +53,7 @@ class RegressionCodec(LabelCodec):
     def _from_text(
         self, batch: TextBatch, lookup: ClassLookup, bad_lines: BadLines
     ) -> tuple[TextBatch, Labels]:
-        batch, targets, weights = read_amounts(batch, bad_lines)
+        batch, targets, weights = read_targets(batch, bad_lines)
         return batch, Labels.of(targets, weights)
 
     def class_totals(self, labels: Labels) -> Floats:

@@ -1,1 +1,1 @@
-"""Sentence vectors of text, for --embed. Its libraries are imported only when a text needs one."""
+"""These modules make sentence embeddings for --embed. They import their libraries on first use."""

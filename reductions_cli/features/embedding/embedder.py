@@ -1,4 +1,4 @@
-"""Texts to vectors, by the encoder that a schema records. Each different text is encoded once."""
+"""This module embeds texts with the encoder that a schema records, each different text once."""
 
 import threading
 import time
@@ -33,9 +33,8 @@ _UNKNOWN_LETTERS = 0.4  # of a text, from which its embedding says little
 _UNKNOWN_TEXTS = 0.05  # of a batch, from which there is a warning
 _DECIMALS = 5  # so that VW lines hold the same vector in little room
 _MANY_TEXTS = 100  # at once, from which progress is shown
-# seconds
-_FIRST_REPORT = 3
-_LONGEST_SILENCE = 30
+_FIRST_REPORT = 3  # seconds
+_LONGEST_SILENCE = 30  # seconds
 
 
 @dataclass(frozen=True)
@@ -58,7 +57,7 @@ def embedding_with(jobs: int, cache: Path | None = None) -> Iterator[None]:
 
 
 class Embedder:
-    """Threads may share it."""
+    """This is an encoder with its caches. Threads may share it."""
 
     def __init__(self, files: EncoderFiles, checksum: str, settings: EncoderSettings) -> None:
         self._encoder = Encoder(files, settings)
@@ -73,7 +72,7 @@ class Embedder:
         self._next_report = float(_FIRST_REPORT)
 
     def vectors(self, texts: Sequence[str]) -> Floats:
-        """A row for each text. An empty one's is zeros."""
+        """Return a row for each text. That of an empty text is all zeros."""
         texts = [
             text.strip()[: self._characters].encode(errors="replace").decode() for text in texts
         ]
@@ -124,8 +123,8 @@ class Embedder:
                 self._advance(len(indexes), last - before)
 
     def _advance(self, texts: int, seconds: float) -> None:
-        self._encoded = self._encoded + texts
-        self._seconds = self._seconds + seconds
+        self._encoded += texts
+        self._seconds += seconds
         if self._seconds >= self._next_report:
             self._next_report = self._seconds + min(self._seconds, _LONGEST_SILENCE)
             rate = self._encoded / self._seconds
@@ -158,7 +157,7 @@ def with_encoder_at(schema: Schema, name: str) -> Schema:
 
 
 def embedder_of(schema: Schema) -> Embedder:
-    """A stored name is not the user's word, so only the default is downloaded for it."""
+    """Return a schema's embedder. Only the default is downloaded, as the user named no other."""
     assert schema.encoder.name
     with _loading:
         if (key := _key(schema.encoder)) not in _loaded:

@@ -1,4 +1,4 @@
-"""A sentence encoder: a tokenizer and an ONNX transformer, whose tokens' vectors are pooled."""
+"""A sentence encoder is a tokenizer and an ONNX transformer, whose tokens' vectors are pooled."""
 
 import json
 import os
@@ -23,6 +23,8 @@ _starting = threading.Lock()
 
 
 class Encoder:
+    """This runs one sentence encoder."""
+
     def __init__(self, files: EncoderFiles, settings: EncoderSettings) -> None:
         import tokenizers
 
@@ -60,7 +62,7 @@ class Encoder:
         return unknown / max(1, letters)
 
     def encode(self, texts: Sequence[str], jobs: int) -> Iterator[tuple[list[int], Floats]]:
-        """Batches in any order: the indexes of some texts, and their vectors of length 1.
+        """Yield batches in any order: the indexes of some texts, and their vectors of length 1.
 
         A batch's texts have equally many tokens. With no padding, none affects another's vector.
         """

@@ -1,4 +1,4 @@
-"""Finding an encoder's files, in a folder or on the model hub."""
+"""This module finds an encoder's files, in a folder or on the model hub."""
 
 import hashlib
 import importlib.util
@@ -21,12 +21,15 @@ _NETWORK = "onnx/model.onnx"
 
 
 class EncoderFiles(NamedTuple):
+    """These are the contents of the two files that make an encoder."""
+
     name: str  # on the hub, or the folder's absolute path
     tokenizer: bytes
     network: bytes
     revision: str | None  # its commit, if it is from the hub
 
     def checksum(self) -> str:
+        """Return the SHA-256 by which a schema recognises these files."""
         digest = hashlib.sha256(self.tokenizer)
         digest.update(self.network)
         return digest.hexdigest()
@@ -106,7 +109,8 @@ def _of_snapshot(name: str, snapshot: Path) -> EncoderFiles:
 
 def _in_folder(folder: Path) -> list[Path]:
     network = folder / _NETWORK if (folder / _NETWORK).is_file() else folder / "model.onnx"
-    for path in (paths := [folder / _TOKENIZER, network]):
+    paths = [folder / _TOKENIZER, network]
+    for path in paths:
         if not path.is_file():
             raise DataError(
                 f"{printable(str(folder))} has no {path.name}. Give --encoder a folder with "

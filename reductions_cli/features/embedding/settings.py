@@ -1,4 +1,4 @@
-"""How an encoder is meant to be run, from the configuration files that come with it."""
+"""This module reads how an encoder is meant to be run from its configuration files."""
 
 import json
 from typing import Any, NamedTuple
@@ -24,11 +24,14 @@ _NO_LIMIT = 10**9  # a tokenizer that has none states a huge one
 
 
 class EncoderSettings(NamedTuple):
+    """These say how an encoder pools its tokens, and how many of them it reads."""
+
     pooling: tuple[str, ...]
     tokens: int  # that are read of a text
 
 
 def read_settings(files: EncoderFiles) -> EncoderSettings:
+    """Return the settings that an encoder's own files state, or safe ones where they do not."""
     if files.name == DEFAULT_ENCODER:  # its revision is fixed, so no request is needed
         return EncoderSettings(("mean",), 512)
     texts = read_beside(files, _FILES)

@@ -1,4 +1,4 @@
-"""Vectors that were made already: the latest in memory, and all of them under --cache."""
+"""This module caches embeddings: the latest in memory, and all of them under --cache."""
 
 import hashlib
 import threading
@@ -14,19 +14,24 @@ _MOST_IN_MEMORY = 1 << 16  # 100 MB of the default encoder's
 
 
 def key_of(text: str) -> bytes:
+    """Return the hash under which a text's embedding is cached."""
     return hashlib.blake2b(text.encode(), digest_size=16).digest()
 
 
 class RecentVectors:
+    """This keeps the most recently used embeddings in memory."""
+
     def __init__(self) -> None:
         self._vectors = OrderedDict[bytes, bytes]()
         self._lock = threading.Lock()
 
     def get(self, keys: Sequence[bytes]) -> dict[bytes, bytes]:
+        """Return those of the embeddings that it has."""
         with self._lock:
             return {key: self._vectors[key] for key in keys if key in self._vectors}
 
     def put(self, vectors: Mapping[bytes, bytes]) -> None:
+        """Add embeddings, and drop the oldest if there are too many."""
         with self._lock:
             for key, vector in vectors.items():
                 self._vectors[key] = vector
@@ -36,18 +41,23 @@ class RecentVectors:
 
 
 class VectorFile:
-    """An SQLite file, which several runs may share. A row that fails its checksum is absent."""
+    """This is an SQLite file, which several runs may share.
+
+    A row that fails its checksum is absent.
+    """
 
     def __init__(self, path: Path) -> None:
         self._path = path
 
     def get(self, keys: Sequence[bytes]) -> dict[bytes, bytes]:
+        """Return those of the embeddings that it has."""
         query = "SELECT vector, checksum FROM vectors WHERE key = ?"
         with self._opened() as database:
             rows = {key: database.execute(query, [key]).fetchone() for key in keys}
         return {key: row[0] for key, row in rows.items() if row and row[1] == _sum(key, row[0])}
 
     def put(self, vectors: Mapping[bytes, bytes]) -> None:
+        """Add embeddings."""
         rows = [(key, vector, _sum(key, vector)) for key, vector in vectors.items()]
         with self._opened() as database:
             database.executemany("INSERT OR REPLACE INTO vectors VALUES (?, ?, ?)", rows)

@@ -1,4 +1,4 @@
-"""Writing and parsing each kind of answer: as lines, as a table's columns, and for Python."""
+"""These codecs write each kind of prediction as lines, columns and arrays, and parse it."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cached_property
@@ -24,12 +24,12 @@ from reductions_cli.text.numbers import parse_number
 
 
 class AnswerCodec:
-    """The defaults suit an answer that is one class."""
+    """This writes and parses predictions. Its defaults suit a prediction that is one class."""
 
     def __init__(
         self, rule: DecisionRule, featurizer: Featurizer | None = None, scores: bool = False
     ) -> None:
-        """If `scores`, they are shown in place of the answers."""
+        """If `scores`, they are shown in place of the predictions."""
         self.rule = rule
         self.stack = rule.stack
         self._featurizer = featurizer
@@ -37,24 +37,25 @@ class AnswerCodec:
 
     @property
     def needs_scores(self) -> bool:
-        """Whether it shows every class's score, which a tree does not otherwise work out."""
+        """Return whether it shows every class's score, which a tree does not otherwise work out."""
         return self._scores
 
     @property
     def columns(self) -> list[str]:
-        """Those that `predict --join` adds: one, or one for each word of `format`."""
+        """Return the columns that `predict --join` adds: one for each word of `format`."""
         return ["prediction"]
 
     @property
     def score_columns(self) -> list[str]:
-        """Those that `predict --join --scores` adds."""
+        """Return the columns that `predict --join --scores` adds."""
         return self.stack.names
 
     def format(self, decisions: Array) -> list[bytes]:
+        """Return each prediction as text."""
         return [self._words[index] for index in decisions.tolist()]
 
     def lines(self, part: Predictions) -> tuple[list[bytes], Sequence[bytes]]:
-        """The lines of `predict`, and their tags."""
+        """Return the lines of `predict`, and their tags."""
         if not self.needs_scores:
             return self.format(part.decisions), part.examples.tags
         scores = self.shown_scores(part)
@@ -67,20 +68,21 @@ class AnswerCodec:
         return lines, part.examples.tags
 
     def shown_scores(self, part: Predictions) -> Floats:
+        """Return a row of scores for each example."""
         scores = self.rule.class_scores(part.scores).reshape(len(part.scores), -1)
         # Rounding residue such as 1e-17 would only distract.
         residue = 1e-12 * np.minimum(np.abs(scores).max(axis=1, keepdims=True), 1e3)
         return np.where(np.abs(scores) < residue, 0, scores)
 
     def score_dicts(self, part: Predictions, rows: Ints) -> list[dict[str, float]]:
-        """For some rows, the score of each class that it allows."""
+        """Return, for some rows, the score of each class that the row allows."""
         allowed = part.examples.allowed
         names = self.stack.names
         pairs = (zip(names, row, strict=True) for row in self.shown_scores(part)[rows].tolist())
         return list(map(dict, pairs if allowed is None else map(compress, pairs, allowed[rows])))
 
     def values(self, part: Predictions) -> Array:
-        """The answers, or the scores, for Python."""
+        """Return the predictions, or the scores, for Python."""
         return self.rule.class_scores(part.scores) if self.needs_scores else self._values(part)
 
     def _values(self, part: Predictions) -> Array:
@@ -88,21 +90,21 @@ class AnswerCodec:
 
     @cached_property
     def class_values(self) -> Array:
-        """The classes for Python, in the type that the labels had."""
+        """Return the classes for Python, in the type that the labels had."""
         names = self.stack.names
         return self._featurizer.class_values(names) if self._featurizer else typed_classes(names)
 
     @cached_property
     def _words(self) -> list[bytes]:
-        """Only a line end stays escaped, so that there is a line for each example."""
+        """Return the classes. A line end stays escaped, so that each example has one line."""
         return list(map(on_one_line, self.stack.names))
 
     def split(self, line: bytes) -> list[bytes]:
-        """A line of another program's output: the answer, then any other words."""
+        """Split a line of another program's output into its prediction and any other words."""
         return line.split()
 
     def parse(self, word: bytes, lookup: ClassLookup, target: Array) -> Any:
-        """Another program's answer for the example with this target. Raises BadLine."""
+        """Parse another program's prediction for the example with this target, or raise BadLine."""
         index = lookup(as_text(word))
         if self.rule.problem is Problem.COST and np.isnan(target[index]):
             raise BadLine(
@@ -116,7 +118,7 @@ def _pairs(scores: Iterable[tuple[bytes, float]]) -> bytes:
     return b" ".join(b"%s:%.7g" % pair for pair in scores)
 
 
-class _Amounts(AnswerCodec):
+class _Numbers(AnswerCodec):
     _digits = b"%.12g"
 
     def format(self, decisions: Array) -> list[bytes]:
@@ -129,7 +131,7 @@ class _Amounts(AnswerCodec):
         return parse_number(word, "the answer")
 
 
-class _Probabilities(_Amounts):
+class _Probabilities(_Numbers):
     _digits = b"%.6g"
 
     def parse(self, word: bytes, lookup: ClassLookup, target: Array) -> float:
@@ -141,7 +143,7 @@ class _Probabilities(_Amounts):
         return number
 
 
-class _Quantiles(_Amounts):
+class _Quantiles(_Numbers):
     rule: EstimatedQuantiles
 
     @property
@@ -177,7 +179,7 @@ class _Sets(AnswerCodec):
         return [b",".join(words[at] for at in self._shown(each)) for each in decisions]
 
     def _values(self, part: Predictions) -> Array:
-        """A list of labels for each example. With scores, a dict of their probabilities."""
+        """Return a list of labels for each example or, with scores, a dict of probabilities."""
         names = self.class_values.tolist()
 
         def value(each: Ranking) -> list[Any] | dict[Any, float]:
@@ -221,7 +223,7 @@ class _LabelSets(_Sets):
         return Ranking(labels, (), len(labels))
 
 
-class _Choices(_Amounts):
+class _Choices(_Numbers):
     @property
     def score_columns(self) -> list[str]:
         return ["score"]
@@ -244,7 +246,7 @@ class _Choices(_Amounts):
         raise UsageError("--predictions does not take choices with their own features.")
 
 
-class _Ranges(_Amounts):
+class _Intervals(_Numbers):
     @property
     def columns(self) -> list[str]:
         return ["prediction_low", "prediction_high"]
@@ -265,12 +267,12 @@ class _ClassOrNone(AnswerCodec):
 _CODECS = {
     Answer.CLASS: AnswerCodec,
     Answer.PROBABILITY: _Probabilities,
-    Answer.AMOUNT: _Amounts,
+    Answer.AMOUNT: _Numbers,
     Answer.QUANTILES: _Quantiles,
     Answer.LABELS: _LabelSets,
     Answer.CHOICE: _Choices,
     Answer.SET: _Sets,
-    Answer.RANGE: _Ranges,
+    Answer.RANGE: _Intervals,
     Answer.CLASS_OR_NONE: _ClassOrNone,
 }
 
@@ -278,9 +280,11 @@ _CODECS = {
 def answer_codec(
     rule: DecisionRule, featurizer: Featurizer | None = None, scores: bool = False
 ) -> AnswerCodec:
+    """Return the codec of a decision rule's predictions."""
     return _CODECS[rule.answer](rule, featurizer, scores)
 
 
 def check_has_scores(rule: DecisionRule) -> None:
+    """Refuse --scores for a model that has none."""
     if rule.answer in (Answer.AMOUNT, Answer.QUANTILES, Answer.RANGE):
         raise UsageError(f"a {rule.problem} model has no scores. Leave out --scores.")

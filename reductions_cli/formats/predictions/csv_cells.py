@@ -12,13 +12,14 @@ _MAY_NEED_CARE = re.compile(r'[",\n\r]|\0\s*[-=+@\t]')
 
 
 def csv_cell(text: str) -> str:
-    """The text as it was, but for an apostrophe before what a spreadsheet would run."""
+    """Return the text as it was, but for an apostrophe before what a spreadsheet would run."""
     if _FORMULA.match(text) and not is_number(text):
         text = "'" + text
     return '"' + text.replace('"', '""') + '"' if re.search('[",\n\r]', text) else text
 
 
 def csv_cells(texts: Sequence[str]) -> Sequence[str]:
+    """Return `csv_cell` of each text."""
     if not _MAY_NEED_CARE.search("\0" + "\0".join(texts)):
         return texts
     cells = {text: csv_cell(text) for text in set(texts)}
@@ -26,4 +27,5 @@ def csv_cells(texts: Sequence[str]) -> Sequence[str]:
 
 
 def csv_rows(columns: Iterable[Sequence[str]]) -> Iterator[bytes]:
+    """Return a line of CSV for each row of these columns."""
     return map(as_bytes, map(",".join, zip(*map(csv_cells, columns), strict=True)))

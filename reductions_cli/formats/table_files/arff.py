@@ -25,11 +25,12 @@ class _Attribute:
     values: dict[str, None]  # of a nominal attribute, in order
 
     def left_out(self) -> str:
-        """The value that it has in a sparse row that omits it."""
+        """Return the value that it has in a sparse row that omits it."""
         return "0" if self.type == "number" else next(iter(self.values), "")
 
 
 def open_arff(text: TextFile, source: Source) -> TableFile:
+    """Return an ARFF file as a table whose last column holds the rows' weights."""
     lines = enumerate(text, 1)
     attributes: list[_Attribute] = []
     for number, line in lines:
@@ -128,7 +129,7 @@ def _records(
 
 
 def _cells(line: str, left_out: list[str]) -> list[str]:
-    """A cell for each attribute, then the row's weight."""
+    """Return a cell for each attribute, then the row's weight."""
     weight = "1"
     if not _NEEDS_TOKENS.search(line):
         cells = ["" if cell == "?" else cell for cell in line.split(",")]

@@ -1,4 +1,4 @@
-"""Which code page a file is in, when it is not UTF-8."""
+"""This module detects the code page of a file that is not UTF-8."""
 
 import re
 

@@ -1,4 +1,4 @@
-"""Each input file as lines of text, in UTF-8 or a code page.
+"""This module decodes each input file as lines of text, in UTF-8 or a code page.
 
 A line that is valid UTF-8 is read as UTF-8, so that a file may be joined from both kinds.
 """
@@ -20,6 +20,7 @@ _DETECTED_BYTES = 1 << 20  # that are looked at to find a code page
 
 
 def checked_encoding(name: str) -> str:
+    """Return the name of --encoding, or refuse one that is not known."""
     try:
         if is_wide(standard := codecs.lookup(name).name):
             return standard
@@ -49,27 +50,24 @@ class TextFile:
         self._code_pages = code_pages
         self._expected = expected
         self._is_double_byte = False  # known from its first line that is not UTF-8
-        # among the files of its source
         self.name = first.name
-        self.index = index
+        self.index = index  # among the files of its source
         self._bytes_read = 0
-        # of the last line that was given
-        self.line_number = 0
+        self.line_number = 0  # of the last line that was given
         self.last_line = ""
         self._encoding = "utf-8" if encoding and is_wide(encoding) else encoding  # as it is now
-        # the last to wait is the next
         self._blocks = blocks
-        self._waiting = [first]
+        self._waiting = [first]  # the last to wait is the next
         self.ahead: deque[str] = deque()  # lines that are decoded, and not yet given
 
     @property
     def may_be_utf8(self) -> bool:
-        """Whether a block that is valid UTF-8 can be taken for it."""
+        """Return whether a block that is valid UTF-8 can be taken for it."""
         is_utf8 = codecs.lookup(self._encoding or "utf-8").name == "utf-8"
         return is_utf8 and not self._is_double_byte
 
     def peek(self, lines: int) -> list[str]:
-        """The first lines, which iterating will still give."""
+        """Return the first lines, which iterating will still give."""
         while len(self.ahead) < lines and self._bytes_read < 4 << 20 and self._decode_more():
             pass
         return list(islice(self.ahead, lines))
@@ -81,11 +79,10 @@ class TextFile:
             yield self.last_line
 
     def take_block(self, size: int) -> Block | None:
-        """The lines after those `ahead`: about `size` bytes of them, or all that are left."""
+        """Return the lines after those `ahead`: about `size` bytes of them, or all that are left."""
         pieces: list[bytes | memoryview] = []
-        # which saves cutting a block for a few bytes of it
         first = None
-        slack = size // 16
+        slack = size // 16  # which saves cutting a block for a few bytes of it
         while size > slack and (block := self._next_block()):
             first = first or block
             end = block.text.find(b"\n", size - 1) + 1 or len(block.text)
@@ -97,6 +94,7 @@ class TextFile:
         return first and Block(self.name, first.first_line, b"".join(pieces))
 
     def put_back(self, block: Block) -> None:
+        """Make a block the next to be read."""
         if block.text:
             self._waiting.append(block)
 

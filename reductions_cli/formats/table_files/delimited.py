@@ -1,4 +1,4 @@
-"""CSV and TSV as people save them: finding the header, and the rows that are data."""
+"""This module opens CSV and TSV as people save them. It finds the header and the data rows."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -31,7 +31,7 @@ _DIGITS_ONLY = re.compile(r"[-0-9.,; \t]*")
 def open_delimited(
     text: TextFile, delimiter: str | None, schema: Schema, source: Source, spool: Spool
 ) -> TableFile | None:
-    """None for a file with nothing in it. A `delimiter` of None is for finding out."""
+    """Return a file as a table, or None if it is empty. A `delimiter` of None is found out."""
     quotes = not source.table.no_quotes
     names_in = name_counter(source, schema)
     dialect = Dialect(delimiter, quotes) if delimiter else find_dialect(text, quotes, names_in)
@@ -56,7 +56,7 @@ def open_delimited(
 
 
 def name_counter(source: Source, schema: Schema) -> Callable[[list[str]], int]:
-    """A function that counts the expected names among a row's cells."""
+    """Return a function that counts the expected names among a row's cells."""
     expected = _expected_names(source.table.roles, schema)
 
     def names_in(cells: list[str]) -> int:
@@ -67,7 +67,7 @@ def name_counter(source: Source, schema: Schema) -> Callable[[list[str]], int]:
 
 
 def find_header(name: str, rows: list[Record], schema: Schema, source: Source) -> Record:
-    """From the first rows that hold anything: where the table starts, and its columns' names."""
+    """Return the line where the table starts and its columns' names, from the first rows."""
     names_in = name_counter(source, schema)
     top = _first_full_row(rows, sparse=schema.notation.header is False)
     named = max(range(min(len(rows), 30)), key=lambda index: names_in(rows[index][1]))
@@ -91,7 +91,7 @@ def _filled(cells: list[str]) -> int:
 
 
 def _first_full_row(rows: list[Record], *, sparse: bool) -> int:
-    """Titles and comments fill few of the columns, but so may a `sparse` row of data."""
+    """Return the first row that is no title. A title fills few columns, as a `sparse` row may."""
     width = usual_width(rows)[0]
     most = max((_filled(cells) for _, cells in rows if len(cells) == width), default=1)
     for index, (_, cells) in enumerate(rows):
@@ -136,7 +136,10 @@ def data_rows(
     name: str,
     source: Source,
 ) -> Iterator[Record | RowBatch]:
-    first_empty = empty = at_end = 0  # blank lines at the end of the file are not rows
+    """Yield the rows that are data. Skip empty rows, comments and repeats of the header."""
+    first_empty = 0
+    empty = 0
+    at_end = 0  # blank lines at the end of the file are not rows
     for record in records:
         if isinstance(record, RowBatch):
             at_end = 0
@@ -145,7 +148,7 @@ def data_rows(
         line, cells = record
         if not (cells and cells[0].strip()) and not "".join(cells).strip():
             first_empty = first_empty or line
-            empty = empty + 1
+            empty += 1
             at_end = at_end + 1 if len(cells) < 2 else 0
             continue
         at_end = 0
@@ -172,7 +175,7 @@ def data_rows(
 
 
 def _expected_names(roles: Sequence[Role], schema: Schema) -> set[str]:
-    """Those that the header is likely to hold, in their `loose` form."""
+    """Return the names that the header is likely to hold, in their `loose` form."""
     parts = [part.rpartition("=")[2] for _, words in roles for part in words.split(",")]
     given = filterfalse(str.isdecimal, [*(words for _, words in roles), *parts])
     return {loose(name) for name in [*schema.columns.types, *given]} - {""}

@@ -23,7 +23,7 @@ _MAYBE_VW = re.compile(rb"""[^|,;"]*\|[^|]*[\s:].*""")
 
 
 def detect_format(source: Source, *, columns_named: bool) -> str:
-    """A table is "csv", whatever its delimiter, and so is one with typed cells."""
+    """Return the format's name. Any delimited or typed table is "csv"."""
     if source.files.starts_typed():
         return "csv"
     if source.table.input_format:

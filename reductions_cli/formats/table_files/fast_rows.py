@@ -1,4 +1,4 @@
-"""The fast reader of delimited text, which cuts a whole block into columns with pyarrow.
+"""This is the fast reader of delimited text, which cuts a block into columns with pyarrow.
 
 It takes only full rows with proper quotes. Anything else, and every fault, goes to the plain reader
 in records.py, which the tests hold this one to.
@@ -28,6 +28,8 @@ _BYTES_A_COLUMN = 1_000  # each column of a block has a cost of its own, which f
 
 @dataclass(frozen=True)
 class FastRows:
+    """This reads the blocks of one file that have nothing unusual."""
+
     dialect: Dialect
     width: int
     heading: Sequence[str] | None  # which no row may repeat
@@ -36,7 +38,8 @@ class FastRows:
     def between(
         self, records: Iterator[Record], text: TextFile, limits: Limits
     ) -> Iterator[Record | RowBatch]:
-        """The plain reader's `records`, and batches wherever it has used its decoded lines up.
+        """Yield the plain reader's `records`, and batches wherever it has used its decoded lines
+        up.
 
         Blocks shrink towards an unusual row, so that the plain reader gets little else.
         """
@@ -62,7 +65,10 @@ class FastRows:
                     yield rows
 
     def read(self, block: Block, file: int) -> tuple[RowBatch, Block]:
-        """The block's whole rows, and the rest, where a quoted cell goes on. Raises Unusual."""
+        """Return the block's whole rows, and the rest, where a quoted cell goes on.
+
+        Raises Unusual.
+        """
         text = block.text
         first = block.first_line
         key = file, first, len(text)
@@ -97,7 +103,7 @@ class FastRows:
         return RowBatch(numbers, columns), Block(block.name, first + lines, text[size:])
 
     def _check_quotes(self, data: Array, quotes: Ints) -> None:
-        """Each opens a cell, closes one or is doubled. pyarrow would pass over any other."""
+        """Check that each quote opens a cell, closes one or is doubled. pyarrow skips others."""
         beside = np.zeros(256, bool)
         beside[[ord(self.dialect.delimiter), _NEWLINE, _QUOTE]] = True
         # Before the first byte comes the last, which ends a line.
@@ -129,7 +135,7 @@ class FastRows:
         ]
 
     def _check_are_data(self, columns: list[Column]) -> None:
-        """No row is empty, or repeats the header."""
+        """Check that no row is empty, or repeats the header."""
         empty = np.arange(len(columns[0]))
         repeats = empty if self.heading and len(self.heading) == self.width else empty[:0]
         for index, column in enumerate(columns):
@@ -143,7 +149,7 @@ class FastRows:
 
 
 def _without_padding(column: Column, data: Array, quotes: Ints) -> Column:
-    """Spaces after a delimiter are not part of the cell, but those after its opening quote are."""
+    """Remove the spaces after a delimiter. Those after an opening quote are part of the cell."""
     cells = column.spans
     if b" " not in cells.text or (cells.data.take(cells.starts, mode="clip") != _SPACE).all():
         return column

@@ -1,4 +1,4 @@
-"""Skipping a table's footer: footnotes and a row of totals."""
+"""This module skips a table's footer: its footnotes and a row of totals."""
 
 import re
 from collections.abc import Iterator
@@ -9,7 +9,7 @@ from reductions_cli.features.cells import is_number
 from reductions_cli.formats.table_files.table import Record, RowBatch
 
 _CARRIED_ROWS = 100
-# at the end of the last batch, whichever is more
+# So many rows or cells are searched at the end of the last batch, whichever is more.
 _SEARCHED_ROWS = 500
 _SEARCHED_CELLS = 20_000
 _TOTAL = re.compile(r"(?:(?:grand )?totals?|sum|summe|gesamt):?", re.IGNORECASE)
@@ -17,7 +17,7 @@ _FOOTNOTE = re.compile(r"(?:sources?|(?:foot)?notes?) ?:|[*†‡©]+ ?\w|\(\w\)
 
 
 def without_footer(batches: Iterator[RowBatch], name: str) -> Iterator[RowBatch]:
-    """Some rows are carried into the next batch, as the last may hold nothing but the footer."""
+    """Yield the data. Some rows are carried on, as the last batch may hold only the footer."""
     if not (rows := next(batches, None)):
         return
     for following in batches:
@@ -29,16 +29,17 @@ def without_footer(batches: Iterator[RowBatch], name: str) -> Iterator[RowBatch]
     if (kept := len(rows) - max(_SEARCHED_ROWS, _SEARCHED_CELLS // len(rows.columns))) > 0:
         yield rows[:kept]
         rows = rows[kept:]
-    if kept := len(rows) and _data_length(rows.records(), name):
+    if len(rows) and (kept := _data_length(rows.records(), name)):
         yield rows[:kept]
 
 
 def _data_length(rows: list[Record], name: str) -> int:
-    """How many of these last rows are above the footer."""
+    """Return how many of these last rows are above the footer."""
     end = _first_footnote(rows)
     for record in rows[end:]:
         log.warn(f"{name}:{record[0]}: skipped the row {show(_filled(record)[0])}, as a footnote.")
-    word, *rest = _filled(last := rows[end - 1])
+    last = rows[end - 1]
+    word, *rest = _filled(last)
     is_total = _TOTAL.fullmatch(word) and all(map(is_number, rest))
     if not is_total or any(word in earlier for _, earlier in rows[: end - 1]):
         return end
@@ -51,7 +52,7 @@ def _filled(record: Record) -> list[str]:
 
 
 def _first_footnote(rows: list[Record]) -> int:
-    """Among the last rows with one cell each, the first that is unlike its column; or the end."""
+    """Return the first of the last one-cell rows that is unlike its column, or else the end."""
     end = len(rows)
     while end and len(_filled(rows[end - 1])) == 1:
         end -= 1

@@ -1,4 +1,4 @@
-"""Data frames and Arrow tables, read through Arrow. Neither pandas nor polars is imported."""
+"""This module reads data frames through Arrow, and imports neither pandas nor polars."""
 
 from collections.abc import Sequence
 from contextlib import suppress
@@ -13,13 +13,15 @@ from reductions_cli.formats.table_files.table import BATCH_BYTES, RowBatch, batc
 
 
 def open_frame(frame: Any, name: str) -> tuple[list[str], list[RowBatch]]:
-    """Its columns' names, and its batches."""
+    """Return a frame's column names and its batches."""
     from_pandas = hasattr(frame, "iloc")
     try:
         if from_pandas:
             heading, arrays = pandas_arrays(frame)
         else:
-            heading, arrays = (table := pa.table(frame)).column_names, table.columns
+            table = pa.table(frame)
+            heading = table.column_names
+            arrays = table.columns
     except (pa.ArrowException, UnicodeError) as error:
         cause = printable(str(error)[:200])
         raise DataError(f"{name}: cannot be read ({cause}). Give it numbers and text.") from error
@@ -38,6 +40,7 @@ def open_frame(frame: Any, name: str) -> tuple[list[str], list[RowBatch]]:
 
 
 def stored_size(array: Any) -> int:
+    """Return an Arrow array's size in bytes."""
     try:
         return int(array.nbytes)
     except pa.ArrowTypeError:  # older Arrow cannot tell which bytes polars' strings use
@@ -47,6 +50,7 @@ def stored_size(array: Any) -> int:
 def read_arrays(
     arrays: Sequence[Any], heading: Sequence[str], name: str, booleans: Booleans
 ) -> list[Column]:
+    """Return Arrow arrays as columns. One of a type that is not read becomes empty."""
     columns = []
     for title, array in zip(heading, arrays, strict=True):
         try:
@@ -57,6 +61,7 @@ def read_arrays(
 
 
 def unread_column(name: str, title: str, holds: str, height: int) -> Column:
+    """Warn of a column whose type is not read, and return an empty one."""
     log.warn(
         f"{name}: column {show(title)} holds {holds}, which is not read, so it is taken as empty. "
         "To use it, make it numbers or text."
@@ -65,14 +70,14 @@ def unread_column(name: str, title: str, holds: str, height: int) -> Column:
 
 
 def holds_dates(array: Any) -> bool:
-    """Whether it is of timestamps that are all at midnight, as pandas stores dates."""
+    """Return whether these are timestamps that are all at midnight, as pandas stores dates."""
     if not pa.types.is_timestamp(array.type) or array.type.tz:
         return False
     return not pc.any(pc.not_equal(pc.floor_temporal(array, unit="day"), array)).as_py()
 
 
 def pandas_arrays(frame: Any) -> tuple[list[str], list[Any]]:
-    """An index with a name is a column, unless there is one of that name."""
+    """Return a frame's names and arrays. A named index is a column, unless one has its name."""
     levels = [each for each in frame.index.names if each is not None and each not in frame.columns]
     named = [(level, frame.index.get_level_values(level).to_series()) for level in levels]
     named += frame.items()
@@ -85,5 +90,5 @@ def _array(cells: Any) -> Any:
         if not isinstance(getattr(array.type, "value_type", array.type), pa.BaseExtensionType):
             return array
     # Mixed objects, periods and intervals, as `to_csv` writes them.
-    texts = [None if gap else str(cell) for cell, gap in zip(cells, cells.isna(), strict=True)]
+    texts = [None if is_na else str(cell) for cell, is_na in zip(cells, cells.isna(), strict=True)]
     return pa.array(texts, pa.string())

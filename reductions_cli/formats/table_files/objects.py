@@ -1,6 +1,6 @@
-"""Tables with an object for each row: JSON Lines, and a list of dicts.
+"""This module opens tables with an object for each row: JSON Lines, and a list of dicts.
 
-The columns are the keys of all the rows. A row that lacks one has a gap there.
+The columns are the keys of all the rows. A row that lacks one has a missing value there.
 """
 
 import json
@@ -23,12 +23,12 @@ Row = Mapping[Any, Any]
 COMMENT_MARKS = ("#", "//", "/*")
 _KEYS_OF_VW = {"_label", "_multi", "_text", "_labelIndex", "_label_cost", "_label_ca", "_slots"}
 _HALF_A_CHARACTER = re.compile(r"\\u[dD][89a-fA-F]")
-_MOST_KEYS = 100_000  # more are the rows' own names, and would make a huge table of gaps
+_MOST_KEYS = 100_000  # more are the rows' own names, and would make a huge, empty table
 _DICTS_AT_ONCE = 2_000  # whose size is not known, and may be that of a vector each
 
 
 def read_object(line: str) -> Row:
-    """Raises BadLine."""
+    """Return the JSON object on a line, or raise BadLine."""
     try:
         row = json.loads(line)
         if _HALF_A_CHARACTER.search(line):
@@ -55,6 +55,7 @@ def read_object(line: str) -> Row:
 def object_rows(
     lines: Sequence[int], rows: Sequence[Row], keys: Sequence[Any], name: str, booleans: Booleans
 ) -> RowBatch:
+    """Return some objects as a batch with a column for each of the `keys`."""
     columns = []
     for key in keys:
         values = [row.get(key) for row in rows]
@@ -70,7 +71,7 @@ def object_rows(
 
 
 def open_dicts(rows: Sequence[Row], name: str) -> tuple[list[str], list[RowBatch]]:
-    """Their columns' names, and their batches."""
+    """Return their columns' names, and their batches."""
     keys = list(dict.fromkeys(chain.from_iterable(rows)))
     step = min(batch_height(len(keys)), _DICTS_AT_ONCE)
     numbers = range(1, len(rows) + 1)
@@ -81,7 +82,7 @@ def open_dicts(rows: Sequence[Row], name: str) -> tuple[list[str], list[RowBatch
 
 
 def open_json_lines(text: TextFile, source: Source, spool: Spool) -> TableFile | None:
-    """None for a file with nothing in it."""
+    """Return JSON Lines as a table, or None if the file is empty."""
     lines: Iterator[str] = iter(text)
     if text.index not in spool.json_keys:
         lines = _after_finding_keys(lines, spool.json_keys.setdefault(text.index, []), text.name)
@@ -95,7 +96,7 @@ def open_json_lines(text: TextFile, source: Source, spool: Spool) -> TableFile |
 
 
 def _after_finding_keys(lines: Iterable[str], keys: list[str], name: str) -> Iterator[str]:
-    """An empty string once `keys` is filled in, and then the lines again."""
+    """Yield an empty string once `keys` is filled in, and then the lines again."""
     found: dict[str, Any] = {}
     with tempfile.TemporaryFile("w+", encoding="utf-8", newline="\n") as copy:
         for line in lines:
@@ -118,8 +119,8 @@ def _after_finding_keys(lines: Iterable[str], keys: list[str], name: str) -> Ite
 def _batches(
     lines: Iterable[str], keys: list[str], name: str, source: Source
 ) -> Iterator[RowBatch]:
-    numbers = list[int]()
-    rows = list[Row]()
+    numbers: list[int] = []
+    rows: list[Row] = []
     size = 0
     most = batch_height(len(keys))
     for number, line in enumerate(lines, 1):
@@ -131,7 +132,8 @@ def _batches(
             source.bad_lines.reject(name, number, fault)
             continue
         numbers.append(number)
-        if (size := size + len(line)) > BATCH_BYTES or len(rows) >= most:
+        size += len(line)
+        if size > BATCH_BYTES or len(rows) >= most:
             yield object_rows(numbers, rows, keys, name, LOWER_CASE)
             numbers = []
             rows = []

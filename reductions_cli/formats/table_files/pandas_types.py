@@ -1,4 +1,4 @@
-"""pandas' periods and intervals in a Parquet file, as the text that a frame's cells give.
+"""This module reads pandas' periods and intervals in a Parquet file as a frame shows them.
 
 Arrow knows these types only once pandas has registered them, and pandas may be absent.
 """

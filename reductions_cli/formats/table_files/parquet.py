@@ -1,5 +1,6 @@
-"""Parquet files, and folders of them, read a bounded batch at a time."""
+"""This module reads Parquet files, and folders of them, a bounded batch at a time."""
 
+import math
 import re
 from collections.abc import Container, Iterator, Sequence
 from contextlib import contextmanager
@@ -27,7 +28,7 @@ _MOST_BYTES = 8 * BATCH_BYTES  # of a batch, were each of its cells the longest
 
 
 def partitions(path: str | Path) -> dict[str, str]:
-    """The columns that a file's folders hold, as in region=north/part-0.parquet."""
+    """Return the columns that a file's folders hold, as in region=north/part-0.parquet."""
     pairs = (folder.partition("=") for folder in Path(path).parent.parts)
     return {
         unquote(key): "" if value == _NO_PARTITION else unquote(value)
@@ -39,7 +40,7 @@ def partitions(path: str | Path) -> dict[str, str]:
 def open_parquet(
     given: TypedFile, limits: Limits, schema: Schema, partition_keys: Container[str]
 ) -> TableFile:
-    """Of the columns in the path of a single file, only `partition_keys` are added."""
+    """Return a file or folder as a table. A single file's path adds only `partition_keys`."""
     if given.is_folder:
         return _open_folder(given, limits, schema)
     of_path = {key: cell for key, cell in partitions(given.path).items() if key in partition_keys}
@@ -119,7 +120,7 @@ def _open_file(
 
 
 def _parquet(file: IO[bytes], **options: Any) -> Any:
-    """The old INT96 timestamps reach years that nanoseconds do not."""
+    """Open a file. Old INT96 timestamps become microseconds, as nanoseconds lack their years."""
     return pq.ParquetFile(
         file, buffer_size=1 << 16, pre_buffer=False, coerce_int96_timestamp_unit="us", **options
     )
@@ -141,7 +142,8 @@ def _arrays(file: IO[bytes], given: TypedFile, limits: Limits) -> Iterator[Seque
             array.cast(pa.date32()) if at in dates else array
             for at, array in enumerate(batch.columns)
         ]
-        check_expansion(given, unpacked := unpacked + sum(map(_decoded_size, arrays)), limits)
+        unpacked += sum(map(_decoded_size, arrays))
+        check_expansion(given, unpacked, limits)
         if len(batch) and arrays:
             yield arrays
 
@@ -153,7 +155,10 @@ def _decoded_size(array: Any) -> int:
 
 
 def _safe_height(file: IO[bytes], metadata: Any, given: TypedFile, limits: Limits) -> int:
-    """The rows of a batch. A dictionary stores a long cell once, however many rows repeat it."""
+    """Return the rows of a batch.
+
+    A dictionary stores a long cell once, however many rows repeat it.
+    """
     groups = [metadata.row_group(at) for at in range(metadata.num_row_groups)]
     chunks = [[group.column(at) for at in range(group.num_columns)] for group in groups]
     sizes = [sum(max(c.total_uncompressed_size, c.num_values) for c in each) for each in chunks]
@@ -171,17 +176,17 @@ def _safe_height(file: IO[bytes], metadata: Any, given: TypedFile, limits: Limit
                 cell = _longest_entry(file, metadata, number, chunk.path_in_schema)
                 if cell > limits.line_bytes:
                     raise too_long(given.name, f"column {show(chunk.path_in_schema)}", limits)
-                longest += cell * -(-chunk.num_values // rows)
+                longest += cell * math.ceil(chunk.num_values / rows)
         items = sum(8 * chunk.num_values for chunk in chunks[number]) // rows
         if max(size // rows, items) > limits.line_bytes:
             raise too_long(f"{given.name}:{first}", "a row from here on", limits)
         row_bytes = max(row_bytes, size // rows + items + longest)
-        first = first + group.num_rows
+        first += group.num_rows
     return max(1, min(batch_height(metadata.num_columns), _MOST_BYTES // row_bytes))
 
 
 def _longest_entry(file: IO[bytes], metadata: Any, group: int, path: str) -> int:
-    """The first row brings the whole dictionary with it."""
+    """Return the length of a dictionary's longest entry. The first row brings all of them."""
     parquet = _parquet(file, metadata=metadata, read_dictionary=[path])
     array = next(parquet.iter_batches(1, [group], [path], use_threads=False))[0]
     while not pa.types.is_dictionary(array.type):

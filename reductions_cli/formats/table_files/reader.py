@@ -21,14 +21,17 @@ from reductions_cli.system.opening import PARQUET, SHEET
 
 
 class Unopened(NamedTuple):
-    """One of a source's files."""
+    """This is one of a source's files."""
 
     number: int
     file: Iterator[Block] | TypedFile
 
 
 class TableReader:
-    """Reads a source's tables, as often as is needed. Later passes reuse the first one's work."""
+    """This reads a source's tables, as often as is needed.
+
+    Later passes reuse the first one's work.
+    """
 
     def __init__(self, source: Source, form: str) -> None:
         self.source = source
@@ -37,7 +40,7 @@ class TableReader:
 
     @property
     def code_page(self) -> str | None:
-        """The code page of the first file that was found not to be UTF-8."""
+        """Return the code page of the first file that was found not to be UTF-8."""
         pages = self._spool.code_pages
         return pages[min(pages)] if pages else None
 

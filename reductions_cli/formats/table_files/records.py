@@ -1,4 +1,4 @@
-"""The plain reader of delimited text, over Python's csv module, and dialect detection."""
+"""This is the plain reader of delimited text, over Python's csv module. It finds the dialect."""
 
 import csv
 import importlib.util
@@ -39,10 +39,13 @@ CsvError: type[Exception] = _csv.Error
 
 @dataclass(frozen=True)
 class Dialect:
+    """This says how a file's cells are delimited and quoted."""
+
     delimiter: str
     quotes: bool = True
 
     def cut(self, lines: Iterable[str], *, strict: bool = False) -> Any:
+        """Return a reader that cuts lines into cells."""
         return _csv.reader(
             lines,
             delimiter=self.delimiter,
@@ -53,7 +56,7 @@ class Dialect:
 
 
 def sample(text: TextFile, dialect: Dialect) -> list[Record]:
-    """The first rows that hold anything."""
+    """Return the first rows that hold anything."""
     reader = dialect.cut(text.peek(SAMPLE_LINES))
     line = 1
     rows = []
@@ -66,14 +69,14 @@ def sample(text: TextFile, dialect: Dialect) -> list[Record]:
 
 
 def usual_width(rows: list[Record]) -> tuple[int, float]:
-    """The commonest number of cells, and the share of rows that have it."""
+    """Return the commonest number of cells, and the share of rows that have it."""
     widths = Counter(len(cells) for _, cells in rows if not cells[0].startswith("#"))
     width = max(widths, key=lambda each: (each > 1, widths[each], each), default=1)
     return width, widths[width] / (widths.total() or 1)
 
 
 def find_dialect(text: TextFile, quotes: bool, names_in: Callable[[list[str]], int]) -> Dialect:
-    """The delimiter that shows the expected names, or else cuts the rows most evenly."""
+    """Return the delimiter that shows the expected names, or else cuts the rows most evenly."""
     if hint := _HINT.fullmatch(text.peek(1)[0]):
         return Dialect(hint[1], quotes)
 
@@ -90,7 +93,7 @@ def find_dialect(text: TextFile, quotes: bool, names_in: Callable[[list[str]], i
 
 
 def read_records(text: TextFile, dialect: Dialect, source: Source, start: int) -> Iterator[Record]:
-    """The rows from line `start` on."""
+    """Yield the rows from line `start` on."""
     lines = iter(text)
     for _ in range(start - 1):
         next(lines, "")
@@ -120,14 +123,14 @@ def read_records(text: TextFile, dialect: Dialect, source: Source, start: int) -
                     f"Check that the file is whole. {_QUOTE_REMEDY}"
                 ) from error
         try:
-            yield line, _mended(text.last_line, dialect)
+            yield line, _repaired(text.last_line, dialect)
         except BadLine as fault:
             source.bad_lines.reject(text.name, line, fault)
         line = text.line_number + 1
 
 
-def _mended(line: str, dialect: Dialect) -> list[str]:
-    """A row with something after a closing quote: spaces, or the plain quotes of a TSV file."""
+def _repaired(line: str, dialect: Dialect) -> list[str]:
+    """Return the cells of a row with spaces after a closing quote, or a TSV's plain quotes."""
     trimmed = re.sub(rf'" +(?={re.escape(dialect.delimiter)}|$)', '"', line)
     with suppress(CsvError):
         return list(next(dialect.cut([trimmed], strict=True)))

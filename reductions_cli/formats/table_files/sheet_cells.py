@@ -1,4 +1,4 @@
-"""The filled cells of a sheet of an Excel workbook (xlsx), from openpyxl."""
+"""This module reads the filled cells of a sheet of an Excel workbook (xlsx), with openpyxl."""
 
 import re
 import threading
@@ -29,7 +29,7 @@ _filtering_warnings = threading.RLock()
 def sheet_cells(
     given: TypedFile, wanted: str | None, limits: Limits, merges: list[Merge]
 ) -> Generator[tuple[int, Cells], None, None]:
-    """Each row that holds anything, by its number. After the last, `merges` is filled in."""
+    """Yield each row that holds anything, by its number. After the last, `merges` is filled in."""
     name = given.name
     with given.opened() as file, _as_workbook(file, name), ExitStack() as opened:
         from openpyxl import load_workbook
@@ -50,10 +50,10 @@ def sheet_cells(
             for parsed in row:
                 cell = ReadOnlyCell(sheet, *_KEYS_OF_A_CELL(parsed))
                 if cell.data_type == "e":
-                    _warn_of_gap(name, cell, f"is the error {show(str(cell.value))}", "Mend it")
+                    _warn_of_missing(name, cell, f"is the error {show(str(cell.value))}", "Mend it")
                 elif formulas.lacks_value(parsed):
                     remedy = "Open the workbook in Excel, and save it"
-                    _warn_of_gap(name, cell, "has no saved value", remedy)
+                    _warn_of_missing(name, cell, "has no saved value", remedy)
                 elif cell.value is not None and (typed := _typed_text(cell))[0].strip():
                     cells[cell.column - 1] = typed
             if cells:
@@ -63,8 +63,8 @@ def sheet_cells(
                 merges.append((merged.min_col - 1, merged.min_row, merged.max_row))
 
 
-def _warn_of_gap(name: str, cell: Any, problem: str, remedy: str) -> None:
-    if cell.value != "#N/A":  # which is meant as a gap
+def _warn_of_missing(name: str, cell: Any, problem: str, remedy: str) -> None:
+    if cell.value != "#N/A":  # which is meant as a missing value
         log.warn(
             f"{name}:{cell.row}: the formula in {cell.coordinate} {problem}, so it and any like it "
             f"are read as empty. {remedy}.",
@@ -100,7 +100,7 @@ def _as_workbook(file: IO[bytes], name: str) -> Iterator[None]:
 
 
 def _chosen(sheets: list[Any], name: str, wanted: str | None) -> Any:
-    """The sheet that was named, or else the first that is shown and holds anything."""
+    """Return the sheet that was named, or else the first that is shown and holds anything."""
     from reductions_cli.formats.table_files.sheet_parser import SheetParser
 
     if wanted is not None:
@@ -126,7 +126,7 @@ def _chosen(sheets: list[Any], name: str, wanted: str | None) -> Any:
 
 
 def _typed_text(cell: Any) -> tuple[str, str]:
-    """The value in full, however few of its digits the sheet shows, and its Arrow type."""
+    """Return the value in full, however few of its digits the sheet shows, and its Arrow type."""
     match value := cell.value:
         case str():
             return _ESCAPED.sub(lambda found: chr(int(found[1], 16)), value), "string"

@@ -1,4 +1,4 @@
-"""openpyxl's parser of a sheet, taught what it misreads. It is imported only to read a workbook."""
+"""This module corrects what openpyxl's parser misreads. It is imported only for a workbook."""
 
 import re
 import zipfile
@@ -16,9 +16,10 @@ _COMPUTE_ON_OPENING = re.compile(rb"""fullCalcOnLoad\s*=\s*["'](?:1|true)["']"""
 
 
 class SheetParser(WorkSheetParser):  # type: ignore[misc]
-    """Gives a sheet's saved values. A sheet's `rows` would add each empty cell, and drop merges.
+    """This gives a sheet's saved values.
 
-    Each cell is a dict of openpyxl's, which also says whether it `is_formula`.
+    A sheet's `rows` would add each empty cell, and drop merges. Each cell is a dict of openpyxl's,
+    which also says whether it `is_formula`.
     """
 
     def __init__(self, sheet: Any) -> None:
@@ -35,6 +36,7 @@ class SheetParser(WorkSheetParser):  # type: ignore[misc]
         self._array_ends: dict[int, int] = {}  # by column: the last row that an array formula fills
 
     def parse_cell(self, element: Any) -> dict[str, Any]:
+        """Return openpyxl's dict for a cell, with whether it is a formula and whether it is 0."""
         formula = element.find(FORMULA_TAG)
         cell: dict[str, Any] = super().parse_cell(element)
         if formula is not None and formula.get("t") == "array" and formula.get("ref"):
@@ -46,11 +48,12 @@ class SheetParser(WorkSheetParser):  # type: ignore[misc]
         return cell
 
     def cells(self) -> Iterator[dict[str, Any]]:
+        """Return every cell of the sheet."""
         return (cell for _, row in self.parse() for cell in row)
 
 
 class Formulas:
-    """Tells which of a sheet's formulas were never computed."""
+    """This tells which of a sheet's formulas were never computed."""
 
     def __init__(self, sheet: Any, file: IO[bytes]) -> None:
         self._sheet = sheet
@@ -64,7 +67,7 @@ class Formulas:
 
     @cached_property
     def _asks_to_be_computed(self) -> bool:
-        """A library that cannot compute, such as XlsxWriter, stores 0 and sets this flag.
+        """Return the flag that a library such as XlsxWriter sets when it stores 0 for a formula.
 
         openpyxl would report the flag as set where it is absent.
         """
@@ -74,7 +77,7 @@ class Formulas:
 
     @cached_property
     def _computed_columns(self) -> set[int]:
-        """Such a library can also be given the values, of which some may really be 0."""
+        """Return the columns whose values such a library was given. Some may really be 0."""
         return {
             cell["column"]
             for cell in SheetParser(self._sheet).cells()

@@ -1,4 +1,4 @@
-"""A cache on disk of the blocks that the fast reader has parsed, for the later passes."""
+"""This module caches on disk the blocks that the fast reader has parsed, for later passes."""
 
 import os
 import tempfile
@@ -18,6 +18,8 @@ _MOST_BYTES = 1 << 30  # what does not fit is parsed again
 
 
 class Spool:
+    """This holds what the first pass over a source has found out."""
+
     def __init__(self) -> None:
         self.json_keys: dict[int, list[str]] = {}  # by file
         self.code_pages: dict[int, str] = {}  # by file, for those that are not UTF-8
@@ -32,6 +34,7 @@ class Spool:
         return descriptor
 
     def keep(self, key: Key, columns: Sequence[Column]) -> None:
+        """Store a block's columns, if there is room."""
         pieces = []
         for column in columns:
             lengths = np.diff(column.bounds)
@@ -46,14 +49,16 @@ class Spool:
                     self._size = bounds[-1]
 
     def columns(self, key: Key) -> Sequence[Column] | None:
+        """Return a block's columns, or None if they were not stored."""
         return _Columns(self, *self._kept[key]) if key in self._kept else None
 
     def read(self, start: int, end: int) -> bytes:
+        """Return some of the stored bytes."""
         return os.pread(self._descriptor, end - start, start)
 
 
 class _Columns(Sequence[Column]):
-    """Each is read when it is asked for, as a pass over the labels needs few."""
+    """These columns are each read when asked for, as a pass over the labels needs few."""
 
     def __init__(self, spool: Spool, height: int, bounds: list[int]) -> None:
         self._spool = spool

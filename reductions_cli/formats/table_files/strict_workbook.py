@@ -1,4 +1,4 @@
-"""Strict Open XML workbooks, as the usual kind that openpyxl reads. Their namespaces differ."""
+"""This module translates Strict Open XML workbooks into the namespaces that openpyxl reads."""
 
 import tempfile
 import zipfile

@@ -1,4 +1,4 @@
-"""A file of named columns, read a batch of rows at a time."""
+"""A table is a file of named columns, which is read a batch of rows at a time."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
@@ -18,13 +18,14 @@ _WIDE_BATCH_CELLS = 1_000_000
 
 @dataclass(frozen=True)
 class RowBatch:
-    """A batch of rows, held by column."""
+    """This is a batch of rows, held by column."""
 
     lines: Sequence[int]
     columns: Sequence[Column]
 
     @classmethod
     def of(cls, records: Iterable[Record], column_of: ColumnMaker = Column.of) -> "RowBatch":
+        """Return the batch of some rows."""
         lines, rows = zip(*records, strict=True)
         return cls(lines, list(map(column_of, zip(*rows, strict=True))))
 
@@ -39,14 +40,18 @@ class RowBatch:
         return RowBatch((*self.lines, *other.lines), list(map(Column.join, pairs)))
 
     def records(self) -> list[Record]:
+        """Return each row's line number and cells."""
         return list(zip(self.lines, map(list, zip(*self.columns, strict=True)), strict=True))
 
     def line_of(self, column: int, cell: str) -> int:
+        """Return the first line on which a column holds this cell."""
         return self.lines[self.columns[column].index(cell)]
 
 
 @dataclass(frozen=True)
 class TableFile:
+    """This is an open table of any format, with its header and its batches."""
+
     name: str
     heading: list[str]  # its columns' names as they were written
     batches: Iterator[RowBatch]
@@ -57,18 +62,19 @@ class TableFile:
 
     @cached_property
     def names(self) -> list[str]:
-        """Of its columns, each different."""
+        """Return its columns' names, made unique."""
         if self.declared:
             return self.heading
         return unique_names(tidy(cell) or f"c{at}" for at, cell in enumerate(self.heading, 1))
 
     @property
     def row_names(self) -> bool:
-        """Whether the first column has no name, as when pandas or R wrote it."""
+        """Return whether the first column has no name, as when pandas or R wrote it."""
         return not (self.declared or "".join(self.heading[:1]).strip())
 
 
 def batch_height(width: int) -> int:
+    """Return the number of rows in a batch of a table with so many columns."""
     width = max(1, width)
     return max(1, _BATCH_CELLS // width, min(_FEWEST_ROWS, _WIDE_BATCH_CELLS // width))
 
@@ -76,9 +82,9 @@ def batch_height(width: int) -> int:
 def in_batches(
     records: Iterable[Record | RowBatch], width: int, column_of: ColumnMaker = Column.of
 ) -> Iterator[RowBatch]:
-    """Few enough cells and bytes that memory stays flat. A ready batch passes as it is."""
+    """Yield batches that are small enough for flat memory. A ready batch passes as it is."""
 
-    batch = list[Record]()
+    batch: list[Record] = []
     size = 0
     most = batch_height(width)
     for record in records:

@@ -1,4 +1,4 @@
-"""A sheet of an Excel workbook as a table. Its title, header and totals are found as in CSV."""
+"""This module opens a sheet as a table. Its title, header and totals are found as in CSV."""
 
 import marshal
 import tempfile
@@ -22,7 +22,7 @@ from reductions_cli.formats.typed_files import TypedFile, check_expansion, too_l
 
 
 def open_sheet(given: TypedFile, schema: Schema, source: Source) -> TableFile | None:
-    """None for a sheet with nothing in it."""
+    """Return a workbook's sheet as a table, or None if it is empty."""
     sheet = given.parsed = given.parsed or Sheet(given, source)
     if not (rows := list(islice((row for row in sheet.records() if row[1]), SAMPLE_LINES))):
         return None
@@ -35,13 +35,13 @@ def open_sheet(given: TypedFile, schema: Schema, source: Source) -> TableFile | 
 
 
 class _Stored(str):
-    """The text of a cell that is not a string, with its Arrow type."""
+    """This is the text of a cell that is not a string, with its Arrow type."""
 
     type: str
 
 
 def _column(cells: Sequence[str]) -> Column:
-    """Typed, if its cells are of one type."""
+    """Return a column that is typed if its cells are of one type."""
     types = {getattr(cell, "type", "string") for cell in cells if cell}
     if len(types) != 1 or "string" in types:
         return Column.of(cells)
@@ -51,20 +51,21 @@ def _column(cells: Sequence[str]) -> Column:
 
 
 class Sheet:
-    """Its rows, kept on disk: parsing is slow, and merged cells are listed only at the end."""
+    """This keeps a sheet's rows on disk: parsing is slow, and merged cells are listed last."""
 
     def __init__(self, given: TypedFile, source: Source) -> None:
         self._file = tempfile.TemporaryFile()  # noqa: SIM115
         weakref.finalize(self, self._file.close)
-        self._width = self._height = self._end = 0
+        self._width = 0
+        self._height = 0
+        self._end = 0
         merges: list[Merge] = []
         with closing(sheet_cells(given, source.table.sheet, source.limits, merges)) as rows:
             for number, cells in rows:
                 if sum(len(text) for text, _ in cells.values()) > source.limits.line_bytes:
                     raise too_long(f"{given.name}:{number}", "this row", source.limits)
-                if (
-                    self._height < SAMPLE_LINES
-                ):  # a stray cell further down must not widen every row
+                # A stray cell further down must not widen every row.
+                if self._height < SAMPLE_LINES:
                     self._width = max(self._width, max(cells) + 1)
                 packed = marshal.dumps((number, cells))
                 self._end += self._file.write(len(packed).to_bytes(8) + packed)
@@ -75,7 +76,7 @@ class Sheet:
             self._merges[merge[1]].append(merge)
 
     def records(self) -> Iterator[Record]:
-        """An empty row has no cells. A cell that is merged with those below is in each row."""
+        """Yield the rows. An empty one has no cells, and a merged cell is in each of its rows."""
         merged: dict[int, tuple[int, tuple[str, str]]] = {}  # by column: the last row, and the cell
         following = 1
         for number, cells in self._rows():

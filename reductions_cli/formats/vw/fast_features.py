@@ -1,4 +1,4 @@
-"""Reading a whole block's features at once, with numpy.
+"""This module reads a whole block's features at once, with numpy.
 
 It takes only the usual spellings. Anything else, and every fault, goes to the plain reader in
 features.py, which the tests hold this one to.
@@ -24,9 +24,8 @@ _FEWEST_BYTES = 500  # below this, the plain reader is done before numpy has sta
 _caches = WeakKeyDictionary[Vocabulary, tuple[WordCache, dict[bytes, int]]]()
 _MOST_NAMESPACES = 1 << 16
 _MARGIN = b" " * 8  # so that eight bytes can be read on either side of any word
-# every name takes the room of the longest
 _BYTES_AN_ENTRY = 150
-_MOST_ROOM = 32 << 20
+_MOST_ROOM = 32 << 20  # in which every name takes the room of the longest
 
 
 class _Crowded(Exception):
@@ -34,7 +33,7 @@ class _Crowded(Exception):
 
 
 def read_matrix(texts: Sequence[bytes], vocabulary: Vocabulary, reject: Reject) -> Matrix:
-    """A row for each text. A bad one goes to `reject` by its index, and its row is empty."""
+    """Return a row for each text. A bad one goes to `reject` by its index, and its row is empty."""
     parts = read_entries(texts, vocabulary, reject)
     return Matrix.join([as_matrix(entries, vocabulary) for entries in parts])
 
@@ -42,7 +41,7 @@ def read_matrix(texts: Sequence[bytes], vocabulary: Vocabulary, reject: Reject) 
 def read_entries(
     texts: Sequence[bytes], vocabulary: Vocabulary, reject: Reject
 ) -> Iterator[Entries]:
-    """The texts' entries, in one part or more."""
+    """Yield the texts' entries, in one part or more."""
     size = int(lengths_of(texts).sum())
     parts = max(1, min(len(texts), round(size / _BYTES_AT_ONCE)))
     waiting = list(pairwise(len(texts) * part // parts for part in range(parts + 1)))[::-1]
@@ -103,14 +102,14 @@ def _read_at_once(texts: Sequence[bytes], vocabulary: Vocabulary) -> Entries:
 
 
 def _cache_of(vocabulary: Vocabulary) -> tuple[WordCache, dict[bytes, int]]:
-    """A quick way into its numbers, and the numbers by which that knows each namespace."""
+    """Return a quick way into its numbers, and the numbers by which that knows each namespace."""
     if vocabulary not in _caches:
         _caches[vocabulary] = WordCache(), {}
     return _caches[vocabulary]
 
 
 def _columns(namespaces: Spans, sizes: Ints, names: Spans, vocabulary: Vocabulary) -> Ints:
-    """Each name's number. `sizes` says how many of them follow each namespace."""
+    """Return each name's number. `sizes` says how many of them follow each namespace."""
     firsts, kinds = distinct(namespaces.in_eights(_LONGEST_NAME))
     prefixes = [namespace + b"|" for namespace in namespaces.take(firsts)]
     recent, known = _cache_of(vocabulary)

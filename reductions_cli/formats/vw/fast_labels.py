@@ -1,6 +1,6 @@
-"""Reading a whole block's `class [weight]` or `amount [weight]` labels at once.
+"""This module reads a whole block's `class [weight]` or `target [weight]` labels at once.
 
-Anything else, and every fault, goes to parsing.py, which the tests hold this to.
+Anything else, and every fault, goes to labels.py, which the tests hold this to.
 """
 
 from collections.abc import Callable
@@ -13,7 +13,7 @@ from reductions_cli.data.spans import Spans, Unusual
 from reductions_cli.errors import BadLine
 from reductions_cli.formats.bad_lines import BadLines
 from reductions_cli.formats.batch import TextBatch
-from reductions_cli.formats.vw.labels import parse_amount, parse_class
+from reductions_cli.formats.vw.labels import parse_class, parse_target
 from reductions_cli.text.fast_numbers import read_numbers
 from reductions_cli.text.word_cache import distinct
 
@@ -24,7 +24,7 @@ _LONGEST_NAME = 64
 def read_classes(
     batch: TextBatch, meaning: Callable[[str], Meaning], bad_lines: BadLines
 ) -> tuple[TextBatch, list[Meaning], Ints, Floats]:
-    """The sound lines, their classes' meanings in the order met, and each line's kind and weight.
+    """Return the sound lines, their classes' meanings, and each line's kind and weight.
 
     A kind indexes the meanings. A blank label's class is "". `meaning` may raise BadLine.
     """
@@ -38,6 +38,7 @@ def read_classes(
 def read_classes_plainly(
     batch: TextBatch, meaning: Callable[[str], Meaning], bad_lines: BadLines
 ) -> tuple[TextBatch, list[Meaning], Ints, Floats]:
+    """Return what `read_classes` does, a label at a time."""
     meanings: list[Meaning] = []
     kinds: dict[str, int] = {}
 
@@ -54,7 +55,10 @@ def read_classes_plainly(
 
 
 def are_sound_classes(batch: TextBatch) -> bool:
-    """Whether every label is plainly a class or blank. Those that are not may yet be sound."""
+    """Return whether every label is plainly a class or blank.
+
+    Those that are not may yet be sound.
+    """
     try:
         names = _classes_at_once(batch)[0]
     except (Unusual, BadLine):
@@ -62,15 +66,15 @@ def are_sound_classes(batch: TextBatch) -> bool:
     return not any(":" in name for name in names)
 
 
-def read_amounts(batch: TextBatch, bad_lines: BadLines) -> tuple[TextBatch, Floats, Floats]:
-    """The sound lines, their amounts and their weights."""
+def read_targets(batch: TextBatch, bad_lines: BadLines) -> tuple[TextBatch, Floats, Floats]:
+    """Return the sound lines, their regression targets and their weights."""
     try:
         words, weights = _words_and_weights(batch)
         return batch, read_numbers(words), weights
     except Unusual:
-        batch, pairs = batch.parse_labels(parse_amount, bad_lines)
-        amounts, weights = np.array(pairs, np.float64).reshape(-1, 2).T
-        return batch, amounts, weights
+        batch, pairs = batch.parse_labels(parse_target, bad_lines)
+        targets, weights = np.array(pairs, np.float64).reshape(-1, 2).T
+        return batch, targets, weights
 
 
 def _parse(text: bytes) -> tuple[str, float]:

@@ -1,12 +1,11 @@
-"""Reading features as VW does. A feature's full name is `namespace|name`."""
+"""This module reads features as VW does. A feature's full name is `namespace|name`."""
 
 import re
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from reductions_cli.data.matrix import Matrix
-from reductions_cli.data.vocabulary import Entries, Reject, Vocabulary, as_matrix
+from reductions_cli.data.vocabulary import Entries, Reject, Vocabulary
 from reductions_cli.errors import BadLine, show
 from reductions_cli.limits import LARGEST
 from reductions_cli.text.numbers import NUMBER, parse_number
@@ -16,7 +15,7 @@ _MEANT_AS_NUMBER = re.compile(rb"[+-]?(?:\.?\d|(?:nan|inf|infinity)$)", re.IGNOR
 
 
 def parse_features(text: bytes) -> Iterator[tuple[bytes, float]]:
-    """The full name and value of each feature in the text after a line's first bar."""
+    """Yield the full name and value of each feature in the text after a line's first bar."""
     for section in _SPACE_AFTER_COLON.sub(b":", text).split(b"|"):
         words = section.split()
         namespace = b""
@@ -31,7 +30,7 @@ def parse_features(text: bytes) -> Iterator[tuple[bytes, float]]:
                 number *= given
                 if not name:
                     name = b":%d" % nameless
-                    nameless = nameless + 1
+                    nameless += 1
             elif colon and not value:
                 raise BadLine(f"feature {show(word)} has no value. Give one, or leave it out.")
             elif colon:
@@ -44,7 +43,7 @@ def parse_features(text: bytes) -> Iterator[tuple[bytes, float]]:
 
 
 def _value(word: bytes, value: bytes) -> float | None:
-    """None for a text value."""
+    """Return the number after a feature's colon, or None if it is text."""
     if NUMBER.fullmatch(value) and abs(number := float(value)) <= LARGEST:
         return number
     if _MEANT_AS_NUMBER.match(value):
@@ -64,12 +63,8 @@ def _namespace(word: bytes) -> tuple[bytes, float]:
     return name, parse_number(scale, f"the scale of namespace {show(name)}")
 
 
-def read_matrix_plainly(texts: Sequence[bytes], vocabulary: Vocabulary, reject: Reject) -> Matrix:
-    return as_matrix(read_entries_plainly(texts, vocabulary, reject), vocabulary)
-
-
 def read_entries_plainly(texts: Sequence[bytes], vocabulary: Vocabulary, reject: Reject) -> Entries:
-    """A row for each text. A bad one goes to `reject` by its index, and its row is empty."""
+    """Return a row for each text. A bad one goes to `reject` by its index, and its row is empty."""
     lengths: list[int] = []
     entries: list[tuple[bytes, float]] = []
     for index, text in enumerate(texts):

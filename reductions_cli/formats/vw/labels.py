@@ -1,4 +1,4 @@
-"""The words before the tag: a class or an amount with a weight, costs, or a logged action."""
+"""This module parses a line's label: a class or a target, costs, or a logged action."""
 
 import re
 from functools import lru_cache
@@ -9,9 +9,8 @@ from reductions_cli.errors import BadLine, show
 from reductions_cli.text.numbers import NUMBER, parse_number
 
 _MULTI_LABEL = re.compile(rb"[^,]+(,[^,]*)+")
-# a sum in single precision may pass 1
 LEAST_PROPENSITY = 1e-12
-MOST_PROPENSITY = 1 + 1e-6
+MOST_PROPENSITY = 1 + 1e-6  # as a sum in single precision may pass 1
 MULTI_LINE = (
     "`shared` starts one of VW's multi-line examples, and single lines are expected here. "
     "Keep such blocks in a file of their own, for a model that is trained with --task choice."
@@ -25,11 +24,13 @@ NO_PROBABILITIES = (
 
 
 def has_costs(text: bytes) -> bool:
+    """Return whether a label has a `class:cost` word."""
     words = text.split() if b":" in text else ()
     return any(b":" in word and NUMBER.match(word.rpartition(b":")[2]) for word in words)
 
 
 def is_logged(text: bytes) -> bool:
+    """Return whether a label has an `action:cost:probability` word."""
     return any(word.count(b":") == 2 for word in text.split())
 
 
@@ -48,7 +49,7 @@ def _class_name(word: bytes) -> str:
 
 
 def parse_class(text: bytes) -> tuple[str, float]:
-    """`label [weight [initial]]`."""
+    """Parse `label [weight [initial]]`."""
     words = text.split()
     if has_costs(text):
         parse_costs(text)  # names the mode, if it is another
@@ -60,7 +61,7 @@ def parse_class(text: bytes) -> tuple[str, float]:
 
 
 def parse_label_list(text: bytes) -> tuple[list[str], float]:
-    """`label,label,... [weight]`. A blank or a lone comma is the empty list."""
+    """Parse `label,label,... [weight]`. A blank or a lone comma is the empty list."""
     words = text.split()
     names = words[0].split(b",") if words and words[0] != b"," else []
     if has_costs(text):
@@ -79,14 +80,14 @@ def parse_label_list(text: bytes) -> tuple[list[str], float]:
     return list(distinct.values()), _weight(text, words) if words else 1.0
 
 
-def parse_amount(text: bytes) -> tuple[float, float]:
-    """`amount [weight [initial]]`."""
+def parse_target(text: bytes) -> tuple[float, float]:
+    """Parse a regression's `target [weight [initial]]`."""
     words = text.split()
     return parse_number(words[0], "the amount"), _weight(text, words)
 
 
 def parse_logged(text: bytes) -> tuple[str, float, float, float]:
-    """`action:cost:probability [weight]`."""
+    """Parse `action:cost:probability [weight]`."""
     words, weight = _without_weight(text)
     if len(words) > 1 and is_logged(text):
         raise BadLine(
@@ -120,7 +121,7 @@ def bad_propensity(chance: float) -> BadLine:
 
 
 def split_unlogged(text: bytes) -> tuple[bytes, float, float]:
-    """`action:cost [weight]`, from a log with no probabilities. A blank has no action."""
+    """Parse `action:cost [weight]`, from a log with no probabilities. A blank has no action."""
     if not text.strip():
         return b"", 0.0, 1.0
     words, weight = _without_weight(text)
@@ -135,7 +136,10 @@ def split_unlogged(text: bytes) -> tuple[bytes, float, float]:
 
 
 def _without_weight(text: bytes) -> tuple[list[bytes], float]:
-    """The words of a logged label, and its weight. To VW, `1:0:0.5 3` says that 3 was allowed."""
+    """Return the words of a logged label, and its weight.
+
+    To VW, `1:0:0.5 3` says that 3 was allowed.
+    """
     words = text.split()
     if words[0] == b"shared":
         raise BadLine(MULTI_LINE)
@@ -180,7 +184,7 @@ def _weight(text: bytes, words: list[bytes]) -> float:
 
 
 def parse_costs(text: bytes) -> dict[str, float]:
-    """`class:cost ...`. A class that is left out is not allowed on this example."""
+    """Parse `class:cost ...`. A class that is left out is not allowed on this example."""
     costs: dict[str, float] = {}
     if b" qid:" in text and b":" not in text.partition(b" qid:")[0]:
         raise BadLine("qid names this row's list. Give --task ranking, or --task choice.")
@@ -213,7 +217,7 @@ def _plain(number: bytes) -> bool:
 
 
 def parse_allowed(text: bytes) -> list[str]:
-    """The classes that a test example of a cost problem allows, with or without their costs."""
+    """Return the classes that a test example of a cost problem allows, with or without their costs."""
     words = text.split()
     parse_costs(b" ".join(word for word in words if b":" in word))
     return [class_key(_class_name(word.partition(b":")[0])) for word in words]

@@ -1,4 +1,4 @@
-"""Cutting VW lines into label, tag and features, without reading any of them."""
+"""This module cuts VW lines into label, tag and features, without reading any of them."""
 
 from __future__ import annotations
 
@@ -37,7 +37,7 @@ def split_block(
 
 
 def _split_at_once(block: Block) -> TextBatch | None:
-    """The usual block: every line has a bar, and any tag starts with a quote."""
+    """Split a usual block, in which every line has a bar and any tag starts with a quote."""
     halves = _halves_at_bar(block.text)
     if halves is None:
         return None
@@ -61,7 +61,7 @@ def _split_at_once(block: Block) -> TextBatch | None:
 
 
 def _halves_at_bar(text: bytes) -> tuple[Spans, Spans] | None:
-    """What is before each line's first bar, and what is after. None if a line has no bar."""
+    """Return what is before each line's first bar, and what is after. None if a line has no bar."""
     long_lines = text.count(b"\n", 0, 10 * _LONG_LINE) < 10
     bars, ends = _bars_and_ends_in_turn(text) if long_lines else _bars_and_ends(text)
     if not len(ends) or (bars >= ends).any():
@@ -70,7 +70,7 @@ def _halves_at_bar(text: bytes) -> tuple[Spans, Spans] | None:
 
 
 def _bars_and_ends(text: bytes) -> tuple[Ints, Ints]:
-    """Each line's first bar, or its end if it has none; and its end."""
+    """Return each line's first bar, or its end if it has none; and its end."""
     data = np.frombuffer(text, np.uint8)
     marks = np.flatnonzero((data == ord("\n")) | (data == ord("|")))
     line_ends = np.flatnonzero(data[marks] == ord("\n"))
@@ -78,7 +78,7 @@ def _bars_and_ends(text: bytes) -> tuple[Ints, Ints]:
 
 
 def _bars_and_ends_in_turn(text: bytes) -> tuple[Ints, Ints]:
-    """The same. `find` skips through a long line faster than numpy looks at its every byte."""
+    """Return the same as `_bars_and_ends`. `find` is quicker than numpy on long lines."""
     bars = []
     ends = []
     start = 0
@@ -166,6 +166,7 @@ def _not_an_example(line: bytes) -> BadLine:
 
 
 def warn_of_empty_line(block: Block, examples: TextBatch) -> None:
+    """Warn if an empty line will put the predictions out of step with the input."""
     if examples and examples.numbers[-1] - block.first_line >= len(examples):
         for number, line in enumerate(block.lines(), block.first_line):
             if not line.strip() and number < examples.numbers[-1]:

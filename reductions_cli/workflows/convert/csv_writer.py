@@ -50,7 +50,7 @@ def write_csv(source: Source, schema: Schema, out: IO[bytes], *, absent: str) ->
     left_out = 0
     for example in read_examples(source, last=True):
         row = empty.copy()
-        cells = _answer_cells(example)
+        cells = _label_cells(example)
         for name, value in example.features.items():
             pair = _pair(name) if value == 1 else None
             if pair and ("text", pair[1]) in indexes and ("text", pair[1]) not in cells:
@@ -74,11 +74,14 @@ def _plain(word: str) -> str:
 
 
 def _shown(word: str) -> str:
-    """The cell for a class, tag or name. A number stays bare if a spreadsheet would keep it."""
+    """Return the cell for a class, tag or name.
+
+    A number stays bare if a spreadsheet would keep it.
+    """
     return word if _SAFE_NUMBER.fullmatch(word) else guard(_plain(word))
 
 
-def _answer_cells(example: Example) -> dict[Column, str]:
+def _label_cells(example: Example) -> dict[Column, str]:
     cells = {("cost", name): number_text(cost) for name, cost in example.costs.items()}
     if example.label:
         cells["label", ""] = _shown(example.label)
@@ -89,7 +92,7 @@ def _answer_cells(example: Example) -> dict[Column, str]:
 
 
 def _find_columns(source: Source) -> tuple[list[Column], bool]:
-    """The columns, and whether all is ASCII. `job=cook` is text if `job` is always one-hot."""
+    """Return the columns, and whether all is ASCII. `job=cook` is text if `job` is always one-hot."""
     not_text: set[str] = set()
     while True:
         known = len(not_text)
@@ -98,7 +101,7 @@ def _find_columns(source: Source) -> tuple[list[Column], bool]:
         only_ascii = True
         for example in read_examples(source, last=False):
             only_ascii = only_ascii and unescape(example.line.decode("latin-1")).isascii()
-            for column, cell in _answer_cells(example).items():
+            for column, cell in _label_cells(example).items():
                 if column[0] != "weight" or cell != "1":
                     answers[column] = None
             texts = set()

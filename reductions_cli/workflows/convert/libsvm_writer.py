@@ -47,7 +47,8 @@ def write_libsvm(
     features = FeatureNames(
         (lambda name: listed.get(name, -1)) if listed else _own_number, np.int64
     )
-    unknown = unlabelled = 0
+    unknown = 0
+    unlabelled = 0
     for lines, entries in read_blocks(source, features.vocabulary, last=True):
         lines, names, kinds, own_weights = read_classes(lines, str, source.bad_lines)
         if "" in names:
@@ -88,7 +89,7 @@ def _added_up(entries: Entries) -> tuple[Ints, Ints, Floats]:
 
 
 def _pairs(height: int, rows: Ints, numbers: Ints, values: Floats) -> list[bytes]:
-    """Each row's NUMBER:VALUE pairs, in order, without those whose number is -1."""
+    """Return each row's NUMBER:VALUE pairs, in order, without those whose number is -1."""
     keys = rows << 34 | numbers
     order = np.flatnonzero(numbers >= 0)
     if (np.diff(keys[order]) <= 0).any():
@@ -128,7 +129,7 @@ def _numbered(source: Source, exports: Exports) -> Exports:
 
 
 def _feature_list(names: list[str]) -> list[str]:
-    """The features in libsvm order, or [] if their names are already indexes from 1."""
+    """Return the features in libsvm order, or [] if their names are already indexes from 1."""
     namespaces = {name.partition("|")[0] for name in names}
     if len(namespaces) != 1 or not all(map(_NUMBERED.fullmatch, names)):
         return names

@@ -1,4 +1,4 @@
-"""Parsed VW lines, which the libsvm and CSV writers take."""
+"""This module parses VW lines for the libsvm and CSV writers."""
 
 from collections.abc import Callable, Iterator, Sequence
 from itertools import islice, pairwise
@@ -22,6 +22,8 @@ _MOST_REMEMBERED = 200_000  # names, where they are kept only to save time
 
 
 class Example(NamedTuple):
+    """This is one parsed VW line."""
+
     label: str
     weight: float
     costs: dict[str, float]
@@ -31,7 +33,7 @@ class Example(NamedTuple):
 
 
 class FeatureNames:
-    """What `read` makes of each feature's name, worked out once. It starts again when large."""
+    """This caches what `read` makes of each feature's name. It starts again when large."""
 
     def __init__(self, read: Callable[[str], Any] = str, kind: type = object) -> None:
         self._vocabulary = Vocabulary()
@@ -39,13 +41,14 @@ class FeatureNames:
         self._values: Array = np.zeros(0, kind)
 
     def vocabulary(self) -> Vocabulary:
-        """For the next block."""
+        """Return the vocabulary for the next block."""
         if len(self._vocabulary) > _MOST_REMEMBERED:
             self._vocabulary = Vocabulary()
             self._values = self._values[:0]
         return self._vocabulary
 
     def of(self, columns: Ints) -> Array:
+        """Return what `read` makes of the features that have these numbers."""
         new = islice(reversed(self._vocabulary.numbers), len(self._vocabulary) - len(self._values))
         values = np.fromiter((self._read(as_text(name)) for name in new), self._values.dtype)
         self._values = np.append(self._values, values[::-1])
@@ -55,7 +58,7 @@ class FeatureNames:
 def read_blocks(
     source: Source, vocabulary: Callable[[], Vocabulary], *, last: bool
 ) -> Iterator[tuple[TextBatch, Entries]]:
-    """The sound lines, with their features."""
+    """Yield the sound lines, with their features."""
     found = False
     for block in source.files.blocks(last=last):
         with source.bad_lines.in_order():
@@ -92,6 +95,7 @@ def _with_entries(
 
 
 def read_examples(source: Source, *, last: bool) -> Iterator[Example]:
+    """Yield each sound line, parsed."""
     names = FeatureNames()
     for lines, entries in read_blocks(source, names.vocabulary, last=last):
         keys = names.of(entries.columns).tolist()
@@ -128,6 +132,7 @@ def _added(names: list[str], values: list[float]) -> dict[str, float]:
 
 
 def check_feature_count(features: int, source: Source) -> None:
+    """Refuse input that has more features than the limit."""
     if features > source.limits.features:
         raise DataError(
             f"there are over {source.limits.features:,} features. Leave out columns of "

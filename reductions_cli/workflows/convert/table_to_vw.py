@@ -1,4 +1,4 @@
-"""A table's rows as VW lines, without --featurize: each cell is one feature, and a gap none."""
+"""This module writes a table as VW lines without --featurize, with a feature for each cell."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -29,6 +29,7 @@ _REMEMBERED_LENGTH = 40
 
 
 def table_lines(dataset: TableDataset) -> Iterator[bytes]:
+    """Yield the lines of each batch."""
     for layout, parts in dataset.files(last=True):
         writers = [
             (_TextWriter if layout.schema.columns.types[name] == "text" else _NumberWriter)(
@@ -46,7 +47,7 @@ def table_lines(dataset: TableDataset) -> Iterator[bytes]:
 
 
 class _TextWriter(dict[str, str]):
-    """Each cell's feature. It remembers the first short cells, as they recur in every batch."""
+    """This gives each cell's feature. It remembers the first short cells, as they recur."""
 
     def __init__(self, name: str, layout: FileLayout) -> None:
         self.name = name
@@ -65,7 +66,7 @@ class _TextWriter(dict[str, str]):
 
 
 class _NumberWriter:
-    """Most numbers need no parsing, only the loss of their last zeros."""
+    """This writes numbers. Most need no parsing, only the loss of their last zeros."""
 
     def __init__(self, name: str, layout: FileLayout) -> None:
         self.name = name
@@ -107,12 +108,12 @@ def _lines(labels: list[str], tags: list[str], columns: _Columns, faults: Faults
 
 
 def _coded(values: Sequence[str], codes: Ints) -> Any:
-    """A piece of each line: the value at its code."""
+    """Return a piece of each line: the value at its code."""
     return pa.array(values, pa.string()).take(codes)
 
 
 def _prefixed(prefix: str, spans: Spans) -> list[Any]:
-    """Two pieces of each line: the prefix and its span, or nothing where that is empty."""
+    """Return two pieces of each line: the prefix and its span, or nothing where that is empty."""
     if (spans.ends[:-1] == spans.starts[1:]).all():
         cells = arrow_strings(spans.text, np.append(spans.starts, spans.ends[-1]))
     else:  # what lies between the spans is every second string

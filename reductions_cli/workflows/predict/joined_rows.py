@@ -31,7 +31,7 @@ def as_dict_records(names: Sequence[str], columns: Sequence[Sequence[str]]) -> l
 
 
 class JoinedRows:
-    """A table whose batches carry their rows as `records`, with the columns of all its files."""
+    """This table's batches carry their rows as `records`, with the columns of all its files."""
 
     def __init__(self, source: Source, model: TrainedModel, make_records: MakeRecords) -> None:
         self._source = source

@@ -19,7 +19,7 @@ from reductions_cli.prediction.top_rows import choose_ranking, rule_for_list
 
 @dataclass(frozen=True)
 class PredictOptions:
-    """What the user asked of a model. Each is a flag of `predict`."""
+    """This is what the user asked of a model. Each field is a flag of `predict`."""
 
     scores: bool = False
     top: int | None = None
@@ -32,14 +32,14 @@ class PredictOptions:
 
 
 class PredictedRows(NamedTuple):
-    """The predictions for some rows, and each row's reasons if those were asked for."""
+    """These are some rows' predictions, with their reasons if those were asked for."""
 
     predictions: Predictions
     reasons: list[list[str]] | None
 
 
 class PredictionRun:
-    """A model under the user's options, which are all checked before any row is read."""
+    """This is a model under the user's options, which are all checked before any row is read."""
 
     def __init__(self, predictor: Predictor, options: PredictOptions) -> None:
         if options.by is not None and not options.top:
@@ -62,7 +62,7 @@ class PredictionRun:
 
     @property
     def reason_columns(self) -> list[str]:
-        """The names of the columns that hold the reasons."""
+        """Return the names of the columns that hold the reasons."""
         return self._reasons.columns if self._reasons else []
 
     def rows(self, given: Input, all_scores: bool) -> Iterator[PredictedRows]:

@@ -18,7 +18,10 @@ from reductions_cli.workflows.predict.run import PredictionRun, PredictOptions
 
 
 class SingleRowPredictor:
-    """A model under some options. It is kept, as making one takes longer than a prediction."""
+    """This is a model under some options.
+
+    It is kept, as making one takes longer than a prediction.
+    """
 
     def __init__(self, predictor: Predictor, options: PredictOptions, limits: Limits) -> None:
         self._run = PredictionRun(predictor, options)

@@ -28,7 +28,7 @@ _NUMERIC_TYPES = ("number", "weight", "cost", "amount", "action-cost", "propensi
 
 def prediction_table(run: PredictionRun, source: Source) -> Any:
     """Return a pandas frame for a pandas frame, a polars frame for one of those, or else Arrow."""
-    (given, *others) = source.files.inputs
+    given, *others = source.files.inputs
     codec = answer_codec(run.rule, run.featurizer)
     if others or isinstance(given, str | list | tuple):
         table = JoinedRows(source, run.predictor.model, as_dict_records)

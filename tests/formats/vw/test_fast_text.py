@@ -7,6 +7,7 @@ import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
+from plain_reading import read_matrix_plainly
 
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.data.spans import Spans, Unusual
@@ -16,7 +17,6 @@ from reductions_cli.formats.input_files import Block
 from reductions_cli.formats.source import Source
 from reductions_cli.formats.vw import fast_features, lines
 from reductions_cli.formats.vw import fast_labels as fast_parsing
-from reductions_cli.formats.vw.features import read_matrix_plainly
 from reductions_cli.text import formatting, word_cache
 from reductions_cli.text.fast_numbers import read_numbers
 from reductions_cli.text.numbers import parse_number

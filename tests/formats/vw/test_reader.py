@@ -11,6 +11,7 @@ import vowpalwabbit
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from known import task
+from plain_reading import read_matrix_plainly
 from toy import toy_lines
 
 from reductions_cli.data.vocabulary import Vocabulary
@@ -21,7 +22,7 @@ from reductions_cli.errors import DataError, ReductionsError
 from reductions_cli.formats.input_files import Block
 from reductions_cli.formats.source import Source
 from reductions_cli.formats.vw import fast_features
-from reductions_cli.formats.vw.features import parse_features, read_matrix_plainly
+from reductions_cli.formats.vw.features import parse_features
 from reductions_cli.formats.vw.labels import parse_class
 from reductions_cli.formats.vw.lines import split_block
 from reductions_cli.log import Progress
