@@ -2,9 +2,11 @@
 
 import copy
 import inspect
+import io
 import json
 import multiprocessing
 import pickle
+import re
 import sys
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
@@ -12,11 +14,13 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from customers import customers, write_table
 from shell import ROOT, SAMPLES, sh, sh_json
 from toy import AWK, NAMES, write_learner, write_toy
 
 import reductions_cli
 from reductions_cli import ReductionsError, load, train
+from reductions_cli.api.model import Model
 from reductions_cli.commands.train import command
 from reductions_cli.datasets.stack_words import LABEL_OPTIONS
 from reductions_cli.datasets.task_options import TASK_OPTIONS
@@ -91,11 +95,10 @@ BAD_CALLS = {
     r"^bad\.vw:2: ": lambda model: train("bad.vw"),
     r"bad\.vw:2": lambda model: model.predict("bad.vw"),
     "Give a path": lambda model: train(np.zeros((3, 2))),
-    "no keyword stak": lambda model: train("train.vw", stak="ecoc"),
     "no stage called": lambda model: train("train.vw", stack="nonsense"),
     "no learner called": lambda model: train("train.vw", learner="nonsense"),
-    "--task must be": lambda model: train("train.vw", task="nonsense"),
-    "--seed": lambda model: train("train.vw", seed="one"),
+    "`task` must be": lambda model: train("train.vw", task="nonsense"),
+    "`seed`": lambda model: train("train.vw", seed="one"),
     "as one string": lambda model: train("train.vw", stack=["oaa"]),
     "an empty list": lambda model: train([]),
     "Give a Model": lambda model: model.evaluate("test.vw", against="old.model"),
@@ -107,8 +110,8 @@ BAD_CALLS = {
     "jobs": lambda model: train("train.vw", jobs=0),
     "timeout is -1": lambda model: train("train.vw", timeout=-1),
     "retries is -1": lambda model: train("train.vw", retries=-1),
-    "--budget": lambda model: train("train.vw", tune=True, budget="5"),
-    "--limit": lambda model: train("train.vw", limit={"nonsense": 1}),
+    "budget is '5'": lambda model: train("train.vw", tune=True, budget="5"),
+    'limit={"NAME": NUMBER}': lambda model: train("train.vw", limit={"nonsense": 1}),
     "exited with status 1": lambda model: train("train.vw", learner="learner.yaml"),
     r"missing\.model": lambda model: load("missing.model"),
     "not a model": lambda model: load("train.vw"),
@@ -127,6 +130,48 @@ def test_bad_input_raises_the_one_exception_and_changes_no_file(message):
     with pytest.raises(ReductionsError, match=message):
         BAD_CALLS[message](model)
     assert {path: path.read_bytes() for path in Path().iterdir()} == before
+
+
+@pytest.mark.parametrize(
+    "function",
+    [train, load, Model.predict, Model.predict_table, Model.evaluate, Model.calibrate],
+)
+def test_every_keyword_is_explicit_and_documented(function):
+    for parameter in inspect.signature(function).parameters.values():
+        assert parameter.kind is not parameter.VAR_KEYWORD
+        if parameter.kind is parameter.KEYWORD_ONLY:
+            assert re.search(rf"(?m)^ *(\w+, )*{parameter.name}(, \w+)* : ", function.__doc__)
+
+
+def test_an_error_names_the_keyword_in_python_and_the_flag_in_the_shell():
+    write_table("t.csv", customers(100))
+    with pytest.raises(ReductionsError, match=r'^`label` is "nope"'):
+        train("t.csv", label="nope")
+    assert '--label is "nope"' in sh("reductions train t.csv --label nope -o m", status=2).err
+
+
+def test_predict_table_gives_the_ranked_list_of_the_command_in_the_callers_kind_of_frame():
+    import polars
+
+    bank = Path(__file__).parents[1] / "sample_data/bank.csv"
+    frame = pd.read_csv(bank).set_axis(range(500, 1500))
+    model = train(frame, label="subscribed", task="probability", ignore="interest", output="m")
+    printed = pd.read_csv(io.StringIO(sh(f"predict m {bank} --top 7 --reasons 2 --scores").out))
+    tables = [
+        model.predict_table(data, top=7, reasons=2, scores=True)
+        for data in (frame, polars.read_csv(bank), bank)
+    ]
+    assert [type(table).__module__.split(".")[0] for table in tables] == [
+        "pandas",
+        "polars",
+        "pyarrow",
+    ]
+    assert frame.id[tables[0].index].tolist() == printed.id.tolist()
+    for table in (tables[0], tables[1].to_pandas(), tables[2].to_pandas()):
+        assert list(table) == list(printed)
+        assert table.id.tolist() == printed.id.tolist()
+        assert table.reason_1.tolist() == printed.reason_1.tolist()
+        assert table.prediction.tolist() == pytest.approx(printed.prediction.tolist(), abs=1e-5)
 
 
 def test_numpy_numbers_are_arguments_and_no_rows_get_no_answers():
@@ -175,6 +220,7 @@ def state():
     }
 
 before = state()
+from reductions_cli import train
 
 print([name for name, now in state().items() if now != before[name]])
 for learner in ("default", "liblinear"):

@@ -152,3 +152,31 @@ def test_a_score_is_of_what_predict_gives():
     assert regressor.score(X, y) == pytest.approx(
         1 - np.mean((regressor.predict(X) - y) ** 2) / y.var()
     )
+
+
+@pytest.mark.parametrize("as_frame", [False, True])
+def test_groups_keep_a_model_from_learning_who_is_who(as_frame):
+    rng = np.random.default_rng(0)
+    groups = np.arange(60).repeat(10)
+    X = rng.normal(size=(60, 4))[groups] + 0.01 * rng.normal(size=(600, 4))
+    X = pd.DataFrame(X, columns=list("abcd")) if as_frame else X
+    y = rng.integers(0, 2, 60)[groups]  # noise, which only a group's other rows predict
+    strangers = rng.normal(size=(200, 4))
+    strangers = pd.DataFrame(strangers, columns=list("abcd")) if as_frame else strangers
+    by_row, by_group = (
+        ReductionClassifier().fit(X, y, groups=given).predict_proba(strangers)[:, 1].std()
+        for given in (None, groups)
+    )
+    assert by_group < 0.6 * by_row
+
+
+def test_a_named_learner_takes_settings():
+    X = np.random.default_rng(0).normal(size=(200, 2))
+    loose, tight = (
+        ReductionClassifier("default:linear", learner_args={"penalty": penalty})
+        .fit(X, X[:, 0] > 0)
+        .predict_proba(X)[:, 1]
+        .std()
+        for penalty in (0.01, 1e4)
+    )
+    assert tight < 0.1 * loose

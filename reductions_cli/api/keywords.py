@@ -26,7 +26,7 @@ _FLAG = re.compile(
     "[^"\n]*" | `[^`\n]*`  # the user's own text, or a command, stays as it is
     | (?<![\w/'-]) (?P<flag> --[a-z][a-z-]* | -[oj]\b )
       (?: [ ] (?:
-          (?P<limit> [a-z_-]+ ) = (?P<size> \w+ )
+          (?P<limit> [\w-]+ ) = (?P<size> \w+ )
         | (?P<word> {_WORDS} ) \b(?!-)
         | (?P<value> '[^'\n]*' | "[^"\n]*" | [A-Z]+\b | \d[\d.]*\d | \d | inf\b )
       ) )?

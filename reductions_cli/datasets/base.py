@@ -9,13 +9,17 @@ from typing import TYPE_CHECKING, TypeAlias
 import numpy as np
 
 from reductions_cli.arrays import Ints
+from reductions_cli.formats.array_batch import ArrayBatch
 from reductions_cli.formats.bad_lines import BadLines
-from reductions_cli.formats.batch import AnyBatch
 from reductions_cli.formats.source import Source
+from reductions_cli.formats.vw.text_batch import TextBatch
 from reductions_cli.limits import Limits
 
 if TYPE_CHECKING:
     from reductions_cli.features.featurizer import Featurizer
+
+# Code that reads labels matches on these two, and needs no third case.
+AnyBatch: TypeAlias = TextBatch | ArrayBatch
 
 
 class Dataset(ABC):

@@ -14,10 +14,10 @@ from reductions_cli.datasets.base import Derived
 from reductions_cli.datasets.label_codecs.lists import ChoiceLabel, parse_choice
 from reductions_cli.datasets.vw_lines import VwDataset
 from reductions_cli.errors import BadLine
-from reductions_cli.formats.batch import TextBatch
 from reductions_cli.formats.input_files import Block, InputFiles
 from reductions_cli.formats.vw.features import parse_features
 from reductions_cli.formats.vw.labels import has_costs, is_logged
+from reductions_cli.formats.vw.text_batch import TextBatch
 
 _SHARED = re.compile(rb"(?:[ \t]*(?:#[^|\n]*)?\n)*+[ \t]*shared[ \t|]")
 _EMPTY_LINE = re.compile(rb"\n[ \t]*\n")

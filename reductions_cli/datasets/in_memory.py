@@ -14,12 +14,13 @@ from reductions_cli.data.matrix import Matrix
 from reductions_cli.data.named_features import FeaturePart, NamedMatrix
 from reductions_cli.datasets.base import Dataset
 from reductions_cli.errors import DataError
+from reductions_cli.formats.array_batch import ArrayBatch
 from reductions_cli.formats.bad_lines import BadLines
-from reductions_cli.formats.batch import ArrayBatch, TextBatch
 from reductions_cli.formats.batch_features import LazyFeatures
 from reductions_cli.formats.input_files import Block
 from reductions_cli.formats.label_arrays import LabelArrays
 from reductions_cli.formats.vw.lines import split_block
+from reductions_cli.formats.vw.text_batch import TextBatch
 from reductions_cli.limits import Limits
 
 _BATCH_ENTRIES = 1 << 20

@@ -9,17 +9,19 @@ import numpy as np
 from reductions_cli import log
 from reductions_cli.arrays import Floats, Ints
 from reductions_cli.data.classes import as_bytes, class_key
-from reductions_cli.datasets.base import Dataset
+from reductions_cli.datasets.base import AnyBatch, Dataset
 from reductions_cli.datasets.label_codecs.base import LabelCodec
 from reductions_cli.errors import DataError, count, listing, show
+from reductions_cli.formats.array_batch import ArrayBatch
 from reductions_cli.formats.bad_lines import BadLines
-from reductions_cli.formats.batch import AnyBatch, ArrayBatch, Batch, TextBatch
+from reductions_cli.formats.batch import Batch
 from reductions_cli.formats.vw.fast_labels import read_classes
 from reductions_cli.formats.vw.labels import (
     NO_PROBABILITIES,
     parse_costs,
     parse_logged,
 )
+from reductions_cli.formats.vw.text_batch import TextBatch
 from reductions_cli.limits import how_to_raise
 from reductions_cli.reductions.cost_cap import CostCap
 from reductions_cli.text.numbers import NUMBER

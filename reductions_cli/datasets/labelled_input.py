@@ -14,8 +14,7 @@ from reductions_cli.data.design_features import split_design
 from reductions_cli.data.examples import Examples
 from reductions_cli.data.labels import Labels
 from reductions_cli.data.vocabulary import Vocabulary
-from reductions_cli.datasets.base import Dataset
-from reductions_cli.formats.batch import AnyBatch
+from reductions_cli.datasets.base import AnyBatch, Dataset
 from reductions_cli.reductions.stack import Stack
 from reductions_cli.training.input import TrainingInput
 

@@ -8,10 +8,10 @@ from reductions_cli.data.design_features import as_group_feature, group_number
 from reductions_cli.datasets.base import Dataset
 from reductions_cli.errors import BadLine, DataError, show
 from reductions_cli.features.escapes import escape_tag
-from reductions_cli.formats.batch import TextBatch
 from reductions_cli.formats.input_files import Block
 from reductions_cli.formats.libsvm import other_dialect, parse_label, parse_pairs
 from reductions_cli.formats.source import Source
+from reductions_cli.formats.vw.text_batch import TextBatch
 
 
 class LibsvmDataset(Dataset):

@@ -11,10 +11,11 @@ from reductions_cli.arrays import Array, Bools, Ints
 from reductions_cli.data.classes import as_text, polarity, unescape
 from reductions_cli.data.design_features import GROUP, as_group_feature, group_number
 from reductions_cli.data.lists import Lists, members_of
-from reductions_cli.datasets.base import Dataset, Derived
+from reductions_cli.datasets.base import AnyBatch, Dataset, Derived
 from reductions_cli.errors import BadLine, DataError, show
-from reductions_cli.formats.batch import AnyBatch, ArrayBatch, TextBatch
+from reductions_cli.formats.array_batch import ArrayBatch
 from reductions_cli.formats.label_arrays import LabelArrays
+from reductions_cli.formats.vw.text_batch import TextBatch
 
 _COSTS: dict[bool | None, float] = {True: 0.0, False: 1.0}  # by whether a row was chosen
 _QID = re.compile(rb"(?:^|\s)(qid:\S+)")

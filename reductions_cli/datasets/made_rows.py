@@ -9,7 +9,8 @@ from reductions_cli.data.named_features import NamedMatrix
 from reductions_cli.data.vocabulary import Vocabulary
 from reductions_cli.datasets.base import Dataset
 from reductions_cli.datasets.labelled_input import LabelledBatch, LabelledInput
-from reductions_cli.formats.batch import ArrayBatch, Batch
+from reductions_cli.formats.array_batch import ArrayBatch
+from reductions_cli.formats.batch import Batch
 from reductions_cli.formats.batch_features import LazyFeatures
 from reductions_cli.reductions.row_maker import ROWS_AT_ONCE, ListFeatures, RowMaker, Sources
 

@@ -10,7 +10,7 @@ from reductions_cli.data.design_features import GROUP, split_design
 from reductions_cli.data.examples import Examples
 from reductions_cli.data.sampling_design import INDEPENDENT
 from reductions_cli.data.vocabulary import Vocabulary
-from reductions_cli.datasets.base import Input
+from reductions_cli.datasets.base import AnyBatch, Input
 from reductions_cli.datasets.label_codecs.registry import CODECS
 from reductions_cli.datasets.label_statistics import LabelledBatches
 from reductions_cli.datasets.model_labels import ModelLabels
@@ -19,7 +19,7 @@ from reductions_cli.datasets.stream_input import looks_reduced
 from reductions_cli.decisions.base import DecisionRule, Predictions
 from reductions_cli.errors import DataError
 from reductions_cli.features.featurizer import Featurizer
-from reductions_cli.formats.batch import AnyBatch, FileCounter
+from reductions_cli.formats.batch import FileCounter
 from reductions_cli.prediction.predictor import Predictor
 from reductions_cli.tasks.registry import task_judging
 

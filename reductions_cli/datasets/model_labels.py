@@ -9,14 +9,14 @@ from reductions_cli import log
 from reductions_cli.arrays import Bools
 from reductions_cli.data.classes import as_text, class_key
 from reductions_cli.data.labels import Labels
-from reductions_cli.datasets.base import Dataset
+from reductions_cli.datasets.base import AnyBatch, Dataset
 from reductions_cli.datasets.class_lookups import ModelClasses
 from reductions_cli.datasets.label_codecs.costs import check_some_known, cost_patterns
 from reductions_cli.datasets.label_codecs.registry import CODECS, codec_of
 from reductions_cli.datasets.label_statistics import LabelledBatches
 from reductions_cli.decisions.base import Answer, DecisionRule
 from reductions_cli.errors import BadLine, DataError, count, listing, show
-from reductions_cli.formats.batch import AnyBatch, ArrayBatch
+from reductions_cli.formats.array_batch import ArrayBatch
 from reductions_cli.formats.vw.labels import (
     NO_PROBABILITIES,
     check_label,
@@ -93,7 +93,7 @@ class ModelLabels:
         return "class" if len(words) == 1 else "list"
 
     def _is_ignored(self, text: bytes) -> bool:
-        """Return whether this label is taken for the true class, which must not decide the answer."""
+        """Return whether this label is taken for the true class, which must have no effect."""
         if self.lists is not None:
             return not self.lists
         if has_costs(text) or not text.strip():

@@ -11,7 +11,7 @@ from reductions_cli.datasets.base import Dataset
 from reductions_cli.errors import BadLine
 from reductions_cli.features.featurizer import Featurizer
 from reductions_cli.features.row_features import Features
-from reductions_cli.formats.batch import ArrayBatch
+from reductions_cli.formats.array_batch import ArrayBatch
 from reductions_cli.formats.batch_features import LazyFeatures
 from reductions_cli.formats.source import Source
 from reductions_cli.formats.table_options import TableOptions

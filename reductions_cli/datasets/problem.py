@@ -26,7 +26,7 @@ if TYPE_CHECKING:
 
 
 class Resolved(NamedTuple):
-    """This is a problem, and its dataset, whose batches hold whole lists if the problem has lists."""
+    """This is a problem with its dataset, whose batches hold whole lists if it has lists."""
 
     spec: ProblemSpec
     dataset: Dataset

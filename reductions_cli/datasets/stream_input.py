@@ -18,12 +18,12 @@ from reductions_cli.datasets.labelled_input import LabelledBatch, LabelledInput
 from reductions_cli.datasets.vw_lines import VwDataset
 from reductions_cli.errors import BadLine, DataError, show
 from reductions_cli.formats import stream_header
-from reductions_cli.formats.batch import TextBatch
 from reductions_cli.formats.input_files import Block, count_lines
 from reductions_cli.formats.source import Source
 from reductions_cli.formats.vw.fast_features import read_matrix
 from reductions_cli.formats.vw.fast_labels import read_classes
 from reductions_cli.formats.vw.lines import CONTROL
+from reductions_cli.formats.vw.text_batch import TextBatch
 from reductions_cli.reductions.stack import as_printed
 
 # The label and weight; the subproblem; and the source row with the features, which copies share.
@@ -138,7 +138,7 @@ class StreamExamples(LabelledInput):
         return Examples(matrix, np.array(checksums, np.uint64), labels, design=design)
 
     def _split(self, block: Block) -> TextBatch:
-        """Return lines whose `tags` are the subproblems, and whose `features` start with the row."""
+        """Return lines whose `tags` are subproblems, and whose `features` start with the row."""
         if block.cut_short and not (self.ended or block.text.startswith(stream_header.END)):
             block = replace(block, text=b"")  # half a line would be misread
         parts = _EXAMPLE.findall(block.text)

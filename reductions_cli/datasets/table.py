@@ -19,7 +19,7 @@ from reductions_cli.features.cells import tidy
 from reductions_cli.features.column_values import Faults
 from reductions_cli.features.columns import Column, distinct_cells
 from reductions_cli.features.extremes import NO_VALUES, Fences, first_empty_row
-from reductions_cli.formats.batch import ArrayBatch
+from reductions_cli.formats.array_batch import ArrayBatch
 from reductions_cli.formats.batch_features import LazyParts
 from reductions_cli.formats.source import Source
 from reductions_cli.formats.table_files.reader import TableReader

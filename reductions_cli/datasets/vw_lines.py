@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from reductions_cli.datasets.base import Dataset
-from reductions_cli.formats.batch import TextBatch
 from reductions_cli.formats.input_files import Block
 from reductions_cli.formats.source import Source
 from reductions_cli.formats.stream_header import SCHEMA, parse_schema
 from reductions_cli.formats.vw.lines import split_block, warn_of_empty_line
+from reductions_cli.formats.vw.text_batch import TextBatch
 
 
 class VwDataset(Dataset):

@@ -39,7 +39,7 @@ class Featurizer:
         return self._row_features(row)
 
     def with_encoder(self, name: str) -> "Featurizer":
-        """Return one that finds its encoder there, or raise DataError if that is another encoder."""
+        """Return one that finds its encoder there. Another encoder raises DataError."""
         return Featurizer(with_encoder_at(self.schema, name))
 
     def drift_of_one(self, features: Features) -> list[str]:

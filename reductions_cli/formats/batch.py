@@ -3,30 +3,21 @@
 Lines give a `TextBatch`. Tables and matrices give an `ArrayBatch`, which holds no VW text.
 """
 
-import zlib
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import Any, Self, TypeAlias, TypeVar
+from typing import Any, Self
 
 import numpy as np
 
 from reductions_cli.arrays import Array, Ints
 from reductions_cli.data.lists import Lists
 from reductions_cli.data.matrix import Matrix
-from reductions_cli.data.spans import Spans, taken
+from reductions_cli.data.spans import taken
 from reductions_cli.data.vocabulary import Entries, Reject, Vocabulary, as_matrix
 from reductions_cli.errors import BadLine
 from reductions_cli.formats.bad_lines import BadLines
-from reductions_cli.formats.batch_features import LazyFeatures
-from reductions_cli.formats.label_arrays import LabelArrays
-from reductions_cli.formats.other_formats import other_vw_label
-from reductions_cli.formats.vw.fast_features import read_entries
-from reductions_cli.formats.vw.labels import has_costs, is_logged
 from reductions_cli.reductions.problems import Problem
-
-Meaning = TypeVar("Meaning")
-_ENOUGH_TO_TELL = 100  # labels, to tell their kind
 
 
 @dataclass(frozen=True, eq=False)
@@ -133,168 +124,6 @@ class Batch(ABC):
 
     @abstractmethod
     def _with_contents_of_all(self, parts: Sequence[Self]) -> Self: ...
-
-
-@dataclass(frozen=True, eq=False)
-class TextBatch(Batch):
-    """These rows' labels and features are VW text that is still to be parsed."""
-
-    labels: Sequence[bytes]  # blank where there is none
-    features: Sequence[bytes]
-
-    @classmethod
-    def of_rows(cls, name: str, rows: Sequence[tuple[int, bytes, bytes, bytes]]) -> "TextBatch":
-        """Return the batch of rows that are each a line number, a label, a tag and features."""
-        if not rows:
-            return cls(name, (), (), (), ())
-        numbers, labels, tags, features = zip(*rows, strict=True)
-        return cls(name, numbers, tags, labels, features)
-
-    def parse_labels(
-        self, parse: Callable[[bytes], Meaning], bad_lines: BadLines
-    ) -> tuple[Self, list[Meaning]]:
-        """Return the rows whose labels are sound, and what `parse` makes of each label."""
-        parsed: dict[bytes, Meaning] = {}
-        faults: dict[bytes, BadLine] = {}
-        for text in dict.fromkeys(self.labels):
-            try:
-                parsed[text] = parse(text)
-            except BadLine as fault:
-                message = other_vw_label(text)
-                faults[text] = BadLine(message) if message else fault
-        sound = self
-        if faults:
-            by_row = {row: faults[text] for row, text in enumerate(self.labels) if text in faults}
-            sound = self.without(by_row, bad_lines)
-        return sound, list(map(parsed.__getitem__, sound.labels))
-
-    def without_bad_features(self, bad_lines: BadLines) -> Self:
-        """Parse the features once more to find the bad ones, if those are to be skipped."""
-        if not bad_lines.skips:
-            return self
-        is_bad = np.zeros(len(self), bool)
-
-        def reject(row: int, fault: BadLine) -> None:
-            is_bad[row] = True
-            bad_lines.reject(self.name, self.numbers[row], fault)
-
-        list(self._entries(Vocabulary(grows=False), reject))
-        if is_bad.any() and self.members is not None:  # a bad row spoils its list
-            lists = Lists.of_members(self.members).of_row
-            is_bad = np.isin(lists, lists[is_bad])
-        return self.take(np.flatnonzero(~is_bad).tolist())
-
-    def labelled(self) -> Self:
-        """Return the rows whose labels are not blank."""
-        if isinstance(self.labels, Spans) and self.labels.all_start_with_a_word():
-            return self
-        if all(map(bytes.strip, self.labels)):
-            return self
-        return self.take([row for row, text in enumerate(self.labels) if text.strip()])
-
-    def label_kind(self) -> Problem:
-        """Return the kind that most of the first labels have. The very first breaks a tie."""
-        first = self.labels[:_ENOUGH_TO_TELL]
-        for problem, looks_so in ((Problem.BANDIT, is_logged), (Problem.COST, has_costs)):
-            if 2 * sum(map(looks_so, first)) + looks_so(first[0]) > len(first):
-                return problem
-        return Problem.MULTICLASS
-
-    def lacks_propensities(self) -> bool:
-        """Return whether every label is `ACTION:COST`."""
-        return all(label.count(b":") == 1 for label in self.labels)
-
-    def label_hashes(self) -> Ints:
-        """Return a checksum of each label's text."""
-        return np.array([zlib.crc32(label.strip()) for label in self.labels], np.int64)
-
-    def feature_texts(self) -> Sequence[bytes]:
-        """Return the features as they were written."""
-        return self.features
-
-    def _entries(self, vocabulary: Vocabulary, reject: Reject) -> Iterator[Entries]:
-        return read_entries(self.features, vocabulary, reject)
-
-    def _with_contents_of(self, rows: Sequence[int]) -> Self:
-        return replace(self, labels=taken(self.labels, rows), features=taken(self.features, rows))
-
-    def _with_contents_of_all(self, parts: Sequence[Self]) -> Self:
-        labels = [label for part in parts for label in part.labels]
-        features = [text for part in parts for text in part.features]
-        return replace(self, labels=labels, features=features)
-
-
-@dataclass(frozen=True, eq=False)
-class ArrayBatch(Batch):
-    """These rows' labels and features are numbers from the start."""
-
-    labels: LabelArrays
-    features: LazyFeatures
-
-    @classmethod
-    def of_features(cls, name: str, numbers: Sequence[int], features: LazyFeatures) -> "ArrayBatch":
-        """Return a batch with no labels and no tags."""
-        return cls(name, numbers, [b""] * len(numbers), LabelArrays.unknown(len(numbers)), features)
-
-    def read_classes(
-        self, meaning: Callable[[str], Meaning], bad_lines: BadLines
-    ) -> tuple[Self, list[Meaning], Ints]:
-        """Return the sound rows, the meanings of their classes, and each row's place among those.
-
-        A log's class is its action. `meaning` may raise BadLine, and is asked in the order met.
-        """
-        names, places = self.labels.used(self.labels.classes)
-        meanings = []
-        is_sound = np.ones(len(names), bool)
-        faults: dict[int, BadLine] = {}
-        for place, name in enumerate(names):
-            try:
-                meanings.append(meaning(name))
-            except BadLine as fault:
-                is_sound[place] = False
-                faults |= dict.fromkeys(np.flatnonzero(places == place).tolist(), fault)
-        if faults:
-            places = (np.cumsum(is_sound) - 1)[places[is_sound[places]]]
-        return self.without(faults, bad_lines), meanings, places
-
-    def labelled(self) -> Self:
-        """Return the rows whose labels are known."""
-        return self.take(np.flatnonzero(self.labels.known).tolist())
-
-    def label_kind(self) -> Problem:
-        """Return the kind that the labels' form says. A log with no propensities is costs."""
-        if self.labels.form == "logged" and not self.lacks_propensities():
-            return Problem.BANDIT
-        return Problem.COST if self.labels.form in ("costs", "logged") else Problem.MULTICLASS
-
-    def lacks_propensities(self) -> bool:
-        """Return whether these are rows of a log, and none has a propensity."""
-        labels = self.labels
-        return labels.form == "logged" and bool(np.isnan(labels.targets[labels.known, 2]).all())
-
-    def label_hashes(self) -> Ints:
-        """Return a hash of each row's target and weight."""
-        return self.labels.hashes()
-
-    def feature_texts(self) -> Sequence[bytes]:
-        """Return the features printed as VW text, which reads back the same."""
-        return self.features.texts
-
-    def _entries(self, vocabulary: Vocabulary, reject: Reject) -> Iterator[Entries]:
-        yield self.features.entries(vocabulary)
-
-    def _with_contents_of(self, rows: Sequence[int]) -> Self:
-        chosen = np.asarray(rows, np.int64)
-        return replace(self, labels=self.labels.take(chosen), features=self.features.take(chosen))
-
-    def _with_contents_of_all(self, parts: Sequence[Self]) -> Self:
-        labels = LabelArrays.join([part.labels for part in parts])
-        features = LazyFeatures.join([part.features for part in parts])
-        return replace(self, labels=labels, features=features)
-
-
-# Code that reads labels matches on these two, and needs no third case.
-AnyBatch: TypeAlias = TextBatch | ArrayBatch
 
 
 class FileCounter:

@@ -20,8 +20,8 @@ from reductions_cli.data.word_weights import WordWeights
 from reductions_cli.decisions.promise import Promise
 from reductions_cli.errors import DataError, printable
 from reductions_cli.features.featurizer import Featurizer
+from reductions_cli.formats.code_pages import WESTERN
 from reductions_cli.formats.stack_state import read_stack, stack_state
-from reductions_cli.formats.table_files.code_pages import WESTERN
 from reductions_cli.formats.typed_files import is_workbook
 from reductions_cli.limits import Limits, how_to_raise
 from reductions_cli.model.classifiers import ClassifierStore, StoredClassifier, file_names, pack
@@ -45,7 +45,7 @@ def _member(leaf: int) -> str:
 
 
 def _names_digest(classifiers: Mapping[int, StoredClassifier]) -> str:
-    """Return a checksum of the names of each classifier's files, which shows a lost or added one."""
+    """Return a checksum of the classifiers' file names, which shows a lost or added file."""
     names = (" ".join(file_names(classifiers[leaf])) for leaf in sorted(classifiers))
     return hashlib.sha256("\n".join(names).encode()).hexdigest()
 

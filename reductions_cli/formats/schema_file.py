@@ -8,8 +8,8 @@ from typing import Annotated, Any, TypedDict, get_args, get_type_hints
 from reductions_cli.errors import listing
 from reductions_cli.features.rare_codes import PATTERN
 from reductions_cli.features.schema import CSV_TYPES, MOST_TOKENS, POOLINGS, TYPES, Schema
+from reductions_cli.formats.code_pages import LEAST_CONFIDENCE
 from reductions_cli.formats.schema_keys import KEYS, VERSION, schema_from_state
-from reductions_cli.formats.table_files.code_pages import LEAST_CONFIDENCE
 from reductions_cli.formats.table_options import ONE_COLUMN_ROLES
 from reductions_cli.limits import LARGEST
 

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from reductions_cli.errors import UsageError
+from reductions_cli.formats.code_pages import checked_encoding
 
 Role = tuple[str, str]  # a type, and the user's words for the columns that have it
 
@@ -84,8 +85,6 @@ class TableOptions:
         if len(delimiter := said.get("delimiter", ",")) != 1 or delimiter in '"\r\n':
             raise UsageError("--delimiter must be one character, or the word tab.")
         if "encoding" in said:
-            from reductions_cli.formats.table_files.decoding import checked_encoding
-
             said["encoding"] = checked_encoding(said["encoding"])
         said |= {"roles": roles, "missing": _each(given, "missing")}
         return cls(**said)

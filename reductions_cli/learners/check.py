@@ -42,7 +42,8 @@ class _TestProblem:
         test[1:, 2] = 0
         self.labels: Bools = (training[:, 1] > 0) ^ (random.rand(_TRAINING_ROWS) < _NOISE)
         self.truth: Bools = test[:, 1] > 0
-        self._training, self._test = self._prepare(training, scratch), self._prepare(test, scratch)
+        self._training = self._prepare(training, scratch)
+        self._test = self._prepare(test, scratch)
 
     def _prepare(self, values: Floats, scratch: Path) -> Any:
         rows, columns = np.nonzero(values)
@@ -57,7 +58,8 @@ class _TestProblem:
         weights = np.ones(len(labels))
         if outvoted:
             labels = np.column_stack([labels, ~labels, ~labels]).ravel()
-            rows, weights = np.repeat(rows, 3), np.tile([2.8, 0.1, 0.1], len(rows))
+            weights = np.tile([2.8, 0.1, 0.1], len(rows))
+            rows = np.repeat(rows, 3)
 
         def work(call: Call) -> Floats:
             files = self._learner.fit(self._training, Subproblem(rows, labels, weights, 1), call)
@@ -126,7 +128,8 @@ def check_learner(learner: Learner[Any, Any], retry: RetryPolicy) -> Iterator[Fi
         problem = _TestProblem(learner, retry, scratch)
         first = problem.answers(problem.labels)
         yield Finding("runs", True, f"{len(first)} valid answers for {_TEST_ROWS} examples")
-        yield (learns := _learns(problem, first, "learns"))
+        learns = _learns(problem, first, "learns")
+        yield learns
         yield _repeats(problem, first)
         if not learns.passed:
             return  # the other checks would only fail for the same reason

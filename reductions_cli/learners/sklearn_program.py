@@ -109,6 +109,9 @@ def main(action: str, *arguments: str) -> None:
 
 if __name__ == "__main__":
     own_process()
-    serve(main) if sys.argv[1:] == ["serve"] else main(*sys.argv[1:])
+    if sys.argv[1:] == ["serve"]:
+        serve(main)
+    else:
+        main(*sys.argv[1:])
     sys.stdout.flush()
     os._exit(0)  # freeing what the imports made is much of a small call

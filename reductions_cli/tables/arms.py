@@ -54,7 +54,7 @@ def with_arms_as_spelled(schema: Schema, file: str) -> Schema:
 
 
 def arm_propensities(schema: Schema, rows: Mapping[str, int]) -> dict[str, float]:
-    """Return each arm's share of the `rows`, or the stated number, with the rest for the control."""
+    """Return each arm's share of the `rows`, or the stated one and the control's remainder."""
     if (stated := schema.labels.propensity) is None:
         total = sum(rows.values())
         return {arm: size / total for arm, size in rows.items()}

@@ -20,7 +20,7 @@ def with_date_orders(sample: TableSample, given: str | None) -> TableSample:
 
 
 def _date_orders(schema: Schema, sample: FileSample, given: str | None) -> dict[str, str]:
-    """Return whether each column's day comes first: by its own cells, the file's or the schema's."""
+    """Return each column's order of day and month, by its cells, its file or the schema."""
     shown: dict[str, dict[str, str]] = defaultdict(dict)  # by column, a cell for each order
     ambiguous: dict[str, str] = {}
     for name in schema.named("date"):

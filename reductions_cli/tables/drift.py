@@ -282,7 +282,7 @@ def _unseen(
 
 
 def _is_surprising(found: int, rows: int, usual: float) -> bool:
-    """Return whether a share is above the usual one by enough to matter, and by more than chance."""
+    """Return whether a share is above the usual one by enough to matter, and beyond chance."""
     share = found / max(rows, 1)
     if found < _FEWEST_ROWS or share < usual + max(_LEAST_RISE, min(usual, 1 - usual) / 2):
         return False

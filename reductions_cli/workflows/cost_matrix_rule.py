@@ -41,9 +41,9 @@ def _cost_rule(path: str, model: TrainedModel) -> DecisionRule:
     matrix = read_cost_matrix(path, None, None, keep_case)
     choices = list(dict.fromkeys(choice for costs in matrix.values() for choice in costs))
     for true, costs in matrix.items():
-        if lacking := [choice for choice in choices if choice not in costs]:
+        if absent := [choice for choice in choices if choice not in costs]:
             raise DataError(
-                f"{printable(path)}: class {show(true)} has no cost for {show(lacking[0])}. A model "
+                f"{printable(path)}: class {show(true)} has no cost for {show(absent[0])}. A model "
                 "does not know the true class, so give every cell a cost, however large."
             )
     rows = {

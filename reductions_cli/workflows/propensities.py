@@ -6,13 +6,13 @@ from itertools import islice
 
 import numpy as np
 
-from reductions_cli.datasets.base import Dataset, Derived
+from reductions_cli.datasets.base import AnyBatch, Dataset, Derived
 from reductions_cli.datasets.label_options import LabelOptions
 from reductions_cli.datasets.label_statistics import LabelledBatches
 from reductions_cli.datasets.opening import holds_choices
 from reductions_cli.datasets.plain_input import PlainExamples
 from reductions_cli.errors import UsageError
-from reductions_cli.formats.batch import AnyBatch, ArrayBatch
+from reductions_cli.formats.array_batch import ArrayBatch
 from reductions_cli.formats.vw.labels import split_unlogged
 from reductions_cli.learners.builtin.arguments import DEFAULT
 from reductions_cli.learners.catalog import learner_to_train

@@ -1,6 +1,5 @@
 """A table's typed labels mean what their VW text means to the parser."""
 
-from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -13,6 +12,8 @@ from reductions_cli.datasets.plain_input import open_examples
 from reductions_cli.formats.label_arrays import LabelArrays
 from reductions_cli.formats.source import Source
 from reductions_cli.formats.table_options import TableOptions
+from reductions_cli.formats.vw.label_writer import label_texts
+from reductions_cli.formats.vw.text_batch import TextBatch
 from reductions_cli.reductions.problems import Problem
 
 
@@ -32,7 +33,7 @@ from reductions_cli.reductions.problems import Problem
         ("choice", {"label": "first", "group": "q"}),
     ],
 )
-def test_typed_labels_agree_with_their_text(task, roles, monkeypatch):
+def test_typed_labels_agree_with_their_text(task, roles):
     rng = np.random.default_rng(0)
     rows = (
         f"{rng.choice(['a b', 'c', '7'])},{rng.choice([1, 0.1, 3])},{rng.random()},{rng.random()},"
@@ -43,11 +44,12 @@ def test_typed_labels_agree_with_their_text(task, roles, monkeypatch):
     Path("t.csv").write_text("kind,w,u,v,gappy,p,topics,q,first\n" + "".join(rows))
     source = Source.of(["t.csv"], table=TableOptions.of(roles))
     given = open_examples(source, LabelOptions(task and Problem(task)))
-    codec, lookup = codec_of(given.stack), KnownClasses(given.stack)
+    codec, lookup = codec_of(given.stack.spec), KnownClasses(given.stack.spec)
     batch = codec.labelled(next(given.dataset.batches(last=False)))
     assert isinstance(batch.labels, LabelArrays)
-    parsed = codec.read(replace(batch, labels=list(batch.labels)), lookup, given.dataset)[1]
-    monkeypatch.setattr(codec, "_parse", None)  # so that no text is parsed
-    typed = codec.read(batch, lookup, given.dataset)[1]
+    texts = label_texts(batch.labels)
+    lines = TextBatch("t", batch.numbers, batch.tags, texts, texts, members=batch.members)
+    parsed = codec.read(lines, lookup, source.bad_lines)[1]
+    typed = codec.read(batch, lookup, source.bad_lines)[1]
     np.testing.assert_array_equal(typed.target, parsed.target)
     np.testing.assert_array_equal(typed.weight, parsed.weight)

@@ -11,8 +11,7 @@ from shell import FORMATS, sh, sh_json
 from toy import AWK, write_toy
 
 from reductions_cli.errors import DataError
-from reductions_cli.features import schema
-from reductions_cli.formats import model_file
+from reductions_cli.formats import model_file, schema_keys
 from reductions_cli.formats.model_file import load_model
 from reductions_cli.limits import Limits
 from reductions_cli.system import archives
@@ -94,7 +93,7 @@ def test_a_version_4_schema_restores_the_zeros_of_rare_codes():
 def test_the_list_of_formats_gives_todays_versions():
     page = (FORMATS / "README.md").read_text()
     assert f"(model.md) | {model_file.VERSION} |" in page
-    assert f"(schema.md) | {schema.VERSION} |" in page
+    assert f"(schema.md) | {schema_keys.VERSION} |" in page
 
 
 def test_a_version_1_stream_and_code_file_still_work():

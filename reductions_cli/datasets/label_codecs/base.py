@@ -8,14 +8,15 @@ import numpy as np
 from reductions_cli.arrays import Bools, Floats
 from reductions_cli.data.classes import ClassLookup
 from reductions_cli.data.labels import Labels
-from reductions_cli.datasets.base import Dataset
+from reductions_cli.datasets.base import AnyBatch, Dataset
 from reductions_cli.datasets.label_options import LabelOptions
 from reductions_cli.errors import DataError
+from reductions_cli.formats.array_batch import ArrayBatch
 from reductions_cli.formats.bad_lines import BadLines
-from reductions_cli.formats.batch import AnyBatch, ArrayBatch, TextBatch
 from reductions_cli.formats.label_arrays import FORM_NAMES, Form
 from reductions_cli.formats.vw.fast_labels import are_sound_classes, read_classes
 from reductions_cli.formats.vw.labels import check_label
+from reductions_cli.formats.vw.text_batch import TextBatch
 from reductions_cli.reductions.problem_spec import ProblemSpec
 from reductions_cli.reductions.problems import Problem
 

@@ -10,8 +10,8 @@ from reductions_cli.data.classes import ClassLookup, class_key
 from reductions_cli.data.labels import UNSEEN, Labels
 from reductions_cli.datasets.label_codecs.base import LabelCodec
 from reductions_cli.errors import BadLine, DataError, listing, show
+from reductions_cli.formats.array_batch import ArrayBatch
 from reductions_cli.formats.bad_lines import BadLines
-from reductions_cli.formats.batch import ArrayBatch, TextBatch
 from reductions_cli.formats.label_arrays import Form, LabelArrays
 from reductions_cli.formats.vw.labels import (
     LEAST_PROPENSITY,
@@ -23,6 +23,7 @@ from reductions_cli.formats.vw.labels import (
     parse_costs,
     parse_logged,
 )
+from reductions_cli.formats.vw.text_batch import TextBatch
 
 
 def check_some_known(indexes: Iterable[int], classes: Sequence[str]) -> None:

@@ -10,14 +10,15 @@ from reductions_cli.arrays import Floats
 from reductions_cli.data.classes import ClassLookup, class_key, in_order, parse_class_list
 from reductions_cli.data.label_sets import flattened, label_sets
 from reductions_cli.data.labels import Labels
-from reductions_cli.datasets.base import Dataset
+from reductions_cli.datasets.base import AnyBatch, Dataset
 from reductions_cli.datasets.label_codecs.base import LabelCodec
 from reductions_cli.datasets.label_options import LabelOptions
 from reductions_cli.errors import BadLine, DataError, UsageError
+from reductions_cli.formats.array_batch import ArrayBatch
 from reductions_cli.formats.bad_lines import BadLines
-from reductions_cli.formats.batch import AnyBatch, ArrayBatch, TextBatch
 from reductions_cli.formats.label_arrays import Form, LabelArrays
 from reductions_cli.formats.vw.labels import parse_label_list
+from reductions_cli.formats.vw.text_batch import TextBatch
 from reductions_cli.limits import how_to_raise
 from reductions_cli.reductions.problems import Problem
 

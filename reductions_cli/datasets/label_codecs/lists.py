@@ -9,13 +9,15 @@ import numpy as np
 from reductions_cli.data.classes import ClassLookup, as_bytes
 from reductions_cli.data.labels import Labels
 from reductions_cli.data.lists import Lists, list_labels
+from reductions_cli.datasets.base import AnyBatch
 from reductions_cli.datasets.label_codecs.regression import RegressionCodec
 from reductions_cli.errors import BadLine, show
+from reductions_cli.formats.array_batch import ArrayBatch
 from reductions_cli.formats.bad_lines import BadLines
-from reductions_cli.formats.batch import AnyBatch, ArrayBatch, TextBatch
 from reductions_cli.formats.label_arrays import Form
 from reductions_cli.formats.other_formats import other_vw_label
 from reductions_cli.formats.vw.labels import is_logged, parse_class, parse_costs, parse_logged
+from reductions_cli.formats.vw.text_batch import TextBatch
 from reductions_cli.text.numbers import NUMBER
 
 _HIGHEST_GRADE = 30

@@ -8,14 +8,15 @@ import numpy as np
 from reductions_cli.arrays import Floats
 from reductions_cli.data.classes import ClassLookup, as_bytes
 from reductions_cli.data.labels import Labels
-from reductions_cli.datasets.base import Dataset
+from reductions_cli.datasets.base import AnyBatch, Dataset
 from reductions_cli.datasets.label_codecs.base import LabelCodec
 from reductions_cli.datasets.label_options import LabelOptions
 from reductions_cli.errors import UsageError
+from reductions_cli.formats.array_batch import ArrayBatch
 from reductions_cli.formats.bad_lines import BadLines
-from reductions_cli.formats.batch import AnyBatch, ArrayBatch, TextBatch
 from reductions_cli.formats.label_arrays import Form
 from reductions_cli.formats.vw.fast_labels import read_targets
+from reductions_cli.formats.vw.text_batch import TextBatch
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.text.numbers import parse_number
 

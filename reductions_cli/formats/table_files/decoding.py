@@ -10,25 +10,13 @@ from contextlib import suppress
 from itertools import islice
 
 from reductions_cli import log
-from reductions_cli.errors import DataError, UsageError, show
+from reductions_cli.errors import DataError, show
+from reductions_cli.formats.code_pages import DOUBLE_BYTE, detect_code_page
 from reductions_cli.formats.input_files import Block, count_lines
-from reductions_cli.formats.table_files.code_pages import DOUBLE_BYTE, detect_code_page
 from reductions_cli.system.opening import is_wide
 
 DECODED_BYTES = 1 << 16  # at a time
 _DETECTED_BYTES = 1 << 20  # that are looked at to find a code page
-
-
-def checked_encoding(name: str) -> str:
-    """Return the name of --encoding, or refuse one that is not known."""
-    try:
-        if is_wide(standard := codecs.lookup(name).name):
-            return standard
-        if b"a,\\x\n".decode(name) == "a,\\x\n":
-            return name
-    except (LookupError, ValueError):
-        pass
-    raise UsageError(f"--encoding {show(name)} is not known. Give one like cp1251 or shift-jis.")
 
 
 class TextFile:
@@ -79,7 +67,7 @@ class TextFile:
             yield self.last_line
 
     def take_block(self, size: int) -> Block | None:
-        """Return the lines after those `ahead`: about `size` bytes of them, or all that are left."""
+        """Return about `size` bytes of the lines after those `ahead`, or all that are left."""
         pieces: list[bytes | memoryview] = []
         first = None
         slack = size // 16  # which saves cutting a block for a few bytes of it

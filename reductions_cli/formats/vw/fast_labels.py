@@ -12,8 +12,8 @@ from reductions_cli.arrays import Floats, Ints
 from reductions_cli.data.spans import Spans, Unusual
 from reductions_cli.errors import BadLine
 from reductions_cli.formats.bad_lines import BadLines
-from reductions_cli.formats.batch import TextBatch
 from reductions_cli.formats.vw.labels import parse_class, parse_target
+from reductions_cli.formats.vw.text_batch import TextBatch
 from reductions_cli.text.fast_numbers import read_numbers
 from reductions_cli.text.word_cache import distinct
 

@@ -217,7 +217,7 @@ def _plain(number: bytes) -> bool:
 
 
 def parse_allowed(text: bytes) -> list[str]:
-    """Return the classes that a test example of a cost problem allows, with or without their costs."""
+    """Return the classes that an example of a cost problem allows, with or without costs."""
     words = text.split()
     parse_costs(b" ".join(word for word in words if b":" in word))
     return [class_key(_class_name(word.partition(b":")[0])) for word in words]

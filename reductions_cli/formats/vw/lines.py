@@ -12,10 +12,10 @@ from reductions_cli.arrays import Ints
 from reductions_cli.data.spans import Spans
 from reductions_cli.errors import BadLine, DataError, show
 from reductions_cli.formats.bad_lines import BadLines
-from reductions_cli.formats.batch import TextBatch
 from reductions_cli.formats.input_files import Block
 from reductions_cli.formats.other_formats import other_format
 from reductions_cli.formats.stream_header import END, HEADER, SCHEMA, parse_schema
+from reductions_cli.formats.vw.text_batch import TextBatch
 from reductions_cli.text.numbers import NUMBER
 
 if TYPE_CHECKING:

@@ -14,7 +14,7 @@ NAME = "lightgbm"
 PARTS = ("trees", "linear", "kernel")
 _COUNT = r"[1-9][0-9]{0,8}", "a whole number above 0"
 _NUMBER = r"[0-9]{0,9}\.?[0-9]{1,20}([eE](\+?0?[0-9]|-[12]?[0-9]|-0[0-9]))?"
-_AMOUNT = _NUMBER, "a number, 0 or more"
+_NOT_NEGATIVE = _NUMBER, "a number, 0 or more"
 _POSITIVE = r"(?=[0.]*[1-9])" + _NUMBER, "a number above 0"
 _FRACTION = (
     r"1(\.0*)?|0?\.(?=0*[1-9])[0-9]{1,20}|[1-9](\.[0-9]*)?[eE]-0?[1-9]",
@@ -28,12 +28,15 @@ OF_TREES = {
     "bagging_freq": ("[0-9]{1,9}", "a whole number"),
     **dict.fromkeys(("num_leaves", "max_bin"), _SEVERAL),
     "learning_rate": _POSITIVE,
-    **dict.fromkeys(("lambda_l1", "lambda_l2", "path_smooth"), _AMOUNT),
+    **dict.fromkeys(("lambda_l1", "lambda_l2", "path_smooth"), _NOT_NEGATIVE),
     **dict.fromkeys(("feature_fraction", "bagging_fraction"), _FRACTION),
-    **dict.fromkeys(("min_sum_hessian_in_leaf", "min_gain_to_split"), _AMOUNT),
+    **dict.fromkeys(("min_sum_hessian_in_leaf", "min_gain_to_split"), _NOT_NEGATIVE),
     "extra_trees": ("[Tt]rue|[Ff]alse", "true or false"),
 }
-_OF_OTHERS = dict.fromkeys((*PARTS, "penalty"), _AMOUNT) | {"gamma": _POSITIVE, "c": _POSITIVE}
+_OF_OTHERS = dict.fromkeys((*PARTS, "penalty"), _NOT_NEGATIVE) | {
+    "gamma": _POSITIVE,
+    "c": _POSITIVE,
+}
 PART_OF = dict.fromkeys(OF_TREES, "trees") | {"penalty": "linear", "gamma": "kernel", "c": "kernel"}
 _ALIASES = {  # as LightGBM lists them
     "num_iterations": "num_iteration n_iter num_tree num_trees num_round num_rounds nrounds "

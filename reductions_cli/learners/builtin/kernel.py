@@ -112,7 +112,7 @@ class KernelFit:
         most: float,
         start: Machine | None,
     ) -> Machine | None:
-        from scipy.linalg import cho_solve, cholesky, lapack  # LightGBM itself depends on scipy
+        from scipy.linalg import cho_solve, cholesky, lapack
 
         points = self._points
         size = len(points) if start else min(len(points), KERNEL.first_rows)
@@ -120,7 +120,7 @@ class KernelFit:
         if start:
             margins = np.where(self._labels > 0.5, np.inf, -np.inf)
             margins[start.support] = 0
-        (rows, targets, costs) = self._inside(margins)
+        rows, targets, costs = self._inside(margins)
         steps = 0
         while True:
             self._clock.check()
@@ -128,7 +128,7 @@ class KernelFit:
             system[np.diag_indices(len(rows))] += 1 / np.clip(setting.c * costs, 1e-12, 1e6)
             factor = cholesky(system.T, lower=True, overwrite_a=True, check_finite=False)
             coefficients = cho_solve((factor, True), targets, check_finite=False)
-            steps = steps + 1
+            steps += 1
             margins = basis.margins(points[:size], points[rows], coefficients)
             found = self._inside(margins)
             is_last = size == len(points) or len(found[0]) == KERNEL.most_vectors
@@ -239,7 +239,8 @@ class StackedKernels:
         """Each part comes after its place among `count` answers, and its share."""
         from scipy.sparse import csr_matrix
 
-        gamma = self._gamma = parts[0][2].gamma
+        gamma = parts[0][2].gamma
+        self._gamma = gamma
         every = np.concatenate([part.vectors for _, _, part in parts])
         vectors, columns = np.unique(every, axis=0, return_inverse=True)
         # With its squared length beside each vector, one product gives the exponents.

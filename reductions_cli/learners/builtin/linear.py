@@ -121,8 +121,10 @@ class LinearFit:
             if (loss := sample.held_out_loss(logits)) < least * 0.999:
                 least = loss
                 failures = 0
-            elif ((failures := failures + 1) >= 2 or loss > 1.02 * least) and penalty < 10:
-                break
+            else:
+                failures += 1
+                if (failures >= 2 or loss > 1.02 * least) and penalty < 10:
+                    break
             if loss < self._least * 0.999:
                 self._least = loss
                 self.penalty = penalty

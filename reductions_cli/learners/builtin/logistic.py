@@ -34,7 +34,8 @@ class Logistic:
             return self._newton(penalty, 1e-4 if self._is_dense else 2e-3)
         for later_rounds in reversed(range(self._rounds)):
             self._fit_sample(penalty, 0.05 if later_rounds else 0.01)
-        self._rounds = 1 + (self._rounds == NEWTON.sampling_rounds)
+        # A later fit starts near its solution, so it needs fewer rounds.
+        self._rounds = 2 if self._rounds == NEWTON.sampling_rounds else 1
         return self.coefficients
 
     def _fit_sample(self, penalty: float, tolerance: float) -> None:
@@ -103,7 +104,8 @@ class Logistic:
         )
         step: Floats = np.zeros_like(residual)
         direction: Floats = residual.copy()
-        first = size = residual @ residual
+        size = residual @ residual
+        first = size
         for _ in range(NEWTON.most_gradient_steps):
             if size <= 0.02 * first:
                 break
@@ -113,7 +115,8 @@ class Logistic:
                 break
             step += size / bend * direction
             residual -= size / bend * curved
-            size, last = residual @ residual, size
+            last = size
+            size = residual @ residual
             direction = residual + size / last * direction
         return step
 
@@ -127,7 +130,9 @@ def _line_search(objective: Callable[[float], float], start: float) -> tuple[flo
             break
         least = value
         best = length
-    for halvings in () if best else range(1, 12):
+    if best:
+        return least, best
+    for halvings in range(1, 12):
         if (value := objective(0.5**halvings)) < least:
             return value, 0.5**halvings
     return least, best

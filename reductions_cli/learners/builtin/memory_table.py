@@ -35,7 +35,7 @@ class MemoryTable:
                 self.values[block.rows + first, block.columns] = block.values
                 first += len(block)
         else:
-            from scipy.sparse import csr_matrix  # LightGBM itself depends on scipy
+            from scipy.sparse import csr_matrix
 
             whole = Matrix.join(
                 [replace(b, values=b.values.astype(np.float32)) for b in table.blocks()]

@@ -103,7 +103,7 @@ class DefaultLearner(Learner[MemoryTable, Mixture]):
         name = self.record.name
         shared = SharedChoices.of(subproblem)
         clock = Clock(name, call)
-        found = dict[str, Any]()
+        found: dict[str, Any] = {}
         files: dict[str, bytes] = {}
         try:
             for number, member in enumerate(self._members):

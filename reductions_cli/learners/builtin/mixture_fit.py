@@ -31,7 +31,8 @@ class MixtureFit:
         shared: SharedChoices,
         clock: Clock,
     ) -> None:
-        given = self._given = member.given
+        given = member.given
+        self._given = given
         self._table = table
         self._sample = sample
         self._member = member

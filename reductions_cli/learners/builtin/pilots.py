@@ -41,7 +41,8 @@ class SharedChoices:
             penalties = [each["penalty"] for each in linear if each["scale"] == scale]
             penalty = float(f"{np.exp(np.median(np.log(penalties))):.3g}")
             shared = replace(shared, penalty=penalty, scale=scale)
-        shared = replace(shared, kernel=(kernel := _kernel_of(findings)), without_kernel=not kernel)
+        kernel = _kernel_of(findings)
+        shared = replace(shared, kernel=kernel, without_kernel=not kernel)
         if curves := [each["losses"] for each in findings if "losses" in each]:
             losses = np.sum(curves, axis=0)  # for each of the linear model's shares
             if losses.min() > losses[0] * (1 - PILOTS.linear_saves):

@@ -32,7 +32,7 @@ def _merged_into(repeats: Repeats | None, labels: Floats, design: SamplingDesign
 class SoftExamples:
     """Each row once, with the share of its weight that says yes as its label.
 
-    Copies of a row become one heavier row, so that no fold is validated on what it was taught.
+    Duplicate rows become one heavier row, so that no fold is validated on what it was taught.
     """
 
     def __init__(
@@ -66,10 +66,10 @@ class SoftExamples:
         size = self.observations
         if len(self) < VALIDATION.tiny and self.training.all():
             return []
-        count, wanted = (
-            (3, 3) if size < VALIDATION.small else (10 if len(self) >= VALIDATION.large else 5, 1)
-        )
-        return self.design.folds(count, wanted, self.labels, uniform(self.seed, self.rows))
+        draws = uniform(self.seed, self.rows)
+        if size < VALIDATION.small:
+            return self.design.folds(3, 3, self.labels, draws)
+        return self.design.folds(10 if len(self) >= VALIDATION.large else 5, 1, self.labels, draws)
 
     @property
     def needs_refit(self) -> bool:

@@ -49,5 +49,6 @@ class RareScore:
         return scores
 
     def packed(self) -> tuple[bytes, Bools | None]:
-        columns = notable(coefficients := self._fit(self._sample.training))
+        coefficients = self._fit(self._sample.training)
+        columns = notable(coefficients)
         return pack_linear(coefficients, columns=columns), columns

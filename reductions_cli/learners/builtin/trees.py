@@ -125,10 +125,10 @@ class TreeFit:
         # Smaller steps need more of them.
         pace = min(1, max(0.25, float(self._settings["learning_rate"]) / SETTINGS["learning_rate"]))
         # One yes or no more or less would change the held-out loss by far more than this.
-        noise = sum(TREES.least_gain / fold.validation.sum() for fold in self._folds) / len(
-            self._folds
-        )
-        least_gain = max(1e-5 * pace, noise * np.isin(self._sample.labels, (0, 1)).all())
+        noise = sum(TREES.least_gain / fold.validation.sum() for fold in self._folds)
+        least_gain = 1e-5 * pace
+        if np.isin(self._sample.labels, (0, 1)).all():
+            least_gain = max(least_gain, noise / len(self._folds))
         for trees in range(1, round(TREES.most_trees / pace) + 1):
             for booster in boosters:
                 self._add_tree(booster, trees)

@@ -20,7 +20,7 @@ _WEIGHTS_PER_WRITE = 16_384
 _BYTES_PER_WRITE = 1 << 20
 _MOST_HELD = 16 << 20
 _BYTES_PER_OBJECT = 48
-_GAP = b"\0"  # stands for a weight
+_WEIGHT_MARK = b"\0"  # stands for a weight
 
 
 class FormattedTable:
@@ -36,8 +36,10 @@ class FormattedTable:
         held: list[bytes] = []
         size = 0
         for rows in map(self.format.rows, table.blocks()):
-            self._rows.add(text := b"".join(rows), lengths_of(rows))
-            if (size := size + len(text) + _BYTES_PER_OBJECT * len(rows)) <= _MOST_HELD:
+            text = b"".join(rows)
+            self._rows.add(text, lengths_of(rows))
+            size += len(text) + _BYTES_PER_OBJECT * len(rows)
+            if size <= _MOST_HELD:
                 held += rows
         # A small table's rows also stay as objects, which saves cutting them out for each file.
         self._held = objects(held) if size <= _MOST_HELD else None
@@ -50,9 +52,9 @@ class FormattedTable:
         """A line for each label, with %s for its features, cut where its weight goes."""
         lines = []
         for label in self.format.labels:
-            around = self.format.around(label, _GAP if self._inline else None)
+            around = self.format.around(label, _WEIGHT_MARK if self._inline else None)
             lines.append(b"%s".join(part.replace(b"%", b"%%") for part in around))
-        before, _, after = zip(*(line.partition(_GAP) for line in lines), strict=True)
+        before, _, after = zip(*(line.partition(_WEIGHT_MARK) for line in lines), strict=True)
         return formatting.of_words(before), formatting.of_words(after)
 
     def write_training(self, examples: Subproblem, path: Path, weights_path: Path) -> None:

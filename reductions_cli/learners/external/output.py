@@ -60,7 +60,7 @@ def _value(line: str, column: int, spec: Spec) -> float:
     else:
         words = line.split()
         if words[0].startswith(FASTTEXT_LABEL) and spec.output == "probability":
-            # the likeliest label comes first
+            # the most likely label comes first
             label = words[0]
             column = 1
         word = words[column] if column < len(words) else line

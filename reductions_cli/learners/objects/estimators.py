@@ -54,13 +54,15 @@ def seed_and_silence(estimator: Any, seed: int) -> None:
         own = part.get_params() if has_settings else getattr(part, "__dict__", {})
         chosen = {name for name, value in own.items() if value is not None}
         packages = _packages_of_bases(part)
-        settings = dict[str, Any]()
+        settings: dict[str, Any] = {}
         takes_seed = "random_state" in own or "catboost" in packages
         if takes_seed and not chosen & {"random_state", "random_seed", "seed"}:
             settings["random_state"] = seed
         if not chosen & {"verbose", "verbosity", "verbose_eval", "silent", "logging_level"}:
-            settings |= {"verbose": -1} if "lightgbm" in packages else {}
-            settings |= {"logging_level": "Silent"} if "catboost" in packages else {}
+            if "lightgbm" in packages:
+                settings["verbose"] = -1
+            if "catboost" in packages:
+                settings["logging_level"] = "Silent"
         if "catboost" in packages and not chosen & {"allow_writing_files", "train_dir"}:
             settings["allow_writing_files"] = False
         if settings:

@@ -41,7 +41,8 @@ def classifier_class(name: str) -> Any:
 
 def _imported_class(name: str) -> Any:
     module, _, bare = name.rpartition(".")
-    sys.path.append(here := os.getcwd())  # last, so that no file here passes for a library
+    here = os.getcwd()
+    sys.path.append(here)  # last, so that no file here passes for a library
     try:
         found = getattr(importlib.import_module(module), bare, None)
     except ImportError as error:

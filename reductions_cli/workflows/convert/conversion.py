@@ -6,10 +6,11 @@ from contextlib import contextmanager, nullcontext
 from typing import IO
 
 from reductions_cli import log
+from reductions_cli.datasets.base import AnyBatch
 from reductions_cli.datasets.table import TableDataset
 from reductions_cli.datasets.table_opening import open_lines
 from reductions_cli.features.schema import Schema
-from reductions_cli.formats.batch import AnyBatch, ArrayBatch
+from reductions_cli.formats.array_batch import ArrayBatch
 from reductions_cli.formats.source import Source
 from reductions_cli.formats.table_files.detection import TABLE_FORMATS, detect_format
 from reductions_cli.formats.table_files.reader import TableReader

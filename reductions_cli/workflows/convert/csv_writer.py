@@ -92,7 +92,7 @@ def _label_cells(example: Example) -> dict[Column, str]:
 
 
 def _find_columns(source: Source) -> tuple[list[Column], bool]:
-    """Return the columns, and whether all is ASCII. `job=cook` is text if `job` is always one-hot."""
+    """Return the columns, and whether all is ASCII. A feature that is always one-hot is text."""
     not_text: set[str] = set()
     while True:
         known = len(not_text)

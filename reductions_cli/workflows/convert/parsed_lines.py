@@ -10,12 +10,13 @@ from reductions_cli.arrays import Array, Ints
 from reductions_cli.data.classes import as_text
 from reductions_cli.data.vocabulary import Entries, Vocabulary
 from reductions_cli.errors import BadLine, DataError
-from reductions_cli.formats.batch import Batch, TextBatch
+from reductions_cli.formats.batch import Batch
 from reductions_cli.formats.source import Source
 from reductions_cli.formats.vw.fast_features import read_entries
 from reductions_cli.formats.vw.fast_labels import are_sound_classes
 from reductions_cli.formats.vw.labels import has_costs, is_logged, parse_class, parse_costs
 from reductions_cli.formats.vw.lines import split_block
+from reductions_cli.formats.vw.text_batch import TextBatch
 from reductions_cli.limits import how_to_raise
 
 _MOST_REMEMBERED = 200_000  # names, where they are kept only to save time

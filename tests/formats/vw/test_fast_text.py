@@ -13,18 +13,19 @@ from reductions_cli.data.matrix import Matrix
 from reductions_cli.data.spans import Spans, Unusual
 from reductions_cli.data.vocabulary import Vocabulary
 from reductions_cli.errors import BadLine
+from reductions_cli.formats.bad_lines import BadLines
 from reductions_cli.formats.input_files import Block
-from reductions_cli.formats.source import Source
 from reductions_cli.formats.vw import fast_features, lines
 from reductions_cli.formats.vw import fast_labels as fast_parsing
+from reductions_cli.formats.vw.text_batch import TextBatch
 from reductions_cli.text import formatting, word_cache
 from reductions_cli.text.fast_numbers import read_numbers
 from reductions_cli.text.numbers import parse_number
 
 
-class Recording(Source):
+class Recording(BadLines):
     def __init__(self):
-        super().__init__(["f"])
+        super().__init__()
         self.faults = []
 
     def reject(self, name, line, fault):
@@ -84,7 +85,7 @@ def test_lines_are_cut_as_the_plain_reader_cuts_them(copies, rows):
 @settings(max_examples=300)
 @given(st.lists(made_of([b"1 ", b"2.5 ", b"cat ", b"-1", b"1e2"] * 3 + HEAD[-8:], 3), max_size=4))
 def test_labels_are_read_as_the_plain_reader_reads_them(labels):
-    given = lines.Batch("f", range(len(labels)), labels, labels, labels)
+    given = TextBatch("f", range(len(labels)), labels, labels, labels)
 
     def with_reader(read):
         source = Recording()

@@ -56,7 +56,7 @@ def read(text, task=None, **options):
     source, vocabulary, rows = source_of(text, **options), Vocabulary(), []
     examples = open_examples(source, LabelOptions(task))
     for batch, labels in examples.batches(last=True):
-        features = named(source.matrix(batch, vocabulary), vocabulary)
+        features = named(batch.matrix(vocabulary, source.bad_lines), vocabulary)
         classes = examples.stack.classes
         for target, weight, place in zip(labels.target, labels.weight, labels.index, strict=True):
             if examples.stack.problem is Problem.COST:

@@ -1,6 +1,10 @@
 """This module detects the code page of a file that is not UTF-8."""
 
+import codecs
 import re
+
+from reductions_cli.errors import UsageError, show
+from reductions_cli.system.opening import is_wide
 
 WESTERN = "cp1252"
 # The code pages that are told apart, each with the confidence that it needs. Below that, a
@@ -34,3 +38,15 @@ def detect_code_page(text: bytes) -> str:
     found = chardet.detect(sample, include_encodings=LEAST_CONFIDENCE, compat_names=False)
     name = found["encoding"] or WESTERN
     return name if found["confidence"] >= LEAST_CONFIDENCE[name] else WESTERN
+
+
+def checked_encoding(name: str) -> str:
+    """Return the name of --encoding, or refuse one that is not known."""
+    try:
+        if is_wide(standard := codecs.lookup(name).name):
+            return standard
+        if b"a,\\x\n".decode(name) == "a,\\x\n":
+            return name
+    except (LookupError, ValueError):
+        pass
+    raise UsageError(f"--encoding {show(name)} is not known. Give one like cp1251 or shift-jis.")
