@@ -1,4 +1,4 @@
-"""Learning reductions as unix filters, and as the small interface of docs/python.md."""
+"""This package has learning reductions as unix filters, and the interface of docs/python.md."""
 
 from typing import TYPE_CHECKING, Any
 
@@ -11,7 +11,7 @@ __all__ = ["Model", "ReductionsError", "load", "train"]
 
 
 def __getattr__(name: str) -> Any:
-    """Imported on first use, as a filter must start fast."""
+    """Import a public name on first use, as a filter must start fast."""
     if name not in __all__:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     from reductions_cli import api

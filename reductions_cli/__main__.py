@@ -1,4 +1,4 @@
-"""The three executables."""
+"""These are the three executables."""
 
 import gc
 import io
@@ -10,7 +10,7 @@ from reductions_cli.system.startup import own_process
 
 
 def _fill_closed_streams() -> None:
-    """Or the next file that is opened would take a closed stream's number, and get its text.
+    """Open any closed standard stream, or the next file opened would get its text.
 
     Standard output is opened for reading only, so that writing data to it still fails.
     """
@@ -37,14 +37,17 @@ def _start(*command: str) -> None:
 
 
 def reductions() -> None:
+    """Run `reductions`."""
     _start()
 
 
 def reduce() -> None:
+    """Run `reduce`."""
     _start("reduce")
 
 
 def predict() -> None:
+    """Run `predict`."""
     _start("predict")
 
 

@@ -1,9 +1,11 @@
-"""Failures that end in one message and an exit status, never in a traceback."""
+"""These failures end in one message and an exit status, never in a traceback."""
 
 from collections.abc import Iterable
 
 
 class ReductionsError(Exception):
+    """Every failure that the user can fix is one of these."""
+
     exit_status = 1
 
 
@@ -22,7 +24,7 @@ class UsageError(ReductionsError):
 
 
 class BadLine(Exception):
-    """What is wrong with one line. The reader that catches it adds the file and line number."""
+    """This says what is wrong with one line. The reader that catches it adds the file and line."""
 
 
 def show(text: bytes | str, width: int = 60) -> str:
@@ -34,15 +36,17 @@ def show(text: bytes | str, width: int = 60) -> str:
 
 
 def printable(text: str) -> str:
+    """Return text with its control characters escaped."""
     return "".join(char if char.isprintable() else ascii(char)[1:-1] for char in text)
 
 
 def listing(names: Iterable[str], most: int = 8) -> str:
-    """The first few names, for a message."""
+    """Return the first few names, for a message."""
     every = [printable(name) for name in names]
     rest = f" and {len(every) - most:,} more" if len(every) > most else ""
     return ", ".join(every[:most]) + rest
 
 
 def count(number: int, noun: str, plural: str | None = None) -> str:
+    """Return a number with its noun, in the singular or the plural."""
     return f"{number:,} {noun if number == 1 else plural or noun + 's'}"

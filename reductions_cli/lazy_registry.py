@@ -1,4 +1,4 @@
-"""A registry that imports each class on first use, as a filter needs few and must start fast."""
+"""This registry imports each class on first use, as a filter needs few and must start fast."""
 
 from collections.abc import Iterator, Mapping
 from importlib import import_module
@@ -9,6 +9,8 @@ Value = TypeVar("Value")
 
 
 class LazyRegistry(Mapping[Key, Value]):
+    """This maps names to classes that are not imported yet."""
+
     def __init__(self, package: str, places: Mapping[Key, str]) -> None:
         """Each place is `module.Class`, within the package."""
         self._package = package

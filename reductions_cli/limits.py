@@ -1,4 +1,4 @@
-"""Sizes past which input is more likely a mistake than a plan. --limit moves each of them."""
+"""Past these sizes, input is more likely a mistake than a plan. --limit moves each of them."""
 
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -10,6 +10,8 @@ LARGEST = 3e38  # of a number, as VW and most learners keep single precision
 
 @dataclass(frozen=True)
 class Limits:
+    """These are the limits on one input."""
+
     line_bytes: int = 16 << 20
     classes: int = 10_000
     features: int = 10_000_000
@@ -18,6 +20,7 @@ class Limits:
 
     @classmethod
     def of(cls, changes: Mapping[str, int]) -> "Limits":
+        """Return the default limits with some changes."""
         given = {name.replace("-", "_"): number for name, number in changes.items()}
         if given.keys() - vars(cls()).keys() or not all(isinstance(n, int) for n in given.values()):
             raise UsageError(f"give --limit NAME=NUMBER, where NAME is {', '.join(LIMIT_NAMES)}.")
@@ -28,4 +31,5 @@ LIMIT_NAMES = [name.replace("_", "-") for name in vars(Limits())]
 
 
 def how_to_raise(name: str) -> str:
+    """Return the flag that moves a limit."""
     return f"--limit {name.replace('_', '-')}=N"

@@ -1,4 +1,4 @@
-"""Remarks and warnings, through the `reductions_cli` logger. Only the commands print them."""
+"""Remarks and warnings go to the `reductions_cli` logger. Only the commands print them."""
 
 import logging
 from collections.abc import Callable, Iterator
@@ -46,6 +46,7 @@ def start_run() -> None:
 
 @contextmanager
 def warnings_only() -> Iterator[None]:
+    """Drop the remarks that are not warnings, within this block."""
     token = _informs.set(False)
     try:
         yield
@@ -54,7 +55,7 @@ def warnings_only() -> Iterator[None]:
 
 
 def quietly(items: Iterator[Item]) -> Iterator[Item]:
-    """The items, with no remarks while each is made."""
+    """Yield the items, with no remarks while each is made."""
     while True:
         with warnings_only():
             if (item := next(items, None)) is None:
@@ -63,10 +64,13 @@ def quietly(items: Iterator[Item]) -> Iterator[Item]:
 
 
 class Progress:
-    """A receiver for the progress of long work. This one ignores it; a terminal gets a bar."""
+    """This is a receiver for the progress of long work.
+
+    This one ignores it; a terminal gets a bar.
+    """
 
     def begin(self, activity: str, total: int | None = None) -> None:
-        pass
+        """Start an activity, which has `total` steps if that is known."""
 
     def advance(self, steps: int = 1) -> None:
-        pass
+        """Count some finished steps."""

@@ -1,4 +1,4 @@
-"""Random numbers that are a function of their keys alone, never of order, chunk size or -j."""
+"""These random numbers depend on their keys alone, never on order, batch size or -j."""
 
 import numpy as np
 
@@ -8,7 +8,7 @@ _GOLDEN = np.uint64(0x9E3779B97F4A7C15)
 
 
 def scramble(*keys: int | Array) -> Array:
-    """64 well-mixed bits for each combination of keys, which broadcast. The mixer is SplitMix64."""
+    """Return 64 well-mixed bits for each combination of keys, which broadcast (SplitMix64)."""
     state: Array = np.zeros(1, np.uint64)
     for key in keys:
         bits = np.uint64(key % 2**64) if isinstance(key, int) else key.astype(np.uint64)
@@ -24,7 +24,7 @@ def scramble(*keys: int | Array) -> Array:
 
 
 def mix(key: int) -> int:
-    """`scramble` of one key below 2**64, without the cost of an array."""
+    """Return `scramble` of one key below 2**64, without the cost of an array."""
     state = (key + 0x9E3779B97F4A7C15) & 0xFFFFFFFFFFFFFFFF
     state = ((state ^ state >> 30) * 0xBF58476D1CE4E5B9) & 0xFFFFFFFFFFFFFFFF
     state = ((state ^ state >> 27) * 0x94D049BB133111EB) & 0xFFFFFFFFFFFFFFFF
@@ -32,6 +32,6 @@ def mix(key: int) -> int:
 
 
 def uniform(*keys: int | Array) -> Floats:
-    """A number in [0, 1) for each combination of keys."""
+    """Return a number in [0, 1) for each combination of keys."""
     numbers: Floats = (scramble(*keys) >> np.uint64(11)) * 2.0**-53
     return numbers

@@ -1,1 +1,1 @@
-"""Binary learners: the built-in one, and any program that a learner file describes."""
+"""These are the binary learners: the default one, Python objects, and any program."""

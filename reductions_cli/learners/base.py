@@ -1,4 +1,4 @@
-"""The interface that every binary learner implements, and the types that it takes."""
+"""This is the interface that every binary learner implements, with the types that it takes."""
 
 import threading
 from abc import ABC, abstractmethod
@@ -27,7 +27,7 @@ PredictTogether = Callable[[Matrix], Floats]  # from scaled rows, to a row for e
 
 @dataclass(frozen=True)
 class FeatureTable:
-    """The features that all subproblems share. It may not fit in memory, so it comes in blocks."""
+    """These are the features that all subproblems share. They come in blocks, to save memory."""
 
     names: Sequence[bytes]
     height: int
@@ -39,17 +39,18 @@ class FeatureTable:
 
     @classmethod
     def of(cls, names: Sequence[bytes], matrix: Matrix) -> "FeatureTable":
+        """Return the table of one matrix."""
         return cls(names, len(matrix), lambda: iter([matrix]))
 
     @cached_property
     def word_pieces(self) -> Bools:
-        """The columns that are character n-grams, and so repeat what the words say."""
+        """Return the columns that are character n-grams, and so repeat what the words say."""
         return are_word_pieces(self.names)
 
 
 @dataclass(frozen=True)
 class Subproblem:
-    """Binary examples with both labels, over rows of a table. A row may appear more than once."""
+    """These binary examples have both labels. Each is a row of a table, which may recur."""
 
     rows: Ints  # ascending
     yes: Bools
@@ -58,20 +59,23 @@ class Subproblem:
 
 
 class Schedule:
-    """Directs the fitting of one model's subproblems. This one fits them as they come."""
+    """This directs the fitting of one model's subproblems. This one fits them as they come."""
 
     def run(self, leaves: Sequence[int], labels: LabelsOf, fit: FitLeaves) -> Iterator[JobResult]:
-        """The results to keep for a set of leaves. It may `fit` in steps, or fit a leaf again."""
+        """Yield the results to keep for some leaves. It may `fit` in steps, or fit a leaf again."""
         return fit(leaves)
 
     def complete(self, subproblem: Subproblem) -> Subproblem:
-        """A subproblem as `Learner.fit` will get it. A subclass's fields join its cache key."""
+        """Return a subproblem as `Learner.fit` will get it.
+
+        A subclass's fields join its cache key.
+        """
         return subproblem
 
 
 @dataclass(frozen=True)
 class Call:
-    """The context of one call to a learner: how to name it, stop it and keep its files."""
+    """This is the context of one call to a learner: how to name it, stop it and keep its files."""
 
     about: str  # the subproblem, for messages
     stop: threading.Event
@@ -81,6 +85,8 @@ class Call:
 
 @dataclass(frozen=True)
 class Abilities:
+    """This says what a learner can do, and what it needs done to its features."""
+
     takes_weights: bool
     gives_probabilities: bool
     scale: bool = False  # needs features of like size
@@ -94,38 +100,39 @@ class Abilities:
 
 @dataclass(frozen=True)
 class Validated:
-    """A classifier's loss on its validation set, beside the best constant's."""
+    """This is a classifier's loss on its validation set, beside the best constant's."""
 
     gain: float  # as a share of the constant's loss
     standard_errors: float  # in that gain
 
 
 class Learner(ABC, Generic[Prepared, Loaded]):
-    """A binary learner. It can be pickled, and called from several threads at once."""
+    """This is a binary learner. It can be pickled, and called from several threads at once."""
 
     abilities: Abilities
     record: LearnerRecord
 
     def for_probabilities(self) -> Self:
-        """This learner, set to give probabilities where yes or no will not do."""
+        """Return this learner, set to give probabilities where yes or no will not do."""
         return self
 
     def for_problem(self, problem: Problem) -> Self:
+        """Return this learner, set for subproblems of this kind."""
         return self.for_probabilities() if problem is Problem.PROBABILITY else self
 
     def for_noisy_labels(self, examples: int) -> "Learner[Prepared, Loaded]":
-        """This learner, set for labels that are nearly all noise, as pseudo-outcomes are."""
+        """Return this learner, set for labels that are nearly all noise, as pseudo-outcomes are."""
         return self
 
     def query_abilities(self) -> None:
-        """Before training, ask a program what it can do with the chosen settings."""
+        """Ask a program, before training, what it can do with the chosen settings."""
 
     def own_files(self) -> Files:
-        """The scripts beside the learner's file, which must be sent to other machines."""
+        """Return the scripts beside the learner's file, which must be sent to other machines."""
         return {}
 
     def with_own_files(self, files: Files, folder: Path) -> "Learner[Prepared, Loaded]":
-        """A copy of this learner for another machine, with `files` written to `folder`."""
+        """Return a copy of this learner for another machine, with `files` written to `folder`."""
         return self
 
     @abstractmethod
@@ -134,25 +141,27 @@ class Learner(ABC, Generic[Prepared, Loaded]):
 
     @abstractmethod
     def fingerprint(self) -> str:
-        """A cache key that changes whenever the same subproblem might train differently."""
+        """Return a cache key that changes whenever the same subproblem might train differently."""
 
     @abstractmethod
     def prepare(self, table: FeatureTable, folder: Path) -> Prepared:
         """Convert a table once for all later calls. `folder` is scratch space until they end."""
 
     @abstractmethod
-    def fit(self, table: Prepared, subproblem: Subproblem, call: Call) -> Files: ...
+    def fit(self, table: Prepared, subproblem: Subproblem, call: Call) -> Files:
+        """Train on one subproblem, and return the classifier as named files."""
 
     def schedule(self) -> Schedule:
-        """What directs the fitting of one model's subproblems."""
+        """Return what directs the fitting of one model's subproblems."""
         return Schedule()
 
     def validation(self, files: Files) -> Validated | None:
-        """How a classifier did on its validation set, if the learner held one out."""
+        """Return how a classifier did on its validation set, if the learner held one out."""
         return None
 
     @abstractmethod
-    def load(self, files: Files) -> Loaded: ...
+    def load(self, files: Files) -> Loaded:
+        """Return a classifier from its files, ready to predict."""
 
     @abstractmethod
     def predict(
@@ -163,8 +172,8 @@ class Learner(ABC, Generic[Prepared, Loaded]):
     def load_together(
         self, names: Sequence[bytes], classifiers: Mapping[int, Files]
     ) -> PredictTogether | None:
-        """Load a model's classifiers, to answer a few rows with all of them in this thread.
+        """Load a model's classifiers, to predict a few rows with all of them in this thread.
 
-        The answers come in the mapping's order. None if it needs `prepare` and `predict`.
+        The predictions come in the mapping's order. None says to use `prepare` and `predict`.
         """
         return None

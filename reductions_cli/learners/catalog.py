@@ -1,4 +1,4 @@
-"""Finding a learner: by a preset's name, by its file, or in the user's configuration folder."""
+"""This module finds a learner by a preset's name, by its file, or among the user's own."""
 
 import os
 import shlex
@@ -23,20 +23,23 @@ _PRESETS = Path(__file__).parent / "presets"
 
 
 def presets() -> dict[str, Path]:
+    """Return the learner files that come with the package, by name."""
     return {path.stem: path for path in sorted(_PRESETS.glob("*.yaml"))}
 
 
 def user_folder() -> Path:
+    """Return the folder of the user's own learner files."""
     config = os.environ.get("XDG_CONFIG_HOME") or Path.home() / ".config"
     return Path(config, "reductions", "learners")
 
 
 def user_learners() -> dict[str, Path]:
+    """Return the user's own learner files, by name."""
     return {path.stem: path for path in sorted(user_folder().glob("*.y*ml"))}
 
 
 def find_learner(choice: str, args: tuple[str, ...] = ()) -> Learner[Any, Any]:
-    """The learner that `choice` names: a name or a file, and optionally `:VARIANT`."""
+    """Return the learner that `choice` names: a name or a file, and optionally `:VARIANT`."""
     name = choice
     variant = ""
     if ":" in choice and not os.path.exists(choice):
@@ -70,7 +73,7 @@ def learner_to_train(choice: LearnerChoice, args: tuple[str, ...] = ()) -> Learn
 
 
 def learner_words(settings: Mapping[str, Any]) -> tuple[str, ...]:
-    """Settings as --learner-args: NAME=VALUE, or a flag and then its value."""
+    """Return settings as --learner-args: NAME=VALUE, or a flag and then its value."""
     words: list[str] = []
     for name, given in settings.items():
         value = given.item() if isinstance(given, np.generic) else given
@@ -87,7 +90,7 @@ def learner_words(settings: Mapping[str, Any]) -> tuple[str, ...]:
 
 
 def _trusted_by(choice: LearnerChoice | None) -> list[Any]:
-    """The object or class that the user has named for a model of classifier objects."""
+    """Return the object or class that the user has named for a model of classifier objects."""
     if not isinstance(choice, str | os.PathLike):
         return [] if choice is None else [choice]
     preset, _, name = os.fspath(choice).partition(":")
@@ -103,7 +106,7 @@ def _trusted_by(choice: LearnerChoice | None) -> list[Any]:
 
 
 def learner_of_model(record: LearnerRecord, choice: LearnerChoice | None) -> Learner[Any, Any]:
-    """The learner for a stored model. Its code comes from this machine or from `choice`."""
+    """Return the learner for a stored model. Its code comes from this machine or from `choice`."""
     if isinstance(choice, Learner):
         return choice
     is_object = not isinstance(choice, str | os.PathLike | None)
@@ -134,6 +137,7 @@ def learner_of_model(record: LearnerRecord, choice: LearnerChoice | None) -> Lea
 
 
 def split_learner_args(words: str | Sequence[str] | Mapping[str, Any]) -> tuple[str, ...]:
+    """Return a learner's settings as words, from a string, a list or a dict."""
     if isinstance(words, Mapping):
         return learner_words(words)
     try:

@@ -1,4 +1,4 @@
-"""`learners check`: train a learner on a small known problem, to find faults in its file."""
+"""`learners check` trains a learner on a small known problem, to find faults in its file."""
 
 import tempfile
 import threading
@@ -24,13 +24,17 @@ _NOISE = 0.06  # labels that are flipped, so that a learner's random choices sho
 
 @dataclass(frozen=True)
 class Finding:
+    """This is the result of one check."""
+
     check: str
     passed: bool
     detail: str
 
 
 class _TestProblem:
-    """A synthetic problem: the label is one feature's sign, and one feature is only in the test."""
+    """This is a synthetic problem: the label is one feature's sign, and one feature is only in the
+    test.
+    """
 
     def __init__(self, learner: Learner[Any, Any], retry: RetryPolicy, scratch: Path) -> None:
         self._learner = learner
@@ -90,7 +94,7 @@ def _learns(problem: _TestProblem, answers: Floats, check: str) -> Finding:
 
 
 def _learns_opposite(problem: _TestProblem, *, outvoted: bool = False) -> bool:
-    """Whether it learns the flipped labels, whose file also starts with the label flipped."""
+    """Return whether it learns the flipped labels, whose file also starts with the label flipped."""
     return problem.error(1 - problem.answers(~problem.labels, outvoted=outvoted)) <= _MOST_ERROR
 
 

@@ -1,4 +1,4 @@
-"""The learners that this machine knows by name, and which of them can run."""
+"""This module lists the learners that this machine knows by name, and which of them can run."""
 
 from dataclasses import dataclass
 
@@ -15,6 +15,8 @@ _BUILT_IN_ABOUT = {
 
 @dataclass(frozen=True)
 class Entry:
+    """This is a row of `reductions learners`."""
+
     name: str
     installed: bool
     about: str

@@ -1,4 +1,4 @@
-"""A job, which fits one subproblem; its retry policy; and the interface of executors."""
+"""A job fits one subproblem. An executor runs jobs, under a retry policy."""
 
 import math
 import threading
@@ -24,7 +24,7 @@ class OutOfTime(ReductionsError):
 
 @dataclass(frozen=True)
 class RetryPolicy:
-    """What to do about a learner that hangs or fails."""
+    """This says what to do about a learner that hangs or fails."""
 
     timeout: float | None = None
     retries: int = 0
@@ -32,6 +32,7 @@ class RetryPolicy:
     deadline: float = math.inf  # by the wall clock, which a cluster shares
 
     def attempt(self, work: Callable[[Call], Value], about: str, stop: threading.Event) -> Value:
+        """Return the result of some work, which is tried again if the learner fails."""
         for _ in range(self.retries):
             try:
                 return self._in_time(work, Call(about, stop, self.timeout))
@@ -52,6 +53,8 @@ class RetryPolicy:
 
 @dataclass(frozen=True)
 class Job:
+    """This is one subproblem to fit."""
+
     leaf: int
     about: str
     subproblem: Subproblem
@@ -79,6 +82,8 @@ RunJobs = Callable[[Iterable[Job]], Iterator[JobResult]]
 
 
 class Executor(Protocol):
+    """This runs jobs, on this machine or on a cluster."""
+
     def open(
         self, learner: Learner[Any, Any], table: FeatureTable, retry: RetryPolicy
     ) -> AbstractContextManager[RunJobs]:

@@ -35,6 +35,8 @@ _importing = threading.Lock()
 
 
 class Untrusted(ValueError):
+    """A model holds a class that the user has not named."""
+
     def __init__(self, names: list[str]) -> None:
         super().__init__(f"the model holds {', '.join(names)}, which is not safe to load unasked.")
         self.names = names
@@ -92,7 +94,7 @@ def _skops() -> Any:
 
 
 def _is_trusted(name: str, packages: Collection[str]) -> bool:
-    """Whether `name` is a class defined in a trusted module, and not merely imported by it."""
+    """Return whether `name` is a class defined in a trusted module, and not merely imported by it."""
     module, _, bare = name.rpartition(".")
     if name in _HARMLESS:
         return True
@@ -116,7 +118,7 @@ def save(value: Any, file: IO[bytes], packages: Collection[str] = ()) -> None:
 
 
 def load(file: IO[bytes], packages: Collection[str] = ()) -> Any:
-    """Raises Untrusted if it holds a class of neither scikit-learn nor one of `packages`."""
+    """Return a saved value. A class of neither scikit-learn nor `packages` raises Untrusted."""
     skops = _skops()
     data = file.read()
     names: list[str] = skops.get_untrusted_types(data=data)

@@ -1,4 +1,4 @@
-"""Any scikit-learn classifier as a program. The sklearn preset runs it.
+"""This program runs any scikit-learn classifier, for the sklearn preset.
 
 abilities CLASSIFIER [NAME=VALUE]...
 train FEATURES EXAMPLES WEIGHTS MODEL SEED CLASSIFIER [NAME=VALUE]...
@@ -58,6 +58,7 @@ def _build(name: str, words: tuple[str, ...], seed: int = 0) -> Any:
 
 
 def abilities(name: str, *words: str) -> None:
+    """Print whether a classifier takes weights and gives probabilities."""
     classifier = _build(name, words)
     print("weights" if estimators.weights_keyword(classifier) else "no-weights")
     print("probabilities" if estimators.gives_probabilities(classifier) else "no-probabilities")
@@ -66,6 +67,7 @@ def abilities(name: str, *words: str) -> None:
 def train(
     features: str, examples: str, weights: str, model: str, seed: str, name: str, *words: str
 ) -> None:
+    """Fit a classifier to a libsvm file, and save it."""
     classifier = _build(name, words, int(seed))
     rows, labels = _read(examples, int(features))
     keyword = estimators.weights_keyword(classifier)
@@ -78,6 +80,7 @@ def train(
 
 
 def predict(features: str, examples: str, model: str, *trusted: str) -> None:
+    """Print a saved classifier's prediction for each line of a libsvm file."""
     packages = {estimators.package_of(classifier_class(name)) for name in trusted}
     data = Path(model).read_bytes()
     rows, _ = _read(examples, int(features))
@@ -96,6 +99,7 @@ def _print_answers(saved: dict[str, Any], rows: Any) -> None:
 
 
 def main(action: str, *arguments: str) -> None:
+    """Run one action, and turn a failure into one message."""
     actions: dict[str, Any] = {"abilities": abilities, "train": train, "predict": predict}
     try:
         actions[action](*arguments)

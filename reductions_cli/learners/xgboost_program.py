@@ -1,4 +1,4 @@
-"""XGBoost's command line, over its Python package: from 3.2 there is no executable.
+"""This is XGBoost's command line over its Python package, as from 3.2 it has no executable.
 
 CONFIGURATION task=train data=FILE model_out=FILE [NAME=VALUE]...
 CONFIGURATION task=pred test:data=FILE model_in=FILE name_pred=FILE
@@ -12,7 +12,7 @@ import numpy as np
 
 
 def _read(xgboost: Any, uri: str) -> Any:
-    """A libsvm file with weights. The package's own reader of text is deprecated."""
+    """Read a libsvm file with weights. The package's own reader of text is deprecated."""
     from scipy.sparse import csr_matrix
 
     with open(uri.partition("?")[0], "rb") as file:
@@ -25,6 +25,7 @@ def _read(xgboost: Any, uri: str) -> Any:
 
 
 def main(_configuration: str, *words: str) -> None:
+    """Train or predict, as the NAME=VALUE words say."""
     xgboost = importlib.import_module("xgboost")
     settings = {name: value for name, _, value in (word.partition("=") for word in words)}
     if settings.pop("task") == "train":

@@ -1,1 +1,1 @@
-"""Reinforcement learning, reduced to one cost-sensitive classification problem per step."""
+"""These modules reduce reinforcement learning to a cost-sensitive problem for each step."""

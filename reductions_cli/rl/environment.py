@@ -1,4 +1,4 @@
-"""The environment interfaces, and the conversion of observations to features."""
+"""This module has the interfaces of environments, and makes features of observations."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Hashable, Iterator, Sequence
@@ -17,6 +17,8 @@ class EnvError(ReductionsError):
 
 
 class TimeStep(NamedTuple):
+    """This is what an environment returns after a reset or an action."""
+
     observation: Any  # plain JSON values
     features: str
     reward: float = 0.0
@@ -24,12 +26,16 @@ class TimeStep(NamedTuple):
 
 
 class Snapshot(NamedTuple):
+    """This is an environment's saved state."""
+
     state: Any
     key: Hashable | None  # equal for states with the same future; None if that cannot be told
 
 
 @dataclass(frozen=True)
 class EnvSpec:
+    """This describes an environment and its actions."""
+
     actions: tuple[str, ...]
     restores: bool
 
@@ -38,27 +44,31 @@ class Environment(ABC):
     """One instance of an environment, in a Python process."""
 
     @abstractmethod
-    def reset(self, seed: int) -> TimeStep: ...
+    def reset(self, seed: int) -> TimeStep:
+        """Start an episode."""
 
     @abstractmethod
-    def step(self, action: int) -> TimeStep: ...
+    def step(self, action: int) -> TimeStep:
+        """Take an action."""
 
     @abstractmethod
-    def save(self) -> Snapshot: ...
+    def save(self) -> Snapshot:
+        """Return the state, so that it can be restored."""
 
     @abstractmethod
     def restore(self, state: Any, seed: int) -> None:
         """Return to a saved state. What follows depends only on it, the seed and the actions."""
 
     @abstractmethod
-    def draw(self) -> str | None: ...
+    def draw(self) -> str | None:
+        """Return a picture of the state, as text."""
 
 
 Request = tuple[int, tuple[Any, ...]]  # a copy's number, and the arguments for it
 
 
 class VectorEnv(Protocol):
-    """Copies of an environment that step together, so that predictions can be batched."""
+    """These copies of an environment step together, so that predictions can be batched."""
 
     spec: EnvSpec
     capacity: int

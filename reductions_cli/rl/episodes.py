@@ -1,4 +1,4 @@
-"""Episodes, the actors that choose their actions, and a runner that plays them in batches."""
+"""This module plays episodes in batches, with an actor that chooses their actions."""
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
@@ -13,6 +13,8 @@ from reductions_cli.rl.environment import Snapshot, TimeStep, VectorEnv
 
 @dataclass(slots=True)
 class Episode:
+    """This is one episode in progress."""
+
     seed: int  # of the environment's randomness from here on
     until: int  # the step to stop before
     step: int = 0  # how many actions have been taken
@@ -25,11 +27,12 @@ class Episode:
     forced: int | None = None  # the next action, whoever is acting
 
     def fork(self, seed: int, until: int, action: int | None = None) -> "Episode":
+        """Return a copy that can go on by itself."""
         return replace(self, seed=seed, until=until, total_reward=0.0, forced=action)
 
 
 def seeds(count: int, *keys: int) -> list[int]:
-    """`count` seeds derived from `keys`. They have 31 bits, to suit any language's generator."""
+    """Return `count` seeds from `keys`. They have 31 bits, to suit any language's generator."""
     numbers: list[int] = (scramble(*keys, np.arange(count)) >> np.uint64(33)).tolist()
     return numbers
 
@@ -37,35 +40,37 @@ def seeds(count: int, *keys: int) -> list[int]:
 def remember(
     history: tuple[str, ...], action: str | None, features: str, window: int
 ) -> tuple[str, ...]:
-    """The updated history: the last `window` observations, each older one with its action."""
+    """Return the updated history: the last `window` observations, each older one with its action."""
     if action is None or window == 1:
         return (features,)
     return (features, f"{history[0]} did={action}", *history[1:])[:window]
 
 
 def format_features(history: tuple[str, ...], step: int | None = None) -> str:
-    """A history as the part of a VW line that follows the first bar."""
+    """Return a history as the part of a VW line that follows the first bar."""
     sections = [f"{'back' + str(age) if age else 'now'} {seen}" for age, seen in enumerate(history)]
     return " |".join(sections if step is None else [*sections, f"step t:{step + 1}"])
 
 
 class Actor(ABC):
-    """Anything that chooses actions: a policy, an expert or random play."""
+    """This chooses actions. It is a policy, an expert or random play."""
 
     needs_state = False
     one_at_a_time = False  # a person, who also needs to see the environment drawn
 
     @abstractmethod
-    def act(self, episodes: Sequence[Episode]) -> list[int]: ...
+    def act(self, episodes: Sequence[Episode]) -> list[int]:
+        """Return an action for each episode."""
 
 
 class RandomActor(Actor):
-    """Uniformly random actions, determined by the episode's seed and step."""
+    """This takes uniformly random actions, which the episode's seed and step determine."""
 
     def __init__(self, actions: int) -> None:
         self._actions = actions
 
     def act(self, episodes: Sequence[Episode]) -> list[int]:
+        """Return a random action for each episode."""
         keys = np.array([(episode.seed, episode.step) for episode in episodes]).T
         actions: list[int] = (uniform(1, *keys) * self._actions).astype(int).tolist()
         return actions
@@ -75,7 +80,7 @@ Watcher = Callable[[Episode, int, float], None]  # told each action and its rewa
 
 
 class EpisodeRunner:
-    """Plays episodes in batches on a vector environment, and counts the steps taken."""
+    """This plays episodes in batches on a vector environment, and counts the steps taken."""
 
     def __init__(self, envs: VectorEnv, horizon: int, window: int) -> None:
         self.envs = envs
@@ -141,6 +146,7 @@ class EpisodeRunner:
             )
 
     def returns(self, actor: Actor, env_seeds: Sequence[int]) -> list[float]:
+        """Play whole episodes, and return the total reward of each."""
         episodes = [Episode(seed, self.horizon) for seed in env_seeds]
         self.play(episodes, actor)
         return [episode.total_reward for episode in episodes]

@@ -32,6 +32,8 @@ class TooManyHistories(Exception):
 
 @dataclass(frozen=True)
 class StepAudit:
+    """This is the regret and the bound of one step."""
+
     step: int
     reached: float  # the probability that an episode gets this far
     regret: float
@@ -40,6 +42,8 @@ class StepAudit:
 
 @dataclass(frozen=True)
 class PolicyAudit:
+    """This is the regret and the bound of a whole policy."""
+
     exact: bool
     reference: str
     regret: float | None  # of the whole policy; unknown if it is its own reference
@@ -76,7 +80,9 @@ def _walk(table: TabularMdp, actor: PolicyActor) -> Iterator[tuple[Distribution,
 def evaluate_policy(
     simulation: Simulation, actor: PolicyActor, episodes: int, watch: Watcher | None
 ) -> tuple[dict[str, Estimate], dict[str, float]]:
-    """The mean returns of the policy, random play and any reference; then the exact ones known."""
+    """Return the mean returns of the policy, random play and any reference; then the exact ones
+    known.
+    """
     runner = simulation.runner(actor.policy.horizon, actor.policy.window)
     starts = seeds(episodes, simulation.seed, 14)  # never the episodes of training
     if watch:
@@ -118,6 +124,7 @@ def _summed(reference: str, regret: float | None, steps: list[StepAudit]) -> Pol
 
 
 def audit_exactly(table: TabularMdp, actor: PolicyActor) -> PolicyAudit:
+    """Return a policy's audit from the environment's known transitions."""
     solution = Solution(table.moves, len(table.actions), actor.policy.horizon)
     steps = []
     total_reward = 0.0
@@ -133,7 +140,7 @@ def audit_exactly(table: TabularMdp, actor: PolicyActor) -> PolicyAudit:
 def audit_policy(
     simulation: Simulation, actor: PolicyActor, episodes: int, tries: int
 ) -> PolicyAudit:
-    """Exact where the transitions are known. Elsewhere it is sampled, against the expert.
+    """Return an audit that is exact if the transitions are known, and is otherwise sampled.
 
     The best of noisy rollouts looks too good, so sampled regrets of steps read high.
     """

@@ -1,4 +1,4 @@
-"""External experts: a program, or a person at the keyboard."""
+"""An external expert is a program, or a person at the keyboard."""
 
 import hashlib
 import json
@@ -19,7 +19,10 @@ _JOURNAL = {"format": "reductions-answers", "version": 1}
 
 
 class ProgramExpert(Actor):
-    """An expert that is any program. Each of its `copies` is asked about one episode at a time."""
+    """This is an expert that is any program.
+
+    Each of its `copies` is asked about one episode at a time.
+    """
 
     def __init__(
         self, copies: list[JsonLinesProcess], actions: tuple[str, ...], horizon: int
@@ -40,6 +43,7 @@ class ProgramExpert(Actor):
         return self._actions.index(str(reply["action"]))
 
     def act(self, episodes: Sequence[Episode]) -> list[int]:
+        """Ask the program for each episode's action."""
         actions: list[int] = []
         size = len(self._copies)
         for first in range(0, len(episodes), size):
@@ -55,13 +59,13 @@ class ProgramExpert(Actor):
 
 
 def _plain_state(episode: Episode) -> Any:
-    """The saved state as JSON, or None if there is none or it is Gymnasium's."""
+    """Return the saved state as JSON, or None if there is none or it is Gymnasium's."""
     state = episode.saved.state if episode.saved else None
     return None if isinstance(state, tuple) else state
 
 
 class HumanExpert(Actor):
-    """Asks a person for each action. Answers are logged to a file, and never asked for twice."""
+    """This asks a person for each action. Answers are logged, and never asked for twice."""
 
     needs_state = True
     one_at_a_time = True
@@ -93,6 +97,7 @@ class HumanExpert(Actor):
         os.truncate(self._journal, len(whole) + 1)
 
     def act(self, episodes: Sequence[Episode]) -> list[int]:
+        """Return the person's action for each episode."""
         return [self._actions.index(self._answer(episode)) for episode in episodes]
 
     def _answer(self, episode: Episode) -> str:
@@ -102,7 +107,8 @@ class HumanExpert(Actor):
         )
         situation = hashlib.sha256(state.encode()).hexdigest()[:24]
         if self._answers.get(situation) not in self._actions:
-            self._answers[situation] = action = self._ask(episode)
+            action = self._ask(episode)
+            self._answers[situation] = action
             lines = [] if self._started() else [_JOURNAL]
             entry = {"situation": situation, "step": episode.step + 1, "action": action}
             with open(self._journal, "a") as file:
@@ -128,4 +134,5 @@ class HumanExpert(Actor):
 
 
 def render(episode: Episode) -> str:
+    """Return an episode's state as text."""
     return episode.drawing or json.dumps(episode.observation, default=str)

@@ -1,4 +1,4 @@
-"""Gymnasium's environments. Import this only when one is asked for: it is an optional extra."""
+"""This module runs Gymnasium's environments. It is imported only for them, as an extra."""
 
 import copy
 import sys
@@ -32,7 +32,7 @@ def _copied(value: Any) -> Any:
 
 
 class GymEnvironment(Environment):
-    """A Gymnasium environment. Its state is saved by copying the attributes that change."""
+    """This is a Gymnasium environment. Its state is saved by copying the attributes that change."""
 
     def __init__(self, env: Any, fixed: frozenset[str]) -> None:
         self._env = env
@@ -50,22 +50,27 @@ class GymEnvironment(Environment):
         return seen._replace(observation=self._seen)
 
     def reset(self, seed: int) -> TimeStep:
+        """Start an episode."""
         return self._time_step(self._env.reset(seed=seed)[0])
 
     def step(self, action: int) -> TimeStep:
+        """Take an action."""
         observation, reward, ended, cut_short, _ = self._env.step(self._first_action + action)
         return self._time_step(observation, reward, ended or cut_short)
 
     def save(self) -> Snapshot:
+        """Return a copy of the attributes that change."""
         changing = {k: _copied(v) for k, v in vars(self._env).items() if k not in self._fixed}
         return Snapshot((changing, self._seen), self._seen if self._countable else None)
 
     def restore(self, state: Any, seed: int) -> None:
+        """Go back to a saved state."""
         changing, self._seen = state
         vars(self._env).update({name: _copied(value) for name, value in changing.items()})
         self._env.np_random = np.random.default_rng(seed)
 
     def draw(self) -> str | None:
+        """Return Gymnasium's own picture, if it has one in text."""
         if "ansi" not in self._env.metadata.get("render_modes", ()):
             return None
         self._env.render_mode = "ansi"
@@ -73,7 +78,7 @@ class GymEnvironment(Environment):
 
 
 class Gym:
-    """Makes copies of a registered environment. The horizon replaces Gymnasium's time limit."""
+    """This makes copies of a registered environment. The horizon replaces its own time limit."""
 
     def __init__(self, name: str) -> None:
         self._name = name
@@ -94,12 +99,13 @@ class Gym:
             raise UsageError(f"gym:{printable(self._name)} cannot be made: {error}") from error
 
     def copy(self) -> GymEnvironment:
+        """Return a new copy of the environment."""
         return GymEnvironment(
             copy.copy(self._original) if self.spec.restores else self._make(), self._fixed
         )
 
     def _find_fixed(self, actions: int) -> frozenset[str]:
-        """The attributes that random play never changes, which a saved state can leave out."""
+        """Return the attributes that random play never changes, which a saved state can leave out."""
 
         def looks() -> dict[str, str]:
             with np.printoptions(threshold=sys.maxsize):
@@ -118,7 +124,7 @@ class Gym:
         return frozenset(name for name, _ in fixed) | {"_np_random", "render_mode"}
 
     def _restores(self, actions: int) -> bool:
-        """Whether a second copy replays a saved state as the first did."""
+        """Return whether a second copy replays a saved state as the first did."""
 
         def replay(env: GymEnvironment, state: Any) -> list[TimeStep]:
             env.restore(state, 1)
@@ -136,7 +142,7 @@ class Gym:
             return False
 
     def table(self) -> TabularMdp | None:
-        """The transitions, if the environment publishes them, as the toy-text ones do."""
+        """Return the transitions, if the environment publishes them, as the toy-text ones do."""
         env = self._original
         if not (hasattr(env, "P") and hasattr(env, "initial_state_distrib") and self.spec.restores):
             return None

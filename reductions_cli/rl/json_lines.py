@@ -1,4 +1,4 @@
-"""A child process that exchanges JSON lines, with timeouts and reports of its failures."""
+"""This module exchanges JSON lines with a child process, and reports its failures."""
 
 import json
 import os
@@ -22,7 +22,7 @@ _LONGEST_REPLY = 64 << 20
 
 
 def command_of(text: str) -> list[str]:
-    """The argument list for a file name or a command line. No shell runs."""
+    """Return the argument list for a file name or a command line. No shell runs."""
     if os.path.isfile(text):
         script = text.endswith(".py") and not os.access(text, os.X_OK)
         return [*([sys.executable] if script else []), os.path.abspath(text)]
@@ -33,6 +33,8 @@ def command_of(text: str) -> list[str]:
 
 
 class JsonLinesProcess:
+    """This is a program that replies to each request with one line."""
+
     def __init__(self, role: str, command: list[str], timeout: float, cleanup: ExitStack) -> None:
         self._role = role
         self._command = command
@@ -55,6 +57,7 @@ class JsonLinesProcess:
         os.set_blocking(self._to, False)  # or a long message could outlast the timeout
 
     def send(self, message: dict[str, Any]) -> None:
+        """Write one request."""
         self._sent = json.dumps(message).encode()
         self._received = b""
         rest = self._sent + b"\n"
@@ -120,5 +123,6 @@ class JsonLinesProcess:
 
 
 def check_version(reply: dict[str, Any]) -> None:
+    """Refuse a program that speaks a newer version of the protocol."""
     if reply["version"] != VERSION:
         raise ValueError(f"this program speaks version {VERSION} of the protocol")

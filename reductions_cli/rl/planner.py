@@ -1,4 +1,4 @@
-"""Reference policies with known action values: the exact solution, and a sampling planner."""
+"""These reference policies know their action values, exactly or by sampling."""
 
 from collections import Counter
 from collections.abc import Hashable, Iterable, Sequence
@@ -19,11 +19,12 @@ _STEP_BUDGET = 150_000
 
 
 def key_of(episode: Episode) -> Hashable:
+    """Return a hashable form of a state."""
     return episode.saved.key if episode.saved else None
 
 
 class SolvedExpert(Actor):
-    """An expert that looks up each action's expected return, and so needs no rollouts."""
+    """This is an expert that looks up each action's expected return, and so needs no rollouts."""
 
     needs_state = True
 
@@ -31,16 +32,20 @@ class SolvedExpert(Actor):
         self._solution = solution
 
     def returns(self, episodes: Sequence[Episode]) -> Floats:
+        """Return each action's expected return in an episode's state."""
         order = sorted(range(len(episodes)), key=lambda index: episodes[index].step)
         rows = {i: self._solution.returns(key_of(episodes[i]), episodes[i].step) for i in order}
         return np.array([rows[index] for index in range(len(episodes))])
 
     def act(self, episodes: Sequence[Episode]) -> list[int]:
+        """Return the best action for each episode."""
         actions: list[int] = self.returns(episodes).argmax(axis=1).tolist()
         return actions
 
 
 class TooManyStates(UsageError):
+    """The environment has too many states to plan over."""
+
     def __init__(self) -> None:
         super().__init__(
             "this environment has too many states for the planner. Use --expert rollouts."
@@ -48,13 +53,13 @@ class TooManyStates(UsageError):
 
 
 class Planner(SolvedExpert):
-    """Estimates the transitions by sampling, and solves the estimated decision process.
+    """This estimates the transitions by sampling, and solves the estimated decision process.
 
     A state is sampled once for all steps and episodes, so states must recur.
     """
 
     def __init__(self, runner: EpisodeRunner, seed: int) -> None:
-        """Raises TooManyStates."""
+        """Explore the environment, or raise TooManyStates."""
         self._runner = runner
         self._seed = seed
         starts = [Episode(each, 0) for each in seeds(_STARTS, seed, 1)]
@@ -76,6 +81,7 @@ class Planner(SolvedExpert):
         self._explore(starts)
 
     def returns(self, episodes: Sequence[Episode]) -> Floats:
+        """Return each action's estimated return in an episode's state."""
         if self._unexplored(episodes):
             self._explore(episodes)
         return super().returns(episodes)

@@ -1,4 +1,4 @@
-"""A trained policy, which has a cost model per step or one shared model, and its file format."""
+"""A policy has a cost model for each step, or one for all. This module also has its file."""
 
 import io
 import itertools
@@ -34,16 +34,22 @@ _MOST_REMEMBERED = 200_000
 
 @dataclass
 class Policy:
+    """This is a trained policy."""
+
     horizon: int
     window: int
     shared: bool  # one model, with the step as a feature
     models: list[TrainedModel] = field(default_factory=list)
 
     def features(self, history: tuple[str, ...], step: int) -> str:
+        """Return what a step's model sees of a history, as VW text."""
         return format_features(history, step if self.shared else None)
 
     def model_at(self, step: int) -> int:
-        """The index of a step's model. Steps that training never reached use the last one."""
+        """Return the index of a step's model.
+
+        Steps that training never reached use the last one.
+        """
         return 0 if self.shared else min(step, len(self.models) - 1)
 
 
@@ -52,7 +58,7 @@ def _unreadable(index: int, fault: BadLine) -> None:
 
 
 class PolicyActor(Actor):
-    """Plays a policy: each action is the one that its step's model predicts to cost least."""
+    """This plays a policy, by taking the action that its step's model predicts to cost least."""
 
     def __init__(
         self,
@@ -66,9 +72,11 @@ class PolicyActor(Actor):
         self._known: dict[tuple[int, str], int] = {}  # many environments repeat their observations
 
     def act(self, episodes: Sequence[Episode]) -> list[int]:
+        """Return the policy's action for each episode."""
         return self.choose([(episode.history, episode.step) for episode in episodes])
 
     def choose(self, states: Sequence[tuple[tuple[str, ...], int]]) -> list[int]:
+        """Return the policy's action for each of some steps and histories."""
         policy = self.policy
         keys = [(policy.model_at(step), policy.features(seen, step)) for seen, step in states]
         if len(self._known) > _MOST_REMEMBERED:
@@ -83,11 +91,13 @@ class PolicyActor(Actor):
         return [self._known[key] for key in keys]
 
     def queries(self, index: int, texts: Sequence[str]) -> Examples:
+        """Return some features as examples for one of the models."""
         names = Vocabulary(self.policy.models[index].space.names, grows=False)
         matrix = read_matrix([text.encode() for text in texts], names, _unreadable)
         return Examples(matrix, matrix.fingerprints())
 
     def action_of_class(self, index: int) -> list[int]:
+        """Return the action that each of a model's classes stands for."""
         stack = self.policy.models[index].stack
         actions, classes = (
             [class_key(name) for name in names] for names in (self._actions, stack.classes)
@@ -101,6 +111,7 @@ class PolicyActor(Actor):
 
 
 def save_policy(policy: Policy, path: str) -> None:
+    """Write a policy's file, which appears whole or not at all."""
     manifest = {
         "format": _KIND,
         "version": VERSION,
@@ -124,7 +135,7 @@ def load_steps(folder: Path, limits: Limits, most: int | None = None) -> list[Tr
 
 
 def check_window(models: Sequence[TrainedModel], window: int | None) -> int:
-    """The observation window: the one given, or the shortest that the models' features need."""
+    """Return the observation window: the one given, or the shortest that the models' features need."""
     names = (name for model in models for name in model.space.names)
     ages = (int(found[1]) for name in names if (found := re.match(rb"back(\d{1,6})\|", name)))
     needed = 1 + max(ages, default=0)

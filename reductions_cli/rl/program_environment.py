@@ -1,4 +1,4 @@
-"""An external program as an environment, by the protocol in formats/environment.md."""
+"""This module runs a program as an environment, by the protocol in formats/environment.md."""
 
 import json
 from collections.abc import Callable, Sequence
@@ -42,7 +42,10 @@ _READERS: dict[str, Callable[[dict[str, Any]], Any]] = {
 
 
 class ProgramVectorEnv:
-    """A process per copy. All requests are sent before any reply is read, so they overlap."""
+    """This is a process per copy.
+
+    All requests are sent before any reply is read, so they overlap.
+    """
 
     def __init__(self, command: list[str], jobs: int, timeout: float, cleanup: ExitStack) -> None:
         self._start = partial(JsonLinesProcess, "environment", command, timeout, cleanup)
@@ -71,6 +74,7 @@ class ProgramVectorEnv:
         return EnvSpec(check_actions([str(a) for a in actions]), reply.get("restore") is True)
 
     def call(self, method: str, requests: Sequence[Request]) -> list[Any]:
+        """Send each copy its request, and return the replies."""
         if not requests or (method == "draw" and not self._draws):
             return [None] * len(requests)
         self._grow(max(copy for copy, _ in requests) + 1)

@@ -1,4 +1,4 @@
-"""Collect cost examples: roll in to a step, try the actions, and roll out a reference policy."""
+"""This module collects cost examples. It rolls in, tries the actions, and rolls out."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -25,16 +25,18 @@ from reductions_cli.rl.setup import Simulation
 
 @dataclass(frozen=True)
 class CostExamples:
-    """Training examples: in each episode's state, an action costs the return that it gives up."""
+    """These are training examples, in which an action costs the return that it gives up."""
 
     episodes: Sequence[Episode]
     costs: Floats
 
     @classmethod
     def of(cls, episodes: Sequence[Episode], returns: Floats) -> "CostExamples":
+        """Return the examples of some episodes, from each action's return."""
         return cls(episodes, returns.max(axis=1, keepdims=True) - returns)
 
     def lines(self, actions: Sequence[str], with_step: bool) -> bytes:
+        """Return the examples as VW lines."""
         pattern = " ".join(f"{action}:%.6g" for action in actions) + " |%s\n"
         return "".join(
             pattern
@@ -62,7 +64,7 @@ def advance(
 def try_every_action(
     runner: EpisodeRunner, episodes: Sequence[Episode], reference: Actor, tries: int
 ) -> CostExamples:
-    """Estimate each action's cost by `tries` rollouts, with common random numbers."""
+    """Return each action's cost from `tries` rollouts, with common random numbers."""
     actions = len(runner.actions)
     returns = np.zeros((len(episodes), actions))
     if isinstance(reference, SolvedExpert):
@@ -82,7 +84,7 @@ def try_every_action(
 
 
 class _ExploreOnce(Actor):
-    """Follow the learner up to an episode's chosen step, act at random, then as the reference."""
+    """This follows the learner up to a chosen step, acts at random, then as the reference."""
 
     def __init__(
         self, learner: Actor, explorer: Actor, reference: Actor, turns: dict[int, int]
@@ -109,7 +111,7 @@ def try_one_action(
     env_seeds: Sequence[int],
     steps: Sequence[int],
 ) -> CostExamples:
-    """Estimate costs from one random action, by inverse propensity, where no state can be restored.
+    """Return costs from one random action, by inverse propensity, with no restored state.
 
     The baseline is the mean return of other episodes in the same state, which adds no bias.
     """
@@ -142,13 +144,14 @@ def collect(
     steps: Sequence[int],
     tries: int,
 ) -> CostExamples:
+    """Return cost examples for one step of each episode."""
     if not runner.envs.spec.restores:
         return try_one_action(runner, learner, reference, env_seeds, steps)
     return try_every_action(runner, roll_in(runner, learner, env_seeds, steps), reference, tries)
 
 
 class _Recorder(Actor):
-    """An expert that logs each state that it sees and the action that it takes."""
+    """This is an expert that logs each state that it sees and the action that it takes."""
 
     def __init__(self, expert: Actor) -> None:
         self._expert = expert
@@ -165,7 +168,7 @@ class _Recorder(Actor):
 
 
 def demonstrations(runner: EpisodeRunner, expert: Actor, env_seeds: Sequence[int]) -> CostExamples:
-    """Imitation examples from the expert's episodes: any action but the expert's costs 1."""
+    """Return imitation examples, in which any action but the expert's costs 1."""
     recorder = _Recorder(expert)
     runner.returns(recorder, env_seeds)
     return CostExamples(recorder.episodes, 1 - np.eye(len(runner.actions))[recorder.actions])
@@ -182,7 +185,7 @@ def collect_step(
     tries: int,
     learner: str | None,
 ) -> bytes:
-    """One step's cost lines, rolling in with the earlier steps' models in `folder`."""
+    """Return one step's cost lines, rolling in with the earlier steps' models in `folder`."""
     if step > horizon:
         raise UsageError(f"--step is {step}, which is past the --horizon of {horizon}.")
     models = load_steps(folder, Limits(), most=step - 1)

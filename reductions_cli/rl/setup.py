@@ -83,7 +83,7 @@ def open_environment(
 
 @dataclass
 class Simulation:
-    """The environment, expert and seed that every `rl` command works with."""
+    """This is the environment, expert and seed that every `rl` command works with."""
 
     env: str
     env_timeout: float
@@ -102,10 +102,14 @@ class Simulation:
         self.restores = self.envs.spec.restores
 
     def runner(self, horizon: int, window: int) -> EpisodeRunner:
+        """Return a runner of episodes of this length."""
         return EpisodeRunner(self.envs, horizon, window)
 
     def expert(self, runner: EpisodeRunner, default: str = "none") -> Actor | None:
-        """The reference policy. None means that the learnt policy finishes its own rollouts."""
+        """Return the reference policy.
+
+        None means that the learnt policy finishes its own rollouts.
+        """
         name = default if self.expert_name == "none" else self.expert_name
         if name == "rollouts":
             return None
@@ -137,12 +141,13 @@ class Simulation:
             return None
 
     def default_episodes(self, expert: Actor | None) -> int:
+        """Return how many episodes to play if the user has not said."""
         if expert and expert.one_at_a_time:
             return 3
         return 1000 if self.restores else 4000
 
     def actor(self, policy: Policy, learner_name: str | None) -> PolicyActor:
-        """A policy that was read from disk, with the learners that its models name."""
+        """Return a policy that was read from disk, with the learners that its models name."""
 
         def predictor(model: TrainedModel) -> Predictor:
             learner = learner_of_model(model.learner, learner_name)
@@ -151,7 +156,7 @@ class Simulation:
         return PolicyActor(policy, self.actions, predictor)
 
     def fingerprint(self) -> str:
-        """Changes with the environment, the expert, and any file that their names mention."""
+        """Return a key that changes with the environment, the expert and the files they name."""
         words = [*command_of(self.env), *command_of(self.expert_name)]
         files = [shutil.which(word) or word for word in words]
         files += map(str, [*scripts_of(words), *settings_of(words)])

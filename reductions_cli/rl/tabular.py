@@ -1,4 +1,4 @@
-"""A Markov decision process with known transitions, and its exact solution."""
+"""This module solves a Markov decision process whose transitions are known."""
 
 import random
 from collections.abc import Hashable, Mapping, Sequence
@@ -14,6 +14,8 @@ from reductions_cli.rl.environment import Environment, Snapshot, TimeStep, time_
 
 
 class Transition(NamedTuple):
+    """This is one possible outcome of an action."""
+
     probability: float
     state: Hashable
     reward: float
@@ -26,6 +28,8 @@ Moves = Mapping[Hashable, Sequence[Sequence[Transition]]]
 
 @dataclass(frozen=True)
 class TabularMdp:
+    """This is a Markov decision process, as a table of transitions."""
+
     actions: tuple[str, ...]
     start: Mapping[Hashable, float]
     moves: Moves
@@ -33,7 +37,7 @@ class TabularMdp:
 
 
 class Solution:
-    """The optimal action values (Q) for each state and step, by backward induction."""
+    """These are the optimal action values (Q) for each state and step, by backward induction."""
 
     def __init__(self, moves: Moves, actions: int, horizon: int) -> None:
         self._rows = {state: row for row, state in enumerate(moves)}
@@ -58,22 +62,26 @@ class Solution:
         return table.astype(np.float64).reshape(-1, self._actions)
 
     def returns(self, state: Hashable, step: int) -> Floats:
-        """The optimal expected return of each action in `state` at `step`, counted from 0."""
+        """Return the optimal expected return of each action in `state` at `step`, counted from 0."""
         returns: Floats = self._table(step)[self._rows[state]]
         return returns
 
 
 def optimal_return(table: TabularMdp, solution: Solution) -> float:
+    """Return the best expected return from the start."""
     return float(sum(p * solution.returns(state, 0).max() for state, p in table.start.items()))
 
 
 class TabularEnvironment(Environment):
+    """This plays a table of transitions."""
+
     def __init__(self, table: TabularMdp) -> None:
         self._table = table
         self._random = random.Random(0)
         self._state: Hashable = None
 
     def reset(self, seed: int) -> TimeStep:
+        """Start an episode."""
         self._random.seed(seed)
         [self._state] = self._random.choices(
             list(self._table.start), list(self._table.start.values())
@@ -81,6 +89,7 @@ class TabularEnvironment(Environment):
         return time_step(self._table.observations[self._state])
 
     def step(self, action: int) -> TimeStep:
+        """Take an action."""
         # One draw a step, whatever the action, so that rollouts with one seed stay comparable.
         left = self._random.random()
         for outcome in self._table.moves[self._state][action]:
@@ -90,11 +99,14 @@ class TabularEnvironment(Environment):
         return time_step(self._table.observations[self._state], outcome.reward, outcome.done)
 
     def save(self) -> Snapshot:
+        """Return the state."""
         return Snapshot(self._state, self._state)
 
     def restore(self, state: Any, seed: int) -> None:
+        """Go back to a saved state."""
         self._state = state
         self._random.seed(seed)
 
     def draw(self) -> str:
+        """Return the state's name."""
         return str(self._state)

@@ -54,6 +54,7 @@ class _File(TypedDict):
 
 
 def read_tabular(path: str) -> TabularMdp:
+    """Return the decision process in a YAML file."""
     file, root = read_yaml(path, _File, VERSION)
     states = {state: body or _State() for state, body in file["states"].items()}
     seen: dict[Hashable, Any] = {s: body.get("observation", s) for s, body in states.items()}
@@ -105,7 +106,7 @@ def _distribution(texts: list[str], where: str) -> list[float]:
 
 
 def _number(text: str, where: str) -> float:
-    """A decimal, or a fraction such as 1/3."""
+    """Return a decimal, or a fraction such as 1/3."""
     numerator, _, denominator = text.partition("/")
     with suppress(ValueError, ZeroDivisionError):
         if abs(number := float(numerator) / float(denominator or 1)) <= LARGEST:

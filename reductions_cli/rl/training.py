@@ -51,6 +51,8 @@ _LEAST_GAIN = 0.01  # of all that has been gained on random play, for another ro
 
 @dataclass(frozen=True)
 class TrainingOptions:
+    """These are the options of `rl train`."""
+
     episodes: int  # for each step, or for each round of one classifier
     tries: int
     rounds: int
@@ -75,7 +77,7 @@ def _oversample_rare(episodes: list[Episode]) -> list[Episode]:
 
 @dataclass
 class PolicyTrainer:
-    """Collects cost examples, and fits a policy's models to them."""
+    """This collects cost examples, and fits a policy's models to them."""
 
     runner: EpisodeRunner
     expert: Actor | None  # with None, each round's reference is the policy of the round before
@@ -87,6 +89,7 @@ class PolicyTrainer:
     progress: Progress = field(default_factory=Progress)
 
     def learn(self) -> PolicyActor:
+        """Return the trained policy."""
         options = self.options
         runner = self.runner
         if options.imitate and self.expert:
@@ -124,7 +127,7 @@ class PolicyTrainer:
         return PolicyActor(policy, self.runner.actions, self.predictor)
 
     def _cached(self, name: str, make: Callable[[], bytes]) -> bytes:
-        """The result of `make`, from the cache if an interrupted run already made it."""
+        """Return the result of `make`, from the cache if an interrupted run already made it."""
         key = hashlib.sha256(f"{self.identity}\n{name}".encode(errors="replace")).hexdigest()
         if self.cache and (found := self.cache.get(key)) is not None:
             return found
@@ -138,7 +141,7 @@ class PolicyTrainer:
         return lines and self.fit(lines)
 
     def _each_step(self, reference: Actor, number: int) -> PolicyActor:
-        """Forward training: roll in to each step with the models of the steps before it."""
+        """Train forward, rolling in to each step with the models of the steps before it."""
         runner = self.runner
         options = self.options
         trained = self._empty_policy()
@@ -171,7 +174,7 @@ class PolicyTrainer:
         return trained
 
     def _any_step(self, learner: Actor, reference: Actor, number: int) -> bytes:
-        """Cost lines for the shared model, from steps sampled as `learner` reaches them."""
+        """Return cost lines for the shared model, from steps that `learner` reaches."""
         runner = self.runner
         options = self.options
         # A random reference's returns are noisy.

@@ -1,4 +1,4 @@
-"""Vector environments over Python environments: in this process, or in worker processes."""
+"""These vector environments run Python environments, in this process or in workers."""
 
 import multiprocessing
 import signal
@@ -12,6 +12,8 @@ from reductions_cli.rl.environment import EnvError, Environment, EnvSpec, Reques
 
 
 class SyncVectorEnv:
+    """These copies of an environment run in this process."""
+
     def __init__(self, make: Callable[[], Environment], spec: EnvSpec) -> None:
         self._make = make
         self.spec = spec
@@ -19,6 +21,7 @@ class SyncVectorEnv:
         self._copies: dict[int, Environment] = {}
 
     def call(self, method: str, requests: Sequence[Request]) -> list[Any]:
+        """Give each copy its request, and return the replies."""
         replies = []
         for copy, arguments in requests:
             try:
@@ -32,14 +35,14 @@ class SyncVectorEnv:
 
 
 class AsyncVectorEnv:
-    """Copies of an environment, divided among forked workers. Make it before any thread starts."""
+    """These copies of an environment run in forked workers. Make it before any thread starts."""
 
     def __init__(self, local: SyncVectorEnv, jobs: int, timeout: float, cleanup: ExitStack) -> None:
         self.spec = local.spec
         self.capacity = local.capacity
         self._timeout = timeout
         context = multiprocessing.get_context("fork")
-        self._pipes = list[Connection]()
+        self._pipes: list[Connection] = []
         for _ in range(jobs):
             ours, theirs = context.Pipe()
             self._pipes.append(ours)
@@ -50,6 +53,7 @@ class AsyncVectorEnv:
             theirs.close()
 
     def call(self, method: str, requests: Sequence[Request]) -> list[Any]:
+        """Give each copy its request, and return the replies."""
         workers = len(self._pipes)
         shares = [[r for r in requests if r[0] % workers == index] for index in range(workers)]
         try:

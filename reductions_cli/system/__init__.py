@@ -1,1 +1,1 @@
-"""Operating-system plumbing: atomic files, zip archives, child processes and threads."""
+"""These modules handle atomic files, zip archives, child processes and threads."""

@@ -1,4 +1,4 @@
-"""Reproducible zip files, and safe reading of untrusted ones."""
+"""This module writes reproducible zip files, and reads untrusted ones safely."""
 
 import io
 import zipfile
@@ -19,13 +19,14 @@ DAMAGE = (
 
 
 def add(archive: zipfile.ZipFile, name: str, data: bytes, *, compress: bool = True) -> None:
+    """Add a member, with a fixed date so that the bytes repeat."""
     member = zipfile.ZipInfo(name)  # with no date
     member.external_attr = 0o644 << 16
     archive.writestr(member, data, zipfile.ZIP_DEFLATED if compress else zipfile.ZIP_STORED, 1)
 
 
 def checked_size(archive: zipfile.ZipFile) -> int:
-    """The uncompressed size. Raises ValueError on an unsafe path or an unknown compression."""
+    """Return the uncompressed size. An unsafe path or unknown compression raises ValueError."""
     for member in archive.infolist():
         parts = member.filename.replace("\\", "/").removesuffix("/").split("/")
         if "" in parts or ".." in parts or "." in parts:
@@ -53,6 +54,7 @@ def read(archive: zipfile.ZipFile, name: str) -> bytes:
 
 
 def pack(files: Mapping[str, bytes]) -> bytes:
+    """Return some named files as one zip."""
     buffer = io.BytesIO()
     with zipfile.ZipFile(buffer, "w") as archive:
         for name in sorted(files):
@@ -61,16 +63,19 @@ def pack(files: Mapping[str, bytes]) -> bytes:
 
 
 def file_names(packed: bytes) -> list[str]:
+    """Return the names in a packed classifier."""
     with zipfile.ZipFile(io.BytesIO(packed)) as archive:
         return sorted(name for name in archive.namelist() if not name.endswith("/"))
 
 
 def unpacked_size(packed: bytes) -> int:
+    """Return the size of a zip's contents."""
     with zipfile.ZipFile(io.BytesIO(packed)) as archive:
         return checked_size(archive)
 
 
 def unpack(packed: bytes) -> dict[str, bytes]:
+    """Return the named files of a packed classifier."""
     with zipfile.ZipFile(io.BytesIO(packed)) as archive:
         checked_size(archive)
         return {name: read(archive, name) for name in archive.namelist() if name[-1] != "/"}

@@ -1,4 +1,4 @@
-"""Decompression of gzip, bzip2 and xz input, which is read whole or refused.
+"""This module decompresses gzip, bzip2 and xz input, which is read whole or refused.
 
 Python's bz2 and lzma readers take damage at the start of a later stream for the end of the file,
 and parallel compressors write many streams. xopen does the same, and libarchive does it for gzip
@@ -13,7 +13,7 @@ PIECE_BYTES = 1 << 16
 
 
 def decompressed(pieces: Iterator[bytes], start: bytes) -> Iterator[bytes]:
-    """`start`, the first ten bytes of the pieces, gives their format."""
+    """Return the pieces unpacked. `start`, their first ten bytes, gives their format."""
     if start.startswith(b"\x1f\x8b"):
         return _streams(pieces, lambda: zlib.decompressobj(16 + zlib.MAX_WBITS), zlib.error)
     if start.startswith(b"BZh") and start[4:] in (b"1AY&SY", b"\x17rE8P\x90"):
@@ -30,7 +30,7 @@ def decompressed(pieces: Iterator[bytes], start: bytes) -> Iterator[bytes]:
 def _streams(
     pieces: Iterator[bytes], begin: Callable[[], Any], fault: type[Exception]
 ) -> Iterator[bytes]:
-    """Concatenated streams. Raises EOFError if they are cut, and OSError if they are damaged."""
+    """Yield concatenated streams. Cut ones raise EOFError, and damaged ones OSError."""
     stream = begin()
     for data in pieces:
         while not stream.eof or (data := data.lstrip(b"\0")):  # zeros may pad between streams

@@ -1,4 +1,4 @@
-"""Temporary folders, atomic writes and standard output."""
+"""This module has temporary folders, atomic writes and standard output."""
 
 import errno
 import os
@@ -23,7 +23,7 @@ class OutputClosed(Exception):
 
 @contextmanager
 def _temporary_name(folder: str, prefix: str) -> Iterator[str]:
-    """A temporary path, registered with the janitor before it exists so that it cannot leak."""
+    """Yield a temporary path, registered with the janitor before it exists so that it cannot leak."""
     path = os.path.join(os.path.abspath(folder), prefix + os.urandom(8).hex())
     with janitor.watching(path):
         try:
@@ -34,7 +34,10 @@ def _temporary_name(folder: str, prefix: str) -> Iterator[str]:
 
 @contextmanager
 def scratch_folder(beside: Path | None = None) -> Iterator[Path]:
-    """A temporary folder. With `beside` it is on that folder's disk, so files can be renamed in."""
+    """Yield a temporary folder.
+
+    With `beside` it is on that folder's disk, so files can be renamed in.
+    """
     parent = tempfile.gettempdir()
     prefix = "reductions-"
     if beside:
@@ -59,7 +62,7 @@ def check_room(folder: Path) -> None:
 
 
 def stamps(paths: Iterable[str]) -> list[tuple[int, int]]:
-    """The size and modification time of each path that is a file, to detect changes."""
+    """Return the size and modification time of each path that is a file, to detect changes."""
     stats = [os.stat(path) for path in paths if os.path.isfile(path)]
     return [(each.st_size, each.st_mtime_ns) for each in stats]
 
@@ -137,6 +140,7 @@ def write_output(data: bytes) -> None:
 
 
 def describe_os_error(error: OSError) -> str:
+    """Return the message for a failure of the operating system."""
     full = error.errno in NO_ROOM
     path = error.filename or (full and tempfile.gettempdir())  # scratch files have no names
     where = f"{printable(os.fsdecode(path))}: " if path else ""

@@ -1,4 +1,4 @@
-"""A small process that cleans up if ours is killed outright, when no handler can run.
+"""The janitor is a small process that cleans up if ours is killed outright.
 
 It reads what to watch from a pipe. The pipe closes when we end, however that happens; it then ends
 the process groups and removes the paths that are still listed. This file is also its program.
@@ -54,12 +54,14 @@ def _tell(watch: bool, item: int | str) -> None:
 
 
 def remove(path: str) -> None:
+    """Remove a file or a folder, if it is there."""
     shutil.rmtree(path, ignore_errors=True)
     with contextlib.suppress(OSError):
         os.unlink(path)
 
 
 def end_group(group: int) -> None:
+    """Kill a process and its children."""
     with contextlib.suppress(ProcessLookupError, PermissionError):
         os.killpg(group, signal.SIGKILL)
 

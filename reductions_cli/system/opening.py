@@ -38,6 +38,7 @@ _NOT_TEXT = {
 
 
 def display_name(path: str) -> str:
+    """Return a path as messages show it."""
     return "<stdin>" if path == "-" else printable(path)
 
 
@@ -47,7 +48,7 @@ def read_chunks(
     encoding: str | None = None,
     keep_typed: Callable[[bytes, IO[bytes]], None] | None = None,
 ) -> Iterator[bytes]:
-    """A file's bytes, unpacked, with UTF-16 and UTF-32 made UTF-8 and no byte-order mark.
+    """Yield a file's bytes, unpacked, with UTF-16 and UTF-32 made UTF-8 and no byte-order mark.
 
     An `encoding` is applied here only if it is one of those two. A pipe's bytes are passed on
     after a short silence, or `at_once`. Parquet and xlsx give none: they go to `keep_typed`.
@@ -102,6 +103,7 @@ def _gather(pieces: Iterator[bytes], descriptor: int, at_once: bool) -> Iterator
 
 
 def is_wide(encoding: str) -> bool:
+    """Return whether an encoding is UTF-16 or UTF-32."""
     return encoding.startswith(("utf-16", "utf-32"))
 
 
@@ -123,7 +125,7 @@ def _as_utf8(chunks: Iterator[bytes], name: str, given: str | None) -> Iterator[
 
 
 def typed_kind_of_file(path: str) -> str | None:
-    """Never of a pipe, as looking would use it up."""
+    """Return `typed_kind` of a file. A pipe is not looked at, as that would use it up."""
     if is_regular_file(path):
         with suppress(OSError), open(path, "rb") as file:  # reading it in earnest will say why not
             return typed_kind(file.read(10))
@@ -131,8 +133,10 @@ def typed_kind_of_file(path: str) -> str | None:
 
 
 def is_regular_file(path: str) -> bool:
+    """Return whether a path is a file that can be read again, and not a pipe."""
     return path != "-" and os.path.isfile(path) and not path.startswith(("/dev/", "/proc/"))
 
 
 def typed_kind(start: bytes) -> str | None:
+    """Return whether these first bytes start Parquet or a workbook, and which."""
     return PARQUET if start.startswith(PARQUET_START) else SHEET if start[:4] == ZIP_START else None

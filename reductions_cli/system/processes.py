@@ -25,6 +25,8 @@ class Cancelled(Exception):
 
 @dataclass(frozen=True)
 class ProgramOutcome:
+    """This says whether a program failed, and what it printed."""
+
     failure: str | None  # such as "exited with status 3"
     # Of its error output, or of its other output if it had none:
     head: str = ""  # the start, if `tail` does not reach back to it
@@ -32,15 +34,17 @@ class ProgramOutcome:
 
 
 class Output:
-    """One output of a program. Only its first and last bytes stay in memory."""
+    """This takes one output of a program. Only its first and last bytes stay in memory."""
 
     def __init__(self, sink: IO[bytes] | None = None, most: int = _MOST_DROPPED) -> None:
         self._sink = sink
         self.most = most
-        self.head = self.tail = b""
+        self.head = b""
+        self.tail = b""
         self.size = 0
 
     def add(self, data: bytes) -> None:
+        """Take some more bytes."""
         self.size += len(data)
         self.head += data[: _KEPT_BYTES - len(self.head)]
         self.tail = (self.tail + data[-_KEPT_BYTES:])[-_KEPT_BYTES:]
@@ -48,9 +52,11 @@ class Output:
             self._sink.write(data)
 
     def flood(self) -> str | None:
+        """Return the failure of a program that has printed too much, or None."""
         return _flood(self.size, self.most)
 
     def outcome(self, failure: str | None) -> ProgramOutcome:
+        """Return the outcome that shows this output."""
         head = self.head if self.size > _KEPT_BYTES else b""
         return ProgramOutcome(
             failure, head.decode(errors="replace"), self.tail.decode(errors="replace")
@@ -62,6 +68,7 @@ def _flood(size: int, most: int) -> str | None:
 
 
 def timed_out(started: float, timeout: float | None) -> str | None:
+    """Return the failure of a program that has run too long, or None."""
     if timeout and time.monotonic() - started > timeout:
         return f"was still running at the --timeout of {timeout:g} seconds"
     return None
@@ -69,7 +76,7 @@ def timed_out(started: float, timeout: float | None) -> str | None:
 
 @dataclass(frozen=True)
 class Redirects:
-    """A program's input and output files. Output with nowhere to go is dropped."""
+    """These are a program's input and output files. Output with nowhere to go is dropped."""
 
     stdin: Path | None = None
     stdout: Path | None = None
@@ -80,7 +87,7 @@ class Redirects:
 def start_process(
     command: Sequence[str], cleanup: ExitStack, **options: Any
 ) -> "subprocess.Popen[bytes]":
-    """Popen with piped output. It and its children are killed by `cleanup`, or by our death."""
+    """Start a program with piped output. `cleanup`, or our death, kills it and its children."""
     process = subprocess.Popen(command, stdout=subprocess.PIPE, start_new_session=True, **options)
     cleanup.enter_context(janitor.watching(process.pid))
     cleanup.enter_context(process)
@@ -141,7 +148,8 @@ def follow(
             if ended := process.poll() is not None:
                 janitor.end_group(process.pid)  # a child left behind would hold the pipes open
             if not pipes.get_map() and not ended:
-                time.sleep(pause := min(2 * pause, 0.05))
+                pause = min(2 * pause, 0.05)
+                time.sleep(pause)
             ready = pipes.select(0.05 if pipes.get_map() and not ended else 0)
             for key, _ in ready:
                 if data := os.read(key.fd, 1 << 16):
@@ -154,6 +162,7 @@ def follow(
 
 
 def describe_exit(status: int) -> str:
+    """Return an exit status in words."""
     if status >= 0:
         return f"exited with status {status}"
     hint = ", perhaps for lack of memory" if -status == signal.SIGKILL else ""

@@ -1,4 +1,4 @@
-"""The scripts that a command line may run and the settings that it may read, found by name."""
+"""This module finds the scripts that a command may run, and the settings that it may read."""
 
 import os
 import re

@@ -1,4 +1,4 @@
-"""The core count, and process-wide speed-ups that only our own executables apply."""
+"""This module counts the cores, and has speed-ups that only our own executables apply."""
 
 import gc
 import os
@@ -12,6 +12,7 @@ _owns_process = False
 
 
 def cores() -> int:
+    """Return the number of cores that this process may use."""
     return len(os.sched_getaffinity(0)) if sys.platform == "linux" else os.cpu_count() or 1
 
 
@@ -28,11 +29,12 @@ def own_process() -> None:
 
 
 def owns_process() -> bool:
+    """Return whether this is one of our executables, and not a user's Python."""
     return _owns_process
 
 
 def release_freed_memory() -> None:
-    """glibc keeps what this thread has freed, but gives other threads heaps of their own."""
+    """Return freed memory to the system, as glibc would keep it for this thread alone."""
     import ctypes
 
     if _owns_process and (trim := getattr(ctypes.CDLL(None), "malloc_trim", None)):
@@ -40,7 +42,10 @@ def release_freed_memory() -> None:
 
 
 class _Hiding:
-    """An import hook. Compiled modules take None in `sys.modules`, the usual way, for a module."""
+    """This is an import hook.
+
+    Compiled modules take None in `sys.modules`, the usual way, for a module.
+    """
 
     def find_spec(self, name: str, path: object, target: object = None) -> None:
         if name in _OPTIONAL:
@@ -49,6 +54,7 @@ class _Hiding:
 
 @contextmanager
 def without_optional_imports() -> Iterator[None]:
+    """Keep a library from importing the slow packages that it does not need."""
     if not _owns_process:
         yield
         return

@@ -1,4 +1,4 @@
-"""A thread pool whose `map` is lazy: it reads only a few items ahead of the results."""
+"""This thread pool's `map` is lazy: it reads only a few items ahead of the results."""
 
 import threading
 from collections.abc import Callable, Iterable, Iterator
@@ -10,6 +10,8 @@ Value = TypeVar("Value")
 
 
 class Threads:
+    """This runs work on some threads, and stops it all on leaving."""
+
     def __init__(self, count: int) -> None:
         self.stop = threading.Event()
         self._count = count

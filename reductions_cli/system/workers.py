@@ -1,4 +1,4 @@
-"""Workers: programs of ours that run one command after another, and so import things only once.
+"""A worker is a program of ours that runs one command after another, and so imports only once.
 
 A request is a line of JSON on standard input, and an empty line on standard output says that it is
 done. A worker whose command fails exits, just as the program would have.
@@ -29,7 +29,7 @@ from reductions_cli.system.processes import (
 
 
 def serve(main: Callable[..., None]) -> None:
-    """The worker's side: call `main` with each request's arguments."""
+    """Call `main` with each request's arguments. This is the worker's side."""
     requests = os.fdopen(os.dup(0), "rb")
     replies = os.dup(1)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
@@ -80,7 +80,7 @@ def run_in_worker(
     timeout: float | None,
     stop: threading.Event,
 ) -> ProgramOutcome:
-    """Like `run_program`, for a program that calls `serve` when given that word."""
+    """Run a command as `run_program` does, in a program that calls `serve` on that word."""
     env = {**ONE_THREAD, **os.environ, **environment}
     setting = launcher, env, os.getcwd()
     if not (worker := _idle_worker(setting)):

@@ -1,1 +1,1 @@
-"""Vectorised parsing and formatting of numbers and words, as bytes."""
+"""These modules parse and format many numbers and words at once, and read YAML."""

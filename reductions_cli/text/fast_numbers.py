@@ -1,4 +1,4 @@
-"""Vectorised parsing of decimal numbers, eight digits at a time.
+"""This module parses many decimal numbers at once, eight digits at a time.
 
 The digits make an exact integer, and one division by an exact power of ten rounds it correctly.
 So each result is the one that Python's float() gives.
@@ -52,7 +52,7 @@ def read_numbers(words: Spans) -> Floats:
 
 
 def _last_eight(words: Spans, ends: Ints, lengths: Ints) -> tuple[Ints, Ints, Bools, Bools]:
-    """The digits before each end as an integer, and how many follow a point.
+    """Return the digits before each end as an integer, and how many follow a point.
 
     Then whether there is a point, and whether there is nothing else.
     """

@@ -1,4 +1,4 @@
-"""Vectorised formatting of numbers, with exactly the text that Python gives.
+"""This module formats many numbers at once, with exactly the text that Python gives.
 
 A column of text is a table of bytes with a row for each item. Zero bytes pad it anywhere, and go
 when the columns are joined.
@@ -18,6 +18,7 @@ _GROUP = 10_000
 
 
 def of_words(words: Sequence[bytes] | Array) -> Array:
+    """Return some words as a column of text."""
     array = np.array(words, "S")
     return array.view(np.uint8).reshape(len(array), array.itemsize)
 
@@ -35,11 +36,12 @@ def beside(*columns: Array | bytes) -> Array:
 
 
 def joined(*columns: Array | bytes) -> bytes:
+    """Return columns of text as one string, row after row."""
     return beside(*columns).tobytes().translate(None, b"\0")
 
 
 def by_row(starts: Ints, *columns: Array | bytes, fill: Sequence[bytes] = ()) -> list[bytes]:
-    """Row i joins the items from starts[i] to starts[i + 1]. `fill` replaces each %s in turn."""
+    """Return each row's items joined, by their `starts`. `fill` replaces each %s in turn."""
     filled = np.flatnonzero(np.diff(starts))
     line_ends = np.zeros((starts[-1], 1), np.uint8)
     line_ends[starts[filled + 1] - 1] = ord("\n")
@@ -50,7 +52,7 @@ def by_row(starts: Ints, *columns: Array | bytes, fill: Sequence[bytes] = ()) ->
 
 @cache
 def _groups() -> tuple[Array, Array]:
-    """Lookup tables of four-digit groups: in full, then without leading or trailing zeros."""
+    """Return lookup tables of four digits: in full, then without leading or trailing zeros."""
     digits = np.indices((10,) * 4, np.uint8).reshape(4, -1)
     shown = np.maximum.accumulate(digits), np.maximum.accumulate(digits[::-1])[::-1]
     text = digits + np.uint8(ord("0"))
@@ -73,7 +75,7 @@ def whole(numbers: Ints) -> Array:
 
 
 def _fraction(numbers: Ints) -> Array:
-    """The digits after a point, from `_MOST_DECIMALS` of them, without the last zeros."""
+    """Return the digits after a point, from `_MOST_DECIMALS` of them, without the last zeros."""
     groups = []
     for unit in (_GROUP**2, _GROUP, 1):
         digits = numbers // unit

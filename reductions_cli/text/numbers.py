@@ -9,6 +9,7 @@ NUMBER = re.compile(rb"[+-]?(?:\d+(?:\.\d*)?|\.\d+)(?:[eE][+-]?\d+)?")
 
 
 def parse_number(word: bytes, what: str) -> float:
+    """Return the number in a word, or raise BadLine."""
     if not NUMBER.fullmatch(word):
         comma = NUMBER.fullmatch(word.replace(b",", b""))
         remedy = "Write decimals with a point and no commas" if comma else "Give a finite number"

@@ -13,10 +13,12 @@ class _Dumper(yaml.SafeDumper):
 
 
 def dump_yaml(value: Any) -> bytes:
+    """Return plain values as YAML."""
     return yaml.dump(value, Dumper=_Dumper, sort_keys=False, default_flow_style=None).encode()
 
 
 def checked_loader(text: bytes) -> Any:
+    """Return a safe loader of YAML that refuses what would take too long to read."""
     # The C parser is far faster, but refuses the escapes that keep names which are not UTF-8.
     fast = yaml.__with_libyaml__ and b"\\uDC" not in text
     loader = yaml.CSafeLoader if fast else yaml.SafeLoader
@@ -30,7 +32,7 @@ def checked_loader(text: bytes) -> Any:
 
 
 def load_yaml(text: bytes) -> Any:
-    """Raises yaml.YAMLError."""
+    """Return the plain values in some YAML, or raise yaml.YAMLError."""
     try:
         return yaml.load(text, checked_loader(text))
     except ValueError as error:  # such as a date that does not exist

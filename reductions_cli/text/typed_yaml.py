@@ -30,16 +30,18 @@ _EXPECTED = {
 
 
 def matching(pattern: str, description: str) -> msgspec.Meta:
+    """Return the constraint that a string matches a pattern."""
     return msgspec.Meta(pattern=rf"\A(?:{pattern})\Z", description=description)
 
 
 def one_of(*choices: str) -> msgspec.Meta:
+    """Return the constraint that a string is one of some words."""
     return matching("|".join(map(re.escape, choices)), f"one of {', '.join(choices)}")
 
 
 @dataclass(frozen=True)
 class Location:
-    """A YAML node, which prints as FILE:LINE. Indexing it by an absent key gives itself."""
+    """This is a YAML node, which prints as FILE:LINE. Indexing it by an absent key gives itself."""
 
     file: str
     node: yaml.Node
@@ -56,6 +58,7 @@ class Location:
         return Location(self.file, children.get(str(key), self.node))
 
     def error(self, message: str) -> DataError:
+        """Return an error that names this node's file and line."""
         return DataError(f"{self}: {printable(message)}")
 
 
@@ -68,9 +71,10 @@ def read_yaml(
     resolve: bool = False,
     most_bytes: int | None = None,
 ) -> tuple[Document, Location]:
-    """The file as a `kind`, and its root for later errors. Its `version` key is checked first.
+    """Return the file as a `kind`, and its root for later errors.
 
-    Scalars stay as typed unless `resolve`, under which YAML makes 010 eight and `no` false.
+    Its `version` key is checked first. Scalars stay as typed unless `resolve`, under which YAML
+    makes 010 eight and `no` false.
     """
     name = display_name(path)
     text = bytearray()
@@ -111,7 +115,7 @@ def _take_version(root: Location, version: int) -> None:
 
 
 def _bare(info: types.Type, node: yaml.Node) -> Any:
-    """The type without its metadata. Of a union, the member that has the node's shape."""
+    """Return the type without its metadata. Of a union, the member that has the node's shape."""
     if isinstance(info, types.Metadata):
         return _bare(info.type, node)
     if not isinstance(info, types.UnionType):
@@ -127,7 +131,7 @@ def _bare(info: types.Type, node: yaml.Node) -> Any:
 
 
 def _plain(at: Location, info: types.Type, key: str, resolve: bool = False) -> Any:
-    """A node as plain values. A type with `Meta(extra={"read": function})` reads its own."""
+    """Return a node as plain values. A type with `Meta(extra={"read": function})` reads its own."""
     node = at.node
     bare = _bare(info, at.node)
     if isinstance(info, types.Metadata) and info.extra:

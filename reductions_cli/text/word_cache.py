@@ -1,4 +1,4 @@
-"""Vectorised hash tables, for looking up many words at once.
+"""These hash tables look up many words at once.
 
 A word is a row of integers (`Spans.in_eights`). Hashes only say where to look: words are always
 compared in full.
@@ -34,7 +34,7 @@ def _slots(hashes: Array, bits: int) -> Ints:
 
 
 def distinct(parts: Sequence[Array]) -> tuple[Ints, Ints]:
-    """Like np.unique's index and inverse, in order of first occurrence and without a sort."""
+    """Return np.unique's index and inverse, in order of first occurrence and without a sort."""
     size = len(parts[0])
     hashes = _hashes(parts)
     bits = size.bit_length() + 1
@@ -45,7 +45,8 @@ def distinct(parts: Sequence[Array]) -> tuple[Ints, Ints]:
     for _ in range(12):
         slots = _slots(hashes, bits)
         table[slots[::-1]] = waiting[::-1]
-        twin[waiting] = holders = table[slots]
+        holders = table[slots]
+        twin[waiting] = holders
         differs = np.zeros(len(waiting), bool)
         for part, waiting_part in zip(parts, waiting_parts, strict=True):
             differs |= part[holders] != waiting_part
@@ -61,16 +62,17 @@ def distinct(parts: Sequence[Array]) -> tuple[Ints, Ints]:
 
 
 class WordCache:
-    """A fixed-size cache from words to their numbers. Each word has two possible slots."""
+    """This is a fixed-size cache from words to their numbers. Each word has two possible slots."""
 
     def __init__(self) -> None:
         # A slot holds a word's parts, with its number in the high half of the first.
         self._table = np.zeros((1 << _SLOT_BITS, 0), np.uint64)
 
     def numbers(self, parts: Sequence[Array], look_up: Callable[[Ints], Ints]) -> Ints:
-        """Each word's number. On a miss, `look_up` gives the numbers of the words at some indexes.
+        """Return each word's number.
 
-        A word's first part is above 0, fits in 32 bits, and tells how long the rest is.
+        On a miss, `look_up` gives the numbers of the words at some indexes. A word's first part is
+        above 0, fits in 32 bits, and tells how long the rest is.
         """
         if len(parts) > self._table.shape[1]:
             self._table = np.zeros((1 << _SLOT_BITS, len(parts)), np.uint64)

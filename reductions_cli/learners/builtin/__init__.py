@@ -1,1 +1,1 @@
-"""The default learner: trees, a linear model and a kernel machine."""
+"""The default learner mixes trees, a linear model and a kernel machine."""

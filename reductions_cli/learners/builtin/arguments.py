@@ -1,4 +1,4 @@
-"""What the default learner takes in --learner-args."""
+"""This module reads the default learner's --learner-args."""
 
 import re
 from collections.abc import Sequence
@@ -59,6 +59,7 @@ _OTHER_NAMES = {alias: name for name, aliases in _ALIASES.items() for alias in a
 
 
 def read_setting(word: str, only_trees: bool) -> tuple[str, str]:
+    """Return the name and the checked value of one NAME=VALUE word."""
     known = OF_TREES if only_trees else _OF_OTHERS | OF_TREES
     name, _, value = word.partition("=")
     name = _OTHER_NAMES.get(name, name)
@@ -74,7 +75,7 @@ def read_setting(word: str, only_trees: bool) -> tuple[str, str]:
 
 
 class Member(NamedTuple):
-    """The settings of one mixture. The learner averages its members' log-odds."""
+    """These are the settings of one mixture. The learner averages its members' log-odds."""
 
     given: dict[str, str]
     shares: dict[str, float]  # by part. With none, validation chooses them
@@ -83,10 +84,12 @@ class Member(NamedTuple):
 
     @property
     def of_trees(self) -> dict[str, str]:
+        """Return those of its settings that are LightGBM's."""
         return {name: value for name, value in self.given.items() if name in OF_TREES}
 
 
 def read_members(args: Sequence[str], only_part: str, only_trees: bool) -> list[Member]:
+    """Return the settings of each model to average, of which there is usually one."""
     groups = [list(words) for is_and, words in groupby(args, AND.__eq__) if not is_and] or [[]]
     if len(groups) != args.count(AND) + 1 or len(groups) > MOST_MEMBERS:
         raise UsageError(
@@ -100,7 +103,7 @@ def read_members(args: Sequence[str], only_part: str, only_trees: bool) -> list[
 
 
 def average_of(members: Sequence[Sequence[str]]) -> tuple[str, ...]:
-    """The words that `read_members` takes."""
+    """Return the words that `read_members` takes."""
     return tuple(word for words in members for word in (AND, *(words or [DEFAULT])))[1:]
 
 

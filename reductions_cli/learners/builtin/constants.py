@@ -1,10 +1,12 @@
-"""The default learner's tuned constants, each with the reason for its value."""
+"""These are the default learner's tuned constants, each with the reason for its value."""
 
 from dataclasses import dataclass
 
 
 @dataclass(frozen=True)
 class ValidationSettings:
+    """These decide how many rows are held out."""
+
     tiny: int = 30  # rows, below which too few can be held out to tell anything
     small: int = 2_000  # rows, below which one validation set is too noisy, so three take turns
     large: int = 50_000  # rows, from which a tenth is enough to hold out and little enough to lose
@@ -13,6 +15,8 @@ class ValidationSettings:
 
 @dataclass(frozen=True)
 class TableSettings:
+    """These decide which features the trees are given."""
+
     widest_dense: int = 200  # features. Wider tables are mostly zeros
     rare: float = 0.1  # share of the rows, under which a feature is a word or a small category
     # Each tree visits every feature, so only those that best fit the label are given to it.
@@ -24,6 +28,8 @@ class TableSettings:
 
 @dataclass(frozen=True)
 class TreeSettings:
+    """These decide how many trees are grown."""
+
     most_trees: int = 500  # bounds the time where the validation loss keeps creeping down
     patience: int = 15  # trees with no gain: enough to see past one unlucky random tree
     least_gain: float = 0.25  # nats over all validation rows: less than one label's worth
@@ -34,6 +40,8 @@ class TreeSettings:
 
 @dataclass(frozen=True)
 class NoisyLabelSettings:
+    """These shape the trees for an experiment's pseudo-outcomes."""
+
     leaves: int = 4  # enough for two columns to interact. Larger trees fit the noise
     rate: float = 0.1
     fewest_trees: int = 35  # as a noisy validation loss often stops at the first
@@ -43,6 +51,8 @@ class NoisyLabelSettings:
 
 @dataclass(frozen=True)
 class LinearSettings:
+    """These direct the search for the linear model's penalty and scaling."""
+
     # Powers of ten of the penalties tried. They fall, so that each fit starts from the last.
     log_penalties: tuple[float, float, int] = (2.5, -3.1, 9)
     row_length: int = 4  # once normalised: about a short text's, so the same penalties suit both
@@ -54,6 +64,8 @@ class LinearSettings:
 
 @dataclass(frozen=True)
 class NewtonSettings:
+    """These bound the work of logistic regression."""
+
     most_steps: int = 30  # ends a fit on separable rows, where the loss never settles
     most_gradient_steps: int = 50  # Newton's method needs only a rough direction
     sampling_rounds: int = 3  # each draws the rows that the one before found hard
@@ -62,12 +74,16 @@ class NewtonSettings:
 
 @dataclass(frozen=True)
 class StackingSettings:
+    """These direct the linear score that the trees get as a feature."""
+
     folds: int = 4  # each is one more linear fit, and three quarters of the rows are near enough
     strongest_penalty: float = 10  # a linear model that cannot fit may choose far more
 
 
 @dataclass(frozen=True)
 class KernelSettings:
+    """These bound the kernel machine's size and its search."""
+
     fewest_of_a_label: int = 30  # rows, under which the best of many settings wins by luck
     widest: int = 1_000  # features, as it holds its rows as a dense array
     most_vectors: int = 2_500  # the work grows as their cube, so no rows are added beyond this
@@ -93,6 +109,8 @@ class KernelSettings:
 
 @dataclass(frozen=True)
 class PilotSettings:
+    """These decide what the first few subproblems settle for the rest."""
+
     count: int = 4  # enough for a median, and at most half of the subproblems
     most_measured: int = 128  # subproblems to choose among, as measuring one means encoding it
     shares: tuple[float, ...] = (0, 0.25, 0.5, 0.75, 1)  # finer ones differ by noise

@@ -1,4 +1,4 @@
-"""A Gaussian kernel as random Fourier features (Rahimi and Recht 2007), which store no rows.
+"""Random Fourier features (Rahimi and Recht 2007) give a Gaussian kernel that stores no rows.
 
 The kernel of two points is the mean cosine of their difference along random directions. So a
 machine is one weight for the cosine and one for the sine of each direction, and the directions
@@ -20,7 +20,7 @@ _HEADER = 4  # numbers: the width, gamma, the number of frequencies and the bias
 
 
 def squashed(values: Any) -> Floats:
-    """Far out, a scaled feature counts by its logarithm, or one outlier would be near nothing."""
+    """Return points in which a far value counts by its logarithm, so no outlier is near nothing."""
     dense = values if isinstance(values, np.ndarray) else values.toarray()
     points: Floats = np.arcsinh(dense.astype(np.float32))
     return points
@@ -50,7 +50,7 @@ def _waves(points: Floats, gamma: float, directions: Floats) -> Floats:
 
 
 class FourierBasis:
-    """The approximate kernel, with a constant of 1 added, which serves as a bias."""
+    """This is the approximate kernel, with a constant of 1 added, which serves as a bias."""
 
     file = "fourier"
 
@@ -75,6 +75,7 @@ class FourierBasis:
             yield _waves(points[first : first + step], self.gamma, self._directions)
 
     def gram(self, vectors: Floats) -> Floats:
+        """Return the kernel of each pair of vectors."""
         products = np.zeros((len(vectors), len(vectors)))
         for first in range(0, self._count, KERNEL.fewest_frequencies):
             some = self._directions[:, first : first + KERNEL.fewest_frequencies]
@@ -91,6 +92,7 @@ class FourierBasis:
         return weights / self._count
 
     def margins(self, points: Floats, vectors: Floats, coefficients: Floats) -> Floats:
+        """Return each point's margin under these vectors and coefficients."""
         weights = self._weights(vectors, coefficients).astype(np.float32)
         sums = np.concatenate([waves @ weights for waves in self.waves(points)])
         return sums + float(coefficients.sum())
@@ -103,10 +105,10 @@ class FourierBasis:
 
 
 class FourierKernel:
-    """A stored machine over random Fourier features."""
+    """This is a stored machine over random Fourier features."""
 
     def __init__(self, packed: bytes) -> None:
-        """Raises ValueError if `packed` is damaged."""
+        """Read a stored machine, or raise ValueError if it is damaged."""
         numbers = np.frombuffer(packed, "<f4").astype(np.float64)
         if not np.isfinite(numbers).all():
             raise ValueError("its kernel's weights are not numbers")
@@ -119,6 +121,7 @@ class FourierKernel:
             raise ValueError("its kernel's weights do not match their number")
 
     def logits(self, values: Any) -> Floats:
+        """Return each row's log-odds."""
         basis = FourierBasis(self.width, self.gamma, self.count)
         sums = [np.zeros(0)]
         for first in range(0, values.shape[0], 4096):
@@ -129,10 +132,10 @@ class FourierKernel:
 
 
 class StackedFourierKernels:
-    """Machines of one gamma, for a row at a time. They share their features."""
+    """These machines have one gamma and share their features. They predict a row at a time."""
 
     def __init__(self, parts: Sequence[tuple[int, float, FourierKernel]], count: int) -> None:
-        """Each part comes after its place among `count` answers, and its share."""
+        """Each part comes after its place among `count` predictions, and its share."""
         first = parts[0][2]
         frequencies = max(part.count for _, _, part in parts)
         self._gamma = first.gamma

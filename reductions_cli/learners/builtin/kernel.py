@@ -1,4 +1,4 @@
-"""The default learner's kernel part: a Gaussian support vector machine with squared hinge loss.
+"""The default learner's kernel part is a Gaussian SVM with the squared hinge loss.
 
 It is solved in the primal (Chapelle 2007): least squares on the rows inside the margin, until
 they settle. Each solution starts from that of half the rows. Leave-one-out answers come with it,
@@ -33,7 +33,7 @@ def _gaussian(points: Floats, vectors: Floats, gamma: float) -> Floats:
 
 
 def _margins(points: Floats, vectors: Floats, gamma: float, coefficients: Floats) -> Floats:
-    """The kernel has a constant of 1 added, which serves as a bias."""
+    """Return each point's margin. The kernel has a constant of 1 added, which serves as a bias."""
     blocks = np.array_split(points, 1 + len(points) * len(vectors) // _BLOCK_CELLS)
     sums = [
         _gaussian(block, vectors, gamma) @ coefficients.astype(points.dtype) for block in blocks
@@ -42,7 +42,7 @@ def _margins(points: Floats, vectors: Floats, gamma: float, coefficients: Floats
 
 
 class _ExactBasis:
-    """The Gaussian kernel itself, with the methods of `FourierBasis`."""
+    """This is the Gaussian kernel itself, with the methods of `FourierBasis`."""
 
     file = "kernel"
 
@@ -62,11 +62,15 @@ class _ExactBasis:
 
 
 class KernelSetting(NamedTuple):
+    """These are the two hyperparameters of a kernel machine."""
+
     gamma: float  # 1 is one over the features' total variance
     c: float  # the cost of a mistake
 
 
 class Machine(NamedTuple):
+    """This is a fitted kernel machine, with its leave-one-out predictions."""
+
     setting: KernelSetting
     support: Ints
     files: dict[str, bytes]  # as `load_kernel` takes them
@@ -75,6 +79,8 @@ class Machine(NamedTuple):
 
 
 class KernelFit:
+    """This fits kernel machines to one subproblem."""
+
     def __init__(self, table: Any, sample: SoftExamples, clock: Clock) -> None:
         is_yes = sample.labels > 0.5
         order = stratified_order(is_yes, uniform(sample.seed, sample.rows))
@@ -94,7 +100,7 @@ class KernelFit:
     def solve(
         self, setting: KernelSetting, most: float = np.inf, start: Machine | None = None
     ) -> Machine | None:
-        """None as soon as it is plain that it needs more than the `most` support vectors."""
+        """Return a machine, or None as soon as it plainly needs over the `most` support vectors."""
         return self._solve(_ExactBasis(setting.gamma / self._variance), setting, most, start)
 
     def without_rows(self, machine: Machine) -> Machine:
@@ -164,7 +170,9 @@ class KernelFit:
         return Machine(setting, rows, {basis.file: packed}, logits, loss)
 
     def _inside(self, margins: Floats) -> tuple[Ints, Floats, Floats]:
-        """Those of the first rows that are inside the margin, with their targets and weights."""
+        """Return those of the first rows that are inside the margin, with their targets and
+        weights.
+        """
         labels = self._labels[: len(margins)]
         yes = labels * (margins < 1)
         no = (1 - labels) * (margins > -1)
@@ -172,7 +180,7 @@ class KernelFit:
         return rows, (yes - no)[rows] / (yes + no)[rows], self._weights[rows] * (yes + no)[rows]
 
     def held_out_logits(self, machine: Machine) -> Floats:
-        """For each fold's rows in turn."""
+        """Return a machine's log-odds for each fold's validation rows in turn."""
         logits = np.full(len(self._sample), np.nan)
         logits[self._order] = machine.left_out
         if (unseen := np.isnan(logits)).any():
@@ -181,7 +189,7 @@ class KernelFit:
         return logits[self._sample.held]
 
     def search(self, rival_loss: float) -> Machine | None:
-        """The setting with the least leave-one-out loss, if the first nears a held-out loss."""
+        """Return the setting with the least leave-one-out loss, if the first nears a held-out loss."""
         most = KERNEL.most_vectors_unasked
         if not (best := self.solve(KernelSetting(*KERNEL.first_setting), most)):
             return None
@@ -203,10 +211,10 @@ class KernelFit:
 
 
 class Kernel:
-    """A stored machine with its support vectors."""
+    """This is a stored machine with its support vectors."""
 
     def __init__(self, packed: bytes) -> None:
-        """Raises ValueError if `packed` is damaged."""
+        """Read a stored machine, or raise ValueError if it is damaged."""
         numbers = np.frombuffer(packed, "<f4")
         if not np.isfinite(numbers).all():
             raise ValueError("its support vectors are not numbers")
@@ -217,7 +225,7 @@ class Kernel:
         self.vectors = vectors.reshape(len(self.coefficients), self.width)
 
     def logits(self, values: Any) -> Floats:
-        """In double precision, so that an answer does not depend on the rows beside it."""
+        """Return each row's log-odds, in double precision so that other rows have no effect."""
         starts = range(0, values.shape[0], 4096)
         blocks = (squashed(values[at : at + 4096]).astype(np.float64) for at in starts)
         margins = [_margins(b, self.vectors, self.gamma, self.coefficients) for b in blocks]
@@ -226,17 +234,17 @@ class Kernel:
 
 
 def load_kernel(files: Mapping[str, bytes]) -> Kernel | FourierKernel:
-    """Raises KeyError or ValueError if the files are damaged."""
+    """Return a stored machine, or raise KeyError or ValueError if it is damaged."""
     if FourierBasis.file in files:
         return FourierKernel(files[FourierBasis.file])
     return Kernel(files[_ExactBasis.file])
 
 
 class StackedKernels:
-    """Machines of one gamma, for a row at a time. A vector that several have is measured once."""
+    """These machines have one gamma, and predict a row at a time. They share their vectors."""
 
     def __init__(self, parts: Sequence[tuple[int, float, Kernel]], count: int) -> None:
-        """Each part comes after its place among `count` answers, and its share."""
+        """Each part comes after its place among `count` predictions, and its share."""
         from scipy.sparse import csr_matrix
 
         gamma = parts[0][2].gamma
@@ -253,7 +261,7 @@ class StackedKernels:
             self._biases[at] = share * (part.slope * part.coefficients.sum() + part.shift)
 
     def logits(self, row: Floats) -> Floats:
-        """Each one's log-odds, times its share."""
+        """Return each one's log-odds, times its share."""
         point = np.ones(len(row) + 1)
         point[:-1] = np.arcsinh(row)
         cells = point @ self._vectors

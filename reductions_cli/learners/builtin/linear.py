@@ -1,4 +1,4 @@
-"""The default learner's linear part: logistic regression, with the penalty that validates best."""
+"""The default learner's linear part is logistic regression, with a validated penalty."""
 
 from enum import StrEnum
 from functools import cached_property
@@ -16,7 +16,7 @@ _PENALTIES = 10.0 ** np.linspace(*LINEAR.log_penalties)
 
 
 def normalised_rows(values: Any) -> Any:
-    """Sparse rows damped and brought to one length, so that a long text counts as a short one."""
+    """Return sparse rows damped and of one length, so that a long text counts as a short one."""
     from scipy.sparse import csr_matrix
 
     normalised = csr_matrix(values, copy=True)
@@ -29,19 +29,19 @@ def normalised_rows(values: Any) -> Any:
 
 
 def normalised_row(values: Floats) -> Floats:
-    """`normalised_rows` for the entries of one row."""
+    """Return `normalised_rows` for the entries of one row."""
     damped: Floats = np.arcsinh(2 * values)
     return damped * (LINEAR.row_length / max(float(damped @ damped) ** 0.5, 1e-30))
 
 
 def _lengths_vary(values: Any) -> bool:
-    """Not so once words are weighted, or where every row has the same categories."""
+    """Return whether rows differ in length, as tf-idf rows and one-hot rows do not."""
     lengths = np.sqrt(np.asarray(values[:: 1 + values.shape[0] // 500].power(2).sum(axis=1)))
     return bool(lengths.std() > 0.3 * lengths.mean())
 
 
 class Scale(StrEnum):
-    """What is done to the features first."""
+    """This says what is done to the features first."""
 
     PLAIN = "plain"
     NORMALISED = "normalised"  # rows are brought to one length
@@ -50,6 +50,8 @@ class Scale(StrEnum):
 
 
 class LinearFit:
+    """This fits the linear model to one subproblem."""
+
     def __init__(
         self,
         table: MemoryTable,
@@ -74,7 +76,7 @@ class LinearFit:
 
     @cached_property
     def held_out_logits(self) -> Floats:
-        """For each fold's rows in turn."""
+        """Return the log-odds of each fold's validation rows in turn."""
         if self._sample.folds and self._is_given:
             self._validate([self.penalty], self.scale)
         elif self._sample.folds:
@@ -90,7 +92,7 @@ class LinearFit:
         return bool((self._factors(scale) != 1).any())
 
     def _factors(self, scale: Scale) -> Floats:
-        """For each coefficient."""
+        """Return what a scale multiplies each coefficient by."""
         factors = np.ones(self._values.shape[1] + 1, np.float32)
         if scale == Scale.RESCALED and self._words is not None:
             factors[:-1][~self._words & ~self._places] = LINEAR.rescaling
@@ -134,9 +136,11 @@ class LinearFit:
 
     @property
     def has_chosen(self) -> bool:
+        """Return whether validation chose its penalty."""
         return not self._is_given and self._start is not None
 
     def packed(self) -> tuple[bytes, Bools | None]:
+        """Return the final model's bytes, and the columns that it uses if not all."""
         final = self._final()
         columns = notable(final) if self._is_sparse else None
         coefficients = final * self._factors(self.scale)
@@ -162,7 +166,7 @@ class LinearFit:
 
 
 def notable(coefficients: Floats) -> Bools:
-    """The columns whose coefficients are worth storing."""
+    """Return the columns whose coefficients are worth storing."""
     sizes = np.abs(coefficients[:-1])
     columns: Bools = sizes > LINEAR.negligible * sizes.max()
     return columns
@@ -171,13 +175,16 @@ def notable(coefficients: Floats) -> Bools:
 def pack_linear(
     coefficients: Floats, normalises: bool = False, columns: Bools | None = None
 ) -> bytes:
+    """Return the bytes that `Linear` reads."""
     kept = coefficients if columns is None else coefficients[np.append(columns, True)]
     return np.append(normalises, kept).astype("<f4").tobytes()
 
 
 class Linear:
+    """This is a stored linear model."""
+
     def __init__(self, packed: bytes, columns: Bools | None) -> None:
-        """Raises ValueError if `packed` is damaged."""
+        """Read a stored model, or raise ValueError if it is damaged."""
         numbers = np.frombuffer(packed, "<f4").astype(np.float64)
         if len(numbers) < 2 or not np.isfinite(numbers).all():
             raise ValueError("its coefficients are not numbers")
@@ -189,7 +196,7 @@ class Linear:
             raise ValueError("its coefficients do not match their columns")
 
     def coefficients(self) -> Floats:
-        """One for each feature, and then the bias."""
+        """Return a coefficient for each feature, and then the bias."""
         if self._columns is None:
             return self._coefficients
         coefficients = np.zeros(self.width + 1, np.float32)
@@ -197,6 +204,7 @@ class Linear:
         return coefficients
 
     def logits(self, values: Any) -> Floats:
+        """Return each row's log-odds."""
         coefficients = self.coefficients()
         if self._columns is None:
             values = values.astype(np.float64)

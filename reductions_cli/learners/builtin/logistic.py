@@ -1,4 +1,4 @@
-"""Logistic regression by Newton's method. The last coefficient is the bias."""
+"""This module fits logistic regression by Newton's method. The last coefficient is the bias."""
 
 from collections.abc import Callable
 from functools import cached_property, partial
@@ -13,7 +13,7 @@ from reductions_cli.randomness import uniform
 
 
 class Logistic:
-    """On a dense array or a sparse matrix. Each fit starts from the last."""
+    """This fits a dense array or a sparse matrix. Each fit starts from the last."""
 
     def __init__(self, values: Any, labels: Floats, weights: Floats, clock: Clock) -> None:
         self._is_dense = isinstance(values, np.ndarray)
@@ -30,6 +30,7 @@ class Logistic:
         self._rounds = NEWTON.sampling_rounds
 
     def fit(self, penalty: float) -> Floats:
+        """Return the coefficients under this L2 penalty."""
         if self._is_dense or 4 * self._sampled > len(self._labels):
             return self._newton(penalty, 1e-4 if self._is_dense else 2e-3)
         for later_rounds in reversed(range(self._rounds)):
@@ -39,7 +40,7 @@ class Logistic:
         return self.coefficients
 
     def _fit_sample(self, penalty: float, tolerance: float) -> None:
-        """Local case-control sampling (Fithian and Hastie 2014), for one class against many.
+        """Fit one class against many by local case-control sampling (Fithian and Hastie 2014).
 
         A row is drawn in proportion to its error and weighted by the inverse, so most easy rows
         are skipped, with the features that only they have.
@@ -122,7 +123,7 @@ class Logistic:
 
 
 def _line_search(objective: Callable[[float], float], start: float) -> tuple[float, float]:
-    """The least value found, and its step length. On separable rows Newton's step falls short."""
+    """Return the least value found and its step. On separable rows Newton's step falls short."""
     least = start
     best = 0.0
     for length in (1, 1.5, 2.25, 3.4):
@@ -139,7 +140,7 @@ def _line_search(objective: Callable[[float], float], start: float) -> tuple[flo
 
 
 def linear_logits(values: Any, coefficients: Floats) -> Floats:
-    """In the precision of the values, if they are sparse: scipy would copy them to change it."""
+    """Return the log-odds, in the precision of sparse values, which scipy would otherwise copy."""
     if not isinstance(values, np.ndarray):
         coefficients = coefficients.astype(values.dtype, copy=False)
     return np.asarray(values @ coefficients[:-1] + coefficients[-1])

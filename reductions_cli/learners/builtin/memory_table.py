@@ -1,4 +1,4 @@
-"""The table in memory, and the columns of it that trees may split on."""
+"""This module holds the table in memory, and picks the columns that trees may split on."""
 
 from __future__ import annotations
 
@@ -24,7 +24,7 @@ if TYPE_CHECKING:
 
 
 class MemoryTable:
-    """A dense array if the table is narrow, and a sparse matrix if not."""
+    """This is a dense array if the table is narrow, and a sparse matrix if not."""
 
     def __init__(self, table: FeatureTable, settings: dict[str, Any]) -> None:
         width = len(table.names)
@@ -51,7 +51,7 @@ class MemoryTable:
         self._lock = threading.Lock()
 
     def take(self, rows: Ints) -> Any:
-        """Some ascending rows, with no copy if they are all."""
+        """Return some ascending rows, with no copy if they are all."""
         return self.values if len(rows) == self.values.shape[0] else self.values[rows]
 
     def repeats(self) -> Repeats | None:
@@ -65,12 +65,12 @@ class MemoryTable:
 
     @cached_property
     def places(self) -> Bools:
-        """The columns that are places of a vector."""
+        """Return the columns that are components of a vector."""
         return vector_blocks(self._table.names) >= 0
 
     @cached_property
     def is_text(self) -> bool:
-        """Many rare features, with neither indicators' values of 1 nor centred measurements.
+        """Return whether it has many rare features that are neither indicators nor centred.
 
         Vectors may stand beside them.
         """
@@ -82,27 +82,30 @@ class MemoryTable:
 
     @cached_property
     def _counts(self) -> Ints:
-        """The rows that have each feature, or 0 for pieces of words and places of vectors."""
+        """Return the rows that have each feature, or 0 for n-grams and vectors' components."""
         counts = np.bincount(self.values.indices, minlength=self.values.shape[1])
         return np.where(self._table.word_pieces | self.places, 0, counts)
 
     @cached_property
     def common(self) -> Bools:
+        """Return the features that many rows have."""
         return np.asarray(self._counts >= TABLE.rare * self.values.shape[0])
 
     @cached_property
     def _rare(self) -> Bools:
-        """But not too rare for a leaf."""
+        """Return the features that few rows have, but enough for a leaf."""
         return (self._counts >= min(4, max(1, self.values.shape[0] // 20))) & ~self.common
 
     @property
     def has_many_weak(self) -> bool:
-        """Rare features or places of vectors, which say little one at a time."""
+        """Return whether it has many rare features or any vectors, which say little singly."""
         return self.is_sparse and bool(self._rare.sum() > TABLE.most_rare or self.places.any())
 
     def binned(self, sample: SoftExamples, training: Bools, score: Floats | None) -> Binned:
-        """Trees visit every feature, so of very many they get those that best fit the label,
-        and any `score` as a last column. Any other table is binned once, for all subproblems.
+        """Return the features for trees.
+
+        Trees visit every feature, so of very many they get those that best fit the label, and any
+        `score` as a last column. Any other table is binned once, for all subproblems.
         """
         columns = None
         if self.is_sparse:
@@ -135,13 +138,14 @@ def _best(scores: Floats, among: Bools, most: int) -> Bools:
 
 
 def with_column(values: Any, column: Floats) -> Any:
+    """Return a sparse matrix with one more column."""
     from scipy.sparse import csr_matrix, hstack
 
     return hstack([values, csr_matrix(column[:, None], dtype=np.float32)], "csr")
 
 
 def _correlations(values: Any, labels: Floats, weights: Floats) -> Floats:
-    """Squared, and up to a factor. A feature of one or two rows is shrunk towards none."""
+    """Return squared correlations up to a factor. A feature of one or two rows is shrunk."""
     residuals = weights * (labels - np.average(labels, weights=weights))
     signs = np.sign(values.data, dtype=np.float64)  # or scipy would copy them for each product
     present = type(values)((signs, values.indices, values.indptr), values.shape)
@@ -152,7 +156,7 @@ def _correlations(values: Any, labels: Floats, weights: Floats) -> Floats:
 
 
 class Binned:
-    """Some `rows` and `columns` of a table in LightGBM's bins. None stands for all."""
+    """These are some `rows` and `columns` of a table in LightGBM's bins. None stands for all."""
 
     def __init__(
         self,
@@ -180,6 +184,7 @@ class Binned:
         return rows if self._rows is None else np.searchsorted(self._rows, rows)
 
     def values(self, rows: Ints) -> Any:
+        """Return the features of some rows."""
         return self._values[self._indexes(rows)]
 
     def column(self, number: int) -> Floats:
@@ -195,6 +200,7 @@ class Binned:
         return self._values.tocsc()
 
     def subset(self, sample: SoftExamples, which: Bools) -> Dataset:
+        """Return some of a sample's rows, with their labels, as LightGBM's dataset."""
         indexes: Any = self._indexes(sample.rows[which]).astype(np.int32)
         with self._lock:
             subset: Dataset = self._bins.subset([])
@@ -205,6 +211,7 @@ class Binned:
 
 @cache
 def lightgbm_module() -> Any:
+    """Import LightGBM, or raise LearnerError with the remedy."""
     try:
         with without_optional_imports():
             import lightgbm

@@ -1,4 +1,4 @@
-"""The default learner: LightGBM's trees, a linear model and a kernel, alone or mixed.
+"""The default learner is LightGBM's trees, a linear model and a kernel, alone or mixed.
 
 A mixture's log-odds are its parts', weighted by their shares. Unless the shares are given, each
 subproblem mixes them as its own held-out rows advise. Several mixtures may be averaged.
@@ -45,6 +45,8 @@ _REVISION = 6  # of the way of fitting, so that a cache does not serve an older 
 
 
 class DefaultLearner(Learner[MemoryTable, Mixture]):
+    """This learner runs in our own process, and validates its own choices."""
+
     def __init__(
         self, variant: str = "", args: tuple[str, ...] = (), *, only_trees: bool = False
     ) -> None:
@@ -64,7 +66,7 @@ class DefaultLearner(Learner[MemoryTable, Mixture]):
         )
 
     def for_noisy_labels(self, examples: int) -> "DefaultLearner":
-        """Small trees with large leaves, unless the user has chosen the parts."""
+        """Return one with small trees and large leaves, unless the user has chosen the parts."""
         leaf = max(1, round(NOISY.rows_in_leaf * math.sqrt(examples)))
         trees = {"num_leaves": NOISY.leaves, "learning_rate": NOISY.rate, "min_data_in_leaf": leaf}
         trees["lambda_l2"] = NOISY.penalty * examples
@@ -81,13 +83,16 @@ class DefaultLearner(Learner[MemoryTable, Mixture]):
         return suited
 
     def check_installed(self) -> None:
+        """Raise LearnerError if LightGBM is missing."""
         if importlib.util.find_spec("lightgbm") is None:
             raise LearnerError("the default learner is missing. Install it: pip install lightgbm")
 
     def fingerprint(self) -> str:
+        """Return a cache key from LightGBM's version and the settings."""
         return repr((lightgbm_module().__version__, SETTINGS, PARTS, _REVISION, self._members))
 
     def prepare(self, table: FeatureTable, folder: Path) -> MemoryTable:
+        """Load the table into memory."""
         lightgbm_module()
         if (
             any("kernel" in each.shares for each in self._members)
@@ -100,6 +105,7 @@ class DefaultLearner(Learner[MemoryTable, Mixture]):
         return MemoryTable(table, SETTINGS | self._members[0].of_trees)
 
     def fit(self, table: MemoryTable, subproblem: Subproblem, call: Call) -> Files:
+        """Fit each member's mixture."""
         name = self.record.name
         shared = SharedChoices.of(subproblem)
         clock = Clock(name, call)
@@ -118,13 +124,16 @@ class DefaultLearner(Learner[MemoryTable, Mixture]):
         return files | {"validation": _rounded_json(found)}
 
     def schedule(self) -> Schedule:
+        """Return pilots, unless the user has left validation nothing to decide."""
         return Schedule() if all("num_iterations" in m.given for m in self._members) else Pilots()
 
     def validation(self, files: Files) -> Validated | None:
+        """Return how a classifier did on its validation set."""
         found = json.loads(files.get("validation", "{}"))
         return Validated(*found["validated"]) if "validated" in found else None
 
     def load(self, files: Files) -> Mixture:
+        """Return a classifier's parts, each with its share."""
         try:
             if "model" in files:
                 return [(1.0, Trees(files["model"], None))]
@@ -137,6 +146,7 @@ class DefaultLearner(Learner[MemoryTable, Mixture]):
     def predict(
         self, table: MemoryTable, classifier: Mixture, call: Call, rows: Ints | None = None
     ) -> Floats:
+        """Return each row's probability of yes."""
         values = table.values if rows is None else table.take(rows)
         _check_width(classifier, values.shape[1])
         return probability(np.sum([share * part.logits(values) for share, part in classifier], 0))
@@ -144,6 +154,7 @@ class DefaultLearner(Learner[MemoryTable, Mixture]):
     def load_together(
         self, names: Sequence[bytes], classifiers: Mapping[int, Files]
     ) -> PredictTogether:
+        """Return a quick predictor of single rows."""
         mixtures = [self.load(files) for files in classifiers.values()]
         for mixture in mixtures:
             _check_width(mixture, len(names))
@@ -156,14 +167,14 @@ def _check_width(mixture: Mixture, width: int) -> None:
 
 
 def _rounded_json(found: dict[str, Any]) -> bytes:
-    """The last digits of a sum may differ between machines."""
+    """Return JSON with few digits, as the last ones of a sum may differ between machines."""
     return json.dumps(
         json.loads(json.dumps(found), parse_float=lambda n: float(f"{float(n):.5g}"))
     ).encode()
 
 
 def _suffix(number: int) -> str:
-    """Of the names of a member's files."""
+    """Return the end of the names of a member's files."""
     return f".{number + 1}" if number else ""
 
 
@@ -183,7 +194,7 @@ def _load_part(files: Files, part: str) -> Part:
 
 
 def _columns(files: Files, part: str) -> Bools | None:
-    """Those that a part uses, if not all."""
+    """Return the columns that a part uses, or None for all."""
     if f"{part}-columns" not in files:
         return None
     width, _, bits = files[f"{part}-columns"].partition(b"\n")

@@ -1,4 +1,4 @@
-"""Fitting one subproblem's parts, and choosing their shares by its held-out rows."""
+"""This module fits one subproblem's parts, and chooses their shares on its validation set."""
 
 import json
 from dataclasses import astuple
@@ -23,6 +23,8 @@ Shares = dict[str, float]  # by part
 
 
 class MixtureFit:
+    """This fits one mixture to one subproblem."""
+
     def __init__(
         self,
         table: MemoryTable,
@@ -55,6 +57,7 @@ class MixtureFit:
         return TreeFit(self._table, self._sample, self._member, self._score, self._clock)
 
     def files(self) -> Files:
+        """Fit the parts that earn a share, and return their files."""
         sample = self._sample
         found = self.found
         asked = self._member.shares
@@ -84,7 +87,7 @@ class MixtureFit:
         return files | {"shares": json.dumps(shares).encode()}
 
     def _choose_shares(self) -> Shares:
-        """Of trees and the linear model."""
+        """Return the shares of the trees and the linear model."""
         if self._shared.only and self._validates:
             return {self._shared.only: 1.0}
         if self._shared.many and self._validates and self._table.is_text:
@@ -99,7 +102,7 @@ class MixtureFit:
         return {part: n for part, n in (("trees", 1 - share), ("linear", share)) if n}
 
     def _losses(self, logits: Floats, others: Floats) -> list[float]:
-        """On the held-out rows, at each share of the `others`."""
+        """Return the validation loss at each share of the `others`."""
         return [self._sample.held_out_loss(logits + n * (others - logits)) for n in PILOTS.shares]
 
     def _held_out_logits(self, shares: Shares) -> Floats | None:
@@ -126,7 +129,7 @@ class MixtureFit:
         return machine if self._member.stores_support_vectors else fit.without_rows(machine)
 
     def _with_kernel(self, held_out: Floats) -> tuple[float, Machine, Floats] | None:
-        """A kernel's share and machine, and the mixture's held-out log-odds, if it gains."""
+        """Return a kernel's share and machine, and the mixture's held-out log-odds, if it gains."""
         sample = self._sample
         setting = self._shared.kernel
         if (

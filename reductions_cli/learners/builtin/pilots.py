@@ -1,4 +1,4 @@
-"""Pilots: a few subproblems that are fitted first, to settle choices for all the others."""
+"""Pilots are a few subproblems that are fitted first, to settle choices for all the others."""
 
 import json
 import math
@@ -18,7 +18,7 @@ from reductions_cli.model.classifiers import Files, JobResult, unpack
 
 @dataclass(frozen=True)
 class SharedChoices:
-    """What all of a model's subproblems have in common: the penalty, and which parts to fit."""
+    """These are what a model's subproblems have in common: the penalty, and the parts to fit."""
 
     many: bool = False  # there are many subproblems
     penalty: float | None = None
@@ -29,11 +29,12 @@ class SharedChoices:
 
     @classmethod
     def of(cls, subproblem: Subproblem) -> "SharedChoices":
+        """Return the choices that a subproblem carries, if any."""
         return subproblem.shared if isinstance(subproblem, _SubproblemWithChoices) else cls()
 
     @classmethod
     def from_pilots(cls, findings: Sequence[Mapping[str, Any]]) -> "SharedChoices":
-        """From what each pilot's validation found."""
+        """Return the choices that the pilots' validation supports."""
         shared = cls(many=True)
         if linear := [each for each in findings if "penalty" in each]:
             scales = [each["scale"] for each in linear]
@@ -53,7 +54,7 @@ class SharedChoices:
 
 
 def _kernel_of(findings: Sequence[Mapping[str, Any]]) -> KernelSetting | None:
-    """The pilots' median setting, if half could fit a kernel and it gained them enough."""
+    """Return the pilots' median setting, if half could fit a kernel and it gained them enough."""
     found = [each["kernel"] for each in findings if "kernel" in each]
     if 2 * len(found) < len(findings) or not found:
         return None
@@ -69,15 +70,17 @@ class _SubproblemWithChoices(Subproblem):
 
 
 class Pilots(Schedule):
-    """The first set of many subproblems has pilots. Their choices hold for later sets too."""
+    """This fits pilots for the first set of many subproblems. Their choices hold for later sets."""
 
     def __init__(self) -> None:
         self._shared = SharedChoices()
 
     def complete(self, subproblem: Subproblem) -> Subproblem:
+        """Return the subproblem with the choices made so far."""
         return _SubproblemWithChoices(**vars(subproblem), shared=self._shared)
 
     def run(self, leaves: Sequence[int], labels: LabelsOf, fit: FitLeaves) -> Iterator[JobResult]:
+        """Yield the pilots' results, and then the others'."""
         kept = set()
         if not self._shared.many and len(leaves) >= 2 * PILOTS.count:
             self._shared = SharedChoices(many=True)
@@ -92,7 +95,7 @@ class Pilots(Schedule):
 
 
 def _typical(leaves: Sequence[int], labels: LabelsOf) -> list[int]:
-    """A few leaves that stand for many, by the weight of their rarer label."""
+    """Return a few leaves that stand for many, by the weight of their rarer label."""
     measured = leaves[:: 1 + len(leaves) // PILOTS.most_measured]
     sizes = np.array([_rarer_weight(labels(leaf)) for leaf in measured])
     order = np.argsort(sizes, kind="stable")
@@ -106,5 +109,5 @@ def _rarer_weight(labels: Labels) -> float:
 
 
 def _is_sparse_linear(files: Files) -> bool:
-    """Such a pilot is quick to fit again, and rival classes are best fitted with one penalty."""
+    """Return whether a pilot is quick to fit again, with the penalty that its rivals get."""
     return "linear-columns" in files and list(json.loads(files["shares"])) == ["linear"]

@@ -1,4 +1,4 @@
-"""All of a model's classifiers on one row at a time, with as few calls as can be."""
+"""This module runs all of a model's classifiers on one row, with as few calls as can be."""
 
 import ctypes
 import threading
@@ -28,7 +28,7 @@ _FLOAT32 = 0
 
 
 class RowPredictor:
-    """Gives a row of probabilities for each mixture. Several threads may call it at once."""
+    """This gives a row of probabilities for each mixture. Several threads may call it at once."""
 
     def __init__(self, mixtures: Sequence[Mixture], width: int) -> None:
         # A mixture with several parts of a kind has a place for each, and their log-odds are added.
@@ -86,7 +86,7 @@ class RowPredictor:
 
 
 class _StackedLinear:
-    """Linear models as the columns of one matrix, each at its mixture's place."""
+    """This holds linear models as the columns of one matrix, each at its mixture's place."""
 
     def __init__(self, parts: Sequence[tuple[int, float, Linear]], count: int) -> None:
         from scipy.sparse import csr_matrix
@@ -112,7 +112,7 @@ class _StackedLinear:
         self._weights: Any = stacked.toarray() if self._is_dense else stacked
 
     def logits(self, columns: Ints, values: Floats) -> Floats:
-        """Each one's log-odds, times its share."""
+        """Return each one's log-odds, times its share."""
         weights = self._weights
         terms = weights.take(columns, axis=0) if self._is_dense else weights[columns].toarray()
         terms *= (normalised_row(values) if self._normalises else values)[:, None]
@@ -121,7 +121,7 @@ class _StackedLinear:
 
 
 class _RowTrees:
-    """LightGBM's C interface for single rows. Its Python one takes far longer than the trees."""
+    """This calls LightGBM's C interface, as its Python one takes far longer than the trees."""
 
     def __init__(self, trees: Trees) -> None:
         self._trees = trees
@@ -147,7 +147,7 @@ class _RowTrees:
         self._arguments = handle, row, ctypes.byref(count), ctypes.byref(self._logit)
 
     def logit(self, row: Floats, score: float) -> float:
-        """`score` is used only by trees that were grown with one."""
+        """Return a row's log-odds. `score` is used only by trees that were grown with one."""
         columns = self._trees.columns
         with self._lock:
             if self._trees.score:

@@ -1,4 +1,4 @@
-"""A subproblem as the default learner's parts take it, and the rows that they hold out."""
+"""This module gives a subproblem to the default learner's parts, with its validation folds."""
 
 import time
 from functools import cached_property
@@ -30,7 +30,7 @@ def _merged_into(repeats: Repeats | None, labels: Floats, design: SamplingDesign
 
 
 class SoftExamples:
-    """Each row once, with the share of its weight that says yes as its label.
+    """This has each row once, with the share of its weight that says yes as its label.
 
     Duplicate rows become one heavier row, so that no fold is validated on what it was taught.
     """
@@ -58,11 +58,12 @@ class SoftExamples:
 
     @cached_property
     def observations(self) -> int:
-        """Rows of one group tell little more than one row does."""
+        """Return the number of groups, as a group's rows tell little more than one row."""
         return len(self) if self.groups is None else len(np.unique(self.groups))
 
     @cached_property
     def folds(self) -> list[Fold]:
+        """Return the validation folds. A tiny sample has none."""
         size = self.observations
         if len(self) < VALIDATION.tiny and self.training.all():
             return []
@@ -73,38 +74,39 @@ class SoftExamples:
 
     @property
     def needs_refit(self) -> bool:
-        """Whether the first fold's model may lack rows that matter, such as the latest."""
+        """Return whether the first fold's model may lack rows that matter, such as the latest."""
         if not self.folds or not self.training.all():
             return not self.folds
         return len(self) < VALIDATION.large or self.design.times is not None
 
     @property
     def is_exchangeable(self) -> bool:
-        """Whether any row may stand for a new one, so that leaving one out is a fair test."""
+        """Return whether any row may stand for a new one, so that leaving one out is a fair test."""
         return self.groups is None and self.design.times is None
 
     @cached_property
     def held(self) -> Ints:
-        """Each fold's rows in turn."""
+        """Return each fold's rows in turn."""
         return np.concatenate([np.flatnonzero(fold.validation) for fold in self.folds])
 
     @property
     def constant_logit(self) -> float:
+        """Return the log-odds of the best constant."""
         share = np.average(self.labels, weights=self.weights * self.training)
         share = np.clip(share, 1e-12, 1 - 1e-12)
         return float(np.log(share / (1 - share)))
 
     def held_out_loss(self, logits: Floats) -> float:
-        """Of answers for each fold's rows in turn."""
+        """Return the log loss of predictions for each fold's validation rows in turn."""
         return log_loss(logits, self.labels[self.held], self.weights[self.held])
 
     def is_perfect(self, logits: Floats) -> bool:
-        """Whether such answers leave next to nothing for another model to learn."""
+        """Return whether such predictions leave next to nothing for another model to learn."""
         constant = np.full(len(logits), self.constant_logit)
         return self.held_out_loss(logits) < VALIDATION.perfect * self.held_out_loss(constant)
 
     def validate(self, logits: Floats) -> Validated:
-        """Compare answers for each fold's rows with the best constant."""
+        """Compare such predictions with the best constant."""
         labels = self.labels[self.held]
         weights = self.weights[self.held]
         constant, own = (
@@ -117,10 +119,12 @@ class SoftExamples:
 
 
 def log_loss(logits: Floats, labels: Floats, weights: Floats) -> float:
+    """Return the weighted sum of the cross-entropy."""
     return float(weights @ (np.logaddexp(0, logits) - labels * logits))
 
 
 def probability(logits: Floats) -> Floats:
+    """Return the probabilities of these log-odds."""
     probabilities: Floats = 1 / (1 + np.exp(-np.maximum(logits, -700, dtype=np.float64)))
     return probabilities
 
@@ -134,6 +138,7 @@ class Clock:
         self._started = time.monotonic()
 
     def check(self) -> None:
+        """Raise an error if the run is ending, or the call is out of time."""
         call = self._call
         if call.stop.is_set():
             raise Cancelled

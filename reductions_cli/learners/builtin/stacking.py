@@ -1,4 +1,4 @@
-"""Stacking (Wolpert 1992): a linear model's score of the weak features, as a feature for trees.
+"""A linear score of the weak features is a feature for the trees (stacking; Wolpert 1992).
 
 Trees learn thousands of categories, words or places of a vector one split at a time, and a
 linear model all at once.
@@ -16,6 +16,8 @@ from reductions_cli.randomness import uniform
 
 
 class RareScore:
+    """This fits that score out of fold."""
+
     def __init__(
         self, table: MemoryTable, sample: SoftExamples, penalty: float, clock: Clock
     ) -> None:
@@ -33,7 +35,10 @@ class RareScore:
             self._out_of_fold[held] = linear_logits(self._values[held], coefficients)
 
     def _fit(self, rows: Bools) -> Floats:
-        """The common features are fitted too, so that the rare ones do not stand in for them."""
+        """Return the rare features' coefficients.
+
+        The common ones are fitted too, and then dropped.
+        """
         labels = self._sample.labels[rows]
         weights = self._sample.weights[rows]
         if not rows.any():
@@ -42,13 +47,14 @@ class RareScore:
         return np.where(np.append(self._rare, False), coefficients, 0)
 
     def of_rows(self, training: Bools) -> Floats:
-        """For each row of the sample. Those that are not for `training` are scored as new."""
+        """Return each row's score. Those that are not for `training` are scored as new rows."""
         scores = self._out_of_fold.copy()
         if not training.all():
             scores[~training] = linear_logits(self._values[~training], self._fit(training))
         return scores
 
     def packed(self) -> tuple[bytes, Bools | None]:
+        """Return the final score's bytes, and the columns that it uses."""
         coefficients = self._fit(self._sample.training)
         columns = notable(coefficients)
         return pack_linear(coefficients, columns=columns), columns

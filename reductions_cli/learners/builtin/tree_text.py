@@ -1,4 +1,4 @@
-"""LightGBM's text as a model stores it, with nothing from which a training value can be read."""
+"""This module strips LightGBM's text of all from which a training value could be read."""
 
 import re
 from collections import defaultdict

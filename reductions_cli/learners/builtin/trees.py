@@ -1,4 +1,4 @@
-"""Growing LightGBM's trees on one subproblem, for as long as held-out rows gain by it."""
+"""This module grows LightGBM's trees on one subproblem, with early stopping."""
 
 from functools import cached_property
 from typing import TYPE_CHECKING, Any
@@ -40,6 +40,8 @@ SETTINGS: dict[str, Any] = {
 
 
 class TreeFit:
+    """This finds how many trees a subproblem needs, and then grows the final ones."""
+
     def __init__(
         self,
         table: MemoryTable,
@@ -83,7 +85,7 @@ class TreeFit:
 
     @cached_property
     def held_out_logits(self) -> Floats:
-        """For each fold's rows in turn. None are held out where the number of trees is fixed."""
+        """Return each fold's validation log-odds. There are none if the trees' number is fixed."""
         logits = [
             booster.predict(
                 bins.values(self._sample.rows[fold.validation]),
@@ -96,7 +98,7 @@ class TreeFit:
         return np.concatenate([np.zeros(0), *logits])
 
     def text(self, finely: bool) -> bytes:
-        """If `finely`, a refit takes smaller steps and more of them, which needs no validation."""
+        """Return the final trees. If `finely`, a refit takes smaller steps and more of them."""
         count = self._count
         if self._refits:
             if finely and self._tried and len(self._sample) < VALIDATION.large:
@@ -153,8 +155,10 @@ class TreeFit:
 
 
 class Trees:
+    """These are stored trees."""
+
     def __init__(self, text: bytes, columns: Bools | None, score: Linear | None = None) -> None:
-        """Raises ValueError if `text` is damaged."""
+        """Read stored trees, or raise ValueError if they are damaged."""
         if b"\nend of trees" not in text:  # LightGBM would print its own complaint
             raise ValueError("its trees are cut short")
         try:
@@ -170,6 +174,7 @@ class Trees:
             raise ValueError("its trees do not match their columns")
 
     def logits(self, values: Any) -> Floats:
+        """Return each row's log-odds."""
         chosen = values if self.columns is None else values[:, self.columns]
         values = with_column(chosen, self.score.logits(values)) if self.score else chosen
         return np.asarray(self.booster.predict(values, raw_score=True, **QUIETLY))

@@ -1,1 +1,1 @@
-"""Any program as a learner, described by a learner file."""
+"""These modules run any program as a learner, as a learner file describes."""

@@ -29,7 +29,7 @@ def fill(command: Sequence[str], values: Mapping[str, str], args: Words = ()) ->
 
 
 def merge_args(defaults: Words, given: Words) -> Words:
-    """The user's flags, after those defaults that they do not replace."""
+    """Return the user's flags, after those defaults that they do not replace."""
     replaced = {_flag_name(word) for word in given} - {None}
     kept = []
     dropping = False
@@ -47,7 +47,7 @@ def _flag_name(word: str) -> str | None:
 
 
 def with_program(spec: Spec, command: Words, here: str) -> Words | None:
-    """`command` with the first launcher of its program that is installed, or None."""
+    """Return `command` with the first launcher of its program that is installed, or None."""
     for launcher in spec.programs.get(command[0], (command[:1],)):
         if _can_start(tuple(fill(launcher, {"here": here}))):
             return (*launcher, *command[1:])
@@ -55,13 +55,13 @@ def with_program(spec: Spec, command: Words, here: str) -> Words | None:
 
 
 def sklearn_launcher(command: Sequence[str]) -> list[str] | None:
-    """The words that start our scikit-learn program, if the command is for that."""
+    """Return the words that start our scikit-learn program, if the command is for that."""
     launcher = [sys.executable, "-P", "-m", "reductions_cli.learners.sklearn_program"]
     return launcher if list(command[: len(launcher)]) == launcher else None
 
 
 def named_files(unfilled: Words, command: Sequence[str]) -> list[str]:
-    """The program, the files among its arguments and the Python modules that it depends on."""
+    """Return the program, the files among its arguments and the Python modules that it depends on."""
     modules = re.findall(r"\{python:(\w+)\}", " ".join(unfilled))
     arguments = (word.rpartition("=")[2] for word in command[1:])
     paths = [shutil.which(command[0]), *arguments, *map(_module_file, modules)]

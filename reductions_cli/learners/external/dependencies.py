@@ -1,4 +1,4 @@
-"""The files that a learner file lists under `depends_on`."""
+"""This module finds the files that a learner file lists under `depends_on`."""
 
 import glob
 import hashlib
@@ -10,7 +10,7 @@ from reductions_cli.learners.external.spec import Spec
 
 
 def dependencies(spec: Spec, here: str) -> dict[str, Path]:
-    """The matching files, by their names relative to `here`. Python modules are left out."""
+    """Return the matching files, by their names relative to `here`. Python modules are left out."""
     files: dict[str, Path] = {}
     for entry in spec.depends_on:
         if entry.startswith("{python:"):
@@ -30,6 +30,7 @@ def dependencies(spec: Spec, here: str) -> dict[str, Path]:
 
 
 def checksums(files: dict[str, Path]) -> list[tuple[str, str]]:
+    """Return each file's name and SHA-256."""
     return [(name, _checksum(files[name])) for name in sorted(files)]
 
 

@@ -24,6 +24,8 @@ _WEIGHT_MARK = b"\0"  # stands for a weight
 
 
 class FormattedTable:
+    """This holds each row's features as a learner's text, which all subproblems share."""
+
     def __init__(self, spec: Spec, table: FeatureTable, folder: Path) -> None:
         self.format = FORMATS[spec.format](spec, table.names)
         self.height = table.height
@@ -49,7 +51,7 @@ class FormattedTable:
         self._before_weight, self._after_weight = self._patterns()
 
     def _patterns(self) -> tuple[Array, Array]:
-        """A line for each label, with %s for its features, cut where its weight goes."""
+        """Return a line for each label, with %s for its features, cut where its weight goes."""
         lines = []
         for label in self.format.labels:
             around = self.format.around(label, _WEIGHT_MARK if self._inline else None)
@@ -58,7 +60,7 @@ class FormattedTable:
         return formatting.of_words(before), formatting.of_words(after)
 
     def write_training(self, examples: Subproblem, path: Path, weights_path: Path) -> None:
-        """The weights file is written only for a learner that reads one."""
+        """Write a training file and, for a learner that reads one, a file of weights."""
         with open(path, "wb") as file:
             self.write(file, examples)
         if self._weights == "file":
@@ -70,6 +72,7 @@ class FormattedTable:
                     )
 
     def write(self, file: IO[bytes], examples: Subproblem) -> None:
+        """Write some examples in the learner's format."""
         file.write(self.format.header())
         for part, rows in self._pieces(examples.rows):
             if not part.start:
@@ -82,7 +85,7 @@ class FormattedTable:
             file.write(formatting.joined(*columns) % tuple(rows))
 
     def _pieces(self, rows: Ints) -> Iterator[tuple[slice, list[bytes]]]:
-        """Runs of `rows`, each with its rows' text."""
+        """Yield runs of `rows`, each with its rows' text."""
         if self._held is None:
             for part, spans in self._rows.pieces(rows, _BYTES_PER_WRITE):
                 yield part, list(spans)
@@ -98,7 +101,10 @@ class FormattedTable:
             self.write(file, Subproblem(rows, np.zeros(len(rows), bool), np.ones(len(rows)), 0))
 
     def test_file(self) -> Path:
-        """The path of the test file that all classifiers share. It is written on first use."""
+        """Return the path of the test file that all classifiers share.
+
+        It is written on first use.
+        """
         with self._lock:
             if not self._test_written:
                 self.write_test(self.folder / self.test_name)

@@ -1,4 +1,4 @@
-"""The text formats that learners read.
+"""These are the text formats that learners read.
 
 A row's features are formatted once for all subproblems. Each adds its own label and weight.
 """
@@ -21,11 +21,13 @@ FASTTEXT_LABEL = "__label__"
 
 
 def _join_rows(starts: Ints, names: Array, *values: Array | bytes) -> list[bytes]:
-    """Each row's entries, joined. An entry is its name, then its formatted value."""
+    """Return each row's entries, joined. An entry is its name, then its formatted value."""
     return formatting.by_row(starts, b"%s", *values, fill=names.tolist())
 
 
 class Format(ABC):
+    """This writes rows in one format."""
+
     suffix: str
     before_weight = b" "
 
@@ -37,17 +39,21 @@ class Format(ABC):
         self._digits = 6 if spec.scale and spec.centre else 15
 
     def header(self) -> bytes:
+        """Return the text before a file's first row."""
         return b""
 
     def padding(self) -> bytes:
-        """Text to add to a file's first row, for a learner that counts features by the highest."""
+        """Return text to add to a file's first row, for a learner that counts features by the
+        highest.
+        """
         return b""
 
     @abstractmethod
-    def rows(self, matrix: Matrix) -> list[bytes]: ...
+    def rows(self, matrix: Matrix) -> list[bytes]:
+        """Return each row's features as text."""
 
     def around(self, label: bytes, weight: bytes | None) -> tuple[bytes, bytes]:
-        """What goes before a row's features, and after them."""
+        """Return what goes before a row's features, and after them."""
         return label + self.before_weight + weight if weight else label, b"\n"
 
     def _formatted(self, values: Floats) -> Array:
@@ -65,7 +71,10 @@ class Format(ABC):
 
 
 class Vw(Format):
-    """VW lines. Features keep their namespaces and names, so that flags such as -q work."""
+    """This writes VW lines.
+
+    Features keep their namespaces and names, so that flags like -q work.
+    """
 
     suffix = "vw"
 
@@ -78,6 +87,7 @@ class Vw(Format):
         self._opening = objects([b" |%s %s:" % (namespace, name) for namespace, _, name in parts])
 
     def rows(self, matrix: Matrix) -> list[bytes]:
+        """Return each row's namespaces and features."""
         opens = np.diff(self._namespaces[matrix.columns], prepend=-1) != 0
         opens[matrix.starts[:-1][matrix.lengths > 0]] = True
         names = self._within[matrix.columns]
@@ -87,6 +97,8 @@ class Vw(Format):
 
 
 class Libsvm(Format):
+    """This writes libsvm lines, whose features are numbered from 1."""
+
     suffix = "libsvm"
     before_weight = b":"
 
@@ -95,18 +107,23 @@ class Libsvm(Format):
         self._indexes = objects([b" %d:" % (column + 1) for column in range(len(names))])
 
     def padding(self) -> bytes:
+        """Return a feature beyond the last, if the learner file asks for one."""
         return b" %d:0" % (len(self.names) + 1) if self.spec.pad else b""
 
     def rows(self, matrix: Matrix) -> list[bytes]:
+        """Return each row's NUMBER:VALUE pairs."""
         values = self._formatted(matrix.values)
         return _join_rows(matrix.starts, self._indexes[matrix.columns], values)
 
 
 class Csv(Format):
+    """This writes a cell for every feature."""
+
     suffix = "csv"
     before_weight = b","
 
     def rows(self, matrix: Matrix) -> list[bytes]:
+        """Return each row's cells, each after a comma."""
         if len(self.names) > _WIDEST_DENSE:
             raise LearnerError(
                 f"{self.spec.name} reads csv, which would spell out {len(self.names):,} features "
@@ -116,6 +133,8 @@ class Csv(Format):
 
 
 class Arff(Format):
+    """This writes Weka's format, which is sparse if the table is wide."""
+
     suffix = "arff"
 
     def __init__(self, spec: Spec, names: Sequence[bytes]) -> None:
@@ -124,17 +143,20 @@ class Arff(Format):
         self._indexes = objects([b"%d " % column for column in range(len(names))])
 
     def header(self) -> bytes:
+        """Return the declarations of the features and the label."""
         features = (b"@attribute f%d numeric\n" % (column + 1) for column in range(len(self.names)))
         label = b"@attribute label {%s}\n" % b",".join(self.labels)
         return b"".join([b"@relation subproblem\n", *features, label, b"@data\n"])
 
     def rows(self, matrix: Matrix) -> list[bytes]:
+        """Return each row's values."""
         if not self._sparse:
             return self._dense_rows(matrix, b"", b",")
         values = self._formatted(matrix.values)
         return _join_rows(matrix.starts, self._indexes[matrix.columns], values, b",")
 
     def around(self, label: bytes, weight: bytes | None) -> tuple[bytes, bytes]:
+        """Return what surrounds a row, whose label and weight come last."""
         end = b",{%s}\n" % weight if weight else b"\n"
         if self._sparse:
             return b"{", b"%d %s}%s" % (len(self.names), label, end)
@@ -142,7 +164,7 @@ class Arff(Format):
 
 
 class FastText(Format):
-    """fastText lines. It reads only words, so values are binned: finely near the mean."""
+    """This writes fastText lines. It reads only words, so values are binned."""
 
     suffix = "txt"
 
@@ -153,6 +175,7 @@ class FastText(Format):
         self._words = objects([b" f%d_" % (column + 1) for column in range(len(names))])
 
     def rows(self, matrix: Matrix) -> list[bytes]:
+        """Return a word for each feature and its bin."""
         bins = self._formatted(np.floor(2 * np.arcsinh(2 * matrix.values)) + 0.0)  # never -0
         return _join_rows(matrix.starts, self._words[matrix.columns], bins)
 

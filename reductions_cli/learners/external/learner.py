@@ -1,4 +1,4 @@
-"""A learner that runs an external program, as its learner file describes."""
+"""This learner runs an external program, as its learner file describes."""
 
 import copy
 import os
@@ -41,6 +41,8 @@ _TRIAL_ROWS = 32
 
 
 class ExternalLearner(Learner[FormattedTable, Files]):
+    """This runs a program's `train` and `predict` commands on files."""
+
     def __init__(
         self, spec: Spec, here: Path, *, preset: bool, variant: str = "", args: Words = ()
     ) -> None:
@@ -87,6 +89,7 @@ class ExternalLearner(Learner[FormattedTable, Files]):
         )
 
     def for_probabilities(self) -> Self:
+        """Return it with the commands that its file lists for probabilities."""
         if self.spec.for_probabilities is None:
             return self
         changed = copy.copy(self)
@@ -94,6 +97,7 @@ class ExternalLearner(Learner[FormattedTable, Files]):
         return changed
 
     def own_files(self) -> Files:
+        """Return the scripts beside its file."""
         spec = self.spec
         launchers = [each for program in spec.programs.values() for each in program]
         words = chain(spec.train, spec.predict, spec.args, *launchers)
@@ -107,12 +111,14 @@ class ExternalLearner(Learner[FormattedTable, Files]):
         return {name: path.read_bytes() for name, path in beside.items() if path.is_file()}
 
     def with_own_files(self, files: Files, folder: Path) -> "ExternalLearner":
+        """Return a copy whose scripts are in `folder`."""
         _write_files(files, folder, mode=0o700)
         moved = copy.copy(self)
         moved._here = str(folder) if files else self._here
         return moved
 
     def check_installed(self) -> None:
+        """Raise LearnerError unless its `predict` program is here."""
         self._command(self.spec.predict, {})
 
     def check_can_train(self) -> None:
@@ -120,7 +126,7 @@ class ExternalLearner(Learner[FormattedTable, Files]):
         self._command(self.spec.train, {})
 
     def query_abilities(self) -> None:
-        """Before training: check its program, and ask what the chosen variant can do."""
+        """Check its program before training, and ask what the chosen variant can do."""
         self.check_can_train()
         dependencies(self.spec, self._here)
         if not self.spec.abilities:
@@ -171,9 +177,11 @@ class ExternalLearner(Learner[FormattedTable, Files]):
         return repr((spec, commands, named, checksums(files)))
 
     def prepare(self, table: FeatureTable, folder: Path) -> FormattedTable:
+        """Format every row once."""
         return FormattedTable(self.spec, table, folder)
 
     def fit(self, table: FormattedTable, subproblem: Subproblem, call: Call) -> Files:
+        """Run `train`, and try the model on a few rows."""
         files = self._train(table, subproblem, call)
         if self.spec.verify:
             trial = replace(call, about=f"{call.about}, in a trial of the new model")
@@ -200,11 +208,13 @@ class ExternalLearner(Learner[FormattedTable, Files]):
             return files
 
     def load(self, files: Files) -> Files:
+        """Return the files as they are."""
         return files
 
     def predict(
         self, table: FormattedTable, classifier: Files, call: Call, rows: Ints | None = None
     ) -> Floats:
+        """Run `predict`, and return its checked output."""
         spec = self.spec
         height = table.height if rows is None else len(rows)
         if 0 < height < spec.min_test_rows:

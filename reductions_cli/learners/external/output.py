@@ -20,7 +20,7 @@ class BadPredictions(Exception):
 
 
 def read_predictions(text: bytes, spec: Spec, expected: int) -> Floats:
-    """For each example, 0 for no and 1 for yes, or the probability of yes."""
+    """Return, for each example, 0 for no and 1 for yes, or the probability of yes."""
     if (numbers := _only_numbers(text, spec)) is not None and len(numbers) == expected:
         return numbers
     lines = list(filter(None, map(str.strip, text.decode("utf-8-sig", "replace").splitlines())))
@@ -38,7 +38,7 @@ def read_predictions(text: bytes, spec: Spec, expected: int) -> Floats:
 
 
 def _only_numbers(text: bytes, spec: Spec) -> Floats | None:
-    """The fast path, for output with one valid number on each line. Otherwise None."""
+    """Return output that has one valid number on each line, quickly, or else None."""
     if spec.answer_pattern or spec.output == "label" or not text.endswith(b"\n") or b"\0" in text:
         return None
     ends = np.flatnonzero(np.frombuffer(text, np.uint8) == ord("\n"))

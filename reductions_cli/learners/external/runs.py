@@ -1,4 +1,4 @@
-"""One call to a learner's program, in its own folder, and the message if it fails."""
+"""This module makes one call to a learner's program in its own folder, and reports failure."""
 
 import os
 import re
@@ -25,6 +25,8 @@ _filled: dict[Path, OSError] = {}
 
 
 class Run:
+    """This is one call, with its folder."""
+
     def __init__(self, spec: Spec, call: Call, folder: Path) -> None:
         self.folder = folder
         self._spec = spec
@@ -34,7 +36,7 @@ class Run:
         self._outcome = ProgramOutcome(None)
 
     def values(self, features: int, **paths: Path) -> dict[str, str]:
-        """The values of the command's placeholders."""
+        """Return the values of the command's placeholders."""
         paths |= {"folder": self.folder, "model": self.folder / "model"}
         return {"features": str(features)} | {
             name: os.path.relpath(path, self._inside) if self._inside else str(path)
@@ -42,6 +44,7 @@ class Run:
         }
 
     def program(self, command: Sequence[str], files: Redirects) -> None:
+        """Run a command to its end, or raise LearnerError."""
         enter = f"cd {shlex.quote(str(self._inside))} && " if self._inside else ""
         signs = ("<", files.stdin), (">", files.stdout)
         redirects = [f" {sign} {shlex.quote(str(path))}" for sign, path in signs if path]
@@ -57,6 +60,7 @@ class Run:
             raise self.failure(self._outcome.failure)
 
     def failure(self, what: str) -> LearnerError:
+        """Return the error for this call, with its command and its output."""
         shown = "".join(f"\n    {line}" for line in _excerpt(self._outcome))
         output = self._outcome.head + self._outcome.tail
         hints = [hint for pattern, hint in self._spec.hints.items() if re.search(pattern, output)]
@@ -68,7 +72,7 @@ class Run:
 
 
 def _excerpt(outcome: ProgramOutcome) -> list[str]:
-    """The first and last lines of output: many programs give the cause, then pages of usage."""
+    """Return the first and last lines of output: many programs give the cause, then pages of usage."""
     head, lines = (
         list(filter(str.strip, text.splitlines())) for text in (outcome.head, outcome.tail)
     )
@@ -100,7 +104,7 @@ def _reporting_full_disk(spec: Spec, call: Call, scratch: Path) -> Iterator[None
 
 @contextmanager
 def fresh_run(spec: Spec, call: Call, scratch: Path) -> Iterator[Run]:
-    """A Run in a new folder, so that no earlier call's file can be taken for a result."""
+    """Yield a Run in a new folder, so that no earlier call's file can be taken for a result."""
     if call.keep:
         call.keep.mkdir(parents=True, exist_ok=True)
     folder = tempfile.mkdtemp(prefix="call-", dir=(call.keep or scratch).absolute())

@@ -1,4 +1,4 @@
-"""Learner files: what a program reads and prints, and the commands that run it."""
+"""A learner file says what a program reads and prints, and which commands run it."""
 
 import difflib
 import re
@@ -43,7 +43,7 @@ class _Overrides(TypedDict, total=False):
 
 @dataclass(frozen=True)
 class Spec:
-    """The keys of a learner file, as formats/learner.md gives them."""
+    """These are the keys of a learner file, as formats/learner.md gives them."""
 
     name: Annotated[str, matching(r"\w[\w.+ -]*", "letters, digits, dots and dashes: my-svm")]
     format: Annotated[str, one_of("vw", "libsvm", "csv", "arff", "fasttext")]
@@ -80,10 +80,12 @@ class Spec:
 
 
 def uses(command: Words, placeholder: str) -> bool:
+    """Return whether a command has this placeholder."""
     return any(f"{{{placeholder}}}" in word for word in command)
 
 
 def read_spec(path: Path) -> Spec:
+    """Return a checked learner file. A fault's message names its line."""
     spec, root = read_yaml(str(path), Spec, VERSION, aliases=True)
     for values, at in ((vars(spec), root), (spec.for_probabilities, root["for_probabilities"])):
         for key, value in (values or {}).items():

@@ -1,1 +1,1 @@
-"""Python classifier objects as learners, in this process."""
+"""These modules run Python classifier objects as learners, in this process."""

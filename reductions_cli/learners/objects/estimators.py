@@ -1,4 +1,4 @@
-"""What a classifier object can do, and fresh copies of it. It need not be scikit-learn's."""
+"""This module finds what a classifier object can do. It need not be scikit-learn's."""
 
 import copy
 import inspect
@@ -10,17 +10,19 @@ _WEIGHTS = "sample_weight"
 
 
 def parts_of(estimator: Any) -> list[Any]:
-    """It, and the estimators inside it, such as a pipeline's steps."""
+    """Return an estimator and those inside it, such as a pipeline's steps."""
     settings = estimator.get_params() if hasattr(estimator, "get_params") else {}
     return [estimator, *(part for part in settings.values() if hasattr(part, "fit"))]
 
 
 def class_name(estimator: Any) -> str:
+    """Return the full name of an object's class."""
     kind = estimator if isinstance(estimator, type) else type(estimator)
     return f"{kind.__module__}.{kind.__qualname__}"
 
 
 def package_of(estimator: Any) -> str:
+    """Return the package that an object's class comes from."""
     return class_name(estimator).partition(".")[0]
 
 
@@ -29,7 +31,7 @@ def _packages_of_bases(estimator: Any) -> set[str]:
 
 
 def clone(estimator: Any) -> Any:
-    """With the same settings, and nothing that it has learnt if it lists its settings."""
+    """Return a copy with the same settings, which is unfitted if it lists its settings."""
     if hasattr(estimator, "__sklearn_clone__"):
         return estimator.__sklearn_clone__()
     if "catboost" in _packages_of_bases(estimator):  # a fitted one refuses new settings
@@ -38,6 +40,7 @@ def clone(estimator: Any) -> Any:
 
 
 def set_settings(estimator: Any, settings: dict[str, Any]) -> None:
+    """Change an estimator's settings in place."""
     if hasattr(estimator, "set_params"):
         estimator.set_params(**settings)
         return
@@ -79,7 +82,7 @@ def _is_search(estimator: Any) -> bool:
 
 
 def weights_keyword(estimator: Any) -> str | None:
-    """The keyword of `fit` by which weights reach the classifier, if there is one."""
+    """Return the keyword of `fit` by which weights reach the classifier, if there is one."""
     if _is_search(estimator) or _last_step(estimator):
         # Under metadata routing they take only what each inner estimator has asked for.
         sklearn = sys.modules.get("sklearn")
@@ -93,6 +96,7 @@ def weights_keyword(estimator: Any) -> str | None:
 
 
 def gives_probabilities(estimator: Any) -> bool:
+    """Return whether it has `predict_proba`."""
     return hasattr(estimator, "predict_proba")
 
 
@@ -104,15 +108,17 @@ def _tag(estimator: Any, name: str) -> Any:
 
 
 def is_regressor(estimator: Any) -> bool:
+    """Return whether its tags say that it is a regressor."""
     return bool(_tag(estimator, "estimator_type") == "regressor")
 
 
 def needs_positive_features(estimator: Any) -> bool:
+    """Return whether any part of it refuses negative features."""
     return any(_tag(part, "input_tags.positive_only") for part in parts_of(estimator))
 
 
 def wants_dense(estimator: Any, entries: int, cells: int) -> bool:
-    """A table that is a quarter full is quicker dense, even for one that takes either."""
+    """Return whether to give it a dense array, as is quicker once a table is a quarter full."""
     takes_sparse = _tag(estimator, "input_tags.sparse") or "catboost" in _packages_of_bases(
         estimator
     )
@@ -120,7 +126,7 @@ def wants_dense(estimator: Any, entries: int, cells: int) -> bool:
 
 
 def answers(classifier: Any, rows: Any) -> Any:
-    """The probability of yes, or else 0 or 1. It was fitted to the labels 0 and 1."""
+    """Return the probability of yes, or else 0 or 1. It was fitted to the labels 0 and 1."""
     import numpy as np
 
     if gives_probabilities(classifier):

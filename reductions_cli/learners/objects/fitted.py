@@ -1,4 +1,4 @@
-"""A fitted classifier object, and its files once it is saved."""
+"""This module saves and loads a fitted classifier object."""
 
 import importlib.util
 import io
@@ -16,6 +16,8 @@ _MEMBER = "model"  # as the sklearn preset's, whose models it can read
 
 @dataclass(eq=False, repr=False)
 class FittedObject(LiveClassifier):
+    """This is a fitted classifier, which makes its files only when it is saved."""
+
     classifier: Any
     dense: bool  # what it was fitted to, as some take an absent entry for a missing value
     packages: frozenset[str]  # whose classes the user has chosen to run
@@ -50,6 +52,7 @@ class FittedObject(LiveClassifier):
 
     @classmethod
     def load(cls, files: Files, packages: frozenset[str]) -> "FittedObject":
+        """Return the classifier in some files. It may hold classes of only these packages."""
         if isinstance(files, FittedObject):
             return files
         _check_skops("loading")
@@ -69,6 +72,7 @@ class FittedObject(LiveClassifier):
 
 
 def cause(error: Exception) -> str:
+    """Return an exception's type and message, on one line."""
     text = " ".join(str(error).partition("Stack trace")[0].split())[:600].rstrip(".")
     return printable(f"{type(error).__name__}: {text}.")
 

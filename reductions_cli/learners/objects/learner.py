@@ -1,4 +1,4 @@
-"""A learner that clones a Python classifier for each subproblem."""
+"""This learner clones a Python classifier for each subproblem."""
 
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
@@ -32,7 +32,7 @@ _LINEAR = ("sklearn.linear_model.", "sklearn.svm._classes.LinearSVC")
 
 
 class ObjectTable:
-    """The features in memory. Each call gets a copy, which a classifier may overwrite."""
+    """This is the features in memory. Each call gets a copy, which a classifier may overwrite."""
 
     def __init__(self, matrix: Matrix, width: int) -> None:
         self._matrix = matrix

@@ -1,4 +1,4 @@
-"""Classifiers and their settings, from the words that a user types."""
+"""This module finds classifiers and their settings from the words that a user types."""
 
 import ast
 import difflib
@@ -16,12 +16,12 @@ _CONSTANTS = {"true": True, "false": False, "none": None}
 
 
 def is_from_elsewhere(name: str) -> bool:
-    """Whether it is `module.Class`, outside scikit-learn."""
+    """Return whether a name is `module.Class`, outside scikit-learn."""
     return "." in name and not name.startswith("sklearn.")
 
 
 def classifier_class(name: str) -> Any:
-    """One of scikit-learn's by its bare name, or any as `module.Class`. It imports that module."""
+    """Import a class: one of scikit-learn's by its bare name, or any as `module.Class`."""
     if is_from_elsewhere(name):
         return _imported_class(name)
     from sklearn.base import ClassifierMixin
@@ -57,7 +57,7 @@ def _imported_class(name: str) -> Any:
 
 
 def module_files(name: str) -> list[str]:
-    """The source of the package or module that holds `module.Class`, without importing it."""
+    """Return the source of the package or module that holds `module.Class`, without importing it."""
     found = PathFinder.find_spec(name.partition(".")[0], [*sys.path, os.getcwd()])
     if found and found.submodule_search_locations:
         folders = map(Path, found.submodule_search_locations)
@@ -66,6 +66,7 @@ def module_files(name: str) -> list[str]:
 
 
 def read_settings(words: Sequence[str]) -> dict[str, Any]:
+    """Return NAME=VALUE words as Python values."""
     if bare := [word for word in words if "=" not in word]:
         raise ValueError(f"give settings as NAME=VALUE, such as max_depth=5, not {bare[0]}.")
     return {key: _value(key, text) for key, _, text in (word.partition("=") for word in words)}
