@@ -94,7 +94,7 @@ def _learns(problem: _TestProblem, answers: Floats, check: str) -> Finding:
 
 
 def _learns_opposite(problem: _TestProblem, *, outvoted: bool = False) -> bool:
-    """Return whether it learns the flipped labels, whose file also starts with the label flipped."""
+    """Return whether it learns the flipped labels, whose file starts with the other label."""
     return problem.error(1 - problem.answers(~problem.labels, outvoted=outvoted)) <= _MOST_ERROR
 
 

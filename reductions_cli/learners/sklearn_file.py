@@ -94,7 +94,7 @@ def _skops() -> Any:
 
 
 def _is_trusted(name: str, packages: Collection[str]) -> bool:
-    """Return whether `name` is a class defined in a trusted module, and not merely imported by it."""
+    """Return whether `name` is a class that a trusted module defines, and does not just import."""
     module, _, bare = name.rpartition(".")
     if name in _HARMLESS:
         return True

@@ -41,7 +41,7 @@ class EnvSpec:
 
 
 class Environment(ABC):
-    """One instance of an environment, in a Python process."""
+    """This is one instance of an environment, in a Python process."""
 
     @abstractmethod
     def reset(self, seed: int) -> TimeStep:

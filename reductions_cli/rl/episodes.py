@@ -40,7 +40,7 @@ def seeds(count: int, *keys: int) -> list[int]:
 def remember(
     history: tuple[str, ...], action: str | None, features: str, window: int
 ) -> tuple[str, ...]:
-    """Return the updated history: the last `window` observations, each older one with its action."""
+    """Return the new history: the last `window` observations, each older one with its action."""
     if action is None or window == 1:
         return (features,)
     return (features, f"{history[0]} did={action}", *history[1:])[:window]

@@ -105,7 +105,7 @@ class Gym:
         )
 
     def _find_fixed(self, actions: int) -> frozenset[str]:
-        """Return the attributes that random play never changes, which a saved state can leave out."""
+        """Return the attributes that random play never changes, which a saved state can omit."""
 
         def looks() -> dict[str, str]:
             with np.printoptions(threshold=sys.maxsize):

@@ -135,7 +135,7 @@ def load_steps(folder: Path, limits: Limits, most: int | None = None) -> list[Tr
 
 
 def check_window(models: Sequence[TrainedModel], window: int | None) -> int:
-    """Return the observation window: the one given, or the shortest that the models' features need."""
+    """Return the observation window: the given one, or the shortest that the models need."""
     names = (name for model in models for name in model.space.names)
     ages = (int(found[1]) for name in names if (found := re.match(rb"back(\d{1,6})\|", name)))
     needed = 1 + max(ages, default=0)

@@ -62,7 +62,7 @@ class Solution:
         return table.astype(np.float64).reshape(-1, self._actions)
 
     def returns(self, state: Hashable, step: int) -> Floats:
-        """Return the optimal expected return of each action in `state` at `step`, counted from 0."""
+        """Return each action's optimal expected return in `state` at `step`, counted from 0."""
         returns: Floats = self._table(step)[self._rows[state]]
         return returns
 

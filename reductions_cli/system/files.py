@@ -23,7 +23,7 @@ class OutputClosed(Exception):
 
 @contextmanager
 def _temporary_name(folder: str, prefix: str) -> Iterator[str]:
-    """Yield a temporary path, registered with the janitor before it exists so that it cannot leak."""
+    """Yield a temporary path. The janitor knows it before it exists, so it cannot leak."""
     path = os.path.join(os.path.abspath(folder), prefix + os.urandom(8).hex())
     with janitor.watching(path):
         try:

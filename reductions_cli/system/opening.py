@@ -139,4 +139,6 @@ def is_regular_file(path: str) -> bool:
 
 def typed_kind(start: bytes) -> str | None:
     """Return whether these first bytes start Parquet or a workbook, and which."""
-    return PARQUET if start.startswith(PARQUET_START) else SHEET if start[:4] == ZIP_START else None
+    if start.startswith(PARQUET_START):
+        return PARQUET
+    return SHEET if start.startswith(ZIP_START) else None

@@ -179,7 +179,7 @@ def _new_share(sample: TableSample, name: str) -> str | None:
 
 def _texts(sample: TableSample, name: str) -> list[set[bytes]]:
     """Return the features of the words in some of a column's texts. Duplicates come once."""
-    cells = sample.cells(name).take(np.flatnonzero(~sample.gaps(name))).distinct()[0]
+    cells = sample.cells(name).take(np.flatnonzero(~sample.is_missing(name))).distinct()[0]
     chosen = cells.take(np.argsort(uniform(np.arange(len(cells))))[:_TEXTS])
     prefix = as_bytes(escape(name))
     return list(filter(None, (word_names(prefix, text) for text in chosen)))

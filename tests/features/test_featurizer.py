@@ -11,12 +11,13 @@ import pytest
 from featurizing import in_a_batch
 
 from reductions_cli.data.feature_kinds import PIECES, TEXT, of_kind, vector_blocks
-from reductions_cli.datasets.table import TableDataset
 from reductions_cli.errors import BadLine
 from reductions_cli.features.cells import listed, read_duration
 from reductions_cli.features.featurizer import Featurizer
 from reductions_cli.features.schema import Schema
 from reductions_cli.formats.source import Source
+from reductions_cli.formats.table_files.reader import TableReader
+from reductions_cli.tables.first_pass import infer_schema
 
 WORDS = ["good", "Bad", "so-so", "50%", "naïve", "日本語", "wow!", "x" * 50, "a", "\U0001f600"]
 START = datetime(2021, 3, 4, 5, 6, 7)
@@ -52,7 +53,8 @@ def random_rows(rng, size):
 
 
 def fitted(rows):
-    TableDataset(Source.of([rows]), "csv", schema := Schema(featurize=True))
+    reader = TableReader(Source.of([rows]), "csv")
+    schema = infer_schema(reader, Schema().with_columns(featurize=True), labelled=True).schema
     return Featurizer(schema)
 
 

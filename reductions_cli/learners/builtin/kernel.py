@@ -189,7 +189,7 @@ class KernelFit:
         return logits[self._sample.held]
 
     def search(self, rival_loss: float) -> Machine | None:
-        """Return the setting with the least leave-one-out loss, if the first nears a held-out loss."""
+        """Return the machine with the least leave-one-out loss, if the first nears its rival."""
         most = KERNEL.most_vectors_unasked
         if not (best := self.solve(KernelSetting(*KERNEL.first_setting), most)):
             return None

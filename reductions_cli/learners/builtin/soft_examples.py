@@ -81,7 +81,7 @@ class SoftExamples:
 
     @property
     def is_exchangeable(self) -> bool:
-        """Return whether any row may stand for a new one, so that leaving one out is a fair test."""
+        """Return whether any row may stand for a new one, so that leave-one-out is fair."""
         return self.groups is None and self.design.times is None
 
     @cached_property

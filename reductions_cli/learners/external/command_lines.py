@@ -61,7 +61,7 @@ def sklearn_launcher(command: Sequence[str]) -> list[str] | None:
 
 
 def named_files(unfilled: Words, command: Sequence[str]) -> list[str]:
-    """Return the program, the files among its arguments and the Python modules that it depends on."""
+    """Return the program, the files among its arguments and the Python modules that it needs."""
     modules = re.findall(r"\{python:(\w+)\}", " ".join(unfilled))
     arguments = (word.rpartition("=")[2] for word in command[1:])
     paths = [shutil.which(command[0]), *arguments, *map(_module_file, modules)]

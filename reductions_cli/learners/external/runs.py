@@ -72,7 +72,7 @@ class Run:
 
 
 def _excerpt(outcome: ProgramOutcome) -> list[str]:
-    """Return the first and last lines of output: many programs give the cause, then pages of usage."""
+    """Return the first and last lines, as many programs give the cause and then pages of usage."""
     head, lines = (
         list(filter(str.strip, text.splitlines())) for text in (outcome.head, outcome.tail)
     )

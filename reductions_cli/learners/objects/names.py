@@ -57,7 +57,7 @@ def _imported_class(name: str) -> Any:
 
 
 def module_files(name: str) -> list[str]:
-    """Return the source of the package or module that holds `module.Class`, without importing it."""
+    """Return the source of the package that holds `module.Class`, without importing it."""
     found = PathFinder.find_spec(name.partition(".")[0], [*sys.path, os.getcwd()])
     if found and found.submodule_search_locations:
         folders = map(Path, found.submodule_search_locations)
