@@ -95,6 +95,7 @@ BAD_CALLS = {
     r"^bad\.vw:2: ": lambda model: train("bad.vw"),
     r"bad\.vw:2": lambda model: model.predict("bad.vw"),
     "Give a path": lambda model: train(np.zeros((3, 2))),
+    "no keyword stak. Did you mean stack": lambda model: train("train.vw", stak="ecoc"),
     "no stage called": lambda model: train("train.vw", stack="nonsense"),
     "no learner called": lambda model: train("train.vw", learner="nonsense"),
     "`task` must be": lambda model: train("train.vw", task="nonsense"),

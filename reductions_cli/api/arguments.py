@@ -1,5 +1,7 @@
 """This module checks the arguments of the Python interface, and makes the workflows' types."""
 
+import difflib
+import functools
 import inspect
 import os
 from collections.abc import Callable, Iterator, Mapping, Sequence
@@ -61,6 +63,21 @@ def reads_tables(function: Function) -> Function:
     """Add the keywords on reading a table to a function's docstring."""
     function.__doc__ = inspect.cleandoc(function.__doc__ or "") + "\n" + _READING_KEYWORDS
     return function
+
+
+def checks_keywords(function: Function) -> Function:
+    """Make a keyword that a function does not have a `ReductionsError`, as any bad option is."""
+    known = inspect.signature(function).parameters
+
+    @functools.wraps(function)
+    def checked(*arguments: Any, **keywords: Any) -> Any:
+        for keyword in keywords.keys() - known.keys():
+            close = difflib.get_close_matches(keyword, known, 1)
+            remedy = f"Did you mean {close[0]}?" if close else "See its help()."
+            raise UsageError(f"{function.__name__} has no keyword {keyword}. {remedy}")
+        return function(*arguments, **keywords)
+
+    return cast(Function, checked)
 
 
 @contextmanager

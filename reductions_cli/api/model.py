@@ -12,6 +12,7 @@ from reductions_cli.api.arguments import (
     as_one_call,
     checked_count,
     checked_jobs,
+    checks_keywords,
     open_data,
     reads_tables,
     retry_policy,
@@ -67,6 +68,7 @@ class Model:
         promise = self._trained.promise
         return promise.sentence(bool(self.classes)) if promise else None
 
+    @checks_keywords
     @reads_tables
     def predict(
         self,
@@ -115,6 +117,7 @@ class Model:
                 return prediction_array(run, None)
             return prediction_array(run, open_data(data, self._limits, keywords))
 
+    @checks_keywords
     @reads_tables
     def predict_table(
         self,
@@ -195,6 +198,7 @@ class Model:
                 self._single_row_predictors[key] = predictor
             return self._single_row_predictors[key](row)
 
+    @checks_keywords
     @reads_tables
     def reasons(
         self,
@@ -229,6 +233,7 @@ class Model:
             )
             return [names for part in parts for names in part.reasons or ()]
 
+    @checks_keywords
     @reads_tables
     def evaluate(
         self,
@@ -279,6 +284,7 @@ class Model:
             )
             return found.as_json()
 
+    @checks_keywords
     @reads_tables
     def explain(
         self,
@@ -315,6 +321,7 @@ class Model:
             given = open_data(data, self._limits, keywords)
             return asdict(explain_model(self.predictor(), given, checked_count("rows", rows), seed))
 
+    @checks_keywords
     @reads_tables
     def calibrate(
         self,
@@ -388,6 +395,7 @@ def _as_dict(row: Any) -> dict[str, Any]:
     return dict(row)
 
 
+@checks_keywords
 def load(
     path: PathName,
     *,

@@ -14,6 +14,7 @@ from reductions_cli.api.arguments import (
     as_one_call,
     checked_jobs,
     checked_seconds,
+    checks_keywords,
     open_data,
     optional_path,
     reads_tables,
@@ -34,6 +35,7 @@ from reductions_cli.reductions.base import SEED
 from reductions_cli.workflows import train as workflow
 
 
+@checks_keywords
 @reads_tables
 def train(
     data: Data,

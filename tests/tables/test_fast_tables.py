@@ -23,7 +23,10 @@ from reductions_cli.features.words import split_words
 from reductions_cli.formats.source import Source
 from reductions_cli.formats.table_files import decoding, fast_rows, footer, spool
 from reductions_cli.formats.table_files.fast_rows import FastRows
+from reductions_cli.formats.table_files.reader import TableReader
 from reductions_cli.formats.table_options import TableOptions
+from reductions_cli.formats.vw.label_writer import label_texts
+from reductions_cli.tables.first_pass import infer_schema
 
 ODD_NUMBERS = ["", "NA", "-", " 7", "7 ", "1e-05", "+3", ".5", "5.", "-0", "-0.0", "$4", "-999"]
 ODD_NUMBERS += ["12345678901234567", "0.123456789012345678901", "100", "10.00", "(5)", '"8.50"']
@@ -145,7 +148,7 @@ def test_features_numbered_from_their_parts_are_those_of_the_named_matrix(seed, 
     fast()
     Path("t.csv").write_bytes(random_table(random.Random(seed)))
     source = Source.of(["t.csv"], skip_bad_lines=True, table=TableOptions([("label", "y")]))
-    dataset, vocabulary = TableDataset(source, "csv", Schema(featurize=True)), Vocabulary()
+    dataset, vocabulary = opened(source, Schema().with_columns(featurize=True)), Vocabulary()
     for batch in dataset.batches(last=True):
         matrix, named = batch.matrix(vocabulary, dataset.bad_lines), batch.features.named
 
@@ -155,6 +158,11 @@ def test_features_numbered_from_their_parts_are_those_of_the_named_matrix(seed, 
 
         assert entries(list(vocabulary.numbers), matrix) == entries(named.names, named.matrix)
     assert len(vocabulary) > 1
+
+
+def opened(source, schema):
+    reader = TableReader(source, "csv")
+    return TableDataset(reader, infer_schema(reader, schema, labelled=True))
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -214,8 +222,12 @@ def test_amounts_as_labels_and_long_cells_are_read_alike_by_both_readers(fast):
 
     def read():
         source = Source.of(["t.csv"], skip_bad_lines=True, table=TableOptions([("label", "y")]))
-        batches = TableDataset(source, "csv", Schema(label_form="amount")).batches(last=True)
-        return [row for b in batches for row in zip(b.numbers, b.labels, b.features, strict=True)]
+        batches = opened(source, Schema().with_labels(form="amount")).batches(last=True)
+        return [
+            row
+            for b in batches
+            for row in zip(b.numbers, label_texts(b.labels), b.feature_texts(), strict=True)
+        ]
 
     plain, sizes = read(), fast()
     assert read() == plain
