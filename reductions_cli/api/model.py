@@ -18,7 +18,7 @@ from reductions_cli.api.arguments import (
     retry_policy,
 )
 from reductions_cli.arrays import Array
-from reductions_cli.decisions.promise import Promise
+from reductions_cli.decisions.guarantee import Guarantee
 from reductions_cli.errors import UsageError
 from reductions_cli.formats.model_file import load_model, save_model
 from reductions_cli.formats.model_path import check_model_output
@@ -65,7 +65,7 @@ class Model:
     @property
     def promise(self) -> str | None:
         """Return its conformal guarantee in a sentence, or None if it has none."""
-        promise = self._trained.promise
+        promise = self._trained.guarantee
         return promise.sentence(bool(self.classes)) if promise else None
 
     @checks_keywords
@@ -361,7 +361,7 @@ class Model:
         """
         keywords = dict(locals())
         with as_one_call():
-            asked = Promise.asked(coverage, per_class, max_error, confidence)
+            asked = Guarantee.asked(coverage, per_class, max_error, confidence)
             given = open_data(data, self._limits, keywords)
             return replace(self, _trained=calibrate_model(self._loaded, given, asked))
 

@@ -25,13 +25,13 @@ from reductions_cli.datasets.base import Input
 from reductions_cli.datasets.label_options import LabelOptions
 from reductions_cli.datasets.stack_words import label_options
 from reductions_cli.datasets.task_options import with_task_options
-from reductions_cli.decisions.promise import Promise
+from reductions_cli.decisions.guarantee import Guarantee
 from reductions_cli.formats.source import Source
 from reductions_cli.learners.builtin.arguments import DEFAULT
 from reductions_cli.learners.catalog import LearnerChoice, split_learner_args
 from reductions_cli.limits import Limits
 from reductions_cli.log import Progress
-from reductions_cli.reductions.base import SEED
+from reductions_cli.reductions.options import SEED
 from reductions_cli.workflows import train as workflow
 
 
@@ -219,7 +219,7 @@ def train(
             one_classifier=one_classifier,
             tune=tune,
             budget=checked_seconds("budget", budget),
-            guarantee=Promise.asked(coverage, per_class, max_error, confidence),
+            guarantee=Guarantee.asked(coverage, per_class, max_error, confidence),
             output=None if output is None else os.fspath(output),
             cache=optional_path(cache),
             scheduler=scheduler,

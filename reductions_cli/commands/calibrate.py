@@ -7,7 +7,7 @@ import click
 from reductions_cli.commands import option_kinds as kind
 from reductions_cli.commands.learner_options import LoadModel, promise_options, uses_model
 from reductions_cli.commands.shared import Command
-from reductions_cli.decisions.promise import Promise
+from reductions_cli.decisions.guarantee import Guarantee
 from reductions_cli.formats.model_file import save_model
 from reductions_cli.formats.model_path import check_model_output
 from reductions_cli.formats.source import Source
@@ -26,7 +26,7 @@ def command(load: LoadModel, source: Source, output: str, **promise: Any) -> Non
       reductions train sample_data/vehicle.train.vw.gz -o vehicle.model
       reductions calibrate vehicle.model sample_data/vehicle.test.vw.gz --coverage 0.9 -o sets.model
     """
-    asked = Promise.asked(**promise)
+    asked = Guarantee.asked(**promise)
     check_model_output(output, source.files.paths)
     with load() as predictor:
         save_model(calibrate_model(predictor, source, asked), output)

@@ -30,10 +30,10 @@ from reductions_cli.errors import UsageError, count
 from reductions_cli.evaluation import terminal_plots
 from reductions_cli.evaluation.calibration import LEAST_PROBABILITY
 from reductions_cli.evaluation.eval_plots import plot_evaluation
+from reductions_cli.evaluation.guarantee_report import GuaranteeReport
 from reductions_cli.evaluation.intervals import Estimate
 from reductions_cli.evaluation.labelled import LabelledPredictions
 from reductions_cli.evaluation.metrics import Evaluation, evaluate
-from reductions_cli.evaluation.promise_kept import PromiseKept
 from reductions_cli.evaluation.terminal_plots import with_interval
 from reductions_cli.evaluation.uplift_plots import uplift_facts, uplift_tables
 from reductions_cli.formats.model_file import may_be_model
@@ -189,7 +189,7 @@ def _overlap_facts(found: Evaluation) -> dict[str, str]:
     return {name: f"about {share:.0%}" for name, share in shares.items() if share}
 
 
-def _promise_facts(kept: PromiseKept) -> dict[str, Any]:
+def _promise_facts(kept: GuaranteeReport) -> dict[str, Any]:
     facts: dict[str, Any] = {"the promise": kept.promised}
     if kept.answered is not None:
         error = kept.error_when_answered

@@ -17,7 +17,7 @@ from reductions_cli.errors import UsageError
 from reductions_cli.formats.source import Source
 from reductions_cli.formats.table_options import TableOptions
 from reductions_cli.limits import LIMIT_NAMES, Limits
-from reductions_cli.reductions.base import Option
+from reductions_cli.reductions.options import Option
 from reductions_cli.system.files import OutputClosed, write_output
 from reductions_cli.system.startup import cores
 

@@ -12,7 +12,7 @@ from reductions_cli.commands.display import progress_bar
 from reductions_cli.commands.learner_options import describes_task
 from reductions_cli.datasets.stack_words import label_options
 from reductions_cli.datasets.task_options import with_task_options
-from reductions_cli.decisions.promise import Promise
+from reductions_cli.decisions.guarantee import Guarantee
 from reductions_cli.errors import UsageError
 from reductions_cli.formats.source import Source
 from reductions_cli.learners.builtin.arguments import DEFAULT
@@ -78,7 +78,7 @@ def command(source: Source, output: str, **flags: Any) -> None:
         one_classifier=flags["one_classifier"],
         tune=flags["tune"],
         budget=flags["budget"],
-        guarantee=Promise.asked(
+        guarantee=Guarantee.asked(
             flags["coverage"], flags["per_class"], flags["max_error"], flags["confidence"]
         ),
         output=output,

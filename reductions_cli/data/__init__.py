@@ -1,1 +1,1 @@
-"""Labels, features and folds in memory or on disk, whatever format they came from."""
+"""This package holds labels, features and folds, whatever format they came from."""

@@ -1,4 +1,4 @@
-"""Testing an experiment's propensities against its arms.
+"""This module tests an experiment's propensities against its arms.
 
 Weighted by the inverse of the right propensities, every arm looks like the whole trial. Where a
 covariate's mean in an arm still differs, the arm was not drawn as the propensities say.
@@ -20,16 +20,16 @@ _TOLERANCE = 0.1  # by which an arm's inverse propensities may miss their total,
 
 
 class BalanceTest:
-    """Tests covariates for balance between the arms of one trial."""
+    """This tests covariates for balance between the arms of one trial."""
 
     def __init__(self, labels: Labels, design: SamplingDesign) -> None:
         self._design = design
         self._weights = labels.weight
-        self._stated = labels.target[:, 2]
-        self._arms = np.unique(labels.target[:, 0], return_inverse=True)[1]
+        self._stated = labels.logged.propensity
+        self._arms = np.unique(labels.logged.action, return_inverse=True)[1]
         self._count = int(self._arms.max()) + 1
         self._strata = strata_of_trial(self._arms, design)
-        self._propensities = self_normalised(labels, self._strata).target[:, 2]
+        self._propensities = self_normalised(labels, self._strata).logged.propensity
 
     def unbalanced(self, covariates: Floats) -> list[int]:
         """Return the columns that differ between the arms beyond chance, the worst first."""
@@ -70,7 +70,7 @@ class BalanceTest:
 
 
 class _Arm:
-    """One arm's inverse-propensity weights, less the 1 that they should average."""
+    """This holds one arm's inverse-propensity weights, less the 1 that they should average."""
 
     def __init__(
         self, has_arm: Bools, propensities: Floats, arms: int, design: SamplingDesign

@@ -1,4 +1,4 @@
-"""Which words are the same class, their order, and which of two is the positive one."""
+"""This module says which words are the same class, their order, and which of two is positive."""
 
 import re
 from collections.abc import Iterable, Sequence
@@ -27,16 +27,20 @@ _ANY_CASE = {word for pair in _PAIRS for word in pair if len(word) > 1}
 
 
 def as_text(word: bytes) -> str:
-    """Names are bytes, and not always UTF-8."""
+    """Return a name as text. Names are bytes, and not always UTF-8."""
     return word.decode("utf-8", "surrogateescape")
 
 
 def as_bytes(name: str) -> bytes:
+    """Return the bytes that `as_text` was given."""
     return name.encode("utf-8", "surrogateescape")
 
 
 def class_key(name: str) -> str:
-    """1, +1 and 1.0 are one class, as are yes and Yes. Other words are taken as they are."""
+    """Return what the spellings of a class share.
+
+    So 1, +1 and 1.0 are one class, as are yes and Yes. Other words are taken as they are.
+    """
     if integer := _INTEGER.fullmatch(name):
         return "0" if integer[1] == "-0" else integer[1]
     if _SCIENTIFIC.fullmatch(name) and float(name).is_integer():
@@ -45,7 +49,7 @@ def class_key(name: str) -> str:
 
 
 def in_order(names: Iterable[str]) -> list[str]:
-    """Numbers by value, then words, so that the order of the rows does not matter."""
+    """Sort numbers by value, and then words, so that the order of the rows does not matter."""
 
     def rank(name: str) -> tuple[float, str]:
         return float(name) if _NUMBER.fullmatch(name) else float("inf"), name
@@ -54,9 +58,12 @@ def in_order(names: Iterable[str]) -> list[str]:
 
 
 def polarity(name: str) -> bool | None:
-    """Whether a conventional label means yes. None for any other word."""
+    """Return whether a conventional label means yes, or None for any other word."""
     key = class_key(name).lower()
-    return next((key == pair[1] for pair in _PAIRS if key in pair), None)
+    for negative, positive in _PAIRS:
+        if key in (negative, positive):
+            return key == positive
+    return None
 
 
 def negative_then_positive(
@@ -84,11 +91,14 @@ def negative_then_positive(
 
 def _opposite(name: str) -> str:
     key = class_key(name).lower()
-    return next((pair[pair[0] == key] for pair in _PAIRS if key in pair), f"not-{name}")
+    for negative, positive in _PAIRS:
+        if key in (negative, positive):
+            return positive if key == negative else negative
+    return f"not-{name}"
 
 
 def parse_class_list(text: str, most: int) -> list[str]:
-    """--classes: a count (26 means 1 to 26), a range (0..9) or names (cat,dog)."""
+    """Parse --classes: a count (26 means 1 to 26), a range (0..9) or names (cat,dog)."""
     if numbered := re.fullmatch(r"(?:(-?[0-9]{1,999})\.\.)?([0-9]{1,999})", text):
         numbers = range(int(numbered[1] or 1), int(numbered[2]) + 1)
         names = [str(number) for number in numbers[: most + 1]]
@@ -106,18 +116,20 @@ def parse_class_list(text: str, most: int) -> list[str]:
 
 
 def typed_classes(names: Sequence[str]) -> Array:
-    """Integers, if every name is plainly one, and else text."""
+    """Return the classes as integers, if every name is plainly one, and else as text."""
     numbered = all(re.fullmatch(r"0|-?[1-9][0-9]{0,17}", name) for name in names)
     return np.array(names).astype(np.int64 if numbered else str)
 
 
 def unescape(word: str) -> str:
-    """A VW word with its %XX escapes undone."""
+    """Return a VW word with its %XX escapes undone."""
     return unquote(word, errors="surrogateescape")
 
 
 class ClassLookup(Protocol):
+    """A lookup turns a class's name into its index."""
+
     strict: bool  # an unknown class is an error, and not UNSEEN
 
     def __call__(self, name: str) -> int:
-        """The index of a class. Raises BadLine."""
+        """Return the index of a class, or raise BadLine."""

@@ -1,4 +1,4 @@
-"""The features that carry a row's group and time through filters. No learner sees them."""
+"""Two features carry a row's group and time through filters. No learner sees them."""
 
 import numpy as np
 

@@ -1,4 +1,4 @@
-"""Telling duplicate rows from rows that agree by chance.
+"""This module tells duplicate rows from rows that agree by chance.
 
 A few categories make the same row again and again. Those rows are independent examples, and to
 hold them all out together would hide what can be learnt about them. Duplicates are rows whose
@@ -25,7 +25,7 @@ _SPARSE_GRID = 0.1  # the share of a column's possible values that occur
 
 @dataclass(frozen=True, eq=False)
 class Repeats:
-    """Which rows have the same features, and how surprising that is."""
+    """This says which rows have the same features, and how surprising that is."""
 
     sets: Ints  # a number that a row shares with the rows that have its features
     surprise: Floats  # the logarithm of the set's size over the size that chance would give

@@ -1,4 +1,4 @@
-"""Examples: a matrix of features, with all else that is known of its rows as arrays beside it."""
+"""Examples are a matrix of features, with all else that is known of its rows as arrays."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -16,7 +16,7 @@ Item = TypeVar("Item")
 
 @dataclass(frozen=True, eq=False)
 class Examples:
-    """What every reader gives, to train on or to predict."""
+    """Every reader gives these, to train on or to predict."""
 
     matrix: Matrix
     keys: Array  # to break ties by. They come from the features, never from the position
@@ -34,6 +34,7 @@ class Examples:
 
     @classmethod
     def join(cls, parts: Sequence["Examples"]) -> "Examples":
+        """Return the rows of several parts in turn."""
         allowed = [part.allowed for part in parts if part.allowed is not None]
         labels = [part.labels for part in parts if part.labels is not None]
         members = [part.members for part in parts if part.members is not None]

@@ -1,4 +1,4 @@
-"""Features that carry their own names, before a vocabulary numbers them."""
+"""These features carry their own names, before a vocabulary numbers them."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple
@@ -11,13 +11,14 @@ from reductions_cli.data.vocabulary import Entries, Vocabulary, as_matrix
 
 
 class NamedMatrix(NamedTuple):
-    """A matrix with names for its own columns."""
+    """This is a matrix with names for its own columns."""
 
     names: Sequence[bytes]  # `namespace|name`
     matrix: Matrix
 
     @classmethod
     def of(cls, height: int, parts: Iterable["FeaturePart"]) -> "NamedMatrix":
+        """Return the parts side by side, as a matrix of so many rows."""
         names: list[bytes] = []
         rows: list[Ints] = [np.zeros(0, np.int64)]
         columns = rows.copy()
@@ -36,12 +37,13 @@ class NamedMatrix(NamedTuple):
 
     @classmethod
     def join(cls, parts: Sequence["NamedMatrix"]) -> "NamedMatrix":
-        """One below another, with only the names that are used."""
+        """Return the matrices one below another, with only the names that are used."""
         vocabulary = Vocabulary()
         matrices = [as_matrix(part.entries(vocabulary), vocabulary) for part in parts]
         return cls(list(vocabulary.numbers), Matrix.join(matrices))
 
     def entries(self, vocabulary: Vocabulary) -> Entries:
+        """Return the entries, with the vocabulary's numbers for their columns."""
         matrix = self.matrix
         numbers = np.full(len(self.names), -1, np.int64)
         used = np.flatnonzero(np.bincount(matrix.columns, minlength=len(self.names)))
@@ -50,7 +52,7 @@ class NamedMatrix(NamedTuple):
 
 
 class FeaturePart(NamedTuple):
-    """Some named features of a batch, as a list of entries."""
+    """This holds some named features of a batch, as a list of entries."""
 
     names: list[bytes]
     rows: Ints
@@ -60,17 +62,19 @@ class FeaturePart(NamedTuple):
 
     @classmethod
     def numbers(cls, name: bytes, values: Array) -> "FeaturePart":
+        """Return one numeric feature, with a value for each row."""
         rows = np.arange(len(values))
         columns = np.zeros(len(values), np.int32)
         return cls([name], rows, columns, values.astype(np.float64), is_dense=True)
 
     @classmethod
     def indicators(cls, names: list[bytes], codes: Ints) -> "FeaturePart":
-        """Each row has the name at its code, or none if that is -1."""
+        """Return features of which each row has the one at its code, or none if that is -1."""
         values = (codes >= 0).astype(np.float64)
         return cls(names, np.arange(len(codes)), np.maximum(codes, 0), values, is_dense=True)
 
     def take(self, rows: Ints) -> "FeaturePart":
+        """Return some of the rows of a dense part."""
         assert self.is_dense
         columns = self.columns.take(rows)
         values = self.values.take(rows)

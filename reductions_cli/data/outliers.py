@@ -1,4 +1,4 @@
-"""Finding the range of the ordinary values, so that a few outliers cannot set the scale."""
+"""This module finds the range of the ordinary values, so that outliers cannot set the scale."""
 
 import numpy as np
 
@@ -7,8 +7,14 @@ from reductions_cli.arrays import Floats, Ints
 _FENCE = 10  # widths of the densest half; for a normal distribution that is 14 standard deviations
 
 
+def inlier_range(values: Floats) -> tuple[float, float]:
+    """Return the least and the largest inlier of one column, as `inlier_ranges` finds them."""
+    lows, highs, _ = inlier_ranges(np.zeros(len(values), np.int64), values, 1)
+    return float(lows[0]), float(highs[0])
+
+
 def inlier_ranges(columns: Ints, values: Floats, width: int) -> tuple[Floats, Floats, Floats]:
-    """Each column's least and largest inlier, and the width of its densest half.
+    """Return each column's least and largest inlier, and the width of its densest half.
 
     Only distinct values count, so a sentinel is an outlier however often it occurs. On a side
     with no outlier, the range is infinite.

@@ -1,4 +1,4 @@
-"""Stand-ins for the values that too few rows have for a model to store them.
+"""This module makes stand-ins for the values that too few rows have for a model to store them.
 
 A name gets a hash, and a number gets a round one near it. formats/model.md specifies both.
 """
@@ -38,14 +38,21 @@ def concealed(name: bytes) -> bytes:
 
 
 def is_concealed(name: bytes) -> bool:
+    """Return whether a feature's name ends in a hash."""
     return name[-_HASH_LENGTH - 1 : -_HASH_LENGTH] == HASH_MARK
 
 
 class RoundNumbers:
-    """Numbers to store in place of a column's own. Zero, and a value of enough rows, stay."""
+    """This gives numbers to store in place of a column's own.
+
+    Zero, and a value that enough rows have, stay as they are.
+    """
 
     def __init__(self, values: Floats, unit: float = 1) -> None:
-        """`values` has no gaps. If they are whole multiples of `unit`, so are their stand-ins."""
+        """Take a column with no missing values.
+
+        If they are whole multiples of `unit`, so are their stand-ins.
+        """
         self._values = np.sort(values)
         self._unit = unit if not (values % unit).any() else 1
         tenth = len(values) // 10
@@ -55,16 +62,19 @@ class RoundNumbers:
         self._are_flags = bool(np.isin(values, (0, 1)).all())
 
     def near(self, value: float) -> float:
+        """Return a stand-in that is close to the value."""
         if not (step := self._step(value)):
             return float(value)
         return self._first_safe(round(value / step), (0, 1, -1, 2, -2), step)
 
     def below(self, value: float) -> float:
+        """Return a stand-in that is no larger than the value."""
         if not (step := self._step(value)):
             return float(value)
         return self._first_safe(math.ceil(round(value / step, 6)), (-1, -2, -3, -4), step)
 
     def above(self, value: float) -> float:
+        """Return a stand-in that is no smaller than the value."""
         if not (step := self._step(value)):
             return float(value)
         return self._first_safe(math.floor(round(value / step, 6)), (1, 2, 3, 4), step)

@@ -1,6 +1,4 @@
-"""Self-normalised propensities (Hájek's estimator) for the labels of logged bandit feedback."""
-
-from dataclasses import replace
+"""This module self-normalises the propensities of logged bandit feedback (Hájek's estimator)."""
 
 import numpy as np
 
@@ -38,10 +36,10 @@ def self_normalised(labels: Labels, strata: Ints | None = None) -> Labels:
     """
     if strata is None:
         strata = np.zeros(len(labels), np.int64)
-    actions = np.unique(labels.target[:, 0], return_inverse=True)[1]
+    logged = labels.logged
+    actions = np.unique(logged.action, return_inverse=True)[1]
     cells = strata * (actions.max() + 1) + actions
-    target = labels.target.copy()
-    totals = np.bincount(cells, labels.weight / target[:, 2])[cells]
+    totals = np.bincount(cells, labels.weight / logged.propensity)[cells]
     wanted = np.bincount(strata, labels.weight)[strata]
-    target[:, 2] *= np.divide(totals, wanted, out=np.ones(len(totals)), where=totals > 0)
-    return replace(labels, target=target)
+    factors = np.divide(totals, wanted, out=np.ones(len(totals)), where=totals > 0)
+    return labels.with_logged(logged._replace(propensity=logged.propensity * factors))

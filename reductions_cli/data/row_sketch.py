@@ -1,4 +1,4 @@
-"""A sketch of a model's training rows, which tells whether a file holds many of them.
+"""A sketch of a model's training rows tells whether a file holds many of them.
 
 It is a Bloom filter with one hash. At least one row in nine matches it by chance, so it says
 little of any one row, and no row can be read from it.
@@ -37,7 +37,7 @@ def is_covered(keys: Array, share: float) -> Bools:
 
 @dataclass(frozen=True)
 class RowSketch:
-    """The training rows but for those that came again by chance, as they may in new data too."""
+    """This sketches the training rows, but for those that recur by chance, as new ones may."""
 
     bits: bytes
     share: float  # of all possible rows, that it covers

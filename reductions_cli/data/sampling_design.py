@@ -1,4 +1,4 @@
-"""How rows were sampled: which of them are independent, and which a validation set may hold."""
+"""A sampling design says which rows are independent, and which a validation set may hold."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, fields, replace
@@ -12,7 +12,7 @@ from reductions_cli.arrays import Array, Bools, Floats, Ints
 
 
 class Fold(NamedTuple):
-    """The rows to train on, and the rows to validate on."""
+    """A fold has the rows to train on, and the rows to validate on."""
 
     training: Bools
     validation: Bools
@@ -20,7 +20,7 @@ class Fold(NamedTuple):
 
 @dataclass(frozen=True, eq=False)
 class SamplingDesign:
-    """What every fold split, calibration set, standard error and test must know of its rows.
+    """Every fold split, calibration set, standard error and test must know this of its rows.
 
     A unit is one independent observation: a group if there are groups, and otherwise a row with
     its duplicates. Each array has an entry for each row, or is None if it would say nothing.
@@ -105,10 +105,8 @@ class SamplingDesign:
         sizes = self.unit_totals(weights)
         units = float(sizes.sum() ** 2 / (sizes @ sizes))
         residuals = weights * (happened - np.average(happened, weights=weights))
-        if (
-            np.abs(residuals).max() < 1e-12 or units < 2
-        ):  # nothing shows how alike a unit's rows are
-            return units
+        if np.abs(residuals).max() < 1e-12 or units < 2:
+            return units  # nothing shows how alike a unit's rows are
         totals = self.unit_totals(residuals) / np.sqrt(1 - sizes / sizes.sum())
         design_effect = max(1.0, float(totals @ totals / (residuals @ residuals)))
         for_few_units = float(ndtri(0.975) / stdtrit(units - 1, 0.975)) ** 2
@@ -156,3 +154,13 @@ class SamplingDesign:
 
 
 INDEPENDENT = SamplingDesign()
+
+
+def stratified_order(strata: Array, draws: Floats) -> Ints:
+    """Return a shuffle by `draws`, any run of which holds each stratum in proportion."""
+    order = np.lexsort([draws, strata])
+    _, firsts, sizes = np.unique(strata[order], return_index=True, return_counts=True)
+    # Each stratum starts at its own offset, or all the rare ones would fall in one fold.
+    offsets = np.repeat(draws[order[firsts]] * 1e6 % 1 - firsts, sizes)
+    turns = (np.arange(len(order)) + offsets) / np.repeat(sizes, sizes)
+    return order[np.argsort(turns, kind="stable")]

@@ -1,4 +1,4 @@
-"""The features that a model knows: numbered and scaled the same in training and prediction."""
+"""A model's features are numbered and scaled in the same way in training and in prediction."""
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
@@ -45,9 +45,10 @@ class _Extent(NamedTuple):
 
 
 def constant_features(names: Sequence[bytes], blocks: Iterable[Matrix], ordered: bool) -> Bools:
-    """Those with one value in every row. They teach nothing, and may have another value later.
+    """Return the features with one value in every row.
 
-    If rows are `ordered`, a word that all of them have may still tell by its place.
+    They teach nothing, and may have another value later. If rows are `ordered`, a word that all of
+    them have may still tell by its place.
     """
     values = None
     width = len(names)
@@ -55,9 +56,11 @@ def constant_features(names: Sequence[bytes], blocks: Iterable[Matrix], ordered:
         if values is None:
             values = np.full(width, np.nan)
             values[block.columns[: block.starts[1]]] = block.values[: block.starts[1]]
-            for column in np.flatnonzero(values == 1).tolist() if ordered else ():
-                if b"=" not in names[column].partition(b"|")[2]:
-                    values[column] = np.nan
+            if ordered:
+                for column in np.flatnonzero(values == 1).tolist():
+                    is_word = b"=" not in names[column].partition(b"|")[2]
+                    if is_word:
+                        values[column] = np.nan
         same = block.columns[block.values == values[block.columns]]
         values[np.bincount(same, minlength=width) != len(block)] = np.nan
         if np.isnan(values).all():
@@ -78,8 +81,8 @@ class Winsorising:
 
     @classmethod
     def fit(cls, blocks: Blocks, extent: _Extent) -> "Winsorising":
-        """From evenly spaced rows, and each feature's extremes."""
-        (height, present, least, most) = extent
+        """Find each feature's inliers, from evenly spaced rows and from its extremes."""
+        height, present, least, most = extent
         width = len(extent.present)
         varies = (least < most) & (present >= min(_ROWS_FOR_OUTLIERS, height))
         varying = np.flatnonzero(varies)
@@ -101,10 +104,15 @@ class Winsorising:
 
     @cached_property
     def applies(self) -> Bools:
+        """Return which features have outliers."""
         return np.isfinite(self.lows) | np.isfinite(self.highs)
 
     def apply(self, matrix: Matrix) -> Matrix:
-        if not (self._applies_at_all and len(entries := self.applies[matrix.columns].nonzero()[0])):
+        """Return the matrix with its outliers moved in."""
+        if not self._applies_at_all:
+            return matrix
+        entries = self.applies[matrix.columns].nonzero()[0]
+        if not len(entries):
             return matrix
         columns = matrix.columns[entries]
         values = matrix.values.copy()
@@ -136,8 +144,8 @@ class Scaling:
     """A value is winsorised, becomes (value - centre) / spread, and is kept within its bounds.
 
     Common features are standardised. Centring a rare one would fill the matrix, and its standard
-    deviation would inflate it, so it is divided by its typical size. Indicators are left alone.
-    The places of a vector share one spread, which keeps its geometry. The bounds lie one width
+    deviation would inflate it, so it is divided by its typical size. Indicators are left alone. The
+    components of a vector share one spread, which keeps its geometry. The bounds lie one width
     beyond the training range, so a value far outside it has a bounded effect. Whatever rests on
     only a few rows is rounded, as a model stores it.
     """
@@ -156,15 +164,18 @@ class Scaling:
         vectors: Ints | None = None,
         coarse: bool = False,
     ) -> "Scaling":
-        """`vectors` has the number of each feature's vector, or -1.
+        """Return the scaling of these rows.
 
-        If `coarse`, every centre and spread is rounded, and not only those that rest on few rows.
+        `vectors` has the number of each feature's vector, or -1. If `coarse`, every centre and
+        spread is rounded, and not only those that rest on few rows.
         """
         extent = _Extent.of(blocks, width)
         winsorising = Winsorising.fit(blocks, extent)
         height = extent.height
         present = extent.present
-        not_one, sums, deviations = np.zeros((3, width))
+        not_one = np.zeros(width)
+        sums = np.zeros(width)
+        deviations = np.zeros(width)
         for block in map(winsorising.apply, blocks()):
             np.add.at(not_one, block.columns, (block.values != 1).astype(np.float64))
             np.add.at(sums, block.columns, block.values)
@@ -191,18 +202,21 @@ class Scaling:
 
     @cached_property
     def _is_filled(self) -> Bools:
-        """The features for which 0 does not stay 0, so that every row has them."""
+        """Return which features turn 0 into another value, so that every row has them."""
         filled: Bools = (self.centres != 0) | (self.bounds[0] > 0) | (self.bounds[1] < 0)
         return filled
 
     @cached_property
     def filled(self) -> Ints:
+        """Return the columns that every scaled row has."""
         return np.flatnonzero(self._is_filled).astype(np.int32)
 
     @np.errstate(over="ignore")  # the result is clipped
     def apply(self, matrix: Matrix, ordered: bool = False) -> Matrix:
-        """If `ordered`, a row's entries stay as they were written."""
-        matrix, filled, height = self.winsorising.apply(matrix), self.filled, len(matrix)
+        """Return the scaled matrix. If `ordered`, a row's entries stay as they were written."""
+        matrix = self.winsorising.apply(matrix)
+        filled = self.filled
+        height = len(matrix)
         if not ordered and len(filled) == len(self.centres) > 0:  # dense, so it needs no sorting
             table = np.clip((matrix.dense(len(filled)) - self.centres) / self.spreads, *self.bounds)
             return Matrix(
@@ -218,7 +232,7 @@ class Scaling:
         )
 
     def _with_zeros(self, matrix: Matrix, ordered: bool) -> Matrix:
-        """With each filled feature in each row: to some learners an absent one is missing."""
+        """Put each filled feature in each row, as to some learners an absent one is missing."""
         given = np.zeros((len(matrix), len(self.filled)), bool)
         own_rows = matrix.rows
         entries = self._is_filled[matrix.columns].nonzero()[0]
@@ -258,7 +272,7 @@ def _rounded(centres: Floats, spreads: Floats) -> Floats:
 
 
 def _bounds(extent: _Extent, winsorising: Winsorising) -> Floats:
-    """Of the winsorised values. A feature that no row had, such as a word, has none."""
+    """Return the bounds of the winsorised values. A feature that no row had has none."""
     height, present, least, most = extent
     ends = np.tile([[-np.inf], [np.inf]], len(present))
     seen = np.flatnonzero(present)
@@ -278,11 +292,14 @@ def _bounds(extent: _Extent, winsorising: Winsorising) -> Floats:
 
 @dataclass(frozen=True)
 class FeatureSpace:
+    """This holds the features that a model knows, and how their values reach the learner."""
+
     names: Sequence[bytes]  # sorted, so the order of rows and of features does not matter
     scaling: Scaling | None
     ordered: bool = False  # the learner sees a row's features in the order that they were written
     words: WordWeights | None = None
 
     def scale(self, matrix: Matrix) -> Matrix:
+        """Return the matrix as the learner gets it, with its words weighted and the rest scaled."""
         matrix = self.words.apply(matrix) if self.words else matrix
         return self.scaling.apply(matrix, self.ordered) if self.scaling else matrix

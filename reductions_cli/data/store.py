@@ -1,4 +1,4 @@
-"""Data that may not fit in memory: it stays there while it is small, and then spills to disk."""
+"""A store keeps data in memory while it is small, and then spills it to disk."""
 
 import os
 import tempfile
@@ -21,7 +21,7 @@ _BLOCK_ENTRIES = 1 << 18
 
 
 class Store:
-    """Records of bytes. Add them all, then read any of them, from any thread."""
+    """A store holds records of bytes. Add them all, then read any of them, from any thread."""
 
     def __init__(self) -> None:
         self._memory = bytearray()
@@ -32,6 +32,7 @@ class Store:
         self._offsets: Ints | None = None
 
     def add(self, data: bytes | memoryview, lengths: Ints) -> None:
+        """Append records of these lengths, which `data` holds end to end."""
         self._lengths.add(lengths.astype(np.int64))
         self._memory += data
         if self._file or len(self._memory) > IN_MEMORY:
@@ -60,7 +61,10 @@ class Store:
         return self._read(start, end - start)
 
     def pieces(self, indexes: Ints, most_bytes: int) -> Iterator[tuple[slice, Spans]]:
-        """These records, a slice at a time. The slices depend on nothing but their lengths."""
+        """Yield these records, a slice at a time.
+
+        The slices depend on nothing but their lengths.
+        """
         first = 0
         while first < len(indexes):
             ahead = indexes[first : first + _RECORDS_AT_ONCE]
@@ -79,22 +83,24 @@ class Store:
 
 
 class RowStore:
-    """The rows of a feature matrix, in a store."""
+    """This keeps the rows of a feature matrix in a store."""
 
     def __init__(self) -> None:
         self._store = Store()
         self.height = 0
 
     def add(self, matrix: Matrix) -> bytes:
-        """Returns the entries as they were stored."""
+        """Append some rows, and return their entries as they were stored."""
         entries = np.empty(len(matrix.values), _ENTRY)
         entries["column"] = matrix.columns
         entries["value"] = matrix.values
-        self._store.add(stored := entries.tobytes(), matrix.lengths * _ENTRY.itemsize)
+        stored = entries.tobytes()
+        self._store.add(stored, matrix.lengths * _ENTRY.itemsize)
         self.height += len(matrix)
         return stored
 
     def blocks(self, rows: Ints | None = None) -> Iterator[Matrix]:
+        """Yield these rows, or all of them, in blocks of a bounded size."""
         rows = np.arange(self.height, dtype=np.int32) if rows is None else rows
         for _, spans in self._store.pieces(rows, _BLOCK_ENTRIES * _ENTRY.itemsize):
             entries = np.frombuffer(spans.text, _ENTRY)

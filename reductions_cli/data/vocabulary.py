@@ -1,4 +1,4 @@
-"""The numbering of features by name."""
+"""A vocabulary numbers features by their names."""
 
 import copy
 from collections.abc import Callable, Iterable, Sequence
@@ -16,7 +16,7 @@ Reject = Callable[[int, BadLine], None]
 
 
 class Vocabulary:
-    """Numbers for features' full names, in the order that they were met.
+    """A vocabulary numbers features' full names in the order that they were met.
 
     One that does not grow also finds the names that it holds in their concealed form.
     """
@@ -31,12 +31,14 @@ class Vocabulary:
         self._concealing = tuple(
             {name.partition(b"|")[0] + b"|" for name in names if is_concealed(name)}
         )
-        self.seen = self.unknown = 0  # entries read, and those left out for their name
+        self.seen = 0  # entries read
+        self.unknown = 0  # those left out for their name
 
     def uncounted(self) -> "Vocabulary":
-        """The same numbers, for a reader that counts its own entries."""
+        """Return the same numbers, for a reader that counts its own entries."""
         other = copy.copy(self)
-        other.seen = other.unknown = 0
+        other.seen = 0
+        other.unknown = 0
         return other
 
     def __len__(self) -> int:
@@ -52,12 +54,13 @@ class Vocabulary:
         return number
 
     def number(self, name: bytes) -> int:
-        """-1 for a new name, unless this vocabulary grows."""
+        """Return a name's number. That of a new name is -1, unless this vocabulary grows."""
         if self.grows:
             return self.numbers.setdefault(name, len(self.numbers))
         return self._find(name)
 
     def numbers_of(self, names: Iterable[bytes]) -> Ints:
+        """Return the `number` of each name."""
         known = self.numbers
         if self.grows:
             return np.array([known.setdefault(name, len(known)) for name in names], np.int64)
@@ -71,7 +74,7 @@ class Vocabulary:
 
 
 class Entries(NamedTuple):
-    """Features as they were written: in order, with their repeats and zeros."""
+    """These are features as they were written: in order, with their repeats and zeros."""
 
     height: int
     rows: Ints
@@ -80,6 +83,7 @@ class Entries(NamedTuple):
 
 
 def as_matrix(entries: Entries, vocabulary: Vocabulary) -> Matrix:
+    """Return the known entries as a matrix, and count the others in the vocabulary."""
     height, rows, columns, values = entries
     known = columns >= 0
     vocabulary.seen += int(np.count_nonzero(values != 0))
@@ -89,5 +93,6 @@ def as_matrix(entries: Entries, vocabulary: Vocabulary) -> Matrix:
         columns = columns[known]
         values = values[known]
     if vocabulary.ordered:
-        return Matrix.in_order(height, *(each[values != 0] for each in (rows, columns, values)))
+        nonzero = values != 0
+        return Matrix.in_order(height, rows[nonzero], columns[nonzero], values[nonzero])
     return Matrix.from_entries(height, rows, columns, values)

@@ -1,4 +1,4 @@
-"""Tf-idf: finding the namespaces that hold counts of words, and weighting them."""
+"""This module finds the namespaces that hold counts of words, and weights them by tf-idf."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from reductions_cli.arrays import Bools, Floats, Ints
-from reductions_cli.data.feature_kinds import PIECES, TEXT, VECTOR, of_kind
+from reductions_cli.data.feature_kinds import CHARACTER_NGRAMS, TEXT, VECTOR, of_kind
 from reductions_cli.data.matrix import Matrix
 
 MOST_WORDS = 1 << 17  # that a model keeps of one namespace: those in the most rows
@@ -16,22 +16,22 @@ _LENGTH = 4  # of a weighted row, at which a linear learner's usual penalty suit
 
 
 def find_bags(names: Sequence[bytes], blocks: Iterable[Matrix], wanted: bool) -> tuple[Ints, Ints]:
-    """For each feature, its bag of words or -1; and the number of rows that have it.
+    """Return each feature's bag of words or -1, and the number of rows that have it.
 
     A namespace is a bag if it has many rare counts, and rows vary in how many of them they have.
     Categories do not: every row has about as many.
     """
     numbers: dict[bytes, int] = {}
     spaces = np.array([numbers.setdefault(n.partition(b"|")[0], len(numbers)) for n in names], int)
-    is_word = np.array(
-        [b"=" not in (word := n.partition(b"|")[2]) and b":" not in word for n in names], bool
-    )
+    own_names = (name.partition(b"|")[2] for name in names)
+    is_word = np.array([b"=" not in name and b":" not in name for name in own_names], bool)
     is_word &= ~np.array([space.endswith(VECTOR) for space in numbers], bool)[spaces]
     sizes = np.bincount(spaces[is_word], minlength=len(numbers))
     declared = np.array([space.endswith(TEXT) for space in numbers], bool)
     height = 0
     rows_with = np.zeros(len(names), np.int64)
-    lengths, squares = np.zeros((2, len(numbers)))
+    lengths = np.zeros(len(numbers))
+    squares = np.zeros(len(numbers))
     for block in blocks:
         height += len(block)
         np.add.at(rows_with, block.columns, 1)
@@ -51,13 +51,17 @@ def find_bags(names: Sequence[bytes], blocks: Iterable[Matrix], wanted: bool) ->
     return np.where((declared[spaces] | (found[spaces] & is_word)) & wanted, spaces, -1), rows_with
 
 
-def are_word_pieces(names: Sequence[bytes]) -> Bools:
-    return of_kind(names, PIECES)
+def are_character_ngrams(names: Sequence[bytes]) -> Bools:
+    """Return which features are character n-grams."""
+    return of_kind(names, CHARACTER_NGRAMS)
 
 
 def worth_keeping(bags: Ints, rows_with: Ints) -> Bools:
-    """A word in one row teaches nothing, and the vocabulary is bounded."""
-    kept = rows_with > (bags >= 0)
+    """Return the features to keep.
+
+    A word in one row teaches nothing, and a bag's size is bounded.
+    """
+    kept = rows_with >= np.where(bags >= 0, 2, 1)
     for bag in np.flatnonzero(np.bincount(bags[kept] + 1)[1:] > MOST_WORDS):
         inside = bags == bag
         kept[inside] &= rows_with[inside] > np.sort(rows_with[inside])[-MOST_WORDS - 1]
@@ -73,7 +77,10 @@ class WordWeights:
 
     @classmethod
     def fit(cls, bags: Ints, rows_with: Ints, height: int) -> "WordWeights | None":
-        """None if there are no words. Bags are numbered afresh, in the order of the features."""
+        """Return the weights, or None if there are no words.
+
+        Bags are numbered afresh, in the order of the features.
+        """
         _, firsts, members = np.unique(bags, return_index=True, return_inverse=True)
         numbered = np.where(bags < 0, -1, np.argsort(np.argsort(firsts))[members])
         idf = (1 + np.log((1 + height) / (1 + rows_with))) * (bags >= 0)
@@ -84,10 +91,11 @@ class WordWeights:
         return int(self.bags.max()) + 1
 
     def others(self, matrix: Matrix) -> Matrix:
-        """Without the words, which need no more scaling."""
+        """Return the matrix without the words, which need no more scaling."""
         return matrix.only(self.bags[matrix.columns] < 0)
 
     def apply(self, matrix: Matrix) -> Matrix:
+        """Return the matrix with its words weighted."""
         bags = self.bags[matrix.columns]
         words = slice(None) if bags.min(initial=0) >= 0 else np.flatnonzero(bags >= 0)
         counts = matrix.values[words]

@@ -143,9 +143,9 @@ def _sample_of(dataset: TableDataset) -> _Trial | None:
     if not labels:
         return None
     joined = Labels.join(labels)
-    propensities = joined.target[:, 2]
+    arms, _, propensities = joined.logged
     # The reader of labels names the line of a propensity that is out of range.
-    if not (np.ptp(joined.target[:, 0]) and ((propensities > 0) & (propensities <= 1)).all()):
+    if not (np.ptp(arms) and ((propensities > 0) & (propensities <= 1)).all()):
         return None
     duplicates = find_duplicates(find_repeats(lambda: iter(matrices)), joined.target, joined.weight)
     design = replace(SamplingDesign.join(designs), duplicates=duplicates)
@@ -155,7 +155,7 @@ def _sample_of(dataset: TableDataset) -> _Trial | None:
 def _check_groups(trial: _Trial, schema: Schema, file: str) -> None:
     if trial.design.groups is None or trial.design.units is None:
         return
-    arms = np.unique(trial.labels.target[:, 0], return_inverse=True)[1]
+    arms = np.unique(trial.labels.logged.action, return_inverse=True)[1]
     everywhere = np.zeros(len(arms), np.int64)
     is_one_group = units_in_cells(everywhere, arms, trial.design)[0] == 1
     arms_in_units = len(np.unique(trial.design.units * len(is_one_group) + arms))

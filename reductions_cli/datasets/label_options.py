@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any
 from reductions_cli.reductions.problems import Problem
 
 if TYPE_CHECKING:
-    from reductions_cli.decisions.promise import Promise
+    from reductions_cli.decisions.guarantee import Guarantee
 
 
 @dataclass(frozen=True)
@@ -24,4 +24,4 @@ class LabelOptions:
     balanced: bool = False
     estimates_propensities: bool = False
     settings: Mapping[str, Any] = field(default_factory=dict)  # of the task's own `options`
-    guarantee: Promise | None = None  # that the model must keep, if the user chose no stack
+    guarantee: Guarantee | None = None  # that the model must keep, if the user chose no stack

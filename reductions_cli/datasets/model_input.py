@@ -73,7 +73,7 @@ class ExampleReader:
 
     def predictions(self, predictor: Predictor, all_scores: bool = False) -> Iterator[Predictions]:
         """Yield the predictions for every example, a batch at a time."""
-        parts = self.read(predictor.row_limits(all_scores)[1])
+        parts = self.read(predictor.row_limits(all_scores).to_decode)
         return predictor.predict_all(parts, all_scores, self.dataset.interactive)
 
     def read(self, most_rows: int) -> Iterator[Examples]:

@@ -14,7 +14,7 @@ from reductions_cli.datasets.class_lookups import ModelClasses
 from reductions_cli.datasets.label_codecs.costs import check_some_known, cost_patterns
 from reductions_cli.datasets.label_codecs.registry import CODECS, codec_of
 from reductions_cli.datasets.label_statistics import LabelledBatches
-from reductions_cli.decisions.base import Answer, DecisionRule
+from reductions_cli.decisions.base import DecisionRule, DecisionType
 from reductions_cli.errors import BadLine, DataError, count, listing, show
 from reductions_cli.formats.array_batch import ArrayBatch
 from reductions_cli.formats.vw.labels import (
@@ -55,7 +55,9 @@ class ModelLabels:
         """
         rule = self._rule
         labelled = LabelledBatches(self._dataset, self._codec)
-        if rule.answer is not Answer.CLASS or not (batch := next(labelled.read(last=False), None)):
+        if rule.decision_type is not DecisionType.CLASS or not (
+            batch := next(labelled.read(last=False), None)
+        ):
             return task_judging(rule)
         own = rule.problem
         kind = batch.label_kind()

@@ -22,7 +22,7 @@ from reductions_cli.reductions.registry import REDUCTIONS
 from reductions_cli.reductions.stack import mismatch
 
 if TYPE_CHECKING:
-    from reductions_cli.decisions.promise import Promise
+    from reductions_cli.decisions.guarantee import Guarantee
 
 
 class Resolved(NamedTuple):
@@ -195,7 +195,7 @@ def _cost_cap(statistics: LabelStatistics, options: LabelOptions, name: str) -> 
     return cap
 
 
-def _suited_to_guarantee(spec: ProblemSpec, guarantee: Promise) -> ProblemSpec:
+def _suited_to_guarantee(spec: ProblemSpec, guarantee: Guarantee) -> ProblemSpec:
     """Return the problem whose scores a conformal guarantee is cheapest on.
 
     Probabilities are finer than votes, and two quantiles give intervals that adapt to the row.

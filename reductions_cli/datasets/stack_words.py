@@ -9,9 +9,9 @@ from typing import Any
 from reductions_cli.datasets.label_options import LabelOptions
 from reductions_cli.errors import UsageError, show
 from reductions_cli.formats.code_file import read_code_file
-from reductions_cli.reductions.base import Option
 from reductions_cli.reductions.codes import NAMES
 from reductions_cli.reductions.grammar import STAGES, options_of, parse_stages
+from reductions_cli.reductions.options import Option
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.stack import StageRequest
 

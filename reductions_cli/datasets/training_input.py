@@ -18,6 +18,7 @@ from reductions_cli.datasets.made_rows import made_rows
 from reductions_cli.datasets.opening import open_for_model
 from reductions_cli.datasets.plain_input import MOST_TARGETS, open_examples
 from reductions_cli.errors import DataError, listing
+from reductions_cli.reductions.row_maker import row_maker_of
 from reductions_cli.reductions.stack import Stack, StageRequest
 from reductions_cli.tasks.balancing import reweighted
 from reductions_cli.tasks.registry import task_of
@@ -43,7 +44,7 @@ class WithValidation(TrainingInput):
     def validation(self, vocabulary: Vocabulary, trained: int) -> Iterator[Examples]:
         """Yield the validation examples, and warn if they are unlike the training ones."""
         valid = open_for_model(self._valid, self.stack, self.featurizer, labelled=True)
-        if not (self.depth and self.stack.row_maker):  # whose features have other names
+        if not (self.depth and row_maker_of(self.stack)):  # whose features have other names
             valid.warn_of_drift(vocabulary.numbers, trained)
         width = len(vocabulary)
         known = 0
@@ -93,7 +94,7 @@ def _validation_batches(
             if len(labels := reweighted(labels, class_weights)):
                 labels = labels.relabel(task.encoder_targets(labels.target), labels.weight)
                 given = LabelledBatch(batch, labels)
-                maker = stack.row_maker if depth else None
+                maker = row_maker_of(stack) if depth else None
                 for made, own in made_rows(maker, dataset, given) if maker else [given]:
                     yield LabelledBatch(made, Labels.join(list(stack.expand(own, 0, depth))))
     if rows == _FIRST_VALIDATION_ROW:

@@ -1,1 +1,1 @@
-"""Decision rules, which turn a stack's scores into answers."""
+"""A decision rule turns a stack's scores into the predictions that a user gets."""

@@ -1,4 +1,4 @@
-"""The gain from acting on a row, where a table has amounts."""
+"""This module finds the gain from acting on a row, where a table has the column of --amount."""
 
 from dataclasses import dataclass, replace
 
@@ -7,7 +7,7 @@ import numpy as np
 from reductions_cli.arrays import Floats
 from reductions_cli.data.examples import Examples
 from reductions_cli.data.matrix import Matrix
-from reductions_cli.decisions.base import Answer, DecisionRule, Predictions
+from reductions_cli.decisions.base import DecisionRule, Predictions
 from reductions_cli.decisions.classes import Threshold
 from reductions_cli.reductions.problems import Problem
 
@@ -16,18 +16,21 @@ _NEARLY_ONE = 1 - 1e-9
 
 @dataclass(frozen=True)
 class AmountsAndCosts:
-    """Where a row's features hold its amount and its action cost, if they do."""
+    """This says where a row's features hold its amount and its action cost, if they do."""
 
     amount_column: int | None
     cost_column: int | None
     fixed_cost: float
 
     def gains(self, matrix: Matrix, probabilities: Floats) -> Floats:
-        """Probability x amount - action cost. With outcomes of 0 and 1, it is the true gain."""
+        """Return probability x amount - action cost.
+
+        With outcomes of 0 and 1, it is the true gain.
+        """
         return probabilities * _values(matrix, self.amount_column) - self._costs(matrix)
 
     def implied_gains(self, matrix: Matrix, scores: Floats) -> Floats:
-        """For an amount that is not known beforehand.
+        """Return the expected gain, where the amount is not known beforehand.
 
         A weighted score estimates G / (G + L), where acting is expected to gain G and to lose L.
         L is about the action cost where few rows bring anything in, and G - L follows.
@@ -40,7 +43,12 @@ class AmountsAndCosts:
 
 
 class ExpectedGain(Threshold):
-    """Ranks rows by the gain from acting. If it `decides`, it acts where that is positive."""
+    """This rule ranks rows by the gain from acting.
+
+    If it `decides`, it acts where that is positive.
+    """
+
+    ranks_by_gain = True
 
     def __init__(self, own: DecisionRule, amounts: AmountsAndCosts, decides: bool) -> None:
         super().__init__(own.stack)
@@ -48,12 +56,14 @@ class ExpectedGain(Threshold):
         self._amounts = amounts
         self._decides = decides
         self.gives_gains = amounts.amount_column is not None
-        # A rule that decides poses the weighted problem, whose label is whether acting gained.
-        self.problem, self.answer = (
-            (Problem.WEIGHTED, Answer.CLASS) if decides else (own.problem, own.answer)
-        )
+        if decides:  # it poses the weighted problem, whose label is whether acting gained
+            self.problem = Problem.WEIGHTED
+        else:
+            self.problem = own.problem
+            self.decision_type = own.decision_type
 
     def apply(self, examples: Examples, leaf_predictions: Floats) -> Predictions:
+        """Return the model's own predictions, with their gains and any decisions by those."""
         found = self._own.apply(examples, leaf_predictions)
         amounts = self._amounts
         if not self.gives_gains:

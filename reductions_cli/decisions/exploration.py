@@ -1,4 +1,4 @@
-"""Epsilon-greedy exploration: an action for each example, and the probability that it had."""
+"""Epsilon-greedy exploration draws an action for each example, and gives its propensity."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -10,12 +10,14 @@ from reductions_cli.data.lists import Lists
 from reductions_cli.decisions.base import DecisionRule, Predictions
 from reductions_cli.errors import UsageError
 from reductions_cli.randomness import scramble, uniform
-from reductions_cli.reductions.base import SEED
+from reductions_cli.reductions.options import SEED
 from reductions_cli.reductions.problems import Problem
 
 
 @dataclass(frozen=True)
 class Exploration:
+    """With probability `epsilon`, this replaces a decision by a uniformly random action."""
+
     epsilon: float
     seed: int
     actions: int
@@ -24,7 +26,10 @@ class Exploration:
     def of(
         cls, rule: DecisionRule, epsilon: float | None, seed: int | None, ranks: bool
     ) -> "Exploration | None":
-        """`ranks` is whether scores or the best rows were asked for too."""
+        """Return the exploration that the flags ask for, if any.
+
+        `ranks` says whether scores or the best rows were asked for too.
+        """
         if epsilon is None:
             if seed is not None:
                 raise UsageError("--seed is for the draws of --explore. Give both, or neither.")
@@ -41,7 +46,10 @@ class Exploration:
         return cls(epsilon, SEED.check(seed), len(rule.stack.classes))
 
     def apply(self, parts: Iterable[Predictions]) -> Iterator[Predictions]:
-        """A draw depends on the seed, the example's features and its number in the input."""
+        """Yield each part with its draws.
+
+        One depends on the seed, the example's features and its number in the input.
+        """
         done = 0
         for part in parts:
             size = len(part.examples)
@@ -51,7 +59,10 @@ class Exploration:
             yield self._draw(part, keys, None if members is None else Lists.of_members(members))
 
     def _draw(self, part: Predictions, keys: Array, lists: Lists | None) -> Predictions:
-        """A list's decisions mark its chosen row, and each of its rows gets a propensity."""
+        """Draw one part's actions.
+
+        A list's decisions mark its chosen row, and each of its rows gets a propensity.
+        """
         allowed = part.examples.allowed
         best = part.decisions
         sizes = np.full(len(keys), self.actions) if allowed is None else allowed.sum(axis=1)
@@ -70,7 +81,7 @@ class Exploration:
 
 
 def propensities_taken(part: Predictions) -> Floats:
-    """One for each example, where a list has one for each row."""
+    """Return the propensity of each example's action, where a list has one for each row."""
     assert part.propensities is not None
     whole = part.examples.members is None
     return part.propensities if whole else part.propensities[part.decisions > 0]

@@ -1,4 +1,4 @@
-"""Choosing one threshold for all labels, for the best micro F1."""
+"""This module chooses one threshold for all the labels, for the best micro F1."""
 
 from collections.abc import Iterable, Sequence
 from typing import NamedTuple, Protocol
@@ -13,15 +13,15 @@ from reductions_cli.reductions.stack import Stack
 
 NEGLIGIBLE = 0.01  # a probability that does not count
 _CANDIDATES = np.arange(2, 71, 2) / 100
-# that are validated
+# One label in so many is validated, within these limits.
+_ONE_IN = 7
 _FEWEST_LABELS = 3
 _MOST_LABELS = 48
-_ONE_IN = 7
 _FEWEST_YESES = 100  # that must be held out
 
 
 class HeldOut(NamedTuple):
-    """A leaf on the held-out examples. One that it does not concern counts as a no."""
+    """This is a leaf on the validation set. An example that it does not concern counts as a no."""
 
     predictions: Floats
     yes: Floats
@@ -29,22 +29,25 @@ class HeldOut(NamedTuple):
 
 
 class ValidationResults(Protocol):
-    """What can be found out about a model that has just been trained."""
+    """This is what can be found out about a model that has just been trained."""
 
     def predict_sample(self) -> Array:
-        """Its predictions for some of the training examples."""
+        """Return the model's predictions for some of the training examples."""
 
     def yes_counts(self) -> Floats:
-        """For each leaf. It is 0 for one with no classifier of its own."""
+        """Return each leaf's number of yeses. It is 0 for a leaf with no classifier of its own."""
 
     def validate(self, leaves: Sequence[int]) -> dict[int, HeldOut]:
-        """Train these again, with the same examples held out. Empty if none can be."""
+        """Train these leaves again, with the same examples held out.
+
+        Return nothing if none can be.
+        """
 
 
 def fit_threshold(stack: Stack, validation: ValidationResults) -> None:
     """Give a multilabel stack that has just been trained its threshold, unless the user did."""
-    first = stack.stages[0] if stack.stages else None
-    if not isinstance(first, MultilabelReduction):
+    first = stack.find(MultilabelReduction)
+    if not first:
         return
     if first.settings["threshold"] or first.makes is not Problem.PROBABILITY:
         return
@@ -55,7 +58,7 @@ def fit_threshold(stack: Stack, validation: ValidationResults) -> None:
 
 
 def plug_in_threshold(rankings: Iterable[Ranking]) -> float:
-    """Half the best F1 that the probabilities expect (Lipton, Elkan and Naryanaswamy 2014)."""
+    """Return half the best F1 that the probabilities expect (Lipton and others 2014)."""
     falling = -np.sort([-p for each in rankings for p in each.probabilities])
     expected = 2 * np.cumsum(falling) / (np.arange(1, len(falling) + 1) + falling.sum())
     return max(NEGLIGIBLE, round(float(expected.max(initial=0)) / 2, 3))
@@ -64,7 +67,7 @@ def plug_in_threshold(rankings: Iterable[Ranking]) -> float:
 def validated_threshold(
     stage: MultilabelReduction, validation: ValidationResults, start: float
 ) -> float:
-    """The one nearest `start` that is within a standard error of the best on held-out examples.
+    """Return the threshold nearest `start` that is within a standard error of the best, held out.
 
     The plug-in rule trusts the probabilities, and on text those of true labels run low. To save
     time, only a sample of the labels is trained again.
@@ -78,7 +81,9 @@ def validated_threshold(
     if not held:
         return start
     thresholds = np.append(_CANDIDATES, start)[:, None]
-    hits, sizes = np.zeros((2, len(thresholds), len(next(iter(held.values())).yes)))
+    any_leaf = next(iter(held.values()))
+    hits = np.zeros((len(thresholds), len(any_leaf.yes)))
+    sizes = np.zeros_like(hits)
     for label, weight in sampled.items():
         yes = held[paths[label][-1]].yes
         given = np.prod([held[branch].predictions for branch in paths[label]], axis=0) > thresholds
@@ -88,14 +93,14 @@ def validated_threshold(
     f1 = hits.sum(axis=1, keepdims=True) / totals
     influence = (hits - f1 * sizes) / totals
     best = f1.argmax()
-    design = next(iter(held.values())).design
+    design = any_leaf.design
     errors = [np.linalg.norm(design.unit_totals(each - influence[best])) for each in influence]
     good = thresholds[f1[best, 0] - f1[:, 0] <= errors, 0]
     return float(good[np.abs(good - start).argmin()])
 
 
 def _sample_labels(counts: Floats) -> dict[int, float]:
-    """A systematic sample, in proportion to the root of each label's count, with its weights."""
+    """Return a systematic sample of labels, by the root of each one's count, with its weights."""
     size = int(np.clip(len(counts) // _ONE_IN, _FEWEST_LABELS, _MOST_LABELS))
     order = np.argsort(counts, kind="stable")
     expected = size * np.sqrt(counts) / np.sqrt(counts).sum()

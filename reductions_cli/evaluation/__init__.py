@@ -1,1 +1,1 @@
-"""Metrics, audits and plots. It trains only what a log lacks: a cost model, and propensities."""
+"""This package has metrics, audits and plots. It trains only a log's missing cost model."""

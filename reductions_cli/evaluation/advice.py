@@ -1,4 +1,4 @@
-"""An audit's verdict in words, and advice on what to change. The advice is heuristic."""
+"""This module words an audit's verdict, and gives heuristic advice on what to change."""
 
 from collections.abc import Iterator
 from dataclasses import dataclass
@@ -9,16 +9,19 @@ from reductions_cli.reductions.boosting import Boosting
 from reductions_cli.reductions.stack import Stack
 
 _WORTH_MORE_ROUNDS = 0.03  # of the vote's regret
-_HARD_ROWS = 0.5  # of a constant answer's regret
+_HARD_ROWS = 0.5  # of a constant prediction's regret
 
 
 @dataclass(frozen=True)
 class Advice:
+    """This is one change to try, with the reason for it."""
+
     change: str  # grid, code, rounds or learner
     why: str
 
 
 def verdict(found: Audit) -> str:
+    """Return whether the bound holds, in words."""
     text = _on_the_bound(found)
     if not found.outside_examples:
         return text
@@ -53,6 +56,7 @@ def _on_the_bound(found: Audit) -> str:
 
 
 def advise(stack: Stack, found: Audit) -> list[Advice]:
+    """Return the changes that are most likely to lower the regret."""
     if found.regret <= found.outside_share:
         return []
     advice = [*_on_code(found), *_on_rounds(stack, found)]
@@ -110,6 +114,6 @@ def _on_rounds(stack: Stack, found: Audit) -> Iterator[Advice]:
 
 
 def _is_still_falling(found: Audit) -> bool:
-    """Whether the last half of boosting's rounds took a tenth off its training error."""
+    """Return whether the last half of boosting's rounds took a tenth off its training error."""
     errors = [each.training_error for each in found.boosting or ()]
     return bool(errors) and 0 < errors[-1] <= 0.9 * [1.0, *errors][len(errors) // 2]

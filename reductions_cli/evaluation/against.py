@@ -1,4 +1,4 @@
-"""One model against another, on the same rows, labels, weights and costs."""
+"""This module compares two models on the same rows, labels, weights and costs."""
 
 from dataclasses import dataclass, replace
 
@@ -15,7 +15,7 @@ from reductions_cli.reductions.problems import Problem
 
 @dataclass(frozen=True)
 class Against:
-    """How a model compares with another."""
+    """This says how a model compares with another."""
 
     loss: float  # the other model's
     gain: Estimate  # its loss less this model's, paired by example
@@ -23,7 +23,7 @@ class Against:
 
     @property
     def verdict(self) -> str:
-        """The conclusion, in words."""
+        """Return the conclusion, in words."""
         low, high = self.gain.interval or (0, 0)
         if low > 0 or high < 0:
             return "this model is better" if low > 0 else "the other model is better"
@@ -51,7 +51,8 @@ def compare_with(
     if ours.experiment and ours.logged():
         ours = ours.self_normalised()
 
-    if (predictions := _in_our_classes(ours, theirs)) is not None:
+    predictions = _in_our_classes(ours, theirs)
+    if predictions is not None:
         theirs = replace(ours, predictions=predictions)
     elif labels_agree and not ours.experiment:  # one model knows a class that the other lacks
         theirs = replace(theirs, labels=replace(theirs.labels, weight=ours.labels.weight))
@@ -60,7 +61,8 @@ def compare_with(
             "the models have different classes or arms, so they cannot be scored on the same "
             "labels and costs. Train both on the same ones."
         )
-    if np.isnan(losses := theirs.losses()).any():
+    losses = theirs.losses()
+    if np.isnan(losses).any():
         raise UsageError(
             "the other model makes choices that have no cost under this model's columns. "
             "Train both with the same --cost."

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
+from reductions_cli.arrays import Floats
 from reductions_cli.decisions.base import Predictions
 from reductions_cli.evaluation.boosting_curve import BoostingRound, boosting_curve
 from reductions_cli.evaluation.labelled import gather
 from reductions_cli.evaluation.regrets import Basis, Level, Regrets
-from reductions_cli.reductions.codes import Code
 from reductions_cli.reductions.stack import Stack
 from reductions_cli.tasks.lists import leading_rows
 from reductions_cli.tasks.registry import task_of
@@ -18,7 +18,7 @@ from reductions_cli.tasks.registry import task_of
 
 @dataclass(frozen=True)
 class StageAudit:
-    """A stage's loss, regret and bound, averaged over its problems. The learner comes last."""
+    """These are a stage's loss, regret and bound, as means over its problems."""
 
     stage: str
     problem: str
@@ -32,6 +32,8 @@ class StageAudit:
 
 @dataclass(frozen=True)
 class SubproblemAudit:
+    """These are the loss and the regret of one leaf."""
+
     tag: str
     about: str
     loss: float
@@ -42,6 +44,8 @@ class SubproblemAudit:
 
 @dataclass(frozen=True)
 class CodeAudit:
+    """This is the first stage's output code, with each row's error."""
+
     name: str
     least_distance: int
     classes: list[str]
@@ -52,6 +56,8 @@ class CodeAudit:
 
 @dataclass(frozen=True)
 class Audit:
+    """These are the keys of `audit --json`. The learner comes last among the `stages`."""
+
     stack: str
     metric: str
     examples: int
@@ -76,15 +82,17 @@ def _known(value: float) -> float | None:
 
 
 def audit(stack: Stack, batches: Iterable[Predictions], name: str) -> Audit:
+    """Return the audit of a stack, from its predictions for labelled examples."""
     regrets = Regrets(stack)
     labelled = gather(task_of(stack), regrets.accumulate(batches), name)
     task, labels = labelled.task.regret_problem(labelled.labels)
     loss = float(task.losses(labelled.labels, labelled.predictions).mean())
     labelled = replace(labelled, task=task, labels=labels)
     each = labelled.losses()
-    (least, most) = labelled.loss_range()
+    least, most = labelled.loss_range()
     size = len(each)
-    regret, worst = (float(a.mean()) for a in (each - least, most - least))
+    regret = float((each - least).mean())
+    worst = float((most - least).mean())
     constant = labelled.constant_losses()
     constant_regret = None if constant is None else float((constant - least).mean())
     outside = ~task.encodable(labelled.labels)[leading_rows(task, labelled.labels)]
@@ -99,8 +107,15 @@ def audit(stack: Stack, batches: Iterable[Predictions], name: str) -> Audit:
 
     given = [(str(stack.problem), 1, loss, regret, constant_regret)]
     for stage, level in zip(stack.stages, regrets.levels, strict=True):
-        means = (float(a.mean() / size) for a in (level.loss, level.regret, level.constant_regret))
-        given.append((str(stage.makes), len(level.loss), next(means), next(means), next(means)))
+        given.append(
+            (
+                str(stage.makes),
+                len(level.loss),
+                float(level.loss.mean() / size),
+                float(level.regret.mean() / size),
+                float(level.constant_regret.mean() / size),
+            )
+        )
     stages = [
         StageAudit(
             stage.words(),
@@ -144,16 +159,18 @@ def _ranked(stack: Stack, leaves: Level, size: int) -> list[SubproblemAudit]:
 
 
 def _code_audit(stack: Stack, branches: Level) -> CodeAudit | None:
-    """The error of each row of the first stage's output code, if it has one."""
+    """Return the error of each row of the first stage's output code, if it has one."""
     stage = stack.stages[0]
-    code = getattr(getattr(stage, "targets", stage), "code", None)
-    if not isinstance(code, Code):
+    code = stage.output_code()
+    if code is None:
         return None
 
-    weights, regrets = (
-        sums.reshape(stage.shape[0], -1).sum(axis=1)[: len(code)]
-        for sums in (branches.yes + branches.no, branches.regret)
-    )
+    def by_row(sums: Floats) -> Floats:
+        totals: Floats = sums.reshape(stage.shape[0], -1).sum(axis=1)[: len(code)]
+        return totals
+
+    weights = by_row(branches.weight)
+    regrets = by_row(branches.regret)
     errors = regrets / np.where(weights > 0, weights, 1)
     rows = code.serialise().split(",")
     classes = stack.spec.as_written(stack.classes)

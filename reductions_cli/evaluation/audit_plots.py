@@ -1,4 +1,4 @@
-"""The plots of `audit`: the output code, the costliest subproblems, and regret against bound."""
+"""This module plots an audit: the code or the costliest subproblems, and regret against bound."""
 
 from functools import partial
 
@@ -15,6 +15,7 @@ _MOST_NAMED = 32  # rows and columns of a code
 
 
 def plot_audit(found: Audit, path: str) -> None:
+    """Draw the audit into an image file."""
     made = found.stages[-1]
     title = (
         f"{short_label(found.stack, 70)}: a {found.stages[0].problem} problem, "
@@ -22,7 +23,8 @@ def plot_audit(found: Audit, path: str) -> None:
     )
     height = 4.2 if not found.code or len(found.code.rows) <= 16 else 7
     widths = [height - 0.4, 2.2, 4.4] if found.code else [6, 4.4]
-    widths[-1:-1] = [4.4] * bool(found.boosting)
+    if found.boosting:
+        widths.insert(-1, 4.4)
     with panels(path, title, widths, height) as axes:
         if found.code:
             _code(axes[0], axes[1], found.code)
@@ -35,7 +37,7 @@ def plot_audit(found: Audit, path: str) -> None:
 
 def _boosting(axes: "canvas.Axes", curve: list[BoostingRound]) -> None:
     rounds = [each.round for each in curve]
-    marker = "o" * (len(curve) < 20)
+    marker = "o" if len(curve) < 20 else ""
     axes.plot(rounds, [each.bound for each in curve], color=GREY, marker=marker, label="the bound")
     errors = [each.training_error for each in curve]
     axes.plot(rounds, errors, color=BLUE, marker=marker, label="training error")
@@ -66,7 +68,9 @@ def _code(axes: "canvas.Axes", beside: "canvas.Axes", code: CodeAudit) -> None:
     beside.set_xlim(0, 1.4 * max(code.errors) or 1)
     beside.tick_params(left=False, labelleft=False)
     beside.locator_params(axis="x", nbins=3)
-    beside.set(title="How wrong its\nanswers are", xlabel="squared " * code.squared + "error")
+    beside.set(
+        title="How wrong its\nanswers are", xlabel="squared error" if code.squared else "error"
+    )
 
 
 def _costliest(axes: "canvas.Axes", found: Audit) -> None:
@@ -84,13 +88,16 @@ def _bounds(axes: "canvas.Axes", found: Audit) -> None:
         pairs.insert(0, ("the whole stack", found.regret, found.bound))
     for index, (name, regret, bound) in enumerate(pairs):
         most = max(regret, bound or 0) or 1
-        axes.barh(index, (bound or 0) / most, 0.36, color=PALE, label="the bound" * (not index))
-        axes.barh(index, regret / most, 0.2, color=BLUE, label="measured regret" * (not index))
-        promise = "no theorem" if bound is None else f"bound {format_number(bound, 3)}"
+        in_legend = index == 0
+        label = "the bound" if in_legend else ""
+        axes.barh(index, (bound or 0) / most, 0.36, color=PALE, label=label)
+        label = "measured regret" if in_legend else ""
+        axes.barh(index, regret / most, 0.2, color=BLUE, label=label)
+        limit = "no theorem" if bound is None else f"bound {format_number(bound, 3)}"
         vacuous = " (vacuous)" if found.vacuous and not index else ""
         axes.text(0, index - 0.22, short_label(name, 50), va="bottom")
         axes.text(0, index + 0.22, f"regret {format_number(regret, 3)}", va="top", color=BLUE)
-        axes.text(1, index + 0.22, promise + vacuous, va="top", ha="right", color=GREY)
+        axes.text(1, index + 0.22, limit + vacuous, va="top", ha="right", color=GREY)
     margin = max(3 - len(pairs), 0) / 2
     axes.set(xlim=(-0.08, 1.04), ylim=(len(pairs) - 0.2 + margin, -0.6 - margin))
     axes.set_title("The decoded answers, against the most\nthat those errors allow", x=0.07)

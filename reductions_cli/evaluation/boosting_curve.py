@@ -1,4 +1,4 @@
-"""AdaBoost's training error and its bound, round by round, as the model recorded them."""
+"""This module gives AdaBoost's training error and its bound, round by round."""
 
 from dataclasses import dataclass
 
@@ -10,7 +10,7 @@ from reductions_cli.reductions.stack import Stack
 
 @dataclass(frozen=True)
 class BoostingRound:
-    """Means over the stage's problems. One that has stopped keeps its last vote and bound."""
+    """These are means over the stage's problems. One that has stopped keeps its last figures."""
 
     round: int
     problems: int  # those that kept this round
@@ -20,8 +20,11 @@ class BoostingRound:
 
 
 def boosting_curve(stack: Stack) -> list[BoostingRound] | None:
-    """Of the first `boost` stage, if there is one. Problems that kept no round are left out."""
-    stage = next((each for each in stack.stages if isinstance(each, Boosting)), None)
+    """Return the rounds of the first `boost` stage, if there is one.
+
+    Problems that kept no round are left out.
+    """
+    stage = stack.find(Boosting)
     if stage is None:
         return None
     nodes = [node for node, errors in enumerate(stage.errors) if errors]

@@ -1,4 +1,4 @@
-"""Per-class losses and the confusion matrix."""
+"""This module finds each class's loss, and the confusion matrix."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -15,6 +15,8 @@ UNSEEN_NAME = "(unseen class)"  # a real class is one word
 
 @dataclass(frozen=True)
 class ClassResult:
+    """This says how often a class is true and is predicted, and what it adds to the loss."""
+
     name: str
     examples: int
     answered: int
@@ -24,13 +26,18 @@ class ClassResult:
 
 @dataclass(frozen=True)
 class Confusion:
+    """This is one cell of the confusion matrix."""
+
     truth: str
     answer: str
     examples: int
 
 
 def _true_classes(labelled: LabelledPredictions) -> Ints:
-    """UNSEEN goes last. Under costs it is the cheapest: the answer if it is one, or the first."""
+    """Return each example's class, with UNSEEN last.
+
+    Under costs it is the cheapest: the predicted class if that is one, or else the first.
+    """
     targets = labelled.labels.target
     if targets.ndim == 1:
         return targets % (len(labelled.task.stack.classes) + 1)
@@ -39,7 +46,7 @@ def _true_classes(labelled: LabelledPredictions) -> Ints:
 
 
 def by_class(labelled: LabelledPredictions) -> tuple[list[ClassResult], list[Confusion]]:
-    """Each class's loss, and the non-zero cells of a confusion matrix that may be huge."""
+    """Return each class's loss, and the non-zero cells of a confusion matrix that may be huge."""
     names = [*labelled.task.stack.names, UNSEEN_NAME]
     each = labelled.losses()
     truths = _true_classes(labelled)
@@ -51,7 +58,8 @@ def by_class(labelled: LabelledPredictions) -> tuple[list[ClassResult], list[Con
     members = np.split(np.argsort(truths, kind="stable"), sizes.cumsum()[:-1])
     results = []
     for name, rows, times in zip(names, members, answered.tolist(), strict=True):
-        if len(own := each[rows]):
+        own = each[rows]
+        if len(own):
             if counted:
                 loss = rate_of(own, design.take(rows))
             else:
@@ -67,11 +75,12 @@ def by_class(labelled: LabelledPredictions) -> tuple[list[ClassResult], list[Con
 
 
 def costliest(results: Sequence[ClassResult], most: int) -> list[ClassResult]:
-    """The `most` classes that add most to the loss, in their original order."""
+    """Return the `most` classes that add most to the loss, in their original order."""
     kept = {result.name for result in sorted(results, key=lambda result: -result.adds)[:most]}
     return [result for result in results if result.name in kept]
 
 
 def confusion_matrix(cells: Sequence[Confusion], names: Sequence[str]) -> Ints:
+    """Return the counts among these classes, with a row for each true one."""
     sizes = {(cell.truth, cell.answer): cell.examples for cell in cells}
     return np.array([[sizes.get((truth, answer), 0) for answer in names] for truth in names])

@@ -1,4 +1,4 @@
-"""Shared matplotlib set-up for --plot. matplotlib is optional, and imported only to draw."""
+"""This module sets matplotlib up for --plot. It is optional, and imported only to draw."""
 
 import importlib.util
 import warnings
@@ -71,12 +71,13 @@ def panels(
 
 
 def name_columns(axes: "Axes", names: Sequence[str]) -> None:
+    """Write the names along the x axis, turned on their side if they would not fit."""
     upright = max(map(len, names)) * len(names) <= 60
     axes.set_xticks(range(len(names)), [*map(short_label, names)], rotation=0 if upright else 90)
 
 
 def interval_bars(axes: "Axes", estimates: Mapping[str, Estimate | None]) -> None:
-    """A named bar for each estimate, from the top down, with a line for its interval."""
+    """Draw a named bar for each estimate, from the top down, with a line for its interval."""
     for index, each in enumerate(estimates.values()):
         if each:
             axes.barh(index, each.value, color=PALE)

@@ -1,4 +1,4 @@
-"""The cost model of a doubly robust estimate, cross-fitted on the log that is being evaluated."""
+"""A doubly robust estimate needs a cost model, which is cross-fitted on the evaluated log."""
 
 from dataclasses import replace
 
@@ -20,6 +20,7 @@ _MOST_EXAMPLES = 20_000  # to fit on. A rougher model adds variance, and never b
 def with_doubly_robust(
     labelled: LabelledPredictions, data: TrainingSet | None, how: Training
 ) -> LabelledPredictions:
+    """Return the predictions with each example's doubly robust cost, if the log allows it."""
     task = labelled.task
     labels = labelled.labels
     predictions = labelled.predictions

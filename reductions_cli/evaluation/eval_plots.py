@@ -1,4 +1,4 @@
-"""The plots of `eval`: reliability, profit, confusion and loss by class."""
+"""This module draws the plots of `eval`: reliability, profit, confusion and loss by class."""
 
 from typing import Any
 
@@ -9,10 +9,10 @@ from reductions_cli.evaluation import canvas
 from reductions_cli.evaluation.by_class import confusion_matrix, costliest
 from reductions_cli.evaluation.calibration import Calibration
 from reductions_cli.evaluation.canvas import BLUE, GREY, ORANGE, PALE, panels
+from reductions_cli.evaluation.guarantee_report import GuaranteeReport
 from reductions_cli.evaluation.intervals import Estimate
 from reductions_cli.evaluation.metrics import Evaluation
 from reductions_cli.evaluation.profit import Profit
-from reductions_cli.evaluation.promise_kept import PromiseKept
 from reductions_cli.evaluation.terminal_plots import MOST_CLASSES, with_interval
 from reductions_cli.evaluation.uplift_plots import plot_uplift
 
@@ -20,11 +20,12 @@ _METRICS = {"squared": "squared error", "weighted": "weighted loss"}
 
 
 def plot_evaluation(found: Evaluation, path: str) -> None:
+    """Draw the plots that suit the problem into an image file."""
     if found.uplift:
         plot_uplift(found.uplift, found.examples, path)
         return
     if found.promise:
-        _plot_promise(found.promise, found.examples, path)
+        _plot_guarantee(found.promise, found.examples, path)
         return
     if not (found.calibration or found.by_class):
         raise UsageError(
@@ -34,7 +35,9 @@ def plot_evaluation(found: Evaluation, path: str) -> None:
     loss = with_interval(Estimate(found.loss, found.loss_interval), 3)
     title = f"{_METRICS.get(found.metric, found.metric)} {loss} on {found.examples:,} examples"
     if found.calibration or found.profit:
-        widths: list[float] = ([5, 4] if found.calibration else [6, 3.6]) + [4.2] * bool(found.top)
+        widths: list[float] = [5, 4] if found.calibration else [6, 3.6]
+        if found.top:
+            widths.append(4.2)
         with panels(path, title, widths) as (left, right, *rest):
             _cumulative_gains(rest, found)
             if found.calibration:
@@ -50,13 +53,13 @@ def plot_evaluation(found: Evaluation, path: str) -> None:
             _by_class(right, found)
 
 
-def _plot_promise(kept: PromiseKept, examples: int, path: str) -> None:
-    """The trade that a threshold makes, with the promise and what was kept."""
+def _plot_guarantee(kept: GuaranteeReport, examples: int, path: str) -> None:
+    """Draw the trade-off that a threshold makes, with the guarantee and what was measured."""
     with panels(path, f"The promise, on {examples:,} examples", [6.4]) as (axes,):
-        shares, prices = np.reshape(kept.curve, (-1, 2)).T
+        shares, costs = np.reshape(kept.curve, (-1, 2)).T
         axes.plot(
             100 * shares,
-            prices * (1 if kept.answered is None else 100),
+            costs * (1 if kept.answered is None else 100),
             color=BLUE,
             label="at other thresholds",
         )

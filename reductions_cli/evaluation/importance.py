@@ -1,4 +1,4 @@
-"""Permutation importance (Breiman 2001): how much the loss rises when a column is shuffled."""
+"""Permutation importance (Breiman 2001) is how much the loss rises when a column is shuffled."""
 
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import dataclass, replace
@@ -12,7 +12,6 @@ from reductions_cli.data.examples import Examples
 from reductions_cli.data.lists import Lists
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.decisions.base import Predictions
-from reductions_cli.decisions.best_arm import BestArm
 from reductions_cli.errors import DataError
 from reductions_cli.evaluation.intervals import Interval, mean_of
 from reductions_cli.evaluation.labelled import gather
@@ -28,11 +27,13 @@ _FEWEST_ROWS = 200
 _REPEATS = 3
 _MOST_WORK = 1e8  # entries to predict in all, beyond which the default sample is cut
 _ENTRIES_IN_A_CALL = 1 << 21
-_ANSWERS_IN_A_CALL = 1 << 21
+_PREDICTIONS_IN_A_CALL = 1 << 21
 
 
 @dataclass(frozen=True)
 class Importance:
+    """This is one column's rise in loss, with its 95% interval."""
+
     name: str
     importance: float
     interval: Interval
@@ -40,6 +41,8 @@ class Importance:
 
 @dataclass(frozen=True)
 class Explanation:
+    """These are the keys of `explain --json`."""
+
     metric: str
     loss: float  # on the sample, with nothing shuffled
     examples: int
@@ -48,7 +51,7 @@ class Explanation:
 
 @dataclass(frozen=True)
 class _Shuffled:
-    """The rows that one shuffle of one group changed."""
+    """These are the rows that one shuffle of one group changed."""
 
     group: int
     rows: Ints
@@ -63,7 +66,7 @@ def explain(
     rows: int | None,
     seed: int,
 ) -> Explanation:
-    """`task` is the one that the labels pose."""
+    """Return each column's importance on a sample of the rows. `task` is the labels' own."""
     sample = _sample(parts, rows or DEFAULT_ROWS, seed)
     if sample is None:
         raise DataError(f"{name}: there are no labelled examples to measure the loss on.")
@@ -76,18 +79,18 @@ def explain(
     by_score = truth.metric == "error" and truth.ranking_scores is not None
 
     # An experiment's loss is too noisy to tell columns apart, so its own estimates are compared.
-    by_effect = isinstance(predictor.rule, BestArm) and predictor.rule.estimates_outcomes
+    by_effect = predictor.rule.estimates_outcomes
 
-    def answers(predicted: Predictions) -> Array:
+    def compared(predicted: Predictions) -> Array:
         if by_effect:
             return np.asarray(predicted.scores - predicted.scores.mean(axis=1, keepdims=True))
         ranking_scores = predicted.ranking_scores if by_score else None
         return predicted.decisions if ranking_scores is None else ranking_scores
 
     def losses(given: Array) -> Floats:
-        """Of the whole sample, as a loss such as F1's is not a sum over rows."""
+        """Return the losses of the whole sample, as a loss such as F1's is not a sum over rows."""
         if by_effect:
-            moved: Floats = np.ptp(given - answers(plain), axis=1)
+            moved: Floats = np.ptp(given - compared(plain), axis=1)
             moved[moved < 1e-9 * np.abs(plain.scores).max()] = 0
             return moved
         if by_score:
@@ -98,21 +101,26 @@ def explain(
     record = RowRecord()
     record.add(sample)
     design = record.design()
-    before = losses(answers(plain))
+    before = losses(compared(plain))
     found = [Importance(each, 0.0, None) for each in names]
     shuffles = _shuffles(sample, groups, seed, predictor.model.space.ordered)
-    for group, repeats in groupby(_predicted(predictor, shuffles, answers), itemgetter(0)):
+    for group, repeats in groupby(_predicted(predictor, shuffles, compared), itemgetter(0)):
         rises = np.zeros(len(before))
         for _, moved, given in repeats:
-            changed = answers(plain).copy()
+            changed = compared(plain).copy()
             changed[moved] = given
             rises += (losses(changed) - before) / _REPEATS
         estimate = mean_of(rises, design)
         is_rounding = abs(estimate.value) < 1e-12 * np.abs(rises).max()
         rise = 0.0 if is_rounding else estimate.value
         found[group] = Importance(names[group], rise, estimate.interval)
+    metric = truth.metric
+    if by_effect:
+        metric = EFFECT
+    elif by_score:
+        metric = "squared"
     return Explanation(
-        metric=EFFECT if by_effect else "squared" if by_score else truth.metric,
+        metric=metric,
         loss=float((before if by_score or by_effect else truth.losses()).mean()),
         examples=len(before),
         features=sorted(found, key=lambda each: -each.importance),
@@ -120,12 +128,13 @@ def explain(
 
 
 def _sample(parts: Iterable[Examples], size: int, seed: int) -> Examples | None:
-    """Up to `size` rows drawn at random, in a random order."""
+    """Return up to `size` rows drawn at random, in a random order."""
     kept: list[Examples] = []
     keys = np.zeros(0, np.uint64)
     seen = 0
     for part in parts:
-        own = scramble(seed, np.arange(seen, seen := seen + len(part)))
+        own = scramble(seed, np.arange(seen, seen + len(part)))
+        seen += len(part)
         if part.members is not None:
             lists = Lists.of_members(part.members)
             own = own[lists.starts[lists.of_row]]
@@ -139,13 +148,16 @@ def _sample(parts: Iterable[Examples], size: int, seed: int) -> Examples | None:
 
 
 def _whole(examples: Examples, rows: int) -> int:
-    """So many rows, and any more that finish a list."""
+    """Return this number of rows, raised until it ends with a whole list."""
     members = examples.members
     return rows if members is None else next(Lists.of_members(members).parts(rows)).stop
 
 
 def _affordable_rows(matrix: Matrix, groups: Ints) -> int:
-    """Each group that a row has makes a copy of it, and may make one of another row."""
+    """Return how many rows can be explained in reasonable time.
+
+    Each group that a row has makes a copy of it, and may make one of another row.
+    """
     pairs = len(np.unique(groups[matrix.columns] * len(matrix) + matrix.rows))
     work = _REPEATS * pairs * len(matrix.values) / len(matrix)
     return min(len(matrix), max(_FEWEST_ROWS, int(len(matrix) * _MOST_WORK / max(work, 1))))
@@ -159,13 +171,16 @@ def _shuffles(sample: Examples, groups: Ints, seed: int, ordered: bool) -> Itera
     entry_rows = matrix.rows
     order = np.argsort(owners, kind="stable")
     build = Matrix.in_order if ordered else Matrix.from_entries
-    for entries in np.split(order, np.flatnonzero(np.diff(owners[order])) + 1) * bool(len(order)):
+    if not len(order):
+        return
+    for entries in np.split(order, np.flatnonzero(np.diff(owners[order])) + 1):
         group = int(owners[entries[0]])
         lengths = np.bincount(entry_rows[entries], minlength=height)
         own = Matrix.from_lengths(lengths, matrix.columns[entries], matrix.values[entries])
         fingerprints = own.fingerprints()
         for donor in donors:
-            if not len(rows := np.flatnonzero(fingerprints[donor] != fingerprints)):
+            rows = np.flatnonzero(fingerprints[donor] != fingerprints)
+            if not len(rows):
                 continue
             if sample.members is not None:  # a row's change may move the rest of its list
                 rows = np.arange(height)
@@ -182,12 +197,15 @@ def _shuffles(sample: Examples, groups: Ints, seed: int, ordered: bool) -> Itera
 
 
 def _predicted(
-    predictor: Predictor, shuffles: Iterable[_Shuffled], answers: Callable[[Predictions], Array]
+    predictor: Predictor, shuffles: Iterable[_Shuffled], compared: Callable[[Predictions], Array]
 ) -> Iterator[tuple[int, Ints, Array]]:
-    """Each shuffle's group, rows and answers. Many share a call, as a program is slow to start."""
-    most_rows = _ANSWERS_IN_A_CALL // predictor.model.stack.leaves
+    """Yield each shuffle's group, rows and predictions.
+
+    Many share a call, as a program is slow to start.
+    """
+    most_rows = _PREDICTIONS_IN_A_CALL // predictor.model.stack.leaves
     for batch in gathered(shuffles, attrgetter("examples"), most_rows, _ENTRIES_IN_A_CALL):
-        given = answers(predictor.predict(Examples.join([each.examples for each in batch]), False))
+        given = compared(predictor.predict(Examples.join([each.examples for each in batch]), False))
         ends = np.cumsum([len(each.rows) for each in batch])
         for each, own in zip(batch, np.split(given, ends[:-1]), strict=True):
             yield each.group, each.rows, own

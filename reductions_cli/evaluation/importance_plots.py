@@ -1,4 +1,4 @@
-"""The plots of `explain`: a bar for each column, in a terminal or in a file."""
+"""This module plots `explain` as a bar for each column, in a terminal or in a file."""
 
 from reductions_cli.evaluation.canvas import GREY, interval_bars, panels
 from reductions_cli.evaluation.importance import EFFECT, Explanation
@@ -9,6 +9,7 @@ _MOST_BARS = 30
 
 
 def importance_rows(found: Explanation) -> Rows:
+    """Return a table for a terminal, with a row and a bar for each column."""
     return [
         {
             "column": each.name,
@@ -22,6 +23,7 @@ def importance_rows(found: Explanation) -> Rows:
 
 
 def plot_importance(found: Explanation, path: str) -> None:
+    """Draw the most important columns into an image file."""
     shown = found.features[:_MOST_BARS]
     title = f"Importance on {found.examples:,} examples"
     with panels(path, title, [7], 1.6 + 0.25 * len(shown)) as (axes,):

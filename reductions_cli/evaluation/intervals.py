@@ -1,4 +1,4 @@
-"""Estimates with 95% confidence intervals, under a sampling design.
+"""This module gives estimates with 95% confidence intervals, under a sampling design.
 
 Rows of one unit are not independent, so standard errors are cluster-robust. The interval is None
 if the units are too few.
@@ -25,14 +25,14 @@ _Z = NormalDist().inv_cdf(_UPPER_TAIL)
 
 @dataclass(frozen=True)
 class Estimate:
-    """A value, with its 95% confidence interval."""
+    """An estimate is a value with its 95% confidence interval."""
 
     value: float
     interval: Interval
 
 
 class _Spread(NamedTuple):
-    """The sampling distribution of a mean."""
+    """This describes the sampling distribution of a mean."""
 
     variance: float
     freedom: float  # the degrees of freedom of that variance
@@ -94,8 +94,8 @@ def mean_of(values: Floats, design: SamplingDesign, jumps: Jumps = (0, 0)) -> Es
     if spread is None:
         return Estimate(float(values.mean()), None)
     if design.units is not None and design.groups is None:  # an event befalls every duplicate
-        copies = len(values) / design.effective_units(len(values))
-        jumps = copies * jumps[0], copies * jumps[1]
+        unit_size = len(values) / design.effective_units(len(values))
+        jumps = unit_size * jumps[0], unit_size * jumps[1]
     if design.units is not None or np.ptp(design.row_weights(len(values))) > 0:
         jumps = _with_skew(jumps, spread)  # as a few units or heavy rows may carry the mean
     return _estimate(values, spread, jumps)
@@ -161,7 +161,8 @@ def mean_over_seeds(values: Floats, design: SamplingDesign) -> Estimate:
     if len(by_seed) > 1:
         variances.append(float(by_seed.var(ddof=1)) / len(by_seed))
         freedoms.append(len(by_seed) - 1)
-    if not (variance := sum(variances)):  # a width of 0 would claim certainty
+    variance = sum(variances)
+    if not variance:  # a width of 0 would claim certainty
         return Estimate(float(values.mean()), None)
     freedom = 1 / float(((np.array(variances) / variance) ** 2 / freedoms).sum())
     jumps: Jumps = (0, 0) if design.units is None else _with_skew((0, 0), spread)

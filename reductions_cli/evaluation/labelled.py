@@ -1,4 +1,4 @@
-"""A whole file's predictions with their labels: the input to every metric."""
+"""Every metric starts from a whole file's predictions with their labels."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
@@ -11,9 +11,9 @@ from reductions_cli.data.labels import Labels
 from reductions_cli.data.propensities import self_normalised, strata_of_trial
 from reductions_cli.data.sampling_design import INDEPENDENT, SamplingDesign
 from reductions_cli.decisions.base import Predictions
-from reductions_cli.decisions.best_arm import BestArm
 from reductions_cli.errors import DataError
 from reductions_cli.evaluation.intervals import FEW_EVENTS, Jumps, loss_jumps
+from reductions_cli.reductions.problem_spec import Arms
 from reductions_cli.tasks.base import Task
 from reductions_cli.tasks.lists import leading_rows
 from reductions_cli.tasks.logs import Logged, LogTask
@@ -21,6 +21,8 @@ from reductions_cli.tasks.logs import Logged, LogTask
 
 @dataclass(frozen=True)
 class LabelledPredictions:
+    """These are a file's predictions and labels, with the task that judges them."""
+
     task: Task
     labels: Labels
     predictions: Array
@@ -31,7 +33,7 @@ class LabelledPredictions:
     line_numbers: Ints | None = None
     outcomes: Floats | None = None  # beside expected gains: the probabilities and labels
     uplifts: Floats | None = None
-    experiment: BestArm | None = None  # its control and its arms' costs
+    experiment: Arms | None = None  # its control and its arms' costs
     design: SamplingDesign = INDEPENDENT  # of the examples, so a list has one entry
     training_share: float | None = None  # of the rows, that the model was trained on
     estimated_costs: Floats | None = None  # of each action, by a log's cost model
@@ -41,17 +43,22 @@ class LabelledPredictions:
 
     @property
     def metric(self) -> str:
+        """Return the name of the loss."""
         return self.task.metric(self.labels)
 
     def normalised(self) -> "LabelledPredictions":
-        """A logged line of weight 2 counts as two, so the estimates stay costs for each one."""
-        if not (isinstance(self.task, LogTask) and (mean := self.labels.weight.mean())):
+        """Give a log's weights a mean of 1.
+
+        A line of weight 2 then counts as two, and the estimates stay costs for each one.
+        """
+        mean = self.labels.weight.mean()
+        if not (isinstance(self.task, LogTask) and mean):
             return self
         return replace(self, labels=replace(self.labels, weight=self.labels.weight / mean))
 
     def self_normalised(self) -> "LabelledPredictions":
         """Return an experiment in which each arm's rows stand for all the rows of their file."""
-        strata = strata_of_trial(self.labels.target[:, 0].astype(np.int64), self.design)
+        strata = strata_of_trial(self.labels.logged.action, self.design)
         return replace(self, labels=self_normalised(self.labels, strata))
 
     def weighted_design(self) -> SamplingDesign:
@@ -59,13 +66,15 @@ class LabelledPredictions:
         return self.design.with_weights(self.labels.weight[leading_rows(self.task, self.labels)])
 
     def losses(self) -> Floats:
+        """Return each example's loss, times its weight."""
         return self.task.losses(self.labels, self.predictions)
 
     def comparable_losses(self) -> Floats:
+        """Return losses with the same expectation, and less noise where that can be had."""
         return self.task.comparable_losses(self.labels, self.predictions)
 
     def constant_losses(self) -> Floats | None:
-        """The comparable losses of the best constant prediction, if one is allowed."""
+        """Return the comparable losses of the best constant prediction, if one is allowed."""
         constant = self.task.best_constant(self.labels)
         if constant is None:
             return None
@@ -73,14 +82,13 @@ class LabelledPredictions:
         return self.task.comparable_losses(self.labels, predictions)
 
     def logged(self) -> Logged | None:
-        return (
-            self.task.logged(self.labels, self.predictions)
-            if isinstance(self.task, LogTask)
-            else None
-        )
+        """Return the log beside the predictions, or None if the labels are no log."""
+        if not isinstance(self.task, LogTask):
+            return None
+        return self.task.logged(self.labels, self.predictions)
 
     def jumps(self) -> Jumps:
-        """How far a rare event would move one loss, if too few were seen to tell their rate."""
+        """Return how far a rare event would move one loss, if too few were seen to tell."""
         if (logged := self.logged()) is None:
             return loss_jumps(self.losses(), *self.loss_range())
         moves = logged.costs - np.median(logged.costs)
@@ -92,6 +100,7 @@ class LabelledPredictions:
         return down, up
 
     def loss_range(self) -> tuple[Floats, Floats]:
+        """Return the least and the most that a prediction could lose on each example."""
         return self.task.loss_range(self.labels, self.predictions)
 
 
@@ -105,13 +114,14 @@ def warn_of_training_rows(labelled: LabelledPredictions, name: str, whose: str) 
 
 
 def rare_events(logged: Logged) -> int | None:
-    """The unusual costs where the policy agrees with the log, if they are few."""
+    """Count the unusual costs where the policy agrees with the log, or return None for many."""
     unusual = logged.costs != np.median(logged.costs)
     events = int(np.count_nonzero(unusual * logged.agreement))
     return events if events < FEW_EVENTS and unusual.mean() < 0.5 else None
 
 
 def gather(task: Task, predicted: Iterable[Predictions], name: str) -> LabelledPredictions:
+    """Join the labelled parts of a file's predictions, and refuse a file that has none."""
     lines = list[Ints]()
     outcomes = []
     uplifts = []

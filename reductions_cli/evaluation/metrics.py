@@ -1,4 +1,4 @@
-"""Evaluate predictions: the loss, the best constant's loss, and the task's own reports."""
+"""This module evaluates predictions: their loss, the best constant's, and the task's reports."""
 
 from dataclasses import asdict, dataclass, replace
 from typing import Any
@@ -8,18 +8,21 @@ from reductions_cli.errors import UsageError
 from reductions_cli.evaluation.against import Against
 from reductions_cli.evaluation.by_class import ClassResult, Confusion, by_class
 from reductions_cli.evaluation.calibration import Calibration, calibration
+from reductions_cli.evaluation.guarantee_report import GuaranteeReport
 from reductions_cli.evaluation.intervals import Estimate, Interval, either_way, mean_of, rate_of
 from reductions_cli.evaluation.labelled import LabelledPredictions
 from reductions_cli.evaluation.off_policy import OffPolicy, off_policy, reliability_warning
 from reductions_cli.evaluation.profit import Profit, profit
-from reductions_cli.evaluation.promise_kept import PromiseKept
 from reductions_cli.evaluation.top_of_list import Top, auc_of, ranking_metrics
 from reductions_cli.evaluation.uplift import Uplift, uplift
 
 
 @dataclass(frozen=True)
 class Coverage:
-    """Shares of amounts below, and at or below, the prediction. They should span `quantile`."""
+    """These are the shares of targets below, and at or below, the prediction.
+
+    They should lie on either side of `quantile`.
+    """
 
     quantile: float
     below: Estimate
@@ -28,6 +31,8 @@ class Coverage:
 
 @dataclass(frozen=True)
 class Evaluation:
+    """These are the keys of `eval --json`. A report that does not apply is None or empty."""
+
     metric: str
     loss: float
     examples: int
@@ -45,12 +50,13 @@ class Evaluation:
     expected_gain_auc: float | None  # where --top ranks by that, and not by the probability
     top: Top | None
     metrics: dict[str, Any]  # the task's own
-    promise: PromiseKept | None = None
+    promise: GuaranteeReport | None = None
     against: Against | None = None
     uplift: Uplift | None = None
     training_share: float | None = None  # of the rows, that the model was trained on
 
     def as_json(self) -> dict[str, Any]:
+        """Return the keys as plain values. The task's and the experiment's are not nested."""
         fields = asdict(self)
         own: dict[str, Any] = fields.pop("metrics")
         experiment: dict[str, Any] = fields.pop("uplift") or {}
@@ -58,11 +64,15 @@ class Evaluation:
 
 
 def evaluate(labelled: LabelledPredictions, top: int | None = None) -> Evaluation:
-    """`top` is the length of the list to measure, for two classes or an experiment."""
+    """Return every report that applies.
+
+    `top` is the length of the list to measure, for two classes or an experiment.
+    """
     labelled = labelled.normalised()
-    if (rule := labelled.experiment) and labelled.logged():
+    arms = labelled.experiment
+    if arms and labelled.logged():
         labelled = labelled.self_normalised()
-        gains = uplift(labelled, rule, top)
+        gains = uplift(labelled, arms, top)
         return replace(evaluate(replace(labelled, experiment=None)), uplift=gains)
     task = labelled.task
     labels = labelled.labels

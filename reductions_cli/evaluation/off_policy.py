@@ -1,4 +1,4 @@
-"""Off-policy evaluation: estimate a policy's cost from another policy's log."""
+"""Off-policy evaluation estimates a policy's cost from another policy's log."""
 
 from dataclasses import dataclass
 
@@ -17,6 +17,8 @@ _FEWEST_EVENTS = 10
 
 @dataclass(frozen=True)
 class OffPolicy:
+    """This is the key `off_policy` of `eval --json`."""
+
     logged_cost: Estimate  # the logging policy's own mean cost
     gain_over_log: Estimate
     self_normalised: float | None  # slightly biased, but within the range of the costs
@@ -29,6 +31,7 @@ class OffPolicy:
 
 
 def off_policy(labelled: LabelledPredictions) -> OffPolicy | None:
+    """Return the estimates and their diagnostics, or None if the labels are no log."""
     if (logged := labelled.logged()) is None:
         return None
     _warn_of_heavy_rows(labelled, logged)
@@ -40,7 +43,7 @@ def off_policy(labelled: LabelledPredictions) -> OffPolicy | None:
     robust = labelled.doubly_robust
 
     def mean(values: Floats, jumps: Jumps = (0, 0)) -> Estimate:
-        """The log's weights have mean 1. Their own spread must not widen the interval."""
+        """Return the weighted mean. The weights' own spread must not widen the interval."""
         centre = float((logged.weights * values).mean())
         return mean_of(centre + logged.weights * (values - centre), design, jumps)
 
@@ -60,7 +63,7 @@ def off_policy(labelled: LabelledPredictions) -> OffPolicy | None:
 
 
 def _warn_of_heavy_rows(labelled: LabelledPredictions, logged: Logged) -> None:
-    """They are not clipped, as that would bias the estimate."""
+    """Warn of tiny propensities. They are not clipped, as that would bias the estimate."""
     actions = max(2, len(labelled.task.stack.classes))
     heavy = np.flatnonzero(logged.propensities < least_propensity(len(logged.costs), actions))
     if not len(heavy):
@@ -80,7 +83,7 @@ def _warn_of_heavy_rows(labelled: LabelledPredictions, logged: Logged) -> None:
 
 
 def reliability_warning(found: OffPolicy, examples: int) -> str | None:
-    """A warning, if the importance weights show that the estimate may be far off."""
+    """Return a warning, if the importance weights show that the estimate may be far off."""
     if found.effective_examples < 30:
         return (
             f"the estimate rests on about {found.effective_examples:.0f} examples, where the "

@@ -1,4 +1,4 @@
-"""Profit of binary decisions: acting gains a positive example's weight and loses a negative's."""
+"""To act on an example gains its weight if it is positive, and loses that if it is negative."""
 
 from dataclasses import dataclass
 
@@ -11,7 +11,10 @@ from reductions_cli.evaluation.top_of_list import cumulative_curve
 
 @dataclass(frozen=True)
 class Profit:
-    """Mean profit per example. Acting on no one makes 0, so `model` is also the gain over that."""
+    """These are mean profits per example.
+
+    Acting on no one makes 0, so `model` is also the gain over that.
+    """
 
     acts_on: str
     share_acted_on: float
@@ -23,6 +26,7 @@ class Profit:
 
 
 def profit(labelled: LabelledPredictions) -> Profit:
+    """Return the profit of the decisions, and of acting on each share of the best examples."""
     gains = np.where(labelled.labels.target == 1, 1, -1) * labelled.labels.weight
     design = labelled.weighted_design()
     acted = labelled.predictions == 1

@@ -1,10 +1,10 @@
-"""The loss and regret of every node of a stack on a file, and the bounds that they imply.
+"""This module measures the regret of every node of a stack, and the bounds that those imply.
 
 Each example is its own x, so its regret is its loss above the least that it could have had.
 All figures here are weighted sums over the examples.
 """
 
-import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Iterable, Iterator
 from dataclasses import replace
 from enum import IntEnum
@@ -15,24 +15,30 @@ from reductions_cli.arrays import Array, Floats
 from reductions_cli.data.labels import Labels
 from reductions_cli.data.lists import Lists
 from reductions_cli.decisions.base import Predictions
-from reductions_cli.reductions.probing import Probing
-from reductions_cli.reductions.problems import Problem
+from reductions_cli.reductions.base import Reduction
+from reductions_cli.reductions.doubly_robust import DoublyRobust
+from reductions_cli.reductions.problems import TWO_CLASS, Problem
+from reductions_cli.reductions.row_maker import row_maker_of
 from reductions_cli.reductions.stack import Stack
 from reductions_cli.tasks.registry import task_of
 
 
 class Basis(IntEnum):
-    """The regrets behind a bound: measured or 0, one stage down or at the leaves."""
+    """This names the regrets behind a bound: measured or 0, one stage down or at the leaves."""
 
-    BRANCHES, LEAVES, PERFECT_LEAVES, PERFECT_BRANCHES = range(4)
+    BRANCHES = 0
+    LEAVES = 1
+    PERFECT_LEAVES = 2
+    PERFECT_BRANCHES = 3
 
 
 def _root(stack: Stack, labels: Labels) -> Labels:
-    """The labels as the first stage gets them in training. `index` is the position in `labels`."""
+    """Return the labels as the first stage gets them. Their `index` is the position in `labels`."""
     task = task_of(stack)
     encoded = Labels.of(task.encoder_targets(labels.target), labels.weight)
     encoded = encoded.take(task.encodable(labels) & (labels.weight > 0))
-    return stack.estimator.costs(encoded) if stack.estimator else encoded
+    doubly_robust = stack.find(DoublyRobust)
+    return doubly_robust.costs(encoded) if doubly_robust else encoded
 
 
 def _branches(stack: Stack, labels: Labels, depth: int, node: int) -> Iterator[tuple[int, Labels]]:
@@ -43,26 +49,83 @@ def _branches(stack: Stack, labels: Labels, depth: int, node: int) -> Iterator[t
         yield below, replace(made, node=np.full(len(made), below))
 
 
-class Level:
-    """The summed losses and regrets of the binary subproblems that one stage makes."""
+class Level(ABC):
+    """A level holds the summed losses and regrets of the subproblems that one stage makes."""
 
-    def __init__(self, problem: Problem, nodes: int) -> None:
-        self.soft = problem is Problem.PROBABILITY
-        self.loss, self.regret, self.yes, self.no = np.zeros((4, nodes))
+    soft = False  # its loss is the squared error of a probability
+
+    def __init__(self, nodes: int) -> None:
+        self.loss = np.zeros(nodes)
+        self.regret = np.zeros(nodes)
+        self.weight = np.zeros(nodes)
         self.by_example: Floats = np.zeros(0)  # the regrets of the latest batch, over all nodes
 
     def add(self, node: int, labels: Labels, predicted: Floats) -> None:
-        """Add a node's batch. A soft label is a yes and a no; an abstention is half a mistake."""
-        yes: Array = np.bincount(labels.index, labels.weight * labels.target, len(predicted))
-        no: Array = np.bincount(labels.index, labels.weight * (1 - labels.target), len(predicted))
-        power = 2 if self.soft else 1
-        loss = yes * (1 - predicted) ** power + no * predicted**power
-        self.loss[node] += loss.sum()
-        regrets = np.maximum(loss - self._least(yes, no), 0)
+        """Add a node's batch. The nodes of one batch must come in order."""
+        losses, least = self._count(node, labels, predicted)
+        regrets = np.maximum(losses - least, 0)
+        self.loss[node] += losses.sum()
         self.regret[node] += regrets.sum()
         self.by_example = self.by_example + regrets if node else regrets
-        self.yes[node] += yes.sum()
-        self.no[node] += no.sum()
+
+    @property
+    def constant_regret(self) -> Floats:
+        """Return the regret of each node's best constant prediction."""
+        return np.maximum(self._constant_loss() - (self.loss - self.regret), 0)
+
+    @abstractmethod
+    def _count(self, node: int, labels: Labels, predicted: Floats) -> tuple[Floats, Floats]:
+        """Add up the labels, and return each example's loss and the least that it could be."""
+
+    @abstractmethod
+    def _constant_loss(self) -> Floats:
+        """Return the loss of each node's best constant prediction."""
+
+
+class _ManyClassLevel(Level):
+    """Each subproblem here is a multiclass or a cost problem."""
+
+    def __init__(self, nodes: int, classes: int) -> None:
+        super().__init__(nodes)
+        self._totals = np.zeros((nodes, classes))  # the loss of always choosing each class
+
+    def _count(self, node: int, labels: Labels, predicted: Floats) -> tuple[Floats, Floats]:
+        costs = labels.target
+        if costs.ndim == 1:  # a wrong class costs 1, and the highest score wins
+            costs = costs[:, None] != np.arange(predicted.shape[1])
+            predicted = -predicted
+        by_example = np.zeros(predicted.shape)
+        np.add.at(by_example, labels.index, labels.weight[:, None] * costs)
+        self._totals[node] += by_example.sum(axis=0)
+        self.weight[node] += labels.weight.sum()
+        chosen = np.where(np.isnan(by_example), np.inf, predicted).argmin(axis=1)
+        return by_example[np.arange(len(chosen)), chosen], np.nanmin(by_example, axis=1)
+
+    def _constant_loss(self) -> Floats:
+        least: Floats = np.fmin.reduce(self._totals, axis=1)
+        return least
+
+
+class _TwoClassLevel(Level):
+    """A soft label here is a yes and a no, and an abstention is half a mistake."""
+
+    def __init__(self, nodes: int, soft: bool) -> None:
+        super().__init__(nodes)
+        self.soft = soft
+        self._yes = np.zeros(nodes)
+        self._no = np.zeros(nodes)
+
+    def _count(self, node: int, labels: Labels, predicted: Floats) -> tuple[Floats, Floats]:
+        yes: Array = np.bincount(labels.index, labels.weight * labels.target, len(predicted))
+        no: Array = np.bincount(labels.index, labels.weight * (1 - labels.target), len(predicted))
+        self._yes[node] += yes.sum()
+        self._no[node] += no.sum()
+        self.weight[node] = self._yes[node] + self._no[node]
+        power = 2 if self.soft else 1
+        return yes * (1 - predicted) ** power + no * predicted**power, self._least(yes, no)
+
+    def _constant_loss(self) -> Floats:
+        return self._least(self._yes, self._no)
 
     def _least(self, yes: Floats, no: Floats) -> Floats:
         if not self.soft:
@@ -70,16 +133,20 @@ class Level:
         least: Floats = yes * no / np.where(yes + no > 0, yes + no, 1)
         return least
 
-    @property
-    def constant_regret(self) -> Floats:
-        """The regret of each node's best constant prediction."""
-        return np.maximum(self._least(self.yes, self.no) - (self.loss - self.regret), 0)
+
+def _level_under(stage: Reduction) -> Level:
+    nodes = stage.context.nodes * stage.fanout
+    if stage.makes in TWO_CLASS:
+        return _TwoClassLevel(nodes, soft=stage.makes is Problem.PROBABILITY)
+    return _ManyClassLevel(nodes, len(stage.made_classes))
 
 
 class Regrets:
+    """This adds up the regrets of every level of a stack, a batch at a time."""
+
     def __init__(self, stack: Stack) -> None:
         self._stack = stack
-        self.levels = [Level(s.makes, s.context.nodes * s.fanout) for s in stack.stages]
+        self.levels = [_level_under(stage) for stage in stack.stages]
         self._roots: list[Labels] = []
 
     def accumulate(self, batches: Iterable[Predictions]) -> Iterator[Predictions]:
@@ -87,12 +154,12 @@ class Regrets:
         seen = 0
         for part in batches:
             if part.examples.labels is not None and self._stack.stages:
-                answers = part.leaf_predictions.__getitem__
-                labels = self._play_tournament(_root(self._stack, part.examples.labels), answers)
-                if maker := self._stack.row_maker:
+                leaf_predictions = part.leaf_predictions.__getitem__
+                labels = self._replayed(_root(self._stack, part.examples.labels), leaf_predictions)
+                if maker := row_maker_of(self._stack):
                     sources = maker.test_rows(Lists.of_labels(labels), part.examples.keys)
                     labels = maker.test_labels(labels, sources)
-                self._add(answers, labels, 0, 0)
+                self._add(leaf_predictions, labels, 0, 0)
                 if maker:
                     top = self.levels[0]
                     size = len(part.examples)
@@ -101,34 +168,30 @@ class Regrets:
                 seen += part.leaf_predictions.shape[1]
             yield part
 
-    def _play_tournament(self, labels: Labels, answers: Callable[[int], Floats]) -> Labels:
-        """Play the labels through a tournament, whose subproblems depend on its predictions."""
-        if stage := self._stack.tournament:
-            labels = stage.enter(labels)
-            for branches in stage.rounds():
-                labels = stage.play(
-                    labels, branches, lambda b, rows: self._stack.decode(answers, 1, b)[rows]
-                )
-        return labels
+    def _replayed(self, labels: Labels, leaf_predictions: Callable[[int], Floats]) -> Labels:
+        """Return the labels as the first stage's own predictions leave them."""
+        stack = self._stack
+        return stack.stages[0].replayed(
+            labels, lambda branch, rows: stack.decode(leaf_predictions, 1, branch)[rows]
+        )
 
-    def _add(self, answers: Callable[[int], Floats], labels: Labels, depth: int, node: int) -> None:
+    def _add(
+        self, leaf_predictions: Callable[[int], Floats], labels: Labels, depth: int, node: int
+    ) -> None:
         stack = self._stack
         branches = _branches(self._stack, labels, depth, node)
         fanout = stack.stages[depth].fanout
-        predicted = stack.branch_predictions(answers, depth, node, range(fanout))
-        for column, (below, made) in zip(predicted.T, branches, strict=True):
+        predicted = stack.branch_predictions(leaf_predictions, depth, node, range(fanout))
+        for column, (below, made) in zip(predicted.swapaxes(0, 1), branches, strict=True):
             self.levels[depth].add(below, made, column)
             if depth + 1 < len(stack):
-                self._add(answers, made, depth + 1, below)
+                self._add(leaf_predictions, made, depth + 1, below)
 
     def bounds(self) -> list[Floats]:
-        """For each stage, a row per node and a column per `Basis`. NaN where none applies."""
+        """Return each stage's bounds: a row per node, a column per `Basis`, NaN for none."""
         found: list[Floats] = [np.zeros((stage.context.nodes, 4)) for stage in self._stack.stages]
         if found:
-            labels = Labels.join(self._roots)
-            if self._stack.tournament:  # it needs its examples in order of their first column
-                labels = labels.take(np.argsort(labels.target[:, 0], kind="stable"))
-            self._bound(labels, 0, 0, found)
+            self._bound(self._stack.stages[0].joined(self._roots), 0, 0, found)
         return found
 
     def _bound(self, labels: Labels, depth: int, node: int, found: list[Floats]) -> None:
@@ -141,20 +204,6 @@ class Regrets:
             for below, made in _branches(self._stack, labels, depth, node):
                 self._bound(made, depth + 1, below, found)
             carried = found[depth + 1][own][:, [Basis.LEAVES, Basis.PERFECT_LEAVES]]
-        rounded = isinstance(stage, Probing) and stage.context.problem is not Problem.PROBABILITY
-        for kind, regrets in enumerate((measured, *carried.T, none)):
+        for basis, regrets in zip(Basis, (measured, *carried.T, none), strict=True):
             bound = None if np.isnan(regrets).any() else stage.bound(labels, regrets, node)
-            if bound is not None and rounded:
-                bound = _after_rounding(bound, labels)
-            found[depth][node, kind] = np.nan if bound is None else bound
-
-
-def _after_rounding(squared: float, labels: Labels) -> float:
-    """Turn a bound on squared error into one on the regret of the rounded probability.
-
-    Rounding the wrong way is off by at least |q - 1/2|, and costs twice that. Where each
-    example has one label, it is off by a half and costs 1.
-    """
-    bound = 2 * math.sqrt(float(labels.weight.sum()) * squared)
-    one_label_each = len(np.unique(labels.index)) == len(labels)
-    return min(bound, 4 * squared) if one_label_each else bound
+            found[depth][node, basis] = np.nan if bound is None else bound

@@ -1,4 +1,4 @@
-"""The plots of `eval` and `audit`, as tables of text for a terminal."""
+"""This module draws the plots of `eval` and `audit` as tables of text, for a terminal."""
 
 from collections.abc import Sequence
 from typing import Any, TypeAlias
@@ -21,11 +21,13 @@ _WIDTH = 16  # of a bar, so that the usual tables fit 80 columns
 
 
 def format_number(value: float, digits: int = 4, sign: str = "") -> str:
+    """Return a number with so many significant digits, and a large one with no exponent."""
     large = abs(value) >= 10**digits - 0.5
     return f"{value:{sign},.0f}" if large else f"{value + 0.0:{sign}.{digits}g}"
 
 
 def with_interval(estimate: Estimate | None, digits: int = 4, sign: str = "") -> str:
+    """Return an estimate with its interval in brackets."""
     if estimate is None:
         return "-"
     ends = " to ".join(format_number(end, digits, sign) for end in estimate.interval or ())
@@ -37,10 +39,12 @@ def _cells(value: float, most: float) -> int:
 
 
 def bar(value: float, most: float) -> str:
+    """Return a bar that has the full width at `most`."""
     return "█" * _cells(value, most)
 
 
 def reliability(found: Calibration) -> Rows:
+    """Return a row for each bin, which draws its predicted and observed rates."""
     rows = []
     for each in found.bins:
         line = ["·"] * (_WIDTH + 1)
@@ -62,7 +66,7 @@ def reliability(found: Calibration) -> Rows:
 
 
 def signed_bars(values: Sequence[float]) -> list[str]:
-    """Bars on either side of a line at 0."""
+    """Return bars on either side of a line at 0."""
     lowest = min([0, *values])
     highest = max([0, *values])
     zero = _cells(-lowest, highest - lowest)
@@ -71,6 +75,7 @@ def signed_bars(values: Sequence[float]) -> list[str]:
 
 
 def profit_curve(found: Profit) -> Rows:
+    """Return the profit from acting on the top 10%, 20% and so on."""
     bars = signed_bars(found.curve)
     return [
         {"acting on": f"top {percent}%", "profit": found.curve[percent], "": bars[percent]}
@@ -79,6 +84,7 @@ def profit_curve(found: Profit) -> Rows:
 
 
 def cumulative_gains(found: Top) -> Rows:
+    """Return the precision and recall of lists of several lengths."""
     return [
         {
             "the top": f"{percent}%",
@@ -91,6 +97,7 @@ def cumulative_gains(found: Top) -> Rows:
 
 
 def classes(found: Evaluation) -> Rows:
+    """Return a row for each of the costliest classes."""
     shown = costliest(found.by_class, MOST_CLASSES)
     most = max(result.adds for result in shown)
     return [
@@ -107,12 +114,13 @@ def classes(found: Evaluation) -> Rows:
 
 
 def confusion_table(found: Evaluation) -> list[list[str]]:
-    """The confusion matrix with headings. Columns are numbered if the names are too long."""
+    """Return the confusion matrix with headings. Columns are numbered if names are too long."""
     names = [result.name for result in costliest(found.by_class, MOST_CLASSES)]
     cells = [
         [str(n or "·") for n in row] for row in confusion_matrix(found.confusion, names).tolist()
     ]
-    heads = sides = [printable(name) for name in names]
+    sides = [printable(name) for name in names]
+    heads = sides
     if max(map(len, heads)) > max(3, 60 // len(heads)):
         heads = [f"#{number}" for number in range(1, len(names) + 1)]
         sides = [f"{head} {side}" for head, side in zip(heads, sides, strict=True)]
@@ -120,9 +128,12 @@ def confusion_table(found: Evaluation) -> list[list[str]]:
 
 
 def stages(found: Audit) -> Rows:
+    """Return a row for each stage, which draws its regret within its bound."""
     rows = []
     for stage in found.stages:
-        most = max(stage.regret, stage.bound or 0)
+        drawn = ""
+        if stage.bound:
+            drawn = bar(stage.regret, max(stage.regret, stage.bound)).ljust(_WIDTH, "░")
         rows.append(
             {
                 "stage": stage.stage,
@@ -130,14 +141,14 @@ def stages(found: Audit) -> Rows:
                 "loss": stage.loss,
                 "regret": stage.regret,
                 "bound": stage.bound,
-                "█ regret ░ bound": bar(stage.regret, most).ljust(_WIDTH, "░") * bool(stage.bound),
+                "█ regret ░ bound": drawn,
             }
         )
     return rows
 
 
 def boosting_rounds(curve: list[BoostingRound]) -> Rows:
-    """Evenly spaced rounds, with the first and the last."""
+    """Return rows for evenly spaced rounds, with the first and the last."""
     shown = sorted({step * (len(curve) - 1) // _MOST_STEPS for step in range(_MOST_STEPS + 1)})
     return [
         {
@@ -152,8 +163,9 @@ def boosting_rounds(curve: list[BoostingRound]) -> Rows:
 
 
 def code_matrix(code: CodeAudit) -> Rows:
+    """Return a row for each row of the output code, with its error."""
     most = max(code.errors)
-    cut = "…" * (len(code.classes) > WIDEST_CODE)
+    cut = "…" if len(code.classes) > WIDEST_CODE else ""
     return [
         {
             "row": number,

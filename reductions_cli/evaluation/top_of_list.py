@@ -1,4 +1,4 @@
-"""How well rows are ranked: AUC, and the precision and gain at the top of the list."""
+"""This module measures how well rows are ranked: AUC, and the top of the list."""
 
 import math
 from dataclasses import dataclass
@@ -14,7 +14,10 @@ DEFAULT_SHARE = 0.1
 
 @dataclass(frozen=True)
 class Top:
-    """The rows that `predict --top` would list. Each row counts once, whatever its weight."""
+    """This measures the rows that `predict --top` would list.
+
+    Each counts once, whatever its weight.
+    """
 
     rows: int
     precision: Estimate
@@ -28,7 +31,7 @@ class Top:
 def ranking_metrics(
     labelled: LabelledPredictions, rows: int | None
 ) -> tuple[float | None, Top | None]:
-    """AUC and the top of the list. Neither is defined unless there are rows of both classes."""
+    """Return AUC and the top of the list. Neither is defined unless both classes have rows."""
     positive = labelled.labels.target == 1
     size = len(labelled)
     if positive.all() or not positive.any():
@@ -64,7 +67,10 @@ def chances_of_listing(ranking_scores: Array, length: float) -> Floats:
 
 
 def cumulative_curve(ranking_scores: Array, values: Array, unit: float) -> list[float]:
-    """The sum of `values` over the top 0%, 1%, ... 100%, in `unit`s. It is straight across ties."""
+    """Return the sum of `values` over the top 0%, 1%, ... 100%, in `unit`s.
+
+    The curve is straight across ties.
+    """
     rows, sums = (np.append(0, each.cumsum()) for each in _by_score(ranking_scores, values))
     return list(
         map(float, np.interp(np.linspace(0, 1, 101), rows / len(ranking_scores), sums / unit))
@@ -72,13 +78,13 @@ def cumulative_curve(ranking_scores: Array, values: Array, unit: float) -> list[
 
 
 def _by_score(ranking_scores: Array, values: Array) -> tuple[Floats, Floats]:
-    """The number of rows that have each score, and the sum of their values, from the highest."""
+    """Return how many rows have each score, and the sum of their values, from the highest."""
     ranks = np.unique(-ranking_scores.astype(np.float64), return_inverse=True)[1]
     return np.bincount(ranks).astype(np.float64), np.bincount(ranks, values).astype(np.float64)
 
 
 def auc_of(scores: Array, targets: Array) -> float | None:
-    """The chance that a positive row is above a negative one. A tie counts half."""
+    """Return the chance that a positive row is above a negative one. A tie counts half."""
     sizes, hits = _by_score(scores, targets == 1)
     pairs = hits.sum() * (sizes - hits).sum()
     return float((sizes - hits) @ (hits.cumsum() - hits / 2) / pairs) if pairs else None

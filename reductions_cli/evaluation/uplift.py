@@ -1,4 +1,4 @@
-"""What a policy would gain in an experiment: each arm's effect, the Qini curve, a top list."""
+"""This module finds what a policy would gain in a randomised experiment."""
 
 import math
 from dataclasses import dataclass
@@ -7,17 +7,19 @@ import numpy as np
 
 from reductions_cli.arrays import Array, Floats
 from reductions_cli.data.propensities import strata_of_trial, units_in_cells
-from reductions_cli.decisions.best_arm import BestArm
 from reductions_cli.errors import DataError, UsageError, listing, show
 from reductions_cli.evaluation.intervals import Estimate, Interval, skewed_mean_of
 from reductions_cli.evaluation.labelled import LabelledPredictions
 from reductions_cli.evaluation.top_of_list import DEFAULT_SHARE, chances_of_listing
+from reductions_cli.reductions.problem_spec import Arms
 
 _STEPS = 20  # of the Qini curve
 
 
 @dataclass(frozen=True)
 class Arm:
+    """This is one arm's outcome and effect, and how often the policy chooses it."""
+
     name: str
     rows: int
     chosen: int  # the rows that the policy gives it to
@@ -28,6 +30,8 @@ class Arm:
 
 @dataclass(frozen=True)
 class QiniPoint:
+    """This is the gain from treating a share of the rows, those with the largest uplift."""
+
     share: float  # of the rows, that get their best arm but the control
     gain: float  # over the control, as a mean over all rows
     interval: Interval
@@ -35,13 +39,15 @@ class QiniPoint:
 
 @dataclass(frozen=True)
 class TopUplift:
+    """This is the total gain from treating the rows at the top of the list."""
+
     rows: int  # that `predict --top` would list
     gain: Estimate  # in total, over leaving them alone
 
 
 @dataclass(frozen=True)
 class Uplift:
-    """Gains are less the arms' costs, and are means over all rows."""
+    """These gains are less the arms' costs, and are means over all rows."""
 
     control: str | None
     arms: list[Arm]
@@ -53,7 +59,7 @@ class Uplift:
 
 
 class Outcomes:
-    """An unbiased estimate of each row's outcome under any arm.
+    """This gives an unbiased estimate of each row's outcome under any arm.
 
     It is the arm's mean in the row's file, plus the row's own residual over its propensity. Where
     a cost model was fitted, the residuals are from its estimates, which is doubly robust.
@@ -61,8 +67,7 @@ class Outcomes:
 
     def __init__(self, labelled: LabelledPredictions) -> None:
         """The propensities must be self-normalised, and the weights must have mean 1."""
-        actions, costs, self._propensities = labelled.labels.target.T
-        self.arms = actions.astype(np.int64)
+        self.arms, costs, self._propensities = labelled.labels.logged
         self._weights = labelled.labels.weight
         self._design = labelled.weighted_design()
         self._rows = np.arange(len(costs))
@@ -123,9 +128,10 @@ class Outcomes:
         )
 
 
-def uplift(labelled: LabelledPredictions, rule: BestArm, top: int | None) -> Uplift:
-    names = rule.stack.names
-    control = rule.control
+def uplift(labelled: LabelledPredictions, experiment: Arms, top: int | None) -> Uplift:
+    """Return each arm's effect, the policy's gains, the Qini curve and the top of the list."""
+    names = labelled.task.stack.names
+    control = experiment.control
     if top and labelled.uplifts is None:
         raise UsageError(
             "--top needs each row's uplift over the control. Give a MODEL that was trained with "
@@ -139,19 +145,14 @@ def uplift(labelled: LabelledPredictions, rule: BestArm, top: int | None) -> Upl
             "known. Evaluate on an experiment that has every arm of the model."
         )
 
-    arms = [
-        Arm(
-            name,
-            int((outcomes.arms == arm).sum()),
-            int((chosen == arm).sum()),
-            cost,
-            outcomes.mean(arm, None, cost=cost),
-            None
-            if control is None or control == arm
-            else outcomes.mean(arm, control, cost=cost - rule.costs[control]),
-        )
-        for arm, (name, cost) in enumerate(zip(names, rule.costs, strict=True))
-    ]
+    arms = []
+    for arm, (name, cost) in enumerate(zip(names, experiment.costs, strict=True)):
+        effect = None
+        if control is not None and control != arm:
+            effect = outcomes.mean(arm, control, cost=cost - experiment.costs[control])
+        rows = int((outcomes.arms == arm).sum())
+        outcome = outcomes.mean(arm, None, cost=cost)
+        arms.append(Arm(name, rows, int((chosen == arm).sum()), cost, outcome, effect))
     best = int(outcomes.means.argmax())
     qini = []
     listed = None

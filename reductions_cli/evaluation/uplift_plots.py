@@ -1,4 +1,4 @@
-"""An experiment's report: its facts and tables for a terminal, and its plot."""
+"""This module shows a randomised experiment's report, in a terminal or as a plot."""
 
 from typing import Any
 
@@ -16,6 +16,7 @@ def _gain(estimate: Estimate | None) -> str:
 
 
 def uplift_facts(found: Uplift) -> dict[str, Any]:
+    """Return the report's main figures, by their names."""
     facts = {}
     if found.control is not None:
         facts["control"] = found.control
@@ -28,6 +29,7 @@ def uplift_facts(found: Uplift) -> dict[str, Any]:
 
 
 def uplift_tables(found: Uplift) -> list[Rows]:
+    """Return the table of the arms, and that of the Qini curve if there is one."""
     arms = [
         {"arm": arm.name, "rows": arm.rows, "mean outcome": format_number(arm.outcome.value, 3)}
         | ({} if found.control is None else {"effect": _gain(arm.effect)})
@@ -48,11 +50,15 @@ def uplift_tables(found: Uplift) -> list[Rows]:
 
 
 def plot_uplift(found: Uplift, examples: int, path: str) -> None:
-    over = found.control
-    gain = found.gain_over_control
-    over, gain = (over, gain) if over else (found.best_arm, found.gain_over_best_arm)
+    """Draw the arms and the Qini curve into an image file."""
+    if found.control:
+        over = found.control
+        gain = found.gain_over_control
+    else:
+        over = found.best_arm
+        gain = found.gain_over_best_arm
     title = f"Gain over {canvas.short_label(over)}: {_gain(gain)} a row, on {examples:,} rows"
-    with canvas.panels(path, title, [4.2] + [6] * bool(found.qini)) as (arms, *curve):
+    with canvas.panels(path, title, [4.2, 6] if found.qini else [4.2]) as (arms, *curve):
         if found.control is None:
             canvas.interval_bars(arms, {arm.name: arm.outcome for arm in found.arms})
             arms.set(title="Each arm's outcome", xlabel="mean, with 95% interval")

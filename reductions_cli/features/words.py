@@ -12,7 +12,7 @@ import numpy as np
 
 from reductions_cli.arrays import Array, Ints
 from reductions_cli.data.classes import as_bytes
-from reductions_cli.data.feature_kinds import PAIRS, PIECES, WORDS
+from reductions_cli.data.feature_kinds import CHARACTER_NGRAMS, PAIRS, WORDS
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.data.named_features import FeaturePart
 from reductions_cli.features.columns import distinct_cells
@@ -69,7 +69,7 @@ def word_features(prefix: bytes, texts: Sequence[str], char_ngrams: bool) -> Ite
 
     if char_ngrams and words:
         owners, hashes = _char_ngrams(words)
-        names, columns = _buckets(prefix + PIECES, hashes)
+        names, columns = _buckets(prefix + CHARACTER_NGRAMS, hashes)
         by_word = Matrix.from_entries(len(words), owners, columns, np.ones(len(owners))).take(codes)
         yield FeaturePart(names, rows[by_word.rows], by_word.columns, by_word.values)
 
@@ -123,7 +123,7 @@ def _of_word(prefix: bytes, word: str, char_ngrams: bool) -> tuple[int, int, lis
     checksum = zlib.crc32(as_bytes(word))
     if char_ngrams:
         characters = list(map(ord, f" {word} "))
-        namespace = prefix + PIECES
+        namespace = prefix + CHARACTER_NGRAMS
         runs = list(map(mix, characters))
         for length in _NGRAM_LENGTHS:
             lasts = characters[length - 1 :]

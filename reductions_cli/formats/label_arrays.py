@@ -7,6 +7,7 @@ from typing import Literal
 import numpy as np
 
 from reductions_cli.arrays import Array, Bools, Floats, Ints
+from reductions_cli.data.labels import LoggedFeedback
 from reductions_cli.randomness import scramble
 
 Form = Literal["class", "amount", "list", "costs", "logged"]
@@ -51,7 +52,7 @@ class LabelArrays:
     @property
     def classes(self) -> Array:
         """Return each row's index among `names`: its class or, in a log, its action."""
-        return self.targets[:, 0] if self.form == "logged" else self.targets
+        return LoggedFeedback.of(self.targets).action if self.form == "logged" else self.targets
 
     def take(self, rows: Ints) -> "LabelArrays":
         """Return the labels of some of the rows."""

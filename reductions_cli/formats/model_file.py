@@ -17,7 +17,7 @@ from reductions_cli.data.common_features import QUANTILES, CommonFeatures
 from reductions_cli.data.row_sketch import RowSketch
 from reductions_cli.data.scaling import UNBOUNDED, FeatureSpace, Scaling, Winsorising
 from reductions_cli.data.word_weights import WordWeights
-from reductions_cli.decisions.promise import Promise
+from reductions_cli.decisions.guarantee import Guarantee
 from reductions_cli.errors import DataError, printable
 from reductions_cli.features.featurizer import Featurizer
 from reductions_cli.formats.code_pages import WESTERN
@@ -84,8 +84,8 @@ def _write(model: TrainedModel, file: IO[bytes]) -> None:
         "stack": stack_state(model.stack, model.featurizer),
         "constants": dict(model.constants),
     }
-    if model.promise:
-        manifest["promise"] = model.promise.state()
+    if model.guarantee:
+        manifest["promise"] = model.guarantee.state()
     if model.estimates_propensities:
         manifest["estimates_propensities"] = True
     if model.common_features:
@@ -263,9 +263,9 @@ class _Reader:
         )
         examples = int(manifest["examples"])
         crossed = bool(manifest["crossed"])
-        promise = None
+        guarantee = None
         if manifest.get("promise"):
-            promise = Promise.from_state(manifest["promise"], len(stack.classes))
+            guarantee = Guarantee.from_state(manifest["promise"], len(stack.classes))
         space = self._space(bool(manifest.get("ordered")))
         sketch = None
         if said := manifest.get("sketch"):
@@ -280,7 +280,7 @@ class _Reader:
             examples,
             crossed,
             featurizer,
-            promise,
+            guarantee,
             sketch,
             bool(manifest.get("estimates_propensities")),
             self._common_features(len(space.names)) if manifest.get("common_features") else None,

@@ -12,7 +12,7 @@ from reductions_cli.arrays import Bools, Floats, Ints
 from reductions_cli.data.labels import Labels
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.data.sampling_design import INDEPENDENT, SamplingDesign
-from reductions_cli.data.word_weights import are_word_pieces
+from reductions_cli.data.word_weights import are_character_ngrams
 from reductions_cli.model.classifiers import Files as Files
 from reductions_cli.model.classifiers import JobResult
 from reductions_cli.model.learner_record import LearnerRecord
@@ -45,7 +45,7 @@ class FeatureTable:
     @cached_property
     def word_pieces(self) -> Bools:
         """Return the columns that are character n-grams, and so repeat what the words say."""
-        return are_word_pieces(self.names)
+        return are_character_ngrams(self.names)
 
 
 @dataclass(frozen=True)

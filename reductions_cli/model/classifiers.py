@@ -1,4 +1,4 @@
-"""Trained classifiers as a model holds them: zipped files, or objects that are not yet saved."""
+"""A model holds each trained classifier as zipped files, or as an object that is not yet saved."""
 
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ Files = Mapping[str, bytes]  # a trained classifier
 
 
 class LiveClassifier(Mapping[str, bytes]):
-    """A classifier that stays an object. Its files are made only if they are read."""
+    """This classifier stays an object. Its files are made only if they are read."""
 
 
 StoredClassifier = bytes | LiveClassifier  # the bytes are a zip of its files
@@ -23,17 +23,20 @@ StoredClassifier = bytes | LiveClassifier  # the bytes are a zip of its files
 
 @dataclass(frozen=True)
 class JobResult:
+    """This is a leaf's trained classifier, with any predictions that were asked of it."""
+
     leaf: int
     classifier: StoredClassifier
-    answers: Floats | None
+    predictions: Floats | None
 
 
 def stored(files: Files) -> StoredClassifier:
+    """Return a classifier that has just been trained, as a model holds it."""
     return files if isinstance(files, LiveClassifier) else archives.pack(files)
 
 
 def unpack(classifier: StoredClassifier) -> Files:
-    """What `Learner.load` takes."""
+    """Return what `Learner.load` takes."""
     if isinstance(classifier, LiveClassifier):
         return classifier
     try:
@@ -43,16 +46,20 @@ def unpack(classifier: StoredClassifier) -> Files:
 
 
 def pack(classifier: StoredClassifier) -> bytes:
-    """What a model file holds. Raises LearnerError for an object that cannot be stored safely."""
+    """Return what a model file holds.
+
+    Raise LearnerError for an object that is not safe to store.
+    """
     return archives.pack(classifier) if isinstance(classifier, LiveClassifier) else classifier
 
 
 def file_names(classifier: StoredClassifier) -> list[str]:
+    """Return the names of a classifier's files, without unpacking them."""
     return archives.file_names(classifier) if isinstance(classifier, bytes) else sorted(classifier)
 
 
 class ClassifierStore(Mapping[int, StoredClassifier]):
-    """Each subproblem's classifier. Add them all before reading any."""
+    """This holds each subproblem's classifier. Add them all before reading any."""
 
     def __init__(self, classifiers: Iterable[tuple[int, StoredClassifier]] = ()) -> None:
         self._store = Store()
@@ -62,12 +69,13 @@ class ClassifierStore(Mapping[int, StoredClassifier]):
             self.put(leaf, classifier)
 
     def put(self, leaf: int, classifier: StoredClassifier) -> None:
+        """Add a leaf's classifier."""
         if isinstance(classifier, LiveClassifier):
             self._entries[leaf] = classifier
         else:
             self._store.add(classifier, np.array([len(classifier)]))
             self._entries[leaf] = self._zipped
-            self._zipped = self._zipped + 1
+            self._zipped += 1
 
     def __getitem__(self, leaf: int) -> StoredClassifier:
         entry = self._entries[leaf]

@@ -5,9 +5,9 @@ from dataclasses import dataclass
 
 @dataclass(frozen=True)
 class LearnerRecord:
-    """What a model says of its learner. It names one, and never supplies a command."""
+    """This is what a model says of its learner. It names one, and never supplies a command."""
 
     name: str
     preset: bool
-    contract: str = ""  # how examples and answers were spelled
+    contract: str = ""  # how examples and predictions were spelled
     options: str = ""  # for people to read

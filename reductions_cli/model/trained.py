@@ -1,4 +1,4 @@
-"""A trained model: a stack, the features that it knows, and an answer for each leaf."""
+"""A trained model has a stack, the features that it knows, and a predictor for each leaf."""
 
 from __future__ import annotations
 
@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Any
 from reductions_cli.data.common_features import CommonFeatures
 from reductions_cli.data.row_sketch import RowSketch
 from reductions_cli.data.scaling import FeatureSpace
-from reductions_cli.decisions.promise import Promise
+from reductions_cli.decisions.guarantee import Guarantee
 from reductions_cli.model.classifiers import StoredClassifier
 from reductions_cli.model.learner_record import LearnerRecord
-from reductions_cli.reductions.row_maker import source_names
+from reductions_cli.reductions.row_maker import row_maker_of, source_names
 from reductions_cli.reductions.stack import Stack
 
 if TYPE_CHECKING:
@@ -23,6 +23,8 @@ UNION = -1  # stands for every leaf that is not constant, under the one-classifi
 
 @dataclass(frozen=True)
 class TrainedModel:
+    """This is all that training found. `formats/model_file.py` stores it."""
+
     stack: Stack
     space: FeatureSpace
     learner: LearnerRecord
@@ -31,13 +33,13 @@ class TrainedModel:
     examples: int  # the rows that some subproblem kept
     crossed: bool = False  # see one_classifier.Union
     featurizer: Featurizer | None = None  # if it was trained on a table
-    promise: Promise | None = None
+    guarantee: Guarantee | None = None
     sketch: RowSketch | None = None  # of its training rows. Models before version 5 have none
     estimates_propensities: bool = False  # as training did, so evaluation does too
     common_features: CommonFeatures | None = None  # of VW lines. A table's are in its schema
 
     def __getstate__(self) -> dict[str, Any]:
-        """For `copy` and `pickle`. Stages hold closures, so the stack goes as plain values."""
+        """Give the stack to `copy` and `pickle` as plain values, since stages hold closures."""
         return vars(self) | {"stack": (self.stack.spec, self.stack.state(), self.stack.leaves)}
 
     def __setstate__(self, state: dict[str, Any]) -> None:
@@ -45,6 +47,7 @@ class TrainedModel:
 
 
 def about_leaf(stack: Stack, leaf: int) -> str:
+    """Return a leaf's name for a message."""
     if leaf == UNION:
         return "the one classifier for all subproblems"
     if not stack.stages:
@@ -53,5 +56,5 @@ def about_leaf(stack: Stack, leaf: int) -> str:
 
 
 def input_names(stack: Stack, space: FeatureSpace) -> Sequence[bytes]:
-    """The features that a model reads: the learner's, or those that they are made from."""
-    return source_names(space.names) if stack.row_maker else space.names
+    """Return the features that a model reads: the learner's, or those that they are made from."""
+    return source_names(space.names) if row_maker_of(stack) else space.names

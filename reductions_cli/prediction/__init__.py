@@ -1,1 +1,1 @@
-"""Predicting with a trained model."""
+"""This package predicts with a trained model."""

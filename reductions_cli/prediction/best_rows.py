@@ -6,7 +6,7 @@ import numpy as np
 
 from reductions_cli import log
 from reductions_cli.arrays import Floats, Ints
-from reductions_cli.decisions.base import Answer, DecisionRule, Predictions
+from reductions_cli.decisions.base import DecisionRule, DecisionType, Predictions
 from reductions_cli.errors import count
 from reductions_cli.prediction.top_rows import RankingScores
 
@@ -18,7 +18,7 @@ def best_rows(
     kept: list[Predictions] = []
     scores: Floats = np.zeros(0)
     least = -np.inf
-    only_yes_or_no = rule.answer is Answer.CLASS and rule.is_ranked
+    only_yes_or_no = rule.decision_type is DecisionType.CLASS and rule.is_ranked
     for part in parts:
         own = ranking(part).max(axis=1)
         if rule.gives_uplift:  # a row that is best left alone has no rank

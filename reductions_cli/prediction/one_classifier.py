@@ -1,4 +1,4 @@
-"""The one-classifier trick: a subproblem's identity becomes features, and one classifier serves."""
+"""In the one-classifier trick, a subproblem's identity becomes features of a single classifier."""
 
 from collections.abc import Iterator, Sequence
 
@@ -13,7 +13,7 @@ _BLOCK_ENTRIES = 1 << 18
 
 
 class Union:
-    """Features for pairs of a row and a leaf.
+    """This makes the features for pairs of a row and a leaf.
 
     To a linear learner a code row's identity could only shift the bias. So with `crossed`, each
     code row has its own copy of every feature.
@@ -36,10 +36,10 @@ class Union:
             np.array([value for leaf in traits for value in leaf.values()], np.float64),
         )
         for name, column in columns.items():
-            if "=" not in name:  # an amount, which must not be dwarfed by the other features
+            if "=" not in name:  # a number, which must not be dwarfed by the other features
                 entries = self._traits.columns == column
-                amounts = self._traits.values[entries]
-                self._traits.values[entries] = (amounts - amounts.mean()) / (amounts.std() or 1)
+                values = self._traits.values[entries]
+                self._traits.values[entries] = (values - values.mean()) / (values.std() or 1)
         self._own_width = len(names)
         self.names = [*names, *(name.encode() for name in trait_names)]
         self._width = len(self.names)
@@ -61,7 +61,7 @@ class Union:
             yield Matrix.from_entries(len(own), pairs, columns, values, keep_zeros=True)
 
     def table(self, table: FeatureTable, rows: Ints, leaves: Ints) -> FeatureTable:
-        """A row for each pair. `rows` ascend."""
+        """Return a table with a row for each pair of a row and a leaf. The `rows` must ascend."""
 
         def blocks() -> Iterator[Matrix]:
             first = 0
@@ -75,7 +75,7 @@ class Union:
     def merge(
         self, table: FeatureTable, parts: dict[int, Subproblem], seed: int
     ) -> tuple[FeatureTable, Subproblem]:
-        """Every leaf's examples as one subproblem, over a table of its own."""
+        """Return every leaf's examples as one subproblem, over a table of its own."""
         leaves = len(self._traits)
         keys = np.concatenate(
             [p.rows.astype(np.int64) * leaves + leaf for leaf, p in parts.items()]
@@ -84,6 +84,5 @@ class Union:
         pairs, rows = np.unique(keys[order], return_inverse=True)
         yes = np.concatenate([part.yes for part in parts.values()])[order]
         weights = np.concatenate([part.weights for part in parts.values()])[order]
-        return self.table(table, pairs // leaves, pairs % leaves), Subproblem(
-            rows, yes, weights, seed
-        )
+        merged = self.table(table, pairs // leaves, pairs % leaves)
+        return merged, Subproblem(rows, yes, weights, seed)

@@ -1,4 +1,4 @@
-"""Predicting one row of a table, with as little work around the learner as can be."""
+"""This module predicts one row of a table, with as little work around the learner as can be."""
 
 from collections.abc import Mapping
 
@@ -15,7 +15,7 @@ _MOST_ASKED = 256  # leaves. A tree with more is walked, and else asking them al
 def predict_row(
     predictor: Predictor, features: Mapping[bytes, float], all_scores: bool
 ) -> Predictions:
-    """`features` are from the model's featurizer."""
+    """Return the predictions for one row, whose `features` are from the model's featurizer."""
     rule = predictor.rule
     columns = predictor.vocabulary.numbers_of(features)
     values = np.fromiter(features.values(), np.float64, len(features))
@@ -24,5 +24,7 @@ def predict_row(
         known = known[columns[known].argsort()]
     matrix = Matrix(np.array([0, len(known)]), columns[known].astype(np.int32), values[known])
     keys = matrix.fingerprints() if rule.can_tie else np.zeros(1, np.uint64)
-    asks_all = all_scores or (predictor.model.stack.leaves <= _MOST_ASKED and not rule.likeliest)
+    asks_all = all_scores or (
+        predictor.model.stack.leaves <= _MOST_ASKED and not rule.ranked_labels
+    )
     return predictor.predict(Examples(matrix, keys), asks_all)

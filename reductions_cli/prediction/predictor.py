@@ -1,9 +1,10 @@
-"""Prediction: call each subproblem's classifier, then decode up the stack."""
+"""To predict is to call each subproblem's classifier, and then to decode up the stack."""
 
 import copy
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from functools import cache, partial
+from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
@@ -20,29 +21,41 @@ from reductions_cli.log import Progress
 from reductions_cli.model.classifiers import unpack
 from reductions_cli.model.trained import UNION, TrainedModel, about_leaf, input_names
 from reductions_cli.prediction.one_classifier import Union
+from reductions_cli.reductions.problems import PredictionType
 from reductions_cli.reductions.routing import Router, Wanted
-from reductions_cli.reductions.row_maker import ListFeatures
+from reductions_cli.reductions.row_maker import ListFeatures, row_maker_of
+from reductions_cli.reductions.tournament import Tournament
 from reductions_cli.system.files import scratch_folder
 from reductions_cli.system.threads import Threads
 from reductions_cli.tasks.base import Task
 from reductions_cli.tasks.registry import task_judging, task_of
 
-# Starting a program costs more than answering a few rows, so rows are gathered up to these.
+# Starting a program costs more than predicting a few rows, so rows are gathered up to these.
 _MOST_ROWS = 1 << 17
 _MOST_TABLE_ROWS = 1 << 15  # which take as long to read, and may carry their text
 _MOST_ENTRIES = 1 << 20
-_MOST_ANSWERS = 1 << 22
-_MOST_DECODED = 1 << 17  # answers at once, as decoding makes several copies
+_MOST_PREDICTIONS = 1 << 22
+_MOST_DECODED = 1 << 17  # predictions at once, as decoding makes several copies
 _FEW_ROWS = 8
 _MADE_AT_ONCE = 2048  # rows
 _BLOCK_ENTRIES = 1 << 17
 Item = TypeVar("Item")
-# Asks some leaves, each about some rows or all of them, and yields their answers as they come.
+# Asks some leaves, each about some rows or all of them, and yields their predictions as they come.
 _Ask = Callable[[Mapping[int, Ints | None]], Iterator[tuple[int, Floats]]]
 
 
+class RowLimits(NamedTuple):
+    """These are the most rows to handle at once, which keep memory flat."""
+
+    to_predict: int
+    to_decode: int
+
+
 class Predictor:
-    """A trained model with its learner and a decision rule. It loads each classifier once."""
+    """This joins a trained model, its learner and a decision rule.
+
+    It loads each classifier once.
+    """
 
     def __init__(
         self,
@@ -62,16 +75,18 @@ class Predictor:
         self._retry = retry or RetryPolicy()
         self._progress = progress or Progress()
         self._loaded: dict[int, Any] = {}
-        self._together: dict[None, PredictTogether | None] = {}  # shared with `with_rule`
+        self._load_together = cache(partial(_load_together, model, self._learner))
         self.input_names = input_names(model.stack, model.space)
         self.vocabulary = Vocabulary(self.input_names, grows=False, ordered=model.space.ordered)
         self._trained_leaves = np.array(list(model.classifiers), np.int64)
+        self._router = model.stack.find(Router)
+        self._row_maker = row_maker_of(model.stack)
         self._union = None
         if UNION in model.classifiers:
             self._union = Union(model.stack, model.space.names, model.crossed)
 
     def with_rule(self, rule: DecisionRule, progress: Progress | None = None) -> "Predictor":
-        """Another predictor over the same loaded classifiers."""
+        """Return another predictor over the same loaded classifiers."""
         other = copy.copy(self)
         other.rule = rule
         other._progress = progress or self._progress
@@ -79,40 +94,50 @@ class Predictor:
 
     @property
     def task(self) -> Task:
-        """The one that judges its answers."""
+        """Return the task that judges its decisions."""
         return task_judging(self.rule)
 
     @property
     def has_fine_scores(self) -> bool:
-        """Whether they come from probabilities, and not from a few votes."""
+        """Return whether its scores come from probabilities, and not from a few votes."""
         stack = self.model.stack
-        if any(stage.gives_probabilities for stage in stack.stages) or stack.needs_probabilities:
-            return not stack.tournament
+        estimates = any(stage.gives is PredictionType.PROBABILITY for stage in stack.stages)
+        if estimates or stack.needs_probabilities:
+            return not stack.find(Tournament)  # which keeps only the winner
         return len(stack.classes) == 2 and self.model.learner.name in ("default", "lightgbm")
 
     def predict_all(
         self, parts: Iterable[Examples], all_scores: bool = False, line_buffered: bool = False
     ) -> Iterator[Predictions]:
-        """Unless `line_buffered`, parts wait for later ones, to share a call of the learner."""
-        groups = gathered(parts, lambda part: part, self.row_limits(all_scores)[0], _MOST_ENTRIES)
-        for group in ([part] for part in parts) if line_buffered else groups:
+        """Yield each part's predictions.
+
+        Unless `line_buffered`, parts wait for later ones, to share a call of the learner.
+        """
+        if line_buffered:
+            groups: Iterator[list[Examples]] = ([part] for part in parts)
+        else:
+            most_rows = self.row_limits(all_scores).to_predict
+            groups = gathered(parts, lambda part: part, most_rows, _MOST_ENTRIES)
+        for group in groups:
             yield from self._predict_together(group, all_scores)
 
-    def row_limits(self, all_scores: bool) -> tuple[int, int]:
-        """The most rows to predict at once, and to decode at once."""
+    def row_limits(self, all_scores: bool) -> RowLimits:
+        """Return the most rows to predict at once, and to decode at once."""
         width = max(
             self.model.stack.leaves, len(self.model.stack.classes), len(self.rule.stack.classes)
         )
         if self._routes(all_scores):  # only a table of the classes allowed grows with their number
-            width = width // 8 + 1 if self.rule.scores_are_costs else 1 + 64 * self.rule.likeliest
-        if maker := self.model.stack.row_maker:
-            width *= maker.growth
+            width = (
+                width // 8 + 1 if self.rule.scores_are_costs else 1 + 64 * self.rule.ranked_labels
+            )
+        if self._row_maker:
+            width *= self._row_maker.growth
         most_rows = _MOST_TABLE_ROWS if self.model.featurizer else _MOST_ROWS
-        most_rows = min(most_rows, max(1, _MOST_ANSWERS // width))
-        return most_rows, max(1, min(most_rows, _MOST_DECODED // width))
+        most_rows = min(most_rows, max(1, _MOST_PREDICTIONS // width))
+        return RowLimits(most_rows, max(1, min(most_rows, _MOST_DECODED // width)))
 
     def _predict_together(self, parts: list[Examples], all_scores: bool) -> Iterator[Predictions]:
-        if self._routes(all_scores) or self.model.stack.row_maker:
+        if self._routes(all_scores) or self._row_maker:
             yield self.predict(Examples.join(parts), all_scores)
             return
         table = self._table(Matrix.join([part.matrix for part in parts]))
@@ -122,7 +147,7 @@ class Predictor:
             yield self.rule.apply(part, own.copy())  # or it would keep all of them alive
 
     def _table(self, matrix: Matrix) -> FeatureTable:
-        """In blocks, as scaling and formatting take many times the memory of their input."""
+        """Return the scaled rows in blocks, as scaling takes many times their memory."""
         space = self.model.space
         if len(matrix) == 1:
             return FeatureTable.of(space.names, space.scale(matrix))
@@ -131,16 +156,18 @@ class Predictor:
         return FeatureTable(space.names, len(matrix), lambda: map(space.scale, matrix.blocks(step)))
 
     def _routes(self, all_scores: bool) -> Router | None:
+        """Return the stage that walks a tree, unless every leaf must be asked."""
         asks_all = all_scores or self.rule.needs_all_scores or self._union
-        return None if asks_all else self.model.stack.router
+        return None if asks_all else self._router
 
     def predict(self, examples: Examples, all_scores: bool = True) -> Predictions:
-        """Unless `all_scores`, only the decisions are wanted, and not the scores."""
+        """Return the examples' predictions. Unless `all_scores`, they may have only decisions."""
         return self._predict(self._table_of(examples), examples, all_scores)
 
     def _table_of(self, examples: Examples) -> FeatureTable:
-        """The examples' rows, or those that the first stage makes from their lists."""
-        if not (maker := self.model.stack.row_maker):
+        """Return the examples' rows, or those that the first stage makes from their lists."""
+        maker = self._row_maker
+        if not maker:
             return self._table(examples.matrix)
         assert examples.members is not None
         sources = maker.test_rows(Lists.of_members(examples.members), examples.keys)
@@ -153,7 +180,8 @@ class Predictor:
 
     def learner_rows(self, examples: Examples) -> Iterator[Matrix]:
         """Yield the rows that the learner is asked about, in blocks, before they are scaled."""
-        if not (maker := self.model.stack.row_maker):
+        maker = self._row_maker
+        if not maker:
             yield examples.matrix
             return
         assert examples.members is not None
@@ -167,13 +195,15 @@ class Predictor:
             yield as_matrix(made.entries(vocabulary), vocabulary)
 
     def decide_scaled(self, table: FeatureTable) -> Array:
-        """The decisions for rows of a training table."""
+        """Return the decisions for rows of a training table."""
         examples = Examples(Matrix.empty(table.height), np.zeros(table.height, np.uint64))
         return self._predict(table, examples, all_scores=False).decisions
 
     def _predict(self, table: FeatureTable, examples: Examples, all_scores: bool) -> Predictions:
         if router := self._routes(all_scores):
-            decisions = self._route(router, table, Wanted(examples.allowed, self.rule.likeliest))
+            decisions = self._route(
+                router, table, Wanted(examples.allowed, self.rule.ranked_labels)
+            )
             return Predictions(examples, np.zeros(0), np.zeros(0), decisions)
         return self.rule.apply(examples, self._leaf_predictions(table))
 
@@ -192,39 +222,30 @@ class Predictor:
             return router.route(ask_branches, table.height, wanted)
 
     def leaf_predictions(self, examples: Examples) -> Floats:
-        """A row for each leaf, and a column for each row that the learner is asked about."""
+        """Return a row for each leaf, with a column for each of the `learner_rows`."""
         return self._leaf_predictions(self._table_of(examples))
 
     def _leaf_predictions(self, table: FeatureTable) -> Floats:
         model = self.model
         height = table.height
-        answers = np.empty((model.stack.leaves, height))
+        predictions = np.empty((model.stack.leaves, height))
         for leaf, constant in model.constants.items():
-            answers[leaf] = constant
+            predictions[leaf] = constant
         if not height:  # lists of one row make no pairs
-            return answers
+            return predictions
         if self._union:
-            leaves = np.setdiff1d(np.arange(len(answers)), list(model.constants))
+            leaves = np.setdiff1d(np.arange(len(predictions)), list(model.constants))
             rows = np.repeat(np.arange(height), len(leaves))
             pairs = self._union.table(table, rows, np.tile(leaves, height))
             with self._asking(pairs) as ask:
-                answers[leaves] = dict(ask({UNION: None}))[UNION].reshape(height, -1).T
+                predictions[leaves] = dict(ask({UNION: None}))[UNION].reshape(height, -1).T
         elif height <= _FEW_ROWS and (together := self._load_together()):
-            answers[self._trained_leaves] = together(Matrix.join(list(table.blocks())))
+            predictions[self._trained_leaves] = together(Matrix.join(list(table.blocks())))
         elif model.classifiers:
             with self._asking(table) as ask:
                 for leaf, predicted in ask(dict.fromkeys(model.classifiers)):
-                    answers[leaf] = predicted
-        return answers
-
-    def _load_together(self) -> PredictTogether | None:
-        """For a few rows, which would not repay a scratch folder and threads."""
-        if not self._together:
-            files = {leaf: unpack(each) for leaf, each in self.model.classifiers.items()}
-            self._together[None] = (
-                self._learner.load_together(self.model.space.names, files) if files else None
-            )
-        return self._together[None]
+                    predictions[leaf] = predicted
+        return predictions
 
     @contextmanager
     def _asking(self, table: FeatureTable) -> Iterator[_Ask]:
@@ -241,9 +262,9 @@ class Predictor:
                 )
 
             def ask(questions: Mapping[int, Ints | None]) -> Iterator[tuple[int, Floats]]:
-                for answered in threads.map(ask_one, questions.items()):
+                for result in threads.map(ask_one, questions.items()):
                     self._progress.advance()
-                    yield answered
+                    yield result
 
             self._progress.begin("predicting", len(self.model.classifiers))
             yield ask
@@ -258,19 +279,26 @@ class Predictor:
         return classifier
 
 
+def _load_together(model: TrainedModel, learner: Learner[Any, Any]) -> PredictTogether | None:
+    """Return a way to predict a few rows, which would not repay a scratch folder and threads."""
+    files = {leaf: unpack(each) for leaf, each in model.classifiers.items()}
+    return learner.load_together(model.space.names, files) if files else None
+
+
 def gathered(
     items: Iterable[Item],
     examples_of: Callable[[Item], Examples],
     most_rows: int,
     most_entries: int,
 ) -> Iterator[list[Item]]:
-    """Runs of items for one call of the learner, each within the limits unless it is one item."""
+    """Yield runs of items for one call of the learner, each within the limits or of one item."""
     waiting: list[Item] = []
-    rows = entries = 0
+    rows = 0
+    entries = 0
     for item in items:
         matrix = examples_of(item).matrix
-        rows = rows + len(matrix)
-        entries = entries + len(matrix.values)
+        rows += len(matrix)
+        entries += len(matrix.values)
         if waiting and (rows > most_rows or entries > most_entries):
             yield waiting
             waiting = []

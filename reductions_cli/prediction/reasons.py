@@ -1,4 +1,4 @@
-"""Why a row got its score: each column's Shapley value, sampled (Štrumbelj and Kononenko 2014).
+"""A row's reasons are its columns' Shapley values, sampled (Štrumbelj and Kononenko 2014).
 
 A typical row becomes this one a column at a time, and each is credited with the change that it
 brings. That needs only the model's scores, so it serves any learner.
@@ -14,8 +14,7 @@ import numpy as np
 from reductions_cli.arrays import Floats, Ints, ranges
 from reductions_cli.data.examples import Examples
 from reductions_cli.data.matrix import Matrix
-from reductions_cli.decisions.base import Answer, Predictions
-from reductions_cli.decisions.promised import PromisedRule
+from reductions_cli.decisions.base import DecisionType, Predictions
 from reductions_cli.errors import UsageError
 from reductions_cli.prediction.feature_groups import feature_groups
 from reductions_cli.prediction.predictor import Predictor
@@ -23,13 +22,14 @@ from reductions_cli.prediction.top_rows import RankingScores
 from reductions_cli.prediction.typical_rows import typical_rows
 from reductions_cli.randomness import scramble, uniform
 
-_ORDERS = {True: 8, False: 32}  # of the columns, by whether the scores are finer than votes
+_ORDERS = 8  # of the columns, that are sampled
+_ORDERS_FOR_VOTES = 32  # as a vote changes in few of the steps
 _MOST_COLUMNS = 500  # in one row. The work grows with their square
 _ENTRIES_IN_A_CALL = 1 << 21
 
 
 class _Walks(NamedTuple):
-    """The rows on the way from each typical row to each row that is explained."""
+    """These are the rows on the way from each typical row to each row that is explained."""
 
     matrix: Matrix
     owners: Ints  # the row that each is on the way to
@@ -38,12 +38,14 @@ class _Walks(NamedTuple):
 
 
 class Reasons:
+    """This finds the columns that did most for each row's prediction."""
+
     def __init__(self, predictor: Predictor, most: int, rank: RankingScores | None = None) -> None:
-        """With `rank`, it explains the score by which a list is ranked, and not the answer."""
-        if (rule := predictor.rule).needs_lists:
+        """With `rank`, it explains the score by which a list is ranked, and not the decision."""
+        if predictor.rule.needs_lists:
             raise UsageError("--reasons is for a row's own answer, and this model answers a list.")
-        if isinstance(rule, PromisedRule) and not rank:
-            predictor = predictor.with_rule(rule.own)
+        if not rank:
+            predictor = predictor.with_rule(predictor.rule.without_guarantee())
         self._predictor = predictor
         self._rank = rank
         self._names, self._groups = feature_groups(predictor.model, Matrix.empty(0))
@@ -56,7 +58,7 @@ class Reasons:
             self._names = list(numbers)
             self._groups = np.array([numbers[name] for name in columns], np.int64)
         self.most = most
-        orders = _ORDERS[predictor.has_fine_scores]
+        orders = _ORDERS if predictor.has_fine_scores else _ORDERS_FOR_VOTES
         draws = uniform(np.arange(orders // 2)[:, None], np.arange(len(self._names)))
         draws = np.vstack([draws, -draws])  # each order and its reverse
         self._turns = draws.argsort(axis=1).argsort(axis=1)
@@ -64,6 +66,7 @@ class Reasons:
 
     @property
     def columns(self) -> list[str]:
+        """Return the names of the columns that hold the reasons."""
         return [f"reason_{place}" for place in range(1, self.most + 1)]
 
     def of(self, examples: Examples) -> list[list[str]]:
@@ -87,7 +90,9 @@ class Reasons:
             )
         rows = len(typical) * (used + 1)
         entries = rows * (matrix.lengths + typical.lengths.max())
-        loads = np.maximum(rows / self._predictor.row_limits(True)[0], entries / _ENTRIES_IN_A_CALL)
+        loads = np.maximum(
+            rows / self._predictor.row_limits(True).to_predict, entries / _ENTRIES_IN_A_CALL
+        )
         firsts = np.unique(np.cumsum(loads).astype(np.int64), return_index=True)[1]
         for first, end in pairwise([*firsts.tolist(), len(matrix)]):
             yield examples.take(np.arange(first, end))
@@ -163,21 +168,25 @@ class Reasons:
             scores = self._rank(part)
             ranked_by: Ints = scores[own].argmax(axis=1)
             return scores[places, ranked_by[walks.owners]]
-        answers = part.decisions[own]
+        decisions = part.decisions[own]
         if rule.can_tie:  # a shared row has another's key
-            answers = rule.apply(examples, part.leaf_predictions[:, own]).decisions
+            decisions = rule.apply(examples, part.leaf_predictions[:, own]).decisions
         if part.ranking_scores is not None:
             support = part.ranking_scores[places]
             # For a number, the reasons are why it is above that of a typical row, or below.
             typical = support[walks.columns < 0].reshape(len(examples), -1).mean(axis=1)
-            is_high = answers if rule.answer is Answer.CLASS else support[walks.ends] >= typical
+            is_high = (
+                decisions
+                if rule.decision_type is DecisionType.CLASS
+                else support[walks.ends] >= typical
+            )
             return np.where(is_high[walks.owners], support, -support)
         scores = self._class_scores(part)
-        if rule.answer not in (Answer.LABELS, Answer.SET):
-            classes: Ints = answers[walks.owners]
+        if rule.decision_type not in (DecisionType.LABELS, DecisionType.SET):
+            classes: Ints = decisions[walks.owners]
             return scores[places, classes]
         chosen = np.zeros((len(examples), scores.shape[1]), bool)
-        for row, ranking in enumerate(answers):
+        for row, ranking in enumerate(decisions):
             chosen[row, list(ranking.labels[: ranking.chosen])] = True
         scores = scores[places]
         chosen = chosen[walks.owners]

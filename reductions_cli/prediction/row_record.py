@@ -1,4 +1,4 @@
-"""A record of labelled rows as they are predicted: how they were sampled, and if they are new."""
+"""This module records labelled rows as they are predicted, to tell how they were sampled."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
@@ -9,7 +9,7 @@ from reductions_cli.arrays import Array, Bools
 from reductions_cli.data.duplicates import find_duplicates, find_repeats
 from reductions_cli.data.examples import Examples
 from reductions_cli.data.labels import Labels
-from reductions_cli.data.lists import AMOUNT, Lists
+from reductions_cli.data.lists import Lists
 from reductions_cli.data.row_sketch import row_keys
 from reductions_cli.data.sampling_design import SamplingDesign
 from reductions_cli.data.store import RowStore
@@ -21,7 +21,7 @@ from reductions_cli.tasks.registry import task_of
 
 
 class RowRecord:
-    """Keeps the rows' features on disk, since duplicates can be found only once all are seen."""
+    """A record keeps the rows' features on disk, as duplicates show only once all are seen."""
 
     def __init__(self, predictor: Predictor | None = None) -> None:
         """With a `predictor`, the rows are also held against its model's training rows."""
@@ -58,7 +58,7 @@ class RowRecord:
         repeats = find_repeats(self._features.blocks)
         if self._members:
             lists = Lists.of_members(np.concatenate(self._members))
-            duplicates = find_duplicates(repeats, labels.target[:, AMOUNT:])
+            duplicates = find_duplicates(repeats, labels.list_rows.label_table())
             return SamplingDesign(duplicates=_duplicate_lists(lists, duplicates))
         duplicates = find_duplicates(repeats, labels.target, labels.weight)
         design = SamplingDesign.join(self._designs)

@@ -1,10 +1,10 @@
-"""The decision rule of a trained model."""
+"""This module chooses the decision rule of a trained model."""
 
 from reductions_cli.data.classes import as_bytes
 from reductions_cli.decisions.base import DecisionRule
 from reductions_cli.decisions.best_arm import BestArm
+from reductions_cli.decisions.conformal_rules import conformal_rule
 from reductions_cli.decisions.expected_gain import AmountsAndCosts, ExpectedGain
-from reductions_cli.decisions.promised import promised_rule
 from reductions_cli.errors import DataError, show
 from reductions_cli.features.escapes import escape
 from reductions_cli.model.trained import TrainedModel
@@ -12,12 +12,13 @@ from reductions_cli.tasks.registry import task_of
 
 
 def rule_of(model: TrainedModel) -> DecisionRule:
-    own = unpromised_rule(model)
-    return promised_rule(own, model.promise) if model.promise else own
+    """Return the model's rule, which keeps its conformal guarantee if it has one."""
+    own = rule_without_guarantee(model)
+    return conformal_rule(own, model.guarantee) if model.guarantee else own
 
 
-def unpromised_rule(model: TrainedModel) -> DecisionRule:
-    """The task's own rule or, for an experiment or amounts, the one that goes by the gain."""
+def rule_without_guarantee(model: TrainedModel) -> DecisionRule:
+    """Return the task's own rule or, for an experiment or --amount, the one that goes by gain."""
     own = task_of(model.stack).rule()
     schema = model.featurizer and model.featurizer.schema
     if model.stack.spec.arms:

@@ -1,4 +1,4 @@
-"""Telling whether a model holds training rows."""
+"""This module tells whether a model holds training rows."""
 
 from reductions_cli.learners.builtin.arguments import DEFAULT
 from reductions_cli.model.classifiers import file_names

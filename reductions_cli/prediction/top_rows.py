@@ -1,4 +1,4 @@
-"""The number by which `predict --top` ranks each row."""
+"""This module chooses the number by which `predict --top` ranks each row."""
 
 from collections.abc import Callable
 from functools import partial
@@ -9,7 +9,6 @@ from reductions_cli import log
 from reductions_cli.arrays import Floats
 from reductions_cli.data.classes import polarity
 from reductions_cli.decisions.base import DecisionRule, Predictions
-from reductions_cli.decisions.best_arm import BestArm
 from reductions_cli.errors import UsageError, listing, show
 from reductions_cli.features.cells import label_key
 from reductions_cli.features.featurizer import Featurizer
@@ -21,7 +20,7 @@ RankingScores = Callable[[Predictions], Floats]
 def choose_ranking(
     rule: DecisionRule, by: str | None, featurizer: Featurizer | None
 ) -> RankingScores:
-    """The rule's own, or else those of the class `by`, or of each row's best class."""
+    """Return the rule's own ranking, or that of the class `by`, or of each row's best class."""
     index = None if by is None else _index_of(by, rule)
     if rule.gives_uplift:
         return _uplifts
@@ -43,10 +42,14 @@ def choose_ranking(
 
 
 def rule_for_list(rule: DecisionRule, by: str | None) -> DecisionRule:
-    """In an experiment, a list `by` an arm is of those whom it helps, whatever other arms do."""
-    if by is None or not (isinstance(rule, BestArm) and rule.gives_uplift):
+    """Return the rule for --top.
+
+    In an experiment, a list `by` an arm is of those whom it helps, whatever other arms do.
+    """
+    if by is None or not (rule.arms and rule.gives_uplift):
         return rule
-    if (arm := _index_of(by, rule)) == rule.control:
+    arm = _index_of(by, rule)
+    if arm == rule.arms.control:
         raise UsageError(f"--by is {show(by)}, the control. Give an arm that does something.")
     return rule.offering(arm)
 
@@ -67,7 +70,7 @@ def _index_of(name: str, rule: DecisionRule) -> int:
 
 
 def _warn_if_either_class_may_be_meant(rule: DecisionRule, featurizer: Featurizer | None) -> None:
-    """The wrong one would turn the list upside down."""
+    """Warn if neither class is plainly the positive one, as the wrong one reverses the list."""
     named = featurizer and featurizer.schema.labels.positive is not None
     if len(rule.stack.names) == 2 and not named and polarity(rule.stack.names[1]) is None:
         log.warn(
@@ -90,7 +93,7 @@ def _class_scores(rule: DecisionRule, index: int | None, part: Predictions) -> F
 
 
 def _savings(costs: Floats) -> Floats:
-    """How much less each choice costs than the cheapest other. A lone choice saves 0."""
+    """Return how much less each choice costs than the cheapest other. A lone choice saves 0."""
     ordered = np.sort(costs, axis=1)[:, :2]
     least = ordered[:, :1]
     second = ordered[:, -1:]

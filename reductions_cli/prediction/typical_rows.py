@@ -1,4 +1,4 @@
-"""The baseline of reasons: made-up rows in which values are as common as they were in training."""
+"""Reasons start from made-up rows, in which values are as common as they were in training."""
 
 from collections.abc import Iterator, Mapping
 
@@ -24,18 +24,17 @@ def typical_rows(predictor: Predictor, groups: Ints, height: int) -> Matrix:
     schema = featurizer.schema
     numbers = predictor.vocabulary.numbers
     columns = schema.features()
-    rows = [
-        {numbers[name]: value for name, value in features.items() if name in numbers}
-        for features in (
-            _features(schema, dict(zip(columns, levels, strict=True)))
-            for levels in _levels(height, len(columns)).tolist()
-        )
-    ]
+    rows = []
+    for levels in _levels(height, len(columns)).tolist():
+        features = _features(schema, dict(zip(columns, levels, strict=True)))
+        rows.append({numbers[name]: value for name, value in features.items() if name in numbers})
     for name in schema.named("category", "text"):
+        if name in schema.profile.shares:
+            continue
         # A model of format 4 or earlier has no shares, so all its values count the same.
-        if name not in schema.profile.shares:
-            values = np.flatnonzero(groups == columns.index(name)).tolist()
-            for turn, row in enumerate(rows if values else ()):
+        values = np.flatnonzero(groups == columns.index(name)).tolist()
+        if values:
+            for turn, row in enumerate(rows):
                 row[values[turn * len(values) // height]] = 1
     return Matrix.from_lengths(
         np.array(list(map(len, rows))),
@@ -64,21 +63,26 @@ def _levels(height: int, width: int) -> Floats:
 
 
 def _features(schema: Schema, levels: Mapping[str, float]) -> Features:
-    """Return the row that has each column at that level of its distribution. Gaps come first."""
+    """Return the row that has each column at that level of its distribution.
+
+    Missing values come first.
+    """
     fills = dict(schema.profile.fills)
     others = Features()
     for name, level in levels.items():
         prefix = feature_name(name) + b"="
-        gaps = (schema.profile.rates or {}).get(name, {}).get("missing", 0)
+        missing = (schema.profile.rates or {}).get(name, {}).get("missing", 0)
         if name in schema.profile.shares and schema.columns.types[name] != "number":
             values = _values_at(
                 level, schema.profile.shares[name], schema.columns.types[name] == "items"
             )
             others.update((prefix + as_bytes(value), 1.0) for value in values)
-        elif level < gaps and (name in schema.profile.quantiles or name in schema.profile.centres):
+        elif level < missing and (
+            name in schema.profile.quantiles or name in schema.profile.centres
+        ):
             others[prefix + b"missing"] = 1.0
         elif quantiles := schema.profile.quantiles.get(name):
-            fills[name] = quantiles[int((level - gaps) / (1 - gaps) * len(quantiles))]
+            fills[name] = quantiles[int((level - missing) / (1 - missing) * len(quantiles))]
         elif schema.columns.types[name] == "vector" and (
             centre := schema.profile.centres.get(name)
         ):

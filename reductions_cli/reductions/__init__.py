@@ -1,1 +1,1 @@
-"""The maths: a file per reduction, over numpy alone."""
+"""This package is the maths. It has a file for each reduction, and needs only numpy."""

@@ -1,4 +1,4 @@
-"""Output codes: 0/1 matrices with a row per subproblem and a column per class."""
+"""An output code is a matrix of 0 and 1, with a row per subproblem and a column per class."""
 
 import itertools
 import math
@@ -12,7 +12,7 @@ import numpy as np
 from reductions_cli.arrays import Bools, Floats
 from reductions_cli.errors import UsageError, listing
 from reductions_cli.randomness import uniform
-from reductions_cli.reductions.base import Option
+from reductions_cli.reductions.options import Option
 
 NAMES = ("hadamard", "random", "one-per-class")
 CODE = Option(
@@ -23,6 +23,8 @@ _MOST_CELLS = 1 << 24
 
 @dataclass(frozen=True)
 class Code:
+    """A code has the matrix, and the ways to decode predictions for its rows."""
+
     name: str
     matrix: Bools
 
@@ -31,7 +33,7 @@ class Code:
 
     @cached_property
     def _signs(self) -> Floats:
-        """The matrix in 1 and -1, under the row of all classes, whose answer is known to be yes."""
+        """Return the matrix in 1 and -1, under a row for all the classes, which is always a yes."""
         return np.vstack([np.ones(self.matrix.shape[1]), 2.0 * self.matrix - 1])
 
     @cached_property
@@ -42,31 +44,32 @@ class Code:
 
     @cached_property
     def determines_shares(self) -> bool:
-        """Whether the code has full column rank, so that `shares` has one solution."""
+        """Return whether the code has full column rank, so that `shares` has one solution."""
         classes = self.matrix.shape[1]
         return (
             self.name in ("hadamard", "one-per-class")
             or np.linalg.matrix_rank(self._signs) == classes
         )
 
-    def closeness(self, answers: Floats) -> Floats:
-        """1 - 2 L1(y) / (rows + 1), where L1(y) is the distance from the answers to column y."""
-        return self._through(answers, self._signs) / len(self._signs)
+    def closeness(self, predictions: Floats) -> Floats:
+        """Return 1 - 2 L1(y) / (rows + 1), where L1(y) is the predictions' distance to column y."""
+        return self._through(predictions, self._signs) / len(self._signs)
 
-    def shares(self, answers: Floats) -> Floats:
-        """Each class's share of a whole, by least squares from each row's share of it.
+    def shares(self, predictions: Floats) -> Floats:
+        """Return each class's share of a whole, by least squares from each row's share of it.
 
         For a Hadamard code this is the closeness.
         """
-        return self._through(answers, self._inverse)
+        return self._through(predictions, self._inverse)
 
     @staticmethod
-    def _through(answers: Floats, matrix: Floats) -> Floats:
-        result: Floats = matrix[0] + (2 * answers - 1) @ matrix[1:]
+    def _through(predictions: Floats, matrix: Floats) -> Floats:
+        result: Floats = matrix[0] + (2 * predictions - 1) @ matrix[1:]
         return result
 
     @cached_property
     def least_distance(self) -> int:
+        """Return the least Hamming distance between two classes' columns."""
         if self.name == "hadamard":
             return (len(self) + 1) // 2
         if self.name == "one-per-class":
@@ -81,22 +84,26 @@ class Code:
 
     @property
     def error_factor(self) -> float:
-        """Multiclass error is at most this times the mean binary error."""
+        """Return the most that the multiclass error can be, as a multiple of the binary error."""
         return 2 * len(self) / self.least_distance
 
     def serialise(self) -> str:
-        return ",".join("".join("01"[bit] for bit in row) for row in self.matrix.tolist())
+        """Return the rows as --code takes them, such as 1100,1010."""
+        rows = self.matrix.astype(int).tolist()
+        return ",".join("".join(map(str, row)) for row in rows)
 
     def state(self) -> dict[str, Any]:
-        """The rows of a random code, so that a stored model does not depend on the generator."""
+        """Return the rows of a random code, so that a model does not depend on the generator."""
         return {"code": self.serialise()} if self.name == "random" else {}
 
     def restored(self, state: Mapping[str, Any]) -> "Code":
+        """Return this code with the rows that `state` stored, if it stored any."""
         if self.name != "random":
             return self
         return Code(self.name, parse_rows(state["code"], self.matrix.shape[1]))
 
     def describe(self, row: int, classes: Sequence[str]) -> str:
+        """Return a row's question in the user's terms."""
         inside = [classes[index] for index in np.flatnonzero(self.matrix[row]).tolist()]
         return f"{'class' if len(inside) == 1 else 'classes'} {listing(inside)} against the rest"
 
@@ -113,11 +120,16 @@ def make_code(choice: str, classes: int, seed: int) -> Code:
             f"the {choice} code for {classes:,} classes has {rows:,} rows, which is too many. "
             f"--code random has {_random_length(classes)}."
         )
-    return Code(choice, _hadamard(rows, classes) if choice == "hadamard" else np.eye(rows) > 0)
+    if choice == "hadamard":
+        return Code(choice, _hadamard(rows, classes))
+    return Code(choice, np.eye(rows, dtype=bool))
 
 
 def _hadamard(rows: int, classes: int) -> Bools:
-    """M[s, y] is 1 when s & y has an even number of bits. Row 0 is all ones, so is left out."""
+    """Return M[s, y], which is 1 when s & y has an even number of bits.
+
+    Row 0 is all ones, and so is left out.
+    """
     matrix = np.ones((1, 1), bool)
     while len(matrix) <= rows:
         matrix = np.block([[matrix, matrix], [matrix, ~matrix]])
@@ -131,7 +143,7 @@ def _random_length(classes: int) -> int:
 
 @lru_cache(maxsize=16)  # each candidate of a search builds its stack anew
 def _random(classes: int, seed: int) -> Bools:
-    """A random code: the best of a few draws, with no constant, repeated or complementary row."""
+    """Return the best of a few random codes with no constant, repeated or complementary row."""
     if classes == 1:
         return np.ones((1, 1), bool)
     draws = (uniform(seed, draw, np.arange(classes)) < 0.5 for draw in itertools.count())
@@ -149,6 +161,7 @@ def _random(classes: int, seed: int) -> Bools:
 
 
 def parse_rows(text: str, classes: int) -> Bools:
+    """Return the matrix that --code spells out, or refuse one that cannot tell classes apart."""
     rows = text.split(",")
     for number, row in enumerate(rows, 1):
         if row.strip("01") or len(row) != classes:

@@ -1,4 +1,4 @@
-"""Statistics of a cost problem's scale, and the truncation of extreme costs."""
+"""This module measures the scale of a cost problem, and truncates extreme costs."""
 
 import math
 
@@ -15,24 +15,25 @@ _EXTREME = 5000  # times the mean of the ordinary ones
 
 
 def excess(costs: Floats) -> Floats:
-    """Each cost minus its example's least cost. Only these differences affect the best choice."""
+    """Return each cost minus its example's least. Only these differences affect the best choice."""
     return _without_rounding(costs, 1e-14)
 
 
 def _without_rounding(costs: Floats, precision: float) -> Floats:
-    """The excess, where a difference within this relative precision is a tie."""
+    """Return the excess, where a difference within this relative precision is a tie."""
     above: Floats = costs - np.nanmin(costs, axis=1, keepdims=True)
     above[above <= precision * np.abs(costs)] = 0
     return above
 
 
 def has_common_offset(costs: Floats, times: float = 1) -> bool:
-    """Whether the least cost varies more between examples than the choices do within them."""
+    """Return whether the least cost varies more between examples than costs do within them."""
     within = np.sqrt(np.nanmean(excess(costs) ** 2))
     return bool(np.nanmin(costs, axis=1).std() > times * within > 0)
 
 
 def has_wide_range(costs: Floats) -> bool:
+    """Return whether the largest difference in cost dwarfs the usual one."""
     above = excess(costs)
     return bool((above > 0).any() and np.nanmax(above) > 30 * np.median(above[above > 0]))
 
@@ -52,13 +53,14 @@ def truncate(costs: Floats, cap: float) -> Floats:
 
 
 class CostCap:
-    """Chooses where to truncate costs (after Ionides 2008), from a fixed-size histogram."""
+    """This chooses where to truncate costs (after Ionides 2008), from a histogram of fixed size."""
 
     def __init__(self) -> None:
         self._counts = np.zeros(2 * _OCTAVES * _BINS_PER_OCTAVE + 1, np.int64)
         self._examples = 0
 
     def add(self, costs: Floats) -> None:
+        """Count a batch of costs."""
         above = _without_rounding(costs, _SINGLE_PRECISION)
         octaves = np.clip(np.log2(above[above > 0]), -_OCTAVES, _OCTAVES) + _OCTAVES
         bins = np.rint(octaves * _BINS_PER_OCTAVE).astype(np.int64)
@@ -66,16 +68,19 @@ class CostCap:
         self._examples += len(costs)
 
     def cap(self) -> float:
-        """The cap, if any cost is extreme, else inf. It grows with the data, so its bias fades."""
+        """Return the cap, or inf if no cost is extreme.
+
+        It grows with the data, so its bias fades.
+        """
         bins = np.flatnonzero(self._counts)
         if not len(bins):
             return math.inf
         sizes = 2.0 ** (bins / _BINS_PER_OCTAVE - _OCTAVES)
         counts = self._counts[bins]
         # What is left of a sum that is 0 on paper, such as 0.1 + 0.2 - 0.3, is a tie too.
-        counts = counts * (sizes > 1e-12 * min(sizes[-1], 1e3))
+        counts = np.where(sizes > 1e-12 * min(sizes[-1], 1e3), counts, 0)
         quartile = sizes[np.searchsorted(counts.cumsum(), counts.sum() / 4)]
-        mean = np.average(sizes, weights=counts * (sizes <= _ORDINARY * quartile))
+        mean = np.average(sizes, weights=np.where(sizes <= _ORDINARY * quartile, counts, 0))
         # However rare they are, the capped costs must still outweigh the ordinary ones on average.
         extreme = counts[sizes > _EXTREME * mean].sum()
         rarity = counts.sum() / extreme if extreme > _MOST_OUTLIERS else 0

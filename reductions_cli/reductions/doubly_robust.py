@@ -1,4 +1,4 @@
-"""Doubly robust costs (Dudík, Langford and Li 2011): logged bandit feedback -> cost."""
+"""Doubly robust estimation (Dudík, Langford and Li 2011) turns bandit feedback into costs."""
 
 from collections.abc import Iterable, Mapping
 from typing import Any
@@ -7,8 +7,9 @@ import numpy as np
 
 from reductions_cli.arrays import Floats
 from reductions_cli.data.labels import Labels
-from reductions_cli.reductions.base import SEED, Option, Stage, StageContext
-from reductions_cli.reductions.problems import Problem
+from reductions_cli.reductions.base import Stage, StageContext
+from reductions_cli.reductions.options import SEED, Option
+from reductions_cli.reductions.problems import PredictionType, Problem
 
 FOLDS = Option("folds", int, 3, "Folds over which the cost model is fitted.", above=1, most=100)
 
@@ -29,32 +30,37 @@ class DoublyRobust(Stage):
         "| reduce doubly-robust | reductions train -o log.model"
     )
     makes = Problem.COST
+    gives = PredictionType.COST_SCORES
     adaptive = True
 
     def __init__(self, context: StageContext, settings: Mapping[str, Any]) -> None:
         super().__init__(context, settings)
+        self.folds: int = self.settings["folds"]
         self.offset = 0.0  # the log's mean cost
 
     def fit(self, batches: Iterable[Labels]) -> None:
+        """Find the log's mean cost."""
         labels = Labels.join(list(batches))
-        self.offset = float(np.average(labels.target[:, 1], weights=labels.weight))
+        self.offset = float(np.average(labels.logged.cost, weights=labels.weight))
 
     def costs(self, labels: Labels, estimates: Floats | None = None) -> Labels:
-        """Unbiased costs, from a model's `estimates` or else from the offset.
+        """Return unbiased costs, from a model's `estimates` or else from the offset.
 
         So a policy's expected regret on them is its true regret.
         """
-        actions, costs, propensities = labels.target.T
+        logged = labels.logged
         if estimates is None:
             estimates = np.full((len(labels), len(self.context.classes)), self.offset)
-        taken = (np.arange(len(labels)), actions.astype(np.int64))
+        taken = (np.arange(len(labels)), logged.action)
         corrected = estimates.copy()
-        corrected[taken] += (costs - estimates[taken]) / propensities
+        corrected[taken] += (logged.cost - estimates[taken]) / logged.propensity
         # Examples with costs have no weights, so this is what a filter can write.
         return labels.relabel(corrected * labels.weight[:, None], np.ones(len(labels)))
 
     def state(self) -> dict[str, Any]:
+        """Return the offset."""
         return {"offset": self.offset}
 
     def load_state(self, state: Mapping[str, Any]) -> None:
+        """Take back the offset."""
         self.offset = float(state["offset"])

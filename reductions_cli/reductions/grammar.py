@@ -1,11 +1,11 @@
-"""The words of --stack: stages with `|` between them, each with the flags of its filter."""
+"""This module parses --stack, which has stages with `|` between them, each with its flags."""
 
 import shlex
 from collections.abc import Sequence
 from typing import Any
 
 from reductions_cli.errors import UsageError, show
-from reductions_cli.reductions.base import Option
+from reductions_cli.reductions.options import Option
 from reductions_cli.reductions.registry import REDUCTIONS
 
 # The stages that each word stands for.
@@ -13,6 +13,7 @@ STAGES = {name: (name,) for name in REDUCTIONS} | {"pecoc": ("ecoc", "probe")}
 
 
 def options_of(word: str) -> dict[str, Option]:
+    """Return the options of the stages that a word stands for."""
     options = {option.name: option for name in STAGES[word] for option in REDUCTIONS[name].options}
     if len(STAGES[word]) > 1:
         options.pop("soft", None)  # the stage below gives the probabilities
@@ -20,7 +21,7 @@ def options_of(word: str) -> dict[str, Option]:
 
 
 def parse_stages(text: str, others: Sequence[Option] = ()) -> list[tuple[str, dict[str, Any]]]:
-    """Each stage's word and the flags that it was given: its own, or any of the `others`."""
+    """Return each stage's word and the flags that it was given: its own, or any of the `others`."""
     if not isinstance(text, str):
         raise UsageError(f"the stack is {text!r}. Give its words as one string: 'oaa | probe'.")
     lexer = shlex.shlex(text, posix=True, punctuation_chars="|")
@@ -35,7 +36,9 @@ def parse_stages(text: str, others: Sequence[Option] = ()) -> list[tuple[str, di
                 stages[-1].append(token)
     except ValueError as error:
         raise UsageError(f"--stack cannot be split into words: {error}.") from error
-    return [] if stages == [["none"]] else [_parse_stage(words, others) for words in stages]
+    if stages == [["none"]]:
+        return []
+    return [_parse_stage(words, others) for words in stages]
 
 
 def _parse_stage(words: list[str], others: Sequence[Option]) -> tuple[str, dict[str, Any]]:
@@ -54,7 +57,10 @@ def _parse_stage(words: list[str], others: Sequence[Option]) -> tuple[str, dict[
             option = options[flag]
             if option.kind is bool and equals:
                 raise ValueError
-            given[option.name] = option.kind is bool or option.kind(value if equals else next(rest))
+            if option.kind is bool:
+                given[option.name] = True
+            else:
+                given[option.name] = option.kind(value if equals else next(rest))
         except (KeyError, ValueError, StopIteration) as error:
             import difflib
 

@@ -1,4 +1,4 @@
-"""Ranking and choices -> weighted, by comparing the rows of a list in pairs."""
+"""This stage reduces ranking and choices to a weighted problem, by comparing rows in pairs."""
 
 import math
 from collections.abc import Mapping
@@ -9,14 +9,15 @@ import numpy as np
 
 from reductions_cli.arrays import Array, Floats
 from reductions_cli.data.labels import Labels
-from reductions_cli.data.lists import AMOUNT, Lists
+from reductions_cli.data.lists import Lists
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.data.named_features import NamedMatrix
 from reductions_cli.errors import UsageError
 from reductions_cli.randomness import scramble, uniform
-from reductions_cli.reductions.base import SEED, Option, StageContext
+from reductions_cli.reductions.base import StageContext
 from reductions_cli.reductions.list_losses import gains, is_log
-from reductions_cli.reductions.problems import Problem
+from reductions_cli.reductions.options import SEED, Option
+from reductions_cli.reductions.problems import PredictionType, Problem
 from reductions_cli.reductions.row_maker import CROSS, ListFeatures, RowMaker, Sources
 
 _MOST_PAIRS = 1000
@@ -43,6 +44,7 @@ class ListPairs(RowMaker):
         'seq 500 | awk \'{ print $1 % 3, "qid:" int($1 / 10), "|f x:" $1 % 6 }\' '
         "| reduce list-pairs | reductions train -o ranker.model"
     )
+    gives = PredictionType.NUMBERS
     shape = (1,)
     makes_weights = True
 
@@ -52,17 +54,17 @@ class ListPairs(RowMaker):
         self.growth = 2 * self.settings["opponents"]
 
     def _advantages(self, labels: Labels, pairs: Sources) -> Floats:
-        """How much better the first of each pair is."""
-        ranking_scores = (
-            gains(labels) if self.context.problem is Problem.RANKING else -labels.target[:, AMOUNT]
-        )
-        advantages: Floats = ranking_scores[pairs.first] - ranking_scores[pairs.second]
+        """Return how much better the first of each pair is."""
+        is_ranking = self.context.problem is Problem.RANKING
+        merits = gains(labels) if is_ranking else -labels.list_rows.value
+        advantages: Floats = merits[pairs.first] - merits[pairs.second]
         return advantages
 
     def training_rows(self, labels: Labels) -> tuple[Sources, Labels]:
-        """Each list is shuffled into a ring, where a row meets those that follow it.
+        """Return pairs to train on.
 
-        A short list so gives each pair once. A long one's sample is weighted to stand for all.
+        Each list is shuffled into a ring, where a row meets those that follow it. A short list so
+        gives each pair once. A long one's sample is weighted to stand for all.
         """
         if self.context.problem is Problem.CHOICE and is_log(labels):
             raise UsageError(
@@ -89,7 +91,10 @@ class ListPairs(RowMaker):
         return pairs.take(kept), replace(made, row=rows[kept])
 
     def test_rows(self, lists: Lists, keys: Array) -> Sources:
-        """Both orders of each pair. In a long list, all meet the same sample of opponents."""
+        """Return both orders of each pair.
+
+        In a long list, all meet the same sample of opponents.
+        """
         order = lists.order(scramble(self.seed, keys))
         counts = np.minimum(lists.sizes, self.settings["opponents"])[lists.of_row]
         counts = np.minimum(counts, lists.positions)  # a pair of opponents meets only once
@@ -100,14 +105,16 @@ class ListPairs(RowMaker):
         return Sources(np.concatenate([one, other]), np.concatenate([other, one]))
 
     def test_labels(self, labels: Labels, sources: Sources) -> Labels:
-        """Each order has half of its pair's weight, times the pairs that it stands for."""
+        """Give each order half of its pair's weight, times the pairs that it stands for."""
         lists = Lists.of_labels(labels)
         of_pair = lists.of_row[sources.first]
         weights = (lists.sizes * (lists.sizes - 1) / 2)[of_pair] / np.bincount(of_pair)[of_pair]
         return Labels.of(self._advantages(labels, sources), weights)
 
     def features(self, given: ListFeatures, sources: Sources) -> NamedMatrix:
-        first, second = (given.own.take(rows) for rows in sources)
+        """Return each pair's features: the rows' difference and, by default, each row's own."""
+        first = given.own.take(sources.first)
+        second = given.own.take(sources.second)
         shared = given.shared.take(sources.first)
         difference = Matrix.from_entries(
             len(first),
@@ -124,16 +131,17 @@ class ListPairs(RowMaker):
         return given.named(sources.first, parts)
 
     def encode(self, labels: Labels, branch: int) -> Labels:
-        """A pair that a log cannot settle has no weight."""
+        """Ask whether the first row is better. A pair that a log cannot settle has no weight."""
         return labels.relabel(
             labels.target > 0, labels.weight * np.abs(np.nan_to_num(labels.target))
         )
 
-    def decode(self, answers: Floats, node: int) -> Floats:
-        return answers[:, 0]
+    def decode(self, predictions: Floats, node: int) -> Floats:
+        """Return each pair's prediction, which `row_scores` adds up."""
+        return predictions[:, 0]
 
     def row_scores(self, decoded: Floats, sources: Sources, height: int) -> Floats:
-        """The share of wins or, since a choice's score is like a cost, of losses."""
+        """Return each row's share of wins or, since a choice's score is like a cost, of losses."""
         rows = np.concatenate(sources)
         wins = np.bincount(rows, np.concatenate([decoded, 1 - decoded]), height)
         games = np.bincount(rows, minlength=height)
@@ -142,7 +150,7 @@ class ListPairs(RowMaker):
         return shares if self.context.problem is Problem.RANKING else 1 - shares
 
     def bound(self, labels: Labels, regrets: Floats, node: int) -> float | None:
-        """Sorting by wins at most doubles the weight of the pairs in the wrong order."""
+        """Bound the regret: sorting by wins at most doubles the weight of the misordered pairs."""
         if (labels.weight != 0.5).any() or np.isnan(labels.target).any():  # a sample, or a log
             return None
         if self.makes is Problem.PROBABILITY:
@@ -150,7 +158,9 @@ class ListPairs(RowMaker):
         return 2 * float(regrets[0])
 
     def describe(self, node: int, branch: int) -> str:
+        """State the one question."""
         return "the first row is better"
 
     def traits(self, node: int, branch: int) -> dict[str, float]:
+        """Return no features, as there is only one branch."""
         return {}

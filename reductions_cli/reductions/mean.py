@@ -1,4 +1,4 @@
-"""The mean of an amount -> probability or, by the threshold sweep, weighted."""
+"""This stage reduces least-squares regression to probabilities, or to weighted problems."""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -9,27 +9,28 @@ import numpy as np
 from reductions_cli import log
 from reductions_cli.arrays import Floats
 from reductions_cli.data.labels import Labels
-from reductions_cli.data.outliers import inlier_ranges
-from reductions_cli.reductions.amount_sample import (
-    AmountSample,
+from reductions_cli.data.outliers import inlier_range
+from reductions_cli.reductions.base import Reduction, StageContext
+from reductions_cli.reductions.options import SEED, Option
+from reductions_cli.reductions.problems import PredictionType, Problem
+from reductions_cli.reductions.sweep import soft, sweep
+from reductions_cli.reductions.target_sample import (
+    TargetSample,
     checked_edges,
     share_of_cell,
     warn_of_sentinels,
 )
-from reductions_cli.reductions.base import SEED, Option, Reduction, StageContext
-from reductions_cli.reductions.problems import Problem
-from reductions_cli.reductions.sweep import soft, sweep
 
-_FAR = 30  # times the range of all the other amounts
+_FAR = 30  # times the range of all the other targets
 _FEWEST_OTHERS = 10
 
 
 class Mean(Reduction):
-    """The label is an amount, and its mean is needed, as in least-squares regression.
+    """The label is a number, and its mean is needed, as in least-squares regression.
 
-    A classifier for "is it at least t?", with weight |amount - t|, says yes just when the mean is
-    above t. With --soft, one probability is the mean's position in the range of the amounts, and
-    a long tail gets another.
+    A classifier for "is it at least t?", with weight |target - t|, says yes just when the mean is
+    above t. With --soft, one probability is the mean's position in the range of the targets, and a
+    long tail gets another.
     """
 
     name = "mean"
@@ -44,6 +45,7 @@ class Mean(Reduction):
         "seq 500 | awk '{ print $1 + $1 % 40, \"|f x:\" $1 }' "
         "| reduce mean --soft | reductions train -o amounts.model"
     )
+    gives = PredictionType.NUMBERS
     makes_weights = True
     needs_fit = True
 
@@ -51,12 +53,13 @@ class Mean(Reduction):
         super().__init__(context, settings)
         self._soft: bool = self.settings["soft"]
         self.makes = Problem.PROBABILITY if self._soft else Problem.WEIGHTED
-        # The soft cells are the low tail, the ordinary amounts and the high tail.
+        # The soft cells are the low tail, the ordinary targets and the high tail.
         self.shape = (3 if self._soft else self.settings["grid"],)
         self.edges: Floats = np.zeros(self.fanout + 1)
 
     def fit(self, batches: Iterable[Labels]) -> None:
-        sample = AmountSample.of(batches, self.seed)
+        """Place the cells' edges on a sample of the targets, and clip extreme ones."""
+        sample = TargetSample.of(batches, self.seed)
         if not sample.examples:
             return
         low = sample.least[0]
@@ -70,13 +73,12 @@ class Mean(Reduction):
                 f"`{self.name} --keep-outliers`.",
                 topic="extreme amounts",
             )
-        amounts = np.clip(sample.with_ends(), low, high)
-        warn_of_sentinels(amounts)
+        targets = np.clip(sample.with_ends(), low, high)
+        warn_of_sentinels(targets)
         if self._soft:
-            lows, highs, _ = inlier_ranges(np.zeros(len(amounts), np.int64), amounts, 1)
-            self.edges = np.clip([low, lows[0], highs[0], high], low, high)
+            self.edges = np.clip([low, *inlier_range(targets), high], low, high)
         else:
-            self.edges = _sweep_edges(amounts, self.fanout)
+            self.edges = _sweep_edges(targets, self.fanout)
 
     @property
     def _span(self) -> float:
@@ -87,18 +89,23 @@ class Mean(Reduction):
         return clipped
 
     def encode(self, labels: Labels, branch: int) -> Labels:
+        """Ask how much of the cell is below the target, or if the mean is above its middle."""
         low, high = self.edges[branch : branch + 2]
-        mass = labels.weight * (low < high)
+        mass = labels.weight if low < high else np.zeros(len(labels))
         if self._soft:
             return soft(labels, share_of_cell(labels.target, low, high), mass)
         return sweep(labels, self._clipped(labels), mass / self._span, (low + high) / 2)
 
-    def decode(self, answers: Floats, node: int) -> Floats:
-        amounts: Floats = self.edges[0] + answers @ np.diff(self.edges)
-        return amounts
+    def decode(self, predictions: Floats, node: int) -> Floats:
+        """Add up the cells' widths, each times its prediction."""
+        targets: Floats = self.edges[0] + predictions @ np.diff(self.edges)
+        return targets
 
     def bound(self, labels: Labels, regrets: Floats, node: int) -> float | None:
-        """Root mean squared errors add: the learner's and the grid's, then that of clipping."""
+        """Bound the squared error.
+
+        The roots add: the learner's and the grid's, then that of clipping.
+        """
         widths = np.diff(self.edges)
         if self._soft:
             error = float(widths @ np.sqrt(regrets))
@@ -109,25 +116,29 @@ class Mean(Reduction):
         return (error + clipping) ** 2
 
     def describe(self, node: int, branch: int) -> str:
+        """Name the branch's cell or threshold."""
         low, high = self.edges[branch : branch + 2]
         if self._soft:
             return f"the part from {low:.6g} to {high:.6g}"
         return f"mean at least {(low + high) / 2:.6g}"
 
     def traits(self, node: int, branch: int) -> dict[str, float]:
+        """Identify the cell, or give the threshold as a number."""
         if self._soft:
             return {f"row={branch}": 1}
         return {"threshold": float(self.edges[branch : branch + 2].mean())}
 
     def state(self) -> dict[str, Any]:
+        """Return the cells' edges."""
         return {"edges": self.edges.tolist()}
 
     def load_state(self, state: Mapping[str, Any]) -> None:
+        """Take back the cells' edges."""
         self.edges = checked_edges(state["edges"], self.edges)
 
 
-def _range_without_outliers(sample: AmountSample) -> tuple[float, float]:
-    """Leave out the few amounts beyond a gap that dwarfs the rest. A long tail has no such gap."""
+def _range_without_outliers(sample: TargetSample) -> tuple[float, float]:
+    """Leave out the few targets beyond a gap that dwarfs the rest. A long tail has no such gap."""
     few = min(max(3, sample.examples // 1000), len(sample.least) - 1)
     few = max(0, min(few, (sample.examples - _FEWEST_OTHERS) // 2))
 
@@ -142,12 +153,12 @@ def _range_without_outliers(sample: AmountSample) -> tuple[float, float]:
     return end(lows, highs[-1]), end(highs, lows[-1])
 
 
-def _sweep_edges(amounts: Floats, cells: int) -> Floats:
-    """Edges between the amounts too, as a mean can lie where no amount does.
+def _sweep_edges(targets: Floats, cells: int) -> Floats:
+    """Return edges that lie between the targets too, as a mean can lie where no target does.
 
-    Half of their density is the amounts', and half is its root, which reaches into the tails.
+    Half of their density is the targets', and half is its root, which reaches into the tails.
     """
-    values, counts = np.unique(amounts, return_counts=True)
+    values, counts = np.unique(targets, return_counts=True)
     if len(values) == 1:
         return np.full(cells + 1, values[0])
     masses = counts[1:] + counts[:-1]

@@ -1,4 +1,4 @@
-"""The offset tree (Beygelzimer and Langford 2009): logged bandit feedback -> weighted."""
+"""The offset tree (Beygelzimer and Langford 2009) reduces bandit feedback to weighted problems."""
 
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
@@ -6,7 +6,8 @@ from typing import Any
 import numpy as np
 
 from reductions_cli.data.labels import Labels
-from reductions_cli.reductions.base import SEED, Option, Predict, StageContext
+from reductions_cli.reductions.base import Predict, StageContext
+from reductions_cli.reductions.options import SEED, Option
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.tournament import SingleClassExamples, Tournament
 
@@ -46,22 +47,29 @@ class OffsetTree(Tournament):
         self.offset = float(self.settings["offset"] or 0)
 
     def fit(self, batches: Iterable[Labels]) -> None:
+        """Take the log's mean cost as the offset."""
         labels = Labels.join(list(batches))
-        self.offset = float(np.average(labels.target[:, 1], weights=labels.weight))
+        self.offset = float(np.average(labels.logged.cost, weights=labels.weight))
 
     def enter(self, labels: Labels) -> Labels:
-        actions, costs, propensities = labels.target.T
-        return self._single_class.enter(labels, actions, (self.offset - costs) / propensities)
+        """Give each example's action a gain: what it saved on the offset, over its propensity."""
+        logged = labels.logged
+        gains = (self.offset - logged.cost) / logged.propensity
+        return self._single_class.enter(labels, logged.action, gains)
 
     def encode(self, labels: Labels, branch: int) -> Labels:
+        """Ask which side should win, of the examples whose action has reached this match."""
         return self._single_class.encode(labels, branch)
 
     def play(self, labels: Labels, branches: Sequence[int], predict: Predict) -> Labels:
+        """Record which examples' actions lose these matches."""
         return self._single_class.play(labels, branches, predict)
 
     def state(self) -> dict[str, Any]:
+        """Return the actions' order and the offset."""
         return super().state() | {"offset": self.offset}
 
     def load_state(self, state: Mapping[str, Any]) -> None:
+        """Take back the actions' order and the offset."""
         super().load_state(state)
         self.offset = float(state["offset"])

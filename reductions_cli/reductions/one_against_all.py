@@ -1,4 +1,4 @@
-"""One against all (Allwein, Schapire and Singer 2000): a subproblem for each class."""
+"""One against all (Allwein, Schapire and Singer 2000) makes a subproblem for each class."""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -7,12 +7,18 @@ from typing import Any
 import numpy as np
 
 from reductions_cli.arrays import Floats, last_result
-from reductions_cli.data.labels import Labels
+from reductions_cli.data.labels import Labels, LoggedFeedback
 from reductions_cli.errors import UsageError, printable
-from reductions_cli.reductions.base import SEED, Option, Reduction, StageContext
+from reductions_cli.reductions.base import Reduction, StageContext
 from reductions_cli.reductions.cost_cap import excess, has_common_offset
 from reductions_cli.reductions.cost_targets import ClassCosts
-from reductions_cli.reductions.problems import Problem, normalised
+from reductions_cli.reductions.options import SEED, Option
+from reductions_cli.reductions.problems import (
+    PredictionType,
+    Problem,
+    class_predictions_from,
+    normalised,
+)
 from reductions_cli.reductions.sweep import soft
 
 
@@ -45,18 +51,27 @@ class OneAgainstAll(Reduction):
         self._relative: bool = self.settings["relative"]
         if self._relative and (context.problem is not Problem.COST or context.classes_left_out):
             raise UsageError("`oaa --relative` needs every class's cost on every example.")
-        others = ["the least cost"] * self._relative
+        others = ["the least cost"] if self._relative else []
         self.shape = (len(context.classes) + len(others),)
-        of_classes = context.problem is Problem.MULTICLASS
-        self._costs = None if of_classes else ClassCosts(context.classes, *others)
-        self._shared = False
+        self.makes = Problem.PROBABILITY if self.settings["soft"] else Problem.BINARY
+        self._costs = None
+        self._shared = False  # whether the choices' costs have a large part in common
         self._table = last_result(self._cost_table)
-        self.needs_fit = self._costs is not None
-        self.makes_weights = self.needs_fit or None
-        is_soft = self.settings["soft"] or self._costs is not None
-        self.makes = Problem.PROBABILITY if is_soft else Problem.BINARY
+        if context.problem is not Problem.MULTICLASS:
+            self._costs = ClassCosts(context.classes, *others)
+            self.makes = Problem.PROBABILITY
+            self.makes_weights = True
+            self.needs_fit = True
+
+    @property
+    def gives(self) -> PredictionType:
+        """Return costs for costs. For classes, the type follows that of its branches."""
+        if self._costs is not None:
+            return PredictionType.COSTS
+        return class_predictions_from(self.needs)
 
     def fit(self, batches: Iterable[Labels]) -> None:
+        """Find the range of each class's cost."""
         if self._costs is not None:
             for labels in batches:
                 self._costs.fit(self._table(labels.target))
@@ -64,24 +79,29 @@ class OneAgainstAll(Reduction):
                     self._shared = self._shared or has_common_offset(labels.target, 3)
 
     def _cost_table(self, target: Floats) -> Floats:
+        """Return a column of values to estimate for each branch, with NaN where one is unknown."""
         if self.context.problem is Problem.BANDIT:
-            return np.where(target[:, :1] == np.arange(self.fanout), target[:, 1:2], np.nan)
+            logged = LoggedFeedback.of(target)
+            was_taken = logged.action[:, None] == np.arange(self.fanout)
+            return np.where(was_taken, logged.cost[:, None], np.nan)
         return np.column_stack([excess(target), target.min(axis=1)]) if self._relative else target
 
     def encode(self, labels: Labels, branch: int) -> Labels:
+        """Ask whether this class is the right one or, as a soft label, what it costs."""
         if self._costs is None:
             return labels.relabel(labels.target == branch, labels.weight)
         target, span = self._costs.target(self._table(labels.target), branch)
         return soft(labels, target, span * labels.weight)
 
-    def decode(self, answers: Floats, node: int) -> Floats:
+    def decode(self, predictions: Floats, node: int) -> Floats:
+        """Return each class's cost, or its share of the predictions' sum."""
         if self._costs is not None:
-            costs = self._costs.costs(answers)
+            costs = self._costs.costs(predictions)
             return costs[:, :-1] + costs[:, -1:] if self._relative else costs
-        return normalised(answers)
+        return normalised(predictions)
 
     def bound(self, labels: Labels, regrets: Floats, node: int) -> float | None:
-        """A wrong choice costs at most the errors in two estimates: its own and the best one's."""
+        """Bound the regret by the errors in two estimates: the chosen class's and the best's."""
         if self.context.problem is Problem.BANDIT:
             return None
         if self.makes is Problem.BINARY:
@@ -95,22 +115,27 @@ class OneAgainstAll(Reduction):
         return math.sqrt(2 * labels.weight.sum()) * error
 
     def describe(self, node: int, branch: int) -> str:
+        """Name the branch's class."""
         if self._costs is not None:
             return self._costs.describe(branch)
         return f"class {printable(self.context.classes[branch])} against the rest"
 
     def state(self) -> dict[str, Any]:
+        """Return the costs' ranges, if it has costs."""
         return {} if self._costs is None else self._costs.state()
 
     def load_state(self, state: Mapping[str, Any]) -> None:
+        """Take back the costs' ranges."""
         if self._costs is not None:
             self._costs.load_state(state)
 
     def summary(self, examples_in: int, examples_out: int) -> str | None:
+        """Suggest another stage if the choices' costs have a large part in common."""
         if not self._shared:
             return None
         remedy = "`wap`" if self.context.classes_left_out else "`oaa --relative`"
         return f"an example's choices share an amount that dwarfs their differences. Use {remedy}."
 
     def scores_are(self) -> str | None:
+        """Say that the scores are votes, unless they are probabilities or costs."""
         return "shares of the yeses" if self.makes is Problem.BINARY else None

@@ -1,4 +1,4 @@
-"""Ranking and choices -> the mean of an amount, estimated for each row by itself."""
+"""These stages reduce ranking and choices to regression, on each row by itself."""
 
 import math
 from abc import abstractmethod
@@ -9,7 +9,7 @@ import numpy as np
 
 from reductions_cli.arrays import Floats
 from reductions_cli.data.labels import Labels
-from reductions_cli.data.lists import AMOUNT, PROPENSITY, Lists
+from reductions_cli.data.lists import Lists
 from reductions_cli.reductions.base import StageContext
 from reductions_cli.reductions.list_losses import dcg, discounts, gains, is_log
 from reductions_cli.reductions.mean import Mean
@@ -20,6 +20,8 @@ _HEAVIEST = 100  # inverse propensity, so that one rare choice cannot drown the 
 
 
 class Pointwise(Mean, RowMaker):
+    """A pointwise stage is `mean`, on a target that it takes from each row of a list."""
+
     options = (CROSS, *Mean.options)
 
     def __init__(self, context: StageContext, settings: Mapping[str, Any]) -> None:
@@ -27,17 +29,20 @@ class Pointwise(Mean, RowMaker):
         self.makes_rows = self.settings["cross"]
 
     @abstractmethod
-    def amounts(self, labels: Labels) -> Labels:
-        """The problem for `mean`."""
+    def as_regression(self, labels: Labels) -> Labels:
+        """Return the rows as a problem for `mean`."""
 
     def fit(self, batches: Iterable[Labels]) -> None:
-        super().fit(map(self.amounts, batches))
+        """Place the grid on the rows' targets."""
+        super().fit(map(self.as_regression, batches))
 
     def encode(self, labels: Labels, branch: int) -> Labels:
-        return super().encode(self.amounts(labels), branch)
+        """Encode the rows' targets as `mean` does."""
+        return super().encode(self.as_regression(labels), branch)
 
     def squared_error(self, labels: Labels, regrets: Floats, node: int) -> float:
-        bound = super().bound(self.amounts(labels), regrets, node)
+        """Return the bound on the squared error of the rows' estimates."""
+        bound = super().bound(self.as_regression(labels), regrets, node)
         assert bound is not None
         return bound
 
@@ -56,11 +61,15 @@ class Gain(Pointwise):
         "| reduce gain --soft | reductions train -o ranker.model"
     )
 
-    def amounts(self, labels: Labels) -> Labels:
+    def as_regression(self, labels: Labels) -> Labels:
+        """Take each row's gain as its target."""
         return labels.relabel(gains(labels), labels.weight)
 
     def bound(self, labels: Labels, regrets: Floats, node: int) -> float:
-        """A list's DCG regret is at most sqrt(2 x its squared discounts x its squared errors)."""
+        """Bound the regret.
+
+        A list's, in DCG, is at most sqrt(2 x squared discounts x squared errors).
+        """
         lists = Lists.of_labels(labels)
         true = gains(labels)
         ideal = dcg(lists, true, true)
@@ -82,15 +91,16 @@ class ChoiceCost(Pointwise):
         "| reduce choice-cost --soft | reductions train -o choices.model"
     )
 
-    def amounts(self, labels: Labels) -> Labels:
-        costs = labels.target[:, AMOUNT]
+    def as_regression(self, labels: Labels) -> Labels:
+        """Take each known cost as a target, weighted in a log by its inverse propensity."""
+        costs = labels.list_rows.value
         weights = labels.weight
         if is_log(labels):
-            weights = weights * np.minimum(1 / labels.target[:, PROPENSITY], _HEAVIEST)
+            weights = weights * np.minimum(1 / labels.list_rows.propensity, _HEAVIEST)
         return labels.relabel(costs, np.where(np.isnan(costs), 0, weights))
 
     def bound(self, labels: Labels, regrets: Floats, node: int) -> float | None:
-        """The choice made and the best one are misjudged by at least the regret between them."""
+        """Bound the regret: the chosen row and the best are misjudged by at least that much."""
         if is_log(labels):
             return None
         blocks = len(Lists.of_labels(labels))

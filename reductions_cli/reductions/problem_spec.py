@@ -1,4 +1,4 @@
-"""The problem that a model solves. `datasets/problem.py` resolves it, and nothing changes it."""
+"""This is the problem that a model solves. `datasets/problem.py` resolves it, once."""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -11,7 +11,7 @@ from reductions_cli.reductions.problems import Problem
 
 @dataclass(frozen=True)
 class Arms:
-    """The arms of a randomised experiment, in the order of the problem's classes."""
+    """These are the arms of a randomised experiment, in the order of the problem's classes."""
 
     control: int | None  # the arm that is doing nothing, if the user named one
     costs: tuple[float, ...]  # of giving each arm
@@ -19,7 +19,7 @@ class Arms:
 
 @dataclass(frozen=True)
 class ProblemSpec:
-    """A kind of problem, with its classes and all else that says what a good prediction is."""
+    """This is a kind of problem, with its classes and all else that defines a good prediction."""
 
     kind: Problem
     classes: tuple[str, ...] = ()  # of two, the positive one is last
@@ -34,7 +34,7 @@ class ProblemSpec:
 
     @property
     def names(self) -> list[str]:
-        """The classes, as the user wrote them."""
+        """Return the classes, as the user wrote them."""
         return self.as_written(self.classes)
 
     def as_written(self, names: Iterable[str]) -> list[str]:

@@ -1,4 +1,4 @@
-"""Quanting (Langford, Oliveira and Zadrozny 2006): quantile regression -> weighted."""
+"""Quanting (Langford, Oliveira and Zadrozny 2006) reduces quantile regression to two classes."""
 
 import math
 from collections.abc import Iterable, Mapping
@@ -9,26 +9,27 @@ import numpy as np
 from reductions_cli import log
 from reductions_cli.arrays import Floats
 from reductions_cli.data.labels import Labels
-from reductions_cli.data.outliers import inlier_ranges
+from reductions_cli.data.outliers import inlier_range
 from reductions_cli.errors import UsageError, count, show
-from reductions_cli.reductions.amount_sample import (
-    AmountSample,
+from reductions_cli.reductions.base import Reduction, StageContext
+from reductions_cli.reductions.options import SEED, Option
+from reductions_cli.reductions.problems import PredictionType, Problem
+from reductions_cli.reductions.survival import quantiles_of_curve, quantiles_of_steps
+from reductions_cli.reductions.sweep import soft
+from reductions_cli.reductions.target_sample import (
+    TargetSample,
     checked_edges,
     is_skewed,
     share_of_cell,
     warn_of_sentinels,
 )
-from reductions_cli.reductions.base import SEED, Option, Reduction, StageContext
-from reductions_cli.reductions.problems import Problem
-from reductions_cli.reductions.survival import quantiles_of_curve, quantiles_of_steps
-from reductions_cli.reductions.sweep import soft
 
 _EVEN_SHARE = 0.4
-_FEWEST_BEYOND = 5  # amounts
+_FEWEST_BEYOND = 5  # targets
 
 
 class _Quantiles(Option):
-    """One is kept as a number, and several as text with commas, rising."""
+    """This option keeps one quantile as a number, and several as text with commas, rising."""
 
     def numbers(self, value: Any) -> Floats:
         return np.unique(np.array(value.split(",") if isinstance(value, str) else value, float))
@@ -52,10 +53,10 @@ QUANTILE = _Quantiles(
 
 
 class Quanting(Reduction):
-    """The label is an amount, and its median or another quantile is needed.
+    """The label is a number, and its median or another quantile is needed.
 
     A classifier for "is it at least t?", whose yeses weigh q and whose noes 1 - q, says yes just
-    when the q-quantile is above t. The thresholds that answer yes add up to the estimate.
+    when the q-quantile is above t. The thresholds that say yes add up to the estimate.
     With --soft, every quantile is read from one curve of the probability of exceeding t.
     """
 
@@ -71,6 +72,7 @@ class Quanting(Reduction):
         "seq 500 | awk '{ print $1 + $1 % 40, \"|f x:\" $1 }' "
         "| reduce quanting --quantile 0.9 --grid 8 | reductions train -o amounts.model"
     )
+    gives = PredictionType.NUMBERS
     needs_fit = True
 
     def __init__(self, context: StageContext, settings: Mapping[str, Any]) -> None:
@@ -79,19 +81,21 @@ class Quanting(Reduction):
         self.has_curve = self.settings["soft"]
         self._cells = self.settings["grid"]
         self.makes = Problem.PROBABILITY if self.has_curve else Problem.WEIGHTED
-        self.makes_weights = self.has_curve or self.settings["quantile"] != 0.5 or None
+        if self.has_curve or self.settings["quantile"] != 0.5:
+            self.makes_weights = True
         one_grid = self.has_curve or len(self.quantiles) == 1
         self.shape = (self._cells,) if one_grid else (len(self.quantiles), self._cells)
         self.edges: Floats = np.zeros(self._cells + 1)
-        self._discrete = False  # every amount is an edge
+        self._discrete = False  # every target is an edge
 
     @property
     def thresholds(self) -> Floats:
-        """For each quantile and cell, the amount whose pinball loss is the same for both edges."""
+        """Return, for each quantile and cell, the value that loses alike at both edges."""
         return (self.edges[:-1] + np.outer(1 - self.quantiles, np.diff(self.edges))).ravel()
 
     def fit(self, batches: Iterable[Labels]) -> None:
-        sample = AmountSample.of(batches, self.seed)
+        """Place the cells' edges on a sample of the targets."""
+        sample = TargetSample.of(batches, self.seed)
         if not sample.examples:
             return
         tail = min(self.quantiles[0], 1 - self.quantiles[-1])
@@ -102,42 +106,44 @@ class Quanting(Reduction):
                 f"{math.ceil(_FEWEST_BEYOND / tail - 1e-9):,} or more, or a --quantile nearer 0.5.",
                 topic="few amounts",
             )
-        amounts = _clip_outliers(sample.with_ends(), self.quantiles)
-        warn_of_sentinels(amounts)
-        # Interpolation fails in a cell that holds most amounts, over several orders of magnitude.
-        even = _EVEN_SHARE * (self.has_curve and is_skewed(amounts))
-        self.edges = _edges(amounts, self._cells, even)
-        self._discrete = bool(np.isin(amounts, self.edges).all())
-        # A cell of no width lets the curve jump at a least amount that is common, such as 0.
-        jumps = np.mean(amounts == self.edges[0]) > 0.05 and self._cells > 2
+        targets = _clip_outliers(sample.with_ends(), self.quantiles)
+        warn_of_sentinels(targets)
+        # Interpolation fails in a cell that holds most targets, over several orders of magnitude.
+        even = _EVEN_SHARE if self.has_curve and is_skewed(targets) else 0.0
+        self.edges = _edges(targets, self._cells, even)
+        self._discrete = bool(np.isin(targets, self.edges).all())
+        # A cell of no width lets the curve jump at a least target that is common, such as 0.
+        jumps = np.mean(targets == self.edges[0]) > 0.05 and self._cells > 2
         if self.has_curve and jumps and not self._discrete:
-            self.edges = np.pad(_edges(amounts, self._cells - 1, even), (1, 0), mode="edge")
+            self.edges = np.pad(_edges(targets, self._cells - 1, even), (1, 0), mode="edge")
 
     def encode(self, labels: Labels, branch: int) -> Labels:
+        """Ask whether the target reaches the threshold, or how much of the cell lies below it."""
         which, cell = divmod(branch, self._cells)
         quantile = self.quantiles[which]
-        (low, high) = self.edges[cell : cell + 2]
+        low, high = self.edges[cell : cell + 2]
         if self.has_curve:
             return soft(labels, share_of_cell(labels.target, low, high), labels.weight)
         above = labels.target >= self.thresholds[branch]
         weights = 2 * np.where(above, quantile, 1 - quantile)  # 1 for the median
         return labels.relabel(above, labels.weight * weights * (low < high))
 
-    def decode(self, answers: Floats, node: int) -> Floats:
+    def decode(self, predictions: Floats, node: int) -> Floats:
+        """Return each example's quantile or, for several, a row of them."""
         if self.has_curve:
-            amounts = self.read_curve(answers, self.quantiles)
+            targets = self.read_curve(predictions, self.quantiles)
         else:  # sorting never adds to the sum of the pinball losses
-            each = self.edges[0] + answers.reshape(-1, self._cells) @ np.diff(self.edges)
-            amounts = np.sort(each.reshape(len(answers), len(self.quantiles)), axis=1)
-        return amounts if len(self.quantiles) > 1 else amounts[:, 0]
+            each = self.edges[0] + predictions.reshape(-1, self._cells) @ np.diff(self.edges)
+            targets = np.sort(each.reshape(len(predictions), len(self.quantiles)), axis=1)
+        return targets if len(self.quantiles) > 1 else targets[:, 0]
 
-    def read_curve(self, answers: Floats, quantiles: Floats) -> Floats:
-        """A column for each of any quantiles, where it `has_curve`."""
+    def read_curve(self, predictions: Floats, quantiles: Floats) -> Floats:
+        """Return a column for each of any quantiles. It needs `has_curve`."""
         read = quantiles_of_steps if self._discrete else quantiles_of_curve
-        return read(answers, self.edges, quantiles)
+        return read(predictions, self.edges, quantiles)
 
     def bound(self, labels: Labels, regrets: Floats, node: int) -> float:
-        """The learner's regret, plus the error of rounding each amount to a grid edge."""
+        """Add the learner's regret to the error of rounding each target to an edge of the grid."""
         widths = np.diff(self.edges)
         mass = labels.weight.sum()
         nearest = (
@@ -147,48 +153,54 @@ class Quanting(Reduction):
         off_grid = np.mean([labels.weight @ np.abs(labels.target - each) for each in nearest])
         if not self.has_curve:
             return float((regrets.reshape(-1, self._cells) @ widths).mean() / 2 + off_grid)
-        # Interpolation moves an answer from the best edge by at most one cell.
+        # Interpolation moves a prediction from the best edge by at most one cell.
         moved = 0 if self._discrete else np.maximum(self.quantiles, 1 - self.quantiles).mean()
         return float(widths.max() * (np.sqrt(mass * regrets).sum() + mass * moved) + off_grid)
 
     def describe(self, node: int, branch: int) -> str:
+        """Name the branch's cell or threshold."""
         if self.has_curve:
             return f"the part from {self.edges[branch]:.6g} to {self.edges[branch + 1]:.6g}"
-        which = f"quantile {self.quantiles[branch // self._cells]:g} " * (len(self.shape) > 1)
-        return f"{which}at least {self.thresholds[branch]:.6g}"
+        question = f"at least {self.thresholds[branch]:.6g}"
+        if len(self.shape) == 1:
+            return question
+        return f"quantile {self.quantiles[branch // self._cells]:g} {question}"
 
     def traits(self, node: int, branch: int) -> dict[str, float]:
+        """Give the threshold, and the quantile if there are several, as numbers."""
         traits = {"threshold": float(self.thresholds[branch])}
         if len(self.shape) > 1:
             traits["quantile"] = float(self.quantiles[branch // self._cells])
         return traits
 
     def state(self) -> dict[str, Any]:
+        """Return the cells' edges."""
         if self.has_curve:  # under another key, so that a version with no --soft refuses it
             return {"knots": self.edges.tolist(), "discrete": self._discrete}
         return {"edges": self.edges.tolist()}
 
     def load_state(self, state: Mapping[str, Any]) -> None:
+        """Take back the cells' edges."""
         self.edges = checked_edges(state["knots" if self.has_curve else "edges"], self.edges)
         self._discrete = self.has_curve and bool(state["discrete"])
 
 
-def _clip_outliers(amounts: Floats, quantiles: Floats) -> Floats:
+def _clip_outliers(targets: Floats, quantiles: Floats) -> Floats:
     """Clip outliers too rare to be a quantile, as one wrong yes would add their cell's width."""
-    (low,), (high,), _ = inlier_ranges(np.zeros(len(amounts), np.int64), amounts, 1)
-    for beyond, tail in ((amounts < low, quantiles[0]), (amounts > high, 1 - quantiles[-1])):
-        if beyond.sum() <= max(3, min(tail, 0.01) * len(amounts)):
-            amounts = np.where(beyond, np.clip(amounts, low, high), amounts)
-    return amounts
+    low, high = inlier_range(targets)
+    for beyond, tail in ((targets < low, quantiles[0]), (targets > high, 1 - quantiles[-1])):
+        if beyond.sum() <= max(3, min(tail, 0.01) * len(targets)):
+            targets = np.where(beyond, np.clip(targets, low, high), targets)
+    return targets
 
 
-def _edges(amounts: Floats, cells: int, even: float) -> Floats:
-    """Grid edges at observed amounts, with density proportional to the root of the amounts'.
+def _edges(targets: Floats, cells: int, even: float) -> Floats:
+    """Return edges at observed targets, with a density proportional to the root of theirs.
 
     That makes the mean distance to an edge least. Plain quantiles would leave the tails, where a
     high or low quantile lies, to one wide cell each. They have only the share `even`.
     """
-    values, counts = np.unique(amounts, return_counts=True)
+    values, counts = np.unique(targets, return_counts=True)
     if len(values) <= cells + 1:
         return np.pad(values, (0, cells + 1 - len(values)), mode="edge")
     gaps = np.sqrt(np.diff(values) * (counts[1:] + counts[:-1]))

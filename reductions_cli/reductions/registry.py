@@ -1,8 +1,8 @@
-"""Every reduction, by the name that users type."""
+"""This module lists every built-in stage, by the name that users type."""
 
 from reductions_cli.lazy_registry import LazyRegistry
 from reductions_cli.reductions.base import Stage
-from reductions_cli.reductions.problems import Problem
+from reductions_cli.reductions.problems import PredictionType, Problem
 
 REDUCTIONS = LazyRegistry[str, type[Stage]](
     __package__,
@@ -44,4 +44,16 @@ USUAL_STAGE = {
     Problem.MULTILABEL: "binary-relevance",
     Problem.RANKING: "gain",
     Problem.CHOICE: "choice-cost",
+}
+
+# What to suggest when a stage gives coarser predictions than are needed.
+STAGE_THAT_GIVES = {
+    PredictionType.YES_OR_NO: "costing",
+    PredictionType.PROBABILITY: "probe",
+    PredictionType.CLASS_SCORES: "oaa",
+    PredictionType.CLASS_PROBABILITIES: "oaa --soft",
+    PredictionType.COST_SCORES: "secoc",
+    PredictionType.COSTS: "oaa",
+    PredictionType.LABEL_SCORES: "binary-relevance",
+    PredictionType.NUMBERS: "mean",
 }

@@ -1,4 +1,4 @@
-"""Reductions that send an example down a tree, so that a prediction asks few of their branches."""
+"""Some reductions send an example down a tree, so that a prediction asks few of their branches."""
 
 from abc import abstractmethod
 from collections.abc import Callable, Mapping
@@ -14,32 +14,35 @@ Ask = Callable[[Mapping[int, Ints]], Mapping[int, Floats]]  # many branches, eac
 
 @dataclass(frozen=True, eq=False)
 class Wanted:
-    """What a search of the tree must find."""
+    """This says what a search of the tree must find."""
 
     allowed: Bools | None = None  # the classes that each row may be given
-    likeliest: int = 0  # how many classes to rank, besides the decision
+    ranked_labels: int = 0  # how many classes to rank, besides the decision
 
 
 class Router(Reduction):
-    """It can only be a first stage."""
+    """A router predicts by walking down a tree, and so asks only the branches on its way."""
+
+    must_be_first = True
 
     @abstractmethod
     def route(self, ask: Ask, rows: int, wanted: Wanted) -> Array:
-        """Each row's decision, as its task would make it from all the branches."""
+        """Return each row's decision, as its task would make it from all the branches."""
 
 
 def ask_each(ask: Ask, branches: Ints, rows: Ints) -> Floats:
-    """The prediction of each branch for the row beside it, with one question to each branch."""
+    """Return each branch's prediction for the row beside it, asking each branch only once."""
     order = np.lexsort([rows, branches])
     distinct, firsts = np.unique(branches[order], return_index=True)
     asked = dict(zip(distinct.tolist(), np.split(rows[order], firsts[1:]), strict=True))
-    answered = ask(asked)
+    by_branch = ask(asked)
     predictions = np.empty(len(rows))
-    predictions[order] = np.concatenate([answered[branch] for branch in asked])
+    predictions[order] = np.concatenate([by_branch[branch] for branch in asked])
     return predictions
 
 
 def checked_order(stored: list[int], size: int) -> Ints:
+    """Return a stored order of the classes, or raise ValueError if it is not one."""
     if sorted(stored) != list(range(size)):
         raise ValueError("its tree does not have each class once")
     return np.array(stored, np.int64)

@@ -1,4 +1,4 @@
-"""A first stage whose examples have new features, made from the rows of a list."""
+"""A row maker is a first stage whose examples have new features, made from the rows of a list."""
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
@@ -15,7 +15,9 @@ from reductions_cli.data.lists import Lists
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.data.named_features import FeaturePart, NamedMatrix
 from reductions_cli.data.privacy import concealed
-from reductions_cli.reductions.base import Option, Reduction
+from reductions_cli.reductions.base import Reduction
+from reductions_cli.reductions.options import Option
+from reductions_cli.reductions.stack import Stack
 
 ROWS_AT_ONCE = 512  # of lists, whose new rows may take many times their room
 _LARGEST = 3e38  # that a VW line may hold
@@ -28,17 +30,21 @@ CROSS = Option(
 
 
 class Sources(NamedTuple):
-    """The rows that each new row is made from. They are the same row, unless it is a pair."""
+    """These are the rows that each new row is made from. They are the same, unless it is a pair."""
 
     first: Ints
     second: Ints
 
     def take(self, which: slice | Bools) -> "Sources":
+        """Return the sources of some of the new rows."""
         return Sources(self.first[which], self.second[which])
 
 
 class ListFeatures:
-    """The features of some whole lists. One is shared if all its list's rows have it alike."""
+    """These are the features of some whole lists.
+
+    One is shared if all a list's rows agree on it.
+    """
 
     def __init__(self, named: NamedMatrix, lists: Lists) -> None:
         self._names = named.names
@@ -46,7 +52,8 @@ class ListFeatures:
         every = Matrix.from_entries(len(given), given.rows, given.columns, given.values)
         for_folds = np.array([name in (GROUP, TIME) for name in named.names], bool)
         self._folds = every.only(for_folds[every.columns])
-        self.all = every = every.only(~for_folds[every.columns])
+        every = every.only(~for_folds[every.columns])
+        self.all = every
         of_entry = lists.of_row[every.rows]
         _, firsts, kinds = np.unique(
             of_entry * len(named.names) + every.columns, return_index=True, return_inverse=True
@@ -57,12 +64,13 @@ class ListFeatures:
         self.own = every.only(~is_shared)
 
     def part(self, namespace: bytes, matrix: Matrix) -> FeaturePart:
+        """Return these entries as features of a new namespace."""
         used, columns = np.unique(matrix.columns, return_inverse=True)
         names = [namespace + b"|" + _as_word(self._names[column]) for column in used.tolist()]
         return FeaturePart(names, matrix.rows, columns, matrix.values)
 
     def products(self, left: Matrix, right: Matrix) -> FeaturePart:
-        """Row by row, each entry of one times each entry of the other."""
+        """Return, row by row, each entry of one matrix times each entry of the other."""
         repeated = right.take(left.rows)
         lefts = repeated.rows
         width = len(self._names)
@@ -74,7 +82,7 @@ class ListFeatures:
         return FeaturePart(names, left.rows[lefts], columns, values)
 
     def named(self, rows: Ints, parts: Sequence[FeaturePart]) -> NamedMatrix:
-        """The new rows, in the folds of `rows`."""
+        """Return the new rows, with the groups and times of `rows`."""
         folds = self._folds.take(rows)
         used, columns = np.unique(folds.columns, return_inverse=True)
         names = [self._names[column] for column in used.tolist()]
@@ -92,7 +100,7 @@ def _as_name(word: bytes) -> bytes:
 
 
 def source_names(names: Sequence[bytes]) -> list[bytes]:
-    """The features that these new ones are made from."""
+    """Return the features that these new ones are made from."""
     words = {word for name in names for word in name.partition(b"|")[2].split(b"*")}
     return sorted(map(_as_name, words))
 
@@ -106,28 +114,38 @@ def with_concealed_sources(names: Iterable[bytes]) -> Iterator[bytes]:
 
 
 class RowMaker(Reduction):
-    """`fit`, `encode` and `bound` get the new rows' labels. By default, a row makes one."""
+    """Its `fit`, `encode` and `bound` get the new rows' labels. By default, a row makes one."""
 
+    must_be_first = True
     makes_rows = True  # its settings may leave the rows as they are
     growth = 1  # the most new rows that predicting a row takes
 
     def training_rows(self, labels: Labels) -> tuple[Sources, Labels]:
-        """From whole lists. The new labels' `index` counts the new rows."""
+        """Return the new rows to train on, from whole lists. Their labels' `index` counts them."""
         rows = np.arange(len(labels))
         return Sources(rows, rows), replace(labels, index=rows)
 
     def test_rows(self, lists: Lists, keys: Array) -> Sources:
+        """Return the new rows whose predictions score these lists."""
         rows = np.arange(len(keys))
         return Sources(rows, rows)
 
     def test_labels(self, labels: Labels, sources: Sources) -> Labels:
+        """Return the labels of the `test_rows`, for an audit."""
         return labels
 
     def features(self, given: ListFeatures, sources: Sources) -> NamedMatrix:
+        """Return the new rows' features: a row's own, and their products with the shared ones."""
         rows = sources.first
         crossed = given.products(given.shared.take(rows), given.own.take(rows))
         return given.named(rows, [given.part(b"row", given.all.take(rows)), crossed])
 
     def row_scores(self, decoded: Floats, sources: Sources, height: int) -> Floats:
-        """A score for each original row, from what `decode` gave for the new ones."""
+        """Return a score for each original row, from what `decode` gave for the new ones."""
         return decoded
+
+
+def row_maker_of(stack: Stack) -> RowMaker | None:
+    """Return the stack's first stage, if it gives the learner new rows in place of the user's."""
+    stage = stack.find(RowMaker)
+    return stage if stage and stage.makes_rows else None

@@ -1,4 +1,4 @@
-"""Reading quantiles from a survival curve, S(t) = P(amount > t), known by its mean on each cell."""
+"""This module reads quantiles from S(t) = P(target > t), known by its mean on each cell."""
 
 import numpy as np
 
@@ -8,13 +8,13 @@ _TINY = 1e-12
 
 
 def quantiles_of_steps(means: Floats, edges: Floats, quantiles: Floats) -> Floats:
-    """Where every amount lies on an edge, so that the curve is flat in each cell."""
-    amounts: Floats = edges[(means[:, :, None] > 1 - quantiles).sum(axis=1)]
-    return amounts
+    """Return the quantiles where every target is on an edge, so the curve is flat in a cell."""
+    targets: Floats = edges[(means[:, :, None] > 1 - quantiles).sum(axis=1)]
+    return targets
 
 
 def quantiles_of_curve(means: Floats, edges: Floats, quantiles: Floats) -> Floats:
-    """A column for each quantile. All come from one falling curve, so they cannot cross.
+    """Return a column for each quantile. All come from one falling curve, so they cannot cross.
 
     In a cell, the curve is the widest straight fall between its edges' values that keeps its mean.
     """
@@ -30,14 +30,15 @@ def quantiles_of_curve(means: Floats, edges: Floats, quantiles: Floats) -> Float
     centre = np.clip((means[rows, cells] - bottom) / fall, 0, 1)
     along = np.clip((top - levels) / fall, 0, 1)
     inside = centre + (2 * along - 1) * np.minimum(centre, 1 - centre)
-    amounts: Floats = np.minimum(edges[cells] + widths[cells] * inside, edges[cells + 1])
-    return amounts
+    targets: Floats = np.minimum(edges[cells] + widths[cells] * inside, edges[cells + 1])
+    return targets
 
 
 def _at_edges(means: Floats, widths: Floats) -> Floats:
-    """Between two cells, lean to the one beyond which the curve is flatter, as Akima (1970) does.
+    """Return the curve's value at each edge.
 
-    So an amount that is nearly certain is not spread over the cells beside its own.
+    Between two cells it leans to the one beyond which the curve is flatter, as in Akima (1970). So
+    a target that is nearly certain is not spread over the cells beside its own.
     """
     ends = (0, 0), (1, 1)
     padded = np.pad(means, ends, constant_values=((0, 0), (1, 0)))

@@ -10,10 +10,10 @@ import numpy as np
 from reductions_cli import log
 from reductions_cli.arrays import Floats, Ints
 from reductions_cli.data.examples import Examples
-from reductions_cli.data.folds import stratified_order
 from reductions_cli.data.labels import Labels
 from reductions_cli.data.lists import Lists
 from reductions_cli.data.matrix import Matrix
+from reductions_cli.data.sampling_design import stratified_order
 from reductions_cli.datasets.label_codecs.registry import codec_of
 from reductions_cli.evaluation.labelled import gather
 from reductions_cli.evaluation.regrets import Regrets

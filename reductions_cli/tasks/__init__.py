@@ -1,1 +1,1 @@
-"""A file for each kind of problem."""
+"""This package has a file for each kind of problem."""

@@ -1,4 +1,4 @@
-"""Balanced class weights: each class gets the same total weight."""
+"""Balanced class weights give each class the same total weight."""
 
 from collections.abc import Iterable
 from dataclasses import replace
@@ -14,7 +14,7 @@ from reductions_cli.tasks.base import Task
 
 
 def balanced_weights(task: Task, batches: Iterable[Labels]) -> Floats:
-    """A factor for each class, which leaves the sum of all the weights as it was."""
+    """Return a factor for each class, which leaves the sum of all the weights as it was."""
     if task.problem not in (*TWO_CLASS, Problem.MULTICLASS):
         raise UsageError(
             f"--balanced is for labels that are one class each, and this is a {task.problem} "
@@ -30,6 +30,7 @@ def balanced_weights(task: Task, batches: Iterable[Labels]) -> Floats:
 
 
 def reweighted(labels: Labels, class_weights: Floats | None) -> Labels:
+    """Return the labels with each weight multiplied by its class's factor, if there are any."""
     if class_weights is None:
         return labels
     return replace(labels, weight=labels.weight * class_weights[labels.target.astype(np.int64)])

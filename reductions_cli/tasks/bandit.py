@@ -1,6 +1,4 @@
-"""Logged bandit feedback. A target is the action taken, its cost and its propensity."""
-
-from dataclasses import replace
+"""In logged bandit feedback, a target is the action taken, its cost and its propensity."""
 
 import numpy as np
 
@@ -9,7 +7,6 @@ from reductions_cli.data.labels import UNSEEN, Labels
 from reductions_cli.decisions.base import DecisionRule
 from reductions_cli.decisions.classes import Cheapest
 from reductions_cli.reductions.doubly_robust import DoublyRobust
-from reductions_cli.reductions.effects import Effects
 from reductions_cli.reductions.offset_tree import OffsetTree
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.stack import StageRequest
@@ -21,87 +18,113 @@ _COST_MODEL_GRID = 5  # a rough cost model adds variance, and never bias
 
 def _mean_cost(labels: Labels) -> float:
     weights = labels.weight if labels.weight.any() else None
-    return float(np.average(labels.target[:, 1], weights=weights))
+    return float(np.average(labels.logged.cost, weights=weights))
 
 
 def _less(labels: Labels, offset: float) -> Labels:
-    return replace(labels, target=labels.target - np.array([0, offset, 0]))
+    """Return the same log with `offset` taken off every cost."""
+    logged = labels.logged
+    return labels.with_logged(logged._replace(cost=logged.cost - offset))
 
 
-def _effects(context: Context) -> list[StageRequest]:
-    """Without weights, a soft label would be drawn as a yes or a no, and lose its signal."""
+def _effects(context: Context) -> StageRequest:
+    """Return `effects`, with soft labels only if they can have weights.
+
+    Otherwise each would be drawn as a yes or a no, and lose its signal.
+    """
     return stage("effects", soft=context.soft and context.takes_weights)
 
 
 class Bandit(Task):
+    """This task learns the cheapest action from a log, and is judged by inverse propensities."""
+
     problem = Problem.BANDIT
     _metric = "ips"  # inverse propensity scoring
     reports = ("off_policy",)
 
     def encodable(self, labels: Labels) -> Bools:
-        return np.asarray(labels.target[:, 0] != UNSEEN)
+        """Return the examples whose action the model knows."""
+        return np.asarray(labels.logged.action != UNSEEN)
 
     def strata(self, labels: Labels) -> Array:
+        """Return one stratum for all the examples."""
         return np.zeros(len(labels))
 
     def default_stages(self, context: Context) -> list[StageRequest]:
-        if self.stack.spec.arms and context.interactive and not self.stack.estimator:
-            return _effects(context)
+        """Return `effects` for an experiment, and else a cost model or the offset tree."""
+        if self.stack.makes is Problem.COST:  # `doubly-robust` stands above
+            return [stage("oaa" if context.soft else "filter-tree")]
+        if self.stack.spec.arms and context.interactive:
+            return [_effects(context)]
         if context.soft:
-            return stage("oaa")
-        if self.stack.estimator:
-            return stage("filter-tree")
-        return stage("offset-tree") if context.interactive else stage("oaa") + stage("probe")
+            return [stage("oaa")]
+        if context.interactive:
+            return [stage("offset-tree")]
+        return [stage("oaa"), stage("probe")]
 
     def candidate_stages(self, context: Context) -> list[StageRequest]:
-        few = len(self.stack.classes) <= MANY_CLASSES
-        return (
-            stage("oaa") * (context.soft and few)
-            + stage("offset-tree")
-            + stage("doubly-robust") * few
-            + _effects(context) * (len(self.stack.classes) <= FEW_CLASSES)
-        )
+        """Return each stage for a log that the number of actions allows."""
+        actions = len(self.stack.classes)
+        candidates = []
+        if context.soft and actions <= MANY_CLASSES:
+            candidates.append(stage("oaa"))
+        candidates.append(stage("offset-tree"))
+        if actions <= MANY_CLASSES:
+            candidates.append(stage("doubly-robust"))
+        if actions <= FEW_CLASSES:
+            candidates.append(_effects(context))
+        return candidates
 
     def rule(self) -> DecisionRule:
+        """Return the rule that takes the cheapest action."""
         return Cheapest(self.stack)
 
     def cost_model_stages(self, context: Context) -> list[StageRequest]:
-        return stage("oaa") + stage("probe", grid=_COST_MODEL_GRID) * (not context.soft)
+        """Return one against all, with Probing if the learner gives no probabilities."""
+        if context.soft:
+            return [stage("oaa")]
+        return [stage("oaa"), stage("probe", grid=_COST_MODEL_GRID)]
 
     def losses(self, labels: Labels, predictions: Array) -> Floats:
-        """A log shows one action's cost. Divided by its propensity, its mean is unbiased."""
-        actions, costs, propensities = labels.target.T
+        """Return the logged cost over its propensity where the policy agrees, which is unbiased."""
+        actions, costs, propensities = labels.logged
         weighted: Floats = labels.weight * np.where(predictions == actions, costs / propensities, 0)
         return weighted
 
     def logged(self, labels: Labels, predictions: Array) -> Logged:
-        actions, costs, propensities = labels.target.T
+        """Return the log beside the policy's actions."""
+        actions, costs, propensities = labels.logged
         return Logged(1.0 * (predictions == actions), costs, propensities, labels.weight)
 
     def doubly_robust(self, labels: Labels, predictions: Array, estimates: Floats) -> Floats:
+        """Return the chosen action's estimated cost, corrected where the log took it too."""
         log = self.logged(labels, predictions)
         chosen = estimates[np.arange(len(labels)), predictions.astype(np.int64)]
         losses: Floats = chosen + log.agreement * (log.costs - chosen) / log.propensities
         return losses
 
     def comparable_losses(self, labels: Labels, predictions: Array) -> Floats:
-        """Costs count from their mean, or their size would be all noise."""
+        """Return losses whose costs count from their mean, or their size would be all noise."""
         mean = _mean_cost(labels)
         losses: Floats = mean * labels.weight + self.losses(_less(labels, mean), predictions)
         return losses
 
     def loss_range(self, labels: Labels, predictions: Array) -> tuple[Floats, Floats]:
-        taken = self.losses(labels, labels.target[:, 0]) * self.encodable(labels)
+        """Return the losses of agreeing with the log and of not agreeing, the lesser first."""
+        taken = self.losses(labels, labels.logged.action) * self.encodable(labels)
         other = 0 if len(self.stack.classes) > 1 else taken
         return np.minimum(taken, other), np.maximum(taken, other)
 
     def regret_problem(self, labels: Labels) -> tuple[Task, Labels]:
-        first = self.stack.estimator or self.stack.tournament
-        offset = first.offset if isinstance(first, OffsetTree | DoublyRobust | Effects) else 0
+        """Return the log with the costs that the first stage sees, which count from its offset."""
+        # `effects` is left out, as its bound counts the costs in full.
+        first = self.stack.find(DoublyRobust) or self.stack.find(OffsetTree)
+        offset = first.offset if first else 0
         return self, _less(labels, offset)
 
     def best_constant(self, labels: Labels) -> int | None:
-        actions, costs, propensities = labels.target.T
+        """Return the action with the least estimated cost."""
+        actions, costs, propensities = labels.logged
         excess = labels.weight * (costs - _mean_cost(labels)) / propensities
         totals = {
             int(action): excess[actions == action].sum()

@@ -1,4 +1,4 @@
-"""A task: one kind of problem's default stacks, decision rule and loss."""
+"""A task has one kind of problem's default stacks, decision rule and loss."""
 
 from abc import ABC, abstractmethod
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ import numpy as np
 from reductions_cli.arrays import Array, Bools, Floats
 from reductions_cli.data.labels import UNSEEN, Labels
 from reductions_cli.decisions.base import DecisionRule
-from reductions_cli.reductions.base import Option
+from reductions_cli.reductions.options import Option
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.stack import Stack, StageRequest
 
@@ -20,7 +20,7 @@ FEW_CLASSES = 8  # up to which a stack may copy each example for every pair
 
 @dataclass(frozen=True)
 class Context:
-    """What the choice of a stack depends on: the learner's abilities, and the data once read."""
+    """The choice of a stack depends on this: the learner's abilities, and the data once read."""
 
     soft: bool  # the learner gives probabilities
     linear: bool = False
@@ -32,13 +32,14 @@ class Context:
     features_per_row: float | None = None
 
 
-def stage(name: str, **settings: Any) -> list[StageRequest]:
-    return [StageRequest(name, settings)]
+def stage(name: str, **settings: Any) -> StageRequest:
+    """Return the request for a stage with these settings."""
+    return StageRequest(name, settings)
 
 
 @dataclass(frozen=True)
 class Task(ABC):
-    """The defaults suit a task whose label and prediction are each one class.
+    """A task's defaults suit a label and a prediction that are each one class.
 
     A task whose examples are lists is a `ListTask`, and one that takes logs is a `LogTask`.
     """
@@ -51,65 +52,67 @@ class Task(ABC):
 
     @property
     def settings(self) -> dict[str, Any]:
-        """The values of its `options`."""
+        """Return the values of its `options`."""
         given = self.stack.stages[0].settings if self.stack.stages else self.stack.spec.settings
         return {option.name: option.check(given.get(option.name)) for option in self.options}
 
     @abstractmethod
-    def default_stages(self, context: Context) -> list[StageRequest]: ...
+    def default_stages(self, context: Context) -> list[StageRequest]:
+        """Return the stages to use if the user names none."""
 
     @abstractmethod
     def candidate_stages(self, context: Context) -> list[StageRequest]:
-        """The first stages for --tune to try, the likeliest first."""
+        """Return the first stages for --tune to try, the most promising first."""
 
     @abstractmethod
     def rule(self) -> DecisionRule:
-        """The rule that gives the least loss."""
+        """Return the rule that gives the least loss."""
 
     def encoder_targets(self, targets: Array) -> Array:
-        """Targets in the form that the stack encodes."""
+        """Return the targets in the form that the stack encodes."""
         return targets
 
     def encodable(self, labels: Labels) -> Bools:
+        """Return the examples that the stack can encode."""
         return np.asarray(labels.target != UNSEEN)
 
     def strata(self, labels: Labels) -> Array:
-        """What each fold should hold in proportion."""
+        """Return what each fold should hold in proportion."""
         return labels.target
 
     def metric(self, labels: Labels) -> str:
-        """The name of its loss."""
-        return (
-            "weighted" if self._metric == "error" and (labels.weight != 1).any() else self._metric
-        )
+        """Return the name of its loss."""
+        if self._metric == "error" and (labels.weight != 1).any():
+            return "weighted"
+        return self._metric
 
     def losses(self, labels: Labels, predictions: Array) -> Floats:
-        """Each example's loss, times its weight."""
+        """Return each example's loss, times its weight."""
         weighted: Floats = labels.weight * (predictions != labels.target)
         return weighted
 
     def comparable_losses(self, labels: Labels, predictions: Array) -> Floats:
-        """Losses with the same expectation, and less noise where that can be had."""
+        """Return losses with the same expectation, and less noise where that can be had."""
         return self.losses(labels, predictions)
 
     def loss_range(self, labels: Labels, predictions: Array) -> tuple[Floats, Floats]:
-        """The least and the most that a prediction could lose on each example."""
+        """Return the least and the most that a prediction could lose on each example."""
         return np.zeros(len(labels)), labels.weight
 
     def metrics(self, labels: Labels, predictions: Array) -> dict[str, Any]:
-        """Further keys of `eval --json`: each a number, or a list of rows."""
+        """Return further keys of `eval --json`: each a number, or a list of rows."""
         return {}
 
     def regret_problem(self, labels: Labels) -> tuple["Task", Labels]:
-        """The task and the labels in whose loss the stack's bound counts regret."""
+        """Return the task and the labels in whose loss the stack's bound counts regret."""
         return self, labels
 
     def best_constant(self, labels: Labels) -> Any:
-        """One prediction for all, chosen with hindsight. None if no constant is allowed."""
+        """Return one prediction for all, chosen with hindsight, or None if none is allowed."""
         return int(self._class_weights(labels).argmax())
 
     def constant_answer(self, constant: Any) -> Any:
-        """The best constant, as `eval` shows it."""
+        """Return the best constant, as `eval` shows it."""
         return self.stack.names[constant] if isinstance(constant, int) else constant
 
     def _class_weights(self, labels: Labels) -> Array:

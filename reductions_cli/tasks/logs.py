@@ -1,4 +1,4 @@
-"""What a task adds if its labels may be a log of another policy's actions."""
+"""This module has what a task adds if its labels may be a log of another policy's actions."""
 
 import math
 from typing import NamedTuple, Protocol, runtime_checkable
@@ -10,7 +10,7 @@ from reductions_cli.tasks.base import Context
 
 
 class Logged(NamedTuple):
-    """A policy beside a log, for each logged example."""
+    """This sets a policy beside a log, with an entry for each logged example."""
 
     agreement: Floats  # the probability that the policy takes the logged action
     costs: Floats
@@ -20,16 +20,18 @@ class Logged(NamedTuple):
 
 @runtime_checkable
 class LogTask(Protocol):
+    """A task with these methods can be evaluated off-policy."""
+
     def logged(self, labels: Labels, predictions: Array) -> Logged | None:
-        """What off-policy evaluation needs. None if these labels are no log."""
+        """Return what off-policy evaluation needs, or None if these labels are no log."""
 
     def cost_model_stages(self, context: Context) -> list[StageRequest]:
-        """The stages whose scores estimate each action's cost."""
+        """Return the stages whose scores estimate each action's cost."""
 
     def doubly_robust(self, labels: Labels, predictions: Array, estimates: Floats) -> Floats:
-        """Each example's cost by a model's `estimates`, corrected where it is known."""
+        """Return each example's cost by a model's `estimates`, corrected where it is known."""
 
 
 def least_propensity(examples: int, actions: int) -> float:
-    """Below it, one example would outweigh the noise of all the others (after Ionides 2008)."""
+    """Return the propensity below which one example outweighs the others' noise (Ionides 2008)."""
     return min(0.01, 1 / (actions * math.sqrt(examples)))

@@ -1,4 +1,4 @@
-"""Several labels for each example, or none."""
+"""In a multilabel problem, an example has several labels, or none."""
 
 from typing import Any
 
@@ -22,10 +22,11 @@ class Multilabel(Task):
     _metric = "1 - micro F1"
 
     def encodable(self, labels: Labels) -> Bools:
+        """Return True for every example, as unknown labels are just left out."""
         return np.ones(len(labels), bool)
 
     def strata(self, labels: Labels) -> Array:
-        """Each example's rarest label."""
+        """Return each example's rarest label."""
         rows, classes = flattened(labels.target)
         order = np.argsort(-np.bincount(classes)[classes], kind="stable")
         rarest = np.full(len(labels), UNSEEN)
@@ -33,21 +34,26 @@ class Multilabel(Task):
         return rarest
 
     def default_stages(self, context: Context) -> list[StageRequest]:
+        """Return binary relevance, or a label tree for many labels, over probabilities."""
         many = len(self.stack.classes) > MANY_CLASSES
         first = stage("label-tree") if many else stage("binary-relevance", soft=context.soft)
-        return first if context.soft else first + stage("probe", grid=5)
+        return [first] if context.soft else [first, stage("probe", grid=5)]
 
     def candidate_stages(self, context: Context) -> list[StageRequest]:
+        """Return another tree, or another threshold."""
         many = len(self.stack.classes) > MANY_CLASSES
-        if context.soft:  # every fit chooses its own threshold
-            return stage("label-tree", arity=64 if many else 4) * (len(self.stack.classes) > 4)
-        return stage("binary-relevance", threshold=0.3) * (not many)
+        if context.soft and len(self.stack.classes) > 4:  # every fit chooses its own threshold
+            return [stage("label-tree", arity=64 if many else 4)]
+        if not context.soft and not many:
+            return [stage("binary-relevance", threshold=0.3)]
+        return []
 
     def rule(self) -> DecisionRule:
+        """Return the rule that gives each label over the threshold."""
         return LabelsOverThreshold(self.stack)
 
     def _counts(self, labels: Labels, predictions: Array) -> Floats:
-        """Rows of each example's true positives, false positives and false negatives, weighted."""
+        """Return each example's weighted true positives, false positives and false negatives."""
         counts = []
         for true, each in zip(labels.target, predictions, strict=True):
             hits = len(set(true).intersection(each.labels[: each.chosen]))
@@ -56,7 +62,10 @@ class Multilabel(Task):
         return weighted
 
     def losses(self, labels: Labels, predictions: Array) -> Floats:
-        """Micro F1 is a ratio of sums. Linearised, it has the same mean and the right variance."""
+        """Return 1 - micro F1, linearised.
+
+        That ratio of sums then has the same mean, and the right variance.
+        """
         hits, false, missed = self._counts(labels, predictions)
         sizes = 2 * hits + false + missed
         mistakes = false + missed
@@ -66,6 +75,7 @@ class Multilabel(Task):
         return linearised
 
     def metrics(self, labels: Labels, predictions: Array) -> dict[str, Any]:
+        """Return micro F1, precision and recall, the Hamming loss, and precision at k."""
         hits, false, missed = self._counts(labels, predictions).sum(axis=1).tolist()
         total = float(labels.weight.sum()) or 1
         found = {
@@ -74,7 +84,7 @@ class Multilabel(Task):
             "micro_recall": hits / (hits + missed or 1),
             "hamming_loss": (false + missed) / total / len(self.stack.classes),
         }
-        if not self.stack.stages:  # another program's answers have no ranking
+        if not self.stack.stages:  # another program's predictions have no ranking
             return found
         for k in PRECISION_AT:
             pairs = zip(labels.target, predictions, strict=True)
@@ -87,6 +97,7 @@ class Multilabel(Task):
         return np.bincount(classes, labels.weight[rows], len(self.stack.classes))
 
     def best_constant(self, labels: Labels) -> Ranking:
+        """Return the set of the most common labels that has the best micro F1."""
         weights = self._label_weights(labels)
         order = np.argsort(-weights, kind="stable")
         sizes = np.arange(1, len(order) + 1) * labels.weight.sum() + weights.sum()
@@ -94,15 +105,17 @@ class Multilabel(Task):
         return Ranking(tuple(order[:chosen].tolist()), (), chosen)
 
     def constant_answer(self, constant: Ranking) -> str:
+        """Return the set's labels, with commas between them."""
         names = self.stack.names
         return ",".join(names[label] for label in sorted(constant.labels))
 
     def regret_problem(self, labels: Labels) -> tuple[Task, Labels]:
+        """Return the weighted Hamming loss, as no bound covers F1."""
         return _Hamming(self.stack), labels
 
 
 class _Hamming(Multilabel):
-    """The loss that the threshold t minimises: a false label costs 2t, and a missed one 2(1 - t).
+    """The threshold t minimises this loss: a false label costs 2t, and a missed one 2(1 - t).
 
     Labels that the model never saw are left out.
     """
@@ -112,10 +125,8 @@ class _Hamming(Multilabel):
     def losses(self, labels: Labels, predictions: Array) -> Floats:
         _, false, missed = self._counts(labels, predictions)
         missed = missed - labels.weight * [true.count(UNSEEN) for true in labels.target]
-        weighted: Floats = 2 * (
-            multilabel_stage(self.stack).cutoff * false
-            + (1 - multilabel_stage(self.stack).cutoff) * missed
-        )
+        cutoff = multilabel_stage(self.stack).cutoff
+        weighted: Floats = 2 * (cutoff * false + (1 - cutoff) * missed)
         return weighted
 
     def loss_range(self, labels: Labels, predictions: Array) -> tuple[Floats, Floats]:
@@ -125,7 +136,6 @@ class _Hamming(Multilabel):
         return np.zeros(len(labels)), labels.weight * most
 
     def best_constant(self, labels: Labels) -> Ranking:
-        common = (
-            self._label_weights(labels) > multilabel_stage(self.stack).cutoff * labels.weight.sum()
-        )
+        cutoff = multilabel_stage(self.stack).cutoff
+        common = self._label_weights(labels) > cutoff * labels.weight.sum()
         return Ranking(tuple(np.flatnonzero(common).tolist()), (), int(common.sum()))

@@ -1,4 +1,4 @@
-"""Every task, by its problem."""
+"""This module lists every task, by its problem."""
 
 from reductions_cli.decisions.base import DecisionRule
 from reductions_cli.lazy_registry import LazyRegistry
@@ -25,9 +25,10 @@ TASKS = LazyRegistry[Problem, type[Task]](
 
 
 def task_of(stack: Stack) -> Task:
+    """Return the task of a stack's own problem."""
     return TASKS[stack.problem](stack)
 
 
 def task_judging(rule: DecisionRule) -> Task:
-    """The task whose loss judges a rule's answers, which may differ from the stack's own."""
+    """Return the task whose loss judges a rule's decisions, which may differ from the stack's."""
     return TASKS[rule.problem](rule.stack)

@@ -1,1 +1,1 @@
-"""Planning a stack, making its subproblems and fitting the learner to them."""
+"""This package plans a stack, makes its subproblems and fits the learner to them."""

@@ -1,4 +1,4 @@
-"""Cross-fitting: each example's scores, from a model that was fitted on the other folds."""
+"""Cross-fitting scores each example with a model that was fitted on the other folds."""
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -9,7 +9,6 @@ import numpy as np
 from reductions_cli import log
 from reductions_cli.arrays import Floats, Ints
 from reductions_cli.data.examples import Examples
-from reductions_cli.data.labels import Labels
 from reductions_cli.data.lists import Lists
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.learners.base import Learner
@@ -32,6 +31,8 @@ _FOLD_KEY = 0xF01D  # so that these folds are not those of any validation set
 
 @dataclass(frozen=True)
 class CrossFitting:
+    """This holds the learner, and the way to fit it on each fold's complement."""
+
     learner: Learner[Any, Any]
     fit: Callable[[Subproblems], TrainedModel]
     retry: RetryPolicy
@@ -42,9 +43,9 @@ class CrossFitting:
     def scores(
         self, given: Stack, requests: Sequence[StageRequest], data: TrainingSet
     ) -> Iterator[tuple[Ints, Floats]]:
-        """Some positions in `data.labels`, in whole lists, and their scores.
+        """Yield some positions in `data.labels`, in whole lists, and their scores.
 
-        A group, or the copies of an example, share a fold. One with nothing outside it to learn
+        A group, or a row and its duplicates, share a fold. One with nothing outside it to learn
         from is left out.
         """
         task = task_of(given)
@@ -58,7 +59,8 @@ class CrossFitting:
             others = len(leading_rows(task, labels)) * (1 - 1 / self.folds)
             usable &= draws * others < self.most_examples
         for fold in np.unique(folds):
-            if not len(training := data.for_training(labels.take(usable & (folds != fold)))):
+            training = data.for_training(labels.take(usable & (folds != fold)))
+            if not len(training):
                 continue
             part = data.with_only(training)
             stages = seeded(requests, self.seed)
@@ -69,19 +71,10 @@ class CrossFitting:
             yield from _scores(predictor, data, np.flatnonzero(folds == fold))
 
     def costs(self, given: Stack, data: TrainingSet) -> Iterator[tuple[Ints, Floats]]:
-        """`scores` of a log's cost model."""
+        """Yield the `scores` of a log's cost model."""
         task = task_of(given)
         assert isinstance(task, LogTask)
         return self.scores(given, task.cost_model_stages(context_of(self.learner)), data)
-
-    def doubly_robust_costs(self, stack: Stack, data: TrainingSet) -> Labels:
-        """The labels that the stack's estimator makes from a log."""
-        assert stack.estimator
-        stack.estimator.fit([data.for_training(data.labels)])
-        estimates = np.zeros((len(data.labels), len(stack.classes)))
-        for rows, scores in self.costs(stack, data):
-            estimates[rows] = scores
-        return stack.estimator.costs(data.labels, estimates)
 
 
 def _scores(predictor: Predictor, data: TrainingSet, held: Ints) -> Iterator[tuple[Ints, Floats]]:

@@ -1,4 +1,4 @@
-"""Jobs on a Dask cluster. Import this only when one is asked for: Dask is an optional extra."""
+"""This module runs jobs on a Dask cluster. Import it only on request, as Dask is optional."""
 
 import logging
 import queue
@@ -29,7 +29,7 @@ _LOGGERS = ("distributed", "distributed.client", "tornado", "tornado.application
 
 
 class _FeaturesPlugin(WorkerPlugin):
-    """A run's feature table. As a plugin it reaches each worker once, even one that joins late.
+    """This carries a run's feature table to each worker once, even to one that joins late.
 
     Scattered data would not do: Dask drops spare copies, and loses it with its worker.
     """
@@ -73,7 +73,7 @@ class _FeaturesPlugin(WorkerPlugin):
 
 
 class _CleanupPlugin(SchedulerPlugin):
-    """Removes a run's features from the cluster when its client disconnects, even by kill -9."""
+    """This removes a run's features from the cluster when its client goes, even by kill -9."""
 
     def __init__(self, run: str, client: str) -> None:
         self._run = run
@@ -93,6 +93,8 @@ def _on_worker(run: str, job: Job) -> JobResult:
 
 
 class DaskPool:
+    """This executor sends each job to a worker of a Dask cluster."""
+
     def __init__(self, client: Any, address: str) -> None:
         self._client = client
         self._address = address
@@ -101,6 +103,7 @@ class DaskPool:
     def open(
         self, learner: Learner[Any, Any], table: FeatureTable, retry: RetryPolicy
     ) -> Iterator[RunJobs]:
+        """Send the table to the workers, and yield the function that runs jobs on it."""
         client = self._client
         run = f"reductions-{secrets.token_hex(8)}"
         features = _FeaturesPlugin(learner, table, retry)
@@ -175,14 +178,16 @@ class DaskPool:
 @contextmanager
 def connect(scheduler: object) -> Iterator[DaskPool]:
     """Use an address, a cluster, or the caller's own client, which is left open."""
-    for name in _LOGGERS if owns_process() else ():
-        logging.getLogger(name).setLevel(logging.CRITICAL + 1)  # we report failures, once
+    if owns_process():
+        for name in _LOGGERS:
+            logging.getLogger(name).setLevel(logging.CRITICAL + 1)  # we report failures, once
     if isinstance(scheduler, Client):
         if scheduler.status != "running" or scheduler.asynchronous:
             raise UsageError("`scheduler` is a closed or asynchronous Client. Give an open one.")
         yield DaskPool(scheduler, printable(scheduler.scheduler_info()["address"]))
         return
-    if not isinstance(address := getattr(scheduler, "scheduler_address", scheduler), str):
+    address = getattr(scheduler, "scheduler_address", scheduler)
+    if not isinstance(address, str):
         raise UsageError(
             f"`scheduler` is of type {type(scheduler).__name__}. Give an address such as "
             "tcp://HOST:8786, or a Dask Client or cluster."

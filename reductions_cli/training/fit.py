@@ -1,4 +1,4 @@
-"""Training a learner on every leaf of a stack."""
+"""This module trains a learner on every leaf of a stack."""
 
 import math
 from collections.abc import Sequence
@@ -17,15 +17,17 @@ from reductions_cli.learners.base import Learner
 from reductions_cli.model.classifiers import unpack
 from reductions_cli.model.trained import TrainedModel
 from reductions_cli.prediction.stored_rows import HOLDS_SUPPORT_VECTORS, holds_support_vectors
+from reductions_cli.reductions.doubly_robust import DoublyRobust
 from reductions_cli.reductions.effects import Effects
+from reductions_cli.reductions.row_maker import row_maker_of
 from reductions_cli.reductions.stack import Stack, StageRequest
-from reductions_cli.training.calibration import Validator
 from reductions_cli.training.cross_fitting import CrossFitting
 from reductions_cli.training.input import TrainingInput
 from reductions_cli.training.plan import plan_subproblems
 from reductions_cli.training.subproblems import Subproblems
 from reductions_cli.training.trainer import Trainer, Training
 from reductions_cli.training.training_set import TrainingSet
+from reductions_cli.training.validator import Validator
 
 NO_BETTER_THAN_CONSTANT = (
     "on its validation set the model does no better than a constant answer. "
@@ -40,7 +42,10 @@ def train(
     learner: Learner[Any, Any],
     how: Training,
 ) -> TrainedModel:
-    """With no `requests`, plain examples get a stack that suits them and the learner."""
+    """Return a trained model.
+
+    With no `requests`, plain examples get a stack that suits them and the learner.
+    """
     if given.has_validation and not learner.abilities.validates:
         log.warn(
             f"--valid is not used: {learner.record.name} holds nothing out, and there is no --tune."
@@ -59,7 +64,7 @@ def warn_about(model: TrainedModel, learner: Learner[Any, Any]) -> None:
 
 
 def _warn_if_constant(model: TrainedModel, learner: Learner[Any, Any]) -> None:
-    if isinstance(first := next(iter(model.stack.stages), None), Effects):
+    if first := model.stack.find(Effects):
         if first.is_constant:
             tied = np.flatnonzero(first.means == min(first.means)).tolist()
             control = model.stack.spec.arms.control if model.stack.spec.arms else None
@@ -72,10 +77,12 @@ def _warn_if_constant(model: TrainedModel, learner: Learner[Any, Any]) -> None:
     if not model.classifiers:
         log.warn("no subproblem had two labels and a feature, so every answer will be the same.")
         return
+    if not learner.abilities.validates:
+        return
     # Early stopping picks the luckiest round, and the luckiest of many subproblems is luckier yet.
     luck = 1.3 + math.sqrt(2 * math.log(len(model.classifiers)))
     any_validated = False
-    for classifier in model.classifiers.values() if learner.abilities.validates else ():
+    for classifier in model.classifiers.values():
         if validated := learner.validation(unpack(classifier)):
             if validated.standard_errors > luck or validated.gain > _CLEAR_GAIN:
                 return
@@ -85,6 +92,7 @@ def _warn_if_constant(model: TrainedModel, learner: Learner[Any, Any]) -> None:
 
 
 def cross_fitting(learner: Learner[Any, Any], how: Training) -> CrossFitting:
+    """Return the means to cross-fit models with this learner."""
     fit = partial(fit_model, learner=learner, how=replace(how, one_classifier=False))
     return CrossFitting(learner, fit, how.retry, how.seed)
 
@@ -92,23 +100,33 @@ def cross_fitting(learner: Learner[Any, Any], how: Training) -> CrossFitting:
 def estimated_costs(
     stack: Stack, data: TrainingSet, learner: Learner[Any, Any], how: Training
 ) -> Labels:
-    """A log as the costs that the stack's estimator makes, by that stage's seed and folds."""
-    assert stack.estimator
-    fitting = cross_fitting(learner, replace(how, seed=stack.estimator.seed))
-    fitting = replace(fitting, folds=stack.estimator.settings["folds"])
-    return fitting.doubly_robust_costs(stack, data)
+    """Return a log as the costs that the stack's `doubly-robust` stage makes of it."""
+    stage = stack.find(DoublyRobust)
+    assert stage
+    stage.fit([data.for_training(data.labels)])
+    fitting = replace(cross_fitting(learner, replace(how, seed=stage.seed)), folds=stage.folds)
+    estimates = np.zeros((len(data.labels), len(stack.classes)))
+    for rows, scores in fitting.costs(stack, data):
+        estimates[rows] = scores
+    return stage.costs(data.labels, estimates)
 
 
 def _common_features(plan: Subproblems, trainer: Trainer) -> CommonFeatures | None:
     """Return the baseline of reasons, for VW lines that are neither lists nor ordered text."""
     table = trainer.table
-    if plan.data.featurizer or plan.stack.row_maker or trainer.space.ordered or not table.unscaled:
+    if (
+        plan.data.featurizer
+        or row_maker_of(plan.stack)
+        or trainer.space.ordered
+        or not table.unscaled
+    ):
         return None
     return CommonFeatures.measure(table.unscaled(), table.height, table.words)
 
 
 def fit_model(plan: Subproblems, learner: Learner[Any, Any], how: Training) -> TrainedModel:
-    if plan.stack.estimator:
+    """Train a classifier for each of the planned subproblems, and return the model."""
+    if plan.stack.find(DoublyRobust):
         plan.data = plan.data.with_only(estimated_costs(plan.stack, plan.data, learner, how))
     learner = learner.for_problem(plan.stack.makes)
     if any(stage.noisy for stage in plan.stack.stages):

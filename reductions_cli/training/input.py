@@ -1,4 +1,4 @@
-"""The interface between the readers and training."""
+"""This module is the interface between the readers and training."""
 
 from __future__ import annotations
 
@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 class TrainingInput(ABC):
-    """Labelled examples, plain or already reduced, which can be read more than once."""
+    """These are labelled examples, plain or already reduced, which can be read more than once."""
 
     has_validation = False
 
@@ -39,5 +39,5 @@ class TrainingInput(ABC):
         """
 
     def validation(self, vocabulary: Vocabulary, trained: int) -> Iterator[Examples]:
-        """The examples of --valid, likewise, after `trained` rows have filled the vocabulary."""
+        """Yield the examples of --valid, after `trained` rows have filled the vocabulary."""
         return iter(())

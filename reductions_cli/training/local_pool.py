@@ -1,4 +1,4 @@
-"""Jobs on this machine's cores.
+"""This module runs jobs on this machine's cores.
 
 Threads are enough: a learner is either another process or C code that releases the interpreter.
 They share one copy of the features, and leave no worker behind.
@@ -15,6 +15,8 @@ from reductions_cli.system.threads import Threads
 
 
 class LocalPool:
+    """This executor runs each job on one of a few threads."""
+
     def __init__(self, jobs: int) -> None:
         self._jobs = jobs
 
@@ -22,6 +24,7 @@ class LocalPool:
     def open(
         self, learner: Learner[Any, Any], table: FeatureTable, retry: RetryPolicy
     ) -> Iterator[RunJobs]:
+        """Prepare the table for the learner, and yield the function that runs jobs on it."""
         with scratch_folder() as folder, Threads(self._jobs) as threads:
             prepared = learner.prepare(table, folder)
             yield lambda jobs: threads.map(

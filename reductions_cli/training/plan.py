@@ -1,4 +1,4 @@
-"""Completing a stack, so that its leaves are problems that the learner can take."""
+"""This module completes a stack, so that its leaves are problems that the learner can take."""
 
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
@@ -13,8 +13,8 @@ from reductions_cli.learners.objects.learner import CONTRACT
 from reductions_cli.limits import Limits
 from reductions_cli.log import Progress
 from reductions_cli.reductions.problem_spec import ProblemSpec
+from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.stack import Stack, StageRequest
-from reductions_cli.tasks.bandit import Bandit
 from reductions_cli.tasks.base import Context
 from reductions_cli.tasks.logs import least_propensity
 from reductions_cli.tasks.registry import task_of
@@ -24,6 +24,7 @@ from reductions_cli.training.training_set import TrainingSet
 
 
 def context_of(learner: Learner[Any, Any], data: TrainingSet | None = None) -> Context:
+    """Return what a task needs to know of the learner and the data, to choose a stack."""
     can = learner.abilities
     context = Context(can.gives_probabilities, can.linear, can.takes_weights, can.interactive)
     if not data:
@@ -33,12 +34,14 @@ def context_of(learner: Learner[Any, Any], data: TrainingSet | None = None) -> C
 
 
 def seeded(requests: Iterable[StageRequest], seed: int) -> list[StageRequest]:
+    """Return the requests with this seed."""
     return [StageRequest(each.name, {**each.settings, "seed": seed}) for each in requests]
 
 
 def default_stages(
     stack: Stack, learner: Learner[Any, Any], seed: int, data: TrainingSet | None = None
 ) -> list[StageRequest]:
+    """Return the stages that the stack's task chooses for this learner and data."""
     return seeded(task_of(stack).default_stages(context_of(learner, data)), seed)
 
 
@@ -57,7 +60,7 @@ def with_stages_for(
     if requests is None:
         requests = [] if stack.stages else default_stages(stack, learner, seed, data)
     stack = stack.with_stages(requests, limits)
-    if stack.estimator and not stack.stages:
+    if stack.every_stage and not stack.stages:  # `doubly-robust` alone makes no subproblems
         stack = stack.with_stages(default_stages(stack, learner, seed, data), limits)
     if (
         learner.record.contract == CONTRACT
@@ -125,11 +128,11 @@ def read_training_set(
     validates: bool,
     last: bool = True,
 ) -> TrainingSet:
-    """The examples, with the tiny propensities of a log clipped."""
+    """Return the examples, with the tiny propensities of a log clipped."""
     data = TrainingSet(given, progress, learner.abilities.ordered, validates, last)
-    if given.depth or not isinstance(task_of(given.stack), Bandit):
+    if given.depth or given.stack.problem is not Problem.BANDIT:
         return data
-    propensities = data.labels.target[:, 2]
+    propensities = data.labels.logged.propensity
     floor = least_propensity(len(propensities), len(given.stack.classes))
     if clipped := int((propensities < floor).sum()):
         log.warn(

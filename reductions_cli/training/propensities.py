@@ -1,4 +1,4 @@
-"""Estimating the propensities of a log that has none, as a multiclass problem, out of fold."""
+"""This module estimates the propensities of a log that has none, as a multiclass problem."""
 
 from typing import Any
 
@@ -20,13 +20,12 @@ _NEARLY_CERTAIN = 0.95
 def estimate_propensities(
     given: TrainingInput, learner: Learner[Any, Any], how: Training
 ) -> Floats:
-    """Each example's probability of its own action, which is its class."""
+    """Return each example's probability of its own action, which is its class, out of fold."""
     data = TrainingSet(given, how.progress, last=False)
     actions = len(given.stack.classes)
     estimates: Floats = np.full(data.stored, 1 / actions)
-    for rows, scores in cross_fitting(learner, how).scores(
-        given.stack, stage("oaa", soft=True), data
-    ):
+    fitting = cross_fitting(learner, how)
+    for rows, scores in fitting.scores(given.stack, [stage("oaa", soft=True)], data):
         labels = data.labels.take(rows)
         estimates[labels.index] = scores[np.arange(len(rows)), labels.target]
     floor = _FLOOR / actions

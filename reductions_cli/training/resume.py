@@ -1,4 +1,4 @@
-"""A cache of finished classifiers, so that an interrupted run trains only what is missing."""
+"""A cache keeps finished classifiers, so that an interrupted run trains only what is missing."""
 
 import fcntl
 import hashlib
@@ -21,16 +21,19 @@ _ABANDONED_AFTER = 14 * 24 * 3600
 
 
 def table_key(table: FeatureTable, learner_fingerprint: str) -> bytes:
+    """Return a hash of all that the subproblems share: the version, the learner and the table."""
     digest = hashlib.sha256(f"{__version__}\n{learner_fingerprint}\n".encode(errors="replace"))
     digest.update(b"\n".join(table.names))
     digest.update(table.digest)
-    for block in () if table.digest else table.blocks():
-        for array in (block.starts, block.columns, block.values):
-            digest.update(array.tobytes())
+    if not table.digest:
+        for block in table.blocks():
+            for array in (block.starts, block.columns, block.values):
+                digest.update(array.tobytes())
     return digest.digest()
 
 
 def subproblem_key(table: bytes, subproblem: Subproblem) -> str:
+    """Return the name under which a subproblem's classifier is cached."""
     digest = hashlib.sha256(table)
     for value in vars(subproblem).values():
         is_array = isinstance(value, np.ndarray)
@@ -39,14 +42,16 @@ def subproblem_key(table: bytes, subproblem: Subproblem) -> str:
 
 
 class Cache:
-    """A folder of entries, each named by a hash of its inputs and checked by a checksum."""
+    """A cache is a folder of entries, each named by a hash of its inputs, and with a checksum."""
 
     def __init__(self, folder: Path, *, required: bool) -> None:
         self.folder = folder
         self._required = required
-        self.reused = self.added = 0
+        self.reused = 0
+        self.added = 0
 
     def get(self, key: str) -> bytes | None:
+        """Return a stored classifier, or None if it is missing or damaged."""
         try:
             entry = (self.folder / key).read_bytes()
         except OSError:
@@ -58,6 +63,7 @@ class Cache:
         return classifier
 
     def put(self, key: str, classifier: bytes) -> None:
+        """Store a classifier. A failure is only a warning, unless the user asked for the cache."""
         try:
             with replacing(str(self.folder / key), durable=False) as file:
                 os.fchmod(file.fileno(), 0o600)  # as a folder that the user made may be open

@@ -1,4 +1,4 @@
-"""Training an adaptive stack in rounds: each round's subproblems depend on earlier predictions."""
+"""An adaptive stack trains in rounds, as its subproblems depend on earlier predictions."""
 
 from collections.abc import Callable, Mapping
 from functools import partial
@@ -19,6 +19,8 @@ _MOST_AXES = 256  # features beyond these share them, which keeps the classes' c
 
 
 class Rounds:
+    """This trains an adaptive stack depth first, and shows each stage its branches' predictions."""
+
     def __init__(
         self,
         subproblems: Subproblems,
@@ -36,6 +38,7 @@ class Rounds:
         self._predictions: dict[int, Floats] = {}  # by leaf
 
     def train(self) -> None:
+        """Train every leaf."""
         self._grow(self._subproblems.data.depth, dict.fromkeys(self._subproblems.roots))
 
     def _grow(self, depth: int, nodes: Mapping[int, Ints | None]) -> None:
@@ -73,7 +76,7 @@ class Rounds:
             self._grow(depth + 1, below)
             if is_observed:
                 observe()
-            if stage.sequential:  # or the answers of hundreds of rounds would fill the memory
+            if stage.sequential:  # or the predictions of hundreds of rounds would fill the memory
                 rows.clear()
                 for child, asked in below.items():
                     self._forget(depth, child, asked, nodes[child // stage.fanout])
@@ -96,10 +99,10 @@ class Rounds:
         column = self._stack.branch_predictions(
             self._predictions.__getitem__, depth, node, [branch]
         )
-        return column[:, 0].take(np.searchsorted(asked, self._positions[indexes]))
+        return column[:, 0].take(np.searchsorted(asked, self._positions[indexes]), axis=0)
 
     def _centres(self, labels: Labels, classes: Ints) -> Floats:
-        """Each class's mean features, on a common scale."""
+        """Return each class's mean features, on a common scale."""
         table = self._table
         size = len(self._stack.classes)
         by_row = np.empty(table.height, np.int64)

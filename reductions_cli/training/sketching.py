@@ -1,4 +1,4 @@
-"""Sketching the rows that a model is trained on.
+"""This module sketches the rows that a model is trained on.
 
 It uses only the feature table and one subproblem, so that a pipe gives the same model as --stack.
 """

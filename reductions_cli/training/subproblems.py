@@ -1,4 +1,4 @@
-"""The subproblems of a stack over a training set, made one at a time as they are needed."""
+"""This module makes a stack's subproblems over a training set, one at a time as needed."""
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
@@ -9,6 +9,7 @@ from reductions_cli import log
 from reductions_cli.arrays import Bools, Ints
 from reductions_cli.data.labels import Labels
 from reductions_cli.learners.base import Subproblem
+from reductions_cli.reductions.row_maker import row_maker_of
 from reductions_cli.reductions.stack import Stack
 from reductions_cli.training.training_set import TrainingSet
 
@@ -16,11 +17,12 @@ ABSTAIN = 0.5
 
 
 class Subproblems:
-    """The labels of any node of a stack, encoded on demand."""
+    """This gives the labels of any node of a stack, which it encodes on demand."""
 
     def __init__(self, stack: Stack, data: TrainingSet) -> None:
-        if stack.row_maker and not data.depth:
-            data = data.with_rows_from(stack.row_maker)
+        maker = row_maker_of(stack)
+        if maker and not data.depth:
+            data = data.with_rows_from(maker)
         self.stack = stack
         self.data = data
         self._latest: dict[int, tuple[int, Labels]] = {}  # siblings are asked for in turn
@@ -28,16 +30,17 @@ class Subproblems:
 
     @property
     def roots(self) -> range:
-        """The subproblems that the input holds."""
+        """Return the subproblems that the input holds."""
         stages = self.stack.stages[self.data.depth :]
         return range(stages[0].context.nodes if stages else self.stack.leaves)
 
     def carry(self, labels: Labels) -> None:
-        """From now on these are the first stage's examples, as its last round left them."""
+        """Take these as the first stage's examples from now on, as its last round left them."""
         self._carried = labels
         self._latest.clear()
 
     def labels(self, depth: int, node: int) -> Labels:
+        """Return the examples of a node that stands above stage `depth`."""
         if depth == self.data.depth:
             return self.data.given(node) if self._carried is None else self._carried
         if depth not in self._latest or self._latest[depth][0] != node:
@@ -47,37 +50,47 @@ class Subproblems:
         return self._latest[depth][1]
 
     def fit(self, depth: int, nodes: Iterable[int]) -> None:
+        """Give a stage the examples of these nodes, if it needs their statistics."""
         if self.stack.stages[depth].needs_fit:
             self.stack.stages[depth].fit(
                 self.data.for_training(self.labels(depth, node)) for node in nodes
             )
 
     def fit_stages(self) -> None:
-        """For a stack in which no stage adapts."""
+        """Fit every stage of a stack in which none adapts."""
         for depth in range(self.data.depth, len(self.stack)):
             self.fit(depth, range(self.stack.stages[depth].context.nodes))
 
     def leaves(self, which: Sequence[int]) -> Iterator[tuple[int, Labels]]:
+        """Yield each of these leaves with its examples."""
         return ((leaf, self.labels(len(self.stack), leaf)) for leaf in which)
 
     def kept(self) -> Bools:
-        """The stored rows that some leaf uses. This is also when each stage says what it did."""
+        """Return the stored rows that some leaf uses.
+
+        This is also when each stage says what it did.
+        """
         kept = np.zeros(self.data.stored, bool)
-        examples_in = examples_out = 0
+        examples_in = 0
+        examples_out = 0
         for leaf, labels in self.leaves(range(self.stack.leaves)):
             kept[labels.index] = True
             examples_out += len(labels)
             if len(self.stack) > self.data.depth:
                 parent, branch = divmod(leaf, self.stack.stages[-1].fanout)
-                examples_in += 0 if branch else len(self.labels(len(self.stack) - 1, parent))
+                if branch == 0:
+                    examples_in += len(self.labels(len(self.stack) - 1, parent))
         for stage in self.stack.stages[self.data.depth :]:
             if summary := stage.summary(examples_in, examples_out):
                 log.info(f"{stage.name}: {summary}")
         return kept
 
 
-def constant_answer(labels: Labels, has_features: bool) -> float | None:
-    """The answer to a subproblem that no learner could improve on, and that many would fail on."""
+def constant_prediction(labels: Labels, has_features: bool) -> float | None:
+    """Return the prediction for a subproblem that needs no learner, and otherwise None.
+
+    Many learners would fail on such a one.
+    """
     if not len(labels):
         return ABSTAIN
     if labels.target.all() or not labels.target.any():
@@ -88,7 +101,7 @@ def constant_answer(labels: Labels, has_features: bool) -> float | None:
 
 
 def as_subproblem(labels: Labels, positions: Ints, seed: int) -> Subproblem:
-    """In an order that does not depend on the order in which the examples came."""
+    """Return the learner's job, in an order that does not depend on how the examples came."""
     rows = positions[labels.index]
     yes = labels.target
     weights = labels.weight

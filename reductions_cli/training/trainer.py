@@ -1,4 +1,4 @@
-"""Fitting a classifier to each leaf of a stack, through an executor and the cache."""
+"""This module fits a classifier to each leaf of a stack, through an executor and the cache."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
@@ -16,17 +16,18 @@ from reductions_cli.model.classifiers import ClassifierStore, JobResult
 from reductions_cli.model.trained import UNION, about_leaf
 from reductions_cli.prediction.one_classifier import Union
 from reductions_cli.randomness import scramble
+from reductions_cli.reductions.row_maker import row_maker_of
 from reductions_cli.system.startup import release_freed_memory
 from reductions_cli.training import resume
 from reductions_cli.training.local_pool import LocalPool
 from reductions_cli.training.rounds import Rounds
 from reductions_cli.training.sketching import sketch_rows
-from reductions_cli.training.subproblems import Subproblems, as_subproblem, constant_answer
+from reductions_cli.training.subproblems import Subproblems, as_subproblem, constant_prediction
 
 
 @dataclass(frozen=True)
 class Training:
-    """How to train. Only `seed` and `one_classifier` can change the model."""
+    """This says how to train. Only `seed` and `one_classifier` can change the model."""
 
     seed: int = 0
     one_classifier: bool = False
@@ -37,6 +38,8 @@ class Training:
 
 
 class Trainer:
+    """A trainer arranges the feature table once, and then fits the leaves over it."""
+
     def __init__(self, plan: Subproblems, learner: Learner[Any, Any], how: Training) -> None:
         self._plan = plan
         self._stack = plan.stack
@@ -50,15 +53,16 @@ class Trainer:
         else:
             plan.fit_stages()
             kept = plan.kept()
-        arranged = plan.data.arrange(kept, learner.abilities, how.seed, bool(plan.stack.row_maker))
+        arranged = plan.data.arrange(
+            kept, learner.abilities, how.seed, bool(row_maker_of(plan.stack))
+        )
         self.space, self.table, self._positions = arranged
         # Only a first stage can make folds of its own.
         makes_folds = self.adaptive and not plan.data.depth
         self._design = plan.data.design_of_examples() if makes_folds else INDEPENDENT
         plan.data.release_features()
-        first_subproblem = partial(
-            plan.labels, plan.data.depth if self.adaptive else len(plan.stack), 0
-        )
+        known_depth = plan.data.depth if self.adaptive else len(plan.stack)
+        first_subproblem = partial(plan.labels, known_depth, 0)
         self.sketch = sketch_rows(self.table, first_subproblem, self._positions)
         release_freed_memory()
         self.constants: dict[int, float] = {}
@@ -67,6 +71,7 @@ class Trainer:
         self._schedule = learner.schedule()
 
     def train_each_leaf(self) -> None:
+        """Fit a classifier to each leaf that is not constant."""
         self._key_table(self.table)
         with self._how.executor.open(self._learner, self.table, self._how.retry) as run:
             self._how.progress.begin("training", self._stack.leaves)
@@ -77,6 +82,7 @@ class Trainer:
                 self._train_leaves(run, range(self._stack.leaves))
 
     def train_one_classifier(self) -> None:
+        """Fit one classifier to the examples of all the leaves together."""
         self.classifiers = ClassifierStore()
         if parts := dict(self.subproblems(range(self._stack.leaves))):
             union = Union(self._stack, self.space.names, self._learner.abilities.linear)
@@ -97,7 +103,7 @@ class Trainer:
     def _train_leaves(
         self, run: RunJobs, leaves: Sequence[int], asked: Mapping[int, Ints | None] | None = None
     ) -> dict[int, Floats]:
-        """Returns each leaf's predictions for the rows that it is `asked` about."""
+        """Train some leaves, and return their predictions for the rows that are `asked`."""
 
         def fit(some: Sequence[int]) -> Iterator[JobResult]:
             unsettled = [leaf for leaf in some if leaf not in self.constants]
@@ -107,8 +113,8 @@ class Trainer:
         labels = partial(self._plan.labels, len(self._stack))
         for result in self._schedule.run(leaves, labels, fit):
             self.classifiers.put(result.leaf, result.classifier)
-            if result.answers is not None:
-                predictions[result.leaf] = result.answers.astype(np.float32)
+            if result.predictions is not None:
+                predictions[result.leaf] = result.predictions.astype(np.float32)
             self._how.progress.advance()
         return predictions
 
@@ -116,8 +122,11 @@ class Trainer:
         return int(scramble(self._how.seed, leaf)[0]) >> 33
 
     def subproblems(self, leaves: Sequence[int]) -> Iterator[tuple[int, Subproblem]]:
+        """Yield the subproblems that need a learner, and record the other leaves' constants."""
         for leaf, labels in self._plan.leaves(leaves):
-            constant = constant_answer(self._plan.data.for_training(labels), bool(self.space.names))
+            constant = constant_prediction(
+                self._plan.data.for_training(labels), bool(self.space.names)
+            )
             if constant is None:
                 subproblem = as_subproblem(labels, self._positions, self._seed(leaf))
                 yield leaf, self._schedule.complete(subproblem)
@@ -135,16 +144,15 @@ class Trainer:
         subproblems: Iterable[tuple[int, Subproblem]],
         asked: Mapping[int, Ints | None] | None = None,
     ) -> Iterator[JobResult]:
-        """Results in any order, from the cache where it has them."""
+        """Yield results in any order, from the cache where it has them."""
         cache = self._how.cache
         keys = {}
         cached = ClassifierStore()
 
         def missing() -> Iterator[Job]:
             for leaf, subproblem in subproblems:
-                job = Job(
-                    leaf, about_leaf(self._stack, leaf), subproblem, asked[leaf] if asked else None
-                )
+                rows = asked[leaf] if asked else None
+                job = Job(leaf, about_leaf(self._stack, leaf), subproblem, rows)
                 if cache:
                     key = resume.subproblem_key(self._table_key, subproblem)
                     job = replace(job, trained=cache.get(key))

@@ -1,4 +1,4 @@
-"""Training examples, read once: their labels in memory and their features on disk."""
+"""A training set is read once. Its labels stay in memory, and its features go to disk."""
 
 import copy
 import hashlib
@@ -37,7 +37,7 @@ from reductions_cli.training.input import TrainingInput
 
 
 class TrainingSet:
-    """A row's features are stored once, at its `index`, however many copies a stream holds."""
+    """A row's features are stored once, at its `index`, however often a stream repeats them."""
 
     def __init__(
         self,
@@ -47,7 +47,10 @@ class TrainingSet:
         validates: bool = True,
         last: bool = True,
     ) -> None:
-        """If it `validates`, any examples of --valid follow. Only the `last` uses a pipe up."""
+        """Read the examples, and then those of --valid if it `validates`.
+
+        Only the `last` reading may use a pipe up.
+        """
         self._name = given.name
         self.limits = given.limits
         self.featurizer = given.featurizer
@@ -55,7 +58,8 @@ class TrainingSet:
         self._store = RowStore()
         self._vocabulary = Vocabulary(ordered=ordered)
         self._keys = Growing()  # of a stream's rows
-        self.stored = self.entries = 0
+        self.stored = 0
+        self.entries = 0
         progress.begin("reading")
         held = _GrowingLabels(of_stream=bool(self.depth))
         designs = self._add(given.examples(self._vocabulary, last=last), held, progress)
@@ -96,17 +100,17 @@ class TrainingSet:
             log.warn("every row has the same --group, so no other group can be held out.")
 
     def release_features(self) -> None:
-        """The labels, and a table that was arranged, stay."""
+        """Free the stored features. The labels, and a table that was arranged, stay."""
         del self._store
 
     def with_only(self, labels: Labels) -> "TrainingSet":
-        """Some of these examples, over the same store."""
+        """Return some of these examples, over the same store."""
         part = copy.copy(self)
         part.labels = labels
         return part
 
     def with_rows_from(self, stage: RowMaker) -> "TrainingSet":
-        """The new rows that a first stage makes from these lists, in a store of their own."""
+        """Return the new rows that a first stage makes from these lists, in their own store."""
         made = copy.copy(self)
         names = self.names
         made._store = RowStore()
@@ -137,17 +141,18 @@ class TrainingSet:
         return made
 
     def for_training(self, labels: Labels) -> Labels:
-        """Without the examples of --valid."""
+        """Return the labels without the examples of --valid."""
         if self._first_validation == self.stored:
             return labels
         return labels.take(labels.index < self._first_validation)
 
     @property
     def width(self) -> int:
+        """Return the number of different features."""
         return len(self._vocabulary)
 
     def features(self, indexes: Ints, names: Sequence[bytes]) -> Iterator[Matrix]:
-        """The rows at `indexes`, in blocks, with a column for each of `names` and no others."""
+        """Yield the rows at `indexes`, in blocks, with a column for each of `names` alone."""
         wanted = Vocabulary(names, grows=False)
         columns = wanted.numbers_of(self._vocabulary.numbers).astype(np.int32)
         for block in self._store.blocks(indexes):
@@ -158,14 +163,19 @@ class TrainingSet:
 
     @property
     def names(self) -> list[bytes]:
+        """Return the features' names, in the order that they were met."""
         return list(self._vocabulary.numbers)
 
     def examples(self, labels: Labels, names: Sequence[bytes]) -> Iterator[Examples]:
-        """Some of them, in blocks, over the features in `names`. Their `index` starts anew."""
+        """Yield some examples, in blocks, over the features in `names`.
+
+        Their `index` starts anew.
+        """
         first = 0
         design = replace(self.design, is_validation=None)
         for matrix in self.features(labels.index, names):
-            rows = np.arange(first, first := first + len(matrix))
+            rows = np.arange(first, first + len(matrix))
+            first += len(matrix)
             own = labels.take(rows)
             yield Examples(
                 matrix,
@@ -182,7 +192,7 @@ class TrainingSet:
         return replace(self.design.take(labels.index), duplicates=duplicates, weights=labels.weight)
 
     def given(self, node: int) -> Labels:
-        """The examples of one of the subproblems that the input holds."""
+        """Return the examples of one of the subproblems that the input holds."""
         if not self.depth:
             return self.labels
         start, end = np.searchsorted(self.labels.node, [node, node + 1])
@@ -190,8 +200,8 @@ class TrainingSet:
 
     def _store_rows(self, matrix: Matrix) -> None:
         self._store.add(matrix)
-        self.stored = self.stored + len(matrix)
-        self.entries = self.entries + len(matrix.values)
+        self.stored += len(matrix)
+        self.entries += len(matrix.values)
         if len(self._vocabulary) > (most := self.limits.features):
             raise DataError(
                 f"{self._name}: there are over {most:,} different features. Drop those "
@@ -201,7 +211,7 @@ class TrainingSet:
     def arrange(
         self, kept: Bools, abilities: Abilities, seed: int, rows_are_made: bool = False
     ) -> tuple[FeatureSpace, FeatureTable, Ints]:
-        """The `kept` rows as the learner needs them, and each one's position in that table.
+        """Return the `kept` rows as the learner needs them, and each one's position in that table.
 
         Nothing here may depend on rows that no subproblem kept, or on the order in which rows
         came, because a pipe sees neither. `rows_are_made` says that a first stage made them.
@@ -217,8 +227,9 @@ class TrainingSet:
             every, self._store.blocks(trained), not self._vocabulary.ordered
         )
         constant = constant_features(every, self._store.blocks(trained), self._vocabulary.ordered)
-        for name in self.featurizer.amount_features() if self.featurizer else ():
-            constant[self._vocabulary.numbers.get(name, [])] = False
+        if self.featurizer:  # a decision by the gain reads these, even if they are constant
+            for name in self._vocabulary.numbers.keys() & self.featurizer.amount_features():
+                constant[self._vocabulary.numbers[name]] = False
         useful = np.flatnonzero(worth_keeping(bags, rows_with) & ~constant)
         stored_names = self._names_to_store(useful, trained, rows_with, rows_are_made)
         columns = sorted(stored_names, key=stored_names.__getitem__)
@@ -274,8 +285,9 @@ class TrainingSet:
         keys = np.zeros(self.stored, np.uint64)
         keys[self.labels.index] = self.labels.row
         keys = keys[indexes]
-        for part in np.array_split(keys, 64) if shuffle else ():  # whole, it would need more room
-            part[:] = scramble(seed, part)
+        if shuffle:
+            for part in np.array_split(keys, 64):  # all at once would need more room
+                part[:] = scramble(seed, part)
         if self.depth:
             return indexes[np.lexsort([self._keys.whole()[indexes], keys])]
         order = np.argsort(keys)  # no two rows have the same key
@@ -284,21 +296,30 @@ class TrainingSet:
 
 
 class _GrowingLabels:
-    """Labels in as little memory as they need, since training holds every example's."""
+    """This gathers labels in as little memory as they need, since training holds them all."""
 
     def __init__(self, of_stream: bool) -> None:
         """Plain examples are all of node 0, and their rows are as few as their indexes."""
         self._of_stream = of_stream
-        self._columns = [Growing() for _ in range(4 + of_stream)]
+        self._targets = Growing()
+        self._weights = Growing()
+        self._rows = Growing()
+        self._indexes = Growing()
+        self._nodes = Growing()
 
     def add(self, labels: Labels) -> None:
-        rows = labels.row.astype(np.int64 if self._of_stream else np.int32)
-        parts = labels.target, labels.weight, rows, labels.index.astype(np.int32), labels.node
-        for column, part in zip(self._columns, parts, strict=False):
-            column.add(part)
+        self._targets.add(labels.target)
+        self._weights.add(labels.weight)
+        self._rows.add(labels.row.astype(np.int64 if self._of_stream else np.int32))
+        self._indexes.add(labels.index.astype(np.int32))
+        if self._of_stream:
+            self._nodes.add(labels.node)
 
     def whole(self) -> Labels:
-        columns = [column.whole() for column in self._columns]
-        if not self._of_stream:
-            columns.append(np.broadcast_to(np.int64(0), len(columns[0])))
-        return Labels(*columns)
+        weights = self._weights.whole()
+        nodes = np.broadcast_to(np.int64(0), len(weights))
+        if self._of_stream:
+            nodes = self._nodes.whole()
+        return Labels(
+            self._targets.whole(), weights, self._rows.whole(), self._indexes.whole(), nodes
+        )

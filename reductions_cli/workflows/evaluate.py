@@ -6,15 +6,13 @@ from reductions_cli.datasets.base import Input
 from reductions_cli.datasets.experiment_checks import check_experiment
 from reductions_cli.datasets.opening import open_for_model
 from reductions_cli.datasets.stream_input import looks_reduced
-from reductions_cli.decisions.best_arm import BestArm
-from reductions_cli.decisions.promised import PromisedRule
 from reductions_cli.errors import UsageError, listing, show
 from reductions_cli.evaluation.against import compare_with
 from reductions_cli.evaluation.cost_model import with_doubly_robust
+from reductions_cli.evaluation.guarantee_report import GuaranteeReport, GuaranteeTally
 from reductions_cli.evaluation.labelled import LabelledPredictions, warn_of_training_rows
 from reductions_cli.evaluation.metrics import Evaluation, evaluate
 from reductions_cli.evaluation.on_dataset import predict_labelled
-from reductions_cli.evaluation.promise_kept import PromiseKept, PromiseTally
 from reductions_cli.features.names import loose
 from reductions_cli.formats.source import Source
 from reductions_cli.model.trained import TrainedModel
@@ -42,8 +40,7 @@ def evaluate_model(
     found = replace(evaluate(labelled, top), promise=kept)
     if not against:
         return found
-    if isinstance(against.rule, PromisedRule):
-        against = against.with_rule(against.rule.own)
+    against = against.with_rule(against.rule.without_guarantee())
     theirs, _ = _labelled(against, dataset, estimate_propensities, is_rival=True)
     warn_of_training_rows(theirs, dataset.name, "the other model")
     labels_agree = _label_definition(predictor.model) == _label_definition(against.model)
@@ -78,7 +75,7 @@ def _label_definition(model: TrainedModel) -> object:
 
 def _labelled(
     predictor: Predictor, dataset: Input, estimate_propensities: bool, is_rival: bool
-) -> tuple[LabelledPredictions, PromiseKept | None]:
+) -> tuple[LabelledPredictions, GuaranteeReport | None]:
     """Return a model's predictions. Under a guarantee they are its own, as if it had none.
 
     Of a rival, only the predictions count, so its log is neither checked nor given a cost model.
@@ -90,12 +87,12 @@ def _labelled(
             "--estimate-propensities needs a model that chooses a class, "
             f"and this is a {rule.problem} one."
         )
-    if isinstance(rule, PromisedRule):
-        tally = PromiseTally(rule)
+    if rule.conformal:
+        tally = GuaranteeTally(rule.conformal)
         labelled = predict_labelled(predictor, dataset, tally)
         return labelled, tally.result(dataset.name, labelled.design)
 
-    experiment = rule if isinstance(rule, BestArm) else None
+    experiment = rule.arms
     data = None
     if not looks_reduced(dataset):  # the reader refuses those
         dataset = open_for_model(dataset, rule.stack, predictor.model.featurizer, labelled=True)

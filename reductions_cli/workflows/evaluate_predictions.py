@@ -17,7 +17,6 @@ from reductions_cli.datasets.label_codecs.registry import codec_of
 from reductions_cli.datasets.label_options import LabelOptions
 from reductions_cli.datasets.opening import open_for_training
 from reductions_cli.datasets.problem import resolve_problem
-from reductions_cli.decisions.best_arm import BestArm
 from reductions_cli.errors import BadLine, DataError, count, listing, show
 from reductions_cli.evaluation.cost_model import with_doubly_robust
 from reductions_cli.evaluation.labelled import LabelledPredictions
@@ -104,8 +103,7 @@ def read_predictions_file(
     labelled = LabelledPredictions(
         task, Labels.join(parts), np.array(values), design=record.design()
     )
-    if task.stack.spec.arms:
-        labelled = replace(labelled, experiment=BestArm(task.stack))
+    labelled = replace(labelled, experiment=task.stack.spec.arms)
     if labelled.experiment and not estimate_propensities:
         return labelled  # known propensities balance the arms, so no cost model is needed
     return with_doubly_robust(labelled, data, how)

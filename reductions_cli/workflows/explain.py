@@ -2,16 +2,14 @@
 
 from reductions_cli.datasets.base import Input
 from reductions_cli.datasets.model_input import ExampleReader
-from reductions_cli.decisions.promised import PromisedRule
 from reductions_cli.evaluation.importance import Explanation, explain
 from reductions_cli.prediction.predictor import Predictor
-from reductions_cli.reductions.base import SEED
+from reductions_cli.reductions.options import SEED
 
 
 def explain_model(predictor: Predictor, dataset: Input, rows: int | None, seed: int) -> Explanation:
     """Return how much the loss rises when each column is shuffled."""
-    if isinstance(predictor.rule, PromisedRule):
-        predictor = predictor.with_rule(predictor.rule.own)
+    predictor = predictor.with_rule(predictor.rule.without_guarantee())
     reader = ExampleReader.of(predictor, dataset, labelled=True)
-    parts = reader.read(predictor.row_limits(False)[1])
+    parts = reader.read(predictor.row_limits(False).to_decode)
     return explain(predictor, reader.task, parts, dataset.name, rows, SEED.check(seed))

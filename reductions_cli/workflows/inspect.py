@@ -58,8 +58,8 @@ def _inspect_model(model: TrainedModel) -> Report:
         "features": len(model.space.names),
         "scaled": model.space.scaling is not None,
     }
-    if model.promise:
-        report["promise"] = model.promise.sentence(bool(model.stack.classes))
+    if model.guarantee:
+        report["promise"] = model.guarantee.sentence(bool(model.stack.classes))
     if holds_support_vectors(model):
         report["privacy"] = HOLDS_SUPPORT_VECTORS
     return report

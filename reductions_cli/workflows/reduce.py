@@ -17,8 +17,9 @@ from reductions_cli.formats import stream_header
 from reductions_cli.formats.batch import Batch
 from reductions_cli.formats.stream_writer import StreamWriter
 from reductions_cli.reductions.base import StageContext
-from reductions_cli.reductions.problems import Problem
+from reductions_cli.reductions.problems import TWO_CLASS, Problem
 from reductions_cli.reductions.registry import REDUCTIONS
+from reductions_cli.reductions.row_maker import row_maker_of
 from reductions_cli.reductions.stack import StageRequest
 
 _LINES_IN_MEMORY = 200_000
@@ -36,8 +37,14 @@ def reduce_lines(
     start = len(examples.stack)
     given_leaves = stack.leaves
     stack = stack.with_stages(requests, dataset.limits)
-    if stack.row_maker and not start:
-        examples = MadeExamples(examples, stack.row_maker)
+    if stack.makes not in TWO_CLASS:
+        raise UsageError(
+            f"`{stack.words()}` makes a {stack.makes} problem, and a stream holds only two "
+            "classes. Give it to `reductions train --stack`, above another stage."
+        )
+    maker = row_maker_of(stack)
+    if maker and not start:
+        examples = MadeExamples(examples, maker)
     for depth, stage in enumerate(stack.stages[start:], start):
         if stage.adaptive:
             raise UsageError(

@@ -27,7 +27,7 @@ from reductions_cli.reductions.stack import Stack
 from reductions_cli.system.files import scratch_folder
 from reductions_cli.tasks.registry import task_of
 from reductions_cli.training.plan import plan_subproblems
-from reductions_cli.training.subproblems import as_subproblem, constant_answer
+from reductions_cli.training.subproblems import as_subproblem, constant_prediction
 from reductions_cli.workflows.split_folder import (
     EXAMPLES,
     NAMES,
@@ -88,7 +88,7 @@ def split(
         progress.begin("writing", stack.leaves)
         for leaf, labels in subproblems.leaves(range(stack.leaves)):
             progress.advance()
-            if (constant := constant_answer(labels, has_features=True)) is not None:
+            if (constant := constant_prediction(labels, has_features=True)) is not None:
                 constants[leaf] = constant
                 continue
             subproblem = as_subproblem(labels, positions, seed)

@@ -14,7 +14,7 @@ from reductions_cli.datasets.label_options import LabelOptions
 from reductions_cli.datasets.opening import open_for_model, open_for_training
 from reductions_cli.datasets.stack_words import parse_stack
 from reductions_cli.datasets.training_input import open_training
-from reductions_cli.decisions.promise import Promise
+from reductions_cli.decisions.guarantee import Guarantee
 from reductions_cli.errors import LearnerError, UsageError
 from reductions_cli.features.embedding.embedder import embedding_with
 from reductions_cli.formats.model_file import save_model
@@ -32,9 +32,9 @@ from reductions_cli.reductions.stack import Stack, StageRequest
 from reductions_cli.training.fit import train as train_stack
 from reductions_cli.training.input import TrainingInput
 from reductions_cli.training.local_pool import LocalPool
-from reductions_cli.training.promising import train_with_promise
 from reductions_cli.training.resume import open_cache
 from reductions_cli.training.trainer import Training
+from reductions_cli.training.with_guarantee import train_with_guarantee
 from reductions_cli.workflows.calibrate import calibrate_model
 from reductions_cli.workflows.propensities import with_propensities
 
@@ -51,7 +51,7 @@ class TrainOptions:
     one_classifier: bool
     tune: bool
     budget: float | None  # in seconds
-    guarantee: Promise | None
+    guarantee: Guarantee | None
     output: str | None
     cache: Path | None
     scheduler: object  # a Dask cluster's address or client, or None
@@ -80,7 +80,7 @@ def train(
             # --valid is then the calibration set, and must have no part in training.
             on_valid = _calibrator(valid, options.guarantee) if valid else None
             examples = open_training(given, labels, requests)
-            model = train_with_promise(
+            model = train_with_guarantee(
                 examples, requests, options.guarantee, fit, learner, how, labels.balanced, on_valid
             )
         else:
@@ -130,7 +130,7 @@ def _with_estimated_propensities(
     return logged, with_propensities(valid, how)
 
 
-def _calibrator(valid: Input, guarantee: Promise) -> Callable[[Predictor], TrainedModel]:
+def _calibrator(valid: Input, guarantee: Guarantee) -> Callable[[Predictor], TrainedModel]:
     return lambda predictor: calibrate_model(predictor, valid, guarantee)
 
 

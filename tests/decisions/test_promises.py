@@ -14,7 +14,7 @@ from toy import AWK
 from reductions_cli import ReductionsError, load, train
 from reductions_cli.data.sampling_design import INDEPENDENT, SamplingDesign
 from reductions_cli.datasets.in_memory import MatrixDataset
-from reductions_cli.decisions.conformal import conformal_threshold, selective_threshold
+from reductions_cli.decisions.conformal_thresholds import conformal_threshold, selective_threshold
 from reductions_cli.formats.label_arrays import LabelArrays
 
 SPLITS = [40, pytest.param(400, marks=pytest.mark.slow)]

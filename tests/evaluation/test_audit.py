@@ -17,6 +17,7 @@ from reductions_cli.reductions.costing import Costing
 from reductions_cli.reductions.ecoc import Ecoc
 from reductions_cli.reductions.problems import TWO_CLASS, Problem
 from reductions_cli.reductions.sweep import Grid
+from reductions_cli.reductions.tournament import Tournament
 from reductions_cli.tasks.registry import task_of
 
 PROBE, COSTING = ("probe", {"grid": 5}), ("costing", {"rounds": 4})
@@ -103,7 +104,7 @@ def right_answers(stack, labels, rows=None, depth=0):
         yes, mass = (np.bincount(labels.index, labels.weight * t, rows) for t in (labels.target, 1))
         return np.where(mass > 0, yes / np.where(mass > 0, mass, 1), 0.5)[None]
     stage = stack.stages[depth]
-    if stage is stack.tournament:
+    if isinstance(stage, Tournament):
         labels = played_perfectly(stage, labels)
     made = (stage.expected(labels, branch) for branch in range(stage.fanout))
     return np.vstack([right_answers(stack, each, rows, depth + 1) for each in made])

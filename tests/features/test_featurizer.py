@@ -10,7 +10,7 @@ import pyarrow as pa
 import pytest
 from featurizing import in_a_batch
 
-from reductions_cli.data.feature_kinds import PIECES, TEXT, of_kind, vector_blocks
+from reductions_cli.data.feature_kinds import CHARACTER_NGRAMS, TEXT, of_kind, vector_blocks
 from reductions_cli.errors import BadLine
 from reductions_cli.features.cells import listed, read_duration
 from reductions_cli.features.featurizer import Featurizer
@@ -133,7 +133,7 @@ def test_it_says_which_features_are_words_and_which_are_vectors(featurizer):
     row = random_rows(random.Random(1), 1)[0] | {"note": "so good", "vector": [1, 2, 3]}
     names = list(featurizer.transform_one(row))
     assert of_kind(names, *TEXT).tolist() == [name.startswith(b"note=") for name in names]
-    assert np.count_nonzero(of_kind(names, *TEXT) & ~of_kind(names, PIECES)) == 3
+    assert np.count_nonzero(of_kind(names, *TEXT) & ~of_kind(names, CHARACTER_NGRAMS)) == 3
     assert np.count_nonzero(vector_blocks(names) == 0) == 3
 
 

@@ -11,6 +11,7 @@ from reductions_cli.data.matrix import Matrix
 from reductions_cli.reductions.problem_spec import ProblemSpec
 from reductions_cli.reductions.problems import TWO_CLASS, Problem
 from reductions_cli.reductions.stack import Stack, StageRequest
+from reductions_cli.reductions.tournament import Tournament
 from reductions_cli.tasks.registry import task_of
 
 
@@ -26,7 +27,7 @@ def build(problem, labels, classes, *stages):
         if name == "boost":  # its bound holds whatever its rounds' errors were in training
             errors = [[0.1, 0.3, 0.2, 0.25][: stage.fanout]] * stage.context.nodes
             stage.load_state({"errors": errors, "training_errors": errors})
-        if stage is stack.tournament and labels is not None:
+        if isinstance(stage, Tournament) and labels is not None:
             labels = stage.enter(labels)
     return stack
 

@@ -18,6 +18,7 @@ from reductions_cli.prediction.predictor import Predictor
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.routing import Wanted
 from reductions_cli.reductions.stack import StageRequest
+from reductions_cli.reductions.tournament import Tournament
 from reductions_cli.training.fit import train
 from reductions_cli.training.trainer import Training
 
@@ -32,7 +33,7 @@ def predicted(predictor, labelled=False, all_scores=False):
 
 def play_at_one_x(stack, truth, errs):
     """Each match gives one answer for all outcomes. Returns the winner and each match's regret."""
-    stage = stack.tournament
+    stage = stack.find(Tournament)
     labels, said, regrets = stage.enter(truth), np.zeros(stage.fanout), np.zeros(stage.fanout)
     for branches in stage.rounds():
         for branch in branches:
@@ -51,9 +52,9 @@ def test_the_filter_tree_is_consistent_and_within_its_bound(problem):
         classes = 2 + trial % 8
         truth = random_outcomes(rng, problem, classes)
         stack = build(problem, truth, classes, TREE)
-        stack.tournament.order_leaves(rng.normal(size=(classes, 2)))
+        stack.find(Tournament).order_leaves(rng.normal(size=(classes, 2)))
         winner, regrets = play_at_one_x(stack, truth, rng.uniform(size=classes) < trial % 3 / 4)
-        bound = stack.tournament.bound(truth, regrets, 0)
+        bound = stack.find(Tournament).bound(truth, regrets, 0)
         tightest = max(tightest, regret(problem, truth, winner, classes) / (bound + 1e-9))
     assert 0.9 < tightest <= 1 + 1e-6
 
@@ -66,13 +67,13 @@ def test_the_offset_tree_finds_the_cheapest_action_however_seldom_it_was_logged(
         log = Labels.of(np.column_stack([np.arange(actions), costs, probabilities]), probabilities)
         stack = build(Problem.BANDIT, log, actions, ("offset-tree", {}))
         winner, regrets = play_at_one_x(stack, log, rng.uniform(size=actions) < trial % 2 / 3)
-        assert costs[winner] - costs.min() <= stack.tournament.bound(log, regrets, 0) + 1e-9
+        assert costs[winner] - costs.min() <= stack.find(Tournament).bound(log, regrets, 0) + 1e-9
 
 
 def test_the_way_down_ends_where_the_full_decoding_does_whatever_is_allowed():
     rng = np.random.default_rng(0)
     for classes in (1, 2, 3, 7, 12):
-        stage = build(Problem.COST, Labels.of(np.eye(classes)), classes, TREE).tournament
+        stage = build(Problem.COST, Labels.of(np.eye(classes)), classes, TREE).find(Tournament)
         stage.order_leaves(rng.normal(size=(classes, 3)))
         said = rng.choice([0, 0.3, 0.5, 1], (200, stage.fanout))
         allowed = rng.uniform(size=(200, classes)) < 0.4

@@ -8,7 +8,7 @@ import vowpalwabbit
 from shell import sh, sh_json
 
 import reductions_cli
-from reductions_cli.data.lists import AMOUNT, Lists
+from reductions_cli.data.lists import Lists
 from reductions_cli.datasets.label_options import LabelOptions
 from reductions_cli.datasets.plain_input import open_examples
 from reductions_cli.formats.source import Source
@@ -124,11 +124,11 @@ def test_the_reader_agrees_with_real_vw(form):
             costs = theirs.get_label().costs
             if form == "ldf":
                 assert (costs[0].label, costs[0].cost) == pytest.approx(
-                    (int(member["name"]), target[AMOUNT])
+                    (int(member["name"]), target[2])
                 )
             else:
                 logged = [costs[0].cost, costs[0].probability] if costs else [np.nan] * 2
-                assert target[AMOUNT:] == pytest.approx(logged, nan_ok=True)
+                assert target[2:] == pytest.approx(logged, nan_ok=True)
 
 
 @pytest.mark.parametrize(

@@ -73,15 +73,15 @@ def test_the_search_of_a_tree_finds_every_label_above_the_threshold(classes, ari
     stage = stack.stages[0]
     said = np.random.default_rng(0).uniform(size=(50, stage.fanout)) ** 0.3
     full = decide(task_of(stack), stage.decode(said, 0), np.arange(50))
-    for likeliest in (0, classes):
+    for ranked_labels in (0, classes):
         routed = stage.route(
             lambda asked: {b: said[rows, b] for b, rows in asked.items()},
             50,
-            Wanted(likeliest=likeliest),
+            Wanted(ranked_labels=ranked_labels),
         )
         for own, whole in zip(routed, full, strict=True):
             assert own.labels[: own.chosen] == whole.labels[: whole.chosen]
-            assert not likeliest or own.labels[:5] == whole.labels[:5]
+            assert not ranked_labels or own.labels[:5] == whole.labels[:5]
 
 
 def test_a_tree_asks_and_trains_on_logarithmically_many_nodes():

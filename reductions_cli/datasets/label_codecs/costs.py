@@ -7,7 +7,7 @@ import numpy as np
 
 from reductions_cli.arrays import Bools, Floats, Ints
 from reductions_cli.data.classes import ClassLookup, class_key
-from reductions_cli.data.labels import UNSEEN, Labels
+from reductions_cli.data.labels import UNSEEN, Labels, LoggedFeedback
 from reductions_cli.datasets.label_codecs.base import LabelCodec
 from reductions_cli.errors import BadLine, DataError, listing, show
 from reductions_cli.formats.array_batch import ArrayBatch
@@ -140,7 +140,7 @@ class LogCodec(LabelCodec):
     def _from_arrays(
         self, batch: ArrayBatch, lookup: ClassLookup, bad_lines: BadLines
     ) -> tuple[ArrayBatch, Labels]:
-        propensities = batch.labels.targets[:, 2]
+        propensities = LoggedFeedback.of(batch.labels.targets).propensity
         if np.isnan(propensities).any():
             raise DataError(f"{batch.name}: {NO_PROBABILITIES}")
         is_bad = (propensities < LEAST_PROPENSITY) | (propensities > MOST_PROPENSITY)
@@ -163,7 +163,7 @@ class LogCodec(LabelCodec):
 
     def class_totals(self, labels: Labels) -> Floats:
         """Return how often each action was taken, and the sum of its costs."""
-        actions = labels.target[:, 0].astype(np.int64)
+        actions, costs, _ = labels.logged
         size = len(self.spec.classes)
         counts = np.bincount(actions, minlength=size)
-        return np.array([counts, np.bincount(actions, labels.target[:, 1], size)])
+        return np.array([counts, np.bincount(actions, costs, size)])

@@ -11,9 +11,9 @@ from reductions_cli import log
 from reductions_cli.arrays import Array, Floats, Ints
 from reductions_cli.data.classes import ClassLookup, as_text, typed_classes
 from reductions_cli.data.lists import Lists
-from reductions_cli.decisions.amounts import EstimatedQuantiles
-from reductions_cli.decisions.base import Answer, DecisionRule, Predictions
+from reductions_cli.decisions.base import DecisionRule, DecisionType, Predictions
 from reductions_cli.decisions.label_sets import LabelsOverThreshold
+from reductions_cli.decisions.numeric import EstimatedQuantiles
 from reductions_cli.errors import BadLine, UsageError, show
 from reductions_cli.features.featurizer import Featurizer
 from reductions_cli.formats.predictions.tags import on_one_line
@@ -170,7 +170,7 @@ class _Quantiles(_Numbers):
 class _Sets(AnswerCodec):
     @property
     def needs_scores(self) -> bool:
-        return self._scores and not self.rule.likeliest
+        return self._scores and not self.rule.ranked_labels
 
     def format(self, decisions: Array) -> list[bytes]:
         if self._scores:
@@ -265,15 +265,15 @@ class _ClassOrNone(AnswerCodec):
 
 
 _CODECS = {
-    Answer.CLASS: AnswerCodec,
-    Answer.PROBABILITY: _Probabilities,
-    Answer.AMOUNT: _Numbers,
-    Answer.QUANTILES: _Quantiles,
-    Answer.LABELS: _LabelSets,
-    Answer.CHOICE: _Choices,
-    Answer.SET: _Sets,
-    Answer.RANGE: _Intervals,
-    Answer.CLASS_OR_NONE: _ClassOrNone,
+    DecisionType.CLASS: AnswerCodec,
+    DecisionType.PROBABILITY: _Probabilities,
+    DecisionType.NUMBER: _Numbers,
+    DecisionType.QUANTILES: _Quantiles,
+    DecisionType.LABELS: _LabelSets,
+    DecisionType.CHOICE: _Choices,
+    DecisionType.SET: _Sets,
+    DecisionType.INTERVAL: _Intervals,
+    DecisionType.CLASS_OR_NONE: _ClassOrNone,
 }
 
 
@@ -281,10 +281,10 @@ def answer_codec(
     rule: DecisionRule, featurizer: Featurizer | None = None, scores: bool = False
 ) -> AnswerCodec:
     """Return the codec of a decision rule's predictions."""
-    return _CODECS[rule.answer](rule, featurizer, scores)
+    return _CODECS[rule.decision_type](rule, featurizer, scores)
 
 
 def check_has_scores(rule: DecisionRule) -> None:
     """Refuse --scores for a model that has none."""
-    if rule.answer in (Answer.AMOUNT, Answer.QUANTILES, Answer.RANGE):
+    if rule.decision_type in (DecisionType.NUMBER, DecisionType.QUANTILES, DecisionType.INTERVAL):
         raise UsageError(f"a {rule.problem} model has no scores. Leave out --scores.")

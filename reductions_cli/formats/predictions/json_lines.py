@@ -10,7 +10,7 @@ import numpy as np
 from reductions_cli.data.classes import as_text
 from reductions_cli.data.examples import Examples
 from reductions_cli.data.lists import Lists
-from reductions_cli.decisions.base import Answer, Predictions
+from reductions_cli.decisions.base import DecisionType, Predictions
 from reductions_cli.formats.predictions.codecs import AnswerCodec
 
 
@@ -22,7 +22,7 @@ def json_lines(
     reason_keys: Sequence[str] = (),
 ) -> bytes:
     """Return the lines of some predictions. Under --join, each starts with its row's cells."""
-    if codec.rule.answer is Answer.CHOICE:
+    if codec.rule.decision_type is DecisionType.CHOICE:
         objects = _of_lists(codec, part, scores)
     else:
         objects = _of_rows(codec, part, scores)

@@ -14,7 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from reductions_cli.arrays import Floats, Ints
-from reductions_cli.data.folds import stratified_order
+from reductions_cli.data.sampling_design import stratified_order
 from reductions_cli.learners.builtin.constants import KERNEL, VALIDATION
 from reductions_cli.learners.builtin.fourier import FourierBasis, FourierKernel, squashed
 from reductions_cli.learners.builtin.logistic import Logistic

@@ -9,7 +9,7 @@ import numpy as np
 import pyarrow as pa
 
 from reductions_cli.arrays import Array
-from reductions_cli.decisions.base import Answer, Predictions
+from reductions_cli.decisions.base import DecisionType, Predictions
 from reductions_cli.features.featurizer import Featurizer
 from reductions_cli.features.names import find_columns, unique_names
 from reductions_cli.formats.predictions.codecs import AnswerCodec, answer_codec
@@ -76,7 +76,7 @@ def _added_columns(
 
 
 def _prediction_columns(codec: AnswerCodec, part: Predictions) -> list[Array]:
-    if codec.rule.answer is Answer.CHOICE:  # 1 on the chosen row of each list
+    if codec.rule.decision_type is DecisionType.CHOICE:  # 1 on the chosen row of each list
         return [part.decisions.astype(np.int64)]
     values = codec.values(part)
     return list(values.T) if values.ndim > 1 else [values]

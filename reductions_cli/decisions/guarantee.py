@@ -1,20 +1,20 @@
-"""A promise about a model's answers: what was asked for, and the thresholds that keep it."""
+"""A conformal guarantee holds what the user asked for, and the thresholds that keep it."""
 
 import math
 from collections.abc import Mapping
-from dataclasses import asdict, dataclass, fields, replace
+from dataclasses import asdict, dataclass, replace
 from numbers import Real
 from typing import Any
 
-from reductions_cli.decisions.conformal import rows_for_coverage, rows_for_error
+from reductions_cli.decisions.conformal_thresholds import rows_for_coverage, rows_for_error
 from reductions_cli.errors import UsageError
 
 DEFAULT_CONFIDENCE = 0.9
 
 
 @dataclass(frozen=True)
-class Promise:
-    """It has a `coverage` or a `max_error`. Calibration fills in the rest."""
+class Guarantee:
+    """A guarantee has a `coverage` or a `max_error`. Calibration fills in the rest."""
 
     coverage: float | None = None
     per_class: bool = False
@@ -31,8 +31,8 @@ class Promise:
         per_class: bool,
         max_error: float | None,
         confidence: float | None,
-    ) -> "Promise | None":
-        """From the user's flags. None if there are none."""
+    ) -> "Guarantee | None":
+        """Return the guarantee that the user's flags ask for, or None if there are none."""
         shares = {"--coverage": coverage, "--max-error": max_error, "--confidence": confidence}
         for flag, share in shares.items():
             if share is not None and not (isinstance(share, Real) and 0 < float(share) < 1):
@@ -46,23 +46,30 @@ class Promise:
         if confidence and not max_error:
             raise UsageError("--confidence goes with --max-error. --coverage holds on average.")
         if max_error:
-            return cls(None, False, float(max_error), float(confidence or DEFAULT_CONFIDENCE))
+            confidence = float(confidence or DEFAULT_CONFIDENCE)
+            return cls(max_error=float(max_error), confidence=confidence)
         return cls(float(coverage), bool(per_class)) if coverage else None
 
     @property
     def flags(self) -> str:
+        """Return the flags that ask for this guarantee."""
         if self.coverage:
-            return f"--coverage {self.coverage:g}" + " --per-class" * self.per_class
+            flags = f"--coverage {self.coverage:g}"
+            return f"{flags} --per-class" if self.per_class else flags
         return f"--max-error {self.max_error:g}"
 
     @property
     def fewest_rows(self) -> int:
-        """To calibrate on. Under `per_class`, each class needs so many."""
+        """Return the least size of a calibration set.
+
+        Under `per_class`, each class needs so many.
+        """
         if self.coverage:
             return rows_for_coverage(self.coverage)
         return rows_for_error(self.max_error or 0, self.confidence or 0)
 
     def sentence(self, of_classes: bool) -> str:
+        """Return the guarantee in words."""
         if not self.coverage:
             claim = (
                 f"at most {_percent(self.max_error)} of the answers are wrong, with "
@@ -71,19 +78,26 @@ class Promise:
         else:
             claim = "the set holds the true class" if of_classes else "the range holds the amount"
             claim += f" at least {_percent(self.coverage)} of the time"
-            claim += ", whichever class that is" * self.per_class
-        rows = f"{self.examples:,}{' latest' * self.in_time}"
-        future = "; the future may differ, so renew this with `reductions calibrate`" * self.in_time
+            if self.per_class:
+                claim += ", whichever class that is"
+        rows = f"{self.examples:,}"
+        future = ""
+        if self.in_time:
+            rows += " latest"
+            future = "; the future may differ, so renew this with `reductions calibrate`"
         return f"on average over new rows like the {rows} that were set aside, {claim}{future}."
 
     def state(self) -> dict[str, Any]:
+        """Return the guarantee as plain values."""
         return asdict(self) | {"thresholds": list(self.thresholds)}
 
     @classmethod
-    def from_state(cls, state: Mapping[str, Any], classes: int) -> "Promise":
-        """Raises ValueError if it is not what `state` gives."""
+    def from_state(cls, state: Mapping[str, Any], classes: int) -> "Guarantee":
+        """Return the guarantee whose `state` this is, or raise ValueError."""
         try:
-            asked = cls.asked(*(state[each.name] for each in fields(cls)[:4]))
+            asked = cls.asked(
+                state["coverage"], state["per_class"], state["max_error"], state["confidence"]
+            )
         except UsageError as error:
             raise ValueError(f"its promise is wrong: {error}") from error
         thresholds = tuple(map(float, state["thresholds"]))

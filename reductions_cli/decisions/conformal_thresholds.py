@@ -1,10 +1,10 @@
-"""The thresholds that keep a promise, from calibration rows that the model has not seen."""
+"""This module finds the thresholds that keep a conformal guarantee, from a calibration set."""
 
 import math
 
 import numpy as np
 
-from reductions_cli.arrays import Bools, Floats
+from reductions_cli.arrays import Bools, Floats, Ints
 from reductions_cli.data.sampling_design import SamplingDesign
 
 _STEPS = 200  # thresholds that are tested
@@ -12,6 +12,7 @@ _STARTS = 3
 
 
 def rows_for_coverage(coverage: float) -> int:
+    """Return the fewest calibration rows that can give this coverage."""
     return math.ceil(coverage / (1 - coverage) - 1e-9)
 
 
@@ -41,21 +42,21 @@ def _weighted_threshold(scores: Floats, weights: Floats, new: float, coverage: f
 
 
 def rows_for_error(error: float, confidence: float) -> int:
-    """So many with no mistake would just keep the promise."""
+    """Return the fewest calibration rows that can show this error rate, if none is a mistake."""
     return math.ceil(math.log(1 - confidence) / math.log(1 - error))
 
 
 def selective_threshold(
     doubt: Floats, wrong: Bools, error: float, confidence: float, design: SamplingDesign
 ) -> float | None:
-    """The most doubt below which answers err at most so often. None if no threshold will do.
+    """Return the most doubt below which predictions err at most so often, or None if there is none.
 
     Learn then Test (Angelopoulos and others 2021): ever more rows are answered, and each step is
     an exact binomial test. A sequence that starts among a few rows may stop there by bad luck, so
     there are several starts, each with a share of the risk. One that reaches the next passes its
     share on (Wiens 2003).
     """
-    from scipy.special import betainc  # LightGBM itself depends on scipy
+    from scipy.special import betainc
 
     order = np.argsort(doubt, kind="stable")
     size = len(doubt)
@@ -64,14 +65,13 @@ def selective_threshold(
     share = (1 - confidence) / _STARTS
     per_unit = size / design.effective_units(size)
     first = min(size, math.ceil(2 * per_unit * rows_for_error(error, 1 - share)))
-    # Rows that tie are answered together.
-    starts, steps = (
-        np.searchsorted(beyond, beyond[sizes.round().astype(np.int64) - 1], "right")
-        for sizes in (
-            np.geomspace(first, max(first, size // 2), _STARTS),
-            np.linspace(first, size, _STEPS),
-        )
-    )
+
+    def with_ties(sizes: Floats) -> Ints:
+        """Return these numbers of rows, raised until rows that tie are answered together."""
+        return np.searchsorted(beyond, beyond[sizes.round().astype(np.int64) - 1], "right")
+
+    starts = with_ties(np.geomspace(first, max(first, size // 2), _STARTS))
+    steps = with_ties(np.linspace(first, size, _STEPS))
     found = None
     level = 0.0
     for answered in np.union1d(starts, steps).tolist():

@@ -1,4 +1,4 @@
-"""Calibrating a conformal guarantee on labelled rows that a model has not seen."""
+"""This module calibrates a conformal guarantee on labelled rows that a model has not seen."""
 
 import math
 from collections.abc import Iterable, Sequence
@@ -12,9 +12,9 @@ from reductions_cli.arrays import Array, Bools, Floats
 from reductions_cli.data.examples import Examples
 from reductions_cli.data.labels import UNSEEN
 from reductions_cli.data.sampling_design import SamplingDesign
-from reductions_cli.decisions.conformal import conformal_threshold, selective_threshold
-from reductions_cli.decisions.promise import Promise
-from reductions_cli.decisions.promised import PromisedRule, Ranges
+from reductions_cli.decisions.base import ConformalRule
+from reductions_cli.decisions.conformal_thresholds import conformal_threshold, selective_threshold
+from reductions_cli.decisions.guarantee import Guarantee
 from reductions_cli.errors import DataError, UsageError, listing, show
 from reductions_cli.model.trained import TrainedModel
 from reductions_cli.prediction.predictor import Predictor
@@ -25,7 +25,7 @@ _MOST_TRAINING_SHARE = 0.5  # of a calibration set. Above it, the rest are not t
 
 @dataclass(frozen=True)
 class _CalibrationSet:
-    """What a threshold is chosen from. Each array has an entry for each row."""
+    """A threshold is chosen from these. Each array has an entry for each row."""
 
     scores: Floats  # of nonconformity
     predictions: Array  # the most likely class
@@ -39,12 +39,12 @@ class _CalibrationSet:
 
     @property
     def units(self) -> int:
-        """The number of independent rows that these count as."""
+        """Return the number of independent rows that these count as."""
         return math.floor(self.design.effective_units(len(self.scores)) + 1e-9)
 
     @property
     def size(self) -> str:
-        """Its size, for a message."""
+        """Return the set's size, for a message."""
         rows = f"{len(self.scores):,}"
         if self.design.units is None:
             return rows
@@ -54,7 +54,7 @@ class _CalibrationSet:
 
 def calibrated(
     predictor: Predictor,
-    asked: Promise,
+    asked: Guarantee,
     parts: Iterable[Examples],
     name: str,
     design: SamplingDesign | None = None,
@@ -63,8 +63,8 @@ def calibrated(
 
     Rows that training held out come with their `design`. Any others are checked for training rows.
     """
-    rule = predictor.rule
-    assert isinstance(rule, PromisedRule)
+    rule = predictor.rule.conformal
+    assert rule
     record = RowRecord(predictor)
     found = []
     parts = record.recording(parts) if design is None else parts
@@ -95,13 +95,13 @@ def calibrated(
         thresholds = _class_thresholds(asked, rows, rule.stack.names, name)
     else:
         thresholds = [_coverage_threshold(asked, rows, name)]
-    promise = replace(asked, thresholds=tuple(thresholds), examples=len(rows.scores))
-    log.info(f"the promise: {promise.sentence(bool(rule.stack.classes))}")
-    _remark_on_price(predictor, promise, rows.scores)
-    return replace(predictor.model, promise=promise)
+    guarantee = replace(asked, thresholds=tuple(thresholds), examples=len(rows.scores))
+    log.info(f"the promise: {guarantee.sentence(bool(rule.stack.classes))}")
+    _remark_on_efficiency(predictor, rule, guarantee, rows.scores)
+    return replace(predictor.model, guarantee=guarantee)
 
 
-def check_unweighted(asked: Promise, weights: Floats, name: str) -> None:
+def check_unweighted(asked: Guarantee, weights: Floats, name: str) -> None:
     """Refuse rows that have unequal weights."""
     if (weights != weights[:1]).any():
         raise UsageError(
@@ -111,7 +111,7 @@ def check_unweighted(asked: Promise, weights: Floats, name: str) -> None:
 
 
 def _check_has_groups(
-    model: TrainedModel, design: SamplingDesign, asked: Promise, name: str
+    model: TrainedModel, design: SamplingDesign, asked: Guarantee, name: str
 ) -> None:
     if (column := lacking_group_column(model, design)) is not None:
         raise DataError(
@@ -121,7 +121,7 @@ def _check_has_groups(
 
 
 def _without_training_rows(
-    rows: _CalibrationSet, record: RowRecord, asked: Promise, name: str
+    rows: _CalibrationSet, record: RowRecord, asked: Guarantee, name: str
 ) -> _CalibrationSet:
     """Leave out what may be a training row. New rows that go too are a random choice."""
     if not (share := record.training_share()):
@@ -140,14 +140,14 @@ def _without_training_rows(
     return rows
 
 
-def _coverage_threshold(asked: Promise, rows: _CalibrationSet, name: str) -> float:
+def _coverage_threshold(asked: Guarantee, rows: _CalibrationSet, name: str) -> float:
     threshold = conformal_threshold(rows.scores, asked.coverage or 0, rows.design)
     if math.isinf(threshold):
         raise _unseen_classes(asked, rows, name)
     return threshold
 
 
-def _unseen_classes(asked: Promise, rows: _CalibrationSet, name: str) -> DataError:
+def _unseen_classes(asked: Guarantee, rows: _CalibrationSet, name: str) -> DataError:
     return DataError(
         f"{name}: {np.isinf(rows.scores).mean():.1%} of the rows are of classes that the model "
         f"never saw, so no set can keep {asked.flags}. Train on those classes too."
@@ -155,7 +155,7 @@ def _unseen_classes(asked: Promise, rows: _CalibrationSet, name: str) -> DataErr
 
 
 def _class_thresholds(
-    asked: Promise, rows: _CalibrationSet, classes: Sequence[str], name: str
+    asked: Guarantee, rows: _CalibrationSet, classes: Sequence[str], name: str
 ) -> list[float]:
     if (rows.targets == UNSEEN).any():
         raise _unseen_classes(asked, rows, name)
@@ -173,7 +173,7 @@ def _class_thresholds(
     return [_coverage_threshold(asked, own, name) for own in by_class.values()]
 
 
-def _error_threshold(asked: Promise, rows: _CalibrationSet, name: str) -> float:
+def _error_threshold(asked: Guarantee, rows: _CalibrationSet, name: str) -> float:
     assert asked.max_error and asked.confidence
     threshold = partial(
         selective_threshold,
@@ -196,17 +196,19 @@ def _error_threshold(asked: Promise, rows: _CalibrationSet, name: str) -> float:
     )
 
 
-def _remark_on_price(predictor: Predictor, promise: Promise, scores: Floats) -> None:
-    rule = predictor.rule
-    if promise.max_error:
-        log.info(f"it answers about {np.mean(scores < promise.thresholds[0]):.0%} of such rows.")
-    if isinstance(rule, Ranges) and not rule.adapts:
+def _remark_on_efficiency(
+    predictor: Predictor, rule: ConformalRule, guarantee: Guarantee, scores: Floats
+) -> None:
+    """Say what share of rows is answered, and warn if sets or intervals are needlessly large."""
+    if guarantee.max_error:
+        log.info(f"it answers about {np.mean(scores < guarantee.thresholds[0]):.0%} of such rows.")
+    if not rule.adapts:
         log.warn(
             "every range has the same width, as this model gives one number for a row. For ranges "
-            f"that adapt to the row, train with --task quantile {promise.flags}."
+            f"that adapt to the row, train with --task quantile {guarantee.flags}."
         )
     if rule.stack.classes and not predictor.has_fine_scores:
         log.warn(
             "this model's scores are votes, so the promise costs more than it need. "
-            f"Train with {promise.flags} and no --stack, for finer ones."
+            f"Train with {guarantee.flags} and no --stack, for finer ones."
         )

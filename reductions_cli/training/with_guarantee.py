@@ -1,4 +1,4 @@
-"""Training with a promise: some rows are set aside, and it is calibrated on them."""
+"""This module trains with a conformal guarantee, for which it holds out a calibration set."""
 
 import math
 from collections.abc import Callable, Iterator, Sequence
@@ -11,12 +11,12 @@ from reductions_cli.data.examples import Examples
 from reductions_cli.data.labels import Labels
 from reductions_cli.data.sampling_design import SamplingDesign
 from reductions_cli.data.vocabulary import Vocabulary
-from reductions_cli.decisions.promise import Promise
-from reductions_cli.decisions.promised import promised_rule
+from reductions_cli.decisions.conformal_rules import conformal_rule
+from reductions_cli.decisions.guarantee import Guarantee
 from reductions_cli.errors import DataError, UsageError
 from reductions_cli.learners.base import Learner
 from reductions_cli.model.trained import TrainedModel
-from reductions_cli.prediction.calibrating import calibrated, check_unweighted
+from reductions_cli.prediction.conformal_calibration import calibrated, check_unweighted
 from reductions_cli.prediction.predictor import Predictor
 from reductions_cli.randomness import uniform
 from reductions_cli.reductions.problems import Problem
@@ -38,7 +38,7 @@ Train = Callable[[TrainingInput, Sequence[StageRequest] | None], TrainedModel]
 
 
 class _Stored(TrainingInput):
-    """Some examples of a training set, to be read again."""
+    """These are some examples of a training set, to be read again."""
 
     def __init__(self, given: TrainingInput, data: TrainingSet, labels: Labels) -> None:
         super().__init__(given.name, given.limits, given.stack, given.featurizer)
@@ -46,14 +46,15 @@ class _Stored(TrainingInput):
         self._labels = labels
 
     def examples(self, vocabulary: Vocabulary, *, last: bool) -> Iterator[Examples]:
-        vocabulary.numbers_of(names := self._data.names)
+        names = self._data.names
+        vocabulary.numbers_of(names)
         return self._data.examples(self._labels, names)
 
 
-def train_with_promise(
+def train_with_guarantee(
     given: TrainingInput,
     requests: Sequence[StageRequest] | None,
-    asked: Promise,
+    asked: Guarantee,
     train: Train,
     learner: Learner[Any, Any],
     how: Training,
@@ -73,15 +74,15 @@ def train_with_promise(
     schema = given.featurizer.schema if given.featurizer else None
     if schema and schema.named("amount"):
         raise UsageError(f"{asked.flags} is about rows that count alike. Leave out --amount.")
-    promised_rule(task_of(given.stack).rule(), asked)
+    conformal_rule(task_of(given.stack).rule(), asked)
     if requests is None:
         requests = _stages_with_fine_scores(given.stack, learner, how.seed)
     data = TrainingSet(given, how.progress, learner.abilities.ordered)
-    for kind in np.unique(data.labels.target) if balanced else [None]:
-        alike = (
-            data.labels.weight if kind is None else data.labels.weight[data.labels.target == kind]
-        )
-        check_unweighted(asked, alike, given.name)
+    if balanced:  # the weights then differ between classes, but must not within one
+        for target in np.unique(data.labels.target):
+            check_unweighted(asked, data.labels.weight[data.labels.target == target], given.name)
+    else:
+        check_unweighted(asked, data.labels.weight, given.name)
     if calibrate_on_valid:
         model = train(_Stored(given, data, data.labels), requests)
         how.progress.begin("calibrating")
@@ -92,7 +93,7 @@ def train_with_promise(
     how.progress.begin("calibrating")
     asked = replace(asked, in_time=data.design.times is not None)
     predictor = Predictor(model, learner, retry=how.retry)
-    predictor = predictor.with_rule(promised_rule(predictor.rule, asked))
+    predictor = predictor.with_rule(conformal_rule(predictor.rule, asked))
     parts = data.examples(replace(held, weight=np.ones(len(held))), predictor.input_names)
     return calibrated(predictor, asked, parts, given.name, design)
 
@@ -104,11 +105,11 @@ def _stages_with_fine_scores(
     if stack.problem is not Problem.MULTICLASS or learner.abilities.gives_probabilities:
         return None
     grid = _FINE_GRID if len(stack.classes) <= FEW_CLASSES else _COARSE_GRID
-    return seeded(stage("oaa") + stage("probe", grid=grid), seed)
+    return seeded([stage("oaa"), stage("probe", grid=grid)], seed)
 
 
 def _set_aside(
-    data: TrainingSet, task: Task, asked: Promise, seed: int, name: str
+    data: TrainingSet, task: Task, asked: Guarantee, seed: int, name: str
 ) -> tuple[Labels, Labels, SamplingDesign]:
     """Return the examples to train on, those to calibrate on, and the latter's design."""
     labels = data.labels
@@ -135,9 +136,10 @@ def _set_aside(
     enough = _ENOUGH_FOR_COVERAGE if asked.coverage and not asked.per_class else _ENOUGH
     one_in = max(2, min(max(_ONE_IN, size // enough), size // (2 * needed)))
     strata = task.strata(labels) if asked.per_class else np.zeros(size)
-    if not (folds := design.folds(one_in, 1, strata, uniform(seed, _SPLIT_KEY, labels.row))):
+    folds = design.folds(one_in, 1, strata, uniform(seed, _SPLIT_KEY, labels.row))
+    if not folds:
         raise DataError(
             f"{name}: the rows are all of one group, so none can be set aside. Give --valid."
         )
-    ((training, held),) = folds
+    training, held = folds[0]
     return labels.take(training), labels.take(held), design.take(held)

@@ -1,6 +1,6 @@
-"""Validation results of a model that has just been trained, to which its threshold is fitted.
+"""This module validates a multilabel model that has just been trained, to fit its threshold.
 
-It comes from the table and the leaves alone, so that a pipe gives the same model as --stack.
+It uses the table and the leaves alone, so that a pipe gives the same model as --stack.
 """
 
 from collections.abc import Callable, Iterable, Sequence
@@ -26,6 +26,8 @@ _FOLDS = 4
 
 @dataclass(frozen=True)
 class Validator:
+    """This gives the `ValidationResults` of a model, from its training table."""
+
     model: TrainedModel
     learner: Learner[Any, Any]
     table: FeatureTable
@@ -34,6 +36,7 @@ class Validator:
     retry: RetryPolicy
 
     def predict_sample(self) -> Array:
+        """Return the model's predictions for a sample of the training rows."""
         if not self.table.height:
             return np.zeros(0)
         rows = np.sort(np.argsort(uniform(0, np.arange(self.table.height)))[:_SAMPLE])
@@ -46,12 +49,14 @@ class Validator:
         return Predictor(self.model, self.learner, retry=self.retry).decide_scaled(sample)
 
     def yes_counts(self) -> Floats:
+        """Return each leaf's number of yeses."""
         counts = np.zeros(self.model.stack.leaves)
         for leaf, subproblem in self.subproblems(sorted(self.model.classifiers.keys() - {UNION})):
             counts[leaf] = subproblem.yes.sum()
         return counts
 
     def validate(self, leaves: Sequence[int]) -> dict[int, HeldOut]:
+        """Train these leaves again without a validation set, and predict that set."""
         height = self.table.height
         count = max(_FOLDS, height // _MOST_HELD_OUT)
         strata = np.zeros(height)
@@ -60,15 +65,15 @@ class Validator:
         folds = design.folds(count, 1, strata, uniform(1, np.arange(height)))
         if not folds:
             return {}
-        ((training, validation),) = folds
+        training, validation = folds[0]
         constants = self.model.constants
         rows = np.flatnonzero(validation)
         found = {}
         jobs = []
         held_design = design.take(rows)
         for leaf in leaves:
-            answers = np.full(len(rows), constants.get(leaf, 0.0))
-            found[leaf] = HeldOut(answers, np.zeros(len(rows)), held_design)
+            predictions = np.full(len(rows), constants.get(leaf, 0.0))
+            found[leaf] = HeldOut(predictions, np.zeros(len(rows)), held_design)
         for leaf, whole in self.subproblems([leaf for leaf in leaves if leaf not in constants]):
             found[leaf].yes[:] = np.bincount(whole.rows, whole.yes, height)[rows]
             kept = training[whole.rows]
@@ -81,5 +86,5 @@ class Validator:
             jobs.append(Job(leaf, about_leaf(self.model.stack, leaf), part, rows))
         with self.executor.open(self.learner, self.table, self.retry) as run:
             for result in run(jobs):
-                found[result.leaf].predictions[:] = result.answers
+                found[result.leaf].predictions[:] = result.predictions
         return found

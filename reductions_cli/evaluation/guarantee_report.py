@@ -1,4 +1,4 @@
-"""Whether a promise was kept on a file, and what other thresholds would have traded."""
+"""This module checks a conformal guarantee on a file, and shows what other thresholds give."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
@@ -9,21 +9,20 @@ from reductions_cli import log
 from reductions_cli.arrays import Floats
 from reductions_cli.data.labels import UNSEEN
 from reductions_cli.data.sampling_design import SamplingDesign
-from reductions_cli.decisions.base import Predictions
-from reductions_cli.decisions.promise import Promise
-from reductions_cli.decisions.promised import PredictionSets, PromisedRule, Ranges
+from reductions_cli.decisions.base import ConformalRule, Predictions
+from reductions_cli.decisions.guarantee import Guarantee
 from reductions_cli.errors import show
 from reductions_cli.evaluation.by_class import UNSEEN_NAME
 from reductions_cli.evaluation.intervals import Interval, rate_of
 
 _MOST_KEPT = 1 << 22  # estimates, from which the curve of a set's size is drawn
 _POINTS = np.arange(1, 101) / 100
-_CLEARLY = 0.001  # the chance of a warning about a promise that holds
+_CLEARLY = 0.001  # the chance of a warning about a guarantee that holds
 
 
 @dataclass(frozen=True)
-class PromiseKept:
-    """The keys of `promise` in `eval --json`. Those of other kinds of promise are None."""
+class GuaranteeReport:
+    """These are the keys of `promise` in `eval --json`. Those of other guarantees are None."""
 
     promised: str
     target: float
@@ -36,13 +35,13 @@ class PromiseKept:
     curve: list[tuple[float, float]] = field(default_factory=list)  # as other thresholds would give
 
 
-class PromiseTally:
-    """Holds a rule's answers against the labels."""
+class GuaranteeTally:
+    """A tally checks a conformal rule's decisions against the labels, a batch at a time."""
 
-    def __init__(self, rule: PromisedRule) -> None:
+    def __init__(self, rule: ConformalRule) -> None:
         self._rule = rule
-        self._promise = rule.promise
-        self._rows: list[Floats] = []  # nonconformity, whether the likeliest is wrong, the target
+        self._guarantee = rule.guarantee
+        self._rows: list[Floats] = []  # nonconformity, whether the most likely is wrong, the target
         self._estimates: list[Floats] = []
         self._total_size = 0.0
         self._room = _MOST_KEPT
@@ -56,34 +55,27 @@ class PromiseTally:
             own = rule.own.apply(part.examples, part.leaf_predictions)
             estimates = rule.estimates(own)
             targets = labels.target
-            decisions = part.decisions
-            if isinstance(rule, Ranges):
-                hits = (decisions[:, 0] <= targets) & (targets <= decisions[:, 1])
-                self._total_size += float(np.diff(decisions).sum())
-            elif isinstance(rule, PredictionSets):
-                hits = np.array([t in s.labels for t, s in zip(targets, decisions, strict=True)])
-                self._total_size += sum(each.chosen for each in decisions)
-            else:
-                hits = estimates.argmax(axis=1) == targets
+            hits = rule.hits(estimates, part.decisions, targets)
+            self._total_size += rule.total_size(part.decisions)
             self._rows.append(np.array([rule.nonconformity(estimates, targets), hits, targets]))
             if self._room > 0:
                 self._estimates.append(estimates)
                 self._room -= estimates.size
             yield own
 
-    def result(self, name: str, design: SamplingDesign) -> PromiseKept:
+    def result(self, name: str, design: SamplingDesign) -> GuaranteeReport:
         """Return what was kept on rows of this design, and warn if the guarantee is broken."""
-        promise = self._promise
+        guarantee = self._guarantee
         scores, hits, targets = np.hstack(self._rows)
         design = design.with_weights(None)
-        sentence = promise.sentence(bool(self._rule.stack.classes))
-        if promise.max_error:
+        sentence = guarantee.sentence(bool(self._rule.stack.classes))
+        if guarantee.max_error:
             return self._of_errors(sentence, scores, 1 - hits, design, name)
-        assert promise.coverage
+        assert guarantee.coverage
         covered = rate_of(hits, design)
         by_class = None
         subsets = {"": np.ones(len(hits), bool)}
-        if promise.per_class:
+        if guarantee.per_class:
             subsets = {each: targets == at for at, each in enumerate(self._rule.stack.names)}
             if (targets == UNSEEN).any():
                 subsets[UNSEEN_NAME] = targets == UNSEEN
@@ -95,30 +87,36 @@ class PromiseTally:
             if rows.any() and _is_clearly_short(
                 hits[rows],
                 design.take(rows),
-                promise.coverage,
-                promise.examples * rows.mean(),
+                guarantee.coverage,
+                guarantee.examples * rows.mean(),
                 len(subsets),
             ):
                 which = f" of class {show(each)}" if each else ""
-                _warn(name, f"{hits[rows].mean():.1%} of the rows{which} are covered", promise)
+                _warn(name, f"{hits[rows].mean():.1%} of the rows{which} are covered", guarantee)
         size = self._total_size / len(hits)
         curve = self._sizes(scores)
-        return PromiseKept(
-            sentence, promise.coverage, covered.interval, covered.value, size, by_class, curve=curve
+        return GuaranteeReport(
+            sentence,
+            guarantee.coverage,
+            covered.interval,
+            covered.value,
+            size,
+            by_class,
+            curve=curve,
         )
 
     def _of_errors(
         self, sentence: str, doubt: Floats, wrong: Floats, design: SamplingDesign, name: str
-    ) -> PromiseKept:
-        most = self._promise.max_error or 0
-        is_answered = doubt < self._promise.thresholds[0]
+    ) -> GuaranteeReport:
+        most = self._guarantee.max_error or 0
+        is_answered = doubt < self._guarantee.thresholds[0]
         answered = wrong[is_answered]
         error = rate_of(answered, design.take(is_answered))
         if answered.any() and _is_clearly_over(answered, design.take(is_answered), most):
-            _warn(name, f"{error.value:.1%} of the answers are wrong", self._promise)
+            _warn(name, f"{error.value:.1%} of the answers are wrong", self._guarantee)
         ends = np.ceil(_POINTS * len(wrong)).astype(np.int64)
         mistakes = wrong[np.argsort(doubt)].cumsum()
-        return PromiseKept(
+        return GuaranteeReport(
             sentence,
             most,
             error.interval,
@@ -128,16 +126,10 @@ class PromiseTally:
         )
 
     def _sizes(self, scores: Floats) -> list[tuple[float, float]]:
-        """The coverage and the mean size under one threshold, from a coverage of a half."""
-        estimates = np.concatenate(self._estimates)
-        rule = self._rule
+        """Return the coverage and the mean size under each threshold, from a coverage of a half."""
         thresholds = np.unique(np.quantile(scores, _POINTS[49:], method="inverted_cdf"))
         thresholds = thresholds[np.isfinite(thresholds)]
-        if isinstance(rule, PredictionSets):
-            every = np.sort(rule.each_class(estimates), axis=None)
-            sizes = (np.searchsorted(every, thresholds, "right") / len(estimates)).tolist()
-        else:
-            sizes = [float(np.maximum(np.diff(estimates) + 2 * t, 0).mean()) for t in thresholds]
+        sizes = self._rule.mean_sizes(np.concatenate(self._estimates), thresholds)
         return [
             (float(np.mean(scores <= t)), size) for t, size in zip(thresholds, sizes, strict=True)
         ]
@@ -171,8 +163,8 @@ def _is_clearly_short(
     return bool(np.exp(chances).sum() < _CLEARLY / tests)
 
 
-def _warn(name: str, found: str, promise: Promise) -> None:
+def _warn(name: str, found: str, guarantee: Guarantee) -> None:
     log.warn(
-        f"{name}: the promise of {promise.flags} is broken, as {found}. These rows are unlike "
+        f"{name}: the promise of {guarantee.flags} is broken, as {found}. These rows are unlike "
         "those that it was calibrated on. Renew it on recent ones, with `reductions calibrate`."
     )
