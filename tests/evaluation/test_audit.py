@@ -278,7 +278,7 @@ def test_a_new_reduction_is_audited_through_the_interface_alone(monkeypatch):
     class Pairs(Ecoc):
         def __init__(self, context, settings):
             super().__init__(context, settings)
-            del self.code
+            self.code = None
             self.shape = (1,)
 
         def encode(self, labels, branch):

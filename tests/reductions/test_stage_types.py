@@ -1,7 +1,10 @@
 """A stack checks the types of its labels and its predictions, and any stack that fits works."""
 
+from pathlib import Path
+
 import numpy as np
 import pytest
+from shell import run, sh_json
 
 import reductions_cli
 from reductions_cli.errors import UsageError
@@ -63,18 +66,24 @@ def rows(count):
     return [{"x": a, "y": "abc"[b]} for a, b in zip(x.tolist(), labels.tolist(), strict=True)]
 
 
-@pytest.mark.parametrize("below", ["oaa --soft", "oaa | probe --grid 5"])
-def test_a_stage_from_classes_to_classes_gets_probabilities_unrounded(with_reversed, below):
+def test_a_stage_from_classes_to_classes_gets_probabilities_unrounded(with_reversed):
     data = rows(300)
-    plain = reductions_cli.train(data, label="y", stack=below, learner="liblinear")
-    model = reductions_cli.train(data, label="y", stack=f"reversed | {below}", learner="liblinear")
-    scores = model.predict(data, scores=True)
-    assert len(np.unique(scores)) > 5
-    assert scores == pytest.approx(plain.predict(data, scores=True), abs=0.03)
-    found = model.audit(data)
-    assert found["holds"] and found["stages"][1]["regret"] == pytest.approx(
-        found["regret"], abs=0.1
+    plain = reductions_cli.train(data, label="y", stack="oaa --soft", learner="liblinear")
+    model = reductions_cli.train(
+        data, label="y", stack="reversed | oaa --soft", learner="liblinear"
     )
+    scores = model.predict(data, scores=True)
+    assert len(np.unique(scores)) > 100
+    assert scores == pytest.approx(plain.predict(data, scores=True), abs=0.01)
+
+
+@pytest.mark.parametrize("below", ["oaa --soft", "oaa | probe --grid 3"])
+def test_a_stage_from_classes_to_classes_is_stored_and_audited(with_reversed, below):
+    Path("rows.vw").write_text("".join(f"{row['y']} |f x:{row['x']}\n" for row in rows(200)))
+    run(f"train rows.vw --stack 'reversed | {below}' --learner default:linear -o m")
+    found = sh_json("reductions audit m rows.vw --json")
+    assert found["holds"] and 0.2 < found["regret"] < 0.5
+    assert found["stages"][1]["regret"] == pytest.approx(found["regret"], abs=0.05)
 
 
 @pytest.mark.parametrize(
