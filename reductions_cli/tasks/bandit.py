@@ -7,6 +7,7 @@ from reductions_cli.data.labels import UNSEEN, Labels
 from reductions_cli.decisions.base import DecisionRule
 from reductions_cli.decisions.classes import Cheapest
 from reductions_cli.reductions.doubly_robust import DoublyRobust
+from reductions_cli.reductions.effects import Effects
 from reductions_cli.reductions.offset_tree import OffsetTree
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.stack import StageRequest
@@ -117,8 +118,8 @@ class Bandit(Task):
 
     def regret_problem(self, labels: Labels) -> tuple[Task, Labels]:
         """Return the log with the costs that the first stage sees, which count from its offset."""
-        # `effects` is left out, as its bound counts the costs in full.
-        first = self.stack.find(DoublyRobust) or self.stack.find(OffsetTree)
+        stack = self.stack
+        first = stack.find(DoublyRobust) or stack.find(OffsetTree) or stack.find(Effects)
         offset = first.offset if first else 0
         return self, _less(labels, offset)
 

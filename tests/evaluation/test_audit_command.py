@@ -2,9 +2,10 @@
 
 import json
 from dataclasses import replace
+from pathlib import Path
 
 import pytest
-from shell import run
+from shell import run, sh, sh_json
 from toy import write_toy
 
 from reductions_cli.formats.model_file import load_model, save_model
@@ -51,3 +52,15 @@ def test_audit_finds_evals_loss_and_a_bound_above_its_regret(problem, options, s
     assert found["loss"] == json.loads(run("eval m test.vw --json"))["loss"]
     assert 0 < found["regret"] <= found["bound"]
     assert len(found["subproblems"]) == subproblems
+
+
+def test_a_cost_that_every_action_shares_is_no_regret_under_effects():
+    regrets = []
+    for shared in (0, 100):
+        rows = (f"{n % 2}:{shared + (n % 2 == n % 5)}:0.5 |f x={n % 5}\n" for n in range(300))
+        Path("log.vw").write_text("".join(rows))
+        sh("reductions train log.vw --stack 'effects --soft' --learner default:linear -o m")
+        found = sh_json("reductions audit m log.vw --json")
+        assert found["holds"]
+        regrets.append(found["regret"])
+    assert regrets[1] == pytest.approx(regrets[0])
