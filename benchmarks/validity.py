@@ -28,9 +28,8 @@ from reductions_cli import log
 from reductions_cli.evaluation.metrics import evaluate
 from reductions_cli.evaluation.on_dataset import predict_labelled
 from reductions_cli.formats.source import Source
-from reductions_cli.learners.jobs import RetryPolicy
-from reductions_cli.limits import Limits
-from reductions_cli.selection.comparison import run_experiment
+from reductions_cli.selection.experiment_file import read_experiment
+from reductions_cli.workflows.compare import CompareOptions, run_experiment
 
 DESIGNS = ("independent", "groups", "duplicates", "weights", "two files", "sorted")
 _PAGE = ROOT / "docs/validity.md"
@@ -185,9 +184,8 @@ def _compare(simulation: Simulation) -> Runs:
     path.write_text(json.dumps(experiment))
     while True:
         _join(simulation.files("y"), folder / "test.csv")
-        results = run_experiment(
-            str(path), folder / "cache", 1, RetryPolicy(), Limits(), log.Progress()
-        )
+        options = CompareOptions(cache=folder / "cache")
+        results = run_experiment(read_experiment(str(path)), options, log.Progress())
         difference = results[1].difference
         assert difference and difference.interval
         yield {"`compare`'s difference": _covers(difference.interval, truth)}

@@ -11,11 +11,15 @@ import click
 from reductions_cli import log
 from reductions_cli.commands import option_kinds as kind
 from reductions_cli.commands.messages import handler
-from reductions_cli.commands.table_options import TableFlag, names_columns, sets_layout
+from reductions_cli.commands.table_options import (
+    TableFlag,
+    names_columns,
+    sets_layout,
+    take_table_options,
+)
 from reductions_cli.datasets.stack_words import LABEL_OPTIONS
 from reductions_cli.errors import UsageError
 from reductions_cli.formats.source import Source
-from reductions_cli.formats.table_options import TableOptions
 from reductions_cli.limits import LIMIT_NAMES, Limits
 from reductions_cli.reductions.options import Option
 from reductions_cli.system.files import OutputClosed, write_output
@@ -92,9 +96,7 @@ def reads_files(function: kind.Function) -> kind.Function:
     def with_source(files: list[str], skip_bad_lines: bool, limits: Limits, **rest: Any) -> Any:
         if not files and sys.stdin.isatty():
             raise UsageError("there is no input. Give a FILE or a pipe, or - to type examples.")
-        flags = click.get_current_context().command.params
-        names = [str(flag.name) for flag in flags if isinstance(flag, TableFlag)]
-        table = TableOptions.of({name: rest.pop(name) for name in names})
+        table = take_table_options(rest)
         source = Source.of(files, skip_bad_lines=skip_bad_lines, limits=limits, table=table)
         return function(source=source, **rest)
 

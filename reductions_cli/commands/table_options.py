@@ -1,11 +1,12 @@
-"""These flags say how to read a table. `reads_files` gathers them into `TableOptions`."""
+"""These flags say how to read a table. `take_table_options` gathers them."""
 
 from functools import partial
+from typing import Any
 
 import click
 
 from reductions_cli.commands import option_kinds as kind
-from reductions_cli.formats.table_options import CHOICES, ROLES
+from reductions_cli.formats.table_options import CHOICES, ROLES, TableOptions
 
 
 class TableFlag(click.Option):
@@ -14,6 +15,14 @@ class TableFlag(click.Option):
 
 _flag = partial(click.option, cls=TableFlag)
 _choice = partial(kind.choice, cls=TableFlag)
+
+
+def take_table_options(given: dict[str, Any]) -> TableOptions:
+    """Remove the table flags from the running command's arguments, and return what they say."""
+    flags = click.get_current_context().command.params
+    names = [str(flag.name) for flag in flags if isinstance(flag, TableFlag)]
+    return TableOptions.of({name: given.pop(name) for name in names})
+
 
 names_roles = kind.group(
     *(_flag(f"--{role}", help=ROLES[role], metavar="COLUMN", multiple=True) for role in ROLES),

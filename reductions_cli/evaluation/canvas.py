@@ -53,9 +53,9 @@ def short_label(text: str, most: int = 24) -> str:
 
 @contextmanager
 def panels(
-    path: str, title: str, widths: Sequence[float], height: float = 4.2
+    path: str, title: str, widths: Sequence[float], height: float = 4.2, rows: int = 1
 ) -> Iterator[list["Axes"]]:
-    """Yield a row of axes, with sizes in inches. The file is written when the block ends."""
+    """Yield axes, row by row, with sizes in inches. The file is written when the block ends."""
     from matplotlib import style
     from matplotlib.figure import Figure
 
@@ -63,11 +63,11 @@ def panels(
         warnings.simplefilter("always")
         figure = Figure(figsize=(sum(widths), height), layout="constrained")
         figure.suptitle(title, fontweight="bold")
-        yield list(figure.subplots(1, len(widths), width_ratios=widths, squeeze=False)[0])
+        yield list(figure.subplots(rows, len(widths), width_ratios=widths, squeeze=False).flat)
         with replacing(path) as file:
             figure.savefig(file, format=_kind(path), dpi=110, metadata={"Date": None})
     if _kind(path) == "png" and any("Glyph" in str(each.message) for each in caught):
-        log.warn("the font lacks some letters of the class names. An .svg file keeps them.")
+        log.warn("the font lacks some letters of the names. An .svg file keeps them.")
 
 
 def name_columns(axes: "Axes", names: Sequence[str]) -> None:

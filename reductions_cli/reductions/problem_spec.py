@@ -26,6 +26,7 @@ class ProblemSpec:
     classes_left_out: bool = False  # some examples of a cost problem do not allow every class
     from_table: bool = False  # so its classes are escaped, as VW words
     arms: Arms | None = None  # if its log comes from a randomised experiment
+    has_rewards: bool = False  # its log holds rewards, whose negatives are the costs
     acts_on_gain: bool = False  # it predicts whether probability x amount repays the action
 
     # Only training needs these. The first stage stores the settings.

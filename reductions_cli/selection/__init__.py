@@ -1,1 +1,1 @@
-"""Model selection by cross-validation: `train --tune` and `compare`."""
+"""This package selects models by cross-validation, for `train --tune` and `compare`."""

@@ -1,4 +1,4 @@
-"""Averaging the candidates that validation cannot tell apart, in place of choosing among them."""
+"""This module averages the candidates that validation cannot tell apart."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -15,6 +15,8 @@ from reductions_cli.selection.halving import Candidate, Halving, gap
 
 @dataclass(frozen=True)
 class AveragingSettings:
+    """These constants limit the size of an average, and the time that it may take."""
+
     most_members: int = 5  # more gain little, and each slows prediction
     most_considered: int = 12  # as each is evaluated at every step
     widest_gap: float = 0.05  # from the best, within which a member costs less than it gains
@@ -27,15 +29,16 @@ AVERAGING = AveragingSettings()
 def mixed(
     members: Sequence[Candidate], shares: Sequence[float], args: Words, learner: Learner[Any, Any]
 ) -> Candidate:
-    """Candidates of one stack, with their log-odds mixed. It needs no more training to evaluate."""
+    """Return a mixture of the log-odds of one stack's candidates, which needs no more training."""
     predictions = []
     for of_rung in zip(*(member.predictions for member in members), strict=True):
         probabilities = np.clip([each.leaf_predictions for each in of_rung], 1e-30, 1 - 1e-7)
         logits = np.tensordot(shares, np.log(probabilities / (1 - probabilities)), 1)
-        answers = probability(logits).astype(np.float32)
-        predictions.append(replace(of_rung[0], leaf_predictions=answers))
+        mixture = probability(logits).astype(np.float32)
+        predictions.append(replace(of_rung[0], leaf_predictions=mixture))
+    first = members[0]
     seconds = sum(member.final_seconds for member in members)
-    return Candidate(members[0].requests, members[0].stack, args, learner, predictions, 0, seconds)
+    return Candidate(first.requests, first.stack, args, learner, predictions, final_seconds=seconds)
 
 
 def average_ties(
@@ -44,16 +47,16 @@ def average_ties(
     halving: Halving,
     make: Callable[[Words], Learner[Any, Any]],
 ) -> Candidate | None:
-    """The `chosen` one with its ties, if any can be trained in time and they are no worse.
+    """Return the average of `chosen` and its ties, if it is no worse and can be trained in time.
 
     Members join by forward selection (Caruana and others 2004), which favours those that differ.
     """
     if any(stage.adaptive for stage in chosen.predictions[0].stack.stages):
         return None  # each candidate's subproblems are its own
-    yardstick = halving.loss(chosen)
+    reference = halving.loss(chosen)
 
     def lag(candidate: Candidate) -> float:
-        return gap(halving.loss(candidate), yardstick)
+        return gap(halving.loss(candidate), reference)
 
     def average(members: Sequence[Candidate]) -> Candidate:
         args = average_of([member.args for member in members])
@@ -69,8 +72,9 @@ def average_ties(
     ]
     found = None
     while len(members) < AVERAGING.most_members:
-        left = halving.spare() - sum(member.final_seconds for member in members)
-        if not (ties := [each for each in ties if each.final_seconds <= left]):
+        seconds_left = halving.spare() - sum(member.final_seconds for member in members)
+        ties = [each for each in ties if each.final_seconds <= seconds_left]
+        if not ties:
             break
         lags = [lag(average([*members, each])) for each in ties]
         members.append(ties.pop(int(np.argmin(lags))))

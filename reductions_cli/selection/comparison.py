@@ -1,103 +1,137 @@
-"""Run an experiment's trials, and compare their losses with paired intervals."""
+"""This module compares the losses of an experiment's trials, by paired intervals and by ranks."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass
-from pathlib import Path
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
-from reductions_cli import log
 from reductions_cli.data.sampling_design import SamplingDesign
-from reductions_cli.errors import ReductionsError, count
 from reductions_cli.evaluation.intervals import Estimate, mean_over_seeds
-from reductions_cli.features.embedding.embedder import embedding_with
-from reductions_cli.learners.jobs import RetryPolicy
-from reductions_cli.limits import Limits
-from reductions_cli.selection.experiment import read_experiment
-from reductions_cli.selection.trials import Outcome, Runner, Trial, plan
-from reductions_cli.training.resume import Cache, open_cache
+from reductions_cli.selection.experiment import DataSet
+from reductions_cli.selection.trials import Combination, Failure, Outcome
+
+OK = "ok"
 
 
 @dataclass(frozen=True)
 class Result:
+    """This is one row of the table. If one of its trials failed, it has no figures."""
+
     data: str
     learner: str
     stack: str
-    trained: str
-    stages_added: bool
-    metric: str
-    examples: int
+    seed: int | None  # None if the row is the mean over all seeds
     seeds: int
-    fits: int
-    constant_loss: float | None
-    loss: Estimate
-    difference: Estimate | None  # from the baseline, which itself has None
-    baseline: str | None
+    status: str  # OK, or the reason for the failure
+    trained: str | None = None
+    stages_added: bool = False
+    metric: str | None = None
+    is_reward: bool = False  # the loss is a negated reward
+    examples: int | None = None
+    fits: int | None = None
+    constant_loss: float | None = None
+    loss: Estimate | None = None
+    difference: Estimate | None = None  # from the baseline, which itself has None
+    baseline: str | None = None
+    seconds: float | None = None  # for one seed
+    mean_rank: float | None = None
 
 
-def run_experiment(
-    path: str,
-    cache: Path | None,
-    jobs: int,
-    retry: RetryPolicy,
-    limits: Limits,
-    progress: log.Progress,
+class _Row(NamedTuple):
+    """This says which row of the table a trial belongs to."""
+
+    data: str
+    learner: str
+    stack: str
+    seed: int | None
+
+
+def compare(
+    trials: Sequence[Combination], outcomes: Sequence[Outcome | Failure], per_seed: bool = False
 ) -> list[Result]:
-    trials = plan(read_experiment(path), limits)
-    with open_cache(cache, path) as finished, embedding_with(jobs, cache):
-        return compare(trials, run_trials(trials, Runner(jobs, retry, limits, finished), progress))
-
-
-def run_trials(trials: Sequence[Trial], runner: Runner, progress: log.Progress) -> list[Outcome]:
-    finished = runner.cache and Cache(runner.cache.folder, required=False)
-    outcomes = []
-    progress.begin("trials", len(trials))
-    for trial in trials:
-        if finished and (packed := finished.get(trial.key)):
-            outcomes.append(Outcome.unpacked(packed))
-        else:
-            try:
-                outcomes.append(runner.run(trial))
-            except ReductionsError as error:
-                error.add_note(f"This was the trial of {trial}.")
-                raise
-            if finished:
-                finished.put(trial.key, outcomes[-1].packed())
-        progress.advance()
-    if finished and finished.reused:
-        log.info(f"reused {count(finished.reused, 'trial')} from an earlier run.")
-    return outcomes
-
-
-def compare(trials: Sequence[Trial], outcomes: Sequence[Outcome]) -> list[Result]:
-    """Pair each method with the learner's first stack or, given one stack, the first learner."""
-    by_method: defaultdict[tuple[str, str, str], list[Outcome]] = defaultdict(list)
+    """Return a result for each data set, learner and stack and, if `per_seed`, for each seed."""
+    by_row: defaultdict[_Row, list[Outcome | Failure]] = defaultdict(list)
     for trial, outcome in zip(trials, outcomes, strict=True):
-        by_method[trial.data.name, trial.learner_name, trial.stack.name].append(outcome)
-    losses = {method: np.array([o.losses for o in seeds]) for method, seeds in by_method.items()}
+        seed = trial.seed if per_seed else None
+        by_row[_Row(trial.data.name, trial.learner_name, trial.stack.name, seed)].append(outcome)
+
+    finished = {}
+    reasons = {}
+    for row, seeds in by_row.items():
+        if failures := [each for each in seeds if isinstance(each, Failure)]:
+            reasons[row] = failures[0].reason
+        else:
+            finished[row] = [each for each in seeds if isinstance(each, Outcome)]
+
     data_sets = {trial.data.name: trial.data for trial in trials}
     results = []
-    for method, seeds in by_method.items():
-        data = data_sets[method[0]]
-        own = losses[method]
-        by_stack = len(data.stacks) > 1
-        first = data.name, method[1] if by_stack else data.learners[0].name, data.stacks[0].name
-        paired = first != method
-        design = SamplingDesign(groups=seeds[0].units)
-        results.append(
-            Result(
-                *method,
-                trained=seeds[0].trained,
-                stages_added=seeds[0].stages_added,
-                metric=seeds[0].metric,
-                examples=own.shape[1],
-                seeds=len(seeds),
-                fits=round(np.mean([outcome.fits for outcome in seeds])),
-                constant_loss=seeds[0].constant_loss,
-                loss=mean_over_seeds(own, design),
-                difference=mean_over_seeds(own - losses[first], design) if paired else None,
-                baseline=first[2 if by_stack else 1] if paired else None,
-            )
+    for row, seeds in by_row.items():
+        if row in finished:
+            results.append(_measured(row, data_sets[row.data], finished))
+        else:
+            results.append(Result(*row, seeds=len(seeds), status=reasons[row]))
+    return _with_mean_ranks(results)
+
+
+def _measured(row: _Row, data: DataSet, finished: Mapping[_Row, Sequence[Outcome]]) -> Result:
+    """Return the result of a row whose trials all finished."""
+    outcomes = finished[row]
+    first = outcomes[0]
+    losses = np.array([outcome.losses for outcome in outcomes])
+    design = SamplingDesign(groups=first.units)
+    result = Result(
+        *row,
+        seeds=len(outcomes),
+        status=OK,
+        trained=first.trained,
+        stages_added=first.stages_added,
+        metric=first.metric,
+        is_reward=first.is_reward,
+        examples=len(first.losses),
+        fits=round(np.mean([outcome.fits for outcome in outcomes])),
+        constant_loss=first.constant_loss,
+        loss=mean_over_seeds(losses, design),
+        seconds=float(np.mean([outcome.seconds for outcome in outcomes])),
+    )
+
+    # The baseline is the learner's first stack that finished or, given one stack, the first
+    # learner that did.
+    if len(data.stacks) > 1:
+        rivals = {stack.name: row._replace(stack=stack.name) for stack in data.stacks}
+    else:
+        rivals = {learner.name: row._replace(learner=learner.name) for learner in data.learners}
+    baseline = next(name for name, rival in rivals.items() if rival in finished)
+    if rivals[baseline] == row:
+        return result
+    baseline_losses = np.array([outcome.losses for outcome in finished[rivals[baseline]]])
+    difference = mean_over_seeds(losses - baseline_losses, design)
+    return replace(result, difference=difference, baseline=baseline)
+
+
+def _with_mean_ranks(results: Sequence[Result]) -> list[Result]:
+    """Rank the methods on each data set, and average each one's ranks (Demšar 2006).
+
+    Equal losses share their places, and a method that failed comes last.
+    """
+    losses = [result.loss.value if result.loss else np.inf for result in results]
+    on_data_set = defaultdict(list)
+    for result, loss in zip(results, losses, strict=True):
+        on_data_set[result.data, result.seed].append(loss)
+
+    ranks = defaultdict(list)
+    for result, loss in zip(results, losses, strict=True):
+        rivals = on_data_set[result.data, result.seed]
+        better = sum(rival < loss for rival in rivals)
+        ranks[result.learner, result.stack, result.seed].append(
+            better + (rivals.count(loss) + 1) / 2
         )
-    return results
+
+    ranked = []
+    for result in results:
+        if result.loss:
+            own = ranks[result.learner, result.stack, result.seed]
+            result = replace(result, mean_rank=sum(own) / len(own))
+        ranked.append(result)
+    return ranked

@@ -1,4 +1,4 @@
-"""Cross-validation: fit a candidate on some folds, and evaluate it on another."""
+"""Cross-validation fits a candidate on some folds, and evaluates it on another."""
 
 import math
 from collections.abc import Sequence
@@ -30,13 +30,18 @@ from reductions_cli.training.trainer import Training
 from reductions_cli.training.training_set import TrainingSet
 
 _FOLDS = 5
-_ENOUGH_HELD_OUT = {False: 1_200, True: 6_000}  # examples, after which no more folds are used
+# No more folds are used once so many examples have been held out.
+_ENOUGH_HELD_OUT = 1_200
+_ENOUGH_IF_THOROUGH = 6_000
+_LARGEST_FOLD = 24_000
 _RESAMPLES = 200
-_MOST_ANSWERS = 1 << 21  # that are kept of one trial, if each class takes one subproblem
+_MOST_PREDICTIONS = 1 << 21  # that are kept of one trial, if each class takes one subproblem
 
 
 @dataclass(frozen=True)
 class FoldLabels:
+    """These are the labels that one fold trains on, and those that it holds out."""
+
     training: Labels
     held: Labels
     groups: Ints | None  # of the held-out examples, numbered from 0
@@ -44,7 +49,7 @@ class FoldLabels:
 
 @dataclass(frozen=True)
 class FoldPredictions:
-    """One trained stack's leaf predictions for a validation fold."""
+    """These are one trained stack's leaf predictions for a validation fold."""
 
     stack: Stack
     examples: Examples
@@ -54,34 +59,41 @@ class FoldPredictions:
 
 @dataclass(frozen=True)
 class Loss:
+    """This is a candidate's validation loss, with an entry for each independent observation."""
+
     each: Floats  # held-out example's or group's, on the original problem
     regret: float  # its mean above the least possible, which gives its differences a scale
     each_surrogate: Floats  # on the subproblems: less noisy, but comparable only within a stack
-    each_constant: Floats | None  # of the best constant answer, if there is one
+    each_constant: Floats | None  # of the best constant prediction, if there is one
     examples: int
 
     @property
     def surrogate(self) -> float:
+        """Return the mean loss on the subproblems."""
         return float(self.each_surrogate.mean())
 
     def no_better_than_constant(self) -> bool:
-        return (
-            self.each_constant is not None and standard_errors(self.each - self.each_constant) > -1
-        )
+        """Return whether it gains less than one standard error over the best constant."""
+        if self.each_constant is None:
+            return False
+        return standard_errors(self.each - self.each_constant) > -1
 
     @property
     def mean(self) -> float:
+        """Return the mean loss on the original problem."""
         return float(self.each.mean())
 
 
 def standard_errors(differences: Floats) -> float:
-    """How far the mean of paired differences is from 0."""
+    """Return by how many standard errors the mean of paired differences lies above 0."""
     mean = float(differences.mean())
     error = float(differences.std()) / math.sqrt(len(differences))
     return mean / error if error else float(np.sign(mean)) * 10
 
 
 class Validation:
+    """This holds the folds of one training set, which all candidates share."""
+
     def __init__(
         self, given: Stack, data: TrainingSet, how: Training, jobs: int, thorough: bool = True
     ) -> None:
@@ -99,25 +111,25 @@ class Validation:
             lists = Lists.of_members(members)
             design = replace(design, duplicates=None)
             draws = draws[lists.starts[lists.of_row]]
-        most = min(
-            4 * _ENOUGH_HELD_OUT[True], max(1000, _MOST_ANSWERS // max(1, len(given.classes)))
-        )
+        most = min(_LARGEST_FOLD, max(1000, _MOST_PREDICTIONS // max(1, len(given.classes))))
         self.size = len(self._labels)
         held = max(1, min(self.size // _FOLDS, most))
         self._groups = design.groups
         self._originals = np.arange(self.size) if design.duplicates is None else design.duplicates
-        # Examples of one group tell little more than one does.
-        enough = (
-            math.inf if self._groups is not None else min(most, _ENOUGH_HELD_OUT[thorough]) / held
-        )
-        wanted = math.ceil(min(_FOLDS, enough))
+        wanted = _FOLDS
+        if self._groups is None:  # a group's examples tell little more than one of them does
+            enough = min(most, _ENOUGH_IF_THOROUGH if thorough else _ENOUGH_HELD_OUT)
+            wanted = min(_FOLDS, math.ceil(enough / held))
         self._folds = design.folds(max(2, self.size // held), wanted, strata, draws)
         self.folds = len(self._folds)
         self.training = max((int(fold.training.sum()) for fold in self._folds), default=0)
         self._order = stratified_order(strata, draws)
 
     def fold(self, number: int, training: int) -> FoldLabels:
-        """A held-out row's copies are neither trained on nor counted, as they tell nothing more."""
+        """Return one fold, with at most `training` examples to train on.
+
+        A held-out row's duplicates only add to its weight, as they tell nothing more.
+        """
         fold = self._folds[number]
         others = np.sort(self._order[fold.training[self._order]][:training])
         rows = np.flatnonzero(fold.validation)
@@ -130,7 +142,7 @@ class Validation:
         return FoldLabels(self._labels.take(others), held, groups)
 
     def complete(self, requests: Sequence[StageRequest], learner: Learner[Any, Any]) -> Stack:
-        """An untrained stack that the learner can take. Raises UsageError if there is none."""
+        """Return an untrained stack that the learner can take, or raise UsageError."""
         return complete_stack(self._given.spec, requests, learner, self._how.seed, self._data)
 
     def predict(
@@ -140,6 +152,7 @@ class Validation:
         fold: FoldLabels,
         deadline: float,
     ) -> FoldPredictions:
+        """Train on a fold and predict its held-out examples, or raise OutOfTime at the deadline."""
         how = replace(self._how, retry=replace(self._how.retry, deadline=deadline))
         stack = self.complete(requests, learner)
         with log.warnings_only():
@@ -150,13 +163,13 @@ class Validation:
         allowed = codec_of(stack.spec).allowed(labels)
         members = members_in(predictor.task, labels)
         examples = Examples(matrix, fold.held.row, labels, allowed, members)
-        answers = predictor.leaf_predictions(examples).astype(np.float32)
+        leaf_predictions = predictor.leaf_predictions(examples).astype(np.float32)
         examples = replace(examples, matrix=Matrix.empty(len(labels)))
-        return FoldPredictions(stack, examples, answers, fold.groups)
+        return FoldPredictions(stack, examples, leaf_predictions, fold.groups)
 
 
 def evaluate_folds(predictions: Sequence[FoldPredictions]) -> Loss:
-    """One candidate's loss over its folds."""
+    """Return one candidate's loss over its folds."""
     each = []
     surrogate = []
     constant = []
@@ -182,15 +195,16 @@ def evaluate_folds(predictions: Sequence[FoldPredictions]) -> Loss:
         else:
             surrogate.append(labels.weight * (predicted.scores - labels.target) ** 2)
 
+    examples = sum(map(len, each))
+
     def by_group(folds: Sequence[Floats], groups: Sequence[Ints | None] = leading) -> Floats:
-        """With the same mean, and an entry for each independent observation."""
+        """Return losses with the same mean, and an entry for each independent observation."""
         sums = [
             losses if own is None else np.bincount(own, losses)
             for losses, own in zip(folds, groups, strict=True)
         ]
         return np.concatenate(sums, dtype=float) * (sum(map(len, sums)) / examples)
 
-    examples = sum(map(len, each))
     known = [part for part in constant if part is not None]
     return Loss(
         by_group(each),
@@ -202,10 +216,10 @@ def evaluate_folds(predictions: Sequence[FoldPredictions]) -> Loss:
 
 
 def optimism(losses: Sequence[Loss], seed: int) -> float:
-    """How much the least of these losses is flattered by having been chosen.
+    """Return by how much the least of these losses is optimistic, as it was chosen for being least.
 
-    Bootstrap bias correction (Tsamardinos, Greasidou and Borboudakis 2018): choose on a resample
-    of the held-out examples, and measure on those that it missed.
+    This is the bootstrap bias correction of Tsamardinos, Greasidou and Borboudakis (2018). It
+    chooses on a resample of the held-out examples, and measures on those that the resample missed.
     """
     table = np.array([loss.each for loss in losses])
     size = table.shape[1]
@@ -217,4 +231,5 @@ def optimism(losses: Sequence[Loss], seed: int) -> float:
             # Beside the candidates' mean, so that easy and hard resamples add no noise.
             unseen = table @ missed / missed.sum()
             gaps.append(unseen[np.argmin(table @ times)] - unseen.mean())
-    return max(0.0, float(np.mean(gaps or 0) + table.mean() - table.mean(axis=1).min()))
+    mean_gap = np.mean(gaps) if gaps else 0.0
+    return max(0.0, float(mean_gap + table.mean() - table.mean(axis=1).min()))

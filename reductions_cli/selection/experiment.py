@@ -1,79 +1,42 @@
-"""The experiment file, as formats/experiment.md specifies it."""
+"""An experiment lists the data sets, stacks, learners and seeds that `compare` combines."""
 
 import os
-import shlex
-from collections.abc import Mapping
+from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Any, Required, TypedDict, TypeVar
-
-from msgspec import Meta
 
 from reductions_cli.datasets.label_options import LabelOptions
-from reductions_cli.errors import UsageError, show
-from reductions_cli.formats.table_options import TABLE_KEYWORDS, TableOptions
-from reductions_cli.reductions.problems import Problem
-from reductions_cli.text.typed_yaml import Location, one_of, read_yaml
+from reductions_cli.errors import DataError, UsageError, printable, show
+from reductions_cli.formats.table_options import TableOptions
 
-VERSION = 2
-_Item = TypeVar("_Item")
-_Text = Annotated[str, Meta(min_length=1, description="a word, or text in quotes")]
-_TABLE_KEYS = {keyword.replace("_", "-") for keyword in TABLE_KEYWORDS}
-_List = Annotated[list[_Item], Meta(min_length=1)]
-
-
-class _StackKeys(TypedDict, total=False):
-    stack: Required[_Text]
-    name: _Text
-    one_classifier: bool
-
-
-class _LearnerKeys(TypedDict, total=False):
-    learner: Required[_Text]
-    name: _Text
-    args: _Text
-
-
-class _Choices(TypedDict, total=False):
-    stacks: _List[_Text | _StackKeys]
-    learners: _List[_Text | _LearnerKeys]
-
-
-class _DataKeys(_Choices, total=False):
-    name: _Text
-    train: Required[_Text]
-    test: _Text
-    folds: Annotated[int, Meta(ge=2, description="a whole number, 2 or more")]
-    task: Annotated[str, one_of(*(problem.value for problem in Problem))]
-    classes: _Text
-    positive: _Text
-    valid: _Text
-    table: dict[Annotated[str, one_of(*sorted(_TABLE_KEYS))], bool | _Text | _List[_Text]]
-
-
-class _FileKeys(_Choices, total=False):
-    data: Required[_List[_DataKeys]]
-    seeds: _List[Annotated[int, Meta(description="a whole number, 0 or more")]]
+DEFAULT = "default"  # the stack or the learner that `train` would choose
+DEFAULT_FOLDS = 5
 
 
 @dataclass(frozen=True)
 class StackChoice:
+    """This is one stack to try."""
+
     name: str
     words: str | None  # None is the stack that `train` would choose
     one_classifier: bool
-    location: str
+    location: str  # where the user gave it, for messages
 
 
 @dataclass(frozen=True)
 class LearnerChoice:
+    """This is one learner to try, with its settings."""
+
     name: str
     learner: str
     args: tuple[str, ...]
-    location: str
+    location: str  # where the user gave it, for messages
 
 
 @dataclass(frozen=True)
 class DataSet:
+    """This is one data set, with how to read it and what to try on it."""
+
     name: str
     train: str
     test: str | None
@@ -87,89 +50,66 @@ class DataSet:
 
 @dataclass(frozen=True)
 class Experiment:
-    folder: Path
+    """This is all that one run of `compare` tries."""
+
+    path: str  # of its file or its first data set, by which an interrupted run is found again
+    folder: Path  # from which the paths in its stacks start
     data: list[DataSet]
     seeds: list[int]
 
 
-_Named = TypeVar("_Named", StackChoice, LearnerChoice, DataSet)
+@dataclass(frozen=True)
+class Study:
+    """This is what the flags of `compare` ask for. The defaults stand for flags not given."""
+
+    stacks: Sequence[str]
+    learners: Sequence[str]
+    folds: int | None
+    seeds: int | None
+    reading: LabelOptions
+    table: TableOptions
+
+    @property
+    def is_empty(self) -> bool:
+        """Return whether no flag was given."""
+        if self.stacks or self.learners or self.folds or self.seeds:
+            return False
+        return self.reading == LabelOptions() and self.table == TableOptions.of({})
+
+    def on(self, paths: Sequence[str]) -> Experiment:
+        """Return the experiment that cross-validates every stack and learner on these files."""
+        _refuse_repeats("the file", paths)
+        _refuse_repeats("the stack", self.stacks)
+        _refuse_repeats("the learner", self.learners)
+        for path in paths:
+            _check_can_be_read_again(path)
+        stacks = [
+            StackChoice(words, None if words == DEFAULT else words, False, f"stack {show(words)}")
+            for words in self.stacks or [DEFAULT]
+        ]
+        learners = [
+            LearnerChoice(name, name, (), f"learner {show(name)}")
+            for name in self.learners or [DEFAULT]
+        ]
+        folds = self.folds or DEFAULT_FOLDS
+        data = [
+            DataSet(path, path, None, folds, self.reading, stacks, learners, self.table, None)
+            for path in paths
+        ]
+        return Experiment(paths[0], Path(), data, list(range(self.seeds or 1)))
 
 
-def read_experiment(path: str) -> Experiment:
-    top, root = read_yaml(path, _FileKeys, VERSION, most_bytes=1 << 20)
-    folder = Path(path).parent
-    seeds = top.get("seeds", [0])
-    if len(set(seeds)) < len(seeds):
-        raise root["seeds"].error("a seed is listed twice. List each once.")
-    data = [_data(keys, root["data"][n], top, root, folder) for n, keys in enumerate(top["data"])]
-    return Experiment(folder, _distinct(data, root["data"]), seeds)
+def _refuse_repeats(noun: str, names: Sequence[str]) -> None:
+    for index, name in enumerate(names):
+        if name in names[:index]:
+            raise UsageError(f"{noun} {show(name)} is given twice. Give it once.")
 
 
-def _distinct(items: list[_Named], at: Location) -> list[_Named]:
-    for index, item in enumerate(items):
-        if any(item.name == earlier.name for earlier in items[:index]):
-            raise at[index].error(f"two are called {show(item.name)}. Give each a `name`.")
-    return items
-
-
-def _data(keys: _DataKeys, at: Location, top: _Choices, root: Location, folder: Path) -> DataSet:
-    if ("test" in keys) == ("folds" in keys):
-        raise at.error("give either `test: FILE` or, to cross-validate, `folds: 5`.")
-    stacks_at, learners_at = (
-        (root if key in top and key not in keys else at)[key] for key in ("stacks", "learners")
-    )
-    stacks = enumerate(keys.get("stacks") or top.get("stacks") or ["default"])
-    learners = enumerate(keys.get("learners") or top.get("learners") or ["default"])
-    task = Problem(keys["task"]) if "task" in keys else None
-    return DataSet(
-        keys.get("name", keys["train"]),
-        _file(keys["train"], at["train"], folder),
-        _file(keys["test"], at["test"], folder) if "test" in keys else None,
-        keys.get("folds", 1),
-        LabelOptions(task, keys.get("classes"), keys.get("positive")),
-        _distinct([_stack(each, stacks_at[n]) for n, each in stacks], stacks_at),
-        _distinct([_learner(each, learners_at[n], folder) for n, each in learners], learners_at),
-        _table(keys.get("table", {}), at["table"], folder),
-        _file(keys["valid"], at["valid"], folder) if "valid" in keys else None,
-    )
-
-
-def _table(keys: Mapping[str, Any], at: Location, folder: Path) -> TableOptions:
-    given = {key.replace("-", "_"): value for key, value in keys.items()}
-    for key in keys.keys() & {"schema", "cost-matrix"}:
-        given[key.replace("-", "_")] = _file(str(keys[key]), at[key], folder)
-    if "encoder" in keys and (folder / str(keys["encoder"])).is_dir():
-        given["encoder"] = folder / str(keys["encoder"])
-    try:
-        return TableOptions.of(given)
-    except UsageError as error:
-        raise at.error(str(error)) from error
-
-
-def _file(name: str, at: Location, folder: Path) -> str:
-    path = os.path.join(folder, name).removeprefix("./")
-    if not os.path.isfile(path):
-        raise at.error(f"there is no file {path}. Paths start from this file's folder.")
-    return os.path.abspath(path) if path == "-" else path
-
-
-def _stack(given: str | _StackKeys, at: Location) -> StackChoice:
-    keys = _StackKeys(stack=given) if isinstance(given, str) else given
-    words = keys["stack"]
-    one = keys.get("one_classifier", False)
-    name = keys.get("name", words + ", one classifier" * one)
-    return StackChoice(name, None if words == "default" else words, one, str(at))
-
-
-def _learner(given: str | _LearnerKeys, at: Location, folder: Path) -> LearnerChoice:
-    keys = _LearnerKeys(learner=given) if isinstance(given, str) else given
-    learner = keys["learner"]
-    args = keys.get("args", "")
-    name = keys.get("name", f"{learner} {args}".strip())
-    try:
-        words = tuple(shlex.split(args))
-    except ValueError as error:
-        raise at.error(f"`args` cannot be split into words: {error}.") from error
-    if "/" in learner or learner.partition(":")[0].endswith((".yaml", ".yml")):
-        learner = os.path.join(folder.absolute(), learner)
-    return LearnerChoice(name, learner, words, str(at))
+def _check_can_be_read_again(path: str) -> None:
+    if path != "-" and not os.path.exists(path):
+        raise DataError(f"{printable(path)}: there is no such file. Check the path.")
+    if path == "-" or not os.path.isfile(path):
+        raise UsageError(
+            f"{printable(path)} is not a regular file, and every trial reads the data again. "
+            "Save the data in a file, and give that."
+        )

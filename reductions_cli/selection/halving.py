@@ -1,4 +1,7 @@
-"""Successive halving: evaluate candidates fold by fold, and drop the worst early."""
+"""Successive halving evaluates candidates fold by fold, and drops the worst early.
+
+Each step is called a rung. It is one fold, with a number of examples to train on.
+"""
 
 import math
 import shlex
@@ -29,6 +32,8 @@ _ROW = "{:>9} {:>7} {:>12} {:>8} {:>7}  {:<13}  {}"
 
 @dataclass(frozen=True)
 class HalvingSettings:
+    """These constants say how much data a candidate gets, and when it is dropped."""
+
     screen_above: int = 6_000  # examples, from which a quarter of them tells a poor candidate
     most_screened: int = 10_000  # examples, so that screening stays cheap on any file
     most_training_rows: int = 200_000  # more would seldom change the order of the candidates
@@ -44,6 +49,8 @@ HALVING = HalvingSettings()
 
 @dataclass
 class Candidate:
+    """This is a stack and a learner's settings, with what validation has found of them so far."""
+
     requests: Sequence[StageRequest]
     stack: str
     args: Words
@@ -54,27 +61,28 @@ class Candidate:
     _losses: dict[int, Loss] = field(default_factory=dict)
 
     def loss(self, first: int, last: int) -> Loss:
+        """Return the loss over the rungs from `first` to `last`, or on `last` if it is earlier."""
         if last not in self._losses:
             self._losses[last] = evaluate_folds(self.predictions[min(first, last) : last + 1])
         return self._losses[last]
 
 
 def sigmas(one: Loss, other: Loss) -> float:
-    """By how many standard errors `one` is worse on the original problem."""
+    """Return by how many standard errors `one` is worse on the original problem."""
     return standard_errors(one.each - other.each)
 
 
 def beats(one: Loss, other: Loss, same_stack: bool) -> bool:
-    """Whether a gain is beyond what the best of many candidates would show by luck."""
-    if same_stack and sigmas(one, other) < -0.5:
-        return (
-            min(sigmas(one, other), standard_errors(one.each_surrogate - other.each_surrogate)) < -2
-        )
-    return sigmas(one, other) < -2
+    """Return whether a gain is beyond what the best of many candidates would show by chance."""
+    original = sigmas(one, other)
+    if same_stack and original < -0.5:
+        surrogate = standard_errors(one.each_surrogate - other.each_surrogate)
+        return min(original, surrogate) < -2
+    return original < -2
 
 
 def gap(one: Loss, other: Loss) -> float:
-    """By what share `one` is worse, within one stack. Noise in the original loss discounts it."""
+    """Return by what share `one` is worse, within one stack. Noise in the loss discounts it."""
     each = one.each - other.each
     mean = float(each.mean())
     error = float(each.std()) / math.sqrt(len(each))
@@ -84,6 +92,8 @@ def gap(one: Loss, other: Loss) -> float:
 
 
 class Halving:
+    """This runs candidates through the rungs before a deadline, and reports on each."""
+
     def __init__(self, validation: Validation, first: Candidate, deadline: float) -> None:
         """`first` is what plain `train` would do."""
         self._validation = validation
@@ -91,19 +101,23 @@ class Halving:
         self._deadline = deadline
         training = min(validation.training, HALVING.most_training_rows)
         self._rungs = [(fold, training) for fold in range(validation.folds)]
-        self._screens = int(training > HALVING.screen_above)
-        self._rungs[:0] = [(0, min(training // 4, HALVING.most_screened))] * self._screens
+        self._screens = 0  # the first rungs, which train on a part and only drop poor candidates
+        if training > HALVING.screen_above:
+            self._rungs.insert(0, (0, min(training // 4, HALVING.most_screened)))
+            self._screens = 1
         self.reserve = 0.0  # seconds that the search must leave for the last training
         self.least_reserve = 0.0  # likewise, whichever candidate leads
         self.out_of_time = False
         self.has_budget = math.isfinite(deadline)
 
     def loss(self, candidate: Candidate, rung: int | None = None) -> Loss:
-        return candidate.loss(
-            self._screens, len(candidate.predictions) - 1 if rung is None else rung
-        )
+        """Return a candidate's loss up to a rung, which by default is the last that it ran."""
+        if rung is None:
+            rung = len(candidate.predictions) - 1
+        return candidate.loss(self._screens, rung)
 
     def spare(self) -> float:
+        """Return the seconds that are left until the deadline."""
         return self._deadline - time.time()
 
     def open(self) -> None:
@@ -114,14 +128,13 @@ class Halving:
         rows = np.cumsum([training for _, training in self._rungs])
         affordable = (self.spare() - self.reserve) / HALVING.candidates_in_budget
         fewest = math.ceil(HALVING.fewest_held_out / self.loss(candidate).examples)
-        del self._rungs[
-            max(fewest, int((rows * candidate.seconds / rows[0] <= affordable).sum())) :
-        ]
+        within_budget = int((rows * candidate.seconds / rows[0] <= affordable).sum())
+        self._rungs = self._rungs[: max(fewest, within_budget)]
         with suppress(OutOfTime):
             while len(candidate.predictions) < len(self._rungs):
                 self._run(candidate, self._deadline - self.reserve)
                 self.reserve = candidate.final_seconds
-        del self._rungs[len(candidate.predictions) :]
+        self._rungs = self._rungs[: len(candidate.predictions)]
         if self._screens:
             log.info(f"* marks a loss after training on only {rows[0]:,} examples.")
         log.info(
@@ -142,7 +155,10 @@ class Halving:
         )
 
     def finishes(self, candidate: Candidate, rival: Candidate, leeway: float | None = None) -> bool:
-        """Run every rung, unless it falls behind `rival`. Within a stack, by more than `leeway`."""
+        """Run a candidate, and return whether it finished every rung.
+
+        It is dropped if it falls behind `rival`, which within a stack means by more than `leeway`.
+        """
         if leeway is None:  # with no budget to spend, a candidate must lead from the start
             leeway = HALVING.leeway if self.has_budget else 0
         try:
@@ -150,11 +166,10 @@ class Halving:
                 self._run(candidate, self._deadline - max(self.reserve, self.least_reserve))
                 own = self.loss(candidate)
                 other = self.loss(rival, rung)
-                slack = (
-                    2
-                    if rung < self._screens
-                    else max(1, math.sqrt(HALVING.reliable / len(own.each)))
-                )
+                if rung < self._screens:
+                    slack = 2.0
+                else:
+                    slack = max(1, math.sqrt(HALVING.reliable / len(own.each)))
                 if candidate.stack == rival.stack:
                     behind = gap(own, other) > slack * leeway
                 else:
@@ -172,11 +187,13 @@ class Halving:
         return True
 
     def report(self, candidate: Candidate, verdict: str) -> None:
-        """The change is from the default's loss on the same examples."""
+        """Print a candidate's row. The change is from the default's loss on the same examples."""
         own = self.loss(candidate)
         first = self.loss(self.first, len(candidate.predictions) - 1)
         change = f"{(own.mean - first.mean) / abs(first.mean):+.1%}" if first.mean else ""
-        size = f"{own.examples:,}" + "*" * (len(candidate.predictions) <= self._screens)
+        size = f"{own.examples:,}"
+        if len(candidate.predictions) <= self._screens:
+            size += "*"
         figures = (
             f"{own.mean:.4g}",
             change,
@@ -188,5 +205,6 @@ class Halving:
 
 
 def flags(candidate: Candidate) -> str:
+    """Return the flags with which `train` makes this candidate."""
     args = f" --learner-args {shlex.quote(shlex.join(candidate.args))}" if candidate.args else ""
     return f"--stack '{candidate.stack}'{args}"

@@ -1,4 +1,4 @@
-"""The order of the search: the learner's parts, other stacks, then finer settings."""
+"""The search tries the learner's parts first, then other stacks, and then finer settings."""
 
 import math
 from collections.abc import Callable, Sequence
@@ -22,6 +22,8 @@ Leaders = list[tuple[Family, Candidate]]  # the best of each family so far, with
 
 @dataclass(frozen=True)
 class SearchSettings:
+    """These constants say which candidates are worth a further step."""
+
     least_gain: float = 0.005  # of a setting over the one before it. Less is not worth a step more
     useful_in_mixture: float = 0.4  # a part may be this much worse than the best, and still help
     portions: int = 4  # a mixture's shares are quarters, as finer ones differ by noise
@@ -34,16 +36,20 @@ SEARCH = SearchSettings()
 
 
 class Search:
+    """This chooses which candidate to try next, and keeps the best so far."""
+
     def __init__(self, validation: Validation, halving: Halving, make: MakeLearner) -> None:
         first = halving.first
         self._validation = validation
         self.halving = halving
         self._make = make
-        self._first = self.best = first
+        self._first = first
+        self.best = first
         self._tried = {(first.stack, first.args)}
         self.finished = [first]  # on every fold, so that they could have been chosen
 
     def _new(self, requests: Sequence[StageRequest], args: Words) -> Candidate | None:
+        """Return a candidate, or None if it was tried already, cannot run, or time is up."""
         learner = self._first.learner if args == self._first.args else self._make(args)
         try:
             stack = self._validation.complete(requests, learner).words()
@@ -55,23 +61,30 @@ class Search:
         return Candidate(requests, stack, args, learner)
 
     def _offer(self, candidate: Candidate) -> None:
-        """A change of stack must gain by more than noise. The plain one wins back on any gain."""
+        """Make a finished candidate the best, if it is.
+
+        A change of stack must gain by more than noise. The default stack wins back on any gain.
+        """
         self.finished.append(candidate)
         own = self.halving.loss(candidate)
         best = self.halving.loss(self.best)
         if candidate.stack == self.best.stack:
-            better = gap(own, best) < (-2 / len(own.each) if self.best is self._first else 0)
+            least_gain = 2 / len(own.each) if self.best is self._first else 0
+            is_better = gap(own, best) < -least_gain
         else:
-            better = sigmas(own, best) < (0 if candidate.stack == self._first.stack else -1)
-        affordable = candidate.final_seconds <= max(self.halving.spare(), self.best.final_seconds)
-        if better and affordable:
+            least_sigmas = 0 if candidate.stack == self._first.stack else 1
+            is_better = sigmas(own, best) < -least_sigmas
+        if not is_better:
+            self.halving.report(candidate, "")
+        elif candidate.final_seconds > max(self.halving.spare(), self.best.final_seconds):
+            self.halving.report(candidate, "too slow")
+        else:
             self.best = candidate
             self.halving.reserve = candidate.final_seconds
-        verdict = "best so far" if affordable else "too slow"
-        self.halving.report(candidate, verdict if better else "")
+            self.halving.report(candidate, "best so far")
 
     def run(self, stacks: Sequence[StageRequest], families: Sequence[Family]) -> None:
-        """What gains most for its time comes first, as time may run out."""
+        """Search the stacks and settings. What gains most for its time comes first."""
         leaders = self._start(self._first, families)
         best_stack = self._first
         if not self._first.requests:  # one subproblem is far cheaper than any stack
@@ -79,10 +92,9 @@ class Search:
             leaders = []
         for request in stacks:
             candidate = self.challenge([request], self._first.args, best_stack)
-            if (
-                candidate
-                and sigmas(self.halving.loss(candidate), self.halving.loss(best_stack)) < -1
-            ):
+            if candidate is None:
+                continue
+            if sigmas(self.halving.loss(candidate), self.halving.loss(best_stack)) < -1:
                 best_stack = candidate
         if best_stack is not self._first:
             self._refine(self._start(best_stack, families))
@@ -92,25 +104,29 @@ class Search:
     def challenge(
         self, requests: Sequence[StageRequest], args: Words, rival: Candidate
     ) -> Candidate | None:
-        if (candidate := self._new(requests, args)) and self.halving.finishes(candidate, rival):
+        """Run a new candidate against a rival, and return it if it finishes every rung."""
+        candidate = self._new(requests, args)
+        if candidate and self.halving.finishes(candidate, rival):
             self._offer(candidate)
             return candidate
         return None
 
     def _start(self, base: Candidate, families: Sequence[Family]) -> Leaders:
+        """Run each family's first settings under the stack of `base`, and return the leaders."""
         leaders: Leaders = []
         for family in families:
             if not family.start:
                 leaders.append((family, base))
-            elif (candidate := self._new(base.requests, family.start)) and self.halving.finishes(
-                candidate, base, SEARCH.useful_in_mixture
-            ):
+                continue
+            candidate = self._new(base.requests, family.start)
+            if candidate and self.halving.finishes(candidate, base, SEARCH.useful_in_mixture):
                 self._offer(candidate)
                 leaders.append((family, candidate))
         self._mix(leaders)
         return leaders
 
     def _refine(self, leaders: Leaders) -> None:
+        """Improve the settings of each family that may yet catch up with the best."""
         closable = dict(SEARCH.closable_with_budget if self.halving.has_budget else SEARCH.closable)
         for index, (family, leader) in reversed(list(enumerate(leaders))):  # the cheapest first
             own = self.halving.loss(leader)
@@ -120,6 +136,7 @@ class Search:
                 self._mix(leaders)
 
     def _climb(self, family: Family, leader: Candidate) -> Candidate:
+        """Follow each of a family's paths for as long as that gains, and return the best."""
         moved: set[str] = set()
         for path in family.paths:
             if (name := path[0][0].partition("=")[0]) in moved:  # the other direction gained
@@ -129,17 +146,15 @@ class Search:
                 if not candidate or not self.halving.finishes(candidate, leader):
                     break
                 self._offer(candidate)
-                if (
-                    gap(self.halving.loss(candidate), self.halving.loss(leader))
-                    > -SEARCH.least_gain
-                ):
+                gain = -gap(self.halving.loss(candidate), self.halving.loss(leader))
+                if gain < SEARCH.least_gain:
                     break
                 leader = candidate
                 moved.add(name)
         return leader
 
     def _mix(self, leaders: Leaders) -> None:
-        """The parts have predicted already, so mixtures are tested with no more training."""
+        """Offer the best mixture of the parts. They have predicted already, so none is trained."""
         parts = {family.part: candidate for family, candidate in leaders if family.part}
         mixtures = [
             self._mixture(parts, dict(zip(parts, portions, strict=True)))
@@ -147,8 +162,8 @@ class Search:
             if sum(portions) == SEARCH.portions
         ]
         if mixtures:
-            yardstick = self.halving.loss(mixtures[0])
-            mixture = min(mixtures, key=lambda each: gap(self.halving.loss(each), yardstick))
+            reference = self.halving.loss(mixtures[0])
+            mixture = min(mixtures, key=lambda each: gap(self.halving.loss(each), reference))
             if (mixture.stack, mixture.args) not in self._tried:
                 self._tried.add((mixture.stack, mixture.args))
                 self._offer(mixture)

@@ -1,4 +1,4 @@
-"""An experiment's training and test sets: its two files, or the folds of one."""
+"""This module splits one file into the folds on which `compare` cross-validates."""
 
 from collections.abc import Iterator
 from dataclasses import replace
@@ -19,6 +19,8 @@ from reductions_cli.randomness import uniform
 
 
 class Split(NamedTuple):
+    """This is a training set with its test set."""
+
     train: Dataset
     test: Input
     tested: Bools | None = None  # which of the file's labelled examples `test` holds
@@ -28,7 +30,7 @@ class Split(NamedTuple):
 def split_into_folds(
     dataset: Dataset, folds: int, seed: int, codec: type[LabelCodec] = LabelCodec
 ) -> Iterator[Split]:
-    """The folds depend on the seed alone, so that all methods get the same."""
+    """Yield a split for each fold. They depend on the seed alone, so all methods get the same."""
     vocabulary = Vocabulary()
     parts = []
     designs = []
@@ -47,7 +49,7 @@ def split_into_folds(
     if (size := len(design.unit_totals(numbers))) < folds:
         noun = "labelled example" if design.groups is None else "group"
         raise DataError(
-            f"{dataset.name}: {count(size, noun)} cannot make {folds} folds. Lower `folds`."
+            f"{dataset.name}: {count(size, noun)} cannot make {folds} folds. Ask for fewer."
         )
     # In time, the folds share the later half, so that the first has enough to train on.
     count_of_parts = folds if design.times is None else 2 * folds

@@ -1,4 +1,4 @@
-"""Training the stack and the settings that do best on held-out training examples."""
+"""`train --tune` trains the stack and the settings that do best on held-out examples."""
 
 import math
 import time
@@ -29,7 +29,7 @@ _FEWEST_EXAMPLES = 25
 
 @dataclass(frozen=True)
 class Tuning:
-    """What the user gave stays as it is, and the rest is searched."""
+    """This is what the user gave, which stays as it is. The rest is searched."""
 
     requests: Sequence[StageRequest] | None
     args: Words
@@ -39,10 +39,12 @@ class Tuning:
 
     @property
     def is_thorough(self) -> bool:
+        """Return whether to try more, as there is a budget to spend."""
         return self.budget is not None
 
 
 def tune_and_train(examples: TrainingInput, tuning: Tuning, how: Training) -> TrainedModel:
+    """Search for the best candidate, and return it trained on every example."""
     deadline = time.time() + (tuning.budget or math.inf)
     learner = tuning.make_learner(tuning.args)
     requests = tuning.requests
@@ -73,6 +75,7 @@ def tune_and_train(examples: TrainingInput, tuning: Tuning, how: Training) -> Tr
 def _search(
     given: Stack, data: TrainingSet, search: Search, tuning: Tuning, how: Training
 ) -> Candidate:
+    """Return the candidate to train, and say what loss to expect of it."""
     halving = search.halving
     first = search.best
     try:
@@ -84,14 +87,16 @@ def _search(
     if averages:
         most = AVERAGING.share_of_budget * (halving.spare() - halving.reserve) + halving.reserve
         halving.least_reserve = min(most, (1 + AVERAGING.most_members) * first.final_seconds)
-    shape = len(data.labels), data.width
-    settings = [] if tuning.args else families(first.learner, *shape, tuning.is_thorough)
-    stacks = other_stacks(given, first.learner, data, how.seed)
-    search.run(stacks if tuning.requests is None else [], settings)
-    # A linear part has a default stack of its own.
-    for family in settings if tuning.requests is None else ():
-        own = default_stages(given, tuning.make_learner(family.start), how.seed, data)
-        search.challenge(own, family.start, search.best)
+    settings = []
+    if not tuning.args:
+        settings = families(first.learner, len(data.labels), data.width, tuning.is_thorough)
+    if tuning.requests is None:
+        search.run(other_stacks(given, first.learner, data, how.seed), settings)
+        for family in settings:  # a linear part has a default stack of its own
+            own = default_stages(given, tuning.make_learner(family.start), how.seed, data)
+            search.challenge(own, family.start, search.best)
+    else:
+        search.run([], settings)
     best = search.best
     if best is not first and not beats(
         halving.loss(best), halving.loss(first), best.stack == first.stack
@@ -100,9 +105,12 @@ def _search(
         best = first
     if averages and (average := average_ties(best, search.finished, halving, tuning.make_learner)):
         halving.report(average, "their average")
-        search.finished.append(best := average)
+        search.finished.append(average)
+        best = average
     loss = halving.loss(best)
-    allowance = 0 if best is first else optimism(list(map(halving.loss, search.finished)), how.seed)
+    allowance = 0.0
+    if best is not first:
+        allowance = optimism([halving.loss(each) for each in search.finished], how.seed)
     log.info(
         f"expect a loss of {loss.mean + allowance:.4g} on new examples, from {loss.examples:,} "
         "held-out ones, with an allowance for the luck of the search."

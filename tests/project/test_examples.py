@@ -10,7 +10,7 @@ from fonts import one_font_cache  # noqa: F401
 from shell import ROOT, SAMPLES, sh, sh_json
 
 from reductions_cli.limits import Limits
-from reductions_cli.selection.experiment import read_experiment
+from reductions_cli.selection.experiment_file import read_experiment
 from reductions_cli.selection.trials import plan
 
 

@@ -15,9 +15,9 @@ from reductions_cli.formats.source import Source
 from reductions_cli.learners.jobs import RetryPolicy
 from reductions_cli.limits import Limits
 from reductions_cli.log import Progress
-from reductions_cli.selection.comparison import compare, run_trials
+from reductions_cli.selection.comparison import compare
 from reductions_cli.selection.comparison_table import as_markdown, as_record, as_tsv
-from reductions_cli.selection.experiment import read_experiment
+from reductions_cli.selection.experiment_file import read_experiment
 from reductions_cli.selection.splits import split_into_folds
 from reductions_cli.selection.trials import Runner, plan
 
@@ -31,7 +31,11 @@ def write_experiment(**keys):
 
 def results(path="e.yaml"):
     trials = plan(read_experiment(str(path)), Limits())
-    return compare(trials, run_trials(trials, Runner(1, RetryPolicy(), Limits(), None), Progress()))
+    return compare(trials, Runner(1, RetryPolicy(), Limits(), None).run_all(trials, Progress()))
+
+
+def without_time(rows):
+    return [row | {"seconds": None} for row in rows]
 
 
 def test_a_row_is_what_train_and_eval_give_and_names_an_added_stage():
@@ -71,7 +75,7 @@ def test_each_example_is_held_out_once_and_never_trained_on_then():
     Path("x.vw").write_text("|f unlabelled\n" + "".join(f"{n % 2} |f x:{n}\n" for n in range(10)))
     lines = list(range(2, 12))
     held = []
-    for fold in split_into_folds(Source.of(["x.vw"]), 3, 0):
+    for fold in split_into_folds(VwDataset(Source.of(["x.vw"])), 3, 0):
         train, test = (
             [number for batch in dataset.batches(last=True) for number in batch.numbers]
             for dataset in (fold.train, fold.test)
@@ -100,7 +104,8 @@ def test_a_failed_run_resumes_and_changed_data_is_not_taken_from_the_cache(tmp_p
     resumed = sh("reductions compare e.yaml -j 1 --json")
     assert "reused 1 trial" in resumed.err
     assert len(calls.read_text()) == 4  # the first round is the plain classifier again
-    assert sh("reductions compare e.yaml --json --cache kept").out == resumed.out
+    again = sh_json("reductions compare e.yaml --json --cache kept")["results"]
+    assert without_time(again) == without_time(json.loads(resumed.out)["results"])
     sh("sed -i 1,50d test.vw")
     assert sh_json("reductions compare e.yaml --json --cache kept")["results"][0]["examples"] == 100
 
