@@ -17,6 +17,10 @@ class LearnerError(ReductionsError):
     """The learner is missing, failed or answered nonsense."""
 
 
+class StageError(ReductionsError):
+    """A user's own stage failed, or gave what it must not."""
+
+
 class UsageError(ReductionsError):
     """The options ask for something that cannot be done."""
 

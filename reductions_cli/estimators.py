@@ -20,19 +20,22 @@ from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, check_non_negative, validate_data
 
 from reductions_cli import api
+from reductions_cli.api.arguments import stage_list
 from reductions_cli.arrays import Array, Floats, Ints
 from reductions_cli.datasets.in_memory import MatrixDataset
+from reductions_cli.datasets.label_options import LabelOptions
 from reductions_cli.datasets.positional_tables import as_arrow_table, with_labels
+from reductions_cli.datasets.stack_words import parse_stack
 from reductions_cli.errors import ReductionsError
 from reductions_cli.formats.label_arrays import Form, LabelArrays
 from reductions_cli.formats.typed_files import is_frame
 from reductions_cli.learners.builtin.arguments import DEFAULT
 from reductions_cli.learners.catalog import learner_to_train
 from reductions_cli.learners.objects.learner import ObjectLearner
-from reductions_cli.reductions.grammar import STAGES, options_of, parse_stages
 from reductions_cli.reductions.problems import TWO_CLASS, Problem
-from reductions_cli.reductions.registry import REDUCTIONS
+from reductions_cli.reductions.stack import StageRequest
 from reductions_cli.system.startup import cores
+from reductions_cli.user_stages.catalog import StageChoice
 
 __all__ = ["CostSensitiveClassifier", "ReductionClassifier", "ReductionRegressor"]
 
@@ -56,7 +59,7 @@ class _Reduction(BaseEstimator):  # type: ignore[misc]
     def __init__(
         self,
         estimator: Any = None,
-        stack: str | None = None,
+        stack: str | Sequence[StageChoice] | None = None,
         n_jobs: int | None = None,
         random_state: Any = None,
         learner_args: LearnerArgs = None,
@@ -127,14 +130,21 @@ class _Reduction(BaseEstimator):  # type: ignore[misc]
                 **{"learner": self._learner(), "stack": self.stack, **how},
             )
 
+    def _stack_items(self) -> list[StageChoice]:
+        """Return its stack as a list, of words and of the user's own stages."""
+        return stage_list(self.stack) if self.stack else []
+
+    def _stages(self) -> list[StageRequest]:
+        with _as_value_errors():
+            return parse_stack(self._stack_items(), LabelOptions(), 0)[0] or []
+
     def _stack_takes(self, *problems: Problem) -> Sequence[Problem]:
         """Return the problems that its first stage takes. One of them must be among these."""
-        with _as_value_errors():
-            stages = parse_stages(self.stack) if self.stack else []
-        takes = REDUCTIONS[STAGES[stages[0][0]][0]].takes if stages else ()
+        stages = self._stages()
+        takes = stages[0].kind.takes if stages else ()
         if takes and not {*takes} & {*problems, *TWO_CLASS}:
             raise ValueError(
-                f"the stack starts with {stages[0][0]}, which takes a {takes[0]} problem, so it "
+                f"the stack starts with {stages[0].name}, which takes a {takes[0]} problem, so it "
                 f"does not suit {type(self).__name__}. Leave it out, or see docs/stacks.md."
             )
         return takes
@@ -198,7 +208,8 @@ class ReductionClassifier(ClassifierMixin, _Reduction):  # type: ignore[misc]
 
     `estimator` is a classifier object, a learner's name, or None for the default learner.
     `learner_args` are the settings of a learner that is named, as a dict, a list or a string.
-    `stack` is in the words of --stack, or None for one that suits the data and the learner.
+    `stack` is the words of --stack, a list of words and `Reduction` objects, or None for one that
+    suits the data and the learner.
     """
 
     def fit(self, X: Any, y: Any, sample_weight: Any = None, groups: Any = None) -> Self:
@@ -213,15 +224,17 @@ class ReductionClassifier(ClassifierMixin, _Reduction):  # type: ignore[misc]
 
     def _for_probabilities(self, learner_gives_them: bool) -> dict[str, Any]:
         """Return the task and the stack, as `predict_proba` needs them."""
-        stages = parse_stages(self.stack) if self.stack else []
-        words = self.stack
+        stages = self._stages()
+        items = self._stack_items()
         is_binary = len(self.classes_) == 2
         if stages and self._stack_takes(Problem.MULTICLASS, Problem.COST)[0] not in TWO_CLASS:
-            is_last = len(stages) == 1 and "soft" in options_of(stages[0][0])
-            return {"stack": f"{words} --soft" if is_last and learner_gives_them else words}
+            has_soft = any(option.name == "soft" for option in stages[0].kind.options)
+            if len(stages) == 1 and has_soft and learner_gives_them:
+                return {"stack": f"{items[0]} --soft"}
+            return {"stack": self.stack}
         if not is_binary:
-            return {"stack": f"oaa | {words}" if stages else words}
-        return {"stack": words, "task": None if stages else "probability"}
+            return {"stack": ["oaa", *items] if stages else self.stack}
+        return {"stack": self.stack, "task": None if stages else "probability"}
 
     def _gives_probabilities(self) -> bool:
         if hasattr(self, "model_") and not self.model_.predictor().rule.gives_probabilities(False):
@@ -247,7 +260,7 @@ class ReductionRegressor(RegressorMixin, _Reduction):  # type: ignore[misc]
     def __init__(
         self,
         estimator: Any = None,
-        stack: str | None = None,
+        stack: str | Sequence[StageChoice] | None = None,
         n_jobs: int | None = None,
         random_state: Any = None,
         quantile: float | None = None,
@@ -264,7 +277,7 @@ class ReductionRegressor(RegressorMixin, _Reduction):  # type: ignore[misc]
         if not (takes := self._stack_takes(Problem.MEAN, Problem.QUANTILE)):
             how["task"] = "mean" if self.quantile is None else None
         elif takes[0] in TWO_CLASS:
-            how["stack"] = f"{'mean' if self.quantile is None else 'quanting'} | {self.stack}"
+            how["stack"] = ["mean" if self.quantile is None else "quanting", *self._stack_items()]
         self._train(X, "amount", targets, sample_weight, groups, **how)
         return self
 
@@ -288,7 +301,7 @@ class CostSensitiveClassifier(ClassifierMixin, _Reduction):  # type: ignore[misc
         else:
             self.classes_ = np.arange(costs.shape[1])
         takes = self._stack_takes(Problem.COST)
-        stack = f"wap | {self.stack}" if takes and takes[0] in TWO_CLASS else self.stack
+        stack = ["wap", *self._stack_items()] if takes and takes[0] in TWO_CLASS else self.stack
         self._train(
             X, "costs", costs, sample_weight, groups, len(self.classes_), task="cost", stack=stack
         )

@@ -100,7 +100,7 @@ BAD_CALLS = {
     "no learner called": lambda model: train("train.vw", learner="nonsense"),
     "`task` must be": lambda model: train("train.vw", task="nonsense"),
     "`seed`": lambda model: train("train.vw", seed="one"),
-    "as one string": lambda model: train("train.vw", stack=["oaa"]),
+    "is not a stage": lambda model: train("train.vw", stack=[3]),
     "an empty list": lambda model: train([]),
     "Give a Model": lambda model: model.evaluate("test.vw", against="old.model"),
     "top_labels is": lambda model: model.predict_one("|f x:1", top_labels=[1]),

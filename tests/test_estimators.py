@@ -111,7 +111,7 @@ COSTS = np.column_stack([ROWS[:, 0] > 0, ROWS[:, 0] <= 0, np.ones(150)]).astype(
         (ReductionRegressor(stack="oaa"), ROWS[:, 0], "does not suit ReductionRegressor"),
         (ReductionClassifier(stack="quanting"), ROWS[:, 0] > 0, "takes a quantile problem"),
         (CostSensitiveClassifier(stack="mean"), COSTS, "takes a mean problem"),
-        (ReductionClassifier(stack=["oaa"]), ROWS[:, 0] > 0, "as one string"),
+        (ReductionClassifier(stack=[3]), ROWS[:, 0] > 0, "is not a stage"),
         (ReductionClassifier(n_jobs="2"), ROWS[:, 0] > 0, "n_jobs is '2'"),
     ],
 )

@@ -13,6 +13,7 @@ from benchmarks.speed import (
     in_python,
     many_classes,
     on_tables,
+    own_stages,
     report,
 )
 from benchmarks.speed.bench import Bench, Measure
@@ -34,6 +35,9 @@ ROWS: dict[str, Measure] = {
     "sklearn-preset": beside_learners.sklearn_preset,
     "estimator": in_python.estimator,
     "one-row": in_python.one_row,
+    "own-class": own_stages.python_class,
+    "own-file": own_stages.stage_file,
+    "own-memory": own_stages.filter_memory,
     "jobs": beside_learners.jobs,
     "predict": beside_learners.predict,
     "growth": at_scale.growth,

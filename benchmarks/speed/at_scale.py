@@ -14,7 +14,7 @@ from benchmarks.speed.running import Command, command
 
 _MEGABYTE, _GIGABYTE = 10**6, 10**9
 _ROWS_IN_2_GB = {"sparse": 1_400_000, "dense": 15_800_000}
-_IDLE_LEARNER = {
+IDLE_LEARNER = {
     "version": 1,
     "name": "idle",
     "format": "vw",
@@ -52,7 +52,7 @@ def growth(bench: Bench) -> Iterator[Finding]:
     """CPU time on ten times the rows, over that on the smaller file, each less the time on 20
     lines. `train` has a learner that does nothing, so all of its time is ours."""
     idle = bench.folder / "idle.yaml"
-    idle.write_text(json.dumps(_IDLE_LEARNER))
+    idle.write_text(json.dumps(IDLE_LEARNER))
     train = partial(command, "reductions", "train", "--learner", idle, "-o", "idle.model")
     works = list(_streaming(bench))
     for shape, (spell, rows) in SHAPES.items():

@@ -9,6 +9,7 @@ import numpy as np
 from reductions_cli.arrays import Array, Bools, Ints
 
 MOST_WEIGHT = 100
+GRADES = 5
 _DENSE_FEATURES = 11
 _SPARSE_FEATURES, _WORDS = 105, 100_000
 _STEPS = 10_000  # four decimals
@@ -52,6 +53,14 @@ def dense(random: np.random.Generator, rows: int) -> bytes:
     labels, weights, columns = _dense_columns(random, rows)
     features = [part for at, column in enumerate(columns) for part in (b" x%x:" % at, column)]
     return _joined(labels, b" ", weights, b" |f", *features, b"\n")
+
+
+def graded(random: np.random.Generator, rows: int) -> bytes:
+    """Return the dense examples' features, each with one of `GRADES` classes at random."""
+    _, _, columns = _dense_columns(random, rows)
+    grades = random.choice(_spellings(b"%d", 1, GRADES), rows)
+    features = [part for at, column in enumerate(columns) for part in (b" x%x:" % at, column)]
+    return _joined(grades, b" |f", *features, b"\n")
 
 
 def table(random: np.random.Generator, rows: int) -> bytes:

@@ -8,5 +8,6 @@
 from reductions_cli.api.model import Model, load
 from reductions_cli.api.training import train
 from reductions_cli.errors import ReductionsError
+from reductions_cli.reductions.user_reduction import Reduction
 
-__all__ = ["Model", "ReductionsError", "load", "train"]
+__all__ = ["Model", "Reduction", "ReductionsError", "load", "train"]

@@ -14,7 +14,7 @@ import numpy as np
 from reductions_cli import log
 from reductions_cli.api.keywords import with_keywords
 from reductions_cli.datasets.base import Dataset, Input
-from reductions_cli.errors import DataError, LearnerError, ReductionsError, UsageError
+from reductions_cli.errors import DataError, LearnerError, ReductionsError, StageError, UsageError
 from reductions_cli.formats.source import Source
 from reductions_cli.formats.table_options import TABLE_KEYWORDS, TableOptions
 from reductions_cli.formats.typed_files import Frame, is_frame
@@ -22,6 +22,7 @@ from reductions_cli.learners.jobs import RetryPolicy
 from reductions_cli.limits import Limits
 from reductions_cli.system.files import describe_os_error
 from reductions_cli.system.startup import cores
+from reductions_cli.user_stages.catalog import StageChoice
 
 PathName: TypeAlias = str | os.PathLike[str]
 Data: TypeAlias = PathName | Frame | Sequence[PathName | Frame] | Dataset
@@ -92,7 +93,7 @@ def as_one_call() -> Iterator[None]:
         failure.__notes__ = getattr(error, "__notes__", [])
         raise failure from error
     except ReductionsError as error:
-        if not isinstance(error, LearnerError):  # which quotes the learner's own flags
+        if not isinstance(error, LearnerError | StageError):  # which quote a program's own flags
             error.args = (with_keywords(str(error)),)
         raise
 
@@ -116,6 +117,11 @@ def open_data(data: Data, limits: Limits, keywords: Mapping[str, Any]) -> Input:
     table = TableOptions.of({name: keywords.get(name) for name in TABLE_KEYWORDS})
     skips = bool(keywords.get("skip_bad_lines"))
     return Source.of(paths, skip_bad_lines=skips, limits=limits, table=table)
+
+
+def stage_list(stages: StageChoice | Sequence[StageChoice]) -> list[StageChoice]:
+    """Return one stage, or several, as a list."""
+    return list(stages) if isinstance(stages, list | tuple) else [cast(StageChoice, stages)]
 
 
 def optional_path(name: PathName | None) -> Path | None:

@@ -14,7 +14,7 @@ _OTHER_KEYWORDS = (
 _KEYWORDS = {
     "--" + keyword.replace("_", "-"): keyword
     for keyword in (*TABLE_KEYWORDS, *_OTHER_KEYWORDS.split())
-} | {"--from": "input_format", "-o": "output", "-j": "jobs"}
+} | {"--from": "input_format", "--stage": "stages", "-o": "output", "-j": "jobs"}
 _WITH_OWN_VALUE = {
     "--amount-unknown": "amount_known=False",
     "--no-header": "header=False",

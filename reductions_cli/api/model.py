@@ -16,11 +16,12 @@ from reductions_cli.api.arguments import (
     open_data,
     reads_tables,
     retry_policy,
+    stage_list,
 )
 from reductions_cli.arrays import Array
 from reductions_cli.decisions.guarantee import Guarantee
 from reductions_cli.errors import UsageError
-from reductions_cli.formats.model_file import load_model, save_model
+from reductions_cli.formats.model_file import save_model
 from reductions_cli.formats.model_path import check_model_output
 from reductions_cli.formats.source import Source
 from reductions_cli.formats.typed_files import is_frame
@@ -29,6 +30,7 @@ from reductions_cli.learners.jobs import RetryPolicy
 from reductions_cli.limits import Limits
 from reductions_cli.model.trained import TrainedModel
 from reductions_cli.prediction.predictor import Predictor
+from reductions_cli.user_stages.catalog import StageChoice, StageFinder
 from reductions_cli.workflows.calibrate import calibrate_model
 from reductions_cli.workflows.cost_matrix_rule import rule_under
 from reductions_cli.workflows.predict.arrays import prediction_array
@@ -400,6 +402,7 @@ def load(
     path: PathName,
     *,
     learner: LearnerChoice | None = None,
+    stages: Sequence[StageChoice] = (),
     encoder: PathName | None = None,
     jobs: int | None = None,
     timeout: float | None = None,
@@ -414,6 +417,8 @@ def load(
     learner : path, classifier object or class
         The learner file that trained the model, as a model never supplies a command. An object
         or a class allows its package to be loaded.
+    stages : list of Reduction objects and stage files
+        The stages of your own that the model names, unless they are installed.
     encoder : str or path
         Where the model's encoder of sentence embeddings is, if it has moved.
     jobs : int
@@ -430,7 +435,7 @@ def load(
     with as_one_call():
         limits = Limits.of(limit or {})
         retry = retry_policy(timeout, retries, keep)
-        trained = load_model(os.fspath(path), limits)
+        trained = StageFinder(stage_list(stages), retry.timeout).load_model(os.fspath(path), limits)
         if encoder is not None and trained.featurizer:
             featurizer = trained.featurizer.with_encoder(os.fspath(encoder))
             trained = replace(trained, featurizer=featurizer)

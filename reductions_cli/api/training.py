@@ -19,6 +19,7 @@ from reductions_cli.api.arguments import (
     optional_path,
     reads_tables,
     retry_policy,
+    stage_list,
 )
 from reductions_cli.api.model import Model
 from reductions_cli.datasets.base import Input
@@ -32,6 +33,7 @@ from reductions_cli.learners.catalog import LearnerChoice, split_learner_args
 from reductions_cli.limits import Limits
 from reductions_cli.log import Progress
 from reductions_cli.reductions.options import SEED
+from reductions_cli.user_stages.catalog import StageChoice
 from reductions_cli.workflows import train as workflow
 
 
@@ -74,7 +76,8 @@ def train(
     words: ColumnNames | None = None,
     embed: ColumnNames | None = None,
     date: ColumnNames | None = None,
-    stack: str | None = None,
+    stack: str | Sequence[StageChoice] | None = None,
+    stages: Sequence[StageChoice] = (),
     learner: LearnerChoice = DEFAULT,
     learner_args: str | Sequence[str] | Mapping[str, Any] = (),
     one_classifier: bool = False,
@@ -173,8 +176,10 @@ def train(
         Columns to read as text, numbers, categories, free text or dates, in place of a guess.
     embed : columns
         Free text that also gets sentence embeddings. It needs the extra `embed`.
-    stack : str
+    stack : str, or list of words, Reduction objects and stage files
         The reductions to apply, such as "ecoc | probe --grid 10". By default they are chosen.
+    stages : list of Reduction objects and stage files
+        The stages of your own that a reduced stream names.
     learner : str, path or classifier object
         A preset's name, a learner file, or an object with `fit` and `predict`.
     learner_args : str, list or dict
@@ -213,6 +218,7 @@ def train(
         options = workflow.TrainOptions(
             labels=_label_options(keywords),
             stack=stack,
+            stages=stage_list(stages),
             learner=learner,
             learner_args=split_learner_args(learner_args),
             seed=SEED.check(seed),

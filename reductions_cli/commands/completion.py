@@ -31,12 +31,13 @@ def add_completions(to: click.Command) -> None:
     """Give completions to the text options that name a stack, a learner or a file."""
     from reductions_cli.learners.catalog import presets, user_learners
     from reductions_cli.reductions.grammar import STAGES
+    from reductions_cli.user_stages.catalog import user_words
 
     for param in to.params:
         if param.type is not click.STRING:
             continue
-        if param.name == "stack":
-            param.type = _Completions([*STAGES, "none"], files=False)
+        if param.name in ("stack", "words"):
+            param.type = _Completions([*STAGES, *user_words(), "none"])
         elif param.metavar == "NAME|FILE":
             param.type = _Completions([DEFAULT, *presets(), *user_learners()])
         elif param.name == "code" or param.metavar in ("FILE", "MODEL", "ENV"):

@@ -6,11 +6,18 @@ import click
 
 from reductions_cli.commands import option_kinds as kind
 from reductions_cli.commands.predict import scores_option
-from reductions_cli.commands.shared import Command, limit_option, quiet_option
+from reductions_cli.commands.shared import (
+    Command,
+    limit_option,
+    quiet_option,
+    stage_option,
+    stage_timeout_option,
+)
 from reductions_cli.formats.predictions.codecs import answer_codec
 from reductions_cli.formats.predictions.text_lines import text_lines
 from reductions_cli.limits import Limits
 from reductions_cli.system.files import write_output
+from reductions_cli.user_stages.catalog import StageFinder
 from reductions_cli.workflows.decode import decode_folder
 from reductions_cli.workflows.predict.run import remark_on_scores
 
@@ -23,9 +30,18 @@ from reductions_cli.workflows.predict.run import remark_on_scores
     of=["label", "score", "probability"],
     help="What the answer files hold, if not what `split` said.",
 )
+@stage_option
+@stage_timeout_option
 @limit_option
 @quiet_option
-def command(folder: Path, scores: bool, output: str | None, limits: Limits) -> None:
+def command(
+    folder: Path,
+    scores: bool,
+    output: str | None,
+    stages: tuple[str, ...],
+    timeout: float | None,
+    limits: Limits,
+) -> None:
     """Turn the answer files in a folder from `split` into predictions.
 
     \b
@@ -38,7 +54,7 @@ def command(folder: Path, scores: bool, output: str | None, limits: Limits) -> N
       done
       reductions decode parts
     """
-    rule, predictions = decode_folder(folder, output, limits)
+    rule, predictions = decode_folder(folder, output, limits, StageFinder(stages, timeout))
     if scores:
         remark_on_scores(rule)
     write_output(text_lines(answer_codec(rule, scores=scores), predictions))

@@ -10,13 +10,19 @@ import click
 
 from reductions_cli.commands import option_kinds as kind
 from reductions_cli.commands.display import progress_bar
-from reductions_cli.commands.shared import as_click, describes_labels, jobs_option, reads_files
+from reductions_cli.commands.shared import (
+    as_click,
+    describes_labels,
+    jobs_option,
+    reads_files,
+    stage_option,
+)
 from reductions_cli.datasets.task_options import TASK_OPTIONS
 from reductions_cli.features.embedding.embedder import embedding_with
-from reductions_cli.formats.model_file import load_model
 from reductions_cli.learners.catalog import learner_of_model, split_learner_args
 from reductions_cli.learners.jobs import RetryPolicy
 from reductions_cli.prediction.predictor import Predictor
+from reductions_cli.user_stages.catalog import StageFinder
 from reductions_cli.workflows.cost_matrix_rule import rule_under
 
 learner_option = partial(click.option, "--learner", metavar="NAME|FILE")
@@ -99,18 +105,21 @@ def uses_model(function: kind.Function, required: bool = True) -> kind.Function:
 
     @click.argument("model_path", metavar="MODEL", required=required, type=kind.FILE)
     @own_learner_option
+    @stage_option
     @calls_learner
     @reads_files
     def with_loader(
         model_path: str, learner: str | None, jobs: int, retry: RetryPolicy, **rest: Any
     ) -> Any:
+        finder = StageFinder(rest.pop("stages"), retry.timeout)
+
         @contextmanager
         def load(
             bar: bool = True, path: str = model_path, cost_matrix: str | None = None
         ) -> Iterator[Predictor]:
             limits = rest["source"].limits
             with progress_bar(bar) as progress, embedding_with(jobs):
-                trained = load_model(path, limits)
+                trained = finder.load_model(path, limits)
                 own = None if path != model_path and trained.learner.preset else learner
                 predictor = Predictor(trained, learner_of_model(trained.learner, own), jobs, retry)
                 yield predictor.with_rule(rule_under(cost_matrix, trained), progress)

@@ -26,6 +26,7 @@ COMMANDS = (
     "inspect",
     "convert",
     "learners",
+    "stages",
     "split",
     "decode",
     "audit",

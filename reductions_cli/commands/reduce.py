@@ -12,7 +12,9 @@ from reductions_cli.datasets.stack_words import label_options, requests_from
 from reductions_cli.formats.source import Source
 from reductions_cli.learners.builtin.arguments import DEFAULT
 from reductions_cli.reductions.grammar import STAGES, options_of
+from reductions_cli.reductions.options import SEED
 from reductions_cli.reductions.registry import REDUCTIONS
+from reductions_cli.reductions.stack import StageRequest
 from reductions_cli.system.files import write_output
 from reductions_cli.workflows.reduce import reduce_lines
 
@@ -28,10 +30,14 @@ class _Filters(click.Group):
     """Only the filter that is run is built, as each has some fifty options."""
 
     def list_commands(self, ctx: click.Context) -> list[str]:
-        return sorted(STAGES)
+        from reductions_cli.user_stages.inventory import users_entries
+
+        return sorted([*STAGES, *(entry.name for entry in users_entries())])
 
     def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
-        if cmd_name in STAGES and cmd_name not in self.commands:
+        if cmd_name not in STAGES:
+            return _users_filter(cmd_name)
+        if cmd_name not in self.commands:
             (_add_cost_filter if cmd_name == "doubly-robust" else _add_filter)(cmd_name)
         return self.commands.get(cmd_name)
 
@@ -40,7 +46,8 @@ class _Filters(click.Group):
 def command() -> None:
     """Turn examples of one problem into examples of a simpler one.
 
-    Each reads a table or Vowpal Wabbit lines. Pipe the last into `reductions train`.
+    Each reads a table or Vowpal Wabbit lines. Pipe the last into `reductions train`. COMMAND may
+    also be a stage file of your own.
 
     \b
     Example:
@@ -66,6 +73,30 @@ def _add_filter(word: str) -> None:
     def run_filter(source: Source, **given: Any) -> None:
         for text in reduce_lines(source, label_options(given), requests_from(word, given)):
             write_output(text)
+
+
+def _users_filter(word: str) -> click.Command:
+    """Return the filter of a stage file, or of a stage that a package registers."""
+    # The other filters must start without these.
+    from reductions_cli.reductions.user_reduction import summary_of
+    from reductions_cli.user_stages.catalog import StageFinder
+
+    own = StageFinder().kind_of(word)
+    assert own.reduction
+    about = summary_of(own.reduction) or f"A {own.takes[0]} problem is reduced by {own.name}."
+
+    @click.command(word, cls=shared.Command, help=about)
+    @shared.as_click(SEED)
+    @shared.stage_timeout_option
+    @shared.describes_labels
+    @shared.reads_examples
+    def run_filter(source: Source, seed: int | None, timeout: float | None, **given: Any) -> None:
+        timed = StageFinder(timeout=timeout).kind_of(word) if timeout else own
+        request = StageRequest(own.name, {"seed": seed}, timed)
+        for text in reduce_lines(source, label_options(given), [request]):
+            write_output(text)
+
+    return run_filter
 
 
 def _add_cost_filter(word: str) -> None:

@@ -80,6 +80,15 @@ propensities_option = kind.flag(
     "--estimate-propensities",
     help="The labels are a log with no probabilities, ACTION:COST. Estimate them.",
 )
+stage_option = kind.file(
+    "--stage",
+    "stages",
+    multiple=True,
+    help="The file of a stage of your own, which a model or a stream only names.",
+)
+stage_timeout_option = kind.seconds(
+    "--timeout", help="Count a call to a stage's program as failed after this long."
+)
 jobs_option = kind.count(
     "-j", "--jobs", default=cores, help="Subproblems to work on at once. Default: the cores."
 )

@@ -28,7 +28,7 @@ class _Train(shared.Command):
         "Experiments": "--treatment --outcome --control",
         "Promises": "--coverage --per-class --max-error --confidence",
         "Validation": "--valid --group --time",
-        "The stack and the learner": "--stack --one-classifier --learner-args --seed",
+        "The stack and the learner": "--stack --stage --one-classifier --learner-args --seed",
         "Types of column": "--tag --text --number --category --words --date",
         "Running it": "--jobs --timeout --retries --keep --cache --scheduler",
     }
@@ -38,6 +38,7 @@ class _Train(shared.Command):
 @kind.file("-o", "--output", required=True, metavar="MODEL", help="The model to write.")
 @learner_options.chooses_learner(DEFAULT)
 @learner_options.chooses_stack
+@shared.stage_option
 @describes_task
 @learner_options.promise_options
 @kind.flag(
@@ -72,6 +73,7 @@ def command(source: Source, output: str, **flags: Any) -> None:
     options = TrainOptions(
         labels=with_task_options(label_options(flags), flags),
         stack=flags["stack"],
+        stages=flags["stages"],
         learner=flags["learner"],
         learner_args=flags["learner_args"],
         seed=flags["seed"],

@@ -18,8 +18,7 @@ from reductions_cli.errors import UsageError
 from reductions_cli.formats.source import Source
 from reductions_cli.formats.vw.lines import warn_of_sequences
 from reductions_cli.reductions.problems import Problem
-from reductions_cli.reductions.registry import REDUCTIONS
-from reductions_cli.reductions.stack import Stack
+from reductions_cli.reductions.stack import Stack, StageRequest
 from reductions_cli.tasks.registry import task_of
 
 if TYPE_CHECKING:
@@ -31,7 +30,10 @@ _ENOUGH_TO_TELL = 1 << 16  # bytes
 
 
 def open_for_training(
-    given: Input, options: LabelOptions, first_stage: str | None = None, needs_label: bool = True
+    given: Input,
+    options: LabelOptions,
+    first_stage: StageRequest | None = None,
+    needs_label: bool = True,
 ) -> Dataset:
     """Return the dataset of some training data. A table's schema is inferred on the way."""
     if isinstance(given, Dataset):
@@ -40,7 +42,7 @@ def open_for_training(
         return VwDataset(given, for_training=True)
     from reductions_cli.datasets.table_opening import open_training_table
 
-    asked = options.task or (REDUCTIONS[first_stage].takes[0] if first_stage else None)
+    asked = options.task or (first_stage.kind.takes[0] if first_stage else None)
     label_form = CODECS[asked].column if asked else "class"
     return open_training_table(given, options, label_form, needs_label)
 

@@ -19,7 +19,7 @@ from reductions_cli.errors import DataError, UsageError
 from reductions_cli.formats.source import Source
 from reductions_cli.reductions.cost_cap import CostCap, truncate
 from reductions_cli.reductions.problems import Problem
-from reductions_cli.reductions.stack import Stack, as_printed
+from reductions_cli.reductions.stack import Stack, StageRequest, as_printed
 from reductions_cli.tasks.balancing import balanced_weights, reweighted
 from reductions_cli.tasks.registry import task_of
 
@@ -33,7 +33,7 @@ class PlainExamples(LabelledInput):
         self,
         given: Input,
         options: LabelOptions,
-        first_stage: str | None = None,
+        first_stage: StageRequest | None = None,
         single_pass: bool = False,
     ) -> None:
         spec, dataset = resolve_problem(given, options, first_stage, single_pass)
@@ -89,7 +89,7 @@ class PlainExamples(LabelledInput):
 def open_examples(
     dataset: Input,
     options: LabelOptions,
-    first_stage: str | None = None,
+    first_stage: StageRequest | None = None,
     *,
     single_pass: bool = False,
 ) -> LabelledInput:

@@ -18,8 +18,7 @@ from reductions_cli.datasets.opening import holds_choices, open_for_training, wi
 from reductions_cli.errors import DataError, UsageError
 from reductions_cli.reductions.problem_spec import ProblemSpec
 from reductions_cli.reductions.problems import TWO_CLASS, Problem
-from reductions_cli.reductions.registry import REDUCTIONS
-from reductions_cli.reductions.stack import mismatch
+from reductions_cli.reductions.stack import StageRequest, mismatch
 
 if TYPE_CHECKING:
     from reductions_cli.decisions.guarantee import Guarantee
@@ -33,7 +32,10 @@ class Resolved(NamedTuple):
 
 
 def resolve_problem(
-    given: Input, options: LabelOptions, first_stage: str | None = None, single_pass: bool = False
+    given: Input,
+    options: LabelOptions,
+    first_stage: StageRequest | None = None,
+    single_pass: bool = False,
 ) -> Resolved:
     """Return the problem that the options, the first stage and the labels pose together.
 
@@ -44,7 +46,7 @@ def resolve_problem(
 
     # The options or a table's columns may settle the kind of problem.
     kind = options.task
-    first_takes = REDUCTIONS[first_stage].takes if first_stage else ()
+    first_takes = first_stage.kind.takes if first_stage else ()
     if dataset.featurizer and dataset.featurizer.schema.knows_amount:
         kind = Problem.PROBABILITY  # of the class that earns the amount. The gain follows from it
     elif kind in (None, Problem.COST, Problem.BANDIT) and holds_choices(dataset):
@@ -132,7 +134,7 @@ def _from_statistics(
     labelled: LabelledBatches,
     options: LabelOptions,
     kind: Problem | None,
-    asked_by_stage: str | None,
+    asked_by_stage: StageRequest | None,
 ) -> ProblemSpec:
     """Return the problem of this `kind`, or of the labels' own, with its classes in order."""
     dataset = labelled.dataset

@@ -2,18 +2,24 @@
 
 import os
 import re
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from typing import Any
+from typing import TYPE_CHECKING, Any, TypeAlias
 
 from reductions_cli.datasets.label_options import LabelOptions
 from reductions_cli.errors import UsageError, show
 from reductions_cli.formats.code_file import read_code_file
 from reductions_cli.reductions.codes import NAMES
-from reductions_cli.reductions.grammar import STAGES, options_of, parse_stages
+from reductions_cli.reductions.grammar import STAGES, options_of, parse_flags, split_stages
 from reductions_cli.reductions.options import Option
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.stack import StageRequest
+
+if TYPE_CHECKING:
+    from reductions_cli.user_stages.catalog import StageChoice, StageFinder
+
+# The words of --stack or, from Python, a list of words, stage files and a user's own objects.
+GivenStack: TypeAlias = "StageChoice | Sequence[StageChoice]"
 
 # What the user can say about the labels: to a filter, to train, or inside --stack.
 LABEL_OPTIONS = (
@@ -78,15 +84,33 @@ def _code(choice: str) -> str:
 
 
 def parse_stack(
-    text: str | None, options: LabelOptions, seed: int
+    stack: "GivenStack | None",
+    options: LabelOptions,
+    seed: int,
+    finder: "StageFinder | None" = None,
 ) -> tuple[list[StageRequest] | None, LabelOptions]:
-    """Return the stages in `text`, if there is one, and `options` with what they say about the
-    labels.
-    """
-    if text is None:
+    """Return a stack's stages, if one is given, and `options` with what their flags add."""
+    if stack is None:
         return None, options
     requests = []
-    for word, given in parse_stages(text, LABEL_OPTIONS):
-        requests += requests_from(word, given, seed)
-        options = label_options(given, options)
+    for item in stack if isinstance(stack, list | tuple) else [stack]:
+        if not isinstance(item, str):
+            requests.append(_users_request(item, finder, seed))
+            continue
+        for words in split_stages(item):
+            own = None if words[0] in STAGES else _users_request(words[0], finder, seed)
+            given = parse_flags(words, LABEL_OPTIONS)
+            if own:
+                requests.append(replace(own, settings={"seed": given.get("seed", seed)}))
+            else:
+                requests += requests_from(words[0], given, seed)
+            options = label_options(given, options)
     return requests, options
+
+
+def _users_request(choice: Any, finder: "StageFinder | None", seed: int) -> StageRequest:
+    # Imported here, so that a built-in filter starts without it.
+    from reductions_cli.user_stages.catalog import StageFinder
+
+    kind = (finder or StageFinder()).kind_of(choice)
+    return StageRequest(kind.name, {"seed": seed}, kind)

@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from reductions_cli import log
 from reductions_cli.arrays import Floats
@@ -23,6 +24,9 @@ from reductions_cli.reductions.stack import Stack, StageRequest
 from reductions_cli.tasks.balancing import reweighted
 from reductions_cli.tasks.registry import task_of
 from reductions_cli.training.input import TrainingInput
+
+if TYPE_CHECKING:
+    from reductions_cli.user_stages.catalog import StageFinder
 
 _FIRST_VALIDATION_ROW = 1 << 30  # so that its random draws are not those of a training row
 
@@ -66,9 +70,12 @@ def open_training(
     options: LabelOptions,
     requests: Sequence[StageRequest] | None,
     valid: Input | None = None,
+    finder: "StageFinder | None" = None,
 ) -> TrainingInput:
     """Return the input of `train`, whose problem is resolved."""
-    given = open_examples(dataset, options, requests[0].name if requests else None)
+    given = open_examples(dataset, options, requests[0] if requests else None)
+    if finder:  # a stream needs the code of its stages only to validate or to predict
+        given.stack = finder.with_code(given.stack, required=False)
     return WithValidation(given, valid) if valid else given
 
 

@@ -14,6 +14,7 @@ from reductions_cli.model.classifiers import StoredClassifier
 from reductions_cli.model.learner_record import LearnerRecord
 from reductions_cli.reductions.row_maker import row_maker_of, source_names
 from reductions_cli.reductions.stack import Stack
+from reductions_cli.reductions.user_stage import user_stages_of
 
 if TYPE_CHECKING:
     from reductions_cli.features.featurizer import Featurizer
@@ -40,10 +41,17 @@ class TrainedModel:
 
     def __getstate__(self) -> dict[str, Any]:
         """Give the stack to `copy` and `pickle` as plain values, since stages hold closures."""
-        return vars(self) | {"stack": (self.stack.spec, self.stack.state(), self.stack.leaves)}
+        stack = self.stack
+        return vars(self) | {
+            "stack": (stack.spec, stack.state(), stack.leaves),
+            "stage_code": [stage.code for stage in user_stages_of(stack.stages)],
+        }
 
     def __setstate__(self, state: dict[str, Any]) -> None:
-        vars(self).update(state, stack=Stack.from_state(*state["stack"]))
+        stack = Stack.from_state(*state["stack"])
+        for stage, code in zip(user_stages_of(stack.stages), state.pop("stage_code"), strict=True):
+            stage.code = code
+        vars(self).update(state, stack=stack)
 
 
 def about_leaf(stack: Stack, leaf: int) -> str:

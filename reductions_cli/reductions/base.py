@@ -36,7 +36,7 @@ class Stage(ABC):
     another. Predictions come up: it `needs` one type from below, and `gives` one to what is above.
     """
 
-    name: ClassVar[str]
+    name: str
     takes: ClassVar[tuple[Problem, ...]]  # the first is what plain data is read as
     makes: Problem
     options: ClassVar[tuple[Option, ...]]
@@ -80,6 +80,10 @@ class Stage(ABC):
     def load_state(self, state: Mapping[str, Any]) -> None:  # noqa: B027
         """Take back what `state` gave, or raise ValueError if it is something else."""
 
+    def record(self) -> dict[str, Any]:
+        """Return all that a model or a stream stores of this stage, as plain values."""
+        return {"name": self.name, "settings": self.settings, "figures": self.state()}
+
     def words(self) -> str:
         """Return this stage in the words of --stack."""
         words = [self.name]
@@ -103,6 +107,11 @@ class Reduction(Stage):
     def fanout(self) -> int:
         """Return the number of branches of each node."""
         return math.prod(self.shape)
+
+    @property
+    def grid_cells(self) -> int:
+        """Return the cells of the grid to which it rounds an estimate, or 0 if it has none."""
+        return 0
 
     @abstractmethod
     def encode(self, labels: Labels, branch: int) -> Labels:

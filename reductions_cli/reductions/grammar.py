@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 from reductions_cli.errors import UsageError, show
-from reductions_cli.reductions.options import Option
+from reductions_cli.reductions.options import SEED, Option
 from reductions_cli.reductions.registry import REDUCTIONS
 
 # The stages that each word stands for.
@@ -14,16 +14,16 @@ STAGES = {name: (name,) for name in REDUCTIONS} | {"pecoc": ("ecoc", "probe")}
 
 def options_of(word: str) -> dict[str, Option]:
     """Return the options of the stages that a word stands for."""
+    if word not in STAGES:  # it is a user's own
+        return {SEED.name: SEED}
     options = {option.name: option for name in STAGES[word] for option in REDUCTIONS[name].options}
     if len(STAGES[word]) > 1:
         options.pop("soft", None)  # the stage below gives the probabilities
     return options
 
 
-def parse_stages(text: str, others: Sequence[Option] = ()) -> list[tuple[str, dict[str, Any]]]:
-    """Return each stage's word and the flags that it was given: its own, or any of the `others`."""
-    if not isinstance(text, str):
-        raise UsageError(f"the stack is {text!r}. Give its words as one string: 'oaa | probe'.")
+def split_stages(text: str) -> list[list[str]]:
+    """Return the words of each stage: its name, and then its flags."""
     lexer = shlex.shlex(text, posix=True, punctuation_chars="|")
     lexer.whitespace_split = True
     lexer.commenters = ""
@@ -38,18 +38,18 @@ def parse_stages(text: str, others: Sequence[Option] = ()) -> list[tuple[str, di
         raise UsageError(f"--stack cannot be split into words: {error}.") from error
     if stages == [["none"]]:
         return []
-    return [_parse_stage(words, others) for words in stages]
-
-
-def _parse_stage(words: list[str], others: Sequence[Option]) -> tuple[str, dict[str, Any]]:
-    if not words or words[0] not in STAGES:
+    if not all(stages):
         raise UsageError(
-            f"--stack has {f'no stage called {show(words[0])}' if words else 'an empty stage'}."
-            f" The stages are {', '.join(STAGES)}, with | between them."
+            f"--stack has an empty stage. The stages are {', '.join(STAGES)}, with | between them."
         )
+    return stages
+
+
+def parse_flags(words: Sequence[str], others: Sequence[Option]) -> dict[str, Any]:
+    """Return the flags among one stage's words: its own, or any of the `others`."""
     name = words[0]
     rest = iter(words[1:])
-    given = {}
+    given: dict[str, Any] = {}
     options = {option.flag: option for option in (*options_of(name).values(), *others)}
     for word in rest:
         flag, equals, value = word.partition("=")
@@ -70,4 +70,4 @@ def _parse_stage(words: list[str], others: Sequence[Option]) -> tuple[str, dict[
             raise UsageError(
                 f"in --stack, at `{name}`: {show(flag)} {cause}. See `reduce {name} --help`."
             ) from error
-    return name, given
+    return given

@@ -81,6 +81,11 @@ class Mean(Reduction):
             self.edges = _sweep_edges(targets, self.fanout)
 
     @property
+    def grid_cells(self) -> int:
+        """Return the number of thresholds, of which --soft has none."""
+        return 0 if self._soft else self.fanout
+
+    @property
     def _span(self) -> float:
         return float(self.edges[-1] - self.edges[0]) or 1.0
 

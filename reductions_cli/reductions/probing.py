@@ -55,6 +55,11 @@ class Probing(Reduction):
             self.thresholds = self.thresholds.copy()
             self.widths = self.widths.copy()
 
+    @property
+    def grid_cells(self) -> int:
+        """Return the number of thresholds."""
+        return self.fanout
+
     def grid(self, node: int) -> Grid:
         """Return a node's thresholds, with the widths of their cells."""
         return Grid(self.thresholds[node], self.widths[node])

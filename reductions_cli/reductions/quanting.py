@@ -89,6 +89,11 @@ class Quanting(Reduction):
         self._discrete = False  # every target is an edge
 
     @property
+    def grid_cells(self) -> int:
+        """Return the number of cells for each quantile."""
+        return int(self._cells)
+
+    @property
     def thresholds(self) -> Floats:
         """Return, for each quantile and cell, the value that loses alike at both edges."""
         return (self.edges[:-1] + np.outer(1 - self.quantiles, np.diff(self.edges))).ravel()

@@ -73,6 +73,11 @@ class Secoc(Reduction):
         """Return costs if it estimates them, and else their shares, which only order them."""
         return PredictionType.COSTS if self.targets.gives_costs else PredictionType.COST_SCORES
 
+    @property
+    def grid_cells(self) -> int:
+        """Return the number of thresholds for each row, of which --soft has none."""
+        return 0 if self.soft else self.shape[1]
+
     def output_code(self) -> Code | None:
         """Return its code. It uses none if some examples leave classes out."""
         return self.targets.code

@@ -8,7 +8,7 @@ import copy
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import TYPE_CHECKING, Any, TypeVar
 
 import numpy as np
 
@@ -27,6 +27,9 @@ from reductions_cli.reductions.problems import (
 )
 from reductions_cli.reductions.registry import REDUCTIONS, STAGE_THAT_GIVES, USUAL_STAGE
 
+if TYPE_CHECKING:
+    from reductions_cli.reductions.user_stage import UserStageKind
+
 Kind = TypeVar("Kind", bound=Stage)
 
 
@@ -36,6 +39,12 @@ class StageRequest:
 
     name: str
     settings: Mapping[str, Any] = field(default_factory=dict)
+    users_own: "UserStageKind | None" = None  # if it is not built in
+
+    @property
+    def kind(self) -> "type[Stage] | UserStageKind":
+        """Return what makes the stage, and says which problems and options it takes."""
+        return self.users_own or REDUCTIONS[self.name]
 
 
 def as_printed(weights: Floats) -> Floats:
@@ -46,9 +55,10 @@ def as_printed(weights: Floats) -> Floats:
     return np.minimum(weights, 3e38).astype(np.float32).astype(np.float64)
 
 
-def mismatch(name: str, problem: Problem, given_by: str) -> UsageError:
+def mismatch(request: StageRequest, problem: Problem, given_by: str) -> UsageError:
     """Return the error for a stage that is given a problem that it does not take."""
-    takes = REDUCTIONS[name].takes[0]
+    name = request.name
+    takes = request.kind.takes[0]
     if problem in TWO_CLASS:
         remedy = f"`{name}` can only come first. On two classes use `costing` or `probe`"
     else:
@@ -73,6 +83,18 @@ def stored_problem(state: Any) -> ProblemSpec:
     ):
         raise ValueError("its classes are not a list of names")
     return ProblemSpec(kind, tuple(classes), bool(state.get("classes_left_out")))
+
+
+def _stored_request(record: Mapping[str, Any]) -> StageRequest:
+    """Return the request for a stage whose `record` this is. A user's own comes with no code."""
+    name = record["name"]
+    if "outline" in record:
+        from reductions_cli.reductions.user_stage import UserStageKind
+
+        return StageRequest(name, record["settings"], UserStageKind.stored(name, record["outline"]))
+    if name not in REDUCTIONS:
+        raise ValueError(f"this version has no stage {name!r}")
+    return StageRequest(name, record["settings"])
 
 
 @dataclass(frozen=True, eq=False)
@@ -161,14 +183,14 @@ class Stack:
         context = StageContext(
             self.makes, classes, len(self), self.leaves, self.spec.classes_left_out
         )
-        return REDUCTIONS[request.name](context, self._settings_of(request))
+        return request.kind(context, self._settings_of(request))
 
     def _check_labels_fit(self, request: StageRequest) -> None:
         """Refuse a stage that does not take the problems that this stack makes."""
-        kind = REDUCTIONS[request.name]
+        kind = request.kind
         if self.makes not in kind.takes:
             given_by = f"`{self.every_stage[-1].name}` makes" if self.every_stage else "the data is"
-            raise mismatch(request.name, self.makes, given_by)
+            raise mismatch(request, self.makes, given_by)
         if kind.must_be_first and self.stages:
             raise UsageError(
                 f"`{kind.name}` can only come first. Under `{self.stages[-1].name}`, use `oaa`."
@@ -195,7 +217,7 @@ class Stack:
         settings = dict(request.settings)
         if self.stages:
             return settings
-        for option in REDUCTIONS[request.name].options:
+        for option in request.kind.options:
             value = self.spec.settings.get(option.name)
             if value is None:
                 continue
@@ -298,10 +320,7 @@ class Stack:
         state: dict[str, Any] = {"problem": str(self.problem), "classes": list(self.classes)}
         if self.spec.classes_left_out:
             state["classes_left_out"] = True
-        state["stages"] = [
-            {"name": stage.name, "settings": stage.settings, "figures": stage.state()}
-            for stage in self.every_stage
-        ]
+        state["stages"] = [stage.record() for stage in self.every_stage]
         return state
 
     @classmethod
@@ -310,9 +329,7 @@ class Stack:
         stack = cls(spec)
         try:
             for stage in state["stages"]:
-                if stage["name"] not in REDUCTIONS:
-                    raise ValueError(f"this version has no stage {stage['name']!r}")
-                stack = stack.with_stage(StageRequest(stage["name"], stage["settings"]))
+                stack = stack.with_stage(_stored_request(stage))
                 added = stack.every_stage[-1]
                 if stack.leaves > most_leaves:
                     raise ValueError("it has too many subproblems for --limit subproblems=N")

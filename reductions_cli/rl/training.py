@@ -232,6 +232,8 @@ def train_policy(
     chosen = learner_to_train(learner, learner_args)
     stack = stack or "secoc" + " --soft" * chosen.abilities.gives_probabilities
     requests, reading = parse_stack(stack, LabelOptions(Problem.COST), seed)
+    if any(request.users_own for request in requests or ()):
+        raise UsageError("a policy can hold only built-in stages. Give --stack one of those.")
     runner = simulation.runner(horizon, window)
     expert = simulation.expert(runner)
     if imitate and not expert:

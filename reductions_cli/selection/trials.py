@@ -47,6 +47,7 @@ from reductions_cli.training.local_pool import LocalPool
 from reductions_cli.training.plan import with_stages_for
 from reductions_cli.training.resume import Cache
 from reductions_cli.training.trainer import Training
+from reductions_cli.user_stages.catalog import StageFinder, code_fingerprint
 
 _OUTCOME_VERSION = 2  # of a trial's entry in a cache
 
@@ -127,14 +128,16 @@ def _at(place: str) -> Iterator[None]:
         raise type(error)(f"{place}: {error}") from error
 
 
-def plan(experiment: Experiment, limits: Limits, keep_going: bool = False) -> list[Trial | Failure]:
+def plan(
+    experiment: Experiment, limits: Limits, keep_going: bool = False, timeout: float | None = None
+) -> list[Trial | Failure]:
     """Return every trial. Each is checked here, so that a mistake does not end a long run.
 
     If `keep_going`, one that cannot run becomes a `Failure`, where it would raise an error.
     """
     trials: list[Trial | Failure] = []
     for data in experiment.data:
-        planner = _Planner(data, experiment.folder, limits)
+        planner = _Planner(data, experiment.folder, limits, StageFinder(timeout=timeout))
         for learner, stack, seed in product(data.learners, data.stacks, experiment.seeds):
             try:
                 trials.append(planner.trial(learner, stack, seed))
@@ -148,7 +151,8 @@ def plan(experiment: Experiment, limits: Limits, keep_going: bool = False) -> li
 class _Planner:
     """This checks the trials of one data set. It reads the data, and finds each learner, once."""
 
-    def __init__(self, data: DataSet, folder: Path, limits: Limits) -> None:
+    def __init__(self, data: DataSet, folder: Path, limits: Limits, finder: StageFinder) -> None:
+        self._finder = finder
         self._data = data
         self._folder = folder
         self._limits = limits
@@ -182,12 +186,13 @@ class _Planner:
         reading = replace(self._data.reading, task=given.problem)
         learner = self._learner(choice)
         with _at(stack.location), chdir(self._folder):
-            requests, said = parse_stack(stack.words, reading, seed)
+            requests, said = parse_stack(stack.words, reading, seed, self._finder)
             if said != reading:
                 raise UsageError("give task, classes and positive with the data set.")
             complete = with_stages_for(given, requests, learner, seed, self._limits)
             self._check_same_loss(task_of(complete).settings)
-        method = complete.state(), requests is None, stack.one_classifier, learner.fingerprint()
+        stages = complete.state(), code_fingerprint(complete)
+        method = stages, requests is None, stack.one_classifier, learner.fingerprint()
         inputs = __version__, _OUTCOME_VERSION, self._data_fingerprint, reading, method, seed
         key = hashlib.sha256(ascii(inputs).encode()).hexdigest()
         return Trial(self._data, stack, choice.name, seed, requests, reading, learner, key)

@@ -35,7 +35,7 @@ def context_of(learner: Learner[Any, Any], data: TrainingSet | None = None) -> C
 
 def seeded(requests: Iterable[StageRequest], seed: int) -> list[StageRequest]:
     """Return the requests with this seed."""
-    return [StageRequest(each.name, {**each.settings, "seed": seed}) for each in requests]
+    return [replace(each, settings={**each.settings, "seed": seed}) for each in requests]
 
 
 def default_stages(

@@ -41,13 +41,17 @@ class Subproblems:
 
     def labels(self, depth: int, node: int) -> Labels:
         """Return the examples of a node that stands above stage `depth`."""
-        if depth == self.data.depth:
-            return self.data.given(node) if self._carried is None else self._carried
+        if depth == self.data.depth and self._carried is not None:
+            return self._carried
         if depth not in self._latest or self._latest[depth][0] != node:
-            parent, branch = divmod(node, self.stack.stages[depth - 1].fanout)
-            made = self.stack.encode(self.labels(depth - 1, parent), depth - 1, branch)
-            self._latest[depth] = node, made
+            self._latest[depth] = node, self._encoded(depth, node)
         return self._latest[depth][1]
+
+    def _encoded(self, depth: int, node: int) -> Labels:
+        if depth == self.data.depth:
+            return self.data.given(node)
+        parent, branch = divmod(node, self.stack.stages[depth - 1].fanout)
+        return self.stack.encode(self.labels(depth - 1, parent), depth - 1, branch)
 
     def fit(self, depth: int, nodes: Iterable[int]) -> None:
         """Give a stage the examples of these nodes, if it needs their statistics."""

@@ -11,16 +11,17 @@ from reductions_cli.learners.external.output import BadPredictions, read_predict
 from reductions_cli.limits import Limits
 from reductions_cli.model.trained import about_leaf
 from reductions_cli.tasks.registry import task_of
+from reductions_cli.user_stages.catalog import StageFinder
 from reductions_cli.workflows.split import SUFFIXES
 from reductions_cli.workflows.split_folder import TEST, read_examples, read_plan
 
 
 def decode_folder(
-    folder: Path, output: str | None, limits: Limits
+    folder: Path, output: str | None, limits: Limits, finder: StageFinder
 ) -> tuple[DecisionRule, Predictions]:
     """Decode a folder's answer files. `output` overrides the plan's kind of answer."""
     plan = read_plan(folder, limits)
-    stack = plan.stack
+    stack = finder.with_code(plan.stack)
     spec = replace(plan.spec, output=output or plan.spec.output)
     if stack.needs_probabilities and spec.output != "probability":
         raise UsageError(f"`{stack.words()}` needs probabilities. Split again, with `probe` added.")

@@ -23,17 +23,21 @@ from reductions_cli.log import Progress
 from reductions_cli.model.trained import UNION, TrainedModel
 from reductions_cli.prediction.stored_rows import HOLDS_SUPPORT_VECTORS, holds_support_vectors
 from reductions_cli.reductions.stack import Stack
+from reductions_cli.reductions.user_stage import user_stages_of
 
 Report = dict[str, Any]
 
 
 def _about_stack(stack: Stack) -> Report:
-    return {
+    report: Report = {
         "problem": str(stack.problem),
         "classes": stack.spec.as_written(stack.classes),
         "stack": stack.words(),
         "subproblems": stack.leaves,
     }
+    if own := user_stages_of(stack.stages):
+        report["needs_stages"] = [stage.name for stage in own]
+    return report
 
 
 def _about_columns(featurizer: Featurizer | None) -> Report:

@@ -18,7 +18,6 @@ from reductions_cli.formats.batch import Batch
 from reductions_cli.formats.stream_writer import StreamWriter
 from reductions_cli.reductions.base import StageContext
 from reductions_cli.reductions.problems import TWO_CLASS, Problem
-from reductions_cli.reductions.registry import REDUCTIONS
 from reductions_cli.reductions.row_maker import row_maker_of
 from reductions_cli.reductions.stack import StageRequest
 
@@ -31,7 +30,7 @@ def reduce_lines(
 ) -> Iterator[bytes]:
     """Yield the stream in pieces, from its header to its end line."""
     examples = open_examples(
-        dataset, options, requests[0].name, single_pass=_needs_no_first_pass(requests[0])
+        dataset, options, requests[0], single_pass=_needs_no_first_pass(requests[0])
     )
     stack = examples.stack
     start = len(examples.stack)
@@ -79,9 +78,11 @@ def reduce_lines(
 
 
 def _needs_no_first_pass(request: StageRequest) -> bool:
-    kind = REDUCTIONS[request.name]
+    kind = request.kind
     if Problem.COST not in kind.takes:
         return True
+    if request.users_own:  # which must know beforehand that no example leaves a class out
+        return False
     settings = {**request.settings, "code": None}
     return not kind(StageContext(Problem.COST, ("1", "2")), settings).needs_fit
 

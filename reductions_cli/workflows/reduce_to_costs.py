@@ -23,7 +23,7 @@ def cost_lines(
     how: Training,
 ) -> Iterator[bytes]:
     """Yield the examples as VW lines."""
-    examples = open_examples(dataset, options, request.name)
+    examples = open_examples(dataset, options, request)
     stack = examples.stack.with_stage(request)
     data = read_training_set(examples, learner, how.progress, validates=False, last=False)
     costs = estimated_costs(stack, data, learner, how).target

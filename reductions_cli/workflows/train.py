@@ -12,7 +12,7 @@ from reductions_cli import log
 from reductions_cli.datasets.base import Dataset, Input
 from reductions_cli.datasets.label_options import LabelOptions
 from reductions_cli.datasets.opening import open_for_model, open_for_training
-from reductions_cli.datasets.stack_words import parse_stack
+from reductions_cli.datasets.stack_words import GivenStack, parse_stack
 from reductions_cli.datasets.training_input import open_training
 from reductions_cli.decisions.guarantee import Guarantee
 from reductions_cli.errors import LearnerError, UsageError
@@ -35,6 +35,7 @@ from reductions_cli.training.local_pool import LocalPool
 from reductions_cli.training.resume import open_cache
 from reductions_cli.training.trainer import Training
 from reductions_cli.training.with_guarantee import train_with_guarantee
+from reductions_cli.user_stages.catalog import StageChoice, StageFinder
 from reductions_cli.workflows.calibrate import calibrate_model
 from reductions_cli.workflows.propensities import with_propensities
 
@@ -44,7 +45,8 @@ class TrainOptions:
     """This is what the user asked of training. Each field is a flag of `reductions train`."""
 
     labels: LabelOptions
-    stack: str | None
+    stack: "GivenStack | None"
+    stages: Sequence[StageChoice]  # those that a reduced stream has been through
     learner: LearnerChoice
     learner_args: tuple[str, ...]
     seed: int
@@ -65,7 +67,8 @@ def train(
     """Return the trained model and its learner. With an `output`, the model is saved too."""
     if options.budget is not None and not options.tune:
         raise UsageError("--budget is the seconds that --tune may take. Give --tune, and a number.")
-    requests, labels = parse_stack(options.stack, options.labels, options.seed)
+    finder = StageFinder(options.stages, options.retry.timeout)
+    requests, labels = parse_stack(options.stack, options.labels, options.seed, finder)
     if requests is None:
         labels = replace(labels, guarantee=options.guarantee)
     if options.output is not None:
@@ -84,7 +87,7 @@ def train(
                 examples, requests, options.guarantee, fit, learner, how, labels.balanced, on_valid
             )
         else:
-            model = fit(open_training(given, labels, requests, valid), requests)
+            model = fit(open_training(given, labels, requests, valid, finder), requests)
         model = replace(model, estimates_propensities=labels.estimates_propensities)
         if options.output is not None:
             progress.begin("writing the model")

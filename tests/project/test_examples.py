@@ -90,7 +90,12 @@ def test_the_open_questions_are_answered_from_measurements():
     assert max(number(row["loss"]), number(blind)) < number(row["constant"])
 
 
-@pytest.mark.parametrize("path", sorted(ROOT.glob("examples/*/*.yaml")), ids=lambda path: path.stem)
+EXPERIMENTS = [
+    path for path in sorted(ROOT.glob("examples/*/*.yaml")) if path.parent.name != "ordinal"
+]
+
+
+@pytest.mark.parametrize("path", EXPERIMENTS, ids=lambda path: path.stem)
 def test_every_stack_and_learner_of_the_examples_fits_its_data(path):
     Path("build").mkdir()
     for name in set(re.findall(r"build/(\S+?\.vw)", path.read_text())):

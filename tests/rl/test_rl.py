@@ -72,7 +72,7 @@ def test_the_steps_regrets_sum_to_the_policys_and_are_within_the_bound(seed):
         Path("costs").write_bytes(lines)
         return model_bytes(
             train(
-                open_examples(Source.of(["costs"]), LabelOptions(), stage.name),
+                open_examples(Source.of(["costs"]), LabelOptions(), stage),
                 [stage],
                 learner,
                 Training(),

@@ -10,6 +10,7 @@ import yaml
 from shell import FORMATS, sh, sh_json
 from toy import write_noting_awk, write_toy
 
+from reductions_cli.datasets.vw_lines import VwDataset
 from reductions_cli.errors import ReductionsError
 from reductions_cli.formats.source import Source
 from reductions_cli.learners.jobs import RetryPolicy

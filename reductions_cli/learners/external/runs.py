@@ -61,7 +61,7 @@ class Run:
 
     def failure(self, what: str) -> LearnerError:
         """Return the error for this call, with its command and its output."""
-        shown = "".join(f"\n    {line}" for line in _excerpt(self._outcome))
+        shown = "".join(f"\n    {line}" for line in excerpt(self._outcome))
         output = self._outcome.head + self._outcome.tail
         hints = [hint for pattern, hint in self._spec.hints.items() if re.search(pattern, output)]
         return LearnerError(
@@ -71,7 +71,7 @@ class Run:
         )
 
 
-def _excerpt(outcome: ProgramOutcome) -> list[str]:
+def excerpt(outcome: ProgramOutcome) -> list[str]:
     """Return the first and last lines, as many programs give the cause and then pages of usage."""
     head, lines = (
         list(filter(str.strip, text.splitlines())) for text in (outcome.head, outcome.tail)
