@@ -12,7 +12,7 @@ APT_INSTALL = $(AS_ROOT) apt-get update -qq && \
 
 # Each program that the tests run, and the Debian package that has it.
 PROGRAMS := liblinear-train:liblinear-tools svm-train:libsvm-tools xgboost:xgboost \
-            fasttext:fasttext weka:weka git:git xz:xz-utils fish:fish
+            fasttext:fasttext weka:weka timbl:timbl git:git xz:xz-utils fish:fish
 MISSING = $(strip $(foreach pair,$(PROGRAMS),\
   $(if $(shell command -v $(firstword $(subst :, ,$(pair)))),,$(lastword $(subst :, ,$(pair))))))
 
@@ -42,6 +42,7 @@ experiments: .venv/installed-dev learners
 	python3 examples/publish.py docs/audit.md docs/eval.md docs/promises.md docs/uplift.md docs/experiments.md
 
 # Flags go in ARGS: make bench ARGS=predict, or make bench-quality ARGS='--set spam --redo'.
+# ARENA names a folder of TabArena's tables, which docs/results.md describes.
 bench: .venv/installed-dev learners
 	python -m benchmarks.speed $(ARGS)
 
@@ -49,6 +50,7 @@ bench-quality: .venv/installed-bench learners
 	test -d /usr/share/games/fortunes || { $(APT_INSTALL) fortunes; }
 	$(if $(ARGS),,python -m benchmarks.tables && python -m benchmarks.promises)
 	$(if $(ARGS),,python -m benchmarks.trials && python -m benchmarks.validity)
+	$(if $(ARGS),,python -m benchmarks.arena.price $(ARENA:%=--data %))
 	python -m benchmarks.quality $(ARGS)
 
 lint: .venv/installed-dev

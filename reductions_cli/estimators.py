@@ -22,15 +22,17 @@ from sklearn.utils.validation import check_is_fitted, check_non_negative, valida
 from reductions_cli import api
 from reductions_cli.api.arguments import stage_list
 from reductions_cli.arrays import Array, Floats, Ints
+from reductions_cli.data.raw_rows import HeldRows
 from reductions_cli.datasets.in_memory import MatrixDataset
 from reductions_cli.datasets.label_options import LabelOptions
-from reductions_cli.datasets.positional_tables import as_arrow_table, with_labels
+from reductions_cli.datasets.positional_tables import as_arrow_table, is_numeric_frame, stand_in_matrix, with_labels
 from reductions_cli.datasets.stack_words import parse_stack
 from reductions_cli.errors import ReductionsError
 from reductions_cli.formats.label_arrays import Form, LabelArrays
 from reductions_cli.formats.typed_files import is_frame
 from reductions_cli.learners.builtin.arguments import DEFAULT
-from reductions_cli.learners.catalog import learner_to_train
+from reductions_cli.learners.catalog import learner_to_train, split_learner_args
+from reductions_cli.learners.objects.columns import expects_columns
 from reductions_cli.learners.objects.learner import ObjectLearner
 from reductions_cli.reductions.problems import TWO_CLASS, Problem
 from reductions_cli.reductions.stack import StageRequest
@@ -77,8 +79,14 @@ class _Reduction(BaseEstimator):  # type: ignore[misc]
 
     def _validated(self, X: Any, reset: bool) -> Any:
         """Return a frame as it is, with its text and missing values, and all else as a matrix."""
+        is_table = is_frame(X) and not isinstance(X, list | tuple)
         if reset:
-            self._from_table = is_frame(X) and not isinstance(X, list | tuple)
+            is_object = not isinstance(self.estimator, str | os.PathLike | None)
+            suits_any = not is_table or is_numeric_frame(X)
+            self._is_raw = is_object and (suits_any or expects_columns(self.estimator))
+            self._from_table = is_table and not self._is_raw
+        if self._is_raw:
+            return self._as_it_is(X, is_table, reset)
         if not self._from_table:
             return validate_data(
                 self, X, reset=reset, accept_sparse="csr", dtype=[np.float64, np.float32]
@@ -86,6 +94,22 @@ class _Reduction(BaseEstimator):  # type: ignore[misc]
         if not is_frame(X):
             X = check_array(X, dtype=None, ensure_all_finite=False)
         return validate_data(self, X, reset=reset, skip_check_array=True)
+
+    def _as_it_is(self, X: Any, is_table: bool, reset: bool) -> Any:
+        """Return input for an object, which is left to judge its types and its missing values."""
+        if is_table:
+            return validate_data(self, X, reset=reset, skip_check_array=True)
+        if expects_columns(self.estimator) and not hasattr(X, "tocsr"):
+            X = X if hasattr(X, "shape") else np.array(X, object)
+            return validate_data(self, X, reset=reset, skip_check_array=True)
+        return validate_data(self, X, reset=reset, accept_sparse="csr", ensure_all_finite=False)
+
+    def _dataset(
+        self, X: Any, labels: LabelArrays | None = None, groups: Ints | None = None
+    ) -> MatrixDataset:
+        if not self._is_raw:
+            return MatrixDataset(X, labels, groups)
+        return MatrixDataset(stand_in_matrix(X), labels, groups, HeldRows.of((), X))
 
     def _table(self, X: Any) -> Any:
         numbered = (f"x{at}" for at in range(self.n_features_in_))
@@ -113,7 +137,7 @@ class _Reduction(BaseEstimator):  # type: ignore[misc]
             targets = targets * weights[:, None] if form == "costs" else targets
             weights = np.ones(len(targets)) if form == "costs" else weights
             labels = LabelArrays(form, names, targets, weights, np.ones(len(targets), bool))
-            data = MatrixDataset(X, labels, groups)
+            data = self._dataset(X, labels, groups)
         seed = self.random_state or 0
         jobs = self.n_jobs or 1
         if not isinstance(jobs, int | np.integer):
@@ -126,8 +150,7 @@ class _Reduction(BaseEstimator):  # type: ignore[misc]
                 ),
                 jobs=jobs if jobs > 0 else max(1, cores() + 1 + jobs),
                 classes=",".join(names) or None,
-                learner_args=self.learner_args or (),
-                **{"learner": self._learner(), "stack": self.stack, **how},
+                **{"stack": self.stack, **self._learner_keywords(), **how},
             )
 
     def _stack_items(self) -> list[StageChoice]:
@@ -149,18 +172,22 @@ class _Reduction(BaseEstimator):  # type: ignore[misc]
             )
         return takes
 
-    def _learner(self) -> Any:
-        """Return the learner. An object gets a matrix as it is, as its user has prepared it."""
+    def _learner_keywords(self) -> dict[str, Any]:
+        """Return the keywords of `train` that give the learner and its settings."""
+        settings = split_learner_args(self.learner_args or ())
         if self.estimator is None or isinstance(self.estimator, str | os.PathLike):
-            return self.estimator or DEFAULT
-        return ObjectLearner(self.estimator, scale=self._from_table)
+            return {"learner": self.estimator or DEFAULT, "learner_args": settings}
+        features = "raw" if self._is_raw else "encoded"
+        classes = list(map(str, getattr(self, "classes_", ())))
+        learner = ObjectLearner(self.estimator, settings, features, classes)
+        return {"learner": learner, "learner_args": ()}
 
     def _predict(self, X: Any, scores: bool = False) -> Array:
         check_is_fitted(self, "model_")
         X = self._validated(X, reset=False)
         with _as_value_errors():
             return self.model_.predict(
-                self._table(X) if self._from_table else MatrixDataset(X), scores=scores
+                self._table(X) if self._from_table else self._dataset(X), scores=scores
             )
 
     def _class_indexes(self, y: Any) -> Ints:
@@ -217,7 +244,8 @@ class ReductionClassifier(ClassifierMixin, _Reduction):  # type: ignore[misc]
         X = self._validated(X, reset=True)
         indexes = self._class_indexes(y)
         with _as_value_errors():
-            learner = learner_to_train(self._learner())
+            chosen = self._learner_keywords()
+            learner = learner_to_train(chosen["learner"], chosen["learner_args"])
             how = self._for_probabilities(learner.abilities.gives_probabilities)
         self._train(X, "class", indexes, sample_weight, groups, len(self.classes_), **how)
         return self

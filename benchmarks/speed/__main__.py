@@ -14,6 +14,7 @@ from benchmarks.speed import (
     many_classes,
     on_tables,
     own_stages,
+    own_programs,
     report,
 )
 from benchmarks.speed.bench import Bench, Measure
@@ -45,6 +46,8 @@ ROWS: dict[str, Measure] = {
     "memory": at_scale.memory,
     "cap": at_scale.cap,
     "co-process": co_process,
+    "raw": own_programs.raw,
+    "keep-running": own_programs.keep_running,
 }
 
 

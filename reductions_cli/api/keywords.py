@@ -7,7 +7,7 @@ from reductions_cli.reductions.problems import Problem
 
 _OTHER_KEYWORDS = (
     "against balanced budget by cache classes confidence cost_cap coverage estimate_propensities "
-    "explore jobs keep learner learner_args limit max_error one_classifier output partial "
+    "explore features jobs keep learner learner_args limit max_error one_classifier output partial "
     "per_class positive quantile reasons retries rows scheduler scores seed skip_bad_lines stack "
     "task timeout top top_labels tune valid"
 )
@@ -20,7 +20,14 @@ _WITH_OWN_VALUE = {
     "--no-header": "header=False",
     "--join": "`predict_table`",
 }
-_WORDS = "|".join([*Problem, *(word for words in CHOICES.values() for word in words if word[1:])])
+_WORDS = "|".join(
+    [
+        *Problem,
+        "raw",
+        "encoded",
+        *(word for words in CHOICES.values() for word in words if word[1:]),
+    ]
+)
 _FLAG = re.compile(
     rf"""
     "[^"\n]*" | `[^`\n]*`  # the user's own text, or a command, stays as it is

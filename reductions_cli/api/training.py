@@ -80,6 +80,7 @@ def train(
     stages: Sequence[StageChoice] = (),
     learner: LearnerChoice = DEFAULT,
     learner_args: str | Sequence[str] | Mapping[str, Any] = (),
+    features: str | None = None,
     one_classifier: bool = False,
     seed: int = 0,
     tune: bool = False,
@@ -184,6 +185,9 @@ def train(
         A preset's name, a learner file, or an object with `fit` and `predict`.
     learner_args : str, list or dict
         Settings for the learner's training.
+    features : str
+        "raw" gives the learner the table's own columns, and "encoded" gives it numbers. By
+        default, an object that selects or encodes columns itself gets them raw.
     one_classifier : bool
         Whether one classifier serves all subproblems, with their identity as features.
     seed : int
@@ -221,6 +225,7 @@ def train(
             stages=stage_list(stages),
             learner=learner,
             learner_args=split_learner_args(learner_args),
+            features=features,
             seed=SEED.check(seed),
             one_classifier=one_classifier,
             tune=tune,

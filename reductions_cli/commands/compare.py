@@ -46,6 +46,7 @@ from reductions_cli.workflows.compare import (
     metavar="NAME|FILE",
     help="A learner to try. Repeat it for each.",
 )
+@shared.features_option
 @kind.count(
     "--folds", type=click.IntRange(2), help=f"Folds of cross-validation. Default: {DEFAULT_FOLDS}."
 )
@@ -72,6 +73,7 @@ def command(
     paths: Sequence[str],
     stacks: Sequence[str],
     learners: Sequence[str],
+    features: str | None,
     folds: int | None,
     seeds: int | None,
     keep_going: bool,
@@ -102,7 +104,7 @@ def command(
     table = take_table_options(about_data)
     reading = with_task_options(label_options(about_data), about_data)
     experiment = experiment_of(paths, Study(stacks, learners, folds, seeds, reading, table))
-    options = CompareOptions(jobs, retry, limits, cache, keep_going, per_seed, plot)
+    options = CompareOptions(jobs, retry, limits, cache, keep_going, per_seed, plot, features)
     try:
         with progress_bar() as progress:
             results = run_experiment(experiment, options, progress)

@@ -16,10 +16,11 @@ from reductions_cli.commands.shared import (
     jobs_option,
     reads_files,
     stage_option,
+    verbose_option,
 )
 from reductions_cli.datasets.task_options import TASK_OPTIONS
 from reductions_cli.features.embedding.embedder import embedding_with
-from reductions_cli.learners.catalog import learner_of_model, split_learner_args
+from reductions_cli.learners.catalog import choice_for_model, learner_of_model, split_learner_args
 from reductions_cli.learners.jobs import RetryPolicy
 from reductions_cli.prediction.predictor import Predictor
 from reductions_cli.user_stages.catalog import StageFinder
@@ -28,6 +29,13 @@ from reductions_cli.workflows.cost_matrix_rule import rule_under
 learner_option = partial(click.option, "--learner", metavar="NAME|FILE")
 own_learner_option = learner_option(
     metavar="FILE", help="The learner file that trained the model, if it was not a preset."
+)
+own_learners_option = learner_option(
+    "learners",
+    multiple=True,
+    metavar="FILE",
+    help="The learner file that trained the model, if it was not a preset. With --against, give "
+    "one for each model.",
 )
 learner_args_option = click.option(
     "--learner-args",
@@ -51,6 +59,7 @@ retry_options = kind.group(
     kind.seconds("--timeout", help="Count a learner's call as failed after this long."),
     kind.count("--retries", type=click.IntRange(0), default=0, help="Try a failed call again."),
     kind.folder("--keep", help="Keep a failed call's files here."),
+    verbose_option,
 )
 cache_option = kind.folder(
     "--cache", help="Keep finished work here for later runs, even after success."
@@ -104,12 +113,12 @@ def uses_model(function: kind.Function, required: bool = True) -> kind.Function:
     """
 
     @click.argument("model_path", metavar="MODEL", required=required, type=kind.FILE)
-    @own_learner_option
+    @own_learners_option
     @stage_option
     @calls_learner
     @reads_files
     def with_loader(
-        model_path: str, learner: str | None, jobs: int, retry: RetryPolicy, **rest: Any
+        model_path: str, learners: tuple[str, ...], jobs: int, retry: RetryPolicy, **rest: Any
     ) -> Any:
         finder = StageFinder(rest.pop("stages"), retry.timeout)
 
@@ -120,7 +129,7 @@ def uses_model(function: kind.Function, required: bool = True) -> kind.Function:
             limits = rest["source"].limits
             with progress_bar(bar) as progress, embedding_with(jobs):
                 trained = finder.load_model(path, limits)
-                own = None if path != model_path and trained.learner.preset else learner
+                own = choice_for_model(trained.learner, learners, not rest.get("against"))
                 predictor = Predictor(trained, learner_of_model(trained.learner, own), jobs, retry)
                 yield predictor.with_rule(rule_under(cost_matrix, trained), progress)
 

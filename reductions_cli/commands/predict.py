@@ -79,7 +79,7 @@ def command(
         labels_are_allowed=None if labels is None else labels == "allowed",
     )
     with load(not sys.stdout.isatty() and not line_buffered, cost_matrix=cost_matrix) as predictor:
-        run = PredictionRun(predictor, options)
+        run = PredictionRun(predictor.serving() if line_buffered else predictor, options)
         if join or top:
             from reductions_cli.workflows.predict.joined_lines import joined_lines
 

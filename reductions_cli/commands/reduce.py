@@ -69,8 +69,15 @@ def _filter(word: str) -> kind.Decorator:
 def _add_filter(word: str) -> None:
     @_filter(word)
     @shared.describes_labels
+    @kind.choice(
+        "--features",
+        of=["encoded", "raw"],
+        help="With raw, each line also has its table's own cells, for a learner that takes those.",
+    )
     @shared.reads_examples
-    def run_filter(source: Source, **given: Any) -> None:
+    def run_filter(source: Source, features: str | None, **given: Any) -> None:
+        if features == "raw":
+            source = source.with_raw_features("text")
         for text in reduce_lines(source, label_options(given), requests_from(word, given)):
             write_output(text)
 
@@ -119,6 +126,7 @@ def _add_cost_filter(word: str) -> None:
         from reductions_cli.workflows.reduce_to_costs import cost_lines
 
         chosen = learner_to_train(learner or DEFAULT, split_learner_args(learner_args))
+        source = source.with_raw_features(chosen.abilities.raw)
         (request,) = requests_from(word, given)
         how = Training(executor=LocalPool(jobs))
         for text in cost_lines(source, label_options(given), request, chosen, how):

@@ -63,8 +63,25 @@ def _be_quiet(ctx: click.Context, param: click.Parameter, quiet: bool) -> None:
         log.logger.setLevel(logging.WARNING)
 
 
+def _be_verbose(ctx: click.Context, param: click.Parameter, verbose: bool) -> None:
+    if verbose:
+        log.logger.setLevel(logging.DEBUG)
+
+
 quiet_option = kind.flag(
     "-q", "--quiet", expose_value=False, callback=_be_quiet, help="Print only warnings and errors."
+)
+verbose_option = kind.flag(
+    "-v",
+    "--verbose",
+    expose_value=False,
+    callback=_be_verbose,
+    help="Print each command that is run.",
+)
+features_option = kind.choice(
+    "--features",
+    of=["encoded", "raw"],
+    help="Give the learner numbers, or the table's own cells. Default: as its file says.",
 )
 limit_option = click.option(
     "--limit",

@@ -9,7 +9,7 @@ from reductions_cli import log
 from reductions_cli.commands import option_kinds as kind
 from reductions_cli.commands.display import progress_bar
 from reductions_cli.commands.learner_options import chooses_stack, learner_option
-from reductions_cli.commands.shared import Command, reads_examples
+from reductions_cli.commands.shared import Command, features_option, reads_examples
 from reductions_cli.datasets.stack_words import label_options
 from reductions_cli.errors import UsageError, count, printable
 from reductions_cli.formats.source import Source
@@ -26,6 +26,7 @@ from reductions_cli.workflows.split import learner_to_split_for, split
     of=FORMATS,
     help="Or write this format: labels -1 and 1, scaled features, and weights only in vw.",
 )
+@features_option
 @chooses_stack
 @reads_examples
 def command(source: Source, folder: Path, test: str, **flags: Any) -> None:
@@ -42,7 +43,8 @@ def command(source: Source, folder: Path, test: str, **flags: Any) -> None:
     options = label_options(flags)
     if test == "-" and "-" in source.files.paths:
         raise UsageError("standard input cannot hold both sets of examples. Give one as a file.")
-    learner = learner_to_split_for(flags["learner"], flags["format"])
+    learner = learner_to_split_for(flags["learner"], flags["format"], flags["features"])
+    source = source.with_raw_features(learner.abilities.raw)
     queries = source.beside(test)
     stack = flags["stack"]
     seed = flags["seed"]

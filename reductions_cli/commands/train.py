@@ -28,15 +28,17 @@ class _Train(shared.Command):
         "Experiments": "--treatment --outcome --control",
         "Promises": "--coverage --per-class --max-error --confidence",
         "Validation": "--valid --group --time",
-        "The stack and the learner": "--stack --stage --one-classifier --learner-args --seed",
+        "The stack and the learner": "--stack --stage --one-classifier --learner-args --features "
+        "--seed",
         "Types of column": "--tag --text --number --category --words --date",
-        "Running it": "--jobs --timeout --retries --keep --cache --scheduler",
+        "Running it": "--jobs --timeout --retries --keep --cache --scheduler --verbose",
     }
 
 
 @click.command("train", cls=_Train)
 @kind.file("-o", "--output", required=True, metavar="MODEL", help="The model to write.")
 @learner_options.chooses_learner(DEFAULT)
+@shared.features_option
 @learner_options.chooses_stack
 @shared.stage_option
 @describes_task
@@ -76,6 +78,7 @@ def command(source: Source, output: str, **flags: Any) -> None:
         stages=flags["stages"],
         learner=flags["learner"],
         learner_args=flags["learner_args"],
+        features=flags["features"],
         seed=flags["seed"],
         one_classifier=flags["one_classifier"],
         tune=flags["tune"],

@@ -9,6 +9,7 @@ import numpy as np
 from reductions_cli.arrays import Array, Bools, Ints
 from reductions_cli.data.labels import Labels
 from reductions_cli.data.matrix import Matrix
+from reductions_cli.data.raw_rows import RawRows
 from reductions_cli.data.sampling_design import INDEPENDENT, SamplingDesign
 
 Item = TypeVar("Item")
@@ -28,6 +29,7 @@ class Examples:
     tags: Sequence[bytes] = ()
     line_numbers: Sequence[int] = ()
     records: Sequence[Any] = ()  # a table's own rows, to be given back beside their predictions
+    raw: RawRows | None = None  # for a learner that takes raw features
 
     def __len__(self) -> int:
         return len(self.keys)
@@ -38,6 +40,7 @@ class Examples:
         allowed = [part.allowed for part in parts if part.allowed is not None]
         labels = [part.labels for part in parts if part.labels is not None]
         members = [part.members for part in parts if part.members is not None]
+        raw = [part.raw for part in parts if part.raw is not None]
         return cls(
             Matrix.join([part.matrix for part in parts]),
             np.concatenate([part.keys for part in parts]),
@@ -48,6 +51,7 @@ class Examples:
             [tag for part in parts for tag in part.tags],
             [number for part in parts for number in part.line_numbers],
             [record for part in parts for record in part.records],
+            raw[0].followed_by(raw[1:]) if raw else None,
         )
 
     def take(self, rows: Ints) -> "Examples":
@@ -62,6 +66,7 @@ class Examples:
             _picked(self.tags, rows),
             _picked(self.line_numbers, rows),
             _picked(self.records, rows),
+            None if self.raw is None else self.raw.take(rows),
         )
 
 

@@ -298,6 +298,12 @@ class FeatureSpace:
     scaling: Scaling | None
     ordered: bool = False  # the learner sees a row's features in the order that they were written
     words: WordWeights | None = None
+    raw_columns: Sequence[str] | None = None  # if the learner takes raw features. Lines have none
+
+    @property
+    def has_features(self) -> bool:
+        """Return whether the learner has anything to learn from."""
+        return bool(self.names) or self.raw_columns is not None
 
     def scale(self, matrix: Matrix) -> Matrix:
         """Return the matrix as the learner gets it, with its words weighted and the rest scaled."""

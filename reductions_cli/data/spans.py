@@ -75,6 +75,12 @@ class Spans(Sequence[bytes]):
         text = self.data[ranges(self.starts, self.lengths)].tobytes()
         return Spans(text, ends - self.lengths, ends)
 
+    def joined(self) -> bytes:
+        """Return the pieces one straight after another."""
+        if len(self) and (self.starts[1:] == self.ends[:-1]).all():
+            return self.text[self.starts[0] : self.ends[-1]]
+        return b"".join(self)
+
     def cut_at(self, byte: bytes) -> tuple["Spans", "Spans"]:
         """Return what is before and after each piece's first `byte`, as `bytes.partition` does."""
         offsets = np.append(np.flatnonzero(self.data == ord(byte)), len(self.text))

@@ -27,6 +27,7 @@ class Dataset(ABC):
 
     interactive = False  # its writer waits for each prediction, so nothing may look ahead
     has_lists = False  # its batches have `members`
+    is_raw = False  # training takes its raw features
     featurizer: Featurizer | None = None  # of the table that it is, or was made from
 
     def __init__(self, name: str, bad_lines: BadLines, limits: Limits) -> None:
@@ -54,6 +55,7 @@ class Derived(Dataset):
         self.origin = origin
         self.featurizer = origin.featurizer
         self.has_lists = origin.has_lists
+        self.is_raw = origin.is_raw
 
     def warn_of_drift(self, known: Container[bytes], trained: int) -> None:
         """Leave that to the other dataset."""

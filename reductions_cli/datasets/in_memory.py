@@ -12,6 +12,7 @@ from reductions_cli.data.classes import as_bytes
 from reductions_cli.data.design_features import GROUP
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.data.named_features import FeaturePart, NamedMatrix
+from reductions_cli.data.raw_rows import HeldRows
 from reductions_cli.datasets.base import Dataset
 from reductions_cli.errors import DataError
 from reductions_cli.formats.array_batch import ArrayBatch
@@ -30,10 +31,19 @@ class MatrixDataset(Dataset):
     """This is a matrix, whose columns are features named by their number."""
 
     def __init__(
-        self, matrix: Any, labels: LabelArrays | None = None, groups: Ints | None = None
+        self,
+        matrix: Any,
+        labels: LabelArrays | None = None,
+        groups: Ints | None = None,
+        raw: HeldRows | None = None,
     ) -> None:
-        """`matrix` is a 2-D array or a CSR matrix of finite numbers. `groups` are from 1."""
+        """`matrix` is a 2-D array or a CSR matrix of finite numbers. `groups` are from 1.
+
+        With `raw`, the learner gets those rows, and the matrix only tells them apart.
+        """
         self._groups = groups
+        self._raw = raw
+        self.is_raw = raw is not None
         super().__init__("X", BadLines(), Limits(features=max(matrix.shape[1], Limits().features)))
         self._matrix = matrix
         self._labels = labels
@@ -44,7 +54,8 @@ class MatrixDataset(Dataset):
         step = max(1, _BATCH_ENTRIES * height // max(1, self._matrix.size))
         for first in range(0, height, step):
             rows = range(first, min(first + step, height))
-            features = LazyFeatures(len(rows), partial(self._named, rows))
+            make_raw = None if self._raw is None else partial(self._raw.take, np.asarray(rows))
+            features = LazyFeatures(len(rows), partial(self._named, rows), make_raw)
             batch = ArrayBatch.of_features(self.name, range(first + 1, rows.stop + 1), features)
             if self._labels is not None:
                 batch = replace(batch, labels=self._labels.take(np.asarray(rows)))

@@ -30,7 +30,7 @@ class LabelledBatch(NamedTuple):
 
 
 def as_examples(
-    batches: Iterable[LabelledBatch], dataset: Dataset, vocabulary: Vocabulary
+    batches: Iterable[LabelledBatch], dataset: Dataset, vocabulary: Vocabulary, is_raw: bool
 ) -> Iterator[Examples]:
     """Yield the batches as `Examples`, with their features in the vocabulary's numbering."""
     done = 0
@@ -38,7 +38,8 @@ def as_examples(
         matrix, design = split_design(batch.matrix(vocabulary, dataset.bad_lines), vocabulary)
         labels = replace(labels, index=labels.index + done)
         keys = np.zeros(len(matrix), np.uint64)
-        yield Examples(matrix, keys, labels, design=design)
+        raw = batch.raw_rows() if is_raw else None
+        yield Examples(matrix, keys, labels, design=design, raw=raw)
         done += len(matrix)
 
 
@@ -50,6 +51,7 @@ class LabelledInput(TrainingInput):
     def __init__(self, dataset: Dataset, stack: Stack, featurizer: Featurizer | None) -> None:
         super().__init__(dataset.name, dataset.limits, stack, featurizer)
         self.dataset = dataset
+        self.is_raw = dataset.is_raw
 
     @abstractmethod
     def batches(self, *, last: bool) -> Iterator[LabelledBatch]:
@@ -57,4 +59,4 @@ class LabelledInput(TrainingInput):
 
     def examples(self, vocabulary: Vocabulary, *, last: bool) -> Iterator[Examples]:
         """Yield the examples from the start."""
-        return as_examples(self.batches(last=last), self.dataset, vocabulary)
+        return as_examples(self.batches(last=last), self.dataset, vocabulary, self.is_raw)

@@ -20,6 +20,7 @@ class LibsvmDataset(Dataset):
     def __init__(self, source: Source, form: str, *, groups: bool) -> None:
         """If `groups`, the examples of one qid stay in one fold."""
         super().__init__(source.name, source.bad_lines, source.limits)
+        self.is_raw = source.table.raw == "text"
         self._files = source.files
         self._groups = groups
         self._weighted = form == "weighted-libsvm"  # LABEL:WEIGHT, as XGBoost writes it

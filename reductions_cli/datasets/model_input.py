@@ -1,6 +1,6 @@
 """This module reads examples for a model, with their features in the model's numbering."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from reductions_cli import log
 from reductions_cli.data.design_features import GROUP, split_design
 from reductions_cli.data.examples import Examples
+from reductions_cli.data.raw_rows import RawRows
 from reductions_cli.data.sampling_design import INDEPENDENT
 from reductions_cli.data.vocabulary import Vocabulary
 from reductions_cli.datasets.base import AnyBatch, Input
@@ -35,6 +36,7 @@ class ExampleReader:
         vocabulary: Vocabulary,
         labelled: bool,
         lists: bool | None = None,
+        raw_columns: Sequence[str] | None = None,
     ) -> None:
         """If `labelled`, examples with no label are skipped.
 
@@ -47,6 +49,7 @@ class ExampleReader:
             )
         self.dataset = open_for_model(given, rule.stack, featurizer, labelled=labelled)
         self._rule = rule
+        self._raw_columns = raw_columns
         self._vocabulary = vocabulary.uncounted()
         if labelled:  # intervals and guarantees need each row's group
             names = [*vocabulary.numbers, GROUP]
@@ -67,7 +70,15 @@ class ExampleReader:
         """Return a model's reader, and warn if the data has drifted since training."""
         model = predictor.model
         vocabulary = predictor.vocabulary
-        reader = cls(given, predictor.rule, model.featurizer, vocabulary, labelled, lists)
+        reader = cls(
+            given,
+            predictor.rule,
+            model.featurizer,
+            vocabulary,
+            labelled,
+            lists,
+            model.space.raw_columns,
+        )
         reader.dataset.warn_of_drift(vocabulary, model.examples)
         return reader
 
@@ -116,7 +127,19 @@ class ExampleReader:
             tags=batch.tags,
             line_numbers=batch.numbers,
             records=batch.records,
+            raw=self._raw_rows(batch),
         )
+
+    def _raw_rows(self, batch: AnyBatch) -> RawRows | None:
+        if self._raw_columns is None:
+            return None
+        raw = batch.raw_rows()
+        if list(raw.names) != list(self._raw_columns):
+            raise DataError(
+                f"{batch.name}: the model's learner takes the raw cells of a table, and these are "
+                "encoded features. Give the table itself, with no --schema."
+            )
+        return raw
 
     def _report(self) -> None:
         name = self.dataset.name

@@ -33,6 +33,7 @@ class OneRow(Dataset):
         row = _only_row(source.files.inputs[0])
         if (
             row is None
+            or schema.columns.raw
             or len(source.files.inputs) > 1
             or source.table != TableOptions(missing=[], roles=[])
         ):

@@ -6,10 +6,13 @@ from typing import Any
 import numpy as np
 
 from reductions_cli.arrays import Array, Floats, Ints
+from reductions_cli.data.classes import as_bytes
 from reductions_cli.features.arrow import pa
+from reductions_cli.features.batch_features import cell_hash
 from reductions_cli.features.names import unique_names
 from reductions_cli.formats.label_arrays import Form
 from reductions_cli.formats.table_files.frames import pandas_arrays
+from reductions_cli.limits import LARGEST
 
 
 def as_arrow_table(frame: Any, names: Iterable[object]) -> Any:
@@ -21,6 +24,33 @@ def as_arrow_table(frame: Any, names: Iterable[object]) -> Any:
     else:
         arrays = pa.table(frame).columns
     return pa.table(arrays, unique_names(map(str, names)))
+
+
+def is_numeric_frame(frame: Any) -> bool:
+    """Return whether every column of a frame holds numbers or booleans."""
+    if hasattr(frame, "iloc"):
+        return all(dtype.kind in "iufb" for dtype in frame.dtypes)
+    numeric = (pa.types.is_integer, pa.types.is_floating, pa.types.is_boolean)
+    return all(any(test(kind) for test in numeric) for kind in pa.table(frame).schema.types)
+
+
+def stand_in_matrix(data: Any) -> Any:
+    """Return finite numbers that tell the rows of any data apart, with hashes for its text."""
+    if hasattr(data, "tocsr"):
+        matrix = data.tocsr().astype(np.float64)
+        np.nan_to_num(matrix.data, copy=False, posinf=LARGEST, neginf=-LARGEST)
+        return matrix
+    table = np.asarray(data).reshape(data.shape[0], -1)
+    if table.dtype.kind not in "iufb":
+        table = np.column_stack([_as_numbers(column) for column in table.T])
+    return np.nan_to_num(table.astype(np.float64), copy=False, posinf=LARGEST, neginf=-LARGEST)
+
+
+def _as_numbers(column: Array) -> Array:
+    try:
+        return column.astype(np.float64)
+    except (TypeError, ValueError):
+        return np.array([cell_hash(as_bytes(str(cell))) for cell in column])
 
 
 def with_labels(

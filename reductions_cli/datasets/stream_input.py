@@ -11,6 +11,7 @@ from reductions_cli import log
 from reductions_cli.data.design_features import split_design
 from reductions_cli.data.examples import Examples
 from reductions_cli.data.labels import Labels
+from reductions_cli.data.raw_rows import LineRows, RawRows
 from reductions_cli.data.spans import taken
 from reductions_cli.data.vocabulary import Vocabulary
 from reductions_cli.datasets.base import Input
@@ -18,6 +19,7 @@ from reductions_cli.datasets.labelled_input import LabelledBatch, LabelledInput
 from reductions_cli.datasets.vw_lines import VwDataset
 from reductions_cli.errors import BadLine, DataError, show
 from reductions_cli.formats import stream_header
+from reductions_cli.formats.batch_features import split_raw_cells
 from reductions_cli.formats.input_files import Block, count_lines
 from reductions_cli.formats.source import Source
 from reductions_cli.formats.vw.fast_features import read_matrix
@@ -65,6 +67,8 @@ class StreamExamples(LabelledInput):
         except BadLine as fault:
             raise DataError(f"{source.name}: {fault}") from fault
         super().__init__(VwDataset(source), stack, featurizer)
+        if featurizer:
+            self.is_raw = bool(featurizer.schema.columns.raw)
         self._shape = self.stack.shape  # as it is now: stages may be added under it
         self._nodes: dict[bytes, int] = {}
         self._headers = 0
@@ -131,11 +135,23 @@ class StreamExamples(LabelledInput):
             self.source.bad_lines.reject(batch.name, batch.numbers[new[index]], fault)
             skipped.append(done + index)
 
-        matrix = read_matrix(taken(batch.features, new), vocabulary, reject)
+        texts, raw = self._split_raw(taken(batch.features, new))
+        matrix = read_matrix(texts, vocabulary, reject)
         labels = replace(labels, index=np.array(places, np.int64)[labels.index])
         labels = labels.take(~np.isin(labels.index, skipped)) if skipped else labels
         matrix, design = split_design(matrix, vocabulary)
-        return Examples(matrix, np.array(checksums, np.uint64), labels, design=design)
+        return Examples(matrix, np.array(checksums, np.uint64), labels, design=design, raw=raw)
+
+    def _split_raw(self, texts: Sequence[bytes]) -> tuple[Sequence[bytes], RawRows | None]:
+        """Return the lines' encoded features, and their raw ones if training takes those."""
+        if not self.is_raw:
+            return texts, None
+        if not self.featurizer:
+            return texts, LineRows.of(texts)
+        try:
+            return split_raw_cells(texts, self.featurizer.schema.raw_columns())
+        except BadLine as fault:
+            raise DataError(f"{self.source.name}: {fault}") from fault
 
     def _split(self, block: Block) -> TextBatch:
         """Return lines whose `tags` are subproblems, and whose `features` start with the row."""

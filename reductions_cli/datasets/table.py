@@ -12,6 +12,7 @@ from reductions_cli import log
 from reductions_cli.data.classes import as_bytes
 from reductions_cli.data.design_features import GROUP, group_number
 from reductions_cli.data.named_features import FeaturePart
+from reductions_cli.data.raw_rows import RawRows
 from reductions_cli.data.spans import Spans
 from reductions_cli.datasets.base import Dataset
 from reductions_cli.features.batch_features import batch_features
@@ -19,6 +20,7 @@ from reductions_cli.features.cells import tidy
 from reductions_cli.features.column_values import Faults
 from reductions_cli.features.columns import Column, distinct_cells
 from reductions_cli.features.extremes import NO_VALUES, Fences, first_empty_row
+from reductions_cli.features.raw_features import frame_rows, text_rows
 from reductions_cli.formats.array_batch import ArrayBatch
 from reductions_cli.formats.batch_features import LazyParts
 from reductions_cli.formats.source import Source
@@ -71,9 +73,20 @@ class TableBatches(Dataset):
                 self.sound_rows(rows, faults, file)
             return features
 
-        features = LazyParts(len(labels), make_features)
+        def make_raw() -> RawRows:
+            if layout.schema.columns.raw == "text":
+                return text_rows(layout.columns_of(rows), layout.schema)
+            frame = frame_rows(layout.columns_of(rows), layout.own_series(rows), layout, faults)
+            if faults and not self.bad_lines.skips:
+                self.sound_rows(rows, faults, file)
+            return frame
+
+        is_raw = layout.schema.columns.raw
+        features = LazyParts(len(labels), make_features, make_raw if is_raw else None)
         if self.bad_lines.skips or faults:  # which rows are sound must be known at once
             features.parts  # noqa: B018
+            if is_raw:
+                features.raw  # noqa: B018
         batch = ArrayBatch(file, rows.lines, _encoded(tags), labels, features)
         if self.records_of:
             batch = replace(batch, records=self.records_of(rows, layout))
@@ -114,6 +127,7 @@ class TableDataset(TableBatches):
         super().__init__(reader.source, folds, fences)
         self.sample = sample
         self.layouts = sample.layouts
+        self.is_raw = bool(sample.schema.columns.raw)
         self._reader = reader
         self._any_groups = labelled
 

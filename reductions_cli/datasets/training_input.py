@@ -38,6 +38,7 @@ class WithValidation(TrainingInput):
 
     def __init__(self, given: LabelledInput, valid: Input) -> None:
         super().__init__(given.name, given.limits, given.stack, given.featurizer)
+        self.is_raw = given.is_raw
         self._given = given
         self._valid = valid
 
@@ -54,7 +55,7 @@ class WithValidation(TrainingInput):
         known = 0
         seen = 0
         batches = _validation_batches(valid, self.stack, self.depth, self._given.class_weights)
-        for part in as_examples(batches, valid, vocabulary):
+        for part in as_examples(batches, valid, vocabulary, self.is_raw):
             known += int((part.matrix.columns < width).sum())
             seen += len(part.matrix.columns)
             yield part

@@ -17,6 +17,7 @@ class VwDataset(Dataset):
         """Lines that a filter made of a table start with its schema, which training keeps."""
         super().__init__(source.name, source.bad_lines, source.limits)
         self.files = source.files
+        self.is_raw = source.table.raw == "text"
         self.interactive = source.files.interactive
         if for_training and (head := self.files.head()).startswith(SCHEMA):
             self.featurizer = parse_schema(head.partition(b"\n")[0], f"{self.name}:1")

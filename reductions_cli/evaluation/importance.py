@@ -11,6 +11,7 @@ from reductions_cli.arrays import Array, Floats, Ints
 from reductions_cli.data.examples import Examples
 from reductions_cli.data.lists import Lists
 from reductions_cli.data.matrix import Matrix
+from reductions_cli.data.raw_rows import RawRows
 from reductions_cli.decisions.base import Predictions
 from reductions_cli.errors import DataError
 from reductions_cli.evaluation.intervals import Interval, mean_of
@@ -70,9 +71,15 @@ def explain(
     sample = _sample(parts, rows or DEFAULT_ROWS, seed)
     if sample is None:
         raise DataError(f"{name}: there are no labelled examples to measure the loss on.")
-    names, groups = feature_groups(predictor.model, sample.matrix)
-    if rows is None:
-        sample = sample.take(np.arange(_whole(sample, _affordable_rows(sample.matrix, groups))))
+    if sample.raw is None:
+        names, groups = feature_groups(predictor.model, sample.matrix)
+        if rows is None:
+            affordable = _affordable_rows(sample.matrix, groups)
+            sample = sample.take(np.arange(_whole(sample, affordable)))
+        shuffles = _shuffles(sample, groups, seed, predictor.model.space.ordered)
+    else:
+        names = list(sample.raw.columns())
+        shuffles = _raw_shuffles(sample, sample.raw, seed)
     plain = predictor.predict(sample, all_scores=False)
     truth = gather(task, [plain], name)
     # Where one class is rare, a column may move the probability much and the decision never.
@@ -103,7 +110,6 @@ def explain(
     design = record.design()
     before = losses(compared(plain))
     found = [Importance(each, 0.0, None) for each in names]
-    shuffles = _shuffles(sample, groups, seed, predictor.model.space.ordered)
     for group, repeats in groupby(_predicted(predictor, shuffles, compared), itemgetter(0)):
         rises = np.zeros(len(before))
         for _, moved, given in repeats:
@@ -163,10 +169,23 @@ def _affordable_rows(matrix: Matrix, groups: Ints) -> int:
     return min(len(matrix), max(_FEWEST_ROWS, int(len(matrix) * _MOST_WORK / max(work, 1))))
 
 
+def _donors(height: int, seed: int) -> list[Ints]:
+    """Return, for each repeat, the row from which each row takes a column."""
+    return [np.argsort(scramble(seed, each, np.arange(height))) for each in range(_REPEATS)]
+
+
+def _raw_shuffles(sample: Examples, raw: RawRows, seed: int) -> Iterator[_Shuffled]:
+    rows = np.arange(len(sample))
+    for group, column in enumerate(raw.columns()):
+        for donor in _donors(len(sample), seed):
+            shuffled = replace(sample, raw=raw.with_cells_of(column, donor), labels=None)
+            yield _Shuffled(group, rows, shuffled)
+
+
 def _shuffles(sample: Examples, groups: Ints, seed: int, ordered: bool) -> Iterator[_Shuffled]:
     matrix = sample.matrix
     height = len(sample)
-    donors = [np.argsort(scramble(seed, each, np.arange(height))) for each in range(_REPEATS)]
+    donors = _donors(height, seed)
     owners = groups[matrix.columns]
     entry_rows = matrix.rows
     order = np.argsort(owners, kind="stable")

@@ -1,5 +1,6 @@
 """This module makes named features of a batch's columns. row_features.py does so for one row."""
 
+import zlib
 from collections.abc import Iterator, Mapping
 from functools import lru_cache, partial
 from itertools import chain
@@ -35,6 +36,11 @@ def vector_names(column: str, length: int) -> list[bytes]:
     return [b"%s%s|%d" % (as_bytes(escape(column)), VECTOR, at) for at in range(length)]
 
 
+def cell_hash(cell: bytes) -> float:
+    """Return a number between 0 and 1 that tells a verbatim cell from others."""
+    return (zlib.crc32(cell) + 0.5) / 2**32
+
+
 def batch_features(
     columns: Mapping[str, Column], reader: CellReader, faults: Faults, folds: bool
 ) -> list[FeaturePart]:
@@ -48,7 +54,11 @@ def batch_features(
         cells = columns[name]
         feature = feature_name(name)
         is_missing = np.zeros(0, bool)
-        if kind == "words":
+        own_faults = Faults() if schema.is_read_by_learner(name) else faults
+        if kind == "verbatim":
+            hashes = np.array(list(map(cell_hash, cells.spans)))
+            parts.append(FeaturePart.numbers(feature, hashes))
+        elif kind == "words":
             texts = ["" if reader.blanks.among_text(cell) else cell for cell in cells]
             apart += word_features(
                 as_bytes(escape(name)), texts, name not in schema.columns.long_texts
@@ -60,11 +70,11 @@ def batch_features(
         elif kind == "items":
             parts.append(_items(name, cells, reader))
         elif kind == "vector":
-            vectors = read_vectors(name, cells, reader, faults)
+            vectors = read_vectors(name, cells, reader, own_faults)
             is_missing = np.isnan(vectors[:, 0])
             apart.append(_vector_part(name, np.nan_to_num(vectors)))
         else:
-            values = read_values(name, cells, reader, faults)
+            values = read_values(name, cells, reader, own_faults)
             is_missing = np.isnan(values)
             if folds and name == schema.columns.time:
                 _reject_missing(name, is_missing, faults)

@@ -9,7 +9,7 @@ import numpy as np
 
 from reductions_cli.data.classes import as_bytes
 from reductions_cli.errors import BadLine, listing, show
-from reductions_cli.features.batch_features import feature_name, vector_names
+from reductions_cli.features.batch_features import cell_hash, feature_name, vector_names
 from reductions_cli.features.cell_reader import CellReader, missing_in_vector
 from reductions_cli.features.dates import features_of_date
 from reductions_cli.features.embedding.embedder import embedder_of
@@ -55,7 +55,24 @@ def values_by_column(row: Mapping[Any, Any], needed: list[str]) -> dict[str, Any
 
 
 def _adder(name: str, reader: CellReader) -> _Adder:
-    return _ADDERS.get(reader.schema.columns.types[name], _number)(name, reader)
+    add = _ADDERS.get(reader.schema.columns.types[name], _number)(name, reader)
+    if not reader.schema.is_read_by_learner(name):
+        return add
+
+    def add_any_cell(value: Any, features: Features) -> None:
+        try:
+            add(value, features)
+        except BadLine:
+            add(None, features)
+
+    return add_any_cell
+
+
+def _verbatim(name: str, reader: CellReader) -> _Adder:
+    def add(value: Any, features: Features) -> None:
+        features[feature_name(name)] = cell_hash(as_bytes(cell_text(value)))
+
+    return add
 
 
 def _number(name: str, reader: CellReader) -> _Adder:
@@ -171,6 +188,7 @@ _ADDERS = {
     "category": _category,
     "items": _items,
     "words": _words,
+    "verbatim": _verbatim,
     "date": _date,
     "vector": _vector,
 }

@@ -9,7 +9,8 @@ from typing import Any
 
 from reductions_cli.features.cells import label_key
 
-TEXT_TYPES = ("text", "category", "items", "words")
+# Only raw features have `verbatim` columns, which are free text, paths and identifiers.
+TEXT_TYPES = ("text", "category", "items", "words", "verbatim")
 ORDERED_TYPES = ("number", "date", "duration")
 FEATURE_TYPES = (*ORDERED_TYPES, *TEXT_TYPES, "vector")
 NUMBERLESS_TYPES = (*TEXT_TYPES, "date", "duration", "vector", "ignore")
@@ -46,6 +47,8 @@ class Columns:
     known_beforehand: Sequence[str] = field(default_factory=list)  # amounts that are features too
     vector_lengths: Mapping[str, int] = field(default_factory=dict)
     embed: Sequence[str] = field(default_factory=list)  # texts that get a sentence embedding too
+    raw: str | None = None  # the learner gets the cells themselves, as "text" or as a "frame"
+    raw_types: Mapping[str, str] = field(default_factory=dict)  # of that frame's columns
 
 
 @dataclass(frozen=True)
@@ -164,6 +167,17 @@ class Schema:
     def features(self) -> list[str]:
         """Return the columns that give features."""
         return [*self.named(*FEATURE_TYPES), *self.columns.known_beforehand]
+
+    def raw_columns(self) -> list[str]:
+        """Return the columns that give features, in the table's order."""
+        features = set(self.features())
+        return [name for name in self.columns.types if name in features]
+
+    def is_read_by_learner(self, name: str) -> bool:
+        """Return whether a column is only passed on, so that no cell of it can be a fault."""
+        columns = self.columns
+        is_feature = columns.types[name] in FEATURE_TYPES and name != columns.time
+        return bool(columns.raw) and is_feature
 
     def label_key(self, cell: str) -> str:
         """Return what all the spellings of this cell's class have in common."""

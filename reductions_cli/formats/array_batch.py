@@ -7,6 +7,7 @@ from typing import Self, TypeVar
 import numpy as np
 
 from reductions_cli.arrays import Ints
+from reductions_cli.data.raw_rows import RawRows
 from reductions_cli.data.vocabulary import Entries, Reject, Vocabulary
 from reductions_cli.errors import BadLine
 from reductions_cli.formats.bad_lines import BadLines
@@ -73,6 +74,10 @@ class ArrayBatch(Batch):
     def feature_texts(self) -> Sequence[bytes]:
         """Return the features printed as VW text, which reads back the same."""
         return self.features.texts
+
+    def raw_rows(self) -> RawRows:
+        """Return each row's own cells."""
+        return self.features.raw
 
     def _entries(self, vocabulary: Vocabulary, reject: Reject) -> Iterator[Entries]:
         yield self.features.entries(vocabulary)

@@ -13,6 +13,7 @@ import numpy as np
 from reductions_cli.arrays import Array, Ints
 from reductions_cli.data.lists import Lists
 from reductions_cli.data.matrix import Matrix
+from reductions_cli.data.raw_rows import RawRows
 from reductions_cli.data.spans import taken
 from reductions_cli.data.vocabulary import Entries, Reject, Vocabulary, as_matrix
 from reductions_cli.errors import BadLine
@@ -115,6 +116,10 @@ class Batch(ABC):
     @abstractmethod
     def feature_texts(self) -> Sequence[bytes]:
         """Return each row's features as a filter writes them, after the first bar of a VW line."""
+
+    @abstractmethod
+    def raw_rows(self) -> RawRows:
+        """Return each row's raw features."""
 
     @abstractmethod
     def _entries(self, vocabulary: Vocabulary, reject: Reject) -> Iterator[Entries]: ...

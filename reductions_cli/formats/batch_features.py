@@ -2,21 +2,36 @@
 
 from collections.abc import Callable, Sequence
 from functools import cached_property
+from urllib.parse import quote_from_bytes, unquote_to_bytes
 
 import numpy as np
 
 from reductions_cli.arrays import Array, Floats, Ints, objects
 from reductions_cli.data.named_features import FeaturePart, NamedMatrix
+from reductions_cli.data.raw_rows import LineRows, RawRows, TextRows
 from reductions_cli.data.vocabulary import Entries, Vocabulary
+from reductions_cli.errors import BadLine
 from reductions_cli.text import formatting
+
+MakeRaw = Callable[[], RawRows]
+_RAW_CELLS = b" |@raw "  # in a stream, this namespace holds a row's cells
 
 
 class LazyFeatures:
     """These features are made on first use, as a pass over the labels never needs them."""
 
-    def __init__(self, height: int, make: Callable[[], NamedMatrix]) -> None:
+    def __init__(
+        self, height: int, make: Callable[[], NamedMatrix], make_raw: MakeRaw | None = None
+    ) -> None:
+        """With `make_raw`, the rows also have raw features."""
         self._height = height
         self._make = make
+        self._make_raw = make_raw
+
+    @cached_property
+    def raw(self) -> RawRows:
+        """Return the raw features. If there are none, they are the encoded ones as VW text."""
+        return self._make_raw() if self._make_raw else LineRows.of(self.texts)
 
     @cached_property
     def named(self) -> NamedMatrix:
@@ -31,12 +46,24 @@ class LazyFeatures:
     def join(cls, parts: Sequence["LazyFeatures"]) -> "LazyFeatures":
         """Return the features of several batches, one below another."""
         height = sum(map(len, parts))
-        return LazyFeatures(height, lambda: NamedMatrix.join([part.named for part in parts]))
+
+        def make_raw() -> RawRows:
+            return parts[0].raw.followed_by([part.raw for part in parts[1:]])
+
+        return LazyFeatures(
+            height,
+            lambda: NamedMatrix.join([part.named for part in parts]),
+            make_raw if parts[0]._make_raw else None,
+        )
 
     @cached_property
     def texts(self) -> list[bytes]:
         """Return each row as VW text, which only a filter or `convert` needs."""
-        return as_vw_text(self.named)
+        texts = as_vw_text(self.named)
+        if not (self._make_raw and isinstance(self.raw, TextRows)):
+            return texts
+        cells = (quote_from_bytes(record).encode() for record in self.raw.records)
+        return [text + _RAW_CELLS + own for text, own in zip(texts, cells, strict=True)]
 
     def __len__(self) -> int:
         return self._height
@@ -44,15 +71,29 @@ class LazyFeatures:
     def take(self, rows: Ints) -> "LazyFeatures":
         """Return the features of some of the rows."""
         return LazyFeatures(
-            len(rows), lambda: NamedMatrix(self.named.names, self.named.matrix.take(rows))
+            len(rows),
+            lambda: NamedMatrix(self.named.names, self.named.matrix.take(rows)),
+            (lambda: self.raw.take(rows)) if self._make_raw else None,
         )
+
+
+def split_raw_cells(texts: Sequence[bytes], names: Sequence[str]) -> tuple[list[bytes], TextRows]:
+    """Return the encoded features in a stream's lines, and the raw ones, or raise BadLine."""
+    parts = [text.partition(_RAW_CELLS.rstrip()) for text in texts]
+    rows = TextRows(names, [unquote_to_bytes(cells.strip()) for _, _, cells in parts])
+    if not all(mark for _, mark, _ in parts) or any(len(row) != len(names) for row in rows.cells()):
+        raise BadLine("a line has lost some of its raw features. Leave its end as it was written.")
+    return [features for features, _, _ in parts], rows
 
 
 class LazyParts(LazyFeatures):
     """These features go straight from each column's part to a vocabulary, which saves a sort."""
 
-    def __init__(self, height: int, make: Callable[[], list[FeaturePart]]) -> None:
+    def __init__(
+        self, height: int, make: Callable[[], list[FeaturePart]], make_raw: MakeRaw | None = None
+    ) -> None:
         self._height = height
+        self._make_raw = make_raw
         self._make_parts = make
 
     @cached_property

@@ -6,6 +6,7 @@ import hashlib
 import io
 import zipfile
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import IO, Any
 
 import numpy as np
@@ -86,6 +87,8 @@ def _write(model: TrainedModel, file: IO[bytes]) -> None:
     }
     if model.guarantee:
         manifest["promise"] = model.guarantee.state()
+    if model.space.raw_columns is not None:
+        manifest["raw_columns"] = list(model.space.raw_columns)
     if model.estimates_propensities:
         manifest["estimates_propensities"] = True
     if model.common_features:
@@ -267,6 +270,8 @@ class _Reader:
         if manifest.get("promise"):
             guarantee = Guarantee.from_state(manifest["promise"], len(stack.classes))
         space = self._space(bool(manifest.get("ordered")))
+        if "raw_columns" in manifest:
+            space = replace(space, raw_columns=list(map(str, manifest["raw_columns"])))
         sketch = None
         if said := manifest.get("sketch"):
             bits = archives.read(self._archive, "sketch.bin")

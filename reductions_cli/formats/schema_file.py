@@ -108,6 +108,8 @@ def _file_type() -> Any:
         "label-form": Annotated[str, one_of("class", "amount", "list")],
         "fills": dict[str, Number],
         "date-orders": dict[str, Annotated[str, one_of("dmy", "mdy")]],
+        "raw": Annotated[str, one_of("text", "frame")],
+        "raw-types": dict[str, Annotated[str, Meta(pattern=r"\A[\w \[\]]{1,40}\Z")]],
         "label-type": Annotated[str, one_of("float", "string")],
         "rare-codes": dict[
             str, dict[str, Annotated[str, Meta(pattern=PATTERN, description="like ##### or ##.#")]]

@@ -71,6 +71,8 @@ KEYS = {
     "centres": _Key("profile", "centres", since=4),
     "spreads": _Key("profile", "spreads", since=4),
     "radii": _Key("profile", "radii", since=4),
+    "raw": _Key("columns", "raw", since=4),
+    "raw-types": _Key("columns", "raw_types", since=4),
 }
 
 

@@ -44,6 +44,10 @@ class Source:
         """Return the object to which its readers report a bad line."""
         return self.files.bad_lines
 
+    def with_raw_features(self, form: str | None) -> "Source":
+        """Return the same files, set to keep their cells for a learner that takes this form."""
+        return replace(self, table=replace(self.table, raw=form))
+
     def beside(self, *inputs: str | Frame) -> "Source":
         """Return other files with the same layout, which this one's schema will describe."""
         table = replace(self.table, roles=(), schema=None, cost_matrix=None)

@@ -62,6 +62,7 @@ class TableOptions:
     encoding: str | None = None
     sheet: str | None = None
     encoder: str | None = None
+    raw: str | None = None  # the form in which the learner takes the cells themselves, if it does
 
     @classmethod
     def of(cls, given: Mapping[str, Any]) -> "TableOptions":
@@ -101,4 +102,7 @@ def _each(given: Mapping[str, Any], flag: str) -> list[str]:
     return list(map(str, values))
 
 
-TABLE_KEYWORDS = {name.replace("-", "_") for name in (*ROLES, *vars(TableOptions()))} - {"roles"}
+TABLE_KEYWORDS = {name.replace("-", "_") for name in (*ROLES, *vars(TableOptions()))} - {
+    "roles",
+    "raw",
+}

@@ -6,22 +6,28 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
-from typing import Generic, Self, TypeVar
+from typing import Generic, Literal, Self, TypeVar
+
+import numpy as np
 
 from reductions_cli.arrays import Bools, Floats, Ints
 from reductions_cli.data.labels import Labels
 from reductions_cli.data.matrix import Matrix
+from reductions_cli.data.raw_rows import RawRows, RawTable
 from reductions_cli.data.sampling_design import INDEPENDENT, SamplingDesign
 from reductions_cli.data.word_weights import are_character_ngrams
 from reductions_cli.model.classifiers import Files as Files
-from reductions_cli.model.classifiers import JobResult
+from reductions_cli.model.classifiers import JobResult, StoredClassifier
 from reductions_cli.model.learner_record import LearnerRecord
 from reductions_cli.reductions.problems import Problem
+from reductions_cli.reductions.stack import Stack
 
 Prepared = TypeVar("Prepared")
 Loaded = TypeVar("Loaded")
 LabelsOf = Callable[[int], Labels]  # a leaf's examples
 FitLeaves = Callable[[Sequence[int]], Iterator[JobResult]]  # in any order, and none for a constant
+Serve = Callable[["FeatureTable", "Call"], Floats]  # gives a row for each classifier
+RawForm = Literal["text", "frame"]  # of raw features: for a program, or for a Python object
 PredictTogether = Callable[[Matrix], Floats]  # from scaled rows, to a row for each classifier
 
 
@@ -36,11 +42,15 @@ class FeatureTable:
     design: SamplingDesign = INDEPENDENT
     words: Bools | None = None  # the columns that are weighted by tf-idf, if any
     unscaled: Callable[[], Iterator[Matrix]] | None = None  # a training table's rows as they came
+    raw: RawTable | None = None  # if there is one, the learner gets it in place of the blocks
 
     @classmethod
-    def of(cls, names: Sequence[bytes], matrix: Matrix) -> "FeatureTable":
-        """Return the table of one matrix."""
-        return cls(names, len(matrix), lambda: iter([matrix]))
+    def of(
+        cls, names: Sequence[bytes], matrix: Matrix, raw: RawRows | None = None
+    ) -> "FeatureTable":
+        """Return the table of one matrix, with any raw features of its rows."""
+        raw_table = None if raw is None else RawTable.of(raw)
+        return cls(names, len(matrix), lambda: iter([matrix]), raw=raw_table)
 
     @cached_property
     def word_pieces(self) -> Bools:
@@ -96,6 +106,20 @@ class Abilities:
     ordered: bool = False  # reads the order of a row's words, as for n-grams
     validates: bool = False  # holds rows out, as the table's `design` directs
     centre: bool = True  # if not, scaling keeps each value's sign, as counts need
+    encoded: bool = True  # it can take encoded features
+    raw: RawForm | None = None  # it takes the user's own cells, in this form
+    learns_soft_labels: bool = True  # from a row that comes twice, as a weighted no and a yes
+    # Those of the abilities above that need no test, as ours know them or have been tested.
+    verified: frozenset[str] = frozenset()
+
+
+ALL_VERIFIED = frozenset({"takes_weights", "gives_probabilities", "learns_soft_labels"})
+
+
+def squashed_margins(margins: Floats) -> Floats:
+    """Return numbers from 0 to 1 in the margins' order, which are above a half where those are."""
+    squashed: Floats = 0.5 + np.arcsinh(margins) / 1500
+    return np.where(margins > 0, np.maximum(squashed, np.nextafter(0.5, 1)), squashed)
 
 
 @dataclass(frozen=True)
@@ -119,6 +143,14 @@ class Learner(ABC, Generic[Prepared, Loaded]):
     def for_problem(self, problem: Problem) -> Self:
         """Return this learner, set for subproblems of this kind."""
         return self.for_probabilities() if problem is Problem.PROBABILITY else self
+
+    def for_stack(self, stack: Stack) -> Self:
+        """Return this learner, set to train a stack's subproblems, or refuse that stack."""
+        return self.for_problem(stack.makes)
+
+    def with_margins(self) -> Self | None:
+        """Return this learner, set to predict `squashed_margins`, if it has scores to give."""
+        return None
 
     def for_noisy_labels(self, examples: int) -> "Learner[Prepared, Loaded]":
         """Return this learner, set for labels that are nearly all noise, as pseudo-outcomes are."""
@@ -168,6 +200,13 @@ class Learner(ABC, Generic[Prepared, Loaded]):
         self, table: Prepared, classifier: Loaded, call: Call, rows: Ints | None = None
     ) -> Floats:
         """Predict every row, or the ascending `rows`: 0 or 1, or the probability of yes."""
+
+    def keep_running(self, classifiers: Mapping[int, StoredClassifier]) -> Serve | None:
+        """Return a predictor whose programs stay running between calls, if it has such programs.
+
+        The predictions come in the mapping's order.
+        """
+        return None
 
     def load_together(
         self, names: Sequence[bytes], classifiers: Mapping[int, Files]

@@ -1,8 +1,10 @@
 """This module finds a learner by a preset's name, by its file, or among the user's own."""
 
 import os
+import re
 import shlex
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -18,6 +20,7 @@ from reductions_cli.model.learner_record import LearnerRecord
 
 BUILT_IN = (DEFAULT, NAME)
 _SKLEARN = "sklearn"
+_ABOUT_THE_DATA = re.compile(r"\w*(?:class_weights?|scale_pos_weight|(?:cat|text)\w*_features?)=")
 LearnerChoice: TypeAlias = Any  # a name, a file, a classifier object or its class, or a Learner
 _PRESETS = Path(__file__).parent / "presets"
 
@@ -38,13 +41,20 @@ def user_learners() -> dict[str, Path]:
     return {path.stem: path for path in sorted(user_folder().glob("*.y*ml"))}
 
 
-def find_learner(choice: str, args: tuple[str, ...] = ()) -> Learner[Any, Any]:
+def find_learner(
+    choice: str, args: tuple[str, ...] = (), features: str | None = None
+) -> Learner[Any, Any]:
     """Return the learner that `choice` names: a name or a file, and optionally `:VARIANT`."""
     name = choice
     variant = ""
     if ":" in choice and not os.path.exists(choice):
         name, _, variant = choice.rpartition(":")
     if name in BUILT_IN:
+        if features == "raw":
+            raise UsageError(
+                f"the learner {name} takes only encoded features. Leave out --features, or give "
+                "--learner a program or an object that reads the raw ones."
+            )
         return DefaultLearner(variant, args, only_trees=name == NAME)
     path = presets().get(name) or user_learners().get(name) or Path(name)
     if not path.exists():
@@ -57,16 +67,30 @@ def find_learner(choice: str, args: tuple[str, ...] = ()) -> Learner[Any, Any]:
     from reductions_cli.learners.external.spec import read_spec
 
     preset = name in presets()
-    return ExternalLearner(read_spec(path), path.parent, preset=preset, variant=variant, args=args)
+    spec = read_spec(path)
+    spec = replace(spec, features=features or spec.features)
+    return ExternalLearner(spec, path.parent, preset=preset, variant=variant, args=args)
 
 
-def learner_to_train(choice: LearnerChoice, args: tuple[str, ...] = ()) -> Learner[Any, Any]:
-    """Find a learner, check that it is installed, and ask what it can do."""
+def learner_to_train(
+    choice: LearnerChoice, args: tuple[str, ...] = (), features: str | None = None
+) -> Learner[Any, Any]:
+    """Find a learner, check that it is installed, and ask what it can do.
+
+    `features` is "raw" or "encoded", or None for those that the learner itself asks for.
+    """
+    if features not in (None, "raw", "encoded"):
+        raise UsageError(f"--features is {show(str(features))}. Give raw or encoded.")
     if isinstance(choice, Learner) and not args:
         return choice
     if not isinstance(choice, str | os.PathLike):
-        return ObjectLearner(choice, args)
-    learner = find_learner(os.fspath(choice), args)
+        return ObjectLearner(choice, args, features)
+    preset, _, variant = os.fspath(choice).partition(":")
+    # The preset's program knows neither the user's columns nor the user's classes.
+    needs_object = features == "raw" or any(_ABOUT_THE_DATA.match(word) for word in args)
+    if preset == _SKLEARN and needs_object:
+        return ObjectLearner(_class_named(variant or "RandomForestClassifier"), args, features)
+    learner = find_learner(os.fspath(choice), args, features)
     learner.check_installed()
     learner.query_abilities()
     return learner
@@ -99,8 +123,12 @@ def _trusted_by(choice: LearnerChoice | None) -> list[Any]:
             f"this model was trained by a Python object, not {show(os.fspath(choice))}. "
             "Leave out --learner, or name the object's class: --learner sklearn:module.Class."
         )
+    return [_class_named(name)] if is_from_elsewhere(name) else []
+
+
+def _class_named(name: str) -> Any:
     try:
-        return [classifier_class(name)] if is_from_elsewhere(name) else []
+        return classifier_class(name)
     except ValueError as error:
         raise LearnerError(printable(str(error))) from error
 
@@ -134,6 +162,22 @@ def learner_of_model(record: LearnerRecord, choice: LearnerChoice | None) -> Lea
         trained, given = (printable(f"{r.name} ({r.contract})") for r in (record, learner.record))
         raise UsageError(f"this model was trained by {trained}, not {given}. Give that learner.")
     return learner
+
+
+def choice_for_model(record: LearnerRecord, choices: Sequence[str], is_alone: bool) -> str | None:
+    """Return the one of the user's --learner choices that trained a model, if one did.
+
+    Unless the model `is_alone`, a choice may be another model's, so a wrong one is no error.
+    """
+    if is_alone and len(choices) < 2:
+        return choices[0] if choices else None
+    for choice in choices:
+        if record.contract == CONTRACT:
+            if choice.partition(":")[0] == _SKLEARN and choice.endswith(f".{record.name}"):
+                return choice
+        elif find_learner(choice).record.name == record.name:
+            return choice
+    return None
 
 
 def split_learner_args(words: str | Sequence[str] | Mapping[str, Any]) -> tuple[str, ...]:

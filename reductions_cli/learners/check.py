@@ -11,11 +11,18 @@ import numpy as np
 
 from reductions_cli.arrays import Bools, Floats
 from reductions_cli.data.matrix import Matrix
+from reductions_cli.data.raw_rows import BETWEEN_CELLS, TextRows
+from reductions_cli.errors import LearnerError
 from reductions_cli.learners.base import Call, FeatureTable, Learner, Subproblem
+from reductions_cli.learners.external.learner import ExternalLearner
 from reductions_cli.learners.jobs import RetryPolicy
+from reductions_cli.model.classifiers import Files
+from reductions_cli.system import archives
 from reductions_cli.system.files import scratch_folder
 
 _NAMES = (b"f|noise", b"f|signal", b"f|unseen")
+_RAW_COLUMNS = ("noise", "signal", "unseen")
+_SERVED_ROWS = 3
 _TRAINING_ROWS = 400
 _TEST_ROWS = 300
 _MOST_ERROR = 0.3  # guessing is 0.5, and any real learner is under 0.2
@@ -32,13 +39,12 @@ class Finding:
 
 
 class _TestProblem:
-    """This is a synthetic problem: the label is one feature's sign, and one feature is only in the
-    test.
-    """
+    """In this problem the label is one feature's sign, and one feature is only in the test."""
 
     def __init__(self, learner: Learner[Any, Any], retry: RetryPolicy, scratch: Path) -> None:
         self._learner = learner
         self._retry = retry
+        self._latest: Files = {}  # the classifier that was fitted last
         random = np.random.RandomState(0)  # unlike a Generator, the same in every numpy
         training = random.randn(_TRAINING_ROWS, 3)
         test = random.randn(_TEST_ROWS, 3)
@@ -46,15 +52,32 @@ class _TestProblem:
         test[1:, 2] = 0
         self.labels: Bools = (training[:, 1] > 0) ^ (random.rand(_TRAINING_ROWS) < _NOISE)
         self.truth: Bools = test[:, 1] > 0
+        self._test_values = test
         self._training = self._prepare(training, scratch)
         self._test = self._prepare(test, scratch)
 
-    def _prepare(self, values: Floats, scratch: Path) -> Any:
+    def _table(self, values: Floats) -> FeatureTable:
         rows, columns = np.nonzero(values)
         matrix = Matrix.from_entries(len(values), rows, columns, values[rows, columns])
-        return self._learner.prepare(
-            FeatureTable.of(_NAMES, matrix), Path(tempfile.mkdtemp(dir=scratch))
-        )
+        if not _takes_cells(self._learner):
+            return FeatureTable.of(_NAMES, matrix)
+        records = [BETWEEN_CELLS.join(b"%.3f" % value for value in row) for row in values]
+        return FeatureTable.of(_NAMES, matrix, TextRows(_RAW_COLUMNS, records))
+
+    def _prepare(self, values: Floats, scratch: Path) -> Any:
+        return self._learner.prepare(self._table(values), Path(tempfile.mkdtemp(dir=scratch)))
+
+    def served(self) -> Floats | None:
+        """Return the first predictions, made a row at a time, if the learner keeps running."""
+        serve = self._learner.keep_running({0: archives.pack(self._latest)})
+        if not serve:
+            return None
+
+        def work(call: Call) -> Floats:
+            rows = self._test_values[:_SERVED_ROWS]
+            return np.ravel([serve(self._table(row[None]), call) for row in rows])
+
+        return self._retry.attempt(work, "one row", threading.Event())
 
     def answers(self, labels: Bools, *, outvoted: bool = False) -> Floats:
         """Fit and predict. `outvoted` adds two light, wrongly labelled copies of each example."""
@@ -67,12 +90,44 @@ class _TestProblem:
 
         def work(call: Call) -> Floats:
             files = self._learner.fit(self._training, Subproblem(rows, labels, weights, 1), call)
+            self._latest = files
             return self._learner.predict(self._test, self._learner.load(files), call)
 
         return self._retry.attempt(work, "the test problem", threading.Event())
 
     def error(self, answers: Floats) -> float:
         return float(np.mean((answers > 0.5) != self.truth))
+
+
+def _takes_cells(learner: Learner[Any, Any]) -> bool:
+    """Return whether it takes raw columns. In the other formats, encoded lines are valid too."""
+    is_tabular = isinstance(learner, ExternalLearner) and learner.spec.format in ("csv", "jsonl")
+    return is_tabular and learner.abilities.raw is not None
+
+
+def _first_answers(problem: _TestProblem, learner: Learner[Any, Any]) -> Floats:
+    try:
+        return problem.answers(problem.labels)
+    except LearnerError as error:
+        if not _takes_cells(learner):
+            raise
+        raise LearnerError(
+            f"{error}\nThe check's raw features are the numbers {', '.join(_RAW_COLUMNS)}. If the "
+            "learner needs other columns, test it with `train` and `eval` on your own rows."
+        ) from error
+
+
+def _keeps_running(problem: _TestProblem, first: Floats) -> Iterator[Finding]:
+    try:
+        served = problem.served()
+    except LearnerError as error:
+        cause = str(error).partition("\n")[0]
+        yield Finding("keep running", False, f"{cause} It must print and flush each line at once")
+        return
+    if served is not None:
+        agrees = np.allclose(served, first[:_SERVED_ROWS], atol=1e-4)
+        detail = "gets the same predictions" if agrees else "gets other predictions than a file"
+        yield Finding("keep running", bool(agrees), f"a row at a time {detail}")
 
 
 def _learns(problem: _TestProblem, answers: Floats, check: str) -> Finding:
@@ -130,8 +185,9 @@ def check_learner(learner: Learner[Any, Any], retry: RetryPolicy) -> Iterator[Fi
     """Run each check. Raises LearnerError if the program fails or its output is unreadable."""
     with scratch_folder() as scratch:
         problem = _TestProblem(learner, retry, scratch)
-        first = problem.answers(problem.labels)
+        first = _first_answers(problem, learner)
         yield Finding("runs", True, f"{len(first)} valid answers for {_TEST_ROWS} examples")
+        yield from _keeps_running(problem, first)
         learns = _learns(problem, first, "learns")
         yield learns
         yield _repeats(problem, first)

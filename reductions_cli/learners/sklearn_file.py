@@ -22,6 +22,10 @@ _HARMLESS = (
     "builtins.bytes",
     "numpy.dtype",
     "numpy.ma.MaskedArray",
+    # A spline keeps this function, which SciPy 1.18 moved.
+    "scipy.interpolate._bsplines.BSpline",
+    "scipy._lib.array_api_compat.numpy._aliases.asarray",
+    "scipy._external.array_api_compat.numpy._aliases.asarray",
 )
 # Searches and feature selectors keep a function from these, which only computes a score.
 _SCORES = (

@@ -21,6 +21,7 @@ from reductions_cli.system.startup import own_process
 from reductions_cli.system.workers import serve
 
 _CELLS_AT_ONCE = 1 << 24
+_BYTES_AT_ONCE = 1 << 24
 
 
 class _Reader:
@@ -30,10 +31,9 @@ class _Reader:
         self._key: tuple[int, list[bytes]] | None = None
         self._rows: Any = None
 
-    def read(self, path: str, width: int) -> tuple[Any, Any]:
+    def read(self, text: bytes, width: int) -> tuple[Any, Any]:
         from sklearn.datasets import load_svmlight_file
 
-        text = Path(path).read_bytes()
         lines = [line.partition(b" ") for line in text.splitlines()]
         if (key := (width, [features for _, _, features in lines])) != self._key:
             rows, _ = load_svmlight_file(io.BytesIO(text), n_features=width, zero_based=False)
@@ -69,7 +69,7 @@ def train(
 ) -> None:
     """Fit a classifier to a libsvm file, and save it."""
     classifier = _build(name, words, int(seed))
-    rows, labels = _read(examples, int(features))
+    rows, labels = _read(Path(examples).read_bytes(), int(features))
     keyword = estimators.weights_keyword(classifier)
     weighted = {keyword: np.loadtxt(weights)} if keyword else {}
     dense = estimators.wants_dense(classifier, rows.nnz, rows.shape[0] * rows.shape[1])
@@ -80,22 +80,26 @@ def train(
 
 
 def predict(features: str, examples: str, model: str, *trusted: str) -> None:
-    """Print a saved classifier's prediction for each line of a libsvm file."""
+    """Print a saved classifier's prediction for each line of a libsvm file, as it arrives."""
     packages = {estimators.package_of(classifier_class(name)) for name in trusted}
     data = Path(model).read_bytes()
-    rows, _ = _read(examples, int(features))
-    with sklearn_file.naming_versions(data):
-        _print_answers(sklearn_file.load(io.BytesIO(data), packages), rows)
+    with sklearn_file.naming_versions(data), open(examples, "rb", buffering=0) as file:
+        saved = sklearn_file.load(io.BytesIO(data), packages)
+        unfinished = b""
+        while arrived := file.read(_BYTES_AT_ONCE):
+            lines, _, unfinished = (unfinished + arrived).rpartition(b"\n")
+            if lines:
+                _print_predictions(saved, _read(lines, int(features))[0])
 
 
-def _print_answers(saved: dict[str, Any], rows: Any) -> None:
+def _print_predictions(saved: dict[str, Any], rows: Any) -> None:
     step = max(1, _CELLS_AT_ONCE // rows.shape[1]) if saved["dense"] else rows.shape[0]
     for first in range(0, rows.shape[0], step):
         part = rows[first : first + step]
-        answers = estimators.answers(
+        own = estimators.predictions(
             saved["classifier"], part.toarray() if saved["dense"] else part
         )
-        print("\n".join(map(str, answers.astype(float).tolist())))
+        print("\n".join(map(str, own.astype(float).tolist())), flush=True)
 
 
 def main(action: str, *arguments: str) -> None:

@@ -6,6 +6,7 @@ import numpy as np
 
 from reductions_cli.data.examples import Examples
 from reductions_cli.data.matrix import Matrix
+from reductions_cli.data.raw_rows import RawRows
 from reductions_cli.decisions.base import Predictions
 from reductions_cli.prediction.predictor import Predictor
 
@@ -13,7 +14,10 @@ _MOST_ASKED = 256  # leaves. A tree with more is walked, and else asking them al
 
 
 def predict_row(
-    predictor: Predictor, features: Mapping[bytes, float], all_scores: bool
+    predictor: Predictor,
+    features: Mapping[bytes, float],
+    all_scores: bool,
+    raw: RawRows | None = None,
 ) -> Predictions:
     """Return the predictions for one row, whose `features` are from the model's featurizer."""
     rule = predictor.rule
@@ -27,4 +31,4 @@ def predict_row(
     asks_all = all_scores or (
         predictor.model.stack.leaves <= _MOST_ASKED and not rule.ranked_labels
     )
-    return predictor.predict(Examples(matrix, keys), asks_all)
+    return predictor.predict(Examples(matrix, keys, raw=raw), asks_all)

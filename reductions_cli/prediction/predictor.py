@@ -1,8 +1,10 @@
 """To predict is to call each subproblem's classifier, and then to decode up the stack."""
 
 import copy
+import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
+from dataclasses import replace
 from functools import cache, partial
 from typing import Any, NamedTuple, TypeVar
 
@@ -13,17 +15,19 @@ from reductions_cli.data.examples import Examples
 from reductions_cli.data.lists import Lists
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.data.named_features import NamedMatrix
+from reductions_cli.data.raw_rows import RawTable
 from reductions_cli.data.vocabulary import Vocabulary, as_matrix
 from reductions_cli.decisions.base import DecisionRule, Predictions
-from reductions_cli.learners.base import FeatureTable, Learner, PredictTogether
+from reductions_cli.learners.base import FeatureTable, Learner, PredictTogether, Serve
 from reductions_cli.learners.jobs import RetryPolicy
 from reductions_cli.log import Progress
 from reductions_cli.model.classifiers import unpack
 from reductions_cli.model.trained import UNION, TrainedModel, about_leaf, input_names
 from reductions_cli.prediction.one_classifier import Union
-from reductions_cli.reductions.problems import PredictionType
+from reductions_cli.reductions.problems import PredictionType, Problem
 from reductions_cli.reductions.routing import Router, Wanted
 from reductions_cli.reductions.row_maker import ListFeatures, row_maker_of
+from reductions_cli.reductions.stack import Stack
 from reductions_cli.reductions.tournament import Tournament
 from reductions_cli.system.files import scratch_folder
 from reductions_cli.system.threads import Threads
@@ -36,6 +40,7 @@ _MOST_TABLE_ROWS = 1 << 15  # which take as long to read, and may carry their te
 _MOST_ENTRIES = 1 << 20
 _MOST_PREDICTIONS = 1 << 22
 _MOST_DECODED = 1 << 17  # predictions at once, as decoding makes several copies
+_BYTES_AN_ENTRY = 16  # by which raw text counts towards that limit
 _FEW_ROWS = 8
 _MADE_AT_ONCE = 2048  # rows
 _BLOCK_ENTRIES = 1 << 17
@@ -70,12 +75,18 @@ class Predictor:
         self.jobs = jobs
         self.rule = task_of(model.stack).rule()
         self._learner = learner.for_problem(model.stack.makes)
+        self._has_margins = False
+        if _ranks_by_leaves(model.stack) and (scoring := self._learner.with_margins()):
+            self._learner = scoring
+            self._has_margins = True
         if model.classifiers:
             self._learner.check_installed()
         self._retry = retry or RetryPolicy()
         self._progress = progress or Progress()
         self._loaded: dict[int, Any] = {}
         self._load_together = cache(partial(_load_together, model, self._learner))
+        self._keep_running = cache(partial(_keep_running, model, self._learner))
+        self._serve: Serve | None = None
         self.input_names = input_names(model.stack, model.space)
         self.vocabulary = Vocabulary(self.input_names, grows=False, ordered=model.space.ordered)
         self._trained_leaves = np.array(list(model.classifiers), np.int64)
@@ -90,6 +101,12 @@ class Predictor:
         other = copy.copy(self)
         other.rule = rule
         other._progress = progress or self._progress
+        return other
+
+    def serving(self) -> "Predictor":
+        """Return a predictor for row after row, whose programs stay running if they can."""
+        other = copy.copy(self)
+        other._serve = self._keep_running()
         return other
 
     @property
@@ -137,14 +154,22 @@ class Predictor:
         return RowLimits(most_rows, max(1, min(most_rows, _MOST_DECODED // width)))
 
     def _predict_together(self, parts: list[Examples], all_scores: bool) -> Iterator[Predictions]:
-        if self._routes(all_scores) or self._row_maker:
+        if self._routes(all_scores) or self._row_maker or parts[0].raw is not None:
             yield self.predict(Examples.join(parts), all_scores)
             return
         table = self._table(Matrix.join([part.matrix for part in parts]))
         ends = np.cumsum([len(part) for part in parts])
         shares = np.split(self._leaf_predictions(table), ends[:-1], axis=1)
         for part, own in zip(parts, shares, strict=True):
-            yield self.rule.apply(part, own.copy())  # or it would keep all of them alive
+            yield self._decided(part, own.copy())  # or it would keep all of them alive
+
+    def _decided(self, examples: Examples, leaf_predictions: Floats) -> Predictions:
+        if not self._has_margins:
+            return self.rule.apply(examples, leaf_predictions)
+        found = self.rule.apply(examples, (leaf_predictions > 0.5).astype(np.float64))
+        if found.ranking_scores is None:
+            return found
+        return replace(found, ranking_scores=leaf_predictions.mean(axis=0))
 
     def _table(self, matrix: Matrix) -> FeatureTable:
         """Return the scaled rows in blocks, as scaling takes many times their memory."""
@@ -157,7 +182,7 @@ class Predictor:
 
     def _routes(self, all_scores: bool) -> Router | None:
         """Return the stage that walks a tree, unless every leaf must be asked."""
-        asks_all = all_scores or self.rule.needs_all_scores or self._union
+        asks_all = all_scores or self.rule.needs_all_scores or self._union or self._serve
         return None if asks_all else self._router
 
     def predict(self, examples: Examples, all_scores: bool = True) -> Predictions:
@@ -168,7 +193,8 @@ class Predictor:
         """Return the examples' rows, or those that the first stage makes from their lists."""
         maker = self._row_maker
         if not maker:
-            return self._table(examples.matrix)
+            table = self._table(examples.matrix)
+            return table if examples.raw is None else replace(table, raw=RawTable.of(examples.raw))
         assert examples.members is not None
         sources = maker.test_rows(Lists.of_members(examples.members), examples.keys)
 
@@ -205,7 +231,7 @@ class Predictor:
                 router, table, Wanted(examples.allowed, self.rule.ranked_labels)
             )
             return Predictions(examples, np.zeros(0), np.zeros(0), decisions)
-        return self.rule.apply(examples, self._leaf_predictions(table))
+        return self._decided(examples, self._leaf_predictions(table))
 
     def _route(self, router: Router, table: FeatureTable, wanted: Wanted) -> Array:
         model = self.model
@@ -223,7 +249,8 @@ class Predictor:
 
     def leaf_predictions(self, examples: Examples) -> Floats:
         """Return a row for each leaf, with a column for each of the `learner_rows`."""
-        return self._leaf_predictions(self._table_of(examples))
+        predictions = self._leaf_predictions(self._table_of(examples))
+        return (predictions > 0.5).astype(np.float64) if self._has_margins else predictions
 
     def _leaf_predictions(self, table: FeatureTable) -> Floats:
         model = self.model
@@ -237,15 +264,25 @@ class Predictor:
             leaves = np.setdiff1d(np.arange(len(predictions)), list(model.constants))
             rows = np.repeat(np.arange(height), len(leaves))
             pairs = self._union.table(table, rows, np.tile(leaves, height))
-            with self._asking(pairs) as ask:
-                predictions[leaves] = dict(ask({UNION: None}))[UNION].reshape(height, -1).T
-        elif height <= _FEW_ROWS and (together := self._load_together()):
+            predictions[leaves] = self._of_union(pairs).reshape(height, -1).T
+        elif self._serve:
+            predictions[self._trained_leaves] = self._served(self._serve, table)
+        elif height <= _FEW_ROWS and not table.raw and (together := self._load_together()):
             predictions[self._trained_leaves] = together(Matrix.join(list(table.blocks())))
         elif model.classifiers:
             with self._asking(table) as ask:
                 for leaf, predicted in ask(dict.fromkeys(model.classifiers)):
                     predictions[leaf] = predicted
         return predictions
+
+    def _of_union(self, pairs: FeatureTable) -> Floats:
+        if self._serve:
+            return self._served(self._serve, pairs).ravel()
+        with self._asking(pairs) as ask:
+            return dict(ask({UNION: None}))[UNION]
+
+    def _served(self, serve: Serve, table: FeatureTable) -> Floats:
+        return self._retry.attempt(partial(serve, table), "the new rows", threading.Event())
 
     @contextmanager
     def _asking(self, table: FeatureTable) -> Iterator[_Ask]:
@@ -285,6 +322,16 @@ def _load_together(model: TrainedModel, learner: Learner[Any, Any]) -> PredictTo
     return learner.load_together(model.space.names, files) if files else None
 
 
+def _keep_running(model: TrainedModel, learner: Learner[Any, Any]) -> Serve | None:
+    return learner.keep_running(model.classifiers) if model.classifiers else None
+
+
+def _ranks_by_leaves(stack: Stack) -> bool:
+    """Return whether each classifier is about the user's two classes, so that its scores rank."""
+    is_yes_or_no = stack.problem in (Problem.BINARY, Problem.WEIGHTED)
+    return is_yes_or_no and all(stage.name == "costing" for stage in stack.stages)
+
+
 def gathered(
     items: Iterable[Item],
     examples_of: Callable[[Item], Examples],
@@ -297,13 +344,15 @@ def gathered(
     entries = 0
     for item in items:
         matrix = examples_of(item).matrix
+        raw = examples_of(item).raw
+        size = len(matrix.values) + (0 if raw is None else raw.size // _BYTES_AN_ENTRY)
         rows += len(matrix)
-        entries += len(matrix.values)
+        entries += size
         if waiting and (rows > most_rows or entries > most_entries):
             yield waiting
             waiting = []
             rows = len(matrix)
-            entries = len(matrix.values)
+            entries = size
         waiting.append(item)
     if waiting:
         yield waiting

@@ -44,6 +44,11 @@ class Reasons:
         """With `rank`, it explains the score by which a list is ranked, and not the decision."""
         if predictor.rule.needs_lists:
             raise UsageError("--reasons is for a row's own answer, and this model answers a list.")
+        if predictor.model.space.raw_columns is not None:
+            raise UsageError(
+                "--reasons compares a row with typical ones, and a model of raw features keeps "
+                "no cells to make those from. Use `reductions explain`, for the model as a whole."
+            )
         if not rank:
             predictor = predictor.with_rule(predictor.rule.without_guarantee())
         self._predictor = predictor

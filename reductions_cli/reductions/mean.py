@@ -38,6 +38,7 @@ class Mean(Reduction):
     options: ClassVar[tuple[Option, ...]] = (
         Option("soft", bool, False, "Ask the learner for probabilities, in place of a grid."),
         Option("grid", int, 32, "Thresholds, one classifier each.", above=0, most=10_000),
+        Option("cells", int, 1, "With --soft, parts to cut the range into.", above=0, most=10_000),
         Option("keep_outliers", bool, False, "Do not clip a few amounts that dwarf all others."),
         SEED,
     )
@@ -53,8 +54,8 @@ class Mean(Reduction):
         super().__init__(context, settings)
         self._soft: bool = self.settings["soft"]
         self.makes = Problem.PROBABILITY if self._soft else Problem.WEIGHTED
-        # The soft cells are the low tail, the ordinary targets and the high tail.
-        self.shape = (3 if self._soft else self.settings["grid"],)
+        # The low tail and the high tail each have a soft cell too.
+        self.shape = (self.settings["cells"] + 2 if self._soft else self.settings["grid"],)
         self.edges: Floats = np.zeros(self.fanout + 1)
 
     def fit(self, batches: Iterable[Labels]) -> None:
@@ -76,7 +77,9 @@ class Mean(Reduction):
         targets = np.clip(sample.with_ends(), low, high)
         warn_of_sentinels(targets)
         if self._soft:
-            self.edges = np.clip([low, *inlier_range(targets), high], low, high)
+            ordinary = np.clip(inlier_range(targets), low, high)
+            inner = _sweep_edges(np.clip(targets, *ordinary), self.settings["cells"])[1:-1]
+            self.edges = np.array([low, ordinary[0], *inner, ordinary[1], high])
         else:
             self.edges = _sweep_edges(targets, self.fanout)
 

@@ -230,6 +230,11 @@ def train_policy(
     retry = simulation.retry
     check_model_output(output)
     chosen = learner_to_train(learner, learner_args)
+    if not chosen.abilities.encoded:
+        raise UsageError(
+            f"{chosen.record.name} takes raw features, and a policy has only the features that "
+            "it makes from observations. Give a learner that takes encoded features."
+        )
     stack = stack or "secoc" + " --soft" * chosen.abilities.gives_probabilities
     requests, reading = parse_stack(stack, LabelOptions(Problem.COST), seed)
     if any(request.users_own for request in requests or ()):

@@ -143,7 +143,8 @@ class Validation:
 
     def complete(self, requests: Sequence[StageRequest], learner: Learner[Any, Any]) -> Stack:
         """Return an untrained stack that the learner can take, or raise UsageError."""
-        return complete_stack(self._given.spec, requests, learner, self._how.seed, self._data)
+        how = self._how
+        return complete_stack(self._given.spec, requests, learner, how.seed, self._data, how.retry)
 
     def predict(
         self,
@@ -162,9 +163,10 @@ class Validation:
         labels = Labels.of(fold.held.target, fold.held.weight)
         allowed = codec_of(stack.spec).allowed(labels)
         members = members_in(predictor.task, labels)
-        examples = Examples(matrix, fold.held.row, labels, allowed, members)
+        raw = self._data.raw_rows(fold.held.index)
+        examples = Examples(matrix, fold.held.row, labels, allowed, members, raw=raw)
         leaf_predictions = predictor.leaf_predictions(examples).astype(np.float32)
-        examples = replace(examples, matrix=Matrix.empty(len(labels)))
+        examples = replace(examples, matrix=Matrix.empty(len(labels)), raw=None)
         return FoldPredictions(stack, examples, leaf_predictions, fold.groups)
 
 

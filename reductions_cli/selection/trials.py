@@ -129,7 +129,7 @@ def _at(place: str) -> Iterator[None]:
 
 
 def plan(
-    experiment: Experiment, limits: Limits, keep_going: bool = False, timeout: float | None = None
+    experiment: Experiment, limits: Limits, keep_going: bool = False, timeout: float | None = None, features: str | None = None
 ) -> list[Trial | Failure]:
     """Return every trial. Each is checked here, so that a mistake does not end a long run.
 
@@ -137,7 +137,7 @@ def plan(
     """
     trials: list[Trial | Failure] = []
     for data in experiment.data:
-        planner = _Planner(data, experiment.folder, limits, StageFinder(timeout=timeout))
+        planner = _Planner(data, experiment.folder, limits, StageFinder(timeout=timeout), features)
         for learner, stack, seed in product(data.learners, data.stacks, experiment.seeds):
             try:
                 trials.append(planner.trial(learner, stack, seed))
@@ -151,8 +151,9 @@ def plan(
 class _Planner:
     """This checks the trials of one data set. It reads the data, and finds each learner, once."""
 
-    def __init__(self, data: DataSet, folder: Path, limits: Limits, finder: StageFinder) -> None:
+    def __init__(self, data: DataSet, folder: Path, limits: Limits, finder: StageFinder, features: str | None) -> None:
         self._finder = finder
+        self._features = features
         self._data = data
         self._folder = folder
         self._limits = limits
@@ -162,6 +163,9 @@ class _Planner:
     @cached_property
     def _examples(self) -> PlainExamples:
         source = Source.of([self._data.train], limits=self._limits, table=self._data.table)
+        # Encoded, a table of nothing but paths would have no features.
+        forms = (learner.abilities.raw for learner in self._learners.values())
+        source = source.with_raw_features(next(forms))
         with log.warnings_only():
             return PlainExamples(source, self._data.reading)
 
@@ -175,16 +179,18 @@ class _Planner:
     def _learner(self, choice: LearnerChoice) -> Learner[Any, Any]:
         if choice not in self._learners:
             with _at(choice.location):
-                self._learners[choice] = learner_to_train(choice.learner, choice.args)
+                self._learners[choice] = learner_to_train(
+                    choice.learner, choice.args, self._features
+                )
         return self._learners[choice]
 
     def trial(self, choice: LearnerChoice, stack: StackChoice, seed: int) -> Trial:
         """Return the trial of a learner and a stack, or raise an error if they cannot run."""
+        learner = self._learner(choice)
         given = self._examples.stack
         # The task is settled once, or `probe` would be evaluated on squared error beside another
         # stack's error rate.
         reading = replace(self._data.reading, task=given.problem)
-        learner = self._learner(choice)
         with _at(stack.location), chdir(self._folder):
             requests, said = parse_stack(stack.words, reading, seed, self._finder)
             if said != reading:
@@ -194,7 +200,8 @@ class _Planner:
         stages = complete.state(), code_fingerprint(complete)
         method = stages, requests is None, stack.one_classifier, learner.fingerprint()
         inputs = __version__, _OUTCOME_VERSION, self._data_fingerprint, reading, method, seed
-        key = hashlib.sha256(ascii(inputs).encode()).hexdigest()
+
+        key = hashlib.sha256(ascii((inputs, learner.abilities.raw)).encode()).hexdigest()
         return Trial(self._data, stack, choice.name, seed, requests, reading, learner, key)
 
     def _check_same_loss(self, settings: dict[str, Any]) -> None:
@@ -250,6 +257,7 @@ class Runner:
             return Outcome.unpacked(packed)
         started = time.monotonic()
         source = Source.of([trial.data.train], limits=self.limits, table=trial.data.table)
+        source = source.with_raw_features(trial.learner.abilities.raw)
         tested = [self._train_and_test(trial, source, split) for split in _splits(trial, source)]
         outcome = _outcome(trial, tested, time.monotonic() - started)
         if finished:

@@ -6,9 +6,9 @@ import signal
 import subprocess
 import threading
 import time
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Container, Generator, Mapping, Sequence
 from contextlib import ExitStack, closing, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import IO, Any
 
@@ -31,6 +31,7 @@ class ProgramOutcome:
     # Of its error output, or of its other output if it had none:
     head: str = ""  # the start, if `tail` does not reach back to it
     tail: str = ""
+    status: int = 0
 
 
 class Output:
@@ -102,6 +103,7 @@ def run_program(
     environment: Mapping[str, str],
     timeout: float | None,
     stop: threading.Event,
+    success: Container[int] = (0,),
 ) -> ProgramOutcome:
     """Run a command to its end, in `folder`. Raises Cancelled once `stop` is set."""
     with ExitStack() as stack:
@@ -124,9 +126,10 @@ def run_program(
             flood = _flood(_size(files.watched), files.most_bytes) or err.flood() or out.flood()
             if failure := flood or timed_out(started, timeout):
                 break
-    if not failure and process.returncode:
+    if not failure and process.returncode not in success:
         failure = describe_exit(process.returncode)
-    return (err if err.tail.strip() else out).outcome(failure)
+    outcome = (err if err.tail.strip() else out).outcome(failure)
+    return replace(outcome, status=process.returncode)
 
 
 def _size(path: Path | None) -> int:

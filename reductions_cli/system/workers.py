@@ -14,13 +14,13 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import ExitStack, suppress
-from pathlib import Path
 
 from reductions_cli.system.processes import (
     ONE_THREAD,
     Cancelled,
     Output,
     ProgramOutcome,
+    Redirects,
     describe_exit,
     follow,
     start_process,
@@ -32,9 +32,10 @@ def serve(main: Callable[..., None]) -> None:
     """Call `main` with each request's arguments. This is the worker's side."""
     requests = os.fdopen(os.dup(0), "rb")
     replies = os.dup(1)
-    os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     for line in requests:
-        arguments, output = json.loads(line)
+        arguments, given, output = json.loads(line)
+        with open(given or os.devnull, "rb") as source:
+            os.dup2(source.fileno(), 0)
         with open(output or os.devnull, "wb") as file:
             os.dup2(file.fileno(), 1)
         main(*arguments)
@@ -75,7 +76,7 @@ def _idle_worker(setting: object) -> _Worker | None:
 def run_in_worker(
     launcher: Sequence[str],
     arguments: Sequence[str],
-    output: Path | None,
+    files: Redirects,
     environment: Mapping[str, str],
     timeout: float | None,
     stop: threading.Event,
@@ -96,7 +97,8 @@ def run_in_worker(
     with ExitStack() as unless_done:
         unless_done.push(worker.cleanup)
         with suppress(BrokenPipeError):  # its exit is reported below
-            process.stdin.write(json.dumps([arguments, output and str(output)]).encode() + b"\n")
+            paths = [path and str(path) for path in (files.stdin, files.stdout)]
+            process.stdin.write(json.dumps([arguments, *paths]).encode() + b"\n")
         for _ in follow(process, reply, errors):
             if reply.size:
                 unless_done.pop_all()

@@ -55,6 +55,27 @@ def refined_types(sample: TableSample, guessed: Sequence[str]) -> tuple[Schema, 
     return schema.with_types({name: "words" for name in identifiers if types[name] != "number"}), []
 
 
+def types_of_raw_columns(sample: TableSample, guessed: Sequence[str]) -> Schema:
+    """Return the schema of a table whose cells go to the learner. No column is left out."""
+    schema = sample.schema
+    if not schema.features():
+        raise UsageError("the table has no column to learn from. Leave one out of the options.")
+    types = {}
+    for name in schema.named("text", "number", "words"):
+        counts = _cell_counts(sample, name)
+        kind = schema.columns.types[name]
+        is_stored_date = sample.cells(name).kind == "time" and schema.columns.raw == "frame"
+        if name in guessed and (name == schema.columns.time or is_stored_date):
+            kind = "date" if _are_dates(counts, kind) else kind
+        if kind == "text" and not _is_free_text(counts):
+            is_unique = _are_identifiers(name, counts, "category")
+            kind = "verbatim" if is_unique else "category"
+        types[name] = "verbatim" if kind in ("text", "words") else kind
+    schema = schema.with_types(types)
+    _check_time_column(schema)
+    return schema
+
+
 def _cell_counts(sample: TableSample, name: str) -> Counter[str]:
     counts = Counter[str]()
     for file in sample.files:

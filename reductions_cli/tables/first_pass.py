@@ -13,10 +13,15 @@ from reductions_cli.formats.table_files.table import RowBatch
 from reductions_cli.tables.arms import count_arms, with_arms_as_spelled
 from reductions_cli.tables.classes import LabelCounts
 from reductions_cli.tables.column_statistics import ColumnStatistics
-from reductions_cli.tables.column_types import refined_types, report_identifiers
+from reductions_cli.tables.column_types import (
+    refined_types,
+    report_identifiers,
+    types_of_raw_columns,
+)
 from reductions_cli.tables.date_orders import with_date_orders
 from reductions_cli.tables.decimal_marks import Marks, settle_marks
 from reductions_cli.tables.layout import FileLayout
+from reductions_cli.tables.raw_types import with_raw_types
 from reductions_cli.tables.roles import UNKNOWN, locate, with_roles
 from reductions_cli.tables.sample import FileSample, TableSample
 from reductions_cli.tables.training_values import with_training_profile
@@ -39,11 +44,13 @@ def infer_schema(reader: TableReader, given: Schema, labelled: bool) -> TableSam
 
     guessed = sample.schema.named(UNKNOWN)
     sample = sample.with_schema(_with_basic_types(sample.schema, statistics))
-    if not (is_stored and given.columns.featurize):
+    if not (is_stored and given.columns.featurize) and given.columns.raw != "text":
         _warn_of_missing_words(sample.schema, statistics)
     sample = first_pass.with_notation_and_classes(sample)
     identifiers: list[str] = []
-    if profiles:
+    if profiles and given.columns.raw:
+        sample = sample.with_schema(types_of_raw_columns(sample, guessed))
+    elif profiles:
         schema, identifiers = refined_types(sample, guessed)
         sample = sample.with_schema(schema)
     sample = with_date_orders(sample, reader.source.table.date_order)
@@ -52,6 +59,8 @@ def infer_schema(reader: TableReader, given: Schema, labelled: bool) -> TableSam
         schema = with_training_profile(sample, extremes)
         stored_type = first_pass.labels.stored_type(schema)
         sample = sample.with_schema(schema.with_labels(stored_type=stored_type))
+    if profiles and given.columns.raw == "frame":
+        sample = sample.with_schema(with_raw_types(sample))
     if not is_stored and reader.code_page:  # a later file may be too short to show its own
         sample = sample.with_schema(sample.schema.with_notation(code_page=reader.code_page))
 
@@ -142,6 +151,11 @@ class _FirstPass:
 
     def with_notation_and_classes(self, sample: TableSample) -> TableSample:
         """Return the sample, once its classes, arms and decimal marks are settled."""
+        if sample.schema.columns.raw == "text":  # how a number is written is the learner's matter
+            for name in filter(sample.schema.is_read_by_learner, list(self._statistics)):
+                self._statistics[name].currencies.clear()
+                for marks in self._marks:
+                    marks.pop(name, None)
         for name, column in self._statistics.items():
             if sample.schema.columns.types[name] not in NUMBERLESS_TYPES:
                 column.check_currencies(name)
@@ -164,15 +178,19 @@ def _with_basic_types(schema: Schema, statistics: dict[str, ColumnStatistics]) -
                 f"--embed is for text, and column {show(name)} holds vectors already. "
                 "Leave it out, and they are used as they are."
             )
-        if types[name] == UNKNOWN:
+        if types[name] == UNKNOWN and schema.columns.raw == "text":
+            types[name] = "number" if column.numbers and not column.words else "text"
+        elif types[name] == UNKNOWN:
             types[name] = column.type(name)
+            if types[name] == "ignore" and schema.columns.raw:
+                types[name] = "number"  # as pandas reads an empty column
             if column.vector_length and schema.columns.featurize:
                 types[name] = "vector"
                 lengths[name] = column.vector_length
             elif column.has_fractions:
                 types[name] = "ignore"
                 log.warn(f"column {show(name)} holds vectors, which only --featurize reads.")
-        if types[name] == "text":
+        if types[name] == "text" and not schema.columns.raw:
             column.check_text(name, keeps_spellings=not schema.columns.featurize)
     return schema.with_columns(types=types, vector_lengths=lengths)
 

@@ -1,6 +1,7 @@
 """A layout says where the schema's columns are in one file, and how its cells are written."""
 
 from dataclasses import dataclass, field
+from typing import Any
 
 from reductions_cli.features.cell_reader import CellReader
 from reductions_cli.features.columns import Column
@@ -20,6 +21,16 @@ class FileLayout(CellReader):
     def present(self, *types: str) -> list[str]:
         """Return the schema's columns of these types that the file has."""
         return [name for name in self.schema.named(*types) if name in self.places]
+
+    def own_series(self, rows: RowBatch | None = None) -> dict[str, Any]:
+        """Return the pandas columns of a batch or the whole file, or none if it is no frame."""
+        frame = self.table.frame
+        if frame is None:
+            return {}
+        if rows is not None:
+            frame = frame.iloc[rows.lines[0] - 1 : rows.lines[-1]]
+        first = self.table.index_levels
+        return {name: frame.iloc[:, at - first] for name, at in self.places.items() if at >= first}
 
     def columns_of(self, rows: RowBatch) -> dict[str, Column]:
         """Return a batch's columns under the schema's names."""

@@ -47,7 +47,9 @@ def with_roles(schema: Schema, roles: Sequence[Role], table: TableFile) -> Schem
     given = {name: _IN_A_LOG.get(kind, kind) for name, kind in given.items()}
     if not schema.columns.types:
         embed = [name for name in names if name in embedded]
-        schema = schema.with_columns(types=_defaults(table, given) | given, embed=embed)
+        schema = schema.with_columns(
+            types=_defaults(table, given, bool(schema.columns.raw)) | given, embed=embed
+        )
     _check_agrees(schema, given, embedded)
     _check_roles(schema)
     return schema
@@ -114,11 +116,13 @@ def _column(word: str, kind: str, names: list[str], file: str) -> str:
     return names[index]
 
 
-def _defaults(table: TableFile, given: dict[str, str]) -> dict[str, str]:
+def _defaults(table: TableFile, given: dict[str, str], is_raw: bool) -> dict[str, str]:
     types = {name: table.declared.get(name, UNKNOWN) for name in table.names}
     first = table.names[0]
     last = table.names[-1]
-    if table.row_names and first not in given:
+    if is_raw:  # nothing is left out on a guess, and a frame's index is none of its columns
+        types |= dict.fromkeys(table.names[: table.index_levels], "ignore")
+    elif table.row_names and first not in given:
         types[first] = "ignore"
         log.info("the first column has no name, so it is ignored as row names. See --tag 1.")
     if table.declared and last not in given and not {"label", "cost", "amount"} & {*given.values()}:

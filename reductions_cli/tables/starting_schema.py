@@ -19,6 +19,13 @@ def starting_schema(options: TableOptions, featurize: bool, stored: Schema | Non
     roles = {role for role, _ in options.roles}
     if is_new and (featurize or roles & _FEATURIZED_ROLES):
         schema = schema.with_columns(featurize=True)
+    if options.raw and featurize:
+        if options.schema or "embed" in roles:
+            flag = "--schema" if options.schema else "--embed"
+            raise UsageError(
+                f"{flag} is for encoded features, and the learner takes raw ones. Leave it out."
+            )
+        schema = schema.with_columns(raw=options.raw)
     if options.keep_case:
         schema = schema.with_notation(keep_case=True)
     if options.header is not None:

@@ -27,6 +27,7 @@ class Context:
     takes_weights: bool = True
     interactive: bool = True  # it can predict before the next subproblems are made
     has_trees: bool = False
+    learns_soft_labels: bool = True  # as bagging and stochastic gradients do not
     labels: Labels | None = None
     features: int | None = None
     features_per_row: float | None = None

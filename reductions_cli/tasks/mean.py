@@ -12,6 +12,8 @@ from reductions_cli.reductions.stack import StageRequest
 from reductions_cli.tasks.base import Context, stage
 from reductions_cli.tasks.regression import RegressionTask
 
+_CELLS = 8  # which make most labels 0 or 1. More gain little, for more time
+
 
 class MeanTask(RegressionTask):
     """This task predicts a number, and is judged by its squared error."""
@@ -21,6 +23,11 @@ class MeanTask(RegressionTask):
 
     def default_stages(self, context: Context) -> list[StageRequest]:
         """Return `mean`, with soft labels if the learner gives probabilities."""
+        if context.soft and not (context.takes_weights or context.linear):
+            # Costing samples a soft label as a no or a yes, which only a line averages well.
+            return [stage("mean", soft=True, cells=_CELLS), stage("costing", rounds=2)]
+        if context.soft and not context.learns_soft_labels:
+            return [stage("mean", soft=True, cells=_CELLS)]
         return [stage("mean", soft=context.soft)]
 
     def candidate_stages(self, context: Context) -> list[StageRequest]:

@@ -64,7 +64,7 @@ class CrossFitting:
                 continue
             part = data.with_only(training)
             stages = seeded(requests, self.seed)
-            stack = complete_stack(given.spec, stages, self.learner, self.seed, part)
+            stack = complete_stack(given.spec, stages, self.learner, self.seed, part, self.retry)
             with log.warnings_only():
                 model = self.fit(Subproblems(stack, part))
             predictor = Predictor(model, self.learner, retry=self.retry)
@@ -86,5 +86,6 @@ def _scores(predictor: Predictor, data: TrainingSet, held: Ints) -> Iterator[tup
     for part in parts:
         labels = data.labels.take(held[part])
         matrix = Matrix.join(list(data.features(labels.index, predictor.input_names)))
-        examples = Examples(matrix, labels.row, members=members_in(predictor.task, labels))
+        members = members_in(predictor.task, labels)
+        examples = Examples(matrix, labels.row, members=members, raw=data.raw_rows(labels.index))
         yield held[part], predictor.predict(examples).scores

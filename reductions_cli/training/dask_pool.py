@@ -15,6 +15,7 @@ from typing import Any
 from distributed import Client, KilledWorker, SchedulerPlugin, WorkerPlugin, get_worker
 
 from reductions_cli import __version__, log
+from reductions_cli.data.raw_rows import RawTable
 from reductions_cli.errors import LearnerError, ReductionsError, UsageError, printable, show
 from reductions_cli.learners.base import FeatureTable, Learner
 from reductions_cli.learners.jobs import Job, RetryPolicy, RunJobs, run_job
@@ -39,8 +40,9 @@ class _FeaturesPlugin(WorkerPlugin):
         self._learner = learner
         self._retry = retry
         self._files = learner.own_files()
+        raw = table.raw and RawTable.of(table.raw.whole())
         self._table: FeatureTable | None = replace(
-            table, blocks=partial(iter, list(table.blocks())), unscaled=None
+            table, blocks=partial(iter, list(table.blocks())), unscaled=None, raw=raw
         )
 
     def setup(self, worker: Any) -> None:

@@ -13,17 +13,21 @@ from reductions_cli.data.common_features import CommonFeatures
 from reductions_cli.data.labels import Labels
 from reductions_cli.decisions.f1_threshold import fit_threshold
 from reductions_cli.errors import UsageError, count, show
-from reductions_cli.learners.base import Learner
+from reductions_cli.learners.base import ALL_VERIFIED, Learner
+from reductions_cli.log import Progress
 from reductions_cli.model.classifiers import unpack
 from reductions_cli.model.trained import TrainedModel
+from reductions_cli.prediction.predictor import Predictor
 from reductions_cli.prediction.stored_rows import HOLDS_SUPPORT_VECTORS, holds_support_vectors
 from reductions_cli.reductions.doubly_robust import DoublyRobust
 from reductions_cli.reductions.effects import Effects
+from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.row_maker import row_maker_of
 from reductions_cli.reductions.stack import Stack, StageRequest
 from reductions_cli.training.cross_fitting import CrossFitting
 from reductions_cli.training.input import TrainingInput
 from reductions_cli.training.plan import plan_subproblems
+from reductions_cli.training.sanity import sample_to_check, warn_if_worse_than_constant
 from reductions_cli.training.subproblems import Subproblems
 from reductions_cli.training.trainer import Trainer, Training
 from reductions_cli.training.training_set import TrainingSet
@@ -50,9 +54,18 @@ def train(
         log.warn(
             f"--valid is not used: {learner.record.name} holds nothing out, and there is no --tune."
         )
-    subproblems = plan_subproblems(given, requests, learner, how.seed, how.progress)
+    subproblems = plan_subproblems(given, requests, learner, how.seed, how.progress, how.retry)
+    # A preset's own probabilities are sound, and the default learner validates them itself.
+    is_checked = learner.abilities.verified == ALL_VERIFIED and learner.record.preset
+    sample = None
+    if subproblems.stack.problem is Problem.PROBABILITY and not (given.depth or is_checked):
+        sample = sample_to_check(subproblems.data)
     model = fit_model(subproblems, learner, how)
     warn_about(model, learner)
+    if sample and model.classifiers:
+        aside = replace(how, cache=None, progress=Progress())
+        predictor = Predictor(model, learner, retry=how.retry)
+        warn_if_worse_than_constant(predictor, sample, cross_fitting(learner, aside))
     return model
 
 
@@ -118,6 +131,7 @@ def _common_features(plan: Subproblems, trainer: Trainer) -> CommonFeatures | No
         plan.data.featurizer
         or row_maker_of(plan.stack)
         or trainer.space.ordered
+        or table.raw
         or not table.unscaled
     ):
         return None
@@ -128,7 +142,12 @@ def fit_model(plan: Subproblems, learner: Learner[Any, Any], how: Training) -> T
     """Train a classifier for each of the planned subproblems, and return the model."""
     if plan.stack.find(DoublyRobust):
         plan.data = plan.data.with_only(estimated_costs(plan.stack, plan.data, learner, how))
-    learner = learner.for_problem(plan.stack.makes)
+    if how.one_classifier and plan.data.is_raw:
+        raise UsageError(
+            "--one-classifier adds each subproblem's identity to the features, so it cannot use "
+            "raw ones. Leave it out, or give --features encoded."
+        )
+    learner = learner.for_stack(plan.stack)
     if any(stage.noisy for stage in plan.stack.stages):
         if how.one_classifier:
             raise UsageError("`effects` needs a classifier for each fold. Drop --one-classifier.")

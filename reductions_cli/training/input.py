@@ -19,6 +19,7 @@ class TrainingInput(ABC):
     """These are labelled examples, plain or already reduced, which can be read more than once."""
 
     has_validation = False
+    is_raw = False  # its examples have raw features
 
     def __init__(
         self, name: str, limits: Limits, stack: Stack, featurizer: Featurizer | None

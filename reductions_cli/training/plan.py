@@ -7,8 +7,9 @@ from typing import Any
 import numpy as np
 
 from reductions_cli import log
-from reductions_cli.errors import count
-from reductions_cli.learners.base import Learner
+from reductions_cli.errors import UsageError, count
+from reductions_cli.learners.base import ALL_VERIFIED, Learner
+from reductions_cli.learners.jobs import RetryPolicy
 from reductions_cli.learners.objects.learner import CONTRACT
 from reductions_cli.limits import Limits
 from reductions_cli.log import Progress
@@ -18,6 +19,7 @@ from reductions_cli.reductions.stack import Stack, StageRequest
 from reductions_cli.tasks.base import Context
 from reductions_cli.tasks.logs import least_propensity
 from reductions_cli.tasks.registry import task_of
+from reductions_cli.training.abilities import has_weights, verify_abilities
 from reductions_cli.training.input import TrainingInput
 from reductions_cli.training.subproblems import Subproblems
 from reductions_cli.training.training_set import TrainingSet
@@ -26,7 +28,13 @@ from reductions_cli.training.training_set import TrainingSet
 def context_of(learner: Learner[Any, Any], data: TrainingSet | None = None) -> Context:
     """Return what a task needs to know of the learner and the data, to choose a stack."""
     can = learner.abilities
-    context = Context(can.gives_probabilities, can.linear, can.takes_weights, can.interactive)
+    context = Context(
+        can.gives_probabilities,
+        can.linear,
+        can.takes_weights,
+        can.interactive,
+        learns_soft_labels=can.learns_soft_labels,
+    )
     if not data:
         return context
     per_row = data.entries / max(1, data.stored)
@@ -55,18 +63,18 @@ def with_stages_for(
 ) -> Stack:
     """Return the stack with the stages that were asked for or, given None, the default ones.
 
-    Probing follows if a classifier object lacks probabilities that are needed.
+    Probing follows if a classifier object lacks probabilities that are needed, or if a program's
+    have failed their test.
     """
     if requests is None:
         requests = [] if stack.stages else default_stages(stack, learner, seed, data)
     stack = stack.with_stages(requests, limits)
     if stack.every_stage and not stack.stages:  # `doubly-robust` alone makes no subproblems
         stack = stack.with_stages(default_stages(stack, learner, seed, data), limits)
-    if (
-        learner.record.contract == CONTRACT
-        and stack.needs_probabilities
-        and not learner.abilities.gives_probabilities
-    ):
+    can = learner.abilities
+    has_failed = "gives_probabilities" in can.verified and can.verified != ALL_VERIFIED
+    gets_probing = has_failed or learner.record.contract == CONTRACT
+    if gets_probing and stack.needs_probabilities and not can.gives_probabilities:
         stack = stack.with_stages([StageRequest("probe", {"seed": seed})], limits)
     stack.check_ends_in_binary(learner.record.name, learner.abilities.gives_probabilities)
     return stack
@@ -76,12 +84,24 @@ def with_costing_if_needed(
     stack: Stack, learner: Learner[Any, Any], seed: int, data: TrainingSet
 ) -> Stack:
     """Return the stack with Costing under it, if weights would reach a learner that takes none."""
-    if learner.abilities.takes_weights:
-        return stack
-    is_resampled = len(stack) > data.depth and stack.stages[-1].makes_weights is False
-    if stack.makes_weights or (not is_resampled and data.labels.has_uneven_weights):
+    if has_weights(stack, data) and not learner.abilities.takes_weights:
         return stack.with_stages([StageRequest("costing", {"seed": seed})], data.limits)
     return stack
+
+
+def _with_verified_stages(
+    given: Stack,
+    requests: Sequence[StageRequest] | None,
+    learner: Learner[Any, Any],
+    seed: int,
+    data: TrainingSet,
+    retry: RetryPolicy,
+) -> Stack:
+    """Return `with_stages_for`, which is planned again whenever the learner fails a test."""
+    while True:
+        stack = with_stages_for(given, requests, learner, seed, data.limits, data)
+        if verify_abilities(learner, stack, data, retry):
+            return stack
 
 
 def complete_stack(
@@ -90,9 +110,10 @@ def complete_stack(
     learner: Learner[Any, Any],
     seed: int,
     data: TrainingSet,
+    retry: RetryPolicy,
 ) -> Stack:
     """Return a stack that takes these plain examples to subproblems that the learner can take."""
-    stack = with_stages_for(Stack(spec), requests, learner, seed, data.limits, data)
+    stack = _with_verified_stages(Stack(spec), requests, learner, seed, data, retry)
     return with_costing_if_needed(stack, learner, seed, data)
 
 
@@ -102,15 +123,14 @@ def plan_subproblems(
     learner: Learner[Any, Any],
     seed: int,
     progress: Progress,
+    retry: RetryPolicy,
 ) -> Subproblems:
     """Read the examples, and complete their stack for the learner."""
-    stack = given.stack
     chooses = requests is None and not given.depth
     if not chooses:  # a slip in the stack should not wait for the reading
-        stack = with_stages_for(stack, requests, learner, seed, given.limits)
+        with_stages_for(given.stack, requests, learner, seed, given.limits)
     data = read_training_set(given, learner, progress, learner.abilities.validates)
-    if chooses:
-        stack = with_stages_for(stack, None, learner, seed, given.limits, data)
+    stack = _with_verified_stages(given.stack, requests, learner, seed, data, retry)
     without_costing = stack
     stack = with_costing_if_needed(stack, learner, seed, data)
     if stack is not without_costing:
@@ -121,6 +141,23 @@ def plan_subproblems(
     return Subproblems(stack, data)
 
 
+def check_features(given: TrainingInput, learner: Learner[Any, Any]) -> None:
+    """Refuse an input whose features, raw or encoded, are not of the kind that a learner takes."""
+    can = learner.abilities
+    name = learner.record.name
+    form = given.featurizer.schema.columns.raw if given.featurizer else can.raw
+    if given.is_raw and form != can.raw:
+        raise UsageError(
+            f"{given.name} has raw features for a program, and {name} does not take them. Give "
+            "--features raw to both the first filter and `train`, or to neither."
+        )
+    if not given.is_raw and not can.encoded:
+        remedy = "Give it a table, or --features encoded"
+        if given.featurizer:
+            remedy = "Give --features raw to the first filter too, or train with --stack"
+        raise UsageError(f"{name} takes raw features, and {given.name} has none for it. {remedy}.")
+
+
 def read_training_set(
     given: TrainingInput,
     learner: Learner[Any, Any],
@@ -129,6 +166,7 @@ def read_training_set(
     last: bool = True,
 ) -> TrainingSet:
     """Return the examples, with the tiny propensities of a log clipped."""
+    check_features(given, learner)
     data = TrainingSet(given, progress, learner.abilities.ordered, validates, last)
     if given.depth or given.stack.problem is not Problem.BANDIT:
         return data

@@ -21,6 +21,7 @@ def estimate_propensities(
     given: TrainingInput, learner: Learner[Any, Any], how: Training
 ) -> Floats:
     """Return each example's probability of its own action, which is its class, out of fold."""
+    given.is_raw = False  # the default learner makes the estimates, from the encoded features
     data = TrainingSet(given, how.progress, last=False)
     actions = len(given.stack.classes)
     estimates: Floats = np.full(data.stored, 1 / actions)

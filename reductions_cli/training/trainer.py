@@ -125,7 +125,7 @@ class Trainer:
         """Yield the subproblems that need a learner, and record the other leaves' constants."""
         for leaf, labels in self._plan.leaves(leaves):
             constant = constant_prediction(
-                self._plan.data.for_training(labels), bool(self.space.names)
+                self._plan.data.for_training(labels), self.space.has_features
             )
             if constant is None:
                 subproblem = as_subproblem(labels, self._positions, self._seed(leaf))

@@ -17,12 +17,14 @@ from reductions_cli.data.lists import Lists
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.data.named_features import NamedMatrix
 from reductions_cli.data.privacy import FEWEST_ROWS, concealed
+from reductions_cli.data.raw_rows import RawRows, RawStore, TextRows
 from reductions_cli.data.sampling_design import SamplingDesign
 from reductions_cli.data.scaling import ROWS_FOR_USUAL, FeatureSpace, Scaling, constant_features
+from reductions_cli.data.spans import Spans
 from reductions_cli.data.store import RowStore
 from reductions_cli.data.vocabulary import Vocabulary, as_matrix
 from reductions_cli.data.word_weights import WordWeights, find_bags, worth_keeping
-from reductions_cli.errors import DataError
+from reductions_cli.errors import DataError, UsageError
 from reductions_cli.learners.base import Abilities, FeatureTable
 from reductions_cli.limits import how_to_raise
 from reductions_cli.log import Progress
@@ -56,6 +58,8 @@ class TrainingSet:
         self.featurizer = given.featurizer
         self.depth = given.depth  # the stages that the examples have been through
         self._store = RowStore()
+        self.is_raw = given.is_raw
+        self._raw = RawStore() if given.is_raw else None
         self._vocabulary = Vocabulary(ordered=ordered)
         self._keys = Growing()  # of a stream's rows
         self.stored = 0
@@ -87,6 +91,8 @@ class TrainingSet:
             assert part.labels is not None
             held.add(replace(part.labels, index=part.labels.index + first))
             self._store_rows(part.matrix)
+            if self._raw and part.raw is not None:
+                self._raw.add(part.raw)
             designs.append((len(part), part.design))
             if self.depth:
                 self._keys.add(part.keys)
@@ -111,6 +117,11 @@ class TrainingSet:
 
     def with_rows_from(self, stage: RowMaker) -> "TrainingSet":
         """Return the new rows that a first stage makes from these lists, in their own store."""
+        if self._raw:
+            raise UsageError(
+                f"`{stage.name}` makes new features from several rows, so it cannot use raw "
+                "ones. Leave out --stack, or give --features encoded."
+            )
         made = copy.copy(self)
         names = self.names
         made._store = RowStore()
@@ -161,6 +172,10 @@ class TrainingSet:
             build = Matrix.in_order if self._vocabulary.ordered else Matrix.from_entries
             yield build(len(block), block.rows[known], renumbered[known], block.values[known])
 
+    def raw_rows(self, indexes: Ints) -> RawRows | None:
+        """Return the raw features of the rows at `indexes`, if there are any."""
+        return self._raw.table(indexes).whole() if self._raw else None
+
     @property
     def names(self) -> list[bytes]:
         """Return the features' names, in the order that they were met."""
@@ -182,6 +197,7 @@ class TrainingSet:
                 matrix.fingerprints(),
                 replace(own, index=rows),
                 design=design.take(own.index),
+                raw=self.raw_rows(own.index),
             )
 
     def design_of_examples(self) -> SamplingDesign:
@@ -241,8 +257,14 @@ class TrainingSet:
         digest.update(design.fingerprint())
         for block in self.features(indexes, [every[column] for column in columns]):
             digest.update(arranged.add(block) + block.lengths.tobytes())
+        raw = self._raw.table(indexes) if self._raw else None
+        for rows in raw.blocks() if raw else ():
+            if isinstance(rows, TextRows):  # only a program's fits are cached
+                records = Spans.of(rows.records)
+                digest.update(ascii(rows.names).encode() + records.lengths.tobytes())
+                digest.update(records.joined())
         scaling = None
-        if abilities.scale and names:
+        if abilities.scale and names and not raw:
             blocks = (
                 arranged.blocks if words is None else lambda: map(words.others, arranged.blocks())
             )
@@ -250,7 +272,9 @@ class TrainingSet:
             coarse = bool(self.featurizer) and (rows_are_made or len(indexes) < ROWS_FOR_USUAL)
             vectors = vector_blocks(names)
             scaling = Scaling.measure(blocks, len(names), abilities.centre, vectors, coarse)
-        space = FeatureSpace(names, scaling, self._vocabulary.ordered, words)
+        space = FeatureSpace(
+            names, scaling, self._vocabulary.ordered, words, raw.names if raw else None
+        )
         table = FeatureTable(
             names,
             len(indexes),
@@ -259,6 +283,7 @@ class TrainingSet:
             design,
             None if words is None else words.bags >= 0,
             arranged.blocks,
+            raw,
         )
         return space, table, positions
 

@@ -45,7 +45,8 @@ class Validator:
         for block in self.table.blocks():
             parts.append(block.take(rows[(rows >= first) & (rows < first + len(block))] - first))
             first += len(block)
-        sample = FeatureTable.of(self.table.names, Matrix.join(parts))
+        raw = self.table.raw.take(rows) if self.table.raw else None
+        sample = FeatureTable.of(self.table.names, Matrix.join(parts), raw)
         return Predictor(self.model, self.learner, retry=self.retry).decide_scaled(sample)
 
     def yes_counts(self) -> Floats:

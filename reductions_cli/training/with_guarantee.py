@@ -24,7 +24,7 @@ from reductions_cli.reductions.stack import Stack, StageRequest
 from reductions_cli.tasks.base import FEW_CLASSES, Task, stage
 from reductions_cli.tasks.registry import task_of
 from reductions_cli.training.input import TrainingInput
-from reductions_cli.training.plan import seeded
+from reductions_cli.training.plan import check_features, seeded
 from reductions_cli.training.trainer import Training
 from reductions_cli.training.training_set import TrainingSet
 
@@ -42,6 +42,7 @@ class _Stored(TrainingInput):
 
     def __init__(self, given: TrainingInput, data: TrainingSet, labels: Labels) -> None:
         super().__init__(given.name, given.limits, given.stack, given.featurizer)
+        self.is_raw = given.is_raw
         self._data = data
         self._labels = labels
 
@@ -77,6 +78,7 @@ def train_with_guarantee(
     conformal_rule(task_of(given.stack).rule(), asked)
     if requests is None:
         requests = _stages_with_fine_scores(given.stack, learner, how.seed)
+    check_features(given, learner)
     data = TrainingSet(given, how.progress, learner.abilities.ordered)
     if balanced:  # the weights then differ between classes, but must not within one
         for target in np.unique(data.labels.target):

@@ -29,6 +29,7 @@ class CompareOptions:
     keep_going: bool = False
     per_seed: bool = False
     plot: str | None = None
+    features: str | None = None
 
 
 class TrialsFailed(ReductionsError):
@@ -65,7 +66,7 @@ def run_experiment(
     """Return the results, and draw any plot. Raise TrialsFailed if some have no figures."""
     if options.plot is not None:
         check_plot(options.plot)
-    trials = plan(experiment, options.limits, options.keep_going, options.retry.timeout)
+    trials = plan(experiment, options.limits, options.keep_going, options.retry.timeout, options.features)
     with (
         open_cache(options.cache, experiment.path) as cache,
         embedding_with(options.jobs, options.cache),

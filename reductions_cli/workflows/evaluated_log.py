@@ -25,6 +25,7 @@ class _EvaluatedLog(LabelledInput):
         self._rule = rule
         self._labels = ModelLabels(dataset, rule)
         super().__init__(dataset, Stack(self._labels.pose().stack.spec), None)
+        self.is_raw = False  # the default learner is the cost model, and takes encoded features
 
     def batches(self, *, last: bool) -> Iterator[LabelledBatch]:
         rows = 0

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
-from reductions_cli.data.matrix import Matrix
+from reductions_cli.data.examples import Examples
+from reductions_cli.data.raw_rows import RawTable
 from reductions_cli.data.scaling import FeatureSpace
 from reductions_cli.data.vocabulary import Vocabulary
 from reductions_cli.datasets.base import Input
@@ -16,12 +17,13 @@ from reductions_cli.datasets.stack_words import parse_stack
 from reductions_cli.datasets.training_input import open_training
 from reductions_cli.errors import DataError, UsageError, printable
 from reductions_cli.features.featurizer import Featurizer
-from reductions_cli.learners.base import FeatureTable
+from reductions_cli.learners.base import ALL_VERIFIED, FeatureTable
 from reductions_cli.learners.catalog import find_learner
 from reductions_cli.learners.external.example_files import FormattedTable
 from reductions_cli.learners.external.formats import FORMATS
 from reductions_cli.learners.external.learner import ExternalLearner
 from reductions_cli.learners.external.spec import Spec
+from reductions_cli.learners.jobs import RetryPolicy
 from reductions_cli.log import Progress
 from reductions_cli.reductions.stack import Stack
 from reductions_cli.system.files import scratch_folder
@@ -58,9 +60,10 @@ def split(
             f"{printable(str(folder))} holds files that `split` did not write, and some might be "
             "replaced. Give a new or empty folder."
         )
-    learner.abilities = replace(learner.abilities, interactive=False)
+    # The learner runs elsewhere, so it can be neither asked nor tested.
+    learner.abilities = replace(learner.abilities, interactive=False, verified=ALL_VERIFIED)
     subproblems = plan_subproblems(
-        open_training(dataset, options, requests), requests, learner, seed, progress
+        open_training(dataset, options, requests), requests, learner, seed, progress, RetryPolicy()
     )
     spec = learner.for_problem(subproblems.stack.makes).spec
     stack = subproblems.stack
@@ -76,7 +79,7 @@ def split(
         )
     subproblems.fit_stages()
     space, table, positions = subproblems.data.arrange(subproblems.kept(), learner.abilities, seed)
-    if not space.names:
+    if not space.has_features:
         raise DataError("the examples have no features, so there is nothing to train on.")
     folder.parent.mkdir(parents=True, exist_ok=True)
     # Beside the folder, so that a failure changes nothing in it and a success only renames.
@@ -114,16 +117,23 @@ def _write_test(
 ) -> None:
     heights = []
     vocabulary = Vocabulary(space.names, grows=False, ordered=space.ordered)
-    reader = ExampleReader(test, task_of(stack).rule(), featurizer, vocabulary, labelled=False)
+    rule = task_of(stack).rule()
+    reader = ExampleReader(
+        test, rule, featurizer, vocabulary, labelled=False, raw_columns=space.raw_columns
+    )
 
-    def blocks() -> Iterator[Matrix]:
+    def parts() -> Iterator[Examples]:
         with open(folder / EXAMPLES, "wb") as file:
             for examples in reader.read(16_384):
                 file.write(examples_text(examples))
                 heights.append(len(examples))
-                yield space.scale(examples.matrix)
+                yield examples
 
-    formatted = FormattedTable(spec, FeatureTable(space.names, 0, blocks), scratch)
+    table = FeatureTable(space.names, 0, lambda: (space.scale(part.matrix) for part in parts()))
+    if space.raw_columns is not None:
+        raw = RawTable(space.raw_columns, lambda: filter(None, (part.raw for part in parts())))
+        table = replace(table, raw=raw)
+    formatted = FormattedTable(spec, table, scratch)
     formatted.height = sum(heights)  # known only now, as the test file may be a pipe
     if not formatted.height:
         raise DataError(f"{test.name}: there are no examples to answer. Check the file.")
@@ -144,24 +154,26 @@ def _move_in(new: Path, folder: Path) -> None:
             os.replace(path, old)
 
 
-def learner_to_split_for(name: str | None, file_format: str | None) -> ExternalLearner:
+def learner_to_split_for(
+    name: str | None, file_format: str | None, features: str | None
+) -> ExternalLearner:
     """Return the learner whose format the files take: a real one, or one that only has a format."""
     if (name is None) == (file_format is None):
         raise UsageError("say how to write the files, with one of --learner and --format.")
     if file_format:
-        vw = file_format == "vw"
         spec = Spec(
             f"a {file_format} learner",
             file_format,
             "label",
             train=(),
             predict=(),
-            weights="inline" if vw else "none",
+            weights="inline" if file_format in ("vw", "jsonl") else "none",
+            features=features or "encoded",
             scale=True,
             shuffle=True,
         )
         return ExternalLearner(spec, Path(), preset=False)
-    learner = find_learner(name or "")
+    learner = find_learner(name or "", features=features)
     if not isinstance(learner, ExternalLearner):
         raise UsageError(f"{learner.record.name} reads no files. Choose another, or give --format.")
     if learner.spec.abilities:

@@ -49,6 +49,7 @@ class TrainOptions:
     stages: Sequence[StageChoice]  # those that a reduced stream has been through
     learner: LearnerChoice
     learner_args: tuple[str, ...]
+    features: str | None  # raw or encoded, or None for those that the learner asks for
     seed: int
     one_classifier: bool
     tune: bool
@@ -73,7 +74,9 @@ def train(
         labels = replace(labels, guarantee=options.guarantee)
     if options.output is not None:
         check_model_output(options.output, given.files.paths if isinstance(given, Source) else ())
-    learner = learner_to_train(options.learner, options.learner_args)
+    learner = learner_to_train(options.learner, options.learner_args, options.features)
+    if isinstance(given, Source):
+        given = given.with_raw_features(learner.abilities.raw)
 
     with _training(options, progress) as how:
         if labels.estimates_propensities:
@@ -151,7 +154,7 @@ def _fit(
         return train_stack(examples, requests, learner, how)
     from reductions_cli.selection.tune import Tuning, tune_and_train
 
-    make_learner = partial(learner_to_train, options.learner)
+    make_learner = partial(learner_to_train, options.learner, features=options.features)
     tuning = Tuning(
         requests, tuple(options.learner_args), make_learner, options.budget, options.jobs
     )

@@ -93,4 +93,5 @@ class TableReader:
             read = open_dicts if isinstance(file.held, list | tuple) else open_frame
             file.parsed = read(file.held, file.name)
         heading, batches = file.parsed
-        return TableFile(file.name, heading, iter(batches), typed=True)
+        frame = file.held if hasattr(file.held, "iloc") else None
+        return TableFile(file.name, heading, iter(batches), typed=True, frame=frame)

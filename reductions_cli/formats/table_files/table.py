@@ -3,6 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
+from typing import Any
 
 from reductions_cli.features.cells import tidy
 from reductions_cli.features.columns import Column
@@ -59,6 +60,12 @@ class TableFile:
     typed: bool = False  # its numbers were stored as numbers, so they have decimal points
     # The types that an ARFF file gives. Its batches have one more column, of the rows' weights.
     declared: dict[str, str] = field(default_factory=dict)
+    frame: Any = None  # the pandas frame that it is, if it is one
+
+    @property
+    def index_levels(self) -> int:
+        """Return how many of its first columns are a pandas frame's index."""
+        return 0 if self.frame is None else len(self.heading) - len(self.frame.columns)
 
     @cached_property
     def names(self) -> list[str]:

@@ -9,6 +9,7 @@ import numpy as np
 
 from reductions_cli.arrays import Ints
 from reductions_cli.data.lists import Lists
+from reductions_cli.data.raw_rows import LineRows, RawRows
 from reductions_cli.data.spans import Spans, taken
 from reductions_cli.data.vocabulary import Entries, Reject, Vocabulary
 from reductions_cli.errors import BadLine
@@ -99,6 +100,10 @@ class TextBatch(Batch):
     def feature_texts(self) -> Sequence[bytes]:
         """Return the features as they were written."""
         return self.features
+
+    def raw_rows(self) -> RawRows:
+        """Return the text after each line's first bar."""
+        return LineRows.of(self.features)
 
     def _entries(self, vocabulary: Vocabulary, reject: Reject) -> Iterator[Entries]:
         return read_entries(self.features, vocabulary, reject)

@@ -18,6 +18,7 @@ import numpy as np
 from reductions_cli.arrays import Bools, Floats, Ints
 from reductions_cli.errors import DataError, LearnerError, UsageError, show
 from reductions_cli.learners.base import (
+    ALL_VERIFIED,
     Abilities,
     Call,
     FeatureTable,
@@ -60,7 +61,9 @@ class DefaultLearner(Learner[MemoryTable, Mixture]):
         self.only_part = "trees" if only_trees else variant
         self._members = read_members(args, self.only_part, only_trees)
         linear = all(list(member.shares) == ["linear"] for member in self._members)
-        self.abilities = Abilities(True, True, scale=True, linear=linear, validates=True)
+        self.abilities = Abilities(
+            True, True, scale=True, linear=linear, validates=True, verified=ALL_VERIFIED
+        )
         self.record = LearnerRecord(
             own_name, preset=True, options=" ".join([variant, *args] if variant else args)
         )

@@ -11,7 +11,7 @@ from reductions_cli.arrays import Array, Ints, objects
 from reductions_cli.data.spans import lengths_of
 from reductions_cli.data.store import Store
 from reductions_cli.learners.base import FeatureTable, Subproblem
-from reductions_cli.learners.external.formats import FORMATS
+from reductions_cli.learners.external.raw_formats import format_of
 from reductions_cli.learners.external.spec import Spec
 from reductions_cli.text import formatting
 
@@ -27,17 +27,17 @@ class FormattedTable:
     """This holds each row's features as a learner's text, which all subproblems share."""
 
     def __init__(self, spec: Spec, table: FeatureTable, folder: Path) -> None:
-        self.format = FORMATS[spec.format](spec, table.names)
+        self.format = format_of(spec, table)
         self.height = table.height
-        self.width = len(table.names)
+        self.width = len(self.format.names)
         self.folder = folder
         self.test_name = f"test.{self.format.suffix}"
         self._weights = spec.weights
-        self._inline = spec.weights == "inline"
+        self._inline = self.format.has_weights
         self._rows = Store()
         held: list[bytes] = []
         size = 0
-        for rows in map(self.format.rows, table.blocks()):
+        for rows in self.format.texts(table):
             text = b"".join(rows)
             self._rows.add(text, lengths_of(rows))
             size += len(text) + _BYTES_PER_OBJECT * len(rows)

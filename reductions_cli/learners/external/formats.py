@@ -3,14 +3,19 @@
 A row's features are formatted once for all subproblems. Each adds its own label and weight.
 """
 
+import json
+import re
 from abc import ABC, abstractmethod
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from reductions_cli.arrays import Array, Floats, Ints, objects
+from reductions_cli.data.classes import as_bytes, as_text, unescape
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.errors import LearnerError
+from reductions_cli.features.names import unique_names
+from reductions_cli.learners.base import FeatureTable
 from reductions_cli.learners.external.spec import Spec
 from reductions_cli.text import formatting
 
@@ -18,6 +23,20 @@ _WIDEST_DENSE = 20_000
 _WIDEST_DENSE_ARFF = 500
 _DENSE_CELLS = 1 << 18  # formatted at a time
 FASTTEXT_LABEL = "__label__"
+
+
+_NEEDS_QUOTES = re.compile(rb'[",\n\r]')
+_JSON_NUMBER = re.compile(rb"-?(?:0|[1-9][0-9]*)(?:\.[0-9]+)?")
+
+
+def csv_cell(text: bytes) -> bytes:
+    """Return a cell with the quotes that RFC 4180 asks for, and no other change."""
+    return b'"%s"' % text.replace(b'"', b'""') if _NEEDS_QUOTES.search(text) else text
+
+
+def _plain_name(feature: bytes) -> str:
+    """Return a feature's name without its namespace, if that is the usual one."""
+    return unescape(as_text(feature.removeprefix(b"f|").removeprefix(b"|")))
 
 
 def _join_rows(starts: Ints, names: Array, *values: Array | bytes) -> list[bytes]:
@@ -35,6 +54,7 @@ class Format(ABC):
         self.spec = spec
         self.names = names
         self.labels = [label.encode() for label in spec.labels]
+        self.has_weights = spec.weights == "inline"
         # Scaled values need few digits. Raw ones may be dates or identifiers.
         self._digits = 6 if spec.scale and spec.centre else 15
 
@@ -47,6 +67,18 @@ class Format(ABC):
         highest.
         """
         return b""
+
+    def texts(self, table: FeatureTable) -> Iterator[list[bytes]]:
+        """Yield the text of each row's features, a block at a time."""
+        return map(self.rows, table.blocks())
+
+    def test_lines(self, table: FeatureTable) -> bytes:
+        """Return a few rows as the lines of a test file, without its header."""
+        before, after = self.around(self.labels[0], b"1" if self.has_weights else None)
+        padding = self.padding()
+        return b"".join(
+            before + row + padding + after for rows in self.texts(table) for row in rows
+        )
 
     @abstractmethod
     def rows(self, matrix: Matrix) -> list[bytes]:
@@ -120,16 +152,63 @@ class Csv(Format):
     """This writes a cell for every feature."""
 
     suffix = "csv"
-    before_weight = b","
+    has_header = False  # unless the learner file says
+
+    def column_names(self) -> list[str]:
+        """Return the features' names for the header."""
+        return list(map(_plain_name, self.names))
+
+    def header(self) -> bytes:
+        """Return the columns' names, if the learner reads any."""
+        if not (self.has_header if self.spec.header is None else self.spec.header):
+            return b""
+        own = ["label", "weight"] if self.has_weights else ["label"]
+        names = unique_names([*own, *self.column_names()])[len(own) :]
+        before, after = self.around(b"label", b"weight" if self.has_weights else None)
+        return before + b",".join(csv_cell(as_bytes(name)) for name in names) + after
+
+    def around(self, label: bytes, weight: bytes | None) -> tuple[bytes, bytes]:
+        """Return the label at one end of the row, with any weight beside it."""
+        if self.spec.label_column == "last":
+            return b"", b",%s,%s\n" % (weight, label) if weight else b",%s\n" % label
+        return b"%s,%s," % (label, weight) if weight else label + b",", b"\n"
 
     def rows(self, matrix: Matrix) -> list[bytes]:
-        """Return each row's cells, each after a comma."""
+        """Return each row's cells."""
         if len(self.names) > _WIDEST_DENSE:
             raise LearnerError(
                 f"{self.spec.name} reads csv, which would spell out {len(self.names):,} features "
                 "on every line. Use a learner with a sparse format, such as libsvm or vw."
             )
-        return self._dense_rows(matrix, b",", b"")
+        return [row[1:] for row in self._dense_rows(matrix, b",", b"")]
+
+
+class JsonLines(Format):
+    """This writes a JSON object for each row, without the features that are 0."""
+
+    suffix = "jsonl"
+
+    def __init__(self, spec: Spec, names: Sequence[bytes]) -> None:
+        super().__init__(spec, names)
+        self.has_weights = True
+        self.labels = [
+            label if _JSON_NUMBER.fullmatch(label) else json.dumps(label.decode()).encode()
+            for label in self.labels
+        ]
+        keys = unique_names(map(_plain_name, names))
+        self._keys = objects([b", %s: " % json.dumps(key).encode() for key in keys])
+
+    def rows(self, matrix: Matrix) -> list[bytes]:
+        """Return each row's object of features."""
+        values = self._formatted(matrix.values)
+        return [
+            b"{%s}" % row[2:]
+            for row in _join_rows(matrix.starts, self._keys[matrix.columns], values)
+        ]
+
+    def around(self, label: bytes, weight: bytes | None) -> tuple[bytes, bytes]:
+        """Return the object that holds the label, the weight and the features."""
+        return b'{"label": %s, "weight": %s, "features": ' % (label, weight), b"}\n"
 
 
 class Arff(Format):
@@ -184,6 +263,7 @@ FORMATS: dict[str, type[Format]] = {
     "vw": Vw,
     "libsvm": Libsvm,
     "csv": Csv,
+    "jsonl": JsonLines,
     "arff": Arff,
     "fasttext": FastText,
 }

@@ -8,6 +8,7 @@ import shutil
 import threading
 from collections.abc import Mapping
 from dataclasses import replace
+from functools import partial
 from itertools import chain
 from pathlib import Path
 from typing import Self
@@ -16,7 +17,15 @@ import numpy as np
 
 from reductions_cli.arrays import Floats, Ints
 from reductions_cli.errors import DataError, LearnerError, UsageError, printable, show
-from reductions_cli.learners.base import Abilities, Call, FeatureTable, Learner, Subproblem
+from reductions_cli.learners.base import (
+    ALL_VERIFIED,
+    Abilities,
+    Call,
+    FeatureTable,
+    Learner,
+    Serve,
+    Subproblem,
+)
 from reductions_cli.learners.external.command_lines import (
     fill,
     merge_args,
@@ -26,11 +35,14 @@ from reductions_cli.learners.external.command_lines import (
 )
 from reductions_cli.learners.external.dependencies import checksums, dependencies
 from reductions_cli.learners.external.example_files import FormattedTable
+from reductions_cli.learners.external.formats import Format
+from reductions_cli.learners.external.kept import KeptClassifier
 from reductions_cli.learners.external.output import BadPredictions, read_predictions
+from reductions_cli.learners.external.raw_formats import check_takes_raw, format_of
 from reductions_cli.learners.external.runs import Run, fresh_run
 from reductions_cli.learners.external.spec import Spec, Words, uses
 from reductions_cli.learners.objects.names import is_from_elsewhere, module_files
-from reductions_cli.model.classifiers import Files
+from reductions_cli.model.classifiers import Files, StoredClassifier, unpack
 from reductions_cli.model.learner_record import LearnerRecord
 from reductions_cli.system.files import scratch_folder, stamps
 from reductions_cli.system.processes import Redirects
@@ -38,6 +50,7 @@ from reductions_cli.system.scripts import scripts_of, settings_of
 
 _LARGEST_PRINTED_MODEL = 1 << 30
 _TRIAL_ROWS = 32
+_MOST_KEPT_RUNNING = 32  # processes. A model with more classifiers starts each when it is needed
 
 
 class ExternalLearner(Learner[FormattedTable, Files]):
@@ -65,8 +78,13 @@ class ExternalLearner(Learner[FormattedTable, Files]):
         spec = replace(spec, variant=variant or spec.variant)
         if spec.weighted_variants is not None and spec.variant not in spec.weighted_variants:
             spec = replace(spec, weights="none")
+        if spec.features == "raw":
+            check_takes_raw(spec)
         self.spec = replace(spec, scale=spec.scale or spec.format == "fasttext")
+        self._gives_margins = False
         contract = f"format {spec.format}, labels {' '.join(spec.labels)}"
+        if spec.label_column == "last":
+            contract += ", label last"
         options = shlex.join([spec.variant, *args] if spec.variant else args)
         self.record = LearnerRecord(spec.name, preset, contract, options)
         self.abilities = self._declared_abilities()
@@ -86,7 +104,19 @@ class ExternalLearner(Learner[FormattedTable, Files]):
             spec.linear,
             ordered=ordered,
             centre=spec.centre,
+            encoded=spec.features != "raw",
+            raw="text" if spec.features == "raw" else None,
+            # The tests run every preset, but a variant that is asked for its abilities is anyone's.
+            verified=ALL_VERIFIED if self.record.preset and not spec.abilities else frozenset(),
         )
+
+    def with_margins(self) -> Self | None:
+        """Return it set to keep the order of its scores, if it prints scores."""
+        if self.spec.output != "score":
+            return None
+        changed = copy.copy(self)
+        changed._gives_margins = True
+        return changed
 
     def for_probabilities(self) -> Self:
         """Return it with the commands that its file lists for probabilities."""
@@ -204,7 +234,7 @@ class ExternalLearner(Learner[FormattedTable, Files]):
             files = _model_files(run.folder, spec.model_suffix)
             # A learner whose `predict` reads no model, such as a fixed rule, need not write one.
             if not any(files.values()) and uses(spec.predict, "model"):
-                raise run.failure("exited with status 0, but wrote no model or an empty one")
+                raise run.nothing_written("no model or an empty one")
             return files
 
     def load(self, files: Files) -> Files:
@@ -222,11 +252,6 @@ class ExternalLearner(Learner[FormattedTable, Files]):
             padded = np.pad(rows, (0, spec.min_test_rows - height), "edge")
             return self.predict(table, classifier, call, padded)[:height]
         with fresh_run(spec, call, table.folder) as run:
-            if stray := [name for name in classifier if not name.startswith("model")]:
-                raise DataError(
-                    f"the model is damaged: it holds a stray file, {printable(stray[0])}."
-                )
-            _write_files(classifier, run.folder)
             test = run.folder / table.test_name
             predictions = run.folder / "predictions"
             if rows is not None:
@@ -241,17 +266,46 @@ class ExternalLearner(Learner[FormattedTable, Files]):
                 watched=predictions,
                 most_bytes=(1 << 20) + 1024 * height,
             )
-            values = run.values(table.width, test=test, predictions=predictions)
-            command = self._command(spec.predict, values)
-            if sklearn_launcher(command) and is_from_elsewhere(spec.variant):
-                command.append(spec.variant)  # the user has named it, and so trusts its package
+            command = self._set_up(classifier, table.width, run, test=test, predictions=predictions)
             run.program(command, redirects)
             if not predictions.is_file():
-                raise run.failure("exited with status 0, but wrote no answers")
+                raise run.nothing_written("no answers")
             try:
-                return read_predictions(predictions.read_bytes(), spec, height)
+                return read_predictions(predictions.read_bytes(), spec, height, self._gives_margins)
             except BadPredictions as fault:
                 raise run.failure(str(fault)) from fault
+
+    def _set_up(self, classifier: Files, width: int, run: Run, **paths: Path) -> list[str]:
+        """Write a classifier's files to a run's folder, and return the command that predicts."""
+        if stray := [name for name in classifier if not name.startswith("model")]:
+            raise DataError(f"the model is damaged: it holds a stray file, {printable(stray[0])}.")
+        _write_files(classifier, run.folder)
+        command = self._command(self.spec.predict, run.values(width, **paths))
+        if sklearn_launcher(command) and is_from_elsewhere(self.spec.variant):
+            command.append(self.spec.variant)  # the user has named it, and so trusts its package
+        return command
+
+    def keep_running(self, classifiers: Mapping[int, StoredClassifier]) -> Serve | None:
+        """Return a predictor with a process for each classifier, if the learner file allows it."""
+        if not self.spec.keep_running or len(classifiers) > _MOST_KEPT_RUNNING:
+            return None
+        lock = threading.Lock()
+        formats: list[Format] = []  # one, made from the first table, as all have the same columns
+        kept: list[KeptClassifier] = []
+
+        def serve(table: FeatureTable, call: Call) -> Floats:
+            with lock:
+                if not formats:
+                    formats.append(writer := format_of(self.spec, table))
+                    for files in map(unpack, classifiers.values()):
+                        set_up = partial(self._set_up, files, len(writer.names))
+                        kept.append(
+                            KeptClassifier(self.spec, set_up, writer.header(), self._gives_margins)
+                        )
+            lines = formats[0].test_lines(table)
+            return np.array([each.predict(lines, table.height, call) for each in kept])
+
+        return serve
 
 
 def _relative_words(*commands: Words) -> list[str]:

@@ -2,12 +2,14 @@
 
 import math
 import re
+import sys
 
 import numpy as np
 
 from reductions_cli.arrays import Floats
 from reductions_cli.data.spans import Spans, Unusual
 from reductions_cli.errors import show
+from reductions_cli.learners.base import squashed_margins
 from reductions_cli.learners.external.formats import FASTTEXT_LABEL
 from reductions_cli.learners.external.spec import Spec
 from reductions_cli.text.fast_numbers import read_numbers
@@ -19,8 +21,18 @@ class BadPredictions(Exception):
     """A learner's output is invalid. The message completes the sentence "The learner ..."."""
 
 
-def read_predictions(text: bytes, spec: Spec, expected: int) -> Floats:
-    """Return, for each example, 0 for no and 1 for yes, or the probability of yes."""
+def read_predictions(text: bytes, spec: Spec, expected: int, margins: bool = False) -> Floats:
+    """Return, for each example, 0 for no and 1 for yes, or the probability of yes.
+
+    If `margins`, scores keep their order, as `squashed_margins` says.
+    """
+    values = _read_values(text, spec, expected)
+    if spec.output != "score":
+        return values
+    return squashed_margins(values) if margins else (values > 0).astype(np.float64)
+
+
+def _read_values(text: bytes, spec: Spec, expected: int) -> Floats:
     if (numbers := _only_numbers(text, spec)) is not None and len(numbers) == expected:
         return numbers
     lines = list(filter(None, map(str.strip, text.decode("utf-8-sig", "replace").splitlines())))
@@ -47,7 +59,7 @@ def _only_numbers(text: bytes, spec: Spec) -> Floats | None:
     except Unusual:
         return None
     if spec.output == "score":
-        return (numbers > 0).astype(np.float64)
+        return numbers
     sound = ((numbers >= -_SLACK) & (numbers <= 1 + _SLACK)).all()
     return np.clip(numbers, 0, 1) if sound else None
 
@@ -70,8 +82,10 @@ def _value(line: str, column: int, spec: Spec) -> float:
     if not math.isfinite(number):
         raise BadPredictions(f"answered {show(word)}, which is not a finite number")
     if spec.output == "score":
-        number = float(number > 0)
-    elif not -_SLACK <= number <= 1 + _SLACK:
+        if label is None or _is_yes(label, spec):
+            return number
+        return -number or sys.float_info.min  # the negative label needs a score above 0 too
+    if not -_SLACK <= number <= 1 + _SLACK:
         raise BadPredictions(
             f"answered {show(word)}, which is not a probability "
             "(if it prints margins, its file needs `output: score`)"

@@ -5,9 +5,10 @@ import re
 import shlex
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
+from reductions_cli import log
 from reductions_cli.errors import DataError, LearnerError, printable
 from reductions_cli.learners.base import Call
 from reductions_cli.learners.external.command_lines import sklearn_launcher
@@ -15,6 +16,7 @@ from reductions_cli.learners.external.spec import Spec
 from reductions_cli.system import janitor
 from reductions_cli.system.files import NO_ROOM, check_room
 from reductions_cli.system.processes import ProgramOutcome, Redirects, run_program
+from reductions_cli.system.running_program import NoReply, RunningProgram
 from reductions_cli.system.workers import run_in_worker
 
 _FIRST_LINES = 4
@@ -45,19 +47,41 @@ class Run:
 
     def program(self, command: Sequence[str], files: Redirects) -> None:
         """Run a command to its end, or raise LearnerError."""
+        self._describe(command, files)
+        how = self._spec.environment, self._call.timeout, self._call.stop
+        if (launcher := sklearn_launcher(command)) and not self._inside:
+            self._outcome = run_in_worker(launcher, command[len(launcher) :], files, *how)
+        else:
+            self._outcome = run_program(command, files, self._inside, *how, self._spec.success)
+        check_room(self.folder)  # many programs exit with 0 after a failed write
+        if self._outcome.failure:
+            raise self.failure(self._outcome.failure)
+
+    def start(self, command: Sequence[str], cleanup: ExitStack) -> RunningProgram:
+        """Start a command that stays running until `cleanup`, or raise LearnerError."""
+        self._describe(command, Redirects())
+        try:
+            return RunningProgram(command, self._inside, self._spec.environment, cleanup)
+        except NoReply as silence:
+            raise self.failure_of(silence.outcome) from None
+
+    def _describe(self, command: Sequence[str], files: Redirects) -> None:
+        """Write the command as a shell would take it, for -v and for a failure's message."""
         enter = f"cd {shlex.quote(str(self._inside))} && " if self._inside else ""
         signs = ("<", files.stdin), (">", files.stdout)
         redirects = [f" {sign} {shlex.quote(str(path))}" for sign, path in signs if path]
         settings = [f"{name}={shlex.quote(text)} " for name, text in self._spec.environment.items()]
         self._command = "".join([enter, *settings, shlex.join(command), *redirects])
-        how = self._spec.environment, self._call.timeout, self._call.stop
-        if (launcher := sklearn_launcher(command)) and not self._inside and not files.stdin:
-            self._outcome = run_in_worker(launcher, command[len(launcher) :], files.stdout, *how)
-        else:
-            self._outcome = run_program(command, files, self._inside, *how)
-        check_room(self.folder)  # many programs exit with 0 after a failed write
-        if self._outcome.failure:
-            raise self.failure(self._outcome.failure)
+        log.logger.debug(f"running {self._command}")
+
+    def failure_of(self, outcome: ProgramOutcome) -> LearnerError:
+        """Return the error for a program that stayed running, and then failed."""
+        self._outcome = outcome
+        return self.failure(outcome.failure or "failed")
+
+    def nothing_written(self, what: str) -> LearnerError:
+        """Return the error for a program that claimed success, and did not do its work."""
+        return self.failure(f"exited with status {self._outcome.status}, but wrote {what}")
 
     def failure(self, what: str) -> LearnerError:
         """Return the error for this call, with its command and its output."""

@@ -27,6 +27,8 @@ _A_LIST = 'a list, never a shell string: [program, -q, "{train}"]'
 _Command = Annotated[Words, Meta(min_length=1, description=_A_LIST)]
 _TO_TRY = Meta(min_length=1, description="lists of flags to try: [[-c 10, -c 100], [-c 0.1]]")
 _Flags = Annotated[Words, _TO_TRY, Meta(extra={"read": lambda at: _split_words(at)})]
+_STATUSES = Meta(min_length=1, description="a list of exit statuses: [0, 1]")
+_Status = Annotated[int, Meta(ge=0, le=255, description="an exit status, from 0 to 255")]
 _Label = Annotated[str, matching(r"[^\s,|]+", "one word, with no comma or bar")]
 
 
@@ -46,12 +48,17 @@ class Spec:
     """These are the keys of a learner file, as formats/learner.md gives them."""
 
     name: Annotated[str, matching(r"\w[\w.+ -]*", "letters, digits, dots and dashes: my-svm")]
-    format: Annotated[str, one_of("vw", "libsvm", "csv", "arff", "fasttext")]
+    format: Annotated[str, one_of("vw", "libsvm", "csv", "jsonl", "arff", "fasttext")]
     output: Annotated[str, one_of("label", "score", "probability")]
     train: _Command
     predict: _Command
     labels: tuple[_Label, ...] = ("-1", "1")
     weights: Annotated[str, one_of("none", "inline", "file")] = "none"
+    features: Annotated[str, one_of("encoded", "raw")] = "encoded"
+    header: bool | None = None
+    label_column: Annotated[str, one_of("first", "last")] = "first"
+    success: Annotated[tuple[_Status, ...], _STATUSES] = (0,)
+    keep_running: bool = False
     args: Words = ()
     tune: tuple[Annotated[tuple[_Flags, ...], _TO_TRY], ...] = ()
     refused_args: Mapping[str, str] = field(default_factory=dict)
@@ -101,6 +108,18 @@ def read_spec(path: Path) -> Spec:
         raise root["weights"].error("`weights` cannot be inline in fasttext lines. Use none.")
     if spec.ordered_args is not None and spec.format not in ("vw", "fasttext"):
         raise root["ordered_args"].error("`ordered_args` needs the format vw or fasttext.")
+    if spec.features == "raw" and spec.format in ("libsvm", "arff"):
+        raise root["features"].error(f"{spec.format} cannot hold raw features. Use csv or jsonl.")
+    for key, is_given in (("header", spec.header), ("label_column", spec.label_column == "last")):
+        if is_given and spec.format != "csv":
+            raise root[key].error(f"`{key}` is for the format csv. Leave it out.")
+    predicts = [spec.predict, (spec.for_probabilities or {}).get("predict", ())]
+    uses_files = any(uses(each, "test") or uses(each, "predictions") for each in predicts)
+    if spec.keep_running and uses_files:
+        raise root["keep_running"].error(
+            "`keep_running` needs a `predict` that reads standard input and prints to standard "
+            "output. Take {test} and {predictions} out of it."
+        )
     if not uses(spec.predict, "model") and uses(spec.train, "model"):
         raise root["predict"].error("`predict` must use {model}, or it cannot find the model.")
     for key, word in (("args", "args"), ("tune", "args"), ("variant", "variant")):

@@ -21,11 +21,12 @@ class FittedObject(LiveClassifier):
     classifier: Any
     dense: bool  # what it was fitted to, as some take an absent entry for a missing value
     packages: frozenset[str]  # whose classes the user has chosen to run
+    own_threshold: bool = False  # its `predict` is not where its probability passes a half
     # Nothing says that a stranger's `predict` may be called twice at once.
     lock: threading.Lock = field(default_factory=threading.Lock)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return FittedObject, (self.classifier, self.dense, self.packages)
+        return FittedObject, (self.classifier, self.dense, self.packages, self.own_threshold)
 
     def __iter__(self) -> Iterator[str]:
         yield _MEMBER
@@ -41,6 +42,8 @@ class FittedObject(LiveClassifier):
         try:
             with self.lock:
                 saved = {"classifier": self.classifier, "dense": self.dense}
+                if self.own_threshold:
+                    saved["own_threshold"] = True
                 sklearn_file.save(saved, file, self.packages)
         except Exception as error:
             raise LearnerError(
@@ -59,7 +62,9 @@ class FittedObject(LiveClassifier):
         try:
             with sklearn_file.naming_versions(files[_MEMBER]):
                 saved = sklearn_file.load(io.BytesIO(files[_MEMBER]), packages)
-            return cls(saved["classifier"], bool(saved["dense"]), packages)
+            return cls(
+                saved["classifier"], bool(saved["dense"]), packages, "own_threshold" in saved
+            )
         except sklearn_file.OtherVersion as error:
             raise DataError(str(error)) from error
         except sklearn_file.Untrusted as error:

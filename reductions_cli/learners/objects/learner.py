@@ -1,16 +1,18 @@
 """This learner clones a Python classifier for each subproblem."""
 
+import copy
 import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import numpy as np
 
 from reductions_cli.arrays import Floats, Ints
 from reductions_cli.data.matrix import Matrix
+from reductions_cli.data.raw_rows import HeldRows, RawRows
 from reductions_cli.errors import LearnerError, UsageError, printable
 from reductions_cli.learners.base import (
     Abilities,
@@ -21,22 +23,27 @@ from reductions_cli.learners.base import (
     Subproblem,
 )
 from reductions_cli.learners.objects import estimators
+from reductions_cli.learners.objects.class_weights import suit_class_weights
+from reductions_cli.learners.objects.columns import as_expected, expects_columns, name_categories
 from reductions_cli.learners.objects.fitted import FittedObject, cause
 from reductions_cli.learners.objects.names import read_settings
 from reductions_cli.model.classifiers import Files
 from reductions_cli.model.learner_record import LearnerRecord
+from reductions_cli.reductions.stack import Stack
 
 CONTRACT = "Python object"
 _CELLS_AT_ONCE = 1 << 24  # of a sparse table, made dense to be predicted
+_ROWS_FOR_THRESHOLD = 200
 _LINEAR = ("sklearn.linear_model.", "sklearn.svm._classes.LinearSVC")
 
 
 class ObjectTable:
-    """This is the features in memory. Each call gets a copy, which a classifier may overwrite."""
+    """This holds the features in memory. Each call gets a copy, which it may overwrite."""
 
-    def __init__(self, matrix: Matrix, width: int) -> None:
+    def __init__(self, matrix: Matrix, width: int, raw: RawRows | None = None) -> None:
         self._matrix = matrix
-        self.height = len(matrix)
+        self.raw = raw
+        self.height = len(matrix if raw is None else raw)
         self.width = width
         self.entries = len(matrix.values)
 
@@ -44,7 +51,10 @@ class ObjectTable:
     def _dense(self) -> Floats:
         return self._matrix.dense(self.width)
 
-    def take(self, rows: Ints, dense: bool) -> Any:
+    def take(self, rows: Ints, classifier: Any, dense: bool) -> Any:
+        """Return some rows for a classifier: raw, or as a dense array or a sparse matrix."""
+        if isinstance(self.raw, HeldRows):
+            return as_expected(classifier, self.raw.take(rows).copied())
         if dense and 4 * self.entries >= self.height * self.width:
             return self._dense.take(rows, axis=0)
         matrix = self._matrix.take(rows)
@@ -56,7 +66,7 @@ class ObjectTable:
 
 
 class ObjectPredictor(Learner[ObjectTable, FittedObject]):
-    """Answers with a model's classifier objects. It loads only classes of trusted packages."""
+    """This predicts with a model's objects. It loads only classes of trusted packages."""
 
     def __init__(self, record: LearnerRecord, trusted: Iterable[Any] = ()) -> None:
         """The packages of the `trusted` objects or classes join scikit-learn."""
@@ -70,41 +80,50 @@ class ObjectPredictor(Learner[ObjectTable, FittedObject]):
         self._packages = frozenset(map(estimators.package_of, parts))
 
     def check_installed(self) -> None:
-        pass
+        """Do nothing, as loading a classifier will show whether its package is here."""
 
     def fingerprint(self) -> str:
-        return CONTRACT  # no object is cached, as nothing tells when its code has changed
+        """Return a constant. No object is cached, as nothing tells when its code has changed."""
+        return CONTRACT
 
     def prepare(self, table: FeatureTable, folder: Path) -> ObjectTable:
+        """Load the table into memory."""
+        if table.raw:
+            return ObjectTable(Matrix.empty(0), len(table.raw.names), table.raw.whole())
         return ObjectTable(Matrix.join(list(table.blocks())), len(table.names))
 
     def fit(self, table: ObjectTable, subproblem: Subproblem, call: Call) -> Files:
+        """Refuse, as a stored model has no unfitted object."""
         raise UsageError("a model file does not hold its learner. Give the object to train with.")
 
     def load(self, files: Files) -> FittedObject:
+        """Return the fitted object in a classifier's files."""
         return FittedObject.load(files, self._packages)
 
     def predict(
         self, table: ObjectTable, classifier: FittedObject, call: Call, rows: Ints | None = None
     ) -> Floats:
+        """Return the object's checked predictions."""
         with self._reporting(call.about, call.timeout):
-            return _answers(table, classifier, np.arange(table.height) if rows is None else rows)
+            rows = np.arange(table.height) if rows is None else rows
+            return _predictions(table, classifier, rows)
 
     def load_together(
         self, names: Sequence[bytes], classifiers: Mapping[int, Files]
     ) -> PredictTogether:
+        """Return a predictor that calls each object in turn."""
         return partial(self._predict_together, [*map(self.load, classifiers.values())], len(names))
 
     def _predict_together(self, fitted: list[FittedObject], width: int, matrix: Matrix) -> Floats:
         table = ObjectTable(matrix, width)
         rows = np.arange(len(matrix))
         with self._reporting("the new rows"):
-            answers = [_answers(table, each, rows) for each in fitted]
-        return np.reshape(answers, (len(fitted), len(rows)))
+            predictions = [_predictions(table, each, rows) for each in fitted]
+        return np.reshape(predictions, (len(fitted), len(rows)))
 
     @contextmanager
     def _reporting(self, about: str, timeout: float | None = None) -> Iterator[None]:
-        """Code in this process cannot be stopped, so a timeout is noticed only afterwards."""
+        """Report a failure. Code in this process cannot be stopped, so a timeout comes late."""
         started = time.monotonic()
         whose = f"on {about}, {printable(self.record.name)}"
         try:
@@ -116,14 +135,24 @@ class ObjectPredictor(Learner[ObjectTable, FittedObject]):
 
 
 class ObjectLearner(ObjectPredictor):
-    """Any object with `fit(X, y)` and `predict(X)`. The object itself is never changed."""
+    """This trains any object with `fit(X, y)` and `predict(X)`, which itself never changes."""
 
-    def __init__(self, estimator: Any, args: Sequence[str] = (), *, scale: bool = True) -> None:
-        """`args` are settings, as NAME=VALUE. Unless `scale`, it gets numbers as they are."""
+    def __init__(
+        self,
+        estimator: Any,
+        args: Sequence[str] = (),
+        features: str | None = None,
+        classes: Sequence[str] = (),
+    ) -> None:
+        """`args` are settings, as NAME=VALUE. With no `features`, it gets those that it expects.
+
+        `classes` are the user's names of the classes, if the model has only their numbers.
+        """
         name = estimators.class_name(estimator).rpartition(".")[2]
-        if not hasattr(estimator, "fit") or not (
-            hasattr(estimator, "predict") or hasattr(estimator, "predict_proba")
-        ):
+        # A meta-estimator may hide `predict` from its instances until they are fitted.
+        owners = estimator, type(estimator)
+        predicts = any(hasattr(own, how) for own in owners for how in ("predict", "predict_proba"))
+        if not (hasattr(estimator, "fit") and predicts):
             raise UsageError(
                 f"the learner is a {name}. Give a learner's name or file, or a classifier "
                 "object with the methods `fit` and `predict`."
@@ -135,41 +164,83 @@ class ObjectLearner(ObjectPredictor):
             self._estimator = own
             self._weights_keyword = estimators.weights_keyword(own)
             parts = estimators.parts_of(own)
+            is_raw = features == "raw" or (features is None and expects_columns(own))
         except Exception as error:
             raise LearnerError(f"{name} cannot be copied and set up: {cause(error)}") from error
         super().__init__(LearnerRecord(name, False, CONTRACT, " ".join(args)), [own])
+        self._classes = classes
+        self._only_decides = False
         self.abilities = Abilities(
             self._weights_keyword is not None,
             estimators.gives_probabilities(own),
-            scale=scale,
+            scale=True,
             linear=len(parts) == 1 and estimators.class_name(own).startswith(_LINEAR),
             centre=not estimators.needs_positive_features(own),
+            encoded=features != "raw",
+            raw="frame" if is_raw else None,
         )
         if estimators.is_regressor(own):
-            raise UsageError(f"{name} is a regressor. Give a classifier, even for amounts.")
+            raise UsageError(f"{name} is a regressor. Give a classifier, even for regression.")
+
+    def for_stack(self, stack: Stack) -> Self:
+        """Return it with its class weights on the right labels, or refuse those."""
+        suited = copy.copy(self)
+        suited._estimator = estimators.clone(self._estimator)
+        suited._only_decides = not stack.needs_probabilities
+        suit_class_weights(suited._estimator, stack, self._classes or stack.names)
+        return suited
 
     def fit(self, table: ObjectTable, subproblem: Subproblem, call: Call) -> Files:
+        """Fit a copy of the object."""
         weights = subproblem.weights
         keyword = self._weights_keyword
         weighted = {keyword: weights.copy()} if keyword and np.ptp(weights) else {}
         with self._reporting(call.about, call.timeout):
             classifier = estimators.clone(self._estimator)
             estimators.seed_and_silence(classifier, subproblem.seed)
-            dense = estimators.wants_dense(classifier, table.entries, table.height * table.width)
-            classifier.fit(table.take(subproblem.rows, dense), 1 * subproblem.yes, **weighted)
-        return FittedObject(classifier, dense, self._packages)
+            if len(np.unique(subproblem.rows)) < len(subproblem.rows):
+                estimators.keep_rows_whole(classifier)
+            dense = table.raw is None and estimators.wants_dense(
+                classifier, table.entries, table.height * table.width
+            )
+            rows = table.take(subproblem.rows, classifier, dense)
+            name_categories(classifier, rows)
+            classifier.fit(rows, subproblem.yes.astype(np.int64), **weighted)
+            estimators.forget_search_space(classifier)
+            fitted = FittedObject(classifier, dense, self._packages)
+            if self._only_decides:
+                fitted.own_threshold = _has_own_threshold(table, fitted, subproblem.rows)
+        return fitted
 
 
-def _answers(table: ObjectTable, fitted: FittedObject, rows: Ints) -> Floats:
-    answers = np.empty(len(rows))
+def _has_own_threshold(table: ObjectTable, fitted: FittedObject, rows: Ints) -> bool:
+    """Return whether `predict` disagrees with a probability of a half, on some training rows."""
+    classifier = fitted.classifier
+    if not (estimators.gives_probabilities(classifier) and hasattr(classifier, "predict")):
+        return False
+    rows = rows[:: 1 + len(rows) // _ROWS_FOR_THRESHOLD]
+    probabilities = _predictions(table, fitted, rows)
+    decisions = estimators.decisions(classifier, table.take(rows, classifier, fitted.dense))
+    return bool(((probabilities > 0.5) != decisions)[probabilities != 0.5].any())
+
+
+def _predictions(table: ObjectTable, fitted: FittedObject, rows: Ints) -> Floats:
+    predictions = np.empty(len(rows))
+    classifier = fitted.classifier
     step = max(1, _CELLS_AT_ONCE // table.width if fitted.dense else len(rows))
     for first in range(0, len(rows), step):
         part = rows[first : first + step]
         with fitted.lock:
-            own = estimators.answers(fitted.classifier, table.take(part, fitted.dense))
+            own = estimators.predictions(classifier, table.take(part, classifier, fitted.dense))
+            if fitted.own_threshold:
+                # Its decision picks the side of a half, and its probability still ranks the rows.
+                given = table.take(part, classifier, fitted.dense)
+                own = (2 * estimators.decisions(classifier, given) + own) / 3
         if len(own) != len(part):
             raise ValueError(f"it gave {len(own):,} answers for {len(part):,} examples")
-        answers[first : first + step] = own
-    if not (sound := (answers >= 0) & (answers <= 1 + 1e-6)).all():
-        raise ValueError(f"it answered {answers[~sound][0]:g}, which is not 0, 1 or a probability")
-    return np.minimum(answers, 1)
+        predictions[first : first + step] = own
+    is_sound = (predictions >= 0) & (predictions <= 1 + 1e-6)
+    if not is_sound.all():
+        wrong = predictions[~is_sound][0]
+        raise ValueError(f"it answered {wrong:g}, which is not 0, 1 or a probability")
+    return np.minimum(predictions, 1)

@@ -22,4 +22,5 @@ hints:
 # Only one thread gives the same model twice.
 train: [fasttext, supervised, -input, "{train}", -output, "{model}", -thread, "1", -seed, "{seed}",
         -verbose, "0", "{args}"]
-predict: [fasttext, predict-prob, "{model}.bin", "{test}", "2"]
+predict: [fasttext, predict-prob, "{model}.bin", "-", "2"]
+keep_running: true

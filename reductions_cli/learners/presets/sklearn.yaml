@@ -18,4 +18,5 @@ verify: false
 abilities: [scikit-learn, abilities, "{variant}", "{args}"]
 train: [scikit-learn, train, "{features}", "{train}", "{weights}", "{model}", "{seed}",
         "{variant}", "{args}"]
-predict: [scikit-learn, predict, "{features}", "{test}", "{model}"]
+predict: [scikit-learn, predict, "{features}", /dev/stdin, "{model}"]
+keep_running: true

@@ -28,5 +28,6 @@ ordered_args: --ngram
 probability_args: '--loss_function[ =]logistic'
 train: [vw, --quiet, -d, "{train}", -f, "{model}", --cache_file, "{folder}/cache", --holdout_off,
         --predict_only_model, "{args}"]
-predict: [vw, --quiet, -d, "{test}", -i, "{model}", -t, -p, "{predictions}", --link, logistic,
+predict: [vw, --quiet, -d, /dev/stdin, -i, "{model}", -t, -p, /dev/stdout, --link, logistic,
           --predict_only_model]
+keep_running: true

@@ -1,0 +1,1 @@
+"""These benchmarks use six tables of TabArena, which are not shipped."""
