@@ -50,7 +50,7 @@ bench-quality: .venv/installed-bench learners
 	test -d /usr/share/games/fortunes || { $(APT_INSTALL) fortunes; }
 	$(if $(ARGS),,python -m benchmarks.tables && python -m benchmarks.promises)
 	$(if $(ARGS),,python -m benchmarks.trials && python -m benchmarks.validity)
-	$(if $(ARGS),,python -m benchmarks.arena.price $(ARENA:%=--data %))
+	$(if $(ARGS),,OMP_NUM_THREADS=1 python -m benchmarks.arena.price $(ARENA:%=--data %))
 	python -m benchmarks.quality $(ARGS)
 
 lint: .venv/installed-dev

@@ -25,7 +25,12 @@ from reductions_cli.arrays import Array, Floats, Ints
 from reductions_cli.data.raw_rows import HeldRows
 from reductions_cli.datasets.in_memory import MatrixDataset
 from reductions_cli.datasets.label_options import LabelOptions
-from reductions_cli.datasets.positional_tables import as_arrow_table, is_numeric_frame, stand_in_matrix, with_labels
+from reductions_cli.datasets.positional_tables import (
+    as_arrow_table,
+    is_numeric_frame,
+    stand_in_matrix,
+    with_labels,
+)
 from reductions_cli.datasets.stack_words import parse_stack
 from reductions_cli.errors import ReductionsError
 from reductions_cli.formats.label_arrays import Form, LabelArrays

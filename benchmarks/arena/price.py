@@ -11,7 +11,6 @@ import click
 import pandas as pd
 from catboost import CatBoostClassifier, CatBoostRegressor
 from sklearn import compose, ensemble, impute, linear_model, pipeline, preprocessing
-from threadpoolctl import threadpool_limits
 
 from benchmarks.arena.tables import LABEL, METRICS, Fold, arena_tables
 from benchmarks.quality.figures import Figure, read_figures, write_figures
@@ -95,8 +94,7 @@ def _tables(folder: Path | None) -> Iterator[tuple[str, list[Fold]]]:
 def _measure(name: str, folds: Sequence[Fold], family: str) -> Iterator[Figure]:
     for way, error_of in (("reduced", _reduced_error), ("direct", _direct_error)):
         started = time.process_time()
-        with threadpool_limits(1):
-            error = fmean(error_of(family, fold) for fold in folds)
+        error = fmean(error_of(family, fold) for fold in folds)
         seconds = (time.process_time() - started) / len(folds)
         click.echo(f"{name}, {family}, {way}: {error:.5g} in {seconds:.1f} s", err=True)
         yield Figure(name, METRICS[folds[0].task], f"{family}, {way}", error, seconds, "")

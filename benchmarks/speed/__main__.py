@@ -13,8 +13,8 @@ from benchmarks.speed import (
     in_python,
     many_classes,
     on_tables,
-    own_stages,
     own_programs,
+    own_stages,
     report,
 )
 from benchmarks.speed.bench import Bench, Measure

@@ -67,6 +67,12 @@ class Subproblem:
     weights: Floats  # with mean 1, as many learners' regularisation depends on their scale
     seed: int
 
+    def as_soft_labels(self) -> tuple[Ints, Floats, Floats]:
+        """Return each row once, the share of its weight that says yes, and all of its weight."""
+        rows, which = np.unique(self.rows, return_inverse=True)
+        weights = np.bincount(which, self.weights).astype(np.float64, copy=False)
+        return rows, np.bincount(which, self.weights * self.yes) / weights, weights
+
 
 class Schedule:
     """This directs the fitting of one model's subproblems. This one fits them as they come."""

@@ -129,7 +129,11 @@ def _at(place: str) -> Iterator[None]:
 
 
 def plan(
-    experiment: Experiment, limits: Limits, keep_going: bool = False, timeout: float | None = None, features: str | None = None
+    experiment: Experiment,
+    limits: Limits,
+    keep_going: bool = False,
+    timeout: float | None = None,
+    features: str | None = None,
 ) -> list[Trial | Failure]:
     """Return every trial. Each is checked here, so that a mistake does not end a long run.
 
@@ -151,7 +155,9 @@ def plan(
 class _Planner:
     """This checks the trials of one data set. It reads the data, and finds each learner, once."""
 
-    def __init__(self, data: DataSet, folder: Path, limits: Limits, finder: StageFinder, features: str | None) -> None:
+    def __init__(
+        self, data: DataSet, folder: Path, limits: Limits, finder: StageFinder, features: str | None
+    ) -> None:
         self._finder = finder
         self._features = features
         self._data = data

@@ -66,7 +66,9 @@ def run_experiment(
     """Return the results, and draw any plot. Raise TrialsFailed if some have no figures."""
     if options.plot is not None:
         check_plot(options.plot)
-    trials = plan(experiment, options.limits, options.keep_going, options.retry.timeout, options.features)
+    trials = plan(
+        experiment, options.limits, options.keep_going, options.retry.timeout, options.features
+    )
     with (
         open_cache(options.cache, experiment.path) as cache,
         embedding_with(options.jobs, options.cache),

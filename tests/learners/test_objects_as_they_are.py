@@ -105,6 +105,16 @@ def test_catboost_keeps_its_own_handling_of_categories():
     assert model.predict(rows) == pytest.approx(alone.predict_proba(rows.drop(columns="y"))[:, 1])
 
 
+def test_catboost_learns_the_means_of_many_categories():
+    rng = np.random.default_rng(0)
+    codes = rng.integers(60, size=900)
+    rows = pd.DataFrame({"code": [f"c{n}" for n in codes], "y": rng.normal(size=60)[codes]})
+    learner = CatBoostClassifier(100, thread_count=1)
+    train(rows, learner, task="mean", features="raw").save("m")
+    predictions = reductions_cli.load("m", learner=CatBoostClassifier).predict(rows)
+    assert np.std(predictions - rows.y) < 0.65 * rows.y.std()
+
+
 @pytest.mark.parametrize("kind", [np.asarray, pd.DataFrame])
 def test_the_estimators_pass_numbers_through_unchanged(kind):
     numbers = np.array([[5.0, 0, np.nan], [5, 0, 2], [5, 0, 3], [5, 0, 4]])

@@ -40,9 +40,7 @@ class SoftExamples:
     ) -> None:
         """`repeats` is what `find_repeats` gives for the table, and `design` is the table's."""
         self.seed = examples.seed
-        rows, which = np.unique(examples.rows, return_inverse=True)
-        weights = np.bincount(which, examples.weights)
-        labels = np.bincount(which, examples.weights * examples.yes) / weights
+        rows, labels, weights = examples.as_soft_labels()
         originals = _merged_into(repeats and repeats.take(rows), labels, design.take(rows))
         kept, which = np.unique(originals, return_inverse=True)
         self.rows: Ints = rows[kept]

@@ -4,10 +4,10 @@ from typing import Any
 
 import numpy as np
 
+from reductions_cli.learners.objects.catboost import is_catboost, text_columns
 from reductions_cli.learners.objects.estimators import (
     class_name,
     package_of,
-    packages_of_bases,
     parts_of,
     settings_of,
 )
@@ -61,15 +61,6 @@ def _reads_own_columns(step: Any) -> bool:
     return _is_one_of(step, _VECTORISERS + _ENCODERS) or package_of(step) in _PACKAGES_FOR_FRAMES
 
 
-def name_categories(classifier: Any, rows: Any) -> None:
-    """Tell CatBoost which of a frame's columns are categories, unless the user has."""
-    if "catboost" in packages_of_bases(classifier) and hasattr(rows, "columns"):
-        settings = classifier.get_params()
-        if "cat_features" not in settings:
-            texts = settings.get("text_features", ())
-            classifier.set_params(cat_features=[n for n in _text_columns(rows) if n not in texts])
-
-
 def as_expected(classifier: Any, rows: Any) -> Any:
     """Return raw features, changed only where the classifier could not take them as they are."""
     if not (hasattr(rows, "iloc") and rows.ndim == 2):
@@ -78,15 +69,11 @@ def as_expected(classifier: Any, rows: Any) -> Any:
         # Given a frame, a vectoriser would read the columns' names as its documents.
         first, *others = (_filled(column) for _, column in rows.items())
         return first.str.cat(others, sep=" ") if others else first
-    if "catboost" in packages_of_bases(classifier):  # which refuses a missing category
-        for name in _text_columns(rows):
+    if is_catboost(classifier):  # which refuses a missing category
+        for name in text_columns(rows):
             if rows[name].isna().any():
                 rows[name] = _filled(rows[name])
     return rows
-
-
-def _text_columns(frame: Any) -> list[Any]:
-    return [name for name, dtype in frame.dtypes.items() if dtype.kind in "OUST"]
 
 
 def _filled(column: Any) -> Any:

@@ -10,7 +10,7 @@ from typing import Any, Self
 
 import numpy as np
 
-from reductions_cli.arrays import Floats, Ints
+from reductions_cli.arrays import Array, Floats, Ints
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.data.raw_rows import HeldRows, RawRows
 from reductions_cli.errors import LearnerError, UsageError, printable
@@ -23,8 +23,9 @@ from reductions_cli.learners.base import (
     Subproblem,
 )
 from reductions_cli.learners.objects import estimators
+from reductions_cli.learners.objects.catboost import name_categories, set_for_soft_labels
 from reductions_cli.learners.objects.class_weights import suit_class_weights
-from reductions_cli.learners.objects.columns import as_expected, expects_columns, name_categories
+from reductions_cli.learners.objects.columns import as_expected, expects_columns
 from reductions_cli.learners.objects.fitted import FittedObject, cause
 from reductions_cli.learners.objects.names import read_settings
 from reductions_cli.model.classifiers import Files
@@ -192,20 +193,24 @@ class ObjectLearner(ObjectPredictor):
 
     def fit(self, table: ObjectTable, subproblem: Subproblem, call: Call) -> Files:
         """Fit a copy of the object."""
+        indexes = subproblem.rows
+        labels: Array = subproblem.yes.astype(np.int64)
         weights = subproblem.weights
-        keyword = self._weights_keyword
-        weighted = {keyword: weights.copy()} if keyword and np.ptp(weights) else {}
         with self._reporting(call.about, call.timeout):
             classifier = estimators.clone(self._estimator)
             estimators.seed_and_silence(classifier, subproblem.seed)
             if len(np.unique(subproblem.rows)) < len(subproblem.rows):
                 estimators.keep_rows_whole(classifier)
+                if set_for_soft_labels(classifier):
+                    indexes, labels, weights = subproblem.as_soft_labels()
+            keyword = self._weights_keyword
+            weighted = {keyword: weights.copy()} if keyword and np.ptp(weights) else {}
             dense = table.raw is None and estimators.wants_dense(
                 classifier, table.entries, table.height * table.width
             )
-            rows = table.take(subproblem.rows, classifier, dense)
+            rows = table.take(indexes, classifier, dense)
             name_categories(classifier, rows)
-            classifier.fit(rows, subproblem.yes.astype(np.int64), **weighted)
+            classifier.fit(rows, labels, **weighted)
             estimators.forget_search_space(classifier)
             fitted = FittedObject(classifier, dense, self._packages)
             if self._only_decides:

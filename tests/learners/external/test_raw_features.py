@@ -16,6 +16,7 @@ import reductions_cli
 ODD = ['say "hi"', "two\nlines", "=1+1", "-rf", "a,b", "$(touch x)", "naïve|b:2", "", "007", "NA"]
 LEARNER = "--learner copying.yaml"
 TRAIN = f"reductions train train.csv --label y {LEARNER}"
+TIGHTROPE = FORMATS / "examples" / "tightrope.env.yaml"
 COLOURS = ["red", "green", "blue"]
 
 
@@ -170,7 +171,7 @@ def test_regression_and_costs_work_on_raw_features(role):
         (f"{TRAIN} --learner vw --features raw -o other", "this is a table"),
         (f"predict m test.csv {LEARNER} --join --reasons 1", "reductions explain"),
         (
-            f"reductions rl train --env {FORMATS}/examples/tightrope.env.yaml --horizon 2 {LEARNER} -o policy",
+            f"reductions rl train --env {TIGHTROPE} --horizon 2 {LEARNER} -o policy",
             "raw features",
         ),
     ],
