@@ -27,6 +27,12 @@ class UsageError(ReductionsError):
     exit_status = 2
 
 
+class GateFailed(ReductionsError):
+    """The work is done, and found something that --fail-on names."""
+
+    exit_status = 3
+
+
 class BadLine(Exception):
     """This says what is wrong with one line. The reader that catches it adds the file and line."""
 

@@ -17,6 +17,7 @@ class Limits:
     features: int = 10_000_000
     subproblems: int = 50_000
     model_bytes: int = 8 << 30
+    segments: int = 100
 
     @classmethod
     def of(cls, changes: Mapping[str, int]) -> "Limits":

@@ -4,15 +4,51 @@ import logging
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import TypeVar
+from enum import StrEnum
+from typing import NamedTuple, TypeVar
+
+
+class Kind(StrEnum):
+    """These are the kinds of warning. docs/gates.md lists them for users."""
+
+    WORSE = "worse"
+    DRIFT = "drift"
+    PROMISE = "promise"
+    OTHER_MODEL = "other-model"
+    TRAINING_ROWS = "training-rows"
+    UNSEEN_CLASSES = "unseen-classes"
+    NO_INTERVALS = "no-intervals"
+    OFF_POLICY = "off-policy"
+    INPUT = "input"  # any other doubt about the data or the options
+
+
+class Warned(NamedTuple):
+    """This is a warning that was given."""
+
+    kind: Kind
+    message: str
+    column: str | None
+
+    def as_json(self) -> dict[str, str]:
+        """Return its keys in `eval --json`, where `column` is left out if there is none."""
+        keys = {"kind": str(self.kind), "message": self.message}
+        if self.column is not None:
+            keys["column"] = self.column
+        return keys
+
+
+class _Recording(NamedTuple):
+    warnings: list[Warned]
+    topics: set[str]  # its own, as calls on other threads share and clear those of the module
+
 
 logger = logging.getLogger("reductions_cli")
 logger.addHandler(logging.NullHandler())
 Item = TypeVar("Item")
 _warned: set[str] = set()
 _informs = ContextVar("informs", default=True)
-
-
+_is_other_model = ContextVar("is_other_model", default=False)
+_recording = ContextVar[_Recording | None]("recording", default=None)
 _rewording = ContextVar[Callable[[str], str]]("rewording", default=str)
 
 
@@ -22,11 +58,44 @@ def info(text: str) -> None:
         logger.info(text)
 
 
-def warn(text: str, *, topic: str | None = None) -> None:
+def warn(
+    text: str, *, kind: Kind = Kind.INPUT, column: str | None = None, topic: str | None = None
+) -> None:
     """Say that the result may not be what the user meant, once for each topic."""
-    if (topic or text) not in _warned:
-        _warned.add(topic or text)
-        logger.warning(_rewording.get()(text))
+    topic = topic or text
+    record = _recording.get()
+    topics = record.topics if record else _warned
+    if topic in topics:
+        return
+    topics.add(topic)
+    if kind is Kind.DRIFT and _is_other_model.get():
+        kind = Kind.OTHER_MODEL
+        text = f"for the other model, {text}"
+    message = _rewording.get()(text)
+    logger.warning(message)
+    if record:
+        record.warnings.append(Warned(kind, message, column))
+
+
+@contextmanager
+def recording() -> Iterator[list[Warned]]:
+    """Yield a list, which gathers the warnings that are given within this block."""
+    record = _Recording([], set())
+    token = _recording.set(record)
+    try:
+        yield record.warnings
+    finally:
+        _recording.reset(token)
+
+
+@contextmanager
+def about_other_model() -> Iterator[None]:
+    """Mark drift within this block as the other model's, which is no fault of the one evaluated."""
+    token = _is_other_model.set(True)
+    try:
+        yield
+    finally:
+        _is_other_model.reset(token)
 
 
 @contextmanager

@@ -6,7 +6,9 @@ from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, fields, replace
 from typing import Any
 
+from reductions_cli import log
 from reductions_cli.api.arguments import (
+    ColumnName,
     Data,
     PathName,
     as_one_call,
@@ -33,6 +35,7 @@ from reductions_cli.prediction.predictor import Predictor
 from reductions_cli.user_stages.catalog import StageChoice, StageFinder
 from reductions_cli.workflows.calibrate import calibrate_model
 from reductions_cli.workflows.cost_matrix_rule import rule_under
+from reductions_cli.workflows.gates import OF_EVALUATION, OF_PREDICTION, Gate
 from reductions_cli.workflows.predict.arrays import prediction_array
 from reductions_cli.workflows.predict.run import PredictionRun, PredictOptions
 from reductions_cli.workflows.predict.single_row import SingleRowPredictor
@@ -80,6 +83,7 @@ class Model:
         top_labels: int | None = None,
         explore: float | None = None,
         seed: int | None = None,
+        fail_on: str | Sequence[str] | None = None,
         cost_matrix: PathName | None = None,
         schema: PathName | None = None,
         missing: str | Sequence[str] = (),
@@ -104,14 +108,16 @@ class Model:
             Give each example a list of so many of its most likely classes or labels.
         explore : float
             Act at random with this probability. Each prediction is then a record with the
-            fields `action` and `probability`.
+            fields `action` and `probability` or, with `scores`, every action's probability.
         seed : int
             The seed of those random draws. Give each run its own.
+        fail_on : str
+            With "drift", raise an error if the data differs from the training data.
         cost_matrix : path
             Predict the choice with the least expected cost, by the costs in this table.
         """
         keywords = dict(locals())
-        with as_one_call():
+        with as_one_call(), Gate.of(fail_on, OF_PREDICTION).watching():
             top_labels = checked_count("top_labels", top_labels)
             options = PredictOptions(scores, top_labels=top_labels, explore=explore, seed=seed)
             run = PredictionRun(self.predictor(cost_matrix), options)
@@ -129,6 +135,7 @@ class Model:
         by: str | float | None = None,
         reasons: int | None = None,
         scores: bool = False,
+        fail_on: str | Sequence[str] | None = None,
         cost_matrix: PathName | None = None,
         schema: PathName | None = None,
         missing: str | Sequence[str] = (),
@@ -158,13 +165,15 @@ class Model:
             Add columns that name so many of the columns that did most for each row's score.
         scores : bool
             Add a column with the score of each class.
+        fail_on : str
+            With "drift", raise an error if the data differs from the training data.
         cost_matrix : path
             Predict the choice with the least expected cost, by the costs in this table.
         """
         keywords = dict(locals())
         from reductions_cli.workflows.predict.table import prediction_table
 
-        with as_one_call():
+        with as_one_call(), Gate.of(fail_on, OF_PREDICTION).watching():
             options = PredictOptions(
                 scores=scores,
                 top=checked_count("top", top),
@@ -243,6 +252,8 @@ class Model:
         *,
         top: int | None = None,
         against: "Model | None" = None,
+        by: ColumnName | None = None,
+        fail_on: str | Sequence[str] | None = None,
         estimate_propensities: bool = False,
         cost_matrix: PathName | None = None,
         schema: PathName | None = None,
@@ -266,6 +277,11 @@ class Model:
             The length of the ranked list to measure, by default a tenth of the examples.
         against : Model
             Another model to compare this one with, on the same rows.
+        by : column
+            Also give the main figures for each value of this column, under the key `segments`.
+        fail_on : str or list of str
+            Raise an error on finding any of "worse", "drift" and "promise". Without it, they are
+            only listed under the key `warnings`.
         estimate_propensities : bool
             Whether to estimate the propensities of a log that has none.
         cost_matrix : path
@@ -276,15 +292,18 @@ class Model:
 
         if against is not None and not isinstance(against, Model):
             raise UsageError(f"against is a {type(against).__name__}. Give a Model, from `load`.")
-        with as_one_call():
+        with as_one_call(), log.recording() as warnings:
+            gate = Gate.of(fail_on, OF_EVALUATION)
             found = evaluate_model(
                 self.predictor(cost_matrix),
                 open_data(data, self._limits, keywords),
                 checked_count("top", top),
                 estimate_propensities,
                 against.predictor(cost_matrix) if against else None,
+                None if by is None else str(by),
             )
-            return found.as_json()
+            gate.check(warnings)
+            return found.as_json(warnings)
 
     @checks_keywords
     @reads_tables
@@ -366,6 +385,12 @@ class Model:
             asked = Guarantee.asked(coverage, per_class, max_error, confidence)
             given = open_data(data, self._limits, keywords)
             return replace(self, _trained=calibrate_model(self._loaded, given, asked))
+
+    def inspect(self) -> dict[str, Any]:
+        """Return how the model was made, with the keys of `reductions inspect --json`."""
+        from reductions_cli.workflows.inspect import inspect_model
+
+        return inspect_model(self._trained)
 
     def save(self, path: PathName) -> None:
         """Write the model's file. It appears whole or not at all, and replaces only a model."""

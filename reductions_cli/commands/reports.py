@@ -1,11 +1,13 @@
 """A report on a model has three forms: text, --json and --plot."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, NamedTuple
 
 from reductions_cli.commands import option_kinds as kind
 from reductions_cli.commands.shared import json_option, print_json
 from reductions_cli.evaluation.canvas import check_plot
+from reductions_cli.system.files import OutputClosed
 
 
 class Report(NamedTuple):
@@ -14,6 +16,7 @@ class Report(NamedTuple):
     record: dict[str, Any]
     show: Callable[[], None]
     plot: Callable[[str], None]
+    check: Callable[[], None] | None = None  # may raise an error, once the report is printed
 
 
 def prints_report(function: kind.Function) -> kind.Function:
@@ -27,9 +30,12 @@ def prints_report(function: kind.Function) -> kind.Function:
         report = function(**rest)
         if plot:
             report.plot(plot)
-        if as_json:
-            print_json(report.record)
-        else:
-            report.show()
+        with suppress(OutputClosed):  # a reader that stops early must not open a gate
+            if as_json:
+                print_json(report.record)
+            else:
+                report.show()
+        if report.check:
+            report.check()
 
     return kind.adds_options(with_output, function)

@@ -116,7 +116,8 @@ def _check_stated_propensities(schema: Schema, layout: FileLayout) -> None:
         if abs(share - stated) > 0.01 + 4 * math.sqrt(stated / total):
             log.warn(
                 f"{file}: by --propensity, {stated:.1%} of the rows should have the arm "
-                f"{show(arm)}, and {share:.1%} do. Leave it out, or check for lost rows."
+                f"{show(arm)}, and {share:.1%} do. Leave it out, or check for lost rows.",
+                kind=log.Kind.OFF_POLICY,
             )
             return
 

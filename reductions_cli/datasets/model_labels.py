@@ -66,7 +66,11 @@ class ModelLabels:
             raise DataError(f"{batch.name}: every example has one cost: {NO_PROBABILITIES}")
         if kind is own or Problem.BANDIT not in (own, kind):
             return task_judging(rule)
-        posed = Stack(ProblemSpec(kind, rule.stack.classes, from_table=rule.stack.spec.from_table))
+        spec = rule.stack.spec
+        has_rewards = spec.has_rewards and kind is Problem.BANDIT
+        posed = Stack(
+            ProblemSpec(kind, spec.classes, from_table=spec.from_table, has_rewards=has_rewards)
+        )
         self._codec = codec_of(posed.spec)
         return task_of(posed)
 
@@ -168,5 +172,6 @@ class ModelLabels:
             log.warn(
                 f"the model never saw {count(len(unseen), 'class', 'classes')} of this "
                 f"file ({listing(self._rule.stack.spec.as_written(unseen))}). "
-                + ("It never answers with one." if never else "Each example of one is a mistake.")
+                + ("It never answers with one." if never else "Each example of one is a mistake."),
+                kind=log.Kind.UNSEEN_CLASSES,
             )

@@ -56,6 +56,7 @@ class Predictions:
     true_gains: Floats | None = None  # the same, where the examples have labels too
     true_classes: Ints | None = None  # those labels, which the rule may have replaced
     propensities: Floats | None = None  # of decisions that were drawn at random
+    policy: Floats | None = None  # each action's probability of being drawn, shown as the scores
     uplifts: Floats | None = None  # each arm's gain over the control; -inf if it is not on offer
 
     def take(self, rows: Ints) -> "Predictions":

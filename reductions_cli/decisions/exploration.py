@@ -21,14 +21,15 @@ class Exploration:
     epsilon: float
     seed: int
     actions: int
+    shows_policy: bool = False  # every action's probability takes the place of its score
 
     @classmethod
     def of(
-        cls, rule: DecisionRule, epsilon: float | None, seed: int | None, ranks: bool
+        cls, rule: DecisionRule, epsilon: float | None, seed: int | None, scores: bool, top: bool
     ) -> "Exploration | None":
         """Return the exploration that the flags ask for, if any.
 
-        `ranks` says whether scores or the best rows were asked for too.
+        `scores` and `top` say whether those were asked for too.
         """
         if epsilon is None:
             if seed is not None:
@@ -41,9 +42,9 @@ class Exploration:
             if rule.problem in (Problem.BINARY, Problem.MULTICLASS):
                 this = "one may answer with several, or with none"
             raise UsageError(f"--explore needs a model that chooses a class, and this {this}.")
-        if ranks:
-            raise UsageError("--explore draws one action. Leave out --scores and --top.")
-        return cls(epsilon, SEED.check(seed), len(rule.stack.classes))
+        if top:
+            raise UsageError("--explore draws an action for every row. Leave out --top.")
+        return cls(epsilon, SEED.check(seed), len(rule.stack.classes), scores)
 
     def apply(self, parts: Iterable[Predictions]) -> Iterator[Predictions]:
         """Yield each part with its draws.
@@ -77,7 +78,14 @@ class Exploration:
         taken = np.where(uniform(keys, 1) < self.epsilon, drawn, best)
         is_best = taken == best if lists is None else best
         propensities = self.epsilon / sizes + (1 - self.epsilon) * is_best
-        return replace(part, decisions=taken, propensities=propensities)
+        explored = replace(part, decisions=taken, propensities=propensities)
+        if not self.shows_policy:
+            return explored
+        if lists is not None:
+            return replace(explored, scores=propensities, policy=propensities)
+        is_greedy = np.arange(self.actions) == best[:, None]
+        policy = self.epsilon / sizes[:, None] + (1 - self.epsilon) * is_greedy
+        return replace(explored, policy=policy if allowed is None else policy * allowed)
 
 
 def propensities_taken(part: Predictions) -> Floats:

@@ -2,18 +2,19 @@
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from reductions_cli import log
-from reductions_cli.arrays import Floats
+from reductions_cli.arrays import Floats, Ints
 from reductions_cli.data.labels import UNSEEN
 from reductions_cli.data.sampling_design import SamplingDesign
 from reductions_cli.decisions.base import ConformalRule, Predictions
 from reductions_cli.decisions.guarantee import Guarantee
 from reductions_cli.errors import show
 from reductions_cli.evaluation.by_class import UNSEEN_NAME
-from reductions_cli.evaluation.intervals import Interval, rate_of
+from reductions_cli.evaluation.intervals import Estimate, Interval, rate_of
 
 _MOST_KEPT = 1 << 22  # estimates, from which the curve of a set's size is drawn
 _POINTS = np.arange(1, 101) / 100
@@ -63,10 +64,32 @@ class GuaranteeTally:
                 self._room -= estimates.size
             yield own
 
+    @property
+    def abstains(self) -> bool:
+        """Return whether the guarantee is on the error when answered, and not on coverage."""
+        return bool(self._guarantee.max_error)
+
+    @cached_property
+    def _tallied(self) -> Floats:
+        """Return the nonconformity, the hit and the target of every row, once all are counted."""
+        return np.hstack(self._rows)
+
+    def coverage_of(self, rows: Ints, design: SamplingDesign) -> Estimate:
+        """Return the share of some rows that are covered. The design is that of those rows."""
+        _, hits, _ = self._tallied
+        return rate_of(hits[rows], design.with_weights(None))
+
+    def error_of(self, rows: Ints, design: SamplingDesign) -> tuple[float, Estimate]:
+        """Return the share of some rows that are answered, and the error rate among those."""
+        doubt, hits, _ = self._tallied[:, rows]
+        is_answered = doubt < self._guarantee.thresholds[0]
+        error = rate_of(1 - hits[is_answered], design.with_weights(None).take(is_answered))
+        return float(is_answered.mean()), error
+
     def result(self, name: str, design: SamplingDesign) -> GuaranteeReport:
         """Return what was kept on rows of this design, and warn if the guarantee is broken."""
         guarantee = self._guarantee
-        scores, hits, targets = np.hstack(self._rows)
+        scores, hits, targets = self._tallied
         design = design.with_weights(None)
         sentence = guarantee.sentence(bool(self._rule.stack.classes))
         if guarantee.max_error:
@@ -166,5 +189,6 @@ def _is_clearly_short(
 def _warn(name: str, found: str, guarantee: Guarantee) -> None:
     log.warn(
         f"{name}: the promise of {guarantee.flags} is broken, as {found}. These rows are unlike "
-        "those that it was calibrated on. Renew it on recent ones, with `reductions calibrate`."
+        "those that it was calibrated on. Renew it on recent ones, with `reductions calibrate`.",
+        kind=log.Kind.PROMISE,
     )

@@ -30,6 +30,13 @@ class Estimate:
     value: float
     interval: Interval
 
+    def negated(self) -> "Estimate":
+        """Return the estimate of the negative, as of a reward from a cost."""
+        if self.interval is None:
+            return Estimate(0 - self.value, None)
+        low, high = self.interval
+        return Estimate(0 - self.value, (0 - high, 0 - low))
+
 
 class _Spread(NamedTuple):
     """This describes the sampling distribution of a mean."""

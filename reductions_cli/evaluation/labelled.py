@@ -12,7 +12,14 @@ from reductions_cli.data.propensities import self_normalised, strata_of_trial
 from reductions_cli.data.sampling_design import INDEPENDENT, SamplingDesign
 from reductions_cli.decisions.base import Predictions
 from reductions_cli.errors import DataError
-from reductions_cli.evaluation.intervals import FEW_EVENTS, Jumps, loss_jumps
+from reductions_cli.evaluation.intervals import (
+    FEW_EVENTS,
+    Estimate,
+    Jumps,
+    loss_jumps,
+    mean_of,
+    rate_of,
+)
 from reductions_cli.reductions.problem_spec import Arms
 from reductions_cli.tasks.base import Task
 from reductions_cli.tasks.lists import leading_rows
@@ -37,9 +44,21 @@ class LabelledPredictions:
     design: SamplingDesign = INDEPENDENT  # of the examples, so a list has one entry
     training_share: float | None = None  # of the rows, that the model was trained on
     estimated_costs: Floats | None = None  # of each action, by a log's cost model
+    segments: Ints | None = None  # the number of each row's segment, under --by
 
     def __len__(self) -> int:
         return len(self.labels)
+
+    def take(self, rows: Ints, examples: Ints) -> "LabelledPredictions":
+        """Return what the losses need of some examples, whose `rows` differ only for lists."""
+        return LabelledPredictions(
+            self.task,
+            self.labels.take(rows),
+            self.predictions[rows],
+            experiment=self.experiment,
+            design=self.design.take(examples),
+            estimated_costs=None if self.estimated_costs is None else self.estimated_costs[rows],
+        )
 
     @property
     def metric(self) -> str:
@@ -68,6 +87,21 @@ class LabelledPredictions:
     def losses(self) -> Floats:
         """Return each example's loss, times its weight."""
         return self.task.losses(self.labels, self.predictions)
+
+    def mean_loss(self) -> Estimate:
+        """Return the mean of the losses, with its interval."""
+        losses = self.losses()
+        metric = self.metric
+        design = self.weighted_design()
+        if metric == "error":
+            interval = rate_of(losses, design).interval
+        else:
+            interval = mean_of(losses, design, self.jumps()).interval
+        if interval and interval[0] == interval[1] and metric == "ips":
+            interval = None  # the log has no event from which to tell one's size
+        if interval and metric not in ("cost", "ips"):
+            interval = max(interval[0], 0), interval[1]
+        return Estimate(float(losses.mean()), interval)
 
     def comparable_losses(self) -> Floats:
         """Return losses with the same expectation, and less noise where that can be had."""
@@ -109,20 +143,24 @@ def warn_of_training_rows(labelled: LabelledPredictions, name: str, whose: str) 
     if labelled.training_share:
         log.warn(
             f"{name}: about {labelled.training_share:.0%} of these rows are training rows of "
-            f"{whose}, so it looks better than it is. Evaluate on rows that it has not seen."
+            f"{whose}, so it looks better than it is. Evaluate on rows that it has not seen.",
+            kind=log.Kind.TRAINING_ROWS,
         )
 
 
 def rare_events(logged: Logged) -> int | None:
     """Count the unusual costs where the policy agrees with the log, or return None for many."""
     unusual = logged.costs != np.median(logged.costs)
-    events = int(np.count_nonzero(unusual * logged.agreement))
+    # Under a stochastic policy, events of tiny weight must not count as if they were whole ones.
+    shares = logged.agreement[unusual]
+    events = round(shares.sum() ** 2 / (shares @ shares)) if shares.any() else 0
     return events if events < FEW_EVENTS and unusual.mean() < 0.5 else None
 
 
 def gather(task: Task, predicted: Iterable[Predictions], name: str) -> LabelledPredictions:
     """Join the labelled parts of a file's predictions, and refuse a file that has none."""
     lines = list[Ints]()
+    segments = []
     outcomes = []
     uplifts = []
     labels = []
@@ -135,6 +173,8 @@ def gather(task: Task, predicted: Iterable[Predictions], name: str) -> LabelledP
             labels.append(part.examples.labels)
             decisions.append(part.decisions)
             lines.append(np.asarray(part.examples.line_numbers, np.int64))
+            if part.examples.records:
+                segments.append(np.array(part.examples.records, np.int32))
             if part.true_classes is not None:
                 outcomes.append(np.column_stack([part.scores, part.true_classes]))
             if part.scores.shape == (len(part.examples),):
@@ -161,6 +201,7 @@ def gather(task: Task, predicted: Iterable[Predictions], name: str) -> LabelledP
         line_numbers=_joined(lines) if len(lines[0]) else None,
         outcomes=_joined(outcomes),
         uplifts=_joined(uplifts),
+        segments=_joined(segments),
     )
 
 

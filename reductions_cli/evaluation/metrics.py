@@ -1,5 +1,6 @@
 """This module evaluates predictions: their loss, the best constant's, and the task's reports."""
 
+from collections.abc import Sequence
 from dataclasses import asdict, dataclass, replace
 from typing import Any
 
@@ -13,8 +14,10 @@ from reductions_cli.evaluation.intervals import Estimate, Interval, either_way, 
 from reductions_cli.evaluation.labelled import LabelledPredictions
 from reductions_cli.evaluation.off_policy import OffPolicy, off_policy, reliability_warning
 from reductions_cli.evaluation.profit import Profit, profit
+from reductions_cli.evaluation.segments import Segment
 from reductions_cli.evaluation.top_of_list import Top, auc_of, ranking_metrics
 from reductions_cli.evaluation.uplift import Uplift, uplift
+from reductions_cli.tasks.lists import leading_rows
 
 
 @dataclass(frozen=True)
@@ -54,13 +57,16 @@ class Evaluation:
     against: Against | None = None
     uplift: Uplift | None = None
     training_share: float | None = None  # of the rows, that the model was trained on
+    reward: Estimate | None = None  # the negated loss, on a log of rewards
+    segments: Sequence[Segment] = ()
 
-    def as_json(self) -> dict[str, Any]:
+    def as_json(self, warnings: Sequence[log.Warned] = ()) -> dict[str, Any]:
         """Return the keys as plain values. The task's and the experiment's are not nested."""
         fields = asdict(self)
         own: dict[str, Any] = fields.pop("metrics")
         experiment: dict[str, Any] = fields.pop("uplift") or {}
-        return fields | own | experiment
+        fields["segments"] = list(fields["segments"])
+        return fields | own | experiment | {"warnings": [each.as_json() for each in warnings]}
 
 
 def evaluate(labelled: LabelledPredictions, top: int | None = None) -> Evaluation:
@@ -76,16 +82,9 @@ def evaluate(labelled: LabelledPredictions, top: int | None = None) -> Evaluatio
         return replace(evaluate(replace(labelled, experiment=None)), uplift=gains)
     task = labelled.task
     labels = labelled.labels
-    each = labelled.losses()
-    metric = labelled.metric
     jumps = labelled.jumps()
     design = labelled.weighted_design()
-    loss = rate_of(each, design) if metric == "error" else mean_of(each, design, jumps)
-    interval = loss.interval
-    if interval and interval[0] == interval[1] and metric == "ips":
-        interval = None  # the log has no event from which to tell one's size
-    if interval and metric not in ("cost", "ips"):
-        interval = max(interval[0], 0), interval[1]
+    loss = labelled.mean_loss()
     constant = task.best_constant(labels)
     of_constant = labelled.constant_losses()
     gain = (
@@ -100,12 +99,12 @@ def evaluate(labelled: LabelledPredictions, top: int | None = None) -> Evaluatio
     auc, best = ranking_metrics(labelled, top) if "top" in task.reports else (None, None)
     classes, confusion = by_class(labelled) if "by_class" in task.reports else ([], [])
     found = Evaluation(
-        metric=metric,
-        loss=float(each.mean()),
-        examples=len(each),
+        metric=labelled.metric,
+        loss=loss.value,
+        examples=len(leading_rows(task, labels)),
         constant_loss=None if of_constant is None else float(of_constant.mean()),
         constant_answer=task.constant_answer(constant),
-        loss_interval=interval,
+        loss_interval=loss.interval,
         auc=auc if labelled.outcomes is None else auc_of(*labelled.outcomes.T),
         expected_gain_auc=None if labelled.outcomes is None else auc,
         top=best,
@@ -118,9 +117,10 @@ def evaluate(labelled: LabelledPredictions, top: int | None = None) -> Evaluatio
         coverage=_coverage(labelled) if "coverage" in task.reports else None,
         metrics=task.metrics(labels, labelled.predictions),
         training_share=labelled.training_share,
+        reward=loss.negated() if task.stack.spec.has_rewards else None,
     )
     if found.off_policy and (reason := reliability_warning(found.off_policy, found.examples)):
-        log.warn(reason)
+        log.warn(reason, kind=log.Kind.OFF_POLICY)
     return found
 
 

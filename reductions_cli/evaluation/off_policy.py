@@ -1,18 +1,24 @@
 """Off-policy evaluation estimates a policy's cost from another policy's log."""
 
 from dataclasses import dataclass
+from statistics import NormalDist
 
 import numpy as np
 
 from reductions_cli import log
-from reductions_cli.arrays import Floats
-from reductions_cli.errors import listing
+from reductions_cli.arrays import Array, Floats
+from reductions_cli.data.labels import UNSEEN
+from reductions_cli.errors import DataError, listing, show
 from reductions_cli.evaluation.intervals import Estimate, Jumps, either_way, mean_of
 from reductions_cli.evaluation.labelled import LabelledPredictions, rare_events
+from reductions_cli.reductions.problems import Problem
 from reductions_cli.tasks.lists import leading_rows
 from reductions_cli.tasks.logs import Logged, least_propensity
 
 _FEWEST_EVENTS = 10
+_TOLERANCE = 0.1  # by which importance weights may exceed a mean of 1, as when they are rounded
+_FALSE_ALARMS = 1e-5  # of sound logs
+_CLEARLY_SHARED = 3  # standard errors. A false alarm on draws costs only another run of `predict`
 
 
 @dataclass(frozen=True)
@@ -54,12 +60,64 @@ def off_policy(labelled: LabelledPredictions) -> OffPolicy | None:
         ),
         self_normalised=float(weights @ costs) / total if total else None,
         matched=int(np.count_nonzero(weights)),
-        effective_examples=total**2 / float(weights @ weights) if total else 0.0,
+        effective_examples=effective_examples(logged),
         mean_weight=total / len(weights),
         doubly_robust=None if robust is None else mean(robust, jumps),
         doubly_robust_gain=None if robust is None else mean(costs - robust, either_way(jumps)),
         rare_events=rare_events(logged),
     )
+
+
+def effective_examples(logged: Logged) -> float:
+    """Return the effective sample size of the importance weights (Kish 1965)."""
+    weights = logged.weights * logged.agreement / logged.propensities
+    return float(weights.sum() ** 2 / (weights @ weights)) if weights.any() else 0.0
+
+
+def _excess_of_weights(labelled: LabelledPredictions, agreement: Array) -> float:
+    """Return by how many standard errors a policy's importance weights exceed a mean of 1.
+
+    Under the right propensities no policy's can. It is 0 if they are within the tolerance.
+    """
+    weights = labelled.labels.weight
+    excess = weights * (agreement / labelled.labels.logged.propensity - 1)
+    return labelled.design.z_score(excess) if excess.sum() > _TOLERANCE * weights.sum() else 0.0
+
+
+def check_logged_propensities(labelled: LabelledPredictions, name: str) -> None:
+    """Refuse a log in which an action occurs more often than its propensities allow.
+
+    One may occur less often, as it need not have been on offer for every example.
+    """
+    if labelled.task.problem is not Problem.BANDIT or labelled.experiment:
+        return
+    actions, _, propensities = labelled.labels.logged
+    weights = labelled.labels.weight
+    names = labelled.task.stack.names
+    is_known = actions != UNSEEN
+    inverse = (weights / propensities)[is_known]
+    totals = np.bincount(actions[is_known].astype(np.int64), inverse, len(names))
+    limit = -NormalDist().inv_cdf(_FALSE_ALARMS / len(names))
+    for action in np.flatnonzero(totals > (1 + _TOLERANCE) * weights.sum()).tolist():
+        if _excess_of_weights(labelled, actions == action) > limit:
+            raise DataError(
+                f"{name}: the action {show(names[action])} occurs "
+                f"{totals[action] / weights.sum():.2g} times as often as its propensities allow, "
+                "so every estimate would be biased. Each must be the probability of the row's own "
+                "action. Fix them, or leave them out and give --estimate-propensities. If whole "
+                "groups of rows got one action, name their column with --group."
+            )
+
+
+def check_independent_draws(labelled: LabelledPredictions, name: str) -> None:
+    """Refuse actions that were drawn with the same random numbers as the log's own."""
+    logged = labelled.logged()
+    if logged and _excess_of_weights(labelled, logged.agreement) > _CLEARLY_SHARED:
+        raise DataError(
+            f"{name}: these draws agree with the log more than chance allows, so they were made "
+            "with its seed, and the estimate would be biased. Give every action's probability, "
+            "as `predict --explore EPSILON --scores` prints."
+        )
 
 
 def _warn_of_heavy_rows(labelled: LabelledPredictions, logged: Logged) -> None:
@@ -78,7 +136,8 @@ def _warn_of_heavy_rows(labelled: LabelledPredictions, logged: Logged) -> None:
         f"the {where} {listing(map(str, numbers.tolist()), 5)} have propensities down to "
         f"{logged.propensities.min():.2g}, so one weighs as much as "
         f"{1 / logged.propensities.min():,.0f} examples, and may swamp every estimate and the best "
-        "constant's. Check how they were logged."
+        "constant's. Check how they were logged.",
+        kind=log.Kind.OFF_POLICY,
     )
 
 

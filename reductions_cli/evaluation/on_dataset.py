@@ -28,7 +28,9 @@ def predict_labelled(
     if (column := lacking_group_column(predictor.model, design)) is not None:
         log.warn(
             f"{dataset.name}: there is no column {show(column)} to say which rows are "
-            "independent, so there are no intervals. Add it."
+            "independent, so there are no intervals. Add it.",
+            kind=log.Kind.NO_INTERVALS,
+            column=column,
         )
         design = replace(design, groups=np.ones(len(labelled)))
     return replace(labelled, design=design, training_share=record.training_share())

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from reductions_cli.arrays import Array, Floats
+from reductions_cli.data.policies import expected_under, probability_of
 from reductions_cli.data.propensities import strata_of_trial, units_in_cells
 from reductions_cli.errors import DataError, UsageError, listing, show
 from reductions_cli.evaluation.intervals import Estimate, Interval, skewed_mean_of
@@ -105,8 +106,8 @@ class Outcomes:
         self, arms: Array | int, over: Array | int | None, share: Array | float = 1, cost: float = 0
     ) -> Estimate:
         """Return the gain from giving `arms` in place of `over` to a `share` of each row."""
-        signs = 1.0 * (self.arms == arms)
-        expected = self._predicted[self._rows, arms]
+        signs = probability_of(arms, self.arms)
+        expected = expected_under(arms, self._predicted)
         if over is not None:
             signs -= self.arms == over
             expected = expected - self._predicted[self._rows, over]
@@ -138,7 +139,7 @@ def uplift(labelled: LabelledPredictions, experiment: Arms, top: int | None) -> 
             "--control, and no --stack."
         )
     outcomes = Outcomes(labelled)
-    chosen = labelled.predictions.astype(np.int64)
+    chosen = labelled.predictions
     if absent := [name for name, tried in zip(names, outcomes.is_tried, strict=True) if not tried]:
         raise DataError(
             f"no row has the arm {listing(map(show, absent))}, so what it would bring is not "
@@ -152,7 +153,8 @@ def uplift(labelled: LabelledPredictions, experiment: Arms, top: int | None) -> 
             effect = outcomes.mean(arm, control, cost=cost - experiment.costs[control])
         rows = int((outcomes.arms == arm).sum())
         outcome = outcomes.mean(arm, None, cost=cost)
-        arms.append(Arm(name, rows, int((chosen == arm).sum()), cost, outcome, effect))
+        times_chosen = round(probability_of(chosen, arm).sum())
+        arms.append(Arm(name, rows, times_chosen, cost, outcome, effect))
     best = int(outcomes.means.argmax())
     qini = []
     listed = None

@@ -188,6 +188,8 @@ class CellReader:
         log.warn(
             f"column {show(column)} has times at {zone_text(zone)}, and in training they were at "
             f"{zone_text(seen[0])}. They {done}.",
+            kind=log.Kind.DRIFT,
+            column=column,
             topic=f"zone of {column}",
         )
         return 0 if is_summer else 60 * (seen[0] - zone)

@@ -29,6 +29,7 @@ from reductions_cli.datasets.stack_words import parse_stack
 from reductions_cli.datasets.training_input import open_training
 from reductions_cli.errors import ReductionsError, UsageError, count, printable
 from reductions_cli.evaluation.labelled import LabelledPredictions, warn_of_training_rows
+from reductions_cli.evaluation.off_policy import check_logged_propensities
 from reductions_cli.evaluation.on_dataset import predict_labelled
 from reductions_cli.formats.source import Source
 from reductions_cli.learners.base import Learner
@@ -282,6 +283,8 @@ class Runner:
         if split.tested is None:
             check_experiment(test)
         predictions = predict_labelled(predictor, test)
+        if model.stack.spec.arms is None:
+            check_logged_propensities(predictions, test.name)
         if split.tested is None:
             warn_of_training_rows(predictions, test.name, "the models")
         return _Tested(split, model.stack, len(model.classifiers), predictions)

@@ -63,7 +63,9 @@ def warn_of_drift(
     `known` holds the features of a model that learnt from `trained` rows.
     """
     schema = sample.schema
-    faults = []
+    faults: list[
+        tuple[str, str | None]
+    ] = []  # each column, with what has changed in it if anything
     if schema.profile.rates is None or not schema.columns.featurize or sample.rows < _FEWEST_ROWS:
         return set()
     numeric = [
@@ -79,20 +81,25 @@ def warn_of_drift(
         if _is_surprising(
             int(is_missing.sum()), len(is_missing), max(rates.get("missing", 0), rare)
         ):
-            faults.append(
+            fault = (
                 f"column {show(name)} has no value in {is_missing.mean():.0%} of the rows, against "
                 f"{rates.get('missing', 0):.0%} in training. Check how the file was made."
             )
+            faults.append((name, fault))
         if schema.columns.types[name] in ("text", "category"):
             # A model that kept few rows, as Costing's does, knows fewer of the values.
             usual = max(rates.get("unseen", 0), rates.get("values", 0) / math.e / max(trained, 1))
-            faults += filter(None, [_unseen(sample, name, known, max(usual, rare), rare)])
-        faults += filter(None, [_new_words(sample, name, known, trained), _new_share(sample, name)])
-    faults += moved.values()
-    for fault in faults[:_MOST_WARNINGS]:
-        log.warn(f"{file}: {fault}")
-    if more := faults[_MOST_WARNINGS:]:
-        log.warn(f"{file}: there are {len(more):,} more such changes from the training data.")
+            faults.append((name, _unseen(sample, name, known, max(usual, rare), rare)))
+        faults.append((name, _new_words(sample, name, known, trained)))
+        faults.append((name, _new_share(sample, name)))
+    changes = [(name, fault) for name, fault in [*faults, *moved.items()] if fault]
+    for name, fault in changes[:_MOST_WARNINGS]:
+        log.warn(f"{file}: {fault}", kind=log.Kind.DRIFT, column=name)
+    if more := changes[_MOST_WARNINGS:]:
+        log.warn(
+            f"{file}: there are {len(more):,} more such changes from the training data.",
+            kind=log.Kind.DRIFT,
+        )
     return set(moved)
 
 

@@ -4,6 +4,7 @@ import numpy as np
 
 from reductions_cli.arrays import Array, Bools, Floats
 from reductions_cli.data.labels import UNSEEN, Labels
+from reductions_cli.data.policies import expected_under, probability_of
 from reductions_cli.decisions.base import DecisionRule
 from reductions_cli.decisions.classes import Cheapest
 from reductions_cli.reductions.doubly_robust import DoublyRobust
@@ -89,19 +90,22 @@ class Bandit(Task):
     def losses(self, labels: Labels, predictions: Array) -> Floats:
         """Return the logged cost over its propensity where the policy agrees, which is unbiased."""
         actions, costs, propensities = labels.logged
-        weighted: Floats = labels.weight * np.where(predictions == actions, costs / propensities, 0)
+        agreement = probability_of(predictions, actions)
+        weighted: Floats = labels.weight * (agreement * costs / propensities) + 0.0
         return weighted
 
     def logged(self, labels: Labels, predictions: Array) -> Logged:
         """Return the log beside the policy's actions."""
         actions, costs, propensities = labels.logged
-        return Logged(1.0 * (predictions == actions), costs, propensities, labels.weight)
+        return Logged(probability_of(predictions, actions), costs, propensities, labels.weight)
 
     def doubly_robust(self, labels: Labels, predictions: Array, estimates: Floats) -> Floats:
-        """Return the chosen action's estimated cost, corrected where the log took it too."""
+        """Return the policy's estimated cost, corrected by the error on the logged action."""
         log = self.logged(labels, predictions)
-        chosen = estimates[np.arange(len(labels)), predictions.astype(np.int64)]
-        losses: Floats = chosen + log.agreement * (log.costs - chosen) / log.propensities
+        # An action that the policy does not know has no agreement, so any estimate will do for it.
+        errors = log.costs - expected_under(np.maximum(labels.logged.action, 0), estimates)
+        corrections = log.agreement * errors / log.propensities
+        losses: Floats = expected_under(predictions, estimates) + corrections
         return losses
 
     def comparable_losses(self, labels: Labels, predictions: Array) -> Floats:

@@ -50,7 +50,8 @@ def _about_columns(featurizer: Featurizer | None) -> Report:
     }
 
 
-def _inspect_model(model: TrainedModel) -> Report:
+def inspect_model(model: TrainedModel) -> Report:
+    """Return what a model does, and how it was made."""
     report = {
         "kind": "model",
         **_about_stack(model.stack),
@@ -72,7 +73,7 @@ def _inspect_model(model: TrainedModel) -> Report:
 def inspect_source(source: Source, options: LabelOptions, progress: Progress) -> Report:
     """Return the summary of whichever of those the source holds."""
     if len(source.files.paths) == 1 and may_be_model(source.files.paths[0]):
-        return _inspect_model(load_model(source.files.paths[0], source.limits))
+        return inspect_model(load_model(source.files.paths[0], source.limits))
     progress.begin("reading")
     given = (
         source if looks_reduced(source) else open_for_training(source, options, needs_label=False)

@@ -274,7 +274,7 @@ def test_a_block_is_explored_among_its_own_choices():
     [
         ("--explore 1.5", "from 0 to 1"),
         ("--explore nan", "from 0 to 1"),
-        ("--explore 0.1 --scores", "Leave out --scores"),
+        ("--explore 0.1 --top 3", "Leave out --top"),
         ("--seed 1", "--explore"),
     ],
 )

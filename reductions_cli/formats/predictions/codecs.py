@@ -69,10 +69,13 @@ class AnswerCodec:
 
     def shown_scores(self, part: Predictions) -> Floats:
         """Return a row of scores for each example."""
-        scores = self.rule.class_scores(part.scores).reshape(len(part.scores), -1)
+        scores = self._class_scores(part).reshape(len(part.scores), -1)
         # Rounding residue such as 1e-17 would only distract.
         residue = 1e-12 * np.minimum(np.abs(scores).max(axis=1, keepdims=True), 1e3)
         return np.where(np.abs(scores) < residue, 0, scores)
+
+    def _class_scores(self, part: Predictions) -> Floats:
+        return self.rule.class_scores(part.scores) if part.policy is None else part.policy
 
     def score_dicts(self, part: Predictions, rows: Ints) -> list[dict[str, float]]:
         """Return, for some rows, the score of each class that the row allows."""
@@ -83,7 +86,7 @@ class AnswerCodec:
 
     def values(self, part: Predictions) -> Array:
         """Return the predictions, or the scores, for Python."""
-        return self.rule.class_scores(part.scores) if self.needs_scores else self._values(part)
+        return self._class_scores(part) if self.needs_scores else self._values(part)
 
     def _values(self, part: Predictions) -> Array:
         return self.class_values.take(part.decisions.astype(np.int64))

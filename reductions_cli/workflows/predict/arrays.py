@@ -15,12 +15,12 @@ from reductions_cli.workflows.predict.run import PredictionRun
 def prediction_array(run: PredictionRun, given: Input | None) -> Array:
     """Return an entry for each example, or for none if `given` is None.
 
-    Under exploration, each is a record with the fields `action` and `probability`.
+    Under exploration without scores, each is a record with the fields `action` and `probability`.
     """
     codec = answer_codec(run.rule, run.featurizer, run.options.scores)
     rows = run.rows(given, codec.needs_scores) if given else ()
     parts = (each.predictions for each in rows)
-    if run.exploration:
+    if run.exploration and not run.options.scores:
         return _explored(codec, parts)
     values = [codec.values(part) for part in parts]
     if values:

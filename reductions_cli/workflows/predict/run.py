@@ -46,10 +46,11 @@ class PredictionRun:
             raise UsageError("--by says what --top ranks by. Give --top N too.")
         self.options = options
         self.featurizer = predictor.model.featurizer
-        is_ranked = options.scores or bool(options.top)
-        self.exploration = Exploration.of(predictor.rule, options.explore, options.seed, is_ranked)
+        self.exploration = Exploration.of(
+            predictor.rule, options.explore, options.seed, options.scores, bool(options.top)
+        )
         rule = predictor.rule.with_top_labels(options.top_labels)
-        if options.scores:
+        if options.scores and not self.exploration:
             remark_on_scores(rule)
         self.rule = rule_for_list(rule, options.by)
         self.predictor = predictor.with_rule(self.rule)
