@@ -15,6 +15,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
+from unittest import mock
 
 import click
 import numpy as np
@@ -25,11 +26,14 @@ import reductions_cli
 from benchmarks.quality.table import with_table
 from benchmarks.speed.running import ROOT
 from reductions_cli import log
+from reductions_cli.datasets.label_options import LabelOptions
 from reductions_cli.evaluation.metrics import evaluate
 from reductions_cli.evaluation.on_dataset import predict_labelled
 from reductions_cli.formats.source import Source
+from reductions_cli.formats.table_options import TableOptions
 from reductions_cli.selection.experiment_file import read_experiment
 from reductions_cli.workflows.compare import CompareOptions, run_experiment
+from reductions_cli.workflows.evaluate_predictions import read_predictions_file
 
 DESIGNS = ("independent", "groups", "duplicates", "weights", "two files", "sorted")
 _PAGE = ROOT / "docs/validity.md"
@@ -217,6 +221,31 @@ def _doubly_robust(simulation: Simulation) -> Runs:
         yield {"doubly robust estimate": _covers(estimate["interval"], truth)}
 
 
+def _chance_of_first_action(rows: pd.DataFrame) -> "pd.Series[float]":
+    """Return a stochastic policy, which leans to action 0 where that is the cheaper."""
+    return 1 / (1 + np.exp(-2 * rows.a))
+
+
+def _stochastic_policy(simulation: Simulation) -> Runs:
+    rows = simulation.population
+    truth = float(((1 - 2 * _chance_of_first_action(rows)) * rows.a).mean())
+    roles = {"label": "action", "cost": "cost", "propensity": "p", **simulation.roles}
+    path = simulation.folder / "policy.txt"
+    while True:
+        files = simulation.files(*_LOG)
+        chances = _chance_of_first_action(pd.concat(map(pd.read_csv, files)))
+        path.write_text("".join(f"0:{chance:.6f} 1:{1 - chance:.6f}\n" for chance in chances))
+        log_files = Source.of(list(map(str, files)), table=TableOptions.of(roles))
+        # This is `eval --predictions` without the doubly robust estimate, as above.
+        with mock.patch(
+            "reductions_cli.workflows.evaluate_predictions.read_if_log", return_value=None
+        ):
+            labelled = read_predictions_file(Source.of([str(path)]), log_files, LabelOptions())
+        interval = evaluate(labelled).loss_interval
+        assert interval
+        yield {"a stochastic policy's value": _covers(interval, truth)}
+
+
 def _treatment_effect(simulation: Simulation) -> Runs:
     columns = "arm", "spend"
     model = simulation.train(
@@ -278,6 +307,7 @@ STUDIES: dict[str, Callable[[Simulation], Runs]] = {
     "losses": _losses,
     "compare": _compare,
     "off-policy": _off_policy,
+    "stochastic policy": _stochastic_policy,
     "doubly robust": _doubly_robust,
     "treatment effect": _treatment_effect,
     "coverage": _coverage,

@@ -75,6 +75,18 @@ def csv(bench: Bench) -> Iterator[Finding]:
         yield ratio(f"`{name}`, {rows:,} rows", used.cpu, peer.cpu, 4, ours)
 
 
+def segments(bench: Bench) -> Iterator[Finding]:
+    """CPU time of `eval --by` over that of `eval`, on a table of 21 columns with 50 segments. The
+    model is linear, so that prediction hides little of the cost."""
+    rows = bench.rows(1_000_000)
+    few = _table(bench, bench.rows(5_000), mixed=True)
+    model = bench.model("segments", few, "--label", "y", "--learner", "default:linear")
+    plain = ("reductions", "eval", model, _table(bench, rows, mixed=True))
+    ours = command(*plain, "--by", "x15")
+    used, without = bench.in_turn(ours, command(*plain))
+    yield ratio(f"{rows:,} rows", used.cpu, without.cpu, 1.2, ours)
+
+
 def rows(bench: Bench) -> Iterator[Finding]:
     """CPU time of plain `train` on a table of 20 numbers with ten times the rows, over that on the
     smaller one; and its peak memory, over the size of those numbers at 8 bytes each."""

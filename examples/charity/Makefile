@@ -1,47 +1,27 @@
 # Whom should a charity call? A call costs 1, and missing a giver costs the gift.
 # The tutorial's KDD-98 and DMEF2 data could not be had, so a bank's phone campaign stands in.
-DATA      ?= ../../sample_data
-TRAIN     ?= $(DATA)/bank.train.vw.gz
-TEST      ?= $(DATA)/bank.test.vw.gz
-LEARNERS  ?= lightgbm liblinear vw
-MEMORISER ?= sklearn:DecisionTreeClassifier
-ROUNDS    ?= 10
-OUT       ?= build
+DATA ?= ../../sample_data
 
 SHELL := bash -o pipefail
 .DELETE_ON_ERROR:
 .SECONDARY:
 .PHONY: all clean
 
-# Each result is METHOD/LEARNER.json.
-RESULTS := $(foreach learner,$(LEARNERS) memoriser,plain/$(learner) costing/$(learner))
-RESULTS += resampled/memoriser
-learner = $(patsubst memoriser,$(MEMORISER),$(*F))
+all: build/charity.md build/charity.png
 
-all: $(OUT)/charity.md $(OUT)/charity.png
+build/%.md build/%.png: %.yaml build/plain.vw build/resampled.vw build/bank.train.vw build/bank.test.vw
+	reductions compare $< --format markdown --plot build/$*.png --cache build/cache > build/$*.md
 
-$(OUT)/%.md $(OUT)/%.png: report.py $(RESULTS:%=$(OUT)/%.json)
-	python3 $< $(OUT)/$* $(filter %.json,$^)
+build/bank.%.vw: $(DATA)/bank.%.vw.gz
+	mkdir -p build
+	gzip -cd $< > $@
 
-$(OUT)/plain.vw: $(TRAIN)
-	mkdir -p $(@D)
-	gzip -cdf $< | sed 's/ [^|]*|/ |/' > $@
+# The same examples with no weights.
+build/plain.vw: build/bank.train.vw
+	sed 's/ [^|]*|/ |/' $< > $@
 
-$(OUT)/costing.vw: $(TRAIN)
-	mkdir -p $(@D)
-	reduce costing --rounds $(ROUNDS) $< > $@
-
-$(OUT)/resampled.vw: resample.py $(TRAIN)
-	mkdir -p $(@D)
-	gzip -cdf $(TRAIN) | python3 $< > $@
-
-.SECONDEXPANSION:
-$(OUT)/%.model: $(OUT)/$$(*D).vw
-	mkdir -p $(@D)
-	reductions train $< --learner $(learner) -o $@
-
-$(OUT)/%.json: $(OUT)/%.model $(TEST)
-	reductions eval $^ --json > $@
+build/resampled.vw: resample.py build/bank.train.vw
+	python3 $< < build/bank.train.vw > $@
 
 clean:
-	rm -rf $(OUT)
+	rm -rf build

@@ -1,5 +1,5 @@
 # ECOC is inconsistent: perfect binary answers can decode to the wrong class. PECOC is not.
-# Then the two on real data. Each NAME.yaml here becomes the table build/NAME.md.
+# Then the two on real data, where real.yaml gives each data set its test file and learners.
 DATA   ?= ../../sample_data
 SAMPLE ?= ../sample.awk
 ROWS   ?= 1500
@@ -12,14 +12,18 @@ SHELL := bash -o pipefail
 
 all: $(TABLES:%=build/%.md)
 
-build/inconsistent.md: build/blind.train.vw build/blind.test.vw
-build/real.md: $(foreach set,satellite soybean,build/$(set).train.vw build/$(set).test.vw)
+# The true answers to the code's three rows are yes, yes and no, which is one step from each of
+# the classes 1, 2 and 3.
+CODE = --code 1100,1010,1001
+build/inconsistent.md: build/blind.vw
+	reductions compare $< --classes 4 --learner lightgbm --folds 2 --format markdown \
+	  --stack 'ecoc $(CODE)' --stack 'pecoc $(CODE) --grid 10' > $@
 
-build/%.md: %.yaml
+build/real.md: real.yaml $(foreach set,satellite soybean,build/$(set).train.vw build/$(set).test.vw)
 	reductions compare $< --format markdown --cache build/cache > $@
 
 # Classes 1, 2 and 3 come 4 : 3 : 3 at every x, so the best answer is always 1.
-build/blind.%.vw: | build/cache
+build/blind.vw: | build/cache
 	awk -v rows=$(ROWS) 'BEGIN { for (i = 0; i < 4 * rows; i++) \
 	  print substr("1111222333", i % 10 + 1, 1), "|f x:" int(i / 10) }' > $@
 

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 
 from reductions_cli.evaluation import canvas
 from reductions_cli.evaluation.canvas import BLUE, GREY, ORANGE, panels, short_label
+from reductions_cli.evaluation.terminal_plots import format_number
 from reductions_cli.selection.comparison import Result
 
 _MOST_COLUMNS = 3
@@ -38,6 +39,15 @@ def _label(result: Result) -> str:
     return label if result.seed is None else f"{label}, seed {result.seed}"
 
 
+def _mark_constant(axes: "canvas.Axes", constant: float) -> None:
+    """Draw a line at the best constant or, where that would squeeze the results, only name it."""
+    left, right = axes.get_xlim()
+    if left - 2 * (right - left) <= constant <= right + 2 * (right - left):
+        axes.axvline(constant, linestyle="--", color=GREY, linewidth=1)
+    else:
+        axes.set_xlabel(f"{axes.get_xlabel()}; the best constant has {format_number(constant, 3)}")
+
+
 def _draw_data_set(axes: "canvas.Axes", results: Sequence[Result]) -> None:
     least = min((result.loss.value for result in results if result.loss), default=None)
     sign = -1 if any(result.is_reward for result in results) else 1
@@ -55,9 +65,7 @@ def _draw_data_set(axes: "canvas.Axes", results: Sequence[Result]) -> None:
     if first := next((result for result in results if result.loss), None):
         axes.set_xlabel("reward" if first.is_reward else f"loss ({first.metric})")
         if first.constant_loss is not None:
-            # The range stays that of the results, or a far constant would squeeze them together.
-            axes.set_xlim(axes.get_xlim())
-            axes.axvline(sign * first.constant_loss, linestyle="--", color=GREY, linewidth=1)
+            _mark_constant(axes, sign * first.constant_loss)
     axes.set_title(short_label(results[0].data, 36))
     axes.set_yticks(range(len(results)), [_label(result) for result in results])
     axes.set_ylim(len(results) - 0.5, -0.5)
