@@ -15,7 +15,6 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 from typing import Any
-from unittest import mock
 
 import click
 import numpy as np
@@ -27,13 +26,14 @@ from benchmarks.quality.table import with_table
 from benchmarks.speed.running import ROOT
 from reductions_cli import log
 from reductions_cli.datasets.label_options import LabelOptions
+from reductions_cli.datasets.problem import resolve_problem
 from reductions_cli.evaluation.metrics import evaluate
 from reductions_cli.evaluation.on_dataset import predict_labelled
 from reductions_cli.formats.source import Source
 from reductions_cli.formats.table_options import TableOptions
 from reductions_cli.selection.experiment_file import read_experiment
 from reductions_cli.workflows.compare import CompareOptions, run_experiment
-from reductions_cli.workflows.evaluate_predictions import read_predictions_file
+from reductions_cli.workflows.evaluate_predictions import match_predictions
 
 DESIGNS = ("independent", "groups", "duplicates", "weights", "two files", "sorted")
 _PAGE = ROOT / "docs/validity.md"
@@ -237,11 +237,8 @@ def _stochastic_policy(simulation: Simulation) -> Runs:
         path.write_text("".join(f"0:{chance:.6f} 1:{1 - chance:.6f}\n" for chance in chances))
         log_files = Source.of(list(map(str, files)), table=TableOptions.of(roles))
         # This is `eval --predictions` without the doubly robust estimate, as above.
-        with mock.patch(
-            "reductions_cli.workflows.evaluate_predictions.read_if_log", return_value=None
-        ):
-            labelled = read_predictions_file(Source.of([str(path)]), log_files, LabelOptions())
-        interval = evaluate(labelled).loss_interval
+        spec, dataset = resolve_problem(log_files, LabelOptions())
+        interval = evaluate(match_predictions(Source.of([str(path)]), dataset, spec)).loss_interval
         assert interval
         yield {"a stochastic policy's value": _covers(interval, truth)}
 

@@ -14,6 +14,7 @@ from reductions_cli.data.design_features import split_design
 from reductions_cli.data.examples import Examples
 from reductions_cli.data.labels import UNSEEN, Labels
 from reductions_cli.data.vocabulary import Vocabulary
+from reductions_cli.datasets.base import Dataset
 from reductions_cli.datasets.class_lookups import KnownClasses, ModelClasses
 from reductions_cli.datasets.label_codecs.base import LabelCodec
 from reductions_cli.datasets.label_codecs.registry import codec_of
@@ -34,6 +35,7 @@ from reductions_cli.formats.predictions.policy_lines import PolicyLines
 from reductions_cli.formats.predictions.tags import plain_tags
 from reductions_cli.formats.source import Source
 from reductions_cli.prediction.row_record import RowRecord
+from reductions_cli.reductions.problem_spec import ProblemSpec
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.stack import Stack
 from reductions_cli.tasks.registry import task_of
@@ -68,7 +70,7 @@ def read_predictions_file(
     estimate_propensities: bool = False,
     column: SegmentColumn | None = None,
 ) -> LabelledPredictions:
-    """Return labelled predictions. The file has a line for every example, labelled or not."""
+    """Return labelled predictions, which on a log have their doubly robust costs."""
     if options.task is None and "amount" in dict(source.table.roles):
         # The predictions are decisions, whether or not their maker knew the amounts.
         source = replace(source, table=replace(source.table, amount_known=False))
@@ -80,10 +82,22 @@ def read_predictions_file(
     if estimate_propensities:
         dataset = with_propensities(dataset, how)
     spec, dataset = resolve_problem(dataset, options)
+    data = read_if_log(dataset, task_of(Stack(spec)).rule(), how)
+    labelled = match_predictions(predictions, dataset, spec)
+    if not estimate_propensities:
+        check_logged_propensities(labelled, dataset.name)
+    if labelled.experiment and not estimate_propensities:
+        return labelled  # known propensities balance the arms, so no cost model is needed
+    return with_doubly_robust(labelled, data, how)
+
+
+def match_predictions(
+    predictions: Source, dataset: Dataset, spec: ProblemSpec
+) -> LabelledPredictions:
+    """Return the predictions of the labelled examples. The file has a line for every example."""
     task = task_of(Stack(spec))
-    codec = codec_of(task.stack.spec)
+    codec = codec_of(spec)
     answers = answer_codec(task.rule())
-    data = read_if_log(dataset, answers.rule, how)
     known = KnownClasses(spec)
     parser = _Parser(answers, codec)
     lines = _lines(predictions, answers)
@@ -128,10 +142,8 @@ def read_predictions_file(
         parser.predictions(),
         experiment=spec.arms,
         design=record.design(),
-        segments=np.array(segments) if column else None,
+        segments=np.array(segments) if segments else None,
     )
-    if not estimate_propensities:
-        check_logged_propensities(labelled, dataset.name)
     if parser.policy and parser.policy.draws:
         check_independent_draws(labelled, predictions.name)
         log.warn(
@@ -140,9 +152,7 @@ def read_predictions_file(
             "as `predict --explore EPSILON --scores` prints.",
             kind=log.Kind.OFF_POLICY,
         )
-    if labelled.experiment and not estimate_propensities:
-        return labelled  # known propensities balance the arms, so no cost model is needed
-    return with_doubly_robust(labelled, data, how)
+    return labelled
 
 
 def _lines(source: Source, answers: AnswerCodec) -> Iterator[tuple[str, bytes]]:

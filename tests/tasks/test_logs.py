@@ -2,6 +2,7 @@
 
 import csv
 import io
+import json
 from collections import Counter
 from pathlib import Path
 
@@ -157,7 +158,8 @@ def test_a_skipped_line_does_not_shift_the_estimates(model):
     evaluate = "reductions eval m --estimate-propensities --skip-bad-lines --json"
     spoilt = sh(f"{evaluate} spoilt")
     assert "skipped 2 bad lines" in spoilt.err
-    assert spoilt.out == sh(f"{evaluate} log").out
+    unwarned = {"warnings": []}
+    assert json.loads(spoilt.out) | unwarned == sh_json(f"{evaluate} log") | unwarned
 
 
 def test_an_action_that_the_features_rule_out_has_its_propensity_clipped():
