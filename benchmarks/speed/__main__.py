@@ -27,6 +27,7 @@ ROWS: dict[str, Measure] = {
     "tune": on_tables.tune,
     "csv": on_tables.csv,
     "rows": on_tables.rows,
+    "segments": on_tables.segments,
     "costing": beside_vw.costing,
     "probe": beside_vw.probe,
     "reading": beside_vw.reading,

@@ -16,6 +16,7 @@ _KEYWORDS = {
     for keyword in (*TABLE_KEYWORDS, *_OTHER_KEYWORDS.split())
 } | {"--from": "input_format", "--stage": "stages", "-o": "output", "-j": "jobs"}
 _WITH_OWN_VALUE = {
+    "--fail-on": "`fail_on`",
     "--amount-unknown": "amount_known=False",
     "--no-header": "header=False",
     "--join": "`predict_table`",

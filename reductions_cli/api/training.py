@@ -51,6 +51,7 @@ def train(
     weight: ColumnName | None = None,
     keep_case: bool = False,
     cost: ColumnNames | Mapping[str, ColumnName] | None = None,
+    reward: ColumnName | None = None,
     cost_matrix: PathName | None = None,
     cost_cap: float | None = None,
     amount: ColumnName | None = None,
@@ -134,6 +135,8 @@ def train(
         Whether labels that differ in case are different classes.
     cost : columns, or a dict of columns by class
         The cost of choosing each class. With `label`, one column holds that action's cost.
+    reward : column
+        In a bandit log, in place of `cost`: what the action earned. More is better.
     cost_matrix : path
         A table of costs by true and chosen class.
     cost_cap : float

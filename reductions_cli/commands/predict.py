@@ -1,6 +1,8 @@
 """`predict` prints a model's predictions."""
 
 import sys
+from collections.abc import Sequence
+from contextlib import suppress
 
 import click
 
@@ -9,7 +11,8 @@ from reductions_cli.commands.learner_options import LoadModel, cost_matrix_optio
 from reductions_cli.commands.shared import Command
 from reductions_cli.errors import UsageError
 from reductions_cli.formats.source import Source
-from reductions_cli.system.files import write_output
+from reductions_cli.system.files import OutputClosed, write_output
+from reductions_cli.workflows.gates import OF_PREDICTION, Gate
 from reductions_cli.workflows.predict.lines import prediction_lines
 from reductions_cli.workflows.predict.run import PredictionRun, PredictOptions
 
@@ -28,7 +31,8 @@ scores_option = kind.flag("--scores", help="Print CLASS:VALUE pairs in place of 
     "--explore",
     type=float,
     metavar="EPSILON",
-    help="Act at random with this probability, and print ACTION:PROBABILITY for the next log.",
+    help="Act at random with this probability, and print ACTION:PROBABILITY for the next log. "
+    "With --scores, print every action's probability.",
 )
 @kind.count("--seed", type=int, help="Seed of --explore. Give each run its own. Default: 0.")
 @kind.flag("--line-buffered", help="Answer each line as it arrives, as a co-process must.")
@@ -36,6 +40,12 @@ scores_option = kind.flag("--scores", help="Print CLASS:VALUE pairs in place of 
     "--labels",
     of=["allowed", "ignored"],
     help="For a cost or bandit model: whether labels list the choices allowed. Default: found.",
+)
+@click.option(
+    "--fail-on",
+    multiple=True,
+    metavar="drift",
+    help="Print the predictions, and then exit with status 3 if the data has drifted.",
 )
 @cost_matrix_option
 @uses_model
@@ -52,6 +62,7 @@ def command(
     seed: int | None,
     line_buffered: bool,
     labels: str | None,
+    fail_on: Sequence[str],
     cost_matrix: str | None,
     load: LoadModel,
 ) -> None:
@@ -78,7 +89,11 @@ def command(
         seed=seed,
         labels_are_allowed=None if labels is None else labels == "allowed",
     )
-    with load(not sys.stdout.isatty() and not line_buffered, cost_matrix=cost_matrix) as predictor:
+    with (
+        Gate.of(fail_on, OF_PREDICTION).watching(),
+        suppress(OutputClosed),  # a reader that stops early must not open the gate
+        load(not sys.stdout.isatty() and not line_buffered, cost_matrix=cost_matrix) as predictor,
+    ):
         run = PredictionRun(predictor.serving() if line_buffered else predictor, options)
         if join or top:
             from reductions_cli.workflows.predict.joined_lines import joined_lines

@@ -24,7 +24,7 @@ class _Train(shared.Command):
         "Common options": "--output --label --task --ignore --learner --tune --budget --quiet",
         "The labels": "--classes --positive --quantile --balanced --weight --keep-case",
         "Costs and logs": "--cost --cost-matrix --cost-cap --amount --amount-known --action-cost "
-        "--propensity --estimate-propensities",
+        "--reward --propensity --estimate-propensities",
         "Experiments": "--treatment --outcome --control",
         "Promises": "--coverage --per-class --max-error --confidence",
         "Validation": "--valid --group --time",

@@ -159,5 +159,6 @@ class ExampleReader:
         if unknown > 0.9 * seen and self._knows_features:
             log.warn(
                 f"the model knows only {1 - unknown / seen:.0%} of the features in {name}. "
-                "It is probably the wrong file, or another namespace."
+                "It is probably the wrong file, or another namespace.",
+                kind=log.Kind.DRIFT,
             )

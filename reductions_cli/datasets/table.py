@@ -101,7 +101,8 @@ class TableBatches(Dataset):
             for row, column, message in self._fences.of_batch(parts):
                 if column not in self._drifted and len(self._drifted) < _MOST_EXTREMES:
                     self._drifted.add(column)
-                    log.warn(f"{layout.table.name}:{rows.lines[row]}: {message}")
+                    place = f"{layout.table.name}:{rows.lines[row]}"
+                    log.warn(f"{place}: {message}", kind=log.Kind.DRIFT, column=column)
             if (empty := first_empty_row(columns, layout)) is not None:
                 log.warn(f"{layout.table.name}:{rows.lines[empty]}: {NO_VALUES}", topic=NO_VALUES)
         return parts

@@ -131,6 +131,12 @@ class Cheapest(DecisionRule):
     scores_are_costs = True
     probabilities_need = "--stack least-cost"
 
+    def class_scores(self, scores: Floats) -> Floats:
+        """Return the scores, which after a log of rewards are the expected rewards."""
+        if self.stack.spec.has_rewards and not self.stack.stages[0].scores_are():
+            return 0 - scores
+        return scores
+
     def decide(self, scores: Floats, examples: Examples) -> Array:
         """Return each example's cheapest allowed class."""
         return best_of(-scores, self._seeded_keys(examples), examples.allowed)

@@ -17,6 +17,7 @@ from reductions_cli.features.extremes import Fences
 from reductions_cli.features.row_features import Features, RowFeatures
 from reductions_cli.features.schema import Schema
 from reductions_cli.reductions.problem_spec import Arms, ProblemSpec
+from reductions_cli.reductions.problems import Problem
 
 
 @dataclass(frozen=True)
@@ -53,7 +54,10 @@ class Featurizer:
     def complete(self, spec: ProblemSpec) -> ProblemSpec:
         """Return the problem with what the schema stores of it: its arms, and how gains count."""
         schema = self.schema
-        spec = replace(spec, from_table=True, acts_on_gain=schema.labels.decides)
+        has_rewards = schema.labels.rewards and spec.kind is Problem.BANDIT
+        spec = replace(
+            spec, from_table=True, acts_on_gain=schema.labels.decides, has_rewards=has_rewards
+        )
         if not schema.labels.experiment:
             return spec
         control = (

@@ -77,6 +77,7 @@ class LabelSpec:
     decides: bool = False  # with a known amount, the prediction is whether to act
     propensity: float | None = None  # of every row of a log, in place of a column
     experiment: bool = False  # a log whose label is the arm, and whose cost column is the outcome
+    rewards: bool = False  # a log whose cost column holds rewards, which are negated
     control: str | None = None
     arm_costs: Mapping[str, float] = field(default_factory=dict)
 
@@ -159,6 +160,13 @@ class Schema:
     def named(self, *types: str) -> list[str]:
         """Return the columns that have one of these types, in order."""
         return [name for name, kind in self.columns.types.items() if kind in types]
+
+    def role_of(self, column: str) -> str:
+        """Return a column's type, or the flag that named it if that is another word."""
+        kind = self.columns.types[column]
+        if self.labels.experiment:
+            return {"label": "treatment", "cost": "outcome"}.get(kind, kind)
+        return "reward" if kind == "cost" and self.labels.rewards else kind
 
     def column_of(self, role: str) -> str | None:
         """Return the one column that has this role, such as the label, if there is one."""

@@ -74,6 +74,8 @@ def _write(model: TrainedModel, file: IO[bytes]) -> None:
         "format": _KIND,
         "version": VERSION,
         "written_by": f"reductions {__version__}",
+        "release": model.release,
+        "seed": model.seed,
         "learner": dataclasses.asdict(model.learner),
         "examples": model.examples,
         "one_classifier": UNION in model.classifiers,
@@ -265,6 +267,7 @@ class _Reader:
             str(said["name"]), bool(said["preset"]), str(said["contract"]), str(said["options"])
         )
         examples = int(manifest["examples"])
+        written_by = str(manifest.get("written_by", "unknown"))
         crossed = bool(manifest["crossed"])
         guarantee = None
         if manifest.get("promise"):
@@ -289,6 +292,8 @@ class _Reader:
             sketch,
             bool(manifest.get("estimates_propensities")),
             self._common_features(len(space.names)) if manifest.get("common_features") else None,
+            seed=None if manifest.get("seed") is None else int(manifest["seed"]),
+            release=str(manifest.get("release", written_by.removeprefix("reductions "))),
         )
 
     def _common_features(self, width: int) -> CommonFeatures:

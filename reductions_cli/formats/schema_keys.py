@@ -58,6 +58,7 @@ KEYS = {
     "experiment": _Key("labels", "experiment", since=3),
     "control": _Key("labels", "control"),
     "arm-costs": _Key("labels", "arm_costs"),
+    "rewards": _Key("labels", "rewards", since=4),
     "code-page": _Key("notation", "code_page", since=4),
     "encoder-revision": _Key("encoder", "revision", since=4),
     "encoder-pooling": _Key("encoder", "pooling", since=4),

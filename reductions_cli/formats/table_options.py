@@ -16,6 +16,8 @@ ROLES = {
     "tag": "A name for the row, which `predict` prints back.",
     "cost": "The cost of choosing a class, for each class: COLUMN or CLASS=COLUMN. "
     "With --label, the table is a log, and this is what that action cost.",
+    "reward": "In a log, in place of --cost: what the action earned, as a number or yes and no. "
+    "More is better.",
     "treatment": "In an experiment, the arm that a row got.",
     "outcome": "What came of the treatment: a number, or yes and no. More is better.",
     "propensity": "The probability with which the action or arm was chosen: a column or a number. "

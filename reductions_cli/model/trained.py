@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, Any
 
+from reductions_cli import __version__
 from reductions_cli.data.common_features import CommonFeatures
 from reductions_cli.data.row_sketch import RowSketch
 from reductions_cli.data.scaling import FeatureSpace
@@ -38,6 +39,8 @@ class TrainedModel:
     sketch: RowSketch | None = None  # of its training rows. Models before version 5 have none
     estimates_propensities: bool = False  # as training did, so evaluation does too
     common_features: CommonFeatures | None = None  # of VW lines. A table's are in its schema
+    seed: int | None = None  # of its training. Models before version 5 do not say
+    release: str = __version__  # that trained it
 
     def __getstate__(self) -> dict[str, Any]:
         """Give the stack to `copy` and `pickle` as plain values, since stages hold closures."""

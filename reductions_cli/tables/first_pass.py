@@ -223,9 +223,7 @@ def _report(sample: TableSample, statistics: dict[str, ColumnStatistics]) -> Non
         if kind == "label" and schema.labels.classes:
             classes = (show(each) if "," in each else each for each in schema.labels.classes)
             detail = f" ({listing(classes, 5)})"
-        if schema.labels.experiment:
-            kind = {"label": "treatment", "cost": "outcome"}.get(kind, kind)
-        by_type[kind].append(name + detail)
+        by_type[schema.role_of(name)].append(name + detail)
     lines = "".join(f"\n  {kind}: {listing(names, 50)}" for kind, names in by_type.items())
     log.info(f"{count(sample.rows, 'row')}, with these columns:{lines}")
 

@@ -181,7 +181,8 @@ class _LabelEncoder:
         schema = self._schema
         action = row[self._label or ""]
         (column,) = self._costs
-        cost = self._outcome(row, column) if schema.labels.experiment else self._number(row, column)
+        is_outcome = schema.labels.experiment or schema.labels.rewards
+        cost = self._outcome(row, column) if is_outcome else self._number(row, column)
         if cost is None or self._layout.blanks.among_text(action):
             return None
         propensity = schema.labels.propensity or np.nan
@@ -189,6 +190,8 @@ class _LabelEncoder:
             arm = self._arms[self._key(action)]
             cost = schema.labels.arm_cost(arm) - cost
             propensity = self._arm_propensities[arm]
+        elif schema.labels.rewards:
+            cost = -cost
         if self._propensities:
             propensity = self._required(row, self._propensities[0])
         return [self._index(action), cost + 0.0, propensity], self._weight(row)
@@ -199,7 +202,8 @@ class _LabelEncoder:
         if is_yes is not None:
             return float(is_yes)
         mark = self._layout.marks[column]
-        remedy = ": an outcome is a number, or yes and no"
+        noun = "a reward" if self._schema.labels.rewards else "an outcome"
+        remedy = f": {noun} is a number, or yes and no"
         return number_in(row[column], column, mark, self._layout.blanks, remedy)
 
     @cached_property

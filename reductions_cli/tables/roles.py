@@ -12,6 +12,7 @@ from reductions_cli.formats.table_options import ONE_COLUMN_ROLES, Role
 
 UNKNOWN = "unknown"  # the type of a column until its cells have been seen
 _IN_A_LOG = {"treatment": "label", "outcome": "cost"}
+_STORED_AS = _IN_A_LOG | {"reward": "cost"}
 
 
 def with_roles(schema: Schema, roles: Sequence[Role], table: TableFile) -> Schema:
@@ -19,6 +20,7 @@ def with_roles(schema: Schema, roles: Sequence[Role], table: TableFile) -> Schem
     names = list(schema.columns.types) or table.names
     if _states_experiment(roles):
         schema = schema.with_labels(experiment=True)
+    schema = _with_rewards(schema, roles)
     given: dict[str, str] = {}
     embedded: set[str] = set()
     for role, words in roles:
@@ -44,7 +46,7 @@ def with_roles(schema: Schema, roles: Sequence[Role], table: TableFile) -> Schem
                 cost_classes = {**schema.labels.cost_classes, name: tidy(chosen)}
                 schema = schema.with_labels(cost_classes=cost_classes)
 
-    given = {name: _IN_A_LOG.get(kind, kind) for name, kind in given.items()}
+    given = {name: _STORED_AS.get(kind, kind) for name, kind in given.items()}
     if not schema.columns.types:
         embed = [name for name in names if name in embedded]
         schema = schema.with_columns(
@@ -82,6 +84,21 @@ def _check_agrees(schema: Schema, given: dict[str, str], embedded: set[str]) -> 
                 f"--{kind} {show(name)} disagrees with the schema, where its type is "
                 f"{stored}. Leave the option out, or edit the schema."
             )
+
+
+def _with_rewards(schema: Schema, roles: Sequence[Role]) -> Schema:
+    """Return the schema under --reward. One that has its columns already must agree."""
+    kinds = {kind for kind, _ in roles}
+    if "reward" in kinds and (others := kinds & {"cost", "amount", "outcome"}):
+        raise UsageError(f"--reward is in place of --{min(others)}. Give one of them.")
+    if not schema.columns.types:
+        return schema.with_labels(rewards=True) if "reward" in kinds else schema
+    stored, other = ("reward", "cost") if schema.labels.rewards else ("cost", "reward")
+    if other in kinds and schema.is_log:
+        raise UsageError(
+            f"--{other} disagrees with the schema, whose log has a {stored}. Leave the option out."
+        )
+    return schema
 
 
 def _states_experiment(roles: Sequence[Role]) -> bool:
@@ -214,11 +231,14 @@ def _check_roles(schema: Schema) -> None:
     has_positive = labels.positive is not None
     changes_classes = bool(labels.cost_matrix) or has_positive or labels.form != "class"
 
+    if labels.rewards and not schema.is_log:
+        raise UsageError("--reward is for a log. Give the action's column to --label.")
     if has_costs and (has_amount or (has_label and not schema.is_log)):
         raise UsageError("--cost columns take the place of --label and --amount. Give one kind.")
     if (schema.named("propensity") or labels.propensity) and not schema.is_log:
         raise UsageError(
-            "--propensity is for a log. Give the action's column to --label, and one to --cost."
+            "--propensity is for a log. Give the action's column to --label, and one to --cost "
+            "or --reward."
         )
     if labels.control is not None and not labels.experiment:
         raise UsageError("--control is an arm of an experiment. Give --treatment and --outcome.")

@@ -171,6 +171,7 @@ def fit_model(plan: Subproblems, learner: Learner[Any, Any], how: Training) -> T
         crossed=how.one_classifier and learner.abilities.linear,
         featurizer=plan.data.featurizer,
         sketch=trainer.sketch,
+        seed=how.seed,
         common_features=_common_features(plan, trainer),
     )
     trained = Validator(model, learner, trainer.table, trainer.subproblems, how.executor, how.retry)

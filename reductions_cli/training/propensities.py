@@ -33,11 +33,13 @@ def estimate_propensities(
     log.warn(
         f"{given.name}: the propensities are estimates, so the result holds only if the features "
         f"explain how the actions were chosen. {np.mean(estimates < floor):.1%} of them were "
-        f"clipped at {floor:.2g}."
+        f"clipped at {floor:.2g}.",
+        kind=log.Kind.OFF_POLICY,
     )
     if estimates.mean() > _NEARLY_CERTAIN:
         log.warn(
             f"{given.name}: the features all but decide the action, so this log says little "
-            "about other choices. Make one with `predict --explore`."
+            "about other choices. Make one with `predict --explore`.",
+            kind=log.Kind.OFF_POLICY,
         )
     return np.clip(estimates, floor, 1)

@@ -86,7 +86,8 @@ def _label_definition(model: TrainedModel) -> object:
     schema = model.featurizer.schema
     columns = sorted(schema.named("label", "cost", "amount", "action-cost", "propensity"))
     labels = schema.labels
-    return columns, labels.positive, labels.cost_matrix, labels.action_cost, labels.propensity
+    costs = labels.cost_matrix, labels.action_cost, labels.rewards
+    return columns, labels.positive, costs, labels.propensity
 
 
 def _labelled(

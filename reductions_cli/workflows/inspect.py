@@ -43,15 +43,16 @@ def _about_stack(stack: Stack) -> Report:
 def _about_columns(featurizer: Featurizer | None) -> Report:
     if not featurizer:
         return {}
-    return {
-        "columns": [
-            {"column": name, "type": kind} for name, kind in featurizer.schema.columns.types.items()
-        ]
-    }
+    schema = featurizer.schema
+    types = dict(schema.columns.types)
+    if schema.labels.rewards:
+        types |= dict.fromkeys(schema.named("cost"), "reward")
+    return {"columns": [{"column": name, "type": kind} for name, kind in types.items()]}
 
 
 def inspect_model(model: TrainedModel) -> Report:
     """Return what a model does, and how it was made."""
+    table_rows = model.featurizer.schema.profile.rows if model.featurizer else None
     report = {
         "kind": "model",
         **_about_stack(model.stack),
@@ -59,6 +60,10 @@ def inspect_model(model: TrainedModel) -> Report:
         "constant_subproblems": len(model.constants),
         "one_classifier": UNION in model.classifiers,
         "learner": f"{model.learner.name} {model.learner.options}".strip(),
+        "learner_settings": model.learner.options,
+        "seed": model.seed,
+        "release": model.release,
+        "rows": table_rows or model.examples,
         "examples": model.examples,
         "features": len(model.space.names),
         "scaled": model.space.scaling is not None,
@@ -141,11 +146,14 @@ def _inspect_data(examples: LabelledInput, progress: Progress) -> Report:
         report |= {"mean_weight": total / features.rows, "largest_weight": heaviest}
         report["examples_of_weight_0"] = weightless
     report |= features.report()
-    report["by_class"] = [
-        {"class": name, "examples": int(count)}
-        | ({"mean_cost": costs[0] / max(count, 1)} if costs else {})
-        for name, (count, *costs) in zip(report["classes"], totals.T.tolist(), strict=True)
-    ]
+    report["by_class"] = []
+    for name, (count, *costs) in zip(report["classes"], totals.T.tolist(), strict=True):
+        row = {"class": name, "examples": int(count)}
+        if costs and stack.spec.has_rewards:
+            row["mean_reward"] = 0 - costs[0] / max(count, 1)
+        elif costs:
+            row["mean_cost"] = costs[0] / max(count, 1)
+        report["by_class"].append(row)
     return report
 
 

@@ -39,15 +39,17 @@ def number(cell):
 
 
 @pytest.mark.slow
-def test_the_charity_gains_by_costing_and_a_new_test_file_retrains_nothing():
+def test_the_charity_gains_by_costing():
     copy("charity")
-    sh(f"gzip -cd {SAMPLES}/bank.train.vw.gz | sed -n 1,2000p > charity/few.vw")
-    sh(f"gzip -cd {SAMPLES}/bank.test.vw.gz | sed -n 1,2000p > charity/test.vw")
-    command = make("charity", "TRAIN=few.vw TEST=test.vw LEARNERS= MEMORISER=liblinear ROUNDS=5")
-    profits = {row["method"]: number(row["profit"]) for row in table("charity/build/charity.md")}
-    assert profits["costing"] > profits["plain"]
-    planned = sh(f"{command} --dry-run --what-if test.vw").out
-    assert (planned.count("reductions eval"), planned.count("reductions train")) == (3, 0)
+    Path("charity/data").mkdir()
+    for name in ("bank.train.vw.gz", "bank.test.vw.gz"):
+        sh(f"gzip -cd {SAMPLES}/{name} | sed -n 1,2000p | gzip > charity/data/{name}")
+    path = Path("charity/charity.yaml")
+    path.write_text(yaml.safe_dump(yaml.safe_load(path.read_text()) | {"learners": ["liblinear"]}))
+    make("charity", "DATA=data")
+    losses = {row["data"]: number(row["loss"]) for row in table("charity/build/charity.md")}
+    assert losses["costing"] < min(losses["plain"], losses["resampled"])
+    assert Path("charity/build/charity.png").read_bytes().startswith(b"\x89PNG")
 
 
 @pytest.mark.slow
@@ -64,9 +66,15 @@ def test_the_doctor_gets_better_probabilities_from_probing_than_from_the_margin(
 def test_the_policy_improves_as_it_acts_logs_and_retrains():
     copy("bandit-loop")
     make("bandit-loop", "DAYS=3 VISITS=200 EPSILON=0.5 LEARNER=default:linear")
-    assert [row["day"] for row in table("bandit-loop/build/loop.md")] == ["1", "2", "3"]
-    evaluate = f"reductions eval bandit-loop/build/{{}}.model {SAMPLES}/satellite.test.vw.gz --json"
-    first, last = (sh_json(evaluate.format(day))["loss"] for day in (0, 2))
+    days = Path("bandit-loop/build/loop.txt").read_text().splitlines()[-3:]
+    assert [day.split()[:2] for day in days] == [["1", "200"], ["2", "200"], ["3", "200"]]
+    images = f"reductions convert {SAMPLES}/satellite.test.vw.gz --to csv"
+    sh(f"{images} > images.csv")
+    evaluate = "reductions eval --predictions - images.csv --label label --json"
+    first, last = (
+        sh_json(f"predict bandit-loop/build/{day}.model images.csv | {evaluate}")["loss"]
+        for day in (0, 2)
+    )
     assert last < first - 0.02 < 5 / 6 - 0.3  # at random, five guesses in six are wrong
 
 
@@ -99,8 +107,8 @@ EXPERIMENTS = [
 def test_every_stack_and_learner_of_the_examples_fits_its_data(path):
     Path("build").mkdir()
     for name in set(re.findall(r"build/(\S+?\.vw)", path.read_text())):
-        if name.startswith("blind"):
-            Path("build", name).write_text("1 |a\n2 |a\n3 |a\n")
+        if name in ("plain.vw", "resampled.vw"):
+            Path("build", name).write_text("1 |a\n-1 |a\n")
         else:
             sh(f"gzip -cd {SAMPLES}/{name}.gz | sed -n '1~50p' > build/{name}")
     shutil.copy(path, "e.yaml")

@@ -84,6 +84,8 @@ class TextBatch(Batch):
     def label_kind(self) -> Problem:
         """Return the kind that most of the first labels have. The very first breaks a tie."""
         first = self.labels[:_ENOUGH_TO_TELL]
+        if self.members is not None and any(map(is_logged, first)):
+            return Problem.BANDIT  # of a list's rows, only the one that was chosen says so
         for problem, looks_so in ((Problem.BANDIT, is_logged), (Problem.COST, has_costs)):
             if 2 * sum(map(looks_so, first)) + looks_so(first[0]) > len(first):
                 return problem
