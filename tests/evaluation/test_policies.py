@@ -32,6 +32,13 @@ def logs():
     simulate(1).to_csv("test.csv", index=False)
 
 
+def reward_in_sample(rows, chance_of_favourite):
+    """A policy's reward by this log's own click rates. The validity suite tests against truth."""
+    is_favourite = ACTIONS[rows.kind.str[1].astype(int)] == rows.action
+    rates = rows.click[is_favourite].mean(), rows.click[~is_favourite].mean()
+    return np.average(rates, weights=[chance_of_favourite, 1 - chance_of_favourite])
+
+
 def write_policy(probabilities, tags=None):
     lines = [
         " ".join(f"{name}:{p!r}" for name, p in zip(ACTIONS, row, strict=True))
@@ -98,7 +105,7 @@ def test_a_stochastic_policy_gets_each_estimator_and_the_effective_sample_size()
         weights.sum() ** 2 / (weights @ weights)
     )
     low, high = estimates["doubly_robust"]["interval"]
-    assert low < -(0.2 + 0.5 * policy[rows.index, favourite].mean()) < high < low + 0.15
+    assert low < -reward_in_sample(rows, policy[rows.index, favourite].mean()) < high < low + 0.15
     assert found["warnings"] == [] and len(found["segments"]) == 3
 
 
@@ -127,7 +134,8 @@ def test_exploring_prints_a_policy_that_eval_takes():
     whole = sh_json(f"predict m test.csv --explore 0.6 --scores | {evaluate} test.csv")
     drawn = sh_json(f"predict m test.csv --explore 0.6 | {evaluate} test.csv")
     for found in (whole, drawn):
-        assert found["loss_interval"][0] < -(0.6 * 0.7 + 0.4 * 0.2) < found["loss_interval"][1]
+        low, high = found["reward"]["interval"]
+        assert low < reward_in_sample(pd.read_csv("test.csv"), 0.6) < high
     assert np.ptp(whole["loss_interval"]) < np.ptp(drawn["loss_interval"])
     model = reductions_cli.load("m")
     policy = model.predict("test.csv", explore=0.6, scores=True)
