@@ -145,13 +145,18 @@ def _as_lines(values: Array, digits: int) -> bytes:
 
 def _as_numbers(replies: bytes) -> Floats | None:
     """Return a row for each line, or None unless all have the same number of numbers."""
-    if replies.isspace():
+    lines = replies.split(b"\n")[:-1]
+    # Where the labels are classes, a few lines recur, and each is parsed only once.
+    places = {line: place for place, line in enumerate(dict.fromkeys(lines))}
+    if not any(map(bytes.strip, places)):
         return None
     try:
-        numbers = np.loadtxt(io.BytesIO(replies), ndmin=2, comments=None, encoding="latin-1")
+        numbers = np.loadtxt(list(places), ndmin=2, comments=None, encoding="latin-1")
     except ValueError:
         return None
-    return numbers if len(numbers) == replies.count(b"\n") else None
+    if len(numbers) != len(places):  # it skips blank lines
+        return None
+    return numbers.take(np.fromiter(map(places.__getitem__, lines), np.int64), axis=0)
 
 
 def _first_fault(lines: bytes, replies: bytes) -> str:
