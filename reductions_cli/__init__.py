@@ -3,11 +3,11 @@
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from reductions_cli.api import Model, Reduction, load, train
+    from reductions_cli.api import Model, Reduction, compare, load, train
     from reductions_cli.errors import ReductionsError
 
 __version__ = "0.5.0"
-__all__ = ["Model", "Reduction", "ReductionsError", "load", "train"]
+__all__ = ["Model", "Reduction", "ReductionsError", "compare", "load", "train"]
 
 
 def __getattr__(name: str) -> Any:

@@ -223,7 +223,7 @@ def train(
         limits = Limits.of(limit or {})
         given = open_data(data, limits, keywords)
         options = workflow.TrainOptions(
-            labels=_label_options(keywords),
+            labels=label_keywords(keywords),
             stack=stack,
             stages=stage_list(stages),
             learner=learner,
@@ -246,7 +246,8 @@ def train(
     return Model(trained, learner if is_named else used, options.jobs, options.retry, given.limits)
 
 
-def _label_options(keywords: dict[str, Any]) -> LabelOptions:
+def label_keywords(keywords: dict[str, Any]) -> LabelOptions:
+    """Return what a public function's keywords say of the labels."""
     as_text = {  # a frame's classes may be numbers or booleans
         name: str(keywords[name])
         for name in ("positive", "classes")

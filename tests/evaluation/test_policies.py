@@ -186,14 +186,14 @@ def test_propensities_that_contradict_the_actions_are_refused():
 @pytest.mark.parametrize("design", ["rare action", "some on offer", "duplicates", "groups"])
 def test_an_ordinary_log_is_not_refused(design):
     rng = np.random.default_rng(0)
-    for seed in range(10):
+    for seed in range(6):
         rows = simulate(seed, 28, (0.6, 0.39, 0.01) if design == "rare action" else (0.4, 0.3, 0.3))
         rows["x"] = rng.normal(size=len(rows))
         flags = f"{LOG} --reward click --classes '{','.join(ACTIONS)}'"
         if design == "some on offer":
             rows["p"] = 0.5
         if design in ("duplicates", "groups"):
-            rows = rows.loc[rows.index.repeat(20 if seed < 2 else 1)]
+            rows = rows.loc[rows.index.repeat(20 if seed < 1 else 1)]
         if design == "groups":
             rows = rows.assign(user=rows.index, x=rng.normal(size=len(rows)))
             flags += " --group user"

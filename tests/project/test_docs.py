@@ -80,6 +80,8 @@ def test_a_report_on_a_page_is_what_its_example_prints_today(path, shown):
     shutil.copytree(Path("examples", example), example, ignore=shutil.ignore_patterns("build"))
     sh(f"env -u MAKEFLAGS make -C {example} DATA={SAMPLES} {target}")
     printed = Path(path).read_text()
+    if "| seconds |" in shown:  # the last columns of `compare` start with a time, which varies
+        shown = re.sub(r"\| [\d.]+ (\| [\d.]+ \| ok \|)", r"| ... \1", shown)
     refresh = REBUILT.get(example) or REBUILT[path]
     assert agrees(shown, printed), f"Run `make {refresh}` if this is right:\n{printed}"
 

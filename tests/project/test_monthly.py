@@ -1,5 +1,6 @@
 """`examples/monthly` promotes a model only if it passes the gate."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -38,7 +39,7 @@ def test_the_live_model_stays_unless_the_new_one_passes():
         ("second.csv", "drifted.csv", "drift"),
         ("second.csv", "noisier.csv", "promise"),
     ]:
-        assert f"the gate failed on {kind}" in month(train, latest, status=2)
+        assert re.search(f"the gate failed on .*{kind}", month(train, latest, status=2))
         assert live.read_bytes() == before
     month("second.csv", "latest.csv")
     assert before != live.read_bytes() == Path("build/candidate.model").read_bytes()

@@ -14,6 +14,8 @@ from scipy.stats import rankdata
 from shell import sh, sh_json
 from toy import toy_lines, write_learner, write_toy
 
+import reductions_cli
+
 RELEASED_COLUMNS = (
     "data learner stack trained metric examples seeds fits constant_loss loss loss_low loss_high "
     "difference difference_low difference_high baseline verdict"
@@ -24,7 +26,7 @@ def rows_of(words, status=0):
     return sh_json(f"reductions compare {words} --json", status=status)["results"]
 
 
-def test_flags_give_what_the_same_experiment_file_gives():
+def test_flags_and_keywords_give_what_the_same_experiment_file_gives():
     rng = np.random.default_rng(0)
     shops = np.repeat(np.arange(30), 4)
     x = rng.normal(size=30)[shops] + rng.normal(size=120)
@@ -39,7 +41,11 @@ def test_flags_give_what_the_same_experiment_file_gives():
         "--learner default:linear --folds 2 --seeds 2"
     )
     assert all(row.pop("seconds") > 0 for row in flagged)
-    assert flagged == [{key: row[key] for key in flagged[0]} for row in rows_of("e.yaml")]
+    in_python = reductions_cli.compare("t.csv", folds=2, seeds=2, **keys, **data["table"])
+    for rows in (rows_of("e.yaml"), in_python):
+        assert flagged == [{key: row[key] for key in flagged[0]} for row in rows]
+    (row,) = reductions_cli.compare("t.csv", label="y", learners="lost", keep_going=True)
+    assert "no learner called" in row["status"]
 
 
 def test_a_study_survives_what_fails_and_gives_one_table_and_one_plot():
