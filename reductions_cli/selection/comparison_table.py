@@ -5,13 +5,14 @@ from collections.abc import Sequence
 from typing import Any
 
 from reductions_cli.errors import printable
+from reductions_cli.evaluation.canvas import short_label
 from reductions_cli.evaluation.intervals import Estimate
 from reductions_cli.evaluation.terminal_plots import Rows, format_number, with_interval
 from reductions_cli.features.escapes import guard
 from reductions_cli.selection.comparison import OK, Result
 
 _MARKUP = re.compile(r"[\\`*_\[\]<>|&~$@#]|:(?=\S)|(?<=www)\.")
-_LONGEST_STATUS = 60  # characters, in a table that people read
+_LONGEST_STATUS = 80  # characters, in a table that people read
 
 
 def _verdict(result: Result) -> str:
@@ -40,9 +41,6 @@ def as_rows(results: Sequence[Result]) -> Rows:
     """Return the rows of the table that people read, with rounded numbers."""
     rows = []
     for result in results:
-        status = result.status
-        if len(status) > _LONGEST_STATUS:
-            status = status[: _LONGEST_STATUS - 1] + "…"
         row: dict[str, Any] = {
             "data": result.data,
             "metric": result.metric or "-",
@@ -55,7 +53,7 @@ def as_rows(results: Sequence[Result]) -> Rows:
             "verdict": _verdict(result),
             "seconds": _rounded(result.seconds, 2),
             "mean_rank": _rounded(result.mean_rank, 3),
-            "status": status,
+            "status": short_label(result.status, _LONGEST_STATUS),
         }
         if result.seed is not None:
             row["seed"] = result.seed

@@ -86,7 +86,7 @@ class Failure(Combination):
     @classmethod
     def of(cls, asked: Combination, error: ReductionsError) -> "Failure":
         """Return the failure with the first line of its error, and warn of the whole error."""
-        topic = f"{asked.data.name} {asked.learner_name} {error}"
+        topic = f"{asked.data.name} {asked.stack.name} {asked.learner_name}"  # once for all seeds
         log.warn(f"the trial of {asked} failed: {error}", topic=topic)
         reason = str(error).partition("\n")[0]
         return cls(asked.data, asked.stack, asked.learner_name, asked.seed, reason)
