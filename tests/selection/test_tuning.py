@@ -69,7 +69,7 @@ def test_it_finds_the_part_that_suits_the_data_and_drops_the_one_that_does_not(c
         write_points(name, lambda x, y: int(np.hypot(x, y) < 1.2), seed=seed)
     model = tuned(partial(find_learner, "default"), task=Problem.PROBABILITY, requests=[])
     lines = capsys.readouterr().err.splitlines()
-    assert "kernel" in unpack(model.classifiers[0])
+    assert "fourier" in unpack(model.classifiers[0])
     assert any("dropped early" in line and line.endswith("linear=1") for line in lines)
     assert loss_on("test.vw", model) < 0.02
 
