@@ -66,6 +66,7 @@ def _draw_data_set(axes: "canvas.Axes", results: Sequence[Result]) -> None:
         axes.set_xlabel("reward" if first.is_reward else f"loss ({first.metric})")
         if first.constant_loss is not None:
             _mark_constant(axes, sign * first.constant_loss)
+    axes.locator_params(axis="x", nbins=5)
     axes.set_title(short_label(results[0].data, 36))
     axes.set_yticks(range(len(results)), [_label(result) for result in results])
     axes.set_ylim(len(results) - 0.5, -0.5)
