@@ -70,7 +70,7 @@ class SamplingDesign:
 
     @cached_property
     def units(self) -> Ints | None:
-        """Each row's unit, numbered from 0. It is None if every row is a unit by itself."""
+        """Return each row's unit, numbered from 0, or None if every row is a unit by itself."""
         shared = self.duplicates
         if self.groups is not None:
             alone = np.arange(len(self.groups)) if shared is None else shared

@@ -38,6 +38,11 @@ _MOST_FILLER = 1 << 16  # lines. A program that is silent after them waits for i
 _MOST_FILLER_BYTES = 16 << 20
 _SPARE_BYTES = 4 << 20  # of output, beyond what its lines could need
 _LINES_TO_LEARN_FROM = 1000
+# To wake for each of a program's small writes would take as long as its work. So while many lines
+# are still to come, a pause lets them gather in the pipe.
+_SMALL_READ = 48 << 10
+_MANY_LINES = 10_000
+_PAUSE = 0.003
 
 
 class FilterFailed(Exception):
@@ -227,6 +232,8 @@ class _Process:
             elif key.fileobj is self._output:
                 self._printed += data
                 self._lines_printed += data.count(b"\n")
+                if len(data) < _SMALL_READ and self._lines_sent - self._lines_printed > _MANY_LINES:
+                    time.sleep(_PAUSE)
             else:
                 self._errors.add(data)
         self._check_limits()
