@@ -79,7 +79,9 @@ def test_data_may_be_a_path_object_or_several_files():
 
 
 def test_every_flag_of_train_is_a_keyword_and_is_documented():
-    flags = {max(each.opts, key=len) for each in command.params} - {"--quiet"}
+    flags = {max(each.opts, key=len) for each in command.params}
+    flags -= {"--quiet", "--verbose"}  # Python has logging for these
+    flags = {"--stages" if flag == "--stage" else flag for flag in flags}  # which takes a list
     names = {flag[2:].replace("-", "_") for flag in flags if flag.startswith("--")}
     names -= {"from", *TABLE_KEYWORDS}  # the page names these together
     assert names <= {

@@ -109,7 +109,7 @@ def _file_type() -> Any:
         "fills": dict[str, Number],
         "date-orders": dict[str, Annotated[str, one_of("dmy", "mdy")]],
         "raw": Annotated[str, one_of("text", "frame")],
-        "raw-types": dict[str, Annotated[str, Meta(pattern=r"\A[\w \[\]]{1,40}\Z")]],
+        "raw-types": dict[str, Annotated[str, Meta(pattern=r"\A[\w \[\]/+:-]{1,60}\Z")]],
         "label-type": Annotated[str, one_of("float", "string")],
         "rare-codes": dict[
             str, dict[str, Annotated[str, Meta(pattern=PATTERN, description="like ##### or ##.#")]]

@@ -22,6 +22,10 @@ _HARMLESS = (
     "builtins.bytes",
     "numpy.dtype",
     "numpy.ma.MaskedArray",
+    # Histogram boosting keeps this call for a frame with categories. What a partial calls is
+    # checked as any other name is.
+    "functools.partial",
+    "sklearn.utils.validation.check_array",
     # A spline keeps this function, which SciPy 1.18 moved.
     "scipy.interpolate._bsplines.BSpline",
     "scipy._lib.array_api_compat.numpy._aliases.asarray",

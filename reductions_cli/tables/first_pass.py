@@ -44,7 +44,10 @@ def infer_schema(reader: TableReader, given: Schema, labelled: bool) -> TableSam
 
     guessed = sample.schema.named(UNKNOWN)
     sample = sample.with_schema(_with_basic_types(sample.schema, statistics))
-    if not (is_stored and given.columns.featurize) and given.columns.raw != "text":
+    keeps_words = given.columns.raw == "text" or (
+        given.columns.raw and sample.layouts[0].table.typed
+    )
+    if not (is_stored and given.columns.featurize) and not keeps_words:
         _warn_of_missing_words(sample.schema, statistics)
     sample = first_pass.with_notation_and_classes(sample)
     identifiers: list[str] = []
@@ -60,7 +63,8 @@ def infer_schema(reader: TableReader, given: Schema, labelled: bool) -> TableSam
         stored_type = first_pass.labels.stored_type(schema)
         sample = sample.with_schema(schema.with_labels(stored_type=stored_type))
     if profiles and given.columns.raw == "frame":
-        sample = sample.with_schema(with_raw_types(sample))
+        with_words = [name for name, column in statistics.items() if column.missing_words]
+        sample = sample.with_schema(with_raw_types(sample, with_words))
     if not is_stored and reader.code_page:  # a later file may be too short to show its own
         sample = sample.with_schema(sample.schema.with_notation(code_page=reader.code_page))
 

@@ -53,6 +53,7 @@ class Trainer:
         else:
             plan.fit_stages()
             kept = plan.kept()
+        release_freed_memory()  # of reading, as arranging holds the rows twice
         arranged = plan.data.arrange(
             kept, learner.abilities, how.seed, bool(row_maker_of(plan.stack))
         )

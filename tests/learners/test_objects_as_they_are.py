@@ -1,5 +1,7 @@
 """An object gets the columns that it expects, and does inside a model what it does alone."""
 
+import pickle
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -10,7 +12,13 @@ from scipy.stats import uniform
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
-from sklearn.ensemble import BaggingClassifier, BaggingRegressor, StackingClassifier
+from sklearn.ensemble import (
+    BaggingClassifier,
+    BaggingRegressor,
+    HistGradientBoostingClassifier,
+    StackingClassifier,
+    VotingClassifier,
+)
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier, KFold, RandomizedSearchCV
@@ -18,6 +26,7 @@ from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import OneHotEncoder, SplineTransformer
 from sklearn.svm import SVC
+from xgboost import XGBClassifier
 
 import reductions_cli
 from reductions_cli.estimators import ReductionClassifier
@@ -179,3 +188,69 @@ def test_regression_under_bagged_trees_is_as_good_as_the_matching_regressor():
     alone = BaggingRegressor(random_state=0).fit(rows[["size", "count"]], rows.y)
     ours = train(rows, BaggingClassifier(), task="mean").predict(new)
     assert np.std(ours - new.y) < 1.1 * np.std(alone.predict(new[["size", "count"]]) - new.y)
+
+
+def typed_rows(rows=60):
+    at = np.arange(rows)
+    return pd.DataFrame(
+        {
+            0: pd.Categorical(np.array(["low", "high"])[at % 2], ["low", "mid", "high"], True),
+            1: np.array(["NA", "EU", "?"])[at % 3],
+            2: pd.date_range("2024-03-30", periods=rows, freq="h", tz="Europe/Paris"),
+            3: pd.to_timedelta(at, "h"),
+            4: pd.Series(at % 4, dtype=object),
+        }
+    )
+
+
+@pytest.mark.parametrize("form", ["dict", "csv", "utc"])
+def test_new_rows_get_the_names_categories_and_times_of_training(form):
+    rows = typed_rows()
+    model = train(rows.assign(y=[0, 1] * 30), Recorder(), features="raw")
+    new = rows[[at % 6 == 3 for at in range(60)]].reset_index(drop=True)
+    if form == "dict":
+        new = new[:1]
+        model.predict_one(new.iloc[0].to_dict())
+    elif form == "csv":
+        new.to_csv("new.csv", index=False)
+        model.predict("new.csv", header=True)
+    else:
+        in_utc = new.copy()
+        in_utc[2] = new[2].dt.tz_convert("UTC")
+        model.predict(in_utc)
+    assert SEEN[-1].to_dict("list") == new.to_dict("list")
+    assert SEEN[-1][0].cat.codes.tolist() == new[0].cat.codes.tolist()
+    assert SEEN[-1][2].dt.hour.tolist() == new[2].dt.hour.tolist()
+
+
+def test_rare_categories_that_the_object_ignores_stay_out_of_the_model():
+    rows = shop().assign(name=pd.Categorical([f"Person{at}" for at in range(240)]))
+    sizes = make_pipeline(make_column_transformer(("passthrough", ["size"])), LogisticRegression())
+    assert b"Person17" not in pickle.dumps(train(rows, sizes))
+
+
+@pytest.mark.parametrize(
+    "learner",
+    [
+        XGBClassifier(n_estimators=3, enable_categorical=True, n_jobs=1, random_state=0),
+        HistGradientBoostingClassifier(max_iter=3, monotonic_cst={"size": -1}),
+    ],
+)
+def test_settings_about_columns_get_those_columns_and_survive_saving(learner):
+    rows = shop().drop(columns="review").astype({"town": "category"})
+    train(rows, learner, task="probability").save("m")
+    model = reductions_cli.load("m", learner=learner)
+    features = rows.drop(columns="y")
+    alone = learner.fit(features, rows.y).predict_proba(features)[:, 1]
+    assert model.predict_one(rows.iloc[0].to_dict()) == pytest.approx(alone[0])
+    assert 0 < model.predict_one({"size": 1, "town": "Bath", "count": 1}) < 1
+
+
+def test_a_vectoriser_gets_text_inside_an_ensemble_and_where_a_cell_is_empty():
+    words = make_pipeline("passthrough", TfidfVectorizer(), LogisticRegression())
+    by_name = make_pipeline(
+        make_column_transformer((TfidfVectorizer(), "review")), LogisticRegression()
+    )
+    for learner in (VotingClassifier([("words", words)], voting="soft"), by_name):
+        model = train(shop()[["review", "y"]], learner)
+        assert model.predict([{"review": "good"}, {"review": ""}]).tolist() == [1, 0]

@@ -15,18 +15,26 @@ def is_catboost(classifier: Any) -> bool:
     return "catboost" in packages_of_bases(classifier)
 
 
-def text_columns(frame: Any) -> list[Any]:
-    """Return the names of a frame's columns of text or categories."""
-    return [name for name, dtype in frame.dtypes.items() if dtype.kind in "OUST"]
+def category_columns(classifier: Any, frame: Any) -> list[Any]:
+    """Return the names or positions of the columns that it reads as categories or as text."""
+    settings = classifier.get_params()
+    texts = list(settings.get("text_features", ()))
+    if "cat_features" in settings:
+        return [*settings["cat_features"], *texts]
+    return [at for at, dtype in enumerate(frame.dtypes) if dtype.kind in "OUST"]
 
 
 def name_categories(classifier: Any, rows: Any) -> None:
-    """Tell CatBoost which of a frame's columns are categories, unless the user has."""
-    if is_catboost(classifier) and hasattr(rows, "columns"):
-        settings = classifier.get_params()
-        if "cat_features" not in settings:
-            texts = settings.get("text_features", ())
-            classifier.set_params(cat_features=[n for n in text_columns(rows) if n not in texts])
+    """Tell CatBoost which of a pandas frame's columns are categories, unless the user has."""
+    if not (is_catboost(classifier) and hasattr(rows, "iloc") and rows.ndim == 2):
+        return
+    settings = classifier.get_params()
+    if "cat_features" not in settings:
+        others = [*settings.get("text_features", ()), *settings.get("embedding_features", ())]
+        columns = category_columns(classifier, rows)
+        classifier.set_params(
+            cat_features=[at for at in columns if not {at, str(rows.columns[at])} & {*others}]
+        )
 
 
 def set_for_soft_labels(classifier: Any) -> bool:

@@ -9,6 +9,7 @@ from typing import Any
 
 from reductions_cli.errors import DataError, LearnerError, printable
 from reductions_cli.learners import sklearn_file
+from reductions_cli.learners.objects.fitted_columns import FittedColumn
 from reductions_cli.model.classifiers import Files, LiveClassifier
 
 _MEMBER = "model"  # as the sklearn preset's, whose models it can read
@@ -22,11 +23,13 @@ class FittedObject(LiveClassifier):
     dense: bool  # what it was fitted to, as some take an absent entry for a missing value
     packages: frozenset[str]  # whose classes the user has chosen to run
     own_threshold: bool = False  # its `predict` is not where its probability passes a half
+    columns: list[FittedColumn] = field(default_factory=list)  # of the frame that it was fitted to
     # Nothing says that a stranger's `predict` may be called twice at once.
     lock: threading.Lock = field(default_factory=threading.Lock)
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return FittedObject, (self.classifier, self.dense, self.packages, self.own_threshold)
+        state = self.classifier, self.dense, self.packages, self.own_threshold, self.columns
+        return FittedObject, state
 
     def __iter__(self) -> Iterator[str]:
         yield _MEMBER
@@ -44,6 +47,8 @@ class FittedObject(LiveClassifier):
                 saved = {"classifier": self.classifier, "dense": self.dense}
                 if self.own_threshold:
                     saved["own_threshold"] = True
+                if self.columns:
+                    saved["columns"] = self.columns
                 sklearn_file.save(saved, file, self.packages)
         except Exception as error:
             raise LearnerError(
@@ -63,7 +68,11 @@ class FittedObject(LiveClassifier):
             with sklearn_file.naming_versions(files[_MEMBER]):
                 saved = sklearn_file.load(io.BytesIO(files[_MEMBER]), packages)
             return cls(
-                saved["classifier"], bool(saved["dense"]), packages, "own_threshold" in saved
+                saved["classifier"],
+                bool(saved["dense"]),
+                packages,
+                "own_threshold" in saved,
+                saved.get("columns", []),
             )
         except sklearn_file.OtherVersion as error:
             raise DataError(str(error)) from error

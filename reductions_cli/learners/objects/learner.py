@@ -27,6 +27,7 @@ from reductions_cli.learners.objects.catboost import name_categories, set_for_so
 from reductions_cli.learners.objects.class_weights import suit_class_weights
 from reductions_cli.learners.objects.columns import as_expected, expects_columns
 from reductions_cli.learners.objects.fitted import FittedObject, cause
+from reductions_cli.learners.objects.fitted_columns import as_fitted, describe_columns
 from reductions_cli.learners.objects.names import read_settings
 from reductions_cli.model.classifiers import Files
 from reductions_cli.model.learner_record import LearnerRecord
@@ -64,6 +65,11 @@ class ObjectTable:
         from scipy.sparse import csr_matrix
 
         return csr_matrix((matrix.values, matrix.columns, matrix.starts), (len(rows), self.width))
+
+    def take_as_fitted(self, rows: Ints, fitted: FittedObject) -> Any:
+        """Return some rows in the form that a classifier was fitted to."""
+        taken = self.take(rows, fitted.classifier, fitted.dense)
+        return as_fitted(fitted.classifier, taken, fitted.columns)
 
 
 class ObjectPredictor(Learner[ObjectTable, FittedObject]):
@@ -210,9 +216,10 @@ class ObjectLearner(ObjectPredictor):
             )
             rows = table.take(indexes, classifier, dense)
             name_categories(classifier, rows)
+            columns = describe_columns(classifier, rows)
             classifier.fit(rows, labels, **weighted)
             estimators.forget_search_space(classifier)
-            fitted = FittedObject(classifier, dense, self._packages)
+            fitted = FittedObject(classifier, dense, self._packages, columns=columns)
             if self._only_decides:
                 fitted.own_threshold = _has_own_threshold(table, fitted, subproblem.rows)
         return fitted
@@ -225,7 +232,7 @@ def _has_own_threshold(table: ObjectTable, fitted: FittedObject, rows: Ints) -> 
         return False
     rows = rows[:: 1 + len(rows) // _ROWS_FOR_THRESHOLD]
     probabilities = _predictions(table, fitted, rows)
-    decisions = estimators.decisions(classifier, table.take(rows, classifier, fitted.dense))
+    decisions = estimators.decisions(classifier, table.take_as_fitted(rows, fitted))
     return bool(((probabilities > 0.5) != decisions)[probabilities != 0.5].any())
 
 
@@ -236,10 +243,10 @@ def _predictions(table: ObjectTable, fitted: FittedObject, rows: Ints) -> Floats
     for first in range(0, len(rows), step):
         part = rows[first : first + step]
         with fitted.lock:
-            own = estimators.predictions(classifier, table.take(part, classifier, fitted.dense))
+            own = estimators.predictions(classifier, table.take_as_fitted(part, fitted))
             if fitted.own_threshold:
                 # Its decision picks the side of a half, and its probability still ranks the rows.
-                given = table.take(part, classifier, fitted.dense)
+                given = table.take_as_fitted(part, fitted)
                 own = (2 * estimators.decisions(classifier, given) + own) / 3
         if len(own) != len(part):
             raise ValueError(f"it gave {len(own):,} answers for {len(part):,} examples")
