@@ -51,6 +51,7 @@ bench-quality: .venv/installed-bench learners
 	$(if $(ARGS),,python -m benchmarks.tables && python -m benchmarks.promises)
 	$(if $(ARGS),,python -m benchmarks.trials && python -m benchmarks.validity)
 	$(if $(ARGS),,OMP_NUM_THREADS=1 python -m benchmarks.arena.price $(ARENA:%=--data %))
+	$(if $(ARGS),,$(if $(ARENA),python -m benchmarks.arena $(ARENA)))
 	python -m benchmarks.quality $(ARGS)
 
 lint: .venv/installed-dev

@@ -29,10 +29,11 @@ class Family:
 def _tree_paths(rows: int, thorough: bool) -> list[_SettingPath]:
     paths = [["num_leaves=8", "num_leaves=3"]]
     if rows >= _MANY_ROWS:
-        paths.append(["num_leaves=127"])
-    paths += [["min_data_in_leaf=3"], ["extra_trees=true"], ["extra_trees=false"]]
+        paths.append(["num_leaves=255"])
+    paths += [["min_data_in_leaf=20"], ["extra_trees=true"], ["extra_trees=false"]]
     if thorough:  # these seldom gain enough for their time, unless a --budget is to be spent
-        paths += [["path_smooth=10"], ["feature_fraction=0.8"], ["learning_rate=0.03"]]
+        paths += [["learning_rate=0.04"], ["lambda_l2=10"], ["lambda_l2=0.3"]]
+        paths += [["path_smooth=10"], ["feature_fraction=0.8"], ["bagging_fraction=0.7"]]
     return paths
 
 

@@ -83,8 +83,8 @@ def _search(
     except OutOfTime:
         log.warn("the --budget is too short to try anything, so this is what plain `train` does.")
         return first
-    averages = halving.has_budget and isinstance(first.learner, DefaultLearner) and not tuning.args
-    if averages:
+    averages = isinstance(first.learner, DefaultLearner) and not tuning.args
+    if averages and halving.has_budget:
         most = AVERAGING.share_of_budget * (halving.spare() - halving.reserve) + halving.reserve
         halving.least_reserve = min(most, (1 + AVERAGING.most_members) * first.final_seconds)
     settings = []

@@ -9,7 +9,10 @@ class ValidationSettings:
 
     tiny: int = 30  # rows, below which too few can be held out to tell anything
     small: int = 2_000  # rows, below which one validation set is too noisy, so three take turns
+    # Effective rows, below which a few rare or heavy labels decide one validation set's loss.
+    few_effective: int = 700
     large: int = 50_000  # rows, from which a tenth is enough to hold out and little enough to lose
+    tempering: float = 3  # of a validation likelihood, as each part was itself chosen on that set
     perfect: float = 0.01  # of a constant's loss, which leaves another part nothing to add
 
 
@@ -34,14 +37,21 @@ class TreeSettings:
     patience: int = 15  # trees with no gain: enough to see past one unlucky random tree
     least_gain: float = 0.25  # nats over all validation rows: less than one label's worth
     refit_slowdown: int = 2  # a refit's smaller steps smooth the fit, for twice the time
+    fewest_refitted: int = 80  # so that no one tree's random choices matter
     refit_growth: float = 1.15  # a refit has more rows, so it can take more trees
+    # Rows that recur will be met again, and those gain from more trees than new rows do. At this
+    # many times as many, new rows lose only a few per cent.
+    most_growth_for_repeats: float = 2
     most_rows_in_leaf: int = 80  # as a leaf's minimum, or large groups would forbid every split
 
 
 @dataclass(frozen=True)
 class NoisyLabelSettings:
-    """These shape the trees for an experiment's pseudo-outcomes."""
+    """These shape the trees where labels are mostly noise, as pseudo-outcomes are."""
 
+    least_explained: float = (
+        0.1  # of the variance. Where larger trees explain less, these are tried
+    )
     leaves: int = 4  # enough for two columns to interact. Larger trees fit the noise
     rate: float = 0.1
     fewest_trees: int = 35  # as a noisy validation loss often stops at the first
@@ -54,7 +64,7 @@ class LinearSettings:
     """These direct the search for the linear model's penalty and scaling."""
 
     # Powers of ten of the penalties tried. They fall, so that each fit starts from the last.
-    log_penalties: tuple[float, float, int] = (2.5, -3.1, 9)
+    log_penalties: tuple[float, float, int] = (3.2, -3.1, 10)
     row_length: int = 4  # once normalised: about a short text's, so the same penalties suit both
     rescaling: int = 6  # of columns beside words, which bear a far smaller penalty if they matter
     damping: float = 0.25  # of vectors, which may say less than the words of a long text
@@ -78,6 +88,40 @@ class StackingSettings:
 
     folds: int = 4  # each is one more linear fit, and three quarters of the rows are near enough
     strongest_penalty: float = 10  # a linear model that cannot fit may choose far more
+
+
+@dataclass(frozen=True)
+class StatisticsSettings:
+    """These decide which categories get target statistics."""
+
+    many_values: int = 64  # from which trees cannot afford a split for each value
+    fewest_values: int = 8  # of a pair's smaller category. Trees can cross smaller ones themselves
+    most_categories: int = 10  # as each pair of them is tried
+    most_pairs: int = 24
+    least_z_score: float = 1.5  # of what a pair adds to its two categories
+    most_rows_for_pairs: int = 200_000  # as each pair is a dense column
+    folds: int = 16  # many, so that a training row's statistics are much like a new row's
+    shrinkage: tuple[float, float] = (1, 30)  # its limits, in rows
+    caution: float = 2  # times the linear model's shrinkage, as trees overfit noisy means
+
+
+@dataclass(frozen=True)
+class ProcessSettings:
+    """These bound the Gaussian process, which is tried where regression has little noise."""
+
+    least_explained: float = 0.5  # of the variance, by the other parts. With less it adds little
+    widest: int = 40  # features, as each has a length scale to fit
+    fewest_rows: int = 100
+    most_rows: int = 3_000  # the work grows as their cube
+    rows_for_scales: int = 400  # enough for a few dozen numbers
+    steps: int = 20  # of the search for those
+    knots: int = 24  # of each feature's map to ranks
+    frequencies: int = 2048
+    scales: tuple[float, float] = (0.01, 100)  # of ranks from 0 to 1
+    noise: tuple[float, float] = (1e-4, 10)  # less could not be solved in single precision
+    largest_weight: float = 10  # likewise
+    least_estimate: float = 0.003  # as its estimates may pass 0 or 1, which have no log-odds
+    saves: float = 0.03  # of the other parts' loss, to be worth its time in prediction
 
 
 @dataclass(frozen=True)
@@ -114,6 +158,7 @@ class PilotSettings:
     count: int = 4  # enough for a median, and at most half of the subproblems
     most_measured: int = 128  # subproblems to choose among, as measuring one means encoding it
     shares: tuple[float, ...] = (0, 0.25, 0.5, 0.75, 1)  # finer ones differ by noise
+    least_share: float = 0.1  # that is worth a part's time in prediction
     # The share of the loss that a part must save, to be fitted for every subproblem.
     linear_saves: float = 0.005  # little, as it is quick
     trees_save: float = 0.02  # on a sparse table. On a dense one they are always fitted
@@ -126,5 +171,7 @@ TREES = TreeSettings()
 LINEAR = LinearSettings()
 NEWTON = NewtonSettings()
 STACKING = StackingSettings()
+STATISTICS = StatisticsSettings()
+PROCESS = ProcessSettings()
 KERNEL = KernelSettings()
 PILOTS = PilotSettings()

@@ -36,12 +36,24 @@ def _directions(width: int, count: int) -> Floats:
     return draws
 
 
+@lru_cache(maxsize=4)
+def matern_directions(width: int, count: int) -> Floats:
+    """Return draws from Student's t with 3 degrees of freedom, which give the Matérn 3/2 kernel."""
+    normal = _directions(width + 3, count)
+    draws: Floats = normal[3:] / np.sqrt((normal[:3] ** 2).mean(axis=0))
+    return draws
+
+
 def _waves(points: Floats, gamma: float, directions: Floats) -> Floats:
+    return waves_of(np.sqrt(2 * gamma) * points.astype(np.float64), directions)
+
+
+def waves_of(points: Floats, directions: Floats) -> Floats:
     """Return each point's cosines, and then its sines.
 
     The angles are summed in double precision, so that a row does not depend on those beside it.
     """
-    angles = (np.sqrt(2 * gamma) * points.astype(np.float64) @ directions).astype(np.float32)
+    angles = (points @ directions).astype(np.float32)
     count = angles.shape[1]
     waves = np.empty((len(points), 2 * count), np.float32)
     np.cos(angles, out=waves[:, :count])

@@ -17,6 +17,7 @@ from reductions_cli.errors import LearnerError
 from reductions_cli.learners.base import FeatureTable
 from reductions_cli.learners.builtin.constants import TABLE
 from reductions_cli.learners.builtin.soft_examples import SoftExamples
+from reductions_cli.learners.builtin.target_statistics import find_categories
 from reductions_cli.system.startup import without_optional_imports
 
 if TYPE_CHECKING:
@@ -63,6 +64,15 @@ class MemoryTable:
     def _repeats(self) -> Repeats | None:
         return find_repeats(self._table.blocks)
 
+    def categories(self) -> Ints | None:
+        """Return what `find_categories` gives, which is found once for all threads."""
+        with self._lock:
+            return self._categories
+
+    @cached_property
+    def _categories(self) -> Ints | None:
+        return find_categories(self._table.names, self.values)
+
     @cached_property
     def places(self) -> Bools:
         """Return the columns that are components of a vector."""
@@ -101,11 +111,11 @@ class MemoryTable:
         """Return whether it has many rare features or any vectors, which say little singly."""
         return self.is_sparse and bool(self._rare.sum() > TABLE.most_rare or self.places.any())
 
-    def binned(self, sample: SoftExamples, training: Bools, score: Floats | None) -> Binned:
+    def binned(self, sample: SoftExamples, training: Bools, derived: Floats | None) -> Binned:
         """Return the features for trees.
 
-        Trees visit every feature, so of very many they get those that best fit the label, and any
-        `score` as a last column. Any other table is binned once, for all subproblems.
+        Trees visit every feature, so of very many they get those that best fit the label, and
+        then any `derived` columns. Any other table is binned once, for all subproblems.
         """
         columns = None
         if self.is_sparse:
@@ -117,12 +127,11 @@ class MemoryTable:
                 values = self.take(sample.rows)
                 scores = _correlations(values, sample.labels, sample.weights * training)
                 columns = _best(scores, common, most_common)
-                columns |= _best(
-                    scores, rare, TABLE.most_rare if score is None else TABLE.most_rare_beside_score
-                )
+                most_rare = TABLE.most_rare if derived is None else TABLE.most_rare_beside_score
+                columns |= _best(scores, rare, most_rare)
                 if not self.is_text:  # beside its own words, a vector is left to the linear model
                     columns |= _best(scores, self.places, TABLE.most_places)
-                return Binned(values, sample.rows, columns, self._settings, score)
+                return Binned(values, sample.rows, columns, self._settings, derived)
         with self._lock:
             if self._shared is None:
                 self._shared = Binned(self.values, None, columns, self._settings)
@@ -137,11 +146,11 @@ def _best(scores: Floats, among: Bools, most: int) -> Bools:
     return best
 
 
-def with_column(values: Any, column: Floats) -> Any:
-    """Return a sparse matrix with one more column."""
+def with_columns(values: Any, columns: Floats) -> Any:
+    """Return a sparse matrix with more columns."""
     from scipy.sparse import csr_matrix, hstack
 
-    return hstack([values, csr_matrix(column[:, None], dtype=np.float32)], "csr")
+    return hstack([values, csr_matrix(columns, dtype=np.float32)], "csr")
 
 
 def _correlations(values: Any, labels: Floats, weights: Floats) -> Floats:
@@ -164,14 +173,14 @@ class Binned:
         rows: Ints | None,
         columns: Bools | None,
         settings: dict[str, Any],
-        score: Floats | None = None,
+        derived: Floats | None = None,
     ) -> None:
         self._rows = rows
         self.columns = columns
         self._lock = threading.Lock()
         self._values = values if columns is None else values[:, np.flatnonzero(columns)]
-        if score is not None:
-            self._values = with_column(self._values, score)
+        if derived is not None:
+            self._values = with_columns(self._values, derived)
         self.width: int = self._values.shape[1]
         self.can_split = False  # LightGBM fails on a table in which no feature has two bins
         if columns is None:  # enough to place dense features' bins, in a quarter of the memory

@@ -7,7 +7,6 @@ subproblem mixes them as its own held-out rows advise. Several mixtures may be a
 import copy
 import importlib.util
 import json
-import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -31,6 +30,7 @@ from reductions_cli.learners.base import (
 from reductions_cli.learners.builtin.arguments import DEFAULT as DEFAULT
 from reductions_cli.learners.builtin.arguments import NAME, PARTS, read_members
 from reductions_cli.learners.builtin.constants import KERNEL, NOISY
+from reductions_cli.learners.builtin.gaussian_process import GaussianProcess
 from reductions_cli.learners.builtin.kernel import load_kernel
 from reductions_cli.learners.builtin.linear import Linear
 from reductions_cli.learners.builtin.memory_table import MemoryTable, lightgbm_module
@@ -38,11 +38,12 @@ from reductions_cli.learners.builtin.mixture_fit import MixtureFit
 from reductions_cli.learners.builtin.pilots import Pilots, SharedChoices
 from reductions_cli.learners.builtin.row_predictor import Mixture, Part, RowPredictor
 from reductions_cli.learners.builtin.soft_examples import Clock, SoftExamples, probability
-from reductions_cli.learners.builtin.trees import SETTINGS, Trees
+from reductions_cli.learners.builtin.target_statistics import TargetStatistics
+from reductions_cli.learners.builtin.trees import SETTINGS, Trees, for_noise
 from reductions_cli.model.classifiers import Files
 from reductions_cli.model.learner_record import LearnerRecord
 
-_REVISION = 6  # of the way of fitting, so that a cache does not serve an older one
+_REVISION = 7  # of the way of fitting, so that a cache does not serve an older one
 
 
 class DefaultLearner(Learner[MemoryTable, Mixture]):
@@ -70,11 +71,8 @@ class DefaultLearner(Learner[MemoryTable, Mixture]):
 
     def for_noisy_labels(self, examples: int) -> "DefaultLearner":
         """Return one with small trees and large leaves, unless the user has chosen the parts."""
-        leaf = max(1, round(NOISY.rows_in_leaf * math.sqrt(examples)))
-        trees = {"num_leaves": NOISY.leaves, "learning_rate": NOISY.rate, "min_data_in_leaf": leaf}
-        trees["lambda_l2"] = NOISY.penalty * examples
         suited = copy.copy(self)
-        settings = {name: str(value) for name, value in trees.items()}
+        settings = {name: str(value) for name, value in for_noise(examples).items()}
         suited._members = [
             member._replace(
                 given=settings | member.given,
@@ -118,7 +116,7 @@ class DefaultLearner(Learner[MemoryTable, Mixture]):
             for number, member in enumerate(self._members):
                 # With a seed of its own, a member adds to an average even if its settings do not.
                 own = replace(subproblem, seed=subproblem.seed ^ number)
-                sample = SoftExamples(own, table.repeats(), table.design)
+                sample = SoftExamples(own, table.repeats(), table.design, shared.many)
                 fit = MixtureFit(table, sample, member, shared, clock)
                 files |= {key + _suffix(number): data for key, data in fit.files().items()}
                 found = fit.found | found
@@ -192,8 +190,11 @@ def _load_member(files: Files, suffix: str) -> Mixture:
 def _load_part(files: Files, part: str) -> Part:
     if part == "trees":
         score = Linear(files["score"], _columns(files, "score")) if "score" in files else None
-        return Trees(files[part], _columns(files, part), score)
-    return Linear(files[part], _columns(files, part)) if part == "linear" else load_kernel(files)
+        statistics = TargetStatistics(files["statistics"]) if "statistics" in files else None
+        return Trees(files[part], _columns(files, part), score, statistics)
+    if part == "linear":
+        return Linear(files[part], _columns(files, part))
+    return GaussianProcess(files["process"]) if "process" in files else load_kernel(files)
 
 
 def _columns(files: Files, part: str) -> Bools | None:

@@ -9,13 +9,15 @@ import numpy as np
 
 from reductions_cli.arrays import Floats
 from reductions_cli.learners.builtin.arguments import Member
-from reductions_cli.learners.builtin.constants import KERNEL, PILOTS, STACKING
+from reductions_cli.learners.builtin.constants import KERNEL, PILOTS, PROCESS, STACKING
+from reductions_cli.learners.builtin.gaussian_process import ProcessFit
 from reductions_cli.learners.builtin.kernel import KernelFit, KernelSetting, Machine
 from reductions_cli.learners.builtin.linear import LinearFit, pack_linear
 from reductions_cli.learners.builtin.memory_table import MemoryTable
 from reductions_cli.learners.builtin.pilots import SharedChoices
 from reductions_cli.learners.builtin.soft_examples import Clock, SoftExamples
 from reductions_cli.learners.builtin.stacking import RareScore
+from reductions_cli.learners.builtin.target_statistics import StatisticsFit
 from reductions_cli.learners.builtin.trees import TreeFit
 from reductions_cli.model.classifiers import Files
 
@@ -53,8 +55,18 @@ class MixtureFit:
         return RareScore(self._table, self._sample, penalty, self._clock)
 
     @cached_property
+    def _statistics(self) -> StatisticsFit | None:
+        # Where trees can have an indicator for every value, that is less noisy than its mean.
+        categories = self._table.categories() if self._score else None
+        if categories is None:
+            return None
+        values = self._table.take(self._sample.rows)
+        return StatisticsFit(values, categories, self._sample, self._linear.penalty)
+
+    @cached_property
     def _trees(self) -> TreeFit:
-        return TreeFit(self._table, self._sample, self._member, self._score, self._clock)
+        derived = [each for each in (self._statistics, self._score) if each]
+        return TreeFit(self._table, self._sample, self._member, derived, self._clock)
 
     def files(self) -> Files:
         """Fit the parts that earn a share, and return their files."""
@@ -70,8 +82,8 @@ class MixtureFit:
         if "kernel" in shares:
             files |= self._asked_kernel().files
         elif not asked and held_out is not None and (mixed := self._with_kernel(held_out)):
-            share, machine, held_out = mixed
-            files |= machine.files
+            share, kernel_files, held_out = mixed
+            files |= kernel_files
             shares = {part: n * (1 - share) for part, n in shares.items() if share < 1}
             shares["kernel"] = share
         files |= self._packed(shares)
@@ -96,10 +108,17 @@ class MixtureFit:
             return {"trees": 1} if self._trees.can_split else {"linear": 1}
         if self._sample.is_perfect(self._linear.held_out_logits) or not self._trees.can_split:
             return {"linear": 1}
-        losses = self._losses(self._trees.held_out_logits, self._linear.held_out_logits)
-        share = PILOTS.shares[int(np.argmin(losses))]
+        trees = self._trees.held_out_logits
+        linear = self._linear.held_out_logits
+        losses = self._losses(trees, linear)
+        # Where validation cannot tell the shares apart, the best of them would be luck.
+        share = round(
+            float(self._sample.likelihoods(losses, (trees + linear) / 2) @ PILOTS.shares), 2
+        )
+        if min(share, 1 - share) < PILOTS.least_share:
+            share = round(share)
         self.found["losses"] = losses
-        return {part: n for part, n in (("trees", 1 - share), ("linear", share)) if n}
+        return {part: n for part, n in (("trees", round(1 - share, 2)), ("linear", share)) if n}
 
     def _losses(self, logits: Floats, others: Floats) -> list[float]:
         """Return the validation loss at each share of the `others`."""
@@ -128,16 +147,36 @@ class MixtureFit:
         assert machine
         return machine if self._member.stores_support_vectors else fit.without_rows(machine)
 
-    def _with_kernel(self, held_out: Floats) -> tuple[float, Machine, Floats] | None:
-        """Return a kernel's share and machine, and the mixture's held-out log-odds, if it gains."""
+    def _with_kernel(self, held_out: Floats) -> tuple[float, Files, Floats] | None:
+        """Return a kernel's share and files, and the mixture's held-out log-odds, if it gains."""
+        if "kernel" in self._given or self._table.is_sparse or len(self._sample) > KERNEL.most_rows:
+            return None
+        if self._sample.is_regression and not self._shared.many:
+            return self._with_process(held_out)
+        return self._with_machine(held_out)
+
+    def _with_process(self, held_out: Floats) -> tuple[float, Files, Floats] | None:
+        sample = self._sample
+        if (
+            self._table.values.shape[1] > PROCESS.widest
+            or min(fold.training.sum() for fold in sample.folds) < PROCESS.fewest_rows
+            or sample.validate(held_out).gain < PROCESS.least_explained
+        ):
+            return None
+        fit = ProcessFit(self._table.values, sample, self._clock)
+        own = fit.held_out_logits()
+        losses = self._losses(held_out, own)
+        if min(losses) >= losses[0] * (1 - PROCESS.saves):
+            return None
+        share = PILOTS.shares[int(np.argmin(losses))]
+        return share, {"process": fit.packed(sample.training)}, held_out + share * (own - held_out)
+
+    def _with_machine(self, held_out: Floats) -> tuple[float, Files, Floats] | None:
         sample = self._sample
         setting = self._shared.kernel
         if (
             self._shared.without_kernel
-            or "kernel" in self._given
-            or self._table.is_sparse
             or not sample.is_exchangeable
-            or len(sample) > KERNEL.most_rows
             or min(sample.labels.sum(), (1 - sample.labels).sum()) < KERNEL.fewest_of_a_label
             or (not setting and sample.is_perfect(held_out))
         ):
@@ -155,7 +194,7 @@ class MixtureFit:
         share = PILOTS.shares[int(np.argmin(self._losses(held_out, own)))]
         if not share or machine.loss == np.inf:
             return None
-        return share, machine, held_out + share * (own - held_out)
+        return share, machine.files, held_out + share * (own - held_out)
 
     def _packed(self, shares: Shares) -> dict[str, bytes]:
         files = {}
@@ -164,6 +203,8 @@ class MixtureFit:
             finely = not self._shared.many and "learning_rate" not in self._given
             files["trees"] = self._trees.text(finely)
             columns["trees"] = self._trees.columns
+            if self._statistics:
+                files["statistics"] = self._statistics.packed()
             if self._score:
                 files["score"], columns["score"] = self._score.packed()
         if "linear" in shares:

@@ -13,13 +13,14 @@ from reductions_cli.data.matrix import Matrix
 from reductions_cli.errors import LearnerError
 from reductions_cli.learners.builtin.constants import TABLE
 from reductions_cli.learners.builtin.fourier import FourierKernel, StackedFourierKernels
+from reductions_cli.learners.builtin.gaussian_process import GaussianProcess
 from reductions_cli.learners.builtin.kernel import Kernel, StackedKernels
 from reductions_cli.learners.builtin.linear import Linear, normalised_row
 from reductions_cli.learners.builtin.memory_table import lightgbm_module
 from reductions_cli.learners.builtin.soft_examples import probability
 from reductions_cli.learners.builtin.trees import Trees
 
-Part = Trees | Linear | Kernel | FourierKernel
+Part = Trees | Linear | Kernel | FourierKernel | GaussianProcess
 Mixture = list[tuple[float, Part]]  # each part, after its share
 _MOST_DENSE_WEIGHTS = 1 << 24  # 64 MB
 # as LightGBM's c_api.h numbers them
@@ -50,6 +51,9 @@ class RowPredictor:
         for gamma in sorted({kernel.gamma for _, _, kernel in fourier}):
             alike_kernels = [each for each in fourier if each[2].gamma == gamma]
             self._kernels.append(StackedFourierKernels(alike_kernels, self._count))
+        self._processes = [
+            (at, share, p) for at, share, p in parts if isinstance(p, GaussianProcess)
+        ]
         trees = [(at, share, p) for at, share, p in parts if isinstance(p, Trees)]
         self._trees = [(at, share, _RowTrees(p)) for at, share, p in trees]
         linear = [(at, share, p) for at, share, p in parts if isinstance(p, Linear)]
@@ -75,12 +79,14 @@ class RowPredictor:
     def _add_logits(self, logits: Floats, columns: Ints, values: Floats) -> None:
         for linear in self._linear:
             logits += linear.logits(columns, values)
-        if self._trees or self._kernels:
+        if self._trees or self._kernels or self._processes:
             row = np.zeros(self._width, np.float32)
             row.put(columns, values)
             scores = self._scores.logits(columns, values) if self._scores else logits
             for at, share, trees in self._trees:
-                logits[at] += share * trees.logit(row, scores[at])
+                logits[at] += share * trees.logit(row, columns, scores[at])
+            for at, share, process in self._processes:
+                logits[at] += share * process.logits(row[None])[0]
             for kernels in self._kernels:
                 logits += kernels.logits(row)
 
@@ -146,15 +152,19 @@ class _RowTrees:
         count = ctypes.c_int64()
         self._arguments = handle, row, ctypes.byref(count), ctypes.byref(self._logit)
 
-    def logit(self, row: Floats, score: float) -> float:
-        """Return a row's log-odds. `score` is used only by trees that were grown with one."""
-        columns = self._trees.columns
+    def logit(self, row: Floats, present: Ints, score: float) -> float:
+        """Return the log-odds of a row, which has the features that are `present`.
+
+        `score` is used only by trees that were grown with one.
+        """
+        trees = self._trees
+        own = row if trees.columns is None else row[trees.columns]
         with self._lock:
-            if self._trees.score:
-                self._row[:-1] = row[columns]
+            self._row[: len(own)] = own
+            if trees.statistics:
+                self._row[len(own) :][: trees.statistics.count] = trees.statistics.of_row(present)
+            if trees.score:
                 self._row[-1] = score
-            else:
-                self._row[:] = row if columns is None else row[columns]
             if self._library.LGBM_BoosterPredictForMatSingleRowFast(*self._arguments):
                 raise self._failure()
             return self._logit.value

@@ -1,6 +1,8 @@
 """This module gives a subproblem to the default learner's parts, with its validation folds."""
 
+import math
 import time
+from collections.abc import Sequence
 from functools import cached_property
 
 import numpy as np
@@ -29,6 +31,15 @@ def _merged_into(repeats: Repeats | None, labels: Floats, design: SamplingDesign
     return np.where(merges, originals, itself)
 
 
+def _recurring_share(copies: Ints, is_yes: Bools) -> float:
+    """Return the share of the rows that recur by themselves, so that later rows will too.
+
+    Copies that every row of a label has come from a join or from oversampling, and do not count.
+    """
+    sides = [copies[is_yes], copies[~is_yes]]
+    return 1 - sum(len(side) * int(side.min()) for side in sides if len(side)) / int(copies.sum())
+
+
 class SoftExamples:
     """This has each row once, with the share of its weight that says yes as its label.
 
@@ -36,9 +47,14 @@ class SoftExamples:
     """
 
     def __init__(
-        self, examples: Subproblem, repeats: Repeats | None, design: SamplingDesign
+        self,
+        examples: Subproblem,
+        repeats: Repeats | None,
+        design: SamplingDesign,
+        is_one_of_many: bool,
     ) -> None:
         """`repeats` is what `find_repeats` gives for the table, and `design` is the table's."""
+        self.is_one_of_many = is_one_of_many
         self.seed = examples.seed
         rows, labels, weights = examples.as_soft_labels()
         originals = _merged_into(repeats and repeats.take(rows), labels, design.take(rows))
@@ -46,6 +62,7 @@ class SoftExamples:
         self.rows: Ints = rows[kept]
         self.labels: Floats = labels[kept]
         self.weights: Floats = np.bincount(which, weights) * (len(kept) / weights.sum())
+        self.recurring_share = _recurring_share(np.bincount(which), self.labels > 0.5)
         self.design = design.take(self.rows)
         self.groups = self.design.groups
         given = self.design.is_validation
@@ -68,7 +85,16 @@ class SoftExamples:
         draws = uniform(self.seed, self.rows)
         if size < VALIDATION.small:
             return self.design.folds(3, 3, self.labels, draws)
+        if self._has_few_effective_rows and not self.is_one_of_many:
+            return self.design.folds(5, 5, self.labels, draws)
         return self.design.folds(10 if len(self) >= VALIDATION.large else 5, 1, self.labels, draws)
+
+    @property
+    def _has_few_effective_rows(self) -> bool:
+        """Return whether few rows have most of a constant's loss, by Kish's formula."""
+        losses = self.weights * (self.labels - np.average(self.labels, weights=self.weights)) ** 2
+        are_few = losses.sum() ** 2 < VALIDATION.few_effective * (losses @ losses)
+        return bool(are_few) and len(self) < VALIDATION.large
 
     @property
     def needs_refit(self) -> bool:
@@ -94,9 +120,39 @@ class SoftExamples:
         share = np.clip(share, 1e-12, 1 - 1e-12)
         return float(np.log(share / (1 - share)))
 
+    @property
+    def curvature(self) -> float:
+        """Return the second derivative of a row's loss, at the best constant."""
+        return 1 / (2 + 2 * math.cosh(self.constant_logit))
+
     def held_out_loss(self, logits: Floats) -> float:
-        """Return the log loss of predictions for each fold's validation rows in turn."""
-        return log_loss(logits, self.labels[self.held], self.weights[self.held])
+        """Return the log loss of predictions for each fold's validation rows in turn.
+
+        The part that no model can remove is left out. In regression that is nearly all of it.
+        """
+        loss = log_loss(logits, self.labels[self.held], self.weights[self.held])
+        return max(0.0, loss - self._entropy)
+
+    @cached_property
+    def _entropy(self) -> float:
+        labels = self.labels[self.held]
+        both = np.maximum([labels, 1 - labels], 1e-300)
+        return -float(self.weights[self.held] @ (both * np.log(both)).sum(axis=0))
+
+    @property
+    def is_regression(self) -> bool:
+        """Return whether most of its labels are fractions."""
+        return bool(((self.labels > 0) & (self.labels < 1)).mean() > 0.5)
+
+    def likelihoods(self, losses: Sequence[float], logits: Floats) -> Floats:
+        """Return weights for choices with these validation losses. `logits` show the noise."""
+        weights = self.weights[self.held]
+        estimates = probability(logits)
+        variance = float(weights**2 @ (self.labels[self.held] - estimates) ** 2)
+        dispersion = variance / max(float(weights @ (estimates * (1 - estimates))), 1e-30)
+        scale = VALIDATION.tempering * max(dispersion, 1e-30)
+        likelihoods: Floats = np.exp((min(losses) - np.array(losses)) / scale)
+        return likelihoods / float(likelihoods.sum())
 
     def is_perfect(self, logits: Floats) -> bool:
         """Return whether such predictions leave next to nothing for another model to learn."""

@@ -47,11 +47,11 @@ class RareScore:
         return np.where(np.append(self._rare, False), coefficients, 0)
 
     def of_rows(self, training: Bools) -> Floats:
-        """Return each row's score. Those that are not for `training` are scored as new rows."""
+        """Return the scores as a column. Rows that are not for `training` count as new."""
         scores = self._out_of_fold.copy()
         if not training.all():
             scores[~training] = linear_logits(self._values[~training], self._fit(training))
-        return scores
+        return scores[:, None]
 
     def packed(self) -> tuple[bytes, Bools | None]:
         """Return the final score's bytes, and the columns that it uses."""

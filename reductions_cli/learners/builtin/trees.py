@@ -1,22 +1,25 @@
 """This module grows LightGBM's trees on one subproblem, with early stopping."""
 
-from functools import cached_property
-from typing import TYPE_CHECKING, Any
+import math
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import numpy as np
 
 from reductions_cli.arrays import Bools, Floats
+from reductions_cli.data.privacy import FEWEST_ROWS
 from reductions_cli.learners.builtin.arguments import Member
-from reductions_cli.learners.builtin.constants import TREES, VALIDATION
+from reductions_cli.learners.builtin.constants import NOISY, TREES, VALIDATION
 from reductions_cli.learners.builtin.linear import Linear
 from reductions_cli.learners.builtin.memory_table import (
     Binned,
     MemoryTable,
     lightgbm_module,
-    with_column,
+    with_columns,
 )
 from reductions_cli.learners.builtin.soft_examples import Clock, SoftExamples
 from reductions_cli.learners.builtin.stacking import RareScore
+from reductions_cli.learners.builtin.target_statistics import StatisticsFit, TargetStatistics
 from reductions_cli.learners.builtin.tree_text import stored_text
 from reductions_cli.randomness import scramble
 
@@ -28,8 +31,8 @@ SETTINGS: dict[str, Any] = {
     "objective": "cross_entropy",  # takes a fractional label, so a soft example is one row
     "metric": "kullback_leibler",  # cross-entropy less the part that no model can remove
     "learning_rate": 0.15,
-    "num_leaves": 31,
-    "lambda_l2": 1,
+    "num_leaves": 63,
+    "lambda_l2": 2,
     "histogram_pool_size": 32,  # megabytes; with no bound, a wide table's take gigabytes
     "feature_pre_filter": False,
     "force_col_wise": True,
@@ -37,6 +40,25 @@ SETTINGS: dict[str, Any] = {
     "num_threads": 1,
     "verbose": -1,
 }
+
+
+class _Validated(NamedTuple):
+    """These are trees of one shape, grown on each fold."""
+
+    settings: dict[str, Any]
+    first: "Booster"  # of the first fold
+    best_count: int
+    logits: Floats  # of each fold's validation rows in turn
+
+
+def for_noise(rows: int, curvature: float = 0.25) -> dict[str, Any]:
+    """Return settings for small trees with large leaves. `curvature` is the loss's, for one row."""
+    return {
+        "num_leaves": NOISY.leaves,
+        "learning_rate": NOISY.rate,
+        "min_data_in_leaf": max(1, round(NOISY.rows_in_leaf * math.sqrt(rows))),
+        "lambda_l2": NOISY.penalty * rows * 4 * curvature,
+    }
 
 
 class TreeFit:
@@ -47,7 +69,7 @@ class TreeFit:
         table: MemoryTable,
         sample: SoftExamples,
         member: Member,
-        score: RareScore | None,
+        derived: Sequence[RareScore | StatisticsFit],
         clock: Clock,
     ) -> None:
         self._table = table
@@ -58,14 +80,15 @@ class TreeFit:
         self._folds = [] if "num_iterations" in given else sample.folds
 
         def binned(training: Bools) -> Binned:
-            return table.binned(sample, training, score.of_rows(training) if score else None)
+            columns = [each.of_rows(training) for each in derived]
+            return table.binned(sample, training, np.hstack(columns) if columns else None)
 
         self._bins = [binned(fold.training) for fold in self._folds]
         self._refits = not self._folds or sample.needs_refit
         self._final = binned(sample.training) if self._refits else self._bins[0]
         self.columns = self._final.columns
         self.can_split = all(bins.can_split for bins in (self._final, *self._bins))
-        suited = _for_shape(len(sample), self._final.width, table.is_sparse)
+        suited = _for_shape(len(sample), self._final.width)
         if (each := len(sample) // sample.observations) > 1:  # a leaf should hold several groups
             most = max(1, min(TREES.most_rows_in_leaf, len(sample) // 20))
             suited["min_data_in_leaf"] = min(suited["min_data_in_leaf"] * each, most)
@@ -73,44 +96,61 @@ class TreeFit:
             suited["bagging_freq"] = 1
         self._settings = SETTINGS | {"seed": sample.seed} | suited | given
         self._count = int(self._settings.pop("num_iterations", 50))
-        self._tried: list[Booster] = []
-        if self._folds and self.can_split:
-            self._tried = [
-                self._booster(bins, fold.training).add_valid(
-                    bins.subset(sample, fold.validation), ""
-                )
-                for bins, fold in zip(self._bins, self._folds, strict=True)
-            ]
-            self._count = self._best_count(self._tried)
+        self._tried: _Validated | None = None
+        if not (self._folds and self.can_split):
+            return
+        self._tried = self._validated(self._settings)
+        is_noisy = sample.validate(self._tried.logits).gain < NOISY.least_explained
+        if is_noisy and not (given or sample.is_one_of_many):
+            small = self._validated(self._settings | for_noise(len(sample), sample.curvature))
+            self._tried = min(
+                self._tried, small, key=lambda each: sample.held_out_loss(each.logits)
+            )
+        self._settings = self._tried.settings
+        self._count = self._tried.best_count
 
-    @cached_property
-    def held_out_logits(self) -> Floats:
-        """Return each fold's validation log-odds. There are none if the trees' number is fixed."""
+    def _validated(self, settings: dict[str, Any]) -> "_Validated":
+        self._settings = settings
+        boosters = [
+            self._booster(bins, fold.training).add_valid(
+                bins.subset(self._sample, fold.validation), ""
+            )
+            for bins, fold in zip(self._bins, self._folds, strict=True)
+        ]
+        count = self._best_count(boosters)
         logits = [
             booster.predict(
                 bins.values(self._sample.rows[fold.validation]),
-                num_iteration=self._count,
+                num_iteration=count,
                 raw_score=True,
                 **QUIETLY,
             )
-            for booster, bins, fold in zip(self._tried, self._bins, self._folds, strict=False)
+            for booster, bins, fold in zip(boosters, self._bins, self._folds, strict=True)
         ]
-        return np.concatenate([np.zeros(0), *logits])
+        return _Validated(settings, boosters[0], count, np.concatenate(logits))
+
+    @property
+    def held_out_logits(self) -> Floats:
+        """Return each fold's validation log-odds. There are none if the trees' number is fixed."""
+        return self._tried.logits if self._tried else np.zeros(0)
 
     def text(self, finely: bool) -> bytes:
         """Return the final trees. If `finely`, a refit takes smaller steps and more of them."""
         count = self._count
         if self._refits:
+            if self._tried:
+                growth = 1 + 2 * self._sample.recurring_share
+                count = round(count * min(growth, TREES.most_growth_for_repeats))
             if finely and self._tried and len(self._sample) < VALIDATION.large:
-                count = round(count * TREES.refit_slowdown * TREES.refit_growth)
-                self._settings["learning_rate"] = (
-                    float(self._settings["learning_rate"]) / TREES.refit_slowdown
-                )
+                slowdown = max(TREES.refit_slowdown, TREES.fewest_refitted / count)
+                count = round(count * slowdown * TREES.refit_growth)
+                self._settings["learning_rate"] = float(self._settings["learning_rate"]) / slowdown
             booster = self._booster(self._final, self._sample.training)
             for number in range(1, count + 1):
                 self._add_tree(booster, number)
         else:
-            booster = self._tried[0]
+            assert self._tried
+            booster = self._tried.first
         return stored_text(booster.model_to_string(num_iteration=count), self._final.column)
 
     def _booster(self, bins: Binned, which: Bools) -> "Booster":
@@ -122,6 +162,7 @@ class TreeFit:
         return booster
 
     def _best_count(self, boosters: list["Booster"]) -> int:
+        """Grow trees until they gain no more, and return their best number."""
         best = 0
         least = np.inf
         # Smaller steps need more of them.
@@ -157,7 +198,13 @@ class TreeFit:
 class Trees:
     """These are stored trees."""
 
-    def __init__(self, text: bytes, columns: Bools | None, score: Linear | None = None) -> None:
+    def __init__(
+        self,
+        text: bytes,
+        columns: Bools | None,
+        score: Linear | None = None,
+        statistics: TargetStatistics | None = None,
+    ) -> None:
         """Read stored trees, or raise ValueError if they are damaged."""
         if b"\nend of trees" not in text:  # LightGBM would print its own complaint
             raise ValueError("its trees are cut short")
@@ -166,24 +213,29 @@ class Trees:
         except lightgbm_module().basic.LightGBMError as error:
             raise ValueError(error) from error
         self.score = score
-        if score and (columns is None or score.width != len(columns)):
-            raise ValueError("its score does not match its trees")
+        self.statistics = statistics
+        for derived in (score, statistics):
+            if derived and (columns is None or derived.width != len(columns)):
+                raise ValueError("its derived features do not match its trees")
+        added = bool(score) + (statistics.count if statistics else 0)
         self.columns = None if columns is None else np.flatnonzero(columns)
         self.width = self.booster.num_feature() if columns is None else len(columns)
-        if columns is not None and columns.sum() + bool(score) != self.booster.num_feature():
+        if columns is not None and columns.sum() + added != self.booster.num_feature():
             raise ValueError("its trees do not match their columns")
 
     def logits(self, values: Any) -> Floats:
         """Return each row's log-odds."""
         chosen = values if self.columns is None else values[:, self.columns]
-        values = with_column(chosen, self.score.logits(values)) if self.score else chosen
-        return np.asarray(self.booster.predict(values, raw_score=True, **QUIETLY))
+        if self.statistics:
+            chosen = with_columns(chosen, self.statistics.of_rows(values))
+        if self.score:
+            chosen = with_columns(chosen, self.score.logits(values)[:, None])
+        return np.asarray(self.booster.predict(chosen, raw_score=True, **QUIETLY))
 
 
-def _for_shape(rows: int, features: int, sparse: bool) -> dict[str, Any]:
+def _for_shape(rows: int, features: int) -> dict[str, Any]:
     # With few features, a tree that sees only half of them may miss every interaction.
     settings = {"feature_fraction": 0.5 if features >= 16 else 1.0}
     if rows >= VALIDATION.large:
         return settings | {"num_leaves": min(127, max(31, rows // 8000)), "min_data_in_leaf": 20}
-    fewest = 4 if sparse else 10  # a rare word can be a telling one
-    return settings | {"min_data_in_leaf": min(fewest, max(1, rows // 20))}
+    return settings | {"min_data_in_leaf": min(FEWEST_ROWS, max(1, rows // 20))}
