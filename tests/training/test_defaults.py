@@ -7,6 +7,7 @@ import pytest
 from fitting import Fitted, rows, write
 from shell import ROOT, sh
 
+from reductions_cli.datasets.vw_lines import VwDataset
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.selection.splits import split_into_folds
 
@@ -92,7 +93,7 @@ def test_compare_keeps_copies_in_one_fold():
     def lines(dataset):
         return [line for batch in dataset.batches(last=True) for line in batch.features]
 
-    for fold in split_into_folds(source, 5, 0):
+    for fold in split_into_folds(VwDataset(source), 5, 0):
         train, test = lines(fold.train), lines(fold.test)
         assert (len(train), len(test)) == (120, 30)
         assert not set(train) & set(test)

@@ -38,7 +38,7 @@ class TreeSettings:
     least_gain: float = 0.25  # nats over all validation rows: less than one label's worth
     refit_slowdown: int = 2  # a refit's smaller steps smooth the fit, for twice the time
     fewest_refitted: int = 80  # so that no one tree's random choices matter
-    refit_growth: float = 1.15  # a refit has more rows, so it can take more trees
+    most_refit_growth: float = 1.5  # a refit takes more trees, in proportion to its further rows
     # Rows that recur will be met again, and those gain from more trees than new rows do. At this
     # many times as many, new rows lose only a few per cent.
     most_growth_for_repeats: float = 2

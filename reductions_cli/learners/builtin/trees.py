@@ -143,7 +143,8 @@ class TreeFit:
                 count = round(count * min(growth, TREES.most_growth_for_repeats))
             if finely and self._tried and len(self._sample) < VALIDATION.large:
                 slowdown = max(TREES.refit_slowdown, TREES.fewest_refitted / count)
-                count = round(count * slowdown * TREES.refit_growth)
+                more_rows = 1 / max(fold.training.mean() for fold in self._folds)
+                count = round(count * slowdown * min(more_rows, TREES.most_refit_growth))
                 self._settings["learning_rate"] = float(self._settings["learning_rate"]) / slowdown
             booster = self._booster(self._final, self._sample.training)
             for number in range(1, count + 1):
