@@ -36,7 +36,7 @@ from reductions_cli.errors import ReductionsError
 from reductions_cli.formats.label_arrays import Form, LabelArrays
 from reductions_cli.formats.typed_files import is_frame
 from reductions_cli.learners.builtin.arguments import DEFAULT
-from reductions_cli.learners.catalog import learner_to_train, split_learner_args
+from reductions_cli.learners.catalog import find_learner, learner_to_train, split_learner_args
 from reductions_cli.learners.objects.columns import expects_columns
 from reductions_cli.learners.objects.learner import ObjectLearner
 from reductions_cli.reductions.problems import TWO_CLASS, Problem
@@ -89,7 +89,7 @@ class _Reduction(BaseEstimator):  # type: ignore[misc]
             is_object = not isinstance(self.estimator, str | os.PathLike | None)
             suits_any = not is_table or is_numeric_frame(X)
             self._is_raw = is_object and (suits_any or expects_columns(self.estimator))
-            self._from_table = is_table and not self._is_raw
+            self._from_table = not self._is_raw and (is_table or self._names_a_raw_program())
         if self._is_raw:
             return self._as_it_is(X, is_table, reset)
         if not self._from_table:
@@ -97,8 +97,17 @@ class _Reduction(BaseEstimator):  # type: ignore[misc]
                 self, X, reset=reset, accept_sparse="csr", dtype=[np.float64, np.float32]
             )
         if not is_frame(X):
+            if all(isinstance(row, str) for row in X):  # texts or paths, which are one column
+                X = [[row] for row in X]
             X = check_array(X, dtype=None, ensure_all_finite=False)
         return validate_data(self, X, reset=reset, skip_check_array=True)
+
+    def _names_a_raw_program(self) -> bool:
+        """Return whether `estimator` is a learner file that asks for raw features."""
+        if not isinstance(self.estimator, str | os.PathLike):
+            return False
+        with _as_value_errors():
+            return find_learner(os.fspath(self.estimator)).abilities.raw is not None
 
     def _as_it_is(self, X: Any, is_table: bool, reset: bool) -> Any:
         """Return input for an object, which is left to judge its types and its missing values."""

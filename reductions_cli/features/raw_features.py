@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from reductions_cli.arrays import Floats
-from reductions_cli.data.classes import as_bytes, polarity
+from reductions_cli.data.classes import polarity
 from reductions_cli.data.raw_rows import BETWEEN_CELLS, HeldRows, TextRows
 from reductions_cli.features.arrow import pa, pc
 from reductions_cli.features.cell_reader import CellReader
@@ -48,7 +48,8 @@ def text_row(row: Mapping[Any, object], schema: Schema) -> TextRows:
     names = schema.raw_columns()
     if not row.keys() >= set(names):
         row = values_by_column(row, names)
-    cells = [as_bytes(cell_text(row[name], AS_IN_PYTHON)) for name in names]
+    # A lone surrogate is replaced, as it might stand for the byte between cells.
+    cells = [cell_text(row[name], AS_IN_PYTHON).encode(errors="replace") for name in names]
     return TextRows(names, [BETWEEN_CELLS.join(cells)])
 
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 
 from reductions_cli import log
 from reductions_cli.errors import DataError, UsageError, count, listing, printable, show
-from reductions_cli.features.cells import Blanks
+from reductions_cli.features.cells import MARK_NAMES, Blanks
 from reductions_cli.features.extremes import RARE
 from reductions_cli.features.schema import NUMBERLESS_TYPES, Schema
 from reductions_cli.formats.table_files.reader import TableReader
@@ -159,7 +159,8 @@ class _FirstPass:
             for name in filter(sample.schema.is_read_by_learner, list(self._statistics)):
                 self._statistics[name].currencies.clear()
                 for marks in self._marks:
-                    marks.pop(name, None)
+                    if len(marks.get(name, {}).keys() & MARK_NAMES) != 1:  # and so in doubt
+                        marks.pop(name, None)
         for name, column in self._statistics.items():
             if sample.schema.columns.types[name] not in NUMBERLESS_TYPES:
                 column.check_currencies(name)

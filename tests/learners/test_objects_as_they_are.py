@@ -8,6 +8,7 @@ import pytest
 from catboost import CatBoostClassifier
 from imblearn.over_sampling import SMOTE
 from imblearn.pipeline import make_pipeline as make_sampling_pipeline
+from lightgbm import LGBMClassifier
 from scipy.stats import uniform
 from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.calibration import CalibratedClassifierCV
@@ -19,6 +20,7 @@ from sklearn.ensemble import (
     StackingClassifier,
     VotingClassifier,
 )
+from sklearn.feature_extraction import DictVectorizer
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier, KFold, RandomizedSearchCV
@@ -221,6 +223,25 @@ def test_new_rows_get_the_names_categories_and_times_of_training(form):
     assert SEEN[-1].to_dict("list") == new.to_dict("list")
     assert SEEN[-1][0].cat.codes.tolist() == new[0].cat.codes.tolist()
     assert SEEN[-1][2].dt.hour.tolist() == new[2].dt.hour.tolist()
+
+
+def test_a_name_with_spaces_around_it_is_found_in_new_rows():
+    model = train(shop().rename(columns={"town": " town"}), Recorder(), features="raw")
+    model.predict_one(shop().iloc[0].to_dict())
+    assert list(SEEN[-1]) == ["size", " town", "review", "count"]
+
+
+@pytest.mark.parametrize(
+    "learner",
+    [
+        LGBMClassifier(n_estimators=20, n_jobs=1),
+        make_pipeline(DictVectorizer(), LogisticRegression()),
+    ],
+)
+def test_text_is_given_in_the_form_that_the_object_takes(learner):
+    rows = shop()[["town"]].assign(y=lambda frame: 1 * (frame.town == "York"))
+    model = train(rows, learner, features="raw")
+    assert [model.predict_one({"town": town}) for town in ("York", "Hull")] == [1, 0]
 
 
 def test_rare_categories_that_the_object_ignores_stay_out_of_the_model():

@@ -11,6 +11,7 @@ from reductions_cli.learners.objects.catboost import category_columns, is_catboo
 from reductions_cli.learners.objects.estimators import (
     class_name,
     package_of,
+    packages_of_bases,
     parts_of,
     settings_of,
 )
@@ -39,7 +40,8 @@ _NAME_COLUMNS = (
 # Values of those settings that refer to no column.
 _NO_COLUMNS = (None, False, "auto", "from_dtype", "warn", "pairwise", "no_interactions")
 _VECTORISERS = ("CountVectorizer", "HashingVectorizer")  # TfidfVectorizer is one of the first
-_ENCODERS = ("OneHotEncoder", "OrdinalEncoder", "TargetEncoder")
+_ENCODERS = ("OneHotEncoder", "OrdinalEncoder", "TargetEncoder", "DictVectorizer")
+_TEXT_AS_CATEGORIES = {"lightgbm", "xgboost"}  # which refuse a column of plain text
 _PACKAGES_FOR_FRAMES = ("skrub", "category_encoders", "feature_engine")
 
 
@@ -90,7 +92,13 @@ def as_expected(classifier: Any, rows: Any) -> Any:
         frame = rows if is_pandas_frame(rows) else pa.table(rows).to_pandas()
         first, *others = (_as_text(column) for _, column in frame.items())
         return first.str.cat(others, sep=" ") if others else first
+    if is_pandas_frame(rows) and all(_is_one_of(step, ("DictVectorizer",)) for step in steps):
+        return rows.rename(columns=str).to_dict("records")
     if is_pandas_frame(rows):
+        if packages_of_bases(classifier) & _TEXT_AS_CATEGORIES:
+            for at, (_, column) in enumerate(rows.items()):
+                if column.dtype.kind in "OUST" and column.dtype != "category":
+                    rows.isetitem(at, column.astype("category"))
         for at in _columns_that_must_be_text(steps, rows):
             column = rows.iloc[:, at]
             if column.isna().any() or np.asarray(column).dtype.kind == "f":

@@ -1,7 +1,7 @@
 """This module gives new rows the column names and categories that an object was fitted to.
 
-A frame that is made from a file or a dict has only its own rows' categories, and names that are
-text. An object that reads a category's code would then get another one than in training.
+A frame that is made from a file or a dict has only its own rows' categories, and its names are
+tidied text. An object that reads a category's code would then get another one than in training.
 """
 
 from typing import Any, TypedDict
@@ -15,7 +15,7 @@ from reductions_cli.learners.objects.estimators import packages_of_bases, parts_
 class FittedColumn(TypedDict, total=False):
     """This is what is kept of a training column. It holds only plain values, as it is saved."""
 
-    name: int  # if it is a number
+    name: str | int
     categories: list[Any]
     ordered: bool
 
@@ -27,17 +27,17 @@ def describe_columns(classifier: Any, rows: Any) -> list[FittedColumn]:
     described = []
     for name, column in rows.items():
         kept = FittedColumn()
-        if isinstance(name, int):
+        if type(name) in (str, int):
             kept["name"] = name
         if column.dtype == "category" and _may_keep_categories(classifier, column):
             kept["categories"] = column.cat.categories.tolist()
             kept["ordered"] = bool(column.cat.ordered)
         described.append(kept)
-    return described if any(described) else []
+    return described
 
 
 def _may_keep_categories(classifier: Any, column: Any) -> bool:
-    """Return whether a model may hold them. Rare ones may be people's names, which it ignores."""
+    """Return whether a model may hold them. A rare one may be a person's name."""
     if not all(isinstance(each, str | int | float) for each in column.cat.categories.tolist()):
         return False
     counts = column.value_counts()
@@ -56,8 +56,9 @@ def as_fitted(classifier: Any, rows: Any, columns: list[FittedColumn]) -> Any:
     for at, fitted in enumerate(columns):
         if "categories" in fitted and rows.dtypes.iloc[at] == "category":
             rows.isetitem(at, _with_categories(classifier, rows.iloc[:, at], fitted))
-    if any("name" in fitted for fitted in columns):
-        rows.columns = [fitted.get("name", own) for fitted, own in zip(columns, rows, strict=True)]
+    names = [fitted.get("name", own) for fitted, own in zip(columns, rows.columns, strict=True)]
+    if names != list(rows.columns):
+        rows.columns = names
     return rows
 
 

@@ -12,6 +12,7 @@ from shell import FORMATS, run, sh, sh_json
 from toy import write_learner
 
 import reductions_cli
+from reductions_cli.estimators import ReductionClassifier
 
 ODD = ['say "hi"', "two\nlines", "=1+1", "-rf", "a,b", "$(touch x)", "naïve|b:2", "", "007", "NA"]
 LEARNER = "--learner copying.yaml"
@@ -190,3 +191,19 @@ def test_a_frame_reaches_a_program_as_its_cells():
     frame = pd.DataFrame(colour_rows(0, 6)).assign(size=[1, 2, 3, 4, 5, 6], share=0.25)
     reductions_cli.train(frame, label="y", stack="oaa --soft", learner="copying.yaml")
     assert seen("train")[0] == {"path": "img/0.png", "colour": "red", "size": "1", "share": "0.25"}
+
+
+def test_an_estimator_gives_a_program_its_texts_and_arrays():
+    write_copying_learner()
+    texts = ["good film", "bad film"] * 10
+    for rows in (texts, [[at % 2] for at in range(20)]):
+        fitted = ReductionClassifier("copying.yaml").fit(rows, texts)
+        assert fitted.predict(rows[:2]).tolist() == texts[:2]
+
+
+def test_rows_with_decimal_commas_are_known_as_training_rows():
+    write_copying_learner()
+    rows = (f"img/{at}.png;{at % 7},50;{at % 2}\n" for at in range(200))
+    Path("prices.csv").write_text("path;price;y\n" + "".join(rows))
+    model = reductions_cli.train("prices.csv", label="y", learner="copying.yaml")
+    assert model.evaluate("prices.csv")["training_share"] == 1
