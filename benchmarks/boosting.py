@@ -13,7 +13,6 @@ import reductions_cli
 _DATA = Path(__file__).parents[1] / "sample_data"
 _STACKS = {"spam": "boost", "dna": "oaa | boost", "vehicle": "oaa | boost"}
 _ROUNDS = 100
-_MOST = 1.1
 
 
 def _read(path: Path) -> tuple[list[dict[str, float]], list[str]]:
@@ -35,14 +34,14 @@ def _peer_error(train: Path, test: Path) -> float:
 
 
 def main() -> None:
-    print("| set | stack | error | scikit-learn's | ratio | |\n|---|---|---|---|---|---|")
+    print("| set | stack | error | scikit-learn's | ratio |\n|---|---|---|---|---|")
     for name, stack in _STACKS.items():
         train, test = (_DATA / f"{name}.{part}.vw.gz" for part in ("train", "test"))
         stump, words = DecisionTreeClassifier(max_depth=1), f"{stack} --rounds {_ROUNDS}"
         ours = reductions_cli.train(train, stack=words, learner=stump).evaluate(test)["loss"]
-        ratio = ours / (theirs := _peer_error(train, test))
-        shown, verdict = stack.replace("|", "\\|"), "held" if ratio <= _MOST else "MISSED"
-        print(f"| {name} | `{shown}` | {ours:.4f} | {theirs:.4f} | {ratio:.2f} | {verdict} |")
+        theirs = _peer_error(train, test)
+        shown = stack.replace("|", "\\|")
+        print(f"| {name} | `{shown}` | {ours:.4f} | {theirs:.4f} | {ours / theirs:.2f} |")
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""`python -m benchmarks.promises`: what our promises keep and cost, beside MAPIE's."""
+"""`python -m benchmarks.promises`: our conformal prediction, beside MAPIE's."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -15,7 +15,7 @@ from benchmarks.speed.running import ROOT
 from benchmarks.tables import peers
 from benchmarks.tables.sets import TableSet, table_sets
 
-_PAGE = ROOT / "docs/promises.md"
+_PAGE = ROOT / "docs/results.md"
 _OF_CLASSES = [("coverage", 0.9), ("coverage", 0.98), ("max_error", 0.05)]
 _PROMISES = {"class": _OF_CLASSES, "amount": [("coverage", 0.9)]}
 Kept = tuple[float, float]  # the coverage and the mean size, or the error and the share answered
@@ -81,7 +81,7 @@ def _sets(classes: Any, held: Any, held_y: Any, given: Any, truth: Any, level: f
 
 
 def _abstention(classes: Any, held: Any, held_y: Any, given: Any, truth: Any, level: float) -> Kept:
-    """One sequence of binomial tests, from the surest fifth on."""
+    """One sequence of binomial tests, from the most confident fifth on."""
     from scipy.stats import binom
 
     order = np.argsort(-held.max(axis=1))
@@ -101,10 +101,11 @@ def _abstention(classes: Any, held: Any, held_y: Any, given: Any, truth: Any, le
     help="Add the sets that this folder's sets.tsv lists.",
 )
 @click.option("--seed", default=0, help="Of our split and our learner.")
-@click.option("--publish", is_flag=True, help="Rewrite the table in docs/promises.md.")
+@click.option("--publish", is_flag=True, help="Rewrite the table in docs/results.md.")
 def main(folders: Sequence[Path], seed: int, publish: bool) -> None:
-    """Print what each promise kept on the test rows, and its price."""
-    rows, ratios = [["set", "promise", "kept", "MAPIE", "price", "MAPIE", "ratio"], ["---"] * 7], []
+    """Print each guarantee's coverage or error on the test rows, and its efficiency."""
+    rows = [["set", "guarantee", "achieved", "MAPIE", "efficiency", "MAPIE", "ratio"], ["---"] * 7]
+    ratios = []
     for data in table_sets(folders):
         promises = _PROMISES.get(data.task, [])
         for (kind, level), peer in zip(promises, theirs(data), strict=False):

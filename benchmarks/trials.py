@@ -16,7 +16,7 @@ import pandas as pd
 from benchmarks.quality.table import with_table
 from benchmarks.speed.running import ROOT
 
-_PAGE = ROOT / "docs/uplift.md"
+_PAGE = ROOT / "docs/results.md"
 _TRUTH = "true_"
 _SIDES = ("best constant", "causal forest", "ours", "ours, liblinear")
 
@@ -57,7 +57,7 @@ def measure(train: Path, folder: Path) -> list[float]:
 
 @click.command()
 @click.option("--data", type=Path, default=ROOT / "sample_data/trials", help="A folder of trials.")
-@click.option("--publish", is_flag=True, help="Write the table into docs/uplift.md.")
+@click.option("--publish", is_flag=True, help="Write the table into docs/results.md.")
 def main(data: Path, publish: bool) -> None:
     _run(sys.executable, "-m", "compileall", "-q", "reductions_cli", "benchmarks")
     with tempfile.TemporaryDirectory() as folder:

@@ -24,6 +24,7 @@ class Finding:
     most: float
     unit: str = "x"
     ours: Command | None = None  # to profile, if it misses
+    is_mean: bool = False  # of the row's other findings
 
     @property
     def held(self) -> bool:

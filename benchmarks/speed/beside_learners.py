@@ -46,7 +46,7 @@ def liblinear(bench: Bench) -> Iterator[Finding]:
 def sklearn(bench: Bench) -> Iterator[Finding]:
     """Wall time of `train --stack ecoc --learner lightgbm -j 2` with 50 trees, over that of a
     script that reads a libsvm file and fits scikit-learn's `OutputCodeClassifier` in two threads,
-    with as many code rows and the same LightGBM settings. Both times include imports."""
+    with as many code rows and the same LightGBM settings."""
     ours = _train_ecoc(bench, 2, *LIGHTGBM)
     libsvm, about = _letter_as_libsvm(bench), bench.folder / "ecoc.json"
     model = bench.model("letter", bench.letter(), "--stack", "ecoc", *LIGHTGBM)
@@ -62,8 +62,7 @@ def sklearn(bench: Bench) -> Iterator[Finding]:
 
 def sklearn_preset(bench: Bench) -> Iterator[Finding]:
     """Wall time of `train --stack oaa --learner sklearn:LogisticRegression -j 2`, over that of a
-    script that reads a libsvm file, standardises it and fits `OneVsRestClassifier`. Both times
-    include imports."""
+    script that reads a libsvm file, standardises it and fits `OneVsRestClassifier`."""
     options = "--stack", "oaa", "--learner", "sklearn:LogisticRegression", "-j", 2
     ours = command("reductions", "train", bench.letter(), *options, "-o", "m", one_core=False)
     theirs = module(_PEERS, "one_vs_rest", _letter_as_libsvm(bench), one_core=False)

@@ -20,8 +20,7 @@ _NUMBERS = 20  # columns
 
 def tables(bench: Bench) -> Iterator[Finding]:
     """CPU time of plain `train` and `predict` on each [raw table](results.md#raw-tables), over that
-    of the LightGBM script, or the tf-idf one where the table is text. Each may take 5 times as
-    long, and their geometric mean 2. Both times include imports."""
+    of the LightGBM script, or the tf-idf one where the table is text. The mean is geometric."""
     model, answers, ratios = bench.folder / "table.model", bench.folder / "answers", []
     for data in table_sets(bench.tables):
         ours, script = data.train(model), data.peer("lightgbm", answers)
@@ -31,7 +30,7 @@ def tables(bench: Bench) -> Iterator[Finding]:
         trained, predicted, peer = bench.in_turn(ours, data.predict(model, answers), script)
         yield (found := ratio(data.name, trained.cpu + predicted.cpu, peer.cpu, 5, ours))
         ratios.append(found.figure)
-    yield Finding(f"the mean of {len(ratios)} tables", "", geometric_mean(ratios), 2)
+    yield Finding(f"the mean of {len(ratios)} tables", "", geometric_mean(ratios), 2, is_mean=True)
 
 
 def tune(bench: Bench) -> Iterator[Finding]:
@@ -66,7 +65,7 @@ def _table(bench: Bench, rows: int, mixed: bool) -> Path:
 def csv(bench: Bench) -> Iterator[Finding]:
     """CPU time of `convert`, and of `inspect`, which makes every feature as `train` does, over that
     of pyarrow's `read_csv` on one thread. The table has 21 columns of numbers, categories and
-    dates. Both times include imports."""
+    dates."""
     rows = bench.rows(500_000)
     path = _table(bench, rows, mixed=True)
     for name in ("convert", "inspect"):

@@ -11,6 +11,7 @@ from pathlib import Path
 from benchmarks.speed.bench import Finding
 
 _BETWEEN_MARKERS = re.compile(r"(?<=<!-- figures -->\n).*?(?=<!-- end -->)", re.DOTALL)
+_MOST_CASES_LISTED = 3
 
 
 @dataclass
@@ -26,10 +27,16 @@ class Row:
         return not self.failure and all(finding.held for finding in self.findings)
 
 
+def _figure(finding: Finding) -> str:
+    decimals = 2 if finding.unit == "x" else 0
+    return f"{finding.figure:.{decimals}f}{finding.unit}"
+
+
 def _cells(finding: Finding) -> tuple[str, str, str, str, str]:
-    figure = f"{finding.figure:.{2 if finding.unit == 'x' else 0}f}{finding.unit}"
+    """Return a finding beside its target, which is for developers and is never published."""
     verdict = "held" if finding.held else "MISSED"
-    return finding.work, finding.measured, figure, f"{finding.most:g}{finding.unit}", verdict
+    target = f"{finding.most:g}{finding.unit}"
+    return finding.work, finding.measured, _figure(finding), target, verdict
 
 
 def line(finding: Finding) -> str:
@@ -51,38 +58,38 @@ def _table(head: Sequence[str], rows: Iterable[Sequence[str]]) -> list[str]:
     return [f"| {' | '.join(cells)} |" for cells in (head, ["---"] * len(head), *rows)]
 
 
-def _share_of_limit(finding: Finding) -> float:
-    return finding.figure / finding.most if finding.most else finding.figure
-
-
-def _summary(row: Row) -> tuple[str, ...]:
+def _summary(row: Row) -> list[tuple[str, str]]:
+    """Return each case with its figure or, of many cases, the lowest, the highest and any mean."""
     if row.failure:
-        return row.name, "failed", "", "", "MISSED"
-    work, _, figure, most, _ = _cells(max(row.findings, key=_share_of_limit))
-    held = sum(finding.held for finding in row.findings)
-    cases = len(row.findings)
-    verdict = f"{cases} held" if row.held else f"MISSED {cases - held} of {cases}"
-    return row.name, work, figure, most, verdict
+        return [("could not be measured", "-")]
+    if len(row.findings) <= _MOST_CASES_LISTED:
+        return [(finding.work, _figure(finding)) for finding in row.findings]
+    cases = sorted((f for f in row.findings if not f.is_mean), key=lambda f: f.figure)
+    return [
+        (f"lowest of {len(cases)}: {cases[0].work}", _figure(cases[0])),
+        (f"highest: {cases[-1].work}", _figure(cases[-1])),
+        *((finding.work, _figure(finding)) for finding in row.findings if finding.is_mean),
+    ]
 
 
 def publish(page: Path, rows: Sequence[Row], every: Sequence[str]) -> None:
-    """Put each row's worst case and method between the markers. The others keep their lines."""
+    """Put each row's figures and method between the markers. The other rows keep their lines."""
     before = page.read_text("utf-8")
-    figures = {found[1]: found[0] for found in re.finditer(r"(?m)^\| (\S+) \|.*", before)}
+    figures: dict[str, list[str]] = {}
+    for found in re.finditer(r"(?m)^\| `(\S+)` \|.*", before):
+        figures.setdefault(found[1], []).append(found[0])
     methods = {found[1]: found[0] for found in re.finditer(r"(?m)^- \*\*(\S+)\.\*\*.*", before)}
     for row in rows:
-        figures[row.name] = _table(_summary(row), ())[0]
+        figures[row.name] = [
+            f"| `{row.name}` | {case} | {value} |" for case, value in _summary(row)
+        ]
         methods[row.name] = f"- **{row.name}.** {row.method}"
     names = [name for name in every if name in figures]
-    lines = ["", f"The latest run was on {_machine()}.", ""]
-    lines += _table(("row", "worst case", "figure", "at most", "cases"), ())
-    lines += [
-        *map(figures.__getitem__, names),
-        "",
-        "## Method",
-        "",
-        *map(methods.__getitem__, names),
-    ]
+    lines = ["", f"These were measured on {_machine()}.", ""]
+    lines += _table(("benchmark", "case", "measured"), ())
+    lines += [text for name in names for text in figures[name]]
+    lines += ["", "## What each benchmark measures", ""]
+    lines += [methods[name] for name in names]
     text = "\n".join([*lines, "", ""])
     page.write_text(_BETWEEN_MARKERS.sub(lambda _: text, before), "utf-8")
 
