@@ -20,6 +20,7 @@ _ID_NAME = re.compile(r"(?i:(?:^|[\W_])(?:id|key|uid|uuid|index|row))$|[a-z](?:I
 _TIME_NAME = re.compile(
     r"(?:^|[\W_])(?:year|quarter|month|week|day|hour|period|age)s?(?:$|[\W_])", re.I
 )
+_ROWS_OF_RARE = 10  # the most rows that a rare value has
 _FEWEST_IDENTIFIERS = 20
 _FEWEST_SETS = 20  # different ones. Fewer serve as well as categories
 _SEPARATOR = re.compile("[;|]")
@@ -69,11 +70,18 @@ def types_of_raw_columns(sample: TableSample, guessed: Sequence[str]) -> Schema:
             kind = "date" if _are_dates(counts, kind) else kind
         if kind == "text" and not _is_free_text(counts):
             is_unique = _are_identifiers(name, counts, "category")
-            kind = "verbatim" if is_unique else "category"
+            # A program reads what a path names, so new ones are no drift, even if paths repeat.
+            is_open = schema.columns.raw == "text" and _are_mostly_rare(counts)
+            kind = "verbatim" if is_unique or is_open else "category"
         types[name] = "verbatim" if kind in ("text", "words") else kind
     schema = schema.with_types(types)
     _check_time_column(schema)
     return schema
+
+
+def _are_mostly_rare(counts: Counter[str]) -> bool:
+    """Return whether there are many values, with only a few rows for each on average."""
+    return len(counts) >= _FEWEST_IDENTIFIERS and counts.total() <= _ROWS_OF_RARE * len(counts)
 
 
 def _cell_counts(sample: TableSample, name: str) -> Counter[str]:

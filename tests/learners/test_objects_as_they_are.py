@@ -1,6 +1,8 @@
 """An object gets the columns that it expects, and does inside a model what it does alone."""
 
 import pickle
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -26,7 +28,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.model_selection import FixedThresholdClassifier, KFold, RandomizedSearchCV
 from sklearn.naive_bayes import GaussianNB
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import OneHotEncoder, SplineTransformer
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, SplineTransformer
 from sklearn.svm import SVC
 from xgboost import XGBClassifier
 
@@ -103,6 +105,9 @@ def test_a_bare_vectoriser_gets_the_texts():
     pipeline = make_pipeline(TfidfVectorizer(), LogisticRegression(C=100))
     rows = shop()
     assert train(rows[["review", "y"]], pipeline).predict(rows).tolist() == rows.y.tolist()
+    Path("lines.vw").write_text("1 |f good\n-1 |f bad\n")
+    with pytest.raises(reductions_cli.ReductionsError, match="Give it a table"):
+        reductions_cli.train("lines.vw", learner=pipeline)
     texts = rows.review.tolist()
     assert ReductionClassifier(pipeline).fit(texts, rows.y).score(texts, rows.y) == 1
 
@@ -275,3 +280,10 @@ def test_a_vectoriser_gets_text_inside_an_ensemble_and_where_a_cell_is_empty():
     for learner in (VotingClassifier([("words", words)], voting="soft"), by_name):
         model = train(shop()[["review", "y"]], learner)
         assert model.predict([{"review": "good"}, {"review": ""}]).tolist() == [1, 0]
+
+
+def test_a_partial_does_not_hide_a_function_that_is_not_trusted():
+    step = FunctionTransformer(partial(np.round, decimals=1))
+    model = train(shop()[["size", "y"]], make_pipeline(step, LogisticRegression()))
+    with pytest.raises(reductions_cli.ReductionsError, match=r"numpy\.round"):
+        model.save("m")

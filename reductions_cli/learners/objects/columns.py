@@ -77,6 +77,11 @@ def expects_columns(estimator: Any) -> bool:
     return any(map(_reads_own_columns, _first_steps(estimator)))
 
 
+def reads_only_text(estimator: Any) -> bool:
+    """Return whether its input goes to text vectorisers alone, which take no numbers."""
+    return all(map(_is_vectoriser, _first_steps(estimator)))
+
+
 def _reads_own_columns(step: Any) -> bool:
     if class_name(step).endswith(".FunctionTransformer"):
         return not isinstance(step.func, np.ufunc | None)
@@ -87,7 +92,7 @@ def as_expected(classifier: Any, rows: Any) -> Any:
     """Return raw features, changed only where the classifier could not take them as they are."""
     steps = _first_steps(classifier)
     is_frame = hasattr(rows, "columns")  # of pandas, polars or Arrow
-    if is_frame and all(map(_is_vectoriser, steps)):
+    if is_frame and reads_only_text(classifier):
         # Given a frame, a vectoriser would read the columns' names as its documents.
         frame = rows if is_pandas_frame(rows) else pa.table(rows).to_pandas()
         first, *others = (_as_text(column) for _, column in frame.items())
@@ -113,9 +118,7 @@ def _columns_that_must_be_text(steps: list[Any], frame: Any) -> list[int]:
         if is_catboost(step):
             chosen += category_columns(step, frame)
         for _, transformer, column in settings_of(step).get("transformers") or ():
-            if isinstance(column, str | int) and all(
-                map(_is_vectoriser, _first_steps(transformer))
-            ):
+            if isinstance(column, str | int) and reads_only_text(transformer):
                 chosen.append(column)
     # To these libraries a number is a position, and text is a name.
     return [at for at, name in enumerate(frame.columns) if at in chosen or str(name) in chosen]

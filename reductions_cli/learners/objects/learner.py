@@ -25,7 +25,7 @@ from reductions_cli.learners.base import (
 from reductions_cli.learners.objects import estimators
 from reductions_cli.learners.objects.catboost import name_categories, set_for_soft_labels
 from reductions_cli.learners.objects.class_weights import suit_class_weights
-from reductions_cli.learners.objects.columns import as_expected, expects_columns
+from reductions_cli.learners.objects.columns import as_expected, expects_columns, reads_only_text
 from reductions_cli.learners.objects.fitted import FittedObject, cause
 from reductions_cli.learners.objects.fitted_columns import as_fitted, describe_columns
 from reductions_cli.learners.objects.names import read_settings
@@ -183,7 +183,7 @@ class ObjectLearner(ObjectPredictor):
             scale=True,
             linear=len(parts) == 1 and estimators.class_name(own).startswith(_LINEAR),
             centre=not estimators.needs_positive_features(own),
-            encoded=features != "raw",
+            encoded=features != "raw" and not (is_raw and reads_only_text(own)),
             raw="frame" if is_raw else None,
         )
         if estimators.is_regressor(own):

@@ -207,3 +207,10 @@ def test_rows_with_decimal_commas_are_known_as_training_rows():
     Path("prices.csv").write_text("path;price;y\n" + "".join(rows))
     model = reductions_cli.train("prices.csv", label="y", learner="copying.yaml")
     assert model.evaluate("prices.csv")["training_share"] == 1
+
+
+def test_new_paths_are_no_drift_even_if_paths_repeat():
+    write_copying_learner()
+    old, new = ([{"path": f"{to}/{at // 3}.png", "y": at % 2} for at in range(300)] for to in "ab")
+    model = reductions_cli.train(old, label="y", learner="copying.yaml")
+    assert len(model.predict(new, fail_on="drift")) == 300
