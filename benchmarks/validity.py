@@ -11,8 +11,10 @@ import math
 import tempfile
 import zlib
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ProcessPoolExecutor
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import repeat
 from pathlib import Path
 from typing import Any
 
@@ -32,6 +34,7 @@ from reductions_cli.evaluation.on_dataset import predict_labelled
 from reductions_cli.formats.source import Source
 from reductions_cli.formats.table_options import TableOptions
 from reductions_cli.selection.experiment_file import read_experiment
+from reductions_cli.system.startup import cores
 from reductions_cli.workflows.compare import CompareOptions, run_experiment
 from reductions_cli.workflows.evaluate_predictions import match_predictions
 
@@ -376,7 +379,8 @@ def main(runs: int, publish: bool) -> None:
     is_valid = True
     for study in STUDIES:
         own_runs = runs // 4 if study == "doubly robust" else runs
-        by_design = [measure(study, design, own_runs) for design in DESIGNS]
+        with ProcessPoolExecutor(cores()) as pool:
+            by_design = list(pool.map(measure, repeat(study), DESIGNS, repeat(own_runs)))
         for row in zip(*by_design, strict=True):
             shown = " | ".join(map(_shown, row))
             lines.append(f"| {row[0].claim} | {row[0].nominal:.0%} | {shown} |")
