@@ -107,7 +107,7 @@ BAD_CALLS = {
     "Give a Model": lambda model: model.evaluate("test.vw", against="old.model"),
     "top_labels is": lambda model: model.predict_one("|f x:1", top_labels=[1]),
     "or use `predict`": lambda model: model.predict_one(pd.DataFrame({"x": [1]})),
-    "with several, or with none": lambda model: model.calibrate("test.vw", coverage=0.5).predict(
+    "predict several, or none": lambda model: model.calibrate("test.vw", coverage=0.5).predict(
         "test.vw", explore=0.1
     ),
     "jobs": lambda model: train("train.vw", jobs=0),

@@ -20,7 +20,9 @@ from reductions_cli.workflows.audit import audit_model
 
 
 @click.command("audit", cls=Command)
-@kind.count("--top", default=10, show_default=True, help="Subproblems to list. --json lists all.")
+@kind.count(
+    "--top", default=10, show_default=True, help="List this many subproblems. --json lists all."
+)
 @prints_report
 @uses_model
 def command(load: LoadModel, source: Source, top: int) -> Report:

@@ -37,20 +37,22 @@ from reductions_cli.workflows.compare import (
     "stacks",
     multiple=True,
     metavar="WORDS",
-    help="A stack to try. Repeat it for each. The first is the baseline.",
+    help="Try this stack. Repeat the flag for each one. The first is the baseline.",
 )
 @click.option(
     "--learner",
     "learners",
     multiple=True,
     metavar="NAME|FILE",
-    help="A learner to try. Repeat it for each.",
+    help="Try this learner. Repeat the flag for each one.",
 )
 @shared.features_option
 @kind.count(
-    "--folds", type=click.IntRange(2), help=f"Folds of cross-validation. Default: {DEFAULT_FOLDS}."
+    "--folds",
+    type=click.IntRange(2),
+    help=f"Use this many cross-validation folds. Default: {DEFAULT_FOLDS}.",
 )
-@kind.count("--seeds", help="Run everything with so many seeds, from 0. Default: 1.")
+@kind.count("--seeds", help="Run everything with this many seeds, counting from 0. Default: 1.")
 @kind.flag("--keep-going", help="Give a failed trial a row that says why, and finish the rest.")
 @kind.flag("--per-seed", help="Print a row for each seed, in place of their mean.")
 @kind.file("--plot", help="Also draw the losses, in a .png or .svg file. Needs matplotlib.")
@@ -58,7 +60,7 @@ from reductions_cli.workflows.compare import (
     "--format",
     "layout",
     of=["terminal", "markdown", "tsv", "json"],
-    help="How to print the table. Default: terminal.",
+    help="Print the table in this format. Default: terminal.",
 )
 @shared.json_option
 @shared.describes_labels

@@ -19,12 +19,20 @@ from reductions_cli.workflows.convert.conversion import convert
 
 
 @click.command("convert", cls=Command)
-@kind.choice("--to", "output_format", of=["vw", "libsvm", "csv"], default="vw", help="Default: vw.")
-@kind.stream("-o", "--output", default="-", help="Write here.")
+@kind.choice(
+    "--to",
+    "output_format",
+    of=["vw", "libsvm", "csv"],
+    default="vw",
+    help="Write this format. Default: vw.",
+)
+@kind.stream("-o", "--output", default="-", help="Write to this file.")
 @click.option("--positive", metavar="CLASS", help="Write this class as 1 and the others as -1.")
-@kind.flag("--featurize", help="Make features of free text, dates and gaps, as `train` does.")
-@kind.stream("--save-schema", help="Save how this file was read.")
-@kind.stream("--save-weights", help="Weights, for --to libsvm.")
+@kind.flag(
+    "--featurize", help="Make features of free text, dates and missing values, as `train` does."
+)
+@kind.stream("--save-schema", help="Save the schema, which says how this file was read.")
+@kind.stream("--save-weights", help="With --to libsvm, save the weights here.")
 @names_columns
 @reads_files
 def command(source: Source, **given: Any) -> None:

@@ -28,7 +28,7 @@ from reductions_cli.workflows.predict.run import remark_on_scores
 @kind.choice(
     "--output",
     of=["label", "score", "probability"],
-    help="What the answer files hold, if not what `split` said.",
+    help="Say what the .answers files hold, if it is not what `split` asked for.",
 )
 @stage_option
 @stage_timeout_option
@@ -42,7 +42,7 @@ def command(
     timeout: float | None,
     limits: Limits,
 ) -> None:
-    """Turn the answer files in a folder from `split` into predictions.
+    """Turn the .answers files in a folder from `split` into predictions.
 
     \b
     Example:

@@ -44,7 +44,8 @@ class _Eval(shared.Command):
 
 @click.command("eval", cls=_Eval)
 @kind.stream(
-    "--predictions", help="Score these answers, a line for each example, in place of a MODEL's."
+    "--predictions",
+    help="Score this file of predictions, with a line for each example, instead of a MODEL.",
 )
 @kind.count(
     "--top",
@@ -80,7 +81,7 @@ def command(
 ) -> Report:
     """Measure a model on labelled examples: loss, profit, calibration and confusion.
 
-    Ranges in brackets are 95% intervals. The flags on labels, like --task, go with --predictions.
+    Brackets hold 95% confidence intervals. Give flags such as --task only with --predictions.
 
     \b
     Example:
@@ -93,7 +94,10 @@ def command(
         raise UsageError("--balanced is for training. The report has each class's own loss.")
     if predictions is not None:
         if cost_matrix is not None:
-            raise UsageError("--cost-matrix changes a MODEL's answers, and --predictions are made.")
+            raise UsageError(
+                "--cost-matrix changes a MODEL's predictions, so it cannot be used with "
+                "--predictions."
+            )
         if against is not None:
             raise UsageError("--against compares two models. Give a MODEL, and no --predictions.")
         answers = _open_predictions(predictions, source)

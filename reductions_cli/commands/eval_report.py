@@ -55,9 +55,9 @@ def _facts(found: Evaluation) -> dict[str, Any]:
         facts[f"the other model's {loss}"] = _number_as_shown(found, other.loss)
         facts["gain over the other"] = f"{with_interval(other.gain)}: {other.verdict}"
     if kept := found.promise:
-        facts |= _promise_facts(kept)
+        facts |= _guarantee_facts(kept)
     if profit := found.profit:
-        facts["acts on"] = f"{profit.share_acted_on:.1%}, by answering {profit.acts_on}"
+        facts["acts on"] = f"{profit.share_acted_on:.1%}, by predicting {profit.acts_on}"
         facts["profit over no one"] = with_interval(profit.model)
         facts["profit over everyone"] = with_interval(profit.gain_over_everyone)
     if top := found.top:
@@ -74,12 +74,14 @@ def _facts(found: Evaluation) -> dict[str, Any]:
         facts |= _log_facts(found, found.off_policy)
     if coverage := found.coverage:
         facts["quantile"] = coverage.quantile
-        facts["amounts below the answer"] = with_interval(coverage.below)
+        facts["targets below the prediction"] = with_interval(coverage.below)
         facts["at or below it"] = with_interval(coverage.at_or_below)
     if calibration := found.calibration:
         facts["log loss"] = with_interval(calibration.log_loss)
         if calibration.clipped:
-            misses = count(calibration.clipped, "certain answer was", "certain answers were")
+            misses = count(
+                calibration.clipped, "certain prediction was", "certain predictions were"
+            )
             facts["clipped"] = f"{misses} wrong: each counts as {LEAST_PROBABILITY:g}, not 0"
         facts["calibration error"] = calibration.error
     return facts | {name: n for name, n in found.metrics.items() if not isinstance(n, list)}
@@ -146,8 +148,8 @@ def _overlap_facts(found: Evaluation) -> dict[str, str]:
     return {name: f"about {share:.0%}" for name, share in shares.items() if share}
 
 
-def _promise_facts(kept: GuaranteeReport) -> dict[str, Any]:
-    facts: dict[str, Any] = {"the promise": kept.promised}
+def _guarantee_facts(kept: GuaranteeReport) -> dict[str, Any]:
+    facts: dict[str, Any] = {"the guarantee": kept.promised}
     if kept.answered is not None:
         error = kept.error_when_answered
         shown = None if error is None else with_interval(Estimate(error, kept.interval))
@@ -183,7 +185,7 @@ def _show_whole_file(found: Evaluation) -> None:
     parts = spaced_tables(*tables)
     if found.by_class:
         parts += spaced_tables(terminal_plots.classes(found))
-        parts += ["", "Each class (a row) by its answers (columns):"]
+        parts += ["", "Each class (a row) by its predictions (columns):"]
         parts += matrix_lines(terminal_plots.confusion_table(found))
     if len(found.by_class) > (most := terminal_plots.MOST_CLASSES):
         parts += ["", f"These are the {most} costliest classes. --json lists all."]

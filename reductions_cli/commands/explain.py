@@ -20,13 +20,13 @@ from reductions_cli.workflows.explain import explain_model
 @kind.count(
     "--rows",
     type=click.IntRange(2),
-    help=f"Examples to sample. Default: {DEFAULT_ROWS:,}, or fewer if they are very wide.",
+    help=f"Sample this many examples. Default: {DEFAULT_ROWS:,}, or fewer if they are very wide.",
 )
-@click.option("--seed", type=int, default=0, help="For the sample and the shuffles.")
+@click.option("--seed", type=int, default=0, help="Seed the sample and the shuffles.")
 @prints_report
 @uses_model
 def command(load: LoadModel, source: Source, rows: int | None, seed: int) -> Report:
-    """Show which columns matter: how much the loss rises when each is shuffled.
+    """Show feature importance: how much the loss rises when each column is shuffled.
 
     Give labelled examples that the model was not trained on. For an experiment, it shows how
     much the estimated effects change.

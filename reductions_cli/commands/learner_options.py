@@ -28,31 +28,31 @@ from reductions_cli.workflows.cost_matrix_rule import rule_under
 
 learner_option = partial(click.option, "--learner", metavar="NAME|FILE")
 own_learner_option = learner_option(
-    metavar="FILE", help="The learner file that trained the model, if it was not a preset."
+    metavar="FILE", help="Give the learner file that trained the model, if it was not a preset."
 )
 own_learners_option = learner_option(
     "learners",
     multiple=True,
     metavar="FILE",
-    help="The learner file that trained the model, if it was not a preset. With --against, give "
-    "one for each model.",
+    help="Give the learner file that trained the model, if it was not a preset. With --against, "
+    "give one for each model.",
 )
 learner_args_option = click.option(
     "--learner-args",
     default="",
     metavar="WORDS",
     callback=lambda ctx, param, text: split_learner_args(text),
-    help="Flags for the learner's training, such as '-c 10'. They replace a preset's own.",
+    help="Pass these flags to the learner's training, such as '-c 10'. They replace a preset's "
+    "own.",
 )
 chooses_stack = kind.group(
     click.option(
         "--stack",
         metavar="WORDS",
-        help="Reductions to apply, such as 'ecoc | probe --grid 10'. Default: chosen and printed.",
+        help="Apply these reductions, such as 'ecoc | probe --grid 10'. By default a stack is "
+        "chosen and printed.",
     ),
-    kind.seed(
-        help="Seed of the learner, and of any stage that is added here with none of its own."
-    ),
+    kind.seed(help="Seed the learner, and any stage of --stack that has no seed of its own."),
     describes_labels,
 )
 retry_options = kind.group(
@@ -66,20 +66,22 @@ cache_option = kind.folder(
 )
 cost_matrix_option = kind.file(
     "--cost-matrix",
-    help="Answer with the least expected cost, by these costs for each true class and choice.",
+    help="Predict the choice with the least expected cost, given these costs for each true class "
+    "and choice.",
 )
 _share = partial(click.option, type=float, metavar="SHARE")
-promise_options = kind.group(
+guarantee_options = kind.group(
     _share(
         "--coverage",
-        help="Answer with a set or a range that holds the truth this often, such as 0.9.",
+        help="Give conformal prediction sets or prediction intervals that contain the truth this "
+        "often, such as 0.9.",
     ),
-    kind.flag("--per-class", help="Keep --coverage for the rows of each class."),
+    kind.flag("--per-class", help="Guarantee --coverage within each class."),
     _share(
         "--max-error",
-        help="Answer only where at most this share of answers is wrong, and else with ?.",
+        help="Abstain, by printing ?, so that at most this share of the predictions is wrong.",
     ),
-    _share("--confidence", help="With which --max-error holds.  [default: 0.9]"),
+    _share("--confidence", help="Guarantee --max-error with this probability.  [default: 0.9]"),
 )
 describes_task = kind.group(*map(as_click, TASK_OPTIONS))
 LoadModel = Callable[..., AbstractContextManager[Predictor]]
@@ -87,7 +89,7 @@ LoadModel = Callable[..., AbstractContextManager[Predictor]]
 
 def chooses_learner(default: str) -> kind.Decorator:
     """Return a decorator that adds --learner and --learner-args."""
-    about = "A preset (see `reductions learners`) or a learner file."
+    about = "Use this preset (see `reductions learners`) or learner file."
     name_option = learner_option(default=default, show_default=True, help=about)
     return kind.group(name_option, learner_args_option)
 

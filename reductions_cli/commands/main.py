@@ -57,7 +57,7 @@ class _LazyGroup(click.Group):
 @click.group(cls=_LazyGroup)
 @click.version_option(__version__, message="reductions %(version)s")
 def cli() -> None:
-    """Get costs, probabilities and many classes out of any binary learner.
+    """Solve multiclass, cost-sensitive, regression and other problems with any binary classifier.
 
     \b
     Example:

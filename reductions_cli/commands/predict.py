@@ -16,17 +16,24 @@ from reductions_cli.workflows.gates import OF_PREDICTION, Gate
 from reductions_cli.workflows.predict.lines import prediction_lines
 from reductions_cli.workflows.predict.run import PredictionRun, PredictOptions
 
-scores_option = kind.flag("--scores", help="Print CLASS:VALUE pairs in place of the answer.")
+scores_option = kind.flag("--scores", help="Print CLASS:VALUE pairs in place of the prediction.")
 
 
 @click.command("predict", cls=Command)
 @scores_option
 @kind.flag("--join", help="Print a table's rows as CSV, each with its prediction.")
-@kind.count("--top", help="Only the N rows most worth acting on, best first. Implies --join.")
-@click.option("--by", metavar="CLASS", help="The class or choice that --top lists the rows for.")
-@kind.count("--top-labels", metavar="K", help="The K likeliest classes or labels, best first.")
+@kind.count(
+    "--top", help="Print only the N rows most worth acting on, best first. This implies --join."
+)
+@click.option("--by", metavar="CLASS", help="Make --top rank the rows for this class or choice.")
+@kind.count(
+    "--top-labels", metavar="K", help="Print the K most likely classes or labels, best first."
+)
 @kind.flag("--json", "as_json", help="Print a JSON object for each example.")
-@kind.count("--reasons", help="With --join or --json: the N columns that did most for each answer.")
+@kind.count(
+    "--reasons",
+    help="With --join or --json, name the N columns that contributed most to each prediction.",
+)
 @click.option(
     "--explore",
     type=float,
@@ -34,12 +41,15 @@ scores_option = kind.flag("--scores", help="Print CLASS:VALUE pairs in place of 
     help="Act at random with this probability, and print ACTION:PROBABILITY for the next log. "
     "With --scores, print every action's probability.",
 )
-@kind.count("--seed", type=int, help="Seed of --explore. Give each run its own. Default: 0.")
-@kind.flag("--line-buffered", help="Answer each line as it arrives, as a co-process must.")
+@kind.count(
+    "--seed", type=int, help="Seed the draws of --explore. Give each run its own seed. Default: 0."
+)
+@kind.flag("--line-buffered", help="Predict each line as it arrives, as a co-process must.")
 @kind.choice(
     "--labels",
     of=["allowed", "ignored"],
-    help="For a cost or bandit model: whether labels list the choices allowed. Default: found.",
+    help="For a cost or bandit model, say whether the labels list the allowed choices. Default: "
+    "detected.",
 )
 @click.option(
     "--fail-on",
@@ -66,7 +76,7 @@ def command(
     cost_matrix: str | None,
     load: LoadModel,
 ) -> None:
-    """Answer the original problem: a line for each example, ANSWER or ANSWER TAG.
+    """Print a model's prediction for each example, followed by the example's tag if it has one.
 
     \b
     Example:

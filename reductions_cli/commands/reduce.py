@@ -108,10 +108,8 @@ def _users_filter(word: str) -> click.Command:
 
 def _add_cost_filter(word: str) -> None:
     @_filter(word)
-    @click.option(
-        "--learner", metavar="NAME|FILE", help="The cost model's. Default: as for `train`."
-    )
-    @click.option("--learner-args", default="", metavar="WORDS", help="Flags for its training.")
+    @click.option("--learner", metavar="NAME|FILE", help="Fit the cost model with this learner.")
+    @click.option("--learner-args", default="", metavar="WORDS", help="Pass it these flags.")
     @shared.jobs_option
     @shared.describes_labels
     @names_columns

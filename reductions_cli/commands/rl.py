@@ -29,38 +29,41 @@ def count_option(name: str, about: str, default: int | None = None) -> kind.Deco
     return kind.count(name, default=default, show_default=True, help=about)
 
 
-horizon_option = kind.count("--horizon", help="The most steps in an episode.", required=True)
-window_option = count_option("--window", "How many of the latest observations a policy sees.", 1)
-tries_option = count_option("--tries", "Rollouts of each action, where the reference acts.", 2)
+horizon_option = kind.count(
+    "--horizon", help="End an episode after this many steps.", required=True
+)
+window_option = count_option("--window", "Show the policy this many recent observations.", 1)
+tries_option = count_option("--tries", "Roll out each action this many times.", 2)
 
 
 def _simulates(function: kind.Function) -> kind.Function:
     """Add the options on the environment and the expert. The command gets `simulation`."""
 
     @click.option(
-        "--env", required=True, metavar="ENV", help="gym:NAME, a YAML file, or a program's command."
+        "--env", required=True, metavar="ENV", help="Give gym:NAME, a YAML file or a command."
     )
     @kind.seconds(
         "--env-timeout",
         type=click.FloatRange(0, 1e6, min_open=True),
         default=60,
-        help="How long the environment or expert may take to answer.  [default: 60]",
+        help="Wait this long for the environment or expert to reply.  [default: 60]",
     )
     @click.option(
         "--expert",
         "expert_name",
         default="none",
         metavar="WHO",
-        help="Who finishes each try: exact, person, or a program's command. With none, it is "
-        "`planner` if states recur, and otherwise `rollouts` of the policy itself.",
+        help="Choose the reference policy that finishes each rollout: exact, person, or a "
+        "program's command. With none, it is `planner` if states recur, and otherwise `rollouts` "
+        "of the policy itself.",
     )
     @kind.file(
         "--answers",
         type=click.Path(dir_okay=False, path_type=Path),
         default="answers.jsonl",
-        help="Where a person's answers are kept.  [default: answers.jsonl]",
+        help="Keep a person's answers here.  [default: answers.jsonl]",
     )
-    @kind.seed(help="Seed of the episodes.")
+    @kind.seed(help="Seed the episodes.")
     @learner_options.calls_learner
     @shared.quiet_option
     def with_simulation(**flags: Any) -> Any:
@@ -88,21 +91,25 @@ def _loads_policy(function: kind.Function) -> kind.Function:
 
 
 @click.command("train", cls=Command)
-@click.option("-o", "--output", required=True, metavar="MODEL", help="The policy to write.")
+@click.option("-o", "--output", required=True, metavar="MODEL", help="Write the policy here.")
 @horizon_option
 @kind.choice(
     "--classifiers",
     of=["each-step", "one"],
-    help="One for each step, or one that sees the step. Default: one only under rollouts.",
+    help="Train a classifier for each step, or one that sees the step. The default is one under "
+    "rollouts, and otherwise each-step.",
 )
 @window_option
-@count_option("--episodes", "For each step, or for each round of one classifier. Default: 1000.")
+@count_option("--episodes", "Play this many episodes in each step or round. Default: 1000.")
 @tries_option
-@count_option("--rounds", "The most rounds, for one classifier or for rollouts.", 6)
+@count_option("--rounds", "Train one classifier, or rollouts, for at most this many rounds.", 6)
 @kind.flag("--imitate", help="Only copy the expert's own episodes, to compare.")
 @learner_options.chooses_learner(NAME)
 @click.option(
-    "--stack", metavar="WORDS", help="For each cost problem. Default: secoc, soft if it can be."
+    "--stack",
+    metavar="WORDS",
+    help="Reduce each cost problem with this stack. The default is secoc, with --soft where "
+    "possible.",
 )
 @_simulates
 def train_command(simulation: Simulation, **flags: Any) -> None:
@@ -117,7 +124,7 @@ def train_command(simulation: Simulation, **flags: Any) -> None:
 
 
 @click.command("run", cls=Command)
-@count_option("--episodes", "How many to play.", 1000)
+@count_option("--episodes", "Play this many episodes.", 1000)
 @kind.flag("--draw", help="First show one episode, on standard error.")
 @json_option
 @_loads_policy
@@ -158,7 +165,7 @@ def run_command(
 
 
 @click.command("audit", cls=Command)
-@count_option("--episodes", "How many to sample, where it cannot be exact.", 50)
+@count_option("--episodes", "Sample this many episodes, if the audit cannot be exact.", 50)
 @tries_option
 @json_option
 @_loads_policy
@@ -181,15 +188,15 @@ def audit_command(simulation: Simulation, actor: PolicyActor, as_json: bool, **f
 
 @click.command("collect", cls=Command)
 @horizon_option
-@count_option("--step", "The step to collect for, from 1.", 1)
+@count_option("--step", "Collect examples for this step, counting from 1.", 1)
 @kind.folder(
     "--policy",
     "folder",
     default=".",
-    help="Holds the earlier steps' models: 1.model, 2.model and so on.  [default: .]",
+    help="Find the earlier steps' models here: 1.model, 2.model and so on.  [default: .]",
 )
 @window_option
-@count_option("--episodes", "How many to play. Default: 1000.")
+@count_option("--episodes", "Play this many episodes. Default: 1000.")
 @tries_option
 @learner_options.own_learner_option
 @_simulates
@@ -206,7 +213,7 @@ def collect_command(simulation: Simulation, **flags: Any) -> None:
 
 @click.group("rl", commands=[train_command, run_command, audit_command, collect_command])
 def command() -> None:
-    """Learn a policy with any binary learner.
+    """Do reinforcement learning with any binary learner.
 
     \b
     Example:

@@ -81,7 +81,8 @@ verbose_option = kind.flag(
 features_option = kind.choice(
     "--features",
     of=["encoded", "raw"],
-    help="Give the learner numbers, or the table's own cells. Default: as its file says.",
+    help="Give the learner encoded numbers, or the table's raw cells. By default its learner file "
+    "decides.",
 )
 limit_option = click.option(
     "--limit",
@@ -89,25 +90,28 @@ limit_option = click.option(
     multiple=True,
     metavar="NAME=N",
     callback=_limits,
-    help=f"Move a limit: {', '.join(LIMIT_NAMES)}.",
+    help=f"Change a limit: {', '.join(LIMIT_NAMES)}.",
 )
 json_option = kind.flag("--json", "as_json", help="Print one JSON object.")
 partial_option = kind.flag("--partial", help="Accept a reduced stream that has no end line.")
 propensities_option = kind.flag(
     "--estimate-propensities",
-    help="The labels are a log with no probabilities, ACTION:COST. Estimate them.",
+    help="Estimate the propensities of logged bandit feedback that has none: ACTION:COST.",
 )
 stage_option = kind.file(
     "--stage",
     "stages",
     multiple=True,
-    help="The file of a stage of your own, which a model or a stream only names.",
+    help="Give the file of your own stage, which a model or a stream only names.",
 )
 stage_timeout_option = kind.seconds(
     "--timeout", help="Count a call to a stage's program as failed after this long."
 )
 jobs_option = kind.count(
-    "-j", "--jobs", default=cores, help="Subproblems to work on at once. Default: the cores."
+    "-j",
+    "--jobs",
+    default=cores,
+    help="Work on this many subproblems at once. The default is the number of cores.",
 )
 
 

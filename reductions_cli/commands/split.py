@@ -18,8 +18,8 @@ from reductions_cli.workflows.split import learner_to_split_for, split
 
 
 @click.command("split", cls=Command)
-@kind.folder("-o", "--output", "folder", required=True, help="Where the files go.")
-@kind.stream("--test", required=True, help="The examples to answer.")
+@kind.folder("-o", "--output", "folder", required=True, help="Write the files here.")
+@kind.stream("--test", required=True, help="Predict these examples.")
 @learner_option(help="Write what this learner reads.")
 @kind.choice(
     "--format",
@@ -32,7 +32,7 @@ from reductions_cli.workflows.split import learner_to_split_for, split
 def command(source: Source, folder: Path, test: str, **flags: Any) -> None:
     """Write a file for each subproblem, to train with your own scheduler.
 
-    Train on each NAME.train.*, have it answer test.* into NAME.answers, then run
+    Train on each NAME.train.*, have it predict test.* into NAME.answers, then run
     `reductions decode`. subproblems.txt lists the names.
 
     \b
@@ -52,5 +52,5 @@ def command(source: Source, folder: Path, test: str, **flags: Any) -> None:
         plan = split(source, queries, options, stack, learner, folder, seed, progress)
     log.info(
         f"{count(plan.stack.leaves - len(plan.constants), 'subproblem')} to train in "
-        f"{printable(str(folder))}. Each must answer with a {plan.spec.output} for each test line."
+        f"{printable(str(folder))}. Each must print a {plan.spec.output} for each test line."
     )

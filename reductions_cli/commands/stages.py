@@ -49,8 +49,8 @@ def command(ctx: click.Context, as_json: bool) -> None:
 
 @command.command("check")
 @click.argument("words", metavar="FILE|WORDS")
-@kind.choice("--task", of=map(str, CHECKED), help="The problem, if the stage takes several.")
-@click.option("--classes", help="The classes, if the stage takes only some: 4, or cat,dog,fox.")
+@kind.choice("--task", of=map(str, CHECKED), help="Name the problem, if the stage takes several.")
+@click.option("--classes", help="Check only these classes: 4, or cat,dog,fox.")
 @stage_timeout_option
 @limit_option
 @json_option

@@ -26,39 +26,61 @@ def take_table_options(given: dict[str, Any]) -> TableOptions:
 
 names_roles = kind.group(
     *(_flag(f"--{role}", help=ROLES[role], metavar="COLUMN", multiple=True) for role in ROLES),
-    _flag("--control", metavar="ARM", help="The arm of --treatment that is doing nothing."),
-    _flag("--keep-case", is_flag=True, help="Labels that differ in case are different classes."),
+    _flag("--control", metavar="ARM", help="Name the control arm of --treatment."),
+    _flag(
+        "--keep-case", is_flag=True, help="Treat labels that differ in case as different classes."
+    ),
 )
 names_columns = kind.group(
     names_roles,
     _flag(
         "--amount-known/--amount-unknown",
         default=None,
-        help="Whether --amount is known before acting, as a bill is and a gift is not. "
-        "Default: found.",
+        help="Say whether --amount is known before acting, as a bill is and a donation is not. "
+        "Default: detected.",
     ),
-    kind.stream("--cost-matrix", cls=TableFlag, help="Costs by true and chosen class."),
+    kind.stream(
+        "--cost-matrix", cls=TableFlag, help="Read costs by true and chosen class from this file."
+    ),
 )
 sets_layout = kind.group(
-    kind.stream("--schema", cls=TableFlag, help="Read as an earlier file was read."),
-    _flag("--missing", help="Means no value, as NA does.", metavar="WORD", multiple=True),
+    kind.stream("--schema", cls=TableFlag, help="Read the table by this saved schema."),
+    _flag(
+        "--missing",
+        help="Read this word as a missing value, like NA.",
+        metavar="WORD",
+        multiple=True,
+    ),
     _choice(
         "--from",
         "input_format",
         of=CHOICES["input_format"],
         metavar="FORMAT",
-        help=f"{', '.join(CHOICES['input_format'])}. Default: found.",
+        help=f"Read this format: {', '.join(CHOICES['input_format'])}. Default: detected.",
     ),
-    _flag("--header/--no-header", help="Whether a row names the columns.", default=None),
-    _flag("--delimiter", help="One character, or tab. Default: found.", metavar="CHAR"),
-    _choice("--decimal", of=CHOICES["decimal"], help="Default: found.", metavar="point|comma"),
+    _flag("--header/--no-header", help="Say whether a row names the columns.", default=None),
+    _flag("--delimiter", help="Give one character, or tab. Default: detected.", metavar="CHAR"),
+    _choice(
+        "--decimal",
+        of=CHOICES["decimal"],
+        help="Name the decimal mark. Default: detected.",
+        metavar="point|comma",
+    ),
     _choice(
         "--date-order",
         of=CHOICES["date_order"],
-        help="Whether 03/04/2024 starts with the day or the month. Default: found.",
+        help="Say whether 03/04/2024 starts with the day or the month. Default: detected.",
     ),
-    _flag("--encoding", help="The code page, such as cp1251.  [default: detected]", metavar="NAME"),
-    _flag("--sheet", help="The sheet of an xlsx workbook. Default: the first.", metavar="NAME"),
-    _flag("--encoder", help="For --embed: on the model hub, or on disk.", metavar="NAME|FOLDER"),
-    _flag("--no-quotes", is_flag=True, help="Quotes in cells are plain text."),
+    _flag(
+        "--encoding", help="Read this code page, such as cp1251. Default: detected.", metavar="NAME"
+    ),
+    _flag(
+        "--sheet", help="Read this sheet of an xlsx workbook. Default: the first.", metavar="NAME"
+    ),
+    _flag(
+        "--encoder",
+        help="Use this model, from the hub or a folder, for --embed.",
+        metavar="NAME|FOLDER",
+    ),
+    _flag("--no-quotes", is_flag=True, help="Read quotes in cells as plain text."),
 )

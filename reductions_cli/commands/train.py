@@ -23,10 +23,10 @@ class _Train(shared.Command):
     groups: ClassVar[Mapping[str, str]] = {
         "Common options": "--output --label --task --ignore --learner --tune --budget --quiet",
         "The labels": "--classes --positive --quantile --balanced --weight --keep-case",
-        "Costs and logs": "--cost --cost-matrix --cost-cap --amount --amount-known --action-cost "
-        "--reward --propensity --estimate-propensities",
-        "Experiments": "--treatment --outcome --control",
-        "Promises": "--coverage --per-class --max-error --confidence",
+        "Costs and bandit logs": "--cost --cost-matrix --cost-cap --amount --amount-known "
+        "--action-cost --reward --propensity --estimate-propensities",
+        "Uplift from randomised experiments": "--treatment --outcome --control",
+        "Conformal prediction": "--coverage --per-class --max-error --confidence",
         "Validation": "--valid --group --time",
         "The stack and the learner": "--stack --stage --one-classifier --learner-args --features "
         "--seed",
@@ -36,13 +36,13 @@ class _Train(shared.Command):
 
 
 @click.command("train", cls=_Train)
-@kind.file("-o", "--output", required=True, metavar="MODEL", help="The model to write.")
+@kind.file("-o", "--output", required=True, metavar="MODEL", help="Write the model here.")
 @learner_options.chooses_learner(DEFAULT)
 @shared.features_option
 @learner_options.chooses_stack
 @shared.stage_option
 @describes_task
-@learner_options.promise_options
+@learner_options.guarantee_options
 @kind.flag(
     "--tune", help="Choose the stack and the learner's settings by validation on the training data."
 )

@@ -104,9 +104,8 @@ class LabelStatistics:
         if len(self.names) > dataset.limits.classes:
             raise DataError(
                 f"{dataset.name}: there are over {dataset.limits.classes:,} classes "
-                f"({listing(self.names.values(), 3)}). If the label is an amount, give --task "
-                f"quantile or mean. If they are classes, use {how_to_raise('classes')} "
-                "and --code random."
+                f"({listing(self.names.values(), 3)}). For regression, give --task mean or "
+                f"quantile. If they are classes, use {how_to_raise('classes')} and --code random."
             )
 
     def _count_arrays(self, batch: ArrayBatch) -> Iterable[tuple[str, int]]:
@@ -170,9 +169,9 @@ class LabelStatistics:
         ]
         if len(fractions) > 20:
             raise DataError(
-                f"{dataset.name}: the labels ({listing(fractions, 3)}) look like amounts, not "
-                "classes. Give --task quantile or mean, or if they are classes, "
-                "list them with --classes."
+                f"{dataset.name}: the labels ({listing(fractions, 3)}) look like regression "
+                "targets, not classes. Give --task mean or quantile, or if they are classes, list "
+                "them with --classes."
             )
         for name in names:
             if name.startswith("#") and class_key(name[1:]) in self.names:
@@ -184,16 +183,15 @@ class LabelStatistics:
         rare = sum(size <= 2 for size in whole)
         if not self.costs and len(whole) >= 100 and 2 * rare > len(names):
             log.warn(
-                f"{dataset.name}: the labels look like amounts, not classes: {len(whole):,} whole "
-                f"numbers, {rare:,} of them seen once or twice. "
-                "If so, give --task quantile or mean. "
-                "If they are classes, list them with --classes."
+                f"{dataset.name}: the labels look like regression targets, not classes: "
+                f"{len(whole):,} whole numbers, {rare:,} of them seen once or twice. If so, give "
+                "--task mean or quantile. If they are classes, list them with --classes."
             )
         strays = self.sizes.most_common()[2:]
         if not self.costs and 0 < 100 * sum(size for _, size in strays) < self.sizes.total():
             log.warn(
                 f"{dataset.name}: nearly every example has one of two labels, but a few have "
-                f"{listing(self.names[key] for key, _ in strays)}. Correct any slips."
+                f"{listing(self.names[key] for key, _ in strays)}. Correct any typing errors."
             )
         if len({name.lower() for name in names}) < len(names) and max(map(len, names)) > 1:
             log.warn(f"{dataset.name}: some classes differ only in case, and are kept apart.")

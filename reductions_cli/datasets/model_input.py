@@ -45,7 +45,8 @@ class ExampleReader:
         if looks_reduced(given):
             raise DataError(
                 f"{given.name}: this is a reduced stream, by its header or its tags, and a model "
-                "answers the original problem. Give it the examples as they were before `reduce`."
+                "takes examples of the original problem. Give it the examples as they were before "
+                "`reduce`."
             )
         self.dataset = open_for_model(given, rule.stack, featurizer, labelled=labelled)
         self._rule = rule
@@ -151,8 +152,8 @@ class ExampleReader:
         one_choice = self._choices == {1} and not self._labels.lists
         if one_choice and min(self._examples, len(self._rule.stack.classes)) > 1:
             log.warn(
-                f"every example of {name} allows one class, so that is its answer. "
-                "To a cost model, a label lists the classes allowed: remove it for a free choice."
+                f"every example of {name} allows one class, so that is its prediction. To a cost "
+                "model, a label lists the classes allowed: remove it for a free choice."
             )
         seen = self._vocabulary.seen
         unknown = self._vocabulary.unknown

@@ -172,6 +172,6 @@ class ModelLabels:
             log.warn(
                 f"the model never saw {count(len(unseen), 'class', 'classes')} of this "
                 f"file ({listing(self._rule.stack.spec.as_written(unseen))}). "
-                + ("It never answers with one." if never else "Each example of one is a mistake."),
+                + ("It never predicts one." if never else "Each example of one is a mistake."),
                 kind=log.Kind.UNSEEN_CLASSES,
             )

@@ -98,7 +98,7 @@ def with_lists_to_train_on(dataset: Dataset, kind: Problem | None) -> Dataset:
         has_other_costs = schema.labels.cost_matrix or schema.labels.action_cost is not None
         if len(schema.named("label", "cost")) > 1 or has_other_costs:
             raise UsageError(
-                f"a {kind} problem has one answer for each row. Give one column of them."
+                f"a {kind} problem has one target for each row. Give one column of them."
             )
         if schema.named("weight"):
             raise UsageError(f"the rows of a {kind} problem take no weights. Leave out --weight.")
@@ -111,7 +111,7 @@ def _as_lists(dataset: Dataset, kind: Problem, labelled: bool) -> Dataset:
     chooses = kind is Problem.CHOICE
     if dataset.interactive and (not chooses or dataset.bad_lines.skips):
         raise UsageError(
-            "this model answers a whole list at once, so --line-buffered can serve only VW's "
+            "this model predicts a whole list at once, so --line-buffered can serve only VW's "
             "blocks, and not with --skip-bad-lines. Leave it out."
         )
     if not chooses:

@@ -81,7 +81,8 @@ class PlainExamples(LabelledInput):
         if last:
             if self._costs and math.isfinite(cap := self._costs.cap()):
                 log.warn(
-                    f"some costs are so extreme that they drown the rest. Give --cost-cap {cap:g}."
+                    "some costs are so extreme that they outweigh all the others. Give --cost-cap "
+                    f"{cap:g}."
                 )
             self._labelled.report()
 

@@ -191,8 +191,9 @@ def _cost_cap(statistics: LabelStatistics, options: LabelOptions, name: str) -> 
     cap = options.cost_cap or statistics.cap.cap()
     if not options.cost_cap and math.isfinite(cap):
         log.warn(
-            f"{name}: some costs are so extreme that they would drown the rest, so they count as "
-            f"{cap:g} above their example's least. To keep them, give --cost-cap inf."
+            f"{name}: some costs are so extreme that they would outweigh all the others, so they "
+            f"are capped at {cap:g} above their example's least. To keep them, give --cost-cap "
+            "inf."
         )
     return cap
 

@@ -27,23 +27,30 @@ LABEL_OPTIONS = (
         "classes",
         str,
         None,
-        "The classes, which saves a first pass: 26 (for 1 to 26), 0..9 or cat,dog,fox.",
+        "List the classes, as in 26 (for 1 to 26), 0..9 or cat,dog,fox. This saves a pass over "
+        "the data.",
     ),
-    Option("positive", str, None, "Which of two named classes counts as yes."),
+    Option("positive", str, None, "Name the positive class, if there are two."),
     Option(
         "task",
         str,
         None,
-        "The problem, where the labels and the stack do not tell it.",
+        "Name the problem, if the labels and the stack do not imply it. For regression, give mean "
+        "or quantile.",
         choices=tuple(map(str, Problem)),
     ),
-    Option("balanced", bool, None, "Weight the examples so that every class counts the same."),
+    Option(
+        "balanced",
+        bool,
+        None,
+        "Correct class imbalance, by giving every class the same total weight.",
+    ),
     Option(
         "cost_cap",
         float,
         None,
-        "Learn from costs at most this far above their example's least. Default: only extreme "
-        "costs are capped. inf keeps them all.",
+        "In training, cap each cost at this much above its example's lowest, or give inf for no "
+        "cap. By default only extreme costs are capped.",
         above=0,
     ),
 )

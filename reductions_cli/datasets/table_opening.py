@@ -124,8 +124,8 @@ def open_model_table(
     has_outcome = any(layout.places.keys() & outcome for layout in sample.layouts)
     if labelled and outcome and not has_outcome:
         raise DataError(
-            f"{source.name}: there is no column {listing(map(show, outcome))}, so the true answers "
-            "are not known. Add it or, for the model's answers alone, use `predict`."
+            f"{source.name}: there is no column {listing(map(show, outcome))}, so the true labels "
+            "are not known. Add it or, for predictions alone, use `predict`."
         )
     return TableDataset(reader, sample, labelled, folds=groups, fences=fences)
 

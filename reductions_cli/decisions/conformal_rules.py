@@ -157,9 +157,12 @@ def conformal_rule(own: DecisionRule, guarantee: Guarantee) -> ConformalRule:
     if own.problem not in (Problem.MEAN, Problem.QUANTILE):
         kind = "gains from --amount" if own.ranks_by_gain else f"a {own.problem} problem"
         raise UsageError(
-            f"{guarantee.flags} needs one true class or amount for each row, to hold the answer "
-            f"against, and this is a model of {kind}. Leave it out."
+            f"{guarantee.flags} needs one true class or regression target for each row, and this "
+            f"is a model of {kind}. Leave it out."
         )
     if guarantee.per_class or not guarantee.coverage:
-        raise UsageError(f"{guarantee.flags} is for classes. For amounts, give just --coverage.")
+        raise UsageError(
+            f"{guarantee.flags} is for classes. For a prediction interval in regression, give "
+            "just --coverage."
+        )
     return PredictionIntervals(own, guarantee)

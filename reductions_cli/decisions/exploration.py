@@ -40,7 +40,7 @@ class Exploration:
         if not rule.chooses_action:
             this = f"is a {rule.problem} one"
             if rule.problem in (Problem.BINARY, Problem.MULTICLASS):
-                this = "one may answer with several, or with none"
+                this = "one may predict several, or none"
             raise UsageError(f"--explore needs a model that chooses a class, and this {this}.")
         if top:
             raise UsageError("--explore draws an action for every row. Leave out --top.")

@@ -40,7 +40,9 @@ class Guarantee:
                     f"{flag} is {share!r}. Give a share between 0 and 1, such as 0.9 for 90%."
                 )
         if coverage and max_error:
-            raise UsageError("a model keeps one promise. Give --coverage or --max-error.")
+            raise UsageError(
+                "a model can have only one conformal guarantee. Give --coverage or --max-error."
+            )
         if per_class and not coverage:
             raise UsageError("--per-class goes with --coverage. Give that too.")
         if confidence and not max_error:
@@ -72,11 +74,16 @@ class Guarantee:
         """Return the guarantee in words."""
         if not self.coverage:
             claim = (
-                f"at most {_percent(self.max_error)} of the answers are wrong, with "
-                f"{_percent(self.confidence)} confidence, and ? passes the other rows on"
+                f"at most {_percent(self.max_error)} of the predictions are wrong, with "
+                f"{_percent(self.confidence)} confidence, and the model abstains with ? on the "
+                "other rows"
             )
         else:
-            claim = "the set holds the true class" if of_classes else "the range holds the amount"
+            claim = (
+                "the prediction set contains the true class"
+                if of_classes
+                else "the prediction interval contains the target"
+            )
             claim += f" at least {_percent(self.coverage)} of the time"
             if self.per_class:
                 claim += ", whichever class that is"
@@ -85,7 +92,7 @@ class Guarantee:
         if self.in_time:
             rows += " latest"
             future = "; the future may differ, so renew this with `reductions calibrate`"
-        return f"on average over new rows like the {rows} that were set aside, {claim}{future}."
+        return f"on average over new rows like the {rows} in the calibration set, {claim}{future}."
 
     def state(self) -> dict[str, Any]:
         """Return the guarantee as plain values."""
@@ -99,14 +106,14 @@ class Guarantee:
                 state["coverage"], state["per_class"], state["max_error"], state["confidence"]
             )
         except UsageError as error:
-            raise ValueError(f"its promise is wrong: {error}") from error
+            raise ValueError(f"its conformal guarantee is wrong: {error}") from error
         thresholds = tuple(map(float, state["thresholds"]))
         if (
             not asked
             or len(thresholds) != (classes if asked.per_class else 1)
             or any(map(math.isnan, thresholds))
         ):
-            raise ValueError("its promise is incomplete")
+            raise ValueError("its conformal guarantee is incomplete")
         examples = int(state["examples"])
         in_time = bool(state["in_time"])
         return replace(asked, thresholds=thresholds, examples=examples, in_time=in_time)

@@ -44,14 +44,12 @@ def _on_the_bound(found: Audit) -> str:
         return "The regret is above the bound, so a decoder is at fault. Please report it."
     if found.vacuous:
         return (
-            f"The bound holds, but is vacuous: no answers could have a regret above "
+            "The bound holds, but is vacuous: no predictions could have a regret above "
             f"{found.worst_regret:.4g}."
         )
     constant = stages[0].constant_regret
     if constant is not None and found.bound > constant:
-        return (
-            f"The bound holds, but promises less than the best constant's regret, {constant:.4g}."
-        )
+        return f"The bound holds, but is above the best constant's regret, {constant:.4g}."
     return "The bound holds."
 
 
@@ -83,13 +81,13 @@ def _on_code(found: Audit) -> Iterator[Advice]:
         yield Advice(
             "code",
             "Try another code, such as --code one-per-class: on these rows the learner is left "
-            "with over half of a constant answer's regret.",
+            "with over half of a constant prediction's regret.",
         )
     elif code.least_distance < 3 and not code.squared and code.name != "hadamard":
         yield Advice(
             "code",
-            "Try another code, such as --code hadamard, or ask for probabilities: "
-            "this one cannot correct even one wrong answer.",
+            "Try another code, such as --code hadamard, or ask for probabilities: this one cannot "
+            "correct even one wrong prediction.",
         )
 
 
@@ -102,7 +100,10 @@ def _on_rounds(stack: Stack, found: Audit) -> Iterator[Advice]:
                 why = f"Use more rounds in `{vote.stage}`: its training error is still falling."
                 yield Advice("rounds", why)
         elif rounds == 1:
-            yield Advice("rounds", f"Use more rounds in `{vote.stage}`: one sample is no vote.")
+            yield Advice(
+                "rounds",
+                f"Use more rounds in `{vote.stage}`: a single round has nothing to average over.",
+            )
         elif (
             rounds and (one.regret - vote.regret) / (rounds - 1) > _WORTH_MORE_ROUNDS * vote.regret
         ):

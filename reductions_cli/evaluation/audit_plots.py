@@ -69,7 +69,7 @@ def _code(axes: "canvas.Axes", beside: "canvas.Axes", code: CodeAudit) -> None:
     beside.tick_params(left=False, labelleft=False)
     beside.locator_params(axis="x", nbins=3)
     beside.set(
-        title="How wrong its\nanswers are", xlabel="squared error" if code.squared else "error"
+        title="Error of its\npredictions", xlabel="squared error" if code.squared else "error"
     )
 
 
@@ -100,6 +100,6 @@ def _bounds(axes: "canvas.Axes", found: Audit) -> None:
         axes.text(1, index + 0.22, limit + vacuous, va="top", ha="right", color=GREY)
     margin = max(3 - len(pairs), 0) / 2
     axes.set(xlim=(-0.08, 1.04), ylim=(len(pairs) - 0.2 + margin, -0.6 - margin))
-    axes.set_title("The decoded answers, against the most\nthat those errors allow", x=0.07)
+    axes.set_title("The decoded predictions, against the most\nthat those errors allow", x=0.07)
     axes.set_axis_off()
     axes.legend(loc="upper center", bbox_to_anchor=(0.5, 0), ncols=2)

@@ -29,8 +29,8 @@ def plot_evaluation(found: Evaluation, path: str) -> None:
         return
     if not (found.calibration or found.by_class):
         raise UsageError(
-            "there is no plot for a bandit log or for amounts, nor for lists of labels, "
-            "rankings or choices. Leave out --plot."
+            "there is no plot for a bandit log, regression, multilabel classification, rankings "
+            "or choices. Leave out --plot."
         )
     loss = with_interval(Estimate(found.loss, found.loss_interval), 3)
     title = f"{_METRICS.get(found.metric, found.metric)} {loss} on {found.examples:,} examples"
@@ -55,7 +55,7 @@ def plot_evaluation(found: Evaluation, path: str) -> None:
 
 def _plot_guarantee(kept: GuaranteeReport, examples: int, path: str) -> None:
     """Draw the trade-off that a threshold makes, with the guarantee and what was measured."""
-    with panels(path, f"The promise, on {examples:,} examples", [6.4]) as (axes,):
+    with panels(path, f"The conformal guarantee, on {examples:,} examples", [6.4]) as (axes,):
         shares, costs = np.reshape(kept.curve, (-1, 2)).T
         axes.plot(
             100 * shares,
@@ -66,19 +66,18 @@ def _plot_guarantee(kept: GuaranteeReport, examples: int, path: str) -> None:
         promised: dict[str, Any] = {
             "linestyle": "--",
             "color": GREY,
-            "label": f"promised: {100 * kept.target:g}%",
+            "label": f"guaranteed: {100 * kept.target:g}%",
         }
         if kept.answered is None:
             axes.axvline(100 * kept.target, **promised)
             point = 100 * (kept.coverage or 0), kept.mean_size or 0
-            axes.set(
-                xlabel="% of examples covered", ylabel="mean size of a set, or width of a range"
-            )
+            axes.set(xlabel="% of examples covered", ylabel="mean set size, or interval width")
         else:
             axes.axhline(100 * kept.target, **promised)
             point = 100 * kept.answered, 100 * (kept.error_when_answered or 0)
             axes.set(
-                xlabel="% of examples answered, surest first", ylabel="% of answers that are wrong"
+                xlabel="% of examples answered, most confident first",
+                ylabel="% of predictions that are wrong",
             )
         axes.plot(*point, "o", color=ORANGE, label="the model")
         axes.legend(loc="upper left")
@@ -108,7 +107,7 @@ def _profit(axes: "canvas.Axes", found: Profit) -> None:
     axes.axhline(0, linestyle=":", color=GREY, linewidth=1, label="on no one")
     share = 100 * found.share_acted_on
     model = found.model
-    axes.plot(share, model.value, "o", color=ORANGE, label="the answers, with 95% interval")
+    axes.plot(share, model.value, "o", color=ORANGE, label="the predictions, with 95% interval")
     if model.interval:
         axes.vlines(share, *model.interval, color=ORANGE)
     axes.set(title="Profit", xlabel="% of examples acted on", ylabel="profit per example")
@@ -145,7 +144,7 @@ def _confusion(axes: "canvas.Axes", found: Evaluation) -> None:
     axes.set_yticks(range(len(names)), [canvas.short_label(name) for name in names])
     some = f", the {len(names)} costliest classes" if len(names) < len(found.by_class) else ""
     truth = "cheapest class" if found.metric == "cost" else "true class"
-    axes.set(title=f"Confusion{some}", xlabel="answer", ylabel=truth)
+    axes.set(title=f"Confusion{some}", xlabel="prediction", ylabel=truth)
 
 
 def _by_class(axes: "canvas.Axes", found: Evaluation) -> None:

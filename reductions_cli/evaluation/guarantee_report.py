@@ -136,7 +136,7 @@ class GuaranteeTally:
         answered = wrong[is_answered]
         error = rate_of(answered, design.take(is_answered))
         if answered.any() and _is_clearly_over(answered, design.take(is_answered), most):
-            _warn(name, f"{error.value:.1%} of the answers are wrong", self._guarantee)
+            _warn(name, f"{error.value:.1%} of the predictions are wrong", self._guarantee)
         ends = np.ceil(_POINTS * len(wrong)).astype(np.int64)
         mistakes = wrong[np.argsort(doubt)].cumsum()
         return GuaranteeReport(
@@ -188,7 +188,8 @@ def _is_clearly_short(
 
 def _warn(name: str, found: str, guarantee: Guarantee) -> None:
     log.warn(
-        f"{name}: the promise of {guarantee.flags} is broken, as {found}. These rows are unlike "
-        "those that it was calibrated on. Renew it on recent ones, with `reductions calibrate`.",
+        f"{name}: the conformal guarantee of {guarantee.flags} is broken, as {found}. These rows "
+        "are unlike those that it was calibrated on. Renew it on recent ones, with `reductions "
+        "calibrate`.",
         kind=log.Kind.PROMISE,
     )

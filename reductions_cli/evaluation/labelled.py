@@ -187,8 +187,8 @@ def gather(task: Task, predicted: Iterable[Predictions], name: str) -> LabelledP
                 gains.append(part.true_gains)
     if not labels:
         raise DataError(
-            f"{name}: there are no labelled examples to evaluate the model on. "
-            "For answers alone, use `predict`."
+            f"{name}: there are no labelled examples to evaluate the model on. For predictions "
+            "alone, use `predict`."
         )
     joined = Labels.join(labels)
     return LabelledPredictions(

@@ -146,18 +146,18 @@ def reliability_warning(found: OffPolicy, examples: int) -> str | None:
     if found.effective_examples < 30:
         return (
             f"the estimate rests on about {found.effective_examples:.0f} examples, where the "
-            "answers and the log agree. Use a longer log, or one that explores more."
+            "predictions and the log agree. Use a longer log, or one that explores more."
         )
     spread = found.mean_weight * np.sqrt(max(1 / found.effective_examples - 1 / examples, 0))
     if abs(found.mean_weight - 1) > 0.05 + 4 * spread:
         return (
             f"the weights' mean is {found.mean_weight:.2g}, not 1, so the estimate is biased. The "
-            "log's probabilities are wrong, or it never tried some actions that are answered."
+            "log's probabilities are wrong, or it never tried some of the predicted actions."
         )
     if found.rare_events is not None and found.rare_events < _FEWEST_EVENTS:
         return (
             f"nearly all costs are alike, and the estimate rests on {found.rare_events} others "
-            f"among the {found.matched:,} examples where the answers and the log agree. "
-            "Use a longer log."
+            f"among the {found.matched:,} examples where the predictions and the log agree. Use a "
+            "longer log."
         )
     return None

@@ -104,7 +104,7 @@ def classes(found: Evaluation) -> Rows:
         {
             "cheapest class" if found.metric == "cost" else "class": result.name,
             "examples": result.examples,
-            "answered": result.answered,
+            "predicted": result.answered,
             "mean loss": with_interval(result.loss, 3),
             "adds": result.adds,
             "": bar(result.adds, most),

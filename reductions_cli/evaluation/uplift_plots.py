@@ -20,9 +20,9 @@ def uplift_facts(found: Uplift) -> dict[str, Any]:
     facts = {}
     if found.control is not None:
         facts["control"] = found.control
-        facts["gain over the control"] = f"{_gain(found.gain_over_control)} a row"
+        facts["gain over the control"] = f"{_gain(found.gain_over_control)} per row"
     facts["best single arm"] = found.best_arm
-    facts["gain over that for all"] = f"{_gain(found.gain_over_best_arm)} a row"
+    facts["gain over that for all"] = f"{_gain(found.gain_over_best_arm)} per row"
     if found.top:
         facts[f"gain of the top {found.top.rows:,}"] = f"{_gain(found.top.gain)} in all"
     return facts
@@ -41,7 +41,7 @@ def uplift_tables(found: Uplift) -> list[Rows]:
     qini = [
         {
             "treating": f"top {point.share:.0%}",
-            "gain a row (Qini)": _gain(Estimate(point.gain, point.interval)),
+            "gain per row (Qini)": _gain(Estimate(point.gain, point.interval)),
             "": drawn,
         }
         for point, drawn in zip(points, signed_bars([each.gain for each in points]), strict=True)
@@ -57,7 +57,7 @@ def plot_uplift(found: Uplift, examples: int, path: str) -> None:
     else:
         over = found.best_arm
         gain = found.gain_over_best_arm
-    title = f"Gain over {canvas.short_label(over)}: {_gain(gain)} a row, on {examples:,} rows"
+    title = f"Gain over {canvas.short_label(over)}: {_gain(gain)} per row, on {examples:,} rows"
     with canvas.panels(path, title, [4.2, 6] if found.qini else [4.2]) as (arms, *curve):
         if found.control is None:
             canvas.interval_bars(arms, {arm.name: arm.outcome for arm in found.arms})
@@ -79,5 +79,5 @@ def _qini(axes: "canvas.Axes", found: Uplift, examples: int) -> None:
     treated = sum(arm.chosen for arm in found.arms if arm.name != found.control)
     if gain := found.gain_over_control:
         axes.plot(100 * treated / examples, gain.value, "o", color=ORANGE, label="the policy")
-    axes.set(title="Uplift (Qini) curve", xlabel="% of rows treated", ylabel="gain a row")
+    axes.set(title="Uplift (Qini) curve", xlabel="% of rows treated", ylabel="gain per row")
     axes.legend(loc="upper center", bbox_to_anchor=(0.5, -0.15), ncols=2)

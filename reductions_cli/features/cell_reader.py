@@ -250,7 +250,7 @@ class CellReader:
 
     def _remedy(self, retyping: str) -> str:
         """Return the remedy for a feature's bad cell. A stored schema has fixed its type."""
-        missing = ", or give --missing WORD if it means no value"
+        missing = ", or give --missing WORD if it means a missing value"
         return missing if self.stored_schema else f"{missing}, or {retyping}"
 
 

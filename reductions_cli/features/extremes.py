@@ -22,8 +22,8 @@ RARE = (
 _FENCE = 5  # widths of the training range; a skewed column passes fewer now and then
 _FEW_ROWS = 50  # below which the range is itself too narrow, and the fence moves out
 NO_VALUES = (
-    "this row has no value in any column, so its answer is only the usual one. "
-    "If it is a row of units or a note, remove it."
+    "this row has no value in any column, so it gets only a typical prediction. If it is a row of "
+    "units or a note, remove it."
 )
 
 
@@ -140,9 +140,9 @@ class Fences:
         seen = f"training's range of {range_text(schema, name, schema.profile.ranges[name])}"
         if name == schema.profile.trend and value > fence.high:
             return (
-                f"{holds}, which is past {seen}. The amounts follow this column, so they have "
-                "probably left the training range, and answers cannot. Predict the change since "
-                "the last known amount instead."
+                f"{holds}, which is past {seen}. The target follows this column, so it has "
+                "probably left the training range, which predictions cannot do. Predict the "
+                "change since the last known value instead."
             )
         return f"{holds}, far outside {seen}. Check its unit, or train again."
 

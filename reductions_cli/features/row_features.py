@@ -48,8 +48,8 @@ def values_by_column(row: Mapping[Any, Any], needed: list[str]) -> dict[str, Any
     keys = find_keys(needed, list(row))
     if absent := [name for name in needed if name not in keys]:
         raise BadLine(
-            f"there is no column {listing(map(show, absent))}. "
-            "Add it, with no value where that is not known."
+            f"there is no column {listing(map(show, absent))}. Add it, with a missing value where "
+            "it is not known."
         )
     return {name: row[key] for name, key in keys.items()}
 

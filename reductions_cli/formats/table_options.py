@@ -11,29 +11,32 @@ from reductions_cli.formats.code_pages import checked_encoding
 Role = tuple[str, str]  # a type, and the user's words for the columns that have it
 
 ROLES = {
-    "label": "The true class or amount.",
-    "weight": "How much each row matters.",
-    "tag": "A name for the row, which `predict` prints back.",
-    "cost": "The cost of choosing a class, for each class: COLUMN or CLASS=COLUMN. "
-    "With --label, the table is a log, and this is what that action cost.",
-    "reward": "In a log, in place of --cost: what the action earned, as a number or yes and no. "
-    "More is better.",
-    "treatment": "In an experiment, the arm that a row got.",
-    "outcome": "What came of the treatment: a number, or yes and no. More is better.",
-    "propensity": "The probability with which the action or arm was chosen: a column or a number. "
-    "Default, in an experiment: each arm's share of the rows.",
-    "amount": "What acting on the row brings in, such as a gift.",
-    "action-cost": "What acting costs: a number or a column. Goes with --amount. "
-    "With --treatment, a number for all arms but the control, or ARM=NUMBER, repeated.",
-    "group": "Rows that share a value stay in one fold. It is not a feature.",
+    "label": "This column has the true class or the regression target.",
+    "weight": "This column has each row's weight.",
+    "tag": "This column names the row, and `predict` prints it back.",
+    "cost": "This column has the cost of choosing one class. Give COLUMN or CLASS=COLUMN for each "
+    "class. With --label, the table is logged bandit feedback, and this is the logged "
+    "action's cost.",
+    "reward": "In logged bandit feedback, this column has the action's reward, as a number or "
+    "yes and no. It replaces --cost.",
+    "treatment": "In an A/B test or other randomised experiment, this column has each row's arm.",
+    "outcome": "This column has the outcome, as a number or yes and no. More is better.",
+    "propensity": "This column or number is the probability with which the action or arm was "
+    "chosen. In an experiment, the default is each arm's share of the rows.",
+    "amount": "This column has the revenue from acting on the row, such as a donation.",
+    "action-cost": "With --amount, this number or column is the cost of acting. With --treatment, "
+    "give one number for all arms but the control, or repeat ARM=NUMBER.",
+    "group": "Keep rows with the same value in one validation fold. The column is not a feature.",
     "time": "Validate on rows that are later than the training rows.",
-    "ignore": "Leave out. May be a list with commas, as may --cost and the six below.",
-    "text": "Read as text, even if it holds numbers.",
-    "number": "Read as numbers, and refuse any word.",
-    "category": "Read each different cell as one category.",
-    "words": "Read as free text.",
-    "embed": "Read as free text, and add its sentence vectors. Needs the extra `embed`.",
-    "date": "Read as dates or times.",
+    "ignore": "Leave this column out. This flag, --cost and the flags for column types take lists "
+    "with commas.",
+    "text": "Read this column as text, even if it holds numbers.",
+    "number": "Read this column as numbers, and refuse any word.",
+    "category": "Read this column as categories.",
+    "words": "Read this column as free text.",
+    "embed": "Read this column as free text, and add its sentence embeddings. This needs the "
+    "extra `embed`.",
+    "date": "Read this column as dates or times.",
 }
 _LIST_ROLES = ("cost", "ignore", "text", "number", "category", "words", "embed", "date")
 ONE_COLUMN_ROLES = [role for role in ROLES if role not in _LIST_ROLES]

@@ -144,7 +144,7 @@ def _learns(problem: _TestProblem, answers: Floats, check: str) -> Finding:
     elif (answers <= 0.5).all():
         cause = "it always says no. See that it reads `format` and `labels` as they are given"
     else:
-        cause = "it does not learn. See that it reads `format`, and answers the lines in order"
+        cause = "it does not learn. See that it reads `format`, and predicts the lines in order"
     return Finding(check, False, f"{error:.0%} wrong: {cause}")
 
 
@@ -155,8 +155,8 @@ def _learns_opposite(problem: _TestProblem, *, outvoted: bool = False) -> bool:
 
 def _label_order(passed: bool, check: str) -> Finding:
     fault = (
-        "it does not learn the opposite problem. Its answers may be about whichever label came "
-        "first in the file, or come from an old model"
+        "it does not learn the opposite problem. Its predictions may be about whichever label "
+        "came first in the file, or come from an old model"
     )
     return Finding(check, passed, "it learns the opposite problem too" if passed else fault)
 
@@ -175,10 +175,10 @@ def _repeats(problem: _TestProblem, first: Floats) -> Finding:
         return Finding(
             "repeats",
             False,
-            f"results do not repeat: {changed} of {len(first)} answers changed on a second run. "
-            "Give it {seed}, and one thread",
+            f"results do not repeat: {changed} of {len(first)} predictions changed on a second "
+            "run. Give it {seed}, and one thread",
         )
-    return Finding("repeats", True, "a second run gives the same answers")
+    return Finding("repeats", True, "a second run gives the same predictions")
 
 
 def check_learner(learner: Learner[Any, Any], retry: RetryPolicy) -> Iterator[Finding]:
@@ -186,7 +186,7 @@ def check_learner(learner: Learner[Any, Any], retry: RetryPolicy) -> Iterator[Fi
     with scratch_folder() as scratch:
         problem = _TestProblem(learner, retry, scratch)
         first = _first_answers(problem, learner)
-        yield Finding("runs", True, f"{len(first)} valid answers for {_TEST_ROWS} examples")
+        yield Finding("runs", True, f"{len(first)} valid predictions for {_TEST_ROWS} examples")
         yield from _keeps_running(problem, first)
         learns = _learns(problem, first, "learns")
         yield learns

@@ -46,7 +46,9 @@ class Untrusted(ValueError):
     """A model holds a class that the user has not named."""
 
     def __init__(self, names: list[str]) -> None:
-        super().__init__(f"the model holds {', '.join(names)}, which is not safe to load unasked.")
+        super().__init__(
+            f"the model holds {', '.join(names)}, which is not safe to load without your consent."
+        )
         self.names = names
         self.remedy = (
             "If you trust it, name its classifier: --learner sklearn:module.Class, or in Python "

@@ -46,7 +46,7 @@ def _highest(scores: Floats, top: int) -> Ints:
 def _remark_on_order(scores: Floats, rule: DecisionRule, top: int, only_yes_or_no: bool) -> None:
     if only_yes_or_no and len(scores) > 1:
         log.warn(
-            "the learner said only yes or no, so rows with the same answer are in the file's "
+            "the learner said only yes or no, so rows with the same prediction are in the file's "
             "order. To rank them, train with --task probability, or with --stack costing."
         )
     if not rule.gives_uplift:

@@ -86,7 +86,7 @@ def calibrated(
     if rows.units < asked.fewest_rows:
         raise DataError(
             f"{name}: {asked.flags} needs at least {asked.fewest_rows:,} labelled rows to "
-            f"calibrate on, and there are {rows.size}. Give more, or promise less."
+            f"calibrate on, and there are {rows.size}. Give more, or ask for a weaker guarantee."
         )
 
     if not asked.coverage:
@@ -96,7 +96,7 @@ def calibrated(
     else:
         thresholds = [_coverage_threshold(asked, rows, name)]
     guarantee = replace(asked, thresholds=tuple(thresholds), examples=len(rows.scores))
-    log.info(f"the promise: {guarantee.sentence(bool(rule.stack.classes))}")
+    log.info(f"the conformal guarantee: {guarantee.sentence(bool(rule.stack.classes))}")
     _remark_on_efficiency(predictor, rule, guarantee, rows.scores)
     return replace(predictor.model, guarantee=guarantee)
 
@@ -105,8 +105,8 @@ def check_unweighted(asked: Guarantee, weights: Floats, name: str) -> None:
     """Refuse rows that have unequal weights."""
     if (weights != weights[:1]).any():
         raise UsageError(
-            f"{name}: the rows have unequal weights, and {asked.flags} is a promise about rows "
-            "that count alike. Leave out the weights, or `reductions calibrate` on rows with none."
+            f"{name}: the rows have unequal weights, and {asked.flags} is a guarantee for rows of "
+            "equal weight. Leave out the weights, or `reductions calibrate` on rows with none."
         )
 
 
@@ -150,7 +150,7 @@ def _coverage_threshold(asked: Guarantee, rows: _CalibrationSet, name: str) -> f
 def _unseen_classes(asked: Guarantee, rows: _CalibrationSet, name: str) -> DataError:
     return DataError(
         f"{name}: {np.isinf(rows.scores).mean():.1%} of the rows are of classes that the model "
-        f"never saw, so no set can keep {asked.flags}. Train on those classes too."
+        f"never saw, so no prediction set can meet {asked.flags}. Train on those classes too."
     )
 
 
@@ -168,7 +168,7 @@ def _class_thresholds(
     if few:
         raise DataError(
             f"{name}: {asked.flags} needs at least {asked.fewest_rows:,} rows of each class to "
-            f"calibrate on, and {listing(few, 5)}. Give more, or promise less."
+            f"calibrate on, and {listing(few, 5)}. Give more, or ask for a weaker guarantee."
         )
     return [_coverage_threshold(asked, own, name) for own in by_class.values()]
 
@@ -186,13 +186,13 @@ def _error_threshold(asked: Guarantee, rows: _CalibrationSet, name: str) -> floa
         return found
     errors = (digits / 10**places for places in range(6, 1, -1) for digits in range(10, 100))
     least = next((e for e in errors if e > asked.max_error and threshold(e) is not None), None)
-    remedy = "No error can be promised"
+    remedy = "No error rate can be guaranteed"
     if least:
-        remedy = f"The least error that can be promised is {least:g}"
+        remedy = f"The lowest error rate that can be guaranteed is {least:g}"
     raise DataError(
-        f"{name}: even on the rows where it is most confident, the model cannot be shown to keep "
-        f"{asked.flags}, from {len(rows.scores):,} rows. {remedy}. "
-        "More rows, or a better model, lower that."
+        f"{name}: even on the rows where it is most confident, the model cannot be shown to meet "
+        f"{asked.flags}, from {len(rows.scores):,} rows. {remedy}. More rows, or a better model, "
+        "lower that."
     )
 
 
@@ -201,14 +201,18 @@ def _remark_on_efficiency(
 ) -> None:
     """Say what share of rows is answered, and warn if sets or intervals are needlessly large."""
     if guarantee.max_error:
-        log.info(f"it answers about {np.mean(scores < guarantee.thresholds[0]):.0%} of such rows.")
+        log.info(
+            f"it predicts about {np.mean(scores < guarantee.thresholds[0]):.0%} of such rows, and "
+            "abstains on the rest."
+        )
     if not rule.adapts:
         log.warn(
-            "every range has the same width, as this model gives one number for a row. For ranges "
-            f"that adapt to the row, train with --task quantile {guarantee.flags}."
+            "every prediction interval has the same width, as this model gives one number for a "
+            "row. For intervals that adapt to the row, train with --task quantile "
+            f"{guarantee.flags}."
         )
     if rule.stack.classes and not predictor.has_fine_scores:
         log.warn(
-            "this model's scores are votes, so the promise costs more than it need. "
-            f"Train with {guarantee.flags} and no --stack, for finer ones."
+            "this model's scores are votes, so its sets are larger, or it abstains more often, "
+            f"than necessary. Train with {guarantee.flags} and no --stack, for finer scores."
         )

@@ -43,7 +43,9 @@ class Reasons:
     def __init__(self, predictor: Predictor, most: int, rank: RankingScores | None = None) -> None:
         """With `rank`, it explains the score by which a list is ranked, and not the decision."""
         if predictor.rule.needs_lists:
-            raise UsageError("--reasons is for a row's own answer, and this model answers a list.")
+            raise UsageError(
+                "--reasons explains one row's prediction, and this model predicts a whole list."
+            )
         if predictor.model.space.raw_columns is not None:
             raise UsageError(
                 "--reasons compares a row with typical ones, and a model of raw features keeps "

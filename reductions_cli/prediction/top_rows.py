@@ -74,7 +74,7 @@ def _warn_if_either_class_may_be_meant(rule: DecisionRule, featurizer: Featurize
     named = featurizer and featurizer.schema.labels.positive is not None
     if len(rule.stack.names) == 2 and not named and polarity(rule.stack.names[1]) is None:
         log.warn(
-            f"these are the rows likeliest to be {show(rule.stack.names[1])}. For "
+            f"these are the rows most likely to be {show(rule.stack.names[1])}. For "
             f"{show(rule.stack.names[0])}, give it to --by, or train with it as --positive."
         )
 

@@ -18,7 +18,7 @@ THRESHOLD = Option(
     "threshold",
     float,
     None,
-    "Give each label whose probability is above this. Default: the best for micro F1.",
+    "Predict each label whose probability is above this. By default it is tuned for micro F1.",
     above=0,
     most=1,
 )

@@ -27,7 +27,14 @@ class Boosting(Reduction):
     name = "boost"
     takes = (Problem.BINARY, Problem.WEIGHTED, Problem.PROBABILITY)
     options = (
-        Option("rounds", int, 50, "The most rounds, one classifier each.", above=0, most=10_000),
+        Option(
+            "rounds",
+            int,
+            50,
+            "Run at most this many rounds, with one classifier each.",
+            above=0,
+            most=10_000,
+        ),
         SEED,
     )
     example = (

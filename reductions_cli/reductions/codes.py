@@ -16,7 +16,10 @@ from reductions_cli.reductions.options import Option
 
 NAMES = ("hadamard", "random", "one-per-class")
 CODE = Option(
-    "code", str, "hadamard", f"{', '.join(NAMES)}, a code file, or rows such as 1100,1010,1001."
+    "code",
+    str,
+    "hadamard",
+    f"Give {', '.join(NAMES)}, a code file, or rows such as 1100,1010,1001.",
 )
 _MOST_CELLS = 1 << 24
 

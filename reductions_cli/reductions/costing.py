@@ -28,12 +28,20 @@ class Costing(Reduction):
     name = "costing"
     takes = (Problem.WEIGHTED, Problem.BINARY, Problem.PROBABILITY)
     options = (
-        Option("rounds", int, 10, "Samples to draw, one classifier each.", above=0, most=10_000),
+        Option(
+            "rounds",
+            int,
+            10,
+            "Draw this many samples, with one classifier each.",
+            above=0,
+            most=10_000,
+        ),
         Option(
             "max_weight",
             float,
             None,
-            "c, which saves a first pass. Default: each subproblem's largest weight.",
+            "Set c, which saves a pass over the data. The default is each subproblem's largest "
+            "weight.",
             above=0,
             most=1e38,
         ),
@@ -41,7 +49,8 @@ class Costing(Reduction):
             "quantile",
             float,
             None,
-            "Take c at this quantile of the weights, say 0.99: more rows, at the price of a bias.",
+            "Take c at this quantile of the weights, such as 0.99. That keeps more rows, but adds "
+            "a bias.",
             above=0,
             most=1,
         ),
@@ -148,5 +157,8 @@ class Costing(Reduction):
         if self._biased:
             return f"{text} Those heavier than c are always kept, so the sample is biased."
         if kept < 0.02 * given and not self.settings["max_weight"]:
-            return f"{text} A few weights dwarf the rest: --quantile 0.99 keeps more, with a bias."
+            return (
+                f"{text} A few weights are much larger than the rest. --quantile 0.99 keeps more "
+                "examples, but adds a bias."
+            )
         return text

@@ -11,7 +11,7 @@ from reductions_cli.reductions.base import Stage, StageContext
 from reductions_cli.reductions.options import SEED, Option
 from reductions_cli.reductions.problems import PredictionType, Problem
 
-FOLDS = Option("folds", int, 3, "Folds over which the cost model is fitted.", above=1, most=100)
+FOLDS = Option("folds", int, 3, "Fit the cost model over this many folds.", above=1, most=100)
 
 
 class DoublyRobust(Stage):

@@ -46,7 +46,14 @@ class Effects(Reduction):
     takes = (Problem.BANDIT,)
     options = (
         Option("soft", bool, False, "Ask the learner for probabilities, in place of signs."),
-        Option("folds", int, 5, "Folds, each with its own classifiers.", above=1, most=100),
+        Option(
+            "folds",
+            int,
+            5,
+            "Use this many folds, each with its own classifiers.",
+            above=1,
+            most=100,
+        ),
         SEED,
     )
     example = (

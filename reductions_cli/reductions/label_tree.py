@@ -42,7 +42,9 @@ class LabelTree(MultilabelReduction, Router):
 
     name = "label-tree"
     options = (
-        Option("arity", int, 16, "The most children of a node.", above=1, most=10_000),
+        Option(
+            "arity", int, 16, "Give each node at most this many children.", above=1, most=10_000
+        ),
         THRESHOLD,
         SEED,
     )

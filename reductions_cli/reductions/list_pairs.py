@@ -36,8 +36,15 @@ class ListPairs(RowMaker):
         Option("soft", bool, False, "Ask the learner for probabilities, and add them up."),
         Option("difference", bool, False, "Give only the rows' difference, for a linear learner."),
         CROSS,
-        Option("pairs", int, 8, "Most pairs to train on, for each row.", 0, _MOST_PAIRS),
-        Option("opponents", int, 64, "Most rows to compare a row with, to predict.", 0, 10_000),
+        Option("pairs", int, 8, "Train on at most this many pairs for each row.", 0, _MOST_PAIRS),
+        Option(
+            "opponents",
+            int,
+            64,
+            "To predict, compare a row with at most this many others.",
+            0,
+            10_000,
+        ),
         SEED,
     )
     example = (

@@ -37,14 +37,28 @@ class Mean(Reduction):
     takes: ClassVar[tuple[Problem, ...]] = (Problem.MEAN,)
     options: ClassVar[tuple[Option, ...]] = (
         Option("soft", bool, False, "Ask the learner for probabilities, in place of a grid."),
-        Option("grid", int, 32, "Thresholds, one classifier each.", above=0, most=10_000),
-        Option("cells", int, 1, "With --soft, parts to cut the range into.", above=0, most=10_000),
-        Option("keep_outliers", bool, False, "Do not clip a few amounts that dwarf all others."),
+        Option(
+            "grid",
+            int,
+            32,
+            "Use this many thresholds, with one classifier each.",
+            above=0,
+            most=10_000,
+        ),
+        Option(
+            "cells",
+            int,
+            1,
+            "With --soft, cut the target's range into this many parts.",
+            above=0,
+            most=10_000,
+        ),
+        Option("keep_outliers", bool, False, "Do not clip extreme targets."),
         SEED,
     )
     example = (
-        "seq 500 | awk '{ print $1 + $1 % 40, \"|f x:\" $1 }' "
-        "| reduce mean --soft | reductions train -o amounts.model"
+        "seq 500 | awk '{ print $1 + $1 % 40, \"|f x:\" $1 }' | reduce mean --soft | reductions "
+        "train -o regression.model"
     )
     gives = PredictionType.NUMBERS
     makes_weights = True
@@ -69,9 +83,9 @@ class Mean(Reduction):
             low, high = _range_without_outliers(sample)
         if (low, high) != (sample.least[0], sample.largest[-1]):
             log.warn(
-                f"a few amounts are so extreme that they would drown the rest, so all are clipped "
-                f"to between {low:g} and {high:g}. To keep them, use "
-                f"`{self.name} --keep-outliers`.",
+                "a few targets are so extreme that they would outweigh all the others, so all are "
+                f"clipped to between {low:g} and {high:g}. To keep them, use `{self.name} "
+                "--keep-outliers`.",
                 topic="extreme amounts",
             )
         targets = np.clip(sample.with_ends(), low, high)

@@ -27,7 +27,8 @@ class OffsetTree(Tournament):
             "offset",
             float,
             None,
-            "The cost that counts neither for nor against. Default: the log's mean cost.",
+            "This cost counts neither for nor against an action. The default is the log's mean "
+            "cost.",
             above=-1e38,
             most=1e38,
         ),

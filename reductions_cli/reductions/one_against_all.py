@@ -37,7 +37,8 @@ class OneAgainstAll(Reduction):
             "relative",
             bool,
             False,
-            "Learn each cost above its example's least, where the choices share a large amount.",
+            "Learn each cost relative to its example's lowest. Use it if all choices share a "
+            "large cost.",
         ),
         SEED,
     )
@@ -134,8 +135,11 @@ class OneAgainstAll(Reduction):
         if not self._shared:
             return None
         remedy = "`wap`" if self.context.classes_left_out else "`oaa --relative`"
-        return f"an example's choices share an amount that dwarfs their differences. Use {remedy}."
+        return (
+            "an example's choices share a cost that is much larger than their differences. Use "
+            f"{remedy}."
+        )
 
     def scores_are(self) -> str | None:
         """Say that the scores are votes, unless they are probabilities or costs."""
-        return "shares of the yeses" if self.makes is Problem.BINARY else None
+        return "shares of the yes votes" if self.makes is Problem.BINARY else None

@@ -40,4 +40,4 @@ class Option:
         return value
 
 
-SEED = Option("seed", int, 0, "Seed of this stage's random choices.", above=-1, most=2**63)
+SEED = Option("seed", int, 0, "Seed this stage's random choices.", above=-1, most=2**63)

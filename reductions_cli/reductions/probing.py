@@ -24,7 +24,14 @@ class Probing(Reduction):
     name = "probe"
     takes = (Problem.PROBABILITY, Problem.BINARY, Problem.WEIGHTED)
     options = (
-        Option("grid", int, 20, "Thresholds, one classifier each.", above=0, most=10_000),
+        Option(
+            "grid",
+            int,
+            20,
+            "Use this many thresholds, with one classifier each.",
+            above=0,
+            most=10_000,
+        ),
         Option(
             "on_demand",
             bool,

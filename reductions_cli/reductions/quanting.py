@@ -48,14 +48,14 @@ class _Quantiles(Option):
 
 
 QUANTILE = _Quantiles(
-    "quantile", str, 0.5, "The share of amounts below the answer, or several: 0.1,0.5,0.9."
+    "quantile", str, 0.5, "Predict this quantile of the target, or several, as in 0.1,0.5,0.9."
 )
 
 
 class Quanting(Reduction):
     """The label is a number, and its median or another quantile is needed.
 
-    A classifier for "is it at least t?", whose yeses weigh q and whose noes 1 - q, says yes just
+    A classifier for "is it at least t?", with weight q on yes and 1 - q on no, says yes just
     when the q-quantile is above t. The thresholds that say yes add up to the estimate.
     With --soft, every quantile is read from one curve of the probability of exceeding t.
     """
@@ -65,12 +65,19 @@ class Quanting(Reduction):
     options = (
         QUANTILE,
         Option("soft", bool, False, "Ask the learner for probabilities. A --grid of 8 will do."),
-        Option("grid", int, 32, "Thresholds, one classifier each.", above=0, most=10_000),
+        Option(
+            "grid",
+            int,
+            32,
+            "Use this many thresholds, with one classifier each.",
+            above=0,
+            most=10_000,
+        ),
         SEED,
     )
     example = (
-        "seq 500 | awk '{ print $1 + $1 % 40, \"|f x:\" $1 }' "
-        "| reduce quanting --quantile 0.9 --grid 8 | reductions train -o amounts.model"
+        "seq 500 | awk '{ print $1 + $1 % 40, \"|f x:\" $1 }' | reduce quanting --quantile 0.9 "
+        "--grid 8 | reductions train -o regression.model"
     )
     gives = PredictionType.NUMBERS
     needs_fit = True
@@ -107,7 +114,7 @@ class Quanting(Reduction):
         if sample.examples * tail < _FEWEST_BEYOND:
             log.warn(
                 f"{count(sample.examples, 'example')} are too few for a quantile with {tail:.3g} "
-                f"of the amounts beyond it, so it will cover less than it should. Give "
+                "of the targets beyond it, so it will cover less than it should. Give "
                 f"{math.ceil(_FEWEST_BEYOND / tail - 1e-9):,} or more, or a --quantile nearer 0.5.",
                 topic="few amounts",
             )

@@ -27,16 +27,29 @@ class Secoc(Reduction):
     name = "secoc"
     takes = (Problem.COST,)
     options = (
-        Option("grid", int, 10, "Thresholds for each row of the code.", above=0, most=10_000),
+        Option(
+            "grid",
+            int,
+            10,
+            "Use this many thresholds for each row of the code.",
+            above=0,
+            most=10_000,
+        ),
         CODE,
         Option(
             "thresholds",
             str,
             "quantile",
-            "Where they go. With --classes, even and random save a first pass.",
+            "Choose how to place the thresholds. With --classes, even and random save a pass over "
+            "the data.",
             choices=("quantile", "range", "even", "random"),
         ),
-        Option("soft", bool, False, "Ask the learner for probabilities: one fit for each row."),
+        Option(
+            "soft",
+            bool,
+            False,
+            "Ask the learner for probabilities, which takes one fit for each row of the code.",
+        ),
         Option("estimate_costs", bool, False, "Make `predict --scores` give costs, not shares."),
         SEED,
     )

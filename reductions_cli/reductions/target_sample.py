@@ -54,10 +54,10 @@ def warn_of_sentinels(targets: Floats) -> None:
         is_far = abs(values[end] - others[end]) > _SENTINEL_GAP * np.ptp(others)
         if is_far and values[end] and counts[end] > 3:
             log.warn(
-                f"about {100 * counts[end] / len(targets):.2g}% of the amounts are "
+                f"about {100 * counts[end] / len(targets):.2g}% of the targets are "
                 f"{values[end]:.12g}, which is far from all the others and will sway the "
-                "predictions. If it is a code for unknown, remove those rows or, for a table, "
-                f"give --missing={values[end]:.12g}.",
+                "predictions. If it is a code for a missing value, remove those rows or, for a "
+                f"table, give --missing={values[end]:.12g}.",
                 topic="sentinel amounts",
             )
 

@@ -88,11 +88,11 @@ class JsonLinesProcess:
                 raise ValueError("it printed more than one line; send logs to standard error")
             return read(reply)
         except KeyError as error:
-            raise self._failure(f"answered nonsense ({error} is missing)") from error
+            raise self._failure(f"sent an invalid reply ({error} is missing)") from error
         except json.JSONDecodeError as error:
             raise self._failure("answered with a line that is not JSON") from error
         except (ValueError, OverflowError, RecursionError) as error:
-            raise self._failure(f"answered nonsense ({error})") from error
+            raise self._failure(f"sent an invalid reply ({error})") from error
 
     def _wait(self, descriptor: int, event: int, deadline: float) -> None:
         waiting = select.poll()

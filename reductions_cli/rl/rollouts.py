@@ -196,7 +196,7 @@ def collect_step(
         )
     runner = simulation.runner(horizon, check_window(models, window))
     if (expert := simulation.expert(runner)) is None:
-        log.info("with no expert or planner, random actions finish each try.")
+        log.info("with no expert or planner, random actions finish each rollout.")
     actor = simulation.actor(Policy(horizon, window, False, models), learner)
     starts = seeds(episodes or simulation.default_episodes(expert), simulation.seed, 13, step)
     reference = expert or RandomActor(len(runner.actions))

@@ -245,7 +245,7 @@ def train_policy(
         raise UsageError("--imitate needs someone to copy. Give --expert.")
     if simulation.expert_name == "none":
         reference = "planner" if isinstance(expert, Planner) else "rollouts"
-        log.info(f"with no expert, tries are finished by: --expert {reference}")
+        log.info(f"with no expert, the reference policy is: --expert {reference}")
     shared = classifiers == "one" if classifiers else expert is None
     episodes = episodes or simulation.default_episodes(expert)
     options = TrainingOptions(episodes, tries, rounds, shared, imitate, seed)

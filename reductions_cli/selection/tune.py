@@ -113,7 +113,7 @@ def _search(
         allowance = optimism([halving.loss(each) for each in search.finished], how.seed)
     log.info(
         f"expect a loss of {loss.mean + allowance:.4g} on new examples, from {loss.examples:,} "
-        "held-out ones, with an allowance for the luck of the search."
+        "held-out ones, corrected for selection bias."
     )
     if loss.no_better_than_constant():
         log.warn(NO_BETTER_THAN_CONSTANT)

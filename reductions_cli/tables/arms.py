@@ -35,8 +35,8 @@ def with_arms_as_spelled(schema: Schema, file: str) -> Schema:
             refuse_continuous(schema, file)
             if Blanks(schema.notation.missing).among_text(name):
                 raise UsageError(
-                    f"{flag} names {show(name)}, which is read as no value. Write a name such as "
-                    f"`control` for that arm in {file}."
+                    f"{flag} names {show(name)}, which is read as a missing value. Write a name "
+                    f"such as `control` for that arm in {file}."
                 )
             raise UsageError(
                 f"{flag} names {show(name)}, but the arms of {file} are "

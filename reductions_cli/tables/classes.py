@@ -52,8 +52,8 @@ class LabelCounts:
                 refuse_continuous(layout.schema.with_labels(classes=doses), self._source.name)
             raise DataError(
                 f"{self._source.name}: column {show(name)} has over {most:,} classes "
-                f"({listing(map(show, counts), 3)}). If it is an amount, give `train` --task mean. "
-                f"If they are classes, use {how_to_raise('classes')}."
+                f"({listing(map(show, counts), 3)}). For regression, give `train` --task mean. If "
+                f"they are classes, use {how_to_raise('classes')}."
             )
 
     def stored_type(self, schema: Schema) -> str | None:

@@ -227,7 +227,7 @@ class ColumnStatistics:
         if self.numbers >= 0.25 * self.words:
             log.warn(
                 f"column {show(name)} mixes numbers with words ({self._examples()}), and is read "
-                "as text. If the words mean that there is no value, list them with --missing."
+                "as text. If the words stand for missing values, list them with --missing."
             )
         return "text"
 
@@ -239,7 +239,7 @@ class ColumnStatistics:
             return False
         log.warn(
             f"column {show(name)} has leading zeros ({show(self.padded_cell)}), so it is read as "
-            "codes. If these are amounts, give --number."
+            "codes. If these are quantities, give --number."
         )
         return True
 
@@ -255,8 +255,8 @@ class ColumnStatistics:
         """Warn if a column of text was probably meant as something else."""
         if len(self.some_words) > 5 and all(map(_WITH_UNIT.fullmatch, self.some_words)):
             log.warn(
-                f"column {show(name)} is read as text ({self._examples()}). "
-                "If these are amounts, take the unit out of the cells."
+                f"column {show(name)} is read as text ({self._examples()}). If these are "
+                "quantities, take the unit out of the cells."
             )
         if len(self.some_words) > 5 and all(map(_VECTOR_START.match, self.some_words)):
             log.warn(

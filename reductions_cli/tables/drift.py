@@ -82,8 +82,8 @@ def warn_of_drift(
             int(is_missing.sum()), len(is_missing), max(rates.get("missing", 0), rare)
         ):
             fault = (
-                f"column {show(name)} has no value in {is_missing.mean():.0%} of the rows, against "
-                f"{rates.get('missing', 0):.0%} in training. Check how the file was made."
+                f"column {show(name)} has a missing value in {is_missing.mean():.0%} of the rows, "
+                f"against {rates.get('missing', 0):.0%} in training. Check how the file was made."
             )
             faults.append((name, fault))
         if schema.columns.types[name] in ("text", "category"):
@@ -135,7 +135,7 @@ def _moved(sample: TableSample, name: str) -> str | None:
         return None
     remedy = "Check its unit, or train again"
     if schema.columns.types[name] == "label":
-        remedy = "Answers stay within what training saw. Check the unit, or train again"
+        remedy = "Predictions stay within what training saw. Check the unit, or train again"
     return (
         f"column {show(name)} {change} runs from "
         f"{range_text(schema, name, now)}, against {range_text(schema, name, then)} in training. "
@@ -283,8 +283,8 @@ def _unseen(
     return (
         f"column {show(name)} has values never seen in training in "
         f"{sum(named.values()) / len(values):.0%} of the rows: "
-        f"{listing((show(written[value].strip()) for value in named), 3)}. The model can make "
-        "nothing of them. If they were renamed, use the old names or train again."
+        f"{listing((show(written[value].strip()) for value in named), 3)}. The model ignores "
+        "them. If they were renamed, use the old names or train again."
     )
 
 

@@ -211,7 +211,7 @@ def _warn_of_missing_words(schema: Schema, statistics: dict[str, ColumnStatistic
     if doubtful:
         word = min(next(iter(doubtful.values())))
         log.warn(
-            f"{word} is read as no value among the text of {listing(map(show, doubtful))}. "
+            f"{word} is read as a missing value among the text of {listing(map(show, doubtful))}. "
             f"If it is a value, give --missing ''. If not, --missing {word} says so."
         )
 
@@ -242,6 +242,6 @@ def _suggest_embeddings(sample: TableSample) -> None:
     name = max(schema.named("words"), key=lambda name: sizes.get(name, 0))
     if sizes.get(name, 0) > _DOMINANT * sum(sizes.values()):
         log.info(
-            f"most of this table is the text in {show(name)}. Its sentence vectors may give fewer "
-            f"errors, for more time: add --embed {printable(shlex.quote(name))}."
+            f"most of this table is the text in {show(name)}. Its sentence embeddings may give "
+            f"fewer errors, for more time: add --embed {printable(shlex.quote(name))}."
         )

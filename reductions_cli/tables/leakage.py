@@ -53,8 +53,9 @@ def warn_of_leaks(sample: TableSample) -> None:
             leaks.append(show(name))
     if leaks:
         log.warn(
-            f"{show(target)} is nearly given away by column {listing(leaks)}. If that is known "
-            "only afterwards, the model will fail on new rows: leave it out with --ignore."
+            f"{show(target)} is almost determined by column {listing(leaks)}, which may be target "
+            "leakage. If that is known only afterwards, the model will fail on new rows: leave it "
+            "out with --ignore."
         )
 
 

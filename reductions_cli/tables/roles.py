@@ -74,8 +74,8 @@ def _with_number(schema: Schema, role: str, words: str, is_column: bool) -> Sche
 def _check_agrees(schema: Schema, given: dict[str, str], embedded: set[str]) -> None:
     if strays := embedded.difference(schema.columns.embed):
         raise UsageError(
-            f"--embed {show(min(strays))} disagrees with the schema, which gives it no vectors. "
-            "Leave the option out, or start again without the schema."
+            f"--embed {show(min(strays))} disagrees with the schema, which gives it no "
+            "embeddings. Leave the option out, or start again without the schema."
         )
     for name, kind in given.items():
         stored = schema.columns.types[name]
@@ -215,9 +215,8 @@ def _by_position(schema: Schema, table: TableFile) -> dict[str, int]:
         if len(names) == len(table.names):
             return {name: index for index, name in enumerate(names)}
     raise DataError(
-        f"{table.name}: there are {len(table.names)} columns and no header to tell them by. "
-        f"Give all {len(schema.columns.types)}, or the {len(questions)} that are not part of "
-        "the answer."
+        f"{table.name}: there are {len(table.names)} columns and no header to tell them by. Give "
+        f"all {len(schema.columns.types)}, or the {len(questions)} that are features."
     )
 
 

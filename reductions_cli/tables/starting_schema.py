@@ -45,5 +45,5 @@ def starting_schema(options: TableOptions, featurize: bool, stored: Schema | Non
     if not options.encoder:
         return schema
     if is_new and not stored:
-        raise UsageError("--encoder makes the vectors of a text. Give --embed COLUMN too.")
+        raise UsageError("--encoder makes the embeddings of a text. Give --embed COLUMN too.")
     return with_encoder_at(schema, options.encoder)

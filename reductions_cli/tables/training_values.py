@@ -169,9 +169,9 @@ def _find_trend(sample: TableSample, label: str) -> str | None:
         if abs(np.corrcoef(pairs)[0, 1]) > _FOLLOWS:
             if name == schema.columns.time:  # so it is the future that will be predicted
                 log.warn(
-                    f"{show(label)} follows {show(name)} steadily, so later targets will leave the "
-                    "training range, and answers cannot. Predict the change since the last known "
-                    "amount instead."
+                    f"{show(label)} follows {show(name)} steadily, so later targets will leave "
+                    "the training range, which predictions cannot do. Predict the change since "
+                    "the last known value instead."
                 )
             return name
     return None

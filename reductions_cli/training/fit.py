@@ -34,8 +34,8 @@ from reductions_cli.training.training_set import TrainingSet
 from reductions_cli.training.validator import Validator
 
 NO_BETTER_THAN_CONSTANT = (
-    "on its validation set the model does no better than a constant answer. "
-    "Check that the features say something about the label, or add examples."
+    "on its validation set the model does no better than a constant prediction. Check that the "
+    "features say something about the label, or add examples."
 )
 _CLEAR_GAIN = 0.2
 
@@ -88,7 +88,9 @@ def _warn_if_constant(model: TrainedModel, learner: Learner[Any, Any]) -> None:
             )
         return
     if not model.classifiers:
-        log.warn("no subproblem had two labels and a feature, so every answer will be the same.")
+        log.warn(
+            "no subproblem had two labels and a feature, so every prediction will be the same."
+        )
         return
     if not learner.abilities.validates:
         return

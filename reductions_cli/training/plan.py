@@ -175,7 +175,7 @@ def read_training_set(
     if clipped := int((propensities < floor).sum()):
         log.warn(
             f"{given.name}: {count(clipped, 'propensity', 'propensities')} of under {floor:.2g}, "
-            f"down to {propensities.min():.2g}, would drown the other examples, and so will be "
+            f"down to {propensities.min():.2g}, would outweigh the other examples, and so will be "
             "clipped there. Check how they were logged."
         )
         np.maximum(propensities, floor, out=propensities)

@@ -74,7 +74,9 @@ def train_with_guarantee(
         )
     schema = given.featurizer.schema if given.featurizer else None
     if schema and schema.named("amount"):
-        raise UsageError(f"{asked.flags} is about rows that count alike. Leave out --amount.")
+        raise UsageError(
+            f"{asked.flags} is a guarantee for rows of equal weight. Leave out --amount."
+        )
     conformal_rule(task_of(given.stack).rule(), asked)
     if requests is None:
         requests = _stages_with_fine_scores(given.stack, learner, how.seed)
@@ -132,7 +134,8 @@ def _set_aside(
             there_are = "the rarest has"
         raise DataError(
             f"{name}: {asked.flags} needs at least {2 * asked.fewest_rows:,} {noun}{of_each}, "
-            f"half of them to calibrate on, and {there_are} {fewest:,}. Give more, or promise less."
+            f"half of them to calibrate on, and {there_are} {fewest:,}. Give more, or ask for a "
+            "weaker guarantee."
         )
     needed = math.ceil(asked.fewest_rows * size / fewest)
     enough = _ENOUGH_FOR_COVERAGE if asked.coverage and not asked.per_class else _ENOUGH
@@ -141,7 +144,8 @@ def _set_aside(
     folds = design.folds(one_in, 1, strata, uniform(seed, _SPLIT_KEY, labels.row))
     if not folds:
         raise DataError(
-            f"{name}: the rows are all of one group, so none can be set aside. Give --valid."
+            f"{name}: the rows are all of one group, so none can be held out for calibration. "
+            "Give --valid."
         )
     training, held = folds[0]
     return labels.take(training), labels.take(held), design.take(held)

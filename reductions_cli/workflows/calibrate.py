@@ -17,7 +17,9 @@ def calibrate_model(predictor: Predictor, dataset: Input, asked: Guarantee | Non
     """Return the model with the guarantee that is `asked` for, or with its own renewed."""
     model = predictor.model
     if not (asked := asked or model.guarantee):
-        raise UsageError("the model has no promise to renew. Give --coverage or --max-error.")
+        raise UsageError(
+            "the model has no conformal guarantee to renew. Give --coverage or --max-error."
+        )
     asked = replace(asked, in_time=bool(model.featurizer and model.featurizer.schema.columns.time))
     predictor = predictor.with_rule(conformal_rule(rule_without_guarantee(model), asked))
     reader = ExampleReader.of(predictor, dataset, labelled=True)

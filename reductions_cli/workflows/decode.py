@@ -48,7 +48,8 @@ def _check_answered(folder: Path, paths: list[Path]) -> None:
     if missing := [path.name for path in paths if not path.exists()]:
         raise DataError(
             f"{where}: {len(missing):,} of {count(len(paths), 'answer file')} missing: "
-            f"{listing(missing, 50)}. Train those subproblems, and have each answer the test file."
+            f"{listing(missing, 50)}. Train those subproblems, and have each predict the test "
+            "file."
         )
     # Inputs that the user has cleared away cannot have changed.
     written: dict[str, int] = {}
@@ -63,6 +64,6 @@ def _check_answered(folder: Path, paths: list[Path]) -> None:
     ]
     if stale:
         raise DataError(
-            f"{where}: some answers are older than the files that they come from: "
+            f"{where}: some .answers files are older than the files that they come from: "
             f"{listing(stale, 50)}. Make them again, or if they are right, touch them."
         )

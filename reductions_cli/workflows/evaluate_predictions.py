@@ -215,16 +215,16 @@ class _Parser:
 def _check_tag(words: list[bytes], tag: bytes) -> None:
     if words[1:] not in ([], [tag], [b"'" + tag]):
         raise BadLine(
-            f"{show(b' '.join(words[1:]))} follows the answer, and the example has "
-            f"{f'the tag {show(tag)}' if tag else 'no tag'}. "
-            "Give ANSWER or ANSWER TAG on each line, in the examples' order."
+            f"{show(b' '.join(words[1:]))} follows the prediction, and the example has "
+            f"{f'the tag {show(tag)}' if tag else 'no tag'}. Give PREDICTION or PREDICTION TAG on "
+            "each line, in the examples' order."
         )
 
 
 class _PredictedClasses(ModelClasses):
     """This looks up a predicted class's index, and rejects a class that the examples lack."""
 
-    looks_up = "answers"
+    looks_up = "predictions"
 
     def __call__(self, name: str) -> int:
         if (index := super().__call__(name)) == UNSEEN:

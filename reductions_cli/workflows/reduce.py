@@ -47,8 +47,8 @@ def reduce_lines(
     for depth, stage in enumerate(stack.stages[start:], start):
         if stage.adaptive:
             raise UsageError(
-                f"`{stage.words()}` plans its subproblems from the learner's answers, so it cannot "
-                f"be a filter. Use `reductions train --stack '{stage.words()}'`."
+                f"`{stage.words()}` plans its subproblems from the learner's predictions, so it "
+                f"cannot be a filter. Use `reductions train --stack '{stage.words()}'`."
             )
         if stage.needs_fit:
             batches = examples.batches(last=False)

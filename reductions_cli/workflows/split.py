@@ -69,12 +69,12 @@ def split(
     stack = subproblems.stack
     if adaptive := [stage.words() for stage in stack.every_stage if stage.adaptive]:
         raise UsageError(
-            f"`{adaptive[0]}` plans its subproblems from the learner's answers, so they cannot be "
-            "written beforehand. Use `reductions train`."
+            f"`{adaptive[0]}` plans its subproblems from the learner's predictions, so they "
+            "cannot be written beforehand. Use `reductions train`."
         )
     if task_of(stack).rule().needs_lists:
         raise UsageError(
-            f"`{stack.stages[0].words()}` answers a whole list at once, and `decode` takes each "
+            f"`{stack.stages[0].words()}` predicts a whole list at once, and `decode` takes each "
             "row by itself. Use `reductions train`."
         )
     subproblems.fit_stages()
@@ -136,7 +136,7 @@ def _write_test(
     formatted = FormattedTable(spec, table, scratch)
     formatted.height = sum(heights)  # known only now, as the test file may be a pipe
     if not formatted.height:
-        raise DataError(f"{test.name}: there are no examples to answer. Check the file.")
+        raise DataError(f"{test.name}: there are no examples to predict. Check the file.")
     formatted.write_test(folder / formatted.test_name)
 
 

@@ -149,7 +149,10 @@ def _fit(
 ) -> TrainedModel:
     is_experiment = examples.stack.spec.arms is not None
     if options.tune and is_experiment:
-        log.warn("--tune is not used: an experiment's noise would choose at random.")
+        log.warn(
+            "--tune is not used: a randomised experiment is too noisy to choose settings by "
+            "validation."
+        )
     if is_experiment or not options.tune:
         return train_stack(examples, requests, learner, how)
     from reductions_cli.selection.tune import Tuning, tune_and_train

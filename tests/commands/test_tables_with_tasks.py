@@ -141,9 +141,9 @@ def test_the_default_learner_finds_each_users_favourite():
 def test_top_says_which_of_two_named_classes_it_lists():
     save("t.csv", "x,y,z", [[n % 2, ["churned", "stayed"][n % 2], n % 2] for n in range(20)])
     train, top = f"reductions train t.csv {LINEAR} -q -o m", "predict m t.csv --top 1"
-    assert 'likeliest to be "stayed"' in sh(f"{train} --label y && {top}").err
+    assert 'most likely to be "stayed"' in sh(f"{train} --label y && {top}").err
     for flags in ("--label y --positive churned", "--label z"):
-        assert "likeliest" not in sh(f"{train} {flags} && {top}").err
+        assert "most likely" not in sh(f"{train} {flags} && {top}").err
 
 
 @pytest.mark.parametrize("cell", ["a;b", "a|b", "['a', 'b']", "{a,b}", "a, b"])

@@ -108,7 +108,8 @@ def tables():
 )
 def test_sets_are_never_empty_and_cover_as_promised(how):
     said = sh(f"reductions train {QUEUE} --coverage 0.95 {how} -o m").err
-    assert "like the 400 that were set aside, the set holds the true class at least 95%" in said
+    assert "400 in the calibration set, the prediction set contains the true class" in said
+    assert "true class at least 95%" in said
     assert ("scores are votes" in said) == ("ecoc" in how)
     own = how * (str(AWK) in how)
     sets = [line.split(",") for line in sh(f"predict m new.csv {own}").out.splitlines()]
@@ -155,9 +156,9 @@ def test_unsure_rows_are_passed_on_and_a_broken_promise_is_named():
     assert kept["error_when_answered"] < 0.08 and "broken" not in done.err
     assert sh("predict m new.csv").out.count("?") == round(2000 * (1 - kept["answered"])) > 0
     assert None in load("m").predict("new.csv").tolist()
-    assert "surest first" in Path("p.svg").read_text()
+    assert "most confident first" in Path("p.svg").read_text()
     tickets("later.csv", 2000, 2, shift=1)
-    assert "promise of --max-error 0.08 is broken" in sh("reductions eval m later.csv").err
+    assert "guarantee of --max-error 0.08 is broken" in sh("reductions eval m later.csv").err
 
 
 def test_a_promise_is_renewed_without_training():
@@ -174,7 +175,7 @@ def test_a_promise_is_renewed_without_training():
 def test_a_released_model_can_be_given_a_promise():
     v1 = FORMATS / "examples" / "v1"
     assert (
-        "no promise to renew"
+        "no conformal guarantee to renew"
         in sh(f"reductions calibrate {v1}.pecoc.model {v1}.test.vw -o m", status=2).err
     )
     sh(f"reductions calibrate {v1}.pecoc.model {v1}.train.vw --coverage 0.9 -o m")
@@ -190,13 +191,13 @@ def test_rows_are_set_aside_by_time_by_group_or_from_a_file():
         ],
     )
     train_days = "reductions train days.csv --label y --task quantile --coverage 0.9 -o m"
-    assert "100 latest that were set aside" in (said := sh(f"{train_days} --time day").err)
+    assert "100 latest in the calibration set" in (said := sh(f"{train_days} --time day").err)
     assert "the future may differ" in said
     assert (
         np.diff(load("m").predict("days.csv")).min() > 1.5
     )  # training never saw the later amounts
     assert (
-        "like the 2,000 that"
+        "like the 2,000 in the calibration set"
         in sh(f"reductions train {QUEUE} --coverage 0.9 --valid new.csv -o m").err
     )
     assert "like the 250 that" in sh(f"{train_days} --group g").err  # 10 of the 20 groups
@@ -219,9 +220,9 @@ def test_the_copies_of_a_row_are_set_aside_together():
     [
         (f"{QUEUE} --coverage 0.9995", 1, "needs at least 3,998 labelled rows"),
         (f"{QUEUE} --coverage 0.995 --per-class", 1, "398 labelled rows of each class"),
-        (f"{QUEUE},x --max-error 0.05", 1, "The least error that can be promised is 0."),
+        (f"{QUEUE},x --max-error 0.05", 1, "The lowest error rate that can be guaranteed is 0."),
         (f"{QUEUE} --coverage 90", 2, "between 0 and 1"),
-        (f"{QUEUE} --coverage 0.9 --max-error 0.1", 2, "one promise"),
+        (f"{QUEUE} --coverage 0.9 --max-error 0.1", 2, "one conformal guarantee"),
         (f"{QUEUE} --coverage 0.9 --weight spread", 2, "unequal weights"),
         (f"{PRICE} --task mean --max-error 0.1", 2, "is for classes"),
         ("t.csv --cost spread,price --coverage 0.9", 2, "a cost problem"),
@@ -237,7 +238,7 @@ def test_the_least_error_that_a_refusal_names_can_be_promised():
     model = train("t.csv", label="queue", ignore="price,x")
     with pytest.raises(ReductionsError) as refusal:
         model.calibrate("new.csv", max_error=0.05)
-    least = float(str(refusal.value).partition("promised is ")[2].split(". ")[0])
+    least = float(str(refusal.value).partition("guaranteed is ")[2].split(". ")[0])
     assert f"{100 * least:g}%" in model.calibrate("new.csv", max_error=least).promise
 
 

@@ -102,13 +102,18 @@ def test_predictions_stay_in_step_past_unlabelled_and_weightless_examples():
         ("1 |a\n-1 |a\n", "1\n", None, "x.vw:2: there is no prediction"),
         ("1 |a\n-1 |a\n", "1\n1\n1\n", None, "p.txt:3: there is no example"),
         ("1 |a\n-1 |a\n", "1\n0.7\n", None, "p.txt:2: .* give --task probability"),
-        ("1 |a\n-1 |a\n", "0\n-1\n", None, "p.txt:2: the answers 0 and -1"),
+        ("1 |a\n-1 |a\n", "0\n-1\n", None, "p.txt:2: the predictions 0 and -1"),
         ("1 |a\n2 |a\n3 |a\n", "1\n0\n2\n", None, 'p.txt:2: "0" is not among'),
         ("1 'x |a\n-1 'y |a\n", "1 y\n1 x\n", None, 'p.txt:1: .* the tag "x"'),
         ("a:1 b:0 |a\na:1 |a\n", "a\nb\n", None, "p.txt:2: the example has no cost"),
         ("1 |a\n-1 |a\n", "0.2\n-1.5\n", Problem.PROBABILITY, "p.txt:2: the probability is -1.5"),
         ("1 |a\n-1 |a\n", "nan\n1\n", Problem.PROBABILITY, "p.txt:1: .* not a number"),
-        ("1 |a\n-1 |a\n", "0.2 0.8\n1\n", Problem.PROBABILITY, "p.txt:1: .* follows the answer"),
+        (
+            "1 |a\n-1 |a\n",
+            "0.2 0.8\n1\n",
+            Problem.PROBABILITY,
+            "p.txt:1: .* follows the prediction",
+        ),
     ],
 )
 def test_predictions_that_do_not_fit_are_refused_by_line(examples, predictions, task, message):

@@ -61,7 +61,7 @@ def test_each_fault_fails_its_own_check_and_no_other(fault, check, said):
 
 @pytest.mark.parametrize(
     ("fault", "said"),
-    [({"skip": 1}, "31 answers for 32 examples"), ({"output": "probability"}, "output: score")],
+    [({"skip": 1}, "31 predictions for 32 examples"), ({"output": "probability"}, "output: score")],
 )
 def test_answers_that_cannot_be_read_end_the_check_with_the_cause(fault, said):
     write_learner(**fault)

@@ -144,7 +144,7 @@ def test_an_object_that_cannot_be_stored_still_answers():
     ("predict", "said"),
     [
         (lambda self, X: 1 / 0, "on a test, Odd failed: ZeroDivisionError"),
-        (lambda self, X: [1], "1 answers for 200"),
+        (lambda self, X: [1], "1 predictions for 200"),
         (lambda self, X: X[:, 0] + 9, "not 0, 1 or a probability"),
     ],
 )

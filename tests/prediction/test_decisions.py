@@ -252,7 +252,7 @@ def test_a_flag_overrides_the_guess_of_whether_the_amount_is_known():
     table = customers()
     write_table("train.csv", table | {"bill": table["bill"] * (table["churn"] == "yes")})
     assert "only afterwards, so" in train(BILLS).err
-    assert "given away" in train(f"{BILLS} --amount-known").err
+    assert "target leakage" in train(f"{BILLS} --amount-known").err
 
 
 @pytest.mark.parametrize("cost", ["20", "fee"])

@@ -68,7 +68,7 @@ def test_classes_that_look_like_amounts_get_a_warning(copies, warns, capsys):
     open_examples(
         source_of("".join(f"{7 * n} |f a\n" for n in range(200)) * copies), LabelOptions()
     )
-    assert ("--task quantile" in capsys.readouterr().err) == warns
+    assert ("--task mean or quantile" in capsys.readouterr().err) == warns
 
 
 @pytest.mark.parametrize("classes", ["1000000000", "0..1000000000", "9" * 30])

@@ -150,7 +150,7 @@ def test_one_or_two_wild_costs_do_not_enlarge_the_cap_or_spoil_a_linear_model(wi
     usual = excess(costs)[excess(costs) > 0].mean()
     costs[:wild, 0] = 1e9
     fitted = Fitted(cost_rows(costs, points), "default:linear")
-    cap = float(re.search(r"count as (\S+) above", capsys.readouterr().err)[1])
+    cap = float(re.search(r"capped at (\S+) above", capsys.readouterr().err)[1])
     assert cap == pytest.approx(usual * np.sqrt(len(costs)), rel=0.05)
     assert fitted.loss(later) < 1.05 * clean
 

@@ -54,7 +54,7 @@ def test_a_new_name_in_a_tenth_of_the_rows_is_named(model, command, name):
 def test_a_column_that_is_suddenly_empty_is_named(model, name):
     table = with_many_values(200, 1)
     table[name] = ["NA"] * 120 + list(table[name][120:])
-    assert f'column "{name}" has no value in' in warnings(table)
+    assert f'column "{name}" has a missing value in' in warnings(table)
 
 
 def leaks():
@@ -62,11 +62,11 @@ def leaks():
     yes = table["churn"] == "yes"
     nearly, noise = yes ^ (random.random(1500) < 0.01), random.random(1500)
     return [
-        ("--label churn", np.where(nearly, "closed", "open"), '"extra".'),
-        ("--label churn", (nearly + noise).round(4), '"extra".'),
+        ("--label churn", np.where(nearly, "closed", "open"), '"extra",'),
+        ("--label churn", (nearly + noise).round(4), '"extra",'),
         ("--label churn", np.where(yes, noise.round(4).astype(str), ""), '"extra" (by where'),
-        ("--label bill --task quantile", (table["bill"] * 1.2 + noise).round(2), '"extra".'),
-        ("--amount gift --action-cost 1 --ignore churn", yes.astype(int), '"extra".'),
+        ("--label bill --task quantile", (table["bill"] * 1.2 + noise).round(2), '"extra",'),
+        ("--amount gift --action-cost 1 --ignore churn", yes.astype(int), '"extra",'),
     ]
 
 
@@ -77,11 +77,11 @@ def test_a_column_that_gives_the_label_away_is_named(flags, cells, said):
         table["gift"] = table["bill"] * (table["churn"] == "yes")
     write_table("train.csv", table)
     stage = "quanting" if "quantile" in flags else "costing"
-    assert f"given away by column {said}" in sh(f"reduce {stage} train.csv {flags}").err
+    assert f"almost determined by column {said}" in sh(f"reduce {stage} train.csv {flags}").err
 
 
 def test_many_values_are_no_leak_even_in_a_file_sorted_by_its_label():
     table = with_many_values(1500, 0)
     order = np.argsort(table["churn"])
     write_table("train.csv", {name: np.array(cells)[order] for name, cells in table.items()})
-    assert "given away" not in sh("reduce costing train.csv --label churn --category id").err
+    assert "target leakage" not in sh("reduce costing train.csv --label churn --category id").err

@@ -131,7 +131,7 @@ def test_the_passing_of_time_is_no_drift():
 
 def test_amounts_that_follow_time_out_of_their_range_are_reported():
     table = pd.DataFrame({"day": pd.date_range("2022-01-01", periods=130), "y": range(130)})
-    assert "later amounts will leave" in train(table[:100], "--task mean --time day")
+    assert "later targets will leave" in train(table[:100], "--task mean --time day")
     assert "left the training range" in predict(table[100:].to_csv(index=False)).err
     assert '"y" has left the training range' in sh("reductions eval m new.csv").err
 

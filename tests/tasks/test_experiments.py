@@ -106,7 +106,7 @@ def test_arms_shares_allow_for_weights_and_for_rows_with_no_outcome(flags):
 def test_a_blank_control_needs_a_name():
     trial(200).replace("none", "").to_csv("trial.csv", index=False)
     words = "trial.csv --treatment arm --outcome spend --control '' -o trial.model"
-    assert "read as no value" in sh(f"reductions train {words}", status=2).err
+    assert "read as a missing value" in sh(f"reductions train {words}", status=2).err
 
 
 def test_boosting_under_effects_sees_its_own_rows_and_answers_for_the_fold():

@@ -48,7 +48,7 @@ def test_decode_names_the_answers_that_are_missing_or_wrong():
     assert "missing: 0.answers, 2.answers" in done.err and done.out == ""
     sh("cd parts; cp 1.answers 0.answers; head -7 1.answers > 2.answers")
     said = sh("reductions decode parts", status=1).err
-    assert "parts/2.answers" in said and "7 answers for 150" in said
+    assert "parts/2.answers" in said and "7 predictions for 150" in said
     sh("cd parts; sed s/1/-0.3/ 1.answers > 2.answers")
     assert "--output" in sh("reductions decode parts", status=1).err
     assert set(sh("reductions decode parts --output score").out.split()) <= {"cat", "dog", "fox"}

@@ -119,7 +119,7 @@ def test_a_one_label_or_empty_subproblem_never_reaches_the_learner():
     Path("train.vw").write_text("b |f x\nb 2 |f y\n")
     stack = "ecoc --classes a,b,c | costing --rounds 20 --max-weight 10"
     done = sh(f"reductions train train.vw --stack '{stack}' --learner learner.yaml -o m")
-    assert "every answer will be the same" in done.err
+    assert "every prediction will be the same" in done.err
     assert sh("predict m train.vw --learner learner.yaml").out == "b\nb\n"
 
 

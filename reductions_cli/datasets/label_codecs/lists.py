@@ -36,8 +36,8 @@ def _parse_grade(text: bytes) -> float:
 
 def _bad_grade(grade: float) -> BadLine:
     return BadLine(
-        f"the grade is {grade:g}, and must be from 0 to {_HIGHEST_GRADE}, as its gain is "
-        "2^grade - 1. For an amount, give log2(1 + amount)."
+        f"the grade is {grade:g}, and must be from 0 to {_HIGHEST_GRADE}, as its gain is 2^grade "
+        "- 1. For a larger number x, give log2(1 + x)."
     )
 
 

@@ -39,7 +39,8 @@ def read_encoder(name: str, may_download: bool, revision: str | None = None) -> 
     """Return None if it is not on this machine, and may not be downloaded."""
     if not all(map(importlib.util.find_spec, ("onnxruntime", "tokenizers", "huggingface_hub"))):
         raise DataError(
-            "sentence vectors need the extra `embed`. Install it: pip install 'reductions[embed]'"
+            "sentence embeddings need the extra `embed`. Install it: pip install "
+            "'reductions[embed]'"
         )
     if os.path.isdir(name):
         tokenizer, network = _in_folder(Path(name))

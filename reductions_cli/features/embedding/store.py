@@ -77,7 +77,7 @@ class VectorFile:
                 yield database
         except (sqlite3.Error, OSError) as error:
             raise DataError(
-                f"{printable(str(self._path))}: vectors cannot be kept here ({error}). "
+                f"{printable(str(self._path))}: embeddings cannot be cached here ({error}). "
                 "Delete this file, or give --cache another folder."
             ) from error
 

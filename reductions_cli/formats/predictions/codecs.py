@@ -111,8 +111,7 @@ class AnswerCodec:
         index = lookup(as_text(word))
         if self.rule.problem is Problem.COST and np.isnan(target[index]):
             raise BadLine(
-                f"the example has no cost for class {show(word)}. "
-                "Answer with a class that it lists."
+                f"the example has no cost for class {show(word)}. Predict a class that it lists."
             )
         return index
 

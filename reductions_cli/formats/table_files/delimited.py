@@ -169,8 +169,8 @@ def data_rows(
     if empty > at_end:
         log.warn(
             f"{name}:{first_empty}: skipped {count(empty - at_end, 'empty row')}, from this one "
-            "on, so later answers will not line up with their rows. To keep a row, write ? in a "
-            "cell; or match answers by --tag."
+            "on, so later predictions will not line up with their rows. To keep a row, write ? in "
+            "a cell; or match predictions by --tag."
         )
 
 

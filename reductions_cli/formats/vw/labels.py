@@ -115,8 +115,8 @@ def parse_logged(text: bytes) -> tuple[str, float, float, float]:
 def bad_propensity(chance: float) -> BadLine:
     """Return the fault of a propensity that is out of range."""
     return BadLine(
-        f"the action's probability is {chance:.10g}, and must be from {LEAST_PROPENSITY:g} "
-        "to 1. Give the chance with which the logging policy took it."
+        f"the action's probability is {chance:.10g}, and must be from {LEAST_PROPENSITY:g} to 1. "
+        "Give the probability with which the logging policy took it."
     )
 
 
@@ -128,8 +128,8 @@ def split_unlogged(text: bytes) -> tuple[bytes, float, float]:
     action, _, cost = words[0].partition(b":")
     if len(words) > 1 or not action or not cost or b":" in cost:
         raise BadLine(
-            f'--estimate-propensities is for labels like "2:0.5", an action and its cost, and this '
-            f"is {show(text.strip())}. Leave the flag out, or mend the line."
+            '--estimate-propensities is for labels like "2:0.5", an action and its cost, and this '
+            f"is {show(text.strip())}. Leave the flag out, or fix the line."
         )
     _class_name(action)
     return action, parse_number(cost, "the cost"), weight

@@ -171,8 +171,9 @@ def warn_of_empty_line(block: Block, examples: TextBatch) -> None:
         for number, line in enumerate(block.lines(), block.first_line):
             if not line.strip() and number < examples.numbers[-1]:
                 log.warn(
-                    f"{block.name}:{number}: an empty line gets no answer, so later answers will "
-                    'not line up with their lines. An example with no features is "|".',
+                    f"{block.name}:{number}: an empty line gets no prediction, so later "
+                    "predictions will not line up with their lines. An example with no features "
+                    'is "|".',
                     topic="empty line",
                 )
                 return

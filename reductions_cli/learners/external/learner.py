@@ -269,7 +269,7 @@ class ExternalLearner(Learner[FormattedTable, Files]):
             command = self._set_up(classifier, table.width, run, test=test, predictions=predictions)
             run.program(command, redirects)
             if not predictions.is_file():
-                raise run.nothing_written("no answers")
+                raise run.nothing_written("no predictions")
             try:
                 return read_predictions(predictions.read_bytes(), spec, height, self._gives_margins)
             except BadPredictions as fault:

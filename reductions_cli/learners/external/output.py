@@ -45,7 +45,7 @@ def _read_values(text: bytes, spec: Spec, expected: int) -> Floats:
         column = order.index(True) + 1 if spec.output == "probability" and True in order else 0
     values = {line: _value(line, column, spec) for line in dict.fromkeys(lines)}
     if len(lines) != expected:
-        raise BadPredictions(f"gave {len(lines):,} answers for {expected:,} examples")
+        raise BadPredictions(f"gave {len(lines):,} predictions for {expected:,} examples")
     return np.fromiter(map(values.__getitem__, lines), np.float64, len(lines))
 
 
@@ -80,15 +80,15 @@ def _value(line: str, column: int, spec: Spec) -> float:
         return float(_is_yes(word, spec))
     number = _number(word)
     if not math.isfinite(number):
-        raise BadPredictions(f"answered {show(word)}, which is not a finite number")
+        raise BadPredictions(f"printed {show(word)}, which is not a finite number")
     if spec.output == "score":
         if label is None or _is_yes(label, spec):
             return number
         return -number or sys.float_info.min  # the negative label needs a score above 0 too
     if not -_SLACK <= number <= 1 + _SLACK:
         raise BadPredictions(
-            f"answered {show(word)}, which is not a probability "
-            "(if it prints margins, its file needs `output: score`)"
+            f"printed {show(word)}, which is not a probability (if it prints margins, its file "
+            "needs `output: score`)"
         )
     number = min(max(number, 0.0), 1.0)
     return number if label is None or _is_yes(label, spec) else 1 - number
@@ -107,6 +107,6 @@ def _is_yes(word: str, spec: Spec) -> bool:
         if bare == label.removeprefix(FASTTEXT_LABEL) or _number(bare) == _number(label):
             return bool(yes)
     raise BadPredictions(
-        f"answered {show(word)}, which is not one of its labels, {' and '.join(spec.labels)} "
-        "(see `labels` and `output` in its file)"
+        f"printed {show(word)}, which is not one of its labels, {' and '.join(spec.labels)} (see "
+        "`labels` and `output` in its file)"
     )

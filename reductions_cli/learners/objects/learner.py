@@ -249,10 +249,10 @@ def _predictions(table: ObjectTable, fitted: FittedObject, rows: Ints) -> Floats
                 given = table.take_as_fitted(part, fitted)
                 own = (2 * estimators.decisions(classifier, given) + own) / 3
         if len(own) != len(part):
-            raise ValueError(f"it gave {len(own):,} answers for {len(part):,} examples")
+            raise ValueError(f"it gave {len(own):,} predictions for {len(part):,} examples")
         predictions[first : first + step] = own
     is_sound = (predictions >= 0) & (predictions <= 1 + 1e-6)
     if not is_sound.all():
         wrong = predictions[~is_sound][0]
-        raise ValueError(f"it answered {wrong:g}, which is not 0, 1 or a probability")
+        raise ValueError(f"it predicted {wrong:g}, which is not 0, 1 or a probability")
     return np.minimum(predictions, 1)

@@ -21,7 +21,7 @@ args: [objective=binary:logistic, num_round=100, eta=0.1, max_depth=6]
 tune: [[max_depth=3, max_depth=2], [max_depth=10], [num_round=400], [num_round=40],
        [colsample_bytree=0.5]]
 refused_args:
-  '(?<!\S)(?!\w+=\S)\S+': it would skip that in silence. Give NAME=VALUE, such as max_depth=3
+  '(?<!\S)(?!\w+=\S)\S+': it would silently ignore that. Give NAME=VALUE, such as max_depth=3
   'objective=(?!binary:(logistic|hinge)\b|reg:logistic\b)\S+':
     its answers would not be from 0 to 1. Use binary:logistic, reg:logistic or binary:hinge
 probability_args: 'objective=(binary|reg):logistic\b'

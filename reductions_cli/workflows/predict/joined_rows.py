@@ -74,12 +74,12 @@ def _table_of(dataset: Dataset, model: TrainedModel) -> TableDataset:
     if not model.featurizer:
         raise UsageError(
             "--join and --top print a table's own columns, and the model was not trained on a "
-            "table. Train on one, or give --schema FILE from `reductions convert "
-            "--save-schema`. For VW lines, leave them out: a tag is printed after its answer."
+            "table. Train on one, or give --schema FILE from `reductions convert --save-schema`. "
+            "For VW lines, leave them out: a tag is printed after its prediction."
         )
     raise UsageError(
-        f"--join and --top print a table's own columns, and {dataset.name} is not a table. "
-        "Leave them out: a line's tag is printed after its answer."
+        f"--join and --top print a table's own columns, and {dataset.name} is not a table. Leave "
+        "them out: a line's tag is printed after its prediction."
     )
 
 

@@ -27,7 +27,9 @@ class SingleRowPredictor:
     def __init__(self, predictor: Predictor, options: PredictOptions, limits: Limits) -> None:
         self._run = PredictionRun(predictor.serving(), options)
         if self._run.rule.needs_lists:
-            raise UsageError("this model answers a whole list at once. Give its rows to `predict`.")
+            raise UsageError(
+                "this model predicts a whole list at once. Give its rows to `predict`."
+            )
         self._codec = answer_codec(self._run.rule, self._run.featurizer, options.scores)
         self._limits = limits
 

@@ -147,7 +147,7 @@ def test_a_bad_line_is_named_with_its_cause(line, cause):
         ("1:0 1:2 |a\n", "two costs"),
         ("1:1.0 |a\n\n2:0.0 |b\n\n1:0.5 |a\n", "give --task choice"),
         ("1 |a\n-1 |a\n#1 |b\n", "looks like a comment"),
-        ("".join(f"{n / 7} |a\n" for n in range(50)), "look like amounts"),
+        ("".join(f"{n / 7} |a\n" for n in range(50)), "look like regression targets"),
         ("|f a\n", "no example has a label"),
         ("# nothing\n\n", "no examples"),
         (b"1 |f a\n\x00\x01", "zero byte"),

@@ -77,8 +77,8 @@ def test_a_failed_training_names_the_subproblem_the_command_and_the_cause(script
 @pytest.mark.parametrize(
     ("script", "output", "answers", "said"),
     [
-        ("yes 1 | head -19", "label", (), "19 answers for 20 examples"),
-        ("yes 1 | head -21", "label", (), "21 answers for 20 examples"),
+        ("yes 1 | head -19", "label", (), "19 predictions for 20 examples"),
+        ("yes 1 | head -21", "label", (), "21 predictions for 20 examples"),
         ("yes 0 | head -20", "label", (), "not one of its labels"),
         ("yes nan | head -20", "score", (), "not a finite number"),
         ("yes 1.5 | head -20", "probability", (), "not a probability"),
@@ -86,7 +86,7 @@ def test_a_failed_training_names_the_subproblem_the_command_and_the_cause(script
         ("yes 1 | head -20; exit 4", "label", (), "status 4"),
         ("yes 1", "label", (), "flooded"),
         ('yes 1 | head -c 2000000 > "$3"; sleep 600', "label", ["{predictions}"], "flooded"),
-        ("true", "label", ["{predictions}"], "wrote no answers"),
+        ("true", "label", ["{predictions}"], "wrote no predictions"),
     ],
 )
 def test_bad_answers_never_become_predictions(script, output, answers, said):

@@ -102,7 +102,7 @@ def test_a_sample_may_lack_the_last_feature_and_a_row_may_have_none(name):
 @pytest.mark.parametrize("name", ["vw", "liblinear"])
 def test_one_label_never_reaches_a_learner_that_would_accept_it(name):
     Path("data.vw").write_text("1 |f a:1\n1 |f a:2\n")
-    assert "every answer" in sh(f"reductions train data.vw --learner {name} -o m").err
+    assert "every prediction" in sh(f"reductions train data.vw --learner {name} -o m").err
     assert sh("predict m data.vw").out == "1\n1\n"
     sh(f"reductions train /dev/null --learner {name} -o empty", status=1)
 
