@@ -143,8 +143,7 @@ class Validation:
 
     def complete(self, requests: Sequence[StageRequest], learner: Learner[Any, Any]) -> Stack:
         """Return an untrained stack that the learner can take, or raise UsageError."""
-        how = self._how
-        return complete_stack(self._given.spec, requests, learner, how.seed, self._data, how.retry)
+        return complete_stack(self._given.spec, requests, learner, self._data, self._how)
 
     def predict(
         self,

@@ -3,11 +3,8 @@
 Each row is given with both labels, so the right prediction is known whatever its features are.
 """
 
-import threading
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import replace
-from functools import cached_property
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -15,12 +12,12 @@ import numpy as np
 from reductions_cli import log
 from reductions_cli.arrays import Floats
 from reductions_cli.errors import LearnerError
-from reductions_cli.learners.base import Call, Learner, Subproblem
-from reductions_cli.learners.jobs import RetryPolicy
+from reductions_cli.learners.base import Learner, Subproblem
+from reductions_cli.learners.jobs import Job, RunJobs
 from reductions_cli.randomness import uniform
 from reductions_cli.reductions.mean import Mean
 from reductions_cli.reductions.stack import Stack
-from reductions_cli.system.files import scratch_folder
+from reductions_cli.training.trainer import Training
 from reductions_cli.training.training_set import TrainingSet
 
 _ROWS = 60  # enough for a learner's own folds and leaves, and quick for any learner
@@ -34,38 +31,42 @@ _MOST_NOISE = 0.03  # in a soft label. Bagged trees have 0.07 or more, and boost
 class _Trial:
     """This fits a learner to some rows under chosen weights, and predicts those rows."""
 
-    def __init__(
-        self, learner: Learner[Any, Any], data: TrainingSet, retry: RetryPolicy, folder: Path
-    ) -> None:
-        self._learner = learner
-        self._data = data
-        self._retry = replace(retry, keep=None)
-        self._folder = folder
-        self._indexes = np.unique(data.for_training(data.labels).index)
-        step = max(1, len(self._indexes) // _ROWS)
-        self._indexes = self._indexes[::step][:_ROWS]
-        self.rows = len(self._indexes)
-
-    @cached_property
-    def _table(self) -> Any:
-        kept = np.zeros(self._data.stored, bool)
-        kept[self._indexes] = True
-        space, table, _ = self._data.arrange(kept, self._learner.abilities, seed=0)
-        if not space.has_features:
-            raise LearnerError("the rows have no features to test with.")
-        return self._learner.prepare(table, self._folder)
+    def __init__(self, run: RunJobs, rows: int) -> None:
+        self._run = run
+        self.rows = rows
 
     def predictions(self, labels: Sequence[bool], weights: Floats) -> Floats:
         """Return the predictions after training with `weights`, by row and then by label."""
-        rows = np.repeat(np.arange(self.rows), len(labels))
+        rows = np.arange(self.rows)
         flat = np.broadcast_to(weights, (self.rows, len(labels))).ravel()
-        subproblem = Subproblem(rows, np.tile(labels, self.rows), flat / flat.mean(), seed=1)
+        examples = Subproblem(
+            np.repeat(rows, len(labels)), np.tile(labels, self.rows), flat / flat.mean(), seed=1
+        )
+        (result,) = self._run([Job(0, "a test of its abilities", examples, asked=rows)])
+        assert result.predictions is not None
+        return result.predictions
 
-        def work(call: Call) -> Floats:
-            files = self._learner.fit(self._table, subproblem, call)
-            return self._learner.predict(self._table, self._learner.load(files), call)
 
-        return self._retry.attempt(work, "a test of its abilities", threading.Event())
+def _passes(
+    test: Callable[[_Trial], bool], learner: Learner[Any, Any], data: TrainingSet, how: Training
+) -> bool:
+    """Return whether the learner passes a test, which runs wherever its training will.
+
+    A test that cannot be run proves nothing, and training will report its own failure.
+    """
+    indexes = np.unique(data.for_training(data.labels).index)
+    if len(indexes) < _ROWS // 2:
+        return True
+    kept = np.zeros(data.stored, bool)
+    kept[indexes[:: max(1, len(indexes) // _ROWS)][:_ROWS]] = True
+    space, table, _ = data.arrange(kept, learner.abilities, seed=0)
+    if not space.has_features:
+        return True
+    try:
+        with how.executor.open(learner, table, replace(how.retry, keep=None)) as run:
+            return test(_Trial(run, table.height))
+    except LearnerError:
+        return True
 
 
 def _uses_weights(trial: _Trial) -> bool:
@@ -127,24 +128,16 @@ def has_weights(stack: Stack, data: TrainingSet) -> bool:
 
 
 def verify_abilities(
-    learner: Learner[Any, Any], stack: Stack, data: TrainingSet, retry: RetryPolicy
+    learner: Learner[Any, Any], stack: Stack, data: TrainingSet, how: Training
 ) -> bool:
-    """Correct the learner's abilities, as far as the stack needs them. Return whether all held.
-
-    A test that cannot be run proves nothing, and training will report its own failure.
-    """
+    """Correct the learner's abilities, as far as the stack needs them. Return whether all held."""
     for ability in _needed(stack, learner, data):
         test, finding = _TESTS[ability]
-        with scratch_folder() as folder:
-            trial = _Trial(learner.for_stack(stack), data, retry, folder)
-            try:
-                holds = trial.rows < _ROWS // 2 or test(trial)
-            except LearnerError:
-                holds = True
+        holds = _passes(test, learner.for_stack(stack), data, how)
         changes: dict[str, Any] = {ability: holds}
         verified = learner.abilities.verified | {ability}
         learner.abilities = replace(learner.abilities, verified=verified, **changes)
         if not holds:
-            log.info(f"in a test on {trial.rows} rows, {learner.record.name} {finding}.")
+            log.info(f"in a test on a few rows, {learner.record.name} {finding}.")
             return False
     return True

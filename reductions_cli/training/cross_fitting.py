@@ -12,7 +12,6 @@ from reductions_cli.data.examples import Examples
 from reductions_cli.data.lists import Lists
 from reductions_cli.data.matrix import Matrix
 from reductions_cli.learners.base import Learner
-from reductions_cli.learners.jobs import RetryPolicy
 from reductions_cli.model.trained import TrainedModel
 from reductions_cli.prediction.predictor import Predictor
 from reductions_cli.randomness import uniform
@@ -23,6 +22,7 @@ from reductions_cli.tasks.logs import LogTask
 from reductions_cli.tasks.registry import task_of
 from reductions_cli.training.plan import complete_stack, context_of, seeded
 from reductions_cli.training.subproblems import Subproblems
+from reductions_cli.training.trainer import Training
 from reductions_cli.training.training_set import TrainingSet
 
 _ROWS_AT_ONCE = 1 << 15
@@ -35,8 +35,7 @@ class CrossFitting:
 
     learner: Learner[Any, Any]
     fit: Callable[[Subproblems], TrainedModel]
-    retry: RetryPolicy
-    seed: int = 0
+    how: Training
     folds: int = FOLDS.default
     most_examples: int | None = None  # to fit one model on
 
@@ -52,7 +51,7 @@ class CrossFitting:
         labels = data.labels
         design = data.design_of_examples()
         units = np.arange(len(labels)) if design.units is None else design.units
-        draws = uniform(self.seed, _FOLD_KEY, units)
+        draws = uniform(self.how.seed, _FOLD_KEY, units)
         folds = design.assign_folds(self.folds, np.zeros(len(labels)), draws)
         usable = task.encodable(labels) & (labels.weight > 0)
         if self.most_examples:
@@ -63,11 +62,11 @@ class CrossFitting:
             if not len(training):
                 continue
             part = data.with_only(training)
-            stages = seeded(requests, self.seed)
-            stack = complete_stack(given.spec, stages, self.learner, self.seed, part, self.retry)
+            stages = seeded(requests, self.how.seed)
+            stack = complete_stack(given.spec, stages, self.learner, part, self.how)
             with log.warnings_only():
                 model = self.fit(Subproblems(stack, part))
-            predictor = Predictor(model, self.learner, retry=self.retry)
+            predictor = Predictor(model, self.learner, retry=self.how.retry)
             yield from _scores(predictor, data, np.flatnonzero(folds == fold))
 
     def costs(self, given: Stack, data: TrainingSet) -> Iterator[tuple[Ints, Floats]]:

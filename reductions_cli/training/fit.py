@@ -54,7 +54,7 @@ def train(
         log.warn(
             f"--valid is not used: {learner.record.name} holds nothing out, and there is no --tune."
         )
-    subproblems = plan_subproblems(given, requests, learner, how.seed, how.progress, how.retry)
+    subproblems = plan_subproblems(given, requests, learner, how)
     # A preset's own probabilities are sound, and the default learner validates them itself.
     is_checked = learner.abilities.verified == ALL_VERIFIED and learner.record.preset
     sample = None
@@ -109,7 +109,7 @@ def _warn_if_constant(model: TrainedModel, learner: Learner[Any, Any]) -> None:
 def cross_fitting(learner: Learner[Any, Any], how: Training) -> CrossFitting:
     """Return the means to cross-fit models with this learner."""
     fit = partial(fit_model, learner=learner, how=replace(how, one_classifier=False))
-    return CrossFitting(learner, fit, how.retry, how.seed)
+    return CrossFitting(learner, fit, how)
 
 
 def estimated_costs(

@@ -9,7 +9,6 @@ import numpy as np
 from reductions_cli import log
 from reductions_cli.errors import UsageError, count
 from reductions_cli.learners.base import ALL_VERIFIED, Learner
-from reductions_cli.learners.jobs import RetryPolicy
 from reductions_cli.learners.objects.learner import CONTRACT
 from reductions_cli.limits import Limits
 from reductions_cli.log import Progress
@@ -22,6 +21,7 @@ from reductions_cli.tasks.registry import task_of
 from reductions_cli.training.abilities import has_weights, verify_abilities
 from reductions_cli.training.input import TrainingInput
 from reductions_cli.training.subproblems import Subproblems
+from reductions_cli.training.trainer import Training
 from reductions_cli.training.training_set import TrainingSet
 
 
@@ -93,14 +93,13 @@ def _with_verified_stages(
     given: Stack,
     requests: Sequence[StageRequest] | None,
     learner: Learner[Any, Any],
-    seed: int,
     data: TrainingSet,
-    retry: RetryPolicy,
+    how: Training,
 ) -> Stack:
     """Return `with_stages_for`, which is planned again whenever the learner fails a test."""
     while True:
-        stack = with_stages_for(given, requests, learner, seed, data.limits, data)
-        if verify_abilities(learner, stack, data, retry):
+        stack = with_stages_for(given, requests, learner, how.seed, data.limits, data)
+        if verify_abilities(learner, stack, data, how):
             return stack
 
 
@@ -108,31 +107,28 @@ def complete_stack(
     spec: ProblemSpec,
     requests: Sequence[StageRequest] | None,
     learner: Learner[Any, Any],
-    seed: int,
     data: TrainingSet,
-    retry: RetryPolicy,
+    how: Training,
 ) -> Stack:
     """Return a stack that takes these plain examples to subproblems that the learner can take."""
-    stack = _with_verified_stages(Stack(spec), requests, learner, seed, data, retry)
-    return with_costing_if_needed(stack, learner, seed, data)
+    stack = _with_verified_stages(Stack(spec), requests, learner, data, how)
+    return with_costing_if_needed(stack, learner, how.seed, data)
 
 
 def plan_subproblems(
     given: TrainingInput,
     requests: Sequence[StageRequest] | None,
     learner: Learner[Any, Any],
-    seed: int,
-    progress: Progress,
-    retry: RetryPolicy,
+    how: Training,
 ) -> Subproblems:
     """Read the examples, and complete their stack for the learner."""
     chooses = requests is None and not given.depth
     if not chooses:  # a slip in the stack should not wait for the reading
-        with_stages_for(given.stack, requests, learner, seed, given.limits)
-    data = read_training_set(given, learner, progress, learner.abilities.validates)
-    stack = _with_verified_stages(given.stack, requests, learner, seed, data, retry)
+        with_stages_for(given.stack, requests, learner, how.seed, given.limits)
+    data = read_training_set(given, learner, how.progress, learner.abilities.validates)
+    stack = _with_verified_stages(given.stack, requests, learner, data, how)
     without_costing = stack
-    stack = with_costing_if_needed(stack, learner, seed, data)
+    stack = with_costing_if_needed(stack, learner, how.seed, data)
     if stack is not without_costing:
         name = learner.record.name
         log.info(f"{name} takes no weights, so Costing was added: --stack '{stack.words()}'")

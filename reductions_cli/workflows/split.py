@@ -23,13 +23,13 @@ from reductions_cli.learners.external.example_files import FormattedTable
 from reductions_cli.learners.external.formats import FORMATS
 from reductions_cli.learners.external.learner import ExternalLearner
 from reductions_cli.learners.external.spec import Spec
-from reductions_cli.learners.jobs import RetryPolicy
 from reductions_cli.log import Progress
 from reductions_cli.reductions.stack import Stack
 from reductions_cli.system.files import scratch_folder
 from reductions_cli.tasks.registry import task_of
 from reductions_cli.training.plan import plan_subproblems
 from reductions_cli.training.subproblems import as_subproblem, constant_prediction
+from reductions_cli.training.trainer import Training
 from reductions_cli.workflows.split_folder import (
     EXAMPLES,
     NAMES,
@@ -63,7 +63,10 @@ def split(
     # The learner runs elsewhere, so it can be neither asked nor tested.
     learner.abilities = replace(learner.abilities, interactive=False, verified=ALL_VERIFIED)
     subproblems = plan_subproblems(
-        open_training(dataset, options, requests), requests, learner, seed, progress, RetryPolicy()
+        open_training(dataset, options, requests),
+        requests,
+        learner,
+        Training(seed, progress=progress),
     )
     spec = learner.for_problem(subproblems.stack.makes).spec
     stack = subproblems.stack

@@ -148,7 +148,7 @@ def test_lists_stay_whole_in_early_stopping_tuning_and_compare():
         assert not {*fold.held.target[:, 0]} & {*fold.training.target[:, 0]}
     requests, learner = [StageRequest("list-pairs")], learner_to_train("default", ())
     pairs = plan_subproblems(
-        open_training(source, options, requests), requests, learner, 0, Progress()
+        open_training(source, options, requests), requests, learner, Training()
     ).data
     lists = data.labels.target[pairs.labels.row // 1000 - 1, 0]
     assert (pairs.design.groups == lists).all()
