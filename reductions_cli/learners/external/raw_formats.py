@@ -1,7 +1,6 @@
 """These formats give a program raw features: the user's own cells, as data."""
 
 import json
-import re
 from abc import abstractmethod
 from collections.abc import Iterator
 
@@ -22,7 +21,7 @@ from reductions_cli.learners.external.formats import (
 from reductions_cli.learners.external.spec import Spec
 
 _OF_LINES = ["features"]  # the one column of VW lines
-_NEEDS_QUOTES = re.compile(rb'[",\n\r]')
+_NEED_QUOTES = b'",\n\r'
 
 
 class _RawFormat(Format):
