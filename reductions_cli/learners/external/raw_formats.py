@@ -4,8 +4,11 @@ import json
 from abc import abstractmethod
 from collections.abc import Iterator
 
+import numpy as np
+
 from reductions_cli.data.classes import as_text
 from reductions_cli.data.raw_rows import BETWEEN_CELLS, TextRows
+from reductions_cli.data.spans import Spans
 from reductions_cli.errors import UsageError
 from reductions_cli.learners.base import FeatureTable
 from reductions_cli.learners.external.formats import (
@@ -44,9 +47,12 @@ class _RawCsv(_RawFormat, Csv):
         return list(map(as_text, self.names))
 
     def _raw_rows(self, rows: TextRows) -> list[bytes]:
-        if rows.names and not _NEEDS_QUOTES.search(b"".join(rows.records)):
-            joined = b"\n".join(rows.records).replace(BETWEEN_CELLS, b",")
-            return joined.split(b"\n") if len(rows) else []
+        records = Spans.of(rows.records)
+        text = records.joined()
+        # A search for each byte is many times quicker than one regular expression.
+        if rows.names and not any(byte in text for byte in _NEED_QUOTES):
+            ends = np.cumsum(records.lengths)
+            return list(Spans(text.replace(BETWEEN_CELLS, b","), ends - records.lengths, ends))
         return [b",".join(map(csv_cell, cells)) for cells in rows.cells()]
 
 
