@@ -25,6 +25,10 @@ demo: .venv/installed
 	reductions train sample_data/bank.csv --label subscribed --task probability --ignore interest -o build/bank.model
 	predict build/bank.model sample_data/bank-new.csv --join --top 3
 
+# Each core runs its own tests, so a library's threads would only wait for each other.
+test test-quick: export OMP_NUM_THREADS = 1
+test test-quick: export OPENBLAS_NUM_THREADS = 1
+
 test: .venv/installed-dev learners
 	pytest -q -n auto --dist worksteal
 

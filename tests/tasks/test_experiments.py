@@ -13,7 +13,6 @@ from shell import FORMATS, SAMPLES, sh, sh_json
 
 import reductions_cli
 from reductions_cli.data.labels import Labels
-from reductions_cli.decisions.best_arm import BestArm
 from reductions_cli.evaluation.labelled import LabelledPredictions
 from reductions_cli.evaluation.uplift import uplift
 from reductions_cli.reductions.problem_spec import Arms, ProblemSpec
@@ -246,7 +245,7 @@ def test_the_gains_interval_covers_the_truth(rows, rate, treated, spread):
         shares = np.where(arms, arms.mean(), 1 - arms.mean())
         labels = Labels.of(np.column_stack([arms, -outcomes, shares]))
         labelled = LabelledPredictions(task_of(stack), labels, 1 * helped)
-        low, high = uplift(labelled, BestArm(stack), None).gain_over_control.interval
+        low, high = uplift(labelled, spec.arms, None).gain_over_control.interval
         covered.append(low <= 0.3 * rate <= high)
     assert 0.92 <= np.mean(covered) <= 0.98
 

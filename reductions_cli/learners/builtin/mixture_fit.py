@@ -9,7 +9,7 @@ import numpy as np
 
 from reductions_cli.arrays import Floats
 from reductions_cli.learners.builtin.arguments import Member
-from reductions_cli.learners.builtin.constants import KERNEL, PILOTS, PROCESS, STACKING
+from reductions_cli.learners.builtin.constants import KERNEL, NOISY, PILOTS, PROCESS, STACKING
 from reductions_cli.learners.builtin.gaussian_process import ProcessFit
 from reductions_cli.learners.builtin.kernel import KernelFit, KernelSetting, Machine
 from reductions_cli.learners.builtin.linear import LinearFit, pack_linear
@@ -179,6 +179,8 @@ class MixtureFit:
             or not sample.is_exchangeable
             or min(sample.labels.sum(), (1 - sample.labels).sum()) < KERNEL.fewest_of_a_label
             or (not setting and sample.is_perfect(held_out))
+            # Among noise, every row is a support vector: the search would be slow, and futile.
+            or (not setting and sample.validate(held_out).gain < NOISY.least_explained)
         ):
             return None
         fit = KernelFit(self._table.values, sample, self._clock)
