@@ -38,12 +38,12 @@ test-quick: .venv/installed-dev learners
 # Refresh the reports that the manual shows. `experiments` also refreshes its slow tables.
 reports: .venv/installed-dev
 	$(MAKE) -C examples/reports clean && $(MAKE) -C examples/reports
-	python3 examples/publish.py docs/audit.md docs/eval.md docs/promises.md docs/uplift.md
+	python3 examples/publish.py docs/audit.md docs/eval.md docs/guides/intervals.md docs/guides/uplift.md
 
 experiments: .venv/installed-dev learners
 	for example in reports charity doctor codes open-questions; do \
 	  $(MAKE) -C examples/$$example clean && $(MAKE) -C examples/$$example || exit; done
-	python3 examples/publish.py docs/audit.md docs/eval.md docs/promises.md docs/uplift.md docs/experiments.md
+	python3 examples/publish.py docs/audit.md docs/eval.md docs/guides/intervals.md docs/guides/uplift.md docs/experiments.md
 
 # Flags go in ARGS: make bench ARGS=predict, or make bench-quality ARGS='--set spam --redo'.
 # ARENA names a folder of TabArena's tables, which docs/results.md describes.

@@ -9,7 +9,7 @@ from typing import NamedTuple, TypeVar
 
 
 class Kind(StrEnum):
-    """These are the kinds of warning. docs/gates.md lists them for users."""
+    """These are the kinds of warning. docs/eval.md lists them for users."""
 
     WORSE = "worse"
     DRIFT = "drift"

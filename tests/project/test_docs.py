@@ -16,7 +16,8 @@ from shown import agrees
 from reductions_cli import api, estimators, log
 from reductions_cli.commands.main import cli
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("formats/*.md"))]
+DOCS = sorted(ROOT.glob("docs/**/*.md"))
+PAGES = [ROOT / "README.md", *DOCS, *sorted(ROOT.glob("formats/*.md"))]
 
 
 # Results that are quick to make again, and the target that refreshes each in the manual.
@@ -115,7 +116,11 @@ def test_help_has_an_example_that_works(words):
     sh("set -e\n" + textwrap.dedent(example[1]))
 
 
-@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+@pytest.mark.parametrize(
+    "page",
+    [*PAGES, ROOT / "CHANGELOG.md", ROOT / "sample_data/README.md"],
+    ids=lambda page: page.name,
+)
 def test_a_pages_links_lead_somewhere(page):
     for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", page.read_text()):
         target = page.parent / name if name else page
@@ -127,13 +132,37 @@ def test_a_pages_links_lead_somewhere(page):
 
 def test_the_pages_that_the_source_names_exist():
     source = "".join(path.read_text() for path in (ROOT / "reductions_cli").rglob("*.py"))
-    named = set(re.findall(r"(?:docs|formats)/[\w-]+\.md", source))
+    named = set(re.findall(r"(?:docs|formats)/[\w/-]+\.md", source))
     assert named and [name for name in named if not (ROOT / name).exists()] == []
 
 
 def test_the_readme_lists_every_page():
     manual = (ROOT / "README.md").read_text().partition("## Manual")[2]
-    assert [page for page in ROOT.glob("docs/*.md") if f"docs/{page.name}" not in manual] == []
+    assert [page for page in DOCS if f"({page.relative_to(ROOT)})" not in manual] == []
+
+
+@pytest.mark.parametrize(
+    ("term", "page"),
+    [
+        ("regression", "problems.md"),
+        ("missing values", "tables.md"),
+        ("prediction interval", "guides/intervals.md"),
+        ("conformal", "conformal.md"),
+        ("class imbalance", "decisions.md"),
+        ("cost-sensitive", "reductions.md"),
+        ("calibration", "eval.md"),
+        ("uplift", "guides/uplift.md"),
+        ("contextual bandit", "bandits.md"),
+        ("cross-validation", "tables.md"),
+        ("data drift", "drift.md"),
+        ("feature importance", "decisions.md"),
+        ("embeddings", "embeddings.md"),
+    ],
+)
+def test_a_search_for_a_standard_term_finds_its_page(term, page):
+    assert term in (ROOT / "docs" / page).read_text().lower()
+    links = re.findall(r"\[([^]]+)\]\(docs/([^)]+)\)", (ROOT / "README.md").read_text())
+    assert page in [target for words, target in links if term in words]
 
 
 def test_the_python_examples_print_what_they_show():

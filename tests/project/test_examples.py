@@ -132,9 +132,9 @@ def test_results_are_copied_into_a_page():
 
 
 def test_every_picture_in_the_docs_is_one_that_the_experiments_rebuild():
-    pages = "".join(page.read_text() for page in (ROOT / "docs").glob("*.md"))
+    pages = "".join(page.read_text() for page in (ROOT / "docs").rglob("*.md"))
     rebuilt = set(re.findall(r"<!-- from examples/\S+/([^/]+\.png) -->", pages))
-    assert rebuilt == {path.name for path in (ROOT / "docs" / "images").iterdir()}
+    assert rebuilt == {path.name for path in ROOT.glob("docs/**/images/*")}
 
 
 @pytest.mark.parametrize(
