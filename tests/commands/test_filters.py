@@ -169,7 +169,7 @@ def test_a_code_file_sets_the_subproblems():
         ("binary", "reduce probe train.vw --grid 0", 2, "--grid is 0"),
         ("binary", "reduce costing train.vw --max-weight nan", 2, "--max-weight"),
         ("cost", "reductions train train.vw --stack none -o m", 2, "with `secoc`"),
-        ("binary", "reductions train train.vw --stack 'prob' -o m", 2, "The stages are"),
+        ("binary", "reductions train train.vw --stack 'prob' -o m", 2, "or one of costing"),
         ("binary", "reductions train train.vw --stack 'probe --gird 3' -o m", 2, "--grid"),
         (
             "cost",

@@ -14,7 +14,7 @@ from reductions_cli.reductions.cost_cap import excess
 from reductions_cli.reductions.problems import Problem
 
 LEARNERS = ["default", "liblinear"]
-CAPPED = "--cost-cap inf"
+CAPPED = "they are capped at"
 
 
 def halves(seed, height=300):

@@ -181,4 +181,6 @@ def test_a_policy_from_a_log_is_judged_on_another_log_and_on_the_truth(stack):
     assert found["loss_interval"][0] < 5 + truth["loss"] < found["loss_interval"][1]
     assert found["off_policy"]["self_normalised"] == pytest.approx(5 + truth["loss"], abs=0.05)
     sh("predict m later.vw > answers")
-    assert sh_json("reductions eval --predictions answers later.vw --json") == found
+    # Both logs are of the same rows, which only the model can tell.
+    without_model = found | {"training_share": None, "warnings": []}
+    assert sh_json("reductions eval --predictions answers later.vw --json") == without_model

@@ -118,6 +118,12 @@ class MixtureFit:
         if min(share, 1 - share) < PILOTS.least_share:
             share = round(share)
         self.found["losses"] = losses
+        validated = self._sample.validate(trees)
+        if (
+            validated.gain < NOISY.least_explained
+            and validated.standard_errors < NOISY.least_z_score
+        ):
+            return {"linear": 1}  # which its penalty can make nearly a constant
         return {part: n for part, n in (("trees", round(1 - share, 2)), ("linear", share)) if n}
 
     def _losses(self, logits: Floats, others: Floats) -> list[float]:
