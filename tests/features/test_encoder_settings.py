@@ -166,7 +166,7 @@ def test_a_model_finds_its_revision_after_the_hub_has_moved_on(is_released, monk
     publish("b" * 40)
     done = sh(f"{CONVERT} --encoder someone/toy")
     assert "the hub did not say" in done.err
-    assert load_schema("s.yaml").encoder_revision == "b" * 40
+    assert load_schema("s.yaml").encoder.revision == "b" * 40
     if is_released:
         as_released()
     publish("a" * 40, first=(-5, 0))

@@ -82,7 +82,7 @@ def test_commands_give_what_they_give_for_csv_from_a_path_or_a_pipe(customers, n
     ):
         expected = run(script.replace("{}", "t.csv"))[1]
         assert expected
-        assert run(script.replace("{}", name))[:2] == (0, expected)
+        assert run(script.replace("{}", name))[:2] == (0, expected.replace("t.csv", name))
     assert run("predict m", Path(name).read_bytes())[1] == run("predict m t.csv")[1]
     assert len(pd.read_csv(io.StringIO(run(f"predict m {name} --join")[1]))) == len(customers)
 
@@ -205,7 +205,8 @@ def test_a_frame_gives_what_its_csv_file_gives(customers, library):
     model = reductions_cli.train(frame, valid=frame, **how)
     expected = reductions_cli.train("t.csv", valid="t.csv", **how)
     assert model.predict(frame).tolist() == expected.predict("t.csv").tolist()
-    assert model.evaluate(frame) == expected.evaluate("t.csv")
+    unwarned = {"warnings": []}  # which name the file
+    assert model.evaluate(frame) | unwarned == expected.evaluate("t.csv") | unwarned
     assert model.explain(frame) == expected.explain("t.csv")
 
 
