@@ -280,10 +280,11 @@ def _unseen(
     if not named:
         return None
     written = dict(zip(values, sample.cells(name), strict=True))
+    effect = "The learner may not know" if sample.schema.columns.raw else "The model ignores"
     return (
         f"column {show(name)} has values never seen in training in "
         f"{sum(named.values()) / len(values):.0%} of the rows: "
-        f"{listing((show(written[value].strip()) for value in named), 3)}. The model ignores "
+        f"{listing((show(written[value].strip()) for value in named), 3)}. {effect} "
         "them. If they were renamed, use the old names or train again."
     )
 

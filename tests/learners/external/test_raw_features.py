@@ -209,6 +209,15 @@ def test_rows_with_decimal_commas_are_known_as_training_rows():
     assert model.evaluate("prices.csv")["training_share"] == 1
 
 
+def test_a_new_category_is_not_said_to_be_ignored_by_a_raw_learner():
+    write_copying_learner()
+    for name, towns in (("old", ("York", "Hull")), ("new", ("Leeds", "Hull"))):
+        rows = (f"{towns[at % 2]},{at % 3 % 2}\n" for at in range(200))
+        Path(f"{name}.csv").write_text("town,y\n" + "".join(rows))
+    sh("reductions train old.csv --label y --learner copying.yaml -o m")
+    assert "The learner may not know them" in sh("predict m new.csv --learner copying.yaml").err
+
+
 def test_new_paths_are_no_drift_even_if_paths_repeat():
     write_copying_learner()
     old, new = ([{"path": f"{to}/{at // 3}.png", "y": at % 2} for at in range(300)] for to in "ab")
