@@ -180,8 +180,9 @@ class CheckedReduction:
         self._unconfirmed = None
         if expected is None:
             return
-        again = self._encode(self._trial_labels()[:0:-1])
-        if not np.allclose(again, expected[:0:-1]):
+        # They come in other places and, without the last, have another largest and mean.
+        some = slice(-2, None, -1) if len(expected) > 2 else slice(1, None)
+        if not np.allclose(self._encode(self._trial_labels()[some]), expected[some]):
             raise self._error(
                 "encode gave one label different weights on two calls. It must depend on nothing "
                 "but that label."
@@ -324,8 +325,11 @@ class UserStage(Reduction):
 
     @property
     def grid_cells(self) -> int:
-        """Return the thresholds that each estimate can have, if its branches say yes or no."""
-        if self.makes is Problem.PROBABILITY:
+        """Return the thresholds that each estimate can have.
+
+        Probabilities need none, except for a mean, whose targets are rounded to signs.
+        """
+        if self.makes is Problem.PROBABILITY and self.outline.takes != "mean":
             return 0
         if self.outline.takes in ("probability", "mean"):
             return self.fanout

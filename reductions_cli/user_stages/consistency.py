@@ -237,7 +237,15 @@ def _allowed_regrets(stack: Stack, labels: Labels, leaf_predictions: Floats, bes
     if stack.problem in (Problem.PROBABILITY, Problem.MEAN, Problem.QUANTILE):
         span = float(np.ptp(labels.target.astype(np.float64)))
         if grids and stack.problem is not Problem.QUANTILE:
-            widest = _widest_cell(leaf_predictions, best, min(grids)) / span
+            first = stack.stages[0]
+            is_fixed_grid = stack.problem is Problem.MEAN and not first.needs_fit
+            if is_fixed_grid and first.makes is Problem.PROBABILITY:
+                # Its subproblems tell any two mixtures apart, so only sure targets show its cells.
+                sure = np.linspace(labels.target.min(), labels.target.max(), _DISTRIBUTIONS + 1)
+                cell = _widest_cell(_perfect_predictions(stack, Labels.of(sure)), sure, min(grids))
+            else:
+                cell = _widest_cell(leaf_predictions, best, min(grids))
+            widest = cell / span
             error = max(error, _REACH * widest)
         distance = min(error, _MOST_ERROR) * span + _PRINTING_ERROR
         return np.full(len(best), distance if stack.problem is Problem.QUANTILE else distance**2)

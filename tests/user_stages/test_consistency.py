@@ -81,6 +81,15 @@ def sweep(takes, edges, decode=lambda estimates: estimates):
     )
 
 
+def thermometer(edges, decode=lambda estimates: estimates):
+    return reduction(
+        "mean",
+        "probability",
+        lambda y: np.where(y[:, None] > (edges[1:] + edges[:-1]) / 2, 1, -1),
+        lambda answers: decode(edges[0] + answers @ np.diff(edges)),
+    )
+
+
 EVEN = np.linspace(0, 1, 21)
 
 
@@ -95,6 +104,10 @@ EVEN = np.linspace(0, 1, 21)
         (sweep("mean", 500 + 1000 * EVEN), True),
         (sweep("mean", 500 + 1000 * EVEN, np.negative), False),
         (sweep("mean", 500 + 1000 * EVEN, lambda mean: 2000 - mean), False),
+        (thermometer(100 * EVEN), True),
+        (thermometer(100 * EVEN**4), True),
+        (thermometer(100 * EVEN, lambda mean: 100 - mean), False),
+        (thermometer(100 * EVEN, lambda mean: 0.9 * mean), False),
         # With no weights, the same questions find the median.
         (
             reduction("mean", "binary", lambda y: np.sign(y[:, None] - EVEN), lambda a: a.mean(1)),

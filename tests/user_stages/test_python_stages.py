@@ -132,6 +132,7 @@ def test_it_trains_on_a_cluster_whose_workers_need_no_stage():
         ({"encode": lambda self, y: np.ones((len(y), len(y)))}, "4 weights for each label, and"),
         ({"encode": lambda self, y: [[1] * (1 + each) for each in y]}, "different lengths"),
         ({"encode": lambda self, y: y - y.mean()}, "depend on nothing but that label"),
+        ({"encode": lambda self, y: np.where(y < y.max(), 1, -1)}, "nothing but that label"),
         ({"encode": lambda self, y: np.log(y - 1.0)}, 'gave nan in column 1 for the input "0"'),
         ({"encode": lambda self, y: y.nothing}, r"raised AttributeError at .*python_stages.py:\d+"),
         ({"decode": lambda self, answers: answers}, "decode gave 3 numbers for each example"),
