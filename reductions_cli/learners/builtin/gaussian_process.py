@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 
 from reductions_cli.arrays import Bools, Floats
-from reductions_cli.data.privacy import FEWEST_ROWS
+from reductions_cli.data.privacy import FEWEST_ROWS, RoundNumbers
 from reductions_cli.learners.builtin.constants import PROCESS
 from reductions_cli.learners.builtin.fourier import matern_directions, waves_of
 from reductions_cli.learners.builtin.soft_examples import Clock, SoftExamples
@@ -23,8 +23,25 @@ _ROWS_AT_ONCE = 64  # whose waves stay in the processor's cache
 def _knots(values: Floats) -> Floats:
     """Return each feature's means over equal shares of its sorted values. None is one row's."""
     count = min(PROCESS.knots, len(values) // FEWEST_ROWS)
-    shares = np.array_split(np.sort(values, axis=0), count)
-    return np.array([share.mean(axis=0, dtype=np.float64) for share in shares], np.float32).T
+    columns = np.sort(values, axis=0).T.astype(np.float64)
+    return np.array([_share_means(column, count) for column in columns], np.float32)
+
+
+def _share_means(ordered: Floats, count: int) -> list[float]:
+    """Return the means of so many shares.
+
+    A rare value among copies of one that fills a whole share is rounded first, as those copies
+    could be subtracted from the mean.
+    """
+    rows_with = ordered.searchsorted(ordered, "right") - ordered.searchsorted(ordered)
+    means = []
+    for rows in np.array_split(np.arange(len(ordered)), count):
+        share = ordered[rows]
+        is_rare = rows_with[rows] < FEWEST_ROWS
+        if is_rare.any() and len(np.unique(share)) == 2 and rows_with[rows].max() >= len(rows):
+            share[is_rare] = RoundNumbers(ordered).near(share[is_rare][0])
+        means.append(float(share.mean()))
+    return means
 
 
 class _Ranks:

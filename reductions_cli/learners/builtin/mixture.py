@@ -43,7 +43,8 @@ from reductions_cli.learners.builtin.trees import SETTINGS, Trees, for_noise
 from reductions_cli.model.classifiers import Files
 from reductions_cli.model.learner_record import LearnerRecord
 
-_REVISION = 7  # of the way of fitting, so that a cache does not serve an older one
+_REVISION = 8  # of the way of fitting, so that a cache does not serve an older one
+_DAMAGE = (KeyError, ValueError, TypeError, AttributeError, OverflowError, RecursionError)
 
 
 class DefaultLearner(Learner[MemoryTable, Mixture]):
@@ -141,7 +142,7 @@ class DefaultLearner(Learner[MemoryTable, Mixture]):
             count = max(1, sum(key.startswith("shares") for key in files))
             members = [_load_member(files, _suffix(number)) for number in range(count)]
             return [(share / count, part) for member in members for share, part in member]
-        except (KeyError, ValueError, TypeError, AttributeError, RecursionError) as error:
+        except _DAMAGE as error:
             raise DataError(f"the model is damaged ({error}). Train it again.") from error
 
     def predict(

@@ -13,6 +13,7 @@ import numpy as np
 
 from reductions_cli.arrays import Bools, Floats, Ints
 from reductions_cli.data.privacy import FEWEST_ROWS
+from reductions_cli.data.sampling_design import SamplingDesign
 from reductions_cli.learners.builtin.constants import STATISTICS
 from reductions_cli.learners.builtin.soft_examples import SoftExamples
 from reductions_cli.randomness import uniform
@@ -77,7 +78,9 @@ class StatisticsFit:
         self._categories = categories
         self._codes = _codes(values, categories)
         self._sample = sample
-        self._folds = _folds(sample)
+        times = sample.design.times
+        self._is_timed = times is not None and bool(np.ptp(times))
+        self._folds = _stretches(sample.design) if self._is_timed else _random_folds(sample)
         mean = np.average(sample.labels, weights=sample.weights * sample.training)
         self._residuals = sample.labels - mean
         rows = STATISTICS.caution * penalty / max(sample.curvature, 1e-9)
@@ -93,6 +96,8 @@ class StatisticsFit:
         cells = places * STATISTICS.folds + self._folds
         counted = training & (keys >= 0)
         weights = self._sample.weights * counted
+        if (originals := self._sample.design.duplicates) is not None:
+            counted = _first_copies(counted, places, originals)
         sums: list[Any] = [
             np.bincount(cells, each, len(distinct) * STATISTICS.folds).reshape(len(distinct), -1)
             for each in (weights * self._residuals, weights, counted)
@@ -111,10 +116,10 @@ class StatisticsFit:
         known = []
         for by_fold in totals:
             whole = by_fold.sum(axis=1)[places]
-            if self._sample.design.times is None:
-                others = whole - by_fold[places, self._folds]
-            else:
+            if self._is_timed:
                 others = (by_fold.cumsum(axis=1) - by_fold)[places, self._folds]
+            else:
+                others = whole - by_fold[places, self._folds]
             known.append(np.where(training, others, whole))
         seen = _Totals(*known)
         return self._means(pair, seen), seen.rows
@@ -170,14 +175,26 @@ class StatisticsFit:
         return json.dumps(header).encode() + b"\n" + b"".join(each.tobytes() for each in arrays)
 
 
-def _folds(sample: SoftExamples) -> Ints:
-    """Return each row's fold, which a group shares. Under --time, they are stretches of time."""
-    design = sample.design
-    if design.times is None:
-        draws = uniform(sample.seed, STATISTICS.folds, sample.rows)
-        # Stratified folds would give away a row's label, by the count of its own kind.
-        return design.assign_folds(STATISTICS.folds, np.zeros(len(sample)), draws)
+def _first_copies(counted: Bools, places: Ints, originals: Ints) -> Bools:
+    """Return one of the `counted` copies of each row for each key, so that a rare key stays so."""
+    rows = np.flatnonzero(counted)
+    both = places[rows].astype(np.int64) * (int(originals.max()) + 1) + originals[rows]
+    firsts = np.zeros(len(counted), bool)
+    firsts[rows[np.unique(both, return_index=True)[1]]] = True
+    return firsts
+
+
+def _random_folds(sample: SoftExamples) -> Ints:
+    """Return each row's fold, which a group shares."""
+    draws = uniform(sample.seed, STATISTICS.folds, sample.rows)
+    # Stratified folds would give away a row's label, by the count of its own kind.
+    return sample.design.assign_folds(STATISTICS.folds, np.zeros(len(sample)), draws)
+
+
+def _stretches(design: SamplingDesign) -> Ints:
+    """Return each row's fold, which is a stretch of time. A group has that of its latest row."""
     times = design.times
+    assert times is not None
     if design.units is not None:
         latest = np.full(design.units.max() + 1, -np.inf)
         np.maximum.at(latest, design.units, times)
@@ -201,7 +218,11 @@ class TargetStatistics:
         keys = np.frombuffer(arrays, "<i8", len(arrays) // 16)
         entries = np.frombuffer(arrays[keys.nbytes :], "<f4").reshape(len(keys), 2)
         self._size = int(self._categories.max()) + 1
-        in_range = self._first.min() >= 0 and self._second.max() < self._size
+        in_range = (
+            self._categories.min() >= -1
+            and self._first.min() >= 0
+            and self._second.max() < self._size <= STATISTICS.most_categories
+        )
         if not (in_range and (self._first <= self._second).all() and np.isfinite(entries).all()):
             raise ValueError("its target statistics do not match their categories")
         # An unknown key finds this last entry.
