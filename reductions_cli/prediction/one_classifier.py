@@ -1,6 +1,7 @@
 """In the one-classifier trick, a subproblem's identity becomes features of a single classifier."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -70,7 +71,9 @@ class Union:
                 yield from self._features(block, rows[start:end] - first, leaves[start:end])
                 first += len(block)
 
-        return FeatureTable(self.names, len(rows), blocks, design=table.design.take(rows))
+        # A row's copies share its label, so one must not be validated on what another taught.
+        design = replace(table.design.take(rows), duplicates=rows)
+        return FeatureTable(self.names, len(rows), blocks, design=design)
 
     def merge(
         self, table: FeatureTable, parts: dict[int, Subproblem], seed: int

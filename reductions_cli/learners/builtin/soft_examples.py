@@ -106,7 +106,7 @@ class SoftExamples:
     @property
     def is_exchangeable(self) -> bool:
         """Return whether any row may stand for a new one, so that leave-one-out is fair."""
-        return self.groups is None and self.design.times is None
+        return self.groups is None and self.design.units is None and self.design.times is None
 
     @cached_property
     def held(self) -> Ints:

@@ -11,8 +11,10 @@ from scipy.sparse import csr_matrix
 import reductions_cli
 from reductions_cli.data.duplicates import Repeats
 from reductions_cli.data.sampling_design import INDEPENDENT, SamplingDesign
+from reductions_cli.errors import DataError
 from reductions_cli.learners.base import Call, Subproblem
-from reductions_cli.learners.builtin.gaussian_process import GaussianProcess, ProcessFit
+from reductions_cli.learners.builtin.gaussian_process import GaussianProcess, ProcessFit, _knots
+from reductions_cli.learners.builtin.mixture import DefaultLearner
 from reductions_cli.learners.builtin.soft_examples import Clock, SoftExamples
 from reductions_cli.learners.builtin.target_statistics import (
     StatisticsFit,
@@ -88,6 +90,52 @@ def test_a_rows_statistics_come_from_earlier_rows():
     assert (means[:500] <= 0).all()
 
 
+def test_a_time_that_never_changes_leaves_the_statistics_as_they_are():
+    codes = np.tile(np.arange(100), 8)
+    values, categories = one_hot(codes)
+    timed, plain = (
+        StatisticsFit(values, categories, sample, 1).of_rows(sample.training)
+        for design in (SamplingDesign(times=np.ones(800)), INDEPENDENT)
+        for sample in [sample_of(codes % 2 == 0, design)]
+    )
+    assert plain.any() and (timed == plain).all()
+
+
+def test_copies_of_one_row_do_not_make_its_pair_common():
+    rng = np.random.default_rng(0)
+    first, second = rng.integers(100, size=4000), rng.integers(10, size=4000)
+    originals = np.repeat(np.arange(4000), 5)
+    values, categories = one_hot(first[originals], second[originals])
+    yes = rng.random((100, 10))[first, second] > 0.5
+    sample = sample_of(yes[originals], SamplingDesign(duplicates=originals))
+    stored = TargetStatistics(StatisticsFit(values, categories, sample, 1).packed())
+    rows_with = np.bincount(first * 10 + second)[first * 10 + second]
+    assert ((stored.of_rows(values)[::5, 1] != 0) == (rows_with >= 5)).all()
+
+
+def test_damaged_statistics_are_refused():
+    values, categories = one_hot(np.arange(400) % 100)
+    packed = StatisticsFit(values, categories, sample_of(np.arange(400) < 150), 1).packed()
+    header, _, arrays = packed.partition(b"\n")
+    for damaged in (
+        packed[:-3],
+        header.replace(b"100", b"1e999") + b"\n" + arrays,
+        header + b"\n" + np.array(-9, "<i2").tobytes() + arrays[2:],
+    ):
+        files = {"shares": b'{"trees": 1}', "trees": b"", "statistics": damaged}
+        with pytest.raises(DataError, match=r"damaged \((?!its trees)"):
+            DefaultLearner().load(files)
+
+
+def test_one_classifier_is_not_validated_on_copies_of_its_training_rows():
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame(rng.random((1200, 5)), columns=list("abcde"))
+    chance = 0.15 + 0.7 * rows.a
+    rows["y"] = rng.random(1200) < chance
+    model = train(rows[:600], task="probability", stack="probe --grid 6", one_classifier=True)
+    assert np.mean((model.predict(rows[600:]) - chance[600:]) ** 2) < chance.var() / 2
+
+
 def smooth(seed, rows=500):
     rng = np.random.default_rng(seed)
     table = pd.DataFrame(rng.random((rows, 5)), columns=list("abcde"))
@@ -117,6 +165,13 @@ def test_a_process_has_no_knot_at_a_rows_value_and_is_refused_if_damaged():
     for damaged in (b"", packed[:8], packed[:-4], b"\xff" * len(packed)):
         with pytest.raises(ValueError, match=r"weights|values"):
             GaussianProcess(damaged)
+
+
+def test_a_lone_value_cannot_be_worked_out_from_a_knot():
+    def knots(lone):
+        return _knots(np.append(np.zeros(239), lone)[:, None])
+
+    assert knots(12.3).any() and (knots(12.3) == knots(12.4)).all()
 
 
 @pytest.mark.parametrize(
