@@ -55,7 +55,7 @@ from reductions_cli.workflows.compare import (
 @kind.count("--seeds", help="Run everything with this many seeds, counting from 0. Default: 1.")
 @kind.flag("--keep-going", help="Give a failed trial a row that says why, and finish the rest.")
 @kind.flag("--per-seed", help="Print a row for each seed, in place of their mean.")
-@kind.file("--plot", help="Also draw the losses, in a .png or .svg file. Needs matplotlib.")
+@kind.file("--plot", help="Also draw the losses, in a .png or .svg file, with matplotlib.")
 @kind.choice(
     "--format",
     "layout",

@@ -36,7 +36,7 @@ from reductions_cli.workflows.convert.conversion import convert
 @names_columns
 @reads_files
 def command(source: Source, **given: Any) -> None:
-    """Turn CSV, TSV, ARFF or libsvm into VW lines, or those into libsvm or CSV.
+    """Convert a table or VW lines to VW lines, libsvm or CSV.
 
     A COLUMN is a name, or a number from 1. The columns that no option names become features.
     Save the schema of the training file and give it for test files, so that all are read alike.

@@ -20,7 +20,7 @@ from reductions_cli.workflows.reduce import reduce_lines
 
 _PECOC = """There are many classes, and their probabilities are needed.
 
-The same as `reduce ecoc | reduce probe`. `predict --scores` prints the probabilities."""
+This is the same as `reduce ecoc | reduce probe`. `predict --scores` prints the probabilities."""
 _PECOC_EXAMPLE = (
     "reduce pecoc sample_data/satellite.train.vw.gz --grid 3 | reductions train -o satellite.model"
 )

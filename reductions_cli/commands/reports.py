@@ -23,7 +23,7 @@ def prints_report(function: kind.Function) -> kind.Function:
     """Add --json and --plot to a command that returns a `Report`."""
 
     @json_option
-    @kind.file("--plot", help="Also draw the pictures, in a .png or .svg file. Needs matplotlib.")
+    @kind.file("--plot", help="Also plot the report in a .png or .svg file, with matplotlib.")
     def with_output(as_json: bool, plot: str | None, **rest: Any) -> None:
         if plot is not None:
             check_plot(plot)

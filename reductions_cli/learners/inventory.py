@@ -8,7 +8,7 @@ from reductions_cli.learners.catalog import BUILT_IN, find_learner, presets, use
 from reductions_cli.learners.external.learner import ExternalLearner
 
 _BUILT_IN_ABOUT = {
-    "default": "LightGBM's trees, mixed with a linear model where that validates better",
+    "default": "LightGBM's trees, a linear model and a kernel, mixed by validation",
     "lightgbm": "LightGBM's boosted trees alone, as a library",
 }
 

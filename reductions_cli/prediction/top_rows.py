@@ -34,7 +34,9 @@ def choose_ranking(
             "Use --join --scores and sort by a column."
         )
     if index is None:
-        meant = "gain most from their best choice" if rule.scores_are_costs else "are surest"
+        meant = "have the most confident predictions"
+        if rule.scores_are_costs:
+            meant = "gain most from their best choice"
         log.info(f"these rows {meant}. For those of one class, give --by CLASS.")
     if rule.stack.stages and (meaning := rule.stack.stages[0].scores_are()):
         log.warn(f"the order is rough, as the scores are {meaning}.")

@@ -15,7 +15,7 @@ FOLDS = Option("folds", int, 3, "Fit the cost model over this many folds.", abov
 
 
 class DoublyRobust(Stage):
-    """A log shows one action's cost, and a cost is wanted for every action.
+    """Logged bandit feedback shows one action's cost, and a cost is wanted for every action.
 
     A cost model, fitted on other folds than the example's own, estimates each action's cost. Its
     error on the logged action, divided by that action's probability, is added there. As a filter

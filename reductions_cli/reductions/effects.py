@@ -35,7 +35,7 @@ class _Learnt(NamedTuple):
 
 
 class Effects(Reduction):
-    """A log or an experiment shows one action's cost, and the differences are small beside it.
+    """A bandit log or an A/B test shows one action's cost, and the actions differ only a little.
 
     First a baseline, the cost by the features alone, is learnt and taken off out of fold. Then
     each action's effect is learnt from what is left, and shrunk as far as the folds advise. It

@@ -13,7 +13,7 @@ from reductions_cli.reductions.tournament import SingleClassExamples, Tournament
 
 
 class OffsetTree(Tournament):
-    """A log shows the cost of only the action that was taken: ACTION:COST:PROBABILITY.
+    """Logged bandit feedback has the cost of only the action taken: ACTION:COST:PROBABILITY.
 
     An action that cost less than the offset is an example for it, and one that cost more is an
     example against it, with weight |cost - offset| / probability. The actions play a tournament,

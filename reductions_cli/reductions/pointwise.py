@@ -50,7 +50,7 @@ class Pointwise(Mean, RowMaker):
 class Gain(Pointwise):
     """Rows have grades, and each list must be ranked.
 
-    Estimates each row's gain, 2^grade - 1, as `mean` does, and ranks by that (Cossock and Zhang
+    It estimates each row's gain, 2^grade - 1, as `mean` does, and ranks by that (Cossock and Zhang
     2006). A row is scored without the rest of its list.
     """
 
@@ -78,9 +78,9 @@ class Gain(Pointwise):
 
 
 class ChoiceCost(Pointwise):
-    """Each choice has features of its own, and a cost or a place in a log.
+    """Each choice has features of its own, and costs or logged bandit feedback are given.
 
-    Estimates each choice's cost, as `mean` does, and takes the least. In a log, only the choice
+    It estimates each choice's cost, as `mean` does, and takes the least. In a log, only the choice
     that was made is learnt from, weighted by its inverse propensity.
     """
 

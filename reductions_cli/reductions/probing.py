@@ -36,7 +36,7 @@ class Probing(Reduction):
             "on_demand",
             bool,
             False,
-            "Put the thresholds where the estimates fall. Needs `reductions train --stack`.",
+            "Put the thresholds where the estimates fall. This needs `reductions train --stack`.",
         ),
         SEED,
     )

@@ -47,7 +47,7 @@ def _check_answered(folder: Path, paths: list[Path]) -> None:
     where = printable(str(folder))
     if missing := [path.name for path in paths if not path.exists()]:
         raise DataError(
-            f"{where}: {len(missing):,} of {count(len(paths), 'answer file')} missing: "
+            f"{where}: {len(missing):,} of {count(len(paths), '.answers file')} missing: "
             f"{listing(missing, 50)}. Train those subproblems, and have each predict the test "
             "file."
         )

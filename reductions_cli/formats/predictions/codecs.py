@@ -130,7 +130,7 @@ class _Numbers(AnswerCodec):
         return part.decisions
 
     def parse(self, word: bytes, lookup: ClassLookup, target: Array) -> Any:
-        return parse_number(word, "the answer")
+        return parse_number(word, "the prediction")
 
 
 class _Probabilities(_Numbers):
@@ -163,7 +163,7 @@ class _Quantiles(_Numbers):
         return words and [b" ".join(words[:size]), *words[size:]]
 
     def parse(self, word: bytes, lookup: ClassLookup, target: Array) -> Any:
-        amounts = [parse_number(each, "the answer") for each in word.split()]
+        amounts = [parse_number(each, "the prediction") for each in word.split()]
         if len(amounts) != len(self.columns):
             raise BadLine(f"give {len(self.columns)} numbers, one for each of --quantile.")
         return amounts if len(amounts) > 1 else amounts[0]

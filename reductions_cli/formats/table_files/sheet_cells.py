@@ -50,7 +50,7 @@ def sheet_cells(
             for parsed in row:
                 cell = ReadOnlyCell(sheet, *_KEYS_OF_A_CELL(parsed))
                 if cell.data_type == "e":
-                    _warn_of_missing(name, cell, f"is the error {show(str(cell.value))}", "Mend it")
+                    _warn_of_missing(name, cell, f"is the error {show(str(cell.value))}", "Fix it")
                 elif formulas.lacks_value(parsed):
                     remedy = "Open the workbook in Excel, and save it"
                     _warn_of_missing(name, cell, "has no saved value", remedy)

@@ -141,7 +141,7 @@ def _check_value(key: str, value: Any, at: Location) -> None:
         except re.error as error:
             raise at.error(f"`{key}` is not a regular expression: {error}.") from error
         if key == "answer_pattern" and "answer" not in patterns[0].groupindex:
-            raise at.error(f"`{key}` needs a group that finds the answer: (?P<answer>...).")
+            raise at.error(f"`{key}` needs a group that finds the prediction: (?P<answer>...).")
 
 
 def _check_placeholders(key: str, word: str, at: Location) -> None:
