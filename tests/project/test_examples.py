@@ -98,8 +98,9 @@ def test_the_open_questions_are_answered_from_measurements():
     assert max(number(row["loss"]), number(blind)) < number(row["constant"])
 
 
+NOT_EXPERIMENTS = ("ordinal.yaml", "learner.yaml")  # a stage file, and learner files
 EXPERIMENTS = [
-    path for path in sorted(ROOT.glob("examples/*/*.yaml")) if path.parent.name != "ordinal"
+    path for path in sorted(ROOT.glob("examples/*/*.yaml")) if path.name not in NOT_EXPERIMENTS
 ]
 
 
