@@ -21,3 +21,8 @@ def __getattr__(name: str) -> Any:
     from reductions_cli import api
 
     return getattr(api, name)
+
+
+def __dir__() -> list[str]:
+    """List the public names too, for a notebook's completion."""
+    return sorted({*globals(), *__all__})

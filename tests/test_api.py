@@ -258,3 +258,7 @@ def test_a_model_loads_each_classifier_once(monkeypatch):
     model.predict(SAMPLES / "bank.csv")
     model.evaluate(SAMPLES / "bank.csv")
     assert len(loads) == 3
+
+
+def test_a_notebook_can_complete_the_public_names():
+    assert set(reductions_cli.__all__) <= set(dir(reductions_cli))

@@ -3,6 +3,8 @@
 import subprocess
 import sys
 
+import pytest
+
 CALLER = """
 import csv, decimal, gc, locale, logging, os, random, signal, sys, warnings
 import numpy as np, pandas as pd, pyarrow, lightgbm, sklearn.linear_model, scipy.stats, skops.io
@@ -38,6 +40,7 @@ print([name for name, value in state().items() if value != before[name]])
 """
 
 
+@pytest.mark.slow
 def test_training_and_predicting_change_no_global_state():
     done = subprocess.run([sys.executable, "-c", CALLER], capture_output=True, text=True)
     assert done.stdout == "[]\n", done.stderr

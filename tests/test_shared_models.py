@@ -72,6 +72,7 @@ def people():
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "words",
     [

@@ -29,6 +29,7 @@ def test_costs_with_classes_left_out_train_soundly_and_are_never_the_answer(stac
     assert "allows none" in sh("predict m", stdin="plane |f x:1", status=1).err
 
 
+@pytest.mark.slow
 def test_test_data_may_differ_from_training():
     write_toy("multiclass")
     sh("reductions train train.vw -o m")

@@ -30,6 +30,7 @@ def made_up(rng, rows, amounts=False):
     return MatrixDataset(x, labels), y
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("splits", SPLITS)
 @pytest.mark.parametrize(
     "learner", [LogisticRegression(), DummyClassifier()], ids=["useful", "useless"]
@@ -57,6 +58,7 @@ def test_the_rank_is_exact():
     ]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("risk", "least_answered"),
     [
@@ -102,6 +104,7 @@ def tables():
     tickets("new.csv", 2000, 1)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "how",
     ["", f"--learner {AWK}", "--learner liblinear --stack ecoc", "--tune --learner liblinear"],
@@ -132,6 +135,7 @@ def test_each_class_is_covered_under_per_class():
     assert np.mean(kept, axis=0).min() > 0.875
 
 
+@pytest.mark.slow
 def test_ranges_adapt_to_the_row():
     model = train("t.csv", label="price", ignore="queue", task="mean", coverage=0.9)
     low, high = model.predict([{"x": 0, "spread": 1}, {"x": 0, "spread": 5}]).T
@@ -149,6 +153,7 @@ def test_whole_amounts_on_the_end_of_a_range_are_inside_it():
     assert sh_json("reductions eval m whole.vw --json")["promise"]["coverage"] == 1
 
 
+@pytest.mark.slow
 def test_unsure_rows_are_passed_on_and_a_broken_promise_is_named():
     sh(f"reductions train {QUEUE} --max-error 0.08 -o m")
     done = sh("reductions eval m new.csv --json --plot p.svg")
@@ -161,6 +166,7 @@ def test_unsure_rows_are_passed_on_and_a_broken_promise_is_named():
     assert "guarantee of --max-error 0.08 is broken" in sh("reductions eval m later.csv").err
 
 
+@pytest.mark.slow
 def test_a_promise_is_renewed_without_training():
     sh(f"reductions train {PRICE} --task quantile --coverage 0.9 -o m")
     tickets("later.csv", 2000, 2, shift=8)
@@ -182,6 +188,7 @@ def test_a_released_model_can_be_given_a_promise():
     assert sh_json(f"reductions eval m {v1}.train.vw --json")["promise"]["coverage"] >= 0.9
 
 
+@pytest.mark.slow
 def test_rows_are_set_aside_by_time_by_group_or_from_a_file():
     write(
         "days.csv",
@@ -242,6 +249,7 @@ def test_the_least_error_that_a_refusal_names_can_be_promised():
     assert f"{100 * least:g}%" in model.calibrate("new.csv", max_error=least).promise
 
 
+@pytest.mark.slow
 def test_top_labels_lists_a_multiclass_models_likeliest():
     model = train("t.csv", label="queue", ignore="price")
     best, scores = model.predict("new.csv", top_labels=2), model.predict("new.csv", scores=True)

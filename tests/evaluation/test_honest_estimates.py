@@ -31,6 +31,7 @@ def write_log(name, rows, seed, first=()):
     write(name, ["x,act,cost,p", *first, *lines])
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stack", ["doubly-robust", "offset-tree"])
 def test_tiny_propensities_are_clipped_in_training_and_named_in_evaluation(stack):
     write_log("log.csv", 2000, 0, ["1,0,0,1e-5", "-1,1,0,1e-5", "0.5,1,0,1.0000001"])
@@ -65,6 +66,7 @@ def test_no_mistake_among_few_examples_is_not_certainty():
     assert all(each.loss.interval[1] > 0 for each in found.by_class)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("learner", ["default", "liblinear"])
 def test_a_quantile_of_skewed_amounts_covers_the_small_ones_too(learner):
     rng = np.random.default_rng(0)

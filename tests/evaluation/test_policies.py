@@ -49,6 +49,7 @@ def write_policy(probabilities, tags=None):
     Path("policy").write_text("\n".join(lines) + "\n")
 
 
+@pytest.mark.slow
 def test_a_reward_is_a_negated_cost_and_reports_show_it_as_a_reward():
     for part in ("train", "test"):
         rows = pd.read_csv(f"{part}.csv")
@@ -68,6 +69,7 @@ def test_a_reward_is_a_negated_cost_and_reports_show_it_as_a_reward():
     assert "disagrees" in sh("reductions eval rewards test.csv --cost click", status=2).err
 
 
+@pytest.mark.slow
 def test_every_way_to_read_a_log_takes_rewards():
     rows = pd.read_csv("train.csv")
     rows.assign(click=np.where(rows.click, "yes", "no")).to_csv("words.csv", index=False)

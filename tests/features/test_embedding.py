@@ -56,6 +56,7 @@ def copy_encoder(folder, tokenizer_suffix=b""):
     Path(folder, "model.onnx").write_bytes(files.network)
 
 
+@pytest.mark.slow
 def test_vectors_carry_a_model_to_words_that_it_never_saw_by_every_route():
     sh(f"{TRAIN} --embed text -o m")
     model, answers = reductions_cli.load("m"), list(NEW.values())

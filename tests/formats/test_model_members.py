@@ -25,6 +25,7 @@ def each_change(packed):
         yield archives.pack({name: data for name, data in files.items() if name != lost})
 
 
+@pytest.mark.slow
 def test_no_flipped_bit_in_the_zip_directory_changes_a_model():
     whole = (EXAMPLES / "v2.filter-tree.model").read_bytes()
     original = model_bytes(model_from_bytes(whole, "m", Limits()))

@@ -168,6 +168,7 @@ def test_texts_of_new_words_are_drift(caplog):
     assert '"note" has texts' in warnings_of(model.predict, mixed, caplog)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("length", [3, 150])
 def test_vectors_that_move_or_change_their_scale_are_drift(length, caplog):
     rng = np.random.default_rng(0)

@@ -94,6 +94,7 @@ def test_the_baseline_has_trainings_frequencies():
     assert {name: means[f"f|{name}".encode()] for name in expected} == expected
 
 
+@pytest.mark.slow
 def test_a_common_value_is_not_the_reason_for_an_unusual_amount():
     rows = normal(rng := np.random.default_rng(0), "income")
     rows["status"] = rng.choice(["ok", "court", "debt", "fraud"], 3000, p=[0.94, 0.02, 0.02, 0.02])

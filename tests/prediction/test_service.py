@@ -126,6 +126,7 @@ def test_reasons_name_the_column_that_decided_each_row(learner):
     assert "reason_2" in rows[0]
 
 
+@pytest.mark.slow
 def test_a_retrained_model_is_held_against_the_one_in_use():
     table("t.csv", 400)
     table("new.csv", 400, 1)

@@ -98,6 +98,7 @@ def test_two_quantiles_are_not_compared_and_amounts_can_be_inspected():
     assert sh_json("reductions inspect q.vw --task quantile --json")["examples"] == 30
 
 
+@pytest.mark.slow
 def test_a_quantile_model_covers_its_share_and_a_pipe_agrees():
     rng = np.random.default_rng(0)
     for name in ("train.vw", "test.vw"):

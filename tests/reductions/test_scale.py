@@ -95,6 +95,7 @@ def test_an_amount_added_to_a_rows_costs_does_not_hide_their_differences(learner
         assert (judged.losses() - later[0].min(axis=1)).mean() < 0.06, (size, fitted.stack)
 
 
+@pytest.mark.slow
 def test_relative_costs_are_added_up_again_in_the_scores():
     costs, points = distances(0)
     costs += 100 * points[:, :1]
@@ -124,6 +125,7 @@ def with_blocked_choices(seed):
     return costs, np.column_stack([points, blocked])
 
 
+@pytest.mark.slow
 def test_a_few_huge_costs_do_not_flatten_the_rest(capsys):
     fitted = Fitted(cost_rows(*with_blocked_choices(0)))
     assert CAPPED in capsys.readouterr().err
@@ -168,6 +170,7 @@ def test_the_cost_cap_can_be_set_or_lifted(capsys):
     assert CAPPED not in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_a_cost_cap_gives_the_same_model_in_a_pipe():
     write("train.vw", cost_rows(*distances(0, 60)))
     sh("reduce oaa --cost-cap 1 train.vw | reductions train -o piped")

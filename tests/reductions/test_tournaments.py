@@ -170,6 +170,7 @@ def write_log(name, rows, seed):
     Path(name).write_text("".join(lines))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("stack", ["offset-tree", "oaa"])
 def test_a_policy_from_a_log_is_judged_on_another_log_and_on_the_truth(stack):
     write_log("log.vw", 3000, 0)

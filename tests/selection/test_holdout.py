@@ -44,6 +44,7 @@ def squared_error(flags):
     return sh_json("reductions eval --json m test.csv")["loss"], told
 
 
+@pytest.mark.slow
 def test_early_stopping_by_group_or_on_a_file_does_not_memorise_people():
     for seed, name in enumerate(("train.csv", "test.csv", "valid.csv")):
         write_people(name, seed, 600 if name == "test.csv" else 200)
@@ -68,6 +69,7 @@ def test_the_file_of_valid_is_never_trained_on():
     )
 
 
+@pytest.mark.slow
 def test_tuning_by_group_reports_the_loss_on_new_people():
     write_people("train.csv", 0, 200)
     write_people("test.csv", 1, 600)

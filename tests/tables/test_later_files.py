@@ -72,6 +72,7 @@ def test_a_row_gets_the_same_answer_alone_as_in_a_file(seed):
             assert model.predict(form)[0] == pytest.approx(expected, rel=1e-5)
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("seed", range(3))
 def test_the_same_table_in_another_format_gives_the_same_answers(seed):
     table = mixed(100, seed)

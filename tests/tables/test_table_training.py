@@ -79,6 +79,7 @@ def test_featurized_lines_get_the_predictions_of_their_table():
     assert sh("predict m lines.vw").out == sh(f"predict m {GUESTS}").out
 
 
+@pytest.mark.slow
 def test_the_stored_examples_of_version_2_are_read():
     answers = (EXAMPLES / "v3.table.txt").read_text()
     assert sh(f"predict {EXAMPLES}/v3.table.model {GUESTS}").out == answers

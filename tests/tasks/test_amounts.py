@@ -104,6 +104,7 @@ def test_a_code_for_unknown_among_the_amounts_gets_a_warning(stage, code, warns)
     assert (f"--missing={code}" in sh(f"reduce {stage} train.vw").err) == warns
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "stage",
     [
@@ -121,6 +122,7 @@ def test_a_pipe_agrees_with_the_stack_and_the_audit_holds(stage):
     assert sh_json("reductions audit piped test.vw --json")["holds"]
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("learner", ["", YES_OR_NO], ids=["default", "yes or no"])
 def test_several_quantiles_rise_and_cover_their_shares(learner):
     write_line()
@@ -154,6 +156,7 @@ def test_the_curve_of_a_uniform_amount_is_read_exactly():
     assert quantiles_of_curve(means, edges, LEVELS)[0] == pytest.approx(LEVELS)
 
 
+@pytest.mark.slow
 def test_the_default_for_a_tail_quantile_covers_its_share():
     write_line(3000)
     found = reductions_cli.train("train.vw", quantile=[0.01, 0.99]).evaluate("test.vw")

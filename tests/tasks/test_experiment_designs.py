@@ -54,6 +54,7 @@ def test_a_file_for_each_arm_is_one_trial_and_a_file_that_lacks_an_arm_is_refuse
     assert 'before.csv: there are no rows of the arm "offer"' in refusal
 
 
+@pytest.mark.slow
 def test_a_model_that_estimated_propensities_does_so_in_eval():
     write_trial("train.csv", 0, 0.85, 0.15)
     write_trial("test.csv", 1, 0.85, 0.15)
@@ -61,6 +62,7 @@ def test_a_model_that_estimated_propensities_does_so_in_eval():
     assert effect("test.csv") == pytest.approx(-1, abs=0.4)
 
 
+@pytest.mark.slow
 def test_eval_refuses_a_confounded_file_until_it_may_estimate_propensities():
     write_trial("random.csv")
     write_trial("confounded.csv", 1, 0.85, 0.15)

@@ -110,6 +110,7 @@ def test_no_cost_model_has_seen_a_row_that_it_corrects(model, monkeypatch, comma
     assert all(one and not one & other for one, other in zip(trained, corrected, strict=True))
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("writer", [write, write_blocks])
 def test_the_doubly_robust_estimate_is_unbiased_and_varies_less(writer):
     writer("log", simulate(400))
@@ -137,6 +138,7 @@ def test_a_pipe_and_a_file_of_predictions_get_the_same_estimate(model):
     assert "doubly robust loss" in sh("reductions eval m log").out
 
 
+@pytest.mark.slow
 def test_propensities_are_estimated_only_on_request():
     write("log", simulate(900), "{a}:{c}")
     assert "--estimate-propensities" in sh("reductions train log -o m", status=1).err

@@ -84,6 +84,7 @@ def test_the_search_of_a_tree_finds_every_label_above_the_threshold(classes, ari
             assert not ranked_labels or own.labels[:5] == whole.labels[:5]
 
 
+@pytest.mark.slow
 def test_a_tree_asks_and_trains_on_logarithmically_many_nodes():
     def work(classes):
         stack, asked = tree(classes, 16), []

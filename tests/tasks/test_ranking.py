@@ -58,6 +58,7 @@ def pairs_stage(**settings):
     )
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     ("form", "flags"),
     [

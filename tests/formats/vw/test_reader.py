@@ -298,6 +298,7 @@ USUAL = [
 ODD = [b":", b".", b"-", b"e", b"_", b"nan", b"1e39", b"\x0b", b"\x1f", b"x" * 70]
 
 
+@pytest.mark.slow
 @settings(max_examples=500)
 @given(st.lists(st.lists(st.sampled_from(USUAL * 8 + ODD), max_size=12).map(b"".join), max_size=5))
 def test_the_fast_reader_agrees_with_the_plain_one(texts):
@@ -345,6 +346,7 @@ PIECES = [
 ]
 
 
+@pytest.mark.slow
 @settings(max_examples=400)
 @given(
     st.sampled_from(
