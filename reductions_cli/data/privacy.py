@@ -3,7 +3,6 @@
 A name gets a hash, and a number gets a round one near it. formats/model.md specifies both.
 """
 
-import hashlib
 import math
 from collections.abc import Sequence
 
@@ -22,6 +21,8 @@ _FINEST_STEP = 1 / 100  # of the distance between the first and last decile
 
 def hashed(text: bytes) -> bytes:
     """Return the mark and 64 bits of the text's SHA-256."""
+    import hashlib  # which would slow the start of every filter
+
     digits = hashlib.sha256(text).hexdigest()[:_HASH_LENGTH]
     return HASH_MARK + digits.encode().translate(_LETTERS)
 

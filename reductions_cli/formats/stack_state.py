@@ -5,7 +5,6 @@ from __future__ import annotations
 from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
-from reductions_cli.formats.schema_keys import schema_state
 from reductions_cli.reductions.stack import Stack, stored_problem
 
 if TYPE_CHECKING:
@@ -16,6 +15,8 @@ def stack_state(stack: Stack, featurizer: Featurizer | None) -> dict[str, Any]:
     """Return the values to store."""
     state = stack.state()
     if featurizer:
+        from reductions_cli.formats.schema_keys import schema_state  # only a table needs it
+
         state["schema"] = schema_state(featurizer.schema)
         state["stages"] = state.pop("stages")  # the longest part stays last
     return state

@@ -8,7 +8,6 @@ from collections.abc import Mapping
 from typing import TYPE_CHECKING, Any
 
 from reductions_cli.errors import BadLine, DataError
-from reductions_cli.formats.schema_keys import schema_state
 from reductions_cli.formats.stack_state import read_featurizer, read_stack, stack_state
 from reductions_cli.reductions.stack import Stack
 
@@ -35,6 +34,8 @@ def header_line(stack: Stack, featurizer: Featurizer | None) -> bytes:
 
 def schema_line(featurizer: Featurizer) -> bytes:
     """Return the line that gives plain examples the schema of their table."""
+    from reductions_cli.formats.schema_keys import schema_state  # only a table needs it
+
     return _control_line(SCHEMA, _SCHEMA_VERSION, schema_state(featurizer.schema))
 
 

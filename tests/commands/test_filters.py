@@ -186,3 +186,11 @@ def test_a_code_file_sets_the_subproblems():
 def test_what_cannot_work_is_refused_with_what_would_fix_it(problem, command, status, remedy):
     write_toy(problem, 20)
     assert remedy in sh(command, status=status).err
+
+
+def test_a_filter_of_vw_lines_imports_nothing_for_tables():
+    start = "from reductions_cli.__main__ import reduce; reduce()"
+    command = f"python -X importtime -c '{start}' costing"
+    imported = sh(command, stdin="1 2 |f a\n-1 1 |f b\n").err
+    assert "reductions_cli.formats.stream_writer" in imported
+    assert "reductions_cli.features" not in imported
