@@ -10,7 +10,7 @@ import numpy as np
 import pandas as pd
 
 import reductions_cli
-from benchmarks.quality.table import with_table
+from benchmarks.quality.table import markdown_table, with_table
 from benchmarks.speed.running import ROOT
 from benchmarks.tables import peers
 from benchmarks.tables.sets import TableSet, table_sets
@@ -115,7 +115,7 @@ def main(folders: Sequence[Path], seed: int, publish: bool) -> None:
             flag = f"`--{kind.replace('_', '-')} {level}`"
             rows.append([data.name, flag, *figures, f"{ratios[-1]:.2f}"])
     rows.append(["**mean ratio**", *[""] * 5, f"**{geometric_mean(ratios):.2f}**"])
-    click.echo(table := "".join(f"| {' | '.join(row)} |\n" for row in rows), nl=False)
+    click.echo(table := markdown_table(rows), nl=False)
     if publish:
         _PAGE.write_text(with_table(_PAGE.read_text("utf-8"), table, "bench-promises"), "utf-8")
 

@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.arena.tables import METRICS, Fold, arena_tables
 from benchmarks.quality.figures import Figure, read_figures, write_figures
-from benchmarks.quality.table import with_table
+from benchmarks.quality.table import markdown_table, with_table
 from benchmarks.speed.running import ROOT
 from reductions_cli.system.startup import cores
 
@@ -44,7 +44,7 @@ def as_markdown(figures: Sequence[Figure]) -> str:
                 rows[-1].append("-")
     means = (f"{geometric_mean(own):.3f}" if own else "-" for own in ratios.values())
     rows.append(["**geometric mean**", "", *means])
-    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+    return markdown_table(rows)
 
 
 @click.command(context_settings={"help_option_names": ["-h", "--help"]})

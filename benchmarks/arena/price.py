@@ -14,7 +14,7 @@ from sklearn import compose, ensemble, impute, linear_model, pipeline, preproces
 
 from benchmarks.arena.tables import LABEL, METRICS, Fold, arena_tables
 from benchmarks.quality.figures import Figure, read_figures, write_figures
-from benchmarks.quality.table import with_table
+from benchmarks.quality.table import markdown_table, with_table
 from benchmarks.speed.running import ROOT
 from benchmarks.tables.peers import for_trees
 from benchmarks.tables.sets import table_sets
@@ -119,7 +119,7 @@ def as_markdown(figures: Sequence[Figure]) -> str:
         rows.append(
             [title, "", *(f"{summary(own):.2f}" if own else "-" for own in ratios.values())]
         )
-    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+    return markdown_table(rows)
 
 
 @click.command(context_settings={"help_option_names": ["-h", "--help"]})

@@ -76,6 +76,11 @@ def as_markdown(figures: Sequence[Figure]) -> str:
                 [title, "", *cells, "", "", ""]
                 for title, *cells in zip(titles, *summaries, strict=True)
             )
+    return markdown_table(rows)
+
+
+def markdown_table(rows: Sequence[Sequence[str]]) -> str:
+    """Return rows of cells as the lines of a Markdown table."""
     return "".join(f"| {' | '.join(row)} |\n" for row in rows)
 
 

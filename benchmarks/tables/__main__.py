@@ -8,7 +8,7 @@ from statistics import geometric_mean
 import click
 
 from benchmarks.quality.figures import Figure, read_figures, write_figures
-from benchmarks.quality.table import cell, with_table
+from benchmarks.quality.table import cell, markdown_table, with_table
 from benchmarks.speed.running import ROOT, run
 from benchmarks.tables.sets import TableSet, table_sets
 
@@ -49,7 +49,7 @@ def as_markdown(figures: Sequence[Figure]) -> str:
     for title, summary in (("**mean ratio**", geometric_mean), ("worst ratio", max)):
         cells = [f"{summary(each):.2f}" if each else "-" for each in ratios.values()]
         rows.append([title, "", *cells, *[""] * len(_PEERS)])
-    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+    return markdown_table(rows)
 
 
 def text_as_markdown(figures: Sequence[Figure]) -> str:
@@ -59,7 +59,7 @@ def text_as_markdown(figures: Sequence[Figure]) -> str:
         own = {figure.method: figure for figure in figures if figure.set == name}
         cells = (cell(own.get(method)) for method in ("train", "embed", "tfidf", "vectors"))
         rows.append([name, metric, *cells])
-    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
+    return markdown_table(rows)
 
 
 @click.command(context_settings={"help_option_names": ["-h", "--help"]})

@@ -6,7 +6,7 @@ import click
 
 from reductions_cli.commands.display import rows_table, show
 from reductions_cli.commands.learner_options import learner_args_option, retries_learner
-from reductions_cli.commands.shared import Command, json_option, print_json
+from reductions_cli.commands.shared import Group, json_option, print_json
 from reductions_cli.errors import LearnerError, listing
 from reductions_cli.learners.catalog import learner_to_train, presets
 from reductions_cli.learners.check import check_learner
@@ -15,11 +15,7 @@ from reductions_cli.learners.jobs import RetryPolicy
 from reductions_cli.system.files import write_output
 
 
-class _Group(Command, click.Group):
-    command_class = Command
-
-
-@click.group("learners", cls=_Group, invoke_without_command=True)
+@click.group("learners", cls=Group, invoke_without_command=True)
 @json_option
 @click.pass_context
 def command(ctx: click.Context, as_json: bool) -> None:

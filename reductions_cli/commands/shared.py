@@ -149,3 +149,9 @@ reads_examples = kind.group(partial_option, names_columns, reads_files)  # to le
 def print_json(value: Any) -> None:
     """Print a value as one line of JSON."""
     write_output(json.dumps(value, allow_nan=False).encode() + b"\n")
+
+
+class Group(Command, click.Group):
+    """This is a command with subcommands, each of which is a `Command` too."""
+
+    command_class = Command

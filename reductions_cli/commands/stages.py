@@ -8,7 +8,7 @@ import click
 from reductions_cli.commands import option_kinds as kind
 from reductions_cli.commands.display import facts_table, rows_table, show
 from reductions_cli.commands.shared import (
-    Command,
+    Group,
     json_option,
     limit_option,
     print_json,
@@ -23,11 +23,7 @@ from reductions_cli.user_stages.inventory import every_stage
 from reductions_cli.workflows.check_stack import check_stack
 
 
-class _Group(Command, click.Group):
-    command_class = Command
-
-
-@click.group("stages", cls=_Group, invoke_without_command=True)
+@click.group("stages", cls=Group, invoke_without_command=True)
 @json_option
 @click.pass_context
 def command(ctx: click.Context, as_json: bool) -> None:

@@ -57,7 +57,7 @@ class Threshold(DecisionRule):
 
         Costing's rounds are averaged before they vote, as votes would leave many ties.
         """
-        votes = all(stage.name == "costing" for stage in self.stack.stages)
+        votes = self.stack.only_resamples
         return leaf_predictions.mean(axis=0) if votes else scores
 
     def class_scores(self, scores: Floats) -> Floats:

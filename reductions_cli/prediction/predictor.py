@@ -329,7 +329,7 @@ def _keep_running(model: TrainedModel, learner: Learner[Any, Any]) -> Serve | No
 def _ranks_by_leaves(stack: Stack) -> bool:
     """Return whether each classifier is about the user's two classes, so that its scores rank."""
     is_yes_or_no = stack.problem in (Problem.BINARY, Problem.WEIGHTED)
-    return is_yes_or_no and all(stage.name == "costing" for stage in stack.stages)
+    return is_yes_or_no and stack.only_resamples
 
 
 def gathered(

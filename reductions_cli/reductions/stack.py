@@ -311,6 +311,11 @@ class Stack:
         parts = [stage.describe(node, branch) for stage, node, branch in self.steps(leaf)]
         return printable(", ".join(self.spec.as_written(parts))) or "the whole problem"
 
+    @property
+    def only_resamples(self) -> bool:
+        """Return whether it has no stage but Costing, so that its leaves keep the labels."""
+        return all(stage.name == "costing" for stage in self.stages)
+
     def words(self) -> str:
         """Return the stack in the words of --stack."""
         return " | ".join(stage.words() for stage in self.every_stage) or "none"

@@ -18,7 +18,7 @@ _OF_CLASSES = (*TWO_CLASS, Problem.MULTICLASS, Problem.MULTILABEL)
 
 def suit_class_weights(estimator: Any, stack: Stack, classes: Sequence[str]) -> None:
     """Make an estimator's class weights those of the labels 0 and 1, or refuse the stack."""
-    keeps_classes = stack.problem in TWO_CLASS and all(s.name == "costing" for s in stack.stages)
+    keeps_classes = stack.problem in TWO_CLASS and stack.only_resamples
     can_balance = stack.problem in _OF_CLASSES and all(s.name != "probe" for s in stack.stages)
     for part in parts_of(estimator):
         settings = settings_of(part)
