@@ -65,7 +65,7 @@ def train(
     if sample and model.classifiers:
         aside = replace(how, cache=None, progress=Progress())
         predictor = Predictor(model, learner, retry=how.retry)
-        warn_if_worse_than_constant(predictor, sample, cross_fitting(learner, aside))
+        warn_if_worse_than_constant(predictor, requests, sample, cross_fitting(learner, aside))
     return model
 
 

@@ -1,5 +1,6 @@
 """This module checks the probabilities of a learner that holds out no rows of its own."""
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -26,7 +27,10 @@ def sample_to_check(data: TrainingSet) -> TrainingSet:
 
 
 def warn_if_worse_than_constant(
-    predictor: Predictor, sample: TrainingSet, cross_fitting: CrossFitting
+    predictor: Predictor,
+    requests: Sequence[StageRequest] | None,
+    sample: TrainingSet,
+    cross_fitting: CrossFitting,
 ) -> None:
     """Warn if a model's probabilities have more squared error than the base rate has.
 
@@ -41,7 +45,8 @@ def warn_if_worse_than_constant(
     losses = labels.weight * (probabilities - labels.target) ** 2
     if losses.sum() < _MEMORISED * constant.sum():
         stack = predictor.model.stack
-        requests = [StageRequest(stage.name, stage.settings) for stage in stack.every_stage]
+        if not requests:  # then all of its stages are built in, and their names are enough
+            requests = [StageRequest(stage.name, stage.settings) for stage in stack.every_stage]
         folds = replace(cross_fitting, folds=2).scores(Stack(stack.spec), requests, sample)
         try:
             for rows, scores in folds:

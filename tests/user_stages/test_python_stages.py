@@ -178,3 +178,21 @@ def test_a_registered_class_is_completed_and_a_built_in_filter_looks_for_none(pa
     imports = sh(f"{site} PYTHONPROFILEIMPORTTIME=1 reduce oaa train.vw").err
     assert "reductions_cli.reductions.stack" in imports
     assert "user_stage" not in imports and "importlib.metadata" not in imports
+
+
+def test_a_stage_for_probabilities_trains_under_a_learner_that_memorises():
+    from sklearn.tree import DecisionTreeClassifier
+
+    class Thresholds(Reduction):
+        name, takes, makes = "thresholds", "probability", "weighted"
+
+        def encode(self, y):
+            return np.asarray(y, float)[:, None] - np.array([0.25, 0.5, 0.75])
+
+        def decode(self, answers):
+            return answers.mean(axis=1)
+
+    rows = [{"x": x / 7, "y": int(x > 0)} for x in range(-50, 50)]
+    learner = DecisionTreeClassifier()
+    model = train(rows, label="y", task="probability", stack=[Thresholds()], learner=learner)
+    assert model.predict([{"x": -3}, {"x": 3}]).tolist() == [0, 1]
