@@ -78,34 +78,34 @@ def warn(
 
 
 @contextmanager
+def _set_to(variable: ContextVar[Item], value: Item) -> Iterator[None]:
+    token = variable.set(value)
+    try:
+        yield
+    finally:
+        variable.reset(token)
+
+
+@contextmanager
 def recording() -> Iterator[list[Warned]]:
     """Yield a list, which gathers the warnings that are given within this block."""
     record = _Recording([], set())
-    token = _recording.set(record)
-    try:
+    with _set_to(_recording, record):
         yield record.warnings
-    finally:
-        _recording.reset(token)
 
 
 @contextmanager
 def about_other_model() -> Iterator[None]:
     """Mark drift within this block as the other model's, which is no fault of the one evaluated."""
-    token = _is_other_model.set(True)
-    try:
+    with _set_to(_is_other_model, True):
         yield
-    finally:
-        _is_other_model.reset(token)
 
 
 @contextmanager
 def rewording(reword: Callable[[str], str]) -> Iterator[None]:
     """Pass each warning through `reword`, as Python's interface does to name its keywords."""
-    token = _rewording.set(reword)
-    try:
+    with _set_to(_rewording, reword):
         yield
-    finally:
-        _rewording.reset(token)
 
 
 def start_run() -> None:
@@ -116,11 +116,8 @@ def start_run() -> None:
 @contextmanager
 def warnings_only() -> Iterator[None]:
     """Drop the remarks that are not warnings, within this block."""
-    token = _informs.set(False)
-    try:
+    with _set_to(_informs, False):
         yield
-    finally:
-        _informs.reset(token)
 
 
 def quietly(items: Iterator[Item]) -> Iterator[Item]:

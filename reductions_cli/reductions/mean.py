@@ -11,7 +11,7 @@ from reductions_cli.arrays import Floats
 from reductions_cli.data.labels import Labels
 from reductions_cli.data.outliers import inlier_range
 from reductions_cli.reductions.base import Reduction, StageContext
-from reductions_cli.reductions.options import SEED, Option
+from reductions_cli.reductions.options import SEED, Option, grid_option
 from reductions_cli.reductions.problems import PredictionType, Problem
 from reductions_cli.reductions.sweep import soft, sweep
 from reductions_cli.reductions.target_sample import (
@@ -37,14 +37,7 @@ class Mean(Reduction):
     takes: ClassVar[tuple[Problem, ...]] = (Problem.MEAN,)
     options: ClassVar[tuple[Option, ...]] = (
         Option("soft", bool, False, "Ask the learner for probabilities, in place of a grid."),
-        Option(
-            "grid",
-            int,
-            32,
-            "Use this many thresholds, with one classifier each.",
-            above=0,
-            most=10_000,
-        ),
+        grid_option(32),
         Option(
             "cells",
             int,
@@ -86,7 +79,7 @@ class Mean(Reduction):
                 "a few targets are so extreme that they would outweigh all the others, so all are "
                 f"clipped to between {low:g} and {high:g}. To keep them, use `{self.name} "
                 "--keep-outliers`.",
-                topic="extreme amounts",
+                topic="extreme targets",
             )
         targets = np.clip(sample.with_ends(), low, high)
         warn_of_sentinels(targets)

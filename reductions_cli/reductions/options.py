@@ -41,3 +41,10 @@ class Option:
 
 
 SEED = Option("seed", int, 0, "Seed this stage's random choices.", above=-1, most=2**63)
+
+
+def grid_option(
+    default: int, about: str = "Use this many thresholds, with one classifier each."
+) -> Option:
+    """Return the --grid option of a stage that sweeps thresholds."""
+    return Option("grid", int, default, about, above=0, most=10_000)

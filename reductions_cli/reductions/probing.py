@@ -9,7 +9,7 @@ import numpy as np
 from reductions_cli.arrays import Floats
 from reductions_cli.data.labels import Labels
 from reductions_cli.reductions.base import Predict, Reduction, StageContext
-from reductions_cli.reductions.options import SEED, Option
+from reductions_cli.reductions.options import SEED, Option, grid_option
 from reductions_cli.reductions.problems import PredictionType, Problem
 from reductions_cli.reductions.sweep import Grid, sweep
 
@@ -24,14 +24,7 @@ class Probing(Reduction):
     name = "probe"
     takes = (Problem.PROBABILITY, Problem.BINARY, Problem.WEIGHTED)
     options = (
-        Option(
-            "grid",
-            int,
-            20,
-            "Use this many thresholds, with one classifier each.",
-            above=0,
-            most=10_000,
-        ),
+        grid_option(20),
         Option(
             "on_demand",
             bool,

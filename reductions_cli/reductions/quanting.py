@@ -12,7 +12,7 @@ from reductions_cli.data.labels import Labels
 from reductions_cli.data.outliers import inlier_range
 from reductions_cli.errors import UsageError, count, show
 from reductions_cli.reductions.base import Reduction, StageContext
-from reductions_cli.reductions.options import SEED, Option
+from reductions_cli.reductions.options import SEED, Option, grid_option
 from reductions_cli.reductions.problems import PredictionType, Problem
 from reductions_cli.reductions.survival import quantiles_of_curve, quantiles_of_steps
 from reductions_cli.reductions.sweep import soft
@@ -65,14 +65,7 @@ class Quanting(Reduction):
     options = (
         QUANTILE,
         Option("soft", bool, False, "Ask the learner for probabilities. A --grid of 8 will do."),
-        Option(
-            "grid",
-            int,
-            32,
-            "Use this many thresholds, with one classifier each.",
-            above=0,
-            most=10_000,
-        ),
+        grid_option(32),
         SEED,
     )
     example = (
@@ -116,7 +109,7 @@ class Quanting(Reduction):
                 f"{count(sample.examples, 'example')} are too few for a quantile with {tail:.3g} "
                 "of the targets beyond it, so it will cover less than it should. Give "
                 f"{math.ceil(_FEWEST_BEYOND / tail - 1e-9):,} or more, or a --quantile nearer 0.5.",
-                topic="few amounts",
+                topic="few targets",
             )
         targets = _clip_outliers(sample.with_ends(), self.quantiles)
         warn_of_sentinels(targets)

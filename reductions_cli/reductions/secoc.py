@@ -12,7 +12,7 @@ from reductions_cli.randomness import uniform
 from reductions_cli.reductions.base import Reduction, StageContext
 from reductions_cli.reductions.codes import CODE, Code
 from reductions_cli.reductions.cost_targets import ClassCosts, SubsetShares, Targets
-from reductions_cli.reductions.options import SEED, Option
+from reductions_cli.reductions.options import SEED, Option, grid_option
 from reductions_cli.reductions.problems import PredictionType, Problem
 from reductions_cli.reductions.sweep import Grid, TargetHistogram, soft, sweep
 
@@ -27,14 +27,7 @@ class Secoc(Reduction):
     name = "secoc"
     takes = (Problem.COST,)
     options = (
-        Option(
-            "grid",
-            int,
-            10,
-            "Use this many thresholds for each row of the code.",
-            above=0,
-            most=10_000,
-        ),
+        grid_option(10, "Use this many thresholds for each row of the code."),
         CODE,
         Option(
             "thresholds",

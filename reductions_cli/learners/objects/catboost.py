@@ -2,17 +2,12 @@
 
 from typing import Any
 
-from reductions_cli.learners.objects.estimators import packages_of_bases
+from reductions_cli.learners.objects.estimators import is_catboost
 
 _ITERATIONS = 1000  # its default
 # It chooses no learning rate for cross-entropy. Its regressor's steps add up to about this.
 _TOTAL_STEP = 45
 _LARGEST_RATE = 0.5
-
-
-def is_catboost(classifier: Any) -> bool:
-    """Return whether its class is CatBoost's, or inherits from that."""
-    return "catboost" in packages_of_bases(classifier)
 
 
 def category_columns(classifier: Any, frame: Any) -> list[Any]:

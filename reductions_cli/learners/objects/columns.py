@@ -7,9 +7,10 @@ import numpy as np
 
 from reductions_cli.features.arrow import pa
 from reductions_cli.features.typed_cells import AS_IN_PYTHON, cell_text
-from reductions_cli.learners.objects.catboost import category_columns, is_catboost
+from reductions_cli.learners.objects.catboost import category_columns
 from reductions_cli.learners.objects.estimators import (
     class_name,
+    is_catboost,
     package_of,
     packages_of_bases,
     parts_of,

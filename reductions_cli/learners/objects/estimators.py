@@ -40,11 +40,16 @@ def packages_of_bases(estimator: Any) -> set[str]:
     return set(map(package_of, type(estimator).__mro__))
 
 
+def is_catboost(estimator: Any) -> bool:
+    """Return whether its class is CatBoost's, or inherits from that."""
+    return "catboost" in packages_of_bases(estimator)
+
+
 def clone(estimator: Any) -> Any:
     """Return a copy with the same settings, which is unfitted if it lists its settings."""
     if hasattr(estimator, "__sklearn_clone__"):
         return estimator.__sklearn_clone__()
-    if "catboost" in packages_of_bases(estimator):  # a fitted one refuses new settings
+    if is_catboost(estimator):  # a fitted one refuses new settings
         return type(estimator)(**copy.deepcopy(estimator.get_params()))
     return copy.deepcopy(estimator)
 
@@ -78,18 +83,17 @@ def seed_and_silence(estimator: Any, seed: int) -> None:
     for part in _random_parts(estimator):
         own = settings_of(part)
         chosen = {name for name, value in own.items() if value is not None}
-        packages = packages_of_bases(part)
         settings: dict[str, Any] = {}
-        takes_seed = "random_state" in own or "catboost" in packages
+        takes_seed = "random_state" in own or is_catboost(part)
         takes_seed &= own.get("shuffle") is not False or hasattr(part, "fit")  # as KFold refuses
         if takes_seed and not chosen & {"random_state", "random_seed", "seed"}:
             settings["random_state"] = seed
         if not chosen & {"verbose", "verbosity", "verbose_eval", "silent", "logging_level"}:
-            if "lightgbm" in packages:
+            if "lightgbm" in packages_of_bases(part):
                 settings["verbose"] = -1
-            if "catboost" in packages:
+            if is_catboost(part):
                 settings["logging_level"] = "Silent"
-        if "catboost" in packages and not chosen & {"allow_writing_files", "train_dir"}:
+        if is_catboost(part) and not chosen & {"allow_writing_files", "train_dir"}:
             settings["allow_writing_files"] = False
         if settings:
             set_settings(part, settings)
@@ -150,9 +154,7 @@ def needs_positive_features(estimator: Any) -> bool:
 
 def wants_dense(estimator: Any, entries: int, cells: int) -> bool:
     """Return whether to give it a dense array, as is quicker once a table is a quarter full."""
-    takes_sparse = _tag(estimator, "input_tags.sparse") or "catboost" in packages_of_bases(
-        estimator
-    )
+    takes_sparse = _tag(estimator, "input_tags.sparse") or is_catboost(estimator)
     return 4 * entries >= cells or not takes_sparse
 
 
