@@ -104,7 +104,7 @@ def compare(
     label, task, classes, positive, quantile, balanced, weight, keep_case, cost, reward
         What the labels are, as for `train`.
     cost_matrix, cost_cap, amount, amount_known, action_cost, treatment, outcome, control
-        The costs, and the design of an experiment, as for `train`.
+        The costs, and the design of a randomised experiment, as for `train`.
     propensity, group, time, ignore, tag, text, number, category, words, embed, date, features
         The other columns' roles, and what the learners get of them, as for `train`.
     schema, missing, input_format, header, delimiter, no_quotes, decimal, date_order, encoding

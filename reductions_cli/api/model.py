@@ -70,8 +70,8 @@ class Model:
     @property
     def promise(self) -> str | None:
         """Return its conformal guarantee in a sentence, or None if it has none."""
-        promise = self._trained.guarantee
-        return promise.sentence(bool(self.classes)) if promise else None
+        guarantee = self._trained.guarantee
+        return guarantee.sentence(bool(self.classes)) if guarantee else None
 
     @checks_keywords
     @reads_tables

@@ -58,7 +58,8 @@ class _Eval(shared.Command):
     "--fail-on",
     multiple=True,
     metavar="KINDS",
-    help="Exit with status 3 on finding any of these: worse,drift,promise.",
+    help="Exit with status 3 on finding any of these: worse,drift,promise. The last is a "
+    "broken conformal guarantee.",
 )
 @shared.propensities_option
 @prints_report

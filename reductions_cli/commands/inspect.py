@@ -11,6 +11,8 @@ from reductions_cli.datasets.stack_words import label_options
 from reductions_cli.formats.source import Source
 from reductions_cli.workflows.inspect import inspect_source
 
+_SHOWN_AS = {"promise": "guarantee"}  # a released JSON key, and its standard term
+
 
 @click.command("inspect", cls=shared.Command)
 @shared.json_option
@@ -30,4 +32,4 @@ def command(source: Source, as_json: bool, **about_labels: Any) -> None:
     if as_json:
         shared.print_json(report)
     else:
-        show_report(report)
+        show_report({_SHOWN_AS.get(key, key): value for key, value in report.items()})

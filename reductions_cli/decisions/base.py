@@ -37,7 +37,7 @@ class DecisionType(Enum):
     CHOICE = auto()  # 1 on the row of a list that is chosen, and 0 on the others
     SET = auto()  # a `Ranking` of the classes that may be the true one
     INTERVAL = auto()  # a row of a prediction interval's two ends
-    CLASS_OR_NONE = auto()  # an index, or PASSED
+    CLASS_OR_NONE = auto()  # an index, or ABSTAINED
 
 
 @dataclass(frozen=True, eq=False)

@@ -84,7 +84,7 @@ class Abstention(_OfClasses):
         return doubt
 
     def decisions(self, estimates: Floats) -> Array:
-        """Return each row's most likely class, or PASSED."""
+        """Return each row's most likely class, or ABSTAINED."""
         is_confident = -estimates.max(axis=1) < self.guarantee.thresholds[0]
         return np.where(is_confident, estimates.argmax(axis=1), ABSTAINED)
 

@@ -66,7 +66,7 @@ class EncoderRecord:
 class LabelSpec:
     """This says how a row's cells make its label. The `ProblemSpec` follows from those labels."""
 
-    form: str = "class"  # what the label column holds: a class, an amount or a list
+    form: str = "class"  # what the label column holds: class, amount (a regression target) or list
     classes: Sequence[str] = field(default_factory=list)
     stored_type: str | None = None  # float or string, where the classes' names do not show it
     positive: str | None = None

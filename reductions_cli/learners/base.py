@@ -108,7 +108,7 @@ class Abilities:
     scale: bool = False  # needs features of like size
     shuffle: bool = False  # learns online, so sorted examples hurt
     linear: bool = False  # cannot combine two features by itself
-    interactive: bool = True  # its answers can be had before the next subproblems are made
+    interactive: bool = True  # it can predict before the next subproblems are made
     ordered: bool = False  # reads the order of a row's words, as for n-grams
     validates: bool = False  # holds rows out, as the table's `design` directs
     centre: bool = True  # if not, scaling keeps each value's sign, as counts need

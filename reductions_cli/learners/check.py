@@ -26,7 +26,7 @@ _SERVED_ROWS = 3
 _TRAINING_ROWS = 400
 _TEST_ROWS = 300
 _MOST_ERROR = 0.3  # guessing is 0.5, and any real learner is under 0.2
-_NOISE = 0.06  # labels that are flipped, so that a learner's random choices show in its answers
+_NOISE = 0.06  # of the labels are flipped, so that a learner's randomness shows in its predictions
 
 
 @dataclass(frozen=True)

@@ -58,8 +58,8 @@ class Job:
     leaf: int
     about: str
     subproblem: Subproblem
-    asked: Ints | None = None  # rows of the table to answer, for a stage that adapts to answers
-    trained: bytes | None = None  # its classifier, if only the answers are missing
+    asked: Ints | None = None  # rows of the table to predict, for an adaptive stage
+    trained: bytes | None = None  # its classifier, if only the predictions are missing
 
 
 def run_job(

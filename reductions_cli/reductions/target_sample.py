@@ -58,7 +58,7 @@ def warn_of_sentinels(targets: Floats) -> None:
                 f"{values[end]:.12g}, which is far from all the others and will sway the "
                 "predictions. If it is a code for a missing value, remove those rows or, for a "
                 f"table, give --missing={values[end]:.12g}.",
-                topic="sentinel amounts",
+                topic="sentinel targets",
             )
 
 

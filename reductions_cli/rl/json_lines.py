@@ -90,7 +90,7 @@ class JsonLinesProcess:
         except KeyError as error:
             raise self._failure(f"sent an invalid reply ({error} is missing)") from error
         except json.JSONDecodeError as error:
-            raise self._failure("answered with a line that is not JSON") from error
+            raise self._failure("replied with a line that is not JSON") from error
         except (ValueError, OverflowError, RecursionError) as error:
             raise self._failure(f"sent an invalid reply ({error})") from error
 
@@ -99,7 +99,7 @@ class JsonLinesProcess:
         waiting.register(descriptor, event)
         if not waiting.poll(max(0, deadline - time.monotonic()) * 1000):
             raise self._failure(
-                f"gave no answer within the --env-timeout of {self._timeout:g} seconds "
+                f"gave no reply within the --env-timeout of {self._timeout:g} seconds "
                 "(does it flush its output after each line?)"
             )
 

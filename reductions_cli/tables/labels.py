@@ -24,7 +24,7 @@ from reductions_cli.tables.layout import FileLayout
 _OWN_WEIGHT = "{weight}"  # the one that a row of an ARFF file may end with
 
 
-_Label = tuple[Any, float] | None  # a target and a weight, if the row's answer is known
+_Label = tuple[Any, float] | None  # a target and a weight, if the row's label is known
 
 
 class LabelledRows(NamedTuple):

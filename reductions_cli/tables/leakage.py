@@ -15,7 +15,7 @@ from reductions_cli.randomness import scramble
 from reductions_cli.tables.classes import positive_key
 from reductions_cli.tables.sample import TableSample
 
-# The share of a random neighbour's errors that is left. Honest columns often fit amounts closely.
+# The share of a random neighbour's errors that is left. Honest columns often fit targets closely.
 _LEFT_OF_CLASSES = 0.2
 _LEFT_OF_TARGETS = 0.02
 _FEWEST_ERRORS = 15  # that random neighbours must make, for their absence to mean anything

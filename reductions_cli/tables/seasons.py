@@ -44,7 +44,7 @@ def find_seasons(sample: TableSample) -> dict[str, list[int]]:
 
 
 def _labels(sample: TableSample, height: int) -> Floats:
-    """Return the amount without its outliers, or a column for each common class."""
+    """Return the target without its outliers, or a column for each common class."""
     schema = sample.schema
     names = [name for name in schema.named("label", "amount") if sample.has(name)]
     if not names or schema.is_log:

@@ -26,8 +26,8 @@ Extremes = Mapping[str, Mapping[str, list[float]]]
 YEARS = 1800, 2100
 _NEARLY_A_YEAR = 350 * 86_400  # seconds
 _MOST_CODES = 5_000
-_ROWS_FOR_TREND = 20  # to tell that a column rises, or that an amount follows it
-_FOLLOWS = 0.9  # a correlation from which an amount is mostly its trend
+_ROWS_FOR_TREND = 20  # to tell that a column rises, or that a target follows it
+_FOLLOWS = 0.9  # a correlation from which a target is mostly its trend
 _ZONES_READ = 200  # among cells that are not ISO dates
 
 

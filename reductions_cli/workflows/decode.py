@@ -19,7 +19,7 @@ from reductions_cli.workflows.split_folder import TEST, read_examples, read_plan
 def decode_folder(
     folder: Path, output: str | None, limits: Limits, finder: StageFinder
 ) -> tuple[DecisionRule, Predictions]:
-    """Decode a folder's answer files. `output` overrides the plan's kind of answer."""
+    """Decode a folder's .answers files. `output` overrides the plan's kind of prediction."""
     plan = read_plan(folder, limits)
     stack = finder.with_code(plan.stack)
     spec = replace(plan.spec, output=output or plan.spec.output)

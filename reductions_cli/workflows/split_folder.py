@@ -34,7 +34,7 @@ class SplitPlan:
     stack: Stack
     constants: dict[int, float]
     featurizer: Featurizer | None
-    spec: Spec  # only how examples and answers are formatted: it has no commands
+    spec: Spec  # only how examples and predictions are formatted: it has no commands
 
     def files(self) -> Iterator[tuple[int, str]]:
         """Yield each leaf that needs a learner, and the start of its files' names."""

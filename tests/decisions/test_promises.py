@@ -121,10 +121,11 @@ def test_sets_are_never_empty_and_cover_as_promised(how):
     assert 0.92 < kept["coverage"] < 0.98
     assert kept["mean_size"] == pytest.approx(np.mean(list(map(len, sets))))
     assert sh_json("reductions inspect m --json")["promise"] in said
+    assert "\nguarantee " in sh("reductions inspect m").out
 
 
 def test_each_class_is_covered_under_per_class():
-    """The promise is an average over the rows that are set aside, so one draw may fall short."""
+    """The guarantee is an average over calibration sets, so one draw may fall short."""
     how = {"label": "queue", "ignore": "price", "learner": "default:linear", "balanced": True}
     kept = []
     for seed in range(2, 10):

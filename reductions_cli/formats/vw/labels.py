@@ -83,7 +83,7 @@ def parse_label_list(text: bytes) -> tuple[list[str], float]:
 def parse_target(text: bytes) -> tuple[float, float]:
     """Parse a regression's `target [weight [initial]]`."""
     words = text.split()
-    return parse_number(words[0], "the amount"), _weight(text, words)
+    return parse_number(words[0], "the target"), _weight(text, words)
 
 
 def parse_logged(text: bytes) -> tuple[str, float, float, float]:
