@@ -141,6 +141,18 @@ def find_duplicates(
     return np.where(is_duplicated[sets], firsts[sets], np.arange(len(sets)))
 
 
+def recurrences(copies: Ints, strata: Array) -> Ints:
+    """Return how many of each row's `copies` arose by themselves, so that later rows will too.
+
+    Copies that every row of a stratum has come from a join or from oversampling, and do not count.
+    """
+    distinct, numbers = np.unique(strata, return_inverse=True)
+    fewest = np.full(len(distinct), copies.max())
+    np.minimum.at(fewest, numbers, copies)
+    further: Ints = copies - fewest[numbers]
+    return further
+
+
 def _as_table(targets: Array) -> Floats:
     """Return a row of numbers for each target."""
     if targets.dtype == object:

@@ -53,7 +53,7 @@ class FeatureTable:
         return cls(names, len(matrix), lambda: iter([matrix]), raw=raw_table)
 
     @cached_property
-    def word_pieces(self) -> Bools:
+    def character_ngrams(self) -> Bools:
         """Return the columns that are character n-grams, and so repeat what the words say."""
         return are_character_ngrams(self.names)
 

@@ -21,7 +21,7 @@ _FRACTION = (
     "above 0, and at most 1",
 )
 _SEVERAL = r"(?!1$)[1-9][0-9]{0,4}", "a whole number from 2 to 99999"
-# LightGBM ignores a name that it does not know, and others would change what its answers mean.
+# LightGBM ignores a name that it does not know, and others would change what its output means.
 OF_TREES = {
     **dict.fromkeys(("num_iterations", "min_data_in_leaf"), _COUNT),
     "max_depth": ("-1|[0-9]{1,9}", "a whole number, or -1 for no limit"),

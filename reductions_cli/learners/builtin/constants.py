@@ -33,6 +33,7 @@ class TableSettings:
 class TreeSettings:
     """These decide how many trees are grown."""
 
+    without_validation: int = 50  # trees, where there are too few rows to hold any out
     most_trees: int = 500  # bounds the time where the validation loss keeps creeping down
     patience: int = 15  # trees with no gain: enough to see past one unlucky random tree
     least_gain: float = 0.25  # nats over all validation rows: less than one label's worth
@@ -49,10 +50,7 @@ class TreeSettings:
 class NoisyLabelSettings:
     """These shape the trees where labels are mostly noise, as pseudo-outcomes are."""
 
-    least_explained: float = (
-        0.1  # of the variance. Where larger trees explain less, these are tried
-    )
-    least_z_score: float = 1.5  # of so small a gain, as early stopping gets about 1 from luck
+    least_explained: float = 0.1  # of the variance, by larger trees. Under it, these are tried
     leaves: int = 4  # enough for two columns to interact. Larger trees fit the noise
     rate: float = 0.1
     fewest_trees: int = 35  # as a noisy validation loss often stops at the first
@@ -148,7 +146,7 @@ class KernelSettings:
     steps: tuple[tuple[float, float], ...] = ((0.4, 5), (1, 5))
     most_moves: int = 3  # steps in one direction
     least_gain: float = 0.01  # of a step, as a share of the loss
-    within_reach: float = 1.5  # times the other parts' loss. No setting closes a wider gap
+    within_reach: float = 1.15  # times the other parts' loss. A search seldom closes a wider gap
     saves: float = 0.15  # of the other parts' loss. A smaller gain seldom holds on new rows
 
 
@@ -160,9 +158,8 @@ class PilotSettings:
     most_measured: int = 128  # subproblems to choose among, as measuring one means encoding it
     shares: tuple[float, ...] = (0, 0.25, 0.5, 0.75, 1)  # finer ones differ by noise
     least_share: float = 0.1  # that is worth a part's time in prediction
-    # The share of the loss that a part must save, to be fitted for every subproblem.
-    linear_saves: float = 0.005  # little, as it is quick
-    trees_save: float = 0.02  # on a sparse table. On a dense one they are always fitted
+    # The share of the loss that trees must save on a sparse table, where they are the slow part.
+    trees_save: float = 0.02
 
 
 NOISY = NoisyLabelSettings()

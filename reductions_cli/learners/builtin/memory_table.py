@@ -94,7 +94,7 @@ class MemoryTable:
     def _counts(self) -> Ints:
         """Return the rows that have each feature, or 0 for n-grams and vectors' components."""
         counts = np.bincount(self.values.indices, minlength=self.values.shape[1])
-        return np.where(self._table.word_pieces | self.places, 0, counts)
+        return np.where(self._table.character_ngrams | self.places, 0, counts)
 
     @cached_property
     def common(self) -> Bools:

@@ -43,7 +43,7 @@ from reductions_cli.learners.builtin.trees import SETTINGS, Trees, for_noise
 from reductions_cli.model.classifiers import Files
 from reductions_cli.model.learner_record import LearnerRecord
 
-_REVISION = 8  # of the way of fitting, so that a cache does not serve an older one
+_REVISION = 9  # of the way of fitting, so that a cache does not serve an older one
 _DAMAGE = (KeyError, ValueError, TypeError, AttributeError, OverflowError, RecursionError)
 
 

@@ -100,8 +100,8 @@ class MixtureFit:
 
     def _choose_shares(self) -> Shares:
         """Return the shares of the trees and the linear model."""
-        if self._shared.only and self._validates:
-            return {self._shared.only: 1.0}
+        if self._shared.without_trees and self._validates:
+            return {"linear": 1}
         if self._shared.many and self._validates and self._table.is_text:
             return {"linear": 1}  # trees would add little, and take ten times as long
         if not self._sample.folds or not self._validates:
@@ -118,12 +118,6 @@ class MixtureFit:
         if min(share, 1 - share) < PILOTS.least_share:
             share = round(share)
         self.found["losses"] = losses
-        validated = self._sample.validate(trees)
-        if (
-            validated.gain < NOISY.least_explained
-            and validated.standard_errors < NOISY.least_z_score
-        ):
-            return {"linear": 1}  # which its penalty can make nearly a constant
         return {part: n for part, n in (("trees", round(1 - share, 2)), ("linear", share)) if n}
 
     def _losses(self, logits: Floats, others: Floats) -> list[float]:

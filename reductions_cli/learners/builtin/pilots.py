@@ -13,7 +13,7 @@ from reductions_cli.learners.base import FitLeaves, LabelsOf, Schedule, Subprobl
 from reductions_cli.learners.builtin.constants import KERNEL, PILOTS
 from reductions_cli.learners.builtin.kernel import KernelSetting
 from reductions_cli.learners.builtin.linear import Scale
-from reductions_cli.model.classifiers import Files, JobResult, unpack
+from reductions_cli.model.classifiers import JobResult, unpack
 
 
 @dataclass(frozen=True)
@@ -23,7 +23,7 @@ class SharedChoices:
     many: bool = False  # there are many subproblems
     penalty: float | None = None
     scale: Scale = Scale.PLAIN
-    only: str | None = None  # of trees and the linear model, the one to fit
+    without_trees: bool = False
     kernel: KernelSetting | None = None
     without_kernel: bool = False
 
@@ -44,12 +44,10 @@ class SharedChoices:
             shared = replace(shared, penalty=penalty, scale=scale)
         kernel = _kernel_of(findings)
         shared = replace(shared, kernel=kernel, without_kernel=not kernel)
-        if curves := [each["losses"] for each in findings if "losses" in each]:
+        if curves := [each["losses"] for each in findings if "losses" in each and each["sparse"]]:
             losses = np.sum(curves, axis=0)  # for each of the linear model's shares
-            if losses.min() > losses[0] * (1 - PILOTS.linear_saves):
-                return replace(shared, only="trees")
-            if findings[0]["sparse"] and losses.min() > losses[-1] * (1 - PILOTS.trees_save):
-                return replace(shared, only="linear")
+            gain_little = losses.min() > losses[-1] * (1 - PILOTS.trees_save)
+            shared = replace(shared, without_trees=bool(gain_little))
         return shared
 
 
@@ -81,17 +79,15 @@ class Pilots(Schedule):
 
     def run(self, leaves: Sequence[int], labels: LabelsOf, fit: FitLeaves) -> Iterator[JobResult]:
         """Yield the pilots' results, and then the others'."""
-        kept = set()
+        pilots: list[int] = []
         if not self._shared.many and len(leaves) >= 2 * PILOTS.count:
             self._shared = SharedChoices(many=True)
-            results = sorted(fit(_typical(leaves, labels)), key=lambda result: result.leaf)
-            files = [unpack(result.classifier) for result in results]
-            self._shared = SharedChoices.from_pilots([json.loads(f["validation"]) for f in files])
-            for result, own in zip(results, files, strict=True):
-                if not _is_sparse_linear(own):
-                    kept.add(result.leaf)
-                    yield result
-        yield from fit([leaf for leaf in leaves if leaf not in kept])
+            pilots = _typical(leaves, labels)
+            results = sorted(fit(pilots), key=lambda result: result.leaf)
+            findings = [json.loads(unpack(each.classifier)["validation"]) for each in results]
+            self._shared = SharedChoices.from_pilots(findings)
+            yield from results
+        yield from fit([leaf for leaf in leaves if leaf not in pilots])
 
 
 def _typical(leaves: Sequence[int], labels: LabelsOf) -> list[int]:
@@ -106,8 +102,3 @@ def _typical(leaves: Sequence[int], labels: LabelsOf) -> list[int]:
 
 def _rarer_weight(labels: Labels) -> float:
     return min(math.fsum(labels.weight[labels.target]), math.fsum(labels.weight[~labels.target]))
-
-
-def _is_sparse_linear(files: Files) -> bool:
-    """Return whether a pilot is quick to fit again, with the penalty that its rivals get."""
-    return "linear-columns" in files and list(json.loads(files["shares"])) == ["linear"]

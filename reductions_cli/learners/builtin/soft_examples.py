@@ -8,7 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from reductions_cli.arrays import Bools, Floats, Ints
-from reductions_cli.data.duplicates import Repeats, find_duplicates
+from reductions_cli.data.duplicates import Repeats, find_duplicates, recurrences
 from reductions_cli.data.sampling_design import Fold, SamplingDesign
 from reductions_cli.errors import LearnerError
 from reductions_cli.learners.base import Call, Subproblem, Validated
@@ -29,15 +29,6 @@ def _merged_into(repeats: Repeats | None, labels: Floats, design: SamplingDesign
     if design.is_validation is not None:
         merges &= design.is_validation == design.is_validation[originals]
     return np.where(merges, originals, itself)
-
-
-def _recurring_share(copies: Ints, is_yes: Bools) -> float:
-    """Return the share of the rows that recur by themselves, so that later rows will too.
-
-    Copies that every row of a label has come from a join or from oversampling, and do not count.
-    """
-    sides = [copies[is_yes], copies[~is_yes]]
-    return 1 - sum(len(side) * int(side.min()) for side in sides if len(side)) / int(copies.sum())
 
 
 class SoftExamples:
@@ -62,7 +53,8 @@ class SoftExamples:
         self.rows: Ints = rows[kept]
         self.labels: Floats = labels[kept]
         self.weights: Floats = np.bincount(which, weights) * (len(kept) / weights.sum())
-        self.recurring_share = _recurring_share(np.bincount(which), self.labels > 0.5)
+        copies = np.bincount(which)
+        self.recurring_share = float(recurrences(copies, self.labels > 0.5).sum() / copies.sum())
         self.design = design.take(self.rows)
         self.groups = self.design.groups
         given = self.design.is_validation

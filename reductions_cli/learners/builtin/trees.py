@@ -95,7 +95,8 @@ class TreeFit:
         if "bagging_fraction" in given:  # LightGBM ignores it unless it has a frequency
             suited["bagging_freq"] = 1
         self._settings = SETTINGS | {"seed": sample.seed} | suited | given
-        self._count = int(self._settings.pop("num_iterations", 50))
+        self._fixed_count = int(self._settings.pop("num_iterations", TREES.without_validation))
+        self._alternates = "extra_trees" not in given
         self._tried: _Validated | None = None
         if not (self._folds and self.can_split):
             return
@@ -103,21 +104,17 @@ class TreeFit:
         is_noisy = sample.validate(self._tried.logits).gain < NOISY.least_explained
         if is_noisy and not (given or sample.is_one_of_many):
             small = self._validated(self._settings | for_noise(len(sample), sample.curvature))
-            self._tried = min(
-                self._tried, small, key=lambda each: sample.held_out_loss(each.logits)
-            )
-        self._settings = self._tried.settings
-        self._count = self._tried.best_count
+            if sample.held_out_loss(small.logits) < sample.held_out_loss(self._tried.logits):
+                self._tried = small
 
-    def _validated(self, settings: dict[str, Any]) -> "_Validated":
-        self._settings = settings
+    def _validated(self, settings: dict[str, Any]) -> _Validated:
         boosters = [
-            self._booster(bins, fold.training).add_valid(
+            self._booster(settings, bins, fold.training).add_valid(
                 bins.subset(self._sample, fold.validation), ""
             )
             for bins, fold in zip(self._bins, self._folds, strict=True)
         ]
-        count = self._best_count(boosters)
+        count = self._best_count(boosters, float(settings["learning_rate"]))
         logits = [
             booster.predict(
                 bins.values(self._sample.rows[fold.validation]),
@@ -136,38 +133,48 @@ class TreeFit:
 
     def text(self, finely: bool) -> bytes:
         """Return the final trees. If `finely`, a refit takes smaller steps and more of them."""
-        count = self._count
-        if self._refits:
-            if self._tried:
-                growth = 1 + 2 * self._sample.recurring_share
-                count = round(count * min(growth, TREES.most_growth_for_repeats))
-            if finely and self._tried and len(self._sample) < VALIDATION.large:
-                slowdown = max(TREES.refit_slowdown, TREES.fewest_refitted / count)
-                more_rows = 1 / max(fold.training.mean() for fold in self._folds)
-                count = round(count * slowdown * min(more_rows, TREES.most_refit_growth))
-                self._settings["learning_rate"] = float(self._settings["learning_rate"]) / slowdown
-            booster = self._booster(self._final, self._sample.training)
-            for number in range(1, count + 1):
-                self._add_tree(booster, number)
+        if self._tried is None:
+            booster = self._grown(self._settings, self._fixed_count)
+            count = self._fixed_count
+        elif self._refits:
+            settings, count = self._for_refit(self._tried, finely)
+            booster = self._grown(settings, count)
         else:
-            assert self._tried
             booster = self._tried.first
+            count = self._tried.best_count
         return stored_text(booster.model_to_string(num_iteration=count), self._final.column)
 
-    def _booster(self, bins: Binned, which: Bools) -> "Booster":
+    def _for_refit(self, tried: _Validated, finely: bool) -> tuple[dict[str, Any], int]:
+        """Return the settings and the number of trees for all the rows."""
+        growth = min(1 + 2 * self._sample.recurring_share, TREES.most_growth_for_repeats)
+        count = round(tried.best_count * growth)
+        if not finely or len(self._sample) >= VALIDATION.large:
+            return tried.settings, count
+        slowdown = max(TREES.refit_slowdown, TREES.fewest_refitted / count)
+        more_rows = 1 / max(fold.training.mean() for fold in self._folds)
+        rate = float(tried.settings["learning_rate"]) / slowdown
+        count = round(count * slowdown * min(more_rows, TREES.most_refit_growth))
+        return tried.settings | {"learning_rate": rate}, count
+
+    def _grown(self, settings: dict[str, Any], count: int) -> "Booster":
+        booster = self._booster(settings, self._final, self._sample.training)
+        for number in range(1, count + 1):
+            self._add_tree(booster, number)
+        return booster
+
+    def _booster(self, settings: dict[str, Any], bins: Binned, which: Bools) -> "Booster":
         rows = bins.subset(self._sample, which)
-        settings = dict(self._settings)
         if float(settings.get("bagging_fraction", 1)) * which.sum() < 1:  # it fails on an empty bag
-            settings["bagging_fraction"] = min(1, 1.5 / which.sum())
+            settings = settings | {"bagging_fraction": min(1, 1.5 / which.sum())}
         booster: Booster = lightgbm_module().Booster(settings, rows)
         return booster
 
-    def _best_count(self, boosters: list["Booster"]) -> int:
+    def _best_count(self, boosters: list["Booster"], learning_rate: float) -> int:
         """Grow trees until they gain no more, and return their best number."""
         best = 0
         least = np.inf
         # Smaller steps need more of them.
-        pace = min(1, max(0.25, float(self._settings["learning_rate"]) / SETTINGS["learning_rate"]))
+        pace = min(1, max(0.25, learning_rate / SETTINGS["learning_rate"]))
         # One yes or no more or less would change the held-out loss by far more than this.
         noise = sum(TREES.least_gain / fold.validation.sum() for fold in self._folds)
         least_gain = 1e-5 * pace
@@ -188,7 +195,7 @@ class TreeFit:
 
     def _add_tree(self, booster: "Booster", number: int) -> None:
         self._clock.check()
-        if "extra_trees" not in self._settings:
+        if self._alternates:
             # Greedy splits find sharp edges, and random ones smooth them, so they take turns.
             # A reset starts the random draws again, so each tree needs a seed of its own.
             seed = int(scramble(self._sample.seed, number)[0]) >> 34

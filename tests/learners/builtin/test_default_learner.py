@@ -227,12 +227,12 @@ def test_sampling_the_easy_rows_gives_nearly_the_same_linear_model():
     assert np.mean((ours - exact) ** 2) < 0.05 * exact.var()
 
 
-def test_pilots_settle_one_penalty_and_drop_a_part_that_gains_nothing():
+def test_pilots_settle_one_penalty_and_drop_slow_trees_that_gain_nothing():
     found = {"sparse": True, "scale": "plain", "losses": [9, 8, 7, 6, 6]}
     shared = SharedChoices.from_pilots([found | {"penalty": penalty} for penalty in (0.1, 2, 300)])
-    assert (shared.penalty, shared.only) == (2, "linear")
-    assert (SharedChoices.from_pilots([found | {"sparse": False}])).only is None
-    assert (SharedChoices.from_pilots([found | {"losses": [5, 5, 6, 7, 8]}])).only == "trees"
+    assert (shared.penalty, shared.without_trees) == (2, True)
+    assert not SharedChoices.from_pilots([found | {"sparse": False}]).without_trees
+    assert not SharedChoices.from_pilots([found | {"losses": [5, 5, 6, 7, 8]}]).without_trees
 
 
 def test_trees_on_a_wide_table_find_the_rare_features_that_matter():
