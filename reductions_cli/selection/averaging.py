@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from itertools import cycle
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from reductions_cli.learners.base import Learner
 from reductions_cli.learners.builtin.arguments import average_of
 from reductions_cli.learners.builtin.soft_examples import probability
 from reductions_cli.learners.external.spec import Words
+from reductions_cli.selection.cross_validation import FoldPredictions
 from reductions_cli.selection.halving import Candidate, Halving, gap
 
 
@@ -30,15 +32,22 @@ def mixed(
     members: Sequence[Candidate], shares: Sequence[float], args: Words, learner: Learner[Any, Any]
 ) -> Candidate:
     """Return a mixture of the log-odds of one stack's candidates, which needs no more training."""
-    predictions = []
-    for of_rung in zip(*(member.predictions for member in members), strict=True):
-        probabilities = np.clip([each.leaf_predictions for each in of_rung], 1e-30, 1 - 1e-7)
-        logits = np.tensordot(shares, np.log(probabilities / (1 - probabilities)), 1)
-        mixture = probability(logits).astype(np.float32)
-        predictions.append(replace(of_rung[0], leaf_predictions=mixture))
+    rungs = zip(*(member.predictions for member in members), strict=True)
+    predictions = [_mixed_fold(of_rung, shares) for of_rung in rungs]
     first = members[0]
     seconds = sum(member.final_seconds for member in members)
     return Candidate(first.requests, first.stack, args, learner, predictions, final_seconds=seconds)
+
+
+def _mixed_fold(parts: Sequence[FoldPredictions], shares: Sequence[float]) -> FoldPredictions:
+    probabilities = np.clip([each.leaf_predictions for each in parts], 1e-30, 1 - 1e-7)
+    logits = np.tensordot(shares, np.log(probabilities / (1 - probabilities)), 1)
+    recurring = [each.recurring for each in parts if each.recurring]
+    return replace(
+        parts[0],
+        leaf_predictions=probability(logits).astype(np.float32),
+        recurring=_mixed_fold(recurring, shares) if recurring else None,
+    )
 
 
 def average_ties(
@@ -50,6 +59,7 @@ def average_ties(
     """Return the average of `chosen` and its ties, if it is no worse and can be trained in time.
 
     Members join by forward selection (Caruana and others 2004), which favours those that differ.
+    A budget that is left over goes to training the same members again, with other seeds.
     """
     if any(stage.adaptive for stage in chosen.predictions[0].stack.stages):
         return None  # each candidate's subproblems are its own
@@ -70,14 +80,20 @@ def average_ties(
         for each in rivals[: AVERAGING.most_considered]
         if each is not chosen and gap(halving.loss(each), best) < AVERAGING.widest_gap
     ]
-    found = None
-    while len(members) < AVERAGING.most_members:
-        seconds_left = halving.spare() - sum(member.final_seconds for member in members)
-        ties = [each for each in ties if each.final_seconds <= seconds_left]
-        if not ties:
-            break
+    kept = [chosen]
+    while ties := [each for each in ties if _has_room(members, each, halving)]:
         lags = [lag(average([*members, each])) for each in ties]
         members.append(ties.pop(int(np.argmin(lags))))
         if min(lags) <= 0:
-            found = average(members)
-    return found
+            kept = list(members)
+    for again in cycle(list(kept)):
+        if not (halving.has_budget and _has_room(kept, again, halving)):
+            break
+        kept.append(again)
+    return average(kept) if len(kept) > 1 else None
+
+
+def _has_room(members: Sequence[Candidate], further: Candidate, halving: Halving) -> bool:
+    """Return whether an average may take a further member, and still be trained in time."""
+    seconds = sum(member.final_seconds for member in (*members, further))
+    return len(members) < AVERAGING.most_members and seconds <= halving.spare()

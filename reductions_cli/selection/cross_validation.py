@@ -9,6 +9,7 @@ import numpy as np
 
 from reductions_cli import log
 from reductions_cli.arrays import Floats, Ints
+from reductions_cli.data.duplicates import recurrences
 from reductions_cli.data.examples import Examples
 from reductions_cli.data.labels import Labels
 from reductions_cli.data.lists import Lists
@@ -45,6 +46,7 @@ class FoldLabels:
     training: Labels
     held: Labels
     groups: Ints | None  # of the held-out examples, numbered from 0
+    recurring: Labels | None  # training examples that stand for later ones that will repeat them
 
 
 @dataclass(frozen=True)
@@ -55,6 +57,7 @@ class FoldPredictions:
     examples: Examples
     leaf_predictions: Floats
     groups: Ints | None
+    recurring: "FoldPredictions | None" = None
 
 
 @dataclass(frozen=True)
@@ -66,6 +69,7 @@ class Loss:
     each_surrogate: Floats  # on the subproblems: less noisy, but comparable only within a stack
     each_constant: Floats | None  # of the best constant prediction, if there is one
     examples: int
+    with_recurring: "Loss | None" = None  # if later examples repeat these as these do each other
 
     @property
     def surrogate(self) -> float:
@@ -116,6 +120,9 @@ class Validation:
         held = max(1, min(self.size // _FOLDS, most))
         self._groups = design.groups
         self._originals = np.arange(self.size) if design.duplicates is None else design.duplicates
+        self._recurs = np.zeros(self.size, bool)
+        if design.groups is None and design.is_validation is None:
+            self._recurs = recurrences(np.bincount(self._originals)[self._originals], strata) > 0
         wanted = _FOLDS
         if self._groups is None:  # a group's examples tell little more than one of them does
             enough = min(most, _ENOUGH_IF_THOROUGH if thorough else _ENOUGH_HELD_OUT)
@@ -126,20 +133,32 @@ class Validation:
         self._order = stratified_order(strata, draws)
 
     def fold(self, number: int, training: int) -> FoldLabels:
-        """Return one fold, with at most `training` examples to train on.
-
-        A held-out row's duplicates only add to its weight, as they tell nothing more.
-        """
+        """Return one fold, with at most `training` examples to train on."""
         fold = self._folds[number]
         others = np.sort(self._order[fold.training[self._order]][:training])
-        rows = np.flatnonzero(fold.validation)
-        _, firsts, copies = np.unique(self._originals[rows], return_index=True, return_counts=True)
-        held = self._labels.take(rows[firsts])
+        rows, held = self._distinct(np.flatnonzero(fold.validation))
         groups = None
         if self._groups is not None:
-            groups = np.unique(self._groups[rows[firsts]], return_inverse=True)[1]
-        held = replace(held, weight=held.weight * copies / copies.mean())
-        return FoldLabels(self._labels.take(others), held, groups)
+            groups = np.unique(self._groups[rows], return_inverse=True)[1]
+        recurring = self._recurring(others, len(held), number)
+        return FoldLabels(self._labels.take(others), held, groups, recurring)
+
+    def _distinct(self, rows: Ints) -> tuple[Ints, Labels]:
+        """Return one of each set of duplicates, with its label. The others add to its weight."""
+        _, firsts, copies = np.unique(self._originals[rows], return_index=True, return_counts=True)
+        order = np.argsort(firsts)  # as features are read in the file's order
+        kept = rows[firsts[order]]
+        labels = self._labels.take(kept)
+        return kept, replace(labels, weight=labels.weight * copies[order] / copies.mean())
+
+    def _recurring(self, training: Ints, held: int, number: int) -> Labels | None:
+        """Return the training examples that would recur beside so many new ones, up to as many."""
+        recurring = training[self._recurs[training]]
+        odds = min(1, len(recurring) / max(1, len(training) - len(recurring)))
+        if not (wanted := round(odds * held)):
+            return None
+        order = np.argsort(uniform(self._how.seed, number, recurring))
+        return self._distinct(np.sort(recurring[order[:wanted]]))[1]
 
     def complete(self, requests: Sequence[StageRequest], learner: Learner[Any, Any]) -> Stack:
         """Return an untrained stack that the learner can take, or raise UsageError."""
@@ -158,19 +177,31 @@ class Validation:
         with log.warnings_only():
             model = fit_model(Subproblems(stack, self._data.with_only(fold.training)), learner, how)
         predictor = Predictor(model, learner, self._jobs, how.retry, how.progress)
-        matrix = Matrix.join(list(self._data.features(fold.held.index, predictor.input_names)))
-        labels = Labels.of(fold.held.target, fold.held.weight)
-        allowed = codec_of(stack.spec).allowed(labels)
-        members = members_in(predictor.task, labels)
-        raw = self._data.raw_rows(fold.held.index)
-        examples = Examples(matrix, fold.held.row, labels, allowed, members, raw=raw)
-        leaf_predictions = predictor.leaf_predictions(examples).astype(np.float32)
-        examples = replace(examples, matrix=Matrix.empty(len(labels)), raw=None)
-        return FoldPredictions(stack, examples, leaf_predictions, fold.groups)
+
+        def predictions(held: Labels, groups: Ints | None) -> FoldPredictions:
+            matrix = Matrix.join(list(self._data.features(held.index, predictor.input_names)))
+            labels = Labels.of(held.target, held.weight)
+            allowed = codec_of(stack.spec).allowed(labels)
+            members = members_in(predictor.task, labels)
+            raw = self._data.raw_rows(held.index)
+            examples = Examples(matrix, held.row, labels, allowed, members, raw=raw)
+            leaf_predictions = predictor.leaf_predictions(examples).astype(np.float32)
+            examples = replace(examples, matrix=Matrix.empty(len(labels)), raw=None)
+            return FoldPredictions(stack, examples, leaf_predictions, groups)
+
+        recurring = None if fold.recurring is None else predictions(fold.recurring, None)
+        return replace(predictions(fold.held, fold.groups), recurring=recurring)
 
 
 def evaluate_folds(predictions: Sequence[FoldPredictions]) -> Loss:
     """Return one candidate's loss over its folds."""
+    loss = _loss(predictions)
+    if recurring := [part.recurring for part in predictions if part.recurring]:
+        return replace(loss, with_recurring=_loss([*predictions, *recurring]))
+    return loss
+
+
+def _loss(predictions: Sequence[FoldPredictions]) -> Loss:
     each = []
     surrogate = []
     constant = []

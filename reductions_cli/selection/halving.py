@@ -6,7 +6,7 @@ Each step is called a rung. It is one fold, with a number of examples to train o
 import math
 import shlex
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
@@ -67,22 +67,43 @@ class Candidate:
         return self._losses[last]
 
 
+def _at_worst(compare: Callable[[Loss, Loss], float], one: Loss, other: Loss) -> float:
+    """Return the comparison on new examples, or with recurring ones if `one` does worse there.
+
+    Nothing tells whether duplicate rows are an accident of the file, or will be met again.
+    """
+    if one.with_recurring and other.with_recurring:
+        return max(compare(one, other), compare(one.with_recurring, other.with_recurring))
+    return compare(one, other)
+
+
 def sigmas(one: Loss, other: Loss) -> float:
     """Return by how many standard errors `one` is worse on the original problem."""
+    return _at_worst(_sigmas, one, other)
+
+
+def _sigmas(one: Loss, other: Loss) -> float:
     return standard_errors(one.each - other.each)
+
+
+def _surrogate_sigmas(one: Loss, other: Loss) -> float:
+    return standard_errors(one.each_surrogate - other.each_surrogate)
 
 
 def beats(one: Loss, other: Loss, same_stack: bool) -> bool:
     """Return whether a gain is beyond what the best of many candidates would show by chance."""
     original = sigmas(one, other)
     if same_stack and original < -0.5:
-        surrogate = standard_errors(one.each_surrogate - other.each_surrogate)
-        return min(original, surrogate) < -2
+        return min(original, _at_worst(_surrogate_sigmas, one, other)) < -2
     return original < -2
 
 
 def gap(one: Loss, other: Loss) -> float:
     """Return by what share `one` is worse, within one stack. Noise in the loss discounts it."""
+    return _at_worst(_gap, one, other)
+
+
+def _gap(one: Loss, other: Loss) -> float:
     each = one.each - other.each
     mean = float(each.mean())
     error = float(each.std()) / math.sqrt(len(each))

@@ -1,6 +1,7 @@
 """`train --tune`."""
 
 import itertools
+import math
 import time
 from functools import partial
 from pathlib import Path
@@ -24,7 +25,8 @@ from reductions_cli.model.classifiers import unpack
 from reductions_cli.prediction.predictor import Predictor
 from reductions_cli.reductions.problems import Problem
 from reductions_cli.reductions.stack import StageRequest
-from reductions_cli.selection.cross_validation import Validation
+from reductions_cli.selection.cross_validation import Validation, evaluate_folds
+from reductions_cli.selection.halving import gap, sigmas
 from reductions_cli.selection.tune import Tuning, tune_and_train
 from reductions_cli.training.trainer import Training
 from reductions_cli.training.training_set import TrainingSet
@@ -107,6 +109,39 @@ def test_copies_of_a_row_are_never_on_both_sides_of_a_fold():
         fold = validation.fold(number, validation.training)
         assert (len(fold.training), len(fold.held)) == (120, 10)
         assert not set(fold.training.row % 50) & set(fold.held.row % 50)
+        assert fold.recurring is None
+
+
+def unevenly_copied():
+    """Return the validation of 200 noisy rows, of which the first 100 occur three times."""
+    rng = np.random.default_rng(0)
+    points = rng.normal(size=(200, 4))
+    lines = rows((points[:, 0] + rng.logistic(size=200) > 0).astype(int), points)
+    examples = open_examples(write("train.vw", lines + lines[:100] * 2), LabelOptions())
+    return Validation(examples.stack, TrainingSet(examples, Progress()), Training(), 1)
+
+
+def test_only_training_rows_that_recur_stand_for_later_copies():
+    validation = unevenly_copied()
+    for number in range(validation.folds):
+        fold = validation.fold(number, validation.training)
+        assert 0 < len(fold.recurring) <= len(fold.held)
+        assert set(fold.recurring.row) <= set(fold.training.row)
+        assert not set(fold.recurring.row) & set(range(101, 201))
+
+
+def test_a_candidate_wins_only_if_it_gains_both_on_new_rows_and_on_recurring_ones():
+    validation = unevenly_copied()
+    folds = [validation.fold(number, validation.training) for number in range(validation.folds)]
+    smooth, memoriser = (
+        evaluate_folds([validation.predict([], learner, fold, math.inf) for fold in folds])
+        for learner in (LINEAR(()), find_learner("lightgbm", ("num_iterations=300",)))
+    )
+    assert smooth.examples == memoriser.examples == 200
+    assert smooth.mean < memoriser.mean
+    assert memoriser.with_recurring.mean < smooth.with_recurring.mean
+    for compare in (gap, sigmas):
+        assert min(compare(smooth, memoriser), compare(memoriser, smooth)) > 0
 
 
 @pytest.mark.parametrize(
@@ -166,7 +201,7 @@ def test_a_budget_averages_candidates_that_tie_and_the_average_can_be_pasted_bac
     said = sh(f"{common} --tune --budget 600 -o tuned").err
     words = said.partition("chose ")[2].splitlines()[0].partition("--learner-args ")[2]
     assert "their average" in said
-    assert 1 <= words.count(" + ") <= 4
+    assert words.count(" + ") == 4
     sh(f"{common} --learner-args {words} -o pasted")
     assert Path("tuned").read_bytes() == Path("pasted").read_bytes()
 

@@ -81,10 +81,11 @@ def test_copies_of_the_rows_do_not_make_the_default_learner_memorise():
     assert max(losses) < losses[0] + 0.005
 
 
-def test_copies_of_the_rows_do_not_make_tuning_choose_what_memorises():
+@pytest.mark.parametrize("copied", [150, 100])
+def test_copies_of_the_rows_do_not_make_tuning_choose_what_memorises(copied):
     once, test = noisy(0, 150), noisy(1, 1000)
-    plain = Fitted(once, "libsvm").loss(test)
-    assert Fitted(once * 3, "libsvm", tune=True).loss(test) < plain + 0.03
+    lines = once + once[:copied] * 2
+    assert Fitted(lines, "libsvm", tune=True).loss(test) < Fitted(lines, "libsvm").loss(test) + 0.02
 
 
 def test_compare_keeps_copies_in_one_fold():
