@@ -9,6 +9,7 @@ from sklearn.feature_extraction import DictVectorizer
 from sklearn.tree import DecisionTreeClassifier
 
 import reductions_cli
+from benchmarks.publishing import markdown_table, publish_table
 
 _DATA = Path(__file__).parents[1] / "sample_data"
 _STACKS = {"spam": "boost", "dna": "oaa | boost", "vehicle": "oaa | boost"}
@@ -34,14 +35,18 @@ def _peer_error(train: Path, test: Path) -> float:
 
 
 def main() -> None:
-    print("| set | stack | error | scikit-learn's | ratio |\n|---|---|---|---|---|")
+    """Print the test errors, and write them into docs/results.md."""
+    rows = [["set", "stack", "error", "scikit-learn's", "ratio"], ["---"] * 5]
     for name, stack in _STACKS.items():
         train, test = (_DATA / f"{name}.{part}.vw.gz" for part in ("train", "test"))
         stump, words = DecisionTreeClassifier(max_depth=1), f"{stack} --rounds {_ROUNDS}"
         ours = reductions_cli.train(train, stack=words, learner=stump).evaluate(test)["loss"]
         theirs = _peer_error(train, test)
         shown = stack.replace("|", "\\|")
-        print(f"| {name} | `{shown}` | {ours:.4f} | {theirs:.4f} | {ours / theirs:.2f} |")
+        rows.append([name, f"`{shown}`", f"{ours:.4f}", f"{theirs:.4f}", f"{ours / theirs:.2f}"])
+    table = markdown_table(rows)
+    print(table, end="")
+    publish_table(table, "bench-boosting")
 
 
 if __name__ == "__main__":

@@ -13,10 +13,9 @@ import click
 import numpy as np
 import pandas as pd
 
-from benchmarks.quality.table import with_table
+from benchmarks.publishing import publish_table
 from benchmarks.speed.running import ROOT
 
-_PAGE = ROOT / "docs/results.md"
 _TRUTH = "true_"
 _SIDES = ("best constant", "causal forest", "ours", "ours, liblinear")
 
@@ -70,7 +69,7 @@ def main(data: Path, publish: bool) -> None:
     lines += [f"| {name} | {' | '.join(f'{n:.2f}' for n in row)} |" for name, row in rows.items()]
     click.echo(table := "".join(f"{line}\n" for line in lines), nl=False)
     if publish:
-        _PAGE.write_text(with_table(_PAGE.read_text("utf-8"), table, "bench-trials"), "utf-8")
+        publish_table(table, "bench-trials")
 
 
 if __name__ == "__main__":

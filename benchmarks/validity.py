@@ -24,8 +24,7 @@ import pandas as pd
 from scipy.stats import binom, norm
 
 import reductions_cli
-from benchmarks.quality.table import with_table
-from benchmarks.speed.running import ROOT
+from benchmarks.publishing import DOCS, publish_table
 from reductions_cli import log
 from reductions_cli.datasets.label_options import LabelOptions
 from reductions_cli.datasets.problem import resolve_problem
@@ -39,7 +38,6 @@ from reductions_cli.workflows.compare import CompareOptions, run_experiment
 from reductions_cli.workflows.evaluate_predictions import match_predictions
 
 DESIGNS = ("independent", "groups", "duplicates", "weights", "two files", "sorted")
-_PAGE = ROOT / "docs/validity.md"
 _UNITS = 400
 _GROUPS = 80
 _GROUP_SIZE = 15
@@ -388,7 +386,7 @@ def main(runs: int, publish: bool) -> None:
             is_valid &= all(cell.is_valid for cell in row)
     if publish:
         table = "".join(f"{line}\n" for line in lines)
-        _PAGE.write_text(with_table(_PAGE.read_text("utf-8"), table, "bench-validity"), "utf-8")
+        publish_table(table, "bench-validity", DOCS / "validity.md")
     if not is_valid:
         raise SystemExit(1)
 

@@ -11,14 +11,12 @@ import click
 from threadpoolctl import threadpool_limits
 
 from benchmarks.arena.tables import METRICS, Fold, arena_tables
+from benchmarks.publishing import markdown_table, publish_table
 from benchmarks.quality.figures import Figure, read_figures, write_figures
-from benchmarks.quality.table import markdown_table, with_table
-from benchmarks.speed.running import ROOT
 from reductions_cli.system.startup import cores
 
 _METHODS: dict[str, dict[str, Any]] = {"train": {}, "tune": {"tune": True, "budget": 120}}
 _PUBLISHED = Path(__file__).with_name("figures.tsv")
-_PAGE = ROOT / "docs/results.md"
 
 
 def _measure(fold: Fold, method: str) -> tuple[float, float]:
@@ -74,7 +72,7 @@ def main(folder: Path, methods: Sequence[str], publish: bool) -> None:
     click.echo(markdown, nl=False)
     if publish:
         write_figures(_PUBLISHED, sorted(figures.values()))
-        _PAGE.write_text(with_table(_PAGE.read_text("utf-8"), markdown, "bench-arena"), "utf-8")
+        publish_table(markdown, "bench-arena")
 
 
 if __name__ == "__main__":

@@ -13,9 +13,8 @@ from catboost import CatBoostClassifier, CatBoostRegressor
 from sklearn import compose, ensemble, impute, linear_model, pipeline, preprocessing
 
 from benchmarks.arena.tables import LABEL, METRICS, Fold, arena_tables
+from benchmarks.publishing import markdown_table, publish_table
 from benchmarks.quality.figures import Figure, read_figures, write_figures
-from benchmarks.quality.table import markdown_table, with_table
-from benchmarks.speed.running import ROOT
 from benchmarks.tables.peers import for_trees
 from benchmarks.tables.sets import table_sets
 
@@ -36,7 +35,6 @@ _FAMILIES: dict[str, tuple[Callable[..., Any], Callable[..., Any]]] = {
 _SHIPPED = {"lending": "binary", "hotel": "regression"}
 _MOST_CATEGORIES = 255  # that histogram boosting takes in a column
 _PUBLISHED = Path(__file__).with_name("price.tsv")
-_PAGE = ROOT / "docs/results.md"
 
 
 def _encoder(family: str, categories: list[str]) -> Any:
@@ -147,7 +145,7 @@ def main(folder: Path | None, names: Sequence[str], families: Sequence[str], pub
     click.echo(table, nl=False)
     if publish:
         write_figures(_PUBLISHED, sorted(figures.values()))
-        _PAGE.write_text(with_table(_PAGE.read_text("utf-8"), table, "bench-price"), "utf-8")
+        publish_table(table, "bench-price")
 
 
 if __name__ == "__main__":

@@ -6,15 +6,15 @@ from pathlib import Path
 
 import click
 
+from benchmarks.publishing import publish_table
 from benchmarks.quality.data.built import BUILT
 from benchmarks.quality.figures import read_figures, write_figures
 from benchmarks.quality.measuring import OURS, is_entered, measure
 from benchmarks.quality.peers import PEERS
 from benchmarks.quality.rows import load
 from benchmarks.quality.sets import ROOT, DataSet, build, sets_in
-from benchmarks.quality.table import as_markdown, with_table
+from benchmarks.quality.table import as_markdown
 
-_PAGE = ROOT / "docs/results.md"
 _PUBLISHED = Path(__file__).with_name("figures.tsv")
 _METHODS = {"ours": [*OURS], "peers": [*PEERS]} | {name: [name] for name in (*OURS, *PEERS)}
 _FOLDER = click.Path(exists=True, file_okay=False, path_type=Path)
@@ -108,7 +108,7 @@ def main(
         raise click.ClickException("a method failed, so nothing was published.")
     if publish:
         write_figures(_PUBLISHED, figures)
-        _PAGE.write_text(with_table(_PAGE.read_text(encoding="utf-8"), table), encoding="utf-8")
+        publish_table(table, "bench-quality")
 
 
 if __name__ == "__main__":

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from statistics import geometric_mean
 
+from benchmarks.publishing import markdown_table
 from benchmarks.quality.figures import Figure
 from benchmarks.quality.measuring import OURS
 from benchmarks.quality.sets import STANDARD
@@ -77,16 +78,3 @@ def as_markdown(figures: Sequence[Figure]) -> str:
                 for title, *cells in zip(titles, *summaries, strict=True)
             )
     return markdown_table(rows)
-
-
-def markdown_table(rows: Sequence[Sequence[str]]) -> str:
-    """Return rows of cells as the lines of a Markdown table."""
-    return "".join(f"| {' | '.join(row)} |\n" for row in rows)
-
-
-def with_table(page: str, table: str, name: str = "bench-quality") -> str:
-    start, end = (f"<!-- {name}: {side} -->\n" for side in ("start", "end"))
-    before, _, rest = page.partition(start)
-    if end not in rest:
-        raise ValueError(f"the page needs the lines {start.strip()} and {end.strip()}")
-    return f"{before}{start}\n{table}\n{end}{rest.partition(end)[2]}"

@@ -16,8 +16,8 @@ _PATIENCE = 30  # seconds
 
 
 def co_process(bench: Bench) -> Iterator[Finding]:
-    """Lines that `predict --line-buffered` leaves unanswered, with the default learner, when each
-    is sent only after the answer to the one before."""
+    """Lines that `predict --line-buffered` leaves without a prediction, with the default learner,
+    when each is sent only after the prediction for the one before."""
     model = model_of(bench, *SHAPES["dense"], "default")
     waits = []
     with subprocess.Popen(

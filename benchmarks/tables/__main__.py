@@ -7,16 +7,16 @@ from statistics import geometric_mean
 
 import click
 
+from benchmarks.publishing import markdown_table, publish_table
 from benchmarks.quality.figures import Figure, read_figures, write_figures
-from benchmarks.quality.table import cell, markdown_table, with_table
-from benchmarks.speed.running import ROOT, run
+from benchmarks.quality.table import cell
+from benchmarks.speed.running import run
 from benchmarks.tables.sets import TableSet, table_sets
 
 _OURS = {"train": [], "tune": ["--tune", "--budget", "120"]}
 _PEERS = ("lightgbm", "catboost", "tfidf")
 _WITH_VECTORS = ("embed", "vectors")  # ours and the peer, for tables with text
 _METHODS = (*_OURS, *_PEERS, *_WITH_VECTORS)
-_PAGE = ROOT / "docs/results.md"
 _PUBLISHED = Path(__file__).with_name("figures.tsv")
 
 
@@ -102,8 +102,8 @@ def main(
     click.echo(f"{table}\n{of_text}", nl=False)
     if publish:
         write_figures(_PUBLISHED, figures)
-        page = with_table(_PAGE.read_text("utf-8"), table, "bench-tables")
-        _PAGE.write_text(with_table(page, of_text, "bench-text"), "utf-8")
+        publish_table(table, "bench-tables")
+        publish_table(of_text, "bench-text")
 
 
 if __name__ == "__main__":

@@ -6,12 +6,13 @@ import numpy as np
 import pytest
 from shell import ROOT, sh_json
 
+from benchmarks.publishing import with_table
 from benchmarks.quality.data.lines import split_at_random
 from benchmarks.quality.figures import Figure, read_figures, write_figures
 from benchmarks.quality.measuring import measure
 from benchmarks.quality.rows import load
 from benchmarks.quality.sets import sets_in
-from benchmarks.quality.table import as_markdown, with_table
+from benchmarks.quality.table import as_markdown
 
 
 def tiny_set(name, labels):
@@ -70,4 +71,4 @@ def test_the_table_compares_us_with_the_best_peer_of_each_set():
 def test_the_docs_table_is_that_of_the_published_figures():
     page = (ROOT / "docs/results.md").read_text()
     figures = read_figures(ROOT / "benchmarks/quality/figures.tsv")
-    assert with_table(page, as_markdown(figures)) == page
+    assert with_table(page, as_markdown(figures), "bench-quality") == page

@@ -1,4 +1,4 @@
-"""`python -m benchmarks.promises`: our conformal prediction, beside MAPIE's."""
+"""`python -m benchmarks.conformal`: our conformal prediction, beside MAPIE's."""
 
 from collections.abc import Iterator, Sequence
 from pathlib import Path
@@ -10,23 +10,21 @@ import numpy as np
 import pandas as pd
 
 import reductions_cli
-from benchmarks.quality.table import markdown_table, with_table
-from benchmarks.speed.running import ROOT
+from benchmarks.publishing import markdown_table, publish_table
 from benchmarks.tables import peers
 from benchmarks.tables.sets import TableSet, table_sets
 
-_PAGE = ROOT / "docs/results.md"
 _OF_CLASSES = [("coverage", 0.9), ("coverage", 0.98), ("max_error", 0.05)]
-_PROMISES = {"class": _OF_CLASSES, "amount": [("coverage", 0.9)]}
+_GUARANTEES = {"class": _OF_CLASSES, "amount": [("coverage", 0.9)]}
 Kept = tuple[float, float]  # the coverage and the mean size, or the error and the share answered
 
 
 def ours(data: TableSet, kind: str, level: float, seed: int) -> Kept:
     how: dict[str, Any] = {kind: level, "task": "quantile" if data.task == "amount" else None}
     model = reductions_cli.train(data.file("train"), label=data.label, seed=seed, **how)
-    kept = model.evaluate(data.file("test"))["promise"]
+    achieved = model.evaluate(data.file("test"))["promise"]
     keys = ("coverage", "mean_size") if kind == "coverage" else ("error_when_answered", "answered")
-    return kept[keys[0]], kept[keys[1]]
+    return achieved[keys[0]], achieved[keys[1]]
 
 
 def theirs(data: TableSet) -> Iterator[Kept]:
@@ -107,8 +105,8 @@ def main(folders: Sequence[Path], seed: int, publish: bool) -> None:
     rows = [["set", "guarantee", "achieved", "MAPIE", "efficiency", "MAPIE", "ratio"], ["---"] * 7]
     ratios = []
     for data in table_sets(folders):
-        promises = _PROMISES.get(data.task, [])
-        for (kind, level), peer in zip(promises, theirs(data), strict=False):
+        guarantees = _GUARANTEES.get(data.task, [])
+        for (kind, level), peer in zip(guarantees, theirs(data), strict=False):
             own = ours(data, kind, level, seed)
             ratios.append((own[1] / peer[1]) ** (1 if kind == "coverage" else -1))
             figures = [f"{each:.3f}" for each in (own[0], peer[0], own[1], peer[1])]
@@ -117,7 +115,7 @@ def main(folders: Sequence[Path], seed: int, publish: bool) -> None:
     rows.append(["**mean ratio**", *[""] * 5, f"**{geometric_mean(ratios):.2f}**"])
     click.echo(table := markdown_table(rows), nl=False)
     if publish:
-        _PAGE.write_text(with_table(_PAGE.read_text("utf-8"), table, "bench-promises"), "utf-8")
+        publish_table(table, "bench-conformal")
 
 
 if __name__ == "__main__":
