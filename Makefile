@@ -54,7 +54,7 @@ bench-quality: .venv/installed-bench learners
 	test -d /usr/share/games/fortunes || { $(APT_INSTALL) fortunes; }
 	$(if $(ARGS),,python -m benchmarks.tables && python -m benchmarks.conformal --publish)
 	$(if $(ARGS),,python -m benchmarks.trials --publish && python -m benchmarks.boosting)
-	$(if $(ARGS),,python -m benchmarks.validity --publish)
+	$(if $(ARGS),,python -m benchmarks.validity --publish && python -m benchmarks.rl)
 	$(if $(ARGS),,OMP_NUM_THREADS=1 python -m benchmarks.arena.price $(ARENA:%=--data %))
 	$(if $(ARGS),,$(if $(ARENA),python -m benchmarks.arena $(ARENA)))
 	python -m benchmarks.quality $(ARGS)
