@@ -43,6 +43,9 @@ class TreeSettings:
     # Rows that recur will be met again, and those gain from more trees than new rows do. At this
     # many times as many, new rows lose only a few per cent.
     most_growth_for_repeats: float = 2
+    # A row's gradients cancel over its subproblems, and LightGBM drops a feature that gains
+    # nothing at the root from the whole tree. Leaving a few examples out breaks that symmetry.
+    bagging_of_union: float = 0.9
     most_rows_in_leaf: int = 80  # as a leaf's minimum, or large groups would forbid every split
 
 

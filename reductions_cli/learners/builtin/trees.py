@@ -92,7 +92,9 @@ class TreeFit:
         if (each := len(sample) // sample.observations) > 1:  # a leaf should hold several groups
             most = max(1, min(TREES.most_rows_in_leaf, len(sample) // 20))
             suited["min_data_in_leaf"] = min(suited["min_data_in_leaf"] * each, most)
-        if "bagging_fraction" in given:  # LightGBM ignores it unless it has a frequency
+        if sample.design.duplicates is not None:  # one classifier meets a row in each subproblem
+            suited["bagging_fraction"] = TREES.bagging_of_union
+        if "bagging_fraction" in suited | given:  # LightGBM ignores it unless it has a frequency
             suited["bagging_freq"] = 1
         self._settings = SETTINGS | {"seed": sample.seed} | suited | given
         self._fixed_count = int(self._settings.pop("num_iterations", TREES.without_validation))

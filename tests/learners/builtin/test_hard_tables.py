@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.sparse import csr_matrix
+from shell import SAMPLES, sh, sh_json
 
 import reductions_cli
 from reductions_cli.data.duplicates import Repeats
@@ -141,6 +142,11 @@ def smooth(seed, rows=500):
     table = pd.DataFrame(rng.random((rows, 5)), columns=list("abcde"))
     truth = 10 * np.sin(3 * table.a * table.b) + 8 * (table.c - 0.5) ** 2
     return table.assign(c=np.exp(8 * table.c), y=truth + 0.1 * rng.normal(size=rows))
+
+
+def test_one_classifier_learns_though_a_rows_gradients_cancel_over_its_subproblems():
+    sh(f"reductions train {SAMPLES}/dna.train.vw.gz --one-classifier -o m")
+    assert sh_json(f"reductions eval m {SAMPLES}/dna.test.vw.gz --json")["loss"] < 0.06
 
 
 def test_a_smooth_function_gets_a_process_that_halves_the_error():
