@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from reductions_cli.arrays import Array, Bools, Floats, Ints
+from reductions_cli.randomness import scramble
 
 
 class Fold(NamedTuple):
@@ -22,8 +23,8 @@ class Fold(NamedTuple):
 class SamplingDesign:
     """Every fold split, calibration set, standard error and test must know this of its rows.
 
-    A unit is one independent observation: a group if there are groups, and otherwise a row with
-    its duplicates. Each array has an entry for each row, or is None if it would say nothing.
+    A unit is one independent observation: a group if there are groups, and otherwise a row, each
+    with its duplicates. Each array has an entry for each row, or is None if it would say nothing.
     """
 
     groups: Array | None = None  # a number above 0, or 0 for a row that is in no group
@@ -74,7 +75,8 @@ class SamplingDesign:
         shared = self.duplicates
         if self.groups is not None:
             alone = np.arange(len(self.groups)) if shared is None else shared
-            shared = np.where(self.groups > 0, self.groups, -1 - alone)
+            groups = self.groups if shared is None else _first_of_copies(self.groups, shared)
+            shared = np.where(self.groups > 0, groups, -1 - alone)
         if shared is None:
             return None
         distinct, units = np.unique(shared, return_inverse=True)
@@ -154,6 +156,19 @@ class SamplingDesign:
 
 
 INDEPENDENT = SamplingDesign()
+
+
+def _first_of_copies(groups: Array, duplicates: Ints) -> Array:
+    """Return each row's group, with one number for groups that have all their rows in common.
+
+    Groups that share only some rows stay apart, or they could chain into a single unit.
+    """
+    names, members = np.unique(groups, return_inverse=True)
+    contents = np.zeros(len(names), np.uint64)
+    np.add.at(contents, members, scramble(duplicates))
+    _, firsts, copies = np.unique(contents, return_index=True, return_inverse=True)
+    merged: Array = names[firsts[copies]][members]
+    return merged
 
 
 def stratified_order(strata: Array, draws: Floats) -> Ints:

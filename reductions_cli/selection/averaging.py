@@ -61,8 +61,8 @@ def average_ties(
     Members join by forward selection (Caruana and others 2004), which favours those that differ.
     A budget that is left over goes to training the same members again, with other seeds.
     """
-    if any(stage.adaptive for stage in chosen.predictions[0].stack.stages):
-        return None  # each candidate's subproblems are its own
+    if not halving.can_mix(chosen):
+        return None
     reference = halving.loss(chosen)
 
     def lag(candidate: Candidate) -> float:
@@ -72,7 +72,8 @@ def average_ties(
         args = average_of([member.args for member in members])
         return mixed(members, [1 / len(members)] * len(members), args, make(args))
 
-    rivals = sorted((each for each in finished if each.stack == chosen.stack), key=lag)
+    rivals = [each for each in finished if each.stack == chosen.stack and halving.can_mix(each)]
+    rivals.sort(key=lag)
     best = halving.loss(rivals[0])
     members = [chosen]
     ties = [
@@ -86,7 +87,8 @@ def average_ties(
         members.append(ties.pop(int(np.argmin(lags))))
         if min(lags) <= 0:
             kept = list(members)
-    for again in cycle(list(kept)):
+    # A linear model would come out much the same with any seed.
+    for again in cycle([each for each in kept if not each.learner.abilities.linear]):
         if not (halving.has_budget and _has_room(kept, again, halving)):
             break
         kept.append(again)

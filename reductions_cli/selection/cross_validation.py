@@ -14,7 +14,7 @@ from reductions_cli.data.examples import Examples
 from reductions_cli.data.labels import Labels
 from reductions_cli.data.lists import Lists
 from reductions_cli.data.matrix import Matrix
-from reductions_cli.data.sampling_design import stratified_order
+from reductions_cli.data.sampling_design import Fold, stratified_order
 from reductions_cli.datasets.label_codecs.registry import codec_of
 from reductions_cli.evaluation.labelled import gather
 from reductions_cli.evaluation.regrets import Regrets
@@ -107,19 +107,20 @@ class Validation:
         self._how = how
         self._jobs = jobs
         self._labels = data.labels
-        design = data.design_of_examples()
+        members = members_in(task_of(given), data.labels)
+        design = data.design_of_examples(are_lists=members is not None)
         draws = uniform(how.seed, _FOLDS, data.labels.row)
         strata = task_of(given).strata(data.labels)
-        if (members := members_in(task_of(given), data.labels)) is not None:
+        self._originals = np.arange(len(strata)) if design.duplicates is None else design.duplicates
+        if members is not None:
             # A list stays whole: it keeps its repeated rows, and is sampled as one.
             lists = Lists.of_members(members)
-            design = replace(design, duplicates=None)
+            self._originals = np.arange(len(strata))
             draws = draws[lists.starts[lists.of_row]]
         most = min(_LARGEST_FOLD, max(1000, _MOST_PREDICTIONS // max(1, len(given.classes))))
         self.size = len(self._labels)
         held = max(1, min(self.size // _FOLDS, most))
         self._groups = design.groups
-        self._originals = np.arange(self.size) if design.duplicates is None else design.duplicates
         self._recurs = np.zeros(self.size, bool)
         if design.groups is None and design.is_validation is None:
             self._recurs = recurrences(np.bincount(self._originals)[self._originals], strata) > 0
@@ -128,6 +129,8 @@ class Validation:
             enough = min(most, _ENOUGH_IF_THOROUGH if thorough else _ENOUGH_HELD_OUT)
             wanted = min(_FOLDS, math.ceil(enough / held))
         self._folds = design.folds(max(2, self.size // held), wanted, strata, draws)
+        if self._groups is not None and design.is_validation is None:
+            self._folds = [_without_taught_rows(fold, self._originals) for fold in self._folds]
         self.folds = len(self._folds)
         self.training = max((int(fold.training.sum()) for fold in self._folds), default=0)
         self._order = stratified_order(strata, draws)
@@ -160,6 +163,11 @@ class Validation:
         order = np.argsort(uniform(self._how.seed, number, recurring))
         return self._distinct(np.sort(recurring[order[:wanted]]))[1]
 
+    @property
+    def one_classifier(self) -> bool:
+        """Return whether one classifier learns all the subproblems."""
+        return self._how.one_classifier
+
     def complete(self, requests: Sequence[StageRequest], learner: Learner[Any, Any]) -> Stack:
         """Return an untrained stack that the learner can take, or raise UsageError."""
         return complete_stack(self._given.spec, requests, learner, self._data, self._how)
@@ -191,6 +199,12 @@ class Validation:
 
         recurring = None if fold.recurring is None else predictions(fold.recurring, None)
         return replace(predictions(fold.held, fold.groups), recurring=recurring)
+
+
+def _without_taught_rows(fold: Fold, originals: Ints) -> Fold:
+    """Return a fold that does not validate on duplicates from other groups, if any row is left."""
+    new = fold.validation & ~np.isin(originals, originals[fold.training])
+    return Fold(fold.training, new) if new.any() else fold
 
 
 def evaluate_folds(predictions: Sequence[FoldPredictions]) -> Loss:

@@ -7,7 +7,6 @@ import math
 import shlex
 import time
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -151,10 +150,12 @@ class Halving:
         fewest = math.ceil(HALVING.fewest_held_out / self.loss(candidate).examples)
         within_budget = int((rows * candidate.seconds / rows[0] <= affordable).sum())
         self._rungs = self._rungs[: max(fewest, within_budget)]
-        with suppress(OutOfTime):
+        try:
             while len(candidate.predictions) < len(self._rungs):
-                self._run(candidate, self._deadline - self.reserve)
+                self._run(candidate, self._deadline - max(self.reserve, self.spare() / 2))
                 self.reserve = candidate.final_seconds
+        except OutOfTime:  # it is slower than its first fold showed, so it needs what is left
+            self.reserve = self.spare()
         self._rungs = self._rungs[: len(candidate.predictions)]
         if self._screens:
             log.info(f"* marks a loss after training on only {rows[0]:,} examples.")
@@ -171,9 +172,17 @@ class Halving:
             self._validation.predict(candidate.requests, candidate.learner, fold, deadline)
         )
         candidate.seconds += time.time() - started
-        candidate.final_seconds = (
-            HALVING.time_margin * (time.time() - started) * self._validation.size / training
-        )
+        final = HALVING.time_margin * (time.time() - started) * self._validation.size / training
+        if len(candidate.predictions) > self._screens + 1:  # early stopping makes folds differ
+            final = max(final, candidate.final_seconds)
+        candidate.final_seconds = final
+
+    def can_mix(self, candidate: Candidate) -> bool:
+        """Return whether a candidate predicts inside a mixture as it did alone."""
+        if any(stage.adaptive for stage in candidate.predictions[0].stack.stages):
+            return False  # each candidate's subproblems are its own
+        # As one classifier, a linear learner gets a copy of the features for each subproblem.
+        return not (self._validation.one_classifier and candidate.learner.abilities.linear)
 
     def finishes(self, candidate: Candidate, rival: Candidate, leeway: float | None = None) -> bool:
         """Run a candidate, and return whether it finished every rung.

@@ -155,14 +155,18 @@ class Search:
 
     def _mix(self, leaders: Leaders) -> None:
         """Offer the best mixture of the parts. They have predicted already, so none is trained."""
-        parts = {family.part: candidate for family, candidate in leaders if family.part}
+        parts = {
+            family.part: candidate
+            for family, candidate in leaders
+            if family.part and self.halving.can_mix(candidate)
+        }
         mixtures = [
             self._mixture(parts, dict(zip(parts, portions, strict=True)))
             for portions in product(range(SEARCH.portions), repeat=len(parts))
             if sum(portions) == SEARCH.portions
         ]
         if mixtures:
-            reference = self.halving.loss(mixtures[0])
+            reference = min(map(self.halving.loss, parts.values()), key=lambda loss: loss.surrogate)
             mixture = min(mixtures, key=lambda each: gap(self.halving.loss(each), reference))
             if (mixture.stack, mixture.args) not in self._tried:
                 self._tried.add((mixture.stack, mixture.args))

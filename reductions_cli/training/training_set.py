@@ -200,11 +200,12 @@ class TrainingSet:
                 raw=self.raw_rows(own.index),
             )
 
-    def design_of_examples(self) -> SamplingDesign:
+    def design_of_examples(self, are_lists: bool = False) -> SamplingDesign:
         """Return the design of the examples in `labels`, with their duplicates and weights."""
         labels = self.labels
         repeats = find_repeats(lambda: self._store.blocks(labels.index))
-        duplicates = find_duplicates(repeats, labels.target, labels.weight)
+        targets = labels.list_rows.label_table() if are_lists else labels.target
+        duplicates = find_duplicates(repeats, targets, labels.weight)
         return replace(self.design.take(labels.index), duplicates=duplicates, weights=labels.weight)
 
     def given(self, node: int) -> Labels:

@@ -7,6 +7,7 @@ from functools import partial
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from fitting import Fitted, rows, write
 from shell import sh
@@ -110,6 +111,29 @@ def test_copies_of_a_row_are_never_on_both_sides_of_a_fold():
         assert (len(fold.training), len(fold.held)) == (120, 10)
         assert not set(fold.training.row % 50) & set(fold.held.row % 50)
         assert fold.recurring is None
+
+
+@pytest.mark.parametrize("group_of_copy", [lambda n: n // 4, lambda n: n % 25])
+def test_a_copy_in_another_group_is_not_validated_on(group_of_copy):
+    points = np.random.default_rng(0).normal(size=(100, 4))
+    frame = pd.DataFrame(points).add_prefix("x").assign(y=np.arange(100) % 2)
+    first = frame.assign(g=[f"a{n // 4}" for n in range(100)])
+    copied = frame.assign(g=[f"b{group_of_copy(n)}" for n in range(100)])
+    pd.concat([first, copied]).to_csv("train.csv", index=False)
+    # The labels are noise, so only a leak could promise few errors.
+    memoriser = "--learner lightgbm --learner-args num_iterations=200"
+    said = sh(f"reductions train train.csv --label y --group g {memoriser} --tune -o m").err
+    assert float(said.partition("expect a loss of ")[2].split()[0]) > 0.3
+
+
+@pytest.mark.parametrize(
+    "way", ["--one-classifier --stack oaa", "--stack 'oaa | boost --rounds 2'"]
+)
+def test_parts_are_not_mixed_where_they_would_differ_in_a_mixture(way):
+    write_points("train.vw", lambda x, y: int(x > 0.5) + 2 * int(x < -0.5), 60)
+    said = sh(f"reductions train train.vw {way} --tune -j 1 -o m").err
+    assert "linear=1" in said
+    assert "linear=0." not in said and "+ linear=1" not in said
 
 
 def unevenly_copied():

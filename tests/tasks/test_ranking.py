@@ -4,6 +4,7 @@ import itertools
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import pytest
 from shell import sh, sh_json
 from sklearn.metrics import ndcg_score, roc_auc_score
@@ -134,6 +135,19 @@ def test_sorting_by_wins_at_most_doubles_the_pairs_regret():
         bound = stage.bound(made, np.array([made.weight * abs(made.target) @ wrong]), 0)
         shares.append(misordered(lists, gains(labels), scores)[0] / (bound or 1e-3))
     assert 0.6 < max(shares) <= 1 + 1e-9
+
+
+def test_a_list_and_its_copy_share_a_fold_in_tuning():
+    points = np.random.default_rng(0).normal(size=(120, 3))
+    frame = pd.DataFrame(points).add_prefix("x").assign(grade=np.arange(120) % 3)
+    copies = [frame.assign(query=np.arange(120) // 4 + first) for first in (0, 100)]
+    pd.concat(copies).to_csv("train.csv", index=False)
+    flags = "--label grade --group query --task ranking --stack 'gain --soft' --learner lightgbm"
+    said = sh(
+        f"reductions train train.csv {flags} --learner-args num_iterations=200 --tune -o m"
+    ).err
+    # The grades are noise, so only a leak could promise a good order.
+    assert float(said.partition("expect a loss of ")[2].split()[0]) > 0.1
 
 
 def test_lists_stay_whole_in_early_stopping_tuning_and_compare():
