@@ -54,6 +54,7 @@ class NoisyLabelSettings:
     """These shape the trees where labels are mostly noise, as pseudo-outcomes are."""
 
     least_explained: float = 0.1  # of the variance, by larger trees. Under it, these are tried
+    least_z_score: float = 1.5  # of so small a gain, as early stopping gets about 1 from luck
     leaves: int = 4  # enough for two columns to interact. Larger trees fit the noise
     rate: float = 0.1
     fewest_trees: int = 35  # as a noisy validation loss often stops at the first

@@ -118,6 +118,13 @@ class MixtureFit:
         if min(share, 1 - share) < PILOTS.least_share:
             share = round(share)
         self.found["losses"] = losses
+        validated = self._sample.validate(trees)
+        if (
+            validated.gain < NOISY.least_explained
+            and validated.standard_errors < NOISY.least_z_score
+        ):
+            # Trees would find a region that a rare, heavy cost happened to miss, and call it safe.
+            return {"linear": 1}
         return {part: n for part, n in (("trees", round(1 - share, 2)), ("linear", share)) if n}
 
     def _losses(self, logits: Floats, others: Floats) -> list[float]:
