@@ -2,7 +2,6 @@
 
 import os
 import tempfile
-import threading
 import weakref
 from collections.abc import Iterator
 from typing import IO
@@ -18,6 +17,7 @@ _RECORDS_AT_ONCE = 16_384
 _MOST_WASTE = 8  # times the bytes wanted, that one read may take to save many
 _ENTRY = np.dtype([("column", "<i4"), ("value", "<f8")])
 _BLOCK_ENTRIES = 1 << 18
+_LOW_BITS = 32  # of an offset, which are kept for each record. The higher ones seldom change
 
 
 class Store:
@@ -26,14 +26,21 @@ class Store:
     def __init__(self) -> None:
         self._memory = bytearray()
         self._file: IO[bytes] | None = None
-        self._lengths = Growing()
-        self._lengths.add(np.zeros(1, np.int64))
-        self._lock = threading.Lock()
-        self._offsets: Ints | None = None
+        self._low_offsets = Growing()
+        self._low_offsets.add(np.zeros(1, np.uint32))
+        self._carries: list[int] = []  # the offsets at which the higher bits go up by one
+        self._count = 0
+        self._size = 0
 
     def add(self, data: bytes | memoryview, lengths: Ints) -> None:
         """Append records of these lengths, which `data` holds end to end."""
-        self._lengths.add(lengths.astype(np.int64))
+        ends = self._size + np.cumsum(lengths, dtype=np.int64)
+        size = self._size + int(lengths.sum())
+        for high in range((self._size >> _LOW_BITS) + 1, (size >> _LOW_BITS) + 1):
+            self._carries.append(self._count + 1 + int(ends.searchsorted(high << _LOW_BITS)))
+        self._low_offsets.add((ends & ((1 << _LOW_BITS) - 1)).astype(np.uint32))
+        self._count += len(lengths)
+        self._size = size
         self._memory += data
         if self._file or len(self._memory) > IN_MEMORY:
             if not self._file:
@@ -43,13 +50,10 @@ class Store:
             self._file.flush()
             self._memory = bytearray()
 
-    @property
-    def _starts(self) -> Ints:
-        with self._lock:
-            if self._offsets is None:
-                lengths = self._lengths.whole()
-                self._offsets = np.cumsum(lengths, out=lengths)
-            return self._offsets
+    def _starts(self, indexes: Ints) -> Ints:
+        high = np.searchsorted(self._carries, indexes, "right").astype(np.int64)
+        starts: Ints = (high << _LOW_BITS) + self._low_offsets.whole()[indexes]
+        return starts
 
     def _read(self, start: int, size: int) -> bytes:
         if self._file:
@@ -57,7 +61,7 @@ class Store:
         return bytes(memoryview(self._memory)[start : start + size])
 
     def __getitem__(self, index: int) -> bytes:
-        start, end = self._starts[index : index + 2].tolist()
+        start, end = self._starts(np.arange(index, index + 2)).tolist()
         return self._read(start, end - start)
 
     def pieces(self, indexes: Ints, most_bytes: int) -> Iterator[tuple[slice, Spans]]:
@@ -68,8 +72,8 @@ class Store:
         first = 0
         while first < len(indexes):
             ahead = indexes[first : first + _RECORDS_AT_ONCE]
-            starts = self._starts[ahead]
-            ends = self._starts[ahead + 1]
+            starts = self._starts(ahead)
+            ends = self._starts(ahead + 1)
             count = max(1, int(np.searchsorted(np.cumsum(ends - starts), most_bytes)))
             yield slice(first, first + count), self._take(starts[:count], ends[:count])
             first += count

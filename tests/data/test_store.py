@@ -34,3 +34,17 @@ def test_any_rows_of_text_can_be_read_alone(monkeypatch, in_memory, wanted):
         kept.add(b"".join(part), np.array([len(row) for row in part]))
     pieces = kept.pieces(np.array(wanted, np.int32), 100)
     assert [row for _, piece in pieces for row in piece] == [rows[number] for number in wanted]
+
+
+@pytest.mark.parametrize("low_bits", [3, 6, 32])
+def test_records_come_back_whole_where_their_offsets_outgrow_the_bits_kept(low_bits, monkeypatch):
+    monkeypatch.setattr(store, "_LOW_BITS", low_bits)
+    rng = np.random.default_rng(0)
+    records = [rng.bytes(length) for length in rng.integers(0, 20, 200)]
+    kept = store.Store()
+    for part in (records[:1], [], records[1:70], records[70:]):
+        kept.add(b"".join(part), np.array([len(record) for record in part], np.int64))
+    assert [kept[index] for index in range(200)] == records
+    order = rng.permutation(200)
+    read = [record for _, spans in kept.pieces(order, 100) for record in spans]
+    assert read == [records[index] for index in order]
