@@ -67,7 +67,7 @@ def growth(bench: Bench) -> Iterator[Finding]:
 
 
 def memory(bench: Bench) -> Iterator[Finding]:
-    """Peak resident memory, beside that on a tenth of the rows."""
+    """Peak resident memory of each command that streams."""
 
     def peak(work: str, small: Command, large: Command) -> Finding:
         before, after = (bench.once(each).peak / _MEGABYTE for each in (small, large))

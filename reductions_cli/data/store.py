@@ -28,7 +28,7 @@ class Store:
         self._file: IO[bytes] | None = None
         self._low_offsets = Growing()
         self._low_offsets.add(np.zeros(1, np.uint32))
-        self._carries: list[int] = []  # the offsets at which the higher bits go up by one
+        self._carries: list[int] = []  # the records at whose start the higher bits go up by one
         self._count = 0
         self._size = 0
 
