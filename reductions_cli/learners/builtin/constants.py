@@ -150,7 +150,8 @@ class KernelSettings:
     steps: tuple[tuple[float, float], ...] = ((0.4, 5), (1, 5))
     most_moves: int = 3  # steps in one direction
     least_gain: float = 0.01  # of a step, as a share of the loss
-    within_reach: float = 1.15  # times the other parts' loss. A search seldom closes a wider gap    # Cross-validation on twelve small public sets, which are in no benchmark, chose this share.
+    within_reach: float = 1.15  # times the other parts' loss. A search seldom closes a wider gap
+    # Cross-validation on twelve small public sets, which are in no benchmark, chose this share.
     saves: float = 0.15  # of the other parts' loss. A smaller gain seldom holds on new rows
 
 
