@@ -12,7 +12,7 @@ import pandas as pd
 import reductions_cli
 from benchmarks.publishing import markdown_table, publish_table
 from benchmarks.tables import peers
-from benchmarks.tables.sets import TableSet, table_sets
+from benchmarks.tables.sets import TableSet, data_option, table_sets
 
 _OF_CLASSES = [("coverage", 0.9), ("coverage", 0.98), ("max_error", 0.05)]
 _GUARANTEES = {"class": _OF_CLASSES, "amount": [("coverage", 0.9)]}
@@ -91,13 +91,7 @@ def _abstention(classes: Any, held: Any, held_y: Any, given: Any, truth: Any, le
 
 
 @click.command()
-@click.option(
-    "--data",
-    "folders",
-    multiple=True,
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="Add the sets that this folder's sets.tsv lists.",
-)
+@data_option
 @click.option("--seed", default=0, help="Of our split and our learner.")
 @click.option("--publish", is_flag=True, help="Rewrite the table in docs/results.md.")
 def main(folders: Sequence[Path], seed: int, publish: bool) -> None:

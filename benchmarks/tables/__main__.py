@@ -11,7 +11,7 @@ from benchmarks.publishing import markdown_table, publish_table
 from benchmarks.quality.figures import Figure, read_figures, write_figures
 from benchmarks.quality.table import cell
 from benchmarks.speed.running import run
-from benchmarks.tables.sets import TableSet, table_sets
+from benchmarks.tables.sets import TableSet, data_option, table_sets
 
 _OURS = {"train": [], "tune": ["--tune", "--budget", "120"]}
 _PEERS = ("lightgbm", "catboost", "tfidf")
@@ -71,13 +71,7 @@ def text_as_markdown(figures: Sequence[Figure]) -> str:
     type=click.Choice(_METHODS),
     help="Run only this.",
 )
-@click.option(
-    "--data",
-    "folders",
-    multiple=True,
-    type=click.Path(exists=True, file_okay=False, path_type=Path),
-    help="Add the sets that this folder's sets.tsv lists.",
-)
+@data_option
 @click.option("--publish/--no-publish", default=True, help="Rewrite the docs' table and the TSV.")
 def main(
     names: Sequence[str], methods: Sequence[str], folders: Sequence[Path], publish: bool

@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
+import click
 import numpy as np
 import pandas as pd
 
@@ -22,6 +23,14 @@ _TASKS = {
     "amount": (["--task", "mean"], "RMSE"),
     "labels": (["--task", "multilabel"], "1 - micro F1"),
 }
+
+data_option = click.option(
+    "--data",
+    "folders",
+    multiple=True,
+    type=click.Path(exists=True, file_okay=False, path_type=Path),
+    help="Add the sets that this folder's sets.tsv lists.",
+)
 
 
 @dataclass(frozen=True)
