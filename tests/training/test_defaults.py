@@ -85,7 +85,10 @@ def test_copies_of_the_rows_do_not_make_the_default_learner_memorise():
 def test_copies_of_the_rows_do_not_make_tuning_choose_what_memorises(copied):
     once, test = noisy(0, 150), noisy(1, 1000)
     lines = once + once[:copied] * 2
-    assert Fitted(lines, "libsvm", tune=True).loss(test) < Fitted(lines, "libsvm").loss(test) + 0.02
+    tuned = Fitted(lines, "libsvm", tune=True).loss(test)
+    assert tuned < Fitted(lines, "libsvm").loss(test) + 0.02
+    if copied == len(once):  # uneven copies also reweight the rows, with or without tuning
+        assert tuned < Fitted(once, "libsvm").loss(test) + 0.03
 
 
 def test_compare_keeps_copies_in_one_fold():
